@@ -1,0 +1,1 @@
+"""Which tests catch each optimization pass?"""
