@@ -24,7 +24,7 @@ def verify(graph: Graph) -> None:
         verify_node(node, defined)
     for value in graph.outputs:
         require(defined.get(value.name) == value, f"return: {value} is not defined as {value.type}")
-    _verify_clusters(graph)
+    verify_clusters(graph)
 
 
 def verify_node(node: Node, defined: dict[str, Value]) -> None:
@@ -75,7 +75,7 @@ def can_add_to(node: Node) -> bool:
     return bool(node.inputs) and len(node.outputs) == 1 and node.op not in SCATTER_OPS
 
 
-def _verify_clusters(graph: Graph) -> None:
+def verify_clusters(graph: Graph) -> None:
     if all(node.cluster is None for node in graph.nodes):
         return
     units = [node.label if node.cluster is None else f"cluster {node.cluster}" for node in graph.nodes]
