@@ -4,6 +4,7 @@ import argparse
 import difflib
 import signal
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from graphs import Graph, GraphError, diff_to_dot, gradient, parse, to_dot
@@ -11,13 +12,13 @@ from graphs import Graph, GraphError, diff_to_dot, gradient, parse, to_dot
 from .pipeline import PIPELINE
 
 
-def main() -> int:
+def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m passes", description="Optimize a graph in text form.")
     parser.add_argument("file", type=Path, metavar="FILE")
     parser.add_argument("--backward", action="store_true", help="optimize the graph's gradient instead")
     parser.add_argument("--quiet", "-q", action="store_true", help="print only the optimized graph")
     parser.add_argument("--dot", type=Path, metavar="DIR", help="draw the graph, and each pass's change, into DIR")
-    args = parser.parse_args()
+    args = parser.parse_args(arguments)
     try:
         graph = parse(args.file.read_text(encoding="utf-8-sig"))
         print(_optimize(gradient(graph) if args.backward else graph, args.quiet, args.dot), end="")
