@@ -43,7 +43,7 @@ def chain(size: int) -> Graph:
 def wide(size: int) -> Graph:
     """One split feeds thousands of branches, which end in one concat."""
     b = Builder()
-    branches = size * 10 // 38  # A link has 3.8 nodes on average, with the neg in front of it.
+    branches = size * len(LINKS) // 30  # One of each link makes 30 nodes, with the neg in front of each.
     w = b.input("w", (40, 40))
     parts = b.split(b.input("x", (40 * branches, 40)), [40] * branches)
     return b.build(b.concat([link(b, b.neg(part), w) for link, part in zip(cycle(LINKS), parts)]))

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any
 
 import networkx as nx
+import numpy as np
 
 from .sharding import Sharding
 from .tensors import TensorType, Value
@@ -23,7 +24,7 @@ class GraphError(ValueError):
 
 
 class Attrs(Mapping[str, Any]):
-    """An op's attributes: immutable, hashable and sorted by name. Lists become tuples."""
+    """An op's attributes: immutable, hashable and sorted by name. Lists become tuples, and NumPy's integers Python's."""
 
     __slots__ = ("_items",)
 
@@ -183,7 +184,11 @@ class Graph:
 
 
 def _frozen(value: Any) -> Any:
-    return tuple(map(_frozen, value)) if type(value) in (list, tuple) else value
+    if type(value) in (list, tuple):
+        return tuple(map(_frozen, value))
+    if isinstance(value, TensorType):
+        return TensorType(value.dtype, _frozen(value.shape))
+    return int(value) if isinstance(value, np.integer) else value
 
 
 def _format_pairs(pairs: Mapping[str, Any]) -> list[str]:

@@ -11,7 +11,7 @@ from .tensors import Array, TensorType
 
 T = TypeVar("T")
 
-MAX_STEPS = 64
+MAX_STEPS = 16
 _STEP_OPS = ELEMENTWISE_OPS | {"matmul": REDUCING_OPS["matmul"]}
 
 

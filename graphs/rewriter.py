@@ -27,6 +27,16 @@ class Rewriter(Builder):
         """Whether `value` had several uses when the sweep began."""
         return self._original.use_count(value) > 1
 
+    def sole_chain(self, value: Value, *ops: str) -> Node | None:
+        """The innermost node of `value = ops[0](ops[1](...))`, if no link of that chain has another use."""
+        node = None
+        for op in ops:
+            node = self.producer(value)
+            if node.op != op or self.is_shared(value):
+                return None
+            value = node.inputs[0]
+        return node
+
     def _record(self, nodes: Sequence[Node]) -> None:
         self.nodes.extend(nodes)
         self._producers.update((value.name, node) for node in nodes for value in node.outputs)

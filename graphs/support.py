@@ -59,12 +59,11 @@ def host_reason(node: Node) -> str | None:
     if not node.inputs:
         return "supplied by the host"
     steps, types = steps_of(node), [value.type for value in node.inputs]
-    if node.op in FUSED_OPS:
+    if node.op in FUSED_OPS and any(step.op in DTYPE_LIMITS for step in steps):
         types = step_types(steps, types)
     for step in steps:
         if step.op not in SUPPORTED_OPS:
             return f"the device has no {step.op} kernel"
-        dtype = types[step.args[0]].dtype
-        if step.op in DTYPE_LIMITS and dtype not in DTYPE_LIMITS[step.op]:
+        if step.op in DTYPE_LIMITS and (dtype := types[step.args[0]].dtype) not in DTYPE_LIMITS[step.op]:
             return f"the device's {step.op} does not take {dtype}"
     return None

@@ -32,11 +32,8 @@ def _fuse(edit: Rewriter, node: Node) -> Replacement:
 
 
 def _concat_of_slices(edit: Rewriter, operand: Value) -> Node | None:
-    view = edit.producer(operand)
-    if view.op != "reshape" or edit.is_shared(operand):
-        return None
-    inner = edit.producer(view.inputs[0])
-    if inner.op != "concat" or edit.is_shared(inner.output):
+    inner = edit.sole_chain(operand, "reshape", "concat")
+    if inner is None:
         return None
     if any(edit.producer(part).op != "slice" for part in inner.inputs):
         return None

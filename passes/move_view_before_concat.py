@@ -24,11 +24,8 @@ def _move(edit: Rewriter, node: Node) -> Replacement:
 
 
 def _reshaped_parts(edit: Rewriter, operand: Value, axis: int) -> list[Value] | None:
-    view = edit.producer(operand)
-    if view.op != "reshape" or edit.is_shared(operand):
-        return None
-    inner = edit.producer(view.inputs[0])
-    if inner.op != "concat" or edit.is_shared(inner.output):
+    inner = edit.sole_chain(operand, "reshape", "concat")
+    if inner is None:
         return None
     if len({part.shape for part in inner.inputs}) != 1:
         return None

@@ -23,11 +23,12 @@ def test_a_kernel_has_a_limited_number_of_steps(b, length, kernels):
     assert len(ops(fuse_elementwise(b.build(x)))) == kernels
 
 
-@pytest.mark.parametrize(("count", "kernels"), [(39, 1), (40, 2)])
+@pytest.mark.parametrize(("count", "kernels"), [(12, 1), (13, 2)])
 def test_a_kernel_has_a_limited_number_of_operands(b, count, kernels):
-    total = b.input("x", (1, 2))
+    shape = (1,) * 16  # At this rank an operand takes 328 bytes of parameters.
+    total = b.input("x", shape)
     for i in range(count - 1):
-        total = b.add(total, b.input(f"x{i}", (1, 2)))
+        total = b.add(total, b.input(f"x{i}", shape))
     graph = b.build(total)
     assert len(assert_device_agrees(graph, fuse_elementwise(graph)).launches) == kernels
 

@@ -76,7 +76,7 @@ def test_declines_to_overwrite_an_input_an_output_or_another_type(b):
         pytest.param(lambda b, x: [b.neg(x), b.input("y", (2,))], id="the later term is an input"),
         pytest.param(lambda b, x: [b.sum(x, [0]), b.neg(x)], id="a term is broadcast"),
         pytest.param(lambda b, x: [y := b.neg(x), b.relu(y)], id="a term is read again"),
-        pytest.param(lambda b, x: b.split(x, [1, 1]), id="the later term has a sibling"),
+        pytest.param(lambda b, x: b.split(x, [1, 1])[::-1], id="the later term has a sibling"),
     ],
 )
 def test_declines_to_add_to_a_buffer_when(b, terms):

@@ -52,6 +52,11 @@ def test_constants_read_back_to_the_bit_however_long(b, dtype):
     assert parse(str(graph)) == graph
 
 
+def test_sizes_given_as_numpy_integers_read_back(b):
+    graph = b.build(b.reshape(b.input("x", np.array([2, 3])), np.array([3, 2])))
+    assert parse(str(graph)) == graph
+
+
 def test_types_may_be_left_out_and_layout_is_free():
     plain = "graph v1\n%x = input(type=int32[2])\n%y = sum(%x, axes=[0]) : int32[]\nreturn %y\n"
     loose = "# title\r\n\ngraph v1\r\n\t%x=input( type = int32[2] ) # why\n%y = sum(\n%x,\naxes=[0]\n)\nreturn %y"
