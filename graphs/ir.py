@@ -24,7 +24,7 @@ class GraphError(ValueError):
 
 
 class Attrs(Mapping[str, Any]):
-    """An op's attributes: immutable, hashable and sorted by name. Lists become tuples, and NumPy's integers Python's."""
+    """An op's attributes: immutable, hashable and sorted by name. Lists become tuples, and NumPy integers int."""
 
     __slots__ = ("_items",)
 
