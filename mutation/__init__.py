@@ -1,1 +1,4 @@
-"""Which tests catch each optimization pass?"""
+"""Which tests catch each optimization pass?
+
+PYTEST_DONT_REWRITE
+"""

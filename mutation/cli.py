@@ -1,0 +1,106 @@
+"""The command line. Each command is a module of `commands/`, imported only when it runs."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from .errors import Exit, PasscovError, UsageError, suggestion
+
+COMMANDS = {
+    "init": "find this project's passes and write passcov.toml",
+    "list": "show the passes found, without running a test",
+    "run": "switch each pass off and report which tests fail",
+    "which": "name the tests that catch one pass",
+    "explain": "say why a pass is caught, or is not",
+    "suggest": "write a test that catches a pass",
+    "gate": "the CI check: fail if a pass is no longer caught",
+    "report": "turn a result into HTML, JUnit XML or Markdown",
+    "merge": "join the results of shards or of several suites",
+    "sweep": "run a parameter sweep and sum it up",
+    "demo": "see a test that proves nothing, on the bundled compiler",
+}
+_INTERRUPTED = 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see `{self.prog} --help`)")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        getattr(stream, "reconfigure", dict)(errors="backslashreplace")
+    try:
+        code = _dispatch(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+        return code
+    except PasscovError as error:
+        from .report.wording import printable
+
+        print("passcov:", "\n".join(map(printable, str(error).expandtabs().splitlines())), file=sys.stderr)
+        return error.exit_code
+    except KeyboardInterrupt:
+        print("passcov: interrupted", file=sys.stderr)
+        return _INTERRUPTED
+    except BrokenPipeError:  # as with `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Exit.NO_ANSWER
+    except Exception:
+        import traceback
+
+        traceback.print_exc()
+        print("passcov: it failed by a fault of its own; please report the above", file=sys.stderr)
+        return Exit.NO_ANSWER
+
+
+def _dispatch(words: list[str]) -> int:
+    if not words or words[0].startswith("-"):
+        _overview().parse_args(words)
+        raise UsageError("name a command (see `passcov --help`)")
+    name, *words = words
+    if name not in COMMANDS:
+        raise UsageError(f"there is no command {name!r}{suggestion(name, COMMANDS)}")
+    command = import_module(f".commands.{name}", __package__)
+    parser = _Parser(
+        prog=f"passcov {name}",
+        description=command.__doc__,
+        epilog=f"examples:\n{command.EXAMPLES}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    command.add_arguments(parser)
+    split = words.index("--") if "--" in words and parser.get_default("extra") is not None else len(words)
+    arguments = parser.parse_intermixed_args(_attach_values(words[:split]))
+    arguments.extra = words[split + 1 :]
+    return int(command.main(arguments))
+
+
+def _attach_values(words: list[str]) -> list[str]:
+    """`--tests -k` would otherwise read as two options."""
+    attached: list[str] = []
+    for word in words:
+        if attached[-1:] == ["--tests"]:
+            attached[-1] += f"={word}"
+        else:
+            attached.append(word)
+    return attached
+
+
+def _overview() -> argparse.ArgumentParser:
+    from importlib.metadata import version
+
+    listing = "\n".join(f"  {name:<9}{summary}" for name, summary in COMMANDS.items())
+    parser = _Parser(
+        prog="passcov",
+        usage="passcov COMMAND [options]",
+        description=f"If this optimization pass were gone, which tests would fail?\n\ncommands:\n{listing}",
+        epilog="examples:\n  passcov demo\n  passcov init && passcov run",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"passcov {version('passcov')}")
+    return parser

@@ -1,0 +1,29 @@
+"""Shows the passes that the configuration finds, with file and line. It runs no test."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from ..errors import Exit
+from ..progress import progress_bar
+from ..report.terminal import print_catalog
+from ..session import find_passes
+from . import options
+
+EXAMPLES = """\
+  passcov list
+  passcov list --mutants slot,guard
+"""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_mutants_option(parser)
+    options.add_test_options(parser)
+
+
+def main(arguments: Namespace) -> Exit:
+    config = options.configuration(arguments)
+    with progress_bar() as progress:
+        catalog = find_passes(config, progress)
+    print_catalog(catalog, config.root, with_mutants=arguments.mutants is not None)
+    return Exit.DONE

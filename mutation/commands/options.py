@@ -1,0 +1,57 @@
+"""The options that several commands share."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..config import load_config, read_count, read_duration, read_kind, with_kinds
+from ..settings import Config
+from ..shards import WHOLE, read_shard
+
+Value = TypeVar("Value")
+
+
+def checked(read: Callable[[Any], Value]) -> Callable[[str], Value]:
+    """A reader of the configuration as an option's type."""
+
+    def convert(text: str) -> Value:
+        try:
+            return read(text)
+        except ValueError as error:
+            raise ArgumentTypeError(str(error)) from None
+
+    return convert
+
+
+def add_test_options(parser: ArgumentParser) -> None:
+    """For every command that runs tests. `cli` puts what follows `--` into `extra`."""
+    group = parser.add_argument_group("running the tests (what follows -- is appended to their arguments)")
+    group.add_argument("--config", type=Path, metavar="FILE", help="instead of passcov.toml or pyproject.toml")
+    group.add_argument("--tests", action="append", metavar="ARG", help="replaces the configured `tests`; repeatable")
+    jobs = checked(lambda text: read_count(int(text) if text.isdecimal() else text))
+    group.add_argument("--jobs", "-j", type=jobs, metavar="N", help="trials at a time; default: one for each core")
+    budget = "stop after this long, such as 90s or 5m; what is unfinished is `unknown`"
+    group.add_argument("--budget", type=checked(read_duration), metavar="DURATION", help=budget)
+    parser.set_defaults(extra=[], mutants=None)
+
+
+def add_mutants_option(parser: ArgumentParser) -> None:
+    kinds = checked(lambda text: tuple(read_kind(word.strip()) for word in text.split(",")))
+    parser.add_argument("--mutants", type=kinds, metavar="KIND,...", help="of off, unwired, slot, guard and boundary")
+
+
+def add_shard_options(parser: ArgumentParser) -> None:
+    share = "do only this share of the passes, with K from 1"
+    parser.add_argument("--shard", type=checked(read_shard), default=WHOLE, metavar="K/N", help=share)
+
+
+def configuration(arguments: Namespace) -> Config:
+    """The project's configuration, with the command line's changes."""
+    config = load_config(Path.cwd().resolve(), arguments.config)
+    tests = config.tests if arguments.tests is None else arguments.tests
+    config = replace(config, tests=(*tests, *arguments.extra), jobs=arguments.jobs or config.jobs)
+    return config if arguments.mutants is None else with_kinds(config, arguments.mutants)

@@ -1,0 +1,67 @@
+"""Switches each pass off, and reports which tests then fail."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ..errors import Exit, UsageError
+from ..files import check_writable
+from ..last_run import remember
+from ..lock import Lock
+from ..progress import progress_bar
+from ..session import Run, run_matrix, with_kinds_of
+from ..shards import WHOLE
+from ..stamps import file_stamps, python_files
+from ..study.search import Depth
+from . import options
+
+EXAMPLES = """\
+  passcov run
+  passcov run fold_constants --mutants guard,boundary
+  passcov run --first --budget 5m --json result.json -- -m "not slow"
+"""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("passes", nargs="*", metavar="PASS", help="only these passes or mutants")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the result to this file")
+    options.add_mutants_option(parser)
+    depth = parser.add_mutually_exclusive_group()
+    for flag, value, text in (
+        ("--first", Depth.FIRST, "stop at each mutant's first confirmed catcher"),
+        ("--exhaustive", Depth.EXHAUSTIVE, "run every test for each mutant, in a fresh process"),
+    ):
+        depth.add_argument(flag, dest="depth", action="store_const", const=value, default=Depth.ALL, help=text)
+    parser.add_argument("--since", metavar="GIT_REF", help="leave out passes that no change since then can affect")
+    options.add_shard_options(parser)
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="hand the shards to this Dask cluster")
+    options.add_test_options(parser)
+
+
+def main(arguments: Namespace) -> Exit:
+    config = with_kinds_of(options.configuration(arguments), arguments.passes)
+    lock = Lock.load(config.root / config.lock)
+    if arguments.json:
+        check_writable(arguments.json)
+    run = Run(arguments.passes, arguments.depth, arguments.budget, arguments.since, arguments.shard)
+    sources = file_stamps(python_files(config.root))
+    with progress_bar() as progress:
+        if arguments.scheduler is None:
+            result, _ = run_matrix(config, run, progress)
+        elif run.shard != WHOLE:
+            raise UsageError("--scheduler makes its own shards, so it takes no --shard")
+        else:
+            from ..cluster import run_on_cluster
+
+            result = run_on_cluster(arguments.scheduler, config, run, progress)
+    from ..report.terminal import print_result
+
+    try:
+        if arguments.json:
+            result.save(arguments.json)
+    finally:
+        is_current = arguments.scheduler is None and sources == file_stamps(python_files(config.root))
+        remember(config, result, is_current)
+        print_result(result)
+    return result.exit_code(known_gaps=lock.gaps)

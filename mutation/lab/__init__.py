@@ -1,0 +1,1 @@
+"""Owns the processes: starts them, holds them to their limits, and ends them."""

@@ -1,0 +1,157 @@
+"""One call of a pass: what it was given, whether it fired, and what it returns when it is off."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache, reduce
+from inspect import CO_GENERATOR, CO_VARARGS, CO_VARKEYWORDS
+from types import FrameType
+from typing import Any
+
+from ..catalog import Pass, Site
+from ..find.objects import load, unwrap
+from ..trials import Noop, Shape
+from . import fingerprint
+from .fingerprint import Fingerprint, UnseeableError
+from .returns import INPUT, MISSING, NONE, NoNoopError, build, ir_in, shape_of
+
+_load = cache(load)
+
+
+class Call:
+    def __init__(self, found: Pass, site: Site, frame: FrameType, arguments: dict[str, Any]) -> None:
+        self.found = found
+        self.site = site
+        self.frame = frame
+        self.arguments = arguments
+        self.is_off = False
+        self.result: Any = None
+        self.yielded: list[Any] | None = [] if frame.f_code.co_flags & CO_GENERATOR else None
+        self.before: object = MISSING
+        self.after: object = MISSING
+        self.declined: bool | None = None  # set where it hands over to the inherited method
+        self._fingerprint: Fingerprint = repr
+        self.ir = self._find_ir()
+
+    def _positional(self) -> list[Any]:
+        code = self.frame.f_code
+        values = [self.arguments.get(name) for name in code.co_varnames[: code.co_argcount]]
+        if code.co_flags & CO_VARARGS:
+            values += self.arguments[code.co_varnames[code.co_argcount + code.co_kwonlyargcount]]
+        return values
+
+    def _keywords(self) -> dict[str, Any]:
+        code = self.frame.f_code
+        end = code.co_argcount + code.co_kwonlyargcount
+        keywords = {name: self.arguments[name] for name in code.co_varnames[code.co_argcount : end]}
+        if code.co_flags & CO_VARKEYWORDS:
+            keywords.update(self.arguments[code.co_varnames[end + bool(code.co_flags & CO_VARARGS)]])
+        return keywords
+
+    def _find_ir(self) -> Any:
+        for path in self.found.spec.ir or ("$1",):
+            first, *rest = path.split(".")
+            with suppress(Exception):
+                if first.startswith("$"):
+                    start = [*self._positional(), *self._keywords().values()][int(first[1:]) - 1 + self.site.is_method]
+                else:
+                    start = self.arguments[first]
+                return reduce(getattr, rest, start)
+        return MISSING
+
+    @property
+    def rule(self) -> str:
+        """How firing is told: the key `fires`, with `auto` settled as far as the pass's name can."""
+        fires = self.found.spec.fires
+        return "matched" if fires == "auto" and self.site.name.strip("_").startswith("match") else fires
+
+    @property
+    def inherits_noop(self) -> bool:
+        noop, returns = self.found.spec.noop, self.site.returns
+        return noop == "super" or (noop == "auto" and "super" in returns and len(returns - {"none"}) > 1)
+
+    def look_before(self, by_structure: bool) -> None:
+        if self.rule == "matched":
+            return
+        if self.ir is MISSING:
+            raise UnseeableError("no IR is where `ir` says" if self.found.spec.ir else "it takes no IR; set `ir`")
+        if by_structure:
+            self._fingerprint = fingerprint.structure
+        elif self.found.spec.fingerprint == "auto":
+            self._fingerprint, self.before = fingerprint.automatic(self.ir)
+            return
+        else:
+            self._fingerprint = fingerprint.configured(self.found.spec.fingerprint)
+        self.before = self._fingerprint(self.ir)
+
+    def note_forwarding(self) -> None:
+        now = self.frame.f_locals
+        is_untouched = all(now.get(name) is value for name, value in self.arguments.items())
+        self.declined = is_untouched and (self.before is MISSING or self._fingerprint(self.ir) == self.before)
+
+    def fired(self) -> bool:
+        if self.inherits_noop:
+            return not self.declined
+        if self.yielded is not None and not self._is_stream():
+            return bool(self.yielded) or self._changed(self._find_ir())
+        is_something = self.result is not None and self.result is not False and self.result is not self.ir
+        if self.rule == "matched":
+            return is_something
+        after = self._ir_after()
+        if after is not MISSING:
+            return self._changed(after)
+        return self._changed(self._find_ir()) or (self.rule == "auto" and is_something and self._is_replacement())
+
+    def _is_replacement(self) -> bool:
+        """Whether a result that is no IR stands for a rewrite, as where a rule that can decline gives new nodes."""
+        own_names = {f"name:{name}" for name, value in self.arguments.items() if value is self.ir}
+        can_decline = bool(self.site.returns & {"none", "false", *own_names})
+        is_empty = isinstance(self.result, list | tuple | dict) and not self.result
+        return can_decline and not isinstance(self.result, bool) and not is_empty
+
+    def _is_stream(self) -> bool:
+        """Whether it is a generator that takes instructions and yields instructions."""
+        if self.yielded is None or not isinstance(self.ir, list | tuple | Iterator):
+            return False
+        if isinstance(self.ir, Iterator) or not self.yielded or self.yielded[0] is MISSING:
+            return self.site.returns == {"none"}
+        return any(type(item) is type(self.yielded[0]) for item in self.ir)
+
+    def _ir_after(self) -> Any:
+        if self.yielded is not None:
+            if any(item is MISSING for item in self.yielded):
+                raise UnseeableError("it yields from another generator")
+            return type(self.ir)(self.yielded)
+        first, *rest = self.found.spec.after.split(".")
+        if first == "auto":
+            return ir_in(self.result, self.ir)
+        if first == "return" and self.result is None:
+            return MISSING
+        start = self.result if first == "return" else self._find_ir() if first == "ir" else self.arguments[first]
+        return reduce(getattr, rest, start)
+
+    def _changed(self, after: Any) -> bool:
+        self.after = self._fingerprint(after)
+        return bool(self.after != self.before)
+
+    def shape(self, idle: bool) -> Shape:
+        if self.yielded is not None:
+            return INPUT if self._is_stream() else NONE
+        return shape_of(self.result, self.ir, self.arguments, idle)
+
+    def noop(self, learnt: Noop | None) -> Any:
+        if self.inherits_noop:
+            receiver, *positional = self._positional()
+            return self._inherited(receiver)(*positional, **self._keywords())
+        if ":" in self.found.spec.noop:
+            return _load(self.found.spec.noop)(*self._positional(), **self._keywords())
+        return build(learnt.shape if learnt else NONE, self.ir, self.arguments)
+
+    def _inherited(self, receiver: Any) -> Any:
+        name, code = self.site.name, self.frame.f_code
+        for kind in (receiver if isinstance(receiver, type) else type(receiver)).__mro__:
+            if getattr(unwrap(vars(kind).get(name), name), "__code__", None) is code:
+                with suppress(AttributeError):
+                    return getattr(super(kind, receiver), name)
+        raise NoNoopError(f"{name} overrides no method")

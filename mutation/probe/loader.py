@@ -1,0 +1,114 @@
+"""Gives modules their probes as they are imported, by whatever name and finder."""
+
+from __future__ import annotations
+
+import gc
+import marshal
+import os
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from importlib.machinery import SourceFileLoader
+from importlib.util import cache_from_source
+from types import CodeType, FunctionType
+from typing import Any
+
+from ..catalog import Catalog
+
+
+class Loader:
+    def __init__(self, catalog: Catalog, changed_files: frozenset[str], cache: str | None) -> None:
+        self._catalog = catalog
+        self._changed_files = changed_files
+        self._cache = cache
+        self._files = catalog.files | changed_files
+        self._file_names = {os.path.basename(file) for file in self._files}
+
+    def install(self) -> None:
+        plain_code = SourceFileLoader.get_code
+
+        def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
+            path = loader.path
+            if code := self.probed_code(path):
+                return code
+            if sys.dont_write_bytecode and type(loader) is SourceFileLoader and not _has_bytecode(path):
+                # Python would compile it again in each of the run's processes.
+                return self._cached(path, "plain", lambda: plain_code(loader, name))
+            return plain_code(loader, name)
+
+        SourceFileLoader.get_code = get_code  # type: ignore[assignment,method-assign]
+
+    def install_in_pytest(self) -> None:
+        """pytest loads test modules, conftests and plugins by itself, and they can hold passes too."""
+        from _pytest.assertion import rewrite
+
+        def run_module(code: CodeType, variables: dict[str, Any]) -> None:
+            exec(self.probed_code(code.co_filename) or code, variables)
+
+        vars(rewrite)["exec"] = run_module
+
+    def probe_imported_functions(self) -> None:
+        """For modules that were imported too early: gives their live functions the new code."""
+        probed: dict[str, dict[tuple[str, int], list[CodeType]]] = {}
+        for function in gc.get_objects():
+            if type(function) is FunctionType and self.wants(file := function.__code__.co_filename):
+                if file not in probed:
+                    probed[file] = {}
+                    for code in _all_code(self.probed_code(file)):
+                        probed[file].setdefault((code.co_qualname, code.co_firstlineno), []).append(code)
+                old = function.__code__
+                versions = probed[file].get((old.co_qualname, old.co_firstlineno), [])
+                if len(versions) == 1 and versions[0].co_freevars == old.co_freevars:
+                    function.__code__ = versions[0].replace()  # a copy, so that closures can be told apart
+
+    def wants(self, path: str) -> bool:
+        return os.path.basename(path) in self._file_names and os.path.realpath(path) in self._files
+
+    def probed_code(self, path: str) -> CodeType | None:
+        if not self.wants(path):
+            return None
+        return self._cached(path, "probed", lambda: self._compile(path))
+
+    def _compile(self, path: str) -> CodeType:
+        import ast
+
+        from .rewrite import add_probes
+
+        file = os.path.realpath(path)
+        with open(file, "rb") as stream:
+            tree = ast.parse(stream.read(), path)
+        return compile(
+            add_probes(tree, file, self._catalog, file in self._changed_files), path, "exec", dont_inherit=True
+        )
+
+    def _cached(self, path: str, kind: str, make: Callable[[], CodeType | None]) -> CodeType | None:
+        if self._cache is None:
+            return make()
+        with open(path, "rb") as stream:
+            source = stream.read()
+        # Probes depend on the catalog, and each catalog has a folder of its own.
+        folder = self._cache if kind == "probed" else os.path.dirname(self._cache)
+        key = zlib.crc32(os.fsencode(path)), zlib.crc32(source), len(source), sys.flags.optimize
+        entry = os.path.join(folder, ".".join(map(str, (os.path.basename(path), *key, sys.implementation.cache_tag))))
+        with suppress(OSError), open(entry, "rb") as stream:
+            cached: CodeType = marshal.loads(stream.read())
+            return cached
+        code = make()
+        with suppress(OSError):
+            with open(draft := f"{entry}.{os.getpid()}", "xb") as output:
+                output.write(marshal.dumps(code))
+            os.replace(draft, entry)
+        return code
+
+
+def _has_bytecode(path: str) -> bool:
+    return os.path.exists(cache_from_source(path))
+
+
+def _all_code(code: CodeType | None) -> Iterator[CodeType]:
+    if code:
+        yield code
+        for constant in code.co_consts:
+            if isinstance(constant, CodeType):
+                yield from _all_code(constant)

@@ -1,0 +1,76 @@
+"""Sets a process up with everything that the probes need."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import sys
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+
+from ..catalog import Catalog, Pass
+from ..find.objects import import_module, load
+from ..trials import Conduct, Noops
+from .board import WATCHING, Board
+from .children import Lineage
+from .conduct import Auditor
+from .loader import Loader
+from .runtime import Runtime
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a child process must know to join a trial."""
+
+    catalog: Catalog
+    code_cache: str
+    changed_files: frozenset[str]
+    own_folders: tuple[str, ...]
+    noops: Noops
+
+
+class Probes:
+    def __init__(self, setup: Setup, folder: str) -> None:
+        self.setup = setup
+        self._runtime = Runtime(setup.catalog, Board(folder, setup.catalog), setup.noops)
+        self.loader = Loader(setup.catalog, setup.changed_files, setup.code_cache)
+        self.loader.install()
+        self._lineage = Lineage()
+        self._lineage.pass_on(folder)
+
+    @property
+    def board(self) -> Board:
+        return self._runtime.board
+
+    def move_to(self, folder: str, setup: Setup) -> None:
+        """Reports to the board in `folder` from now on, as will all children."""
+        self.setup = setup
+        self._runtime.attach(Board(folder, setup.catalog), setup.noops)
+        with open(os.path.join(folder, "setup"), "wb") as file:
+            pickle.dump(setup, file)
+        self._lineage.pass_on(folder)
+
+    def audit(self) -> None:
+        """This cannot be undone, so it is only for a process that ends with its watched trial."""
+        setup = self.setup
+        wants_probes = Loader(setup.catalog, frozenset(), None).wants
+        Auditor(lambda conduct: self.board.report(conduct), setup.own_folders, wants_probes).install()
+
+
+def switch_for(found: Pass) -> AbstractContextManager[object]:
+    """The context under which the compiler itself leaves the pass out."""
+    assert found.spec.switch
+    subject = found.locator.follow(import_module(found.locator.module)) if found.locator else found.name
+    context: AbstractContextManager[object] = load(found.spec.switch)(subject)
+    return context
+
+
+def join_trial(folder: str) -> None:
+    with open(os.path.join(folder, "setup"), "rb") as file:
+        setup: Setup = pickle.load(file)
+    probes = Probes(setup, folder)
+    if probes.board.bytes[WATCHING]:
+        probes.audit()
+        probes.board.report(Conduct.SPAWNS)
+        if any(os.path.realpath(argument) in setup.changed_files for argument in sys.orig_argv):
+            probes.board.report(Conduct.TOUCHES_CHANGE)

@@ -1,0 +1,1 @@
+"""Turns results into something to read. Nothing here runs a test."""

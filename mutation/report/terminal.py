@@ -1,0 +1,187 @@
+"""Results, catalogs and rulings, for a person at a terminal or in a CI log."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ..catalog import Catalog
+from ..files import relative
+from ..result import MutantResult, PassResult, Result
+from ..study.ruling import Ruling, Standing
+from ..words import Kind, Verdict
+from .wording import advice, count, gaps_worth_a_line, printable, tally
+
+STYLES = {
+    Verdict.NEVER_CALLED: "bold red",
+    Verdict.NEVER_FIRED: "bold red",
+    Verdict.MISSED: "bold yellow",
+    Verdict.UNKNOWN: "bold magenta",
+    Verdict.CAUGHT: "green",
+}
+_MOST_NAMES = 10
+_LOG_WIDTH = 10_000
+
+
+def console() -> Console:
+    # A log has no width, and a name that is cut or wrapped cannot be searched for.
+    width = None if sys.stdout.isatty() else _LOG_WIDTH
+    return Console(markup=False, emoji=False, highlight=False, soft_wrap=True, width=width)
+
+
+def line(*parts: str | tuple[str, str]) -> Text:
+    """Parts are text, or text and its style. They stay text, whatever they hold."""
+    return Text.assemble(*(printable(p) if isinstance(p, str) else (printable(p[0]), p[1]) for p in parts))
+
+
+def table(*headings: str, numbers: Sequence[str] = ()) -> Table:
+    grid = Table(box=None, header_style="dim", pad_edge=False)
+    for heading in headings:
+        grid.add_column(heading, justify="right" if heading in numbers else "left", overflow="fold")
+    return grid
+
+
+def print_table(out: Console, grid: Table) -> None:
+    for segments in out.render_lines(grid, pad=False):
+        row = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
+        row.rstrip()
+        out.print(row)
+
+
+def print_result(result: Result) -> None:
+    out = console()
+    if result.passes:
+        print_table(out, _matrix(result))
+    for block in (list(_gaps(result)), list(_remarks(result))):
+        if block:
+            out.print()
+        for text in block:
+            out.print(text)
+    out.print()
+    out.print(_summary(result))
+
+
+def _matrix(result: Result) -> Table:
+    kinds = [kind for kind in Kind if any(m.kind is kind for found in result.passes.values() for m in found.mutants)]
+    numbers = "lines", "called", "fired", "caught by"
+    grid = table("pass", "verdict", *numbers, *kinds, numbers=numbers)
+    grid.columns[1].no_wrap = True
+    for found in sorted(result.passes.values(), key=_badness):
+        grid.add_row(
+            line(found.name),
+            line((found.verdict, STYLES[found.verdict])),
+            "" if found.line_percent is None else f"{found.line_percent}%",
+            *("?" if tests is None else f"{len(tests):,}" for tests in (found.called_in, found.fired_in)),
+            f"{len(found.caught_by):,}" + ("+" if result.cut_short and found.caught_by else ""),
+            *(_others([mutant for mutant in found.mutants if mutant.kind is kind]) for kind in kinds),
+        )
+    return grid
+
+
+def _badness(found: PassResult) -> tuple[int, int]:
+    return found.verdict.rank, min(mutant.verdict.rank for mutant in (found, *found.mutants))
+
+
+def _others(mutants: Sequence[MutantResult]) -> Text:
+    if not mutants:
+        return Text()
+    worst = min((mutant.verdict for mutant in mutants), key=lambda verdict: verdict.rank)
+    caught = sum(mutant.verdict is Verdict.CAUGHT for mutant in mutants)
+    return line((worst if mutants[0].kind is Kind.UNWIRED else f"{caught}/{len(mutants)}", STYLES[worst]))
+
+
+def gap_lines(mutant: MutantResult, result: Result) -> Iterator[Text]:
+    verdict = mutant.verdict, STYLES[mutant.verdict]
+    yield line((f"{mutant.where}: ", "dim"), (mutant.name, "bold"), " is ", verdict, ": ", advice(mutant, result))
+    for change, style in zip(mutant.diff, ("red", "green"), strict=False):
+        yield line("    ", (change, style))
+
+
+def _gaps(result: Result) -> Iterator[Text]:
+    for mutant in gaps_worth_a_line(result):
+        yield from gap_lines(mutant, result)
+
+
+def _remarks(result: Result) -> Iterator[Text]:
+    for marker in result.broken_markers:
+        yield line((marker.test, "bold"), f" is marked catches({marker.mutant!r}), and does not: {marker.reason}")
+    for group in result.cover_for_each_other:
+        yield line(f"{' and '.join(group)} cover for each other: a test fails only when all of them are off.")
+    yield from _named("Red with every pass on, so they prove nothing", result.red)
+    yield from _named("Flaky, so they prove nothing", result.flaky)
+    for reason in dict.fromkeys(result.left_out.values()):
+        yield from _named(f"Left out ({reason})", [name for name, why in result.left_out.items() if why == reason])
+    yield from map(line, result.warnings)
+
+
+def _named(heading: str, names: Sequence[str]) -> Iterator[Text]:
+    if names:
+        yield line((f"{heading}:", "bold"))
+        yield from (line(f"  {name}") for name in names[:_MOST_NAMES])
+        if len(names) > _MOST_NAMES:
+            yield line(f"  and {len(names) - _MOST_NAMES:,} more, which --json lists")
+
+
+def _summary(result: Result) -> Text:
+    passes = list(result.passes.values())
+    others = [mutant for found in passes for mutant in found.mutants]
+    sentences = [
+        f"{count(len(passes), 'pass')} against {count(len(result.tests), 'test')}: {tally(passes) or 'none ran'}."
+    ]
+    if others:
+        sentences.append(f"{count(len(others), 'other mutant')}: {tally(others)}.")
+    if result.shard:
+        sentences.append(f"This is shard {result.shard[0]} of {result.shard[1]}.")
+    return line((" ".join(sentences), "bold"))
+
+
+def print_catalog(catalog: Catalog, root: Path, with_mutants: bool) -> None:
+    grid = Table.grid(padding=(0, 2))
+    for mutant in catalog.mutants:
+        if mutant.kind is Kind.OFF or with_mutants:
+            obstacle = catalog.pass_named[mutant.pass_name].obstacle
+            where = f"{relative(mutant.file, root)}:{mutant.line}"
+            grid.add_row(line(mutant.name), line((where, "dim")), line(obstacle or "  ".join(mutant.diff)))
+    for column in grid.columns:
+        column.overflow = "fold"
+    print_table(console(), grid)
+
+
+def print_ruling(ruling: Ruling, lock_name: str) -> None:
+    out = console()
+    lines = [*map(line, ruling.changes), *_standing_lines(ruling, lock_name), *_remarks(ruling.result)]
+    for text in lines:
+        out.print(text)
+    if lines:
+        out.print()
+    standings = list(ruling.standings.values())
+    caught = sum(s in (Standing.HOLDS, Standing.MOVED, Standing.NEW, Standing.CLOSED) for s in standings)
+    counts = [f"{count(caught, 'mutant')} caught"]
+    for number, noun in (
+        (standings.count(Standing.ACCEPTED), "known gap"),
+        (sum(standing.fails for standing in standings) + len(ruling.result.broken_markers), "failure"),
+        (standings.count(Standing.UNKNOWN), "unknown verdict"),
+    ):
+        counts += [count(number, noun)] * bool(number)
+    word, style = {0: ("holds", "bold green"), 1: ("fails", "bold red")}.get(
+        ruling.exit_code, ("cannot tell", "bold magenta")
+    )
+    out.print(line((f"The gate {word}", style), f": {', '.join(counts)}."))
+    if Standing.UNCAUGHT in standings:
+        out.print(line("To accept a gap for now: passcov gate --update --accept REASON"))
+
+
+def _standing_lines(ruling: Ruling, lock_name: str) -> Iterator[Text]:
+    judged = {mutant.name: mutant for mutant in ruling.result.all_mutants()}
+    for name, standing in sorted(ruling.standings.items(), key=lambda item: -item[1].value):
+        if standing in (Standing.UNCAUGHT, Standing.UNKNOWN):
+            yield from gap_lines(judged[name], ruling.result)
+            if name in ruling.lock.caught and standing is Standing.UNCAUGHT:
+                yield line(f"    It used to be caught by {ruling.lock.caught[name].tests[-1]}.")
+        elif sentence := ruling.sentence(name, lock_name):
+            yield line((name, "bold"), f" {sentence}")

@@ -1,0 +1,88 @@
+"""Confirms a catch: after off and on, once more off and on, with nothing else running."""
+
+from __future__ import annotations
+
+from ..trials import Outcome, Trial, is_test
+from ..words import How
+from .bench import Bench
+from .evidence import Catch, Evidence, failures_after_switch
+
+_FEW_CATCHERS = 3
+_CHEAP_SECONDS = 0.1
+_MOST_CUTS = 6  # of one size, before a smaller is tried
+
+
+async def prove(bench: Bench, evidence: Evidence) -> None:
+    """Finds the best catch that stands. Those that do not are struck out on the way."""
+    catches = sorted(
+        evidence.catchers(bench.flaky).values(), key=lambda c: (c.how.rank, bench.seen.cost([c.test]), c.test)
+    )
+    # One flake is a likelier cause of few catches than of many, so where it costs little, each is tried harder.
+    are_few = len(catches) <= _FEW_CATCHERS
+    if evidence.proof and evidence.proof[-1] in bench.flaky:
+        evidence.proof, evidence.proved_how = (), None
+    for catch in catches:
+        is_doubted = are_few and catch.how is not How.TIMEOUT and bench.seen.cost([catch.test]) < _CHEAP_SECONDS
+        is_better = evidence.proved_how is None or catch.how.rank < evidence.proved_how.rank
+        if catch.test in evidence.confirmed or not (is_better or is_doubted):
+            continue
+        proof = await _Proof(bench, evidence.mutant, catch, rounds=2 if is_doubted else 1).attempt()
+        if proof is None:
+            del evidence.catches[catch.test]
+        else:
+            evidence.confirmed.add(catch.test)
+            if is_better:
+                evidence.proof, evidence.proved_how = proof, catch.how
+
+
+class _Proof:
+    def __init__(self, bench: Bench, mutant: str, catch: Catch, rounds: int) -> None:
+        self._bench, self._mutant, self._catch, self._rounds = bench, mutant, catch, rounds
+        self._has_failed_off = False
+
+    async def attempt(self) -> tuple[str, ...] | None:
+        """The tests that prove the catch, or None."""
+        catch = self._catch
+        alone = (catch.test,)
+        if catch.sequence != alone and await self._holds(alone):
+            return alone
+        if await self._holds(catch.sequence):
+            return await self._shortened(catch.sequence)
+        if catch.how is not How.TIMEOUT or self._has_failed_off:  # or else it is only slow
+            self._bench.flaky.add(catch.test)
+        return None
+
+    async def _holds(self, tests: tuple[str, ...]) -> bool:
+        # A control from before the mutant's trial does not count as its "on".
+        steps = ["on"] * self._catch.control_came_first + ["off"] * self._rounds + ["on"] * self._rounds
+        self._has_failed_off = False
+        for step in steps:
+            if not await (self._fails_off(tests) if step == "off" else self._passes_on(tests)):
+                return False
+            self._has_failed_off |= step == "off"
+        return True
+
+    async def _fails_off(self, tests: tuple[str, ...]) -> bool:
+        trial = Trial(tuple(filter(is_test, tests)), frozenset([self._mutant]))
+        run = await self._bench.run(trial, alone=True, fresh=self._catch.fresh, patient=self._catch.how is How.TIMEOUT)
+        failure: Outcome | None = run.outcome_of(self._catch.test)
+        return any(failure is caused for caused in failures_after_switch(run, self._mutant)[0])
+
+    async def _passes_on(self, tests: tuple[str, ...]) -> bool:
+        fresh = self._catch.fresh or not is_test(self._catch.test)
+        run = await self._bench.run(Trial(tuple(filter(is_test, tests))), alone=True, fresh=fresh)
+        return run.passes(self._catch.test)
+
+    async def _shortened(self, tests: tuple[str, ...]) -> tuple[str, ...]:
+        """Drops runs of earlier tests that the catch does not need, so that the lock's line stays short."""
+        size = len(tests) // 2
+        while size and len(tests) > 2 and self._catch.how is not How.TIMEOUT:
+            *earlier, last = tests
+            for start in range(0, len(earlier), size)[:_MOST_CUTS]:
+                fewer = (*earlier[:start], *earlier[start + size :], last)
+                if len(fewer) > 1 and await self._holds(fewer):
+                    tests, size = fewer, len(fewer) // 2
+                    break
+            else:
+                size //= 2
+        return tests

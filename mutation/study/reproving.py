@@ -1,0 +1,79 @@
+"""Proves the lines of a lock again, without watching the whole suite."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Mapping
+
+from ..lab.lab import Lab
+from ..lab.scheduler import Company
+from ..lab.supervisor import Limits
+from ..lock import Proof
+from ..progress import Progress
+from ..trials import Seen, Status, Trial, TrialRun, file_of, is_test
+from ..words import How, pass_of
+from . import planning
+from .evidence import failures_after_switch
+from .noops import learn_noops
+from .search import together
+
+_CONTROL_IDLE_SECONDS = 20.0  # a fork that does nothing for this long has probably lost a thread
+
+
+class Reproof:
+    """Keeps what it has found when it is cancelled."""
+
+    def __init__(self, lab: Lab, proofs: Mapping[str, Proof], progress: Progress) -> None:
+        self._lab, self._proofs, self._progress = lab, proofs, progress
+        self.holding: dict[str, How] = {}
+        self.skipped: set[str] = set()
+
+    async def run(self) -> None:
+        lab = self._lab
+        self._progress.stage("Proving the lock", len(self._proofs))
+        sequences = list({proof.tests for proof in self._proofs.values()})
+        limits = Limits(idle_seconds=_CONTROL_IDLE_SECONDS)
+        # Watched, to learn what the passes return. Side by side, a control can only fail too often, and is then redone.
+        runs = await asyncio.gather(*(lab.run(_trial(tests, watch=True), limits) for tests in sequences))
+        controls = dict(zip(sequences, runs, strict=True))
+        for tests, control in controls.items():
+            if lab.jobs > 1 and (outcome := control.outcome_of(tests[-1])) and outcome.failed:
+                controls[tests] = await lab.run(_trial(tests, watch=True), limits, company=Company.NONE)
+        lab.tracked.accept_plain_run()
+        notes = [*lab.collection_notes, *(note for control in controls.values() for note in control.notes)]
+        lab.noops = learn_noops(lab.catalog, notes)
+        await together(self._reprove(name, proof, controls[proof.tests]) for name, proof in self._proofs.items())
+
+    def note_skipped_files(self) -> None:
+        skipped = {file.test for file in self._lab.collection.files if file.status is Status.SKIPPED}
+        self.skipped.update(name for name, proof in self._proofs.items() if file_of(proof.tests[-1]) in skipped)
+
+    async def _reprove(self, mutant: str, proof: Proof, control: TrialRun) -> None:
+        lab, test = self._lab, proof.tests[-1]
+        file = next((outcome for outcome in lab.collection.files if outcome.test == file_of(test)), None)
+        on = file if file and file.status is not Status.PASSED else control.outcome_of(test)
+        if on and not on.failed:
+            how = await self._how_it_fails(mutant, proof, control)
+            if how and not (proof.how is How.ASSERTION and how is not How.ASSERTION):
+                self.holding[mutant] = how
+            elif on.status is Status.SKIPPED:
+                self.skipped.add(mutant)
+        self._progress.advance()
+
+    async def _how_it_fails(self, mutant: str, proof: Proof, control: TrialRun) -> How | None:
+        lab, config = self._lab, self._lab.config
+        usual = lab.startup_seconds + sum(o.seconds + o.shared_seconds for o in control.outcomes.values())
+        seconds = (planning.patient_limit if proof.how is How.TIMEOUT else planning.time_limit)(config, usual)
+        limits = Limits(lambda _: seconds, planning.memory_limit(config, control.peak_memory))
+        run = await lab.run(_trial(proof.tests, mutant), limits, company=Company.NONE)
+        failure = run.outcome_of(proof.tests[-1])
+        if not any(failure is caused for caused in failures_after_switch(run, mutant)[0]):
+            return None
+        assert failure
+        is_noops_fault = any(o.saw(pass_of(mutant), Seen.ODD_NOOP | Seen.NO_NOOP) for o in run.outcomes.values())
+        is_hasty = failure.how is How.TIMEOUT and proof.how is not How.TIMEOUT
+        return None if is_hasty or is_noops_fault else failure.how
+
+
+def _trial(tests: tuple[str, ...], *mutants: str, watch: bool = False) -> Trial:
+    return Trial(tuple(filter(is_test, tests)), frozenset(mutants), watch=watch)
