@@ -74,6 +74,7 @@ class Pass:
     locator: Locator | None = None
     own_code: tuple[Span, ...] = ()
     obstacle: str | None = None  # why it cannot be switched
+    is_unchecked: bool = False  # nothing shows that the compiler heeds its switch
 
 
 @dataclass(frozen=True)

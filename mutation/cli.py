@@ -18,6 +18,7 @@ COMMANDS = {
     "which": "name the tests that catch one pass",
     "explain": "say why a pass is caught, or is not",
     "suggest": "write a test that catches a pass",
+    "replay": "run some tests with one mutant, and show how they end",
     "gate": "the CI check: fail if a pass is no longer caught",
     "report": "turn a result into HTML, JUnit XML or Markdown",
     "merge": "join the results of shards or of several suites",

@@ -56,14 +56,26 @@ def _config(root: Path, table: Any) -> Config:
     specs = tuple(_pass_spec({**shared, **entry}) for entry in specs)
     if not specs:
         raise UsageError("no [[passes]] entry says where the passes are; `passcov init` can write one")
+    if (values.get("runner") == "command") != bool(values.get("command")):
+        raise UsageError('`runner = "command"` and `command` go together')
+    if "command" in values and not any("{junit}" in word for word in values["command"]):
+        raise UsageError("`command` must say where it writes JUnit XML, with {junit}")
+    if "select" in values and not (
+        "command" in values and re.search(r"\{(test|name|classname)\}", str(values["select"]))
+    ):
+        raise UsageError("`select` goes with `command`, and must hold {test}, {name} or {classname}")
     kinds = values.pop("mutants", (Kind.OFF, Kind.UNWIRED) if values.get("pipelines") else ())
     return with_kinds(Config(root=root, passes=specs, **values), kinds)
 
 
 def _pass_spec(entry: Mapping[str, Any]) -> PassSpec:
     spec = PassSpec(**_read_table(entry, PASS_KEYS, "[[passes]]", elsewhere=(TOP_KEYS, "above [[passes]]")))
-    if not spec.find:
-        raise UsageError("a [[passes]] entry needs `find`")
+    if bool(spec.find) == bool(spec.names):
+        raise UsageError("a [[passes]] entry needs either `find` or `names`")
+    if spec.names and not (spec.switch or spec.switches_at_launch):
+        raise UsageError("`names` needs a way to switch them off: `switch`, `switch_env` or `switch_flag`")
+    if spec.find and (spec.switches_at_launch or spec.known):
+        raise UsageError("`switch_env`, `switch_flag` and `known` go with `names`, not with `find`")
     if spec.switch and spec.noop != "auto":
         raise UsageError("a [[passes]] entry takes `noop` or `switch`, not both")
     return spec
@@ -195,6 +207,9 @@ TOP_KEYS: Mapping[str, Reader] = {
     "isolation": _one_of("auto", "fork", "process"),
     "env": _variables,
     "preset": _text,
+    "runner": _one_of("pytest", "lit", "command"),
+    "command": _arguments,
+    "select": _arguments,
     "replay": _reference,
     "search": _reference,
     "passes": _entries,
@@ -208,6 +223,10 @@ PASS_KEYS: Mapping[str, Reader] = {
     "decorated_by": _matching(re.compile(r"([\w.]+:)?[\w.]+"), '"package.module:decorator"'),
     "noop": _one_of("auto", "input", "none", "false", "super", or_function=True),
     "switch": _reference,
+    "names": _several(_matching(re.compile(r"[^@\n]+"), '"name" or "package.module:function()", without an @')),
+    "switch_env": _variables,
+    "switch_flag": _arguments,
+    "known": _reference,
     "ir": _several(_matching(re.compile(r"(\w+|\$[1-9])(\.\w+)*"), '"graph", "self.function" or "$2"')),
     "after": _matching(re.compile(r"\w+(\.\w+)*"), '"ir", "return" or "return.graph_module"'),
     "fingerprint": _one_of("auto", "str", "repr", or_function=True),

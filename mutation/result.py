@@ -44,6 +44,15 @@ class Lines:
 
 
 @dataclass(frozen=True)
+class Excerpt:
+    """A stretch of a pass's own code, as it was when the tests ran."""
+
+    file: str
+    first_line: int
+    text: str
+
+
+@dataclass(frozen=True)
 class Example:
     """The IR before and after one small firing."""
 
@@ -58,6 +67,7 @@ class PassResult(MutantResult):
 
     mutants: tuple[MutantResult, ...] = ()
     lines: tuple[Lines, ...] = ()
+    code: tuple[Excerpt, ...] = ()
     example: Example | None = None
     # The catchers that only call the pass themselves, and not through a pipeline.
     direct: tuple[str, ...] = ()
@@ -161,6 +171,7 @@ def _result(data: Mapping[str, Any]) -> Result:
             **_judgement({**entry, "name": name, "kind": Kind.OFF}),
             mutants=tuple(_build(MutantResult, other, **_judgement(other)) for other in entry.get("mutants", ())),
             lines=tuple(_build(Lines, part) for part in entry.get("lines", ())),
+            code=tuple(_build(Excerpt, part) for part in entry.get("code", ())),
             example=_build(Example, entry["example"]) if entry.get("example") else None,
         )
         for name, entry in data["passes"].items()

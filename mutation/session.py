@@ -52,6 +52,8 @@ def in_lab(
 
     try:
         return asyncio.run(session())
+    except TimeoutError:
+        raise NoAnswerError("the budget ran out") from None
     except BaseExceptionGroup as group:
         raise group.exceptions[0] from None
 
@@ -124,10 +126,12 @@ def run_gate(config: Config, gate: Gate, progress: Progress, budget: float | Non
 
 
 def _stamped(result: Result, config: Config, shard: Shard) -> Result:
-    chosen = f" --passcov-config {shlex.quote(config.file)}" if config.file else ""
+    is_pytest = config.runner == "pytest" and not any(spec.switches_at_launch for spec in config.passes)
+    program, option = ("python -m pytest", "--passcov-config") if is_pytest else ("passcov replay", "--config")
+    words = [program, *([option, shlex.quote(config.file)] if config.file else []), *["--passcov-off"] * is_pytest]
     return replace(
         result,
-        replay=f"python -m pytest{chosen} --passcov-off {{mutant}} {{tests}}",
+        replay=" ".join([*words, "{mutant}", "{tests}"]),
         source=stamps.source_stamp(config.root),
         suite=stamps.suite_stamp(config),
         shard=None if shard == WHOLE else (shard.number, shard.total),

@@ -23,12 +23,21 @@ class PassSpec:
     after: str = "auto"
     fingerprint: str = "auto"
     fires: str = "auto"
+    # Passes that are only names, which the compiler switches by its own means: `switch`, a variable or a flag.
+    names: tuple[str, ...] = ()
+    switch_env: tuple[tuple[str, str], ...] = ()
+    switch_flag: tuple[str, ...] = ()
+    known: str | None = None  # a `module:function` that gives the names which the compiler accepts
     replay: str | None = None
     search: str | None = None
     # For presets: a `module:function` that says whether something that `*` matched is a pass.
     where: str | None = None
     # For presets, which try several styles: matching nothing is no error.
     optional: bool = False
+
+    @property
+    def switches_at_launch(self) -> bool:
+        return bool(self.switch_env or self.switch_flag)
 
 
 @dataclass(frozen=True)
@@ -46,3 +55,5 @@ class Config:
     env: tuple[tuple[str, str], ...] = ()
     file: str | None = None  # as `--config` gave it
     runner: str = "pytest"
+    command: tuple[str, ...] = ()
+    select: tuple[str, ...] = ()

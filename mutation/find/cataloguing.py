@@ -13,6 +13,7 @@ from ..settings import Config, PassSpec
 from ..words import Kind
 from .anatomy import Anatomy, dissect
 from .conditions import conditions
+from .named import named_passes
 from .objects import load, module_variables
 from .places import Place, Survey
 from .search import Match, search
@@ -43,6 +44,11 @@ def find_catalog(config: Config, test_files: Collection[str] = ()) -> Catalog:
                 skipped.append((mutant, reason))
             else:
                 mutants.append(mutant)
+    for described in named_passes(config, taken={other.name for other in passes}):
+        passes.append(described)
+        mutants.append(Mutant(described.name, Kind.OFF, described.file, described.line))
+    if not passes:
+        raise UsageError("no pass found: nothing matches, or `exclude` leaves nothing")
     routes = tuple(survey.routes) if Kind.SLOT in config.mutants else ()
     return Catalog(tuple(passes), tuple(mutants), tuple(survey.sites), routes, tuple(skipped))
 
@@ -63,8 +69,6 @@ def _distinct_passes(config: Config, test_files: Collection[str]) -> list[Anatom
         if not is_tests_own and not _is_excluded(match.spec, anatomy.name, f"{anatomy.module}.{anatomy.name}"):
             first = distinct.setdefault(anatomy.key, anatomy)
             first.occurrences += first is not anatomy and _same_list(first.match, match)
-    if not distinct:
-        raise UsageError("no pass found: `find` matches nothing that `exclude` leaves")
     return list(distinct.values())
 
 
@@ -73,7 +77,7 @@ def _same_list(one: Match, other: Match) -> bool:
 
 
 def _check_references(spec: PassSpec) -> None:
-    for key in ("noop", "switch", "fingerprint"):
+    for key in ("noop", "switch", "fingerprint", "known"):
         reference = getattr(spec, key)
         if reference and ":" in reference and not callable(load(reference)):
             raise UsageError(f"`{key} = {reference!r}` is not a function")

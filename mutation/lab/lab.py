@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 from ..catalog import Catalog
 from ..errors import NoAnswerError, UsageError
@@ -125,10 +126,20 @@ class Lab:
         self.forkable = self.collection.forkable and not keeps_files
         self._servers[0] = self._unused = station
 
-    def _station(self, job: int, runner: str) -> Station:
+    def _config_for(self, mutants: frozenset[str]) -> Config:
+        """With the variables and flags that switch these passes off."""
+        config = self.config
+        for found in filter(None, map(self.catalog.pass_named.get, mutants)):
+            if found.spec.switches_at_launch:
+                env = [(name, value.replace("{name}", found.name)) for name, value in found.spec.switch_env]
+                flags = [word.replace("{name}", found.name) for word in found.spec.switch_flag]
+                config = replace(config, env=(*config.env, *env), tests=(*config.tests, *flags))
+        return config
+
+    def _station(self, job: int, runner: str, mutants: frozenset[str] = frozenset()) -> Station:
         self._stations = [station for station in self._stations if not station.is_gone()]
         self._workspace.empty_job_temp(job)
-        self._stations.append(Station(self.config, self._workspace, job, runner))
+        self._stations.append(Station(self._config_for(mutants), self._workspace, job, runner))
         return self._stations[-1]
 
     def _new_code_cache(self) -> str:
@@ -139,7 +150,7 @@ class Lab:
     ) -> Collection:
         self._workspace.empty_job_temp(job)
         launch = Launch(
-            self.config,
+            self._config_for(mutants),
             self.catalog,
             str(station.folder),
             self._code_cache,
@@ -174,7 +185,7 @@ class Lab:
         """Runs the trial until its tests are done, or one of them ends its process."""
         if self.tracked.are_rewritten:
             company = Company.NONE  # or else it could not be told whose writing a file holds
-        fresh = fresh or self.acts_at_import(trial.mutants)
+        fresh = fresh or self.acts_at_import(trial.mutants) or self._config_for(trial.mutants) is not self.config
         async with self.scheduler.job(company, priority) as job, self._process(job, trial, fresh, limits) as process:
             run = await follow(*process, self._workspace, self.catalog, self.noops, trial, limits, live or Live())
             if trial.mutants or trial.mutants_by_test:
@@ -203,7 +214,7 @@ class Lab:
             station, self._unused = self._unused, None
             peer = await station.peer()
         else:
-            station, is_own_station = self._station(job, self.config.runner), True
+            station, is_own_station = self._station(job, self.config.runner, trial.mutants), True
             peer = await station.peer()
         try:
             if is_own_station:

@@ -14,7 +14,7 @@ from ..find.objects import load, unwrap
 from ..trials import Noop, Shape
 from . import fingerprint
 from .fingerprint import Fingerprint, UnseeableError
-from .returns import INPUT, MISSING, NONE, NoNoopError, build, ir_in, shape_of
+from .returns import INPUT, MISSING, NONE, NoNoopError, build, ir_in, is_like, shape_of
 
 _load = cache(load)
 
@@ -132,7 +132,12 @@ class Call:
         return reduce(getattr, rest, start)
 
     def _changed(self, after: Any) -> bool:
-        self.after = self._fingerprint(after)
+        try:
+            self.after = self._fingerprint(after)
+        except Exception:
+            if after is not self.ir and not is_like(after, self.ir):
+                raise
+            return True  # it could be printed before
         return bool(self.after != self.before)
 
     def shape(self, idle: bool) -> Shape:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from typing import Any, NoReturn
 
 import pytest
@@ -125,7 +125,7 @@ class PytestSuite:
 
     # Running
 
-    def begin(self, order: Order) -> None:
+    def begin(self, order: Order, tests: Sequence[str]) -> None:
         if self._session:
             taming.give_own_folders(self._session.config, order.temp)
         taming.tame_hypothesis(order.temp)

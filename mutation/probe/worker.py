@@ -24,7 +24,7 @@ from .probes import Probes, Setup, switch_for
 class Suite(Protocol):
     """A test runner that has collected its tests."""
 
-    def begin(self, order: Order) -> None: ...
+    def begin(self, order: Order, tests: Sequence[str]) -> None: ...
 
     def run(self, test: str, following: str | None) -> Outcome:
         """Runs one test. `following` is the one that will come next, if any."""
@@ -81,8 +81,8 @@ class Worker:
         board = self.probes.board
         tests = list(collected if trial.tests is None else _select(trial.tests, collected))
         self.channel.send(Started(tuple(tests)))
-        suite.begin(order)
         self.enter_switches(trial.mutants)
+        suite.begin(order, tests)
         for index, test in enumerate(tests):
             if 0 < board.limit <= index:
                 break
@@ -114,7 +114,9 @@ class Worker:
         """Switches off, by the compiler's own means, those of the passes that have a `switch`."""
         for name in set(mutants) - self._switched:
             found = self.launch.catalog.pass_named.get(name)
-            if found and found.spec.switch:
+            if found and found.spec.switches_at_launch:
+                self._switched.add(name)
+            elif found and found.spec.switch:
                 try:
                     self._switches.enter_context(switch_for(found))
                     self._switched.add(name)

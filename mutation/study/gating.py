@@ -16,6 +16,7 @@ from ..result import MutantResult, PassResult, Result
 from ..shards import WHOLE, Shard
 from ..trials import file_of, is_test
 from ..words import Kind, Verdict
+from .lines import excerpts_of
 from .matrix import Matrix
 from .reproving import Reproof
 from .ruling import Ruling, rule, update
@@ -121,8 +122,11 @@ def _as_passes(
         if mutant.kind is not Kind.OFF:
             others[mutant.pass_name].append(result)
     lines = {name: found.lines for name, found in searched.passes.items()}
+    code = {name: excerpts_of(lab.catalog.pass_named[name], lab.config.root) for name in lines}
     return {
-        off.name: PassResult(**vars(off), mutants=tuple(others[off.name]), lines=lines.get(off.name, ()))
+        off.name: PassResult(
+            **vars(off), mutants=tuple(others[off.name]), lines=lines.get(off.name, ()), code=code.get(off.name, ())
+        )
         for off in results
         if off.kind is Kind.OFF
     }

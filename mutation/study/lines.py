@@ -10,7 +10,7 @@ from pathlib import Path
 from ..catalog import Pass
 from ..files import relative
 from ..find.source import Source, source_of
-from ..result import Lines
+from ..result import Excerpt, Lines
 
 
 def statements_of(files: Iterable[str]) -> dict[str, frozenset[int]]:
@@ -43,4 +43,12 @@ def lines_of(
         )
         for file, lines in own.items()
         if lines
+    )
+
+
+def excerpts_of(found: Pass, root: Path) -> tuple[Excerpt, ...]:
+    return tuple(
+        Excerpt(relative(span.file, root), span.first, "\n".join(source.lines[span.first - 1 : span.last]))
+        for span in found.own_code
+        if (source := source_of(span.file))
     )

@@ -13,7 +13,7 @@ from ..result import MutantResult, PassResult, Result
 from ..trials import Remark, Seen
 from ..words import Kind
 from .bench import Bench
-from .lines import lines_of, statements_of
+from .lines import excerpts_of, lines_of, statements_of
 from .markers import broken_claims, claims
 from .noops import learn_noops
 from .observations import Observations
@@ -118,6 +118,7 @@ class Matrix:
             **vars(off),
             mutants=tuple(filter(None, others)),
             lines=lines_of(found, self._statements, seen.lines, self._lab.config.root),
+            code=excerpts_of(found, self._lab.config.root),
             example=seen.examples.get(found.name),
             direct=tuple(test for test in off.caught_by if test in direct and self._lab.catalog.pipelines),
         )
@@ -125,7 +126,7 @@ class Matrix:
     def _warnings(self, passes: set[str]) -> Iterator[str]:
         unseen = {n.pass_name: n.text for n in self.seen.notes if isinstance(n, Remark) and n.about is Seen.BLIND}
         for name, cause in sorted(unseen.items()):
-            if name in passes:
+            if name in passes and not self.seen.tests_where(name, Seen.FIRED):
                 yield f"Whether {name} fires could not be seen: {cause}."
         if self.seen.by_structure:
             yield "Printing an IR changed what a test did, so IRs were compared by their attributes."

@@ -22,7 +22,7 @@ def judge(
     is_visible = bool(found.sites)
     called = seen.tests_where(mutant.name, Seen.REACHED) if is_visible else None
     fired = seen.tests_where(mutant.name, Seen.FIRED) if is_visible else None
-    if is_visible and seen.tests_where(mutant.name, Seen.BLIND):
+    if not fired and seen.tests_where(mutant.name, Seen.BLIND):
         fired = None
     catches = evidence.catchers(flaky)
     reason = found.obstacle or noop_doubt(evidence, seen)
@@ -72,6 +72,13 @@ def _doubt(mutant: Mutant, found: Pass, seen: Observations, evidence: Evidence, 
         return "the test that confirmed it was then seen to vary"
     if failure := evidence.remarks.get(Seen.SWITCHED):
         return failure
+    if found.is_unchecked:
+        return (
+            "no test failed with it switched off, but it was not checked that the compiler knows this name, "
+            "and it may ignore it; `known` can give the names that it accepts"
+        )
+    if not found.sites:
+        return None if evidence.switched_in else "passcov never saw its switch take effect"
     if escapees := seen.tests_that(Conduct.ESCAPES):
         return (
             f"{escapees[0]} runs Python where passcov cannot reach (with -I, -E or -S, with its own PYTHONPATH, "
