@@ -1,6 +1,6 @@
 """Times the reference compiler's pipeline on 5,000 and on 50,000 nodes. Exits with 1 if it scales badly.
 
-Run from the repository's root: python -m benchmarks.compiler_scale
+Run from the repository's root: PYTHONPATH=. python benchmarks/compiler_scale.py
 """
 
 import gc
