@@ -6,18 +6,21 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..errors import Exit, UsageError
-from ..files import check_writable
 from ..lock import Lock
 from ..progress import progress_bar
+from ..report.outputs import Outputs, add_output_options, check_targets
 from ..session import run_gate
 from ..shards import WHOLE
 from ..study.gating import Gate
+from ..study.ruling import Ruling
+from ..words import Verdict
 from . import options
 
 EXAMPLES = """\
   passcov gate
   passcov gate --update
   passcov gate --update --accept "needs a GPU, which CI lacks"
+  passcov gate --junit passcov.xml --markdown comment.md --base main.json
 """
 
 
@@ -26,6 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--update", action="store_true", help="write the lock")
     parser.add_argument("--accept", metavar="REASON", help="with --update: record what is not caught as known gaps")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the result to this file")
+    add_output_options(parser)
     options.add_mutants_option(parser)
     options.add_shard_options(parser)
     options.add_test_options(parser)
@@ -36,19 +40,31 @@ def main(arguments: Namespace) -> Exit:
     config = options.configuration(arguments)
     lock_file = config.root / config.lock
     lock = Lock.load(lock_file)
-    for file in filter(None, [arguments.json, arguments.update and lock_file]):
-        check_writable(file)
+    outputs = Outputs.asked_for(arguments)
+    # The base is read by now, so `--json` may replace it, to be the next one.
+    check_targets([arguments.json, outputs.junit, outputs.markdown], inputs=[lock_file])
+    check_targets([outputs.junit, outputs.markdown, lock_file if arguments.update else None], inputs=[arguments.base])
     gate = Gate(lock, arguments.full, arguments.update, arguments.accept, arguments.shard)
     with progress_bar() as progress:
         ruling = run_gate(config, gate, progress, arguments.budget)
-    from ..report.terminal import print_ruling
-
     if arguments.update and (ruling.lock != lock or not lock_file.exists()):
         ruling.lock.save(lock_file)
-    print_ruling(ruling, config.lock)
-    if arguments.json:
-        ruling.result.save(arguments.json)
+    _report(ruling, config.lock, outputs, arguments.json)
     return ruling.exit_code
+
+
+def _report(ruling: Ruling, lock_name: str, outputs: Outputs, json_file: Path | None) -> None:
+    from ..report.terminal import print_ruling
+
+    unknown = (mutant.name for mutant in ruling.result.all_mutants() if mutant.verdict is Verdict.UNKNOWN)
+    changes = outputs.changes(ruling.result, untried=[name for name in unknown if name in ruling.lock.gaps])
+    outputs.show(lambda: print_ruling(ruling, lock_name), changes)
+    if json_file:
+        ruling.result.save(json_file)
+    if outputs.are_wanted:
+        from ..report.checks import checklist_of_ruling
+
+        outputs.write(checklist_of_ruling(ruling, lock_name), changes)
 
 
 def _check_usage(arguments: Namespace) -> None:

@@ -1,0 +1,46 @@
+"""Turns a result into a web page, JUnit XML or Markdown, or else prints its table. It runs no test."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ..errors import Exit, UsageError
+from ..files import replace_file
+from ..last_run import last_result_file
+from ..report.checks import checklist_of_result
+from ..report.outputs import Outputs, add_output_options, check_targets
+from ..result import Result
+
+EXAMPLES = """\
+  passcov report --html report.html
+  passcov report result.json --junit passcov.xml
+  passcov report result.json --markdown comment.md --base main.json
+"""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("result", nargs="?", type=Path, metavar="JSON", help="a result; default: the last run's")
+    parser.add_argument("--html", type=Path, metavar="FILE", help="write one self-contained page")
+    add_output_options(parser)
+
+
+def main(arguments: Namespace) -> Exit:
+    file = arguments.result or last_result_file(Path.cwd())
+    if not arguments.result and not file.exists():
+        raise UsageError("there is no last run here; run `passcov run` first, or name a result's JSON file")
+    result, outputs = Result.load(file), Outputs.asked_for(arguments)
+    targets = [arguments.html, outputs.junit, outputs.markdown]
+    check_targets(targets, inputs=[file, arguments.base])
+    changes = outputs.changes(result)
+    if arguments.html:
+        from ..report.webpage import web_page
+
+        replace_file(arguments.html, web_page(result, changes))
+    if not any(targets):
+        from ..report.terminal import print_result
+
+        outputs.show(lambda: print_result(result), changes)
+    if outputs.are_wanted:
+        outputs.write(checklist_of_result(result), changes)
+    return Exit.DONE

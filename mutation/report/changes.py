@@ -1,0 +1,75 @@
+"""What differs between an earlier result and this one."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import StrEnum
+
+from ..result import MutantResult, Result
+from ..words import Kind, Verdict, pass_of
+from .insights import lacks_assertion
+
+
+class Trend(StrEnum):
+    """In the order in which a reviewer wants them."""
+
+    WORSE = "worse"
+    NEW = "new"
+    CHANGED = "changed"
+    BETTER = "better"
+    GONE = "gone"
+
+
+@dataclass(frozen=True)
+class Change:
+    name: str
+    trend: Trend
+    before: str | None
+    after: str | None
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.trend}): {' -> '.join(filter(None, (self.before, self.after)))}"
+
+
+def changes(base: Result, result: Result, untried: Collection[str] = ()) -> list[Change]:
+    """What either run left out is no change, and neither are the `untried` mutants."""
+    earlier = {mutant.name: mutant for mutant in base.all_mutants()}
+    now = {mutant.name: mutant for mutant in result.all_mutants()}
+    # A search that stopped early may not have come to the test with the assertion.
+    knows_how = not (base.cut_short or result.cut_short)
+
+    def state(mutant: MutantResult) -> str:
+        return "caught, by no assertion" if knows_how and lacks_assertion(mutant) else mutant.verdict.value
+
+    found = []
+    for name, mutant in sorted(now.items(), key=lambda item: item[1].verdict.rank):
+        if name in untried:
+            continue
+        if name in earlier and state(earlier[name]) != state(mutant):
+            found.append(Change(name, _trend(earlier[name], mutant), state(earlier[name]), state(mutant)))
+        elif name not in earlier and not _left_out(mutant, base):
+            found.append(Change(name, Trend.NEW, None, state(mutant)))
+    kinds = {mutant.kind for mutant in now.values()} | {Kind.OFF}
+    for name, mutant in earlier.items():
+        is_surely_absent = (result.complete and mutant.kind in kinds) or (result.order and not _has_pass(name, result))
+        if name not in now and is_surely_absent and not _left_out(mutant, result):
+            found.append(Change(name, Trend.GONE, state(mutant), None))
+    return sorted(found, key=lambda change: list(Trend).index(change.trend))
+
+
+def _has_pass(mutant: str, result: Result) -> bool:
+    return pass_of(mutant) in result.order
+
+
+def _left_out(mutant: MutantResult, result: Result) -> bool:
+    is_pass_left_out = _has_pass(mutant.name, result) and pass_of(mutant.name) not in result.passes
+    return is_pass_left_out or mutant.name in result.left_out
+
+
+def _trend(before: MutantResult, after: MutantResult) -> Trend:
+    verdicts = {before.verdict, after.verdict}
+    if Verdict.UNKNOWN in verdicts and Verdict.CAUGHT not in verdicts:
+        return Trend.CHANGED
+    old, new = ((mutant.verdict.rank, not lacks_assertion(mutant)) for mutant in (before, after))
+    return Trend.WORSE if new < old else Trend.BETTER

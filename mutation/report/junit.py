@@ -1,0 +1,41 @@
+"""JUnit XML: one test case for each mutant."""
+
+from __future__ import annotations
+
+from collections import Counter
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from .checks import Check, Checklist, Status, place
+from .wording import printable
+
+_TAGS = {Status.FAILED: "failure", Status.UNSURE: "error", Status.SKIPPED: "skipped"}
+
+
+def junit_xml(checklist: Checklist) -> str:
+    statuses = Counter(check.status for check in checklist.checks)
+    totals = {
+        "name": "passcov",
+        "tests": str(len(checklist.checks)),
+        "failures": str(statuses[Status.FAILED]),
+        "errors": str(statuses[Status.UNSURE]),
+    }
+    root = Element("testsuites", totals)
+    SubElement(root, "testsuite", totals, skipped=str(statuses[Status.SKIPPED])).extend(map(_case, checklist.checks))
+    indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _case(check: Check) -> Element:
+    # XML cannot hold most control characters, not even escaped, so all text goes through `printable`.
+    file, line = place(check.where)
+    case = Element("testcase", name=printable(check.name), classname=printable(check.group), file=printable(file))
+    if line:
+        case.set("line", str(line))
+    sentence = f"{check.name} {check.message}"
+    if tag := _TAGS.get(check.status):
+        body = SubElement(case, tag, type=check.label, message=printable(sentence))
+    else:
+        body = SubElement(case, "system-out")
+    lines = [f"{check.where}: {sentence}", *check.diff, *([f"To replay it: {check.replay}"] if check.replay else [])]
+    body.text = "\n".join(map(printable, lines))
+    return case

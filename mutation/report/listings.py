@@ -1,0 +1,51 @@
+"""A pass's source and its IR, line by line, as the page shows them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from itertools import zip_longest
+from typing import NamedTuple
+
+from ..result import Example, Excerpt, PassResult
+from ..words import Verdict
+from .checks import place
+from .wording import printable
+
+
+class SourceLine(NamedTuple):
+    number: int
+    text: str
+    was_run: bool | None  # None where it is not a statement
+    survivors: list[int]  # positions in the pass's `mutants`
+
+
+class ComparedLine(NamedTuple):
+    before: str | None
+    after: str | None
+    differs: bool
+
+
+def source_lines(found: PassResult, excerpt: Excerpt) -> Iterator[SourceLine]:
+    was_run: dict[int, bool] = {}
+    for part in found.lines:
+        if part.file == excerpt.file:
+            was_run |= dict.fromkeys(part.run, True) | dict.fromkeys(part.missing, False)
+    survivors: dict[tuple[str, int | None], list[int]] = {}
+    for position, mutant in enumerate(found.mutants):
+        if mutant.verdict is not Verdict.CAUGHT:
+            survivors.setdefault(place(mutant.where), []).append(position)
+    for number, text in enumerate(_lines(excerpt.text), excerpt.first_line):
+        yield SourceLine(number, text, was_run.get(number), survivors.get((excerpt.file, number), []))
+
+
+def side_by_side(example: Example) -> Iterator[ComparedLine]:
+    before, after = _lines(example.before), _lines(example.after)
+    for change, old_start, old_end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
+        for old, new in zip_longest(before[old_start:old_end], after[new_start:new_end]):
+            yield ComparedLine(old, new, change != "equal")
+
+
+def _lines(text: str) -> list[str]:
+    """Only a newline ends a line: a form feed in the source must not shift the numbers."""
+    return [printable(line.removesuffix("\r").expandtabs(4)) for line in text.removesuffix("\n").split("\n")]

@@ -1,0 +1,100 @@
+"""GitHub's Markdown, for a pull request or a step summary."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from .changes import Change
+from .checks import Check, Checklist, Status
+from .insights import Remark, doubts, on_a_single_test, remarks
+from .wording import count, printable
+
+# GitHub refuses a comment of over 65,536 characters. The six sections stay under that together.
+_MOST_FOR_PROBLEMS = 24_000
+_MOST_FOR_A_SECTION = 8_000
+_MOST_NAMES = 10
+
+_WORDS = re.compile(r"`gate [\w -]+`(?!\S)|[^ ]+")
+_PLAIN_WORD = re.compile(r"`gate [\w -]+`|\(?[A-Za-z0-9]+([-',][A-Za-z0-9]+)*\)?[,.;:]?")
+
+
+def markdown(checklist: Checklist, changes: Sequence[Change] | None) -> str:
+    """`changes` is None where there is no base."""
+    result, checks = checklist.result, checklist.checks
+    blocks = ["## passcov", f"**{checklist.headline}**"]
+    if changes is not None:
+        rows = ([code(c.name), c.trend, c.before or "", c.after or ""] for c in changes)
+        blocks += ["### Against the base", _table(["Mutant", "Change", "Before", "Now"], rows) or "No verdict changed."]
+    if problems := checklist.problems():
+        rows = ([code(check.name), check.label, code(check.where), _explanation(check)] for check in problems)
+        blocks += ["### To fix", _table(["Mutant", "Verdict", "Where", "Why"], rows, _MOST_FOR_PROBLEMS)]
+    gaps = [check for check in checks if check.status is Status.SKIPPED and not check.is_news]
+    notes = [*remarks(result), *(() if checklist.is_gate else doubts(result))]
+    if notes:
+        blocks += ["### Notes", _fitting([f"- {_remark(note)}" for note in notes])]
+    blocks += _folded("The lock is behind", [_item(check) for check in checks if check.is_news])
+    blocks += _folded("Known gaps", [_item(check) for check in gaps])
+    single = [f"- {code(found.name)}: {code(found.caught_by[0])}" for found in on_a_single_test(result)]
+    blocks += _folded("Passes that hang on a single test", single)
+    return "\n\n".join(blocks) + "\n"
+
+
+def code(text: str) -> str:
+    """A code span, the one place where GitHub makes no markup, link, mention or emoji of anything."""
+    text = printable(text)
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    padding = " " if text != text.strip("` ") or not text else ""
+    return f"{fence}{padding}{text}{padding}{fence}"
+
+
+def prose(text: str) -> str:
+    """A sentence that may quote names: all but its plain words go into code spans."""
+    parts = []
+    for is_plain, words in groupby(_WORDS.findall(printable(text)), lambda word: bool(_PLAIN_WORD.fullmatch(word))):
+        run = " ".join(words)
+        quoted = run.rstrip(".,;") or run
+        parts.append(run if is_plain else code(quoted) + run[len(quoted) :])
+    return " ".join(parts)
+
+
+def _explanation(check: Check) -> str:
+    reason = check.message.removeprefix(f"is {check.label}: ")
+    sentence = f"It {reason}" if reason == check.message else reason
+    return "<br>".join([prose(sentence), *map(code, check.diff)])
+
+
+def _item(check: Check) -> str:
+    return f"- {code(check.name)} {prose(check.message)}"
+
+
+def _remark(remark: Remark) -> str:
+    names = [code(name) for name in remark.names[:_MOST_NAMES]]
+    if len(remark.names) > _MOST_NAMES:
+        names.append(f"and {len(remark.names) - _MOST_NAMES:,} more")
+    return f"{prose(remark.text)}: {', '.join(names)}" if names else prose(remark.text)
+
+
+def _table(headings: list[str], rows: Iterable[list[str]], most: int = _MOST_FOR_A_SECTION) -> str:
+    def row(cells: Iterable[str]) -> str:
+        # A table is split into cells first, so a bar needs its backslash even in a code span.
+        return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
+
+    body = list(map(row, rows))
+    return "\n".join([row(headings), row("---" for _ in headings), _fitting(body, most)]) if body else ""
+
+
+def _folded(title: str, items: list[str]) -> list[str]:
+    return [f"<details><summary>{title} ({len(items):,})</summary>", _fitting(items), "</details>"] if items else []
+
+
+def _fitting(lines: list[str], most: int = _MOST_FOR_A_SECTION) -> str:
+    """As many as fit in `most` characters, and how many do not."""
+    for number, line in enumerate(lines):
+        most -= len(line) + 1
+        if most < 0:
+            return "\n".join(
+                [*lines[:number], "", f"And {count(len(lines) - number, 'more line')}, too long for here."]
+            )
+    return "\n".join(lines)

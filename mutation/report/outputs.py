@@ -1,0 +1,90 @@
+"""The options for CI's formats, which `gate` and `report` share. A writer is imported only when it is asked for."""
+
+from __future__ import annotations
+
+import os
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..errors import UsageError
+from ..files import check_writable, replace_file
+from ..result import Result
+from .wording import printable
+
+if TYPE_CHECKING:
+    from .changes import Change
+    from .checks import Checklist
+
+
+def add_output_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--junit", type=Path, metavar="FILE", help="write JUnit XML, one test case for each mutant")
+    parser.add_argument("--markdown", type=Path, metavar="FILE", help="write a summary for a pull request")
+    parser.add_argument("--base", type=Path, metavar="JSON", help="also say what changed since this result")
+
+
+def check_targets(targets: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    """Refuses files that cannot be written, or that would replace an input or each other."""
+    taken = {file.resolve() for file in inputs if file}
+    for file in filter(None, targets):
+        check_writable(file)
+        if file.resolve() in taken and (file.is_file() or not file.exists()):
+            raise UsageError(f"{file} is named twice, and would be overwritten; give each output a file of its own")
+        taken.add(file.resolve())
+
+
+@dataclass(frozen=True)
+class Outputs:
+    junit: Path | None
+    markdown: Path | None
+    base: Result | None
+    on_github: bool
+
+    @staticmethod
+    def asked_for(arguments: Namespace) -> Outputs:
+        base = Result.load(arguments.base) if arguments.base else None
+        return Outputs(arguments.junit, arguments.markdown, base, os.environ.get("GITHUB_ACTIONS") == "true")
+
+    @property
+    def are_wanted(self) -> bool:
+        return bool(self.junit or self.markdown or self.on_github)
+
+    def changes(self, result: Result, untried: Sequence[str] = ()) -> list[Change] | None:
+        if self.base is None:
+            return None
+        from .changes import changes
+
+        return changes(self.base, result, untried)
+
+    def show(self, print_answer: Callable[[], None], changes: Sequence[Change] | None) -> None:
+        """Prints the answer and the changes, on a terminal or into a log."""
+
+        def print_both() -> None:
+            print_answer()
+            if changes is not None:
+                print("\nAgainst the base:" if changes else "\nNo verdict changed against the base.")
+                print(*(f"  {printable(str(change))}\n" for change in changes), sep="", end="")
+
+        if self.on_github:
+            from .github import plain_log
+
+            with plain_log():
+                print_both()
+        else:
+            print_both()
+
+    def write(self, checklist: Checklist, changes: Sequence[Change] | None) -> None:
+        from .github import add_to_summary, annotation_lines
+        from .junit import junit_xml
+        from .markdown import markdown
+
+        if self.junit:
+            replace_file(self.junit, junit_xml(checklist))
+        if self.markdown:
+            replace_file(self.markdown, markdown(checklist, changes))
+        if self.on_github:
+            for annotation in annotation_lines(checklist):
+                print(annotation)
+            add_to_summary(markdown(checklist, changes))
