@@ -1,0 +1,103 @@
+# Copy this to .github/workflows/passcov.yml, and fill in the two lines under `env`.
+# `gate` is the check, and is enough by itself. `run` and `report` add the whole matrix, as a page to download.
+name: passcov
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+
+env:
+  # Where pip finds passcov: a path in your repository, or git+https://HOST/OWNER/passcov@COMMIT.
+  PASSCOV_SOURCE: ./tools/passcov
+  # What pip installs for your compiler and its tests.
+  PROJECT: .[test]
+
+jobs:
+  gate:
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2]
+    env:
+      SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - run: python -m pip install "$PASSCOV_SOURCE" --editable "$PROJECT"
+      - run: passcov gate --shard "$SHARD" --junit passcov.xml
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: passcov-gate-${{ matrix.shard }}
+          path: passcov.xml
+
+  run:
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3]
+    env:
+      SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
+      NUMBER: ${{ matrix.shard }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - run: python -m pip install "$PASSCOV_SOURCE" --editable "$PROJECT"
+      - run: passcov run --shard "$SHARD" --json "shards/$NUMBER.json"
+      # An `unknown` verdict fails the step above, which still writes what it knows.
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: passcov-shard-${{ matrix.shard }}
+          path: shards/
+
+  report:
+    needs: run
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - run: python -m pip install "$PASSCOV_SOURCE"
+      - uses: actions/download-artifact@v5
+        with:
+          pattern: passcov-shard-*
+          path: shards
+          merge-multiple: true
+      # The base is the result that the last push to main left in the cache.
+      - uses: actions/cache/restore@v4
+        with:
+          path: base.json
+          key: passcov-${{ github.event.pull_request.base.sha || github.event.before }}
+          restore-keys: passcov-
+      - run: passcov merge shards/*.json --json result.json
+      - if: ${{ !cancelled() && hashFiles('result.json') }}
+        run: |
+          if [ -f base.json ]; then set -- --base base.json; fi
+          passcov report result.json --html report.html --markdown comment.md "$@"
+          cp result.json base.json
+      - uses: actions/cache/save@v4
+        if: github.event_name == 'push'
+        with:
+          path: base.json
+          key: passcov-${{ github.sha }}
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: passcov-report
+          path: |
+            report.html
+            comment.md
+            result.json
