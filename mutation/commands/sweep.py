@@ -1,0 +1,51 @@
+"""Runs the tests that a `passcov.sweep` space parametrizes, and sums them up. It exits 1 if a vector fails."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from ..config import read_duration
+from ..errors import Exit
+from ..files import check_writable, replace_file
+from ..progress import progress_bar
+from ..report.terminal import console
+from ..sweep.running import HANG_SECONDS, run_sweeps
+from ..sweep.summary import sweep_lines, to_json
+from . import options
+
+EXAMPLES = """\
+  passcov sweep tests/sweeps
+  passcov sweep tests/sweeps/test_layouts.py --pass fold_constants --json sweep.json
+"""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="*", metavar="TEST", help="folders, files or ids; default: the configured tests")
+    parser.add_argument("--pass", dest="target", metavar="PASS", help="the pass under test; default: each space's own")
+    parser.add_argument("--vectors", action="store_true", help="list each vector, its status and the passes that fired")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="write the summary and every vector")
+    hang = f"after which a vector is a hang; default: the configured `timeout`, or {HANG_SECONDS:.0f}s"
+    parser.add_argument("--timeout", type=options.checked(read_duration), metavar="DURATION", help=hang)
+    options.add_test_options(parser)
+
+
+def main(arguments: Namespace) -> Exit:
+    if arguments.paths:
+        arguments.tests = [*arguments.paths, *(arguments.tests or ())]
+    config = options.configuration(arguments)
+    config = replace(config, timeout=arguments.timeout or config.timeout)
+    if arguments.json:
+        check_writable(arguments.json)
+    with progress_bar() as progress:
+        sweeps = run_sweeps(config, arguments.target, progress, arguments.budget)
+    if arguments.json:
+        replace_file(arguments.json, to_json(sweeps))
+    out = console()
+    for number, sweep in enumerate(sweeps):
+        if number:
+            out.print()
+        for text in sweep_lines(sweep, arguments.vectors):
+            out.print(text)
+    return Exit.NOT_CAUGHT if any(sweep.failures for sweep in sweeps) else Exit.DONE

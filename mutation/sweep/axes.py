@@ -1,0 +1,87 @@
+"""A space's parameters, and the labels by which their values are known in every process."""
+
+from __future__ import annotations
+
+import hashlib
+import keyword
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+from ..errors import UsageError
+
+_LONGEST_LABEL = 40
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+
+
+class SpaceError(UsageError):
+    """A space is written wrongly."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One value of one parameter."""
+
+    name: str
+    label: str
+    value: Any
+
+
+# The rows of one parameter, or of several that are zipped.
+Axis = tuple[tuple[Choice, ...], ...]
+
+
+def zipped_axis(parameters: Mapping[str, Iterable[Any]]) -> Axis:
+    columns = {name: _choices(name, values) for name, values in parameters.items()}
+    if len({len(column) for column in columns.values()}) > 1:
+        lengths = ", ".join(f"{name} has {len(column)}" for name, column in columns.items())
+        raise SpaceError(f"zipped parameters need equally many values, but {lengths}")
+    rows = tuple(zip(*columns.values(), strict=True))
+    for row, times in Counter(map(id_of, rows)).items():
+        if times > 1:
+            raise SpaceError(f"{row} comes {times} times; drop the repeats, or name the values with a dict")
+    return rows
+
+
+def id_of(choices: Iterable[Choice]) -> str:
+    return "-".join(f"{choice.name}={choice.label}" for choice in choices)
+
+
+def _choices(name: str, values: Any) -> list[Choice]:
+    if not name.isidentifier() or keyword.iskeyword(name):
+        raise SpaceError(f"{name!r} cannot be a test's parameter; use a Python name")
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        raise SpaceError(f"{name} must be a list of values, not {values!r}")
+    if isinstance(values, Mapping):
+        choices = [Choice(name, str(label), value) for label, value in values.items()]
+    else:
+        choices = [Choice(name, _label(name, value), value) for value in values]
+    if not choices:
+        raise SpaceError(f"{name} has no values")
+    return sorted(choices, key=lambda choice: choice.label) if isinstance(values, Set) else choices
+
+
+def _label(name: str, value: Any) -> str:
+    text = _spelling(value)
+    if _ADDRESS.search(text):
+        raise SpaceError(f"{name} has a value with no stable name, {text}; name the values with a dict")
+    if len(text) <= _LONGEST_LABEL:
+        return text
+    digest = hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:8]
+    return f"{text[: _LONGEST_LABEL - len(digest) - 1]}~{digest}"
+
+
+def _spelling(value: Any) -> str:
+    if isinstance(value, Enum):
+        return value.value if isinstance(value.value, str) else value.name
+    if isinstance(value, list | tuple):
+        return f"({','.join(map(_spelling, value))})"
+    if isinstance(value, Set):
+        return f"{{{','.join(sorted(map(_spelling, value)))}}}"
+    if isinstance(value, Mapping):
+        return f"{{{','.join(f'{_spelling(key)}:{_spelling(item)}' for key, item in value.items())}}}"
+    is_named = callable(value) and getattr(value, "__name__", "<").isidentifier()
+    return str(value.__name__ if is_named else value)
