@@ -1,0 +1,138 @@
+"""The search for an input on which a pass matters. It runs as a test, to see the compiler as the tests do."""
+
+from __future__ import annotations
+
+import pickle
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ..catalog import Pass
+from ..errors import UsageError
+from ..find.objects import load
+from ..sweep import Space
+from .drafting import is_short
+from .exploring import explore_space, explore_strategy, explore_texts
+from .recipes import Kitchen, Way
+from .spelling import Code, reference, spell_pass
+from .trying import Attempt, Find, Spent, Trier, Tripwire
+
+QUEST_FILE, ANSWER_FILE = "quest", "answer"
+
+_SECONDS_FOR_A_WAY = 60.0
+
+Explore = Callable[[Trier], None]
+
+
+@dataclass(frozen=True)
+class Quest:
+    found: Pass
+    pipelines: tuple[str, ...]
+    unwired: str | None  # that mutant's name, where it is configured
+    only_pipelines: bool
+    texts: tuple[str, ...]  # on which it fired, smallest first
+    tries: int
+    wire: Tripwire
+
+
+@dataclass(frozen=True)
+class Answer:
+    finds: tuple[Find, ...] = ()  # the best first
+    attempts: tuple[Attempt, ...] = ()
+    error: UsageError | None = None
+
+
+def seek(folder: Path) -> None:
+    quest: Quest = pickle.loads((folder / QUEST_FILE).read_bytes())
+    try:
+        answer = _Seeker(quest).answer()
+    except UsageError as error:
+        answer = Answer(error=error)
+    (folder / ANSWER_FILE).write_bytes(pickle.dumps(answer))
+
+
+class _Seeker:
+    def __init__(self, quest: Quest) -> None:
+        self._quest = quest
+        self._spec = spec = quest.found.spec
+        printer = "str" if spec.fingerprint == "auto" else spec.fingerprint
+        self._printer = printer if ":" in printer else f"builtins:{printer}"
+        if spec.replay and not callable(load(spec.replay)):
+            raise UsageError(f"`replay = {spec.replay!r}` is not a function")
+        self._kitchen = Kitchen(reference(self._printer), reference(spec.replay) if spec.replay else None)
+        self._attempts: list[Attempt] = []
+
+    def answer(self) -> Answer:
+        finds = list(self._replayed()) if self._spec.replay and self._quest.texts else []
+        closing = [find for find in finds if find.pipeline or not self._quest.unwired]
+        is_settled = any(is_short(find.recipe.before or "") for find in closing)
+        may_be_direct = not finds or not self._quest.unwired
+        if self._spec.search and not is_settled and (searched := next(self._searched(may_be_direct), None)):
+            finds.insert(0, searched)
+        return Answer(tuple(finds), tuple(self._attempts))
+
+    def _replayed(self) -> Iterator[Find]:
+        quest = self._quest
+        explore = partial(explore_texts, quest.texts)
+        for pipeline in [*(quest.pipelines if quest.unwired else ()), *[None] * (not quest.only_pipelines)]:
+            ways = self._ways(pipeline, only_replay=True)
+            yield from self._first_that_works("the inputs on which it fires", explore, pipeline, ways)
+
+    def _searched(self, may_be_direct: bool) -> Iterator[Find]:
+        """Through a pipeline if that can be done, since only then does the test notice the pass leaving it."""
+        assert self._spec.search
+        sources = list(self._sources(load(self._spec.search), self._spec.search, reference(self._spec.search)))
+        for pipeline in [*self._quest.pipelines, *[None] * (may_be_direct and not self._quest.only_pipelines)]:
+            for name, explore, is_built in sources:
+                yield from self._first_that_works(name, explore, pipeline, self._ways(pipeline, is_built=is_built))
+
+    def _sources(self, value: Any, name: str, code: Code) -> Iterator[tuple[str, Explore, bool]]:
+        tries, hypothesis = self._quest.tries, sys.modules.get("hypothesis.strategies")
+        if isinstance(value, Space):
+            if value.build is None:
+                raise UsageError(f"the space {name} makes no inputs; add `.building(function)` to it")
+            yield name, lambda differs: explore_space(value, code, differs, tries), True
+        elif hypothesis and isinstance(value, hypothesis.SearchStrategy):
+            yield name, lambda differs: explore_strategy(value, load(self._printer), differs, tries), False
+        elif isinstance(value, list | tuple) and value:
+            for index, item in enumerate(value):
+                yield from self._sources(item, f"{name}[{index}]", code.then(f"[{index}]"))
+        else:
+            raise UsageError(f"`search` must name a Space or a Hypothesis strategy, and {name} is {value!r:.60}")
+
+    def _ways(self, pipeline: str | None, only_replay: bool = False, is_built: bool = False) -> dict[str, Way]:
+        kitchen = self._kitchen
+        callee = reference(pipeline) if pipeline else spell_pass(self._quest.found)
+        ways: dict[str, Way] = {}
+        if not only_replay:
+            ways[f"{callee.source}(input)"] = partial(kitchen.returning, callee)
+            ways[f"{callee.source}(input), in place"] = partial(kitchen.in_place, callee)
+        if kitchen.replay:
+            replaying: dict[str, Way] = {
+                f"{kitchen.replay.source}({callee.source}, text)": partial(kitchen.replaying, callee)
+            }
+            # `replay` knows how this compiler's passes are called, and a plain call is only a guess.
+            ways = ways | replaying if pipeline else replaying | ways
+        if is_built and pipeline:
+            ways["the builder alone"] = kitchen.as_built
+        return ways
+
+    def _first_that_works(
+        self, inputs: str, explore: Explore, pipeline: str | None, ways: dict[str, Way]
+    ) -> Iterator[Find]:
+        quest = self._quest
+        mutant = quest.unwired if pipeline and quest.unwired else quest.found.name
+        for label, way in ways.items():
+            attempt = Attempt(inputs, label)
+            self._attempts.append(attempt)
+            differs = Trier(quest.found, mutant, way, attempt, quest.wire, _SECONDS_FOR_A_WAY)
+            with suppress(Spent):
+                explore(differs)
+            if differs.find:
+                yield replace(differs.find, pipeline=pipeline)
+            if attempt.has_worked:
+                return
