@@ -124,6 +124,11 @@ class Catalog:
         wanted = set(passes)
         return [mutant for mutant in self.mutants if mutant.pass_name in wanted]
 
+    def is_switched_outside(self, mutant: str) -> bool:
+        """Whether the compiler's own means make the mutant, and not a probe."""
+        found = self.pass_named.get(mutant)
+        return found is not None and bool(found.spec.switch or found.spec.switches_at_launch)
+
     def try_resolve(self, name: str) -> str | None:
         try:
             return self.resolve(name)

@@ -2,10 +2,46 @@
 
 from __future__ import annotations
 
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
 import pytest
 
 CATCHES_MARKER = "catches(*mutants): this test fails when passcov switches these passes off"
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("passcov")
+    group.addoption("--passcov-off", action="append", default=[], metavar="MUTANT", help="run with this pass off")
+    group.addoption("--passcov-config", metavar="FILE", help="passcov's configuration, if not in its usual place")
+
+
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", CATCHES_MARKER)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session: pytest.Session) -> None:
+    """The conftests have set the paths up by now, and no test file is imported yet."""
+    config = session.config
+    mutants, file = config.getoption("passcov_off"), config.getoption("passcov_config")
+    if not (mutants or file):
+        return
+    from .errors import PasscovError
+    from .probe.by_hand import disabled, remember_project
+
+    root = config.invocation_params.dir
+    remember_project(root, Path(file) if file else None)
+    if str(root) not in sys.path:
+        sys.path.append(str(root))
+    switches = ExitStack()
+    config.add_cleanup(switches.close)
+    try:
+        switches.enter_context(disabled(*mutants))
+    except PasscovError as error:
+        raise pytest.UsageError(f"passcov: {error}") from None
+
+
+def pytest_report_header(config: pytest.Config) -> list[str]:
+    return [f"passcov: {mutant} is off" for mutant in config.getoption("passcov_off")]

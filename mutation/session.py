@@ -5,6 +5,8 @@ from __future__ import annotations
 import asyncio
 import shlex
 from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -51,11 +53,20 @@ def in_lab(
             return await work(lab, deadline)
 
     try:
-        return asyncio.run(session())
+        if not _has_running_loop():
+            return asyncio.run(session())
+        with ThreadPoolExecutor(1) as thread:  # as in a notebook
+            return thread.submit(asyncio.run, session()).result()
     except TimeoutError:
         raise NoAnswerError("the budget ran out") from None
     except BaseExceptionGroup as group:
         raise group.exceptions[0] from None
+
+
+def _has_running_loop() -> bool:
+    with suppress(RuntimeError):
+        return bool(asyncio.get_running_loop())
+    return False
 
 
 def find_passes(config: Config, progress: Progress) -> Catalog:

@@ -68,22 +68,25 @@ def captured_by(function: FunctionType) -> dict[str, Any]:
 
 def unwrap(value: Any, name: str | None = None) -> Any:
     """The function under the decorators of `value`, or else `value`. `name` is the one that a class has for it."""
+    layers = []
     for _ in range(_MAX_WRAPPING):
+        layers.append(value)
         if isinstance(value, partial):
             value = value.func
         elif isinstance(value, staticmethod | classmethod):
             value = value.__func__
         elif isinstance(value, type | MethodType):
             break
-        elif (inner := attributes_of(value).get("__wrapped__") or _decorated(value, name)) is not None:
+        elif (inner := attributes_of(value).get("__wrapped__") or _decorated(layers, name)) is not None:
             value = inner
         else:
             break
     return value
 
 
-def _decorated(wrapper: Any, name: str | None) -> FunctionType | None:
-    """For decorators without `functools.wraps`: the function whose name the wrapper has taken over."""
+def _decorated(wrappers: list[Any], name: str | None) -> FunctionType | None:
+    """For decorators without `functools.wraps`: the function whose name one of the wrappers has taken over."""
+    wrapper = wrappers[-1]
     if isinstance(wrapper, FunctionType) and wrapper.__code__.co_name == name:
         return None
     layer = [wrapper]
@@ -91,9 +94,9 @@ def _decorated(wrapper: Any, name: str | None) -> FunctionType | None:
         states = (captured_by(held) if isinstance(held, FunctionType) else attributes_of(held) for held in layer)
         layer = [held for state in states for held in state.values() if callable(held) and not isinstance(held, type)]
         for held in layer:
-            if isinstance(held, FunctionType) and held is not wrapper:
+            if isinstance(held, FunctionType) and not any(held is outer for outer in wrappers):
                 own_name = held.__code__.co_name
-                if own_name == name or held.__globals__.get(own_name) is wrapper:
+                if own_name == name or any(held.__globals__.get(own_name) is outer for outer in wrappers):
                     return held
     return None
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from ..catalog import Catalog
 from ..errors import NoAnswerError
 from ..probe.board import Board
-from ..trials import Finished, Noops, Order, Outcome, Started, Trial, TrialRun
+from ..trials import Finished, Noops, Order, Outcome, Seen, Started, Trial, TrialRun
 from .peer import Peer
 from .station import Station
 from .supervisor import Limits, Supervisor
@@ -67,7 +67,9 @@ async def follow(
     finished: Finished | None = message
     peer.end(has_children=finished is None or finished.has_children)
     if finished is None and supervisor.current:
-        record(replace(supervisor.casualty(), seen=board.take_sightings()))
+        # A mutant with no probe, such as one that a `switch` makes, leaves no sighting behind.
+        unprobed = {name: Seen.SWITCHED.value for name in trial.mutants if catalog.is_switched_outside(name)}
+        record(replace(supervisor.casualty(), seen={**board.take_sightings(), **unprobed}))
     if tests is None and not any(file.failed for file in files.values()):
         raise NoAnswerError(f"a test process ended before it ran a test\n{station.log()}")
     run = TrialRun(

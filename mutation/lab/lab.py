@@ -186,13 +186,20 @@ class Lab:
         if self.tracked.are_rewritten:
             company = Company.NONE  # or else it could not be told whose writing a file holds
         fresh = fresh or self.acts_at_import(trial.mutants) or self._config_for(trial.mutants) is not self.config
-        async with self.scheduler.job(company, priority) as job, self._process(job, trial, fresh, limits) as process:
-            run = await follow(*process, self._workspace, self.catalog, self.noops, trial, limits, live or Live())
-            if trial.mutants or trial.mutants_by_test:
-                self.tracked.check(trial.mutants)
-            else:
+        async with self.scheduler.job(company, priority) as job:
+            run = await self._run(job, trial, limits, fresh, live or Live())
+            if not (trial.mutants or trial.mutants_by_test):
                 self.tracked.forget_unsteady()
+                return run
+            if suspects := self.tracked.with_other_content():
+                await self._run(job, Trial(trial.tests), limits, fresh, Live())
+                self.tracked.forget_unsteady()
+            self.tracked.check(trial.mutants, suspects)
             return run
+
+    async def _run(self, job: int, trial: Trial, limits: Limits, fresh: bool, live: Live) -> TrialRun:
+        async with self._process(job, trial, fresh, limits) as (peer, station):
+            return await follow(peer, station, self._workspace, self.catalog, self.noops, trial, limits, live)
 
     @asynccontextmanager
     async def _process(

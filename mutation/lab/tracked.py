@@ -27,9 +27,13 @@ class TrackedFiles:
             self._rewritten[name] = self._content(name)
             del self._stamps[name]
 
-    def check(self, mutants: Iterable[str] = (), thoroughly: bool = False) -> None:
-        changed = [name for name, content in self._rewritten.items() if self._content(name) != content]
-        if thoroughly or time.monotonic() >= self._next_look:
+    def with_other_content(self) -> set[str]:
+        """Of the files that the tests always write."""
+        return {name for name, content in self._rewritten.items() if self._content(name) != content}
+
+    def check(self, mutants: Iterable[str] = (), suspects: Iterable[str] = (), thoroughly: bool = False) -> None:
+        changed = [name for name in suspects if name in self._rewritten]
+        if thoroughly or changed or time.monotonic() >= self._next_look:
             started = time.monotonic()
             # By time stamp, since a control may since have written the old content back.
             changed += self._touched()
@@ -43,7 +47,8 @@ class TrackedFiles:
 
     def forget_unsteady(self) -> None:
         """After a run without a mutant: a file whose content differs each time says nothing about mutants."""
-        self._rewritten = {name: old for name, old in self._rewritten.items() if self._content(name) == old}
+        for name in self.with_other_content():
+            del self._rewritten[name]
 
     @property
     def are_rewritten(self) -> bool:

@@ -72,8 +72,8 @@ class Board:
     def position(self, index: int) -> None:
         _COUNTER.pack_into(self.bytes, _POSITION, index)
 
-    def number_of(self, mutant: str) -> int:
-        return self._numbers[mutant]
+    def chosen(self, plane: int) -> list[str]:
+        return [self._names[number] for number in self._set(plane, plane + len(self._names))]
 
     def choose(self, plane: int, mutants: Iterable[str]) -> None:
         chosen = bytearray(len(self._names))

@@ -34,14 +34,14 @@ class Call:
         self._fingerprint: Fingerprint = repr
         self.ir = self._find_ir()
 
-    def _positional(self) -> list[Any]:
+    def positional(self) -> list[Any]:
         code = self.frame.f_code
         values = [self.arguments.get(name) for name in code.co_varnames[: code.co_argcount]]
         if code.co_flags & CO_VARARGS:
             values += self.arguments[code.co_varnames[code.co_argcount + code.co_kwonlyargcount]]
         return values
 
-    def _keywords(self) -> dict[str, Any]:
+    def keywords(self) -> dict[str, Any]:
         code = self.frame.f_code
         end = code.co_argcount + code.co_kwonlyargcount
         keywords = {name: self.arguments[name] for name in code.co_varnames[code.co_argcount : end]}
@@ -54,7 +54,7 @@ class Call:
             first, *rest = path.split(".")
             with suppress(Exception):
                 if first.startswith("$"):
-                    start = [*self._positional(), *self._keywords().values()][int(first[1:]) - 1 + self.site.is_method]
+                    start = [*self.positional(), *self.keywords().values()][int(first[1:]) - 1 + self.site.is_method]
                 else:
                     start = self.arguments[first]
                 return reduce(getattr, rest, start)
@@ -121,7 +121,7 @@ class Call:
     def _ir_after(self) -> Any:
         if self.yielded is not None:
             if any(item is MISSING for item in self.yielded):
-                raise UnseeableError("it yields from another generator")
+                raise UnseeableError("it delegates to another generator, or is not read to its end")
             return type(self.ir)(self.yielded)
         first, *rest = self.found.spec.after.split(".")
         if first == "auto":
@@ -140,6 +140,11 @@ class Call:
             return True  # it could be printed before
         return bool(self.after != self.before)
 
+    @property
+    def is_plainly_idle(self) -> bool:
+        """Whatever this call did, a pass that does nothing could return what it did."""
+        return self.result is None or self.result is False or self.result is self.ir
+
     def shape(self, idle: bool) -> Shape:
         if self.yielded is not None:
             return INPUT if self._is_stream() else NONE
@@ -147,10 +152,10 @@ class Call:
 
     def noop(self, learnt: Noop | None) -> Any:
         if self.inherits_noop:
-            receiver, *positional = self._positional()
-            return self._inherited(receiver)(*positional, **self._keywords())
+            receiver, *positional = self.positional()
+            return self._inherited(receiver)(*positional, **self.keywords())
         if ":" in self.found.spec.noop:
-            return _load(self.found.spec.noop)(*self._positional(), **self._keywords())
+            return _load(self.found.spec.noop)(*self.positional(), **self.keywords())
         return build(learnt.shape if learnt else NONE, self.ir, self.arguments)
 
     def _inherited(self, receiver: Any) -> Any:

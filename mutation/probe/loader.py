@@ -63,7 +63,8 @@ class Loader:
                     function.__code__ = versions[0].replace()  # a copy, so that closures can be told apart
 
     def wants(self, path: str) -> bool:
-        return os.path.basename(path) in self._file_names and os.path.realpath(path) in self._files
+        may_be = os.path.basename(path) in self._file_names or os.path.islink(path)  # cheaper than `realpath`
+        return may_be and os.path.realpath(path) in self._files
 
     def probed_code(self, path: str) -> CodeType | None:
         if not self.wants(path):

@@ -7,6 +7,7 @@ import pickle
 import sys
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from typing import ClassVar
 
 from ..catalog import Catalog, Pass
 from ..find.objects import import_module, load
@@ -30,7 +31,10 @@ class Setup:
 
 
 class Probes:
+    installed: ClassVar[Probes | None] = None  # a process has one set
+
     def __init__(self, setup: Setup, folder: str) -> None:
+        Probes.installed = self
         self.setup = setup
         self._runtime = Runtime(setup.catalog, Board(folder, setup.catalog), setup.noops)
         self.loader = Loader(setup.catalog, setup.changed_files, setup.code_cache)

@@ -13,7 +13,7 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from enum import Enum
 from typing import Any
 
@@ -38,7 +38,7 @@ def is_like(value: Any, ir: Any) -> bool:
     """Whether `value` is an IR of the same sort as `ir`."""
     if ir is MISSING or value is None or isinstance(value, bool):
         return False
-    if type(value) is type(ir) or (isinstance(value, list | tuple) and type(ir) is list and type(value) is not tuple):
+    if type(value) is type(ir):
         return True
     return any(base.__module__ not in _PLAIN_BASES and isinstance(ir, base) for base in type(value).__mro__)
 
@@ -68,7 +68,9 @@ def ir_in(result: Any, ir: Any) -> Any:
         return next(held for held in _fields(result).values() if is_like(held, ir))
     # Nodes of one IR need not share a base class, but they do share a module.
     is_kin = type(result).__module__ == type(ir).__module__ != "builtins" and not isinstance(result, Enum)
-    return result if is_like(result, ir) or (is_kin and "result" not in type(result).__name__.lower()) else MISSING
+    is_kin = is_kin and "result" not in type(result).__name__.lower()
+    are_sequences = type(result) in (list, tuple) and isinstance(ir, list | tuple | Iterator)
+    return result if is_like(result, ir) or is_kin or are_sequences else MISSING
 
 
 def shape_of(result: Any, ir: Any, arguments: Mapping[str, Any], idle: bool) -> Shape:

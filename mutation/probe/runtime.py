@@ -19,6 +19,7 @@ from .board import WATCHING, Board
 from .boundary import Comparison, Operand, can_move
 from .call import Call
 from .identity import claimant
+from .rehearsal import rehearse
 from .returns import MISSING, NoNoopError, family
 from .sites import LINES, RUNTIME, conditions, pass_sites
 from .watcher import Watcher
@@ -45,7 +46,7 @@ class Runtime:
 
     def attach(self, board: Board, noops: Noops) -> None:
         self.board = board
-        self._noops = noops
+        self._noops = dict(noops)
         self._watcher = Watcher(board)
         self._reached, self._fired = board.plane[Seen.REACHED], board.plane[Seen.FIRED]
         setattr(builtins, LINES, board.bytes)
@@ -76,7 +77,11 @@ class Runtime:
 
     def noop(self, frame: FrameType | None = None) -> Any:
         call = self._calls[frame or _getframe(1)]
-        learnt = self._noops.get((call.found.name, call.site.name))
+        key = call.found.name, call.site.name
+        if key not in self._noops:
+            with self._watcher.looking_at(call, []):
+                self._noops[key] = rehearse(call)
+        learnt = self._noops.get(key)
         try:
             call.result = call.noop(learnt)
         except Exception as error:
@@ -220,5 +225,7 @@ class _Running:
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         del self._calls[self._call.frame]
-        if self._numbers and error is None:
+        if error is GeneratorExit and self._call.yielded is not None:
+            self._call.yielded.append(MISSING)  # its caller did not read it to the end
+        if self._numbers and error in (None, GeneratorExit):
             self._watcher.after(self._call, self._numbers, self._is_looked_at)

@@ -46,9 +46,7 @@ class Watcher:
                 self._mark(Seen.FIRED, [] if idle else numbers)
                 self._sample(call, numbers[0], idle)
         with self.looking_at(call, []):
-            # Whatever this call did, a pass that does nothing could return these too.
-            is_neutral = call.result is None or call.result is False or call.result is call.ir
-            self._note(Returned(call.found.name, call.site.name, call.shape(idle), idle or is_neutral))
+            self._note(Returned(call.found.name, call.site.name, call.shape(idle), idle or call.is_plainly_idle))
 
     @contextmanager
     def looking_at(self, call: Call, numbers: list[int]) -> Iterator[None]:

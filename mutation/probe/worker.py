@@ -89,9 +89,10 @@ class Worker:
             board.position = index
             if trial.mutants_by_test:
                 board.choose(board.active, trial.mutants | trial.mutants_by_test.get(test, frozenset()))
-            for name in self._switched:
-                board.mark(Seen.SWITCHED, board.number_of(name))
             outcome = suite.run(test, tests[index + 1] if index + 1 < len(tests) else None)
+            if self._switched:
+                switched = {name: outcome.seen.get(name, 0) | Seen.SWITCHED.value for name in self._switched}
+                outcome = replace(outcome, seen={**outcome.seen, **switched})
             self.channel.send(outcome)
             if outcome.failed and trial.stop_at_failure:
                 break

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from ..catalog import Catalog, Site
+from ..catalog import Catalog, Pass, Site
 from ..probe.returns import FALSE, INPUT, NONE, OTHER, family
 from ..trials import Noop, Noops, Note, Returned, Shape
 
@@ -21,14 +21,17 @@ def learn_noops(catalog: Catalog, notes: Iterable[Note]) -> Noops:
             returned[note.pass_name, note.function].add(note)
             if note.idle:
                 idle_in_entry[catalog.pass_named[note.pass_name].spec].add(note.shape)
-    noops = {}
-    for found in catalog.passes:
-        for site in found.sites:
-            seen = returned[found.name, site.name]
-            shape = _CONFIGURED.get(found.spec.noop) or _learn(site, seen, idle_in_entry[found.spec])
-            possible = {*(note.shape for note in seen), *_written(site)}
-            noops[found.name, site.name] = Noop(shape, frozenset(map(family, possible)) if seen else frozenset())
-    return noops
+    return {
+        (found.name, site.name): choose_noop(found, site, returned[found.name, site.name], idle_in_entry[found.spec])
+        for found in catalog.passes
+        for site in found.sites
+    }
+
+
+def choose_noop(found: Pass, site: Site, seen: Collection[Returned], idle_elsewhere: Collection[Shape]) -> Noop:
+    shape = _CONFIGURED.get(found.spec.noop) or _learn(site, seen, idle_elsewhere)
+    possible = {*(note.shape for note in seen), *_written(site)}
+    return Noop(shape, frozenset(map(family, possible)) if seen else frozenset())
 
 
 def _learn(site: Site, seen: Collection[Returned], idle_elsewhere: Collection[Shape]) -> Shape:

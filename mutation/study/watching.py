@@ -25,7 +25,8 @@ _POLL_SECONDS = 0.05
 
 async def watch(lab: Lab, progress: Progress, split: bool = True) -> Observations:
     lab.require_tests()
-    seen = await _Watch(lab, progress).run(split and lab.forkable)
+    # One run of a command answers for all of its tests, so there is nothing to take over.
+    seen = await _Watch(lab, progress).run(split and lab.forkable and lab.config.runner != "command")
     if seen.red & seen.outcomes.keys():
         seen = await _look_into_red(lab, progress, seen)
     if not any(outcome.status is Status.PASSED for outcome in seen.outcomes.values()):

@@ -1,0 +1,54 @@
+"""passcov from Python."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from .config import load_config, read_count, read_duration, read_kind, with_kinds
+from .errors import UsageError
+from .progress import Progress
+from .result import Result
+from .session import Run, run_matrix
+from .study.search import Depth
+
+
+def run(
+    passes: str | Iterable[str] = (),
+    *,
+    root: str | os.PathLike[str] = ".",
+    config: str | os.PathLike[str] | None = None,
+    tests: str | Iterable[str] | None = None,
+    mutants: str | Iterable[str] | None = None,
+    jobs: int | None = None,
+    first: bool = False,
+    exhaustive: bool = False,
+    budget: float | str | None = None,
+    since: str | None = None,
+) -> Result:
+    """What `passcov run` does in the project at `root`, with the options of these names. It prints nothing.
+
+    Raises `UsageError` where the command exits 2, and `NoAnswerError` where it has no result to give.
+    """
+    if first and exhaustive:
+        raise UsageError("`first` and `exhaustive` exclude each other")
+    folder = Path(root).resolve()
+    settings = load_config(folder, None if config is None else folder / config)
+    try:
+        if tests is not None:
+            settings = replace(settings, tests=_words(tests))
+        if jobs is not None:
+            settings = replace(settings, jobs=read_count(jobs))
+        if mutants is not None:
+            settings = with_kinds(settings, tuple(map(read_kind, _words(mutants))))
+        seconds = None if budget is None else read_duration(budget)
+    except ValueError as error:
+        raise UsageError(f"an argument of passcov.run {error}") from None
+    depth = Depth.FIRST if first else Depth.EXHAUSTIVE if exhaustive else Depth.ALL
+    return run_matrix(settings, Run(_words(passes), depth, seconds, since), Progress())[0]
+
+
+def _words(given: str | Iterable[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(map(str, given))

@@ -1,0 +1,82 @@
+"""Copies the bundled compiler out, and shows on it a green test that proves nothing about its pass."""
+
+from __future__ import annotations
+
+import shlex
+import subprocess
+import sys
+import tempfile
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from shutil import which
+
+from ..demo_project import PASS, TEST, TEST_FILE, copy_to, remove_test
+from ..errors import Exit, NoAnswerError, UsageError
+from ..report.terminal import console, line
+
+EXAMPLES = """\
+  passcov demo
+  passcov demo playground
+"""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", nargs="?", type=Path, metavar="DIR", help="new or empty; default: a temporary one")
+
+
+def main(arguments: Namespace) -> Exit:
+    folder = _empty_folder(arguments.folder)
+    copy_to(folder)
+    selection = PASS, "--tests", TEST_FILE
+    _say(f"A GPU kernel takes at most 4,096 bytes of parameters, and {PASS} splits one that needs more.")
+    _say("It has a test, with 140 slices, and the test is green:")
+    whole = (folder / TEST_FILE).read_text(encoding="utf-8")
+    try:
+        (folder / TEST_FILE).write_text(remove_test(whole, TEST), encoding="utf-8")
+        _show(folder, "pytest", "-q", "--no-header", TEST_FILE)
+        _say("Would that test notice if the pass were gone?")
+        _show(folder, "passcov", "run", *selection)
+        _say("It would not. Why does the pass never fire?")
+        _show(folder, "passcov", "explain", *selection)
+    finally:
+        (folder / TEST_FILE).write_text(whole, encoding="utf-8")
+    _say(f"Now with {TEST}, whose slices the earlier pass leaves alone, and which counts the kernels:")
+    _show(folder, "passcov", "run", *selection)
+    _say("The copy is yours to try things on:")
+    passcov = _as_typed("passcov")
+    weak = f"--tests {TEST_FILE} -- -k 'not {TEST}'"
+    commands = ["run", f"which {PASS}", f"suggest {PASS} {weak}", "report --html report.html", "gate --update"]
+    for command in (f"cd {shlex.quote(str(folder))}", *(f"{passcov} {words}" for words in commands)):
+        console().print(line("  ", command))
+    return Exit.DONE
+
+
+def _empty_folder(wanted: Path | None) -> Path:
+    if wanted is None:
+        return Path(tempfile.mkdtemp(prefix="passcov-demo-"))
+    try:
+        wanted.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UsageError(f"cannot make the folder {wanted}: {error.strerror}") from None
+    if any(wanted.iterdir()):
+        raise UsageError(f"{wanted} is not empty; name a new folder, or none")
+    return wanted.resolve()
+
+
+def _say(text: str) -> None:
+    console().print(line((text, "bold cyan")))
+
+
+def _show(folder: Path, program: str, *words: str) -> None:
+    console().print()
+    console().print(line(("$ ", "dim"), (shlex.join([program, *words]), "bold")))
+    sys.stdout.flush()
+    if code := subprocess.run([sys.executable, "-m", program, *words], cwd=folder).returncode:
+        raise NoAnswerError(f"the demo's {program} ended with exit code {code}")
+    console().print()
+
+
+def _as_typed(program: str) -> str:
+    """Its path, where its environment is not the shell's."""
+    script = Path(sys.executable).with_name(program)
+    return program if which(program) == str(script) or not script.exists() else shlex.quote(str(script))
