@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import textwrap
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -80,6 +81,15 @@ class Project:
         return self
 
 
+def wait_for(find):
+    """What `find` gives once it gives something."""
+    deadline = time.monotonic() + 120
+    while not (found := find()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return found
+
+
 def verdicts(result):
     """Of every pass and every other mutant."""
     entries = [entry for found in result["passes"].values() for entry in (found, *found["mutants"])]
@@ -93,3 +103,8 @@ def catchers(result):
 
 def short(tests):
     return sorted(test.partition("::")[2] or test for test in tests)
+
+
+# What the project `tiny` gives, and must go on giving whatever is laid over it.
+TINY_CATCHERS = {"drop_nops": ["test_drops_nops"], "fuse_incs": []}
+TINY_VERDICTS = {"drop_nops": "caught", "fuse_incs": "missed"}

@@ -1,0 +1,7 @@
+from compiler import optimize
+
+(ONLY,) = optimize(["inc", "inc"])
+
+
+def test_has_a_word():
+    assert ONLY

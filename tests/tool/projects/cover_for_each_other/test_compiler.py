@@ -1,0 +1,5 @@
+from compiler import optimize
+
+
+def test_drops_nops():
+    assert optimize(["nop"]) == []

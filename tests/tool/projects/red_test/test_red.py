@@ -1,0 +1,5 @@
+from compiler import optimize
+
+
+def test_red():
+    assert optimize(["inc", "inc"]) == ["never"]

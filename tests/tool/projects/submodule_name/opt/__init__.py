@@ -1,0 +1,3 @@
+from .drop_nops import drop_nops
+
+__all__ = ["drop_nops"]

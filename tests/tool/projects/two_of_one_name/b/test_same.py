@@ -1,0 +1,5 @@
+from compiler import optimize
+
+
+def test_it():
+    assert optimize(["inc", "inc"]) == ["add2"]

@@ -1,0 +1,90 @@
+"""passcov from Python and from pytest."""
+
+import asyncio
+import shlex
+import sys
+
+import pytest
+
+import passcov
+from passcov.report.wording import replay_command
+
+
+@pytest.fixture
+def tiny(project, monkeypatch):
+    monkeypatch.setattr("os.environ", project.env)
+    return project.copy("tiny")
+
+
+def test_run_gives_typed_results_also_under_a_running_event_loop(tiny):
+    async def in_a_notebook():
+        return passcov.run(root=tiny.root, mutants=["unwired"])
+
+    result = asyncio.run(in_a_notebook())
+    assert result.passes["fuse_incs"].verdict is passcov.Verdict.MISSED
+    (unwired,) = result.passes["drop_nops"].mutants
+    assert unwired.how == {"test_compiler.py::test_drops_nops": passcov.How.ASSERTION}
+
+
+@pytest.mark.parametrize("arguments", [{"passes": "drop"}, {"jobs": 0}, {"mutants": "all"}, {"config": "gone.toml"}])
+def test_wrong_arguments_raise_usage_errors(tiny, arguments):
+    with pytest.raises(passcov.UsageError):
+        passcov.run(root=tiny.root, **arguments)
+
+
+def test_the_command_that_comes_with_a_catch_replays_it(tiny):
+    result = passcov.run("drop_nops@unwired", root=tiny.root)
+    (unwired,) = result.passes["drop_nops"].mutants
+    command = shlex.split(replay_command(result, unwired, unwired.caught_by[0]))
+    done = tiny.call(sys.executable, *command[1:])
+    assert (done.code, "assert ['nop', 'inc'] == ['inc']" in done.out) == (1, True)
+    assert "FAILED" in tiny.passcov("replay", "drop_nops", unwired.caught_by[0], code=1).out
+
+
+def test_passcov_off_reaches_child_processes_and_names_a_misspelt_pass(project):
+    assert "4 failed, 1 passed" in project.copy("tiny", "child_processes").pytest("--passcov-off", "drop_nops").out
+    done = project.pytest("--passcov-off", "drop_nop")
+    assert (done.code, "did you mean 'drop_nops'" in done.err) == (pytest.ExitCode.USAGE_ERROR, True)
+
+
+def test_disabled_switches_a_pass_off_for_a_block_under_pytest_and_under_passcov(project):
+    project.copy("tiny", "wrong_flag").write(
+        "test_compiler.py",
+        """
+        import passcov
+        from compiler import optimize
+
+        def test_with_and_without():
+            with passcov.disabled("modest"):
+                assert optimize(["inc", "nop"]) == ["inc", "nop"]
+            assert optimize(["inc", "nop"]) == ["inc"]
+        """,
+    )
+    assert project.pytest().code == 0
+    assert project.run("modest")["passes"]["modest"]["verdict"] == "caught"
+
+
+def test_unasked_the_plugin_loads_nothing_else(project):
+    project.write(
+        "test_it.py",
+        """
+        import sys
+
+        def test_it():
+            assert sorted(name for name in sys.modules if name.startswith("passcov")) == ["passcov", "passcov.plugin"]
+        """,
+    )
+    assert project.pytest().code == 0
+
+
+def test_a_test_process_imports_only_the_standard_library_and_pytest(project):
+    project.copy("tiny").write(
+        "test_imports.py",
+        """
+        import sys
+
+        def test_it():
+            assert not {"coverage", "jinja2", "networkx", "numpy", "psutil", "rich", "tomli_w"} & set(sys.modules)
+        """,
+    )
+    assert project.run()["red"] == []

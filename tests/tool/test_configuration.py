@@ -1,0 +1,130 @@
+"""Bad configuration gets one clear line, and files work as people save them."""
+
+import pytest
+
+from passcov.config import load_config, read_duration
+from passcov.errors import UsageError
+from passcov.files import replace_file
+from passcov.lock import Lock, Proof
+from passcov.words import How
+
+PASSES = '[[passes]]\nfind = "compiler:PASSES"\n'
+LOCK = 'format = 1\n[caught]\nfold = { test = "test_é.py::test_a", how = "assertion" }\n[gaps]\nfuse = "later"\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("test = []\n" + PASSES, "unknown key 'test' in the configuration; did you mean 'tests'?"),
+        (PASSES + 'methd = "run"', "unknown key 'methd' in [[passes]]; did you mean 'method'?"),
+        (PASSES + "jobs = 2", "unknown key 'jobs' in [[passes]]; it belongs above [[passes]]"),
+        ("[passes]\nfind = 'a:b'", "write [[passes]], with two brackets"),
+        ("tests = [", "is not valid TOML"),
+        ("", "no [[passes]] entry"),
+        ("jobs = 0\n" + PASSES, "`jobs` must be a whole number from 1"),
+        ("timeout = 'soon'\n" + PASSES, "`timeout` must be positive"),
+        ("memory = -1\n" + PASSES, "`memory` must be positive"),
+        ("mutants = ['unwire']\n" + PASSES, "did you mean 'unwired'?"),
+        ("mutants = ['slot']\n" + PASSES, "needs `pipelines`"),
+        ("[[passes]]\nfind = 'compiler.PASSES'", '`find` must look like "package.module:name"'),
+        (PASSES + "noop = 'None'", "did you mean 'none'?"),
+        (PASSES + "noop = 'none'\nswitch = 'a:b'", "`noop` or `switch`, not both"),
+    ],
+)
+def test_a_wrong_configuration_names_its_fault(project, text, message):
+    project.write("passcov.toml", text)
+    with pytest.raises(UsageError) as error:
+        load_config(project.root)
+    assert message in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "arguments", "message"),
+    [
+        ("compiler:PASSES", "compilr:PASSES", [], "the module 'compilr' does not import: ModuleNotFoundError"),
+        ("compiler:PASSES", "compiler:PASES", [], "did you mean 'PASSES'?"),
+        ("compiler:PASSES", "compiler:merge_*", [], "matches nothing"),
+        ("compiler:optimize", "compiler:optimise", [], "did you mean 'optimize'?"),
+        ("mutants", "mutnts", [], "did you mean 'mutants'?"),
+        ("", "", ["drop_nop"], "no pass is named 'drop_nop'; did you mean 'drop_nops'?"),
+        ("", "", ["drop_nops@unwird"], "did you mean 'unwired'?"),
+        ("", "", ["--config", "gone.toml"], "cannot read gone.toml"),
+        ("", "", ["--shard", "3/2"], "K from 1 to N"),
+    ],
+)
+def test_wrong_usage_gets_one_line_and_exit_2(project, old, new, arguments, message):
+    done = project.copy("tiny").edit("passcov.toml", old, new).passcov("run", *arguments, code=2)
+    assert (done.out, done.err.count("\n")) == ("", 1)
+    assert message in done.err
+
+
+def test_configurations_are_never_merged(project):
+    project.write("pyproject.toml", '[tool.passcov]\njobs = 3\n[[tool.passcov.passes]]\nfind = "a:b"')
+    assert load_config(project.root).jobs == 3
+    project.write("passcov.toml", PASSES).write("other.toml", "jobs = 5\n" + PASSES)
+    assert load_config(project.root).jobs is None
+    assert load_config(project.root, project.root / "other.toml").jobs == 5
+
+
+@pytest.mark.parametrize(("text", "seconds"), [("90", 90), ("1.5s", 1.5), ("2m", 120), ("1h30m", 5400), (0.5, 0.5)])
+def test_durations_take_units(text, seconds):
+    assert read_duration(text) == seconds
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: text.encode("utf-8-sig"),
+        lambda text: text.replace("\n", "\r\n").encode(),
+        lambda text: text.rstrip().encode(),
+        lambda text: text.replace("\n", " \t\n\n").encode(),
+    ],
+    ids=["bom", "crlf", "no final newline", "trailing space"],
+)
+def test_files_read_the_same_as_editors_save_them(project, save):
+    (project.root / "passcov.toml").write_bytes(save(PASSES))
+    (project.root / "passcov.lock").write_bytes(save(LOCK))
+    assert load_config(project.root).passes[0].find == ("compiler:PASSES",)
+    expected = Lock({"fold": Proof(("test_é.py::test_a",), How.ASSERTION)}, {"fuse": "later"})
+    assert Lock.load(project.root / "passcov.lock") == expected
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (LOCK.encode("utf-16"), "not UTF-8"),
+        (LOCK.encode("cp1252"), "not UTF-8"),
+        (b"format = 2", "upgrade passcov"),
+        (b"", "format = 1"),
+        (b"format = 1\n<<<<<<< HEAD\n", "not valid TOML"),
+        (b"format = 1\n[gap]", "did you mean 'gaps'?"),
+        (b"format = 1\n[caught]\nfold = 'test_a'", "must look like"),
+        (b"format = 1\n[gaps]\nfold = ''", "needs its reason"),
+    ],
+)
+def test_a_lock_that_cannot_be_read_names_the_cause(project, data, message):
+    (project.root / "passcov.lock").write_bytes(data)
+    with pytest.raises(UsageError) as error:
+        Lock.load(project.root / "passcov.lock")
+    assert message in str(error.value)
+
+
+def test_a_lock_keeps_any_text_on_one_line(tmp_path):
+    odd = 'a.b@c "d" \\ \n\x7f\x1b é'
+    lock = Lock({odd: Proof((odd, "second"), How.CRASH)}, {"z": odd, "a": "first"})
+    lock.save(tmp_path / "lock")
+    assert Lock.load(tmp_path / "lock") == lock
+    assert [line[:3] for line in lock.to_toml().splitlines()[3:]] == ["[ca", '"a.', "", "[ga", "a =", "z ="]
+
+
+def test_a_file_is_replaced_whole_or_not_at_all(tmp_path, monkeypatch):
+    def fill_the_disk(path, data):
+        with path.open("wb") as file:
+            file.write(data[:2])
+        raise OSError(28, "No space left on device")
+
+    (tmp_path / "lock").write_text("old")
+    monkeypatch.setattr("pathlib.Path.write_bytes", fill_the_disk)
+    with pytest.raises(UsageError, match="No space left"):
+        replace_file(tmp_path / "lock", "new text")
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("lock", "old")]

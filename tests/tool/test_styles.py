@@ -1,0 +1,130 @@
+"""Passes as people write them."""
+
+import pytest
+from harness import catchers, verdicts
+
+
+def run_style(project, tests, entries, code=0):
+    project.copy("styles").write("passcov.toml", f'tests = ["{tests}"]\n[[passes]]\n{entries}')
+    return project.run(code=code)
+
+
+@pytest.mark.parametrize(
+    "entry",
+    ['find = "rules:RULES"', 'find = "rules:*"\ndecorated_by = "rules:rule"\nnoop = "none"\nfires = "matched"'],
+)
+def test_rules_that_return_a_replacement_or_none(project, entry):
+    assert verdicts(run_style(project, "test_rules.py", entry)) == {"add_zero": "caught", "add_self": "missed"}
+
+
+def test_lambdas_on_one_line_are_named_by_their_keys(project):
+    result = run_style(project, "test_rules.py", 'find = "rules:LAMBDAS"')
+    assert verdicts(result) == {"one": "never-fired", "zero": "caught"}
+
+
+def test_passes_defined_inside_a_function(project):
+    entries = 'find = "nested:build.drop_nops"\n[[passes]]\nfind = "nested:build.Fuse"\nmethod = "run"'
+    assert verdicts(run_style(project, "test_nested.py", entries)) == {"drop_nops": "caught", "Fuse": "missed"}
+
+
+def test_a_generator_that_is_off_hands_its_input_on(project):
+    result = run_style(project, "test_nested.py", 'find = "nested:without_nops"')
+    assert verdicts(result) == {"without_nops": "missed"}
+
+
+@pytest.mark.parametrize("noop", ["super", "auto"])
+def test_overrides_that_decline_by_calling_super_from_a_lazy_registry(project, noop):
+    result = run_style(project, "test_visitors.py", f'find = "visitors:registry()"\nmethod = "call"\nnoop = "{noop}"')
+    assert verdicts(result) == {"DropNeg": "caught", "DropAbs": "never-fired"}
+    assert catchers(result)["DropNeg"] == ["test_flips"]
+
+
+def test_type_matches_subclasses_and_instances_and_methods_switch_together(project):
+    entry = 'find = "visitors:*"\ntype = "visitors:Interpreter"\nmethod = ["call", "finish"]\nnoop = "auto"'
+    result = run_style(project, "test_visitors.py", entry)
+    assert catchers(result) == {"DropNeg": ["test_finishes", "test_flips"], "DropAbs": []}
+
+
+def test_a_switch_turns_the_pass_off_by_the_compilers_own_means(project):
+    result = run_style(project, "test_switched.py", 'find = "switched:drop_nops"\nswitch = "switched:disable"')
+    assert catchers(result) == {"drop_nops": ["test_drops_nops"]}
+
+
+def test_a_switch_that_does_nothing_is_unknown(project):
+    result = run_style(project, "test_switched.py", 'find = "switched:drop_nops"\nswitch = "switched:pretend"', code=3)
+    assert "still fires" in result["passes"]["drop_nops"]["reason"]
+
+
+def test_where_firing_is_unseen_an_uncaught_pass_is_missed(project):
+    found = run_style(project, "test_rules.py", 'find = "rules:LAMBDAS"\nfires = "unseen"')["passes"]["one"]
+    assert (found["verdict"], found["fired_in"]) == ("missed", None)
+
+
+def test_a_repr_with_an_address_a_summary_or_an_abbreviation_is_no_fingerprint(project):
+    assert verdicts(project.copy("poor_reprs").run()) == {
+        "copies": "never-fired",
+        "renames": "missed",
+        "renames_in_summary": "missed",
+        "edits_the_middle": "missed",
+        "leaves_weights": "never-fired",
+    }
+
+
+def test_a_repr_with_side_effects_does_not_change_a_tests_outcome(project):
+    project.copy("poor_reprs").write(
+        "test_numbered.py",
+        """
+        from compiler import Numbered, renames
+
+        def test_numbers_in_printing_order():
+            first, second = Numbered(["a"]), Numbered(["b"])
+            renames(second)
+            assert f"{first} {second}" == "%1 = ['a'] %2 = ['renamed']"
+        """,
+    )
+    result = project.run("renames")
+    assert (result["red"], catchers(result)) == ([], {"renames": ["test_numbers_in_printing_order"]})
+
+
+def test_ir_after_fingerprint_and_noop_can_all_be_given(project):
+    project.write(
+        "compiler.py",
+        """
+        class Outcome:
+            def __init__(self, words):
+                self.words = words
+
+        class Sort:
+            def __init__(self, words):
+                self.words = words
+
+            def run(self):
+                return Outcome(sorted(self.words))
+
+        def unsorted(step):
+            return Outcome(step.words)
+
+        def as_text(words):
+            return " ".join(words).lower()
+        """,
+    ).write("test_it.py", "from compiler import Sort\ndef test_it():\n    assert Sort(['a', 'A']).run().words")
+    project.write(
+        "passcov.toml",
+        """
+        [[passes]]
+        find = "compiler:*"
+        method = "run"
+        ir = ["self.graph", "self.words"]
+        after = "return.words"
+        fingerprint = "compiler:as_text"
+        noop = "compiler:unsorted"
+        """,
+    )
+    assert verdicts(project.run()) == {"Sort": "never-fired"}
+
+
+def test_each_job_sees_its_own_number(project):
+    project.copy("tiny").edit("passcov.toml", "mutants", 'env = { DEVICE = "gpu{job}" }\nmutants')
+    project.write("conftest.py", "import os\nopen(os.environ['DEVICE'], 'w').close()")
+    project.run("--jobs", "2")
+    assert sorted(file.name for file in project.root.glob("gpu*")) == ["gpu0", "gpu1"]
