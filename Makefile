@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint gate sweeps subjects bench
+
+demo: .venv/installed
+	@$(BIN)/passcov demo
+
+# More workers than cores, since many tests wait on purpose.
+test: .venv/installed-dev
+	$(BIN)/python -m pytest -q -n 4 --dist worksteal
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+gate: .venv/installed-dev
+	$(BIN)/passcov gate
+
+sweeps: .venv/installed-dev
+	$(BIN)/python -m pytest -q -n auto tests/sweeps
+
+# SUBJECTS is a folder with `setup`, and a configuration and known answers for each real compiler.
+subjects: .venv/installed
+	$(BIN)/python -m subjects.check $(SUBJECTS) $(ARGS)
+
+bench: .venv/installed
+	PYTHONPATH=. $(BIN)/python benchmarks/speed.py $(if $(SUBJECTS),--subjects $(SUBJECTS)) $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	@touch $@ .venv/installed

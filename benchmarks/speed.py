@@ -1,0 +1,112 @@
+"""What passcov costs, as ratios to one plain serial run of the same tests, measured side by side."""
+
+from __future__ import annotations
+
+import argparse
+import shutil
+import statistics
+import subprocess
+import tempfile
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import generated
+import tomli_w
+
+from subjects.subject import CHECKOUT, Subject, names_with_answers
+
+
+def plain_run(subject: Subject) -> float:
+    settings = subject.settings
+    if settings.get("runner") == "lit":
+        return subject.seconds_for("lit.main", "--workers", "1", *settings["tests"])
+    has_xdist = subprocess.run([subject.python, "-c", "import xdist"], capture_output=True).returncode == 0
+    return subject.seconds_for("pytest", "-q", *["-n0"] * has_xdist, *settings.get("tests", ()))
+
+
+def compare(subject: Subject, work: dict[str, Callable[[], float]], rounds: int) -> None:
+    """Each round has its own plain run, so that a machine that drifts affects both sides of a ratio."""
+    plain_run(subject)  # writes the bytecode, and fills the disk's cache
+    plain: list[float] = []
+    ratios: dict[str, list[float]] = {label: [] for label in work}
+    for _ in range(rounds):
+        plain.append(plain_run(subject))
+        for label, seconds in work.items():
+            shutil.rmtree(subject.root / ".passcov", ignore_errors=True)
+            ratios[label].append(seconds() / plain[-1])
+    print(f"{subject.name}: a plain run takes {statistics.median(plain):.1f} s")
+    for label, values in ratios.items():
+        print(f"  {label:<28}{statistics.median(values):6.2f}  ({min(values):.2f} to {max(values):.2f})", flush=True)
+
+
+def measure_subject(subject: Subject, rounds: int, with_loop: bool) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        config = Path(folder, "passcov.toml")
+        config.write_text(tomli_w.dumps({**subject.settings, "lock": f"{folder}/passcov.lock"}), encoding="utf-8")
+        subject = replace(subject, config=config)
+        subject.seconds_for("passcov", "gate", "--config", config, "--update", "--accept", "known")
+        work: dict[str, Callable[[], float]] = {
+            "run": lambda: subject.run()[1],
+            "run --first": lambda: subject.run("--first")[1],
+            "gate": lambda: subject.seconds_for("passcov", "gate", "--config", config),
+        }
+        compare(subject, work, rounds)
+        if with_loop:
+            compare(subject, {"run --exhaustive --jobs 1": lambda: subject.run("--exhaustive", "--jobs", "1")[1]}, 1)
+
+
+def measure_mutmut(subject: Subject, package: str, passes: str) -> None:
+    """In a copy, since mutmut works inside the project."""
+    subject.install("mutmut")
+    with tempfile.TemporaryDirectory() as folder:
+        copy = replace(subject, root=Path(shutil.copytree(subject.root, Path(folder, "src"))))
+        settings = {
+            "paths_to_mutate": [passes],
+            "also_copy": [package],
+            "pytest_add_cli_args": ["-n0"],
+            "pytest_add_cli_args_test_selection": subject.settings["tests"],
+        }
+        with (copy.root / "pyproject.toml").open("a", encoding="utf-8") as file:
+            file.write("\n" + tomli_w.dumps({"tool": {"mutmut": settings}}))
+        compare(copy, {"mutmut run": lambda: copy.seconds_for("mutmut", "run")}, 1)
+
+
+def measure_scale(rounds: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        costs = {}
+        for tests in (2_000, 20_000):
+            subject = generated.wide(Path(folder, str(tests)), tests)
+            costs[tests] = seconds, own, tree = generated.cost_of_run(subject)
+            print(f"{subject.name}: {seconds:.1f} s, {own:.0f} MB in passcov's own process, {tree:.0f} MB in all")
+        growth = [large / small for small, large in zip(costs[2_000], costs[20_000], strict=True)]
+        print("  ten times the tests: {:.1f} times the time, {:.1f} and {:.1f} times the memory".format(*growth))
+        deep = generated.deep(Path(folder, "deep"))
+        compare(deep, {"run": lambda: deep.run()[1]}, rounds)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--subjects", type=Path, metavar="FOLDER", help="without it, only the generated projects run")
+    parser.add_argument("--only", nargs="+", metavar="NAME", help="of the subjects, `scale`, `lit` and `mutmut`")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--no-loop", action="store_true", help="leave out the fresh run for each pass, which is slow")
+    arguments = parser.parse_args()
+    folder = arguments.subjects
+    names = arguments.only or [*(names_with_answers(folder) if folder else ()), "scale"]
+    if folder is None and names != ["scale"]:
+        parser.error("only `scale` runs without --subjects")
+    for name in names:
+        if name == "scale":
+            measure_scale(arguments.rounds)
+        elif name == "mutmut":
+            measure_mutmut(Subject.set_up(folder, "vyper"), "vyper", "vyper/venom/passes")
+        elif name == "lit":
+            xdsl = replace(Subject.set_up(folder, "xdsl"), config=CHECKOUT / "subjects/xdsl-lit.toml")
+            compare(xdsl, {"run": lambda: xdsl.run()[1]}, 1)  # noqa: B023 (called at once)
+        else:
+            measure_subject(Subject.set_up(folder, name), arguments.rounds, not arguments.no_loop)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,57 @@
+"""Runs passcov on real compilers, and compares its catchers with those found by editing each pass out."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from .subject import Subject, names_with_answers
+
+
+def differences(result: Mapping[str, Any], expected: Mapping[str, list[str]]) -> Iterator[str]:
+    for name in sorted({*result["passes"], *expected}):
+        if name not in expected or name not in result["passes"]:
+            yield f"{name}: {'not found' if name in expected else 'has no known answer'}"
+            continue
+        found = set(result["passes"][name]["caught_by"])
+        yield from (f"{name}: overlooked {test}" for test in sorted(set(expected[name]) - found))
+        yield from (f"{name}: falsely caught by {test}" for test in sorted(found - set(expected[name])))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="holds `setup`, NAME.toml and NAME.expected.json")
+    parser.add_argument("names", nargs="*", help="default: all that have known answers")
+    parser.add_argument("--busy", action="store_true", help="keep every core busy meanwhile")
+    arguments = parser.parse_args()
+    names = arguments.names or names_with_answers(arguments.folder)
+    if not names:
+        parser.error(f"{arguments.folder} holds no NAME.expected.json")
+    subjects = [Subject.set_up(arguments.folder, name) for name in names]
+    total = 0
+    with ExitStack() as spinners:
+        for _ in range((os.cpu_count() or 1) * arguments.busy):
+            spinner = spinners.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
+            spinners.callback(spinner.kill)
+        for subject in subjects:
+            expected = json.loads((arguments.folder / f"{subject.name}.expected.json").read_text(encoding="utf-8"))
+            result, seconds = subject.run()
+            found = list(differences(result, expected))
+            catches = sum(map(len, expected.values()))
+            print(
+                f"{subject.name}: {len(expected)} passes, {catches} catches, {len(found)} differences, {seconds:.0f} s"
+            )
+            print("".join(f"  {line}\n" for line in found), end="", flush=True)
+            total += len(found)
+    return int(total > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

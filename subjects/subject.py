@@ -1,0 +1,64 @@
+"""A real compiler, unpacked with an environment of its own and this checkout's passcov in it."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    root: Path
+    python: Path
+    config: Path
+
+    @staticmethod
+    def set_up(folder: Path, name: str) -> Subject:
+        home = Path(subprocess.check_output([folder / "setup", name], text=True).splitlines()[-1])
+        subject = Subject(name, home / "src", home / "venv/bin/python", folder.resolve() / f"{name}.toml")
+        subject.install("--editable", str(CHECKOUT))
+        return subject
+
+    def install(self, *arguments: str) -> None:
+        subprocess.run([self.python, "-m", "pip", "install", "--quiet", *arguments], check=True, stdout=sys.stderr)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return tomllib.loads(self.config.read_text(encoding="utf-8"))
+
+    def seconds_for(self, *arguments: str | Path) -> float:
+        """Runs a module of the subject's Python, which must succeed."""
+        # Without bytecode files every start would compile the subject, which few users put up with.
+        variables = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+        variables["PATH"] = os.pathsep.join([str(self.python.parent), variables["PATH"]])
+        started = time.perf_counter()
+        done = subprocess.run(
+            [self.python, "-m", *arguments], cwd=self.root, env=variables, capture_output=True, text=True
+        )
+        if done.returncode:
+            sys.exit(
+                f"{self.name}: {arguments} ended with {done.returncode}\n{done.stdout[-3000:]}{done.stderr[-3000:]}"
+            )
+        return time.perf_counter() - started
+
+    def run(self, *options: str) -> tuple[dict[str, Any], float]:
+        """The JSON of `passcov run`, and its seconds."""
+        with tempfile.TemporaryDirectory() as folder:
+            result = Path(folder, "result.json")
+            seconds = self.seconds_for("passcov", "run", "--config", self.config, "--json", result, *options)
+            return json.loads(result.read_text(encoding="utf-8")), seconds
+
+
+def names_with_answers(folder: Path) -> list[str]:
+    return sorted(file.name.removesuffix(".expected.json") for file in folder.glob("*.expected.json"))
