@@ -17,11 +17,13 @@ from ..words import How
 _CONTROL = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f]|&#0*(?:[0-8]|1[124-9]|2\d|3[01]);|&#x0*(?:[0-8bcef]|1[\da-f]);", re.I
 )
-_RAISED = re.compile(r"[\w.$]*\w(Error|Exception)\b")
+_RAISED = re.compile(r"[\w.$]*(\wError|Exception)\b")
+_CAUSE = re.compile(r"^\s*cause: (\w+)", re.MULTILINE)  # Node wraps whatever a test throws
 _ASSERTS = re.compile(r"assert|comparison|expectation|failure", re.IGNORECASE)
 _TIMED_OUT = re.compile(r"(Failed: )?Timeout\b|testTimeoutFailure|test timeout")
 _CRASHED = re.compile(r"SEGFAULT|ILLEGAL|NUMERICAL|(Subprocess|Child) (aborted|killed)|test abort|worker '\w+' crashed")
 _NOT_RUN = {"notrun", "disabled", "skipped", "suppressed"}
+_EXPECTED_FAILURES = ("pytest.xfail", "todo")
 _WORST_FIRST = (Status.FAILED, Status.PASSED, Status.XFAILED, Status.SKIPPED)
 _MAX_MESSAGE = 300
 
@@ -99,13 +101,14 @@ def _case(element: Element, suite: str) -> Case:
         for child in element
         if _tag(child) in ("failure", "error")
     ]
+    skip = element.find("{*}skipped")
+    if skip is not None and skip.get("type") in _EXPECTED_FAILURES:
+        return replace(case, status=Status.XFAILED)
     if failures:
         return min(failures, key=_rank)
-    if (skip := element.find("{*}skipped")) is not None:
-        return replace(case, status=Status.XFAILED if "xfail" in skip.get("type", "") else Status.SKIPPED)
     if states & {"fail", "failed"}:
         return replace(case, status=Status.FAILED, how=How.ASSERTION)
-    return replace(case, status=Status.SKIPPED) if states & _NOT_RUN else case
+    return replace(case, status=Status.SKIPPED) if skip is not None or states & _NOT_RUN else case
 
 
 def _how(problem: Element) -> How:
@@ -114,7 +117,8 @@ def _how(problem: Element) -> How:
     for pattern, how in ((_TIMED_OUT, How.TIMEOUT), (_CRASHED, How.CRASH)):
         if pattern.match(kind) or pattern.match(message):
             return how
-    raised = _RAISED.match(kind) or _RAISED.match(message)
+    cause = _CAUSE.search(problem.text or "")
+    raised = _RAISED.match(cause[1] if cause else kind) or _RAISED.match(message)
     is_exception = _tag(problem) == "error" or (raised is not None and not _ASSERTS.search(raised[0]))
     return How.EXCEPTION if is_exception else How.ASSERTION
 
