@@ -1,0 +1,92 @@
+"""Finds this project's passes and pipeline, shows them, and writes a commented passcov.toml.
+
+It reads the source, imports the modules that seem to hold passes, and runs no test.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..errors import Exit, UsageError
+from ..files import read_toml, replace_file
+from ..progress import progress_bar
+from ..report.terminal import console, line, print_catalog
+from ..report.wording import count, printable
+from ..scouting.proposal import Proposal, propose
+
+EXAMPLES = """\
+  passcov init
+  passcov init --tests tests/optimizer
+  passcov init --print
+"""
+
+_FILE = "passcov.toml"
+_MOST_NAMES = 3
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--tests", action="append", default=[], metavar="ARG", help="written as `tests`; repeatable")
+    parser.add_argument("--print", action="store_true", help="print the configuration, and write no file")
+
+
+def main(arguments: Namespace) -> Exit:
+    root = Path.cwd().resolve()
+    if not all(arguments.tests):
+        raise UsageError("--tests needs a path, or another argument for pytest")
+    if not arguments.print:
+        _refuse_to_overwrite(root)
+    with progress_bar() as progress:
+        proposal = propose(root, tuple(arguments.tests), progress)
+    if not proposal.catalog.passes:
+        raise UsageError(_nothing_found(proposal, root))
+    for remark in _left_out(proposal):
+        print(f"passcov: {printable(remark)}", file=sys.stderr)
+    if arguments.print:
+        print(proposal.text, end="")
+        return Exit.DONE
+    _refuse_to_overwrite(root)  # the search can take a while
+    replace_file(root / _FILE, proposal.text)
+    _report(proposal, root, has_tests=bool(arguments.tests))
+    return Exit.DONE
+
+
+def _refuse_to_overwrite(root: Path) -> None:
+    advice = "`passcov init --print` shows what it would write"
+    if os.path.lexists(root / _FILE):
+        raise UsageError(f"{_FILE} is already here, and is left as it is; {advice}")
+    tools = read_toml(root / "pyproject.toml").get("tool") if (root / "pyproject.toml").exists() else None
+    if isinstance(tools, dict) and "passcov" in tools:
+        raise UsageError(f"pyproject.toml already has [tool.passcov], which a {_FILE} would hide; {advice}")
+
+
+def _left_out(proposal: Proposal) -> Iterator[str]:
+    for cause in dict.fromkeys(cause for _, cause in proposal.left_out):
+        names = [name for name, other in proposal.left_out if other == cause]
+        more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+        yield f"left out {', '.join(names[:_MOST_NAMES])}{more}: {cause}"
+
+
+def _nothing_found(proposal: Proposal, root: Path) -> str:
+    if proposal.left_out:
+        advice = "Install passcov in the environment where the project's tests run."
+        return "\n".join(["no pass could be loaded, so nothing was written", *_left_out(proposal), advice])
+    return (
+        f"no pass found in {root}, so nothing was written\n"
+        f"Run this in the project's root, or say where the passes are in a {_FILE}:\n"
+        '  [[passes]]\n  find = "package.module:PASSES"'
+    )
+
+
+def _report(proposal: Proposal, root: Path, has_tests: bool) -> None:
+    print_catalog(proposal.catalog, root, with_mutants=False)
+    out = console()
+    out.print()
+    if proposal.preset:
+        out.print(line("Preset: ", proposal.preset))
+    out.print(line("Pipelines: ", ", ".join(proposal.pipelines) or "none found"))
+    command = "passcov run" if has_tests else "passcov run --tests PATH"
+    out.print(line(f"Wrote {_FILE}, with {count(len(proposal.catalog.passes), 'pass')}. Next: ", (command, "bold")))

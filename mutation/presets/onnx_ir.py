@@ -1,0 +1,76 @@
+"""ONNX IR: subclasses of `onnx_ir.passes.PassBase`, in place or functional."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from importlib import import_module
+from typing import Any
+
+from ..probe.fingerprint import automatic
+from .preset import Preset, Style
+
+PRESET = Preset(
+    framework="onnx_ir",
+    styles=(
+        Style(
+            base="onnx_ir.passes:PassBase",
+            method="call",
+            where=f"{__name__}:is_pass",
+            keys={"noop": f"{__name__}:noop"},
+        ),
+    ),
+    keys={"fingerprint": f"{__name__}:fingerprint"},
+)
+
+
+def is_pass(value: object) -> bool:
+    return isinstance(value, type) and not issubclass(value, import_module("onnx_ir.passes").Sequential)
+
+
+def noop(self: Any, model: Any, *_: object, **__: object) -> Any:
+    """The framework refuses a functional pass that hands back the very model it was given."""
+    return import_module("onnx_ir.passes").PassResult(model if self.in_place else model.clone(), modified=False)
+
+
+def fingerprint(model: Any) -> object:
+    """Printing leaves out the weights, and serializing renames the model's tensors, so this walks it."""
+    if not isinstance(model, import_module("onnx_ir").Model):
+        return automatic(model)[1]
+    functions = [(key, *_attributes(function), *_graph(function)) for key, function in model.functions.items()]
+    return model.ir_version, model.producer_name, _notes(model), list(_graph(model.graph)), functions
+
+
+def _graph(graph: Any) -> Iterator[object]:
+    yield graph.name, _notes(graph), dict(graph.opset_imports)
+    for values in (graph.inputs, getattr(graph, "initializers", {}).values(), graph.outputs):
+        yield [_value(value) for value in values]
+    for node in graph:
+        yield node.op_identifier(), node.version, node.name, _notes(node), *_attributes(node)
+        yield [value and value.name for value in node.inputs], [_value(value) for value in node.outputs]
+
+
+def _attributes(holder: Any) -> Iterator[object]:
+    for name, attribute in holder.attributes.items():
+        kind, held = attribute.type.name, attribute.value
+        if held is not None and kind.startswith(("GRAPH", "TENSOR")):
+            items = held if kind.endswith("S") else [held]
+            yield name, [list(_graph(item)) if kind.startswith("GRAPH") else _tensor(item) for item in items]
+        else:
+            yield name, kind, repr(held), attribute.ref_attr_name
+
+
+def _value(value: Any) -> object:
+    constant = None if value.const_value is None else _tensor(value.const_value)
+    return value.name, str(value.type), str(value.shape), _notes(value), constant
+
+
+def _tensor(tensor: Any) -> object:
+    if hasattr(tensor, "location"):  # on disk, and perhaps huge
+        content: object = str(tensor.location), tensor.offset, tensor.length
+    else:
+        content = repr(tensor.numpy().tolist()) if tensor.dtype.name == "STRING" else hash(tensor.tobytes())
+    return tensor.dtype.name, str(tensor.shape), content
+
+
+def _notes(holder: Any) -> object:
+    return holder.doc_string or None, dict(holder.metadata_props)

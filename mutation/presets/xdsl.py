@@ -1,0 +1,28 @@
+"""xDSL: subclasses of `ModulePass`, which rewrite a module in place."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from io import StringIO
+from typing import Any
+
+from ..probe.fingerprint import automatic
+from .preset import Preset, Style
+
+PRESET = Preset(
+    framework="xdsl",
+    styles=(Style(base="xdsl.passes:ModulePass", method="apply", where=f"{__package__}.preset:is_class"),),
+    # The second parameter is a pass's module, and a pattern's rewriter.
+    keys={"ir": "$2", "noop": "none", "fingerprint": f"{__name__}:fingerprint"},
+)
+
+
+def fingerprint(ir: Any) -> object:
+    if hasattr(ir, "has_done_action"):
+        return ir.has_done_action
+    if not isinstance(ir, import_module("xdsl.ir").Operation):
+        return automatic(ir)[1]
+    # The generic form shows every attribute, and can print an op that does not verify.
+    text = StringIO()
+    import_module("xdsl.printer").Printer(stream=text, print_generic_format=True).print_op(ir)
+    return text.getvalue()

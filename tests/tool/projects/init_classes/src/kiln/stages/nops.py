@@ -1,0 +1,6 @@
+from .base import FilterPass
+
+
+class Nops(FilterPass):
+    def keeps(self, instruction):
+        return instruction != "nop"

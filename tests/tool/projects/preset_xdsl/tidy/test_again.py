@@ -1,0 +1,5 @@
+from .passes import Sweep
+
+
+class SweepAgain(Sweep):
+    name = "test-sweep-again"

@@ -1,0 +1,154 @@
+"""`passcov init` on projects of each style."""
+
+import re
+import shlex
+import shutil
+import tomllib
+
+import pytest
+from harness import REPOSITORY, verdicts
+
+FOLDING = """
+    def fold_constants(graph):
+        return [node for node in graph if node != "+0"]
+"""
+
+
+def listed(done):
+    """The names in the table of passes."""
+    return set(re.findall(r"^(\S+) +\S+\.py:\d+", done.out, re.MULTILINE))
+
+
+def written(project):
+    return tomllib.loads(project.read("passcov.toml"))
+
+
+def test_the_documented_commands_give_verdicts_on_classes_in_a_src_folder(project):
+    project.copy("init_classes")
+    blocks = re.findall(r"```sh\n(.*?)```", (REPOSITORY / "docs/starting.md").read_text(), re.DOTALL)
+    found, ran, relisted = (project.passcov(*shlex.split(command)[1:]) for command in "".join(blocks).splitlines())
+    assert listed(found) == listed(relisted) == {"Nops", "Shifts"}
+    assert re.search(r"^Nops +caught", ran.out, re.MULTILINE)
+    assert "Shifts is missed: it fires in 1 test" in ran.out
+    assert written(project)["pipelines"] == ["kiln.driver:build"]
+
+
+def test_it_finds_every_pass_of_the_reference_compiler(project):
+    for name in ("graphs", "passes"):
+        shutil.copytree(REPOSITORY / name, project.root / name)
+    files = {file.stem for file in (project.root / "passes").glob("[a-z]*.py")}
+    assert listed(project.passcov("init")) == files - {"pipeline"}
+    assert written(project)["pipelines"] == ["passes.pipeline:optimize_graph"]
+
+
+def test_a_flat_project_gets_the_steps_of_its_pipeline_and_the_pass_left_out_of_it(project):
+    project.write(
+        "compiler.py",
+        FOLDING
+        + """
+    def tidy(graph):
+        return remove_one(graph, "*1")
+
+    def remove_one(graph, unwanted):
+        return [node for node in graph if node != unwanted]
+
+    def merge_casts(graph):
+        return list(dict.fromkeys(graph))
+
+    def verify(graph):
+        assert all(graph)
+
+    def optimize(graph):
+        graph = tidy(fold_constants(graph))
+        verify(graph)
+        return graph
+    """,
+    )
+    project.write("test_it.py", "from compiler import *\ndef test_folds(): assert '+0' not in optimize(['+0', '*1'])")
+    project.passcov("init", "--tests", "test_it.py")
+    judged = {name: verdict for name, verdict in verdicts(project.run()).items() if "@" not in name}
+    assert judged == {"fold_constants": "caught", "tidy": "missed", "merge_casts": "never-called"}
+
+
+def test_it_finds_rules_under_a_decorator_in_a_table_and_in_overrides(project):
+    project.write(
+        "algebra.py",
+        """
+        import functools
+
+        def node_rewriter(function):
+            return function
+
+        @node_rewriter
+        def double_negation(graph, node):
+            if node[:2] == "--":
+                return node[2:]
+
+        @functools.cache
+        def cost(node):
+            return len(node)
+
+        class Matcher:
+            def __init__(self, rules):
+                self.rules = list(rules)
+
+        def zero_sum(x):
+            return x
+
+        sums = Matcher([("x + 0", zero_sum)])
+
+        class Node:
+            def _simplify(self):
+                return None
+
+        class Leaf(Node): ...
+        """
+        + "".join(f"\n        class {name}(Node):\n            def _simplify(self): return Leaf()" for name in "ABCD"),
+    )
+    assert listed(project.passcov("init")) == {"double_negation", "zero_sum", *"ABCD"}
+    assert {entry["fires"] for entry in written(project)["passes"]} == {"matched"}
+
+
+def test_a_module_that_does_not_import_is_named_and_left_out(project):
+    project.copy("init_classes").write("pytest.ini", "[pytest]\npythonpath = src")
+    project.write(
+        "src/kiln/stages/gpu.py", "import no_gpu\nfrom .base import Pass\nclass Gpu(Pass):\n def perform(s): s()"
+    )
+    project.write("src/kiln/old.py", "print 'not Python 3'")
+    done = project.passcov("init")
+    assert listed(done) == {"Nops", "Shifts"}
+    assert "left out kiln.stages.gpu: ModuleNotFoundError: No module named 'no_gpu'" in done.err
+    assert "env" not in written(project)
+
+
+def test_it_imports_no_script_and_collects_no_test(project):
+    project.write("compiler.py", FOLDING)
+    for name in ("setup.py", "release.py", "tests/test_it.py", "examples/mine.py"):
+        project.write(name, f"    import pathlib\n    pathlib.Path('ran').touch()\n{FOLDING}")
+    assert listed(project.passcov("init")) == {"fold_constants"}
+    assert not (project.root / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("file", "text"), [("passcov.toml", "# mine\n"), ("pyproject.toml", "[tool.passcov]\njobs = 1\n")]
+)
+def test_it_never_overwrites_or_hides_a_configuration(project, file, text):
+    project.write("compiler.py", FOLDING).write(file, text)
+    assert f"passcov: {file}" in project.passcov("init", code=2).err
+    assert {path.name: path.read_text() for path in project.root.glob("*.toml")} == {file: text}
+
+
+def test_print_shows_a_configuration_with_the_users_text_intact_and_writes_none(project):
+    project.write("compiler.py", FOLDING).write("passcov.toml", "# mine\n")
+    awkward = 'tests/"é" [x]\\\n.py'
+    assert tomllib.loads(project.passcov("init", "--print", "--tests", awkward).out)["tests"] == [awkward]
+    assert project.read("passcov.toml") == "# mine\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [("def add(a, b):\n    return a + b", "no pass found"), (f"    import absent\n{FOLDING}", "named 'absent'")],
+)
+def test_a_project_without_a_usable_pass_gets_the_cause_and_no_file(project, source, cause):
+    assert cause in project.write("compiler.py", source).passcov("init", code=2).err
+    assert not (project.root / "passcov.toml").exists()

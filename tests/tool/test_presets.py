@@ -1,0 +1,77 @@
+"""The presets, each on its real framework."""
+
+import re
+import sys
+import tomllib
+from importlib.util import find_spec
+
+import pytest
+from harness import REPOSITORY, verdicts
+
+PAGE = (REPOSITORY / "docs/presets.md").read_text()
+WHOLE, NARROWED, PATTERNS, ENTRY_POINT = re.findall(r"```toml\n(.*?)```", PAGE, re.DOTALL)
+
+
+def needs(module):
+    return pytest.mark.skipif(find_spec(module) is None, reason=f"{module} is not installed")
+
+
+@needs("torch")
+def test_torch_fx_judges_classes_and_functions_and_renaming_is_not_firing(project):
+    project.copy("preset_fx").write("passcov.toml", 'preset = "torch.fx"')
+    assert verdicts(project.run()) == {
+        "DropClones": "caught",
+        "drop_times_one": "missed",
+        "halve_weights": "missed",
+        "number_nodes": "never-fired",
+    }
+
+
+@needs("onnx_ir")
+def test_onnx_ir_switches_a_functional_pass_off_without_upsetting_the_framework(project):
+    project.copy("preset_onnx").write("passcov.toml", 'preset = "onnx-ir"')
+    expected = {"DropIdentities": "caught", "RoundWeights": "missed", "SwapSigmoids": "never-fired"}
+    assert verdicts(project.run()) == expected
+
+
+@needs("xdsl")
+def test_init_chooses_the_xdsl_preset_which_finds_only_the_projects_passes(project):
+    project.copy("preset_xdsl")
+    for name in ("setup.py", "tests/helpers.py", "try_it.py"):
+        project.write(name, "from xdsl.passes import ModulePass\nclass Mine(ModulePass): ...\nraise SystemExit")
+    project.passcov("init")
+    assert tomllib.loads(project.read("passcov.toml")) == tomllib.loads(WHOLE)
+    assert verdicts(project.run()) == {"Sweep": "caught", "Stamp": "missed", "SweepAgain": "never-fired"}
+
+
+@needs("xdsl")
+def test_a_preset_fills_in_the_users_entries(project):
+    project.copy("preset_xdsl").write("passcov.toml", NARROWED + PATTERNS.partition("\n")[2])
+    result = project.run()
+    assert verdicts(result) == {"Sweep": "caught", "EraseUnused": "caught"}
+    assert len(result["passes"]["EraseUnused"]["fired_in"]) == 1
+
+
+def test_a_third_partys_preset_comes_through_its_entry_point(project):
+    project.copy("init_classes").write("plugin/kiln_preset.py", re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1])
+    [(group, points)] = tomllib.loads(ENTRY_POINT)["project"]["entry-points"].items()
+    project.write("plugin/kiln_preset-1.dist-info/METADATA", "Name: kiln-preset\nVersion: 1\n")
+    project.write("plugin/kiln_preset-1.dist-info/entry_points.txt", f"[{group}]\nkiln = {points['kiln']}\n")
+    project.env["PYTHONPATH"] = f"{project.root / 'plugin'}:{project.root / 'src'}"
+    project.write("passcov.toml", 'preset = "kiln"')
+    assert verdicts(project.run()) == {"Nops": "caught", "Shifts": "missed"}
+
+
+@pytest.mark.parametrize(("name", "cause"), [("torchfx", "did you mean 'torch.fx'?"), ("xdsl", "finds no pass")])
+def test_a_preset_that_is_unknown_or_finds_nothing_is_a_usage_error(project, name, cause):
+    assert cause in project.write("passcov.toml", f'preset = "{name}"').passcov("list", code=2).err
+
+
+def test_reading_a_configuration_imports_no_framework(project):
+    project.copy("preset_fx", "preset_onnx", "preset_xdsl")
+    program = (
+        "import pathlib, sys; from passcov import presets\n"
+        "for name in ('torch.fx', 'onnx-ir', 'xdsl'): presets.fill_in(name, pathlib.Path.cwd(), ())\n"
+        "print(sorted({'torch', 'onnx_ir', 'xdsl'} & set(sys.modules)))"
+    )
+    assert project.call(sys.executable, "-c", program).out == "[]\n"
