@@ -8,6 +8,8 @@ from typing import Any
 
 from .spelling import BEFORE, GIVEN, RESULT, Code, import_lines
 
+NO_TEXT = "its result has no text; set `fingerprint` to a function that gives one"
+
 
 class NoRecipeError(Exception):
     """This way does not suit this input."""
@@ -45,7 +47,7 @@ class Recipe:
             raise NoRecipeError(f"it returns {names[RESULT]}, not an IR")
         text = eval(self.text.source, names)
         if not isinstance(text, str) or text == object.__repr__(names[RESULT]):
-            raise NoRecipeError("its result has no text; set `fingerprint` to a function that gives one")
+            raise NoRecipeError(NO_TEXT)
         if checked and self.check:
             eval(self.check.source, names)
         return text
@@ -55,8 +57,8 @@ Way = Callable[[Input], Recipe]
 
 
 @dataclass(frozen=True)
-class Kitchen:
-    """Makes recipes for one compiler."""
+class Ways:
+    """Each method makes a recipe for one way of calling this compiler."""
 
     printer: Code  # the function that gives an IR's text
     replay: Code | None

@@ -17,7 +17,7 @@ from ..find.objects import load
 from ..sweep import Space
 from .drafting import is_short
 from .exploring import explore_space, explore_strategy, explore_texts
-from .recipes import Kitchen, Way
+from .recipes import NO_TEXT, Way, Ways
 from .spelling import Code, reference, spell_pass
 from .trying import Attempt, Find, Spent, Trier, Tripwire
 
@@ -49,21 +49,24 @@ class Answer:
 def seek(folder: Path) -> None:
     quest: Quest = pickle.loads((folder / QUEST_FILE).read_bytes())
     try:
-        answer = _Seeker(quest).answer()
+        answer = _Seeker(quest, quest.found.spec.fingerprint).answer()
+        # A fingerprint need not be text, and the IR may print well enough by itself.
+        if not answer.finds and any(attempt.first_error == NO_TEXT for attempt in answer.attempts):
+            answer = _Seeker(quest, "str").answer()
     except UsageError as error:
         answer = Answer(error=error)
     (folder / ANSWER_FILE).write_bytes(pickle.dumps(answer))
 
 
 class _Seeker:
-    def __init__(self, quest: Quest) -> None:
+    def __init__(self, quest: Quest, fingerprint: str) -> None:
         self._quest = quest
         self._spec = spec = quest.found.spec
-        printer = "str" if spec.fingerprint == "auto" else spec.fingerprint
+        printer = "str" if fingerprint == "auto" else fingerprint
         self._printer = printer if ":" in printer else f"builtins:{printer}"
         if spec.replay and not callable(load(spec.replay)):
             raise UsageError(f"`replay = {spec.replay!r}` is not a function")
-        self._kitchen = Kitchen(reference(self._printer), reference(spec.replay) if spec.replay else None)
+        self._calling = Ways(reference(self._printer), reference(spec.replay) if spec.replay else None)
         self._attempts: list[Attempt] = []
 
     def answer(self) -> Answer:
@@ -105,20 +108,20 @@ class _Seeker:
             raise UsageError(f"`search` must name a Space or a Hypothesis strategy, and {name} is {value!r:.60}")
 
     def _ways(self, pipeline: str | None, only_replay: bool = False, is_built: bool = False) -> dict[str, Way]:
-        kitchen = self._kitchen
+        calling = self._calling
         callee = reference(pipeline) if pipeline else spell_pass(self._quest.found)
         ways: dict[str, Way] = {}
         if not only_replay:
-            ways[f"{callee.source}(input)"] = partial(kitchen.returning, callee)
-            ways[f"{callee.source}(input), in place"] = partial(kitchen.in_place, callee)
-        if kitchen.replay:
+            ways[f"{callee.source}(input)"] = partial(calling.returning, callee)
+            ways[f"{callee.source}(input), in place"] = partial(calling.in_place, callee)
+        if calling.replay:
             replaying: dict[str, Way] = {
-                f"{kitchen.replay.source}({callee.source}, text)": partial(kitchen.replaying, callee)
+                f"{calling.replay.source}({callee.source}, text)": partial(calling.replaying, callee)
             }
             # `replay` knows how this compiler's passes are called, and a plain call is only a guess.
             ways = ways | replaying if pipeline else replaying | ways
         if is_built and pipeline:
-            ways["the builder alone"] = kitchen.as_built
+            ways["the builder alone"] = calling.as_built
         return ways
 
     def _first_that_works(
