@@ -43,7 +43,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        shard: [1, 2, 3]
+        shard: [1, 2]
     env:
       SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
       NUMBER: ${{ matrix.shard }}

@@ -98,7 +98,8 @@ def remarks(result: Result) -> Iterator[Remark]:
         **{f"Left out ({reason})": tuple(names) for reason, names in left_out.items()},
     }
     yield from (Remark(text, names) for text, names in lists.items() if names)
-    yield from (Remark("These cover for each other", group) for group in result.cover_for_each_other)
+    for group in result.cover_for_each_other:
+        yield Remark("Mutants that cover for each other, and fail a test only together", group)
     yield from map(Remark, result.warnings)
 
 

@@ -1,19 +1,19 @@
 """The gate's reports, the workflow, the hook and the commands in the docs, on a real project."""
 
-import os
 import shutil
 import sys
 from xml.etree import ElementTree
 
 import pytest
 from harness import REPOSITORY
+from test_report_samples import code_blocks
+
 from passcov.lock import Lock, Proof
 from passcov.report.checks import checklist_of_ruling
 from passcov.report.junit import junit_xml
 from passcov.result import BrokenMarker, MutantResult, PassResult, Result
 from passcov.study.ruling import rule
 from passcov.words import How, Kind, Verdict
-from test_report_samples import code_blocks
 
 WORKFLOW = REPOSITORY / "examples/github/passcov.yml"
 LOCK = """
@@ -101,7 +101,7 @@ def test_the_gate_starts_without_the_writers(project):
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
 def test_actionlint_accepts_the_workflow(project):
-    done = project.call("actionlint", os.fspath(WORKFLOW))
+    done = project.call("actionlint", WORKFLOW)
     assert (done.code, done.out) == (0, "")
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import REPOSITORY, Done
+
 from passcov.cli import main
 from passcov.result import Result
 

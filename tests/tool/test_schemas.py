@@ -10,11 +10,12 @@ import pytest
 import tomli_w
 from harness import REPOSITORY
 from jsonschema import Draft202012Validator
+from test_report_samples import code_blocks, every_verdict, hostile, minimal
+
 from passcov import config
 from passcov.errors import UsageError
 from passcov.result import BrokenMarker, Example, Excerpt, Lines, MutantResult, PassResult, Result
 from passcov.words import How, Kind, Verdict
-from test_report_samples import code_blocks, every_verdict, hostile, minimal
 
 RESULT, CONFIG = (
     json.loads((files("passcov") / "schemas" / f"{name}.schema.json").read_text()) for name in ("result", "config")

@@ -2,7 +2,7 @@
 
 const [CALLS, FIRES, CATCHES] = [1, 2, 3];
 const MARKS = [null, ["calls", "called"], ["fires", "fired"], ["catches", "caught"]];
-const CELLS_AT_A_TIME = 10000;
+const CELLS_AT_A_TIME = 6000;
 const FEW_TESTS = 40;
 
 // The folder that all these files are in, which the heading names once.

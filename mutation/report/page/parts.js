@@ -33,7 +33,7 @@ function passLink(pass, attributes = {}) {
 function replayCommand(mutant, ending) {
   if (ending === null) return null;
   const command = mutant.commandStart + data.commandEndings[ending];
-  const shown = command.replace(/\p{C}/gu, (character) => `\\u{${character.codePointAt(0).toString(16)}}`);
+  const shown = command.replace(/[\p{C}\p{Zl}\p{Zp}]/gu, (character) => `\\u{${character.codePointAt(0).toString(16)}}`);
   const button = element("button", { type: "button", "data-copy": command, title: "Copy the command" }, "Copy");
   return element("div", { class: "command" }, element("code", {}, shown), button);
 }
