@@ -5,11 +5,15 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
+from types import CodeType
 from typing import Any
 
-from ..trials import Conduct
+from ..catalog import Catalog
+from ..trials import Conduct, Seen
+from .board import Board
 from .children import TRIAL_VARIABLE
+from .loader import Loader
 from .sites import RUNTIME
 
 _WRITING = os.O_WRONLY | os.O_RDWR
@@ -22,10 +26,14 @@ _ISOLATED = re.compile(
 
 
 class Auditor:
-    def __init__(self, report: Callable[[Conduct], None], own_folders: Iterable[str], wants: Callable[[str], bool]):
-        self._report = report
+    def __init__(self, board: Board, catalog: Catalog, own_folders: Collection[str]) -> None:
+        self._board = board
+        self._report = board.report
         self._private = (*own_folders, *map(os.path.realpath, own_folders), "/dev/", "/proc/")
-        self._wants_probes = wants
+        self._wants_probes = Loader(catalog, frozenset(), None).wants
+        functions = {p.name: p.sites[0].name for p in catalog.passes if p.sites and p.identity.kind == "function"}
+        self._numbers = {functions[m.name]: n for n, m in enumerate(catalog.mutants) if m.name in functions}
+        self._numbers.pop("<lambda>", None)
         self._handlers: dict[str, Callable[..., None]] = {
             "open": self._opened,
             "os.mkdir": self._made_folder,
@@ -93,7 +101,13 @@ class Auditor:
         if _ISOLATED.search(command) or (is_cut_off and "python" in command):
             self._report(Conduct.ESCAPES)
 
-    def _executed(self, code: Any) -> None:
-        """A file of passes that runs as a script, or through some other loader, has no probes."""
-        if code.co_name == "<module>" and RUNTIME not in code.co_names and self._wants_probes(code.co_filename):
+    def _executed(self, code: CodeType) -> None:
+        """Code has no probes if it runs as a script, or is compiled again from a pass's text."""
+        if code.co_name != "<module>" or RUNTIME in code.co_names:
+            return
+        if self._wants_probes(code.co_filename):
             self._report(Conduct.ESCAPES)
+        elif not code.co_filename.endswith(".py"):
+            for inner in code.co_consts:
+                if isinstance(inner, CodeType) and inner.co_name in self._numbers:
+                    self._board.mark(Seen.STRAY, self._numbers[inner.co_name])

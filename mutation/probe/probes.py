@@ -46,19 +46,21 @@ class Probes:
     def board(self) -> Board:
         return self._runtime.board
 
-    def move_to(self, folder: str, setup: Setup) -> None:
+    def move_to(self, folder: str, setup: Setup, watch: bool = False) -> None:
         """Reports to the board in `folder` from now on, as will all children."""
         self.setup = setup
         self._runtime.attach(Board(folder, setup.catalog), setup.noops)
         with open(os.path.join(folder, "setup"), "wb") as file:
             pickle.dump(setup, file)
+        # For `sitecustomize`: children join at once to be watched, or else when they import one of these files.
+        with open(os.path.join(folder, "probed"), "wb") as file:
+            file.write(b"watched" if watch else b"\0".join(map(os.fsencode, setup.catalog.files)))
+        self.board.bytes[WATCHING] = watch
         self._lineage.pass_on(folder)
 
     def audit(self) -> None:
         """This cannot be undone, so it is only for a process that ends with its watched trial."""
-        setup = self.setup
-        wants_probes = Loader(setup.catalog, frozenset(), None).wants
-        Auditor(lambda conduct: self.board.report(conduct), setup.own_folders, wants_probes).install()
+        Auditor(self.board, self.setup.catalog, self.setup.own_folders).install()
 
 
 def switch_for(found: Pass) -> AbstractContextManager[object]:

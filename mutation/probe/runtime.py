@@ -31,7 +31,7 @@ _NOT_A_PASS = nullcontext()
 class Runtime:
     def __init__(self, catalog: Catalog, board: Board, noops: Noops) -> None:
         self._numbers = {mutant.name: number for number, mutant in enumerate(catalog.mutants)}
-        self._sites = [(site, [p for p in catalog.passes if site in p.sites]) for site in pass_sites(catalog)]
+        self._sites = list(pass_sites(catalog).items())
         self._slots: dict[str, list[Mutant]] = defaultdict(list)
         at_condition = defaultdict(list)
         for number, mutant in enumerate(catalog.mutants):

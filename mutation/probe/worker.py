@@ -15,7 +15,7 @@ from typing import NoReturn, Protocol
 from ..errors import UsageError
 from ..find.cataloguing import find_catalog
 from ..trials import Collection, FindPasses, Finished, Launch, Order, Outcome, Remark, Seen, Started, Trial, function_of
-from .board import BY_STRUCTURE, WATCHING
+from .board import BY_STRUCTURE
 from .channel import Channel, ForkRequests
 from .forking import has_children, is_forkable, leave_fork_server
 from .probes import Probes, Setup, switch_for
@@ -49,8 +49,7 @@ class Worker:
         self._fork_requests = fork_requests
         setup = Setup(launch.catalog, launch.code_cache, launch.changed_files, launch.own_folders, launch.noops)
         self.probes = Probes(setup, launch.folder)
-        self.probes.move_to(launch.folder, setup)
-        self.probes.board.bytes[WATCHING] = not launch.mutants
+        self.probes.move_to(launch.folder, setup, watch=not launch.mutants)
         self.probes.board.choose(self.probes.board.active, launch.mutants)
         self._switches = ExitStack()
         self._switched: set[str] = set()
@@ -102,9 +101,11 @@ class Worker:
     def _prepare(self, order: Order) -> None:
         trial: Trial = order.trial
         own_folders = (*self.launch.own_folders, order.temp)
-        self.probes.move_to(order.folder, replace(self.probes.setup, noops=order.noops, own_folders=own_folders))
+        self.probes.move_to(
+            order.folder, replace(self.probes.setup, noops=order.noops, own_folders=own_folders), trial.watch
+        )
         board = self.probes.board
-        board.bytes[WATCHING], board.bytes[BY_STRUCTURE] = trial.watch, trial.by_structure
+        board.bytes[BY_STRUCTURE] = trial.by_structure
         board.choose(board.active, trial.mutants)
         board.choose(board.captured, trial.capture)
         os.environ["TMPDIR"] = tempfile.tempdir = order.temp

@@ -65,9 +65,9 @@ class Gate:
         settled = {*reproof.holding, *(() if self.updates else reproof.skipped)}
         open_ = [m for m in mutants if m.name not in settled and self._is_searched(m.name)]
         result = Result(passes={}, complete=False, cut_short=True, order=tuple(lab.catalog.pass_named))
+        lab.tracked.check(thoroughly=bool(proofs))
         if open_ or self.full:
             result = await self._search(lab, mutants, open_, judged, progress, deadline)
-        lab.tracked.check(thoroughly=bool(reproof.holding))
         result = replace(result, passes=_as_passes(lab, mutants, judged, result), complete=False, cut_short=True)
         ruling = rule(result, self.lock, [mutant.name for mutant in mutants], lab.catalog.mutant_named)
         unfinished = [name for name, mutant in judged.items() if mutant.reason == OUT_OF_TIME]

@@ -38,14 +38,18 @@ async def prove(bench: Bench, evidence: Evidence) -> None:
 class _Proof:
     def __init__(self, bench: Bench, mutant: str, catch: Catch, rounds: int) -> None:
         self._bench, self._mutant, self._catch, self._rounds = bench, mutant, catch, rounds
+        self._fresh = catch.fresh
         self._has_failed_off = False
 
     async def attempt(self) -> tuple[str, ...] | None:
         """The tests that prove the catch, or None."""
         catch = self._catch
         alone = (catch.test,)
-        if catch.sequence != alone and await self._holds(alone):
-            return alone
+        if catch.sequence != alone:
+            self._fresh = catch.fresh and catch.how.ends_process  # a fork is quicker, and its control will tell
+            if await self._holds(alone):
+                return alone
+        self._fresh = catch.fresh
         if await self._holds(catch.sequence):
             return await self._shortened(catch.sequence)
         if catch.how is not How.TIMEOUT or self._has_failed_off:  # or else it is only slow
@@ -64,12 +68,12 @@ class _Proof:
 
     async def _fails_off(self, tests: tuple[str, ...]) -> bool:
         trial = Trial(tuple(filter(is_test, tests)), frozenset([self._mutant]))
-        run = await self._bench.run(trial, alone=True, fresh=self._catch.fresh, patient=self._catch.how is How.TIMEOUT)
+        run = await self._bench.run(trial, alone=True, fresh=self._fresh, patient=self._catch.how is How.TIMEOUT)
         failure: Outcome | None = run.outcome_of(self._catch.test)
         return any(failure is caused for caused in failures_after_switch(run, self._mutant)[0])
 
     async def _passes_on(self, tests: tuple[str, ...]) -> bool:
-        fresh = self._catch.fresh or not is_test(self._catch.test)
+        fresh = self._fresh or not is_test(self._catch.test)
         run = await self._bench.run(Trial(tuple(filter(is_test, tests))), alone=True, fresh=fresh)
         return run.passes(self._catch.test)
 

@@ -16,8 +16,7 @@ from . import planning
 from .evidence import failures_after_switch
 from .noops import learn_noops
 from .search import together
-
-_CONTROL_IDLE_SECONDS = 20.0  # a fork that does nothing for this long has probably lost a thread
+from .watching import watch_limits
 
 
 class Reproof:
@@ -32,7 +31,7 @@ class Reproof:
         lab = self._lab
         self._progress.stage("Proving the lock", len(self._proofs))
         sequences = list({proof.tests for proof in self._proofs.values()})
-        limits = Limits(idle_seconds=_CONTROL_IDLE_SECONDS)
+        limits = watch_limits(lab, is_fork=lab.forkable)
         # Watched, to learn what the passes return. Side by side, a control can only fail too often, and is then redone.
         runs = await asyncio.gather(*(lab.run(_trial(tests, watch=True), limits) for tests in sequences))
         controls = dict(zip(sequences, runs, strict=True))

@@ -85,7 +85,7 @@ def _doubt(mutant: Mutant, found: Pass, seen: Observations, evidence: Evidence, 
             "or a file of passes as a script), and may use the pass there"
         )
     if strays := seen.tests_where(found.name, Seen.STRAY):
-        return f"{strays[0]} runs its code for a copy or a look-alike, which passcov cannot tell from it"
+        return f"{strays[0]} runs a copy of it, or a look-alike, that passcov cannot switch"
     if evidence.spoilt:
         return (
             f"{min(evidence.spoilt)} passed once, and has failed since even with the pass on; "

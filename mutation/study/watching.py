@@ -43,7 +43,7 @@ async def _look_into_red(lab: Lab, progress: Progress, first: Observations) -> O
     red = tuple(test for test in first.runnable if test in first.red)
     if not red:
         return first
-    again = await lab.run(Trial(red), _limits(lab), company=Company.NONE)
+    again = await lab.run(Trial(red), watch_limits(lab), company=Company.NONE)
     recovered = {test for test in red if again.passes(test)}
     if not recovered:
         return first
@@ -57,7 +57,7 @@ async def _look_into_red(lab: Lab, progress: Progress, first: Observations) -> O
     return replace(second, flaky=flaky)
 
 
-def _limits(lab: Lab, is_fork: bool = False) -> Limits:
+def watch_limits(lab: Lab, is_fork: bool = False) -> Limits:
     # `timeout` is for mutants. Only a test that passes it by far, and unmutated, is taken for hung.
     seconds = max(60.0, 10 * lab.config.timeout) if lab.config.timeout else WATCH_SECONDS
     return Limits(lambda _: seconds, idle_seconds=_FORK_IDLE_SECONDS if is_fork else math.inf)
@@ -124,7 +124,7 @@ class _Watch:
         while stretch.tests:
             stretch.live = Live(self._on_outcome)
             trial = Trial(tuple(stretch.tests), watch=True, by_structure=self._by_structure)
-            limits = _limits(self._lab, stretch.is_fork)
+            limits = watch_limits(self._lab, stretch.is_fork)
             run = await self._lab.run(trial, limits, fresh=not stretch.is_fork, live=stretch.live)
             self._runs.insert(0 if is_opening else len(self._runs), run)
             is_opening = False

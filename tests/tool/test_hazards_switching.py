@@ -57,6 +57,19 @@ def test_a_file_of_passes_that_runs_as_a_script_makes_an_uncaught_pass_unknown(p
     assert verdicts(project.run(code=3))["fuse_incs"] == "unknown"
 
 
+def test_a_pass_that_is_compiled_again_from_its_text_is_unknown(project):
+    project.copy("tiny").write(
+        "test_text.py",
+        """
+        import inspect, compiler
+        def test_copy():
+            exec(inspect.getsource(compiler.fuse_incs), copies := {})
+            assert copies["fuse_incs"](["inc", "inc"]) == ["add2"]
+        """,
+    )
+    assert verdicts(project.run(code=3)) == {"drop_nops": "caught", "fuse_incs": "unknown"}
+
+
 def test_a_pass_stays_off_when_its_module_is_imported_again(project):
     assert catchers(project.copy("tiny", "purged_modules").run())["fuse_incs"] == ["test_imports_again"]
 

@@ -3,6 +3,11 @@
 import os
 import sys
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from importlib.machinery import SourceFileLoader
+    from types import ModuleType
+
 _ESCAPES = 17  # the byte of `Conduct.ESCAPES` on the board
 
 
@@ -25,12 +30,39 @@ def _join_trial(folder: str, here: str) -> None:
     import_module("passcov.probe.probes").join_trial(folder)
 
 
+def _join_when_needed(folder: str, here: str, probed: list[bytes]) -> None:
+    """Joining costs more than many a tool's whole run, and most tools never import a pass or start a process."""
+    loader = sys.modules["_frozen_importlib_external"].SourceFileLoader
+    run_module = loader.exec_module
+    names = {os.path.basename(file) for file in probed}
+
+    def join() -> None:
+        if loader.exec_module is exec_module:
+            loader.exec_module = run_module
+            _join_trial(folder, here)
+
+    def exec_module(self: "SourceFileLoader", module: "ModuleType") -> None:
+        path = os.fsencode(self.path)
+        if (os.path.basename(path) in names or os.path.islink(path)) and os.path.realpath(path) in probed:
+            join()
+        run_module(self, module)
+        if module.__name__ == "subprocess":
+            join()
+
+    loader.exec_module = exec_module
+
+
 def _start() -> None:
     here = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [entry for entry in sys.path if entry != here]
-    folder = os.environ.get("PASSCOV_TRIAL")
-    if folder and os.path.isdir(folder):
-        _join_trial(folder, here)
+    folder = os.environ.get("PASSCOV_TRIAL", "")
+    if folder and os.path.exists(os.path.join(folder, "probed")):
+        with open(os.path.join(folder, "probed"), "rb") as file:
+            probed = file.read().split(b"\0")
+        if probed == [b"watched"] or "subprocess" in sys.modules:
+            _join_trial(folder, here)
+        else:
+            _join_when_needed(folder, here, probed)
     # This module hides any other of its name, which must still run.
     ours = sys.modules.pop("sitecustomize")
     try:
