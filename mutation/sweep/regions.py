@@ -32,7 +32,9 @@ def region_of(inside: Sequence[Point], outside: Sequence[Point]) -> Region:
         return Region(", or ".join(map(grid.words, boxes)), 0)
     parts = ({name: hull[name] for name in names} for names in chain(*_subsets(grid.names)))
     equal = [box for box in parts if grid.members(box) & grid.outside == strays]
-    return Region(min(map(grid.words, equal), key=lambda words: (words.count(" and "), len(words))), strays.bit_count())
+    return Region(
+        min(map(grid.words, equal), key=lambda words: (words.count(" and "), words.count(", "))), strays.bit_count()
+    )
 
 
 def _subsets(names: Sequence[str]) -> list[list[tuple[str, ...]]]:

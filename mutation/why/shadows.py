@@ -32,10 +32,9 @@ class Shadows:
 
 async def find_shadows(case: Case, progress: Progress) -> Shadows:
     seen, callers = case.bench.seen, set(case.cheapest_first(case.judged.called_in))
+    others = [name for name in case.bench.lab.catalog.pass_named if name != case.found.name]
     shared = {
-        other: tests
-        for other in case.bench.lab.catalog.pass_named
-        if other != case.found.name and (tests := callers & set(seen.tests_where(other, Seen.FIRED | Seen.BLIND)))
+        other: tests for other in others if (tests := callers & set(seen.tests_where(other, Seen.FIRED | Seen.BLIND)))
     }
     chosen = {other: case.affordable(tests, _SECONDS_FOR_EACH) for other, tests in shared.items()}
     progress.stage("Switching the other passes off", len(chosen))
@@ -47,8 +46,10 @@ async def find_shadows(case: Case, progress: Progress) -> Shadows:
 
     await together(map(try_alone, chosen))
     found = tuple(filter(None, alone.values()))
-    if not found and len(chosen) > 1:
-        found = await _joint_shadow(case, tuple(chosen), case.affordable(callers, _SECONDS_FOR_EACH))
+    # A pass that is idle now may step in once another is off.
+    present = tuple(other for other in others if callers.intersection(seen.tests_where(other, Seen.REACHED)))
+    if chosen and not found and len(present) > 1:
+        found = await _joint_shadow(case, present, case.affordable(callers, _SECONDS_FOR_EACH))
     return Shadows(found, tuple(chosen), any(len(chosen[other]) < len(shared[other]) for other in chosen))
 
 

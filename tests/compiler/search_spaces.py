@@ -2,9 +2,8 @@
 
 from itertools import cycle, islice
 
-from passcov.sweep import Space
-
 from graphs import Builder
+from passcov.sweep import Space
 
 from .compiler_checks import assert_device_agrees
 from .scatter_graphs import slice_concat_reshape_concat

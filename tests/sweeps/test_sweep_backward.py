@@ -1,9 +1,9 @@
 """Backward graphs over the layouts of their input, and the ways in which a gradient gets into its buffer."""
 
 import numpy as np
-from passcov.sweep import Space
 
 from graphs import Builder, Device, gradient, interpret
+from passcov.sweep import Space
 from passes.pipeline import optimize_graph
 from tests.compiler.compiler_checks import TOLERANCE, sample_inputs
 

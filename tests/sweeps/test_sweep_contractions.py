@@ -3,9 +3,9 @@
 import random
 
 import numpy as np
-from passcov.sweep import Space
 
 from graphs import Device
+from passcov.sweep import Space
 from passes.pipeline import optimize_graph
 from tests.compiler.compiler_checks import TOLERANCE, ops, sample_inputs
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from passcov.sweep import Space, load
 
 from graphs import Device, Graph, Orientation, Sharding, Strategy
+from passcov.sweep import Space, load
 from passes.pipeline import optimize_graph
 from tests.compiler.compiler_checks import sample_inputs
 

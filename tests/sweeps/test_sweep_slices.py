@@ -1,8 +1,7 @@
 """Counts and widths of slices, on both sides of each multiple of the kernel limit."""
 
-from passcov.sweep import Space
-
 from graphs.hardware import max_kernel_tensors
+from passcov.sweep import Space
 from passes.pipeline import optimize_graph
 from tests.compiler.compiler_checks import assert_device_agrees, kernel_sizes
 from tests.compiler.search_spaces import slices_through_a_reshape
