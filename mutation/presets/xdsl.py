@@ -13,7 +13,7 @@ PRESET = Preset(
     framework="xdsl",
     styles=(Style(base="xdsl.passes:ModulePass", method="apply", where=f"{__package__}.preset:is_class"),),
     # The second parameter is a pass's module, and a pattern's rewriter.
-    keys={"ir": "$2", "noop": "none", "fingerprint": f"{__name__}:fingerprint"},
+    keys={"ir": "$2", "noop": "none", "fires": "changed", "fingerprint": f"{__name__}:fingerprint"},
 )
 
 

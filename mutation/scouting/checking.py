@@ -13,7 +13,7 @@ from ..config import load_config
 from ..errors import UsageError
 from ..progress import Progress
 from ..session import find_passes
-from .draft import Draft, module_of
+from .draft import Draft
 from .index import Index
 
 _NO_IMPORT = re.compile(r"the module '([\w.]+)' does not import: (.*)")
@@ -58,10 +58,8 @@ def _mend(draft: Draft, message: str, root: Path, index: Index) -> Draft | None:
     else:
         written = [pattern for _, table in draft.entries(index) for pattern in table["find"]]
         culprits = {name for name in (*written, *(p.reference for p in draft.pipelines)) if repr(name) in message}
-    used = {name for _, table in draft.entries(index) for p in table["find"] for name in (p, module_of(p))}
     mended = _without(draft, culprits, message)
-    is_progress = mended.text(index) != draft.text(index) or not used.isdisjoint(culprits)
-    return mended if is_progress else None
+    return mended if mended.text(index) != draft.text(index) else None
 
 
 def _importers(broken: set[str], index: Index) -> set[str]:
@@ -78,17 +76,20 @@ def _prefixes(name: str) -> list[str]:
 
 
 def _without_faulty_part(draft: Draft, root: Path, index: Index, progress: Progress) -> Draft:
-    """For any other error: tries the entries one by one, and then blames the pipelines."""
-    bare = replace(draft, pipelines=(), findings=(), preset_entries=())
-    parts = [replace(bare, findings=(finding,)) for finding in draft.findings]
-    mended = draft
-    for part in (*parts, replace(bare, preset_entries=draft.preset_entries)):
-        if entries := part.entries(index):
-            try:
-                _try(part, root, index, progress)
-            except UsageError as error:
-                mended = _without(mended, {pattern for _, table in entries for pattern in table["find"]}, str(error))
-    return replace(draft, pipelines=()) if mended == draft else mended
+    """For any other error: halves the `find` patterns down to the faulty ones, or else blames the pipelines."""
+    bare = replace(draft, pipelines=())
+    written = list(dict.fromkeys(pattern for _, table in draft.entries(index) for pattern in table["find"]))
+
+    def faults(patterns: list[str]) -> list[tuple[str, str]]:
+        try:
+            _try(_without(bare, set(written) - set(patterns), ""), root, index, progress)
+        except UsageError as error:
+            middle = len(patterns) // 2
+            return faults(patterns[:middle]) + faults(patterns[middle:]) if middle else [(patterns[0], str(error))]
+        return []
+
+    found = faults(written)
+    return replace(draft, dropped=(*draft.dropped, *found)) if found else bare
 
 
 def _without(draft: Draft, culprits: set[str], cause: str) -> Draft:

@@ -57,7 +57,7 @@ class Draft:
         if self.preset:
             yield "\n# Finds the passes written on this framework, and knows their no-op and fingerprint."
             yield _setting("preset", self.preset)
-            if not self.findings and not self.dropped:
+            if not self.findings and [table for _, table in self.entries(index)] == list(self.preset_entries):
                 return
         for reason, table in self.entries(index):
             yield f"\n# {reason}.\n[[passes]]"
@@ -96,7 +96,7 @@ def _packages_full_of(holders: Set[str], index: Index, dropped: Set[str]) -> lis
         is_full = len(holding) > 1 and len(holding) * 2 >= len(inside)
         # The narrowest package that holds them will do.
         has_branches = len({module.name[len(package) :].split(".")[1] for module in holding}) > 1
-        if not (is_full and has_branches) or _is_under(package, packages) or f"{package}.*:*" in dropped:
+        if not (is_full and has_branches) or _is_under(package, packages):
             continue
         folder = holding[0].source_folder.joinpath(*package.split("."))
         files = {file for file in folder.rglob("*.py") if file.stem != "__main__"} - {folder / "__init__.py"}

@@ -20,7 +20,7 @@ def subclasses(index: Index, _: Set[Symbol]) -> Iterator[Finding]:
     for base in sorted(family, key=lambda base: len(index.lineage(base))):
         classes = [symbol for symbol in family[base] if symbol not in claimed]
         method = _work_method(index, base, classes) if classes and _holds_passes(index, base, classes) else None
-        if method is None:
+        if method is None or (not index.method(base, method) and any(_is_interface(c) for c in classes if c in family)):
             continue
         members = [symbol for symbol in classes if _is_pass(index, symbol, base, method, family.get(symbol, ()))]
         claimed.update(s for s in classes if s in members or index.method(s, method))
@@ -68,6 +68,11 @@ def _descendants(index: Index) -> dict[Symbol, list[Symbol]]:
     return family
 
 
+def _is_interface(symbol: Symbol) -> bool:
+    """Whether it declares a work method for its own subclasses, which are then a family apart."""
+    return any(_is_abstract(methods(symbol).get(name)) for name in vocabulary.WORK_METHODS)
+
+
 def _holds_passes(index: Index, base: Symbol, classes: Sequence[Symbol]) -> bool:
     noun = vocabulary.head_noun(base.name)
     if vocabulary.manages_passes(base.name):
@@ -95,6 +100,7 @@ def _work_method(index: Index, base: Symbol, classes: Sequence[Symbol]) -> str |
     usual = [name for name in vocabulary.WORK_METHODS if name in common or name in declared]
     verbs = [name for name in (*declared, *common) if vocabulary.may_rewrite(name) or name.startswith("run")]
     inherited = [name for name in vocabulary.WORK_METHODS if (m := index.method(base, name)) and not _is_abstract(m)]
+    verbs = [name for name in verbs if name in declared or name[0] != "_"]
     visits = ["visit"] if any(name.startswith("visit") for name in counts) else []
     if base.node is None and any(name.startswith("call_") for name in counts):
         visits = ["call"]
@@ -109,10 +115,18 @@ def _is_pass(index: Index, symbol: Symbol, base: Symbol, method: str, children: 
     body = index.method(symbol, method)
     has_own_work = any(name == method or _is_abstract(index.method(base, name)) for name in methods(symbol))
     has_own_work |= method == "match" and "rewrite" in methods(symbol)
-    is_only_a_base = children and (not has_own_work or "base" in vocabulary.words(symbol.name))
+    is_unfinished = "base" in vocabulary.words(symbol.name) or _leaves_work_to(index, symbol, children)
+    is_only_a_base = children and (is_unfinished or not has_own_work)
     is_inherited_from_outside = body is None and any(a.node is None for a in index.lineage(base))
     works = (body and not _is_abstract(body)) or is_inherited_from_outside
     return bool(works) and not is_only_a_base and not vocabulary.manages_passes(symbol.name) and symbol.name[0] != "_"
+
+
+def _leaves_work_to(index: Index, symbol: Symbol, children: Sequence[Symbol]) -> bool:
+    """Whether it uses a method that only its subclasses write."""
+    used = {dotted(node) for method in methods(symbol).values() for node in ast.walk(method)} if children else set()
+    hooks = (name for child in children for name in methods(child) if f"self.{name}" in used)
+    return any((own := index.method(symbol, name)) is None or _is_abstract(own) for name in hooks)
 
 
 def _code(function: ast.FunctionDef) -> list[ast.stmt]:

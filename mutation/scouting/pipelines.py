@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterable, Iterator, Set
 
 from . import vocabulary
-from .index import Index, Symbol, assignments, dotted
+from .index import Index, Symbol, assignments, dotted, parameters
 
 _MOST_PIPELINES = 5
-_LEAST_SHARE = 0.1
+_LEAST_SHARE = 0.3
 
 
 def find_pipelines(index: Index, passes: Set[Symbol]) -> list[Symbol]:
@@ -19,6 +19,7 @@ def find_pipelines(index: Index, passes: Set[Symbol]) -> list[Symbol]:
     holders = (s for s in (*index.variables, *index.functions) if s.module in modules and _held(index, s, passes))
     modules |= _mentioning(index, holders)
     functions = [f for f in index.functions if f not in passes and index.owner(f) not in passes]
+    functions = [f for f in functions if parameters(f.node) or index.owner(f)]  # it needs an IR to work on
     runs = {f: found for f in functions if f.module in modules and (found := set(_run_by(index, f, passes)))}
     reach = dict(runs)
     for function in functions:
@@ -52,6 +53,8 @@ def _held(index: Index, symbol: Symbol, passes: Set[Symbol], depth: int = 3) -> 
     """The passes that it is, or that it holds or builds a list of."""
     if symbol in passes and (symbol.is_function or symbol.is_class):
         return {symbol}
+    if symbol.is_function and vocabulary.is_catalog(symbol.short_name):
+        return set()
     if symbol.is_class or not depth or (symbol.is_function and not vocabulary.may_name_passes(symbol.short_name)):
         return set()
     return {found for other in index.references(symbol) for found in _held(index, other, passes, depth - 1)}

@@ -21,7 +21,7 @@ from .pipelines import find_pipelines
 from .scout import scout
 
 # What an entry says to keep a preset from assuming that its passes are the framework's.
-_UNASSUMING = {"noop": "auto", "ir": "$1"}
+_UNASSUMING = {"noop": "auto", "ir": "$1", "fires": "auto"}
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,8 @@ def _best_draft(blank: Draft, root: Path, index: Index, progress: Progress) -> t
 
 
 def _with_findings(draft: Draft, findings: tuple[Finding, ...], covered: set[Symbol], index: Index) -> Draft:
-    passes = covered | {member for finding in findings for member in finding.members}
+    # A pipeline that makes a node is not running that node's own rewrites.
+    passes = covered | {member for found in findings if found.keys.get("ir") != "self" for member in found.members}
     return replace(draft, findings=findings, pipelines=tuple(find_pipelines(index, passes)) if passes else ())
 
 

@@ -47,12 +47,27 @@ def _registers_passes(index: Index, name: str, decorator: Symbol, users: Sequenc
         return False
     if vocabulary.surely_names_passes(vocabulary.head_noun(name)):
         return True
-    stores = index.references(decorator) if decorator.is_function else [decorator]
-    names = [vocabulary.head_noun(name), *(s.name for s in stores if s.node and not s.is_function and not s.is_class)]
+    names = [vocabulary.head_noun(name), *_stores(decorator)]
     if any(map(vocabulary.may_name_passes, names)) or vocabulary.surely_rewrites(names[0]):
         is_sure = any(map(vocabulary.surely_names_passes, names))
         return is_sure or share(users, lambda user: looks_like_pass(user) or vocabulary.may_rewrite(user.name)) >= 0.5
     return "register" in name and share(users, lambda user: vocabulary.surely_rewrites(user.name)) > 0.6
+
+
+def _stores(decorator: Symbol) -> Iterator[str]:
+    """The names of the containers into which a decorator puts what it is given."""
+    if not decorator.is_function:
+        yield from [decorator.name] if decorator.node and not decorator.is_class else []
+        return
+    nodes = list(ast.walk(decorator.node or ast.Pass()))
+    given = {name for node in nodes for name in parameters(node)}
+    for node in nodes:
+        match node:
+            case (
+                ast.Assign(targets=[ast.Subscript(value=store)], value=stored)
+                | ast.Call(func=ast.Attribute(value=store, attr="append" | "add" | "insert"), args=[*_, stored])
+            ) if given.intersection(map(dotted, _items(stored))):
+                yield ast.unparse(store)
 
 
 def listed(index: Index, known: Set[Symbol]) -> Iterator[Finding]:

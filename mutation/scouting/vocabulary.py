@@ -85,8 +85,13 @@ def runs_passes(name: str) -> bool:
     return _has(_RUNNER, name)
 
 
+def is_catalog(name: str) -> bool:
+    """Whether it lists what there is to choose from, and not what runs."""
+    return not {"all", "available", "known", "registered", "registry"}.isdisjoint(words(name))
+
+
 def manages_passes(name: str) -> bool:
-    return bool(_MANAGER.fullmatch(head_noun(name)))
+    return bool(_MANAGER.fullmatch(head_noun(name))) or words(name)[:1] in (("sequential",), ("composite",))
 
 
 def ir_rank(name: str) -> int | None:
