@@ -50,7 +50,7 @@ def overrides(index: Index, known: Set[Symbol]) -> Iterator[Finding]:
         hooks = [
             name
             for name, node in methods(base).items()
-            if vocabulary.surely_rewrites(name) and _does_nothing(node)
+            if vocabulary.surely_rewrites(name) and _does_nothing(node) and not node.decorator_list
             if sum(name in methods(symbol) for symbol in classes) >= _FEWEST_OVERRIDES
         ]
         members = [s for s in classes if s not in known and any(hook in methods(s) for hook in hooks)]
@@ -94,7 +94,7 @@ def _work_method(index: Index, base: Symbol, classes: Sequence[Symbol]) -> str |
 
     counts = Counter(name for symbol in classes for name in sorted(written_below(symbol)))
     common = [name for name, number in counts.most_common() if number >= 0.6 * len(classes)]
-    if "rewrite" in common and ("match" in common or index.method(base, "match")):
+    if ("rewrite" in common and index.method(base, "match")) or ("match" in common and len(common) > 1):
         return "match"  # a rule that does not match is off, whatever its caller expects of `rewrite`
     declared = [name for name in counts if _is_abstract(index.method(base, name))]
     usual = [name for name in vocabulary.WORK_METHODS if name in common or name in declared]

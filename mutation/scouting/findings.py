@@ -56,6 +56,10 @@ def named_findings(index: Index, reason: str, members: Iterable[Symbol]) -> Iter
 
 def behaviour(index: Index, members: Sequence[Symbol], method: str | None) -> dict[str, Any]:
     """The keys `method`, `ir` and `fires`, where their defaults would not do."""
+    if method == "visit" and not _bodies(index, members, method):
+        # The inherited `visit` is another library's. With each of its own handlers off, it changes nothing.
+        own = (name for member in members for ancestor in index.lineage(member) for name in methods(ancestor))
+        return {"method": sorted({name for name in own if name.startswith("visit")}), "noop": "input"}
     keys: dict[str, Any] = {"method": method} if method else {}
     if share(_bodies(index, members, method), _declines) > 0.6:
         return keys | {"fires": "matched"}

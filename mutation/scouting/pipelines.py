@@ -75,7 +75,7 @@ def _run_by(index: Index, function: Symbol, passes: Set[Symbol]) -> Iterator[Sym
     for call in (node for node in ast.walk(function.node) if isinstance(node, ast.Call)):
         called = call.func
         if isinstance(called, ast.Attribute) and (
-            called.attr in vocabulary.WORK_METHODS or _is_made(index, function, called.value, passes)
+            called.attr in (*vocabulary.WORK_METHODS, "visit") or _is_made(index, function, called.value, passes)
         ):
             called = called.value
         direct = index.resolve(function, called)

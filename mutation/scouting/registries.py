@@ -83,7 +83,7 @@ def listed(index: Index, known: Set[Symbol]) -> Iterator[Finding]:
             continue
         new = [member for member in members if member not in claimed]
         claimed.update(new)
-        reason = f"Listed in {holder.module}.{holder.name}"
+        reason = f"Listed in {holder.module}.{holder.name}".rstrip(".")
         is_plain = all(isinstance(i, ast.Lambda) or (s and s.node) for i, s in zip(items, meant, strict=True))
         methods = _by_method(index, new)
         if is_variable and is_plain and new == members and len(methods) <= 1 and (methods or not new):
@@ -106,6 +106,23 @@ def _literals(index: Index) -> Iterator[tuple[Symbol, str, ast.expr]]:
                 yield from _literals_in(function, f"{dotted(statement.target)} {function.short_name}", statement.iter)
             elif isinstance(statement, ast.Return):
                 yield from _literals_in(function, function.short_name, statement.value)
+    modules = (Symbol(name, "", module.tree) for name, module in index.modules.items())
+    for holder in (*modules, *index.functions):
+        yield from _handed_over(holder)
+
+
+def _handed_over(holder: Symbol) -> Iterator[tuple[Symbol, str, ast.expr]]:
+    """The arguments of calls such as `manager.add_pass(f)` and `PASSES.append(f)`."""
+    for statement in statements(holder.node or ast.Pass()):
+        match statement:
+            case ast.Expr(value=ast.Call(func=ast.Attribute(value=store, attr="append" | "extend"), args=arguments)):
+                name = dotted(store)
+            case ast.Expr(value=ast.Call(func=ast.Attribute(attr=name) | ast.Name(id=name), args=arguments)):
+                pass
+            case _:
+                continue
+        if vocabulary.surely_names_passes(vocabulary.head_noun(name)):
+            yield holder, name, ast.List(arguments)
 
 
 def _literals_in(holder: Symbol, name: str, value: ast.AST | None) -> Iterator[tuple[Symbol, str, ast.expr]]:

@@ -14,7 +14,12 @@ from .index import Index, Symbol, dotted, parameters, statements
 def called_in_turn(index: Index, known: Set[Symbol]) -> Iterator[Finding]:
     inner_workings = _used_by(index, known)
     steps = {f: _steps(index, f) for f in index.functions if f not in known and f not in inner_workings}
-    runners = {function: called for function, called in steps.items() if _is_runner(function, called)}
+    runners = {
+        function: called
+        for function, called in steps.items()
+        if _is_runner(function, called)
+        if not known or vocabulary.runs_passes(function.short_name)
+    }
     # A step that has steps is a stage of the pipeline if it is named so, and otherwise a pass with helpers.
     is_stage = {function: vocabulary.runs_passes(function.short_name) for function in runners}
     all_steps = {step for called in runners.values() for step in called}

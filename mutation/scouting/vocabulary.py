@@ -25,7 +25,7 @@ _LIKELY_VERB = re.compile(
 _QUESTION = re.compile(
     r"get|is|has|can|should|check|verify|validate|assert|ensure|print|dump|log|show|draw|export|import|parse|load"
     r"|save|write|read|to|as|find|collect|count|lint|make|create|build|register|format|emit|copy|clone|debug|visit"
-    r"|evaluate|eval|interpret|tokenize|render|trace|walk|iter"
+    r"|evaluate|eval|interpret|tokenize|render|trace|walk|iter|supports|needs|dprint"
 )
 _RUNNER = re.compile(r"passes|pipeline|optimi[sz](e|er|ations)|opts|rewrites|transforms|transformations|rules")
 _MANAGER = re.compile(r"manager|pipeline|sequence|sequential|registry|database|db|mixin|error|exception|config|result")

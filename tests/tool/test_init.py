@@ -109,6 +109,40 @@ def test_it_finds_rules_under_a_decorator_in_a_table_and_in_overrides(project):
     assert {entry["fires"] for entry in written(project)["passes"]} == {"matched"}
 
 
+def test_transformers_of_pythons_own_syntax_tree_get_verdicts(project):
+    project.write(
+        "compiler.py",
+        """
+        import ast
+
+        class StripAsserts(ast.NodeTransformer):
+            def visit_Assert(self, node):
+                return None
+
+        class FoldSums(ast.NodeTransformer):
+            def visit_BinOp(self, node):
+                return ast.Constant(node.left.value + node.right.value)
+
+        def build(source):
+            tree = ast.parse(source)
+            for step in (StripAsserts(), FoldSums()):
+                tree = step.visit(tree)
+            return ast.unparse(tree)
+        """,
+    )
+    project.write("test_it.py", "from compiler import *\ndef test_strips(): assert 'y' not in build('x=1+2;assert y')")
+    project.passcov("init")
+    assert verdicts(project.run("--mutants", "off")) == {"StripAsserts": "caught", "FoldSums": "missed"}
+    assert written(project)["pipelines"] == ["compiler:build"]
+
+
+def test_a_pass_that_is_gone_at_run_time_costs_only_itself(project):
+    steps = "".join(f"def {name}(graph): return graph\nPASSES.append({name})\n" for name in ("first", "second"))
+    done = project.write("compiler.py", f"PASSES = []\n{steps}del second").passcov("init")
+    assert listed(done) == {"first"}
+    assert "left out compiler:second" in done.err
+
+
 def test_a_module_that_does_not_import_is_named_and_left_out(project):
     project.copy("init_classes").write("pytest.ini", "[pytest]\npythonpath = src")
     project.write(
