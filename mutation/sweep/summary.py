@@ -73,7 +73,7 @@ def _firing(sweep: Sweep) -> Iterator[str]:
         where = _having(idle, region(idle, firing), "where it fired")
         yield f"{sweep.target} fired in {len(firing):,}, and never in {len(idle):,}: {where}"
     elif firing:
-        yield f"{sweep.target} fired in {count(len(firing), 'vector')}, among them all that pass."
+        yield f"{sweep.target} fired in {count(len(firing), 'vector')}, and was idle in none that passes."
 
 
 def _failures(sweep: Sweep) -> Iterator[str]:

@@ -37,7 +37,7 @@ def _about_the_test(suggestion: Suggestion, config: Config) -> Iterator[str]:
     if suggestion.written:
         yield f"Wrote {relative(str(suggestion.written), config.root)}."
         if not _is_covered(suggestion.written, config):
-            yield "Add it to `tests` in the configuration, which does not reach it yet."
+            yield "It is outside the tests that just ran, so check that the configured `tests` reach it."
 
 
 def _is_covered(file: Path, config: Config) -> bool:

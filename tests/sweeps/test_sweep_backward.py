@@ -23,29 +23,34 @@ LAYOUTS = {
     "strided": ((ROWS, 2 * COLUMNS), lambda b, x: b.slice(x, np.s_[:, ::2])),
     "broadcast": ((1, COLUMNS), lambda b, x: b.broadcast(x, (ROWS, COLUMNS))),
 }
-# With one use of the input its gradient is written, with more the terms are added up, and a chain works in place.
-WRITES = {
-    "write": lambda b, op, x: [op(b, x)],
-    "add_to": lambda b, op, x: [op(b, x), b.matmul(x, b.permute(x, (1, 0))), b.sum(x, [0])],
-    "in_place": lambda b, op, x: [b.neg(b.op("softsign", op(b, b.neg(x))))],
+# What follows the op, so that the backward graph has a kernel which writes in this mode.
+USES = {
+    "write": lambda b, y: [y],
+    "add_to": lambda b, y: [b.slice(y, np.s_[::2]), b.slice(y, np.s_[1:])],
+    "in_place": lambda b, y: [b.slice(b.neg(y), np.s_[1:])],
 }
 
-BACKWARD = Space(op=OPS, layout=LAYOUTS, write=WRITES, dtype=["float16", "float32", "float64"]).testing("plan_memory")
+BACKWARD = Space(op=OPS, layout=LAYOUTS, mode=list(USES), dtype=["float16", "float32", "float64"]).testing(
+    "plan_memory"
+)
 
 
-def backward_graph(op, layout, write, dtype):
+def backward_graph(op, layout, mode, dtype):
     b = Builder()
     shape, view = layout
-    return gradient(b.build(*write(b, op, view(b, b.input("x", shape, dtype)))))
+    y = op(b, view(b, b.input("x", shape, dtype)))
+    return gradient(b.build(*USES[mode](b, b.reshape(y, (y.type.size // 2, 2)))))
 
 
 @BACKWARD.parametrize
-def test_a_compiled_gradient_is_close_to_the_exact_one(op, layout, write, dtype):
-    graph = backward_graph(op, layout, write, dtype)
+def test_a_compiled_gradient_is_close_to_the_exact_one(op, layout, mode, dtype):
+    graph = backward_graph(op, layout, mode, dtype)
+    compiled = optimize_graph(graph)
+    assert mode in {node.storage.mode for node in compiled.nodes if node.storage}
     inputs = sample_inputs(graph)
-    (actual,) = Device().run(optimize_graph(graph), inputs).outputs
+    (actual,) = Device().run(compiled, inputs).outputs
 
-    exact = backward_graph(op, layout, write, "float64")
+    exact = backward_graph(op, layout, mode, "float64")
     (expected,) = interpret(exact, {name: array.astype("float64") for name, array in inputs.items()})
     assert (actual.shape, actual.dtype) == (expected.shape, dtype)
     np.testing.assert_allclose(actual, expected, rtol=0, atol=4 * TOLERANCE[dtype] * np.abs(expected).max(initial=1))

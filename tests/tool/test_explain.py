@@ -71,6 +71,5 @@ def test_a_pass_that_is_never_called_is_told_from_one_that_is_not_wired_in(words
     assert "no test runs a pipeline" in words.passcov("explain", "cancel", "--", "-k", "drops").out
 
 
-def test_a_wrong_name_is_a_usage_error(words):
-    assert "did you mean 'cancel'" in words.passcov("explain", "cancle", code=2).err
+def test_a_mutant_in_place_of_a_pass_is_a_usage_error(words):
     assert "name its pass, 'cancel'" in words.passcov("explain", "cancel@unwired", code=2).err

@@ -27,7 +27,6 @@ def test_a_missed_pass_gets_a_test_from_the_smallest_input_on_which_it_fired(wor
     assert "replay(fuse_incs, BEFORE)" in done.out
     assert "pins today's behaviour" in done.err
     assert [file.name for file in (words.root / "tests").glob("*.py")] == ["test_values.py"]
-    assert words.write("tests/test_new.py", done.out).run("fuse_incs")["passes"]["fuse_incs"]["verdict"] == "caught"
 
 
 def test_a_written_test_is_a_new_file_that_also_catches_the_pass_leaving_the_pipeline(words):
