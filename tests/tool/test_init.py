@@ -117,7 +117,7 @@ def test_transformers_of_pythons_own_syntax_tree_get_verdicts(project):
 
         class StripAsserts(ast.NodeTransformer):
             def visit_Assert(self, node):
-                return None
+                return ast.Pass()
 
         class FoldSums(ast.NodeTransformer):
             def visit_BinOp(self, node):
@@ -136,9 +136,9 @@ def test_transformers_of_pythons_own_syntax_tree_get_verdicts(project):
     assert written(project)["pipelines"] == ["compiler:build"]
 
 
-def test_a_pass_that_is_gone_at_run_time_costs_only_itself(project):
+def test_a_pass_that_is_something_else_at_run_time_costs_only_itself(project):
     steps = "".join(f"def {name}(graph): return graph\nPASSES.append({name})\n" for name in ("first", "second"))
-    done = project.write("compiler.py", f"PASSES = []\n{steps}del second").passcov("init")
+    done = project.write("compiler.py", f"PASSES = []\n{steps}second = None").passcov("init")
     assert listed(done) == {"first"}
     assert "left out compiler:second" in done.err
 
