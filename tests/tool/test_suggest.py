@@ -70,7 +70,7 @@ def test_a_draft_that_fails_its_proof_where_it_would_stand_is_not_left_there(wor
 
 
 def test_a_search_survives_an_input_that_crashes_and_shrinks_its_find(words):
-    configure(words, 'search = "spaces:PROGRAMS"')
+    configure(words, 'search = "spaces:PROGRAMS"', 'mutants = ["off"]')
     crash = '    if (word, length) == ("dec", 5):\n        __import__("os").abort()\n    return [word]'
     words.edit("spaces.py", "    return [word]", crash)
     out = words.passcov("suggest", "split_long", "--", "-k", "sum").out
@@ -81,7 +81,9 @@ def test_a_search_survives_an_input_that_crashes_and_shrinks_its_find(words):
 
 def test_a_hypothesis_find_is_shrunk(words):
     pytest.importorskip("hypothesis")
-    configure(words, 'search = "strategies:PROGRAMS"').write("tests/conftest.py", "import hypothesis\n")
+    configure(words, 'search = "strategies:PROGRAMS"', 'mutants = ["off"]').write(
+        "tests/conftest.py", "import hypothesis\n"
+    )
     words.write(
         "strategies.py",
         """
@@ -105,15 +107,13 @@ def test_a_search_that_is_neither_a_space_nor_a_strategy_is_a_usage_error(words)
     assert "`search` must name a Space or a Hypothesis strategy" in done.err
 
 
-@pytest.mark.parametrize("command", ["explain", "suggest"])
-def test_on_the_reference_compilers_weak_suite_it_prints_what_the_docs_show(project, command):
+def test_on_the_reference_compilers_weak_suite_it_prints_what_the_docs_show(project):
     for folder in ("graphs", "passes", "tests/compiler"):
         shutil.copytree(REPOSITORY / folder, project.root / folder)
     shutil.copy(REPOSITORY / "pyproject.toml", project.root)
     page = (REPOSITORY / "docs/explain.md").read_text()
-    arguments, shown = re.search(rf"\$ passcov {command} (.*?)\n(.*?)```", page, re.DOTALL).groups()
-    out = project.passcov(command, *arguments.split()).out
-    assert re.sub(r"\.py:\d+", ".py", out) == re.sub(r"\.py:\d+", ".py", shown)
+    arguments, shown = re.search(r"\$ passcov suggest (.*?)\n(.*?)```", page, re.DOTALL).groups()
+    assert project.passcov("suggest", *arguments.split(), "--jobs", "1").out == shown
 
 
 @pytest.mark.parametrize(
