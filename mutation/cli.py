@@ -25,6 +25,8 @@ COMMANDS = {
     "sweep": "run a parameter sweep and sum it up",
     "demo": "see a test that proves nothing, on the bundled compiler",
 }
+# The others print for a program or a file to read, or annotate and so guard their own logs.
+_PRINT_A_LOG = ("init", "list", "run", "explain", "replay", "merge", "sweep")
 _INTERRUPTED = 130
 
 
@@ -78,6 +80,11 @@ def _dispatch(words: list[str]) -> int:
     split = words.index("--") if "--" in words and parser.get_default("extra") is not None else len(words)
     arguments = parser.parse_intermixed_args(_attach_values(words[:split]))
     arguments.extra = words[split + 1 :]
+    if os.environ.get("GITHUB_ACTIONS") == "true" and name in _PRINT_A_LOG:
+        from .report.github import plain_log
+
+        with plain_log():
+            return int(command.main(arguments))
     return int(command.main(arguments))
 
 

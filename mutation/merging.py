@@ -61,6 +61,7 @@ def _unite(results: Sequence[Result]) -> Result:
         cover_for_each_other=_distinct(result.cover_for_each_other for result in results),
         left_out={name: why for result in results for name, why in result.left_out.items() if name not in judged},
         warnings=_distinct(result.warnings for result in results),
+        replay=results[0].replay if len({result.replay for result in results}) == 1 else None,
         shard=None,
         order=order,
     )

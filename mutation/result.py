@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import json
+import reprlib
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
+from functools import cache
 from pathlib import Path
-from typing import Any
+from types import UnionType
+from typing import Any, get_args, get_origin, get_type_hints
 
 from .errors import Exit, UsageError
 from .files import read_text, replace_file
@@ -151,7 +154,27 @@ def _frozen(value: Any) -> Any:
 def _build(record: Any, data: Mapping[str, Any], /, **converted: Any) -> Any:
     """Keys that a later release has added are passed over."""
     known = {part.name: _frozen(data[part.name]) for part in fields(record) if part.name in data}
+    for key in known.keys() - converted.keys():
+        if not _fits(known[key], _hints(record)[key]):
+            raise ValueError(f"`{key}` cannot be {reprlib.repr(data[key])}")
     return record(**{**known, **converted})
+
+
+@cache
+def _hints(record: Any) -> dict[str, Any]:
+    return get_type_hints(record)
+
+
+def _fits(value: Any, hint: Any) -> bool:
+    origin, parts = get_origin(hint), get_args(hint)
+    if origin is UnionType:
+        return any(_fits(value, part) for part in parts)
+    if origin is tuple:
+        is_sized = isinstance(value, tuple) and (parts[-1] is ... or len(value) == len(parts))
+        return is_sized and all(_fits(item, parts[0]) for item in value)
+    if origin is Mapping:
+        return isinstance(value, dict) and all(_fits(item, parts[1]) for item in value.values())
+    return isinstance(value, int | float if hint is float else hint)
 
 
 def _judgement(data: Mapping[str, Any]) -> dict[str, Any]:

@@ -95,11 +95,10 @@ def _in_module(module: ModuleType, name: str, spec: PassSpec, must_exist: bool) 
         value, locator = _call(value, f"{module.__name__}:{name}"), locator.then("call")
     elif written and _hides(value, written):
         value = written
-    label = dotted.rpartition(".")[2]
     if not is_container(value) or _has_method(value, spec):
-        yield Match(value, locator, label, module.__name__, spec)
+        yield Match(value, locator, dotted.rpartition(".")[2], module.__name__, spec)
         return
-    for leaf, way, inner in leaves(value, locator, label):
+    for leaf, way, inner in leaves(value, locator, dotted):
         yield from _from_registry(leaf, way, inner, module.__name__, spec)
 
 
@@ -131,8 +130,8 @@ def _call(function: Any, name: str) -> Any:
 
 
 def _from_registry(value: Any, locator: Locator | None, label: str, module: str, spec: PassSpec) -> Iterator[Match]:
-    if isinstance(value, FunctionType) and not inspect.signature(value).parameters:
-        # A pass needs an IR, so this is a lazy registry's loader.
+    if isinstance(value, FunctionType) and spec.fires != "matched" and not inspect.signature(value).parameters:
+        # A pass needs an IR, so this is a lazy registry's loader. Only a rule can do without one.
         value, locator = _call(value, f"the loader of {label!r}"), locator and locator.then("call")
     if _has_method(value, spec) or (callable(value) and not (spec.method and isinstance(value, type))):
         yield Match(value, locator, label, module, spec)

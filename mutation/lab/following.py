@@ -53,17 +53,24 @@ async def follow(
         outcomes[outcome.test] = outcome
         live.on_outcome(outcome)
 
+    def catch_up() -> None:
+        nonlocal has_failed
+        for outcome in board.outcomes.new_records():
+            record(outcome)
+            has_failed |= outcome.failed
+        is_over = 0 < board.limit <= len(outcomes) or (has_failed and trial.stop_at_failure)
+        running = tests[len(outcomes)] if tests and len(outcomes) < len(tests) and not is_over else ""
+        if running != supervisor.current:
+            supervisor.now_running(running)
+
     peer.send(Order(trial, str(folder), str(temp), noops))
     per_test = replace(limits, seconds=lambda test: limits.seconds(test) if test else _SECONDS_BETWEEN_TESTS)
-    with Supervisor(peer, per_test) as supervisor:
-        while isinstance(message := await peer.receive(), Started | Outcome):
-            if isinstance(message, Started):
-                tests = message.tests
-            else:
-                record(message)
-                has_failed |= message.failed
-            is_over = 0 < board.limit <= len(outcomes) or (has_failed and trial.stop_at_failure)
-            supervisor.now_running(tests[len(outcomes)] if tests and len(outcomes) < len(tests) and not is_over else "")
+    with Supervisor(peer, per_test, catch_up) as supervisor:
+        while isinstance(message := await peer.receive(), Started):
+            tests = message.tests
+            catch_up()
+    if not supervisor.has_struck:  # or else a test that just made it would pass the blame to the next
+        catch_up()
     finished: Finished | None = message
     peer.end(has_children=finished is None or finished.has_children)
     if finished is None and supervisor.current:
@@ -75,7 +82,7 @@ async def follow(
     run = TrialRun(
         {**files, **outcomes},
         rest=(tests or ())[len(outcomes) :],
-        notes=tuple(board.read_notes()),
+        notes=tuple(board.notes.new_records()),
         lines=frozenset(board.lines_run() if trial.watch else ()),
         peak_memory=max(supervisor.peak_memory, finished.peak_memory if finished else 0),
     )

@@ -120,7 +120,7 @@ class Lab:
         self.collection = await self._collect(station, 0, NO_LIMITS, serve=True)
         self.startup_seconds = time.monotonic() - started
         board = Board(str(station.folder), self.catalog)
-        self.collection_lines, self.collection_notes = frozenset(board.lines_run()), board.read_notes()
+        self.collection_lines, self.collection_notes = frozenset(board.lines_run()), board.notes.new_records()
         # What the compiler put into `{tmp}` at import could not be emptied under it.
         keeps_files = any(path.is_file() for path in self._workspace.job_temp(0).rglob("*"))
         self.forkable = self.collection.forkable and not keeps_files

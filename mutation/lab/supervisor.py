@@ -29,7 +29,9 @@ class Limits:
 class Supervisor:
     """Time spent waiting for a processor is not charged, so a busy machine makes no timeout."""
 
-    def __init__(self, peer: Peer, limits: Limits) -> None:
+    def __init__(self, peer: Peer, limits: Limits, catch_up: Callable[[], None] = lambda: None) -> None:
+        """`catch_up` is called before each look, to say what is running by now."""
+        self._catch_up = catch_up
         self._peer = peer
         self._limits = limits
         self.current = ""
@@ -50,6 +52,10 @@ class Supervisor:
         self.current, self._started = test, time.monotonic()
         self._charged, self._idle, self._last = 0.0, 0.0, None
 
+    @property
+    def has_struck(self) -> bool:
+        return self._breach is not None
+
     def casualty(self) -> Outcome:
         """The outcome of the test during which the process ended."""
         how, message = self._breach or (How.CRASH, "the test process ended abruptly")
@@ -58,6 +64,7 @@ class Supervisor:
     async def _supervise(self) -> None:
         while self._breach is None:
             await asyncio.sleep(_POLL_SECONDS)
+            self._catch_up()
             if process := self._peer.process:
                 with suppress(psutil.Error):
                     self._breach = self._measure(process)

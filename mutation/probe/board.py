@@ -8,18 +8,12 @@ from __future__ import annotations
 
 import mmap
 import os
-import pickle
 import struct
 from collections.abc import Iterable, Iterator
-from io import BytesIO
-
-# Bound now, since a test may mock them.
-from os import close as _close
-from os import open as _open
-from os import write as _write
 
 from ..catalog import Catalog
-from ..trials import Conduct, Note, Seen
+from ..trials import Conduct, Note, Outcome, Seen
+from .journal import Journal
 
 _COUNTER = struct.Struct("=I")
 _LIMIT, _POSITION, WATCHING, BY_STRUCTURE, _CONDUCT, _PLANES = 0, 4, 8, 9, 16, 32
@@ -41,6 +35,8 @@ def line_offsets(catalog: Catalog) -> tuple[dict[str, int], int]:
 class Board:
     def __init__(self, folder: str, catalog: Catalog) -> None:
         self.folder = folder
+        self.notes = Journal[Note](folder, "notes")  # for what does not fit in a flag
+        self.outcomes = Journal[Outcome](folder, "outcomes")
         self._names = [mutant.name for mutant in catalog.mutants]
         self._numbers = {name: number for number, name in enumerate(self._names)}
         self._lines, size = line_offsets(catalog)
@@ -49,10 +45,10 @@ class Board:
         self.plane = {flag: _PLANES + index * count for index, flag in enumerate(_SEEN)}
         self.active = _PLANES + len(_SEEN) * count
         self.captured = self.active + count
-        descriptor = _open(os.path.join(folder, "board"), os.O_RDWR | os.O_CREAT, 0o600)
+        descriptor = os.open(os.path.join(folder, "board"), os.O_RDWR | os.O_CREAT, 0o600)
         os.ftruncate(descriptor, size)
         self.bytes = mmap.mmap(descriptor, size)
-        _close(descriptor)
+        os.close(descriptor)
 
     @property
     def limit(self) -> int:
@@ -114,19 +110,3 @@ class Board:
         for offset in self._set(start, end):
             self.bytes[start + offset] = 0
             yield offset
-
-    def write_note(self, note: Note) -> None:
-        """For what does not fit in a flag."""
-        descriptor = _open(os.path.join(self.folder, "notes"), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
-        _write(descriptor, pickle.dumps(note))
-        _close(descriptor)
-
-    def read_notes(self) -> list[Note]:
-        notes = []
-        try:
-            with open(os.path.join(self.folder, "notes"), "rb") as file:
-                stream = BytesIO(file.read())
-            while True:
-                notes.append(pickle.load(stream))
-        except (FileNotFoundError, EOFError, pickle.UnpicklingError):  # no more, or its writer was killed
-            return notes

@@ -64,7 +64,6 @@ def _install(config_file: Path | None) -> Probes:
     setup = Setup(catalog, cache, frozenset(), (), {})
     probes = Probes(setup, folder)
     probes.move_to(folder, setup)
-    probes.loader.probe_imported_functions()
     return probes
 
 

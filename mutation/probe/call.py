@@ -64,7 +64,8 @@ class Call:
     def rule(self) -> str:
         """How firing is told: the key `fires`, with `auto` settled as far as the pass's name can."""
         fires = self.found.spec.fires
-        return "matched" if fires == "auto" and self.site.name.strip("_").startswith("match") else fires
+        is_matcher = self.site.name.strip("_").startswith("match") and self.site.returns != {"none"}
+        return "matched" if fires == "auto" and is_matcher else fires
 
     @property
     def inherits_noop(self) -> bool:

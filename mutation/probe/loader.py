@@ -50,6 +50,11 @@ class Loader:
 
     def probe_imported_functions(self) -> None:
         """For modules that were imported too early: gives their live functions the new code."""
+        files = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
+        if not any(
+            isinstance(file, str) and os.path.basename(file) in self._file_names and self.wants(file) for file in files
+        ):
+            return
         probed: dict[str, dict[tuple[str, int], list[CodeType]]] = {}
         for function in gc.get_objects():
             if type(function) is FunctionType and self.wants(file := function.__code__.co_filename):

@@ -39,6 +39,7 @@ class Probes:
         self._runtime = Runtime(setup.catalog, Board(folder, setup.catalog), setup.noops)
         self.loader = Loader(setup.catalog, setup.changed_files, setup.code_cache)
         self.loader.install()
+        self.loader.probe_imported_functions()
         self._lineage = Lineage()
         self._lineage.pass_on(folder)
 

@@ -102,6 +102,7 @@ class PytestSuite:
     def pytest_runtestloop(self, session: pytest.Session) -> NoReturn:
         ids = _as_known([item.nodeid for item in session.items], self._worker.launch.known_tests)
         self._items = dict(zip(ids, session.items, strict=True))
+        taming.silence_progress(session.config)
         launch = self._worker.launch
         self._blame = Blame(self._paths.values(), launch.catalog.files, str(launch.config.root))
         errors = [f"ERROR collecting {file.test}\n{file.message}" for file in self._files if file.failed]

@@ -72,6 +72,16 @@ def tame_hypothesis(temp: str) -> None:
         type.__setattr__(settings, name, property(value))
 
 
+def silence_progress(config: pytest.Config) -> None:
+    """Nobody reads pytest's dots. The reporter stays registered, since other plugins write through it."""
+    if reporter := config.pluginmanager.get_plugin("terminalreporter"):
+        for hook in config.pluginmanager.get_hookcallers(reporter) or ():
+            if hook.name.startswith("pytest_runtest_log"):
+                for implementation in hook.get_hookimpls():
+                    if implementation.plugin is reporter:
+                        implementation.function = lambda *_: None  # type: ignore[misc]
+
+
 def skip_failure_reports(item: pytest.Item) -> None:
     """Formatting a traceback can take longer than the test."""
 

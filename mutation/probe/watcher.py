@@ -81,4 +81,4 @@ class Watcher:
     def _note(self, note: Note) -> None:
         if note not in self._noted:
             self._noted.add(note)
-            self._board.write_note(note)
+            self._board.notes.append(note)

@@ -92,7 +92,7 @@ class Worker:
             if self._switched:
                 switched = {name: outcome.seen.get(name, 0) | Seen.SWITCHED.value for name in self._switched}
                 outcome = replace(outcome, seen={**outcome.seen, **switched})
-            self.channel.send(outcome)
+            board.outcomes.append(outcome)
             if outcome.failed and trial.stop_at_failure:
                 break
         suite.end()
@@ -124,7 +124,7 @@ class Worker:
                     self._switched.add(name)
                 except Exception as error:
                     text = f"its `switch` failed: {type(error).__name__}: {error}"
-                    self.probes.board.write_note(Remark(name, Seen.SWITCHED, text))
+                    self.probes.board.notes.append(Remark(name, Seen.SWITCHED, text))
 
 
 def _select(wanted: Sequence[str], collected: Sequence[str]) -> Iterator[str]:

@@ -11,10 +11,12 @@ from rich.table import Table
 from rich.text import Text
 
 from ..catalog import Catalog
+from ..errors import Exit
 from ..files import relative
 from ..result import MutantResult, PassResult, Result
 from ..study.ruling import Ruling, Standing
 from ..words import Kind, Verdict
+from .checks import checklist_of_ruling
 from .wording import advice, count, gaps_worth_a_line, printable, tally
 
 STYLES = {
@@ -159,20 +161,9 @@ def print_ruling(ruling: Ruling, lock_name: str) -> None:
         out.print(text)
     if lines:
         out.print()
-    standings = list(ruling.standings.values())
-    caught = sum(s in (Standing.HOLDS, Standing.MOVED, Standing.NEW, Standing.CLOSED) for s in standings)
-    counts = [f"{count(caught, 'mutant')} caught"]
-    for number, noun in (
-        (standings.count(Standing.ACCEPTED), "known gap"),
-        (sum(standing.fails for standing in standings) + len(ruling.result.broken_markers), "failure"),
-        (standings.count(Standing.UNKNOWN), "unknown verdict"),
-    ):
-        counts += [count(number, noun)] * bool(number)
-    word, style = {0: ("holds", "bold green"), 1: ("fails", "bold red")}.get(
-        ruling.exit_code, ("cannot tell", "bold magenta")
-    )
-    out.print(line((f"The gate {word}", style), f": {', '.join(counts)}."))
-    if Standing.UNCAUGHT in standings:
+    style = {Exit.DONE: "bold green", Exit.NOT_CAUGHT: "bold red"}.get(ruling.exit_code, "bold magenta")
+    out.print(line((checklist_of_ruling(ruling, lock_name).headline, style)))
+    if Standing.UNCAUGHT in ruling.standings.values():
         out.print(line("To accept a gap for now: passcov gate --update --accept REASON"))
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from ..lab.lab import Lab
 from ..lab.scheduler import Company
 from ..lab.supervisor import Limits
-from ..trials import Conduct, Outcome, Trial, TrialRun, file_of, function_of, is_test
+from ..trials import Conduct, Outcome, Seen, Trial, TrialRun, file_of, function_of, is_test
 from . import planning
 from .observations import Observations
 
@@ -34,7 +34,7 @@ class Bench:
         self.flaky = set(seen.flaky)
         self.stopped_passing: set[str] = set()  # passed when watched, and never since
         self._sharers = set(seen.tests_that(Conduct.SHARES))
-        self._seconds = {test: outcome.seconds + outcome.shared_seconds for test, outcome in seen.outcomes.items()}
+        self._seconds = {test: _usual_seconds(outcome) for test, outcome in seen.outcomes.items()}
         self._slowest = max(self._seconds.values(), default=0.0)
         self.has_met_collision = False  # from then on, one trial runs at a time
         self._controls: dict[Setting, asyncio.Future[TrialRun]] = {}
@@ -63,7 +63,8 @@ class Bench:
         tests = self.seen.runnable if trial.tests is None else trial.tests
         company = Company.NONE if alone else Company.ANY if self._sharers.isdisjoint(tests) else Company.NO_SHARER
         limits = Limits(seconds, planning.memory_limit(config, self.seen.peak_memory))
-        priority = self.seen.cost(tests) + (1e6 if urgent else 0)  # the longest first, so that the jobs end together
+        # The longest first, so that the jobs end together. Urgent trials come before those, the shortest first.
+        priority = 1e6 - self.seen.cost(tests) if urgent else self.seen.cost(tests)
         return await self.lab.run(trial, limits, company=company, priority=priority, fresh=fresh)
 
     def has_control(self, setting: Setting) -> bool:
@@ -84,7 +85,7 @@ class Bench:
         run = await self.run(Trial(setting.tests), fresh=setting.fresh, urgent=urgent)
         for test, outcome in run.outcomes.items():
             if is_test(test) and not outcome.failed:
-                self._seconds[test] = max(self._seconds.get(test, 0.0), outcome.seconds + outcome.shared_seconds)
+                self._seconds[test] = max(self._seconds.get(test, 0.0), _usual_seconds(outcome))
         return run
 
     async def setting_for(self, test: str, failed_in: Setting, failure: Outcome | None) -> Setting | None:
@@ -141,3 +142,9 @@ class Bench:
         pending: list[asyncio.Future[Any]] = [*self._controls.values(), *self._settings.values()]
         for future in pending:
             future.cancel()
+
+
+def _usual_seconds(outcome: Outcome) -> float:
+    """Shared fixtures count for less: few run a pass, and a large one would make every hang wait."""
+    runs_pass = any(flags & Seen.IN_FIXTURE for flags in outcome.seen.values())
+    return outcome.seconds + outcome.shared_seconds * (1 if runs_pass else 2 / planning.TIME_FACTOR)

@@ -35,7 +35,7 @@ class Evidence:
     spoilt: set[str] = field(default_factory=set)  # tests that failed with it, and have not passed since
     unswitched: str | None = None  # a test that called the pass when watched, and does not any more
     remarks: dict[Seen, str] = field(default_factory=dict)
-    confirmed: set[str] = field(default_factory=set)
+    repeated: set[str] = field(default_factory=set)  # catchers that have been run with it once more
     proof: tuple[str, ...] = ()
     proved_how: How | None = None
     is_settled: bool = False  # all that could change its verdict has run

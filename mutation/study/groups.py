@@ -61,11 +61,12 @@ class Sweep:
 
     async def run(self, mutants: Sequence[str]) -> None:
         seen = self._bench.seen
-        reached = (seen.position[where[0]] for mutant in mutants if (where := seen.tests_where(mutant, Seen.REACHED)))
-        start = min(reached, default=0)  # no mutant can touch the tests before that
-        tests = tuple(test for test in seen.runnable if seen.position[test] >= start)
-        failed = await self._failures(mutants, tests)
-        if failed and start and not all(map((await self._control(tests, failed)).passes, failed)):
+        reaching = {test for mutant in mutants for test in seen.tests_where(mutant, Seen.REACHED)}
+        parts = planning.sweep_parts(reaching, seen, self._bench.lab.jobs)
+        failures = await asyncio.gather(*(self._failures(mutants, part) for part in parts))
+        tests, failed = parts[0], failures[0]
+        # A test may have failed only for want of one that its part left out.
+        if any(failures) and parts != [seen.runnable]:
             tests = seen.runnable
             failed = await self._failures(mutants, tests)
         if failed:

@@ -128,6 +128,9 @@ class Matrix:
         for name, cause in sorted(unseen.items()):
             if name in passes and not self.seen.tests_where(name, Seen.FIRED):
                 yield f"Whether {name} fires could not be seen: {cause}."
+        named = [found for found in self._lab.catalog.passes if found.spec.names and found.name in passes]
+        if len(named) > 1 and not any(self._search.evidence[found.name].catches for found in named):
+            yield "No named pass was caught. Check that its switch really reaches the compiler in these tests."
         if self.seen.by_structure:
             yield "Printing an IR changed what a test did, so IRs were compared by their attributes."
         if self.bench.has_met_collision:

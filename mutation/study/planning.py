@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..catalog import Mutant, Pass
@@ -13,7 +13,7 @@ from .observations import Observations
 
 SLOW_SECONDS = 0.25  # a test this slow gets a trial of its own, whose control all mutants can share
 BATCH_SECONDS = 1.0
-TIME_FACTOR, TIME_FLOOR = 10, 1.0
+TIME_FACTOR, TIME_FLOOR = 10, 0.5
 PATIENT_FACTOR, PATIENT_FLOOR = 150, 60.0
 MEMORY_FACTOR, MEMORY_MARGIN = 2, 2**30
 
@@ -65,6 +65,20 @@ def batches(tests: Sequence[str], seen: Observations) -> Iterator[tuple[str, ...
             batch, seconds = [], 0.0
     if batch:
         yield tuple(batch)
+
+
+def sweep_parts(reaching: Collection[str], seen: Observations, jobs: int) -> list[tuple[str, ...]]:
+    """Every test that a mutant can affect, each after all the earlier ones that reach it, shared out among the jobs."""
+    start = min(map(seen.position.__getitem__, reaching), default=0)
+    tests = [test for test in seen.runnable if seen.position[test] >= start]
+    others = [test for test in tests if test not in reaching]
+    repeated, shared_out = seen.cost(reaching), seen.cost(others)
+    count = max(1, min(jobs, int(shared_out / (repeated + SLOW_SECONDS))))
+    part_of, seconds = {}, 0.0
+    for test in others:
+        part_of[test] = min(count - 1, int(count * seconds / (shared_out or 1)))
+        seconds += seen.outcomes[test].seconds
+    return [tuple(test for test in tests if part_of.get(test, part) == part) for part in range(count)]
 
 
 def cheapest_first(tests: Sequence[str], seen: Observations) -> Iterator[tuple[str, ...]]:

@@ -8,36 +8,40 @@ from .bench import Bench
 from .evidence import Catch, Evidence, failures_after_switch
 
 _FEW_CATCHERS = 3
-_CHEAP_SECONDS = 0.1
+_CHEAP_SECONDS = 0.25
 _MOST_CUTS = 6  # of one size, before a smaller is tried
 
 
 async def prove(bench: Bench, evidence: Evidence) -> None:
     """Finds the best catch that stands. Those that do not are struck out on the way."""
-    catches = sorted(
-        evidence.catchers(bench.flaky).values(), key=lambda c: (c.how.rank, bench.seen.cost([c.test]), c.test)
-    )
-    # One flake is a likelier cause of few catches than of many, so where it costs little, each is tried harder.
-    are_few = len(catches) <= _FEW_CATCHERS
+    await _try_few_again(bench, evidence)
     if evidence.proof and evidence.proof[-1] in bench.flaky:
         evidence.proof, evidence.proved_how = (), None
-    for catch in catches:
-        is_doubted = are_few and catch.how is not How.TIMEOUT and bench.seen.cost([catch.test]) < _CHEAP_SECONDS
-        is_better = evidence.proved_how is None or catch.how.rank < evidence.proved_how.rank
-        if catch.test in evidence.confirmed or not (is_better or is_doubted):
-            continue
-        proof = await _Proof(bench, evidence.mutant, catch, rounds=2 if is_doubted else 1).attempt()
-        if proof is None:
-            del evidence.catches[catch.test]
+    catches = evidence.catchers(bench.flaky).values()
+    for catch in sorted(catches, key=lambda c: (c.how.rank, bench.seen.cost([c.test]), c.test)):
+        if evidence.proved_how is not None and evidence.proved_how.rank <= catch.how.rank:
+            return
+        if proof := await _Proof(bench, evidence.mutant, catch).attempt():
+            evidence.proof, evidence.proved_how = proof, catch.how
         else:
-            evidence.confirmed.add(catch.test)
-            if is_better:
-                evidence.proof, evidence.proved_how = proof, catch.how
+            del evidence.catches[catch.test]
+
+
+async def _try_few_again(bench: Bench, evidence: Evidence) -> None:
+    """A flake is a likelier cause of few catches than of many, so where it costs little, they must fail once more."""
+    catches = evidence.catchers(bench.flaky).values()
+    doubted = [c for c in catches if len(catches) <= _FEW_CATCHERS and c.test not in evidence.repeated]
+    for tests in {catch.trial for catch in doubted}:
+        together = [catch for catch in doubted if catch.trial == tests]
+        if bench.seen.cost(tests) < _CHEAP_SECONDS and not any(c.fresh or c.how.ends_process for c in together):
+            run = await bench.run(Trial(tests, frozenset([evidence.mutant])))
+            evidence.repeated.update(catch.test for catch in together)
+            bench.flaky.update(catch.test for catch in together if catch.test in tests and run.passes(catch.test))
 
 
 class _Proof:
-    def __init__(self, bench: Bench, mutant: str, catch: Catch, rounds: int) -> None:
-        self._bench, self._mutant, self._catch, self._rounds = bench, mutant, catch, rounds
+    def __init__(self, bench: Bench, mutant: str, catch: Catch) -> None:
+        self._bench, self._mutant, self._catch = bench, mutant, catch
         self._fresh = catch.fresh
         self._has_failed_off = False
 
@@ -58,7 +62,7 @@ class _Proof:
 
     async def _holds(self, tests: tuple[str, ...]) -> bool:
         # A control from before the mutant's trial does not count as its "on".
-        steps = ["on"] * self._catch.control_came_first + ["off"] * self._rounds + ["on"] * self._rounds
+        steps = ["on"] * self._catch.control_came_first + ["off", "on"]
         self._has_failed_off = False
         for step in steps:
             if not await (self._fails_off(tests) if step == "off" else self._passes_on(tests)):

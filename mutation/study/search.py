@@ -118,7 +118,9 @@ class Search:
         evidence, hunt, seen = self.evidence[mutant], self._hunts[mutant], self._bench.seen
         untried = [test for test in tests if test not in evidence.tried]
         if self._depth is Depth.ALL:
-            await together(map(hunt.among, planning.batches(untried, seen)))
+            # One batch tells whether it is caught, so the cheapest goes ahead of all other mutants' work.
+            batches = sorted(planning.batches(untried, seen), key=seen.cost)
+            await together(hunt.among(batch, urgent=batch is batches[0]) for batch in batches)
             return
         while untried and not self._is_satisfied(mutant):
             for batch in planning.cheapest_first(untried, seen):
