@@ -59,7 +59,8 @@ class Supervisor:
     def casualty(self) -> Outcome:
         """The outcome of the test during which the process ended."""
         how, message = self._breach or (How.CRASH, "the test process ended abruptly")
-        return Outcome(self.current, Status.FAILED, time.monotonic() - self._started, how, message)
+        seconds = self._charged if how is How.TIMEOUT else time.monotonic() - self._started
+        return Outcome(self.current, Status.FAILED, seconds, how, message)
 
     async def _supervise(self) -> None:
         while self._breach is None:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
-from ..probe.fingerprint import automatic
+from ..probe.fingerprint import Printed, automatic
 from .preset import Preset, Style
+
+_MOST_PRINTED = 1000  # numbers in a model's weights
 
 PRESET = Preset(
     framework="onnx_ir",
@@ -19,7 +22,7 @@ PRESET = Preset(
             keys={"noop": f"{__name__}:noop"},
         ),
     ),
-    keys={"fingerprint": f"{__name__}:fingerprint"},
+    keys={"fingerprint": f"{__name__}:fingerprint", "replay": f"{__name__}:replay"},
 )
 
 
@@ -37,7 +40,28 @@ def fingerprint(model: Any) -> object:
     if not isinstance(model, import_module("onnx_ir").Model):
         return automatic(model)[1]
     functions = [(key, *_attributes(function), *_graph(function)) for key, function in model.functions.items()]
-    return model.ir_version, model.producer_name, _notes(model), list(_graph(model.graph)), functions
+    key = model.ir_version, model.producer_name, _notes(model), list(_graph(model.graph)), functions
+    with suppress(Exception):  # not every model that a pass meets is valid
+        return Printed(key, _text(model))
+    return Printed(key, None)
+
+
+def replay(step: Any, text: str) -> str | None:
+    model = import_module("onnx_ir").from_proto(import_module("onnx.parser").parse_model(text))
+    return _text((step() if isinstance(step, type) else step)(model).model)
+
+
+def _text(model: Any) -> str | None:
+    values = (value for graph in model.graphs() for value in graph.initializers.values())
+    weights = [(value.const_value, value.const_value.name) for value in values if value.const_value is not None]
+    if sum(tensor.size for tensor, _ in weights) > _MOST_PRINTED:
+        return None
+    try:
+        text = import_module("onnx.printer").to_text(import_module("onnx_ir").to_proto(model))
+    finally:
+        for tensor, name in weights:
+            tensor.name = name
+    return "".join(f"{line.rstrip()}\n" for line in text.splitlines())
 
 
 def _graph(graph: Any) -> Iterator[object]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import reduce
@@ -12,7 +13,7 @@ from typing import Any
 
 from ..find.anatomy import locate
 from ..find.objects import unwrap
-from ..probe.fingerprint import automatic
+from ..probe.fingerprint import Printed, automatic
 from .preset import Preset, Style
 
 _PASS_BASE = "torch.fx.passes.infra.pass_base"
@@ -33,7 +34,7 @@ PRESET = Preset(
             where=f"{__name__}:is_function_pass",
         ),
     ),
-    keys={"fingerprint": f"{__name__}:fingerprint"},
+    keys={"fingerprint": f"{__name__}:fingerprint", "replay": f"{__name__}:replay"},
 )
 
 _GRAPH_NAMES = frozenset({"gm", "graph", "graph_module", "fx_graph", "fx_module", "traced", "g"})
@@ -145,7 +146,7 @@ def fingerprint(ir: Any) -> object:
         return automatic(ir)[1]
     graph, module = (ir, ir.owning_module) if isinstance(ir, fx.Graph) else (ir.graph, ir)
     position = {node: f"%{index}" for index, node in enumerate(graph.nodes)}
-    return [
+    key = [
         (
             node.op,
             _target(node, module),
@@ -155,6 +156,30 @@ def fingerprint(ir: Any) -> object:
         )
         for node in graph.nodes
     ]
+    with suppress(Exception):  # a graph in the middle of a rewrite may have no code
+        return Printed(key, _text(graph))
+    return Printed(key, None)
+
+
+def replay(step: Any, text: str) -> str:
+    """For graphs without weights or submodules, which their code does not hold."""
+    torch = import_module("torch")
+    names = {"torch": torch, "operator": import_module("operator"), "inf": float("inf"), "nan": float("nan")}
+    exec(text, names)
+    module = torch.fx.symbolic_trace(type("Replayed", (torch.nn.Module,), {"forward": names["forward"]})())
+    step = step() if isinstance(step, type) else step
+    definition = _definition(unwrap(step))
+    first = _parameters(definition)[0] if definition else None
+    written = ast.unparse(first.annotation).strip("'") if first and first.annotation else first and first.arg
+    result = step(module.graph if written and written.lower().endswith("graph") else module)
+    result = getattr(result, "graph_module", result)
+    result = result if isinstance(result, torch.fx.Graph | torch.fx.GraphModule) else module
+    return _text(result if isinstance(result, torch.fx.Graph) else result.graph)
+
+
+def _text(graph: Any) -> str:
+    """Its code, without the statements that only free values."""
+    return re.sub(r";  [\w =]+ = None$", "", graph.python_code("self").src.strip(), flags=re.MULTILINE) + "\n"
 
 
 _TRACING_NOTES = frozenset({"stack_trace", "seq_nr", "creation_timestamp", "debug_handle"})

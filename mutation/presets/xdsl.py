@@ -13,7 +13,13 @@ PRESET = Preset(
     framework="xdsl",
     styles=(Style(base="xdsl.passes:ModulePass", method="apply", where=f"{__package__}.preset:is_class"),),
     # The second parameter is a pass's module, and a pattern's rewriter.
-    keys={"ir": "$2", "noop": "none", "fires": "changed", "fingerprint": f"{__name__}:fingerprint"},
+    keys={
+        "ir": "$2",
+        "noop": "none",
+        "fires": "changed",
+        "fingerprint": f"{__name__}:fingerprint",
+        "replay": f"{__name__}:replay",
+    },
 )
 
 
@@ -26,3 +32,13 @@ def fingerprint(ir: Any) -> object:
     text = StringIO()
     import_module("xdsl.printer").Printer(stream=text, print_generic_format=True).print_op(ir)
     return text.getvalue()
+
+
+def replay(pass_class: Any, text: str) -> object:
+    context = import_module("xdsl.context").Context(allow_unregistered=True)
+    for name, factory in import_module("xdsl.dialects").get_all_dialects().items():
+        context.register_dialect(name, factory)
+    module = import_module("xdsl.parser").Parser(context, text).parse_module()
+    module.verify()
+    pass_class().apply(context, module)
+    return fingerprint(module)

@@ -7,6 +7,7 @@ import weakref
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
@@ -28,6 +29,20 @@ _SCRATCH = re.compile(r"cache|memo(?!ry)|^_*hash_*$")
 
 class UnseeableError(Exception):
     """The IR cannot be compared."""
+
+
+@dataclass(frozen=True)
+class Printed:
+    """A fingerprint with a text for people and for `replay`, where the text itself would say too much or too little."""
+
+    key: object
+    text: str | None = field(compare=False)
+
+
+def text_of(fingerprint: object) -> str | None:
+    return (
+        fingerprint.text if isinstance(fingerprint, Printed) else fingerprint if isinstance(fingerprint, str) else None
+    )
 
 
 def configured(name: str) -> Fingerprint:

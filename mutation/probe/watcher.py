@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from ..trials import Note, Remark, Returned, Sample, Seen
 from .board import BY_STRUCTURE, Board
 from .call import Call
-from .fingerprint import UnseeableError
+from .fingerprint import UnseeableError, text_of
 
 _MAX_EXAMPLE = 4000  # characters of IR text
 _MAX_REMARK = 200
@@ -66,13 +66,14 @@ class Watcher:
         self._note(Remark(call.found.name, flag, text[:_MAX_REMARK]))
 
     def _sample(self, call: Call, number: int, idle: bool) -> None:
-        if isinstance(call.before, str) and isinstance(call.after, str):
-            name, size = call.found.name, len(call.before) + len(call.after)
+        before, after = text_of(call.before), text_of(call.after)
+        if before is not None and after is not None:
+            name, size = call.found.name, len(before) + len(after)
             is_example = not idle and size < self._smallest.get(name, _MAX_EXAMPLE)
             if is_example:
                 self._smallest[name] = size
             if is_example or self._board.bytes[self._board.captured + number]:
-                self._note(Sample(name, self._board.position, call.before, call.after))
+                self._note(Sample(name, self._board.position, before, after))
 
     def _mark(self, flag: Seen, numbers: list[int]) -> None:
         for number in numbers:

@@ -35,6 +35,8 @@ class Bench:
         self.stopped_passing: set[str] = set()  # passed when watched, and never since
         self._sharers = set(seen.tests_that(Conduct.SHARES))
         self._seconds = {test: _usual_seconds(outcome) for test, outcome in seen.outcomes.items()}
+        # Any test may be the one that starts a shared pool of processes.
+        self._pool_seconds = 2 * lab.startup_seconds if seen.tests_that(Conduct.SPAWNS) else 0.0
         self._slowest = max(self._seconds.values(), default=0.0)
         self.has_met_collision = False  # from then on, one trial runs at a time
         self._controls: dict[Setting, asyncio.Future[TrialRun]] = {}
@@ -46,19 +48,31 @@ class Bench:
     def usual_seconds(self, test: str) -> float:
         return self._seconds.get(test, self._slowest) if is_test(test) else self.lab.startup_seconds
 
+    def time_limit(self, test: str) -> float:
+        config, usual = self.lab.config, self.usual_seconds(test)
+        if not is_test(test):
+            return planning.TIME_FACTOR * (1 + usual)
+        return planning.time_limit(config, usual) + (0.0 if config.timeout else self._pool_seconds)
+
     async def run(
-        self, trial: Trial, *, alone: bool = False, fresh: bool = False, patient: bool = False, urgent: bool = False
+        self,
+        trial: Trial,
+        *,
+        alone: bool = False,
+        fresh: bool = False,
+        generous: bool = False,
+        patient: bool = False,
+        urgent: bool = False,
     ) -> TrialRun:
+        """`generous` is a control's time limit, for a trial that is not expected to hang; `patient` is far longer."""
         config = self.lab.config
-        is_control = not (trial.mutants or trial.mutants_by_test)
+        generous = generous or not (trial.mutants or trial.mutants_by_test)
 
         def seconds(test: str) -> float:
-            usual = self.usual_seconds(test)
             if patient:
-                return planning.patient_limit(config, usual)
-            limit = planning.time_limit(config, usual) if is_test(test) else planning.TIME_FACTOR * (1 + usual)
+                return planning.patient_limit(config, self.usual_seconds(test))
             # Out of its place in the suite, a test may pay for imports and caches that another used to.
-            return limit + 2 * self._slowest + _CONTROL_MARGIN_SECONDS if is_control else limit
+            return self.time_limit(test) + generous * (2 * self._slowest + _CONTROL_MARGIN_SECONDS)
 
         tests = self.seen.runnable if trial.tests is None else trial.tests
         company = Company.NONE if alone else Company.ANY if self._sharers.isdisjoint(tests) else Company.NO_SHARER

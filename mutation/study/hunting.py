@@ -6,7 +6,6 @@ from collections.abc import Callable
 
 from ..trials import Outcome, Trial, TrialRun, is_test
 from ..words import How
-from . import planning
 from .bench import Bench, Setting
 from .evidence import Catch, Evidence, failures_after_switch
 
@@ -48,7 +47,6 @@ class Hunt:
         failed = {failure.test for failure in failures}
         end = max((index + 1 for index, test in enumerate(ran) if test in failed), default=0)
         setting = Setting(ran[:end], fresh)
-        limits = {f.test: planning.time_limit(bench.lab.config, bench.usual_seconds(f.test)) for f in failures}
         control_came_first = bench.has_control(setting)
         control = await bench.control(setting, urgent)
         too_early = {failure.test for failure in unprovoked}
@@ -57,21 +55,16 @@ class Hunt:
             assert failure.how
             if not control.passes(test):
                 await self._try_elsewhere(test, Setting(Catch(test, failure.how, ran).sequence, fresh), control)
+            elif self._was_rushed(failure):
+                await self.among(Catch(test, failure.how, ran).sequence, fresh=fresh)
             elif test in too_early:
                 bench.flaky.add(test)
-            elif self._was_rushed(failure, limits[test]) and test not in self._retried:
-                self._retried.add(test)
-                await self.among(Catch(test, failure.how, ran).sequence, fresh=fresh)
             elif test not in evidence.catches or failure.how.rank < evidence.catches[test].how.rank:
                 evidence.catches[test] = Catch(test, failure.how, setting.tests, fresh, control_came_first)
 
-    def _was_rushed(self, failure: Outcome, limit: float) -> bool:
-        """Whether its control has since shown that the test takes longer here than it did when watched."""
-        bench = self._bench
-        return (
-            failure.how is How.TIMEOUT
-            and planning.time_limit(bench.lab.config, bench.usual_seconds(failure.test)) > 2 * limit
-        )
+    def _was_rushed(self, failure: Outcome) -> bool:
+        """Whether a control has since shown that the test takes longer here than it did when watched."""
+        return failure.how is How.TIMEOUT and self._bench.time_limit(failure.test) > 1.5 * failure.seconds + 0.5
 
     async def _try_elsewhere(self, test: str, failed_in: Setting, control: TrialRun) -> None:
         """The test fails here with or without the mutant, so it is tried where it passes."""

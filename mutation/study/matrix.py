@@ -11,7 +11,7 @@ from ..lab.lab import Lab
 from ..progress import Progress
 from ..result import MutantResult, PassResult, Result
 from ..trials import Remark, Seen
-from ..words import Kind
+from ..words import How, Kind
 from .bench import Bench
 from .lines import excerpts_of, lines_of, statements_of
 from .markers import broken_claims, claims
@@ -131,6 +131,10 @@ class Matrix:
         named = [found for found in self._lab.catalog.passes if found.spec.names and found.name in passes]
         if len(named) > 1 and not any(self._search.evidence[found.name].catches for found in named):
             yield "No named pass was caught. Check that its switch really reaches the compiler in these tests."
+        for found in named:
+            hows = {catch.how for catch in self._search.evidence[found.name].catches.values()}
+            if found.is_unchecked and hows and How.ASSERTION not in hows:
+                yield f"Without {found.name} tests only break, as they would if the compiler refused that name. Set `known`."
         if self.seen.by_structure:
             yield "Printing an IR changed what a test did, so IRs were compared by their attributes."
         if self.bench.has_met_collision:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..trials import Outcome, Trial, is_test
+from ..trials import Trial, is_test
 from ..words import How
 from .bench import Bench
 from .evidence import Catch, Evidence, failures_after_switch
@@ -54,7 +54,9 @@ class _Proof:
             if await self._holds(alone):
                 return alone
         self._fresh = catch.fresh
-        if await self._holds(catch.sequence):
+        # A second try must not be a flake's second chance.
+        is_second_try = catch.sequence != alone and catch.how is not How.TIMEOUT
+        if (not is_second_try or await self._fails_off(catch.sequence)) and await self._holds(catch.sequence):
             return await self._shortened(catch.sequence)
         if catch.how is not How.TIMEOUT or self._has_failed_off:  # or else it is only slow
             self._bench.flaky.add(catch.test)
@@ -72,9 +74,11 @@ class _Proof:
 
     async def _fails_off(self, tests: tuple[str, ...]) -> bool:
         trial = Trial(tuple(filter(is_test, tests)), frozenset([self._mutant]))
-        run = await self._bench.run(trial, alone=True, fresh=self._fresh, patient=self._catch.how is How.TIMEOUT)
-        failure: Outcome | None = run.outcome_of(self._catch.test)
-        return any(failure is caused for caused in failures_after_switch(run, self._mutant)[0])
+        is_timeout = self._catch.how is How.TIMEOUT
+        run = await self._bench.run(trial, alone=True, fresh=self._fresh, generous=True, patient=is_timeout)
+        failure = run.outcome_of(self._catch.test)
+        is_caused = any(failure is caused for caused in failures_after_switch(run, self._mutant)[0])
+        return failure is not None and is_caused and (is_timeout or failure.how is not How.TIMEOUT)
 
     async def _passes_on(self, tests: tuple[str, ...]) -> bool:
         fresh = self._fresh or not is_test(self._catch.test)

@@ -25,7 +25,7 @@ def judge(
     if not fired and seen.tests_where(mutant.name, Seen.BLIND):
         fired = None
     catches = evidence.catchers(flaky)
-    reason = found.obstacle or noop_doubt(evidence, seen) or _name_doubt(found, evidence)
+    reason = found.obstacle or noop_doubt(evidence, seen)
     if reason:
         verdict = Verdict.UNKNOWN
     elif evidence.proof and evidence.proof[-1] in catches:
@@ -61,16 +61,6 @@ def noop_doubt(evidence: Evidence, seen: Observations) -> str | None:
         fired = set(seen.tests_where(evidence.mutant, Seen.FIRED | Seen.BLIND))
         if any(catch.how is not How.ASSERTION or test not in fired for test, catch in evidence.catches.items()):
             return f"{odd}, and its callers fail on that; correct `noop`"
-    return None
-
-
-def _name_doubt(found: Pass, evidence: Evidence) -> str | None:
-    """A compiler that refuses an unknown name fails every test that runs it, and never by an assertion."""
-    hows = {catch.how for catch in evidence.catches.values()}
-    if found.is_unchecked and hows and How.ASSERTION not in hows:
-        return (
-            "tests only break with it switched off, as they would if the compiler refused this name; `known` can tell"
-        )
     return None
 
 

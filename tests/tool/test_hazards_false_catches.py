@@ -60,3 +60,29 @@ def test_hypothesis_keeps_no_example_between_trials_or_in_the_project(project):
     result = project.copy("tiny", "hypothesis_suite").run()
     assert (catchers(result), result["flaky"]) == (TINY_CATCHERS, [])
     assert not (project.root / ".hypothesis").exists()
+
+
+def test_a_test_that_is_slow_only_when_it_comes_first_is_neither_flaky_nor_a_timeout(project):
+    project.copy("tiny").write(
+        "test_compiler.py",
+        """
+        import functools, time
+        from compiler import evaluate, optimize
+
+        warm_up = functools.cache(lambda: time.sleep(1.2))
+
+        def test_pays_for_warming_up():
+            assert warm_up() is None
+
+        def test_drops_nops():
+            warm_up()
+            assert optimize(["nop"]) == []
+
+        def test_keeps_the_value():
+            program = optimize(["inc", "inc"])
+            warm_up()
+            assert evaluate(program) == 2
+        """,
+    )
+    result = project.run("--jobs", "1")
+    assert (catchers(result), verdicts(result), result["flaky"]) == (TINY_CATCHERS, TINY_VERDICTS, [])

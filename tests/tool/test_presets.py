@@ -75,3 +75,35 @@ def test_reading_a_configuration_imports_no_framework(project):
         "print(sorted({'torch', 'onnx_ir', 'xdsl'} & set(sys.modules)))"
     )
     assert project.call(sys.executable, "-c", program).out == "[]\n"
+
+
+FX_TEST = """
+import torch
+from fxopt.rewrites import optimize
+
+def test_runs():
+    assert optimize(torch.fx.symbolic_trace(lambda x: torch.clone(x) + 1))
+"""
+ONNX_TEST = """
+import onnx, onnx_ir
+from slim import PIPELINE
+
+def test_runs():
+    text = '<ir_version: 10, opset_import: ["": 20]> g (float[2] x) => (float[2] y) { y = Sigmoid(x) }'
+    assert PIPELINE(onnx_ir.from_proto(onnx.parser.parse_model(text)))
+"""
+
+
+@pytest.mark.parametrize(
+    ("folder", "preset", "test", "name", "expected"),
+    [
+        pytest.param("preset_fx", "torch.fx", FX_TEST, "DropClones", "x + 1", marks=needs("torch")),
+        pytest.param("preset_onnx", "onnx-ir", ONNX_TEST, "SwapSigmoids", "HardSigmoid", marks=needs("onnx_ir")),
+    ],
+    ids=["torch.fx", "onnx-ir"],
+)
+def test_a_preset_lets_suggest_replay_an_input(project, folder, preset, test, name, expected):
+    project.copy(folder).write("passcov.toml", f'preset = "{preset}"\ntests = ["test_weak.py"]').write(
+        "test_weak.py", test
+    )
+    assert expected in project.passcov("suggest", name).out
