@@ -1,14 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint gate sweeps subjects bench
+.PHONY: demo test test-slow lint gate sweeps subjects bench
 
 demo: .venv/installed
 	@$(BIN)/passcov demo
 
 # More workers than cores, since many tests wait on purpose.
 test: .venv/installed-dev
-	$(BIN)/python -m pytest -q -n 4 --dist worksteal
+	$(BIN)/python -m pytest -q -n 4 --dist worksteal -m "not slow"
+
+# Other tools and libraries, the manual's examples, and the comparison with editing passes out.
+test-slow: .venv/installed-dev
+	$(BIN)/python -m pytest -q -n 4 --dist worksteal -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -17,6 +21,7 @@ lint: .venv/installed-dev
 
 gate: .venv/installed-dev
 	$(BIN)/passcov gate
+	$(BIN)/passcov gate --config passcov-finer.toml
 
 sweeps: .venv/installed-dev
 	$(BIN)/python -m pytest -q -n auto tests/sweeps

@@ -134,7 +134,7 @@ class Matrix:
         for found in named:
             hows = {catch.how for catch in self._search.evidence[found.name].catches.values()}
             if found.is_unchecked and hows and How.ASSERTION not in hows:
-                yield f"Without {found.name} tests only break, as they would if the compiler refused that name. Set `known`."
+                yield f"Without {found.name} tests only break, as if the compiler refused that name. Set `known`."
         if self.seen.by_structure:
             yield "Printing an IR changed what a test did, so IRs were compared by their attributes."
         if self.bench.has_met_collision:

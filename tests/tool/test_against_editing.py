@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 STYLES = {
     "function": ("def {name}(program):\n    {edit}return {rewrite}\n", "return program", "program = {name}(program)"),
     "in place": ("def {name}(program):\n    {edit}program[:] = {rewrite}\n", "return", "{name}(program)"),

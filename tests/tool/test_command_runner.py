@@ -7,6 +7,8 @@ from harness import verdicts
 
 from passcov.probe.junit import read_reports
 
+pytestmark = pytest.mark.slow
+
 SELECT = 'select = ["{name}"]'
 SWITCH = 'switch = "switches:off"'
 ALL_THAT_RUN = ["cc::folds", "cc::runs", "cc::selects"]

@@ -10,6 +10,8 @@ from harness import REPOSITORY
 from passcov.cli import COMMANDS, main
 from passcov.config import PASS_KEYS, TOP_KEYS
 
+pytestmark = pytest.mark.slow
+
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 
 

@@ -8,6 +8,8 @@ import tomllib
 import pytest
 from harness import REPOSITORY, catchers, verdicts
 
+pytestmark = pytest.mark.slow
+
 PASSES = '\n[[passes]]\nnames = ["fold", "guard_stack"]\nswitch = "switches:off"\n'
 
 

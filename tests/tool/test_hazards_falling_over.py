@@ -23,6 +23,7 @@ def test_a_hang_or_a_crash_is_a_catch_and_the_other_tests_still_run(project, dis
     }
 
 
+@pytest.mark.slow
 def test_a_verdict_can_rest_on_a_timeout_alone(project):
     project.copy("tiny", "falls_over").env["DISASTERS"] = "sleep"
     found = project.run("drop_nops", "--", "-k", "survives")["passes"]["drop_nops"]

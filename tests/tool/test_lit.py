@@ -3,6 +3,8 @@
 import pytest
 from harness import verdicts
 
+pytestmark = pytest.mark.slow
+
 pytest.importorskip("lit")
 
 

@@ -3,6 +3,8 @@
 import pytest
 from harness import catchers, verdicts
 
+pytestmark = pytest.mark.slow
+
 FUNCTION = 'switch = "native:without"'
 VARIABLE = 'switch_env = { STACK_DISABLE = "{name}" }'
 FLAG = 'switch_flag = ["--disable-pass", "{name}"]'

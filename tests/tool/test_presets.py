@@ -8,6 +8,8 @@ from importlib.util import find_spec
 import pytest
 from harness import REPOSITORY, verdicts
 
+pytestmark = pytest.mark.slow
+
 PAGE = (REPOSITORY / "docs/presets.md").read_text()
 WHOLE, NARROWED, PATTERNS, ENTRY_POINT = re.findall(r"```toml\n(.*?)```", PAGE, re.DOTALL)
 

@@ -9,6 +9,8 @@ from passcov.why.clues import clues
 from passcov.why.exploring import shrink, trim
 from passcov.why.spelling import block, quoted, spell
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def words(project):
