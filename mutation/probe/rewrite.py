@@ -10,6 +10,8 @@ A pass's function keeps its name, parameters, free variables, kind and line numb
             return __passcov__.returning(...)
 
 Both names are builtins, so they also work in a copy of the code with other globals.
+
+This module is first imported while pytest runs, which would take it for a plugin: PYTEST_DONT_REWRITE
 """
 
 from __future__ import annotations
