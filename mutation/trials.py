@@ -182,6 +182,7 @@ class FindPasses:
     config: Config
     code_cache: str
     test_files: frozenset[str] = frozenset()
+    changed_files: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,8 @@ def conditions(
     pass_name: str, functions: Iterable[tuple[Source, Function]], kinds: Collection[Kind]
 ) -> Iterator[tuple[Mutant, str | None]]:
     """Each mutant, with the reason that a comment gives for skipping it."""
+    if Kind.GUARD not in kinds and Kind.BOUNDARY not in kinds:
+        return
     seen: Counter[tuple[Kind, str, str]] = Counter()
 
     def name(kind: Kind, function: Function, condition: ast.expr) -> str:

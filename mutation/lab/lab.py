@@ -73,10 +73,10 @@ class Lab:
         finder = self._station(0, runner="")
         self.tracked = TrackedFiles(self.config.root)
         guess = await self._ask_for_catalog(await finder.peer())
-        finder.dismiss()
         self.catalog = guess if isinstance(guess, Catalog) else Catalog()
         self._only_files = only_files(self.catalog)
         await self._serve_first(station)
+        finder.dismiss()
         if self.collection.error is not None and isinstance(guess, Catalog):
             return
         async with self._process(0, Trial(()), fresh=False, limits=NO_LIMITS) as (peer, finder):
@@ -105,7 +105,8 @@ class Lab:
             raise NoAnswerError(f"the suite does not collect:\n{self.collection.error}")
 
     async def _ask_for_catalog(self, peer: Peer) -> Catalog | UsageError | None:
-        peer.send(FindPasses(self.config, self._code_cache, frozenset(self.collection.paths.values())))
+        test_files = frozenset(self.collection.paths.values())
+        peer.send(FindPasses(self.config, self._code_cache, test_files, self._changed_files))
         answer: Catalog | UsageError | None = await peer.receive()
         return answer
 

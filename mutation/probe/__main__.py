@@ -4,9 +4,11 @@ import sys
 from importlib import import_module
 
 from .keeper import split_off_keeper
+from .site.sitecustomize import collect_garbage_rarely
 
 
 def main(runner: str, channel_descriptor: int, forks_descriptor: int, leftovers: list[str]) -> None:
+    collect_garbage_rarely()
     split_off_keeper([channel_descriptor, forks_descriptor], leftovers)
     from ..catalog import Catalog
     from ..trials import FindPasses
@@ -20,7 +22,7 @@ def main(runner: str, channel_descriptor: int, forks_descriptor: int, leftovers:
     request = channel.receive()
     if isinstance(request, FindPasses):
         Loader(Catalog(), frozenset(), request.code_cache).install()
-        answer_with_catalog(channel, request)
+        answer_with_catalog(channel, request, is_guess=True)
     assert suite
     suite.collect_and_serve(Worker(request, channel, ForkRequests(forks_descriptor)))
 

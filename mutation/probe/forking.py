@@ -42,18 +42,32 @@ def leave_fork_server(requests: ForkRequests) -> Channel | None:
     os.setsid()
     if os.fork():
         os._exit(0)
-    while (descriptor := requests.next_channel()) is not None:
+    # Each fork is made ahead, and waits for its request. Once it has one, the next is made.
+    while True:
+        reading, writing = os.pipe()
         if not os.fork():
-            requests.close()
-            os.setsid()
-            for file in open_files:
-                file.make_private()
-            return Channel(descriptor)
-        os.close(descriptor)
+            os.close(reading)
+            return _wait_for_trial(requests, open_files, writing)
+        os.close(writing)
+        if not os.read(reading, 1):
+            os._exit(0)
+        os.close(reading)
         with suppress(ChildProcessError):
             while os.waitpid(-1, os.WNOHANG)[0]:
                 pass
-    os._exit(0)
+
+
+def _wait_for_trial(requests: ForkRequests, open_files: list[_OpenFile], to_server: int) -> Channel:
+    os.setsid()
+    for file in open_files:
+        file.make_private()
+    descriptor = requests.next_channel()
+    if descriptor is None:
+        os._exit(0)
+    requests.close()
+    os.write(to_server, b"!")
+    os.close(to_server)
+    return Channel(descriptor)
 
 
 @dataclass(frozen=True)

@@ -67,6 +67,10 @@ class Loader:
                 if len(versions) == 1 and versions[0].co_freevars == old.co_freevars:
                     function.__code__ = versions[0].replace()  # a copy, so that closures can be told apart
 
+    def fill_cache(self) -> None:
+        for file in sorted(self._files):
+            self.probed_code(file)
+
     def wants(self, path: str) -> bool:
         may_be = os.path.basename(path) in self._file_names or os.path.islink(path)  # cheaper than `realpath`
         return may_be and os.path.realpath(path) in self._files

@@ -18,6 +18,7 @@ from ..trials import Collection, FindPasses, Finished, Launch, Order, Outcome, R
 from .board import BY_STRUCTURE
 from .channel import Channel, ForkRequests
 from .forking import has_children, is_forkable, leave_fork_server
+from .loader import Loader
 from .probes import Probes, Setup, switch_for
 
 
@@ -32,9 +33,12 @@ class Suite(Protocol):
     def end(self) -> None: ...
 
 
-def answer_with_catalog(channel: Channel, request: FindPasses) -> NoReturn:
+def answer_with_catalog(channel: Channel, request: FindPasses, is_guess: bool = False) -> NoReturn:
     try:
-        channel.send(find_catalog(request.config, request.test_files))
+        catalog = find_catalog(request.config, request.test_files)
+        channel.send(catalog)
+        if is_guess:  # the test process is still starting, and will find the probed code in the cache
+            Loader(catalog, request.changed_files, request.code_cache).fill_cache()
     except UsageError as error:
         channel.send(error)
     except BaseException:

@@ -1,5 +1,6 @@
 """Runs at the start of every Python process that a test starts, and joins it to the test's trial."""
 
+import gc
 import os
 import sys
 
@@ -9,6 +10,11 @@ if TYPE_CHECKING:
     from types import ModuleType
 
 _ESCAPES = 17  # the byte of `Conduct.ESCAPES` on the board
+
+
+def collect_garbage_rarely() -> None:
+    """IRs are full of cycles, and at Python's own rate the collector takes up to a third of a compiler's time."""
+    gc.set_threshold(50_000)
 
 
 def _join_trial(folder: str, here: str) -> None:
@@ -57,6 +63,7 @@ def _start() -> None:
     sys.path[:] = [entry for entry in sys.path if entry != here]
     folder = os.environ.get("PASSCOV_TRIAL", "")
     if folder and os.path.exists(os.path.join(folder, "probed")):
+        collect_garbage_rarely()
         with open(os.path.join(folder, "probed"), "rb") as file:
             probed = file.read().split(b"\0")
         if probed == [b"watched"] or "subprocess" in sys.modules:
