@@ -14,12 +14,14 @@ from . import git, stamps
 from .catalog import Catalog, Mutant
 from .config import with_kinds
 from .errors import NoAnswerError, UsageError, suggestion
+from .find.source import source_of
 from .lab.lab import Lab
 from .progress import Progress
 from .result import Result
 from .settings import Config
 from .shards import WHOLE, Shard
 from .study.gating import Gate
+from .study.lines import statements_of
 from .study.matrix import Matrix
 from .study.observations import Observations
 from .study.ruling import Ruling
@@ -37,8 +39,10 @@ def in_lab(
     budget: float | None = None,
     only_files: Callable[[Catalog], frozenset[str] | None] = lambda _: None,
     changed_files: frozenset[str] = frozenset(),
+    warm_up: Callable[[Catalog], object] = lambda _: None,
 ) -> Answer:
     """`work` gets the started lab, and the budget's end on the event loop's clock."""
+    source_of.cache_clear()  # a program that runs passcov twice may have edited a pass in between
 
     async def session() -> Answer:
         deadline = None if budget is None else asyncio.get_running_loop().time() + budget
@@ -46,7 +50,7 @@ def in_lab(
         async with Lab(config, changed_files) as lab:
             try:
                 async with asyncio.timeout_at(deadline):
-                    await lab.start(only_files)
+                    await lab.start(only_files, warm_up)
             except TimeoutError:
                 if not lab.catalog.passes:
                     raise NoAnswerError("the budget ran out before the passes were found") from None
@@ -125,7 +129,9 @@ def run_matrix(config: Config, run: Run, progress: Progress) -> tuple[Result, li
         return result, [lab.catalog.resolve(name) for name in run.names]
 
     probed = frozenset(str(file) for file in changed if file.suffix == ".py" and file.is_file())
-    result, meant = in_lab(config, work, progress, run.budget, changed_files=probed)
+    result, meant = in_lab(
+        config, work, progress, run.budget, changed_files=probed, warm_up=lambda found: statements_of(found.files)
+    )
     return _stamped(result, config, run.shard), meant
 
 

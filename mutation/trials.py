@@ -41,6 +41,7 @@ class Conduct(IntFlag):
     ESCAPES = auto()  # runs the compiler where the probes cannot follow
     SPAWNS = auto()  # starts other processes
     TOUCHES_CHANGE = auto()  # runs code in a file that `--since` found changed
+    USES_CHILD = auto()  # calls a pass in another Python process, which it may not have started itself
 
 
 class Status(Enum):
@@ -72,6 +73,7 @@ class Trial:
     by_structure: bool = False  # compare IRs without running any code of theirs
     stop_at_failure: bool = False
     capture: frozenset[str] = frozenset()  # passes whose every call is sampled, however large
+    shares_cores: bool = False  # pools of processes that take their size from the machine get a job's share of it
 
 
 @dataclass(frozen=True)
@@ -173,6 +175,7 @@ class Order:
     folder: str
     temp: str
     noops: Noops
+    pool_size: int | None = None
 
 
 @dataclass(frozen=True)

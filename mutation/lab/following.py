@@ -37,6 +37,7 @@ async def follow(
     trial: Trial,
     limits: Limits,
     live: Live,
+    pool_size: int,
 ) -> TrialRun:
     is_fork = peer is not await station.peer()
     files = {} if is_fork else {file.test: file for file in station.collection.files}
@@ -63,7 +64,8 @@ async def follow(
         if running != supervisor.current:
             supervisor.now_running(running)
 
-    peer.send(Order(trial, str(folder), str(temp), noops))
+    # A fresh process is the last resort of a test that fails in a fork, so it gets the whole machine.
+    peer.send(Order(trial, str(folder), str(temp), noops, pool_size if is_fork and trial.shares_cores else None))
     per_test = replace(limits, seconds=lambda test: limits.seconds(test) if test else _SECONDS_BETWEEN_TESTS)
     with Supervisor(peer, per_test, catch_up) as supervisor:
         while isinstance(message := await peer.receive(), Started):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 import time
 from collections.abc import AsyncIterator, Callable
@@ -22,6 +23,7 @@ from .tracked import TrackedFiles
 from .workspace import Workspace
 
 NO_LIMITS = Limits()
+_MOST_SLOWDOWN = 4  # of a test whose pool is shrunk, which must stay well within its time limit
 
 
 def default_jobs() -> int:
@@ -63,11 +65,16 @@ class Lab:
 
     # Starting
 
-    async def start(self, only_files: Callable[[Catalog], frozenset[str] | None] = lambda _: None) -> None:
+    async def start(
+        self,
+        only_files: Callable[[Catalog], frozenset[str] | None] = lambda _: None,
+        warm_up: Callable[[Catalog], object] = lambda _: None,
+    ) -> None:
         """Finds the passes and collects the tests; `collection.error` says whether that went well.
 
         Probes must be in place before the compiler is imported, but only a process that has loaded the conftests
         finds the passes as the tests see them. So a quick guess comes first, and is then checked.
+        `warm_up` gets the guess, in a thread, while the collection leaves all cores but one idle.
         """
         station = self._station(0, self.config.runner)
         finder = self._station(0, runner="")
@@ -75,7 +82,7 @@ class Lab:
         guess = await self._ask_for_catalog(await finder.peer())
         self.catalog = guess if isinstance(guess, Catalog) else Catalog()
         self._only_files = only_files(self.catalog)
-        await self._serve_first(station)
+        await asyncio.gather(self._serve_first(station), asyncio.to_thread(warm_up, self.catalog))
         finder.dismiss()
         if self.collection.error is not None and isinstance(guess, Catalog):
             return
@@ -200,7 +207,10 @@ class Lab:
 
     async def _run(self, job: int, trial: Trial, limits: Limits, fresh: bool, live: Live) -> TrialRun:
         async with self._process(job, trial, fresh, limits) as (peer, station):
-            return await follow(peer, station, self._workspace, self.catalog, self.noops, trial, limits, live)
+            pool_size = max(1, default_jobs() // min(self.jobs, _MOST_SLOWDOWN))
+            return await follow(
+                peer, station, self._workspace, self.catalog, self.noops, trial, limits, live, pool_size
+            )
 
     @asynccontextmanager
     async def _process(

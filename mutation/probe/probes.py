@@ -33,10 +33,10 @@ class Setup:
 class Probes:
     installed: ClassVar[Probes | None] = None  # a process has one set
 
-    def __init__(self, setup: Setup, folder: str) -> None:
+    def __init__(self, setup: Setup, folder: str, in_child: bool = False) -> None:
         Probes.installed = self
         self.setup = setup
-        self._runtime = Runtime(setup.catalog, Board(folder, setup.catalog), setup.noops)
+        self._runtime = Runtime(setup.catalog, Board(folder, setup.catalog), setup.noops, in_child)
         self.loader = Loader(setup.catalog, setup.changed_files, setup.code_cache)
         self.loader.install()
         self.loader.probe_imported_functions()
@@ -75,7 +75,7 @@ def switch_for(found: Pass) -> AbstractContextManager[object]:
 def join_trial(folder: str) -> None:
     with open(os.path.join(folder, "setup"), "rb") as file:
         setup: Setup = pickle.load(file)
-    probes = Probes(setup, folder)
+    probes = Probes(setup, folder, in_child=True)
     if probes.board.bytes[WATCHING]:
         probes.audit()
         probes.board.report(Conduct.SPAWNS)

@@ -103,6 +103,7 @@ class PytestSuite:
         ids = _as_known([item.nodeid for item in session.items], self._worker.launch.known_tests)
         self._items = dict(zip(ids, session.items, strict=True))
         taming.silence_progress(session.config)
+        taming.leave_output_unread(session.config)
         launch = self._worker.launch
         self._blame = Blame(self._paths.values(), launch.catalog.files, str(launch.config.root))
         errors = [f"ERROR collecting {file.test}\n{file.message}" for file in self._files if file.failed]
@@ -130,6 +131,8 @@ class PytestSuite:
         if self._session:
             taming.give_own_folders(self._session.config, order.temp)
         taming.tame_hypothesis(order.temp)
+        if order.pool_size:
+            taming.shrink_default_pools(order.pool_size)
 
     def run(self, test: str, following: str | None) -> Outcome:
         item = self._items[test]

@@ -29,7 +29,8 @@ _NOT_A_PASS = nullcontext()
 
 
 class Runtime:
-    def __init__(self, catalog: Catalog, board: Board, noops: Noops) -> None:
+    def __init__(self, catalog: Catalog, board: Board, noops: Noops, in_child: bool = False) -> None:
+        self._in_child = in_child
         self._numbers = {mutant.name: number for number, mutant in enumerate(catalog.mutants)}
         self._sites = list(pass_sites(catalog).items())
         self._slots: dict[str, list[Mutant]] = defaultdict(list)
@@ -187,6 +188,8 @@ class Runtime:
         # A `switch` works from outside, so the pass's body still runs if it is called.
         call.is_off = any(is_switched) and not call.found.spec.switch
         is_watched = bool(self.board.bytes[WATCHING] or any(is_switched)) and bool(numbers) and not call.is_off
+        if is_watched and self._in_child:
+            self.board.report(Conduct.USES_CHILD)
         if is_watched and not is_own:
             self.board.mark(Seen.WIRED if isinstance(caller, PipelineRun) else Seen.DIRECT, numbers[0])
         return _Running(self._calls, call, self._watcher, numbers if is_watched else [])

@@ -5,10 +5,15 @@ from __future__ import annotations
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Any
+from unittest import TestCase
 
 import pytest
+
+from ..trials import file_of
 
 _OVERRIDES: dict[str, Any] = {
     # One process, every test, no questions.
@@ -35,6 +40,11 @@ _OVERRIDES: dict[str, Any] = {
     "random_order_enabled": False,
     "random_order_bucket": "none",
 }
+_POOLS = (
+    ("concurrent.futures.process", "ProcessPoolExecutor", "max_workers"),
+    ("multiprocessing.pool", "Pool", "processes"),
+)
+_LONGEST_DIFFED_TEXT = 200  # characters
 
 
 def override_options(options: Namespace) -> None:
@@ -82,18 +92,42 @@ def silence_progress(config: pytest.Config) -> None:
                         implementation.function = lambda *_: None  # type: ignore[misc]
 
 
+def leave_output_unread(config: pytest.Config) -> None:
+    """pytest would read what a test printed three times over, for a report. `capsys` and `capfd` work as before."""
+    if capture := config.pluginmanager.get_plugin("capturemanager"):
+        capture.read_global_capture = lambda: ("", "")
+
+
+def shrink_default_pools(size: int) -> None:
+    """Code that leaves a pool's size to the machine must also work on a smaller one."""
+    for module, name, parameter in _POOLS:
+        if pool := getattr(sys.modules.get(module), name, None):
+            pool.__init__ = _with_default(pool.__init__, parameter, size)
+
+
+def _with_default(start: Callable[..., None], parameter: str, default: int) -> Callable[..., None]:
+    @wraps(start)
+    def start_with_default(pool: object, *arguments: Any, **options: Any) -> None:
+        size = arguments[0] if arguments else options.pop(parameter, None)
+        start(pool, default if size is None else size, *arguments[1:], **options)
+
+    return start_with_default
+
+
 def skip_failure_reports(item: pytest.Item) -> None:
-    """Formatting a traceback can take longer than the test."""
+    """Formatting a traceback can take longer than the test, and so can looking up its line for the report."""
 
     def one_line(failure: pytest.ExceptionInfo[BaseException], *_: object, **__: object) -> str:
         return f"{failure.typename}: {_safe_text(failure.value)}"
 
     vars(item).update(repr_failure=one_line, _repr_failure_py=one_line)
+    vars(item).setdefault("location", (file_of(item.nodeid), 0, item.name))
 
 
 def skip_comparison_reports() -> None:
     """Diffing two large IRs can take longer than the test's time limit."""
     vars(sys.modules["_pytest.assertion.util"])["_reprcompare"] = None
+    TestCase._diffThreshold = _LONGEST_DIFFED_TEXT  # type: ignore[attr-defined]
 
 
 def _safe_text(error: BaseException) -> str:

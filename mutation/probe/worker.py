@@ -7,9 +7,10 @@ import resource
 import sys
 import tempfile
 import traceback
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import chain
 from typing import NoReturn, Protocol
 
 from ..errors import UsageError
@@ -62,13 +63,14 @@ class Worker:
         config = self.launch.config
         forkable = config.isolation == "fork" or (config.isolation == "auto" and is_forkable())
         self.channel.send(replace(collection, forkable=forkable))
+        collected = dict.fromkeys(collection.tests)  # made before forking, since it takes a large suite's fork long
         if self.launch.serve and forkable:
             self.channel = leave_fork_server(self._fork_requests) or self.channel
         order = self.channel.receive()
         if isinstance(order, FindPasses):
             answer_with_catalog(self.channel, order)
         try:
-            self._run(order, collection.tests, suite)
+            self._run(order, collected, suite)
         except BaseException:  # such as `pytest.exit`; passcov sees a crash
             traceback.print_exc()
             os._exit(1)
@@ -78,7 +80,7 @@ class Worker:
         self.channel.receive()
         os._exit(0)
 
-    def _run(self, order: Order, collected: Sequence[str], suite: Suite) -> None:
+    def _run(self, order: Order, collected: Mapping[str, None], suite: Suite) -> None:
         trial = order.trial
         self._prepare(order)
         board = self.probes.board
@@ -131,13 +133,11 @@ class Worker:
                     self.probes.board.notes.append(Remark(name, Seen.SWITCHED, text))
 
 
-def _select(wanted: Sequence[str], collected: Sequence[str]) -> Iterator[str]:
+def _select(wanted: Sequence[str], collected: Mapping[str, None]) -> Iterator[str]:
     """A test whose parameters differ in this process stands for all the cases of its function."""
-    known = set(collected)
     cases: dict[str, list[str]] = {}
-    if not known.issuperset(wanted):
+    if not all(test in collected for test in wanted):
         for test in collected:
             cases.setdefault(function_of(test), []).append(test)
-    return iter(
-        dict.fromkeys(t for test in wanted for t in ([test] if test in known else cases.get(function_of(test), ())))
-    )
+    chosen = ([test] if test in collected else cases.get(function_of(test), []) for test in wanted)
+    return iter(dict.fromkeys(chain.from_iterable(chosen)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..lab.lab import Lab
@@ -79,7 +79,9 @@ class Bench:
         limits = Limits(seconds, planning.memory_limit(config, self.seen.peak_memory))
         # The longest first, so that the jobs end together. Urgent trials come before those, the shortest first.
         priority = 1e6 - self.seen.cost(tests) if urgent else self.seen.cost(tests)
-        return await self.lab.run(trial, limits, company=company, priority=priority, fresh=fresh)
+        return await self.lab.run(
+            replace(trial, shares_cores=True), limits, company=company, priority=priority, fresh=fresh
+        )
 
     def has_control(self, setting: Setting) -> bool:
         return setting in self._controls or self._was_watched(setting)

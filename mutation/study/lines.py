@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from pathlib import Path
 
 from ..catalog import Pass
@@ -15,12 +16,16 @@ from ..result import Excerpt, Lines
 
 def statements_of(files: Iterable[str]) -> dict[str, frozenset[int]]:
     """The statements inside each file's functions, without those that `# pragma: no cover` excludes."""
+    return {source.file: _statements(source) for source in filter(None, map(source_of, files))}
+
+
+@lru_cache(maxsize=1024)
+def _statements(source: Source) -> frozenset[int]:
     import coverage
 
     # With neither a configuration nor a data file, so the user's are not read, and not written.
     analyser = coverage.Coverage(data_file=None, config_file=False)
-    sources = filter(None, map(source_of, files))
-    return {s.file: frozenset(analyser.analysis2(s.file)[1]) & _lines_in_functions(s) for s in sources}
+    return frozenset(analyser.analysis2(source.file)[1]) & _lines_in_functions(source)
 
 
 def _lines_in_functions(source: Source) -> frozenset[int]:

@@ -62,12 +62,20 @@ class Observations:
 
 
 def observe(
-    collection: Collection, runs: Sequence[TrialRun], notes: Sequence[Note], lines: frozenset[tuple[str, int]]
+    collection: Collection,
+    runs: Sequence[TrialRun],
+    notes: Sequence[Note],
+    lines: frozenset[tuple[str, int]],
+    startup_seconds: float,
 ) -> Observations:
-    """Joins the trials of a watched run. `notes` and `lines` are the collection's."""
+    """Joins the trials of a watched run. `notes`, `lines` and `startup_seconds` are the collection's."""
     ran = {test: outcome for run in reversed(runs) for test, outcome in run.outcomes.items()}
     at_import = [file for file in collection.files if file.seen or file.conduct & ~Conduct.SHARES]
-    outcomes = {test: _with_imports(ran[test], at_import) for test in collection.tests if test in ran}
+    outcomes = {
+        test: _with_imports(_with_pool(ran[test], startup_seconds), at_import)
+        for test in collection.tests
+        if test in ran
+    }
     return Observations(
         outcomes,
         collection.files,
@@ -77,6 +85,13 @@ def observe(
         peak_memory=max(run.peak_memory for run in runs),
         opening=tuple(filter(is_test, runs[0].outcomes)),
     )
+
+
+def _with_pool(outcome: Outcome, startup_seconds: float) -> Outcome:
+    """A pool that an earlier test started is a shared fixture, whose set-up is about that of a test process."""
+    if Conduct.USES_CHILD in outcome.conduct and Conduct.SPAWNS not in outcome.conduct:
+        return replace(outcome, shared_seconds=outcome.shared_seconds + startup_seconds)
+    return outcome
 
 
 def _with_imports(outcome: Outcome, files: Sequence[Outcome]) -> Outcome:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..catalog import Mutant, Pass
@@ -11,11 +12,14 @@ from ..trials import Seen
 from ..words import Kind
 from .observations import Observations
 
-SLOW_SECONDS = 0.25  # a test this slow gets a trial of its own, whose control all mutants can share
+SLOW_SECONDS = 0.25  # a test this slow gets a trial of its own, which needs no control unless it fails
+FORK_SECONDS = 0.03
 BATCH_SECONDS = 1.0
 TIME_FACTOR, TIME_FLOOR = 10, 0.5
 PATIENT_FACTOR, PATIENT_FLOOR = 150, 60.0
 MEMORY_FACTOR, MEMORY_MARGIN = 2, 2**30
+
+Batch = tuple[str, ...]  # the tests of one trial, in the suite's order
 
 
 @dataclass(frozen=True)
@@ -49,25 +53,54 @@ def plan(mutant: Mutant, found: Pass, seen: Observations, share_with_off: bool) 
     )
 
 
-def batches(tests: Sequence[str], seen: Observations) -> Iterator[tuple[str, ...]]:
+def batches(tests: Sequence[str], seen: Observations) -> Iterator[Batch]:
     """Trials of a size that spreads over the jobs, without setting shared fixtures up too often."""
     batch: list[str] = []
-    seconds = 0.0
+    seconds = set_up = 0.0
     for test in tests:
         outcome = seen.outcomes[test]
         if outcome.seconds > SLOW_SECONDS + 2 * outcome.shared_seconds:
             yield (test,)
             continue
         batch.append(test)
-        seconds += outcome.seconds
-        if seconds > BATCH_SECONDS + 8 * outcome.shared_seconds:
+        seconds, set_up = seconds + outcome.seconds, max(set_up, outcome.shared_seconds)
+        if seconds > BATCH_SECONDS + 8 * set_up:
             yield tuple(batch)
-            batch, seconds = [], 0.0
+            batch, seconds, set_up = [], 0.0, 0.0
     if batch:
         yield tuple(batch)
 
 
-def sweep_parts(reaching: Collection[str], seen: Observations, jobs: int) -> list[tuple[str, ...]]:
+def shared_batches(wanted: Mapping[str, Sequence[str]], seen: Observations) -> dict[str, list[Batch]]:
+    """Each mutant's tests in batches. Mutants that run the very same batch share its control."""
+    mutants_in: dict[str, list[str]] = defaultdict(list)
+    for mutant, tests in wanted.items():
+        for test in tests:
+            mutants_in[test].append(mutant)
+    tests_of: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for test in sorted(mutants_in, key=seen.position.__getitem__):
+        tests_of[tuple(mutants_in[test])].append(test)
+    planned: dict[str, list[Batch]] = {mutant: [] for mutant in wanted}
+    shared: set[str] = set()
+    for mutants, tests in tests_of.items():
+        for batch in batches(tests, seen):
+            if _is_worth_sharing(batch, len(mutants), seen):
+                shared.update(batch)
+                for mutant in mutants:
+                    planned[mutant].append(batch)
+    for mutant, tests in wanted.items():
+        planned[mutant] += batches([test for test in tests if test not in shared], seen)
+    return planned
+
+
+def _is_worth_sharing(batch: Sequence[str], mutants: int, seen: Observations) -> bool:
+    """It saves the work of all controls but one, and costs the start of that one and of a trial for each mutant."""
+    work = sum(seen.outcomes[test].seconds for test in batch)
+    start = FORK_SECONDS + seen.cost(batch) - work
+    return work * (mutants - 1) > start * (mutants + 1)
+
+
+def sweep_parts(reaching: Collection[str], seen: Observations, jobs: int) -> list[Batch]:
     """Every test that a mutant can affect, each after all the earlier ones that reach it, shared out among the jobs."""
     start = min(map(seen.position.__getitem__, reaching), default=0)
     tests = [test for test in seen.runnable if seen.position[test] >= start]
@@ -81,7 +114,7 @@ def sweep_parts(reaching: Collection[str], seen: Observations, jobs: int) -> lis
     return [tuple(test for test in tests if part_of.get(test, part) == part) for part in range(count)]
 
 
-def cheapest_first(tests: Sequence[str], seen: Observations) -> Iterator[tuple[str, ...]]:
+def cheapest_first(tests: Sequence[str], seen: Observations) -> Iterator[Batch]:
     """Trials of growing size, for a search that ends at its first catch. Each keeps the suite's order."""
     ordered = sorted(tests, key=lambda test: seen.cost([test]))
     allowance = 0.05

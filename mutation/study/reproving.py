@@ -75,4 +75,4 @@ class Reproof:
 
 
 def _trial(tests: tuple[str, ...], *mutants: str, watch: bool = False) -> Trial:
-    return Trial(tuple(filter(is_test, tests)), frozenset(mutants), watch=watch)
+    return Trial(tuple(filter(is_test, tests)), frozenset(mutants), watch=watch, shares_cores=True)

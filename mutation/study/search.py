@@ -6,6 +6,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Iterable, Mapping, Sequence
 from enum import Enum, auto
+from itertools import starmap
 
 from ..catalog import Mutant
 from ..progress import Progress
@@ -16,6 +17,7 @@ from .bench import Bench
 from .evidence import Evidence
 from .groups import Groups, Sweep, suspects_among_idle
 from .hunting import Hunt
+from .planning import Batch
 from .proving import prove
 from .verdicts import noop_doubt
 
@@ -53,6 +55,8 @@ class Search:
         self._hunts = {name: Hunt(bench, evidence) for name, evidence in self.evidence.items()}
         self._swept: set[str] = set()
         self._depth = Depth.ALL
+        self._tried_out: set[str] = set()  # mutants whose suspects have all run
+        self._news = asyncio.Event()  # a mutant may have got a catcher, or run out of suspects
 
     async def run(self, depth: Depth, progress: Progress) -> None:
         """Can be called again with a greater depth, and goes on from what is known."""
@@ -64,12 +68,19 @@ class Search:
         }
         progress.stage("Switching passes off", len(self._mutants))
 
+        self._tried_out = set()
+        wanted = {name: plan.suspects for name, plan in plans.items() if not self._runs_whole_suite(name)}
+        batches = self._batches(wanted) if depth is Depth.ALL else {}
+
         async def try_suspects(mutant: Mutant) -> None:
-            await self._try_suspects(mutant, plans[mutant.name])
+            await self._try_suspects(mutant, plans[mutant.name], batches.get(mutant.name, ()))
+            self._tried_out.add(mutant.name)
+            self._news.set()
             progress.advance()
 
         if depth is Depth.ALL:
-            await together([*map(try_suspects, self._mutants), self._try_idle(plans)])
+            idle = asyncio.ensure_future(self._try_idle(plans))
+            await together([*map(try_suspects, self._mutants), idle, self._sweep_early(plans, idle)])
             for mutant in self._mutants:
                 self._take_over_from_off(mutant, plans[mutant.name].as_off)
         else:
@@ -101,7 +112,7 @@ class Search:
             return any(how is not How.TIMEOUT for how in hows)  # any other proof is quicker than a timeout's
         return self._depth is Depth.ASSERTION and How.ASSERTION in hows
 
-    async def _try_suspects(self, mutant: Mutant, plan: planning.Plan) -> None:
+    async def _try_suspects(self, mutant: Mutant, plan: planning.Plan, batches: Sequence[Batch]) -> None:
         name, evidence, hunt = mutant.name, self.evidence[mutant.name], self._hunts[mutant.name]
         is_condition = mutant.kind in (Kind.GUARD, Kind.BOUNDARY)
         if is_condition and not plan.suspects:
@@ -111,24 +122,36 @@ class Search:
                 self._swept.add(name)
                 await hunt.among(None, fresh=self._depth is Depth.EXHAUSTIVE)
             return
-        await self._try(name, plan.suspects)
+        await (self._try_all(name, batches) if self._depth is Depth.ALL else self._try_in_turn(name, plan.suspects))
         await hunt.among(tuple(test for test in self._marked.get(name, ()) if test not in evidence.tried))
 
-    async def _try(self, mutant: str, tests: Sequence[str]) -> None:
+    def _untried(self, mutant: str, tests: Sequence[str]) -> list[str]:
+        return [test for test in tests if test not in self.evidence[mutant].tried]
+
+    def _batches(self, wanted: Mapping[str, Sequence[str]]) -> dict[str, list[Batch]]:
+        untried = {mutant: self._untried(mutant, tests) for mutant, tests in wanted.items()}
+        return planning.shared_batches(untried, self._bench.seen)
+
+    async def _try_all(self, mutant: str, batches: Sequence[Batch]) -> None:
+        # One batch tells whether it is caught, so the cheapest goes ahead of all other mutants' work.
+        cheapest = min(batches, key=self._bench.seen.cost, default=None)
+
+        async def try_batch(batch: Batch) -> None:
+            await self._hunts[mutant].among(batch, urgent=batch is cheapest)
+            self._news.set()
+
+        await together(map(try_batch, batches))
+
+    async def _try_in_turn(self, mutant: str, tests: Sequence[str]) -> None:
         evidence, hunt, seen = self.evidence[mutant], self._hunts[mutant], self._bench.seen
-        untried = [test for test in tests if test not in evidence.tried]
-        if self._depth is Depth.ALL:
-            # One batch tells whether it is caught, so the cheapest goes ahead of all other mutants' work.
-            batches = sorted(planning.batches(untried, seen), key=seen.cost)
-            await together(hunt.among(batch, urgent=batch is batches[0]) for batch in batches)
-            return
+        untried = self._untried(mutant, tests)
         while untried and not self._is_satisfied(mutant):
             for batch in planning.cheapest_first(untried, seen):
                 await hunt.among(batch, until=lambda: self._is_satisfied(mutant))
             await self._prove(self._catalog.mutant_named[mutant])
             if evidence.tried.isdisjoint(untried):
                 break
-            untried = [test for test in untried if test not in evidence.tried]
+            untried = self._untried(mutant, untried)
 
     async def _try_idle(self, plans: Mapping[str, planning.Plan]) -> None:
         groups: Groups = defaultdict(list)
@@ -140,7 +163,10 @@ class Search:
                 for test in plans[name].idle:
                     groups[test].append(name)
         suspects = await suspects_among_idle(self._bench, self.evidence, groups)
-        await together(self._try(mutant, tests) for mutant, tests in suspects.items())
+        if self._depth is Depth.ALL:
+            await together(starmap(self._try_all, self._batches(suspects).items()))
+        else:
+            await together(starmap(self._try_in_turn, suspects.items()))
 
     def _take_over_from_off(self, mutant: Mutant, tests: Sequence[str]) -> None:
         if tests:
@@ -164,6 +190,20 @@ class Search:
             and Seen.NO_NOOP not in evidence.remarks
             and bool(seen.tests_where(mutant.name, Seen.REACHED))
         )
+
+    async def _sweep_early(self, plans: Mapping[str, planning.Plan], idle: Awaitable[None]) -> None:
+        """The sweep is the longest trial, so it starts as soon as it is clear which mutants it is for."""
+        for mutant in self._mutants:
+            plan = plans[mutant.name]
+            pending = {mutant.name, *[mutant.pass_name] * bool(plan.as_off)}
+            if plan.idle and not (plan.suspects or plan.as_off):
+                await idle
+            self._take_over_from_off(mutant, plan.as_off)
+            while self._needs_sweep(mutant) and not pending <= self._tried_out:
+                self._news.clear()
+                await self._news.wait()
+                self._take_over_from_off(mutant, plan.as_off)
+        await self._sweep()
 
     async def _sweep(self) -> None:
         uncaught = [mutant for mutant in self._mutants if self._needs_sweep(mutant)]

@@ -20,6 +20,7 @@ from .observations import Observations, observe
 WATCH_SECONDS = 1800.0  # for one test, where no `timeout` is configured
 _FORK_IDLE_SECONDS = 10.0  # a fork that does nothing for this long has probably lost a thread
 _WORTH_SPLITTING_SECONDS = 0.4
+_LEAST_TEST_SECONDS = 0.001  # what a runner takes for a test that does nothing
 _POLL_SECONDS = 0.05
 
 
@@ -78,7 +79,7 @@ class _Stretch:
         elapsed = time.monotonic() - self.live.started
         set_up = max((outcome.shared_seconds for outcome in self.live.outcomes.values()), default=0.0)
         if elapsed < _WORTH_SPLITTING_SECONDS / 2:
-            return 0.0
+            return _LEAST_TEST_SECONDS * (len(self.tests) - done)
         return (elapsed - set_up) / (done + 1) * (len(self.tests) - done - 1) - 2 * set_up
 
     def give_up_half(self) -> Sequence[str]:
@@ -116,7 +117,7 @@ class _Watch:
                         taken = _Stretch(longest.give_up_half(), is_fork=True)
                         running[group.create_task(self._run(taken))] = taken
                         was_split = True
-        seen = observe(lab.collection, self._runs, lab.collection_notes, lab.collection_lines)
+        seen = observe(lab.collection, self._runs, lab.collection_notes, lab.collection_lines, lab.startup_seconds)
         return replace(seen, was_split=was_split)
 
     async def _run(self, stretch: _Stretch) -> None:
