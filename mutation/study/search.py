@@ -133,14 +133,15 @@ class Search:
         return planning.shared_batches(untried, self._bench.seen)
 
     async def _try_all(self, mutant: str, batches: Sequence[Batch]) -> None:
-        # One batch tells whether it is caught, so the cheapest goes ahead of all other mutants' work.
-        cheapest = min(batches, key=self._bench.seen.cost, default=None)
-
-        async def try_batch(batch: Batch) -> None:
-            await self._hunts[mutant].among(batch, urgent=batch is cheapest)
+        async def try_batch(batch: Batch, urgent: bool) -> None:
+            await self._hunts[mutant].among(batch, urgent=urgent)
             self._news.set()
 
-        await together(map(try_batch, batches))
+        # Until a mutant has a catcher, its trials go ahead of the others', the cheapest first.
+        ordered = sorted(batches, key=self._bench.seen.cost)
+        await together(try_batch(batch, urgent=True) for batch in ordered[:1])
+        is_uncaught = not self.evidence[mutant].catchers(self._bench.flaky)
+        await together(try_batch(batch, urgent=is_uncaught) for batch in ordered[1:])
 
     async def _try_in_turn(self, mutant: str, tests: Sequence[str]) -> None:
         evidence, hunt, seen = self.evidence[mutant], self._hunts[mutant], self._bench.seen
