@@ -41,6 +41,7 @@ class Conduct(IntFlag):
     ESCAPES = auto()  # runs the compiler where the probes cannot follow
     SPAWNS = auto()  # starts other processes
     TOUCHES_CHANGE = auto()  # runs code in a file that `--since` found changed
+    RUNS_PROGRAM = auto()  # starts a program, whose writing may not be seen; `multiprocessing` does not count
     USES_CHILD = auto()  # calls a pass in another Python process, which it may not have started itself
 
 

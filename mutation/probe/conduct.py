@@ -93,6 +93,7 @@ class Auditor:
 
     def _started(self, arguments: Any, environment: Any) -> None:
         self._report(Conduct.SPAWNS)
+        self._report(Conduct.RUNS_PROGRAM)
         words = [os.fsdecode(word) for word in ([arguments] if isinstance(arguments, str | bytes) else arguments)]
         if "python" in os.path.basename(words[0]) and "-c" in words:
             words = words[: words.index("-c")]  # the rest is a program, and may mention anything

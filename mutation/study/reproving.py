@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Mapping
 
 from ..lab.lab import Lab
@@ -10,7 +11,7 @@ from ..lab.scheduler import Company
 from ..lab.supervisor import Limits
 from ..lock import Proof
 from ..progress import Progress
-from ..trials import Seen, Status, Trial, TrialRun, file_of, is_test
+from ..trials import Conduct, Seen, Status, Trial, TrialRun, file_of, is_test
 from ..words import How, pass_of
 from . import planning
 from .evidence import failures_after_switch
@@ -26,6 +27,8 @@ class Reproof:
         self._lab, self._proofs, self._progress = lab, proofs, progress
         self.holding: dict[str, How] = {}
         self.skipped: set[str] = set()
+        self._has_met_collision = False
+        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # a test is likeliest to collide with itself
 
     async def run(self) -> None:
         lab = self._lab
@@ -37,6 +40,7 @@ class Reproof:
         controls = dict(zip(sequences, runs, strict=True))
         for tests, control in controls.items():
             if lab.jobs > 1 and (outcome := control.outcome_of(tests[-1])) and outcome.failed:
+                self._has_met_collision = True
                 controls[tests] = await lab.run(_trial(tests, watch=True), limits, company=Company.NONE)
         lab.tracked.accept_plain_run()
         notes = [*lab.collection_notes, *(note for control in controls.values() for note in control.notes)]
@@ -52,19 +56,31 @@ class Reproof:
         file = next((outcome for outcome in lab.collection.files if outcome.test == file_of(test)), None)
         on = file if file and file.status is not Status.PASSED else control.outcome_of(test)
         if on and not on.failed:
-            how = await self._how_it_fails(mutant, proof, control)
+            how = None
+            if proof.how is How.ASSERTION and self._keeps_to_itself(mutant, control):
+                async with self._turns[test]:
+                    how = await self._how_it_fails(mutant, proof, control, Company.ANY)
+            if how is not How.ASSERTION:
+                how = await self._how_it_fails(mutant, proof, control, Company.NONE)
             if how and not (proof.how is How.ASSERTION and how is not How.ASSERTION):
                 self.holding[mutant] = how
             elif on.status is Status.SKIPPED:
                 self.skipped.add(mutant)
         self._progress.advance()
 
-    async def _how_it_fails(self, mutant: str, proof: Proof, control: TrialRun) -> How | None:
+    def _keeps_to_itself(self, mutant: str, control: TrialRun) -> bool:
+        """Whether all that the proof's tests do could be watched, and none of it can meet another trial."""
+        lab = self._lab
+        is_watched = lab.config.runner == "pytest" and lab.catalog.pass_named[pass_of(mutant)].sites
+        is_hazard = any(o.conduct & (Conduct.SHARES | Conduct.RUNS_PROGRAM) for o in control.outcomes.values())
+        return bool(is_watched) and not is_hazard and not self._has_met_collision
+
+    async def _how_it_fails(self, mutant: str, proof: Proof, control: TrialRun, company: Company) -> How | None:
         lab, config = self._lab, self._lab.config
         usual = lab.startup_seconds + sum(o.seconds + o.shared_seconds for o in control.outcomes.values())
         seconds = (planning.patient_limit if proof.how is How.TIMEOUT else planning.time_limit)(config, usual)
         limits = Limits(lambda _: seconds, planning.memory_limit(config, control.peak_memory))
-        run = await lab.run(_trial(proof.tests, mutant), limits, company=Company.NONE)
+        run = await lab.run(_trial(proof.tests, mutant), limits, company=company)
         failure = run.outcome_of(proof.tests[-1])
         if not any(failure is caused for caused in failures_after_switch(run, mutant)[0]):
             return None
