@@ -32,8 +32,7 @@ class Scheduler:
         self._running: list[Company] = []
         self._waiting: dict[Company, list[_Request]] = {company: [] for company in Company}
         self._arrivals = itertools.count()
-        # Emptying the machine for a lone trial wastes it, so those wait for the end, unless time may run out.
-        self.lone_trials_first = False
+        self.is_hurried = False  # time may run out, so verdicts come before keeping every job busy
 
     @asynccontextmanager
     async def job(self, company: Company, priority: float) -> AsyncIterator[int]:
@@ -61,9 +60,11 @@ class Scheduler:
         for queue in self._waiting.values():
             while queue and queue[0].job.cancelled():
                 heapq.heappop(queue)
+        # Emptying the machine for a lone trial wastes it, so those wait for the end.
         lone = self._waiting[Company.NONE][:1]
-        others = self._waiting[Company.ANY][:1]
-        others += [] if Company.NO_SHARER in self._running else self._waiting[Company.NO_SHARER][:1]
-        if others and not (lone and self.lone_trials_first):
-            return min(others)
+        # Sharers take turns, so any that were left for the end would keep the other jobs idle.
+        sharer = [] if Company.NO_SHARER in self._running else self._waiting[Company.NO_SHARER][:1]
+        others = sharer + self._waiting[Company.ANY][:1]
+        if others and not (lone and self.is_hurried):
+            return min(others) if self.is_hurried else others[0]
         return lone[0] if lone and not self._running else None

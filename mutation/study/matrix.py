@@ -44,7 +44,7 @@ class Matrix:
         self, depth: Depth, deadline: float | None = None, omit: Omission | None = None, markers: bool = True
     ) -> Result:
         """`deadline` is on the event loop's clock."""
-        self._lab.scheduler.lone_trials_first = deadline is not None
+        self._lab.scheduler.is_hurried = deadline is not None
         self._checks_markers = markers
         try:
             with suppress(TimeoutError):

@@ -40,6 +40,11 @@ class Observations:
         return {test: index for index, test in enumerate(self.outcomes)}
 
     @cached_property
+    def sharing_files(self) -> frozenset[str]:
+        """Whole files, since a test that only reads what its neighbour wrote is not noticed."""
+        return frozenset(map(file_of, self.tests_that(Conduct.SHARES)))
+
+    @cached_property
     def _sightings(self) -> dict[str, dict[str, int]]:
         by_mutant: dict[str, dict[str, int]] = defaultdict(dict)
         for test, outcome in self.outcomes.items():

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from ..catalog import Mutant, Pass
 from ..settings import Config
-from ..trials import Seen
+from ..trials import Seen, file_of
 from ..words import Kind
 from .observations import Observations
 
@@ -54,6 +54,12 @@ def plan(mutant: Mutant, found: Pass, seen: Observations, share_with_off: bool) 
 
 
 def batches(tests: Sequence[str], seen: Observations) -> Iterator[Batch]:
+    """Trials that use a fixed path or port must take turns, so the tests of other files are kept out of them."""
+    for takes_turns in (True, False):
+        yield from _sized([test for test in tests if (file_of(test) in seen.sharing_files) == takes_turns], seen)
+
+
+def _sized(tests: Sequence[str], seen: Observations) -> Iterator[Batch]:
     """Trials of a size that spreads over the jobs, without setting shared fixtures up too often."""
     batch: list[str] = []
     seconds = set_up = 0.0
