@@ -26,6 +26,15 @@ def test_run_gives_typed_results_also_under_a_running_event_loop(tiny):
     assert unwired.how == {"test_compiler.py::test_drops_nops": passcov.How.ASSERTION}
 
 
+def test_a_second_run_reads_an_edited_pass_again(tiny):
+    before = passcov.run("drop_nops", root=tiny.root).passes["drop_nops"]
+    tiny.edit(
+        "compiler.py", "def drop_nops(program):\n", "def drop_nops(program):\n    if not program:\n        pass\n"
+    )
+    after = passcov.run("drop_nops", root=tiny.root).passes["drop_nops"]
+    assert (before.line_percent, after.line_percent) == (100, 66)
+
+
 @pytest.mark.parametrize("arguments", [{"passes": "drop"}, {"jobs": 0}, {"mutants": "all"}, {"config": "gone.toml"}])
 def test_wrong_arguments_raise_usage_errors(tiny, arguments):
     with pytest.raises(passcov.UsageError):

@@ -49,6 +49,30 @@ def test_a_test_that_stops_catching_fails_the_gate_and_update_keeps_its_line(loc
     assert lock(locked) == {"format": 1, "caught": {}, "gaps": {"drop_nops": "given up", "fuse_incs": "only speed"}}
 
 
+@pytest.mark.parametrize("write", ["Path('out').write_text(name)", "os.system(f'printf {name} > out')"])
+def test_locked_tests_that_fail_only_beside_each_other_do_not_hold(project, write):
+    project.copy("tiny").edit("passcov.toml", "mutants", "timeout = 60\nmutants")
+    project.write(
+        "test_compiler.py",
+        f"""
+        import os, time, pytest
+        from pathlib import Path
+        from compiler import optimize
+
+        @pytest.mark.parametrize("name", ["a", "b"])
+        def test_it(name):
+            is_off = optimize(["nop", "inc", "inc"]) != ["add2"]
+            {write}
+            time.sleep(0.3 * is_off)
+            assert Path("out").read_text() == name
+        """,
+    )
+    proof = '{} = {{ test = "test_compiler.py::test_it[{}]", how = "assertion" }}\n'.format
+    project.write("passcov.lock", f"format = 1\n[caught]\n{proof('drop_nops', 'a')}{proof('fuse_incs', 'b')}")
+    out = project.passcov("gate", "--jobs", "2", code=1).out
+    assert ("drop_nops is missed" in out, "fuse_incs is missed" in out) == (True, True)
+
+
 def test_a_test_that_moved_is_searched_for(locked):
     (locked.root / "test_compiler.py").rename(locked.root / "test_moved.py")
     assert "test_moved.py::test_drops_nops catches it" in locked.passcov("gate").out
