@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 
 from ..lab.lab import Lab
 from ..lab.scheduler import Company
@@ -35,13 +36,15 @@ class Reproof:
         self._progress.stage("Proving the lock", len(self._proofs))
         sequences = list({proof.tests for proof in self._proofs.values()})
         limits = watch_limits(lab, is_fork=lab.forkable)
-        # Watched, to learn what the passes return. Side by side, a control can only fail too often, and is then redone.
+        # Watched, to learn what the passes return.
         runs = await asyncio.gather(*(lab.run(_trial(tests, watch=True), limits) for tests in sequences))
         controls = dict(zip(sequences, runs, strict=True))
         for tests, control in controls.items():
-            if lab.jobs > 1 and (outcome := control.outcome_of(tests[-1])) and outcome.failed:
+            # It may have failed only beside another, or because watching printed an IR.
+            if (outcome := control.outcome_of(tests[-1])) and outcome.failed:
                 self._has_met_collision = True
-                controls[tests] = await lab.run(_trial(tests, watch=True), limits, company=Company.NONE)
+                careful = replace(_trial(tests, watch=True), by_structure=True)
+                controls[tests] = await lab.run(careful, limits, company=Company.NONE)
         lab.tracked.accept_plain_run()
         notes = [*lab.collection_notes, *(note for control in controls.values() for note in control.notes)]
         lab.noops = learn_noops(lab.catalog, notes)
