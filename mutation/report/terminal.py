@@ -17,6 +17,7 @@ from ..result import MutantResult, PassResult, Result
 from ..study.ruling import Ruling, Standing
 from ..words import Kind, Verdict
 from .checks import checklist_of_ruling
+from .insights import remarks
 from .wording import advice, count, gaps_worth_a_line, printable, tally
 
 STYLES = {
@@ -112,21 +113,15 @@ def _gaps(result: Result) -> Iterator[Text]:
 def _remarks(result: Result) -> Iterator[Text]:
     for marker in result.broken_markers:
         yield line((marker.test, "bold"), f" is marked catches({marker.mutant!r}), and does not: {marker.reason}")
-    for group in result.cover_for_each_other:
-        yield line(f"{' and '.join(group)} cover for each other: a test fails only when all of them are off.")
-    yield from _named("Red with every pass on, so they prove nothing", result.red)
-    yield from _named("Flaky, so they prove nothing", result.flaky)
-    for reason in dict.fromkeys(result.left_out.values()):
-        yield from _named(f"Left out ({reason})", [name for name, why in result.left_out.items() if why == reason])
-    yield from map(line, result.warnings)
+    for remark in remarks(result):
+        yield from _named(remark.text, remark.names) if remark.names else [line(remark.text)]
 
 
 def _named(heading: str, names: Sequence[str]) -> Iterator[Text]:
-    if names:
-        yield line((f"{heading}:", "bold"))
-        yield from (line(f"  {name}") for name in names[:_MOST_NAMES])
-        if len(names) > _MOST_NAMES:
-            yield line(f"  and {len(names) - _MOST_NAMES:,} more, which --json lists")
+    yield line((f"{heading}:", "bold"))
+    yield from (line(f"  {name}") for name in names[:_MOST_NAMES])
+    if len(names) > _MOST_NAMES:
+        yield line(f"  and {len(names) - _MOST_NAMES:,} more, which --json lists")
 
 
 def _summary(result: Result) -> Text:
@@ -137,8 +132,6 @@ def _summary(result: Result) -> Text:
     ]
     if others:
         sentences.append(f"{count(len(others), 'other mutant')}: {tally(others)}.")
-    if result.shard:
-        sentences.append(f"This is shard {result.shard[0]} of {result.shard[1]}.")
     return line((" ".join(sentences), "bold"))
 
 
