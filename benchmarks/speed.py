@@ -26,13 +26,13 @@ def plain_run(subject: Subject) -> float:
 
 
 def compare(subject: Subject, work: dict[str, Callable[[], float]], rounds: int) -> None:
-    """Each round has its own plain run, so that a machine that drifts affects both sides of a ratio."""
+    """Each timing has its own plain run, so that a machine that drifts affects both sides of a ratio."""
     plain_run(subject)  # writes the bytecode, and fills the disk's cache
     plain: list[float] = []
     ratios: dict[str, list[float]] = {label: [] for label in work}
     for _ in range(rounds):
-        plain.append(plain_run(subject))
         for label, seconds in work.items():
+            plain.append(plain_run(subject))
             shutil.rmtree(subject.root / ".passcov", ignore_errors=True)
             ratios[label].append(seconds() / plain[-1])
     print(f"{subject.name}: a plain run takes {statistics.median(plain):.1f} s")
