@@ -20,7 +20,7 @@ from subjects.subject import CHECKOUT, Subject, names_with_answers
 def plain_run(subject: Subject) -> float:
     settings = subject.settings
     if settings.get("runner") == "lit":
-        return subject.seconds_for("lit.main", "--workers", "1", *settings["tests"])
+        return subject.seconds_for_command("lit", "--workers", "1", *settings["tests"])
     has_xdist = subprocess.run([subject.python, "-c", "import xdist"], capture_output=True).returncode == 0
     return subject.seconds_for("pytest", "-q", *["-n0"] * has_xdist, *settings.get("tests", ()))
 

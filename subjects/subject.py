@@ -37,19 +37,18 @@ class Subject:
     def settings(self) -> dict[str, Any]:
         return tomllib.loads(self.config.read_text(encoding="utf-8"))
 
-    def seconds_for(self, *arguments: str | Path) -> float:
-        """Runs a module of the subject's Python, which must succeed."""
+    def seconds_for(self, module: str, *arguments: str | Path) -> float:
+        return self.seconds_for_command(self.python, "-m", module, *arguments)
+
+    def seconds_for_command(self, *command: str | Path) -> float:
+        """Runs it in the subject's environment, where it must succeed."""
         # Without bytecode files every start would compile the subject, which few users put up with.
         variables = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
         variables["PATH"] = os.pathsep.join([str(self.python.parent), variables["PATH"]])
         started = time.perf_counter()
-        done = subprocess.run(
-            [self.python, "-m", *arguments], cwd=self.root, env=variables, capture_output=True, text=True
-        )
+        done = subprocess.run(command, cwd=self.root, env=variables, capture_output=True, text=True)
         if done.returncode:
-            sys.exit(
-                f"{self.name}: {arguments} ended with {done.returncode}\n{done.stdout[-3000:]}{done.stderr[-3000:]}"
-            )
+            sys.exit(f"{self.name}: {command} ended with {done.returncode}\n{done.stdout[-3000:]}{done.stderr[-3000:]}")
         return time.perf_counter() - started
 
     def run(self, *options: str) -> tuple[dict[str, Any], float]:
