@@ -93,9 +93,9 @@ def observe(
 
 
 def _with_pool(outcome: Outcome, startup_seconds: float) -> Outcome:
-    """A pool that an earlier test started is a shared fixture, whose set-up is about that of a test process."""
+    """A pool that an earlier test started is a shared fixture, whose set-up takes about two collections."""
     if Conduct.USES_CHILD in outcome.conduct and Conduct.SPAWNS not in outcome.conduct:
-        return replace(outcome, shared_seconds=outcome.shared_seconds + startup_seconds)
+        return replace(outcome, shared_seconds=outcome.shared_seconds + 2 * startup_seconds)
     return outcome
 
 
