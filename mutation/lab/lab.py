@@ -51,6 +51,11 @@ class Lab:
         self._unused: Station | None = None  # the first server's own process, which is as good as a fresh one
         self._stations: list[Station] = []
 
+    @property
+    def pool_seconds(self) -> float:
+        """Roughly what a test pays to start a pool of processes: two collections."""
+        return 2 * self.startup_seconds
+
     async def __aenter__(self) -> Lab:
         self._workspace = Workspace(self.config.root)
         self._code_cache = self._new_code_cache()

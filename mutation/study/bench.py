@@ -36,7 +36,7 @@ class Bench:
         self._sharers = set(seen.tests_that(Conduct.SHARES))
         self._seconds = {test: _usual_seconds(outcome) for test, outcome in seen.outcomes.items()}
         # Any test may be the one that starts a shared pool of processes.
-        self._pool_seconds = 2 * lab.startup_seconds if seen.tests_that(Conduct.SPAWNS) else 0.0
+        self._pool_seconds = lab.pool_seconds if seen.tests_that(Conduct.SPAWNS) else 0.0
         self._slowest = max(self._seconds.values(), default=0.0)
         self.has_met_collision = False  # from then on, one trial runs at a time
         self._controls: dict[Setting, asyncio.Future[TrialRun]] = {}

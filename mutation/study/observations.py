@@ -71,15 +71,13 @@ def observe(
     runs: Sequence[TrialRun],
     notes: Sequence[Note],
     lines: frozenset[tuple[str, int]],
-    startup_seconds: float,
+    pool_seconds: float,
 ) -> Observations:
-    """Joins the trials of a watched run. `notes`, `lines` and `startup_seconds` are the collection's."""
+    """Joins the trials of a watched run. `notes` and `lines` are the collection's."""
     ran = {test: outcome for run in reversed(runs) for test, outcome in run.outcomes.items()}
     at_import = [file for file in collection.files if file.seen or file.conduct & ~Conduct.SHARES]
     outcomes = {
-        test: _with_imports(_with_pool(ran[test], startup_seconds), at_import)
-        for test in collection.tests
-        if test in ran
+        test: _with_imports(_with_pool(ran[test], pool_seconds), at_import) for test in collection.tests if test in ran
     }
     return Observations(
         outcomes,
@@ -92,10 +90,10 @@ def observe(
     )
 
 
-def _with_pool(outcome: Outcome, startup_seconds: float) -> Outcome:
-    """A pool that an earlier test started is a shared fixture, whose set-up takes about two collections."""
+def _with_pool(outcome: Outcome, pool_seconds: float) -> Outcome:
+    """A pool that an earlier test started is a shared fixture, which a trial must set up again."""
     if Conduct.USES_CHILD in outcome.conduct and Conduct.SPAWNS not in outcome.conduct:
-        return replace(outcome, shared_seconds=outcome.shared_seconds + 2 * startup_seconds)
+        return replace(outcome, shared_seconds=outcome.shared_seconds + pool_seconds)
     return outcome
 
 

@@ -117,7 +117,7 @@ class _Watch:
                         taken = _Stretch(longest.give_up_half(), is_fork=True)
                         running[group.create_task(self._run(taken))] = taken
                         was_split = True
-        seen = observe(lab.collection, self._runs, lab.collection_notes, lab.collection_lines, lab.startup_seconds)
+        seen = observe(lab.collection, self._runs, lab.collection_notes, lab.collection_lines, lab.pool_seconds)
         return replace(seen, was_split=was_split)
 
     async def _run(self, stretch: _Stretch) -> None:
