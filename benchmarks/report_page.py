@@ -15,9 +15,9 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, CDPSession, sync_playwright
 
+from passcov.model.enums import How, Kind, Verdict
+from passcov.model.result import Example, Excerpt, Lines, MutantResult, PassResult, Result
 from passcov.report.webpage import web_page
-from passcov.result import Example, Excerpt, Lines, MutantResult, PassResult, Result
-from passcov.words import How, Kind, Verdict
 
 PASSES, TESTS, CALLS, TESTS_IN_A_FILE, SOURCE_LINES = 200, 20_000, 5, 40, 150
 MAX_SECONDS = 2

@@ -7,10 +7,11 @@ PYTEST_DONT_REWRITE
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .api import run
-    from .errors import NoAnswerError, PasscovError, UsageError
-    from .probe.by_hand import disabled
-    from .result import MutantResult, PassResult, Result
-    from .words import How, Kind, Verdict
+    from .model.result import MutantResult, PassResult
+    from .session.in_process import disabled
+    from .support.errors import NoAnswerError, PasscovError, UsageError
+
+    pass
 
 __all__ = [
     "How",
@@ -30,7 +31,9 @@ __all__ = [
 def __getattr__(name: str) -> object:
     from importlib import import_module
 
-    for module in ("words", "errors", "result", "probe.by_hand", "api") if name in __all__ else ():
+    for module in (
+        ("model.enums", "support.errors", "model.result", "session.in_process", "api") if name in __all__ else ()
+    ):
         if (value := vars(import_module(f".{module}", __name__)).get(name)) is not None:
             return value
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,18 +1,17 @@
 """passcov from Python."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from .config import load_config, read_count, read_duration, read_kind, with_kinds
-from .errors import UsageError
-from .progress import Progress
-from .result import Result
-from .session import Run, run_matrix
-from .study.search import Depth
+from .config_file.keys import read_count, read_duration, read_kind
+from .config_file.load import load_config, with_kinds
+from .decide.search import Depth
+from .engine.executor import Progress
+from .model.result import Result
+from .session.run import RunOptions, run_matrix
+from .support.errors import UsageError
 
 
 def run(
@@ -47,7 +46,7 @@ def run(
     except ValueError as error:
         raise UsageError(f"an argument of passcov.run {error}") from None
     depth = Depth.FIRST if first else Depth.EXHAUSTIVE if exhaustive else Depth.ALL
-    return run_matrix(settings, Run(_words(passes), depth, seconds, since), Progress())[0]
+    return run_matrix(settings, RunOptions(_words(passes), depth, seconds, since), Progress())[0]
 
 
 def _words(given: str | Iterable[str]) -> tuple[str, ...]:

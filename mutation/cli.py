@@ -1,15 +1,16 @@
 """The command line. Each command is a module of `commands/`, imported only when it runs."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 from importlib import import_module
 from typing import NoReturn
 
-from .errors import Exit, PasscovError, UsageError, suggestion
+from .support.errors import Exit, PasscovError, UsageError, suggestion
+from .support.log import logging_to
+from .support.text import printable
 
 COMMANDS = {
     "init": "find this project's passes and write passcov.toml",
@@ -43,8 +44,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
         return code
     except PasscovError as error:
-        from .report.wording import printable
-
         print("passcov:", "\n".join(map(printable, str(error).expandtabs().splitlines())), file=sys.stderr)
         return error.exit_code
     except KeyboardInterrupt:
@@ -77,15 +76,18 @@ def _dispatch(words: list[str]) -> int:
         allow_abbrev=False,
     )
     command.add_arguments(parser)
+    parser.add_argument("--verbose", "-v", action="store_true", help="log each step and each trial to standard error")
     split = words.index("--") if "--" in words and parser.get_default("extra") is not None else len(words)
     arguments = parser.parse_intermixed_args(_attach_values(words[:split]))
     arguments.extra = words[split + 1 :]
-    if os.environ.get("GITHUB_ACTIONS") == "true" and name in _PRINT_A_LOG:
-        from .report.github import plain_log
+    with ExitStack() as surroundings:
+        if arguments.verbose:
+            surroundings.enter_context(logging_to(sys.stderr))
+        if os.environ.get("GITHUB_ACTIONS") == "true" and name in _PRINT_A_LOG:
+            from .report.github import plain_log
 
-        with plain_log():
-            return int(command.main(arguments))
-    return int(command.main(arguments))
+            surroundings.enter_context(plain_log())
+        return int(command.main(arguments))
 
 
 def _attach_values(words: list[str]) -> list[str]:

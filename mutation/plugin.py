@@ -1,14 +1,10 @@
 """The pytest plugin. Unasked, it registers its marker and options and does nothing else."""
 
-from __future__ import annotations
-
 import sys
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-
-CATCHES_MARKER = "catches(*mutants): this test fails when passcov switches these passes off"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -18,7 +14,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", CATCHES_MARKER)
+    config.addinivalue_line("markers", "catches(*mutants): this test fails when passcov switches these passes off")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -28,8 +24,8 @@ def pytest_sessionstart(session: pytest.Session) -> None:
     mutants, file = config.getoption("passcov_off"), config.getoption("passcov_config")
     if not (mutants or file):
         return
-    from .errors import PasscovError
-    from .probe.by_hand import disabled, remember_project
+    from .session.in_process import disabled, remember_project
+    from .support.errors import PasscovError
 
     root = config.invocation_params.dir
     remember_project(root, Path(file) if file else None)

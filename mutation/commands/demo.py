@@ -1,7 +1,5 @@
 """Copies the bundled compiler out, and shows on it a green test that proves nothing about its pass."""
 
-from __future__ import annotations
-
 import shlex
 import subprocess
 import sys
@@ -11,8 +9,9 @@ from pathlib import Path
 from shutil import which
 
 from ..demo_project import PASS, TEST, TEST_FILE, copy_to, remove_test
-from ..errors import Exit, NoAnswerError, UsageError
 from ..report.terminal import console, line
+from ..support.errors import Exit, NoAnswerError, UsageError
+from ..support.log import log
 
 EXAMPLES = """\
   passcov demo
@@ -26,6 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> Exit:
     folder = _empty_folder(arguments.folder)
+    log.info("copying the compiler to %s", folder)
     copy_to(folder)
     selection = PASS, "--tests", TEST_FILE
     _say(f"A GPU kernel takes at most 4,096 bytes of parameters, and {PASS} splits one that needs more.")

@@ -1,15 +1,13 @@
 """Says why a pass has its verdict, from experiments: where it gives up, what shadows it, what the tests overlook."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
 
-from ..errors import Exit
-from ..lock import Lock
-from ..progress import progress_bar
+from ..explain.run import explain
+from ..explain.text import explanation_lines
+from ..project.lock_file import read_lock
+from ..report.progress import progress_bar
 from ..report.terminal import console
-from ..why.explaining import explain
-from ..why.telling import explanation_lines
+from ..support.errors import Exit
 from . import options
 
 EXAMPLES = """\
@@ -25,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> Exit:
     config = options.configuration(arguments)
-    lock = Lock.load(config.root / config.lock)
+    lock = read_lock(config.root / config.lock)
     with progress_bar() as progress:
         explanation = explain(config, arguments.name, progress, arguments.budget)
     out = console()

@@ -1,19 +1,18 @@
 """The CI check: proves each line of the lock again, and fails for a mutant that is not caught or a known gap."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..errors import Exit, UsageError
-from ..lock import Lock
-from ..progress import progress_bar
+from ..decide.recheck import GateOptions
+from ..model.enums import Verdict
+from ..model.gate import GateResult
+from ..model.shard import WHOLE
+from ..project.lock_file import lock_text, read_lock
 from ..report.outputs import Outputs, add_output_options, check_targets
-from ..session import run_gate
-from ..shards import WHOLE
-from ..study.gating import Gate
-from ..study.ruling import Ruling
-from ..words import Verdict
+from ..report.progress import progress_bar
+from ..session.run import run_gate
+from ..support.errors import Exit, UsageError
+from ..support.files import replace_file
 from . import options
 
 EXAMPLES = """\
@@ -39,32 +38,32 @@ def main(arguments: Namespace) -> Exit:
     _check_usage(arguments)
     config = options.configuration(arguments)
     lock_file = config.root / config.lock
-    lock = Lock.load(lock_file)
+    lock = read_lock(lock_file)
     outputs = Outputs.asked_for(arguments)
     # The base is read by now, so `--json` may replace it, to be the next one.
     check_targets([arguments.json, outputs.junit, outputs.markdown], inputs=[lock_file])
     check_targets([outputs.junit, outputs.markdown, lock_file if arguments.update else None], inputs=[arguments.base])
-    gate = Gate(lock, arguments.full, arguments.update, arguments.accept, arguments.shard)
+    asked = GateOptions(lock, arguments.full, arguments.update, arguments.accept, arguments.shard)
     with progress_bar() as progress:
-        ruling = run_gate(config, gate, progress, arguments.budget)
-    if arguments.update and (ruling.lock != lock or not lock_file.exists()):
-        ruling.lock.save(lock_file)
-    _report(ruling, config.lock, outputs, arguments.json)
-    return ruling.exit_code
+        gate = run_gate(config, asked, progress, arguments.budget)
+    if arguments.update and (gate.lock != lock or not lock_file.exists()):
+        replace_file(lock_file, lock_text(gate.lock))
+    _report(gate, config.lock, outputs, arguments.json)
+    return gate.exit_code
 
 
-def _report(ruling: Ruling, lock_name: str, outputs: Outputs, json_file: Path | None) -> None:
-    from ..report.terminal import print_ruling
+def _report(gate: GateResult, lock_name: str, outputs: Outputs, json_file: Path | None) -> None:
+    from ..report.terminal import print_gate
 
-    unknown = (mutant.name for mutant in ruling.result.all_mutants() if mutant.verdict is Verdict.UNKNOWN)
-    changes = outputs.changes(ruling.result, untried=[name for name in unknown if name in ruling.lock.gaps])
-    outputs.show(lambda: print_ruling(ruling, lock_name), changes)
+    unknown = (mutant.name for mutant in gate.result.all_mutants() if mutant.verdict is Verdict.UNKNOWN)
+    changes = outputs.changes(gate.result, untried=[name for name in unknown if name in gate.lock.gaps])
+    outputs.show(lambda: print_gate(gate, lock_name), changes)
     if json_file:
-        ruling.result.save(json_file)
+        gate.result.save(json_file)
     if outputs.are_wanted:
-        from ..report.checks import checklist_of_ruling
+        from ..report.checks import checklist_of_gate
 
-        outputs.write(checklist_of_ruling(ruling, lock_name), changes)
+        outputs.write(checklist_of_gate(gate, lock_name), changes)
 
 
 def _check_usage(arguments: Namespace) -> None:

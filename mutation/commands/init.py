@@ -3,20 +3,18 @@
 It reads the source, imports the modules that seem to hold passes, and runs no test.
 """
 
-from __future__ import annotations
-
 import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..errors import Exit, UsageError
-from ..files import read_toml, replace_file
-from ..progress import progress_bar
+from ..init.proposal import Proposal, propose
+from ..report.progress import progress_bar
 from ..report.terminal import console, line, print_catalog
-from ..report.wording import count, printable
-from ..scouting.proposal import Proposal, propose
+from ..support.errors import Exit, UsageError
+from ..support.files import read_toml, replace_file
+from ..support.text import count, printable
 
 EXAMPLES = """\
   passcov init

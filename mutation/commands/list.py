@@ -1,13 +1,11 @@
 """Shows the passes that the configuration finds, with file and line. It runs no test."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
 
-from ..errors import Exit
-from ..progress import progress_bar
+from ..report.progress import progress_bar
 from ..report.terminal import print_catalog
-from ..session import find_passes
+from ..session.open import find_passes
+from ..support.errors import Exit
 from . import options
 
 EXAMPLES = """\

@@ -1,19 +1,17 @@
 """Joins the results of a run's shards, or unites the runs of several suites on one commit."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
 from collections.abc import Collection
 from pathlib import Path
 
-from ..config import load_config
-from ..errors import Exit, UsageError
-from ..files import check_writable
-from ..lock import Lock
-from ..merging import merge
+from ..config_file.load import load_config
+from ..decide.merge import merge
+from ..model.config import Config
+from ..model.result import Result
+from ..project.lock_file import read_lock
 from ..report.terminal import print_result
-from ..result import Result
-from ..settings import Config
+from ..support.errors import Exit, UsageError
+from ..support.files import check_writable
 
 EXAMPLES = """\
   passcov merge shard-*.json --json result.json
@@ -43,4 +41,4 @@ def _known_gaps() -> Collection[str]:
         name = load_config(root).lock
     except UsageError:
         name = Config.lock
-    return Lock.load(root / name).gaps
+    return read_lock(root / name).gaps

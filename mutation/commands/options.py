@@ -1,16 +1,15 @@
 """The options that several commands share."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..config import load_config, read_count, read_duration, read_kind, with_kinds
-from ..settings import Config
-from ..shards import WHOLE, read_shard
+from ..config_file.keys import read_count, read_duration, read_kind
+from ..config_file.load import load_config, with_kinds
+from ..model.config import Config
+from ..model.shard import WHOLE, read_shard
 
 Value = TypeVar("Value")
 

@@ -1,19 +1,13 @@
 """Runs some tests with one mutant, under any runner, and shows how they end. Like pytest, it exits 1 if one fails."""
 
-from __future__ import annotations
-
-import asyncio
 from argparse import ArgumentParser, Namespace
 
-from ..errors import Exit, UsageError, suggestion
-from ..lab.lab import Lab
-from ..lab.supervisor import Limits
-from ..progress import progress_bar
-from ..report.wording import printable
-from ..session import in_lab, with_kinds_of
-from ..study.noops import learn_noops
-from ..study.planning import memory_limit, patient_limit
-from ..trials import Outcome, Trial
+from ..config_file.load import with_kinds_of
+from ..engine.replay import replay
+from ..report.progress import progress_bar
+from ..session.open import in_session
+from ..support.errors import Exit
+from ..support.text import printable
 from . import options
 
 EXAMPLES = """\
@@ -31,22 +25,10 @@ def main(arguments: Namespace) -> Exit:
     config = with_kinds_of(options.configuration(arguments), [arguments.mutant])
     tests = tuple(arguments.ids)
 
-    async def replay(lab: Lab, deadline: float | None) -> list[Outcome]:
-        mutant = lab.catalog.resolve(arguments.mutant)
-        lab.require_tests()
-        for test in tests:
-            if test not in lab.collection.tests:
-                raise UsageError(f"there is no test {test!r}{suggestion(test, lab.collection.tests)}")
-        async with asyncio.timeout_at(deadline):
-            watched = await lab.run(Trial(tests, watch=True))
-            lab.noops = learn_noops(lab.catalog, [*lab.collection_notes, *watched.notes])
-            usual = sum(outcome.seconds + outcome.shared_seconds for outcome in watched.outcomes.values())
-            limits = Limits(lambda _: patient_limit(config, usual), memory_limit(config, watched.peak_memory))
-            run = await lab.run(Trial(tests, frozenset([mutant])), limits)
-        return [outcome for test, outcome in run.outcomes.items() if test in tests or outcome.failed]
-
     with progress_bar() as progress:
-        outcomes = in_lab(config, replay, progress, arguments.budget)
+        outcomes = in_session(
+            config, lambda runner: replay(runner, arguments.mutant, tests), progress, arguments.budget
+        )
     for outcome in outcomes:
         print(printable(f"{outcome.status.name} {outcome.test}"))
         for text in outcome.message.splitlines():

@@ -1,16 +1,14 @@
 """Turns a result into a web page, JUnit XML or Markdown, or else prints its table. It runs no test."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..errors import Exit, UsageError
-from ..files import replace_file
-from ..last_run import last_result_file
+from ..model.result import Result
+from ..project.last_run import last_result_file
 from ..report.checks import checklist_of_result
 from ..report.outputs import Outputs, add_output_options, check_targets
-from ..result import Result
+from ..support.errors import Exit, UsageError
+from ..support.files import replace_file
 
 EXAMPLES = """\
   passcov report --html report.html

@@ -1,19 +1,18 @@
 """Switches each pass off, and reports which tests then fail."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..errors import Exit, UsageError
-from ..files import check_writable
-from ..last_run import remember
-from ..lock import Lock
-from ..progress import progress_bar
-from ..session import Run, run_matrix, with_kinds_of
-from ..shards import WHOLE
-from ..stamps import file_stamps, python_files
-from ..study.search import Depth
+from ..config_file.load import with_kinds_of
+from ..decide.search import Depth
+from ..model.shard import WHOLE
+from ..project.last_run import remember
+from ..project.lock_file import read_lock
+from ..project.stamps import file_stamps, python_files
+from ..report.progress import progress_bar
+from ..session.run import RunOptions, run_matrix
+from ..support.errors import Exit, UsageError
+from ..support.files import check_writable
 from . import options
 
 EXAMPLES = """\
@@ -41,10 +40,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> Exit:
     config = with_kinds_of(options.configuration(arguments), arguments.passes)
-    lock = Lock.load(config.root / config.lock)
+    lock = read_lock(config.root / config.lock)
     if arguments.json:
         check_writable(arguments.json)
-    run = Run(arguments.passes, arguments.depth, arguments.budget, arguments.since, arguments.shard)
+    run = RunOptions(arguments.passes, arguments.depth, arguments.budget, arguments.since, arguments.shard)
     sources = file_stamps(python_files(config.root))
     with progress_bar() as progress:
         if arguments.scheduler is None:
@@ -52,7 +51,7 @@ def main(arguments: Namespace) -> Exit:
         elif run.shard != WHOLE:
             raise UsageError("--scheduler makes its own shards, so it takes no --shard")
         else:
-            from ..cluster import run_on_cluster
+            from ..session.cluster import run_on_cluster
 
             result = run_on_cluster(arguments.scheduler, config, run, progress)
     from ..report.terminal import print_result

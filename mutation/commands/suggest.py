@@ -1,18 +1,16 @@
-"""Writes a pytest test that catches a pass, and proves it before it shows it. It exits 1 if it finds none."""
-
-from __future__ import annotations
+"""Writes a pytest test that catches a pass, and proves it before it shows it. It exits 1 if it witnesses none."""
 
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..config import read_count
-from ..errors import Exit, UsageError
-from ..files import check_writable
-from ..progress import progress_bar
-from ..report.wording import printable
-from ..why.advising import remarks
-from ..why.suggesting import TRIES, Wish, suggest
+from ..config_file.keys import read_count
+from ..report.progress import progress_bar
+from ..suggest.run import TRIES, SuggestOptions, suggest
+from ..suggest.text import remarks
+from ..support.errors import Exit, UsageError
+from ..support.files import check_writable
+from ..support.text import printable
 from . import options
 
 EXAMPLES = """\
@@ -34,9 +32,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> Exit:
     config = options.configuration(arguments)
     file = _new_test_file(arguments.output) if arguments.output else None
-    wish = Wish(arguments.name, arguments.write or file is not None, file, arguments.tries, arguments.budget)
+    asked = SuggestOptions(arguments.name, arguments.write or file is not None, file, arguments.tries, arguments.budget)
     with progress_bar() as progress:
-        suggestion = suggest(config, wish, progress)
+        suggestion = suggest(config, asked, progress)
     if suggestion.source is not None and not suggestion.written:
         print(suggestion.source, end="", flush=True)
     # Standard output holds the test alone, so that it can be redirected to a file.

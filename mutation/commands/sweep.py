@@ -1,17 +1,16 @@
 """Runs the tests that a `passcov.sweep` space parametrizes, and sums them up. It exits 1 if a vector fails."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from ..config import read_duration
-from ..errors import Exit
-from ..files import check_writable, replace_file
-from ..progress import progress_bar
+from ..config_file.keys import read_duration
+from ..decide.limits import VECTOR_SECONDS
+from ..report.progress import progress_bar
 from ..report.terminal import console
-from ..sweep.running import HANG_SECONDS, run_sweeps
+from ..support.errors import Exit
+from ..support.files import check_writable, replace_file
+from ..sweep.run import run_sweeps
 from ..sweep.summary import sweep_lines, to_json
 from . import options
 
@@ -26,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--pass", dest="target", metavar="PASS", help="the pass under test; default: each space's own")
     parser.add_argument("--vectors", action="store_true", help="list each vector, its status and the passes that fired")
     parser.add_argument("--json", type=Path, metavar="FILE", help="write the summary and every vector")
-    hang = f"after which a vector is a hang; default: the configured `timeout`, or {HANG_SECONDS:.0f}s"
+    hang = f"after which a vector is a hang; default: the configured `timeout`, or {VECTOR_SECONDS:.0f}s"
     parser.add_argument("--timeout", type=options.checked(read_duration), metavar="DURATION", help=hang)
     options.add_test_options(parser)
 

@@ -1,17 +1,16 @@
 """Names the tests that catch a pass or a mutant. When piped, it prints their ids alone, one to a line."""
 
-from __future__ import annotations
-
 import sys
 from argparse import ArgumentParser, Namespace
 
-from ..errors import Exit
-from ..last_run import recall
-from ..lock import Lock
-from ..report.wording import advice, printable, replay_command
-from ..result import MutantResult, Result
-from ..settings import Config
-from ..words import Verdict
+from ..model.config import Config
+from ..model.enums import Verdict
+from ..model.result import MutantResult, Result
+from ..project.last_run import recall
+from ..project.lock_file import read_lock
+from ..report.messages import advice, replay_command
+from ..support.errors import Exit
+from ..support.text import printable
 from . import options
 
 EXAMPLES = """\
@@ -29,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> Exit:
     config = options.configuration(arguments)
-    lock = Lock.load(config.root / config.lock)
+    lock = read_lock(config.root / config.lock)
     result = None if arguments.fresh else recall(config)
     mutant = _mutant_in(result, arguments.mutant) if result else None
     if result and mutant and mutant.verdict is not Verdict.UNKNOWN:
@@ -54,11 +53,13 @@ def _mutant_in(result: Result, name: str) -> MutantResult | None:
 
 
 def _run(config: Config, arguments: Namespace) -> tuple[Result, MutantResult]:
-    from ..progress import progress_bar
-    from ..session import Run, run_matrix
+    from ..report.progress import progress_bar
+    from ..session.run import RunOptions, run_matrix
 
     with progress_bar() as progress:
-        result, (name,) = run_matrix(config, Run([arguments.mutant], budget=arguments.budget, exactly=True), progress)
+        result, (name,) = run_matrix(
+            config, RunOptions([arguments.mutant], budget=arguments.budget, exactly=True), progress
+        )
     mutant = _mutant_in(result, name)
     assert mutant
     if result.cut_short and mutant.caught_by:

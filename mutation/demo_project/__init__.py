@@ -1,7 +1,5 @@
 """The reference compiler and its tests, as installed for `passcov demo` to copy out."""
 
-from __future__ import annotations
-
 import ast
 import shutil
 from importlib.util import find_spec

@@ -1,12 +1,10 @@
 """Presets: what passcov knows of the frameworks that passes are written on."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
-from ..errors import PasscovError, UsageError, suggestion
+from ..support.errors import PasscovError, UsageError, suggestion
 from .preset import Entry, Preset, Style
 
 __all__ = ["Entry", "Preset", "Style", "fill_in", "load_preset", "preset_names"]

@@ -1,13 +1,11 @@
 """ONNX IR: subclasses of `onnx_ir.passes.PassBase`, in place or functional."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
-from ..probe.fingerprint import Printed, automatic
+from ..instrument.fingerprint import Printed, automatic
 from .preset import Preset, Style
 
 _MOST_PRINTED = 1000  # numbers in a model's weights

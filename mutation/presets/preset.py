@@ -1,14 +1,12 @@
 """A preset as data: the styles in which a framework's passes are written."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..scouting.layout import Module, project_modules
+from ..project.modules import Module, project_modules
 
 Entry = dict[str, Any]  # a `[[passes]]` table, as TOML gives it
 

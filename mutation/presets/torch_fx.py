@@ -1,7 +1,5 @@
 """torch.fx: subclasses of `PassBase`, and functions over a `Graph` or a `GraphModule`."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator
@@ -11,9 +9,9 @@ from importlib import import_module
 from types import FunctionType
 from typing import Any
 
-from ..find.anatomy import locate
-from ..find.objects import unwrap
-from ..probe.fingerprint import Printed, automatic
+from ..discovery.objects import unwrap
+from ..discovery.pass_code import locate
+from ..instrument.fingerprint import Printed, automatic
 from .preset import Preset, Style
 
 _PASS_BASE = "torch.fx.passes.infra.pass_base"

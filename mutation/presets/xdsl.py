@@ -1,12 +1,10 @@
 """xDSL: subclasses of `ModulePass`, which rewrite a module in place."""
 
-from __future__ import annotations
-
 from importlib import import_module
 from io import StringIO
 from typing import Any
 
-from ..probe.fingerprint import automatic
+from ..instrument.fingerprint import automatic
 from .preset import Preset, Style
 
 PRESET = Preset(

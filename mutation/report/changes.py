@@ -1,13 +1,11 @@
 """What differs between an earlier result and this one."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 
-from ..result import MutantResult, Result
-from ..words import Kind, Verdict, pass_of
+from ..model.enums import Kind, Verdict, pass_of
+from ..model.result import MutantResult, Result
 from .insights import lacks_assertion
 
 

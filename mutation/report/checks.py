@@ -1,4 +1,4 @@
-"""A result or a ruling as CI sees it: one check for each mutant, which passes, fails or is skipped."""
+"""A result or the gate as CI sees it: one check for each mutant, which passes, fails or is skipped."""
 
 from __future__ import annotations
 
@@ -6,16 +6,17 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from enum import Enum
 
-from ..errors import Exit
-from ..result import BrokenMarker, MutantResult, Result
-from ..study.ruling import Ruling, Standing
-from ..trials import file_of
-from ..words import Verdict, pass_of
+from ..model.enums import Verdict, pass_of
+from ..model.gate import GateResult, GateStatus
+from ..model.result import BrokenMarker, MutantResult, Result
+from ..runners import file_of
+from ..support.errors import Exit
+from ..support.text import count
 from .insights import strongest_catcher
-from .wording import advice, count, replay_command, tally
+from .messages import advice, against_lock, replay_command, tally
 
 
-class Status(Enum):
+class CheckStatus(Enum):
     """The worst first."""
 
     FAILED = 0
@@ -29,7 +30,7 @@ class Check:
     name: str
     group: str  # its pass
     where: str
-    status: Status
+    status: CheckStatus
     label: str  # its verdict, or how it stands against the lock
     message: str  # follows the name
     diff: tuple[str, ...] = ()
@@ -46,7 +47,7 @@ class Checklist:
 
     def problems(self) -> list[Check]:
         """The worst first. Where a pass itself is a problem, its other mutants add little, and come last."""
-        found = [check for check in self.checks if check.status in (Status.FAILED, Status.UNSURE)]
+        found = [check for check in self.checks if check.status in (CheckStatus.FAILED, CheckStatus.UNSURE)]
         passes = {check.name for check in found if check.name == check.group}
         return sorted(found, key=lambda c: (c.name != c.group, c.name != c.group and c.group in passes, c.status.value))
 
@@ -59,36 +60,36 @@ def place(where: str) -> tuple[str, int | None]:
 
 def checklist_of_result(result: Result) -> Checklist:
     passes = list(result.passes.values())
-    others = [mutant for found in passes for mutant in found.mutants]
+    others = [mutant for pass_ in passes for mutant in pass_.mutants]
     headline = f"{count(len(passes), 'pass')}: {tally(passes) or 'none ran'}."
     if others:
         headline += f" {count(len(others), 'other mutant')}: {tally(others)}."
     return Checklist(headline, tuple(_checks_by_name(result).values()), result)
 
 
-def checklist_of_ruling(ruling: Ruling, lock_name: str) -> Checklist:
-    judged = _checks_by_name(ruling.result)
-    checks = [_against_lock(name, judged.get(name), ruling, lock_name) for name in ruling.standings]
-    checks += map(_marker_check, ruling.result.broken_markers)
+def checklist_of_gate(gate: GateResult, lock_name: str) -> Checklist:
+    judged = _checks_by_name(gate.result)
+    checks = [_against_lock(name, judged.get(name), gate, lock_name) for name in gate.statuses]
+    checks += map(_marker_check, gate.result.broken_markers)
     statuses = Counter(check.status for check in checks)
-    counts = [f"{count(statuses[Status.PASSED], 'mutant')} caught"] + [
+    counts = [f"{count(statuses[CheckStatus.PASSED], 'mutant')} caught"] + [
         count(number, noun)
         for number, noun in (
-            (list(ruling.standings.values()).count(Standing.ACCEPTED), "known gap"),
-            (statuses[Status.FAILED], "failure"),
-            (statuses[Status.UNSURE], "unknown verdict"),
+            (list(gate.statuses.values()).count(GateStatus.ACCEPTED), "known gap"),
+            (statuses[CheckStatus.FAILED], "failure"),
+            (statuses[CheckStatus.UNSURE], "unknown verdict"),
         )
         if number
     ]
-    word = {Exit.DONE: "holds", Exit.NOT_CAUGHT: "fails"}.get(ruling.exit_code, "cannot tell")
-    return Checklist(f"The gate {word}: {', '.join(counts)}.", tuple(checks), ruling.result, is_gate=True)
+    word = {Exit.DONE: "holds", Exit.NOT_CAUGHT: "fails"}.get(gate.exit_code, "cannot tell")
+    return Checklist(f"The gate {word}: {', '.join(counts)}.", tuple(checks), gate.result, is_gate=True)
 
 
 def _checks_by_name(result: Result) -> dict[str, Check]:
     return {
-        mutant.name: _check(mutant, found.name, result)
-        for found in result.passes.values()
-        for mutant in (found, *found.mutants)
+        mutant.name: _check(mutant, pass_.name, result)
+        for pass_ in result.passes.values()
+        for mutant in (pass_, *pass_.mutants)
     }
 
 
@@ -98,7 +99,9 @@ def _check(mutant: MutantResult, group: str, result: Result) -> Check:
         name=mutant.name,
         group=group,
         where=mutant.where,
-        status={Verdict.CAUGHT: Status.PASSED, Verdict.UNKNOWN: Status.UNSURE}.get(mutant.verdict, Status.FAILED),
+        status={Verdict.CAUGHT: CheckStatus.PASSED, Verdict.UNKNOWN: CheckStatus.UNSURE}.get(
+            mutant.verdict, CheckStatus.FAILED
+        ),
         label=mutant.verdict,
         message=(
             f"is caught by {catcher} ({mutant.how[catcher]})."
@@ -110,20 +113,31 @@ def _check(mutant: MutantResult, group: str, result: Result) -> Check:
     )
 
 
-def _against_lock(name: str, check: Check | None, ruling: Ruling, lock_name: str) -> Check:
-    standing, sentence = ruling.standings[name], ruling.sentence(name, lock_name)
+def _against_lock(name: str, check: Check | None, gate: GateResult, lock_name: str) -> Check:
+    status, sentence = gate.statuses[name], against_lock(gate, name, lock_name)
     check = check or Check(
-        name=name, group=pass_of(name), where=lock_name, status=Status.UNSURE, label="unknown", message="did not run."
+        name=name,
+        group=pass_of(name),
+        where=lock_name,
+        status=CheckStatus.UNSURE,
+        label="unknown",
+        message="did not run.",
     )
-    if standing is Standing.ACCEPTED:
-        reason = ruling.lock.gaps[name]
-        return replace(check, status=Status.SKIPPED, label="known gap", message=f"is a known gap: {reason}")
-    if standing is Standing.UNCAUGHT and name in ruling.lock.caught:
-        return replace(check, message=f"{check.message} It used to be caught by {ruling.lock.caught[name].tests[-1]}.")
+    if status is GateStatus.ACCEPTED:
+        reason = gate.lock.gaps[name]
+        return replace(check, status=CheckStatus.SKIPPED, label="known gap", message=f"is a known gap: {reason}")
+    if status is GateStatus.UNCAUGHT and name in gate.lock.caught:
+        return replace(check, message=f"{check.message} It used to be caught by {gate.lock.caught[name].tests[-1]}.")
     if sentence is None:
         return check
-    status = Status.FAILED if standing.fails else Status.SKIPPED if standing is Standing.STALE else Status.PASSED
-    return replace(check, status=status, label=standing.name.lower(), message=sentence, is_news=not standing.fails)
+    outcome = (
+        CheckStatus.FAILED
+        if status.fails
+        else CheckStatus.SKIPPED
+        if status is GateStatus.STALE
+        else CheckStatus.PASSED
+    )
+    return replace(check, status=outcome, label=status.name.lower(), message=sentence, is_news=not status.fails)
 
 
 def _marker_check(marker: BrokenMarker) -> Check:
@@ -131,7 +145,7 @@ def _marker_check(marker: BrokenMarker) -> Check:
         name=marker.test,
         group=pass_of(marker.mutant),
         where=file_of(marker.test),
-        status=Status.FAILED,
+        status=CheckStatus.FAILED,
         label="broken marker",
         message=f"is marked catches({marker.mutant!r}), and does not: {marker.reason}",
     )

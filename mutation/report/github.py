@@ -1,7 +1,5 @@
 """Annotations and the step summary, under GitHub Actions."""
 
-from __future__ import annotations
-
 import io
 import os
 import re
@@ -9,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
-from ..errors import UsageError
-from ..files import relative
+from ..support.errors import UsageError
+from ..support.files import relative
+from ..support.text import printable
 from .checks import Check, Checklist, place
-from .wording import printable
 
 _IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
 _IN_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})

@@ -1,14 +1,12 @@
 """What follows from a result, beyond its verdicts."""
 
-from __future__ import annotations
-
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from ..result import MutantResult, PassResult, Result
-from ..words import How
+from ..model.enums import How
+from ..model.result import MutantResult, PassResult, Result
 
 
 def strongest_catcher(mutant: MutantResult) -> str | None:
@@ -23,23 +21,23 @@ def lacks_assertion(mutant: MutantResult) -> bool:
     return bool(mutant.caught_by) and How.ASSERTION not in mutant.how.values()
 
 
-def cautions(found: PassResult, result: Result) -> Iterator[str]:
+def cautions(pass_: PassResult, result: Result) -> Iterator[str]:
     """Why a caught pass is less safe than its verdict sounds."""
     so_far = ", of those that were tried" if result.cut_short else ""
-    if lacks_assertion(found):
-        ways = " or ".join(how for how in How if how in found.how.values())
+    if lacks_assertion(pass_):
+        ways = " or ".join(how for how in How if how in pass_.how.values())
         yield f"No assertion catches it: its tests fail only by {ways}{so_far}. Assert on what it does."
-    if found.caught_by and set(found.caught_by) <= set(found.direct):
+    if pass_.caught_by and set(pass_.caught_by) <= set(pass_.direct):
         yield f"Only tests that call it directly catch it{so_far}, so it could leave the pipeline unnoticed."
     for group in result.cover_for_each_other:
-        if found.name in group:
-            others = " and ".join(name for name in group if name != found.name)
+        if pass_.name in group:
+            others = " and ".join(name for name in group if name != pass_.name)
             yield f"It and {others} cover for each other: a test fails only when all of them are off."
 
 
 def on_a_single_test(result: Result) -> list[PassResult]:
     """The passes that one deleted test would leave uncaught. A search that was cut short cannot tell."""
-    return [] if result.cut_short else [found for found in result.passes.values() if len(found.caught_by) == 1]
+    return [] if result.cut_short else [pass_ for pass_ in result.passes.values() if len(pass_.caught_by) == 1]
 
 
 def small_suite(result: Result) -> dict[str, list[str]]:
@@ -80,15 +78,15 @@ def _cover(catches: Mapping[str, list[str]], cost: Mapping[str, tuple[int, float
 
 
 @dataclass(frozen=True)
-class Remark:
+class Notice:
     text: str
     names: tuple[str, ...] = ()
 
 
-def remarks(result: Result) -> Iterator[Remark]:
+def remarks(result: Result) -> Iterator[Notice]:
     """What a reader needs to know of the run as a whole."""
     if result.shard:
-        yield Remark(f"This is shard {result.shard[0]} of {result.shard[1]}.")
+        yield Notice(f"This is shard {result.shard[0]} of {result.shard[1]}.")
     left_out = defaultdict(list)
     for name, reason in result.left_out.items():
         left_out[reason].append(name)
@@ -97,17 +95,17 @@ def remarks(result: Result) -> Iterator[Remark]:
         "Flaky, so they prove nothing": result.flaky,
         **{f"Left out ({reason})": tuple(names) for reason, names in left_out.items()},
     }
-    yield from (Remark(text, names) for text, names in lists.items() if names)
+    yield from (Notice(text, names) for text, names in lists.items() if names)
     for group in result.cover_for_each_other:
-        yield Remark("Mutants that cover for each other, and fail a test only together", group)
-    yield from map(Remark, result.warnings)
+        yield Notice("Mutants that cover for each other, and fail a test only together", group)
+    yield from map(Notice, result.warnings)
 
 
-def doubts(result: Result) -> Iterator[Remark]:
+def doubts(result: Result) -> Iterator[Notice]:
     """The remarks that the gate has no use for: it always stops early, and it fails for a broken marker."""
     if result.cut_short:
-        yield Remark("The search was cut short, so more tests may catch a mutant than those listed.")
+        yield Notice("The search was cut short, so more tests may catch a mutant than those listed.")
     elif not result.complete:
-        yield Remark("This result is not complete: some passes or mutants did not run.")
+        yield Notice("This result is not complete: some passes or mutants did not run.")
     for marker in result.broken_markers:
-        yield Remark(f"{marker.test} is marked catches({marker.mutant!r}), and does not: {marker.reason}")
+        yield Notice(f"{marker.test} is marked catches({marker.mutant!r}), and does not: {marker.reason}")

@@ -1,14 +1,12 @@
 """JUnit XML: one test case for each mutant."""
 
-from __future__ import annotations
-
 from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from .checks import Check, Checklist, Status, place
-from .wording import printable
+from ..support.text import printable
+from .checks import Check, Checklist, CheckStatus, place
 
-_TAGS = {Status.FAILED: "failure", Status.UNSURE: "error", Status.SKIPPED: "skipped"}
+_TAGS = {CheckStatus.FAILED: "failure", CheckStatus.UNSURE: "error", CheckStatus.SKIPPED: "skipped"}
 
 
 def junit_xml(checklist: Checklist) -> str:
@@ -16,11 +14,13 @@ def junit_xml(checklist: Checklist) -> str:
     totals = {
         "name": "passcov",
         "tests": str(len(checklist.checks)),
-        "failures": str(statuses[Status.FAILED]),
-        "errors": str(statuses[Status.UNSURE]),
+        "failures": str(statuses[CheckStatus.FAILED]),
+        "errors": str(statuses[CheckStatus.UNSURE]),
     }
     root = Element("testsuites", totals)
-    SubElement(root, "testsuite", totals, skipped=str(statuses[Status.SKIPPED])).extend(map(_case, checklist.checks))
+    SubElement(root, "testsuite", totals, skipped=str(statuses[CheckStatus.SKIPPED])).extend(
+        map(_case, checklist.checks)
+    )
     indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
 

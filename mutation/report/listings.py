@@ -1,16 +1,14 @@
 """A pass's source and its IR, line by line, as the page shows them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import NamedTuple
 
-from ..result import Example, Excerpt, PassResult
-from ..words import Verdict
+from ..model.enums import Verdict
+from ..model.result import Example, Excerpt, PassResult
+from ..support.text import printable
 from .checks import place
-from .wording import printable
 
 
 class SourceLine(NamedTuple):
@@ -26,13 +24,13 @@ class ComparedLine(NamedTuple):
     differs: bool
 
 
-def source_lines(found: PassResult, excerpt: Excerpt) -> Iterator[SourceLine]:
+def source_lines(pass_: PassResult, excerpt: Excerpt) -> Iterator[SourceLine]:
     was_run: dict[int, bool] = {}
-    for part in found.lines:
+    for part in pass_.lines:
         if part.file == excerpt.file:
             was_run |= dict.fromkeys(part.run, True) | dict.fromkeys(part.missing, False)
     survivors: dict[tuple[str, int | None], list[int]] = {}
-    for position, mutant in enumerate(found.mutants):
+    for position, mutant in enumerate(pass_.mutants):
         if mutant.verdict is not Verdict.CAUGHT:
             survivors.setdefault(place(mutant.where), []).append(position)
     for number, text in enumerate(_lines(excerpt.text), excerpt.first_line):

@@ -1,15 +1,13 @@
 """GitHub's Markdown, for a pull request or a step summary."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
+from ..support.text import count, printable
 from .changes import Change
-from .checks import Check, Checklist, Status
-from .insights import Remark, doubts, on_a_single_test, remarks
-from .wording import count, printable
+from .checks import Check, Checklist, CheckStatus
+from .insights import Notice, doubts, on_a_single_test, remarks
 
 # GitHub refuses a comment of over 65,536 characters. The six sections stay under that together.
 _MOST_FOR_PROBLEMS = 24_000
@@ -30,13 +28,13 @@ def markdown(checklist: Checklist, changes: Sequence[Change] | None) -> str:
     if problems := checklist.problems():
         rows = ([code(check.name), check.label, code(check.where), _explanation(check)] for check in problems)
         blocks += ["### To fix", _table(["Mutant", "Verdict", "Where", "Why"], rows, _MOST_FOR_PROBLEMS)]
-    gaps = [check for check in checks if check.status is Status.SKIPPED and not check.is_news]
+    gaps = [check for check in checks if check.status is CheckStatus.SKIPPED and not check.is_news]
     notes = [*remarks(result), *(() if checklist.is_gate else doubts(result))]
     if notes:
         blocks += ["### Notes", _fitting([f"- {_remark(note)}" for note in notes])]
     blocks += _folded("The lock is behind", [_item(check) for check in checks if check.is_news])
     blocks += _folded("Known gaps", [_item(check) for check in gaps])
-    single = [f"- {code(found.name)}: {code(found.caught_by[0])}" for found in on_a_single_test(result)]
+    single = [f"- {code(pass_.name)}: {code(pass_.caught_by[0])}" for pass_ in on_a_single_test(result)]
     blocks += _folded("Passes that hang on a single test", single)
     return "\n\n".join(blocks) + "\n"
 
@@ -69,7 +67,7 @@ def _item(check: Check) -> str:
     return f"- {code(check.name)} {prose(check.message)}"
 
 
-def _remark(remark: Remark) -> str:
+def _remark(remark: Notice) -> str:
     names = [code(name) for name in remark.names[:_MOST_NAMES]]
     if len(remark.names) > _MOST_NAMES:
         names.append(f"and {len(remark.names) - _MOST_NAMES:,} more")

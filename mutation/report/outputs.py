@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..errors import UsageError
-from ..files import check_writable, replace_file
-from ..result import Result
-from .wording import printable
+from ..model.result import Result
+from ..support.errors import UsageError
+from ..support.files import check_writable, replace_file
+from ..support.text import printable
 
 if TYPE_CHECKING:
     from .changes import Change

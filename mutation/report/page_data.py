@@ -1,16 +1,15 @@
 """A result as the page's scripts read it. Each test and command is written once, and then named by its position."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
 
-from ..result import MutantResult, PassResult, Result
-from ..trials import file_of
+from ..model.result import MutantResult, PassResult, Result
+from ..runners import file_of
+from ..support.text import printable
 from .insights import cautions
 from .listings import side_by_side, source_lines
-from .wording import advice, printable, replay_command
+from .messages import advice, replay_command
 
 _ANY_TEST = "ANY_TEST"
 
@@ -20,15 +19,7 @@ def all_tests(result: Result) -> list[str]:
     tests = {*result.tests, *result.red, *result.flaky}
     for mutant in result.all_mutants():
         tests.update(mutant.called_in or (), mutant.fired_in or (), mutant.caught_by)
-    return sorted(tests, key=lambda test: (group_of(test), test))
-
-
-def group_of(test: str) -> str:
-    """A test's file. A lit test, `suite :: folder/name`, is a file itself, and is grouped by its folder."""
-    suite, is_lit, path = test.partition(" :: ")
-    if is_lit and "::" not in suite:
-        return f"{suite} :: {path.rpartition('/')[0]}".removesuffix(" :: ")
-    return file_of(test)
+    return sorted(tests, key=lambda test: (file_of(test), test))
 
 
 class PageData:
@@ -38,12 +29,12 @@ class PageData:
         self._endings: dict[str, int] = {}
 
     def as_json(self) -> dict[str, Any]:
-        passes = [self._pass(found) for found in self._result.passes.values()]
+        passes = [self._pass(pass_) for pass_ in self._result.passes.values()]
         return {
             "passes": passes,
             "tests": list(map(printable, self.tests)),
             "files": [
-                {"name": printable(file), "size": len(list(tests))} for file, tests in groupby(self.tests, group_of)
+                {"name": printable(file), "size": len(list(tests))} for file, tests in groupby(self.tests, file_of)
             ],
             "red": self._positions(self._result.red),
             "flaky": self._positions(self._result.flaky),
@@ -51,17 +42,17 @@ class PageData:
             "cutShort": self._result.cut_short,
         }
 
-    def _pass(self, found: PassResult) -> dict[str, Any]:
-        example = found.example
+    def _pass(self, pass_: PassResult) -> dict[str, Any]:
+        example = pass_.example
         return {
-            **self._mutant(found),
-            "called": self._positions(found.called_in),
-            "fired": self._positions(found.fired_in),
-            "direct": self._positions(found.direct),
-            "linePercent": found.line_percent,
-            "cautions": list(map(printable, cautions(found, self._result))),
-            "mutants": list(map(self._mutant, found.mutants)),
-            "source": [{"file": printable(part.file), "lines": list(source_lines(found, part))} for part in found.code],
+            **self._mutant(pass_),
+            "called": self._positions(pass_.called_in),
+            "fired": self._positions(pass_.fired_in),
+            "direct": self._positions(pass_.direct),
+            "linePercent": pass_.line_percent,
+            "cautions": list(map(printable, cautions(pass_, self._result))),
+            "mutants": list(map(self._mutant, pass_.mutants)),
+            "source": [{"file": printable(part.file), "lines": list(source_lines(pass_, part))} for part in pass_.code],
             "example": example and {"test": printable(example.test), "lines": list(side_by_side(example))},
         }
 

@@ -1,6 +1,4 @@
-"""Results, catalogs and rulings, for a person at a terminal or in a CI log."""
-
-from __future__ import annotations
+"""Results, catalogs and the gate, for a person at a terminal or in a CI log."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -10,15 +8,16 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..catalog import Catalog
-from ..errors import Exit
-from ..files import relative
-from ..result import MutantResult, PassResult, Result
-from ..study.ruling import Ruling, Standing
-from ..words import Kind, Verdict
-from .checks import checklist_of_ruling
+from ..model.catalog import Catalog
+from ..model.enums import Kind, Verdict
+from ..model.gate import GateResult, GateStatus
+from ..model.result import MutantResult, PassResult, Result
+from ..support.errors import Exit
+from ..support.files import relative
+from ..support.text import count, printable
+from .checks import checklist_of_gate
 from .insights import remarks
-from .wording import advice, count, gaps_worth_a_line, printable, tally
+from .messages import advice, against_lock, gaps_worth_a_line, tally
 
 STYLES = {
     Verdict.NEVER_CALLED: "bold red",
@@ -70,24 +69,24 @@ def print_result(result: Result) -> None:
 
 
 def _matrix(result: Result) -> Table:
-    kinds = [kind for kind in Kind if any(m.kind is kind for found in result.passes.values() for m in found.mutants)]
+    kinds = [kind for kind in Kind if any(m.kind is kind for pass_ in result.passes.values() for m in pass_.mutants)]
     numbers = "lines", "called", "fired", "caught by"
     grid = table("pass", "verdict", *numbers, *kinds, numbers=numbers)
     grid.columns[1].no_wrap = True
-    for found in sorted(result.passes.values(), key=_badness):
+    for pass_ in sorted(result.passes.values(), key=_badness):
         grid.add_row(
-            line(found.name),
-            line((found.verdict, STYLES[found.verdict])),
-            "" if found.line_percent is None else f"{found.line_percent}%",
-            *("?" if tests is None else f"{len(tests):,}" for tests in (found.called_in, found.fired_in)),
-            f"{len(found.caught_by):,}" + ("+" if result.cut_short and found.caught_by else ""),
-            *(_others([mutant for mutant in found.mutants if mutant.kind is kind]) for kind in kinds),
+            line(pass_.name),
+            line((pass_.verdict, STYLES[pass_.verdict])),
+            "" if pass_.line_percent is None else f"{pass_.line_percent}%",
+            *("?" if tests is None else f"{len(tests):,}" for tests in (pass_.called_in, pass_.fired_in)),
+            f"{len(pass_.caught_by):,}" + ("+" if result.cut_short and pass_.caught_by else ""),
+            *(_others([mutant for mutant in pass_.mutants if mutant.kind is kind]) for kind in kinds),
         )
     return grid
 
 
-def _badness(found: PassResult) -> tuple[int, int]:
-    return found.verdict.rank, min(mutant.verdict.rank for mutant in (found, *found.mutants))
+def _badness(pass_: PassResult) -> tuple[int, int]:
+    return pass_.verdict.rank, min(mutant.verdict.rank for mutant in (pass_, *pass_.mutants))
 
 
 def _others(mutants: Sequence[MutantResult]) -> Text:
@@ -126,7 +125,7 @@ def _named(heading: str, names: Sequence[str]) -> Iterator[Text]:
 
 def _summary(result: Result) -> Text:
     passes = list(result.passes.values())
-    others = [mutant for found in passes for mutant in found.mutants]
+    others = [mutant for pass_ in passes for mutant in pass_.mutants]
     sentences = [
         f"{count(len(passes), 'pass')} against {count(len(result.tests), 'test')}: {tally(passes) or 'none ran'}."
     ]
@@ -147,25 +146,25 @@ def print_catalog(catalog: Catalog, root: Path, with_mutants: bool) -> None:
     print_table(console(), grid)
 
 
-def print_ruling(ruling: Ruling, lock_name: str) -> None:
+def print_gate(gate: GateResult, lock_name: str) -> None:
     out = console()
-    lines = [*map(line, ruling.changes), *_standing_lines(ruling, lock_name), *_remarks(ruling.result)]
+    lines = [*map(line, gate.changes), *_status_lines(gate, lock_name), *_remarks(gate.result)]
     for text in lines:
         out.print(text)
     if lines:
         out.print()
-    style = {Exit.DONE: "bold green", Exit.NOT_CAUGHT: "bold red"}.get(ruling.exit_code, "bold magenta")
-    out.print(line((checklist_of_ruling(ruling, lock_name).headline, style)))
-    if Standing.UNCAUGHT in ruling.standings.values():
+    style = {Exit.DONE: "bold green", Exit.NOT_CAUGHT: "bold red"}.get(gate.exit_code, "bold magenta")
+    out.print(line((checklist_of_gate(gate, lock_name).headline, style)))
+    if GateStatus.UNCAUGHT in gate.statuses.values():
         out.print(line("To accept a gap for now: passcov gate --update --accept REASON"))
 
 
-def _standing_lines(ruling: Ruling, lock_name: str) -> Iterator[Text]:
-    judged = {mutant.name: mutant for mutant in ruling.result.all_mutants()}
-    for name, standing in sorted(ruling.standings.items(), key=lambda item: -item[1].value):
-        if standing in (Standing.UNCAUGHT, Standing.UNKNOWN):
-            yield from gap_lines(judged[name], ruling.result)
-            if name in ruling.lock.caught and standing is Standing.UNCAUGHT:
-                yield line(f"    It used to be caught by {ruling.lock.caught[name].tests[-1]}.")
-        elif sentence := ruling.sentence(name, lock_name):
+def _status_lines(gate: GateResult, lock_name: str) -> Iterator[Text]:
+    judged = {mutant.name: mutant for mutant in gate.result.all_mutants()}
+    for name, status in sorted(gate.statuses.items(), key=lambda item: -item[1].value):
+        if status in (GateStatus.UNCAUGHT, GateStatus.UNKNOWN):
+            yield from gap_lines(judged[name], gate.result)
+            if name in gate.lock.caught and status is GateStatus.UNCAUGHT:
+                yield line(f"    It used to be caught by {gate.lock.caught[name].tests[-1]}.")
+        elif sentence := against_lock(gate, name, lock_name):
             yield line((name, "bold"), f" {sentence}")

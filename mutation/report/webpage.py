@@ -1,19 +1,18 @@
 """One self-contained web page, from the files in `page/`."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from ..result import Result
-from ..words import Verdict
+from ..model.enums import Verdict
+from ..model.result import Result
+from ..support.text import count, printable
 from .changes import Change
 from .insights import doubts, on_a_single_test, remarks, small_suite
+from .messages import tally
 from .page_data import PageData
-from .wording import count, printable, tally
 
 _FOLDER = Path(__file__).with_name("page")
 
@@ -35,9 +34,9 @@ def web_page(result: Result, changes: Sequence[Change] | None = None) -> str:
         data=data.as_json(),
         test_count=len(data.tests),
         pipeline=dict.fromkeys([*result.order, *result.passes]),
-        verdicts=Counter(found.verdict for found in result.passes.values()),
+        verdicts=Counter(pass_.verdict for pass_ in result.passes.values()),
         best_first=list(reversed(Verdict)),
-        others=[mutant for found in result.passes.values() for mutant in found.mutants],
+        others=[mutant for pass_ in result.passes.values() for mutant in pass_.mutants],
         remarks=[*doubts(result), *remarks(result)],
         changes=changes,
         single=on_a_single_test(result),

@@ -1,7 +1,5 @@
 """A space's parameters, and the labels by which their values are known in every process."""
 
-from __future__ import annotations
-
 import hashlib
 import keyword
 import re
@@ -11,7 +9,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
-from ..errors import UsageError
+from ..support.errors import UsageError
 
 _LONGEST_LABEL = 40
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")

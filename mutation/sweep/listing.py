@@ -1,7 +1,5 @@
 """Tells `passcov sweep` which vector each test has. Only that command loads it into pytest."""
 
-from __future__ import annotations
-
 import json
 import math
 import os
@@ -10,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from ..files import read_text, replace_file
+from ..support.files import read_text, replace_file
 from .space import VECTOR_KEYWORD, Vector
 
 FILE_VARIABLE = "PASSCOV_SWEEP_LISTING"

@@ -1,7 +1,5 @@
 """The simplest condition on the parameters that tells some vectors from the others."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 import pytest
 
-from ..errors import suggestion
+from ..support.errors import suggestion
 from .axes import Axis, Choice, SpaceError, id_of, zipped_axis
 
 Test = TypeVar("Test", bound=Callable[..., Any])

@@ -1,7 +1,5 @@
 """A sweep's summary, for a person and as JSON."""
 
-from __future__ import annotations
-
 import json
 import math
 import shlex
@@ -13,33 +11,35 @@ from typing import Any
 from rich.text import Text
 
 from ..report.terminal import line
-from ..report.wording import count
+from ..support.text import count
 from .regions import Region
-from .tally import Ending, Shot, Sweep, rate_of, region
+from .tally import Sweep, VectorResult, VectorStatus, rate_of, region
 
 FORMAT = 1
 
 _MOST_VALUES = 8
 _MOST_MESSAGES = 3
-_FAILURES = {Ending.FAIL: "failure", Ending.CRASH: "crash", Ending.HANG: "hang"}
+_FAILURES = {VectorStatus.FAIL: "failure", VectorStatus.CRASH: "crash", VectorStatus.HANG: "hang"}
 
 
 def sweep_lines(sweep: Sweep, with_vectors: bool) -> Iterator[Text]:
-    counts = ", ".join(f"{number:,} {ending}" for ending, number in sweep.counts.items())
+    counts = ", ".join(f"{number:,} {status}" for status, number in sweep.counts.items())
     yield line((sweep.test, "bold"))
     rate = f"Pass rate {_percent(sweep.pass_rate)}.", "bold red" if sweep.failures else "green"
-    yield line(f"  {count(len(sweep.shots), 'vector')}: {counts}. ", rate)
+    yield line(f"  {count(len(sweep.results), 'vector')}: {counts}. ", rate)
     if with_vectors:
-        yield from map(_vector_line, sweep.shots)
-    sentences = (*_reasons(sweep), *_firing(sweep), *_failures(sweep), *_cures(sweep), *_rates(sweep))
+        yield from map(_vector_line, sweep.results)
+    sentences = (*_reasons(sweep), *_firing(sweep), *_failures(sweep), *_fixes(sweep), *_rates(sweep))
     yield from (line(f"  {sentence}") for sentence in sentences)
     if sweep.failures:
         yield line("  To replay one: ", (f"pytest {shlex.quote(sweep.failures[0].point.test)}", "bold"))
 
 
-def _vector_line(shot: Shot) -> Text:
-    fired = f"  fired: {', '.join(shot.fired)}" if shot.fired else ""
-    return line("    ", (f"{shot.ending:<8}", "red" if shot.ending.is_failure else ""), shot.point.test, (fired, "dim"))
+def _vector_line(result: VectorResult) -> Text:
+    fired = f"  fired: {', '.join(result.fired)}" if result.fired else ""
+    return line(
+        "    ", (f"{result.status:<8}", "red" if result.status.is_failure else ""), result.point.test, (fired, "dim")
+    )
 
 
 def _percent(rate: float | None) -> str:
@@ -48,16 +48,16 @@ def _percent(rate: float | None) -> str:
 
 
 def _reasons(sweep: Sweep) -> Iterator[str]:
-    for ending in (Ending.INVALID, Ending.XFAIL, Ending.XPASS):
-        for reason, number in Counter(shot.message for shot in sweep.ending_in(ending)).most_common():
-            yield f"{number:,} {ending}: {reason or 'no reason is given'}"
+    for status in (VectorStatus.INVALID, VectorStatus.XFAIL, VectorStatus.XPASS):
+        for reason, number in Counter(result.message for result in sweep.with_status(status)).most_common():
+            yield f"{number:,} {status}: {reason or 'no reason is given'}"
 
 
-def _having(shots: Sequence[Shot], found: Region | None, others: str) -> str:
+def _having(results: Sequence[VectorResult], found: Region | None, others: str) -> str:
     """The end of a sentence about these vectors."""
     if found is None or not found.condition:
         return "no condition on the parameters tells them from the rest."
-    subject = "it has" if len(shots) == 1 else f"all {len(shots):,} have"
+    subject = "it has" if len(results) == 1 else f"all {len(results):,} have"
     return f"{subject} {found.condition}" + (f", as do {found.others:,} {others}." if found.others else ".")
 
 
@@ -65,7 +65,7 @@ def _firing(sweep: Sweep) -> Iterator[str]:
     if sweep.target is None:
         return
     idle, firing = sweep.idle, sweep.firing
-    if unseen := sum(sweep.target in shot.unseen for shot in sweep.shots):
+    if unseen := sum(sweep.target in result.unseen for result in sweep.results):
         yield f"Whether {sweep.target} fired could not be seen in {count(unseen, 'vector')}."
     if not firing and not unseen:
         yield f"{sweep.target} never fired in any vector. To learn why: passcov explain {shlex.quote(sweep.target)}"
@@ -77,24 +77,28 @@ def _firing(sweep: Sweep) -> Iterator[str]:
 
 
 def _failures(sweep: Sweep) -> Iterator[str]:
-    for ending, noun in _FAILURES.items():
-        if shots := sweep.ending_in(ending):
-            others = [shot for shot in (*sweep.successes, *sweep.failures) if shot.ending is not ending]
-            heading = f"{len(shots):,} crashes" if ending is Ending.CRASH and shots[1:] else count(len(shots), noun)
-            yield f"{heading}: {_having(shots, region(shots, others), 'others')}" if others else f"{heading}."
-            for message, number in Counter(shot.message for shot in shots).most_common(_MOST_MESSAGES):
+    for status, noun in _FAILURES.items():
+        if results := sweep.with_status(status):
+            others = [result for result in (*sweep.successes, *sweep.failures) if result.status is not status]
+            heading = (
+                f"{len(results):,} crashes"
+                if status is VectorStatus.CRASH and results[1:]
+                else count(len(results), noun)
+            )
+            yield f"{heading}: {_having(results, region(results, others), 'others')}" if others else f"{heading}."
+            for message, number in Counter(result.message for result in results).most_common(_MOST_MESSAGES):
                 yield f"  {number:,} with {message}"
 
 
-def _cures(sweep: Sweep) -> Iterator[str]:
+def _fixes(sweep: Sweep) -> Iterator[str]:
     if sweep.unsteady:
         yield f"{len(sweep.unsteady):,} passed when run again, so chance or test order has a part: {sweep.unsteady[0]}"
-    for cure in sweep.cures or ():
-        share = "all" if len(cure.tests) == cure.tried else f"{len(cure.tests):,} of"
-        which = "failing" if cure.tried == len(sweep.failures) else "retried"
-        outcome = "it passes" if len(sweep.failures) == 1 else f"{share} {count(cure.tried, f'{which} vector')} pass"
-        yield f"With {cure.pass_name} off, {outcome}."
-    if sweep.cures == () and len(sweep.unsteady) < len(sweep.failures):
+    for fix in sweep.fixes or ():
+        share = "all" if len(fix.tests) == fix.tried else f"{len(fix.tests):,} of"
+        which = "failing" if fix.tried == len(sweep.failures) else "retried"
+        outcome = "it passes" if len(sweep.failures) == 1 else f"{share} {count(fix.tried, f'{which} vector')} pass"
+        yield f"With {fix.pass_name} off, {outcome}."
+    if sweep.fixes == () and len(sweep.unsteady) < len(sweep.failures):
         yield "Switching off any one pass does not make them pass."
 
 
@@ -108,12 +112,12 @@ def _rates(sweep: Sweep) -> Iterator[str]:
 
 
 def rates_by_value(sweep: Sweep) -> dict[str, dict[str, float]]:
-    groups: dict[str, dict[str, list[Shot]]] = defaultdict(lambda: defaultdict(list))
-    for shot in sweep.shots:
-        for name, label in shot.point.labels.items():
-            groups[name][label].append(shot)
+    groups: dict[str, dict[str, list[VectorResult]]] = defaultdict(lambda: defaultdict(list))
+    for result in sweep.results:
+        for name, label in result.point.labels.items():
+            groups[name][label].append(result)
     return {
-        name: {label: rate for label, shots in by_label.items() if (rate := rate_of(shots)) is not None}
+        name: {label: rate for label, results in by_label.items() if (rate := rate_of(results)) is not None}
         for name, by_label in groups.items()
     }
 
@@ -131,16 +135,16 @@ def _plain(sweep: Sweep) -> dict[str, Any]:
         "pass_rates": rates_by_value(sweep),
         "failures": asdict(failing) if failing else None,
         "never_fired": asdict(idle) if idle else None,
-        "cured_by": {cure.pass_name: sorted(cure.tests) for cure in sweep.cures or ()},
+        "cured_by": {fix.pass_name: sorted(fix.tests) for fix in sweep.fixes or ()},
         "unsteady": sweep.unsteady,
         "vectors": {
-            shot.point.test: {
-                "parameters": shot.point.labels,
-                "status": shot.ending,
-                "message": shot.message,
-                "seconds": round(shot.seconds, 4),
-                "fired": shot.fired,
+            result.point.test: {
+                "parameters": result.point.labels,
+                "status": result.status,
+                "message": result.message,
+                "seconds": round(result.seconds, 4),
+                "fired": result.fired,
             }
-            for shot in sweep.shots
+            for result in sweep.results
         },
     }

@@ -1,19 +1,17 @@
 """What came of each vector of a sweep, and what that adds up to."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from ..trials import Outcome, Seen, Status
-from ..words import How
+from ..model.enums import How
+from ..model.trial import Event, Outcome, Status
 from .listing import Point
 from .regions import Region, region_of
 
 
-class Ending(StrEnum):
+class VectorStatus(StrEnum):
     PASS = "pass"
     FAIL = "fail"
     CRASH = "crash"
@@ -24,19 +22,19 @@ class Ending(StrEnum):
 
     @property
     def is_failure(self) -> bool:
-        return self in (Ending.FAIL, Ending.CRASH, Ending.HANG)
+        return self in (VectorStatus.FAIL, VectorStatus.CRASH, VectorStatus.HANG)
 
     @property
     def is_success(self) -> bool:
-        return self in (Ending.PASS, Ending.XPASS)
+        return self in (VectorStatus.PASS, VectorStatus.XPASS)
 
 
 @dataclass(frozen=True)
-class Shot:
+class VectorResult:
     """One vector's run."""
 
     point: Point
-    ending: Ending
+    status: VectorStatus
     message: str = ""  # the failure, or the rule's reason
     seconds: float = 0.0
     fired: tuple[str, ...] = ()
@@ -45,7 +43,7 @@ class Shot:
 
 
 @dataclass(frozen=True)
-class Cure:
+class FixedByDisabling:
     """Of `tried` failing vectors, these pass once this pass is off."""
 
     pass_name: str
@@ -58,69 +56,71 @@ class Sweep:
     """The vectors of one test function."""
 
     test: str
-    shots: tuple[Shot, ...]
+    results: tuple[VectorResult, ...]
     target: str | None = None
-    cures: tuple[Cure, ...] | None = None  # None where no pass was switched off
+    fixes: tuple[FixedByDisabling, ...] | None = None  # None where no pass was switched off
     unsteady: tuple[str, ...] = ()  # failed, and then passed with every pass on
 
-    def ending_in(self, *endings: Ending) -> list[Shot]:
-        return [shot for shot in self.shots if shot.ending in endings]
+    def with_status(self, *statuses: VectorStatus) -> list[VectorResult]:
+        return [result for result in self.results if result.status in statuses]
 
     @property
-    def counts(self) -> dict[Ending, int]:
-        counts = Counter(shot.ending for shot in self.shots)
-        return {ending: counts[ending] for ending in Ending if counts[ending]}
+    def counts(self) -> dict[VectorStatus, int]:
+        counts = Counter(result.status for result in self.results)
+        return {status: counts[status] for status in VectorStatus if counts[status]}
 
     @property
-    def failures(self) -> list[Shot]:
-        return [shot for shot in self.shots if shot.ending.is_failure]
+    def failures(self) -> list[VectorResult]:
+        return [result for result in self.results if result.status.is_failure]
 
     @property
-    def successes(self) -> list[Shot]:
-        return [shot for shot in self.shots if shot.ending.is_success]
+    def successes(self) -> list[VectorResult]:
+        return [result for result in self.results if result.status.is_success]
 
     @property
     def pass_rate(self) -> float | None:
-        return rate_of(self.shots)
+        return rate_of(self.results)
 
     @property
-    def firing(self) -> list[Shot]:
-        return [shot for shot in self.shots if self.target in shot.fired]
+    def firing(self) -> list[VectorResult]:
+        return [result for result in self.results if self.target in result.fired]
 
     @property
-    def idle(self) -> list[Shot]:
+    def idle(self) -> list[VectorResult]:
         """Where the pass under test never fired. A vector that failed may not have got as far."""
-        return [shot for shot in self.successes if self.target and self.target not in (*shot.fired, *shot.unseen)]
+        return [
+            result for result in self.successes if self.target and self.target not in (*result.fired, *result.unseen)
+        ]
 
 
-def region(shots: Sequence[Shot], others: Sequence[Shot]) -> Region | None:
-    return region_of([shot.point for shot in shots], [shot.point for shot in others]) if shots else None
+def region(results: Sequence[VectorResult], others: Sequence[VectorResult]) -> Region | None:
+    return region_of([result.point for result in results], [result.point for result in others]) if results else None
 
 
-def rate_of(shots: Collection[Shot]) -> float | None:
+def rate_of(results: Collection[VectorResult]) -> float | None:
     """The share that pass, of the vectors that are neither invalid nor failing as expected."""
-    counted = [shot.ending.is_success for shot in shots if shot.ending.is_success or shot.ending.is_failure]
+    counted = [result.status.is_success for result in results if result.status.is_success or result.status.is_failure]
     return sum(counted) / len(counted) if counted else None
 
 
-def shot_of(point: Point, outcome: Outcome, passes: Collection[str]) -> Shot:
-    fired = tuple(name for name in passes if outcome.saw(name, Seen.FIRED))
-    unseen = tuple(name for name in passes if outcome.saw(name, Seen.BLIND) and name not in fired)
-    ending, message = _ending(point, outcome)
+def result_of_vector(point: Point, outcome: Outcome, passes: Collection[str]) -> VectorResult:
+    fired = tuple(name for name in passes if outcome.saw(name, Event.FIRED))
+    unseen = tuple(name for name in passes if outcome.saw(name, Event.BLIND) and name not in fired)
+    status, message = _status(point, outcome)
     # A pass that raises, hangs or crashes does not fire.
     was_cut_off = outcome.failed and outcome.how is not How.ASSERTION
-    suspects = tuple(name for name in passes if outcome.saw(name, Seen.REACHED)) if was_cut_off else (*fired, *unseen)
-    return Shot(point, ending, message, outcome.seconds, fired, unseen, suspects)
+    suspects = tuple(name for name in passes if outcome.saw(name, Event.REACHED)) if was_cut_off else (*fired, *unseen)
+    return VectorResult(point, status, message, outcome.seconds, fired, unseen, suspects)
 
 
-def _ending(point: Point, outcome: Outcome) -> tuple[Ending, str]:
+def _status(point: Point, outcome: Outcome) -> tuple[VectorStatus, str]:
     if outcome.status is Status.SKIPPED:
-        return Ending.INVALID, "the test skips it"
+        return VectorStatus.INVALID, "the test skips it"
     if outcome.status is Status.XFAILED:
-        return Ending.XFAIL, point.xfail or ""
+        return VectorStatus.XFAIL, point.xfail or ""
     if outcome.status is Status.PASSED:
-        return (Ending.PASS, "") if point.xfail is None else (Ending.XPASS, point.xfail)
+        return (VectorStatus.PASS, "") if point.xfail is None else (VectorStatus.XPASS, point.xfail)
     if outcome.message.startswith("[XPASS(strict)]"):
-        return Ending.XPASS, point.xfail or ""
-    endings: dict[How | None, Ending] = {How.CRASH: Ending.CRASH, How.TIMEOUT: Ending.HANG}
-    return endings.get(outcome.how, Ending.FAIL), outcome.message
+        return VectorStatus.XPASS, point.xfail or ""
+    statuses: dict[How | None, VectorStatus] = {How.CRASH: VectorStatus.CRASH, How.TIMEOUT: VectorStatus.HANG}
+    return statuses.get(outcome.how, VectorStatus.FAIL), outcome.message

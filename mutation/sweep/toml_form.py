@@ -1,14 +1,12 @@
 """Reads a space from a TOML file."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from ..errors import suggestion
-from ..files import read_toml
+from ..support.errors import suggestion
+from ..support.files import read_toml
 from .axes import SpaceError
 from .space import Space
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import passcov
-from passcov.report.wording import replay_command
+from passcov.report.messages import replay_command
 
 
 @pytest.fixture

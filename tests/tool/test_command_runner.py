@@ -5,7 +5,7 @@ import json
 import pytest
 from harness import verdicts
 
-from passcov.probe.junit import read_reports
+from passcov.runners.command.junit import read_reports
 
 pytestmark = pytest.mark.slow
 

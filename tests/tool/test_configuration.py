@@ -2,11 +2,13 @@
 
 import pytest
 
-from passcov.config import load_config, read_duration
-from passcov.errors import UsageError
-from passcov.files import replace_file
-from passcov.lock import Lock, Proof
-from passcov.words import How
+from passcov.config_file.keys import read_duration
+from passcov.config_file.load import load_config
+from passcov.model.enums import How
+from passcov.model.gate import Lock, Proof
+from passcov.project.lock_file import lock_text, read_lock
+from passcov.support.errors import UsageError
+from passcov.support.files import replace_file
 
 PASSES = '[[passes]]\nfind = "compiler:PASSES"\n'
 LOCK = 'format = 1\n[caught]\nfold = { test = "test_é.py::test_a", how = "assertion" }\n[gaps]\nfuse = "later"\n'
@@ -86,7 +88,7 @@ def test_files_read_the_same_as_editors_save_them(project, save):
     (project.root / "passcov.lock").write_bytes(save(LOCK))
     assert load_config(project.root).passes[0].find == ("compiler:PASSES",)
     expected = Lock({"fold": Proof(("test_é.py::test_a",), How.ASSERTION)}, {"fuse": "later"})
-    assert Lock.load(project.root / "passcov.lock") == expected
+    assert read_lock(project.root / "passcov.lock") == expected
 
 
 @pytest.mark.parametrize(
@@ -105,16 +107,16 @@ def test_files_read_the_same_as_editors_save_them(project, save):
 def test_a_lock_that_cannot_be_read_names_the_cause(project, data, message):
     (project.root / "passcov.lock").write_bytes(data)
     with pytest.raises(UsageError) as error:
-        Lock.load(project.root / "passcov.lock")
+        read_lock(project.root / "passcov.lock")
     assert message in str(error.value)
 
 
 def test_a_lock_keeps_any_text_on_one_line(tmp_path):
     odd = 'a.b@c "d" \\ \n\x7f\x1b é'
     lock = Lock({odd: Proof((odd, "second"), How.CRASH)}, {"z": odd, "a": "first"})
-    lock.save(tmp_path / "lock")
-    assert Lock.load(tmp_path / "lock") == lock
-    assert [line[:3] for line in lock.to_toml().splitlines()[3:]] == ["[ca", '"a.', "", "[ga", "a =", "z ="]
+    replace_file(tmp_path / "lock", lock_text(lock))
+    assert read_lock(tmp_path / "lock") == lock
+    assert [line[:3] for line in lock_text(lock).splitlines()[3:]] == ["[ca", '"a.', "", "[ga", "a =", "z ="]
 
 
 def test_a_file_is_replaced_whole_or_not_at_all(tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ import pytest
 from harness import REPOSITORY
 
 from passcov.cli import COMMANDS, main
-from passcov.config import PASS_KEYS, TOP_KEYS
+from passcov.config_file.keys import PASS_KEYS, TOP_KEYS
 
 pytestmark = pytest.mark.slow
 

@@ -1,7 +1,7 @@
 import pytest
 
-from passcov.trials import Sample
-from passcov.why.firings import Fate, fate_of
+from passcov.explain.firings import Fate, fate_of
+from passcov.model.trial import Sample
 
 
 @pytest.fixture

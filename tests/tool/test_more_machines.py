@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 from harness import TINY_CATCHERS, catchers, verdicts, wait_for
 
-from passcov import Result
+from passcov.model.result import Result
 
 
 def without_times(result):

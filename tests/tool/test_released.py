@@ -12,11 +12,12 @@ import pytest
 from harness import PROJECTS, verdicts
 
 from graphs import parse
-from passcov import Result
 from passcov.cli import main
-from passcov.config import PASS_KEYS, TOP_KEYS, load_config
-from passcov.lock import Lock
-from passcov.stamps import suite_stamp
+from passcov.config_file.keys import PASS_KEYS, TOP_KEYS
+from passcov.config_file.load import load_config
+from passcov.model.result import Result
+from passcov.project.lock_file import lock_text, read_lock
+from passcov.project.stamps import suite_stamp
 
 STORED = PROJECTS / "released"
 SURFACE = tomllib.loads(Path(__file__).with_name("released.toml").read_text(encoding="utf-8"))
@@ -78,7 +79,7 @@ def test_a_stored_result_opens_whole(file):
 
 
 def test_the_stored_lock_opens_whole():
-    assert Lock.load(STORED / "passcov.lock").to_toml() == stored("passcov.lock")
+    assert lock_text(read_lock(STORED / "passcov.lock")) == stored("passcov.lock")
 
 
 @pytest.mark.parametrize("file", ["written.graph", "optimized.graph"])

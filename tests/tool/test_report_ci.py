@@ -8,12 +8,13 @@ import pytest
 from harness import REPOSITORY
 from test_report_samples import code_blocks
 
-from passcov.lock import Lock, Proof
-from passcov.report.checks import checklist_of_ruling
+from passcov.decide.gate import rule
+from passcov.model.enums import How, Kind, Verdict
+from passcov.model.gate import Lock, Proof
+from passcov.model.result import BrokenMarker, MutantResult, PassResult, Result
+from passcov.project.lock_file import lock_text, read_lock
+from passcov.report.checks import checklist_of_gate
 from passcov.report.junit import junit_xml
-from passcov.result import BrokenMarker, MutantResult, PassResult, Result
-from passcov.study.ruling import rule
-from passcov.words import How, Kind, Verdict
 
 WORKFLOW = REPOSITORY / "examples/github/passcov.yml"
 LOCK = """
@@ -75,7 +76,7 @@ def test_each_standing_against_the_lock_has_its_place_in_junit():
     result = Result(
         passes=dict(zip(names, passes, strict=True)), broken_markers=(BrokenMarker("t.py::m", "new", "no"),)
     )
-    checklist = checklist_of_ruling(rule(result, Lock(locked, {"closed": "later"}), names, names), "passcov.lock")
+    checklist = checklist_of_gate(rule(result, Lock(locked, {"closed": "later"}), names, names), "passcov.lock")
     assert {name: case.tag for name, case in cases(junit_xml(checklist)).items()} == {
         **dict.fromkeys(["moved", "new", "closed"], "system-out"),
         **dict.fromkeys(["weaker", "uncaught", "gone", "t.py::m"], "failure"),
@@ -138,5 +139,5 @@ def test_the_commands_in_the_docs_run(project):
 
 
 def test_the_lock_in_the_docs_is_one(project):
-    lock = Lock.load(project.write("passcov.lock", code_blocks("ci.md", "toml")[0]).root / "passcov.lock")
-    assert lock.to_toml() == project.read("passcov.lock")
+    lock = read_lock(project.write("passcov.lock", code_blocks("ci.md", "toml")[0]).root / "passcov.lock")
+    assert lock_text(lock) == project.read("passcov.lock")

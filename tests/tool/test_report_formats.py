@@ -9,7 +9,7 @@ import pytest
 from markdown_it import MarkdownIt
 from test_report_samples import HOSTILE, Reporter, entry, every_verdict, hostile, minimal, mutant, result, save
 
-from passcov.report.wording import printable
+from passcov.support.text import printable
 
 TEST = ["test_a.py::test_one"]
 

@@ -5,9 +5,9 @@ import random
 import pytest
 from test_report_samples import entry, mutant, result, save
 
+from passcov.model.result import Result
 from passcov.report.insights import cautions, on_a_single_test, small_suite
-from passcov.report.page_data import group_of
-from passcov.result import Result
+from passcov.runners import file_of
 
 
 @pytest.fixture
@@ -64,4 +64,4 @@ def test_one_assertion_through_the_pipeline_leaves_nothing_to_caution(load):
     ],
 )
 def test_tests_are_grouped_by_file_and_lit_tests_by_folder(test, group):
-    assert group_of(test) == group
+    assert file_of(test) == group

@@ -7,7 +7,7 @@ import shutil
 import pytest
 from test_report_samples import HOSTILE, Reporter, entry, every_verdict, hostile, minimal, result, save
 
-from passcov.report.wording import printable
+from passcov.support.text import printable
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect

@@ -8,7 +8,7 @@ import pytest
 from harness import REPOSITORY, Done
 
 from passcov.cli import main
-from passcov.result import Result
+from passcov.model.result import Result
 
 HOSTILE = [
     "</script><script>window.hacked=1</script>",

@@ -12,10 +12,11 @@ from harness import REPOSITORY
 from jsonschema import Draft202012Validator
 from test_report_samples import code_blocks, every_verdict, hostile, minimal
 
-from passcov import config
-from passcov.errors import UsageError
-from passcov.result import BrokenMarker, Example, Excerpt, Lines, MutantResult, PassResult, Result
-from passcov.words import How, Kind, Verdict
+from passcov.config_file.keys import PASS_KEYS, TOP_KEYS
+from passcov.config_file.load import load_config
+from passcov.model.enums import How, Kind, Verdict
+from passcov.model.result import BrokenMarker, Example, Excerpt, Lines, MutantResult, PassResult, Result
+from passcov.support.errors import UsageError
 
 RESULT, CONFIG = (
     json.loads((files("passcov") / "schemas" / f"{name}.schema.json").read_text()) for name in ("result", "config")
@@ -41,8 +42,8 @@ def test_each_is_a_valid_schema(schema):
 
 
 def test_the_configuration_has_the_keys_that_passcov_reads():
-    assert set(CONFIG["properties"]) == set(config.TOP_KEYS)
-    assert set(CONFIG["$defs"]["passes"]["properties"]) == set(config.PASS_KEYS)
+    assert set(CONFIG["properties"]) == set(TOP_KEYS)
+    assert set(CONFIG["$defs"]["passes"]["properties"]) == set(PASS_KEYS)
 
 
 def test_the_result_has_the_keys_and_words_that_passcov_writes():
@@ -117,7 +118,7 @@ def test_the_schema_and_passcov_agree_on_a_configuration(tmp_path, top, entry, i
     document = {"passes": [{"find": "compiler:PASSES", **entry}], **top}
     (tmp_path / "passcov.toml").write_text(tomli_w.dumps(document), encoding="utf-8")
     try:
-        is_read = bool(config.load_config(tmp_path))
+        is_read = bool(load_config(tmp_path))
     except UsageError:
         is_read = False
     assert is_read == (not faults(CONFIG, document)) == is_right

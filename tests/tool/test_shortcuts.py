@@ -2,53 +2,58 @@
 
 import asyncio
 import os
+from pathlib import Path
 
 import pytest
 from harness import TINY_CATCHERS, catchers
 
-from passcov.lab.scheduler import Company, Scheduler
-from passcov.study import planning
-from passcov.study.observations import Observations
-from passcov.trials import Conduct, Outcome, Status
+from passcov.decide.baseline import baseline_of
+from passcov.decide.plan import batches, shared_batches
+from passcov.engine.scheduler import Scheduler
+from passcov.model.config import Config
+from passcov.model.suite import Collected, Suite
+from passcov.model.trial import Concurrency, Outcome, Purpose, SideEffect, Status, Trial, TrialRun
+from passcov.runners import RUNNERS
 
 
 def watched(seconds, sharers=()):
-    conduct = dict.fromkeys(sharers, Conduct.SHARES)
-    return Observations(
-        {test: Outcome(test, Status.PASSED, s, conduct=conduct.get(test, Conduct(0))) for test, s in seconds.items()}
-    )
+    effects = dict.fromkeys(sharers, SideEffect.SHARES)
+    outcomes = {t: Outcome(t, Status.PASSED, s, side_effects=effects.get(t, SideEffect(0))) for t, s in seconds.items()}
+    suite = Suite(Config(Path(), ()), RUNNERS["pytest"], 1, collection=Collected(tuple(seconds)))
+    return baseline_of(suite, [TrialRun(Trial(Purpose.BASELINE, None), outcomes)])
 
 
 def test_mutants_get_the_same_batch_where_its_control_costs_more_than_the_forks():
     wanted = {"x": ["a", "b", "c"], "y": ["b", "c", "d"]}
     slow, quick = (watched(dict.fromkeys("abcd", seconds)) for seconds in (0.2, 0.001))
-    assert planning.shared_batches(wanted, slow) == {"x": [("b", "c"), ("a",)], "y": [("b", "c"), ("d",)]}
-    assert planning.shared_batches(wanted, quick) == {"x": [("a", "b", "c")], "y": [("b", "c", "d")]}
+    assert shared_batches(wanted, slow) == {"x": [("b", "c"), ("a",)], "y": [("b", "c"), ("d",)]}
+    assert shared_batches(wanted, quick) == {"x": [("a", "b", "c")], "y": [("b", "c", "d")]}
 
 
 def test_a_file_that_uses_a_fixed_path_stays_together_and_apart_from_the_others():
     tests = ["a.py::test", "b.py::test_writes", "b.py::test_reads", "c.py::test"]
     seen = watched(dict.fromkeys(tests, 0.01), sharers=["b.py::test_writes"])
-    assert list(planning.batches(tests, seen)) == [(tests[1], tests[2]), (tests[0], tests[3])]
+    assert list(batches(tests, seen)) == [(tests[1], tests[2]), (tests[0], tests[3])]
 
 
 @pytest.mark.parametrize(
     ("is_hurried", "order"),
     [
-        (False, [Company.NO_SHARER, Company.ANY, Company.NONE]),
-        (True, [Company.NONE, Company.ANY, Company.NO_SHARER]),
+        (False, [Concurrency.SERIAL, Concurrency.SHARED, Concurrency.EXCLUSIVE]),
+        (True, [Concurrency.EXCLUSIVE, Concurrency.SHARED, Concurrency.SERIAL]),
     ],
 )
 def test_trials_that_take_turns_start_first_and_lone_ones_last_unless_time_is_short(is_hurried, order):
-    scheduler, started = Scheduler(1), []
-    scheduler.is_hurried = is_hurried
+    scheduler, started = Scheduler(1, is_hurried), []
 
-    async def trial(company, priority):
-        async with scheduler.job(company, priority):
-            started.append(company)
+    async def trial(concurrency, priority):
+        async with scheduler.job(concurrency, -priority):
+            started.append(concurrency)
 
     async def all_at_once():
-        await asyncio.gather(trial(Company.NO_SHARER, 1), trial(Company.ANY, 2), trial(Company.NONE, 3))
+        await asyncio.gather(
+            trial(Concurrency.SERIAL, 1), trial(Concurrency.SHARED, 2), trial(Concurrency.EXCLUSIVE, 3)
+        )
 
     asyncio.run(all_at_once())
     assert started == order

@@ -5,9 +5,9 @@ import shutil
 import pytest
 from harness import REPOSITORY
 
-from passcov.why.clues import clues
-from passcov.why.exploring import shrink, trim
-from passcov.why.spelling import block, quoted, spell
+from passcov.suggest.assertions import differing_words
+from passcov.suggest.codegen import block, quoted, spell
+from passcov.suggest.inputs import shrink, trim
 
 pytestmark = pytest.mark.slow
 
@@ -129,12 +129,12 @@ def test_any_text_stays_text_in_a_written_test(text):
 
 def test_clues_are_operations_and_never_the_names_of_values():
     on, off = "%7 = shl %a, 1\nret %7\n", "%2 = const 2\n%tmp = mul %a, %2\nret %tmp\n"
-    assert {(clue.word, clue.on, clue.off) for clue in clues(on, off)} == {
+    assert {(clue.word, clue.on, clue.off) for clue in differing_words(on, off)} == {
         ("shl", 1, 0),
         ("mul", 0, 1),
         ("const", 0, 1),
     }
-    assert clues("%1 = neg %a\n", "%2 = neg %a\n") == ()
+    assert differing_words("%1 = neg %a\n", "%2 = neg %a\n") == ()
 
 
 def test_trimming_keeps_the_definitions_that_the_rest_needs():

@@ -1,0 +1,125 @@
+"""What the baseline's trials add up to, and when the suite must be watched again."""
+
+from collections.abc import Collection, Generator, Sequence
+from dataclasses import replace
+
+from ..model.baseline import Baseline
+from ..model.result import Example
+from ..model.suite import Suite
+from ..model.trial import Concurrency, Outcome, Purpose, Sample, SideEffect, Status, Trial, TrialRun
+from ..support.errors import NoAnswerError
+from .noop import learn_noops
+
+_WORTH_SPLITTING_SECONDS = 0.4
+_LEAST_TEST_SECONDS = 0.001  # what a runner takes for a test that does nothing
+
+
+def whole_suite(suite: Suite, may_split: bool) -> Generator[Trial, Baseline, Baseline]:
+    """Yields trials, is sent what each adds up to, and returns the baseline to go by."""
+    alone = Trial(Purpose.BASELINE, suite.collection.tests, watch=True, fresh=True, concurrency=Concurrency.EXCLUSIVE)
+    may_split = may_split and suite.collection.forkable and not suite.runner.runs_tests_together
+    baseline = yield replace(alone, concurrency=Concurrency.SHARED) if may_split else alone
+    if baseline.red & baseline.outcomes.keys():
+        baseline = yield from _look_into_red(baseline, alone)
+    if not any(outcome.status is Status.PASSED for outcome in baseline.outcomes.values()):
+        first = next((f"; {o.test} fails with {o.message}" for o in baseline.outcomes.values() if o.failed), "")
+        raise NoAnswerError(f"no test passes, with every pass on{first}")
+    return baseline
+
+
+def _look_into_red(first: Baseline, alone: Trial) -> Generator[Trial, Baseline, Baseline]:
+    """A failure may come from splitting the run, from looking at IRs, or from chance."""
+    if first.was_split:
+        first = yield alone
+    red = tuple(test for test in first.runnable if test in first.red)
+    if not red:
+        return first
+    again = yield replace(alone, tests=red, watch=False, fresh=False)
+    recovered = again.outcomes.keys() - again.red
+    if not recovered:
+        return first
+    second = yield alone
+    flaky = first.red ^ second.red
+    if any(first.outcomes[test].events for test in recovered & second.red):
+        third = yield replace(alone, by_structure=True)
+        if recovered & second.red - third.red:
+            confirmed = yield replace(alone, by_structure=True)
+            return replace(third, flaky=flaky | (third.red ^ confirmed.red))
+    return replace(second, flaky=flaky)
+
+
+def forbids_splitting(outcome: Outcome) -> bool:
+    return outcome.failed or SideEffect.SHARES in outcome.side_effects
+
+
+def gain_by_splitting(count: int, done: Collection[Outcome], elapsed: float) -> float:
+    """The seconds that a trial of `count` tests has left, or 0 where a second process would not pay."""
+    if len(done) + 1 >= count:
+        return 0.0
+    set_up = max((outcome.shared_seconds for outcome in done), default=0.0)
+    if elapsed < _WORTH_SPLITTING_SECONDS / 2:
+        left = _LEAST_TEST_SECONDS * (count - len(done))
+    else:
+        left = (elapsed - set_up) / (len(done) + 1) * (count - len(done) - 1) - 2 * set_up
+    return left if left > _WORTH_SPLITTING_SECONDS else 0.0
+
+
+def lost_in_fork(run: TrialRun) -> str | None:
+    """The test that ended a fork, perhaps only because it is one."""
+    last = run.tests[-1] if run.tests else None
+    return last if last and run.trial.watch and not run.trial.fresh and run.outcomes[last].ended_process else None
+
+
+def baseline_of(suite: Suite, runs: Sequence[TrialRun]) -> Baseline:
+    """Joins the baseline's trials. Where a test ran twice, the first of the runs counts."""
+    collection, file_of = suite.collection, suite.runner.file_of
+    ran = {test: outcome for run in reversed(runs) for test, outcome in run.outcomes.items()}
+    at_import = [file for file in collection.files if file.events or file.side_effects & ~SideEffect.SHARES]
+    outcomes = {
+        test: _with_imports(_with_pool(ran[test], suite.pool_seconds), file_of(test), at_import)
+        for test in collection.tests
+        if test in ran
+    }
+    notes = (*collection.notes, *(note for run in runs for note in run.notes if not isinstance(note, Sample)))
+    # Whole files, since a test that only reads what its neighbour wrote is not noticed.
+    sharing = {file_of(test) for test, outcome in outcomes.items() if SideEffect.SHARES in outcome.side_effects}
+    return Baseline(
+        outcomes,
+        collection.files,
+        notes,
+        learn_noops(suite.catalog, notes),
+        _smallest_examples(runs),
+        lines=collection.lines.union(*(run.lines for run in runs)),
+        peak_memory=max((run.peak_memory for run in runs), default=0),
+        opening=next((run.tests for run in runs[:1] if run.trial.fresh and run.tests[:1] == collection.tests[:1]), ()),
+        in_sharing_files=frozenset(test for test in outcomes if file_of(test) in sharing),
+        by_structure=any(run.trial.by_structure for run in runs),
+    )
+
+
+def _with_pool(outcome: Outcome, pool_seconds: float) -> Outcome:
+    """A pool that an earlier test started is a shared fixture, which a trial must set up again."""
+    if SideEffect.USES_CHILD in outcome.side_effects and SideEffect.SPAWNS not in outcome.side_effects:
+        return replace(outcome, shared_seconds=outcome.shared_seconds + pool_seconds)
+    return outcome
+
+
+def _with_imports(outcome: Outcome, own_file: str, files: Sequence[Outcome]) -> Outcome:
+    """A test is credited with what ran when its file, or a conftest above it, was imported."""
+    for file in files:
+        if file.test in ("", ".", own_file) or outcome.test.startswith(file.test + "/"):
+            events = {name: outcome.events.get(name, 0) | bits for name, bits in file.events.items()}
+            side_effects = outcome.side_effects | (file.side_effects & ~SideEffect.SHARES)
+            outcome = replace(outcome, events={**outcome.events, **events}, side_effects=side_effects)
+    return outcome
+
+
+def _smallest_examples(runs: Sequence[TrialRun]) -> dict[str, Example]:
+    samples = [
+        (note.pass_name, Example(run.tests[note.position], note.before, note.after))
+        for run in runs
+        for note in run.notes
+        if isinstance(note, Sample) and note.position < len(run.tests)
+    ]
+    samples.sort(key=lambda sample: (len(sample[1].before) + len(sample[1].after), sample[1].test), reverse=True)
+    return dict(samples)

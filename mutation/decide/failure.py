@@ -1,0 +1,109 @@
+"""What it means that a test failed with a mutant."""
+
+import re
+from dataclasses import dataclass, field
+
+from ..model.trial import Concurrency, Event, Outcome, SideEffect, TrialRun, is_test
+from .knowledge import Catch, Control, Experiment, Finding, Knowledge
+from .limits import was_rushed
+
+_COLLISION = re.compile(r"in use|\block|exists|busy", re.IGNORECASE)
+_REPEATS_AFTER_COLLISION = 3
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Of a trial's failures, beside their control."""
+
+    finding: Finding = field(default_factory=Finding)
+    try_elsewhere: tuple[str, ...] = ()  # they fail here with or without the mutant
+    try_again: Control | None = None  # the trial was no fair match for its control
+
+
+def caused_failures(run: TrialRun, mutant: str) -> set[str]:
+    """The failures that the mutant can have caused, as against those from before it had done anything."""
+    files = (outcome for name, outcome in run.outcomes.items() if not is_test(name))
+    # The events of a process that died while collecting are lost with it.
+    has_acted = any(file.saw(mutant, Event.SWITCHED) or file.failed for file in files)
+    caused = set()
+    for outcome in run.outcomes.values():
+        has_acted = has_acted or outcome.saw(mutant, Event.SWITCHED)
+        if outcome.failed and has_acted:
+            caused.add(outcome.test)
+    return caused
+
+
+def usable_failures(run: TrialRun, known: Knowledge) -> list[Outcome]:
+    return [outcome for outcome in run.outcomes.values() if outcome.failed and known.is_usable(outcome.test)]
+
+
+def control_for(run: TrialRun, fresh: bool, known: Knowledge) -> Control | None:
+    """The same tests as far as the last failure, or None where nothing needs a control."""
+    failed = [failure.test for failure in usable_failures(run, known)]
+    if not failed:
+        return None
+    return Control(run.tests, fresh).up_to(failed[-1]) if is_test(failed[-1]) else Control((), fresh)
+
+
+def read_failures(
+    run: TrialRun, mutant: str, control: Control, control_run: TrialRun, known: Knowledge, control_came_first: bool
+) -> Reading:
+    if known.forks_fail and not run.trial.fresh:
+        return Reading(try_again=control)
+    caused = caused_failures(run, mutant)
+    catches, flaky, elsewhere, again = [], {}, [], None
+    for failure in usable_failures(run, known):
+        test = failure.test
+        assert failure.how
+        if not control_run.passes(test):
+            elsewhere.append(test)
+        elif was_rushed(failure, run, known):
+            again = control.up_to(test)
+        elif test in caused:
+            catches.append(Catch(test, failure.how, control, control_came_first))
+        else:
+            flaky[test] = f"it failed before {mutant} had done anything, and passed its control"
+    return Reading(Finding(flaky=flaky, catches=tuple(catches)), tuple(elsewhere), again)
+
+
+def find_passing_control(
+    test: str, failed_in: Control, failure: TrialRun, known: Knowledge
+) -> Experiment[tuple[Control | None, Finding]]:
+    """For a test that passed in the baseline and then failed a control: where it does pass, if anywhere."""
+    outcome = failure.outcome_of(test)
+    has_hung = outcome is not None and outcome.ended_process
+    if outcome and not has_hung and (yield failed_in.trial(Concurrency.EXCLUSIVE)).passes(test):
+        if _may_have_collided(outcome, failure, known) and (yield from _passes_alone(test, failed_in)):
+            return failed_in, Finding(is_collision=True)
+        return None, Finding(flaky={test: "it failed a control, and then passed the same one"})
+    for control in _other_controls(test, has_hung, known):
+        # Not the baseline's word for it: what that left on disk may be why the test fails now.
+        if control != failed_in and (yield control.trial()).passes(test):
+            return control, Finding(forks_fail=control == Control((test,), fresh=True))
+    return None, Finding(flaky={test: "it passed in the baseline, and never since"}, stopped_passing=frozenset([test]))
+
+
+def _may_have_collided(outcome: Outcome, run: TrialRun, known: Knowledge) -> bool:
+    """With another trial, where the probes cannot see."""
+    had_company = known.suite.jobs > 1 and run.trial.concurrency is not Concurrency.EXCLUSIVE
+    is_suspect = _COLLISION.search(outcome.message) or outcome.test in known.baseline.tests_that(SideEffect.SPAWNS)
+    return had_company and bool(is_suspect) and outcome.test not in known.baseline.sharers
+
+
+def _passes_alone(test: str, control: Control) -> Experiment[bool]:
+    for _ in range(_REPEATS_AFTER_COLLISION):
+        if not (yield control.trial(Concurrency.EXCLUSIVE)).passes(test):
+            return False
+    return True
+
+
+def _other_controls(test: str, has_hung: bool, known: Knowledge) -> list[Control]:
+    """Alone, after the earlier tests of its file, and after all earlier tests; in a fork, and then in a new process."""
+    runner, runnable = known.suite.runner, known.baseline.runnable
+    cases = [index for index, other in enumerate(runnable) if other == test]
+    cases = cases or [i for i, other in enumerate(runnable) if runner.function_of(other) == runner.function_of(test)]
+    earlier = (*runnable[: min(cases, default=0)], test)
+    in_file = tuple(other for other in earlier if runner.file_of(other) == runner.file_of(test))
+    forks = [Control(tests) for tests in ((test,), in_file, earlier)] if known.can_fork else []
+    fresh = [Control(tests, True) for tests in ((test,), earlier)] if known.suite.config.isolation != "fork" else []
+    return list(dict.fromkeys(fresh[:1] + forks + fresh if has_hung else forks + fresh))

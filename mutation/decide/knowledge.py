@@ -1,0 +1,131 @@
+"""What is known of the suite and of each mutant. It changes only by learning a `Finding` or a trial's run."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from ..model.baseline import Baseline
+from ..model.enums import How, pass_of
+from ..model.gate import Proof
+from ..model.suite import Suite
+from ..model.trial import Concurrency, Event, Purpose, Remark, Trial, TrialRun, is_test
+
+Value = TypeVar("Value")
+# Where each trial depends on the one before: it yields a trial, is sent its run, and returns what it found.
+Experiment = Generator[Trial, TrialRun, Value]
+
+
+@dataclass(frozen=True)
+class Control:
+    """The conditions of a trial without a mutant."""
+
+    tests: tuple[str, ...]
+    fresh: bool = False
+
+    def trial(self, concurrency: Concurrency = Concurrency.SHARED) -> Trial:
+        return Trial(Purpose.CONTROL, self.tests, fresh=self.fresh, concurrency=concurrency)
+
+    def up_to(self, test: str) -> Control:
+        return Control(self.tests[: self.tests.index(test) + 1] if test in self.tests else (test,), self.fresh)
+
+
+@dataclass(frozen=True)
+class Catch:
+    """A test that failed with the mutant, and passed this control."""
+
+    test: str
+    how: How
+    control: Control
+    control_came_first: bool = False  # it had already run, so it does not show that the test still passes
+
+
+@dataclass(frozen=True)
+class Finding:
+    # Of the suite:
+    flaky: Mapping[str, str] = field(default_factory=dict)  # each with what was seen
+    stopped_passing: frozenset[str] = frozenset()
+    is_collision: bool = False
+    forks_fail: bool = False
+    # Of one mutant:
+    catches: tuple[Catch, ...] = ()
+    disproved: frozenset[str] = frozenset()
+    repeated: frozenset[str] = frozenset()
+    proof: Proof | None = None
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    suite: Suite
+    baseline: Baseline = field(default_factory=Baseline)
+    flaky: frozenset[str] = frozenset()
+    stopped_passing: frozenset[str] = frozenset()  # passed in the baseline, and never since
+    has_met_collision: bool = False  # from then on, one trial runs at a time
+    forks_fail: bool = False
+    control_seconds: Mapping[str, float] = field(default_factory=dict)  # where a control took longer than the baseline
+
+    def learn(self, finding: Finding) -> Knowledge:
+        return replace(
+            self,
+            flaky=self.flaky.union(finding.flaky),
+            stopped_passing=self.stopped_passing | finding.stopped_passing,
+            has_met_collision=self.has_met_collision or finding.is_collision,
+            forks_fail=self.forks_fail or finding.forks_fail,
+        )
+
+    @property
+    def can_fork(self) -> bool:
+        return self.suite.collection.forkable and not self.forks_fail
+
+    def is_usable(self, test: str) -> bool:
+        return test not in self.baseline.red and test not in self.flaky
+
+    def is_in_baseline(self, control: Control) -> bool:
+        return control.fresh and control.tests == self.baseline.opening[: len(control.tests)]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What the trials have shown of one mutant."""
+
+    mutant: str
+    catches: Mapping[str, Catch] = field(default_factory=dict)
+    proof: Proof | None = None
+    tried: frozenset[str] = frozenset()
+    repeated: frozenset[str] = frozenset()  # catchers that have been run with it once more
+    switched_in: frozenset[str] = frozenset()
+    fired_anyway: frozenset[str] = frozenset()  # under a `switch`
+    failed_control: frozenset[str] = frozenset()  # tests that failed both with it and without
+    unswitched: str | None = None  # a test that called the pass in the baseline, and does not any more
+    remarks: Mapping[Event, str] = field(default_factory=dict)
+    met_whole_suite: bool = False
+    is_settled: bool = False  # all that could change its verdict has run
+
+    def learn(self, finding: Finding) -> Evidence:
+        catches = {test: catch for test, catch in self.catches.items() if test not in finding.disproved}
+        for catch in finding.catches:
+            if catch.test not in catches or catch.how.rank < catches[catch.test].how.rank:
+                catches[catch.test] = catch
+        return replace(
+            self, catches=catches, repeated=self.repeated | finding.repeated, proof=finding.proof or self.proof
+        )
+
+    def after(self, run: TrialRun) -> Evidence:
+        """After a trial in which it was on, perhaps among others."""
+        files = (outcome for name, outcome in run.outcomes.items() if not is_test(name))
+        is_on_from_start = any(file.saw(self.mutant, Event.SWITCHED) for file in files)
+        switched = [o for o in run.outcomes.values() if is_on_from_start or o.saw(self.mutant, Event.SWITCHED)]
+        remarks = (note for note in run.notes if isinstance(note, Remark) and note.pass_name == pass_of(self.mutant))
+        return replace(
+            self,
+            switched_in=self.switched_in.union(outcome.test for outcome in switched),
+            fired_anyway=self.fired_anyway.union(o.test for o in switched if o.saw(self.mutant, Event.FIRED)),
+            remarks={**self.remarks, **{remark.about: remark.text for remark in remarks}},
+        )
+
+    def catchers(self, known: Knowledge) -> dict[str, Catch]:
+        return {test: catch for test, catch in self.catches.items() if test not in known.flaky}
+
+    def standing_proof(self, known: Knowledge) -> Proof | None:
+        return self.proof if self.proof and self.proof.tests[-1] in self.catchers(known) else None

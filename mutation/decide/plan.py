@@ -1,0 +1,126 @@
+"""Which tests to run for a mutant, and in which trials."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from ..model.baseline import Baseline
+from ..model.catalog import Mutant, Observer, Pass, Switch
+from ..model.enums import Kind
+from ..model.trial import Event
+
+SLOW_SECONDS = 0.25  # a test this slow gets a trial of its own, which needs no control unless it fails
+FORK_SECONDS = 0.03
+BATCH_SECONDS = 1.0
+
+Batch = tuple[str, ...]  # the tests of one trial, in the suite's order
+
+
+@dataclass(frozen=True)
+class Plan:
+    suspects: tuple[str, ...] = ()  # run with the mutant alone
+    idle: tuple[str, ...] = ()  # run once, with all the mutants that are idle there
+    as_off: tuple[str, ...] = ()  # where `unwired` switches the very calls that `off` does
+
+
+def plan(mutant: Mutant, pass_: Pass, baseline: Baseline, share_with_off: bool) -> Plan:
+    unusable = baseline.red | baseline.flaky
+
+    def tests(events: Event) -> list[str]:
+        return [test for test in baseline.tests_where(mutant.name, events) if test not in unusable]
+
+    if mutant.kind.changes_a_condition:
+        return Plan(tuple(tests(Event.FIRED)))
+    if pass_.observer is Observer.NONE:
+        return Plan(tuple(test for test in baseline.runnable if test not in unusable))
+    reached = tests(Event.REACHED)
+    # A shared fixture and a `switch` both outlast a test, so they cannot join one test's group of idle passes.
+    suspects = set(reached if pass_.switch is not Switch.PROBE else tests(Event.FIRED | Event.BLIND | Event.IN_FIXTURE))
+    as_off = set()
+    if mutant.kind is Kind.UNWIRED and share_with_off:
+        as_off = set(reached) - set(baseline.tests_where(pass_.name, Event.DIRECT))
+    own = [test for test in reached if test not in as_off]
+    return Plan(
+        suspects=tuple(test for test in own if test in suspects),
+        idle=tuple(test for test in own if test not in suspects),
+        as_off=tuple(test for test in reached if test in as_off),
+    )
+
+
+def batches(tests: Sequence[str], baseline: Baseline) -> Iterator[Batch]:
+    """Trials that use a fixed path or port must take turns, so the tests of other files are kept out of them."""
+    for takes_turns in (True, False):
+        yield from _sized([test for test in tests if (test in baseline.in_sharing_files) == takes_turns], baseline)
+
+
+def _sized(tests: Sequence[str], baseline: Baseline) -> Iterator[Batch]:
+    """Trials of a size that spreads over the jobs, without setting shared fixtures up too often."""
+    batch: list[str] = []
+    seconds = set_up = 0.0
+    for test in tests:
+        outcome = baseline.outcomes[test]
+        if outcome.seconds > SLOW_SECONDS + 2 * outcome.shared_seconds:
+            yield (test,)
+            continue
+        batch.append(test)
+        seconds, set_up = seconds + outcome.seconds, max(set_up, outcome.shared_seconds)
+        if seconds > BATCH_SECONDS + 8 * set_up:
+            yield tuple(batch)
+            batch, seconds, set_up = [], 0.0, 0.0
+    if batch:
+        yield tuple(batch)
+
+
+def shared_batches(wanted: Mapping[str, Sequence[str]], baseline: Baseline) -> dict[str, list[Batch]]:
+    """Each mutant's tests in batches. Mutants that run the very same batch share its control."""
+    mutants_in: dict[str, list[str]] = defaultdict(list)
+    for mutant, tests in wanted.items():
+        for test in tests:
+            mutants_in[test].append(mutant)
+    tests_of: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for test in baseline.in_order(mutants_in):
+        tests_of[tuple(mutants_in[test])].append(test)
+    planned: dict[str, list[Batch]] = {mutant: [] for mutant in wanted}
+    shared: set[str] = set()
+    for mutants, tests in tests_of.items():
+        for batch in batches(tests, baseline):
+            if _is_worth_sharing(batch, len(mutants), baseline):
+                shared.update(batch)
+                for mutant in mutants:
+                    planned[mutant].append(batch)
+    for mutant, tests in wanted.items():
+        planned[mutant] += batches([test for test in tests if test not in shared], baseline)
+    return planned
+
+
+def _is_worth_sharing(batch: Sequence[str], mutants: int, baseline: Baseline) -> bool:
+    """It saves the work of all controls but one, and costs the start of that one and of a trial for each mutant."""
+    work = sum(baseline.outcomes[test].seconds for test in batch)
+    start = FORK_SECONDS + baseline.cost(batch) - work
+    return work * (mutants - 1) > start * (mutants + 1)
+
+
+def all_off_parts(reaching: Collection[str], baseline: Baseline, jobs: int) -> list[Batch]:
+    """Every test that a mutant can affect, each after all the earlier ones that reach it, shared out among the jobs."""
+    start = min(map(baseline.position.__getitem__, reaching), default=0)
+    tests = [test for test in baseline.runnable if baseline.position[test] >= start]
+    others = [test for test in tests if test not in reaching]
+    repeated, shared_out = baseline.cost(reaching), baseline.cost(others)
+    count = max(1, min(jobs, int(shared_out / (repeated + SLOW_SECONDS))))
+    part_of, seconds = {}, 0.0
+    for test in others:
+        part_of[test] = min(count - 1, int(count * seconds / (shared_out or 1)))
+        seconds += baseline.outcomes[test].seconds
+    return [tuple(test for test in tests if part_of.get(test, part) == part) for part in range(count)]
+
+
+def cheapest_first(tests: Sequence[str], baseline: Baseline) -> Iterator[Batch]:
+    """Trials of growing size, for a search that ends at its first catch. Each keeps the suite's order."""
+    ordered = sorted(tests, key=lambda test: baseline.cost([test]))
+    allowance = 0.05
+    while ordered:
+        count, seconds = 1, baseline.outcomes[ordered[0]].seconds
+        while count < len(ordered) and (seconds := seconds + baseline.outcomes[ordered[count]].seconds) < allowance:
+            count += 1
+        yield baseline.in_order(ordered[:count])
+        ordered, allowance = ordered[count:], min(allowance * 4, 2 * BATCH_SECONDS)

@@ -1,0 +1,109 @@
+"""The check that a test fails with a pass off and passes with it on, and the proof that `caught` rests on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from ..model.enums import How
+from ..model.gate import Proof
+from ..model.trial import Concurrency, Patience, Purpose, Trial, TrialRun, is_test, only_tests
+from .failure import caused_failures
+from .knowledge import Catch, Control, Evidence, Experiment, Finding, Knowledge
+from .minimize import drop_runs
+
+_FEW_CATCHERS = 3
+_CHEAP_SECONDS = 0.25
+
+
+class Step(Enum):
+    OFF = auto()  # with the mutant, where the test must fail
+    ON = auto()  # without it, where it must pass
+
+
+@dataclass(frozen=True)
+class OffOn:
+    """How far a check came."""
+
+    holds: bool
+    how: How | None  # the test failed with the mutant, if it did
+    last: TrialRun
+
+
+def off_on(trial: Trial, test: str, steps: Sequence[Step]) -> Experiment[OffOn]:
+    """Takes the steps in turn, until one goes wrong. `trial` has the one mutant, and is also the control's pattern."""
+    (mutant,) = trial.mutants
+    control = replace(trial, mutants=frozenset(), fresh=trial.fresh or not is_test(test))
+    how = None
+    for step in steps:
+        run = yield trial if step is Step.OFF else control
+        outcome = run.outcome_of(test)
+        if step is Step.ON:
+            holds = run.passes(test)
+        # Only a long wait tells a hang from a test that has become slow.
+        elif outcome is None or (outcome.how is How.TIMEOUT and trial.patience is not Patience.LONG):
+            holds = False
+        elif holds := outcome.test in caused_failures(run, mutant):
+            how = outcome.how
+        if not holds:
+            break
+    return OffOn(holds, how, run)
+
+
+def proof_trial(mutant: str, tests: Sequence[str], how: How, fresh: bool = False) -> Trial:
+    """Nothing runs beside it, so no neighbour can cause its failure."""
+    patience = Patience.LONG if how is How.TIMEOUT else Patience.GENEROUS
+    trial = Trial(Purpose.PROOF, only_tests(tests), frozenset([mutant]), fresh=fresh, patience=patience)
+    return replace(trial, concurrency=Concurrency.EXCLUSIVE)
+
+
+def next_experiment(evidence: Evidence, known: Knowledge) -> Experiment[Finding] | None:
+    """Towards the best proof that stands; None where that is found, or there is none."""
+    catches = list(evidence.catchers(known).values())
+    # A flake is a likelier cause of few catches than of many, so where it costs little, they must fail once more.
+    doubted = (
+        [catch for catch in catches if catch.test not in evidence.repeated] if len(catches) <= _FEW_CATCHERS else []
+    )
+    for control in dict.fromkeys(catch.control for catch in doubted):
+        together = [catch for catch in doubted if catch.control == control]
+        is_cheap = known.baseline.cost(control.tests) < _CHEAP_SECONDS and not control.fresh
+        if is_cheap and not any(catch.how.ends_process for catch in together):
+            return _repeat(evidence.mutant, control, [catch.test for catch in together])
+    best = min(catches, key=lambda c: (c.how.rank, known.baseline.cost([c.test]), c.test), default=None)
+    proof = evidence.standing_proof(known)
+    return None if best is None or (proof and proof.how.rank <= best.how.rank) else _prove(evidence.mutant, best)
+
+
+def _repeat(mutant: str, control: Control, catchers: Sequence[str]) -> Experiment[Finding]:
+    run = yield Trial(Purpose.PROOF, control.tests, frozenset([mutant]))
+    passed = (test for test in catchers if test in control.tests and run.passes(test))
+    return Finding(
+        flaky=dict.fromkeys(passed, f"it failed with {mutant}, and then passed"), repeated=frozenset(catchers)
+    )
+
+
+def _prove(mutant: str, catch: Catch) -> Experiment[Finding]:
+    """After the search's off and on, once more off and on: for the test alone, or else after those before it."""
+    test, sequence = catch.test, catch.control.up_to(catch.test).tests
+    # A control from before the mutant's trial does not count as its "on".
+    steps = [Step.ON, Step.OFF, Step.ON] if catch.control_came_first else [Step.OFF, Step.ON]
+    is_timeout = catch.how is How.TIMEOUT
+
+    def check(tests: Sequence[str], steps: Sequence[Step], fresh: bool = catch.control.fresh) -> Experiment[OffOn]:
+        return off_on(proof_trial(mutant, tests, catch.how, fresh), test, steps)
+
+    def holds_after(earlier: tuple[str, ...]) -> Experiment[bool]:
+        return (yield from check((*earlier, test), steps)).holds
+
+    is_second_try = len(sequence) > 1
+    # A fork is quicker, and its control will tell.
+    if is_second_try and (yield from check([test], steps, catch.control.fresh and catch.how.ends_process)).holds:
+        return Finding(proof=Proof((test,), catch.how))
+    # A second try must not be a flake's second chance.
+    checked = yield from check(sequence, [Step.OFF, *steps] if is_second_try and not is_timeout else steps)
+    if checked.holds:
+        # Earlier tests that the catch does not need are dropped, so that the lock's line stays short.
+        earlier = sequence[:-1] if is_timeout else (yield from drop_runs(sequence[:-1], holds_after))
+        return Finding(proof=Proof((*earlier, test), catch.how))
+    is_only_slow = is_timeout and checked.how is None
+    flaky = {} if is_only_slow else {test: f"it caught {mutant} once, and not in the proof"}
+    return Finding(flaky=flaky, disproved=frozenset([test]))

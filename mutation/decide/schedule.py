@@ -1,0 +1,62 @@
+"""When a trial starts, beside which others, and in what kind of process."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..model.catalog import Switch
+from ..model.trial import Concurrency, Purpose, Trial
+from .knowledge import Knowledge
+from .limits import limits_for
+
+_URGENT = 1e6
+
+
+class Place(NamedTuple):
+    """In the queue. The least goes first."""
+
+    rank: float
+    arrival: int
+
+
+def concurrency_of(trial: Trial, known: Knowledge) -> Concurrency:
+    if trial.concurrency is Concurrency.EXCLUSIVE or known.has_met_collision:
+        return Concurrency.EXCLUSIVE
+    return trial.concurrency if known.baseline.sharers.isdisjoint(_tests(trial, known)) else Concurrency.SERIAL
+
+
+def rank_of(trial: Trial, known: Knowledge) -> float:
+    """The longest first, so that the jobs end together. Urgent trials come before those, the shortest first."""
+    cost = known.baseline.cost(_tests(trial, known))
+    return cost - _URGENT if trial.is_urgent else -cost
+
+
+def next_to_start(
+    waiting: Mapping[Concurrency, Place], running: Collection[Concurrency], is_hurried: bool
+) -> Concurrency | None:
+    """Whose turn it is at a free job, given the first of each queue. In a hurry, verdicts come before busy jobs."""
+    if Concurrency.EXCLUSIVE in running:
+        return None
+    # Serial trials take turns, so any that were left for the end would keep the other jobs idle.
+    kinds = [Concurrency.SHARED] if Concurrency.SERIAL in running else [Concurrency.SERIAL, Concurrency.SHARED]
+    ready = [kind for kind in kinds if kind in waiting]
+    # Emptying the machine for an exclusive trial wastes it, so those wait for the end.
+    if Concurrency.EXCLUSIVE in waiting and (is_hurried or not ready):
+        return None if running else Concurrency.EXCLUSIVE
+    if not ready:
+        return None
+    return min(ready, key=waiting.__getitem__) if is_hurried else ready[0]
+
+
+def prepare(trial: Trial, known: Knowledge) -> Trial:
+    """The trial as it is to run, by what is known at the moment when it gets its job."""
+    suite = known.suite
+    switches_at_launch = any(suite.catalog.switch_of(name) is Switch.LAUNCH for name in trial.mutants)
+    fresh = trial.fresh or not known.can_fork or switches_at_launch or suite.acts_at_import(trial.mutants)
+    shares_cores = trial.shares_cores or trial.purpose not in (Purpose.BASELINE, Purpose.EXPERIMENT)
+    trial = replace(trial, fresh=fresh, shares_cores=shares_cores, noops=known.baseline.noops)
+    return trial if trial.limits else replace(trial, limits=limits_for(trial, known))
+
+
+def _tests(trial: Trial, known: Knowledge) -> tuple[str, ...]:
+    return known.baseline.runnable if trial.tests is None else trial.tests

@@ -1,0 +1,153 @@
+"""What the search for a mutant's catchers must still run, by what it has found so far."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from enum import Enum, auto
+
+from ..model.baseline import Baseline
+from ..model.catalog import Mutant
+from ..model.enums import How, Kind, kind_of, pass_of
+from ..model.trial import Event, Purpose, Trial, TrialRun
+from .failure import control_for, usable_failures
+from .knowledge import Evidence, Experiment, Knowledge
+from .minimize import drop_each
+from .plan import Plan, batches, plan
+
+_FEW_ENOUGH = 2  # mutants, to try one by one
+_MOST_RETRIES = 20
+
+Groups = Mapping[str, Sequence[str]]  # each test's mutants
+
+
+class Depth(Enum):
+    """When the search for a mutant's catchers ends."""
+
+    FIRST = auto()
+    ASSERTION = auto()  # at the first that fails by an assertion
+    ALL = auto()
+    EXHAUSTIVE = auto()  # every test, in a fresh process for each mutant
+
+
+def plans_for(mutants: Sequence[Mutant], known: Knowledge, depth: Depth) -> dict[str, Plan]:
+    names, catalog = {mutant.name for mutant in mutants}, known.suite.catalog
+
+    def shares_with_off(name: str) -> bool:
+        return depth is Depth.ALL and name in names and not runs_whole_suite(name, known, depth)
+
+    return {m.name: plan(m, catalog.pass_of(m.name), known.baseline, shares_with_off(m.pass_name)) for m in mutants}
+
+
+def runs_whole_suite(mutant: str, known: Knowledge, depth: Depth) -> bool:
+    """There is no telling which tests depend on what a pass did at import."""
+    return depth is Depth.EXHAUSTIVE or known.suite.acts_at_import([mutant])
+
+
+def is_satisfied(evidence: Evidence, known: Knowledge, depth: Depth) -> bool:
+    hows = {catch.how for catch in evidence.catchers(known).values()}
+    if depth is Depth.FIRST:
+        return bool(hows - {How.TIMEOUT})  # any other proof is quicker than a timeout's
+    return depth is Depth.ASSERTION and How.ASSERTION in hows
+
+
+def untried(tests: Iterable[str], evidence: Evidence) -> tuple[str, ...]:
+    return tuple(test for test in tests if test not in evidence.tried)
+
+
+def with_work_of_off(evidence: Evidence, off: Evidence, tests: Collection[str]) -> Evidence:
+    """For `unwired`, in the tests where it switches the very calls that `off` does."""
+    return replace(
+        evidence,
+        catches={**evidence.catches, **{test: off.catches[test] for test in tests if test in off.catches}},
+        switched_in=evidence.switched_in | off.switched_in.intersection(tests),
+        failed_control=evidence.failed_control | off.failed_control.intersection(tests),
+        remarks={**off.remarks, **evidence.remarks},
+    )
+
+
+def tests_to_retry(evidence: Evidence, plan: Plan, known: Knowledge, depth: Depth) -> list[str]:
+    """A test that did not call the pass again may have used what the test before it left in memory."""
+    if evidence.catchers(known) or runs_whole_suite(evidence.mutant, known, depth):
+        return []
+    fired = set(known.baseline.tests_where(evidence.mutant, Event.FIRED | Event.BLIND))
+    reached = (*plan.suspects, *plan.as_off, *plan.idle)
+    owed = [test for test in reached if test in fired] or ([] if evidence.switched_in else reached[:1])
+    return [test for test in owed if test not in evidence.switched_in][:_MOST_RETRIES]
+
+
+# Tests in which a pass is called and idle can still catch it. Each runs once, with all its idle passes off.
+
+
+def idle_groups(plans: Mapping[str, Plan], evidence: Mapping[str, Evidence], known: Knowledge, depth: Depth) -> Groups:
+    groups: dict[str, list[str]] = defaultdict(list)
+    for name, plan_ in plans.items():
+        is_left_to_all_off = depth is not Depth.ALL and needs_all_off(evidence[name], known)
+        if not (
+            runs_whole_suite(name, known, depth) or is_satisfied(evidence[name], known, depth) or is_left_to_all_off
+        ):
+            for test in plan_.idle:
+                groups[test].append(name)
+    return groups
+
+
+def idle_trials(groups: Groups, baseline: Baseline) -> Iterator[Trial]:
+    for tests in batches(baseline.in_order(groups), baseline):
+        yield Trial(Purpose.SEARCH, tests, mutants_by_test={test: frozenset(groups[test]) for test in tests})
+
+
+def switched_and_passed(run: TrialRun) -> dict[str, list[str]]:
+    """The tests that each mutant of an idle trial acted in, to no harm."""
+    tests: dict[str, list[str]] = defaultdict(list)
+    for test, outcome in run.outcomes.items():
+        for mutant in () if outcome.failed else run.trial.mutants_by_test.get(test, ()):
+            if outcome.saw(mutant, Event.SWITCHED):
+                tests[mutant].append(test)
+    return tests
+
+
+def narrowed(failed: Groups) -> tuple[Groups, list[Groups]]:
+    """The groups that are small enough to try each mutant alone, and the two halves of the others."""
+    small = {test: mutants for test, mutants in failed.items() if len(mutants) <= _FEW_ENOUGH}
+    large = {test: halves(mutants) for test, mutants in failed.items() if test not in small}
+    return small, [{test: pair[side] for test, pair in large.items()} for side in (0, 1) if large]
+
+
+def halves(mutants: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
+    return mutants[: len(mutants) // 2], mutants[len(mutants) // 2 :]
+
+
+# The all-off trial runs the suite with every uncaught mutant on. It finds tests that only read what another compiled.
+
+
+def needs_all_off(evidence: Evidence, known: Knowledge) -> bool:
+    return (
+        kind_of(evidence.mutant) in (Kind.OFF, Kind.UNWIRED)
+        and not evidence.met_whole_suite
+        and not evidence.catchers(known)
+        and Event.NO_NOOP not in evidence.remarks
+        and bool(known.baseline.tests_where(evidence.mutant, Event.REACHED))
+    )
+
+
+def stood_for(uncaught: Collection[str]) -> list[str]:
+    """`off` switches all that `unwired` does, so where both are uncaught, one stands for both."""
+    return [name for name in uncaught if kind_of(name) is Kind.UNWIRED and pass_of(name) in uncaught]
+
+
+def all_off_trial(mutants: Iterable[str], tests: tuple[str, ...]) -> Trial:
+    return Trial(Purpose.SEARCH, tests, frozenset(mutants), is_urgent=True)
+
+
+def smallest_cover(mutants: Sequence[str], tests: tuple[str, ...], known: Knowledge) -> Experiment[tuple[str, ...]]:
+    """The fewest of the mutants that fail one of the tests together, or none if its control fails too."""
+
+    def fails(some: tuple[str, ...]) -> Experiment[bool]:
+        return bool(usable_failures((yield all_off_trial(some, tests)), known))
+
+    needed = yield from drop_each(mutants, fails, least=2)
+    run = yield all_off_trial(needed, tests)
+    if control := control_for(run, False, known):
+        control_run = yield control.trial()
+        if all(control_run.passes(failure.test) for failure in usable_failures(run, known)):
+            return needed
+    return ()

@@ -1,0 +1,192 @@
+"""Follows the `find` of a `[[passes]]` entry to the things that it names."""
+
+import ast
+import inspect
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from types import FunctionType, MethodType, ModuleType
+from typing import Any
+
+from ..model.catalog import Locator
+from ..model.config import PassSpec
+from ..support.errors import UsageError
+from .objects import attribute, import_module, is_container, leaves, load, unwrap
+from .source import Definition, Source, name_of, source_of
+
+
+@dataclass(frozen=True)
+class Written:
+    """A definition that only the source shows: one inside a function, or one that its decorator swallowed."""
+
+    module: str
+    source: Source
+    node: Definition
+
+
+@dataclass(frozen=True)
+class Match:
+    value: Any  # a function, a class, an object, or a `Written`
+    locator: Locator | None
+    label: str
+    module: str
+    spec: PassSpec
+
+
+def search(spec: PassSpec) -> list[Match]:
+    matches = []
+    for pattern in spec.find:
+        module_pattern, _, name = pattern.partition(":")
+        found = [
+            match
+            for module in _modules(module_pattern, spec.optional)
+            for match in _in_module(module, name, spec, must_exist="*" not in module_pattern)
+        ]
+        if not found and not spec.optional:
+            hint = (
+                f" with a method {' or '.join(spec.method)}" if spec.method else "; classes and objects need `method`"
+            )
+            raise UsageError(f"`find = {pattern!r}` matches nothing{hint}")
+        matches += found
+    return matches
+
+
+def _modules(pattern: str, optional: bool) -> Iterator[ModuleType]:
+    if "*" not in pattern:
+        yield import_module(pattern)
+        return
+    package = pattern.partition("*")[0].rpartition(".")[0]
+    if not package:
+        raise UsageError(f"`find` must name a package before any *, unlike {pattern!r}")
+    names = {
+        ".".join([package, *file.relative_to(folder).with_suffix("").parts]).removesuffix(".__init__")
+        for folder in getattr(import_module(package), "__path__", ())
+        for file in Path(folder).rglob("*.py")
+    }
+    for name in sorted(names):
+        if fnmatchcase(name, pattern) and not name.endswith("__main__") and all(map(str.isidentifier, name.split("."))):
+            try:
+                yield import_module(name)
+            except UsageError:
+                if not optional:
+                    raise
+
+
+def _in_module(module: ModuleType, name: str, spec: PassSpec, must_exist: bool) -> Iterator[Match]:
+    source = source_of(getattr(module, "__file__", None) or "")
+    if "*" in name:
+        yield from (_decorated if spec.decorated_by else _wildcard)(module, source, name, spec)
+        return
+    dotted = name.removesuffix("()")
+    node = source.named(dotted) if source else None
+    written = Written(module.__name__, source, node) if source and node else None
+    try:
+        value, locator = _follow(module, dotted)
+    except UsageError:
+        if written:
+            yield Match(written, None, name, module.__name__, spec)
+        elif must_exist:
+            raise
+        return
+    if name.endswith("()"):
+        value, locator = _call(value, f"{module.__name__}:{name}"), locator.then("call")
+    elif written and _hides(value, written):
+        value = written
+    if not is_container(value) or _has_method(value, spec):
+        yield Match(value, locator, dotted.rpartition(".")[2], module.__name__, spec)
+        return
+    for leaf, way, inner in leaves(value, locator, dotted):
+        yield from _from_registry(leaf, way, inner, module.__name__, spec)
+
+
+def _follow(module: ModuleType, dotted: str) -> tuple[Any, Locator]:
+    value: Any = module
+    locator = Locator(module.__name__)
+    for part in dotted.split("."):
+        value, locator = attribute(value, part, f"{module.__name__}:{dotted}"), locator.then("attribute", part)
+    if isinstance(value, ModuleType):  # a submodule that hides the function of its own name
+        return _follow(value, dotted.rpartition(".")[2])
+    return value, locator
+
+
+def _hides(value: Any, written: Written) -> bool:
+    """Whether a decorator put something in the definition's place from which there is no way back to it."""
+    if not getattr(written.node, "decorator_list", None):
+        return False
+    if isinstance(written.node, ast.ClassDef):
+        return not (isinstance(value, type) and value.__module__ == written.module)
+    inner = unwrap(value, name_of(written.node))
+    return not (isinstance(inner, FunctionType) and written.source.function_of(inner.__code__) is written.node)
+
+
+def _call(function: Any, name: str) -> Any:
+    try:
+        return function()
+    except Exception as error:
+        raise UsageError(f"calling {name} failed: {type(error).__name__}: {error}") from None
+
+
+def _from_registry(value: Any, locator: Locator | None, label: str, module: str, spec: PassSpec) -> Iterator[Match]:
+    if isinstance(value, FunctionType) and spec.fires != "matched" and not inspect.signature(value).parameters:
+        # A pass needs an IR, so this is a lazy registry's loader. Only a rule can do without one.
+        value, locator = _call(value, f"the loader of {label!r}"), locator and locator.then("call")
+    if _has_method(value, spec) or (callable(value) and not (spec.method and isinstance(value, type))):
+        yield Match(value, locator, label, module, spec)
+
+
+def _has_method(value: Any, spec: PassSpec) -> bool:
+    return any(callable(getattr(value, method, None)) for method in spec.method)
+
+
+def _wildcard(module: ModuleType, source: Source | None, pattern: str, spec: PassSpec) -> Iterator[Match]:
+    prefix, _, last = pattern.rpartition(".")
+    holder, locator = _follow(module, prefix) if prefix else (module, Locator(module.__name__))
+    base = load(spec.type) if spec.type else None
+    if base is not None and not isinstance(base, type):
+        raise UsageError(f"`type = {spec.type!r}` is not a class")
+    for name in list(vars(holder)):
+        if not fnmatchcase(name, last) or (name.startswith("_") and not last.startswith("_")):
+            continue
+        value = getattr(holder, name)
+        if _is_wanted(value, name, module, source, spec, base) and (not spec.where or load(spec.where)(value)):
+            yield Match(value, locator.then("attribute", name), name, module.__name__, spec)
+
+
+def _is_wanted(
+    value: Any, name: str, module: ModuleType, source: Source | None, spec: PassSpec, base: type | None
+) -> bool:
+    if isinstance(value, type):
+        is_kind = issubclass(value, base) and value is not base if base else bool(spec.method)
+        methods = [getattr(value, method, None) for method in spec.method or ("__call__",)]
+        works = any(callable(method) and not getattr(method, "__isabstractmethod__", False) for method in methods)
+        return is_kind and works and value.__module__ == module.__name__
+    if base:
+        return isinstance(value, base) and source is not None and _binds(source, name)
+    inner = unwrap(value)
+    if spec.method or not isinstance(inner, FunctionType | MethodType):
+        return False
+    is_made_here = "<locals>" in inner.__qualname__ and source is not None and _binds(source, name)
+    return inner.__module__ == module.__name__ or is_made_here
+
+
+def _binds(source: Source, name: str) -> bool:
+    """Whether the module itself defines or assigns the name, and does not merely import it."""
+    stored = (node for statement in source.tree.body for node in ast.walk(statement) if isinstance(node, ast.Name))
+    return source.named(name) is not None or any(n.id == name and isinstance(n.ctx, ast.Store) for n in stored)
+
+
+def _decorated(module: ModuleType, source: Source | None, pattern: str, spec: PassSpec) -> Iterator[Match]:
+    if source is None or spec.decorated_by is None:
+        return
+    wanted = spec.decorated_by.rpartition(":")[2].rpartition(".")[2]
+    for node, qualified in source.qualified_names.items():
+        decorators = [item.func if isinstance(item, ast.Call) else item for item in getattr(node, "decorator_list", ())]
+        # Under `import x as y`, the module's variable still knows the decorator's own name.
+        spellings = [ast.unparse(decorator).rpartition(".")[2] for decorator in decorators]
+        names = {*spellings, *(getattr(vars(module).get(word), "__name__", None) for word in spellings)}
+        if wanted in names and fnmatchcase(qualified.replace(".<locals>", ""), pattern):
+            value = vars(module).get(qualified)
+            written = Written(module.__name__, source, node)
+            locator = Locator(module.__name__).then("attribute", qualified) if value is not None else None
+            yield Match(written if _hides(value, written) else value, locator, name_of(node), module.__name__, spec)

@@ -1,0 +1,158 @@
+"""Looks through decorators and containers, and tells similar objects apart."""
+
+import importlib
+import sys
+from collections.abc import Iterator, Mapping, Sequence, Set
+from contextlib import suppress
+from enum import Enum
+from functools import partial, reduce
+from types import FunctionType, MethodType, ModuleType
+from typing import Any
+
+from ..model.catalog import Locator
+from ..support.errors import UsageError, suggestion
+
+_MAX_WRAPPING = 6
+
+
+def import_module(name: str) -> ModuleType:
+    try:
+        return importlib.import_module(name)
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # also SystemExit, and pytest's skips
+        cause = " ".join(f"{type(error).__name__}: {error}".split())
+        raise UsageError(f"the module {name!r} does not import: {cause}") from None
+
+
+def load(reference: str) -> Any:
+    """The object that `module:dotted.name` names."""
+    module, _, dotted = reference.partition(":")
+    return reduce(lambda holder, name: attribute(holder, name, reference), dotted.split("."), import_module(module))
+
+
+def attribute(holder: Any, name: str, reference: str) -> Any:
+    if not hasattr(holder, name):
+        known = (other for other in dir(holder) if not other.startswith("__"))
+        raise UsageError(f"{reference!r} matches nothing: there is no {name!r}{suggestion(name, known)}")
+    return getattr(holder, name)
+
+
+def attributes_of(value: Any) -> dict[str, Any]:
+    """An object's own state, read without running any of its code."""
+    state: dict[str, Any] = {}
+    with suppress(AttributeError, TypeError):
+        state.update(object.__getattribute__(value, "__dict__"))
+    for kind in type(value).__mro__:
+        if "__slots__" in vars(kind):
+            for name, slot in vars(kind).items():
+                if type(slot).__name__ == "member_descriptor":
+                    with suppress(AttributeError):
+                        state[name] = slot.__get__(value)
+    return state
+
+
+def captured_by(function: FunctionType) -> dict[str, Any]:
+    """What a closure holds: its free variables and its defaults."""
+    code = function.__code__
+    defaults = function.__defaults__ or ()
+    names = code.co_varnames[code.co_argcount - len(defaults) : code.co_argcount]
+    state = {**dict(zip(names, defaults, strict=False)), **(function.__kwdefaults__ or {})}
+    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):
+            state[name] = cell.cell_contents
+    return state
+
+
+def unwrap(value: Any, name: str | None = None) -> Any:
+    """The function under the decorators of `value`, or else `value`. `name` is the one that a class has for it."""
+    layers = []
+    for _ in range(_MAX_WRAPPING):
+        layers.append(value)
+        if isinstance(value, partial):
+            value = value.func
+        elif isinstance(value, staticmethod | classmethod):
+            value = value.__func__
+        elif isinstance(value, type | MethodType):
+            break
+        elif (inner := attributes_of(value).get("__wrapped__") or _decorated(layers, name)) is not None:
+            value = inner
+        else:
+            break
+    return value
+
+
+def _decorated(wrappers: list[Any], name: str | None) -> FunctionType | None:
+    """For decorators without `functools.wraps`: the function whose name one of the wrappers has taken over."""
+    wrapper = wrappers[-1]
+    if isinstance(wrapper, FunctionType) and wrapper.__code__.co_name == name:
+        return None
+    layer = [wrapper]
+    for _ in range(_MAX_WRAPPING):
+        states = (captured_by(held) if isinstance(held, FunctionType) else attributes_of(held) for held in layer)
+        layer = [held for state in states for held in state.values() if callable(held) and not isinstance(held, type)]
+        for held in layer:
+            if isinstance(held, FunctionType) and not any(held is outer for outer in wrappers):
+                own_name = held.__code__.co_name
+                if own_name == name or any(held.__globals__.get(own_name) is outer for outer in wrappers):
+                    return held
+    return None
+
+
+def is_container(value: Any) -> bool:
+    return isinstance(value, Mapping | Sequence | Set) and not isinstance(value, str | bytes | range | bytearray)
+
+
+def leaves(value: Any, locator: Locator | None, label: str) -> Iterator[tuple[Any, Locator | None, str]]:
+    """What nested containers hold, each with the way to it and its label: a key, or else a variable and index."""
+    yield from _leaves(value, locator, label, ())
+
+
+def _leaves(
+    value: Any, locator: Locator | None, label: str, above: tuple[int, ...]
+) -> Iterator[tuple[Any, Locator | None, str]]:
+    if not is_container(value):
+        yield value, locator, label
+        return
+    if id(value) in above:
+        return
+    if isinstance(value, Set):
+        value, locator = sorted(value, key=trait), None
+    items = list(value.items() if isinstance(value, Mapping) else enumerate(value))
+    words = [item for _, item in items if isinstance(item, str)]
+    for key, item in items:
+        if isinstance(value, Mapping):
+            inner = key if isinstance(key, str) else str(getattr(key, "__name__", None) or trait(key))
+        elif isinstance(value, tuple) and len(words) == 1 and len(items) <= 3:  # ("name", pass)
+            inner = words[0]
+        else:
+            inner = label if len(items) == 1 and above else f"{label}[{key}]"
+        step = locator.then("item", key) if locator and type(key) in (str, int) else None
+        yield from _leaves(item, step, inner, (*above, id(value)))
+
+
+def module_variables(packages: Set[str]) -> Iterator[tuple[Any, Locator | None, str]]:
+    """What the imported modules of these top-level packages hold, test modules aside."""
+    for name, module in sorted(sys.modules.items()):
+        last = name.rpartition(".")[2]
+        if name.partition(".")[0] in packages and not (last.startswith("test_") or last == "conftest"):
+            for variable, value in list(getattr(module, "__dict__", {}).items()):
+                if not variable.startswith("__"):
+                    locator = Locator(name).then("attribute", variable)
+                    plain = type(value) in (list, tuple, dict)  # any other container might do work to list itself
+                    yield from leaves(value, locator, variable) if plain else [(value, locator, variable)]
+
+
+def trait(value: Any, depth: int = 2) -> str:
+    """A description of a value that is the same in every process."""
+    if type(value) in (type(None), bool, int, float, str, bytes) or isinstance(value, Enum):
+        return repr(value)[:200]
+    if isinstance(value, FunctionType):
+        held = [trait(item, depth - 1) for item in captured_by(value).values()] if depth else []
+        return f"{value.__qualname__}:{value.__code__.co_firstlineno}{held}"
+    if isinstance(value, type) or type(value) is type(len):
+        return str(value.__qualname__)
+    if type(value) in (tuple, frozenset) and depth:
+        parts = [trait(item, depth - 1) for item in value]
+        return str(parts if type(value) is tuple else sorted(parts))
+    return type(value).__qualname__

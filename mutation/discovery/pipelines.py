@@ -1,0 +1,153 @@
+"""Finds where each pass stands in the pipelines, by reading them with their modules' variables at hand."""
+
+import ast
+import importlib
+import inspect
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from types import FunctionType, MethodType, ModuleType
+from typing import Any
+
+from ..model.catalog import Site, Span
+from ..support.errors import UsageError
+from .objects import import_module, is_container, leaves, load, unwrap
+from .pass_code import PassCode, locate
+from .source import Function, Source, source_of
+
+
+@dataclass(frozen=True)
+class Place:
+    line: int  # where the pass is named
+    statement: Span  # what is running when it is called from there
+    listed: bool  # it stands in a list, which some other statement may run
+
+
+class Pipelines:
+    """The pipelines' sites, their helpers' spans, and each pass's places, in the order in which they run."""
+
+    def __init__(self, pipelines: Sequence[str], passes: Sequence[PassCode]) -> None:
+        self.sites: list[Site] = []
+        self.routes: list[Span] = []
+        self.places: list[tuple[PassCode, Place]] = []
+        self._passes = {id(held): pass_ for pass_ in passes for held in (pass_.subject, pass_.match.value)}
+        self._classes = {f.identity.class_name: f for f in passes if f.identity.kind == "class"}
+        self._packages = {name.partition(":")[0].partition(".")[0] for name in pipelines}
+        self._visited: set[Function] = set()
+        self._listed: set[ast.AST] = set()
+        for reference in pipelines:
+            source, function, variables, owner = _pipeline(reference)
+            self.sites.append(source.site(function))
+            self._read(source, function, variables, owner)
+
+    def _read(self, source: Source, function: Function, variables: dict[str, Any], owner: Any) -> None:
+        if function in self._visited:
+            return
+        self._visited.add(function)
+        self.routes.append(source.span(function))
+        scope = {**variables, **_local_imports(function, variables), "self": owner, "cls": owner}
+        body = [function.body] if isinstance(function, ast.Lambda) else function.body
+        lists = (node for node in ast.walk(function) if isinstance(node, ast.List | ast.Tuple | ast.Dict))
+        self._listed.update(item for node in lists for item in ast.walk(node))
+        for root in [*function.args.defaults, *filter(None, function.args.kw_defaults), *body]:
+            for node, statement in _references(root, root if root in body else function):
+                self._meet(_value(node, scope), node, source, source.span(statement), owner)
+
+    def _meet(self, value: Any, node: ast.expr, source: Source, statement: Span, owner: Any) -> None:
+        if pass_ := self._pass(value):
+            self.places.append((pass_, Place(node.lineno, statement, node in self._listed)))
+        elif is_container(value) and type(value).__module__ in ("builtins", "collections"):
+            items = [item for item, _, _ in leaves(value, None, "")]
+            lines = _element_lines(source, node, len(items))
+            for item, line in zip(items, lines, strict=True):
+                if pass_ := self._pass(item):
+                    self.places.append((pass_, Place(line, statement, listed=True)))
+                elif isinstance(item, FunctionType):
+                    self._meet(item, node, source, statement, owner)
+        elif callable(value) and not isinstance(value, type):
+            helper = unwrap(value.__func__ if isinstance(value, MethodType) else value)
+            package = (getattr(helper, "__module__", None) or "").partition(".")[0]
+            if package in self._packages and (located := locate(helper)):
+                self._read(*located, helper.__globals__, owner)
+
+    def _pass(self, value: Any) -> PassCode | None:
+        if value is None or isinstance(value, ModuleType):
+            return None
+        subject = value.__self__ if isinstance(value, MethodType) else unwrap(value)
+        kind = subject if isinstance(subject, type) else type(subject)
+        by_class = self._classes.get((kind.__module__, kind.__qualname__))
+        return self._passes.get(id(value)) or self._passes.get(id(subject)) or by_class
+
+
+def _pipeline(reference: str) -> tuple[Source, Function, dict[str, Any], Any]:
+    module_name, _, dotted = reference.partition(":")
+    module = import_module(module_name)
+    source = source_of(getattr(module, "__file__", None) or "")
+    node = source.named(dotted) if source else None
+    prefix, _, name = dotted.rpartition(".")
+    owner = None
+    with suppress(UsageError):
+        owner = load(f"{module_name}:{prefix}") if prefix else None
+    if source and isinstance(node, Function):
+        return source, node, vars(module), owner
+    value = load(reference)
+    function = unwrap(value.__func__ if isinstance(value, MethodType) else value, name)
+    if located := locate(function):
+        return *located, function.__globals__, owner
+    raise UsageError(f"the pipeline {reference!r} must be a Python function or method")
+
+
+def _references(node: ast.AST, statement: Any) -> Iterator[tuple[ast.expr, ast.stmt | ast.expr]]:
+    """Dotted names in the order in which their calls run, each with the statement around it."""
+    statement = node if isinstance(node, ast.stmt) else statement
+    if isinstance(node, ast.Name | ast.Attribute) and _is_dotted(node):
+        if isinstance(node.ctx, ast.Load):
+            yield node, statement
+        return
+    if isinstance(node, ast.Call):
+        # Asking about a pass or a list is not running it.
+        is_question = isinstance(node.func, ast.Name) and node.func.id in ("isinstance", "issubclass", "len")
+        children: list[Any] = [] if is_question else [*node.args, *node.keywords, node.func]
+    elif isinstance(node, ast.Compare):
+        children = [side for side in (node.left, *node.comparators) if not _is_dotted(side)]
+    else:
+        children = [child for child in ast.iter_child_nodes(node) if child is not getattr(node, "annotation", None)]
+    for child in children:
+        yield from _references(child, statement)
+
+
+def _is_dotted(node: ast.expr) -> bool:
+    return isinstance(node, ast.Name) or (isinstance(node, ast.Attribute) and _is_dotted(node.value))
+
+
+def _value(node: ast.expr, scope: dict[str, Any]) -> Any:
+    """What a dotted name stands for, as far as modules and classes tell without running code."""
+    if isinstance(node, ast.Name):
+        return scope.get(node.id)
+    assert isinstance(node, ast.Attribute)
+    holder = _value(node.value, scope)
+    if holder is None or (is_container(holder) and node.attr in ("values", "items", "copy")):
+        return holder
+    value = inspect.getattr_static(holder, node.attr, None)
+    is_object = not isinstance(holder, ModuleType | type)
+    return MethodType(value, holder) if is_object and isinstance(value, FunctionType) else value
+
+
+def _local_imports(function: Function, variables: dict[str, Any]) -> dict[str, Any]:
+    imported = {}
+    for node in ast.walk(function):
+        if isinstance(node, ast.ImportFrom):
+            with suppress(Exception):
+                module = importlib.import_module("." * node.level + (node.module or ""), variables.get("__package__"))
+                imported.update({alias.asname or alias.name: getattr(module, alias.name, None) for alias in node.names})
+    return imported
+
+
+def _element_lines(source: Source, use: ast.expr, count: int) -> list[int]:
+    """The lines of a list's items where it is written out in the same file, else the line of its use."""
+    for statement in source.tree.body:
+        if isinstance(statement, ast.Assign | ast.AnnAssign) and isinstance(statement.value, ast.List | ast.Tuple):
+            target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
+            if ast.unparse(target) == ast.unparse(use) and len(statement.value.elts) == count:
+                return [element.lineno for element in statement.value.elts]
+    return [use.lineno] * count

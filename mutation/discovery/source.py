@@ -1,0 +1,181 @@
+"""What the text of a source file says about the definitions in it."""
+
+import ast
+import os
+import tokenize
+from collections.abc import Iterable, Iterator
+from functools import cache
+from types import CodeType
+
+from ..model.catalog import Position, Site, Span
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+Definition = Function | ast.ClassDef
+
+
+def position_of(node: ast.stmt | ast.expr) -> Position:
+    return node.lineno, node.col_offset, node.end_lineno or node.lineno, node.end_col_offset or 0
+
+
+def name_of(node: Definition) -> str:
+    return "<lambda>" if isinstance(node, ast.Lambda) else node.name
+
+
+def parameters_of(function: Function) -> list[str]:
+    arguments = function.args
+    return [argument.arg for argument in (*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs)]
+
+
+def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    """The nodes under `node`, without going into the definitions there."""
+    pending = list(ast.iter_child_nodes(node))[::-1]
+    while pending:
+        child = pending.pop()
+        yield child
+        if not isinstance(child, Definition):
+            pending.extend(list(ast.iter_child_nodes(child))[::-1])
+
+
+class Source:
+    """A parsed file."""
+
+    def __init__(self, file: str) -> None:
+        self.file = file
+        with tokenize.open(file) as stream:
+            self.text = stream.read()
+        self.lines = self.text.split("\n")
+        self.tree = ast.parse(self.text, file)
+        self.qualified_names: dict[Definition, str] = {}
+        self.parents: dict[Definition, ast.AST] = {}
+        self._index(self.tree, "")
+
+    def _index(self, scope: ast.AST, prefix: str) -> None:
+        for node in own_nodes(scope):
+            if isinstance(node, Definition):
+                name = self.qualified_names[node] = prefix + name_of(node)
+                self.parents[node] = scope
+                self._index(node, name + ("." if isinstance(node, ast.ClassDef) else ".<locals>."))
+
+    def named(self, dotted: str) -> Definition | None:
+        """The last definition of that name, which is the one that stays. `<locals>` may be left out."""
+        wanted = dotted.replace(".<locals>", "")
+        names = reversed(self.qualified_names.items())
+        return next((node for node, name in names if name.replace(".<locals>", "") == wanted), None)
+
+    def function_of(self, code: CodeType) -> Function | None:
+        candidates = [
+            node
+            for node in self.qualified_names
+            if not isinstance(node, ast.ClassDef) and _first_line(node) == code.co_firstlineno
+            if isinstance(node, ast.Lambda) == (code.co_name == "<lambda>")
+        ]
+        if len(candidates) < 2:
+            return candidates[0] if candidates else None
+        # Lambdas on one line: the innermost whose body holds all of the code's instructions.
+        starts = [(line, column) for line, _, column, end in code.co_positions() if line and column and end]
+        bodies = [(position_of(node.body), node) for node in candidates if isinstance(node, ast.Lambda)]
+        holding = [node for body, node in bodies if starts and all(body[:2] <= at <= body[2:] for at in starts)]
+        return holding[-1] if holding else None
+
+    def site(self, function: Function) -> Site:
+        decorators = [] if isinstance(function, ast.Lambda) else function.decorator_list
+        in_class = isinstance(self.parents[function], ast.ClassDef)
+        is_static = any(ast.unparse(decorator) == "staticmethod" for decorator in decorators)
+        is_method = (in_class and not is_static) or parameters_of(function)[:1] == ["self"]
+        return Site(self.file, position_of(function), name_of(function), is_method, _returns(function))
+
+    def span(self, node: ast.stmt | ast.expr) -> Span:
+        return Span(self.file, node.lineno, node.end_lineno or node.lineno)
+
+    def helpers_of(self, roots: Iterable[Definition], others: set[Definition]) -> list[Definition]:
+        """The module's functions and classes that `roots` name, however indirectly, other than `others`."""
+        beside = {name_of(node): node for node, scope in self.parents.items() if scope is self.tree}
+        tables = {
+            target.id: statement
+            for statement in self.tree.body
+            if isinstance(statement, ast.Assign | ast.AnnAssign)
+            for target in (statement.targets if isinstance(statement, ast.Assign) else [statement.target])
+            if isinstance(target, ast.Name)
+        }
+        reached: list[ast.AST] = list(roots)
+        start = len(reached)
+        for node in reached:
+            for name in _names_used(node):
+                helper = beside.get(name) or tables.get(name)
+                if helper and helper not in reached and helper not in others:
+                    reached.append(helper)
+        return [node for node in reached[start:] if isinstance(node, Definition)]
+
+
+@cache
+def source_of(file: str) -> Source | None:
+    """None for compiled code, and for code made from a string."""
+    real = os.path.realpath(file)
+    if real != file:
+        return source_of(real)
+    return Source(file) if file.endswith(".py") and os.path.isfile(file) else None
+
+
+def _first_line(function: Function) -> int:
+    return min(node.lineno for node in (function, *getattr(function, "decorator_list", ())))
+
+
+def _names_used(node: ast.AST) -> Iterator[str]:
+    """Annotations, decorators and base classes are left out: they are not the pass's work."""
+    if isinstance(node, ast.Name):
+        yield node.id
+    for field, value in ast.iter_fields(node):
+        if field not in ("annotation", "returns", "decorator_list", "bases"):
+            for child in value if isinstance(value, list) else [value]:
+                if isinstance(child, ast.AST):
+                    yield from _names_used(child)
+
+
+def forwards_to_super(value: ast.expr | None, function: Function) -> bool:
+    """Whether `value` calls the inherited method with nothing but the function's own parameters."""
+    match value:
+        case ast.Call(func=ast.Attribute(value=ast.Call(func=ast.Name(id="super")), attr=method)):
+            passed = [*value.args, *(keyword.value for keyword in value.keywords)]
+            names = [ast.unparse(argument).lstrip("*") for argument in passed]
+            rest = [argument.arg for argument in (function.args.vararg, function.args.kwarg) if argument]
+            return method == name_of(function) and sorted(names) == sorted(parameters_of(function)[1:] + rest)
+    return False
+
+
+def _returns(function: Function) -> frozenset[str]:
+    if isinstance(function, ast.Lambda):
+        return frozenset(_values(function.body, function))
+    statements = [node for node in own_nodes(function) if isinstance(node, ast.Return)]
+    found = {kind for statement in statements for kind in _values(statement.value, function)}
+    return frozenset(found if _always_leaves(function.body) else found | {"none"})
+
+
+def _values(value: ast.expr | None, function: Function) -> Iterator[str]:
+    if isinstance(value, ast.IfExp):
+        yield from _values(value.body, function)
+        yield from _values(value.orelse, function)
+    elif isinstance(value, ast.BoolOp):
+        yield from _values(value.values[-1], function)
+        yield "other"
+    elif value is None or (isinstance(value, ast.Constant) and isinstance(value.value, bool | None)):
+        yield str(value and value.value).lower()
+    elif isinstance(value, ast.Name):
+        yield f"name:{value.id}"
+    else:
+        yield "super" if forwards_to_super(value, function) else "other"
+
+
+def _always_leaves(body: list[ast.stmt]) -> bool:
+    match body[-1] if body else None:
+        case ast.Return() | ast.Raise() | ast.Assert(test=ast.Constant()) | ast.While(test=ast.Constant()):
+            return True
+        case ast.If(body=then, orelse=otherwise):
+            return _always_leaves(then) and _always_leaves(otherwise)
+        case ast.With(body=inner):
+            return _always_leaves(inner)
+        case ast.Try(body=inner, orelse=otherwise, handlers=handlers):
+            return _always_leaves(inner + otherwise) and all(_always_leaves(handler.body) for handler in handlers)
+        case ast.Match(cases=cases):
+            has_default = isinstance(cases[-1].pattern, ast.MatchAs) and cases[-1].guard is None
+            return has_default and all(_always_leaves(case.body) for case in cases)
+    return False

@@ -1,0 +1,107 @@
+"""Takes the baseline, from which every trial with a mutant gets its no-ops and its limits."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from itertools import chain
+
+from ..decide.baseline import baseline_of, forbids_splitting, gain_by_splitting, lost_in_fork, whole_suite
+from ..model.baseline import Baseline
+from ..model.trial import Concurrency, Live, Outcome, Trial, TrialRun
+from .trials import TrialRunner, together
+
+_POLL_SECONDS = 0.05
+
+
+async def take_baseline(runner: TrialRunner, may_split: bool = True) -> None:
+    """Of the whole suite."""
+    runner.suite.require_tests()
+    steps = whole_suite(runner.suite, may_split)
+    try:
+        trial = next(steps)
+        while True:
+            trial = steps.send(await _SplitRun(runner, trial).run())
+    except StopIteration as end:
+        runner.start_from(end.value)
+
+
+async def take_baseline_of(
+    runner: TrialRunner, trials: Iterable[Trial], again: Callable[[TrialRun], Trial | None] = lambda _: None
+) -> list[list[TrialRun]]:
+    """Of some tests. Gives the runs of each trial, or of the one that `again` puts in its place."""
+
+    async def watch(trial: Trial, may_repeat: bool = True) -> list[TrialRun]:
+        live = Live(lambda _: runner.progress.advance())
+        runs = [run async for run in runner.run_to_end(replace(trial, watch=True), live)]
+        other = next(filter(None, map(again, runs)), None) if may_repeat else None
+        return await watch(other, may_repeat=False) if other else runs
+
+    runs = await together(map(watch, trials))
+    runner.start_from(baseline_of(runner.suite, list(chain.from_iterable(runs))))
+    return runs
+
+
+@dataclass
+class _Stretch:
+    """Tests that follow each other in the suite, for one process. Its end moves up when another takes some over."""
+
+    tests: tuple[str, ...]
+    live: Live
+
+    def gain_by_splitting(self) -> float:
+        if self.live.started is None:
+            return 0.0
+        elapsed = asyncio.get_running_loop().time() - self.live.started
+        return gain_by_splitting(len(self.tests), self.live.outcomes.values(), elapsed)
+
+    def give_up_half(self) -> tuple[str, ...]:
+        cut = (len(self.live.outcomes) + len(self.tests) + 1) // 2
+        self.live.end_after(cut)
+        self.tests, taken = self.tests[:cut], self.tests[cut:]
+        return taken
+
+
+class _SplitRun:
+    """One process starts on the trial. Whenever a job is free, a fork takes the far half of what is left."""
+
+    def __init__(self, runner: TrialRunner, trial: Trial) -> None:
+        self._runner = runner
+        self._trial = trial
+        self._may_split = trial.concurrency is Concurrency.SHARED
+        self._runs: list[list[TrialRun]] = []  # of each stretch
+
+    async def run(self) -> Baseline:
+        runner, tests = self._runner, self._trial.tests or ()
+        runner.progress.stage("Running the baseline", len(tests))
+        async with asyncio.TaskGroup() as group:
+
+            def start(tests: tuple[str, ...], fresh: bool) -> None:
+                stretch = _Stretch(tests, Live(self._on_outcome))
+                self._runs.append([])
+                running[group.create_task(self._run(stretch, fresh, self._runs[-1]))] = stretch
+
+            running: dict[asyncio.Task[None], _Stretch] = {}
+            start(tests, self._trial.fresh)
+            while running and self._may_split:
+                await asyncio.wait(running, timeout=_POLL_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+                running = {task: stretch for task, stretch in running.items() if not task.done()}
+                if self._may_split and 0 < len(running) < runner.suite.jobs:
+                    longest = max(running.values(), key=_Stretch.gain_by_splitting)
+                    if longest.gain_by_splitting():
+                        start(longest.give_up_half(), fresh=False)
+        baseline = baseline_of(runner.suite, list(chain.from_iterable(self._runs)))
+        return replace(baseline, was_split=len(self._runs) > 1)
+
+    async def _run(self, stretch: _Stretch, fresh: bool, runs: list[TrialRun]) -> None:
+        async for run in self._runner.run_to_end(replace(self._trial, tests=stretch.tests, fresh=fresh), stretch.live):
+            if lost := lost_in_fork(run):
+                runs.append(replace(run, outcomes={test: o for test, o in run.outcomes.items() if test != lost}))
+                stretch.tests, self._may_split = (lost, *run.rest), False
+                return await self._run(stretch, True, runs)
+            runs.append(run)
+            stretch.tests = run.rest
+        return None
+
+    def _on_outcome(self, outcome: Outcome) -> None:
+        self._runner.progress.advance()
+        self._may_split &= not forbids_splitting(outcome)

@@ -1,0 +1,58 @@
+"""Finds the tests that fail with one mutant and pass without it, and proves one."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from ..decide.failure import control_for, read_failures
+from ..decide.knowledge import Control, Evidence, Finding
+from ..decide.proof import next_experiment
+from ..decide.verdict import noop_doubt
+from ..model.trial import Purpose, Trial, TrialRun
+from .trials import TrialRunner
+
+
+class CatchFinder:
+    def __init__(self, runner: TrialRunner, mutant: str) -> None:
+        self._runner = runner
+        self.evidence = Evidence(mutant)
+
+    def learn(self, finding: Finding) -> None:
+        self._runner.learn(finding)
+        self.evidence = self.evidence.learn(finding)
+
+    async def among(
+        self,
+        tests: tuple[str, ...] | None,
+        fresh: bool = False,
+        until: Callable[[], bool] | None = None,
+        is_urgent: bool = False,
+    ) -> None:
+        """Runs the tests (None for all) with the mutant. With `until`, it stops after a catch that makes that true."""
+        trial = Trial(Purpose.SEARCH, tests, frozenset([self.evidence.mutant]), fresh=fresh, is_urgent=is_urgent)
+        async for run in self._runner.run_to_end(replace(trial, stop_at_failure=until is not None)):
+            self.evidence = self.evidence.after(run)
+            if control := control_for(run, fresh, self._runner.known):
+                await self._follow_up(run, control)
+            self.evidence = replace(self.evidence, tried=self.evidence.tried.union(run.outcomes))
+            if until and until():
+                return
+
+    async def prove(self) -> None:
+        """Finds the best catch that stands. Those that do not are struck out on the way."""
+        runner = self._runner
+        while not noop_doubt(self.evidence, runner.baseline) and (step := next_experiment(self.evidence, runner.known)):
+            self.learn(await runner.conduct(step))
+
+    async def _follow_up(self, run: TrialRun, control: Control) -> None:
+        runner = self._runner
+        came_first = runner.has_control(control)
+        control_run = await runner.control(control, run.trial.is_urgent)
+        reading = read_failures(run, self.evidence.mutant, control, control_run, runner.known, came_first)
+        self.learn(reading.finding)
+        for test in reading.try_elsewhere:
+            if test not in self.evidence.failed_control:
+                self.evidence = replace(self.evidence, failed_control=self.evidence.failed_control | {test})
+                if passing := await runner.passing_control(test, control.up_to(test), control_run):
+                    await self.among(passing.tests, passing.fresh)
+        if reading.try_again:
+            await self.among(reading.try_again.tests, reading.try_again.fresh)

@@ -1,0 +1,167 @@
+"""The order of work: suspects, idle tests, proofs, and the all-off trial for what is still uncaught."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import starmap, takewhile
+
+from ..decide.knowledge import Evidence
+from ..decide.plan import Batch, Plan, cheapest_first, shared_batches
+from ..decide.search import (
+    Depth,
+    idle_groups,
+    is_satisfied,
+    needs_all_off,
+    plans_for,
+    runs_whole_suite,
+    stood_for,
+    tests_to_retry,
+    untried,
+    with_work_of_off,
+)
+from ..model.catalog import Mutant
+from ..model.enums import pass_of
+from ..model.trial import Event
+from .catches import CatchFinder
+from .groups import GroupTrials
+from .trials import TrialRunner, together
+
+
+class Search:
+    def __init__(self, runner: TrialRunner, mutants: Sequence[Mutant], marked: Mapping[str, Sequence[str]]) -> None:
+        """`marked` are the tests that claim to catch each mutant. They run at any depth."""
+        self._runner = runner
+        self._marked = marked
+        self._mutants = [mutant for mutant in mutants if not runner.suite.catalog.pass_of(mutant.name).obstacle]
+        self._finders = {mutant.name: CatchFinder(runner, mutant.name) for mutant in mutants}
+        self.groups = GroupTrials(runner, self._finders)
+        self._depth = Depth.ALL
+        self._plans: dict[str, Plan] = {}
+        self._tried_out: set[str] = set()  # mutants whose suspects have all run
+        self._news = asyncio.Event()  # a mutant may have got a catcher, or run out of suspects
+
+    @property
+    def evidence(self) -> dict[str, Evidence]:
+        return {name: finder.evidence for name, finder in self._finders.items()}
+
+    async def run(self, depth: Depth) -> None:
+        """Can be called again with a greater depth, and goes on from what is known."""
+        runner = self._runner
+        self._depth, self._plans, self._tried_out = depth, plans_for(self._mutants, runner.known, depth), set()
+        runner.progress.stage("Switching passes off", len(self._plans))
+        suspects = {n: plan.suspects for n, plan in self._plans.items() if not runs_whole_suite(n, runner.known, depth)}
+        batches = self._batches(suspects) if depth is Depth.ALL else {}
+        searches = [self._try_suspects(name, batches.get(name, ())) for name in self._plans]
+        if depth is Depth.ALL:
+            idle_is_done = asyncio.Event()
+            await together([self._try_idle(idle_is_done), *searches, self._try_all_off_early(idle_is_done)])
+            for name in self._plans:
+                self._take_over_from_off(name)
+        else:
+            await together(searches)
+            await self._try_idle(asyncio.Event())
+        runner.progress.stage("Confirming")
+        # A proof that falls can leave a mutant uncaught, which then needs the all-off trial after all.
+        await together([self._try_all_off(), *(self._finders[name].prove() for name in self._plans)])
+        await self._try_all_off()
+        await together(map(self._retry_unswitched, self._plans))
+        await together(self._finders[name].prove() for name in self._plans)
+        for finder in self._finders.values():
+            finder.evidence = replace(finder.evidence, is_settled=True)
+
+    async def _try_suspects(self, name: str, batches: Sequence[Batch]) -> None:
+        finder, suspects = self._finders[name], self._plans[name].suspects
+        if suspects or not self._runner.suite.catalog.mutant_named[name].kind.changes_a_condition:
+            if not runs_whole_suite(name, self._runner.known, self._depth):
+                await (self._try_all(name, batches) if self._depth is Depth.ALL else self._try_in_turn(name, suspects))
+                await finder.among(untried(self._marked.get(name, ()), finder.evidence))
+            elif not finder.evidence.met_whole_suite:
+                finder.evidence = replace(finder.evidence, met_whole_suite=True)
+                await finder.among(None, fresh=self._depth is Depth.EXHAUSTIVE)
+        self._tried_out.add(name)
+        self._news.set()
+        self._runner.progress.advance()
+
+    def _batches(self, wanted: Mapping[str, Sequence[str]]) -> dict[str, list[Batch]]:
+        left = {name: untried(tests, self._finders[name].evidence) for name, tests in wanted.items()}
+        return shared_batches(left, self._runner.baseline)
+
+    async def _try_all(self, name: str, batches: Sequence[Batch]) -> None:
+        finder = self._finders[name]
+
+        async def try_batch(batch: Batch, is_urgent: bool) -> None:
+            await finder.among(batch, is_urgent=is_urgent)
+            self._news.set()
+
+        # Until a mutant has a catcher, its trials go ahead of the others', the cheapest first.
+        ordered = sorted(batches, key=self._runner.baseline.cost)
+        await together(try_batch(batch, is_urgent=True) for batch in ordered[:1])
+        is_uncaught = not finder.evidence.catchers(self._runner.known)
+        await together(try_batch(batch, is_urgent=is_uncaught) for batch in ordered[1:])
+
+    async def _try_in_turn(self, name: str, tests: Sequence[str]) -> None:
+        finder = self._finders[name]
+
+        def is_done() -> bool:
+            return is_satisfied(finder.evidence, self._runner.known, self._depth)
+
+        left = untried(tests, finder.evidence)
+        while left and not is_done():
+            for batch in takewhile(lambda _: not is_done(), cheapest_first(left, self._runner.baseline)):
+                await finder.among(batch, until=is_done)
+            await finder.prove()
+            left = () if finder.evidence.tried.isdisjoint(left) else untried(left, finder.evidence)
+
+    async def _try_idle(self, is_done: asyncio.Event) -> None:
+        groups = idle_groups(self._plans, self.evidence, self._runner.known, self._depth)
+        suspects = await self.groups.suspects_among_idle(groups)
+        if self._depth is Depth.ALL:
+            await together(starmap(self._try_all, self._batches(suspects).items()))
+        else:
+            await together(starmap(self._try_in_turn, suspects.items()))
+        is_done.set()
+
+    def _take_over_from_off(self, name: str) -> None:
+        if tests := self._plans[name].as_off:
+            finder = self._finders[name]
+            finder.evidence = with_work_of_off(finder.evidence, self._finders[pass_of(name)].evidence, tests)
+
+    async def _try_all_off_early(self, idle_is_done: asyncio.Event) -> None:
+        """It is the longest trial, so it starts as soon as it is clear which mutants it is for."""
+        for name, plan in self._plans.items():
+            pending = {name, pass_of(name)} if plan.as_off else {name}
+            if plan.idle and not (plan.suspects or plan.as_off):
+                await idle_is_done.wait()
+            self._take_over_from_off(name)
+            while needs_all_off(self._finders[name].evidence, self._runner.known) and not pending <= self._tried_out:
+                self._news.clear()
+                await self._news.wait()
+                self._take_over_from_off(name)
+        await self._try_all_off()
+
+    async def _try_all_off(self) -> None:
+        finders, baseline = self._finders, self._runner.baseline
+        uncaught = [name for name in self._plans if needs_all_off(finders[name].evidence, self._runner.known)]
+        if not uncaught:
+            return
+        for name in uncaught:
+            finders[name].evidence = replace(finders[name].evidence, met_whole_suite=True)
+        absent = stood_for(uncaught)
+        culprits = await self.groups.culprits([name for name in uncaught if name not in absent])
+        culprits += [name for name in absent if pass_of(name) in culprits]
+        await together(finders[name].among(baseline.runnable) for name in culprits)
+        for name in absent:
+            switched = finders[pass_of(name)].evidence.switched_in.intersection(
+                baseline.tests_where(name, Event.REACHED)
+            )
+            finders[name].evidence = replace(
+                finders[name].evidence, switched_in=finders[name].evidence.switched_in | switched
+            )
+
+    async def _retry_unswitched(self, name: str) -> None:
+        finder, runner = self._finders[name], self._runner
+        for test in tests_to_retry(finder.evidence, self._plans[name], runner.known, self._depth):
+            await finder.among((test,))
+            if test not in finder.evidence.switched_in and runner.known.is_usable(test):
+                finder.evidence = replace(finder.evidence, unswitched=test)
+                return

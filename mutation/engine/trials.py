@@ -1,0 +1,115 @@
+"""Runs trials on an executor, and keeps what they show of the suite."""
+
+import asyncio
+from collections.abc import AsyncIterator, Coroutine, Iterable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from ..decide.failure import find_passing_control
+from ..decide.knowledge import Control, Experiment, Finding, Knowledge
+from ..decide.limits import with_times_of
+from ..decide.schedule import concurrency_of, prepare, rank_of
+from ..model.baseline import Baseline
+from ..model.suite import Suite
+from ..model.trial import Live, Purpose, Trial, TrialRun
+from ..support.log import log
+from .executor import Executor, Progress
+from .scheduler import Scheduler
+
+Value = TypeVar("Value")
+
+
+async def together(work: Iterable[Coroutine[Any, Any, Value]]) -> list[Value]:
+    """Like `gather`, but the first error cancels the rest."""
+    async with asyncio.TaskGroup() as group:
+        tasks = [group.create_task(part) for part in work]
+    return [task.result() for task in tasks]
+
+
+class TrialRunner:
+    def __init__(self, executor: Executor, progress: Progress, deadline: float | None = None) -> None:
+        """`deadline` is on the event loop's clock."""
+        self.known = Knowledge(executor.suite)
+        self.progress = progress
+        self.deadline = deadline
+        self._executor = executor
+        self._scheduler = Scheduler(executor.suite.jobs, is_hurried=deadline is not None)
+        self._controls: dict[Control, asyncio.Task[TrialRun]] = {}
+        self._passing_controls: dict[str, asyncio.Task[Control | None]] = {}
+
+    @property
+    def suite(self) -> Suite:
+        return self.known.suite
+
+    @property
+    def baseline(self) -> Baseline:
+        return self.known.baseline
+
+    async def collect_all(self) -> None:
+        await self._executor.collect_all()
+        self.start_from(Baseline())
+
+    def start_from(self, baseline: Baseline) -> None:
+        self.known = Knowledge(self._executor.suite, baseline, baseline.flaky)
+        self._controls, self._passing_controls = {}, {}
+
+    def learn(self, finding: Finding) -> None:
+        for test, reason in finding.flaky.items():
+            log.info("%s is flaky: %s", test, reason)
+        self.known = self.known.learn(finding)
+        if finding.is_collision:
+            self._controls = {}
+
+    @asynccontextmanager
+    async def until_deadline(self) -> AsyncIterator[None]:
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(self.deadline):
+                yield
+
+    async def run(self, trial: Trial, live: Live | None = None) -> TrialRun:
+        trial = replace(trial, concurrency=concurrency_of(trial, self.known))
+        async with self._scheduler.job(trial.concurrency, rank_of(trial, self.known)) as job:
+            run = await self._executor.run(prepare(trial, self.known), job, live or Live())
+        if trial.purpose is Purpose.CONTROL:
+            self.known = with_times_of(run, self.known)
+        return run
+
+    async def run_to_end(self, trial: Trial, live: Live | None = None) -> AsyncIterator[TrialRun]:
+        """Goes on in another process after a test that ends one. The caller may leave at any run."""
+        while trial.tests != ():
+            yield (run := await self.run(trial, live))
+            # A first failure that did not satisfy the caller suggests many more, and each would cost two trials.
+            trial = replace(trial, tests=run.rest if run.rest != trial.tests else (), stop_at_failure=False)
+
+    async def conduct(self, experiment: Experiment[Value]) -> Value:
+        try:
+            trial = next(experiment)
+            while True:
+                trial = experiment.send(await self.run(trial))
+        except StopIteration as end:
+            found: Value = end.value
+            return found
+
+    def has_control(self, control: Control) -> bool:
+        return control in self._controls or self.known.is_in_baseline(control)
+
+    async def control(self, control: Control, is_urgent: bool = False) -> TrialRun:
+        """Mutants that ran the same tests share one."""
+        if self.known.is_in_baseline(control):
+            return TrialRun(control.trial(), self.baseline.outcomes)
+        if control not in self._controls:
+            self._controls[control] = asyncio.create_task(self.run(replace(control.trial(), is_urgent=is_urgent)))
+        return await self._controls[control]
+
+    async def passing_control(self, test: str, failed_in: Control, failure: TrialRun) -> Control | None:
+        """It is looked for once for each test."""
+
+        async def find() -> Control | None:
+            control, finding = await self.conduct(find_passing_control(test, failed_in, failure, self.known))
+            self.learn(finding)
+            return control
+
+        if test not in self._passing_controls:
+            self._passing_controls[test] = asyncio.create_task(find())
+        return await self._passing_controls[test]

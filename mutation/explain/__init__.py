@@ -1,0 +1,1 @@
+"""`passcov explain`: says why a pass has its verdict."""

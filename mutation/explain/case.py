@@ -1,0 +1,65 @@
+"""One pass's verdict, with the test processes still there for experiments on it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ..config_file.load import with_kinds
+from ..decide.search import Depth
+from ..engine.matrix import fill_matrix
+from ..engine.trials import TrialRunner
+from ..model.catalog import Pass
+from ..model.config import Config
+from ..model.enums import Kind, pass_of
+from ..model.result import MutantResult, PassResult, Result
+from ..model.trial import Purpose, Trial
+from ..support.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Case:
+    pass_: Pass
+    result: Result
+    runner: TrialRunner
+
+    @property
+    def judged(self) -> PassResult:
+        return self.result.passes[self.pass_.name]
+
+    @property
+    def unwired(self) -> MutantResult | None:
+        return next((mutant for mutant in self.judged.mutants if mutant.kind is Kind.UNWIRED), None)
+
+    def cheapest_first(self, tests: Iterable[str] | None) -> list[str]:
+        """Without the tests that are red or flaky."""
+        usable = filter(self.runner.known.is_usable, tests or ())
+        return sorted(usable, key=lambda test: (self.runner.baseline.cost([test]), test))
+
+    def affordable(self, tests: Iterable[str] | None, seconds: float) -> list[str]:
+        """The cheapest tests that run in about this long together, and at least one."""
+        chosen: list[str] = []
+        for test in self.cheapest_first(tests):
+            seconds -= self.runner.baseline.outcomes[test].seconds
+            if chosen and seconds < 0:
+                break
+            chosen.append(test)
+        return chosen
+
+
+def for_whole_pass(config: Config, name: str, *kinds: Kind) -> Config:
+    """The configuration with only the mutants that switch all of a pass, and `kinds`."""
+    if name != pass_of(name):
+        raise UsageError(f"{name!r} is a mutant; name its pass, {pass_of(name)!r}, or ask `passcov which`")
+    return with_kinds(config, (*(kind for kind in config.mutants if kind is Kind.UNWIRED), *kinds))
+
+
+async def open_case(runner: TrialRunner, name: str, depth: Depth) -> Case:
+    catalog = runner.suite.catalog
+    pass_ = catalog.pass_named[catalog.resolve(name)]
+    mutants = [m for m in catalog.mutants_of([pass_.name]) if m.kind in (Kind.OFF, Kind.UNWIRED)]
+    return Case(pass_, await fill_matrix(runner, mutants, depth, checks_markers=False), runner)
+
+
+def watched(tests: Iterable[str], off: Iterable[str] = (), capture: Iterable[str] = ()) -> Trial:
+    return Trial(
+        Purpose.EXPERIMENT, tuple(tests), frozenset(off), watch=True, capture=frozenset(capture), shares_cores=True
+    )

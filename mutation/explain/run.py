@@ -1,0 +1,90 @@
+"""Runs the experiments that a pass's verdict calls for."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..decide.search import Depth
+from ..engine.executor import Progress
+from ..engine.trials import TrialRunner
+from ..model.config import Config
+from ..model.enums import Kind, Verdict
+from ..model.result import PassResult, Result
+from ..model.trial import Event
+from ..session.open import in_session
+from .blocked_branches import BlockedBranch, blocked_branches
+from .case import Case, for_whole_pass, open_case
+from .firings import Firing, look_at_firing
+from .shadows import Shadows, find_shadows
+
+_FIRINGS_LOOKED_AT = 3
+
+
+@dataclass(frozen=True)
+class Wiring:
+    places: tuple[str, ...]  # FILE:LINE, of each place where a pipeline names the pass
+    tests: tuple[str, ...]  # those that run a pipeline, cheapest first
+
+
+@dataclass(frozen=True)
+class Explanation:
+    judged: PassResult
+    result: Result
+    root: Path
+    tests: tuple[str, ...] = ()  # those that the verdict is about, cheapest first
+    blocked_branches: tuple[BlockedBranch, ...] = ()
+    shadows: Shadows | None = None
+    firings: tuple[Firing, ...] = ()
+    wiring: Wiring | None = None  # None where no pipeline is configured
+    is_cut_short: bool = False  # the budget ran out before the experiments ended
+
+
+def explain(config: Config, name: str, progress: Progress, budget: float | None = None) -> Explanation:
+    # No slot mutant runs: they only tell where the pass stands.
+    config = for_whole_pass(config, name, *[Kind.SLOT] * bool(config.pipelines))
+
+    async def work(runner: TrialRunner) -> Explanation:
+        case = await open_case(runner, name, Depth.ALL)
+        known = _from_baseline(case)
+        async with runner.until_deadline():
+            return await _with_experiments(known, case)
+        return replace(known, is_cut_short=True)
+
+    return in_session(config, work, progress, budget)
+
+
+def _from_baseline(case: Case) -> Explanation:
+    judged = case.judged
+    tests = judged.caught_by or judged.fired_in or judged.called_in
+    return Explanation(
+        judged,
+        case.result,
+        case.runner.suite.config.root,
+        tests=tuple(case.cheapest_first(tests)),
+        blocked_branches=blocked_branches(case.pass_, case.runner.baseline.lines)
+        if judged.verdict is Verdict.NEVER_FIRED
+        else (),
+        wiring=_wiring(case) if case.runner.suite.catalog.pipelines else None,
+    )
+
+
+def _wiring(case: Case) -> Wiring:
+    suite = case.runner.suite
+    slots = (mutant for mutant in suite.catalog.mutants_of([case.pass_.name]) if mutant.kind is Kind.SLOT)
+    places = dict.fromkeys(slot.where(suite.config) for slot in slots)
+    tests = {test for name in suite.catalog.pass_named for test in case.runner.baseline.tests_where(name, Event.WIRED)}
+    return Wiring(tuple(places), tuple(case.cheapest_first(tests)))
+
+
+async def _with_experiments(known: Explanation, case: Case) -> Explanation:
+    if case.judged.verdict is Verdict.NEVER_FIRED:
+        shadows = await find_shadows(case)
+        firing_lines = {line for shadow in shadows.found for line in shadow.lines}
+        return replace(
+            known,
+            shadows=shadows,
+            blocked_branches=blocked_branches(case.pass_, case.runner.baseline.lines, firing_lines),
+        )
+    if case.judged.verdict is Verdict.MISSED and case.judged.fired_in:
+        case.runner.progress.stage("Looking at what it does")
+        return replace(known, firings=tuple([await look_at_firing(case, t) for t in known.tests[:_FIRINGS_LOOKED_AT]]))
+    return known

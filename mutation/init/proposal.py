@@ -1,0 +1,111 @@
+"""Works out a project's configuration: a preset where one applies, and entries for the other passes."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..engine.executor import Progress
+from ..model.catalog import Catalog
+from ..presets import Preset, load_preset, preset_names
+from ..project.modules import project_modules
+from ..support.errors import UsageError
+from . import by_call_order, by_class, by_registry
+from .draft import Draft, module_of
+from .findings import Finding
+from .index import Index, Symbol
+from .pipelines import find_pipelines
+from .validate import check
+
+_WAYS = (
+    by_class.subclasses,
+    by_registry.decorated,
+    by_registry.rule_tables,
+    by_registry.listed,
+    by_class.overrides,
+    by_call_order.called_in_turn,
+    by_class.lone_classes,
+    by_call_order.loose_functions,
+)
+
+# What an entry says to keep a preset from assuming that its passes are the framework's.
+_UNASSUMING = {"noop": "auto", "ir": "$1", "fires": "auto"}
+
+
+@dataclass(frozen=True)
+class Proposal:
+    text: str
+    catalog: Catalog
+    preset: str | None
+    pipelines: tuple[str, ...]
+    left_out: tuple[tuple[str, str], ...]  # where passes seemed to be, and why they could not be found
+
+
+def propose(root: Path, tests: tuple[str, ...], progress: Progress) -> Proposal:
+    progress.stage("Reading the source")
+    index = Index(project_modules(root))
+    draft, catalog = _best_draft(Draft(tests=tests), root, index, progress)
+    wanted = {module_of(p) for entry in draft.preset_entries for p in entry["find"]}
+    wanted |= {member.module for finding in draft.findings for member in finding.members}
+    left_out = tuple((name, cause) for name, cause in draft.dropped if name in wanted or ":" in name)
+    text = draft.text(index)
+    pipelines = tuple(found.reference for found in draft.pipelines if f'"{found.reference}"' in text)
+    return Proposal(text, catalog, draft.preset, pipelines, left_out)
+
+
+def _best_draft(blank: Draft, root: Path, index: Index, progress: Progress) -> tuple[Draft, Catalog]:
+    findings = _findings(index)
+    for name, preset in _presets_in_use(index):
+        entries = tuple(preset.discover(index.modules.values()))
+        draft, catalog = check(replace(blank, preset=name, preset_entries=entries), root, index, progress)
+        if catalog.passes:
+            names = {alias for pass_ in catalog.passes for alias in pass_.aliases}
+            covered = {symbol for symbol in index.definitions if f"{symbol.module}.{symbol.name}" in names}
+            others = tuple(_beyond(preset, findings, covered, root, {name for name, _ in draft.dropped}))
+            fuller = _with_findings(draft, others, covered, index)
+            return (draft, catalog) if fuller == draft else check(fuller, root, index, progress)
+    return check(_with_findings(blank, tuple(findings), set(), index), root, index, progress)
+
+
+def _with_findings(draft: Draft, findings: tuple[Finding, ...], covered: set[Symbol], index: Index) -> Draft:
+    # A pipeline that makes a node is not running that node's own rewrites.
+    passes = covered | {member for found in findings if found.keys.get("ir") != "self" for member in found.members}
+    return replace(draft, findings=findings, pipelines=tuple(find_pipelines(index, passes)) if passes else ())
+
+
+def _presets_in_use(index: Index) -> Iterator[tuple[str, Preset]]:
+    for name in preset_names():
+        with suppress(UsageError):  # someone else's preset, which this project may not need
+            preset = load_preset(name)
+            if isinstance(preset, Preset):
+                imports = re.compile(rf"^\s*(from|import) {re.escape(preset.framework.partition('.')[0])}\b", re.M)
+                if any(imports.search(module.text) for module in index.modules.values()):
+                    yield name, preset
+
+
+def _beyond(
+    preset: Preset, findings: list[Finding], covered: set[Symbol], root: Path, dropped: set[str]
+) -> Iterator[Finding]:
+    """The findings that the preset does not speak for. Of the framework's own classes, it knows best."""
+    for finding in findings:
+        home = module_of(finding.keys.get("type", finding.members[0].module))
+        code = [member for member in finding.members if member.is_function or member.is_class]
+        rest = tuple(member for member in code if member not in covered and member.module not in dropped)
+        if f"{home}.".startswith(f"{preset.framework}.") or (code and not rest):
+            continue
+        if code and len(rest) < len(code):
+            finding = replace(finding, members=rest, registries=())
+        assumed = preset(root, ({"find": "*:name", **finding.keys},))[0]
+        unassuming = {key: value for key, value in _UNASSUMING.items() if key in assumed and key not in finding.keys}
+        yield replace(finding, keys={**finding.keys, **unassuming})
+
+
+def _findings(index: Index) -> list[Finding]:
+    """Tries each way of finding passes, the surest first."""
+    findings: list[Finding] = []
+    known: set[Symbol] = set()
+    for way in _WAYS:
+        findings += way(index, frozenset(known))
+        known.update(member for finding in findings for member in finding.members)
+    return findings

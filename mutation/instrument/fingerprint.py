@@ -1,0 +1,171 @@
+"""Tells whether an IR has changed."""
+
+import re
+import weakref
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+from ..discovery.objects import attributes_of, load
+
+Fingerprint = Callable[[Any], object]
+
+MAX_OBJECTS = 2_000_000
+
+_ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, range, slice})
+_NAMED = (type, FunctionType, BuiltinFunctionType, MethodType, ModuleType)
+_ADDRESS = re.compile(r"0x[0-9a-f]{9,12}\b")
+# NumPy and torch print arrays rounded even where they do not cut them short.
+_LOSSY = ("...", "\u2026", " at 0x", "array(", "tensor(")
+_SCRATCH = re.compile(r"cache|memo(?!ry)|^_*hash_*$")
+
+
+class UnseeableError(Exception):
+    """The IR cannot be compared."""
+
+
+@dataclass(frozen=True)
+class Printed:
+    """A fingerprint with a text for people and for `replay`, where the text itself would say too much or too little."""
+
+    key: object
+    text: str | None = field(compare=False)
+
+
+def text_of(fingerprint: object) -> str | None:
+    return (
+        fingerprint.text if isinstance(fingerprint, Printed) else fingerprint if isinstance(fingerprint, str) else None
+    )
+
+
+def configured(name: str) -> Fingerprint:
+    if name in ("str", "repr"):
+        return str if name == "str" else repr
+    function: Fingerprint = load(name)
+    return function
+
+
+_verdicts: dict[tuple[type, Fingerprint], bool] = {}
+
+
+def automatic(ir: Any) -> tuple[Fingerprint, object]:
+    """A sound way to compare this IR, and its fingerprint that way. Text is preferred: it leaves out caches."""
+    if isinstance(ir, Iterator):
+        raise UnseeableError("its IR is an iterator, which looking would use up")
+    kind = type(ir)
+    for render, method in ((repr, "__repr__"), (str, "__str__")):
+        if _defines(kind, method) and _verdicts.get((kind, render), True):
+            with suppress(Exception):
+                text = render(ir)
+                if _is_whole(ir, text, render):
+                    return render, text
+    return structure, structure(ir)
+
+
+def _defines(kind: type, method: str) -> bool:
+    return getattr(kind, method) is not getattr(object, method)
+
+
+def _is_whole(ir: Any, text: str, render: Fingerprint) -> bool:
+    if any(sign in text for sign in _LOSSY) or ("0x" in text and _ADDRESS.search(text)):
+        return False
+    key = type(ir), render
+    if key in _verdicts:
+        return True
+    if str(id(ir)) in text:
+        _verdicts[key] = False
+    elif text.count("\n") > 1:
+        _verdicts[key] = True
+    else:
+        # One line may be a summary, like `Graph(3 nodes)`. A full text names what the IR holds.
+        words: set[str] = set()
+        with suppress(UnseeableError):
+            structure(ir, words)
+        if sum(word in text for word in words) * 2 <= len(words) > 0:
+            return False
+        if len(words) >= 4:
+            _verdicts[key] = True
+    return _verdicts.get(key, True)
+
+
+def structure(ir: Any, words: set[str] | None = None) -> int:
+    """A digest of all the attributes, items and arrays that the IR reaches. Equal parts count alike, shared or not."""
+    if (
+        _parts(ir) == (type(ir).__qualname__, [])
+        and not hasattr(ir, "__dict__")
+        and not isinstance(ir, list | tuple | dict)
+    ):
+        raise UnseeableError(f"a {type(ir).__name__} shows no state")
+    digests: dict[int, int] = {}
+    kept: list[Any] = []  # so that no id is used twice
+    root: list[int] = []
+    stack: list[tuple[Any, Iterator[Any], list[int]]] = [(None, iter([ir]), root)]
+    while stack:
+        holder, parts, collected = stack[-1]
+        for part in parts:
+            if type(part) in _ATOMS:
+                collected.append(hash(part if type(part) is bytes else repr(part)))
+                if words is not None and type(part) is str and part:
+                    words.add(part)
+            elif id(part) in digests:
+                collected.append(digests[id(part)])
+            else:
+                if len(kept) > MAX_OBJECTS:
+                    raise UnseeableError(f"its IR reaches more than {MAX_OBJECTS:,} objects")
+                label, inner = _parts(part)
+                kept.append(part)
+                digests[id(part)] = len(stack)  # what a cycle back to it counts as
+                stack.append((part, iter(inner), [hash(label)]))
+                break
+        else:
+            stack.pop()
+            if stack:
+                is_unordered = isinstance(holder, set | frozenset)
+                digests[id(holder)] = hash(tuple(sorted(collected) if is_unordered else collected))
+                stack[-1][2].append(digests[id(holder)])
+    return root[0]
+
+
+def _parts(value: Any) -> tuple[str, list[Any]]:
+    kind = type(value)
+    if isinstance(value, _NAMED):
+        return str(getattr(value, "__qualname__", None) or value.__name__), []
+    if isinstance(value, Enum):
+        return kind.__qualname__, [value.name]
+    if isinstance(value, weakref.ref) or kind.__module__ == "logging":
+        return "", []
+    if (data := _array_data(value)) is not None:
+        return kind.__qualname__, data
+    state = {
+        name: held
+        for name, held in attributes_of(value).items()
+        if not _SCRATCH.search(str(name)) and not isinstance(getattr(kind, str(name), None), cached_property)
+    }
+    parts = list(state.values())
+    if isinstance(value, dict):
+        parts += [part for item in dict.items(value) for part in item]
+    elif isinstance(value, list | tuple | set | frozenset | deque):
+        parts += value
+    elif _defines(kind, "__repr__") and (not state or isinstance(value, int | float | str)):
+        parts.append(_ADDRESS.sub("", repr(value)))
+    return kind.__qualname__ + "".join(map(str, state)), parts
+
+
+def _array_data(value: Any) -> list[Any] | None:
+    kind = type(value)
+    if hasattr(kind, "SerializeToString"):  # protobuf
+        return [value.SerializeToString(deterministic=True)]
+    if not (hasattr(kind, "tolist") and hasattr(kind, "shape") and hasattr(kind, "dtype")):
+        return None
+    header = f"{value.dtype}{tuple(value.shape)}".encode()
+    if hasattr(kind, "tobytes"):
+        return [header, value.tolist() if value.dtype.hasobject else value.tobytes()]
+    try:
+        return [header, repr(value.tolist()).encode()]
+    except Exception:  # a tensor that has a shape and no data
+        return [header]

@@ -1,0 +1,136 @@
+"""Sets a process up with everything that the probes need, and has its Python children do the same."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import ClassVar
+
+from ..discovery.objects import import_module, load
+from ..model.catalog import Catalog, Pass, Switch
+from ..model.noop import Noops
+from ..model.trial import SideEffect
+from ..patches.for_subprocess import passing_on
+from ..protocol.shared_flags import WATCHING, SharedFlags
+from .import_hook import ImportHook
+from .probe_ids import TRIAL_VARIABLE
+from .runtime import Runtime
+from .side_effects import SideEffectRecorder
+
+_SITE = os.path.join(os.path.dirname(__file__), "site")
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a child process must know to join a trial."""
+
+    catalog: Catalog
+    code_cache: str
+    changed_files: frozenset[str]
+    own_folders: tuple[str, ...]
+    noops: Noops
+
+
+class Probes:
+    of_process: ClassVar[Probes | None] = None
+
+    def __init__(self, setup: Setup, folder: str, in_child: bool = False) -> None:
+        Probes.of_process = self
+        self.setup = setup
+        self.import_hook = ImportHook(setup.catalog, setup.changed_files, setup.code_cache)
+        self._runtime = Runtime(setup.catalog, SharedFlags(folder, setup.catalog), setup.noops, in_child)
+        self._patches = ExitStack()
+        self._users = 0
+
+    @property
+    def shared(self) -> SharedFlags:
+        return self._runtime.shared
+
+    def patch(self) -> None:
+        """From now on, imports get probes, and children find the trial's folder and our `sitecustomize`."""
+        self._users += 1
+        if self._users == 1:
+            self._patches.enter_context(self.import_hook.installed())
+            self._patches.callback(_restore_variables, os.environ.get(TRIAL_VARIABLE))
+            self._patches.enter_context(passing_on(self._variables))
+            os.environ.update(self._variables(os.environ.get("PYTHONPATH")))
+
+    @contextmanager
+    def patched(self) -> Iterator[None]:
+        self.patch()
+        try:
+            yield
+        finally:
+            self._users -= 1
+            if not self._users:
+                self._patches.close()
+
+    @contextmanager
+    def switched_on(self, mutants: Sequence[str]) -> Iterator[None]:
+        catalog, shared = self.setup.catalog, self.shared
+        with ExitStack() as switches:
+            for name in mutants:
+                if catalog.switch_of(name) is Switch.CONTEXT:
+                    switches.enter_context(switch_for(catalog.pass_named[name]))
+            before = shared.chosen(shared.active)
+            switches.callback(shared.choose, shared.active, before)
+            shared.choose(shared.active, [*before, *mutants])
+            yield
+
+    def move_to(self, folder: str, setup: Setup, watch: bool) -> None:
+        """Reports to the flags in `folder` from now on, as will all children."""
+        self.setup = setup
+        self._runtime.attach(SharedFlags(folder, setup.catalog), setup.noops)
+        self.invite_children(watch)
+        os.environ.update(self._variables(os.environ.get("PYTHONPATH")))
+
+    def invite_children(self, watch: bool = False) -> None:
+        with open(os.path.join(self.shared.folder, "setup"), "wb") as file:
+            pickle.dump(self.setup, file)
+        # For `sitecustomize`: children join at once to be watched, or else when they import one of these files.
+        with open(os.path.join(self.shared.folder, "probed"), "wb") as file:
+            file.write(b"watched" if watch else b"\0".join(map(os.fsencode, self.setup.catalog.files)))
+        self.shared.bytes[WATCHING] = watch
+
+    def record_side_effects(self) -> None:
+        """This cannot be undone, so it is only for a process that ends with its trial."""
+        SideEffectRecorder(self.shared, self.setup.catalog, self.setup.own_folders).install()
+
+    def _variables(self, python_path: str | None) -> dict[str, str]:
+        return {TRIAL_VARIABLE: self.shared.folder, "PYTHONPATH": os.pathsep.join([_SITE, *_without_site(python_path)])}
+
+
+def _without_site(python_path: str | None) -> list[str]:
+    return [entry for entry in python_path.split(os.pathsep) if entry != _SITE] if python_path else []
+
+
+def _restore_variables(trial: str | None) -> None:
+    python_path = os.pathsep.join(_without_site(os.environ.get("PYTHONPATH")))
+    for name, value in ((TRIAL_VARIABLE, trial), ("PYTHONPATH", python_path)):
+        os.environ[name] = value or ""  # also where only the real environment has it
+        if not value:
+            del os.environ[name]
+
+
+def switch_for(pass_: Pass) -> AbstractContextManager[object]:
+    """The context under which the compiler itself leaves the pass out."""
+    assert pass_.spec.switch
+    subject = pass_.locator.follow(import_module(pass_.locator.module)) if pass_.locator else pass_.name
+    context: AbstractContextManager[object] = load(pass_.spec.switch)(subject)
+    return context
+
+
+def join_trial(folder: str) -> None:
+    with open(os.path.join(folder, "setup"), "rb") as file:
+        setup: Setup = pickle.load(file)
+    probes = Probes(setup, folder, in_child=True)
+    probes.patch()
+    if probes.shared.bytes[WATCHING]:
+        probes.record_side_effects()
+        probes.shared.report(SideEffect.SPAWNS)
+        if any(os.path.realpath(argument) in setup.changed_files for argument in sys.orig_argv):
+            probes.shared.report(SideEffect.TOUCHES_CHANGE)

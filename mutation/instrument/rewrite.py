@@ -1,0 +1,189 @@
+"""Puts probes into a module's syntax tree. The source file is never touched.
+
+A pass's function keeps its name, parameters, free variables, kind and line numbers, and becomes:
+
+    def fold(graph):
+        with __passcov__.enter(3):
+            if __passcov__.is_off():
+                return __passcov__.noop()
+            __passcov_lines__[41] = 1
+            return __passcov__.returning(...)
+
+Both names are builtins, so they also work in a copy of the code with other globals.
+
+This module is first imported while pytest runs, which would take it for a plugin: PYTEST_DONT_REWRITE
+"""
+
+import ast
+from collections import defaultdict
+from typing import Any, TypeVar
+
+from ..discovery.source import Function, forwards_to_super, own_nodes, position_of
+from ..model.catalog import Catalog, Position
+from ..model.enums import Kind
+from ..protocol.shared_flags import line_offsets
+from .probe_ids import LINES, RUNTIME, conditions, pass_sites
+
+Node = TypeVar("Node", bound=ast.AST)
+
+
+def add_probes(tree: ast.Module, file: str, catalog: Catalog, is_changed: bool) -> ast.Module:
+    _Prober(file, catalog, is_changed).visit(tree)
+    opening = next((i for i, statement in enumerate(tree.body) if not _must_come_first(statement, i)), len(tree.body))
+    tree.body.insert(opening, ast.Expr(_probe("touch") if is_changed else ast.Name(RUNTIME, ast.Load())))
+    return ast.fix_missing_locations(tree)
+
+
+def _must_come_first(statement: ast.stmt, index: int) -> bool:
+    return (index == 0 and _is_docstring(statement)) or getattr(statement, "module", None) == "__future__"
+
+
+def _is_docstring(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+
+
+def _probe(method: str, *arguments: int | ast.expr) -> ast.Call:
+    values = [ast.Constant(argument) if isinstance(argument, int) else argument for argument in arguments]
+    return ast.Call(ast.Attribute(ast.Name(RUNTIME, ast.Load()), method, ast.Load()), values, [])
+
+
+def _at(node: Node, original: ast.AST) -> Node:
+    return ast.copy_location(node, original)
+
+
+class _Prober(ast.NodeTransformer):
+    def __init__(self, file: str, catalog: Catalog, is_changed: bool) -> None:
+        self._is_changed = is_changed
+        self._sites = {site.position: n for n, site in enumerate(pass_sites(catalog)) if site.file == file}
+        self._pipelines = {site.position for site in catalog.pipelines if site.file == file}
+        closures = (pass_ for pass_ in catalog.passes if pass_.identity.kind == "closure")
+        self._closures = {site.position for pass_ in closures for site in pass_.sites if site.file == file}
+        self._conditions: dict[Kind, dict[Position, int]] = defaultdict(dict)
+        for number, (kind, in_file, position) in enumerate(conditions(catalog)):
+            if in_file == file:
+                self._conditions[kind][position] = number
+        self._own_code = [span for pass_ in catalog.passes for span in pass_.own_code if span.file == file]
+        self._routes = [span for span in catalog.routes if span.file == file]
+        self._line_offset = line_offsets(catalog)[0].get(file, 0)
+        self._depth = 0  # of functions
+
+    def visit(self, node: ast.AST) -> Any:
+        guard = self._conditions[Kind.GUARD].get(position_of(node)) if isinstance(node, ast.expr) else None
+        probed = super().visit(node)
+        if guard is not None:
+            return _at(_probe("guard", guard, probed), node)
+        if isinstance(node, ast.stmt) and self._depth and not _is_docstring(node):
+            first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+            return [*self._count(node, {first, node.lineno}), probed]
+        return probed
+
+    def _count(self, node: ast.AST, lines: set[int]) -> list[ast.stmt]:
+        own = [line for line in lines if any(span.first <= line <= span.last for span in self._own_code)]
+        cells = (
+            ast.Subscript(ast.Name(LINES, ast.Load()), ast.Constant(self._line_offset + n), ast.Store()) for n in own
+        )
+        return [_at(ast.Assign([cell], ast.Constant(1)), node) for cell in cells]
+
+    def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.AST:
+        self.generic_visit(node)
+        node.body[:0] = self._count(node, {node.lineno})
+        return node
+
+    def visit_Match(self, node: ast.Match) -> ast.AST:
+        self.generic_visit(node)
+        for index, case in enumerate(node.cases):  # to reach a case is to have tried those above it
+            case.body[:0] = self._count(case.pattern, {tried.pattern.lineno for tried in node.cases[: index + 1]})
+        node.cases.extend([] if _is_irrefutable(node.cases[-1]) else self._no_case_matched(node))
+        return node
+
+    def _no_case_matched(self, node: ast.Match) -> list[ast.match_case]:
+        counts = self._count(node, {case.pattern.lineno for case in node.cases})
+        return [ast.match_case(_at(ast.MatchAs(), node), None, counts)] if counts else []
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        numbers = [self._conditions[Kind.BOUNDARY].get(position_of(right), -1) for right in node.comparators]
+        self.generic_visit(node)
+        if max(numbers) >= 0:
+            node.left = _at(_probe("operand", -1, node.left), node.left)
+            node.comparators = [_at(_probe("operand", n, r), r) for n, r in zip(numbers, node.comparators, strict=True)]
+        return node
+
+    def visit_For(self, node: ast.For) -> ast.AST:
+        calls_its_items = _calls_its_items(node) and any(r.first <= node.lineno <= r.last for r in self._routes)
+        self.generic_visit(node)
+        if calls_its_items:
+            node.body.insert(0, _at(ast.Expr(_probe("turn")), node.target))
+        return node
+
+    def visit_Lambda(self, node: ast.Lambda) -> ast.AST:
+        self.generic_visit(node)
+        position = position_of(node)
+        if position in self._sites:
+            no_arguments = ast.arguments([], [], None, [], [], None, [])
+            body = _at(ast.Lambda(no_arguments, node.body), node.body)
+            node.body = _at(_probe("run_lambda", self._sites[position], body), node.body)
+        if self._is_changed:
+            node.body = _at(ast.BoolOp(ast.Or(), [_probe("touch"), node.body]), node.body)
+        return _at(_probe("own_code", node), node) if position in self._closures else node
+
+    def visit_FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.AST:
+        position = position_of(node)
+        returns = [part for part in own_nodes(node) if isinstance(part, ast.Return) and part.value]
+        forwards = {statement for statement in returns if forwards_to_super(statement.value, node)}
+        self._depth += 1
+        self.generic_visit(node)
+        self._depth -= 1
+        start = int(_is_docstring(node.body[0]))
+        body = node.body[start:] or [_at(ast.Pass(), node.body[0])]
+        anchor = body[0]
+        if position in self._pipelines:
+            body = [_at(ast.With([ast.withitem(_probe("pipeline"))], body), anchor)]
+        if position in self._sites:
+            for statement in returns:
+                assert statement.value
+                value = statement.value
+                if statement in forwards:
+                    value = ast.BoolOp(ast.Or(), [_probe("forwarding"), value])
+                statement.value = _at(_probe("returning", value), statement.value)
+            switch = _at(ast.If(_probe("is_off"), _switched_off(node), []), anchor)
+            body = [_at(ast.With([ast.withitem(_probe("enter", self._sites[position]))], [switch, *body]), anchor)]
+        if self._is_changed:
+            body.insert(0, _at(ast.Expr(_probe("touch")), anchor))
+        node.body[start:] = body
+        if position in self._closures:
+            decorator = ast.Attribute(ast.Name(RUNTIME, ast.Load()), "own_code", ast.Load())
+            node.decorator_list.append(_at(decorator, node))
+        return node
+
+    def visit_AsyncFunctionDef(self, node: ast.AsyncFunctionDef) -> ast.AST:
+        return self.visit_FunctionDef(node)
+
+
+def _switched_off(function: Function) -> list[ast.stmt]:
+    yields = [node for node in own_nodes(function) if isinstance(node, ast.Yield | ast.YieldFrom)]
+    if not yields:
+        return [ast.Return(_probe("noop"))]
+    for node in yields:
+        if node.value:
+            node.value = _at(
+                _probe("yielding" if isinstance(node, ast.Yield) else "delegating", node.value), node.value
+            )
+    items = ast.BoolOp(ast.Or(), [_probe("noop"), ast.Tuple([], ast.Load())])
+    stream: list[ast.stmt] = [] if isinstance(function, ast.AsyncFunctionDef) else [ast.Expr(ast.YieldFrom(items))]
+    return [*stream, ast.Return()]
+
+
+def _is_irrefutable(case: ast.match_case) -> bool:
+    def matches_all(pattern: ast.pattern) -> bool:
+        if isinstance(pattern, ast.MatchOr):
+            return matches_all(pattern.patterns[-1])
+        return isinstance(pattern, ast.MatchAs) and (pattern.pattern is None or matches_all(pattern.pattern))
+
+    return case.guard is None and matches_all(case.pattern)
+
+
+def _calls_its_items(loop: ast.For) -> bool:
+    """Whether this is a loop like `for step in steps: step(...)`, or `step.run(...)`."""
+    targets = {node.id for node in ast.walk(loop.target) if isinstance(node, ast.Name)}
+    calls = (node for statement in loop.body for node in ast.walk(statement) if isinstance(node, ast.Call))
+    return any(ast.unparse(call.func).partition(".")[0] in targets for call in calls)

@@ -1,0 +1,111 @@
+"""Notices, through audit events, what a watched test does outside its own process."""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Collection
+from types import CodeType
+from typing import Any
+
+from ..model.catalog import Catalog
+from ..model.trial import Event, SideEffect
+from ..protocol.shared_flags import SharedFlags
+from .import_hook import ImportHook
+from .probe_ids import RUNTIME, TRIAL_VARIABLE
+
+_WRITING = os.O_WRONLY | os.O_RDWR
+# Ways to start Python that lose the PYTHONPATH entry by which the probes follow.
+_ISOLATED = re.compile(
+    r"(python|pypy)[\d.]*['\"]?(\s+-[XW]\s*\S+|\s+-[a-zA-Z]+)*?\s+-[bBdiOPqsuv]*[IES]"
+    r"|\benv\s+(-i\b|-\s|--ignore-environment|-u\s*PYTHONPATH)"
+    r"|PYTHONPATH=(?!\S*(\$\{?PYTHONPATH|instrument/site))"
+)
+
+
+class SideEffectRecorder:
+    def __init__(self, shared: SharedFlags, catalog: Catalog, own_folders: Collection[str]) -> None:
+        self._shared = shared
+        self._report = shared.report
+        self._private = (*own_folders, *map(os.path.realpath, own_folders), "/dev/", "/proc/")
+        self._wants_probes = ImportHook(catalog, frozenset(), None).wants
+        functions = {p.name: p.sites[0].name for p in catalog.passes if p.sites and p.identity.kind == "function"}
+        self._numbers = {functions[m.name]: n for n, m in enumerate(catalog.mutants) if m.name in functions}
+        self._numbers.pop("<lambda>", None)
+        self._handlers: dict[str, Callable[..., None]] = {
+            "open": self._opened,
+            "os.mkdir": self._made_folder,
+            "os.remove": self._changed,
+            "os.rmdir": self._changed,
+            "os.rename": lambda _, target, *folders: self._changed(target, folders[-1]),
+            "sqlite3.connect": self._connected,
+            "tempfile.mkstemp": self._made_unique,
+            "tempfile.mkdtemp": self._made_unique,
+            "socket.bind": self._bound,
+            "subprocess.Popen": lambda _, arguments, __, environment: self._started(arguments, environment),
+            "os.posix_spawn": lambda _, arguments, environment: self._started(arguments, environment),
+            "os.exec": lambda _, arguments, environment: self._started(arguments, environment),
+            "os.system": lambda command: self._started(command, None),
+            "exec": self._executed,
+        }
+
+    def install(self) -> None:
+        handler_for = self._handlers.get
+
+        def hook(event: str, arguments: tuple[Any, ...]) -> None:
+            if handler := handler_for(event):
+                try:  # noqa: SIM105 (this runs on every `open`, and must never fail the test)
+                    handler(*arguments)
+                except Exception:
+                    pass
+
+        sys.addaudithook(hook)
+
+    def _opened(self, path: Any, _: object, flags: int) -> None:
+        if flags & _WRITING and not isinstance(path, int):
+            self._changed(path)
+
+    def _made_folder(self, path: Any, _: int, folder: int | None) -> None:
+        if not os.path.isdir(path):
+            self._changed(path, folder)
+
+    def _connected(self, database: Any) -> None:
+        if database and "memory" not in os.fsdecode(database):
+            self._changed(database)
+
+    def _changed(self, path: Any, folder: int | None = None) -> None:
+        file = os.path.abspath(os.fsdecode(path))
+        if folder in (None, -1) and not file.startswith(self._private) and "__pycache__" not in file:
+            self._report(SideEffect.SHARES)
+
+    def _made_unique(self, path: Any) -> None:
+        file = os.path.abspath(os.fsdecode(path))
+        if not file.startswith(self._private):
+            self._private += (file,)
+
+    def _bound(self, _: object, address: Any) -> None:
+        if not isinstance(address, tuple):
+            self._changed(address)
+        elif address[1]:
+            self._report(SideEffect.SHARES)
+
+    def _started(self, arguments: Any, environment: Any) -> None:
+        self._report(SideEffect.SPAWNS)
+        self._report(SideEffect.RUNS_PROGRAM)
+        words = [os.fsdecode(word) for word in ([arguments] if isinstance(arguments, str | bytes) else arguments)]
+        if "python" in os.path.basename(words[0]) and "-c" in words:
+            words = words[: words.index("-c")]  # the rest is a program, and may mention anything
+        command = " ".join(words)
+        is_cut_off = environment is not None and not {TRIAL_VARIABLE, TRIAL_VARIABLE.encode()} & set(environment)
+        if _ISOLATED.search(command) or (is_cut_off and "python" in command):
+            self._report(SideEffect.ESCAPES)
+
+    def _executed(self, code: CodeType) -> None:
+        """Code has no probes if it runs as a script, or is compiled again from a pass's text."""
+        if code.co_name != "<module>" or RUNTIME in code.co_names:
+            return
+        if self._wants_probes(code.co_filename):
+            self._report(SideEffect.ESCAPES)
+        elif not code.co_filename.endswith(".py"):
+            for inner in code.co_consts:
+                if isinstance(inner, CodeType) and inner.co_name in self._numbers:
+                    self._shared.mark(Event.STRAY, self._numbers[inner.co_name])

@@ -1,0 +1,51 @@
+"""Tells whether a pipeline made a call, and from which of the pass's slots."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from types import FrameType
+
+from ..model.catalog import Mutant
+
+_real_path = cache(os.path.realpath)
+
+
+class PipelineRun:
+    """One call of a pipeline. While it lasts, it is among the `running`."""
+
+    def __init__(self, running: dict[FrameType, PipelineRun], frame: FrameType) -> None:
+        self._running, self._frame = running, frame
+        self.turns: dict[FrameType, int] = {}  # how far each loop over a list of passes has come
+        self._visits: dict[str, tuple[int, object]] = {}
+
+    def __enter__(self) -> None:
+        self._running[self._frame] = self
+
+    def __exit__(self, *_: object) -> None:
+        del self._running[self._frame]
+
+    def slot(self, slots: Sequence[Mutant], callers: Sequence[FrameType]) -> Mutant | None:
+        """The slot that this call comes from. `callers` run from the pass's caller up to the pipeline."""
+        candidates = _on_the_way(slots, callers) or [slot for slot in slots if slot.listed]
+        if len(candidates) < 2:
+            return candidates[0] if candidates else None
+        # One statement stands for several slots, so they come up in order. Within one turn of the loop over
+        # them, further calls (for each function of a module, say) belong to the same slot.
+        turn = next(((frame, self.turns[frame]) for frame in callers if frame in self.turns), object())
+        count, last_turn = self._visits.get(candidates[0].name, (-1, None))
+        count += turn != last_turn
+        self._visits[candidates[0].name] = count, turn
+        return candidates[count % len(candidates)]
+
+
+def _on_the_way(slots: Sequence[Mutant], callers: Sequence[FrameType]) -> list[Mutant]:
+    """The slots of the innermost statement, of those that name the pass, that is running."""
+    for frame in callers:
+        file, line = _real_path(frame.f_code.co_filename), frame.f_lineno or 0
+        spans = [s for slot in slots if (s := slot.statement) and s.file == file and s.first <= line <= s.last]
+        if spans:
+            narrowest = min(spans, key=lambda span: span.last - span.first)
+            return [slot for slot in slots if slot.statement == narrowest]
+    return []

@@ -1,1 +1,0 @@
-"""Owns the processes: starts them, holds them to their limits, and ends them."""

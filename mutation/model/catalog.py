@@ -1,0 +1,183 @@
+"""The passes and mutants of a project, described so that any process can recognise them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from typing import Any, Literal
+
+from ..support.errors import UsageError, suggestion
+from .config import Config, PassSpec
+from .enums import Kind, pass_of
+
+Position = tuple[int, int, int, int]  # first line and column, last line and column
+Traits = tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Site:
+    """A `def` or a lambda in a source file."""
+
+    file: str
+    position: Position
+    name: str
+    is_method: bool
+    # What its source can return: "none", "false", "true", "super", "other", and "name:X" for a variable.
+    returns: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Locator:
+    """The way from a module to an object: attributes, items and calls."""
+
+    module: str
+    steps: tuple[tuple[Literal["attribute", "item", "call"], Any], ...] = ()
+
+    def then(self, step: Literal["attribute", "item", "call"], key: Any = None) -> Locator:
+        return Locator(self.module, (*self.steps, (step, key)))
+
+    def follow(self, value: Any) -> Any:
+        """The object, given the module."""
+        for step, key in self.steps:
+            value = getattr(value, key) if step == "attribute" else value[key] if step == "item" else value()
+        return value
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Which calls of a site belong to a pass, since several passes can share one."""
+
+    kind: Literal["function", "class", "object", "closure"] = "function"
+    class_name: tuple[str, str] = ("", "")  # module and qualified name
+    locators: tuple[Locator, ...] = ()
+    # State that tells it, and any copy of it, from its siblings. None where nothing does.
+    traits: Traits | None = None
+
+
+@dataclass(frozen=True)
+class Span:
+    file: str
+    first: int
+    last: int
+
+
+class Switch(Enum):
+    """How a pass is switched off."""
+
+    PROBE = auto()  # by the probes in its code, which can change between two tests
+    CONTEXT = auto()  # by the context manager that `switch` gives, for a whole trial
+    LAUNCH = auto()  # by a variable or a flag, for a whole process
+
+    @staticmethod
+    def of(spec: PassSpec) -> Switch:
+        return Switch.CONTEXT if spec.switch else Switch.LAUNCH if spec.switch_env or spec.switch_flag else Switch.PROBE
+
+
+class Observer(Enum):
+    """What reports a pass's calls and firings."""
+
+    PROBES = auto()
+    NONE = auto()
+
+
+@dataclass(frozen=True)
+class Pass:
+    name: str
+    aliases: tuple[str, ...]  # `module.Name` first
+    file: str
+    line: int
+    spec: PassSpec
+    sites: tuple[Site, ...] = ()
+    identity: Identity = Identity()
+    locator: Locator | None = None
+    own_code: tuple[Span, ...] = ()
+    obstacle: str | None = None  # why it cannot be switched
+    is_unchecked: bool = False  # nothing shows that the compiler heeds its switch
+
+    @property
+    def switch(self) -> Switch:
+        return Switch.of(self.spec)
+
+    @property
+    def observer(self) -> Observer:
+        return Observer.PROBES if self.sites else Observer.NONE
+
+
+@dataclass(frozen=True)
+class Mutant:
+    name: str
+    kind: Kind
+    file: str
+    line: int
+    # A slot's statement in the pipeline, and whether it stands in a list there, to be called later.
+    statement: Span | None = None
+    listed: bool = False
+    # A guard's condition; a boundary's right-hand operand, and what is added to it.
+    position: Position | None = None
+    shift: int = 0
+    diff: tuple[str, ...] = ()
+
+    @property
+    def pass_name(self) -> str:
+        return pass_of(self.name)
+
+    def where(self, config: Config) -> str:
+        return f"{config.relative(self.file)}:{self.line}"
+
+
+@dataclass(frozen=True)
+class Catalog:
+    passes: tuple[Pass, ...] = ()
+    mutants: tuple[Mutant, ...] = ()
+    pipelines: tuple[Site, ...] = ()
+    # The pipelines' own code and their helpers', where slots stand.
+    routes: tuple[Span, ...] = ()
+    # Mutants that a `# passcov: skip` comment leaves out, with its reason.
+    skipped: tuple[tuple[Mutant, str], ...] = ()
+
+    @cached_property
+    def pass_named(self) -> dict[str, Pass]:
+        return {pass_.name: pass_ for pass_ in self.passes}
+
+    @cached_property
+    def mutant_named(self) -> dict[str, Mutant]:
+        return {mutant.name: mutant for mutant in self.mutants}
+
+    @cached_property
+    def files(self) -> frozenset[str]:
+        """The source files that get probes."""
+        spans = [*self.routes, *(span for pass_ in self.passes for span in pass_.own_code)]
+        return frozenset(span.file for span in spans) | {site.file for site in self.pipelines}
+
+    def mutants_of(self, passes: Iterable[str]) -> list[Mutant]:
+        wanted = set(passes)
+        return [mutant for mutant in self.mutants if mutant.pass_name in wanted]
+
+    def pass_of(self, mutant: str) -> Pass:
+        return self.pass_named[pass_of(mutant)]
+
+    def switch_of(self, mutant: str) -> Switch:
+        """Only `off` is made by the compiler's own means."""
+        return self.pass_named[mutant].switch if mutant in self.pass_named else Switch.PROBE
+
+    def try_resolve(self, name: str) -> str | None:
+        try:
+            return self.resolve(name)
+        except UsageError:
+            return None
+
+    def resolve(self, name: str) -> str:
+        """The mutant that a user means by `name`."""
+        written, at, rest = name.partition("@")
+        meant = [written] if written in self.pass_named else [p.name for p in self.passes if written in p.aliases]
+        if len(meant) > 1:
+            raise UsageError(f"{written!r} could be {' or '.join(meant)}")
+        if not meant:
+            raise UsageError(f"no pass is named {written!r}{suggestion(written, self.pass_named)}")
+        mutant = meant[0] + at + rest
+        if mutant not in self.mutant_named:
+            known = (other.name for other in self.mutants_of(meant))
+            raise UsageError(f"no mutant is named {name!r}{suggestion(mutant, known)}")
+        return mutant

@@ -1,0 +1,58 @@
+"""A project's configuration, as plain data. Its `repr` is part of the released `suite` digest."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from .enums import Kind
+
+
+@dataclass(frozen=True)
+class PassSpec:
+    """One `[[passes]]` entry: where some passes are, and how they behave."""
+
+    find: tuple[str, ...] = ()
+    method: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    type: str | None = None
+    decorated_by: str | None = None
+    noop: str = "auto"
+    switch: str | None = None
+    ir: tuple[str, ...] = ()
+    after: str = "auto"
+    fingerprint: str = "auto"
+    fires: str = "auto"
+    # Passes that are only names, which the compiler switches by its own means: `switch`, a variable or a flag.
+    names: tuple[str, ...] = ()
+    switch_env: tuple[tuple[str, str], ...] = ()
+    switch_flag: tuple[str, ...] = ()
+    known: str | None = None  # a `module:function` that gives the names which the compiler accepts
+    replay: str | None = None
+    search: str | None = None
+    # For presets: a `module:function` that says whether something that `*` matched is a pass.
+    where: str | None = None
+    # For presets, which try several styles: matching nothing is no error.
+    optional: bool = False
+
+
+@dataclass(frozen=True)
+class Config:
+    root: Path
+    passes: tuple[PassSpec, ...]
+    tests: tuple[str, ...] = ()
+    pipelines: tuple[str, ...] = ()
+    mutants: tuple[Kind, ...] = (Kind.OFF,)
+    lock: str = "passcov.lock"
+    jobs: int | None = None
+    timeout: float | None = None  # seconds
+    memory: int | None = None  # bytes
+    isolation: str = "auto"
+    env: tuple[tuple[str, str], ...] = ()
+    file: str | None = None  # as `--config` gave it
+    runner: str = "pytest"
+    command: tuple[str, ...] = ()
+    select: tuple[str, ...] = ()
+
+    def relative(self, file: str) -> str:
+        """The path as the user would write it."""
+        path = Path(file)
+        return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else file

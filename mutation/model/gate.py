@@ -1,0 +1,55 @@
+"""The lock, and how the mutants stand against it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from ..support.errors import Exit
+from .enums import How
+from .result import Result
+
+
+@dataclass(frozen=True)
+class Proof:
+    tests: tuple[str, ...]  # the last catches; it needs the others before it
+    how: How
+
+
+@dataclass(frozen=True)
+class Lock:
+    caught: Mapping[str, Proof] = field(default_factory=dict)
+    gaps: Mapping[str, str] = field(default_factory=dict)  # each with its reason
+
+
+class GateStatus(Enum):
+    """How a mutant stands against the lock."""
+
+    HOLDS = auto()  # its locked proof does, or it is caught and there is no lock
+    MOVED = auto()  # another test catches it now
+    NEW = auto()  # caught, and not in the lock
+    CLOSED = auto()  # a gap that is caught now
+    ACCEPTED = auto()  # a known gap
+    STALE = auto()  # a locked mutant that its pass no longer has
+    UNKNOWN = auto()
+    UNCAUGHT = auto()
+    WEAKER = auto()  # an assertion caught it, and now only something weaker does
+    GONE = auto()  # a locked pass that is no longer found
+
+    @property
+    def fails(self) -> bool:
+        return self in (GateStatus.UNCAUGHT, GateStatus.WEAKER, GateStatus.GONE)
+
+
+@dataclass(frozen=True)
+class GateResult:
+    result: Result  # of the mutants that were proved again or searched for
+    statuses: Mapping[str, GateStatus]
+    lock: Lock
+    changes: tuple[str, ...] = ()  # what `--update` did
+
+    @property
+    def exit_code(self) -> Exit:
+        statuses = set(self.statuses.values())
+        if self.result.broken_markers or any(status.fails for status in statuses):
+            return Exit.NOT_CAUGHT
+        return Exit.NO_ANSWER if GateStatus.UNKNOWN in statuses else Exit.DONE

@@ -1,0 +1,26 @@
+"""Splits the passes between machines."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Shard(NamedTuple):
+    number: int  # from 1
+    total: int
+
+    def __str__(self) -> str:
+        return f"{self.number}/{self.total}"
+
+    def share_of(self, passes: Iterable[str]) -> set[str]:
+        return set(sorted(passes)[self.number - 1 :: self.total])
+
+
+WHOLE = Shard(1, 1)
+
+
+def read_shard(text: str) -> Shard:
+    match = re.fullmatch(r"(\d+)/(\d+)", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise ValueError(f"must be K/N with K from 1 to N, not {text!r}")
+    return Shard(int(match[1]), int(match[2]))

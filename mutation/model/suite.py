@@ -1,0 +1,73 @@
+"""A project's tests, as a runner has collected them."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from ..support.errors import NoAnswerError
+from .catalog import Catalog
+from .config import Config
+from .trial import Note, Outcome
+
+
+@dataclass(frozen=True, kw_only=True)
+class Runner:
+    """What a test runner can do, and how its test ids divide."""
+
+    name: str
+    driver: str  # the module whose `collect_and_serve` drives it, which only a test process imports
+    owns: Callable[[str], bool]  # whether an id has the form of its own
+    file_of: Callable[[str], str]
+    function_of: Callable[[str], str] = str  # an id without its parameters
+    needs_command: bool = False
+    runs_tests_together: bool = False  # one run answers for many tests, so it cannot be split or timed by the test
+    sees_side_effects: bool = False  # its tests run inside the test process
+    collects_by_file: bool = False  # it can leave files uncollected
+    runs_python_tests: bool = False  # its arguments are pytest's, as `sweep` and `suggest` need
+    # Its own: the program, the option that names a configuration, and the rest, with {mutant} and {tests} to fill in.
+    replay_command: tuple[str, str, str] | None = None
+
+
+@dataclass(frozen=True)
+class Collected:
+    """What a fresh process found before it ran any test."""
+
+    tests: tuple[str, ...] = ()
+    files: tuple[Outcome, ...] = ()  # the collection of each file; the file "" is all that came before
+    paths: Mapping[str, str] = field(default_factory=dict)  # of those files, on disk
+    marks: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # each test's `catches` markers
+    error: str | None = None  # the runner's own words, where it would not run the tests
+    forkable: bool = True
+    notes: tuple[Note, ...] = ()
+    lines: frozenset[tuple[str, int]] = frozenset()
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Suite:
+    config: Config
+    runner: Runner
+    jobs: int
+    catalog: Catalog = field(default_factory=Catalog)
+    collection: Collected = field(default_factory=Collected)
+    only_files: frozenset[str] | None = None  # where no other test files were collected
+
+    @property
+    def pool_seconds(self) -> float:
+        """Roughly what a test pays to start a pool of processes: two collections."""
+        return 2 * self.collection.seconds
+
+    def acts_at_import(self, mutants: Iterable[str]) -> bool:
+        return any(name in file.events for name in mutants for file in self.collection.files)
+
+    def config_with(self, mutants: Iterable[str]) -> Config:
+        """With the variables and flags that switch these passes off."""
+        config = self.config
+        for pass_ in filter(None, map(self.catalog.pass_named.get, mutants)):
+            env = [(name, value.replace("{name}", pass_.name)) for name, value in pass_.spec.switch_env]
+            flags = [word.replace("{name}", pass_.name) for word in pass_.spec.switch_flag]
+            config = replace(config, env=(*config.env, *env), tests=(*config.tests, *flags))
+        return config
+
+    def require_tests(self) -> None:
+        if self.collection.error is not None:
+            raise NoAnswerError(f"the suite does not collect:\n{self.collection.error}")

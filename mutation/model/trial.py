@@ -1,0 +1,213 @@
+"""A trial is some tests, run in order in one process. This is what is asked for, and what comes of it."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, IntFlag, StrEnum, auto
+from functools import cached_property
+
+from .enums import How
+from .noop import Noops, Shape
+
+
+class Event(IntFlag):
+    """What the probes saw of one mutant during one test."""
+
+    NOTHING = 0
+    REACHED = auto()  # the place where it would make its change ran
+    FIRED = auto()  # the change would have made a difference there
+    SWITCHED = auto()  # the change was made
+    BLIND = auto()  # firing could not be seen
+    DIRECT = auto()  # the pass was called, and not by a pipeline
+    WIRED = auto()  # the pass was called by a pipeline
+    STRAY = auto()  # its code ran for something that may or may not be this pass
+    ODD_NOOP = auto()  # it was made to return something that it never really returns
+    NO_NOOP = auto()  # there was nothing that it could be made to return
+    IN_FIXTURE = auto()  # reached in a fixture that several tests share
+
+
+class SideEffect(IntFlag):
+    """What a test did that limits how it can be run or judged."""
+
+    NOTHING = 0
+    SHARES = auto()  # writes to a fixed path or binds a fixed port
+    ESCAPES = auto()  # runs the compiler where the probes cannot follow
+    SPAWNS = auto()  # starts other processes
+    TOUCHES_CHANGE = auto()  # runs code in a file that `--since` found changed
+    RUNS_PROGRAM = auto()  # starts a program, whose writing may not be seen; `multiprocessing` does not count
+    USES_CHILD = auto()  # calls a pass in another Python process, which it may not have started itself
+
+
+class Status(Enum):
+    PASSED = auto()
+    XFAILED = auto()
+    SKIPPED = auto()
+    FAILED = auto()
+
+
+class Purpose(StrEnum):
+    """Why a trial runs, as the journal names it."""
+
+    BASELINE = "baseline"
+    SEARCH = "search"
+    CONTROL = "control"
+    PROOF = "proof"
+    EXPERIMENT = "experiment"  # of `explain`, `suggest`, `sweep` or `replay`
+
+
+class Concurrency(Enum):
+    """What may run beside a trial."""
+
+    SHARED = auto()
+    SERIAL = auto()  # it uses a fixed path or port, so no other trial that does
+    EXCLUSIVE = auto()
+
+
+class Patience(Enum):
+    """How long a trial's tests may take. `decide.limits` has the numbers."""
+
+    USUAL = auto()
+    GENEROUS = auto()  # it is not expected to hang
+    LONG = auto()  # a verdict may rest on its timeout
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: Mapping[str, float] = field(default_factory=dict)  # for each test
+    other_seconds: float = math.inf  # for any other test, or the collection of a file
+    memory: float = math.inf
+    idle_seconds: float = math.inf  # without using the processor
+
+    def seconds_for(self, test: str) -> float:
+        return self.seconds.get(test, self.other_seconds)
+
+
+@dataclass(frozen=True)
+class Trial:
+    purpose: Purpose
+    tests: tuple[str, ...] | None  # None for all that the process collects
+    mutants: frozenset[str] = frozenset()
+    mutants_by_test: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    watch: bool = False  # record calls, firings and side effects, and not only switches
+    by_structure: bool = False  # compare IRs without running any code of theirs
+    capture: frozenset[str] = frozenset()  # passes whose every call is sampled, however large
+    stop_at_failure: bool = False
+    keeps_shrinking: bool = False  # Hypothesis shrinks what it finds
+    fresh: bool = False  # in a new process, and not in a fork
+    shares_cores: bool = False  # in a fork, pools that take their size from the machine get a job's share of it
+    concurrency: Concurrency = Concurrency.SHARED
+    is_urgent: bool = False
+    patience: Patience = Patience.USUAL
+    # `decide.schedule.prepare` fills these in when the trial starts.
+    limits: Limits | None = None
+    noops: Noops = field(default_factory=dict)
+
+    @property
+    def is_mutated(self) -> bool:
+        return bool(self.mutants or self.mutants_by_test)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One run of one test."""
+
+    test: str
+    status: Status
+    seconds: float = 0.0
+    how: How | None = None
+    message: str = ""
+    shared_seconds: float = 0.0  # set-up of the shared fixtures that it uses, whoever paid for it
+    events: Mapping[str, int] = field(default_factory=dict)  # the `Event` bits of each mutant
+    side_effects: SideEffect = SideEffect.NOTHING
+
+    @property
+    def failed(self) -> bool:
+        return self.status is Status.FAILED
+
+    @property
+    def ended_process(self) -> bool:
+        return self.how is not None and self.how.ends_process
+
+    def saw(self, mutant: str, what: Event) -> bool:
+        return bool(self.events.get(mutant, 0) & what.value)
+
+
+@dataclass(frozen=True)
+class Returned:
+    """A pass returned a value of this shape."""
+
+    pass_name: str
+    function: str
+    shape: Shape
+    idle: bool
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The IR's text around one call of a pass."""
+
+    pass_name: str
+    position: int  # of the test, in its trial
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Why something about a pass could not be seen or done."""
+
+    pass_name: str
+    about: Event
+    text: str
+
+
+Note = Returned | Sample | Remark
+
+
+@dataclass(frozen=True)
+class TrialRun:
+    """What came of a trial."""
+
+    trial: Trial
+    outcomes: Mapping[str, Outcome]  # in the order in which they ran; from a fresh process, its files' first
+    rest: tuple[str, ...] = ()  # the tests that did not run, as the trial ended early
+    # For each test whose parameters differ in this process: all the cases of its function, which ran in its place.
+    stand_ins: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    notes: tuple[Note, ...] = ()
+    lines: frozenset[tuple[str, int]] = frozenset()
+    peak_memory: int = 0
+
+    @cached_property
+    def tests(self) -> tuple[str, ...]:
+        return only_tests(self.outcomes)
+
+    def outcome_of(self, test: str) -> Outcome | None:
+        if test in self.outcomes:
+            return self.outcomes[test]
+        if not is_test(test):
+            return Outcome(test, Status.PASSED)  # a file that collected
+        cases = [self.outcomes[case] for case in self.stand_ins.get(test, ()) if case in self.outcomes]
+        return next((case for case in cases if case.failed), cases[0]) if cases else None
+
+    def passes(self, test: str) -> bool:
+        outcome = self.outcome_of(test)
+        return outcome is not None and not outcome.failed
+
+
+@dataclass
+class Live:
+    """A view of a trial while it runs. The executor keeps it up to date."""
+
+    on_outcome: Callable[[Outcome], None] = lambda _: None
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    started: float | None = None  # on the event loop's clock; None while no process runs it
+    end_after: Callable[[int], None] = lambda _: None  # drops all but this many of its tests
+
+
+def is_test(name: str) -> bool:
+    """As against a file or a folder, which fails by not collecting. Every runner's test ids hold `::`."""
+    return "::" in name
+
+
+def only_tests(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(filter(is_test, names))

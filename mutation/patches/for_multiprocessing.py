@@ -1,0 +1,27 @@
+"""Gives pools of processes a smaller default size."""
+
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+_POOLS = (
+    ("concurrent.futures.process", "ProcessPoolExecutor", "max_workers"),
+    ("multiprocessing.pool", "Pool", "processes"),
+)
+
+
+def shrink_default_pools(size: int) -> None:
+    """Code that leaves a pool's size to the machine must also work on a smaller one."""
+    for module, name, parameter in _POOLS:
+        if pool := getattr(sys.modules.get(module), name, None):
+            pool.__init__ = _with_default(pool.__init__, parameter, size)
+
+
+def _with_default(start: Callable[..., None], parameter: str, default: int) -> Callable[..., None]:
+    @wraps(start)
+    def start_with_default(pool: object, *arguments: Any, **options: Any) -> None:
+        size = arguments[0] if arguments else options.pop(parameter, None)
+        start(pool, default if size is None else size, *arguments[1:], **options)
+
+    return start_with_default

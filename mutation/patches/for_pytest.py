@@ -1,0 +1,118 @@
+"""Overrides the settings of pytest and its plugins that would blur a trial, or slow it for nothing."""
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from types import CodeType
+from typing import Any
+from unittest import TestCase
+
+import pytest
+
+_OVERRIDES: dict[str, Any] = {
+    # One process, every test, no questions.
+    "numprocesses": 0,
+    "dist": "no",
+    "distload": False,
+    "tx": [],
+    "looponfail": False,
+    "maxfail": 0,
+    "usepdb": False,
+    "trace": False,
+    "stepwise": False,
+    "lf": False,
+    "failedfirst": False,
+    "newfirst": False,
+    # The user's coverage data and reports stay as they are.
+    "cov_source": [],
+    "xmlpath": None,
+    "htmlpath": None,
+    "report_log": None,
+    "instafail": False,
+    # One order, in every process.
+    "randomly_reorganize": False,
+    "random_order_enabled": False,
+    "random_order_bucket": "none",
+}
+_LONGEST_DIFFED_TEXT = 200  # characters
+_LONGEST_MESSAGE = 2000
+
+
+def override_options(options: Namespace) -> None:
+    for name, value in _OVERRIDES.items():
+        if hasattr(options, name):
+            setattr(options, name, value)
+    if getattr(options, "randomly_seed", None) in ("default", "last"):
+        options.randomly_seed = 0
+
+
+def give_own_folders(config: pytest.Config, temp: str) -> None:
+    """pytest has no public way to move its temporary folder and its cache once it has started."""
+    if factory := getattr(config, "_tmp_path_factory", None):
+        factory._given_basetemp, factory._basetemp = Path(temp, "pytest"), None
+    if cache := getattr(config, "cache", None):
+        cache._cachedir = Path(temp, "pytest-cache")
+
+
+def silence_progress(config: pytest.Config) -> None:
+    """Nobody reads pytest's dots. The reporter stays registered, since other plugins write through it."""
+    if reporter := config.pluginmanager.get_plugin("terminalreporter"):
+        for hook in config.pluginmanager.get_hookcallers(reporter) or ():
+            if hook.name.startswith("pytest_runtest_log"):
+                for implementation in hook.get_hookimpls():
+                    if implementation.plugin is reporter:
+                        implementation.function = lambda *_: None  # type: ignore[misc]
+
+
+def capture_into(config: pytest.Config, output: int) -> None:
+    """pytest would read what a test printed three times over, for a report. `capsys` and `capfd` work as before."""
+    if capture := config.pluginmanager.get_plugin("capturemanager"):
+        capture.read_global_capture = lambda: ("", "")
+        for stream in ("out", "err"):
+            with suppress(AttributeError, OSError):  # nothing is captured, or not in a file
+                os.dup2(output, getattr(capture._global_capturing, stream).tmpfile.fileno(), inheritable=False)
+
+
+def load_modules_by(probed_code: Callable[[str], CodeType | None]) -> None:
+    """pytest loads test modules, conftests and plugins by itself, and they can hold passes too."""
+    from _pytest.assertion import rewrite
+
+    def run_module(code: CodeType, variables: dict[str, Any]) -> None:
+        exec(probed_code(code.co_filename) or code, variables)
+
+    vars(rewrite)["exec"] = run_module
+
+
+def skip_remaining_subtests(item: pytest.Item) -> None:
+    vars(item)["failfast"] = True  # unittest asks the item, which stands for its result
+
+
+def tear_down_fixtures(session: pytest.Session) -> None:
+    with suppress(Exception, pytest.fail.Exception):  # no test is left to take the blame
+        session._setupstate.teardown_exact(None)
+
+
+def skip_failure_reports(item: pytest.Item) -> None:
+    """Formatting a traceback can take longer than the test, and so can looking up its line for the report."""
+
+    def one_line(failure: pytest.ExceptionInfo[BaseException], *_: object, **__: object) -> str:
+        return f"{failure.typename}: {safe_text(failure.value)}".partition("\n")[0]
+
+    vars(item).update(repr_failure=one_line, _repr_failure_py=one_line)
+    vars(item).setdefault("location", (item.nodeid.partition("::")[0], 0, item.name))
+
+
+def skip_comparison_reports() -> None:
+    """Diffing two large IRs can take longer than the test's time limit."""
+    vars(sys.modules["_pytest.assertion.util"])["_reprcompare"] = None
+    TestCase._diffThreshold = _LONGEST_DIFFED_TEXT  # type: ignore[attr-defined]
+
+
+def safe_text(error: BaseException) -> str:
+    try:
+        return str(error)[:_LONGEST_MESSAGE].strip()
+    except Exception:
+        return ""

@@ -1,0 +1,226 @@
+"""Runs trials: in forks of a process that has collected the tests, or in fresh processes."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import replace
+
+from ..model.catalog import Catalog
+from ..model.config import Config
+from ..model.suite import Collected, Runner, Suite
+from ..model.trial import Limits, Live, Purpose, Trial, TrialRun
+from ..protocol.messages import FindPasses, Launch, Order
+from ..protocol.shared_flags import SharedFlags
+from ..support.errors import NoAnswerError, UsageError
+from ..support.log import log
+from ..support.text import count
+from .connection import Connection
+from .follow import follow
+from .journal import Journal
+from .process import TestProcess
+from .tracked_files import TrackedFiles
+from .workspace import Workspace, remove
+
+_MOST_SLOWDOWN = 4  # of a test whose pool is shrunk, which must stay well within its time limit
+
+
+def default_jobs() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class ProcessPool:
+    def __init__(self, config: Config, runner: Runner, changed_files: frozenset[str], continues_journal: bool) -> None:
+        """Tests are seen to run code in `changed_files`."""
+        self.suite = Suite(config, runner, config.jobs or default_jobs())
+        self._changed_files = changed_files
+        # A compiler may read these variables at import, so each job then needs a server of its own.
+        self._has_job_temp = any("{tmp}" in value for _, value in config.env)
+        self._has_server_per_job = self._has_job_temp or any("{job}" in value for _, value in config.env)
+        self._servers: dict[int, TestProcess] = {}
+        self._unused: TestProcess | None = None  # the first server's own process, which is as good as a fresh one
+        self._processes: list[TestProcess] = []
+        self._workspace = Workspace(config.root)
+        self._journal = Journal(config.root, self._workspace, continues_journal)
+        self._code_cache = self._new_code_cache()
+
+    def __enter__(self) -> ProcessPool:
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        for process in self._processes:
+            process.dismiss()
+        for process in self._processes:
+            process.is_gone(wait=True)
+        self._journal.close(is_kept=error is None or issubclass(error, Exception))
+        self._workspace.remove()
+        if error is None:
+            self._tracked.check_all()
+
+    # Starting
+
+    async def start(
+        self, only_files: Callable[[Suite], frozenset[str] | None], warm_up: Callable[[Catalog], object]
+    ) -> None:
+        """Finds the passes and collects the tests, of `only_files` where that gives some and the runner can.
+
+        Probes must be in place before the compiler is imported, but only a process that has loaded the conftests
+        finds the passes as the tests see them. So a quick guess comes first, and is then checked.
+        `warm_up` gets the guess, in a thread, while the collection leaves all cores but one idle.
+        """
+
+        def adopt(catalog: Catalog) -> None:
+            suite = replace(self.suite, catalog=catalog)
+            self.suite = replace(suite, only_files=only_files(suite) if suite.runner.collects_by_file else None)
+
+        server, finder = self._start(0), self._start(0, has_runner=False)
+        self._tracked = TrackedFiles(self.suite.config.root)
+        guess = await self._ask_for_catalog(await finder.connection())
+        adopt(guess if isinstance(guess, Catalog) else Catalog())
+        await asyncio.gather(self._serve_first(server), asyncio.to_thread(warm_up, self.suite.catalog))
+        finder.dismiss()
+        collection = self.suite.collection
+        if collection.error is not None and isinstance(guess, Catalog):
+            return
+        async with self._ready(Trial(Purpose.BASELINE, (), fresh=not collection.forkable), 0) as (connection, finder):
+            truth = await self._ask_for_catalog(connection)
+            if isinstance(truth, UsageError):
+                raise truth
+            if truth is None:
+                raise NoAnswerError(f"finding the passes failed\n{collection.error or finder.last_output()}")
+        if truth != self.suite.catalog:
+            self._code_cache = self._new_code_cache()
+            adopt(truth)
+            await self._serve_again()
+
+    async def collect_all(self) -> None:
+        if self.suite.only_files is not None:
+            self.suite = replace(self.suite, only_files=None)
+            await self._serve_again()
+
+    async def _ask_for_catalog(self, connection: Connection) -> Catalog | UsageError | None:
+        test_files = frozenset(self.suite.collection.paths.values())
+        connection.send(FindPasses(self.suite.config, self._code_cache, test_files, self._changed_files))
+        answer: Catalog | UsageError | None = await connection.receive()
+        return answer
+
+    async def _serve_again(self) -> None:
+        for server in self._servers.values():
+            server.dismiss()
+        self._servers, self.suite = {}, replace(self.suite, collection=Collected())
+        await self._serve_first(self._start(0))
+
+    async def _serve_first(self, server: TestProcess) -> None:
+        started = time.monotonic()
+        collection = await self._collect(server, 0)
+        shared = SharedFlags(str(server.folder), self.suite.catalog)
+        # What the compiler put into `{tmp}` at import could not be emptied under it.
+        keeps_files = any(path.is_file() for path in self._workspace.job_temp(0).rglob("*"))
+        collection = replace(
+            collection,
+            forkable=collection.forkable and not keeps_files,
+            notes=tuple(shared.notes.new_records()),
+            lines=frozenset(shared.lines_run()),
+            seconds=time.monotonic() - started,
+        )
+        tests = count(len(collection.tests), "test")
+        log.info("collected %s in %.2f s; output in %s", tests, collection.seconds, server.output.name)
+        self.suite = replace(self.suite, collection=collection)
+        self._servers[0] = self._unused = server
+
+    def _start(self, job: int, mutants: frozenset[str] = frozenset(), has_runner: bool = True) -> TestProcess:
+        self._processes = [process for process in self._processes if not process.is_gone()]
+        self._workspace.empty_job_temp(job)
+        driver = self.suite.runner.driver if has_runner else ""
+        config = self.suite.config_with(mutants)
+        self._processes.append(TestProcess(config, self._workspace, job, driver, self._journal.new_output()))
+        return self._processes[-1]
+
+    def _new_code_cache(self) -> str:
+        return str(self._workspace.new_folder(self._workspace.folder / "code"))
+
+    async def _collect(self, process: TestProcess, job: int, trial: Trial | None = None) -> Collected:
+        """Without a trial of its own, the process serves forks."""
+        suite, temp = self.suite, self._workspace.job_temp(job)
+        mutants = trial.mutants if trial else frozenset()
+        self._workspace.empty_job_temp(job)
+        launch = Launch(
+            suite.config_with(mutants),
+            suite.catalog,
+            str(process.folder),
+            self._code_cache,
+            own_folders=(str(self._workspace.folder), str(temp)),
+            serve=trial is None,
+            mutants=mutants,
+            noops=trial.noops if trial else {},
+            only_files=suite.only_files,
+            # A mutant that changes parameters makes new tests, which keep their own ids.
+            known_tests=() if suite.acts_at_import(mutants) else suite.collection.tests,
+            changed_files=self._changed_files,
+        )
+        collection = await process.collect(launch, (trial and trial.limits) or Limits())
+        process.kept_folders = frozenset(path for path in temp.rglob("*") if path.is_dir())
+        return collection
+
+    # Trials
+
+    async def run(self, trial: Trial, job: int, live: Live) -> TrialRun:
+        async with self._tracked.during(trial):
+            run = await self._run(trial, job, live)
+            if suspects := trial.is_mutated and self._tracked.with_other_content():
+                await self._run(
+                    replace(trial, purpose=Purpose.CONTROL, mutants=frozenset(), mutants_by_test={}), job, Live()
+                )
+            self._tracked.after(trial, suspects or set())
+            return run
+
+    async def _run(self, trial: Trial, job: int, live: Live) -> TrialRun:
+        workspace, started = self._workspace, time.monotonic()
+        async with self._ready(trial, job) as (connection, process):
+            # Children that a fresh process started while collecting report to that process's folder.
+            folder = process.folder if trial.fresh else workspace.new_folder(workspace.folder)
+            temp, output = workspace.new_folder(workspace.temp), self._journal.new_output()
+            # A fresh process is the last resort of a test that fails in a fork, so it gets the whole machine.
+            pool_size = max(1, default_jobs() // min(self.suite.jobs, _MOST_SLOWDOWN))
+            order = Order(
+                trial,
+                str(folder),
+                str(temp),
+                str(output),
+                pool_size if trial.shares_cores and not trial.fresh else None,
+            )
+            run = await follow(connection, process, order, self.suite.catalog, live)
+            remove(temp)
+            if not trial.fresh:
+                remove(folder)
+        self._journal.record(run, job, time.monotonic() - started, output)
+        return run
+
+    @asynccontextmanager
+    async def _ready(self, trial: Trial, job: int) -> AsyncIterator[tuple[Connection, TestProcess]]:
+        """The connection to a process that is ready for an order, and the fresh process that it is or comes from."""
+        slot = job if self._has_server_per_job else 0
+        is_new = False
+        if not trial.fresh:
+            if slot not in self._servers:
+                self._servers[slot] = self._start(slot)
+                await self._collect(self._servers[slot], slot)
+            process = self._servers[slot]
+            if self._has_job_temp:
+                self._workspace.empty_job_temp(slot, process.kept_folders)
+        elif self._unused and slot == 0 and not trial.mutants:
+            process, self._unused = self._unused, None
+        else:
+            process, is_new = self._start(job, trial.mutants), True
+        connection = await (process.connection() if trial.fresh else process.fork())
+        try:
+            if is_new:
+                await self._collect(process, job, trial)
+            yield connection, process
+        finally:
+            connection.end()
+            if is_new:
+                process.dismiss()

@@ -1,0 +1,106 @@
+"""Which Python modules are the project's own, told without importing any."""
+
+import ast
+import os
+import re
+import tokenize
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+_SOURCE_FOLDERS = ("src", "python", "lib")
+_BESIDE_THE_CODE = re.compile(
+    r"docs?|examples?|samples|demos?|tutorials?|notebooks|bench(marks?)?|scripts?|bin|tools|build|dist|typings|ci"
+    r"|testing|setup|noxfile|fabfile|versioneer"
+)
+_NEVER_THE_CODE = re.compile(
+    r"tests?|unittests|test_.*|.*_tests?|conftest|__main__|__pycache__|node_modules"
+    r"|_?vendor(ed)?|third_?party"
+)
+
+
+@dataclass(frozen=True)
+class Module:
+    name: str
+    file: Path
+    source_folder: Path  # what must be on `sys.path` for it to import
+
+    @property
+    def package(self) -> str:
+        return self.name if self.file.name == "__init__.py" else self.name.rpartition(".")[0]
+
+    @cached_property
+    def text(self) -> str:
+        try:
+            with tokenize.open(self.file) as stream:
+                return stream.read()
+        except (OSError, SyntaxError, UnicodeError):
+            return ""
+
+    @cached_property
+    def tree(self) -> ast.Module:
+        """Empty for a file that does not parse."""
+        with warnings.catch_warnings(action="ignore"):
+            try:
+                return ast.parse(self.text)
+            except (SyntaxError, ValueError, RecursionError):
+                return ast.Module([], [])
+
+    @cached_property
+    def is_script(self) -> bool:
+        """Whether it stands outside any package, and importing it would start its work."""
+        if (self.file.parent / "__init__.py").exists():
+            return False
+        own = {node.name for node in self.tree.body if isinstance(node, ast.FunctionDef)}
+        return any(_starts_work(statement, own) for statement in self.tree.body)
+
+
+def project_modules(root: Path) -> dict[str, Module]:
+    """Those in the root and in a source folder, less tests and what is kept beside the code."""
+    folders = [root / name for name in _SOURCE_FOLDERS if not (root / name / "__init__.py").exists()]
+    found = (module for folder in (root, *folders) for module in _modules_in(folder, folders))
+    return {module.name: module for module in found}
+
+
+def _modules_in(source_folder: Path, others: list[Path]) -> Iterator[Module]:
+    for path, subfolders, files in os.walk(source_folder):
+        folder = Path(path)
+        above = folder.relative_to(source_folder).parts
+        if above and ("pyvenv.cfg" in files or "conda-meta" in subfolders or folder in others):
+            subfolders.clear()
+            continue
+        subfolders[:] = sorted(name for name in subfolders if _is_code(name, is_top=not above))
+        for stem in sorted(file[:-3] for file in files if file.endswith(".py")):
+            parts = above if stem == "__init__" else (*above, stem)
+            module = Module(".".join(parts), folder / f"{stem}.py", source_folder)
+            if parts and module.file.is_file() and (_is_code(stem, is_top=not above) or _only_sounds_like_test(module)):
+                yield module
+
+
+def _is_code(name: str, is_top: bool) -> bool:
+    return (
+        name.isidentifier()
+        and not _NEVER_THE_CODE.fullmatch(name)
+        and not (is_top and _BESIDE_THE_CODE.fullmatch(name))
+    )
+
+
+def _only_sounds_like_test(module: Module) -> bool:
+    """In MLIR's custom, a pass that exists to try out a transformation is named `test_*`."""
+    is_in_package = "." in module.name and module.file.stem.startswith("test_") and module.file.stem.isidentifier()
+    return is_in_package and not re.search(r"\bdef test|\b(pytest|unittest)\b", module.text)
+
+
+def _starts_work(statement: ast.stmt, own_functions: set[str]) -> bool:
+    match statement:
+        case ast.Expr(value=ast.Call(func=called)) | ast.Assign(value=ast.Call(func=called)):
+            name = ast.unparse(called).rpartition(".")[2]
+            runs_own = isinstance(statement, ast.Expr) and name in own_functions
+            if runs_own and not re.search("register|add|rule|pass|init", name):
+                return True
+            return name in ("main", "print", "exit", "input", "parse_args", "setup", "write", "write_text", "touch")
+        case ast.For(body=body) | ast.With(body=body):
+            return any(_starts_work(inner, own_functions) for inner in body)
+    return isinstance(statement, ast.Raise | ast.While)

@@ -1,0 +1,109 @@
+"""A trial's shared memory: switches going in, events coming out.
+
+The test process and all its Python children map the same file. Every flag is a byte of its own, so that writers
+need no lock, and what a process saw survives its crash.
+"""
+
+import mmap
+import os
+import struct
+from collections.abc import Iterable, Iterator
+
+from ..model.catalog import Catalog
+from ..model.trial import Event, Note, Outcome, SideEffect
+from .records import RecordFile
+
+_COUNTER = struct.Struct("=I")
+_LIMIT, _POSITION, WATCHING, BY_STRUCTURE, _SIDE_EFFECTS, _PLANES = 0, 4, 8, 9, 16, 32
+_EVENTS = list(Event)
+_ALL_SIDE_EFFECTS = list(SideEffect)
+
+
+def line_offsets(catalog: Catalog) -> tuple[dict[str, int], int]:
+    """Where each file's lines start among the flags, and the size of them all."""
+    lengths: dict[str, int] = {}
+    for span in (span for pass_ in catalog.passes for span in pass_.own_code):
+        lengths[span.file] = max(lengths.get(span.file, 0), span.last + 1)
+    offsets, end = {}, _PLANES + (len(_EVENTS) + 2) * len(catalog.mutants)
+    for file, length in sorted(lengths.items()):
+        offsets[file], end = end, end + length
+    return offsets, end
+
+
+class SharedFlags:
+    def __init__(self, folder: str, catalog: Catalog) -> None:
+        self.folder = folder
+        self.notes = RecordFile[Note](folder, "notes")  # for what does not fit in a flag
+        self.outcomes = RecordFile[Outcome](folder, "outcomes")
+        self._names = [mutant.name for mutant in catalog.mutants]
+        self._numbers = {name: number for number, name in enumerate(self._names)}
+        self._lines, size = line_offsets(catalog)
+        count = len(self._names)
+        # A mutant's byte in a plane is at the plane's offset plus the mutant's number.
+        self.plane = {flag: _PLANES + index * count for index, flag in enumerate(_EVENTS)}
+        self.active = _PLANES + len(_EVENTS) * count
+        self.captured = self.active + count
+        descriptor = os.open(os.path.join(folder, "flags"), os.O_RDWR | os.O_CREAT, 0o600)
+        os.ftruncate(descriptor, size)
+        self.bytes = mmap.mmap(descriptor, size)
+        os.close(descriptor)
+
+    @property
+    def limit(self) -> int:
+        """The number of tests after which the trial ends early; 0 for no limit."""
+        return int(_COUNTER.unpack_from(self.bytes, _LIMIT)[0])
+
+    def end_after(self, count: int) -> None:
+        _COUNTER.pack_into(self.bytes, _LIMIT, count)
+
+    @property
+    def position(self) -> int:
+        """The index of the test that is running."""
+        return int(_COUNTER.unpack_from(self.bytes, _POSITION)[0])
+
+    @position.setter
+    def position(self, index: int) -> None:
+        _COUNTER.pack_into(self.bytes, _POSITION, index)
+
+    def chosen(self, plane: int) -> list[str]:
+        return [self._names[number] for number in self._set(plane, plane + len(self._names))]
+
+    def choose(self, plane: int, mutants: Iterable[str]) -> None:
+        chosen = bytearray(len(self._names))
+        for name in mutants:
+            chosen[self._numbers[name]] = 1
+        self.bytes[plane : plane + len(chosen)] = chosen
+
+    def mark(self, flag: Event, number: int) -> None:
+        self.bytes[self.plane[flag] + number] = 1
+
+    def report(self, side_effects: SideEffect) -> None:
+        self.bytes[_SIDE_EFFECTS + _ALL_SIDE_EFFECTS.index(side_effects)] = 1
+
+    def take_events(self) -> dict[str, int]:
+        """The `Event` bits of each mutant since the last call."""
+        seen: dict[str, int] = {}
+        for offset in self._take(_PLANES, self.active):
+            plane, number = divmod(offset, len(self._names))
+            name = self._names[number]
+            seen[name] = seen.get(name, 0) | 1 << plane
+        return seen
+
+    def take_side_effects(self) -> int:
+        return sum(1 << offset for offset in self._take(_SIDE_EFFECTS, _PLANES))
+
+    def lines_run(self) -> set[tuple[str, int]]:
+        ends = [*self._lines.values(), len(self.bytes)][1:]
+        files = zip(self._lines.items(), ends, strict=True)
+        return {(file, line) for (file, start), end in files for line in self._set(start, end)}
+
+    def _set(self, start: int, end: int) -> Iterator[int]:
+        at = self.bytes.find(b"\1", start, end)
+        while at >= 0:
+            yield at - start
+            at = self.bytes.find(b"\1", at + 1, end)
+
+    def _take(self, start: int, end: int) -> Iterator[int]:
+        for offset in self._set(start, end):
+            self.bytes[start + offset] = 0
+            yield offset

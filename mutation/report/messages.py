@@ -1,0 +1,95 @@
+"""The sentences that every kind of report shares."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from ..model.enums import Kind, Verdict
+from ..model.gate import GateResult, GateStatus
+from ..model.result import MutantResult, Result
+from ..support.text import count
+
+
+def tally(mutants: Iterable[MutantResult]) -> str:
+    """Such as "18 caught, 3 missed"."""
+    counts = Counter(mutant.verdict for mutant in mutants)
+    return ", ".join(f"{counts[verdict]} {verdict}" for verdict in reversed(Verdict) if counts[verdict])
+
+
+def gaps_worth_a_line(result: Result) -> Iterator[MutantResult]:
+    """What is not caught, worst first. Where a pass itself is not, its other mutants add nothing."""
+    passes = sorted(result.passes.values(), key=lambda pass_: pass_.verdict.rank)
+    yield from (pass_ for pass_ in passes if pass_.verdict is not Verdict.CAUGHT)
+    others = (m for pass_ in passes if pass_.verdict is Verdict.CAUGHT for m in pass_.mutants)
+    yield from sorted((m for m in others if m.verdict is not Verdict.CAUGHT), key=lambda mutant: mutant.verdict.rank)
+
+
+def advice(mutant: MutantResult, result: Result) -> str:
+    """One line on what the verdict means, and what to do."""
+    if mutant.verdict is Verdict.CAUGHT:
+        return f"{count(len(mutant.caught_by), 'test')} {'fails' if len(mutant.caught_by) == 1 else 'fail'} without it."
+    if mutant.verdict is Verdict.UNKNOWN:
+        return f"{mutant.reason}."
+    tests = mutant.fired_in or mutant.called_in or ()
+    cheapest = min(tests, key=lambda test: result.tests.get(test, 0.0), default=None)
+    hint = f", as in {cheapest}" if cheapest else ""
+    text = _ADVICE[mutant.kind][mutant.verdict]
+    if mutant.verdict is Verdict.MISSED and mutant.fired_in is None:
+        text = "all tests pass without it; whether it fires could not be seen. Assert on what it does{hint}."
+    return text.format(tests=count(len(tests), "test"), hint=hint)
+
+
+def replay_command(result: Result, mutant: MutantResult, test: str) -> str | None:
+    """The shell command that shows `test` failing with the mutant."""
+    if result.replay is None:
+        return None
+    tests = mutant.proof if mutant.proof[-1:] == (test,) else (test,)
+    before, _, rest = result.replay.rpartition("{mutant}")
+    return before + shlex.quote(mutant.name) + rest.replace("{tests}", shlex.join(tests))
+
+
+_ADVICE = {
+    Kind.OFF: {
+        Verdict.NEVER_CALLED: "no test reaches it. Wire it in, or test it.",
+        Verdict.NEVER_FIRED: "it is called in {tests} and changes nothing. Give it an input that it rewrites.",
+        Verdict.MISSED: "it fires in {tests}, and all pass without it. Assert on what it does{hint}.",
+    },
+    Kind.UNWIRED: {
+        Verdict.NEVER_CALLED: "no test reaches it through a pipeline. Wire it in, or test it through one.",
+        Verdict.NEVER_FIRED: "a pipeline calls it in {tests} to no effect. Give that an input which it rewrites.",
+        Verdict.MISSED: "it could leave the pipeline unnoticed. Assert on its work in a pipeline's output{hint}.",
+    },
+    Kind.SLOT: {
+        Verdict.NEVER_CALLED: "no test reaches this place in the pipeline. Test the settings that lead there.",
+        Verdict.NEVER_FIRED: "at this place it changes nothing. Give it work there, or remove the place.",
+        Verdict.MISSED: "at this place it fires in {tests}, unnoticed. Assert on what it does there{hint}.",
+    },
+    Kind.GUARD: {
+        Verdict.NEVER_CALLED: "no test reaches this guard. Test the code that leads to it.",
+        Verdict.NEVER_FIRED: "this guard never declines. Test an input that it must decline.",
+        Verdict.MISSED: "this guard declines in {tests}, and all pass without it. Assert that it does{hint}.",
+    },
+    Kind.BOUNDARY: {
+        Verdict.NEVER_CALLED: "no test reaches this comparison. Test the code that leads to it.",
+        Verdict.NEVER_FIRED: "no test comes to this side of the boundary. Test the value right at it.",
+        Verdict.MISSED: "the boundary could move unnoticed. Assert on what happens right at it{hint}.",
+    },
+}
+
+
+_AGAINST_LOCK = {
+    GateStatus.MOVED: "is no longer proved by its line in {lock}, but {test} catches it; `gate --update` records that.",
+    GateStatus.NEW: "is not in {lock}, and {test} catches it; `gate --update` records that.",
+    GateStatus.CLOSED: "is a gap in {lock}, but {test} catches it now; `gate --update` records that.",
+    GateStatus.STALE: "is in {lock}, but its pass has no such mutant now; `gate --update` drops it.",
+    GateStatus.WEAKER: "was caught by an assertion, and now only by {how}, in {test}. Restore the assertion.",
+    GateStatus.GONE: "is in {lock}, but no such pass is found. If it was removed on purpose, run `gate --update`.",
+}
+
+
+def against_lock(gate: GateResult, name: str, lock_name: str) -> str | None:
+    """What to say after the name of a mutant whose verdict alone does not explain its status."""
+    text = _AGAINST_LOCK.get(gate.statuses[name])
+    mutant = next((m for m in gate.result.all_mutants() if m.name == name and m.proof), None) if text else None
+    test, how = (mutant.proof[-1], mutant.how[mutant.proof[-1]]) if mutant else (None, None)
+    return text and text.format(test=test, how=how, lock=lock_name)

@@ -1,0 +1,86 @@
+"""Tells a failed check in a lit test from a tool that died."""
+
+import os
+import re
+import signal
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...model.enums import How
+
+_CHECKER = re.compile(r"(filecheck|outputcheck|diff|cmp|[ef]?grep|count|test|\[)(-[\d.]+|\.py)?", re.IGNORECASE)
+_TRACEBACK = "Traceback (most recent call last):"
+_FRAME = re.compile(r'^ *File "(.*)", line \d+', re.MULTILINE)
+# What `-verify` and `-verify-diagnostics` print, where the tool is its own checker.
+_UNMET_EXPECTATION = re.compile(r"diagnostics (expected but not seen|seen but not expected)|was not produced")
+_FATAL_SIGNAL = re.compile(r"\b(Segmentation fault|Aborted|Bus error|Illegal instruction|Killed)\b|Stack dump:")
+_EXIT_CODE = re.compile(r"^(?:Exit Code|exit): (-?\d+)$", re.MULTILINE)
+_SHELL_SIGNALS = 128  # a shell adds this to the number of the signal that ended its command
+_NOT_RUN = (126, 127)
+
+
+@dataclass(frozen=True)
+class Step:
+    """One command of a RUN line. `code` is as lit counts it, so after any `not`."""
+
+    words: tuple[str, ...]
+    code: int
+    errors: str
+
+
+def failure_of_steps(steps: Sequence[Step], test_file: str) -> tuple[How, str]:
+    """For lit's own shell. A checker also fails when the tool before it dies, so the worst end counts."""
+    # A tool loses its pipe when its checker has seen enough.
+    failed = [step for step in steps if step.code and _signal_in(step.code) != signal.SIGPIPE] or steps[-1:]
+    how, step = max(((_how(step, test_file), step) for step in failed), key=lambda pair: pair[0].rank)
+    lines = step.errors.strip().splitlines() or [""]
+    said = lines[-1] if _TRACEBACK in step.errors else lines[0]
+    return how, f"{_program(step.words)} ended with {step.code}: {said}".removesuffix(": ")
+
+
+def failure_of_output(output: str, test_file: str) -> How:
+    """For an external shell or another test format, which leave only their text."""
+    code = int(found[1]) if (found := _EXIT_CODE.search(output)) else 1
+    if _signal_in(code) not in (0, signal.SIGPIPE) or _FATAL_SIGNAL.search(output):
+        return How.CRASH
+    if _TRACEBACK in output:
+        return _how_python_ended(output, test_file)
+    return How.EXCEPTION if code in _NOT_RUN else How.ASSERTION
+
+
+def _how(step: Step, test_file: str) -> How:
+    if _signal_in(step.code):
+        return How.CRASH
+    if step.code in _NOT_RUN:
+        return How.EXCEPTION
+    # A checker quotes its input, which may well hold a traceback.
+    if _CHECKER.fullmatch(_program(step.words)):
+        return How.ASSERTION
+    if _TRACEBACK in step.errors:
+        return _how_python_ended(step.errors, test_file)
+    if step.words[0] in ("not", "!"):
+        return How.CRASH if _FATAL_SIGNAL.search(step.errors) else How.ASSERTION
+    return How.ASSERTION if _UNMET_EXPECTATION.search(step.errors) else How.EXCEPTION
+
+
+def _how_python_ended(errors: str, test_file: str) -> How:
+    """Only an `assert` in the test's own file is the test's."""
+    last = errors.rpartition(_TRACEBACK)[2]
+    files = _FRAME.findall(last)
+    is_own = bool(files) and os.path.realpath(files[-1]) == os.path.realpath(test_file)
+    return How.ASSERTION if is_own and "\nAssertionError" in last else How.EXCEPTION
+
+
+def _signal_in(code: int) -> int:
+    if code < 0:
+        return -code
+    return code - _SHELL_SIGNALS if code - _SHELL_SIGNALS in signal.valid_signals() else 0
+
+
+def _program(words: Sequence[str]) -> str:
+    """The tool's name, past what only starts it."""
+    for word in words:
+        name = os.path.basename(word)
+        if not (re.fullmatch(r"not|!|env|python[\d.]*|-.*", name) or "=" in word):
+            return name
+    return words[0]

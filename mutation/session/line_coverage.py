@@ -1,0 +1,71 @@
+"""How much of each pass's own code the tests ran, as coverage.py counts it."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
+from functools import lru_cache
+
+from ..decide.knowledge import Knowledge
+from ..discovery.source import Source, source_of
+from ..model.catalog import Catalog, Pass
+from ..model.config import Config
+from ..model.result import Excerpt, Lines, PassResult, Result
+
+
+def with_code(result: Result, known: Knowledge) -> Result:
+    """With the source of each pass whose calls were watched, and its lines that ran."""
+
+    def described(judged: PassResult) -> PassResult:
+        pass_, config = known.suite.catalog.pass_named[judged.name], known.suite.config
+        if judged.called_in is None:
+            return judged
+        return replace(judged, lines=_lines_of(pass_, known.baseline.lines, config), code=_excerpts_of(pass_, config))
+
+    return replace(result, passes={name: described(judged) for name, judged in result.passes.items()})
+
+
+def count_statements(catalog: Catalog) -> None:
+    """Ahead of time, while a core is idle."""
+    for source in filter(None, map(source_of, catalog.files)):
+        _statements(source)
+
+
+@lru_cache(maxsize=1024)
+def _statements(source: Source) -> frozenset[int]:
+    """Those inside its functions, without those that `# pragma: no cover` excludes."""
+    import coverage
+
+    # With neither a configuration nor a data file, so the user's are not read, and not written.
+    analyser = coverage.Coverage(data_file=None, config_file=False)
+    return frozenset(analyser.analysis2(source.file)[1]) & _lines_in_functions(source)
+
+
+def _lines_in_functions(source: Source) -> frozenset[int]:
+    """What runs at import says nothing about the tests."""
+    functions = (node for node in source.qualified_names if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))
+    return frozenset(line for f in functions for line in range(f.body[0].lineno, (f.end_lineno or 0) + 1))
+
+
+def _lines_of(pass_: Pass, run: Collection[tuple[str, int]], config: Config) -> tuple[Lines, ...]:
+    own: dict[str, set[int]] = defaultdict(set)
+    for span in pass_.own_code:
+        if source := source_of(span.file):
+            own[span.file] |= _statements(source).intersection(range(span.first, span.last + 1))
+    return tuple(
+        Lines(
+            config.relative(file),
+            run=tuple(line for line in sorted(lines) if (file, line) in run),
+            missing=tuple(line for line in sorted(lines) if (file, line) not in run),
+        )
+        for file, lines in own.items()
+        if lines
+    )
+
+
+def _excerpts_of(pass_: Pass, config: Config) -> tuple[Excerpt, ...]:
+    return tuple(
+        Excerpt(config.relative(span.file), span.first, "\n".join(source.lines[span.first - 1 : span.last]))
+        for span in pass_.own_code
+        if (source := source_of(span.file))
+    )

@@ -1,0 +1,73 @@
+"""Starts the test processes for a piece of work, and ends them after it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import TypeVar
+
+from ..discovery.source import source_of
+from ..engine.executor import Progress
+from ..engine.trials import TrialRunner
+from ..model.catalog import Catalog
+from ..model.config import Config
+from ..model.suite import Suite
+from ..processes.pool import ProcessPool
+from ..runners import RUNNERS
+from ..support.errors import NoAnswerError
+
+Answer = TypeVar("Answer")
+
+
+def in_session(
+    config: Config,
+    work: Callable[[TrialRunner], Awaitable[Answer]],
+    progress: Progress,
+    budget: float | None = None,
+    *,
+    only_files: Callable[[Suite], frozenset[str] | None] = lambda _: None,
+    changed_files: frozenset[str] = frozenset(),
+    warm_up: Callable[[Catalog], object] = lambda _: None,
+    continues_journal: bool = False,
+) -> Answer:
+    """`ProcessPool` says what the keywords do."""
+    source_of.cache_clear()  # a program that runs passcov twice may have edited a pass in between
+
+    async def session() -> Answer:
+        deadline = None if budget is None else asyncio.get_running_loop().time() + budget
+        progress.stage("Collecting the tests")
+        with ProcessPool(config, RUNNERS[config.runner], changed_files, continues_journal) as pool:
+            try:
+                async with asyncio.timeout_at(deadline):
+                    await pool.start(only_files, warm_up)
+            except TimeoutError:
+                if not pool.suite.catalog.passes:
+                    raise NoAnswerError("the budget ran out before the passes were found") from None
+            return await work(TrialRunner(pool, progress, deadline))
+
+    try:
+        if not _has_running_loop():
+            return asyncio.run(session())
+        with ThreadPoolExecutor(1) as thread:  # as in a notebook
+            return thread.submit(asyncio.run, session()).result()
+    except TimeoutError:
+        raise NoAnswerError("the budget ran out") from None
+    except BaseExceptionGroup as group:
+        raise _first_of(group) from None
+
+
+def _first_of(error: BaseException) -> BaseException:
+    return _first_of(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
+def _has_running_loop() -> bool:
+    with suppress(RuntimeError):
+        return bool(asyncio.get_running_loop())
+    return False
+
+
+def find_passes(config: Config, progress: Progress) -> Catalog:
+    async def catalog(runner: TrialRunner) -> Catalog:
+        return runner.suite.catalog
+
+    return in_session(config, catalog, progress, continues_journal=True)

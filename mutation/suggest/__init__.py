@@ -1,0 +1,1 @@
+"""`passcov suggest`: writes a test that catches a pass."""

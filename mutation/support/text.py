@@ -1,0 +1,11 @@
+"""Words for people."""
+
+
+def printable(text: str) -> str:
+    """One line, in which no character can act on a terminal or a log."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def count(number: int, noun: str) -> str:
+    plural = f"{noun}es" if noun.endswith("s") else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"

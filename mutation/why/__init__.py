@@ -1,1 +1,0 @@
-"""Says why a pass is caught or is not, and writes a test that catches it."""

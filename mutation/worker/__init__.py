@@ -1,0 +1,1 @@
+"""One test process, whatever its runner."""

@@ -1,0 +1,32 @@
+"""A test process. Arguments: the runner's driver, two descriptors, and the folders to remove if passcov is killed."""
+
+import sys
+from importlib import import_module
+
+from ..instrument.site.sitecustomize import collect_garbage_rarely
+from .reaper import split_off_reaper
+
+
+def main(driver: str, channel_descriptor: int, forks_descriptor: int, leftovers: list[str]) -> None:
+    collect_garbage_rarely()
+    split_off_reaper([channel_descriptor, forks_descriptor], leftovers)
+    from ..instrument.import_hook import ImportHook
+    from ..model.catalog import Catalog
+    from ..patches.for_importlib import importing_by
+    from ..protocol.messages import FindPasses
+    from .channel import Channel, ForkRequests
+    from .loop import Worker, answer_with_catalog
+
+    channel = Channel(channel_descriptor)
+    # Imported before the first message comes, while another process is still finding the passes.
+    runner = import_module(driver) if driver else None
+    request = channel.receive()
+    if isinstance(request, FindPasses):
+        with importing_by(ImportHook(Catalog(), frozenset(), request.code_cache).code_for):
+            answer_with_catalog(channel, request, is_guess=True)
+    assert runner
+    runner.collect_and_serve(Worker(request, channel, ForkRequests(forks_descriptor)))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), sys.argv[4:])

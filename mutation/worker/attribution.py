@@ -1,0 +1,68 @@
+"""Credits what the probes saw to the tests that it concerns."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from ..model.enums import How
+from ..model.trial import Event, Outcome, SideEffect, Status
+from ..protocol.shared_flags import SharedFlags
+
+_now = time.perf_counter  # bound now, since tests freeze the clock
+
+
+@dataclass
+class Activity:
+    """The events during one test, one shared fixture or the collection of one file."""
+
+    events: dict[str, int] = field(default_factory=dict)
+    side_effects: int = 0
+    seconds: float = 0.0
+
+    def add(self, events: dict[str, int], side_effects: int, extra: int = 0) -> None:
+        for name, flags in events.items():
+            self.events[name] = self.events.get(name, 0) | flags | extra
+        self.side_effects |= side_effects
+
+    def outcome(
+        self, test: str, status: Status, how: How | None = None, message: str = "", shared: Iterable[Activity] = ()
+    ) -> Outcome:
+        """`shared` are those of the fixtures that the test shares with others."""
+        shared_seconds = 0.0
+        for fixture in shared:
+            self.add(fixture.events, fixture.side_effects, Event.IN_FIXTURE.value)
+            shared_seconds += fixture.seconds
+        return Outcome(
+            test, status, self.seconds, how, message, shared_seconds, self.events, SideEffect(self.side_effects)
+        )
+
+
+class Attribution:
+    def __init__(self, shared: Callable[[], SharedFlags]) -> None:
+        self._shared = shared
+        self.outside = Activity()  # what happens while nothing is measured
+        self._open = [self.outside]
+
+    @contextmanager
+    def measure(self) -> Iterator[Activity]:
+        """Measurements nest. What happens in an inner one counts for the outer too, but its time does not."""
+        self.settle()
+        activity, started = Activity(), _now()
+        self._open.append(activity)
+        try:
+            yield activity
+        finally:
+            self.settle()
+            self._open.pop()
+            elapsed = _now() - started
+            activity.seconds += elapsed
+            if len(self._open) > 1:
+                self._open[-1].add(activity.events, activity.side_effects)
+                self._open[-1].seconds -= elapsed
+
+    def settle(self) -> None:
+        shared = self._shared()
+        self._open[-1].add(shared.take_events(), shared.take_side_effects())

@@ -1,0 +1,52 @@
+"""The files that a process has open, when it forks or starts a trial."""
+
+import fcntl
+import os
+import stat
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class OpenFile:
+    """Forks share the position in a file that was open before, such as a data file or pytest's captured output."""
+
+    descriptor: int
+    position: int
+    content: bytes | None  # of a file that has no name
+
+    def make_private(self) -> None:
+        with suppress(OSError):
+            is_inheritable = os.get_inheritable(self.descriptor)
+            if self.content is None:
+                flags = fcntl.fcntl(self.descriptor, fcntl.F_GETFL) & (os.O_ACCMODE | os.O_APPEND)
+                own = os.open(f"/proc/self/fd/{self.descriptor}", flags)
+            else:
+                own, path = tempfile.mkstemp()
+                os.unlink(path)
+                os.write(own, self.content)
+            os.lseek(own, self.position, os.SEEK_SET)
+            os.dup2(own, self.descriptor, is_inheritable)
+            os.close(own)
+
+
+def open_files() -> list[OpenFile]:
+    files = []
+    for descriptor in map(int, os.listdir("/dev/fd")):
+        with suppress(OSError):
+            status = os.fstat(descriptor)
+            if stat.S_ISREG(status.st_mode):
+                content = None if status.st_nlink else os.pread(descriptor, status.st_size, 0)
+                files.append(OpenFile(descriptor, os.lseek(descriptor, 0, os.SEEK_CUR), content))
+    return files
+
+
+def redirect(old: os.stat_result, file: str) -> int:
+    """Points every descriptor of the `old` file at this one, saved copies of standard output too. Gives one more."""
+    new = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    for descriptor in map(int, os.listdir("/dev/fd")):
+        with suppress(OSError):
+            if os.path.samestat(os.fstat(descriptor), old):
+                os.dup2(new, descriptor, os.get_inheritable(descriptor))
+    return new

@@ -1,0 +1,158 @@
+"""The life of a test process, whatever its test runner: collect, take an order, run the tests, report."""
+
+import os
+import resource
+import sys
+import tempfile
+import traceback
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from os import write as _write  # bound now, since a test may mock it
+from typing import NoReturn, Protocol
+
+from ..discovery.build import find_catalog
+from ..instrument.import_hook import ImportHook
+from ..instrument.probes import Probes, Setup, switch_for
+from ..model.catalog import Switch
+from ..model.suite import Collected, Runner
+from ..model.trial import Event, Outcome, Remark, Trial
+from ..protocol.messages import FindPasses, Finished, Launch, Order, Started
+from ..protocol.shared_flags import BY_STRUCTURE
+from ..support.errors import UsageError
+from .channel import Channel, ForkRequests
+from .descriptors import redirect
+from .fork_server import has_children, is_forkable, leave_fork_server
+
+
+class Driver(Protocol):
+    """A test runner that has collected its tests."""
+
+    runner: Runner
+
+    def begin(self, order: Order, tests: Sequence[str]) -> None: ...
+
+    def run(self, test: str, following: str | None) -> Outcome:
+        """Runs one test. `following` is the one that will come next, if any."""
+
+    def end(self) -> None: ...
+
+
+def answer_with_catalog(channel: Channel, request: FindPasses, is_guess: bool = False) -> NoReturn:
+    try:
+        catalog = find_catalog(request.config, request.test_files)
+        channel.send(catalog)
+        if is_guess:  # the test process is still starting, and will find the probed code in the cache
+            ImportHook(catalog, request.changed_files, request.code_cache).fill_cache()
+    except UsageError as error:
+        channel.send(error)
+    except BaseException:
+        traceback.print_exc()
+    os._exit(0)
+
+
+class Worker:
+    def __init__(self, launch: Launch, channel: Channel, fork_requests: ForkRequests) -> None:
+        self.launch = launch
+        self.channel = channel
+        self._fork_requests = fork_requests
+        setup = Setup(launch.catalog, launch.code_cache, launch.changed_files, launch.own_folders, launch.noops)
+        self.probes = Probes(setup, launch.folder)
+        self.probes.patch()
+        self.probes.invite_children(watch=not launch.mutants)
+        self.probes.shared.choose(self.probes.shared.active, launch.mutants)
+        self._start_up_output = os.fstat(1)
+        self.output = 1  # the descriptor of the trial's output
+        self._switches = ExitStack()
+        self._switched: set[str] = set()
+
+    def serve(self, collection: Collected, driver: Driver) -> NoReturn:
+        config = self.launch.config
+        forkable = config.isolation == "fork" or (config.isolation == "auto" and is_forkable())
+        self.channel.send(replace(collection, forkable=forkable))
+        collected = dict.fromkeys(collection.tests)  # made before forking, since it takes a large suite's fork long
+        if self.launch.serve and forkable:
+            self.channel = leave_fork_server(self._fork_requests) or self.channel
+        order = self.channel.receive()
+        if isinstance(order, FindPasses):
+            answer_with_catalog(self.channel, order)
+        try:
+            self._run(order, collected, driver)
+        except BaseException:  # such as `pytest.exit`; passcov sees a crash
+            traceback.print_exc()
+            os._exit(1)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        self.channel.send(Finished(peak, has_children()))
+        # Waiting to be ended keeps this process's id ours until its children are gone too.
+        self.channel.receive()
+        os._exit(0)
+
+    def _run(self, order: Order, collected: Mapping[str, None], driver: Driver) -> None:
+        trial = order.trial
+        self._prepare(order)
+        shared = self.probes.shared
+        stand_ins = _stand_ins(trial.tests or (), collected, driver.runner)
+        chosen = (case for test in trial.tests or () for case in stand_ins.get(test, [test]))
+        tests = tuple(collected if trial.tests is None else dict.fromkeys(chosen))
+        self.channel.send(Started(tests, stand_ins))
+        self.output = redirect(self._start_up_output, order.output)
+        self.enter_switches(trial.mutants)
+        driver.begin(order, tests)
+        for index, test in enumerate(tests):
+            if 0 < shared.limit <= index:
+                break
+            shared.position = index
+            if trial.mutants_by_test:
+                shared.choose(shared.active, trial.mutants | trial.mutants_by_test.get(test, frozenset()))
+            outcome = driver.run(test, tests[index + 1] if index + 1 < len(tests) else None)
+            if self._switched:
+                switched = {name: outcome.events.get(name, 0) | Event.SWITCHED.value for name in self._switched}
+                outcome = replace(outcome, events={**outcome.events, **switched})
+            shared.outcomes.append(outcome)
+            if outcome.failed and trial.stop_at_failure:
+                break
+        driver.end()
+        self._switches.close()
+
+    def _prepare(self, order: Order) -> None:
+        trial: Trial = order.trial
+        own_folders = (*self.launch.own_folders, order.temp)
+        self.probes.move_to(
+            order.folder, replace(self.probes.setup, noops=trial.noops, own_folders=own_folders), trial.watch
+        )
+        shared = self.probes.shared
+        shared.bytes[BY_STRUCTURE] = trial.by_structure
+        shared.choose(shared.active, trial.mutants)
+        shared.choose(shared.captured, trial.capture)
+        os.environ["TMPDIR"] = tempfile.tempdir = order.temp
+        if trial.watch:
+            self.probes.record_side_effects()
+
+    def print(self, text: str) -> None:
+        """Into the trial's output, whatever the test has made of `sys.stdout`."""
+        with suppress(OSError):
+            _write(self.output, f"{text}\n".encode(errors="backslashreplace"))
+
+    def enter_switches(self, mutants: Iterable[str]) -> None:
+        """Switches off, by the compiler's own means, those of the passes that have a `switch`."""
+        for name in set(mutants) - self._switched:
+            pass_ = self.launch.catalog.pass_named.get(name)
+            if pass_ and pass_.switch is Switch.LAUNCH:
+                self._switched.add(name)
+            elif pass_ and pass_.switch is Switch.CONTEXT:
+                try:
+                    self._switches.enter_context(switch_for(pass_))
+                    self._switched.add(name)
+                except Exception as error:
+                    text = f"its `switch` failed: {type(error).__name__}: {error}"
+                    self.probes.shared.notes.append(Remark(name, Event.SWITCHED, text))
+
+
+def _stand_ins(wanted: Sequence[str], collected: Mapping[str, None], runner: Runner) -> dict[str, list[str]]:
+    """All the cases of its function stand in for a test whose parameters differ in this process."""
+    absent = [test for test in wanted if test not in collected]
+    cases: dict[str, list[str]] = defaultdict(list)
+    for test in collected if absent else ():
+        cases[runner.function_of(test)].append(test)
+    return {test: cases[runner.function_of(test)] for test in absent}

@@ -1,0 +1,56 @@
+"""Makes sure that no process outlives passcov, however it ends.
+
+Every process that passcov starts splits in two at once. The parent is the reaper: it adopts all orphans below it,
+and waits on its standard input, a pipe that only passcov holds. When that closes, it ends all that it has.
+"""
+
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NoReturn
+
+from ..protocol import DISMISSED
+
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+def split_off_reaper(inherited: Iterable[int], leftovers: Iterable[str]) -> None:
+    """Returns in the child. `inherited` are descriptors that only the child may keep open."""
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    if os.fork():
+        for descriptor in inherited:
+            os.close(descriptor)
+        _keep(leftovers)
+    os.setsid()
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+
+
+def _keep(leftovers: Iterable[str]) -> NoReturn:
+    import shutil
+    import signal
+    import time
+
+    import psutil
+
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # orphans are then reaped as they end
+    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        signal.signal(number, lambda *_: os.dup2(os.open(os.devnull, os.O_RDONLY), 0))
+    was_dismissed = os.read(0, 1) == DISMISSED
+    ended: set[psutil.Process] = set()
+    # A process can fork while the others are being ended.
+    while living := set(psutil.Process().children(recursive=True)):
+        for process in living - ended:
+            with suppress(psutil.Error):
+                process.kill()
+        ended |= living
+        with suppress(ChildProcessError):
+            os.waitpid(-1, os.WNOHANG)
+        time.sleep(0.002)
+    if not was_dismissed:
+        for folder in leftovers:
+            shutil.rmtree(folder, ignore_errors=True)
+    os._exit(0)
