@@ -10,7 +10,7 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/python -m pytest -q -n 4 --dist worksteal -m "not slow"
 
-# Other tools and libraries, the manual's examples, and the comparison with editing passes out.
+# The hazards end to end, other tools and libraries, the manual's examples, and the comparison with editing passes out.
 test-slow: .venv/installed-dev
 	$(BIN)/python -m pytest -q -n 4 --dist worksteal -m slow
 
@@ -18,6 +18,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 gate: .venv/installed-dev
 	$(BIN)/passcov gate

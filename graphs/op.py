@@ -2,16 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from .emitter import Emitter
 from .ir import Attrs, GraphError
-from .tensors import DTYPES, Array, Shape, TensorType
-
-if TYPE_CHECKING:
-    from .builder import Builder
-    from .tensors import Value
+from .tensors import DTYPES, Array, Shape, TensorType, Value
 
 MAX_RANK = 32
 
@@ -29,7 +26,7 @@ class Op:
 
     infer: Callable[..., TensorType | list[TensorType]]
     evaluate: Callable[..., Any]
-    gradient: Callable[..., Sequence["Value | None"]] | None = None
+    gradient: Callable[..., Sequence[Value | None]] | None = None
     arity: int | None = 1
     attrs: Mapping[str, Any] = field(default_factory=dict)
     elementwise: bool = False
@@ -105,7 +102,7 @@ def resized(shape: Shape, axis: int, size: int) -> Shape:
     return (*shape[:axis], size, *shape[axis + 1 :])
 
 
-def unbroadcast(b: "Builder", gradient: "Value", shape: Shape) -> "Value":
+def unbroadcast(b: Emitter, gradient: Value, shape: Shape) -> Value:
     """Sum a gradient over the axes along which an operand of this shape was broadcast."""
     if gradient.shape == shape:
         return gradient

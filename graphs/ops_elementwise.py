@@ -1,15 +1,13 @@
 """Ops that compute each element of the result from the same element of their broadcast operands."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from .emitter import Emitter
 from .op import Op, broadcast_shape, common_dtype, require
 from .tensors import DTYPES, FLOATS, NUMBERS, Array, TensorType, Value
-
-if TYPE_CHECKING:
-    from .builder import Builder
 
 
 def _op(
@@ -47,23 +45,23 @@ def _infer_select(condition: TensorType, x: TensorType, y: TensorType) -> Tensor
     return TensorType(common_dtype([x, y]), broadcast_shape(condition.shape, x.shape, y.shape))
 
 
-def _route(b: "Builder", g: Value, to_first: Value) -> list[Value]:
+def _route(b: Emitter, g: Value, to_first: Value) -> list[Value]:
     """Give each element of the gradient to one of two operands."""
     zero = b.constant(0, g.dtype)
     return [b.op("select", to_first, g, zero), b.op("select", to_first, zero, g)]
 
 
-def _relu_gradient(b: "Builder", g: Value, _: Value, x: Value) -> list[Value]:
+def _relu_gradient(b: Emitter, g: Value, _: Value, x: Value) -> list[Value]:
     zero = b.constant(0, g.dtype)
     return [b.op("select", b.op("greater", x, zero), g, zero)]
 
 
-def _softsign_gradient(b: "Builder", g: Value, _: Value, x: Value) -> list[Value]:
+def _softsign_gradient(b: Emitter, g: Value, _: Value, x: Value) -> list[Value]:
     divisor = b.add(b.constant(1, x.dtype), b.op("maximum", x, b.neg(x)))
     return [b.div(g, b.mul(divisor, divisor))]
 
 
-def _swish_gradient(b: "Builder", g: Value, out: Value, x: Value) -> list[Value]:
+def _swish_gradient(b: Emitter, g: Value, out: Value, x: Value) -> list[Value]:
     sigmoid = b.op("sigmoid", x)
     return [b.mul(g, b.add(sigmoid, b.mul(out, b.sub(b.constant(1, x.dtype), sigmoid))))]
 

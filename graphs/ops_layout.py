@@ -3,17 +3,14 @@
 import math
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .emitter import Emitter
 from .ir import GraphError
 from .op import Op, broadcast_shape, check_axis, common_dtype, require, resized, unbroadcast
 from .slicing import RANGES_KIND, Ranges, as_index, sliced_shape
 from .tensors import Array, Literal, Shape, TensorType, Value
-
-if TYPE_CHECKING:
-    from .builder import Builder
 
 
 def joined_shape(shapes: Sequence[Shape], axis: int) -> Shape:
@@ -60,7 +57,7 @@ def _unslice(x: Array, ranges: Ranges, shape: Shape) -> Array:
     return result
 
 
-def _concat_gradient(b: "Builder", g: Value, _: Value, *parts: Value, axis: int) -> Sequence[Value]:
+def _concat_gradient(b: Emitter, g: Value, _: Value, *parts: Value, axis: int) -> Sequence[Value]:
     return b.split(g, [part.shape[axis] for part in parts], axis)
 
 

@@ -1,16 +1,13 @@
 """Ops that add elements up. Their floating-point results depend on the order in which they do."""
 
 import re
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .emitter import Emitter
 from .ir import GraphError
 from .op import Op, broadcast_shape, check_axis, common_dtype, require, unbroadcast
 from .tensors import NUMBERS, Shape, TensorType, Value
-
-if TYPE_CHECKING:
-    from .builder import Builder
 
 
 def parse_modes(modes: str) -> tuple[str, str, str]:
@@ -35,7 +32,7 @@ def _infer_contract(x: TensorType, y: TensorType, modes: str) -> TensorType:
     return TensorType(common_dtype([x, y], NUMBERS), tuple(sizes[label] for label in result))
 
 
-def _contract_gradient(b: "Builder", g: Value, _: Value, x: Value, y: Value, modes: str) -> list[Value]:
+def _contract_gradient(b: Emitter, g: Value, _: Value, x: Value, y: Value, modes: str) -> list[Value]:
     left, right, result = parse_modes(modes)
 
     def towards(operand: Value, labels: str, other: Value, other_labels: str) -> Value:
@@ -54,7 +51,7 @@ def infer_matmul(x: TensorType, y: TensorType) -> TensorType:
     return TensorType(common_dtype([x, y], NUMBERS), (*batch, x.shape[-2], y.shape[-1]))
 
 
-def _matmul_gradient(b: "Builder", g: Value, _: Value, x: Value, y: Value) -> list[Value]:
+def _matmul_gradient(b: Emitter, g: Value, _: Value, x: Value, y: Value) -> list[Value]:
     def transposed(matrix: Value) -> Value:
         return b.permute(matrix, [*range(matrix.rank - 2), matrix.rank - 1, matrix.rank - 2])
 
@@ -68,7 +65,7 @@ def _infer_sum(x: TensorType, axes: Shape) -> TensorType:
     return TensorType(common_dtype([x], NUMBERS), tuple(n for axis, n in enumerate(x.shape) if axis not in axes))
 
 
-def _sum_gradient(b: "Builder", g: Value, _: Value, x: Value, axes: Shape) -> list[Value]:
+def _sum_gradient(b: Emitter, g: Value, _: Value, x: Value, axes: Shape) -> list[Value]:
     return [b.broadcast(b.reshape(g, [1 if axis in axes else n for axis, n in enumerate(x.shape)]), x.shape)]
 
 

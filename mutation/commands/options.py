@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,6 +10,7 @@ from typing import Any, TypeVar
 from ..config_file.keys import read_count, read_duration, read_kind
 from ..config_file.load import load_config, with_kinds
 from ..model.config import Config
+from ..model.result import Result
 from ..model.shard import WHOLE, read_shard
 
 Value = TypeVar("Value")
@@ -54,3 +56,9 @@ def configuration(arguments: Namespace) -> Config:
     tests = config.tests if arguments.tests is None else arguments.tests
     config = replace(config, tests=(*tests, *arguments.extra), jobs=arguments.jobs or config.jobs)
     return config if arguments.mutants is None else with_kinds(config, arguments.mutants)
+
+
+def point_to_journal(result: Result) -> None:
+    """Where the result leaves a question that the trials' output may answer."""
+    if result.red or result.flaky or result.exit_code():
+        print("passcov: what each trial printed is in .passcov/journal/, beside trials.log", file=sys.stderr)

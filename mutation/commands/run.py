@@ -63,4 +63,6 @@ def main(arguments: Namespace) -> Exit:
         is_current = arguments.scheduler is None and sources == file_stamps(python_files(config.root))
         remember(config, result, is_current)
         print_result(result)
+    if arguments.scheduler is None:
+        options.point_to_journal(result)
     return result.exit_code(known_gaps=lock.gaps)

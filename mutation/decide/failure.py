@@ -1,10 +1,12 @@
 """What it means that a test failed with a mutant."""
 
 import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from ..model.trial import Concurrency, Event, Outcome, SideEffect, TrialRun, is_test
-from .knowledge import Catch, Control, Experiment, Finding, Knowledge
+from ..model.enums import How
+from ..model.trial import Concurrency, Event, Outcome, Purpose, TrialRun, is_test
+from .knowledge import Catch, Control, Evidence, Experiment, Finding, Knowledge
 from .limits import was_rushed
 
 _COLLISION = re.compile(r"in use|\block|exists|busy", re.IGNORECASE)
@@ -83,10 +85,35 @@ def find_passing_control(
     return None, Finding(flaky={test: "it passed in the baseline, and never since"}, stopped_passing=frozenset([test]))
 
 
+def way_to(test: str, passing: Control, evidence: Evidence) -> tuple[str, ...]:
+    """The control's tests, without the earlier ones that would end the process with this mutant."""
+    fatal = {other for other, catch in evidence.catches.items() if catch.how.ends_process and other != test}
+    return tuple(other for other in passing.tests if other not in fatal)
+
+
+def endings(run: TrialRun, known: Knowledge) -> Iterator[tuple[int, Outcome]]:
+    """Each outcome that a repeat must match, with a digest of its conditions: the tests and mutants up to it."""
+    trial = run.trial
+    conditions = hash((trial.fresh, trial.watch, trial.shares_cores, trial.capture))
+    for test in run.tests if trial.purpose is not Purpose.BASELINE else ():
+        outcome = run.outcomes[test]
+        conditions = hash((conditions, test, trial.mutants_by_test.get(test, trial.mutants)))
+        # Limits differ from one trial to the next.
+        if not outcome.failed or not (outcome.how is How.TIMEOUT or _may_have_collided(outcome, run, known)):
+            yield conditions, outcome
+
+
+def variation(run: TrialRun, failed_before: Mapping[int, bool], known: Knowledge) -> Finding:
+    """`failed_before` holds the earlier `endings`."""
+    varied = (o.test for key, o in endings(run, known) if failed_before.get(key, o.failed) != o.failed)
+    reason = "it both passed and failed under the same conditions"
+    return Finding(flaky={test: reason for test in varied if test not in known.flaky})
+
+
 def _may_have_collided(outcome: Outcome, run: TrialRun, known: Knowledge) -> bool:
     """With another trial, where the probes cannot see."""
     had_company = known.suite.jobs > 1 and run.trial.concurrency is not Concurrency.EXCLUSIVE
-    is_suspect = _COLLISION.search(outcome.message) or outcome.test in known.baseline.tests_that(SideEffect.SPAWNS)
+    is_suspect = _COLLISION.search(outcome.message) or outcome.test in known.baseline.spawners
     return had_company and bool(is_suspect) and outcome.test not in known.baseline.sharers
 
 

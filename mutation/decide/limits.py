@@ -50,7 +50,7 @@ def limits_for(trial: Trial, known: Knowledge) -> Limits:
 def time_limit(test: str, known: Knowledge) -> float:
     """For one test under a mutant."""
     # Any test may be the one that starts a shared pool of processes.
-    pool_seconds = known.suite.pool_seconds if known.baseline.spawns else 0.0
+    pool_seconds = known.suite.pool_seconds if known.baseline.spawners else 0.0
     return known.suite.config.timeout or TIME_FLOOR + TIME_FACTOR * _usual_seconds(test, known) + pool_seconds
 
 

@@ -99,7 +99,12 @@ def _prove(mutant: str, catch: Catch) -> Experiment[Finding]:
     if is_second_try and (yield from check([test], steps, catch.control.fresh and catch.how.ends_process)).holds:
         return Finding(proof=Proof((test,), catch.how))
     # A second try must not be a flake's second chance.
-    checked = yield from check(sequence, [Step.OFF, *steps] if is_second_try and not is_timeout else steps)
+    strict = [Step.OFF, *steps] if is_second_try and not is_timeout else steps
+    checked = yield from check(sequence, strict)
+    # Where an earlier test ends the process, the catcher gets its turn without that one.
+    while test in checked.last.rest and (fatal := set(checked.last.tests[-1:]).intersection(sequence)):
+        sequence = tuple(other for other in sequence if other not in fatal)
+        checked = yield from check(sequence, strict)
     if checked.holds:
         # Earlier tests that the catch does not need are dropped, so that the lock's line stays short.
         earlier = sequence[:-1] if is_timeout else (yield from drop_runs(sequence[:-1], holds_after))

@@ -119,7 +119,7 @@ def gate_of(
 
 
 def _unwatched(mutant: Mutant, suite: Suite, verdict: Verdict, reason: str | None = None) -> MutantResult:
-    where = mutant.where(suite.config)
+    where = mutant.where(suite.config.root)
     return MutantResult(
         name=mutant.name, kind=mutant.kind, where=where, verdict=verdict, reason=reason, called_in=None, fired_in=None
     )

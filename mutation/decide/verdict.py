@@ -34,7 +34,7 @@ def judge(mutant: Mutant, evidence: Evidence, known: Knowledge) -> MutantResult:
     return MutantResult(
         name=mutant.name,
         kind=mutant.kind,
-        where=mutant.where(known.suite.config),
+        where=mutant.where(known.suite.config.root),
         verdict=verdict,
         reason=reason,
         called_in=None if called is None else tuple(sorted(called)),

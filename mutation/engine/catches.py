@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from ..decide.failure import control_for, read_failures
+from ..decide.failure import control_for, read_failures, way_to
 from ..decide.knowledge import Control, Evidence, Finding
 from ..decide.proof import next_experiment
 from ..decide.verdict import noop_doubt
@@ -53,6 +53,11 @@ class CatchFinder:
             if test not in self.evidence.failed_control:
                 self.evidence = replace(self.evidence, failed_control=self.evidence.failed_control | {test})
                 if passing := await runner.passing_control(test, control.up_to(test), control_run):
-                    await self.among(passing.tests, passing.fresh)
+                    await self._try_after_earlier(test, passing)
         if reading.try_again:
             await self.among(reading.try_again.tests, reading.try_again.fresh)
+
+    async def _try_after_earlier(self, test: str, passing: Control) -> None:
+        tried = None
+        while test not in self.evidence.catches and (tests := way_to(test, passing, self.evidence)) != tried:
+            await self.among(tried := tests, passing.fresh)

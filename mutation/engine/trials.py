@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from ..decide.failure import find_passing_control
+from ..decide.failure import endings, find_passing_control, variation
 from ..decide.knowledge import Control, Experiment, Finding, Knowledge
 from ..decide.limits import with_times_of
 from ..decide.schedule import concurrency_of, prepare, rank_of
@@ -36,6 +36,7 @@ class TrialRunner:
         self._executor = executor
         self._scheduler = Scheduler(executor.suite.jobs, is_hurried=deadline is not None)
         self._controls: dict[Control, asyncio.Task[TrialRun]] = {}
+        self._failed_before: dict[int, bool] = {}
         self._passing_controls: dict[str, asyncio.Task[Control | None]] = {}
 
     @property
@@ -52,7 +53,7 @@ class TrialRunner:
 
     def start_from(self, baseline: Baseline) -> None:
         self.known = Knowledge(self._executor.suite, baseline, baseline.flaky)
-        self._controls, self._passing_controls = {}, {}
+        self._controls, self._passing_controls, self._failed_before = {}, {}, {}
 
     def learn(self, finding: Finding) -> None:
         for test, reason in finding.flaky.items():
@@ -71,6 +72,9 @@ class TrialRunner:
         trial = replace(trial, concurrency=concurrency_of(trial, self.known))
         async with self._scheduler.job(trial.concurrency, rank_of(trial, self.known)) as job:
             run = await self._executor.run(prepare(trial, self.known), job, live or Live())
+        if (varied := variation(run, self._failed_before, self.known)).flaky:
+            self.learn(varied)
+        self._failed_before.update((key, outcome.failed) for key, outcome in endings(run, self.known))
         if trial.purpose is Purpose.CONTROL:
             self.known = with_times_of(run, self.known)
         return run

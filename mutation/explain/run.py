@@ -70,7 +70,7 @@ def _from_baseline(case: Case) -> Explanation:
 def _wiring(case: Case) -> Wiring:
     suite = case.runner.suite
     slots = (mutant for mutant in suite.catalog.mutants_of([case.pass_.name]) if mutant.kind is Kind.SLOT)
-    places = dict.fromkeys(slot.where(suite.config) for slot in slots)
+    places = dict.fromkeys(slot.where(suite.config.root) for slot in slots)
     tests = {test for name in suite.catalog.pass_named for test in case.runner.baseline.tests_where(name, Event.WIRED)}
     return Wiring(tuple(places), tuple(case.cheapest_first(tests)))
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
+from ..model.config import relative
 from ..model.enums import How, Verdict
 from ..report.terminal import STYLES, gap_lines, line
-from ..support.files import relative
 from ..support.text import count
 from .blocked_branches import Obstacle
 from .firings import Fate, Firing

@@ -41,8 +41,8 @@ class Baseline:
         return max(self.outcomes, key=lambda test: self.cost([test]), default="")
 
     @cached_property
-    def spawns(self) -> bool:
-        return bool(self.tests_that(SideEffect.SPAWNS))
+    def spawners(self) -> frozenset[str]:
+        return frozenset(self.tests_that(SideEffect.SPAWNS))
 
     @cached_property
     def sharers(self) -> frozenset[str]:

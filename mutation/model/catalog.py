@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 from ..support.errors import UsageError, suggestion
-from .config import Config, PassSpec
+from .config import PassSpec, relative
 from .enums import Kind, pass_of
 
 Position = tuple[int, int, int, int]  # first line and column, last line and column
@@ -123,8 +124,8 @@ class Mutant:
     def pass_name(self) -> str:
         return pass_of(self.name)
 
-    def where(self, config: Config) -> str:
-        return f"{config.relative(self.file)}:{self.line}"
+    def where(self, root: Path) -> str:
+        return f"{relative(self.file, root)}:{self.line}"
 
 
 @dataclass(frozen=True)

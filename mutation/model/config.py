@@ -52,7 +52,8 @@ class Config:
     command: tuple[str, ...] = ()
     select: tuple[str, ...] = ()
 
-    def relative(self, file: str) -> str:
-        """The path as the user would write it."""
-        path = Path(file)
-        return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else file
+
+def relative(file: str, root: Path) -> str:
+    """The path as the user would write it."""
+    path = Path(file)
+    return path.relative_to(root).as_posix() if path.is_relative_to(root) else file

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
+from ..model.config import relative
 from ..support.errors import UsageError
-from ..support.files import relative
 from ..support.text import printable
 from .checks import Check, Checklist, place
 

@@ -13,7 +13,6 @@ from ..model.enums import Kind, Verdict
 from ..model.gate import GateResult, GateStatus
 from ..model.result import MutantResult, PassResult, Result
 from ..support.errors import Exit
-from ..support.files import relative
 from ..support.text import count, printable
 from .checks import checklist_of_gate
 from .insights import remarks
@@ -139,7 +138,7 @@ def print_catalog(catalog: Catalog, root: Path, with_mutants: bool) -> None:
     for mutant in catalog.mutants:
         if mutant.kind is Kind.OFF or with_mutants:
             obstacle = catalog.pass_named[mutant.pass_name].obstacle
-            where = f"{relative(mutant.file, root)}:{mutant.line}"
+            where = mutant.where(root)
             grid.add_row(line(mutant.name), line((where, "dim")), line(obstacle or "  ".join(mutant.diff)))
     for column in grid.columns:
         column.overflow = "fold"

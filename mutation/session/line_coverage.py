@@ -9,7 +9,7 @@ from functools import lru_cache
 from ..decide.knowledge import Knowledge
 from ..discovery.source import Source, source_of
 from ..model.catalog import Catalog, Pass
-from ..model.config import Config
+from ..model.config import Config, relative
 from ..model.result import Excerpt, Lines, PassResult, Result
 
 
@@ -54,7 +54,7 @@ def _lines_of(pass_: Pass, run: Collection[tuple[str, int]], config: Config) -> 
             own[span.file] |= _statements(source).intersection(range(span.first, span.last + 1))
     return tuple(
         Lines(
-            config.relative(file),
+            relative(file, config.root),
             run=tuple(line for line in sorted(lines) if (file, line) in run),
             missing=tuple(line for line in sorted(lines) if (file, line) not in run),
         )
@@ -65,7 +65,7 @@ def _lines_of(pass_: Pass, run: Collection[tuple[str, int]], config: Config) -> 
 
 def _excerpts_of(pass_: Pass, config: Config) -> tuple[Excerpt, ...]:
     return tuple(
-        Excerpt(config.relative(span.file), span.first, "\n".join(source.lines[span.first - 1 : span.last]))
+        Excerpt(relative(span.file, config.root), span.first, "\n".join(source.lines[span.first - 1 : span.last]))
         for span in pass_.own_code
         if (source := source_of(span.file))
     )

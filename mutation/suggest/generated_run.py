@@ -13,7 +13,7 @@ from ..decide.proof import OffOn, Step, off_on
 from ..engine.executor import Progress
 from ..engine.trials import TrialRunner
 from ..model.baseline import Baseline
-from ..model.config import Config
+from ..model.config import Config, relative
 from ..model.enums import How
 from ..model.noop import Noops
 from ..model.trial import Patience, Purpose, Status, Trial
@@ -89,7 +89,7 @@ class GeneratedRun:
         return self._run(replace(self.config, env=(("PYTHONHASHSEED", "1"), *self.config.env)), file, work)
 
     def _run(self, config: Config, file: Path, work: Callable[[TrialRunner, str], Awaitable[Value]]) -> Value:
-        name = config.relative(str(file))
+        name = relative(str(file), config.root)
         # The project's own arguments stay for their settings and conftests, but must not deselect this file.
         own = config.tests if RUNNERS[config.runner].runs_python_tests else ()
         beside = [str(self.neighbour)] if self.neighbour and not own else []

@@ -4,10 +4,9 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..model.config import Config
+from ..model.config import Config, relative
 from ..model.enums import How
 from ..runners import file_of
-from ..support.files import relative
 from ..support.text import count
 from .compare import Attempt
 from .run import Gap, Suggestion

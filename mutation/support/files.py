@@ -68,9 +68,3 @@ def work_folder(root: Path) -> Path:
 
 def journal_folder(root: Path) -> Path:
     return root / ".passcov" / "journal"
-
-
-def relative(file: str, root: Path) -> str:
-    """The path as the user would write it."""
-    path = Path(file)
-    return path.relative_to(root).as_posix() if path.is_relative_to(root) else file

@@ -97,3 +97,25 @@ def test_a_test_process_imports_only_the_standard_library_and_pytest(project):
         """,
     )
     assert project.run()["red"] == []
+
+
+def test_disabled_undoes_its_patches_and_still_reaches_a_module_imported_between_two_blocks(project):
+    script = """
+import os, subprocess, sys, passcov
+from importlib.machinery import SourceFileLoader
+
+def state():
+    return os.putenv, os.unsetenv, subprocess.Popen.__init__, dict(vars(SourceFileLoader)), dict(os.environ)
+
+before = state()
+for _ in range(2):
+    sys.modules.pop("compiler", None)
+    from compiler import optimize
+    with passcov.disabled("drop_nops"):
+        with passcov.disabled("fuse_incs"):
+            assert optimize(["nop", "inc", "inc"]) == ["nop", "inc", "inc"]
+        assert optimize(["nop", "inc", "inc"]) == ["nop", "add2"] and state() != before
+    assert optimize(["nop"]) == [] and state() == before
+    assert "PASSCOV" not in os.popen("env").read()
+"""
+    assert project.copy("tiny").call(sys.executable, "-c", script).err == ""

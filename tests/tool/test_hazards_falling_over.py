@@ -8,6 +8,8 @@ import psutil
 import pytest
 from harness import PASSCOV, TINY_CATCHERS, TINY_VERDICTS, catchers, verdicts, wait_for
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("disasters", "how"), [("loop loop_in_c sleep", "timeout"), ("segfault exit", "crash"), ("allocate", "crash")]
@@ -23,7 +25,6 @@ def test_a_hang_or_a_crash_is_a_catch_and_the_other_tests_still_run(project, dis
     }
 
 
-@pytest.mark.slow
 def test_a_verdict_can_rest_on_a_timeout_alone(project):
     project.copy("tiny", "falls_over").env["DISASTERS"] = "sleep"
     found = project.run("drop_nops", "--", "-k", "survives")["passes"]["drop_nops"]
@@ -112,3 +113,29 @@ def test_tests_with_a_fixed_path_or_port_do_not_run_side_by_side(project):
         project.env["PORT"] = str(free.getsockname()[1])
     result = project.copy("tiny", "fixed_resources").run("--jobs", "4")
     assert (catchers(result), verdicts(result), result["flaky"]) == (TINY_CATCHERS, TINY_VERDICTS, [])
+
+
+def test_pytest_timeouts_own_limit_is_a_catch(project):
+    project.copy("tiny").edit("passcov.toml", "mutants", "timeout = 30\nmutants")
+    project.write(
+        "test_compiler.py",
+        """
+        import pytest
+        from compiler import optimize
+
+        @pytest.mark.timeout(1)
+        def test_loops():
+            while optimize(["nop"]):
+                pass
+        """,
+    )
+    found = project.run("drop_nops", "--budget", "60s", "--", "-p", "pytest_timeout")["passes"]["drop_nops"]
+    assert found["how"] == {"test_compiler.py::test_loops": "timeout"}
+
+
+def test_replay_does_not_blame_the_mutant_for_a_file_that_every_run_writes(project):
+    project.copy("tiny").write("notes.txt", "same")
+    project.edit(
+        "test_compiler.py", "def test_drops_nops():", "def test_drops_nops():\n    open('notes.txt', 'w').write('same')"
+    )
+    assert "FAILED" in project.commit().passcov("replay", "drop_nops", "test_compiler.py::test_drops_nops", code=1).out

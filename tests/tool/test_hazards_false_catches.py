@@ -3,6 +3,8 @@
 import pytest
 from harness import TINY_CATCHERS, TINY_VERDICTS, catchers, verdicts
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_red_test_is_named_and_catches_nothing(project):
     result = project.copy("tiny", "red_test").run()

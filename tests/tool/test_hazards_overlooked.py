@@ -3,6 +3,8 @@
 import pytest
 from harness import TINY_CATCHERS, TINY_VERDICTS, catchers, short, verdicts
 
+pytestmark = pytest.mark.slow
+
 
 def test_every_user_of_a_shared_fixture_can_catch(project):
     assert catchers(project.copy("tiny", "shared_fixture").run()) == {

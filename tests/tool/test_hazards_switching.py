@@ -3,6 +3,8 @@
 import pytest
 from harness import TINY_CATCHERS, TINY_VERDICTS, catchers, short, verdicts
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_pass_is_off_for_every_holder(project):
     result = project.copy("tiny", "held_everywhere").run()

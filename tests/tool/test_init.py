@@ -8,6 +8,8 @@ import tomllib
 import pytest
 from harness import REPOSITORY, verdicts
 
+pytestmark = pytest.mark.slow
+
 FOLDING = """
     def fold_constants(graph):
         return [node for node in graph if node != "+0"]

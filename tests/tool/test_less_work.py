@@ -3,6 +3,8 @@
 import pytest
 from harness import TINY_VERDICTS, catchers, verdicts
 
+pytestmark = pytest.mark.slow
+
 TWO_SUITES = {
     "drop.py": "def drop_nops(program):\n    return [word for word in program if word != 'nop']",
     "fuse.py": "def fuse_incs(program):\n    return ['add2'] if program == ['inc'] * 2 else program",

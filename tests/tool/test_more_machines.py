@@ -10,6 +10,8 @@ from harness import TINY_CATCHERS, catchers, verdicts, wait_for
 
 from passcov.model.result import Result
 
+pytestmark = pytest.mark.slow
+
 
 def without_times(result):
     return {**result, "tests": list(result["tests"])}
@@ -52,7 +54,6 @@ def test_a_result_reads_back_whole_and_anything_else_is_refused(project):
         assert message in project.write("bad.json", text).passcov("merge", "bad.json", code=2).err
 
 
-@pytest.mark.slow
 def test_a_cluster_finishes_the_run_when_a_worker_is_killed(project, tmp_path):
     distributed = pytest.importorskip("distributed")
     # The doomed worker's shard hangs, so it is sure to be on its way when the worker dies.

@@ -5,6 +5,8 @@ import re
 import pytest
 from harness import short, verdicts
 
+pytestmark = pytest.mark.slow
+
 
 def mutants(result, name):
     return result["passes"][name]["mutants"]

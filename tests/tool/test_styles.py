@@ -3,6 +3,8 @@
 import pytest
 from harness import catchers, verdicts
 
+pytestmark = pytest.mark.slow
+
 
 def run_style(project, tests, entries, code=0):
     project.copy("styles").write("passcov.toml", f'tests = ["{tests}"]\n[[passes]]\n{entries}')

@@ -4,6 +4,8 @@ import re
 import pytest
 from harness import REPOSITORY
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def tiles(project):

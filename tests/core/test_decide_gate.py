@@ -1,0 +1,216 @@
+"""The gate's rules, and its second proof of each line of the lock."""
+
+from dataclasses import replace
+
+import pytest
+from shorthands import (
+    SWITCHED,
+    A,
+    B,
+    C,
+    conduct,
+    failed,
+    in_turn,
+    known_from,
+    passed,
+    run_of,
+    with_collection,
+    with_pass,
+    with_suite,
+)
+
+from passcov.decide.gate import rule, update
+from passcov.decide.recheck import GateOptions, careful_baseline, gate_of, locked_baseline, recheck
+from passcov.decide.verdict import OUT_OF_TIME
+from passcov.model.enums import How, Kind, Verdict
+from passcov.model.gate import GateStatus, Lock, Proof
+from passcov.model.result import PassResult, Result
+from passcov.model.shard import Shard
+from passcov.model.trial import Concurrency, Event, Purpose, SideEffect, Status, Trial
+from passcov.runners import RUNNERS
+
+KNOWN = known_from(passed(A), passed(B), passed(C))
+SUITE = KNOWN.suite
+BY_A, BY_B, WEAK = Proof((A,), How.ASSERTION), Proof((B,), How.ASSERTION), Proof((A,), How.CRASH)
+LOCKED, GAP, OTHER = Lock({"p": BY_A}), Lock(gaps={"p": "old"}), Lock(gaps={"q": "old"})
+
+
+def judged(found, name="p", reason=None):
+    """`found` is a proof or a verdict."""
+    result = PassResult(name=name, kind=Kind.OFF, where="compiler.py:1", verdict=found, reason=reason)
+    if isinstance(found, Proof):
+        return replace(
+            result,
+            verdict=Verdict.CAUGHT,
+            caught_by=found.tests[-1:],
+            how={found.tests[-1]: found.how},
+            proof=found.tests,
+        )
+    return result
+
+
+def ruled(found, lock):
+    return rule(Result(passes={"p": judged(found)} if found else {}), lock, ["p"], {"p", "q"})
+
+
+@pytest.mark.parametrize(
+    ("found", "lock", "status", "code"),
+    [
+        (BY_A, LOCKED, "HOLDS", 0),
+        (BY_A, Lock(), "HOLDS", 0),
+        (WEAK, Lock({"p": WEAK}), "HOLDS", 0),
+        (BY_B, LOCKED, "MOVED", 0),
+        (BY_A, OTHER, "NEW", 0),
+        (BY_A, GAP, "CLOSED", 0),
+        (Verdict.MISSED, GAP, "ACCEPTED", 0),
+        (None, GAP, "ACCEPTED", 0),
+        (WEAK, LOCKED, "WEAKER", 1),
+        (Verdict.NEVER_CALLED, LOCKED, "UNCAUGHT", 1),
+        (Verdict.UNKNOWN, LOCKED, "UNKNOWN", 3),
+        (None, LOCKED, "UNKNOWN", 3),
+    ],
+)
+def test_how_a_mutant_stands_against_the_lock(found, lock, status, code):
+    gate = ruled(found, lock)
+    assert (gate.statuses, gate.exit_code, gate.lock) == ({"p": GateStatus[status]}, code, lock)
+
+
+@pytest.mark.parametrize(
+    ("found", "lock", "accept", "new_lock", "change"),
+    [
+        (BY_A, LOCKED, None, LOCKED, None),
+        (BY_B, LOCKED, None, Lock({"p": BY_B}), f"replaced p: {B} (assertion)"),
+        (Proof((A, C, B), How.CRASH), Lock(), None, Lock({"p": Proof((A, C, B), How.CRASH)}), f"added p: {B} (crash)"),
+        (BY_A, GAP, None, LOCKED, f"closed the gap of p: {A} (assertion)"),
+        (Verdict.MISSED, GAP, "new", GAP, None),
+        (WEAK, LOCKED, None, LOCKED, None),
+        (WEAK, LOCKED, "new", Lock({"p": WEAK}), f"replaced p: {A} (crash)"),
+        (Verdict.MISSED, LOCKED, None, LOCKED, None),
+        (Verdict.MISSED, LOCKED, "new", Lock(gaps={"p": "new"}), "accepted p as a gap"),
+        (Verdict.UNKNOWN, Lock(), "new", Lock(gaps={"p": "new"}), "accepted p as a gap"),
+    ],
+)
+def test_an_update_gives_nothing_up_without_accept(found, lock, accept, new_lock, change):
+    before = ruled(found, lock)
+    gate = update(before, accept, unfinished=())
+    assert (gate.lock, gate.changes, gate.result) == (new_lock, (change,) if change else (), before.result)
+    assert gate.statuses == ruled(found, new_lock).statuses
+
+
+def test_what_is_no_longer_found_is_dropped_and_only_a_lost_pass_fails():
+    gate = ruled(BY_A, Lock({"p": BY_A, "gone": BY_A}, {"p@guard:f:1": "old"}))
+    assert gate.statuses == {"p": GateStatus.HOLDS, "gone": GateStatus.GONE, "p@guard:f:1": GateStatus.STALE}
+    updated = update(gate, None, ())
+    assert (updated.lock, updated.exit_code, updated.changes[0]) == (
+        LOCKED,
+        0,
+        "dropped gone, which is no longer found",
+    )
+
+
+def test_only_the_locks_files_are_collected_unless_a_search_is_certain():
+    lock = Lock({"p": Proof((C, A), How.CRASH), "q": BY_B}, {"p@unwired": "old", "q@unwired": "old"})
+    options = GateOptions(lock)
+    assert (options.files_needed(SUITE), replace(options, shard=Shard(2, 2)).files_needed(SUITE)) == (
+        {"a.py", "b.py"},
+        {"a.py"},
+    )
+    at_import = Lock({**lock.caught, "q": Proof(("a.py",), How.CRASH)}, lock.gaps)
+    for change in ({"full": True}, {"updates": True}, {"lock": LOCKED}, {"lock": at_import}):
+        assert replace(options, **change).files_needed(SUITE) is None
+
+
+@pytest.mark.parametrize(
+    ("options", "names"),
+    [
+        ({}, ["q@unwired"]),
+        ({"full": True}, ["p@unwired", "q@unwired"]),
+        ({"updates": True}, ["p@unwired", "q", "q@unwired"]),
+    ],
+)
+def test_what_the_gate_searches_for(options, names):
+    rechecked = {"p": judged(BY_A), "q": judged(Verdict.UNKNOWN, "q")}
+    left = GateOptions(Lock(gaps={"p@unwired": "old"}), **options).left_open(SUITE.catalog, rechecked)
+    assert [mutant.name for mutant in left] == names
+
+
+def test_a_locked_test_that_fails_its_baseline_gets_another_alone():
+    trial = locked_baseline(Proof((A, B), How.CRASH))
+    assert (trial, locked_baseline(Proof(("a.py",), How.CRASH)).tests) == (
+        Trial(Purpose.BASELINE, (A, B), shares_cores=True),
+        (),
+    )
+    run = run_of(passed(C), passed(A), failed(B))
+    assert careful_baseline(run) == replace(run.trial, by_structure=True, concurrency=Concurrency.EXCLUSIVE)
+    assert [careful_baseline(other) for other in (run_of(failed(A), passed(B)), run_of(), run_of(rest=(A,)))] == [
+        None
+    ] * 3
+
+
+def rechecked(*answers, proof=BY_A, control=(passed(A),), known=KNOWN):  # noqa: B008 (frozen)
+    experiment = recheck(SUITE.catalog.mutant_named["p"], proof, control and run_of(*control), known)
+    result, trials = conduct(experiment, in_turn(*([answer] for answer in answers)))
+    return result and (result.how or result.reason), [trial.concurrency.name for trial in trials]
+
+
+def test_beside_other_trials_only_an_assertion_counts():
+    asserts, crashes = failed(A, p=SWITCHED), failed(A, How.CRASH, p=SWITCHED)
+    assert rechecked(asserts) == ({A: "assertion"}, ["SHARED"])
+    assert rechecked(crashes, asserts) == ({A: "assertion"}, ["SHARED", "EXCLUSIVE"])
+    assert rechecked(crashes, crashes) == (None, ["SHARED", "EXCLUSIVE"])
+    assert rechecked(crashes, proof=WEAK) == ({A: "crash"}, ["EXCLUSIVE"])
+
+
+@pytest.mark.parametrize(
+    "hazard",
+    [
+        {"control": [passed(A, does=SideEffect.SHARES)]},
+        {"control": [passed(A, does=SideEffect.RUNS_PROGRAM)]},
+        {"known": with_pass(KNOWN, sites=())},
+        {"known": with_suite(KNOWN, runner=RUNNERS["lit"])},
+        {"known": replace(KNOWN, baseline=replace(KNOWN.baseline, by_structure=True))},
+    ],
+)
+def test_a_locked_test_runs_alone_unless_it_was_seen_to_keep_to_itself(hazard):
+    assert rechecked(failed(A, p=SWITCHED), **hazard) == ({A: "assertion"}, ["EXCLUSIVE"])
+
+
+@pytest.mark.parametrize("doubt", [Event.ODD_NOOP, Event.NO_NOOP])
+def test_a_failure_on_a_doubtful_no_op_proves_nothing(doubt):
+    assert rechecked(failed(A, p=SWITCHED | doubt), proof=WEAK)[0] is None
+
+
+def test_a_locked_test_that_is_red_gone_or_skipped():
+    skipped, reason = passed(A, status=Status.SKIPPED), f"its locked test is skipped here: {A}"
+    assert [rechecked(control=control) for control in ([failed(A)], [passed(B)], None)] == [(None, [])] * 3
+    assert rechecked(skipped, proof=WEAK, control=[skipped])[0] == reason
+    assert rechecked(control=None, known=with_collection(KNOWN, files=(passed("a.py", status=Status.SKIPPED),))) == (
+        reason,
+        [],
+    )
+    assert rechecked(known=with_collection(KNOWN, files=(failed("a.py"),))) == (None, [])
+
+
+def test_a_line_that_holds_is_a_verdict_without_calls():
+    proof = Proof((C, B, A), How.ASSERTION)
+    experiment = recheck(SUITE.catalog.mutant_named["p"], proof, run_of(passed(A)), KNOWN)
+    result, (trial,) = conduct(experiment, in_turn([passed(C), passed(B), failed(A, p=SWITCHED)]))
+    assert vars(result).items() <= vars(replace(judged(proof), called_in=None, fired_in=None)).items()
+    assert (trial.tests, trial.mutants) == (proof.tests, {"p"})
+
+
+def test_the_search_overrules_a_recheck_only_to_replace_unknown_by_caught():
+    skipped = judged(Verdict.UNKNOWN, "q")
+    for found, verdict in ((BY_B, "caught"), (Verdict.MISSED, "unknown")):
+        searched = Result(passes={"p": judged(BY_B), "q": judged(found, "q")}, red=(C,))
+        result = gate_of(GateOptions(Lock()), {"p": judged(BY_A), "q": skipped}, searched, SUITE).result
+        assert (result.passes["p"].proof, result.passes["q"].verdict) == ((A,), verdict)
+        assert (result.red, result.complete, result.cut_short) == ((C,), False, True)
+
+
+def test_what_was_not_tried_is_unknown_and_what_was_not_finished_is_never_accepted():
+    options = GateOptions(Lock(gaps={"p@unwired": "old"}), shard=Shard(1, 2), updates=True, accept="new")
+    gate = gate_of(options, {"p": judged(Verdict.UNKNOWN, reason=OUT_OF_TIME)}, None, SUITE)
+    (untried,) = gate.result.passes["p"].mutants
+    assert (untried.verdict, untried.reason) == ("unknown", "a known gap, which was not tried")
+    assert (gate.lock, gate.exit_code, gate.result.order) == (options.lock, 3, ("p", "q"))

@@ -1,0 +1,120 @@
+"""What holds of the engine on any suite, shown on thousands of simulated ones."""
+
+import random
+from collections import defaultdict
+from dataclasses import replace
+
+import pytest
+from simulation import Row, Table, TableExecutor, gate, matrix, random_table
+
+from passcov.decide.merge import merge
+from passcov.decide.search import Depth
+from passcov.decide.verdict import OUT_OF_TIME
+from passcov.model.gate import GateStatus, Lock
+from passcov.model.shard import Shard
+from passcov.model.trial import Concurrency, Purpose
+from passcov.support.errors import Exit
+
+
+def tables(first, count, flakiness=0.0):
+    return (random_table(seed, flakiness) for seed in range(first, first + count))
+
+
+def verdicts(result):
+    return {mutant.name: mutant.verdict for mutant in result.all_mutants()}
+
+
+def expected_verdicts(table):
+    return {name: table.verdict(name) for pass_ in table.passes for name in (pass_, f"{pass_}@unwired")}
+
+
+def seen_to_vary(runs):
+    """The tests that both passed and failed after the same tests, with the same mutants, in one kind of process."""
+    endings = defaultdict(set)
+    for run in (run for run in runs if run.trial.purpose is not Purpose.BASELINE):
+        steps = [(test, run.trial.mutants_by_test.get(test, run.trial.mutants)) for test in run.tests]
+        for index, test in enumerate(run.tests):
+            if run.outcomes[test].how != "timeout":
+                endings[test, tuple(steps[: index + 1]), run.trial.fresh].add(run.passes(test))
+    return {key[0] for key, both in endings.items() if len(both) > 1}
+
+
+@pytest.mark.parametrize("first", range(0, 1000, 250))
+def test_the_search_ends_and_its_catchers_are_the_tables(first):
+    for table in tables(first, 250):
+        result = matrix(TableExecutor(table))
+        assert verdicts(result) == expected_verdicts(table), table
+        assert (result.flaky, set(result.red)) == ((), {test for test, row in table.rows.items() if row.is_red}), table
+        for mutant in result.all_mutants():
+            assert mutant.how.keys() == table.catchers(mutant.name).keys(), table
+
+
+def test_a_runners_own_timeout_is_a_catch_and_no_reason_to_try_for_ever():
+    row = Row(calls=frozenset("p"), fires=frozenset("p"), catches={"p": "own timeout"})
+    executor = TableExecutor(Table(("p",), {"t.py::test": row}), timeout=30)
+    assert matrix(executor).passes["p"].how == {"t.py::test": "timeout"}
+    assert len(executor.runs) < 10
+
+
+@pytest.mark.parametrize("first", [1000, 1100, 1200])
+def test_the_verdicts_are_the_same_at_every_depth_job_count_and_sharding(first):
+    for table in tables(first, 100):
+        chance, expected = random.Random(table.seed), expected_verdicts(table)
+        for depth in Depth:
+            assert verdicts(matrix(TableExecutor(table, chance.choice([1, 3, 64])), depth)) == expected, (depth, table)
+        total = chance.choice([2, 3])
+        shards = {str(n): matrix(TableExecutor(table), shard=Shard(n, total)) for n in range(1, total + 1)}
+        assert (verdicts(merge(shards)), merge(shards).complete) == (expected, True), table
+
+
+@pytest.mark.parametrize("first", range(2000, 3000, 250))
+def test_no_proof_names_a_test_that_was_seen_to_vary(first):
+    for table in tables(first, 250, flakiness=0.3):
+        executor = TableExecutor(table)
+        result = matrix(executor, random.Random(table.seed).choice([Depth.FIRST, Depth.ALL]))
+        assert all(table.rows[test].flakiness for test in result.flaky), table
+        for mutant in result.all_mutants():
+            assert not set(mutant.caught_by) & {*result.flaky, *result.red}, table
+            assert not set(mutant.proof[-1:]) & seen_to_vary(executor.runs), table
+            steady = [test for test in table.catchers(mutant.name) if not table.rows[test].flakiness]
+            assert mutant.verdict == "caught" or not steady, table
+
+
+def test_a_proof_ran_off_and_then_on_with_nothing_beside_it():
+    for table in tables(3000, 200):
+        executor = TableExecutor(table, jobs=4)
+        for mutant in (mutant for mutant in matrix(executor).all_mutants() if mutant.proof):
+            alone = [run for run in executor.runs if run.trial.concurrency is Concurrency.EXCLUSIVE]
+            steps = [
+                (run.trial.mutants, run.passes(mutant.proof[-1])) for run in alone if run.trial.tests == mutant.proof
+            ]
+            assert (frozenset(), True) in steps[steps.index((frozenset([mutant.name]), False)) :], table
+
+
+@pytest.mark.parametrize("first", [4000, 4250])
+def test_a_run_that_is_cut_short_says_unknown_or_what_is_true(first):
+    cut = 0
+    for table in tables(first, 250):
+        result = matrix(TableExecutor(table), budget=random.Random(table.seed).uniform(0.1, 4))
+        for mutant in result.all_mutants():
+            assert mutant.verdict == table.verdict(mutant.name) or mutant.reason == OUT_OF_TIME, table
+            assert mutant.how.keys() <= table.catchers(mutant.name).keys(), table
+            assert not result.complete or mutant.how.keys() == table.catchers(mutant.name).keys(), table
+        cut += "unknown" in verdicts(result).values()
+    assert cut > 50
+
+
+def test_a_written_lock_holds_without_a_search_until_a_pass_loses_its_catchers():
+    for table in tables(5000, 200):
+        table = replace(table, rows={test: replace(row, hangs_in_fork=False) for test, row in table.rows.items()})
+        lock = gate(TableExecutor(table), Lock(), updates=True, accept="known").lock
+        assert set(lock.caught) == {name for name, verdict in expected_verdicts(table).items() if verdict == "caught"}
+        executor = TableExecutor(table)
+        assert gate(executor, lock).exit_code is Exit.DONE, table
+        assert Purpose.SEARCH not in {run.trial.purpose for run in executor.runs}, table
+        if "p0" in lock.caught:
+            rows = {
+                t: replace(row, catches={p: c for p, c in row.catches.items() if p != "p0"})
+                for t, row in table.rows.items()
+            }
+            assert gate(TableExecutor(replace(table, rows=rows)), lock).statuses["p0"] is GateStatus.UNCAUGHT, table
