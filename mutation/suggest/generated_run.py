@@ -116,8 +116,8 @@ class GeneratedRun:
 
 
 def _objection(check: OffOn, test: str) -> str | None:
-    if check.last.trial.is_mutated:
+    last = check.last.outcome_of(test)
+    if check.last.trial.is_mutated and not (last and last.status is Status.SKIPPED):
         return "it does not fail with the pass off"
-    on = check.last.outcome_of(test)
-    is_green = on and on.status is Status.PASSED
-    return None if is_green else f"it does not pass with the pass on: {(on and on.message) or 'it is skipped'}"
+    is_green = last and last.status is Status.PASSED
+    return None if is_green else f"it does not pass with the pass on: {(last and last.message) or 'it is skipped'}"
