@@ -6,3 +6,4 @@
   language: system
   pass_filenames: false
   always_run: true
+  stages: [pre-commit]

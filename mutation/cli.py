@@ -1,6 +1,7 @@
 """The command line. Each command is a module of `commands/`, imported only when it runs."""
 
 import argparse
+import errno
 import os
 import sys
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from typing import NoReturn
 
 from .support.errors import Exit, PasscovError, UsageError, suggestion
 from .support.log import logging_to
+from .support.process import dropping_unread_output, interrupted_once
 from .support.text import printable
 
 COMMANDS = {
@@ -29,6 +31,7 @@ COMMANDS = {
 # The others print for a program or a file to read, or annotate and so guard their own logs.
 _PRINT_A_LOG = ("init", "list", "run", "explain", "replay", "merge", "sweep")
 _INTERRUPTED = 130
+_OUT_OF_RESOURCES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EMFILE, errno.ENOMEM, errno.EAGAIN)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -39,8 +42,13 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         getattr(stream, "reconfigure", dict)(errors="backslashreplace")
+    with dropping_unread_output(), interrupted_once():
+        return _exit_code_of(list(sys.argv[1:] if argv is None else argv))
+
+
+def _exit_code_of(words: list[str]) -> int:
     try:
-        code = _dispatch(list(sys.argv[1:] if argv is None else argv))
+        code = _dispatch(words)
         sys.stdout.flush()
         return code
     except PasscovError as error:
@@ -49,10 +57,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("passcov: interrupted", file=sys.stderr)
         return _INTERRUPTED
-    except BrokenPipeError:  # as with `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return Exit.NO_ANSWER
-    except Exception:
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in _OUT_OF_RESOURCES:
+            where = f", at {printable(str(error.filename))}" if error.filename else ""
+            print(f"passcov: {error.strerror}{where}", file=sys.stderr)
+            return Exit.NO_ANSWER
         import traceback
 
         traceback.print_exc()

@@ -1,5 +1,6 @@
 """Tells passcov which optimizers DuckDB has, and how to switch one off."""
 
+from contextlib import contextmanager
 from unittest import mock
 
 import duckdb
@@ -10,14 +11,26 @@ def names():
         return [name for (name,) in database.execute("SELECT name FROM duckdb_optimizers()").fetchall()]
 
 
+@contextmanager
 def disabled(name):
-    """A context in which every new connection leaves this optimizer out."""
-    connect = duckdb.connect
+    """The default connection, and every new one, leaves this optimizer out."""
+    connect, default = duckdb.connect, duckdb.default_connection()
 
     def connect_without(*arguments, **options):
         database = connect(*arguments, **options)
-        (others,) = database.execute("SELECT current_setting('disabled_optimizers')").fetchone()
-        database.execute("SET disabled_optimizers = ?", [",".join(filter(None, [others, name]))])
+        _disable(database, name)
         return database
 
-    return mock.patch.object(duckdb, "connect", connect_without)
+    before = _disable(default, name)
+    try:
+        with mock.patch.object(duckdb, "connect", connect_without):
+            yield
+    finally:
+        default.execute("SET disabled_optimizers = ?", [before])
+
+
+def _disable(database, name):
+    """Gives the setting as it was."""
+    (others,) = database.execute("SELECT current_setting('disabled_optimizers')").fetchone()
+    database.execute("SET disabled_optimizers = ?", [",".join(filter(None, [others, name]))])
+    return others

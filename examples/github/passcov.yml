@@ -32,7 +32,7 @@ jobs:
           python-version: "3.12"
       - run: python -m pip install "$PASSCOV_SOURCE" --editable "$PROJECT"
       - run: passcov gate --shard "$SHARD" --junit passcov.xml
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: passcov-gate-${{ matrix.shard }}
@@ -55,7 +55,7 @@ jobs:
       - run: python -m pip install "$PASSCOV_SOURCE" --editable "$PROJECT"
       - run: passcov run --shard "$SHARD" --json "shards/$NUMBER.json"
       # An `unknown` verdict fails the step above, which still writes what it knows.
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: passcov-shard-${{ matrix.shard }}
@@ -71,13 +71,13 @@ jobs:
         with:
           python-version: "3.12"
       - run: python -m pip install "$PASSCOV_SOURCE"
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           pattern: passcov-shard-*
           path: shards
           merge-multiple: true
       # The base is the result that the last push to main left in the cache.
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v5
         with:
           path: base.json
           key: passcov-${{ github.event.pull_request.base.sha || github.event.before }}
@@ -88,12 +88,12 @@ jobs:
           if [ -f base.json ]; then set -- --base base.json; fi
           passcov report result.json --html report.html --markdown comment.md "$@"
           cp result.json base.json
-      - uses: actions/cache/save@v4
+      - uses: actions/cache/save@v5
         if: github.event_name == 'push'
         with:
           path: base.json
           key: passcov-${{ github.sha }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: passcov-report

@@ -43,6 +43,7 @@ def main(arguments: Namespace) -> Exit:
     # The base is read by now, so `--json` may replace it, to be the next one.
     check_targets([arguments.json, outputs.junit, outputs.markdown], inputs=[lock_file])
     check_targets([outputs.junit, outputs.markdown, lock_file if arguments.update else None], inputs=[arguments.base])
+    options.check_outputs(config, arguments.json, outputs.junit, outputs.markdown)
     asked = GateOptions(lock, arguments.full, arguments.update, arguments.accept, arguments.shard)
     with progress_bar() as progress:
         gate = run_gate(config, asked, progress, arguments.budget)

@@ -9,6 +9,7 @@ from ..report.checks import checklist_of_result
 from ..report.outputs import Outputs, add_output_options, check_targets
 from ..support.errors import Exit, UsageError
 from ..support.files import replace_file
+from . import options
 
 EXAMPLES = """\
   passcov report --html report.html
@@ -30,6 +31,7 @@ def main(arguments: Namespace) -> Exit:
     result, outputs = Result.load(file), Outputs.asked_for(arguments)
     targets = [arguments.html, outputs.junit, outputs.markdown]
     check_targets(targets, inputs=[file, arguments.base])
+    options.check_outputs(options.configuration_if_any(), *targets)
     changes = outputs.changes(result)
     if arguments.html:
         from ..report.webpage import web_page

@@ -1,5 +1,6 @@
 """Switches each pass off, and reports which tests then fail."""
 
+import time
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -8,11 +9,9 @@ from ..decide.search import Depth
 from ..model.shard import WHOLE
 from ..project.last_run import remember
 from ..project.lock_file import read_lock
-from ..project.stamps import file_stamps, python_files
 from ..report.progress import progress_bar
 from ..session.run import RunOptions, run_matrix
 from ..support.errors import Exit, UsageError
-from ..support.files import check_writable
 from . import options
 
 EXAMPLES = """\
@@ -41,13 +40,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> Exit:
     config = with_kinds_of(options.configuration(arguments), arguments.passes)
     lock = read_lock(config.root / config.lock)
-    if arguments.json:
-        check_writable(arguments.json)
+    options.check_outputs(config, arguments.json)
     run = RunOptions(arguments.passes, arguments.depth, arguments.budget, arguments.since, arguments.shard)
-    sources = file_stamps(python_files(config.root))
+    started, reads = time.time_ns(), None
     with progress_bar() as progress:
         if arguments.scheduler is None:
-            result, _ = run_matrix(config, run, progress)
+            result, _, reads = run_matrix(config, run, progress)
         elif run.shard != WHOLE:
             raise UsageError("--scheduler makes its own shards, so it takes no --shard")
         else:
@@ -60,8 +58,7 @@ def main(arguments: Namespace) -> Exit:
         if arguments.json:
             result.save(arguments.json)
     finally:
-        is_current = arguments.scheduler is None and sources == file_stamps(python_files(config.root))
-        remember(config, result, is_current)
+        remember(config, result, reads, started)
         print_result(result)
     if arguments.scheduler is None:
         options.point_to_journal(result)

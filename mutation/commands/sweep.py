@@ -9,7 +9,7 @@ from ..decide.limits import VECTOR_SECONDS
 from ..report.progress import progress_bar
 from ..report.terminal import console
 from ..support.errors import Exit
-from ..support.files import check_writable, replace_file
+from ..support.files import replace_file
 from ..sweep.run import run_sweeps
 from ..sweep.summary import sweep_lines, to_json
 from . import options
@@ -35,8 +35,7 @@ def main(arguments: Namespace) -> Exit:
         arguments.tests = [*arguments.paths, *(arguments.tests or ())]
     config = options.configuration(arguments)
     config = replace(config, timeout=arguments.timeout or config.timeout)
-    if arguments.json:
-        check_writable(arguments.json)
+    options.check_outputs(config, arguments.json)
     with progress_bar() as progress:
         sweeps = run_sweeps(config, arguments.target, progress, arguments.budget)
     if arguments.json:

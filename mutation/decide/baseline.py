@@ -1,12 +1,12 @@
 """What the baseline's trials add up to, and when the suite must be watched again."""
 
-from collections.abc import Collection, Generator, Sequence
+from collections.abc import Callable, Collection, Generator, Sequence
 from dataclasses import replace
 
 from ..model.baseline import Baseline
 from ..model.result import Example
 from ..model.suite import Suite
-from ..model.trial import Concurrency, Outcome, Purpose, Sample, SideEffect, Status, Trial, TrialRun
+from ..model.trial import Concurrency, Outcome, Purpose, Sample, Scrutiny, SideEffect, Status, Trial, TrialRun, is_test
 from ..support.errors import NoAnswerError
 from .noop import learn_noops
 
@@ -19,33 +19,81 @@ def whole_suite(suite: Suite, may_split: bool) -> Generator[Trial, Baseline, Bas
     alone = Trial(Purpose.BASELINE, suite.collection.tests, watch=True, fresh=True, concurrency=Concurrency.EXCLUSIVE)
     may_split = may_split and suite.collection.forkable and not suite.runner.runs_tests_together
     baseline = yield replace(alone, concurrency=Concurrency.SHARED) if may_split else alone
-    if baseline.red & baseline.outcomes.keys():
-        baseline = yield from _look_into_red(baseline, alone)
+    if baseline.was_split and baseline.red & baseline.outcomes.keys():
+        baseline = yield alone
+    if _doubted(baseline):
+        baseline = yield from _against_plain_run(baseline, alone, suite.runner.file_of)
     if not any(outcome.status is Status.PASSED for outcome in baseline.outcomes.values()):
         first = next((f"; {o.test} fails with {o.message}" for o in baseline.outcomes.values() if o.failed), "")
-        raise NoAnswerError(f"no test passes, with every pass on{first}")
-    return baseline
+        blame = ", though some do without passcov" if baseline.disturbed else ""
+        raise NoAnswerError(f"no test passes, with every pass on{blame}{first}")
+    return (
+        baseline
+        if baseline.scrutiny is Scrutiny.TEXT
+        else replace(baseline, noops=learn_noops(suite.catalog, baseline.notes))
+    )
 
 
-def _look_into_red(first: Baseline, alone: Trial) -> Generator[Trial, Baseline, Baseline]:
-    """A failure may come from splitting the run, from looking at IRs, or from chance."""
-    if first.was_split:
-        first = yield alone
-    red = tuple(test for test in first.runnable if test in first.red)
-    if not red:
+def _doubted(baseline: Baseline) -> dict[str, Outcome]:
+    """What passcov itself may have turned red, or made to skip."""
+    outcomes = (*baseline.files, *baseline.outcomes.values())
+    return {outcome.test: outcome for outcome in outcomes if outcome.failed or outcome.skipped_itself}
+
+
+def _against_plain_run(
+    first: Baseline, alone: Trial, file_of: Callable[[str], str]
+) -> Generator[Trial, Baseline, Baseline]:
+    better = yield from _better_plainly(first, replace(alone, watch=False, scrutiny=Scrutiny.PLAIN), file_of)
+    if not better:
         return first
-    again = yield replace(alone, tests=red, watch=False, fresh=False)
-    recovered = again.outcomes.keys() - again.red
-    if not recovered:
-        return first
-    second = yield alone
-    flaky = first.red ^ second.red
-    if any(first.outcomes[test].events for test in recovered & second.red):
-        third = yield replace(alone, by_structure=True)
-        if recovered & second.red - third.red:
-            confirmed = yield replace(alone, by_structure=True)
-            return replace(third, flaky=flaky | (third.red ^ confirmed.red))
-    return replace(second, flaky=flaky)
+    baseline = yield alone
+    flaky = (first.red ^ baseline.red) - {test for test, o in first.outcomes.items() if o.skipped_itself}
+    baseline = replace(baseline, flaky=flaky)
+    ours = {test for test, status in better.items() if status is Status.PASSED} & _doubted(baseline).keys() - flaky
+    for scrutiny in (Scrutiny.STRUCTURE, Scrutiny.CALLS, Scrutiny.UNTUNED):
+        if any(map(is_test, ours)):
+            lighter = yield replace(alone, scrutiny=scrutiny)
+            if recovered := ours.intersection(lighter.outcomes) - _doubted(lighter).keys():
+                baseline, ours = _with_outcomes(baseline, lighter, recovered), ours - recovered
+    endings = {test: outcome for test, outcome in _doubted(baseline).items() if test in ours}
+    return replace(
+        baseline, disturbed={t: f"it fails with {o.message}" if o.failed else "it skips" for t, o in endings.items()}
+    )
+
+
+def _better_plainly(
+    first: Baseline, plain: Trial, file_of: Callable[[str], str]
+) -> Generator[Trial, Baseline, dict[str, Status]]:
+    """The doubted tests that pass without passcov, or at least run there, and how they end.
+
+    They run by themselves, and only if one then ends differently, after all those before them.
+    """
+    doubted = _doubted(first)
+    # A test that was taken over by a fork may have skipped for want of an earlier one.
+    split_files = {file_of(test) for test in doubted if first.was_split and test not in first.opening}
+    tests = [test for test in first.outcomes if test in doubted or file_of(test) in split_files]
+    run = yield replace(plain, tests=tuple(tests or list(first.outcomes)[:1]))
+    endings = {test: (outcome.status, outcome.message) for test, outcome in _doubted(run).items()}
+    if tests and any(endings.get(test) != (o.status, o.message) for test, o in doubted.items() if is_test(test)):
+        sequence = tuple(first.outcomes)[: first.position[tests[-1]] + 1]
+        run = (yield replace(plain, tests=sequence)) if list(sequence) != tests else run
+    collected = {name: Status.PASSED for name in doubted if not is_test(name) and name not in run.red}
+    return collected | {
+        test: outcome.status
+        for test, outcome in run.outcomes.items()
+        if test in doubted and (outcome.status is Status.PASSED or (outcome.failed and not doubted[test].failed))
+    }
+
+
+def _with_outcomes(baseline: Baseline, lighter: Baseline, tests: Collection[str]) -> Baseline:
+    return replace(
+        baseline,
+        outcomes={test: lighter.outcomes[test] if test in tests else o for test, o in baseline.outcomes.items()},
+        notes=(*baseline.notes, *lighter.notes),
+        lines=baseline.lines | lighter.lines,
+        opening=(),
+        scrutiny=lighter.scrutiny,
+    )
 
 
 def forbids_splitting(outcome: Outcome) -> bool:
@@ -74,6 +122,7 @@ def baseline_of(suite: Suite, runs: Sequence[TrialRun]) -> Baseline:
     """Joins the baseline's trials. Where a test ran twice, the first of the runs counts."""
     collection, file_of = suite.collection, suite.runner.file_of
     ran = {test: outcome for run in reversed(runs) for test, outcome in run.outcomes.items()}
+    is_plain = any(run.trial.scrutiny is Scrutiny.PLAIN for run in runs)
     at_import = [file for file in collection.files if file.events or file.side_effects & ~SideEffect.SHARES]
     outcomes = {
         test: _with_imports(_with_pool(ran[test], suite.pool_seconds), file_of(test), at_import)
@@ -85,7 +134,7 @@ def baseline_of(suite: Suite, runs: Sequence[TrialRun]) -> Baseline:
     sharing = {file_of(test) for test, outcome in outcomes.items() if SideEffect.SHARES in outcome.side_effects}
     return Baseline(
         outcomes,
-        collection.files,
+        tuple(o for name, o in ran.items() if not is_test(name)) if is_plain else collection.files,
         notes,
         learn_noops(suite.catalog, notes),
         _smallest_examples(runs),
@@ -93,7 +142,7 @@ def baseline_of(suite: Suite, runs: Sequence[TrialRun]) -> Baseline:
         peak_memory=max((run.peak_memory for run in runs), default=0),
         opening=next((run.tests for run in runs[:1] if run.trial.fresh and run.tests[:1] == collection.tests[:1]), ()),
         in_sharing_files=frozenset(test for test in outcomes if file_of(test) in sharing),
-        by_structure=any(run.trial.by_structure for run in runs),
+        scrutiny=max((run.trial.scrutiny for run in runs), default=Scrutiny.TEXT),
     )
 
 

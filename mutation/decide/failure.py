@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..model.enums import How
-from ..model.trial import Concurrency, Event, Outcome, Purpose, TrialRun, is_test
+from ..model.trial import Concurrency, Event, Outcome, Purpose, Status, TrialRun, is_test
 from .knowledge import Catch, Control, Evidence, Experiment, Finding, Knowledge
 from .limits import was_rushed
 
@@ -20,6 +20,7 @@ class Reading:
     finding: Finding = field(default_factory=Finding)
     try_elsewhere: tuple[str, ...] = ()  # they fail here with or without the mutant
     try_again: Control | None = None  # the trial was no fair match for its control
+    needs_whole_suite: bool = False  # only that shows which test a teardown would fail
 
 
 def caused_failures(run: TrialRun, mutant: str) -> set[str]:
@@ -35,13 +36,32 @@ def caused_failures(run: TrialRun, mutant: str) -> set[str]:
     return caused
 
 
-def usable_failures(run: TrialRun, known: Knowledge) -> list[Outcome]:
-    return [outcome for outcome in run.outcomes.values() if outcome.failed and known.is_usable(outcome.test)]
+def with_losses(run: TrialRun, known: Knowledge) -> TrialRun:
+    """A test that did not run is no evidence, and must not pass for one that stayed green."""
+    if run.trial.purpose in (Purpose.BASELINE, Purpose.EXPERIMENT):
+        return run
+    usual = known.baseline.outcomes
+    lost = {
+        test: replace(outcome, status=Status.LOST)
+        for test, outcome in run.outcomes.items()
+        if outcome.status in (Status.SKIPPED, Status.XFAILED) and test in usual
+        if usual[test].status not in (outcome.status, Status.SKIPPED, Status.FAILED)
+    }
+    if not any(outcome.failed for name, outcome in run.outcomes.items() if run.stand_ins and not is_test(name)):
+        lost |= {
+            test: Outcome(test, Status.LOST) for test, cases in run.stand_ins.items() if not cases and test in usual
+        }
+    return replace(run, outcomes={**run.outcomes, **lost}) if lost else run
+
+
+def amiss(run: TrialRun, known: Knowledge) -> list[Outcome]:
+    """The failed and the lost, of the tests that count."""
+    return [o for o in run.outcomes.values() if o.status in (Status.FAILED, Status.LOST) and known.is_usable(o.test)]
 
 
 def control_for(run: TrialRun, fresh: bool, known: Knowledge) -> Control | None:
     """The same tests as far as the last failure, or None where nothing needs a control."""
-    failed = [failure.test for failure in usable_failures(run, known)]
+    failed = [failure.test for failure in amiss(run, known)]
     if not failed:
         return None
     return Control(run.tests, fresh).up_to(failed[-1]) if is_test(failed[-1]) else Control((), fresh)
@@ -53,19 +73,22 @@ def read_failures(
     if known.forks_fail and not run.trial.fresh:
         return Reading(try_again=control)
     caused = caused_failures(run, mutant)
-    catches, flaky, elsewhere, again = [], {}, [], None
-    for failure in usable_failures(run, known):
+    catches, flaky, elsewhere, again, needs_whole_suite = [], {}, [], None, False
+    for failure in amiss(run, known):
         test = failure.test
-        assert failure.how
-        if not control_run.passes(test):
+        if failure.is_early_teardown and run.trial.tests != known.baseline.runnable:
+            needs_whole_suite = True
+        elif not control_run.passes(test):
             elsewhere.append(test)
+        elif failure.how is None:  # the mutant makes it skip, as it would by hand
+            continue
         elif was_rushed(failure, run, known):
             again = control.up_to(test)
         elif test in caused:
-            catches.append(Catch(test, failure.how, control, control_came_first))
+            catches.append(Catch(test, failure.how, control, control_came_first, failure.message))
         else:
             flaky[test] = f"it failed before {mutant} had done anything, and passed its control"
-    return Reading(Finding(flaky=flaky, catches=tuple(catches)), tuple(elsewhere), again)
+    return Reading(Finding(flaky=flaky, catches=tuple(catches)), tuple(elsewhere), again, needs_whole_suite)
 
 
 def find_passing_control(
@@ -74,7 +97,9 @@ def find_passing_control(
     """For a test that passed in the baseline and then failed a control: where it does pass, if anywhere."""
     outcome = failure.outcome_of(test)
     has_hung = outcome is not None and outcome.ended_process
-    if outcome and not has_hung and (yield failed_in.trial(Concurrency.EXCLUSIVE)).passes(test):
+    if outcome and not has_hung and (again := (yield failed_in.trial(Concurrency.EXCLUSIVE))).passes(test):
+        if again.trial.fresh != failure.trial.fresh:  # forks have been given up in between
+            return replace(failed_in, fresh=True), Finding()
         if _may_have_collided(outcome, failure, known) and (yield from _passes_alone(test, failed_in)):
             return failed_in, Finding(is_collision=True)
         return None, Finding(flaky={test: "it failed a control, and then passed the same one"})
@@ -87,19 +112,21 @@ def find_passing_control(
 
 def way_to(test: str, passing: Control, evidence: Evidence) -> tuple[str, ...]:
     """The control's tests, without the earlier ones that would end the process with this mutant."""
-    fatal = {other for other, catch in evidence.catches.items() if catch.how.ends_process and other != test}
-    return tuple(other for other in passing.tests if other not in fatal)
+    fatal = evidence.fatal.union(other for other, catch in evidence.catches.items() if catch.how.ends_process)
+    return tuple(other for other in passing.tests if other == test or other not in fatal)
 
 
 def endings(run: TrialRun, known: Knowledge) -> Iterator[tuple[int, Outcome]]:
     """Each outcome that a repeat must match, with a digest of its conditions: the tests and mutants up to it."""
     trial = run.trial
     conditions = hash((trial.fresh, trial.watch, trial.shares_cores, trial.capture))
-    for test in run.tests if trial.purpose is not Purpose.BASELINE else ():
+    for test in run.tests if trial.purpose not in (Purpose.BASELINE, Purpose.NOOP, Purpose.SWITCH) else ():
         outcome = run.outcomes[test]
         conditions = hash((conditions, test, trial.mutants_by_test.get(test, trial.mutants)))
         # Limits differ from one trial to the next.
-        if not outcome.failed or not (outcome.how is How.TIMEOUT or _may_have_collided(outcome, run, known)):
+        if not outcome.failed or not (
+            outcome.is_early_teardown or outcome.how is How.TIMEOUT or _may_have_collided(outcome, run, known)
+        ):
             yield conditions, outcome
 
 

@@ -33,7 +33,7 @@ def _status(name: str, mutant: MutantResult | None, lock: Lock) -> GateStatus:
 
 
 def _proof(mutant: MutantResult) -> Proof:
-    return Proof(mutant.proof, mutant.how[mutant.proof[-1]])
+    return Proof(mutant.proof, mutant.how[mutant.proof[-1]], mutant.idle_test)
 
 
 def update(gate: GateResult, accept: str | None, unfinished: Collection[str]) -> GateResult:

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from ..model.baseline import Baseline
+from ..model.config import PassSpec
 from ..model.enums import How, pass_of
 from ..model.gate import Proof
 from ..model.suite import Suite
-from ..model.trial import Concurrency, Event, Purpose, Remark, Trial, TrialRun, is_test
+from ..model.trial import Concurrency, Event, Purpose, Read, Remark, Trial, TrialRun, is_test
 
 Value = TypeVar("Value")
 # Where each trial depends on the one before: it yields a trial, is sent its run, and returns what it found.
@@ -39,6 +40,7 @@ class Catch:
     how: How
     control: Control
     control_came_first: bool = False  # it had already run, so it does not show that the test still passes
+    message: str = ""
 
 
 @dataclass(frozen=True)
@@ -48,10 +50,14 @@ class Finding:
     stopped_passing: frozenset[str] = frozenset()
     is_collision: bool = False
     forks_fail: bool = False
+    forks_mislead: bool = False
+    heard: frozenset[PassSpec] = frozenset()
     # Of one mutant:
     catches: tuple[Catch, ...] = ()
     disproved: frozenset[str] = frozenset()
     repeated: frozenset[str] = frozenset()
+    cross_checked: frozenset[str] = frozenset()
+    spurious: Mapping[str, str] = field(default_factory=dict)
     proof: Proof | None = None
 
 
@@ -63,6 +69,8 @@ class Knowledge:
     stopped_passing: frozenset[str] = frozenset()  # passed in the baseline, and never since
     has_met_collision: bool = False  # from then on, one trial runs at a time
     forks_fail: bool = False
+    forks_mislead: bool = False  # a mutant did not act in a fork as it does in a new process
+    heard: frozenset[PassSpec] = frozenset()  # the entries of named passes whose switch was seen to change a test
     control_seconds: Mapping[str, float] = field(default_factory=dict)  # where a control took longer than the baseline
 
     def learn(self, finding: Finding) -> Knowledge:
@@ -71,15 +79,28 @@ class Knowledge:
             flaky=self.flaky.union(finding.flaky),
             stopped_passing=self.stopped_passing | finding.stopped_passing,
             has_met_collision=self.has_met_collision or finding.is_collision,
-            forks_fail=self.forks_fail or finding.forks_fail,
+            forks_fail=self.forks_fail or finding.forks_fail or finding.forks_mislead,
+            forks_mislead=self.forks_mislead or finding.forks_mislead,
+            heard=self.heard | finding.heard,
         )
+
+    @property
+    def upsets(self) -> int:
+        """How many findings have put all the trials before them in doubt."""
+        return self.has_met_collision + self.forks_mislead
 
     @property
     def can_fork(self) -> bool:
         return self.suite.collection.forkable and not self.forks_fail
 
+    @property
+    def reads(self) -> frozenset[str] | None:
+        """The files and folders that the tests read, or None where there may be others."""
+        paths = {note.path for note in self.baseline.notes if isinstance(note, Read)}
+        return frozenset(filter(None, paths)) if self.suite.runner.sees_side_effects and None not in paths else None
+
     def is_usable(self, test: str) -> bool:
-        return test not in self.baseline.red and test not in self.flaky
+        return test not in self.baseline.unusable and test not in self.flaky
 
     def is_in_baseline(self, control: Control) -> bool:
         return control.fresh and control.tests == self.baseline.opening[: len(control.tests)]
@@ -94,9 +115,13 @@ class Evidence:
     proof: Proof | None = None
     tried: frozenset[str] = frozenset()
     repeated: frozenset[str] = frozenset()  # catchers that have been run with it once more
+    cross_checked: frozenset[str] = frozenset()  # catchers that have been run with other no-ops, or a made-up name
+    spurious: Mapping[str, str] = field(default_factory=dict)  # those that fail for another reason, and that reason
+    is_inherited: bool = False
     switched_in: frozenset[str] = frozenset()
     fired_anyway: frozenset[str] = frozenset()  # under a `switch`
     failed_control: frozenset[str] = frozenset()  # tests that failed both with it and without
+    fatal: frozenset[str] = frozenset()  # tests that ended their process with it alone, whether they count or not
     unswitched: str | None = None  # a test that called the pass in the baseline, and does not any more
     remarks: Mapping[Event, str] = field(default_factory=dict)
     met_whole_suite: bool = False
@@ -108,7 +133,12 @@ class Evidence:
             if catch.test not in catches or catch.how.rank < catches[catch.test].how.rank:
                 catches[catch.test] = catch
         return replace(
-            self, catches=catches, repeated=self.repeated | finding.repeated, proof=finding.proof or self.proof
+            self,
+            catches=catches,
+            repeated=self.repeated | finding.repeated,
+            cross_checked=self.cross_checked | finding.cross_checked,
+            spurious={**self.spurious, **finding.spurious},
+            proof=finding.proof or self.proof,
         )
 
     def after(self, run: TrialRun) -> Evidence:
@@ -117,15 +147,20 @@ class Evidence:
         is_on_from_start = any(file.saw(self.mutant, Event.SWITCHED) for file in files)
         switched = [o for o in run.outcomes.values() if is_on_from_start or o.saw(self.mutant, Event.SWITCHED)]
         remarks = (note for note in run.notes if isinstance(note, Remark) and note.pass_name == pass_of(self.mutant))
+        is_alone = run.trial.mutants == {self.mutant}
         return replace(
             self,
+            fatal=self.fatal.union(o.test for o in run.outcomes.values() if is_alone and o.ended_process),
             switched_in=self.switched_in.union(outcome.test for outcome in switched),
             fired_anyway=self.fired_anyway.union(o.test for o in switched if o.saw(self.mutant, Event.FIRED)),
+            is_inherited=self.is_inherited or any(o.saw(self.mutant, Event.INHERITED) for o in switched),
             remarks={**self.remarks, **{remark.about: remark.text for remark in remarks}},
         )
 
     def catchers(self, known: Knowledge) -> dict[str, Catch]:
-        return {test: catch for test, catch in self.catches.items() if test not in known.flaky}
+        return {
+            test: catch for test, catch in self.catches.items() if test not in known.flaky and test not in self.spurious
+        }
 
     def standing_proof(self, known: Knowledge) -> Proof | None:
         return self.proof if self.proof and self.proof.tests[-1] in self.catchers(known) else None

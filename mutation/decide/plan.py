@@ -24,13 +24,14 @@ class Plan:
 
 
 def plan(mutant: Mutant, pass_: Pass, baseline: Baseline, share_with_off: bool) -> Plan:
-    unusable = baseline.red | baseline.flaky
+    unusable = baseline.unusable
 
     def tests(events: Event) -> list[str]:
         return [test for test in baseline.tests_where(mutant.name, events) if test not in unusable]
 
     if mutant.kind.changes_a_condition:
-        return Plan(tuple(tests(Event.FIRED)))
+        fired = dict.fromkeys(tests(Event.FIRED))
+        return Plan(tuple(fired), tuple(t for t in tests(Event.REACHED) if mutant.may_have_effects and t not in fired))
     if pass_.observer is Observer.NONE:
         return Plan(tuple(test for test in baseline.runnable if test not in unusable))
     reached = tests(Event.REACHED)

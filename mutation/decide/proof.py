@@ -10,6 +10,8 @@ from ..model.trial import Concurrency, Patience, Purpose, Trial, TrialRun, is_te
 from .failure import caused_failures
 from .knowledge import Catch, Control, Evidence, Experiment, Finding, Knowledge
 from .minimize import drop_runs
+from .noop_check import against_rivals, rival_noops
+from .switch_check import against_made_up_name
 
 _FEW_CATCHERS = 3
 _CHEAP_SECONDS = 0.25
@@ -27,16 +29,17 @@ class OffOn:
     holds: bool
     how: How | None  # the test failed with the mutant, if it did
     last: TrialRun
+    off: TrialRun | None  # the last with the mutant
 
 
 def off_on(trial: Trial, test: str, steps: Sequence[Step]) -> Experiment[OffOn]:
     """Takes the steps in turn, until one goes wrong. `trial` has the one mutant, and is also the control's pattern."""
     (mutant,) = trial.mutants
     control = replace(trial, mutants=frozenset(), fresh=trial.fresh or not is_test(test))
-    how = None
+    how = off = None
     for step in steps:
         run = yield trial if step is Step.OFF else control
-        outcome = run.outcome_of(test)
+        outcome, off = run.outcome_of(test), run if step is Step.OFF else off
         if step is Step.ON:
             holds = run.passes(test)
         # Only a long wait tells a hang from a test that has become slow.
@@ -46,7 +49,7 @@ def off_on(trial: Trial, test: str, steps: Sequence[Step]) -> Experiment[OffOn]:
             how = outcome.how
         if not holds:
             break
-    return OffOn(holds, how, run)
+    return OffOn(holds, how, run, off)
 
 
 def proof_trial(mutant: str, tests: Sequence[str], how: How, fresh: bool = False) -> Trial:
@@ -59,6 +62,9 @@ def proof_trial(mutant: str, tests: Sequence[str], how: How, fresh: bool = False
 def next_experiment(evidence: Evidence, known: Knowledge) -> Experiment[Finding] | None:
     """Towards the best proof that stands; None where that is found, or there is none."""
     catches = list(evidence.catchers(known).values())
+    unchecked = [catch for catch in catches if catch.test not in evidence.cross_checked]
+    if unchecked and (check := cross_check(evidence.mutant, unchecked, known)):
+        return check
     # A flake is a likelier cause of few catches than of many, so where it costs little, they must fail once more.
     doubted = (
         [catch for catch in catches if catch.test not in evidence.repeated] if len(catches) <= _FEW_CATCHERS else []
@@ -71,6 +77,15 @@ def next_experiment(evidence: Evidence, known: Knowledge) -> Experiment[Finding]
     best = min(catches, key=lambda c: (c.how.rank, known.baseline.cost([c.test]), c.test), default=None)
     proof = evidence.standing_proof(known)
     return None if best is None or (proof and proof.how.rank <= best.how.rank) else _prove(evidence.mutant, best)
+
+
+def cross_check(mutant: str, catches: Sequence[Catch], known: Knowledge) -> Experiment[Finding] | None:
+    """Whether those of the first catch's trial fail by the way in which the pass is switched off, if they might."""
+    control, pass_ = catches[0].control, known.suite.catalog.pass_of(mutant)
+    messages = {catch.test: catch.message for catch in catches if catch.control == control}
+    if pass_.real_names:
+        return against_made_up_name(pass_, control, messages)
+    return against_rivals(mutant, control, list(messages), known) if rival_noops(mutant, known) else None
 
 
 def _repeat(mutant: str, control: Control, catchers: Sequence[str]) -> Experiment[Finding]:

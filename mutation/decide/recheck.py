@@ -1,18 +1,30 @@
 """What the gate runs: each line of the lock once more, and a search for what that leaves open."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from ..model.catalog import Catalog, Mutant, Observer
+from ..model.catalog import Catalog, Mutant, Observer, Switch
 from ..model.enums import How, Verdict
 from ..model.gate import GateResult, Lock, Proof
 from ..model.result import MutantResult, Result
 from ..model.shard import WHOLE, Shard
 from ..model.suite import Suite
-from ..model.trial import Concurrency, Event, Purpose, SideEffect, Status, Trial, TrialRun, is_test, only_tests
+from ..model.trial import (
+    Concurrency,
+    Event,
+    Purpose,
+    Scrutiny,
+    SideEffect,
+    Status,
+    Trial,
+    TrialRun,
+    is_test,
+    only_tests,
+)
 from .gate import rule, update
-from .knowledge import Experiment, Knowledge
-from .proof import Step, off_on, proof_trial
+from .knowledge import Catch, Control, Experiment, Knowledge
+from .noop_check import is_guess, noops_of
+from .proof import Step, cross_check, off_on, proof_trial
 from .result import grouped_by_pass
 from .verdict import OUT_OF_TIME
 
@@ -43,23 +55,25 @@ class GateOptions:
         proofs = self.proofs(suite.catalog)
         if self.full or any(m.name not in proofs and self._is_searched(m.name) for m in self.mutants(suite.catalog)):
             return None
-        tests = [test for proof in proofs.values() for test in proof.tests]
+        tests = [test for proof in proofs.values() for test in filter(None, (*proof.tests, proof.idle))]
         return frozenset(map(suite.runner.file_of, tests)) if all(map(is_test, tests)) else None
 
     def _is_searched(self, name: str) -> bool:
         return name not in self.lock.gaps or self.full or self.updates
 
 
-def locked_baseline(proof: Proof) -> Trial:
-    return Trial(Purpose.BASELINE, only_tests(proof.tests), shares_cores=True)
+def locked_baselines(proofs: Iterable[Proof]) -> dict[tuple[str, ...], Trial]:
+    """For the tests of each proof, and for each test that shows a no-op."""
+    sequences = (tests for proof in proofs for tests in (proof.tests, (proof.idle,) if proof.idle else ()) if tests)
+    return {tests: Trial(Purpose.BASELINE, only_tests(tests), shares_cores=True) for tests in sequences}
 
 
 def careful_baseline(run: TrialRun) -> Trial | None:
-    """For a locked test that may have failed only beside another, or because watching printed an IR."""
+    """For a locked test that may have failed or skipped only in a fork, beside another, or as an IR was printed."""
     outcome = run.outcome_of(run.trial.tests[-1]) if run.trial.tests else None
-    return (
-        replace(run.trial, by_structure=True, concurrency=Concurrency.EXCLUSIVE) if outcome and outcome.failed else None
-    )
+    if outcome is None or not (outcome.failed or outcome.skipped_itself):
+        return None
+    return replace(run.trial, fresh=True, scrutiny=Scrutiny.STRUCTURE, concurrency=Concurrency.EXCLUSIVE)
 
 
 def recheck(
@@ -74,29 +88,45 @@ def recheck(
     how = (yield from _how_it_fails(mutant, proof, control, known)) if control else None
     if how is How.ASSERTION or (how and proof.how is not How.ASSERTION):
         caught = _unwatched(mutant, suite, Verdict.CAUGHT)
-        return replace(caught, caught_by=(test,), how={test: how}, proof=proof.tests)
+        return replace(caught, caught_by=(test,), how={test: how}, proof=proof.tests, idle_test=proof.idle)
     if on.status is Status.SKIPPED:
         return _unwatched(mutant, suite, Verdict.UNKNOWN, f"its locked test is skipped here: {test}")
     return None
 
 
 def _how_it_fails(mutant: Mutant, proof: Proof, control: TrialRun, known: Knowledge) -> Experiment[How | None]:
-    """Beside other trials only an assertion counts, and only where the tests were seen to keep to themselves."""
-    alone = proof_trial(mutant.name, proof.tests, proof.how)
+    if any(noop.refuted_by for noop in noops_of(mutant.name, known).values()):
+        return None
+    test, alone = proof.tests[-1], proof_trial(mutant.name, proof.tests, proof.how, control.trial.fresh)
+    keeps_to_itself = _keeps_to_itself(mutant, control, known)
+    # Beside other trials, only an assertion counts.
+    trials = [replace(alone, concurrency=Concurrency.SHARED)] if keeps_to_itself and proof.how is How.ASSERTION else []
+    trials.append(alone)
+    if known.suite.catalog.switch_of(mutant.name) is Switch.CONTEXT and not alone.fresh:
+        trials.append(replace(alone, fresh=True))
+    for trial in trials:
+        # Where the baseline can have left nothing behind, it is as good a control as one that follows.
+        checked = yield from off_on(trial, test, [Step.OFF] if keeps_to_itself else [Step.OFF, Step.ON])
+        if checked.holds and (checked.how is How.ASSERTION or trial.concurrency is Concurrency.EXCLUSIVE):
+            break
+    failure = checked.off and checked.off.outcome_of(test)
+    if not (checked.holds and checked.off and failure and failure.how):
+        return None
+    is_noops_fault = any(o.saw(mutant.pass_name, Event.ODD_NOOP | Event.NO_NOOP) for o in checked.off.outcomes.values())
+    if is_noops_fault or (failure.how is not How.ASSERTION and is_guess(mutant.name, known)):
+        return None
+    catch = Catch(test, failure.how, Control(trial.tests or (), trial.fresh), message=failure.message)
+    check = cross_check(mutant.name, [catch], known)
+    return None if check and (yield from check).spurious else failure.how
+
+
+def _keeps_to_itself(mutant: Mutant, control: TrialRun, known: Knowledge) -> bool:
+    """Whether all that the tests do could be watched, and none of it outlasts their process or can meet another."""
     is_watched = (
         known.suite.runner.sees_side_effects and known.suite.catalog.pass_of(mutant.name).observer is Observer.PROBES
     )
-    is_hazard = known.baseline.by_structure or any(o.side_effects & _HAZARDS for o in control.outcomes.values())
-    may_overlap = proof.how is How.ASSERTION and is_watched and not is_hazard
-    how = None
-    for trial in [replace(alone, concurrency=Concurrency.SHARED), alone] if may_overlap else [alone]:
-        checked = yield from off_on(trial, proof.tests[-1], [Step.OFF])
-        outcomes = checked.last.outcomes.values()
-        is_noops_fault = any(o.saw(mutant.pass_name, Event.ODD_NOOP | Event.NO_NOOP) for o in outcomes)
-        how = None if is_noops_fault else checked.how
-        if how is How.ASSERTION:
-            break
-    return how
+    is_hazard = known.baseline.scrutiny or any(o.side_effects & _HAZARDS for o in control.outcomes.values())
+    return is_watched and not is_hazard
 
 
 def gate_of(

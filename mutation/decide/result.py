@@ -4,12 +4,22 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
+from ..model.catalog import Switch
 from ..model.enums import How, Kind, pass_of
+from ..model.gate import Proof
 from ..model.result import MutantResult, PassResult, Result
-from ..model.trial import Event, Remark
+from ..model.trial import Event, Remark, Scrutiny
 from .knowledge import Evidence, Knowledge
 from .markers import broken_markers
+from .noop_check import idle_tests_for, is_guess, noops_of
+from .noop_text import statements
 from .verdict import judge
+
+_LESS_SCRUTINY = {
+    Scrutiny.STRUCTURE: "Printing an IR changed what a test did, so IRs were compared by their attributes.",
+    Scrutiny.CALLS: "Looking at an IR changed what a test did, so firing could not be seen there.",
+    Scrutiny.UNTUNED: "A test failed with passcov's settings for speed, so trials ran in new processes without them.",
+}
 
 
 def result_of(
@@ -18,6 +28,8 @@ def result_of(
     """`is_whole` says that no list of catchers was cut short."""
     catalog, baseline = known.suite.catalog, known.baseline
     judged = {name: judge(catalog.mutant_named[name], shown, known) for name, shown in evidence.items()}
+    proofs = {name: Proof(one.proof, one.how[one.proof[-1]]) for name, one in judged.items() if one.proof}
+    judged |= {name: replace(judged[name], idle_test=test) for name, test in idle_tests_for(proofs, known).items()}
     passes = grouped_by_pass(judged.values())
     settled = {name: result for name, result in judged.items() if evidence[name].is_settled}
     return Result(
@@ -44,11 +56,19 @@ def grouped_by_pass(mutants: Collection[MutantResult]) -> dict[str, PassResult]:
 
 
 def _with_details(result: PassResult, known: Knowledge) -> PassResult:
-    baseline = known.baseline
+    baseline, pass_, noops = known.baseline, known.suite.catalog.pass_of(result.name), noops_of(result.name, known)
+    learnt = pass_.sites if pass_.switch is Switch.PROBE and pass_.spec.noop == "auto" else ()
     direct = set(baseline.tests_where(result.name, Event.DIRECT)) - set(baseline.tests_where(result.name, Event.WIRED))
     return replace(
         result,
         example=baseline.examples.get(result.name),
+        noop={
+            site.name: statements(noops[key].shape, site, pass_)
+            for site in learnt
+            if not site.declines_by_super
+            if (key := (pass_.name, site.name)) in noops
+        },
+        noop_is_guess=is_guess(result.name, known),
         direct=tuple(test for test in result.caught_by if test in direct and known.suite.catalog.pipelines),
     )
 
@@ -59,6 +79,14 @@ def _warnings(passes: Collection[str], evidence: Mapping[str, Evidence], known: 
     for name, cause in sorted(unseen.items()):
         if name in passes and not baseline.tests_where(name, Event.FIRED):
             yield f"Whether {name} fires could not be seen: {cause}."
+    for remark in {
+        n.pass_name: n for n in baseline.notes if isinstance(n, Remark) and n.about is Event.RAISED
+    }.values():
+        raising = list(filter(known.is_usable, baseline.tests_where(remark.pass_name, Event.RAISED)))
+        if raising and remark.pass_name in passes and not baseline.tests_where(remark.pass_name, Event.FIRED):
+            yield f"{remark.pass_name} never fires, but raises in {raising[0]}, which still passes: {remark.text}"
+    if guessed := [name for name in passes if is_guess(name, known)]:
+        yield f"No test shows what these return when idle, so their no-op is a guess: {', '.join(guessed)}."
     named = [pass_ for pass_ in known.suite.catalog.passes if pass_.spec.names and pass_.name in passes]
     if len(named) > 1 and not any(evidence[pass_.name].catches for pass_ in named):
         yield "No named pass was caught. Check that its switch really reaches the compiler in these tests."
@@ -66,7 +94,9 @@ def _warnings(passes: Collection[str], evidence: Mapping[str, Evidence], known: 
         hows = {catch.how for catch in evidence[pass_.name].catches.values()}
         if pass_.is_unchecked and hows and How.ASSERTION not in hows:
             yield f"Without {pass_.name} tests only break, as if the compiler refused that name. Set `known`."
-    if baseline.by_structure:
-        yield "Printing an IR changed what a test did, so IRs were compared by their attributes."
+    if baseline.scrutiny in _LESS_SCRUTINY:
+        yield _LESS_SCRUTINY[baseline.scrutiny]
+    if baseline.disturbed:
+        yield f"These pass only without passcov, so they prove nothing: {', '.join(sorted(baseline.disturbed))}."
     if known.has_met_collision:
         yield "Tests got in each other's way, so trials ran one at a time. Set `jobs = 1` to save the retries."

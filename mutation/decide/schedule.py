@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..model.catalog import Switch
-from ..model.trial import Concurrency, Purpose, Trial
+from ..model.trial import Concurrency, Purpose, Scrutiny, Trial
 from .knowledge import Knowledge
 from .limits import limits_for
 
@@ -52,9 +52,14 @@ def prepare(trial: Trial, known: Knowledge) -> Trial:
     """The trial as it is to run, by what is known at the moment when it gets its job."""
     suite = known.suite
     switches_at_launch = any(suite.catalog.switch_of(name) is Switch.LAUNCH for name in trial.mutants)
-    fresh = trial.fresh or not known.can_fork or switches_at_launch or suite.acts_at_import(trial.mutants)
+    # A trial that samples IRs needs their text.
+    keeps_own = trial.purpose is Purpose.BASELINE or (trial.capture and known.baseline.scrutiny is Scrutiny.STRUCTURE)
+    trial = trial if keeps_own else replace(trial, scrutiny=known.baseline.scrutiny)
+    can_fork = known.can_fork and trial.scrutiny < Scrutiny.UNTUNED
+    fresh = trial.fresh or not can_fork or switches_at_launch or suite.acts_at_import(trial.mutants)
     shares_cores = trial.shares_cores or trial.purpose not in (Purpose.BASELINE, Purpose.EXPERIMENT)
-    trial = replace(trial, fresh=fresh, shares_cores=shares_cores, noops=known.baseline.noops)
+    noops = {**known.baseline.noops, **trial.noops} if trial.noops else known.baseline.noops
+    trial = replace(trial, fresh=fresh, shares_cores=shares_cores, noops=noops)
     return trial if trial.limits else replace(trial, limits=limits_for(trial, known))
 
 

@@ -6,12 +6,13 @@ from dataclasses import replace
 from enum import Enum, auto
 
 from ..model.baseline import Baseline
-from ..model.catalog import Mutant
+from ..model.catalog import Mutant, Observer, Switch
 from ..model.enums import How, Kind, kind_of, pass_of
 from ..model.trial import Event, Purpose, Trial, TrialRun
-from .failure import control_for, usable_failures
+from .failure import amiss, control_for
 from .knowledge import Evidence, Experiment, Knowledge
 from .minimize import drop_each
+from .noop_check import is_guess
 from .plan import Plan, batches, plan
 
 _FEW_ENOUGH = 2  # mutants, to try one by one
@@ -45,9 +46,9 @@ def runs_whole_suite(mutant: str, known: Knowledge, depth: Depth) -> bool:
 
 def is_satisfied(evidence: Evidence, known: Knowledge, depth: Depth) -> bool:
     hows = {catch.how for catch in evidence.catchers(known).values()}
-    if depth is Depth.FIRST:
+    if depth is Depth.FIRST and not is_guess(evidence.mutant, known):
         return bool(hows - {How.TIMEOUT})  # any other proof is quicker than a timeout's
-    return depth is Depth.ASSERTION and How.ASSERTION in hows
+    return depth in (Depth.FIRST, Depth.ASSERTION) and How.ASSERTION in hows
 
 
 def untried(tests: Iterable[str], evidence: Evidence) -> tuple[str, ...]:
@@ -67,12 +68,23 @@ def with_work_of_off(evidence: Evidence, off: Evidence, tests: Collection[str]) 
 
 def tests_to_retry(evidence: Evidence, plan: Plan, known: Knowledge, depth: Depth) -> list[str]:
     """A test that did not call the pass again may have used what the test before it left in memory."""
-    if evidence.catchers(known) or runs_whole_suite(evidence.mutant, known, depth):
+    if runs_whole_suite(evidence.mutant, known, depth):
         return []
     fired = set(known.baseline.tests_where(evidence.mutant, Event.FIRED | Event.BLIND))
+    if evidence.catchers(known):  # only the list is at stake, and only a test that writes files can have missed it
+        fired &= known.baseline.sharers.intersection(evidence.tried) - evidence.switched_in
+        return list(known.baseline.in_order(fired))[:_MOST_RETRIES]
     reached = (*plan.suspects, *plan.as_off, *plan.idle)
     owed = [test for test in reached if test in fired] or ([] if evidence.switched_in else reached[:1])
     return [test for test in owed if test not in evidence.switched_in][:_MOST_RETRIES]
+
+
+def needs_early_switch(evidence: Evidence, known: Knowledge) -> bool:
+    """A fork enters a `switch` after the tests have been imported, which may be too late."""
+    catalog = known.suite.catalog
+    is_unseen = catalog.pass_of(evidence.mutant).observer is Observer.NONE or bool(evidence.fired_anyway)
+    is_late = catalog.switch_of(evidence.mutant) is Switch.CONTEXT and known.can_fork
+    return is_late and is_unseen and not evidence.catchers(known) and Event.SWITCHED not in evidence.remarks
 
 
 # Tests in which a pass is called and idle can still catch it. Each runs once, with all its idle passes off.
@@ -99,7 +111,7 @@ def switched_and_passed(run: TrialRun) -> dict[str, list[str]]:
     """The tests that each mutant of an idle trial acted in, to no harm."""
     tests: dict[str, list[str]] = defaultdict(list)
     for test, outcome in run.outcomes.items():
-        for mutant in () if outcome.failed else run.trial.mutants_by_test.get(test, ()):
+        for mutant in run.trial.mutants_by_test.get(test, ()) if run.passes(test) else ():
             if outcome.saw(mutant, Event.SWITCHED):
                 tests[mutant].append(test)
     return tests
@@ -142,12 +154,12 @@ def smallest_cover(mutants: Sequence[str], tests: tuple[str, ...], known: Knowle
     """The fewest of the mutants that fail one of the tests together, or none if its control fails too."""
 
     def fails(some: tuple[str, ...]) -> Experiment[bool]:
-        return bool(usable_failures((yield all_off_trial(some, tests)), known))
+        return any(outcome.failed for outcome in amiss((yield all_off_trial(some, tests)), known))
 
     needed = yield from drop_each(mutants, fails, least=2)
     run = yield all_off_trial(needed, tests)
     if control := control_for(run, False, known):
         control_run = yield control.trial()
-        if all(control_run.passes(failure.test) for failure in usable_failures(run, known)):
+        if all(control_run.passes(failure.test) for failure in amiss(run, known)):
             return needed
     return ()

@@ -1,11 +1,11 @@
 """The verdict that follows from the baseline and the evidence."""
 
-from ..model.baseline import Baseline
 from ..model.catalog import Mutant, Observer, Pass, Switch
 from ..model.enums import How, Verdict
 from ..model.result import MutantResult
 from ..model.trial import Event, SideEffect
 from .knowledge import Evidence, Knowledge
+from .noop_check import is_guess, noops_of
 
 OUT_OF_TIME = "the budget ran out before its trials were done"
 
@@ -18,7 +18,7 @@ def judge(mutant: Mutant, evidence: Evidence, known: Knowledge) -> MutantResult:
     if not fired and baseline.tests_where(mutant.name, Event.BLIND):
         fired = None
     catches, proof = evidence.catchers(known), evidence.standing_proof(known)
-    reason = pass_.obstacle or noop_doubt(evidence, baseline)
+    reason = pass_.obstacle or noop_doubt(evidence, known) or _rests_on_a_guess(evidence, known)
     if reason:
         verdict = Verdict.UNKNOWN
     elif proof:
@@ -46,15 +46,28 @@ def judge(mutant: Mutant, evidence: Evidence, known: Knowledge) -> MutantResult:
     )
 
 
-def noop_doubt(evidence: Evidence, baseline: Baseline) -> str | None:
+def noop_doubt(evidence: Evidence, known: Knowledge) -> str | None:
     """Why the mutant's failures may be the fault of the value that it returns, and not of the missing pass."""
     if failure := evidence.remarks.get(Event.NO_NOOP):
         return f"{failure}; set `noop` to what it returns when it does nothing"
+    for noop in noops_of(evidence.mutant, known).values():
+        if noop.refuted_by:
+            return f"{noop.refuted_by} leaves the pass idle, and fails with any no-op that was learnt; set `noop`"
     if odd := evidence.remarks.get(Event.ODD_NOOP):
-        fired = set(baseline.tests_where(evidence.mutant, Event.FIRED | Event.BLIND))
+        fired = set(known.baseline.tests_where(evidence.mutant, Event.FIRED | Event.BLIND))
         if any(catch.how is not How.ASSERTION or test not in fired for test, catch in evidence.catches.items()):
             return f"{odd}, and its callers fail on that; correct `noop`"
     return None
+
+
+def _rests_on_a_guess(evidence: Evidence, known: Knowledge) -> str | None:
+    proof = evidence.standing_proof(known)
+    if proof is None or proof.how is How.ASSERTION or not is_guess(evidence.mutant, known):
+        return None
+    return (
+        f"{proof.tests[-1]} fails by {proof.how}, which may be the fault of a no-op that had to be guessed; "
+        "set `noop`, or test an input that the pass leaves alone"
+    )
 
 
 def _doubt(mutant: Mutant, pass_: Pass, evidence: Evidence, known: Knowledge) -> str | None:
@@ -64,6 +77,14 @@ def _doubt(mutant: Mutant, pass_: Pass, evidence: Evidence, known: Knowledge) ->
         return OUT_OF_TIME
     if evidence.catchers(known):
         return "the test that confirmed it was then seen to vary"
+    if evidence.spurious:
+        return " ".join(min(evidence.spurious.items()))
+    if baseline.disturbed:
+        test, ending = min(baseline.disturbed.items())
+        return (
+            f"{test} passes without passcov, and may catch it, but under passcov {ending}; "
+            "leave it out of `tests` to get a verdict on the rest"
+        )
     if failure := evidence.remarks.get(Event.SWITCHED):
         return failure
     if pass_.is_unchecked:
@@ -71,8 +92,29 @@ def _doubt(mutant: Mutant, pass_: Pass, evidence: Evidence, known: Knowledge) ->
             "no test failed with it switched off, but it was not checked that the compiler knows this name, "
             "and it may ignore it; `known` can give the names that it accepts"
         )
+    if spoilt := evidence.failed_control & known.stopped_passing:
+        return (
+            f"{min(spoilt)} passed once, and has failed since even with the pass on; "
+            'if it keeps results on disk, point that folder at "{tmp}" with `env`'
+        )
     if pass_.observer is Observer.NONE:
-        return None if evidence.switched_in else "passcov never saw its switch take effect"
+        return _doubt_of_named(pass_, evidence, known)
+    return _doubt_of_probed(mutant, pass_, evidence, known)
+
+
+def _doubt_of_named(pass_: Pass, evidence: Evidence, known: Knowledge) -> str | None:
+    if not evidence.switched_in:
+        return "passcov never saw its switch take effect"
+    in_children = known.baseline.tests_that(SideEffect.RUNS_PYTHON)
+    if in_children and pass_.switch is Switch.CONTEXT and not evidence.is_inherited:
+        return f"{in_children[0]} starts another Python, which a `switch` function does not reach; use `switch_env`"
+    if pass_.spec not in known.heard:
+        return "no name that its switch was given changed any test, so check that the switch reaches the compiler"
+    return None
+
+
+def _doubt_of_probed(mutant: Mutant, pass_: Pass, evidence: Evidence, known: Knowledge) -> str | None:
+    baseline = known.baseline
     if escapees := baseline.tests_that(SideEffect.ESCAPES):
         return (
             f"{escapees[0]} runs Python where passcov cannot reach (with -I, -E or -S, with its own PYTHONPATH, "
@@ -80,18 +122,14 @@ def _doubt(mutant: Mutant, pass_: Pass, evidence: Evidence, known: Knowledge) ->
         )
     if strays := baseline.tests_where(pass_.name, Event.STRAY):
         return f"{strays[0]} runs a copy of it, or a look-alike, that passcov cannot switch"
-    if spoilt := evidence.failed_control & known.stopped_passing:
-        return (
-            f"{min(spoilt)} passed once, and has failed since even with the pass on; "
-            'if it keeps results on disk, point that folder at "{tmp}" with `env`'
-        )
     if evidence.unswitched:
         return (
             f"{evidence.unswitched} did not call it a second time, so switching it off had no effect there; "
             'if results are cached on disk, point that folder at "{tmp}" with `env`'
         )
-    fired = {test for test in baseline.tests_where(mutant.name, Event.FIRED) if test not in baseline.red}
-    if known.suite.catalog.switch_of(mutant.name) is Switch.CONTEXT and fired and fired <= evidence.fired_anyway:
+    if known.suite.catalog.switch_of(mutant.name) is Switch.CONTEXT and any(
+        map(known.is_usable, evidence.fired_anyway)
+    ):
         return "it still fires under its `switch`"
     needs_trial = Event.FIRED if mutant.kind.changes_a_condition else Event.REACHED
     tests = baseline.tests_where(mutant.name, needs_trial)

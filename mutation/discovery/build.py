@@ -47,7 +47,8 @@ def find_catalog(config: Config, test_files: Collection[str] = ()) -> Catalog:
         mutants.append(Mutant(described.name, Kind.OFF, described.file, described.line))
     if not passes:
         raise UsageError("no pass found: nothing matches, or `exclude` leaves nothing")
-    routes = tuple(pipelines.routes) if Kind.SLOT in config.mutants else ()
+    is_lazy = Kind.UNWIRED in config.mutants and any(site.is_lazy for pass_ in passes for site in pass_.sites)
+    routes = tuple(pipelines.routes) if Kind.SLOT in config.mutants or is_lazy else ()
     return Catalog(tuple(passes), tuple(mutants), tuple(pipelines.sites), routes, tuple(skipped))
 
 

@@ -6,6 +6,7 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
 
 from ..model.catalog import Mutant
 from ..model.enums import Kind
@@ -38,7 +39,8 @@ def conditions(
                     left = ast.unparse(ast.BoolOp(ast.Or(), rest) if len(rest) > 1 else [*rest, ast.Constant(False)][0])
                     diff = f"- if {ast.unparse(node.test)}:", f"+ if {left}:"
                     mutant = _mutant(name(Kind.GUARD, function, operand), Kind.GUARD, source, operand, diff)
-                    yield mutant, _skip_reason(source, operand, node)
+                    calls = any(isinstance(part, ast.Call) for part in ast.walk(operand))
+                    yield replace(mutant, may_have_effects=calls), _skip_reason(source, operand, node)
             if Kind.BOUNDARY in kinds and isinstance(node, ast.Compare):
                 for mutant in _boundaries(source, node, lambda pair, f=function: name(Kind.BOUNDARY, f, pair)):  # type: ignore[misc]
                     yield mutant, _skip_reason(source, node)

@@ -128,11 +128,19 @@ def _call(function: Any, name: str) -> Any:
 
 
 def _from_registry(value: Any, locator: Locator | None, label: str, module: str, spec: PassSpec) -> Iterator[Match]:
-    if isinstance(value, FunctionType) and spec.fires != "matched" and not inspect.signature(value).parameters:
+    if isinstance(value, FunctionType) and spec.fires != "matched" and _takes_nothing(value):
         # A pass needs an IR, so this is a lazy registry's loader. Only a rule can do without one.
         value, locator = _call(value, f"the loader of {label!r}"), locator and locator.then("call")
     if _has_method(value, spec) or (callable(value) and not (spec.method and isinstance(value, type))):
         yield Match(value, locator, label, module, spec)
+
+
+def _takes_nothing(function: FunctionType) -> bool:
+    """`inspect.signature` would evaluate the annotations, which may name what only a type checker imports."""
+    code = getattr(inspect.unwrap(function), "__code__", function.__code__)
+    return not (
+        code.co_argcount or code.co_kwonlyargcount or code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
+    )
 
 
 def _has_method(value: Any, spec: PassSpec) -> bool:

@@ -21,6 +21,11 @@ def named_passes(config: Config, taken: set[str]) -> Iterator[Pass]:
         known = _names_from(spec.known) if spec.known else None
         entries = {entry: _names_in(entry) for entry in spec.names}
         _check_switch(spec, sum(map(len, entries.values())))
+        takes_name = spec.switch or any(
+            "{name}" in word for word in (*spec.switch_flag, *dict(spec.switch_env).values())
+        )
+        listed = [name for names in entries.values() for name in names if known is None or name in known]
+        real_names = tuple(dict.fromkeys([*listed, *(known or ())])) if takes_name else ()
         for entry, names in entries.items():
             file, line = _place_in_configuration(config, entry)
             for name in names:
@@ -32,7 +37,9 @@ def named_passes(config: Config, taken: set[str]) -> Iterator[Pass]:
                     obstacle = f"the compiler has no pass of this name{suggestion(name, known)}"
                 # A name that the compiler itself has listed needs no check.
                 is_unchecked = known is None and not _is_call(entry)
-                yield Pass(name, (), file, line, spec, obstacle=obstacle, is_unchecked=is_unchecked)
+                yield Pass(
+                    name, (), file, line, spec, obstacle=obstacle, is_unchecked=is_unchecked, real_names=real_names
+                )
 
 
 def _is_call(entry: str) -> bool:

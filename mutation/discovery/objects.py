@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from enum import Enum
-from functools import partial, reduce
-from types import FunctionType, MethodType, ModuleType
+from functools import partial, reduce, singledispatchmethod
+from types import FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
 from ..model.catalog import Locator
@@ -69,7 +69,7 @@ def unwrap(value: Any, name: str | None = None) -> Any:
     layers = []
     for _ in range(_MAX_WRAPPING):
         layers.append(value)
-        if isinstance(value, partial):
+        if isinstance(value, partial | singledispatchmethod):
             value = value.func
         elif isinstance(value, staticmethod | classmethod):
             value = value.__func__
@@ -97,6 +97,25 @@ def _decorated(wrappers: list[Any], name: str | None) -> FunctionType | None:
                 if own_name == name or any(held.__globals__.get(own_name) is outer for outer in wrappers):
                     return held
     return None
+
+
+def implementations(value: Any) -> list[FunctionType]:
+    """The functions that a dispatcher such as `singledispatch` chooses from: those in a table of its own, by type."""
+    layer = [value]
+    for _ in range(_MAX_WRAPPING):
+        states = (attributes_of(held) | (captured_by(held) if isinstance(held, FunctionType) else {}) for held in layer)
+        held = [item for state in states for item in state.values()]
+        for table in (item for item in held if type(item) in (dict, MappingProxyType) and item):
+            if all(_is_types(key) and callable(item) for key, item in table.items()) and unwrap(value) in map(
+                unwrap, table.values()
+            ):
+                return list(dict.fromkeys(map(unwrap, table.values())))
+        layer = [item for item in held if isinstance(item, FunctionType)]
+    return []
+
+
+def _is_types(key: object) -> bool:
+    return isinstance(key, type) or (type(key) is tuple and all(map(_is_types, key)))
 
 
 def is_container(value: Any) -> bool:

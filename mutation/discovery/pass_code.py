@@ -11,7 +11,7 @@ from typing import Any
 from ..model.catalog import Identity, Locator, Traits
 from ..support.errors import UsageError
 from .match import Match, Written
-from .objects import attributes_of, captured_by, trait, unwrap
+from .objects import attributes_of, captured_by, implementations, trait, unwrap
 from .source import Definition, Function, Source, name_of, source_of
 
 Variable = tuple[Any, Locator | None, str]
@@ -48,7 +48,7 @@ def code_of(match: Match, variables: Sequence[Variable]) -> PassCode:
     if isinstance(subject, MethodType):
         return _with_methods(match, subject.__self__, (subject.__name__,), variables)
     if isinstance(subject, FunctionType) or inspect.isroutine(subject):
-        return _function(match, subject, variables)
+        return _with_implementations(_function(match, subject, variables), value)
     return _with_methods(match, subject, match.spec.method or ("__call__",), variables)
 
 
@@ -59,48 +59,57 @@ def locate(function: Any) -> tuple[Source, Function] | None:
     return (source, node) if source and node else None
 
 
+def _with_implementations(code: PassCode, value: Any) -> PassCode:
+    for function in implementations(value):
+        if (located := locate(function)) is None:
+            code.obstacle = _no_source(f"an implementation of {code.name}")
+        elif located not in code.functions:
+            code.functions.append(located)
+    return code
+
+
 def _no_source(name: str) -> str:
     return f"{name} is compiled code or has no source file, so it cannot be switched off; give it a `switch`"
 
 
 def _written(match: Match, written: Written) -> PassCode:
     source, node = written.source, written.node
-    pass_code = PassCode(match, written, name_of(node), written.module, home=(source, node))
+    code = PassCode(match, written, name_of(node), written.module, home=(source, node))
     if not isinstance(node, ast.ClassDef):
-        pass_code.functions = [(source, node)]
-        return pass_code
+        code.functions = [(source, node)]
+        return code
     methods = match.spec.method or ("__call__",)
-    pass_code.functions = [(source, m) for m in node.body if isinstance(m, ast.FunctionDef) and m.name in methods]
-    if not pass_code.functions:
+    code.functions = [(source, m) for m in node.body if isinstance(m, ast.FunctionDef) and m.name in methods]
+    if not code.functions:
         raise UsageError(f"the class {node.name} defines no {' or '.join(methods)}; set `method` to one that it does")
-    return pass_code
+    return code
 
 
 def _function(match: Match, function: Any, variables: Sequence[Variable]) -> PassCode:
     name = getattr(function, "__name__", match.label)
-    pass_code = PassCode(match, function, name, getattr(function, "__module__", None) or match.module)
+    code = PassCode(match, function, name, getattr(function, "__module__", None) or match.module)
     located = locate(function)
     if located is None:
-        pass_code.obstacle = _no_source(name)
-        return pass_code
-    pass_code.functions, pass_code.home = [located], located
+        code.obstacle = _no_source(name)
+        return code
+    code.functions, code.home = [located], located
     is_nested = located[0].parents[located[1]] is not located[0].tree or name == "<lambda>"
     functions = [unwrap(value) for value, _, _ in variables if callable(value)] if is_nested else []
     siblings = [f for f in functions if isinstance(f, FunctionType) and f is not function and locate(f) == located]
     if siblings:
         traits = _traits(captured_by(function), [captured_by(sibling) for sibling in siblings])
-        pass_code.identity = Identity("closure", locators=_locators(match, variables), traits=traits)
+        code.identity = Identity("closure", locators=_locators(match, variables), traits=traits)
     if is_nested:
-        pass_code.label = _label(match, variables)
+        code.label = _label(match, variables)
         if name == "<lambda>" or any(sibling.__name__ == name for sibling in siblings):
-            pass_code.name, pass_code.module = pass_code.label
-    return pass_code
+            code.name, code.module = code.label
+    return code
 
 
 def _with_methods(match: Match, subject: Any, methods: tuple[str, ...], variables: Sequence[Variable]) -> PassCode:
     kind = subject if isinstance(subject, type) else type(subject)
-    pass_code = PassCode(match, subject, kind.__name__, kind.__module__)
-    pass_code.identity = Identity("class", (kind.__module__, kind.__qualname__))
+    code = PassCode(match, subject, kind.__name__, kind.__module__)
+    code.identity = Identity("class", (kind.__module__, kind.__qualname__))
     bodies = {name: vars(owner)[name] for owner in reversed(kind.__mro__) for name in methods if name in vars(owner)}
     if not bodies and subject is not kind and callable(held := attributes_of(subject).get(methods[0])):
         return _function(match, unwrap(held), variables)  # an object that keeps its rule in an attribute
@@ -109,19 +118,20 @@ def _with_methods(match: Match, subject: Any, methods: tuple[str, ...], variable
         raise UsageError(f"{kind.__module__}.{kind.__qualname__} {wanted}")
     for name, body in bodies.items():
         if located := locate(unwrap(body, name)):
-            pass_code.functions.append(located)
+            code.functions.append(located)
+            _with_implementations(code, body)
         else:
-            pass_code.obstacle = _no_source(f"{kind.__name__}.{name}")
+            code.obstacle = _no_source(f"{kind.__name__}.{name}")
     source = source_of(getattr(sys.modules.get(kind.__module__), "__file__", None) or "")
     node = source.named(kind.__qualname__) if source else None
-    pass_code.home = (source, node) if source and node else next(iter(pass_code.functions), None)
+    code.home = (source, node) if source and node else next(iter(code.functions), None)
 
     siblings = [value for value, _, _ in variables if type(value) is kind and value is not subject]
     if subject is not kind and siblings:
         traits = _traits(attributes_of(subject), [attributes_of(sibling) for sibling in siblings])
-        pass_code.identity = Identity("object", pass_code.identity.class_name, _locators(match, variables), traits)
-        pass_code.name, pass_code.module = _label(match, variables)
-    return pass_code
+        code.identity = Identity("object", code.identity.class_name, _locators(match, variables), traits)
+        code.name, code.module = _label(match, variables)
+    return code
 
 
 def _homes(match: Match, variables: Sequence[Variable]) -> list[Locator]:

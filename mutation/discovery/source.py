@@ -36,6 +36,10 @@ def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
             pending.extend(list(ast.iter_child_nodes(child))[::-1])
 
 
+def yields_in(function: Function) -> list[ast.Yield | ast.YieldFrom]:
+    return [node for node in own_nodes(function) if isinstance(node, ast.Yield | ast.YieldFrom)]
+
+
 class Source:
     """A parsed file."""
 
@@ -82,7 +86,11 @@ class Source:
         in_class = isinstance(self.parents[function], ast.ClassDef)
         is_static = any(ast.unparse(decorator) == "staticmethod" for decorator in decorators)
         is_method = (in_class and not is_static) or parameters_of(function)[:1] == ["self"]
-        return Site(self.file, position_of(function), name_of(function), is_method, _returns(function))
+        is_lazy = isinstance(function, ast.AsyncFunctionDef) or bool(yields_in(function))
+        signature = tuple(parameters_of(function)), _passed_on(function)
+        return Site(
+            self.file, position_of(function), name_of(function), is_method, _returns(function), *signature, is_lazy
+        )
 
     def span(self, node: ast.stmt | ast.expr) -> Span:
         return Span(self.file, node.lineno, node.end_lineno or node.lineno)
@@ -148,6 +156,16 @@ def _returns(function: Function) -> frozenset[str]:
     statements = [node for node in own_nodes(function) if isinstance(node, ast.Return)]
     found = {kind for statement in statements for kind in _values(statement.value, function)}
     return frozenset(found if _always_leaves(function.body) else found | {"none"})
+
+
+def _passed_on(function: Function) -> frozenset[str]:
+    returned = [node.value for node in own_nodes(function) if isinstance(node, ast.Return) and node.value]
+    parts: list[ast.AST] = [function.body] if isinstance(function, ast.Lambda) else [*returned]
+    for part in parts:
+        is_record = isinstance(part, ast.Call) and ast.unparse(part.func).rpartition(".")[2][:1].isupper()
+        if is_record or isinstance(part, ast.Tuple | ast.List | ast.Dict | ast.keyword):
+            parts += ast.iter_child_nodes(part)
+    return frozenset(part.id for part in parts if isinstance(part, ast.Name)).intersection(parameters_of(function))
 
 
 def _values(value: ast.expr | None, function: Function) -> Iterator[str]:

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from ..decide.baseline import baseline_of, forbids_splitting, gain_by_splitting, lost_in_fork, whole_suite
+from ..decide.noop_check import settle, unsettled
 from ..model.baseline import Baseline
 from ..model.trial import Concurrency, Live, Outcome, Trial, TrialRun
+from ..support.log import log
 from .trials import TrialRunner, together
 
 _POLL_SECONDS = 0.05
@@ -39,6 +41,16 @@ async def take_baseline_of(
     runs = await together(map(watch, trials))
     runner.start_from(baseline_of(runner.suite, list(chain.from_iterable(runs))))
     return runs
+
+
+async def settle_noops(runner: TrialRunner, mutants: Iterable[str]) -> None:
+    """After the baseline, and before any of these mutants is searched for or proved."""
+    keys = unsettled(mutants, runner.known)
+    settled = await together(runner.conduct(settle(key, runner.known)) for key in keys)
+    for (name, function), noop in zip(keys, settled, strict=True):
+        log.info("the no-op of %s (%s) is %s, by %s", name, function, noop.shape, noop.basis.name.lower())
+    if keys:
+        runner.use_noops({**runner.baseline.noops, **dict(zip(keys, settled, strict=True))})
 
 
 @dataclass

@@ -40,7 +40,7 @@ class CatchFinder:
     async def prove(self) -> None:
         """Finds the best catch that stands. Those that do not are struck out on the way."""
         runner = self._runner
-        while not noop_doubt(self.evidence, runner.baseline) and (step := next_experiment(self.evidence, runner.known)):
+        while not noop_doubt(self.evidence, runner.known) and (step := next_experiment(self.evidence, runner.known)):
             self.learn(await runner.conduct(step))
 
     async def _follow_up(self, run: TrialRun, control: Control) -> None:
@@ -54,6 +54,9 @@ class CatchFinder:
                 self.evidence = replace(self.evidence, failed_control=self.evidence.failed_control | {test})
                 if passing := await runner.passing_control(test, control.up_to(test), control_run):
                     await self._try_after_earlier(test, passing)
+        if reading.needs_whole_suite and not self.evidence.met_whole_suite:
+            self.evidence = replace(self.evidence, met_whole_suite=True)
+            await self.among(runner.baseline.runnable, control.fresh)
         if reading.try_again:
             await self.among(reading.try_again.tests, reading.try_again.fresh)
 

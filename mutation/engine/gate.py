@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from ..decide.markers import claims
-from ..decide.recheck import GateOptions, careful_baseline, gate_of, locked_baseline, recheck
+from ..decide.recheck import GateOptions, careful_baseline, gate_of, locked_baselines, recheck
 from ..decide.search import Depth
 from ..model.gate import GateResult, Proof
 from ..model.result import MutantResult
 from ..model.trial import TrialRun
-from .baseline import take_baseline_of
+from .baseline import settle_noops, take_baseline_of
 from .matrix import fill_matrix
 from .trials import TrialRunner, together
 
@@ -38,11 +38,12 @@ async def _recheck_lock(runner: TrialRunner, proofs: Mapping[str, Proof], rechec
     if suite.collection.tests or suite.only_files is None:
         suite.require_tests()
         runner.progress.stage("Proving the lock")
-        trials = {proof.tests: locked_baseline(proof) for proof in proofs.values()}
+        trials = locked_baselines(proofs.values())
         runs = await take_baseline_of(runner, trials.values(), again=careful_baseline)
         controls = {
             tests: next(iter(own), TrialRun(trials[tests], {})) for tests, own in zip(trials, runs, strict=True)
         }
+        await settle_noops(runner, proofs)
     by_test: dict[str, list[str]] = defaultdict(list)
     for name, proof in proofs.items():
         by_test[proof.tests[-1]].append(name)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from ..decide.failure import usable_failures
+from ..decide.failure import amiss
 from ..decide.plan import all_off_parts
 from ..decide.search import Groups, all_off_trial, halves, idle_trials, narrowed, smallest_cover, switched_and_passed
 from ..model.trial import Event, Outcome, Trial
@@ -60,7 +60,7 @@ class GroupTrials:
         async for run in self._runner.run_to_end(all_off_trial(mutants, tests)):
             for finder in map(self._finders.__getitem__, mutants):
                 finder.evidence = finder.evidence.after(run)
-            failed += usable_failures(run, self._runner.known)
+            failed += amiss(run, self._runner.known)
         return (tests[: tests.index(failed[-1].test) + 1] if failed[-1].test in tests else tests) if failed else ()
 
     async def _bisect(self, mutants: Sequence[str], tests: tuple[str, ...]) -> list[str]:

@@ -9,7 +9,7 @@ from ..decide.search import Depth
 from ..decide.since import Changes, untouched_passes
 from ..model.catalog import Mutant
 from ..model.result import Result
-from .baseline import take_baseline
+from .baseline import settle_noops, take_baseline
 from .search import Search
 from .trials import TrialRunner
 
@@ -30,10 +30,11 @@ async def fill_matrix(
             left_out = untouched_passes(changes, runner.known)
             mutants = [mutant for mutant in mutants if mutant.pass_name not in left_out]
             search = Search(runner, mutants, marked)
+        await settle_noops(runner, (mutant.name for mutant in mutants))
         if runner.deadline is not None and depth is Depth.ALL:  # the verdicts matter more than the lists
             await search.run(Depth.FIRST)
         await search.run(depth)
-        if runner.known.has_met_collision:  # any earlier failure may have been one too
+        while search.must_start_over:
             search = Search(runner, mutants, marked)
             await search.run(depth)
         is_whole = depth in (Depth.ALL, Depth.EXHAUSTIVE)

@@ -2,7 +2,7 @@
 
 from ..model.trial import Outcome, Patience, Purpose, Trial
 from ..support.errors import UsageError, suggestion
-from .baseline import take_baseline_of
+from .baseline import settle_noops, take_baseline_of
 from .trials import TrialRunner
 
 
@@ -14,5 +14,6 @@ async def replay(runner: TrialRunner, name: str, tests: tuple[str, ...]) -> list
         if test not in suite.collection.tests:
             raise UsageError(f"there is no test {test!r}{suggestion(test, suite.collection.tests)}")
     await take_baseline_of(runner, [Trial(Purpose.BASELINE, tests)])
+    await settle_noops(runner, [mutant])
     run = await runner.run(Trial(Purpose.EXPERIMENT, tests, frozenset([mutant]), patience=Patience.LONG))
     return [outcome for test, outcome in run.outcomes.items() if test in tests or outcome.failed]

@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import starmap, takewhile
 
-from ..decide.knowledge import Evidence
+from ..decide.knowledge import Evidence, Finding
 from ..decide.plan import Batch, Plan, cheapest_first, shared_batches
 from ..decide.search import (
     Depth,
     idle_groups,
     is_satisfied,
     needs_all_off,
+    needs_early_switch,
     plans_for,
     runs_whole_suite,
     stood_for,
@@ -19,6 +20,7 @@ from ..decide.search import (
     untried,
     with_work_of_off,
 )
+from ..decide.switch_check import heard_in, listen, unheard
 from ..model.catalog import Mutant
 from ..model.enums import pass_of
 from ..model.trial import Event
@@ -35,6 +37,7 @@ class Search:
         self._mutants = [mutant for mutant in mutants if not runner.suite.catalog.pass_of(mutant.name).obstacle]
         self._finders = {mutant.name: CatchFinder(runner, mutant.name) for mutant in mutants}
         self.groups = GroupTrials(runner, self._finders)
+        self._upsets = runner.known.upsets
         self._depth = Depth.ALL
         self._plans: dict[str, Plan] = {}
         self._tried_out: set[str] = set()  # mutants whose suspects have all run
@@ -43,6 +46,11 @@ class Search:
     @property
     def evidence(self) -> dict[str, Evidence]:
         return {name: finder.evidence for name, finder in self._finders.items()}
+
+    @property
+    def must_start_over(self) -> bool:
+        """Whether something has turned up that puts its earlier trials in doubt."""
+        return self._runner.known.upsets != self._upsets
 
     async def run(self, depth: Depth) -> None:
         """Can be called again with a greater depth, and goes on from what is known."""
@@ -65,9 +73,13 @@ class Search:
         await together([self._try_all_off(), *(self._finders[name].prove() for name in self._plans)])
         await self._try_all_off()
         await together(map(self._retry_unswitched, self._plans))
+        await together(map(self._retry_with_early_switch, self._plans))
         await together(self._finders[name].prove() for name in self._plans)
+        runner.learn(heard_in(self.evidence, runner.known))
+        for pass_ in unheard(self.evidence, runner.known):
+            runner.learn(await runner.conduct(listen(pass_, self.evidence, runner.known)))
         for finder in self._finders.values():
-            finder.evidence = replace(finder.evidence, is_settled=True)
+            finder.evidence = replace(finder.evidence, is_settled=not self.must_start_over)
 
     async def _try_suspects(self, name: str, batches: Sequence[Batch]) -> None:
         finder, suspects = self._finders[name], self._plans[name].suspects
@@ -163,5 +175,15 @@ class Search:
         for test in tests_to_retry(finder.evidence, self._plans[name], runner.known, self._depth):
             await finder.among((test,))
             if test not in finder.evidence.switched_in and runner.known.is_usable(test):
+                if runner.known.can_fork and runner.suite.config.isolation != "fork":
+                    await finder.among((test,), fresh=True)
+                    runner.learn(Finding(forks_mislead=test in finder.evidence.switched_in))
                 finder.evidence = replace(finder.evidence, unswitched=test)
                 return
+
+    async def _retry_with_early_switch(self, name: str) -> None:
+        finder, runner = self._finders[name], self._runner
+        if needs_early_switch(finder.evidence, runner.known):
+            finder.evidence = replace(finder.evidence, fired_anyway=frozenset())
+            await finder.among(runner.baseline.runnable, fresh=True)
+            runner.learn(Finding(forks_mislead=bool(finder.evidence.catchers(runner.known))))

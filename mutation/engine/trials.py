@@ -6,11 +6,12 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from ..decide.failure import endings, find_passing_control, variation
+from ..decide.failure import endings, find_passing_control, variation, with_losses
 from ..decide.knowledge import Control, Experiment, Finding, Knowledge
 from ..decide.limits import with_times_of
 from ..decide.schedule import concurrency_of, prepare, rank_of
 from ..model.baseline import Baseline
+from ..model.noop import Noops
 from ..model.suite import Suite
 from ..model.trial import Live, Purpose, Trial, TrialRun
 from ..support.log import log
@@ -55,6 +56,10 @@ class TrialRunner:
         self.known = Knowledge(self._executor.suite, baseline, baseline.flaky)
         self._controls, self._passing_controls, self._failed_before = {}, {}, {}
 
+    def use_noops(self, noops: Noops) -> None:
+        self.known = replace(self.known, baseline=replace(self.baseline, noops=noops))
+        self._failed_before = {}
+
     def learn(self, finding: Finding) -> None:
         for test, reason in finding.flaky.items():
             log.info("%s is flaky: %s", test, reason)
@@ -72,6 +77,7 @@ class TrialRunner:
         trial = replace(trial, concurrency=concurrency_of(trial, self.known))
         async with self._scheduler.job(trial.concurrency, rank_of(trial, self.known)) as job:
             run = await self._executor.run(prepare(trial, self.known), job, live or Live())
+        run = with_losses(run, self.known)
         if (varied := variation(run, self._failed_before, self.known)).flaky:
             self.learn(varied)
         self._failed_before.update((key, outcome.failed) for key, outcome in endings(run, self.known))

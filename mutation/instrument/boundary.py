@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 Comparison = Callable[[Any, Any], Any]
@@ -42,3 +42,12 @@ class Operand:
 def can_move(left: Any, right: Any) -> bool:
     """Sets and tuples are ordered too, but adding one to them would only raise."""
     return isinstance(left, Real) and isinstance(right, Real)
+
+
+def would_differ(comparison: Comparison, left: Real, right: Real, shift: int) -> bool:
+    """In Python's own numbers, since those of a fixed width overflow, warn or raise at their ends."""
+    try:
+        plain: list[Any] = [int(side) if isinstance(side, Integral) else float(side) for side in (left, right)]
+        return bool(comparison(plain[0], plain[1] + shift) != comparison(*plain))
+    except Exception:
+        return True

@@ -1,21 +1,20 @@
-"""One call of a pass: what it was given, whether it fired, and what it returns when it is off."""
+"""One call of a pass: what it was given, what it returned, and what it returns when it is off."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import suppress
 from functools import cache, reduce
-from inspect import CO_GENERATOR, CO_VARARGS, CO_VARKEYWORDS
+from inspect import CO_ASYNC_GENERATOR, CO_GENERATOR, CO_VARARGS, CO_VARKEYWORDS
 from types import CellType, FrameType, FunctionType
 from typing import Any
 
 from ..decide.noop import choose_noop
 from ..discovery.objects import load, unwrap
 from ..model.catalog import Pass, Site
-from ..model.noop import INPUT, NONE, Noop, Shape
+from ..model.noop import GENERATOR_KEYS, INPUT, NONE, OTHER, Field, Noop, Shape, Sketch
 from ..model.trial import Returned
-from . import fingerprint
-from .fingerprint import Fingerprint, UnseeableError
-from .returns import MISSING, NoNoopError, build, ir_in, is_like, shape_of
+from .fingerprint import is_atom
+from .returns import MISSING, PLAIN_SKETCHES, Given, NoNoopError, better_ir, build
 
 _load = cache(load)
 
@@ -27,13 +26,11 @@ class Call:
         self.frame = frame
         self.arguments = arguments
         self.is_off = False
+        self.is_in_place = False  # a generator was seen to change the list that it was given
         self.result: Any = None
-        self.yielded: list[Any] | None = [] if frame.f_code.co_flags & CO_GENERATOR else None
-        self.before: object = MISSING
-        self.after: object = MISSING
-        self.declined: bool | None = None  # set where it hands over to the inherited method
-        self._fingerprint: Fingerprint = repr
-        self.ir = self._find_ir()
+        self.yielded: list[Any] | None = [] if frame.f_code.co_flags & (CO_GENERATOR | CO_ASYNC_GENERATOR) else None
+        self.ir_name: str | None = None  # where the IR has turned out not to be the first parameter
+        self.ir = self.find_ir()
 
     def positional(self) -> list[Any]:
         code = self.frame.f_code
@@ -50,7 +47,17 @@ class Call:
             keywords.update(self.arguments[code.co_varnames[end + bool(code.co_flags & CO_VARARGS)]])
         return keywords
 
-    def _find_ir(self) -> Any:
+    def other_arguments(self) -> dict[str, Any]:
+        """Those that could be an IR."""
+        named = list(self.arguments.items())[self.site.is_method : len(self.site.parameters)]
+        return {name: held for name, held in named if held is not self.ir and not is_atom(held)}
+
+    def move_ir(self, name: str) -> None:
+        self.ir_name, self.ir = name, self.arguments[name]
+
+    def find_ir(self) -> Any:
+        if self.ir_name:
+            return self.ir
         for path in self.pass_.spec.ir or ("$1",):
             first, *rest = path.split(".")
             with suppress(Exception):
@@ -70,95 +77,61 @@ class Call:
 
     @property
     def inherits_noop(self) -> bool:
-        noop, returns = self.pass_.spec.noop, self.site.returns
-        return noop == "super" or (noop == "auto" and "super" in returns and len(returns - {"none"}) > 1)
-
-    def look_before(self, by_structure: bool) -> None:
-        if self.rule == "matched":
-            return
-        if self.ir is MISSING:
-            raise UnseeableError("no IR is where `ir` says" if self.pass_.spec.ir else "it takes no IR; set `ir`")
-        if by_structure:
-            self._fingerprint = fingerprint.structure
-        elif self.pass_.spec.fingerprint == "auto":
-            self._fingerprint, self.before = fingerprint.automatic(self.ir)
-            return
-        else:
-            self._fingerprint = fingerprint.configured(self.pass_.spec.fingerprint)
-        self.before = self._fingerprint(self.ir)
-
-    def note_forwarding(self) -> None:
-        now = self.frame.f_locals
-        is_untouched = all(now.get(name) is value for name, value in self.arguments.items())
-        self.declined = is_untouched and (self.before is MISSING or self._fingerprint(self.ir) == self.before)
-
-    def fired(self) -> bool:
-        if self.inherits_noop:
-            return not self.declined
-        if self.yielded is not None and not self._is_stream():
-            return bool(self.yielded) or self._changed(self._find_ir())
-        is_something = self.result is not None and self.result is not False and self.result is not self.ir
-        if self.rule == "matched":
-            return is_something
-        after = self._ir_after()
-        if after is not MISSING:
-            return self._changed(after)
-        return self._changed(self._find_ir()) or (self.rule == "auto" and is_something and self._is_replacement())
-
-    def _is_replacement(self) -> bool:
-        """Whether a result that is no IR stands for a rewrite, as where a rule that can decline gives new nodes."""
-        own_names = {f"name:{name}" for name, value in self.arguments.items() if value is self.ir}
-        can_decline = bool(self.site.returns & {"none", "false", *own_names})
-        is_empty = isinstance(self.result, list | tuple | dict) and not self.result
-        return can_decline and not isinstance(self.result, bool) and not is_empty
-
-    def _is_stream(self) -> bool:
-        """Whether it is a generator that takes instructions and yields instructions."""
-        if self.yielded is None or not isinstance(self.ir, list | tuple | Iterator):
-            return False
-        if isinstance(self.ir, Iterator) or not self.yielded or self.yielded[0] is MISSING:
-            return self.site.returns == {"none"}
-        return any(type(item) is type(self.yielded[0]) for item in self.ir)
-
-    def _ir_after(self) -> Any:
-        if self.yielded is not None:
-            if any(item is MISSING for item in self.yielded):
-                raise UnseeableError("it delegates to another generator, or is not read to its end")
-            return type(self.ir)(self.yielded)
-        first, *rest = self.pass_.spec.after.split(".")
-        if first == "auto":
-            return ir_in(self.result, self.ir)
-        if first == "return" and self.result is None:
-            return MISSING
-        start = self.result if first == "return" else self._find_ir() if first == "ir" else self.arguments[first]
-        return reduce(getattr, rest, start)
-
-    def _changed(self, after: Any) -> bool:
-        try:
-            self.after = self._fingerprint(after)
-        except Exception:
-            if after is not self.ir and not is_like(after, self.ir):
-                raise
-            return True  # it could be printed before
-        return bool(self.after != self.before)
+        return self.pass_.spec.noop == "super" or (self.pass_.spec.noop == "auto" and self.site.declines_by_super)
 
     @property
     def is_plainly_idle(self) -> bool:
         """Whatever this call did, a pass that does nothing could return what it did."""
+        if self.yielded is not None:
+            return False
         return self.result is None or self.result is False or self.result is self.ir
 
-    def shape(self, idle: bool) -> Shape:
-        if self.yielded is not None:
-            return INPUT if self._is_stream() else NONE
-        return shape_of(self.result, self.ir, self.arguments, idle)
+    @property
+    def is_stream(self) -> bool:
+        """Whether it is a generator that takes instructions and yields instructions."""
+        if self.yielded is None or self.result is not None or self.is_in_place:
+            return False
+        if not isinstance(self.ir, list | tuple | Iterator | AsyncIterator):
+            return False
+        if not isinstance(self.ir, list | tuple) or not self.yielded or self.yielded[0] is MISSING:
+            return self.site.returns == {"none"}
+        return any(type(item) is type(self.yielded[0]) for item in self.ir)
 
-    def noop(self, learnt: Noop | None) -> Any:
+    def sketch(self, idle: bool) -> Sketch:
+        source = ("parameter", self.ir_name) if self.ir_name else INPUT
+        returned = Given(self.ir, source, self.arguments).sketch(self.result, idle)
+        return (
+            returned
+            if self.yielded is None
+            else ("parts", "generator", GENERATOR_KEYS, (self._yields(source, idle), returned))
+        )
+
+    def _yields(self, source: Shape, idle: bool) -> Field:
+        exact = OTHER if self.yielded else NONE
+        if self.is_stream and not isinstance(self.ir, list | tuple):  # nothing can be seen, and its reader needs it
+            return Field(same=frozenset([source]), ir=source)
+        if self.is_stream and (self.yielded or not self.ir):
+            return Field(exact, NONE, frozenset([source] if idle else []), ir=source)
+        may_be_items = self.result is None and not self.is_in_place and isinstance(self.ir, Iterable)
+        return Field(exact, NONE, like=frozenset([source] if may_be_items else []))
+
+    def noop(self, learnt: Noop) -> Any:
+        """For a generator: what it yields from, and what it returns, under `GENERATOR_KEYS`."""
         if self.inherits_noop:
             receiver, *positional = self.positional()
-            return self._inherited(receiver)(*positional, **self.keywords())
-        if ":" in self.pass_.spec.noop:
-            return _load(self.pass_.spec.noop)(*self.positional(), **self.keywords())
-        return build(learnt.shape if learnt else NONE, self.ir, self.arguments)
+            value = self._inherited(receiver)(*positional, **self.keywords())
+        elif ":" in self.pass_.spec.noop:
+            value = _load(self.pass_.spec.noop)(*self.positional(), **self.keywords())
+        else:
+            value = build(learnt.shape, self.ir, self.arguments)
+            if learnt.shape[:2] == ("parts", "generator"):
+                return value
+        if self.yielded is None:
+            return value
+        # A key names one value. Where the generator's source returns one, that is it.
+        return dict(
+            zip(GENERATOR_KEYS, (value, None) if self.site.returns <= {"none", "super"} else (None, value), strict=True)
+        )
 
     def _inherited(self, receiver: Any) -> Any:
         name, code = self.site.name, self.frame.f_code
@@ -171,26 +144,35 @@ class Call:
 
 def noop_from_copy(call: Call) -> Noop:
     """Learns a no-op without a baseline, by letting the pass work on a copy of its arguments."""
-    site = call.site
     seen = []
     if (
         call.pass_.spec.noop == "auto"
         and not call.inherits_noop
-        and (site.returns != {"none"} or call.yielded is not None)
+        and (call.site.returns != {"none"} or call.yielded is not None)
     ):
-        seen = _returned_by_copy(call)
-    return choose_noop(call.pass_, site, seen, idle_elsewhere=())
+        with suppress(Exception):  # it cannot be copied, so its source must do
+            seen = [_returned_by_copy(call)]
+    return choose_noop(call.pass_, call.site, seen, idle_elsewhere=())
 
 
-def _returned_by_copy(call: Call) -> list[Returned]:
+def _returned_by_copy(call: Call) -> Returned:
     frame = call.frame
-    if call.yielded is not None:
-        return [Returned(call.pass_.name, call.site.name, call.shape(idle=False), idle=True)]
+    if call.yielded is not None and call.site.returns == {"none"}:
+        items = Field(same=frozenset([INPUT])) if call.is_stream else PLAIN_SKETCHES[None]
+        return Returned(
+            call.pass_.name, call.site.name, ("parts", "generator", GENERATOR_KEYS, (items, PLAIN_SKETCHES[None])), True
+        )
     cells = tuple(CellType(frame.f_locals.get(name)) for name in frame.f_code.co_freevars)
     function = FunctionType(frame.f_code, frame.f_globals, closure=cells)
-    try:
-        again = Call(call.pass_, call.site, frame, copy.deepcopy(call.arguments))
-        again.result = function(*again.positional(), **again.keywords())
-    except Exception:  # it cannot be copied, so its source must do
-        return []
-    return [Returned(call.pass_.name, call.site.name, again.shape(idle=False), again.is_plainly_idle)]
+    again = Call(call.pass_, call.site, frame, copy.deepcopy(call.arguments))
+    again.result = function(*again.positional(), **again.keywords())
+    if call.site.is_lazy:
+        running = again.result
+        try:
+            while True:
+                running.send(None)
+        except StopIteration as end:
+            again.result = end.value
+    if name := better_ir(again.result, again.ir, {} if call.pass_.spec.ir else again.other_arguments()):
+        again.move_ir(name)
+    return Returned(call.pass_.name, call.site.name, again.sketch(idle=False), again.is_plainly_idle)

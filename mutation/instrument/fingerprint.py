@@ -3,7 +3,7 @@
 import re
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum
@@ -22,7 +22,8 @@ _NAMED = (type, FunctionType, BuiltinFunctionType, MethodType, ModuleType)
 _ADDRESS = re.compile(r"0x[0-9a-f]{9,12}\b")
 # NumPy and torch print arrays rounded even where they do not cut them short.
 _LOSSY = ("...", "\u2026", " at 0x", "array(", "tensor(")
-_SCRATCH = re.compile(r"cache|memo(?!ry)|^_*hash_*$")
+_SCRATCH = re.compile(r"^_.*(cache|memo(?!ry))|(cache[sd]?|memo)$|^(cached|memoized)_|^_*hash_*$")
+_FEW_OBJECTS = 5000
 
 
 class UnseeableError(Exception):
@@ -55,7 +56,7 @@ _verdicts: dict[tuple[type, Fingerprint], bool] = {}
 
 def automatic(ir: Any) -> tuple[Fingerprint, object]:
     """A sound way to compare this IR, and its fingerprint that way. Text is preferred: it leaves out caches."""
-    if isinstance(ir, Iterator):
+    if isinstance(ir, Iterator | AsyncIterator):
         raise UnseeableError("its IR is an iterator, which looking would use up")
     kind = type(ir)
     for render, method in ((repr, "__repr__"), (str, "__str__")):
@@ -93,7 +94,26 @@ def _is_whole(ir: Any, text: str, render: Fingerprint) -> bool:
     return _verdicts.get(key, True)
 
 
-def structure(ir: Any, words: set[str] | None = None) -> int:
+def is_atom(value: Any) -> bool:
+    return type(value) in _ATOMS or isinstance(value, (*_NAMED, Enum))
+
+
+def words_in(value: Any) -> set[str]:
+    """Some of the texts that it holds."""
+    words: set[str] = set()
+    with suppress(UnseeableError):
+        structure(value, words, _FEW_OBJECTS)
+    return words
+
+
+def glance(value: Any) -> int | None:
+    """A digest of a small value, caches and all."""
+    with suppress(UnseeableError):
+        return structure(value, most=_FEW_OBJECTS, with_caches=True)
+    return None
+
+
+def structure(ir: Any, words: set[str] | None = None, most: int = MAX_OBJECTS, with_caches: bool = False) -> int:
     """A digest of all the attributes, items and arrays that the IR reaches. Equal parts count alike, shared or not."""
     if (
         _parts(ir) == (type(ir).__qualname__, [])
@@ -115,9 +135,9 @@ def structure(ir: Any, words: set[str] | None = None) -> int:
             elif id(part) in digests:
                 collected.append(digests[id(part)])
             else:
-                if len(kept) > MAX_OBJECTS:
-                    raise UnseeableError(f"its IR reaches more than {MAX_OBJECTS:,} objects")
-                label, inner = _parts(part)
+                if len(kept) > most:
+                    raise UnseeableError(f"its IR reaches more than {most:,} objects")
+                label, inner = _parts(part, with_caches)
                 kept.append(part)
                 digests[id(part)] = len(stack)  # what a cycle back to it counts as
                 stack.append((part, iter(inner), [hash(label)]))
@@ -131,7 +151,7 @@ def structure(ir: Any, words: set[str] | None = None) -> int:
     return root[0]
 
 
-def _parts(value: Any) -> tuple[str, list[Any]]:
+def _parts(value: Any, with_caches: bool = False) -> tuple[str, list[Any]]:
     kind = type(value)
     if isinstance(value, _NAMED):
         return str(getattr(value, "__qualname__", None) or value.__name__), []
@@ -144,7 +164,8 @@ def _parts(value: Any) -> tuple[str, list[Any]]:
     state = {
         name: held
         for name, held in attributes_of(value).items()
-        if not _SCRATCH.search(str(name)) and not isinstance(getattr(kind, str(name), None), cached_property)
+        if (with_caches or not _SCRATCH.search(str(name)))
+        and not isinstance(getattr(kind, str(name), None), cached_property)
     }
     parts = list(state.values())
     if isinstance(value, dict):

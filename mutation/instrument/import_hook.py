@@ -21,6 +21,7 @@ class ImportHook:
         self._catalog = catalog
         self._changed_files = changed_files
         self._cache = cache
+        self._open = open  # bound now, since a test may put a fake file system in place
         self._files = catalog.files | changed_files
         self._file_names = {os.path.basename(file) for file in self._files}
         self._imports: dict[str, object] = {}  # that have their probes; a reload makes a new one
@@ -63,7 +64,7 @@ class ImportHook:
             ):
                 if file not in probed:
                     probed[file] = {}
-                    for code in _all_code(self.probed_code(file)):
+                    for code in all_code(self.probed_code(file)):
                         probed[file].setdefault((code.co_qualname, code.co_firstlineno), []).append(code)
                 old = function.__code__
                 versions = probed[file].get((old.co_qualname, old.co_firstlineno), [])
@@ -89,7 +90,7 @@ class ImportHook:
         from .rewrite import add_probes
 
         file = os.path.realpath(path)
-        with open(file, "rb") as stream:
+        with self._open(file, "rb") as stream:
             tree = ast.parse(stream.read(), path)
         return compile(
             add_probes(tree, file, self._catalog, file in self._changed_files), path, "exec", dont_inherit=True
@@ -98,18 +99,18 @@ class ImportHook:
     def _cached(self, path: str, kind: str, make: Callable[[], CodeType | None]) -> CodeType | None:
         if self._cache is None:
             return make()
-        with open(path, "rb") as stream:
+        with self._open(path, "rb") as stream:
             source = stream.read()
         # Probes depend on the catalog, and each catalog has a folder of its own.
         folder = self._cache if kind == "probed" else os.path.dirname(self._cache)
         key = zlib.crc32(os.fsencode(path)), zlib.crc32(source), len(source), sys.flags.optimize
         entry = os.path.join(folder, ".".join(map(str, (os.path.basename(path), *key, sys.implementation.cache_tag))))
-        with suppress(OSError), open(entry, "rb") as stream:
+        with suppress(OSError), self._open(entry, "rb") as stream:
             cached: CodeType = marshal.loads(stream.read())
             return cached
         code = make()
         with suppress(OSError):
-            with open(draft := f"{entry}.{os.getpid()}", "xb") as output:
+            with self._open(draft := f"{entry}.{os.getpid()}", "xb") as output:
                 output.write(marshal.dumps(code))
             os.replace(draft, entry)
         return code
@@ -119,12 +120,12 @@ def _has_bytecode(path: str) -> bool:
     return os.path.exists(cache_from_source(path))
 
 
-def _all_code(code: CodeType | None) -> Iterator[CodeType]:
+def all_code(code: CodeType | None) -> Iterator[CodeType]:
     if code:
         yield code
         for constant in code.co_consts:
             if isinstance(constant, CodeType):
-                yield from _all_code(constant)
+                yield from all_code(constant)
 
 
 def _has_probes(function: FunctionType) -> bool:

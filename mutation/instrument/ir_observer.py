@@ -1,16 +1,23 @@
 """Looks at the IR around a call of a pass, and records what it finds."""
 
 import threading
+import time
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..model.trial import Event, Note, Remark, Returned, Sample
-from ..protocol.shared_flags import BY_STRUCTURE, SharedFlags
+from ..model.trial import Event, Note, Remark, Returned, Sample, Scrutiny
+from ..protocol.shared_flags import SCRUTINY, SharedFlags
 from .call import Call
 from .fingerprint import UnseeableError, text_of
+from .firing import Look
 
 _MAX_EXAMPLE = 4000  # characters of IR text
 _MAX_REMARK = 200
+_MOST_SKETCHES = 16  # of one function's idle calls, and as many of its others
+_WIDE_LOOK_SECONDS = 0.02  # for each function
+
+_now = time.perf_counter  # bound now, since tests freeze the clock
 
 
 class IrObserver:
@@ -21,30 +28,71 @@ class IrObserver:
         self.looking: set[int] = set()  # threads that are running the compiler's code on our behalf
         self._noted: set[Note] = set()
         self._smallest: dict[str, int] = {}
+        self._sketches: Counter[tuple[str, str, bool]] = Counter()
+        self._wide_seconds: dict[tuple[str, str], float] = defaultdict(float)
+        self._ir_names: dict[tuple[str, str], str] = {}
+        self._looks: dict[Call, Look] = {}
+        self._raisers: set[str] = set()
+        self._has_fired: set[str] = set()
 
-    def before(self, call: Call, numbers: list[int]) -> bool:
-        """Tells whether this call's firing is being looked at."""
+    def before(self, call: Call, numbers: list[int]) -> None:
         flags, fired = self._shared.bytes, self._shared.plane[Event.FIRED]
+        key = call.pass_.name, call.site.name
+        if self._ir_names.get(key) in call.arguments:
+            call.move_ir(self._ir_names[key])
         # Once a pass has fired in a test, its further calls there add nothing.
         if all(flags[fired + number] for number in numbers) and not flags[self._shared.captured + numbers[0]]:
-            return False
-        if call.rule == "unseen":
+            return
+        if call.rule == "unseen" or flags[SCRUTINY] >= Scrutiny.CALLS:
             self._mark(Event.BLIND, numbers)
-            return False
+            return
+        started, is_wide = _now(), self._wide_seconds[key] < _WIDE_LOOK_SECONDS
         with self.looking_at(call, numbers):
-            call.look_before(by_structure=bool(flags[BY_STRUCTURE]))
-            return True
-        return False
+            self._looks[call] = Look(call, flags[SCRUTINY] == Scrutiny.STRUCTURE, is_wide)
+        self._wide_seconds[key] += _now() - started
 
-    def after(self, call: Call, numbers: list[int], is_looked_at: bool) -> None:
-        idle = False
-        if is_looked_at:
+    def forwarding(self, call: Call) -> None:
+        if look := self._looks.get(call):
+            with self.looking_at(call, []):
+                look.note_forwarding()
+
+    def after(
+        self, call: Call, numbers: list[int], kind: type[BaseException] | None, error: BaseException | None
+    ) -> None:
+        look = self._looks.pop(call, None)
+        if kind not in (None, GeneratorExit):
+            self._raised(call, numbers, error)
+            return
+        name, idle = call.pass_.name, False
+        if look:
             with self.looking_at(call, numbers):
-                idle = not call.fired()
-                self._mark(Event.FIRED, [] if idle else numbers)
-                self._sample(call, numbers[0], idle)
-        with self.looking_at(call, []):
-            self._note(Returned(call.pass_.name, call.site.name, call.shape(idle), idle or call.is_plainly_idle))
+                idle = self._is_idle(call, numbers, look)
+        if call.ir_name:
+            self._ir_names[name, call.site.name] = call.ir_name
+        if shows_noop := idle or call.is_plainly_idle:
+            self._shared.mark(Event.IDLE, numbers[0])
+        if self._sketches[key := (name, call.site.name, shows_noop)] < _MOST_SKETCHES:
+            with self.looking_at(call, []):
+                self._sketches[key] += self._note(Returned(name, call.site.name, call.sketch(idle), shows_noop))
+
+    def _is_idle(self, call: Call, numbers: list[int], look: Look) -> bool:
+        """Whether it surely did nothing."""
+        fired = look.fired()
+        self._sample(call, look, numbers[0], not fired)
+        if fired:
+            self._has_fired.add(call.pass_.name)
+            self._mark(Event.FIRED, numbers)
+            return False
+        if call.pass_.name not in self._has_fired and (changed := look.changed_arguments()):
+            raise UnseeableError(f"it changes `{changed[0]}`, and not what was taken for its IR; set `ir`")
+        return not look.changed_a_cache()
+
+    def _raised(self, call: Call, numbers: list[int], error: BaseException | None) -> None:
+        self._mark(Event.RAISED, numbers)
+        if call.pass_.name not in self._raisers:
+            self._raisers.add(call.pass_.name)
+            with self.looking_at(call, []):
+                self.remark(call, Event.RAISED, [], f"{type(error).__name__}: {error}" if error else "an exception")
 
     @contextmanager
     def looking_at(self, call: Call, numbers: list[int]) -> Iterator[None]:
@@ -63,8 +111,8 @@ class IrObserver:
         self._mark(flag, numbers)
         self._note(Remark(call.pass_.name, flag, text[:_MAX_REMARK]))
 
-    def _sample(self, call: Call, number: int, idle: bool) -> None:
-        before, after = text_of(call.before), text_of(call.after)
+    def _sample(self, call: Call, look: Look, number: int, idle: bool) -> None:
+        before, after = text_of(look.before), text_of(look.after)
         if before is not None and after is not None:
             name, size = call.pass_.name, len(before) + len(after)
             is_example = not idle and size < self._smallest.get(name, _MAX_EXAMPLE)
@@ -77,7 +125,9 @@ class IrObserver:
         for number in numbers:
             self._shared.mark(flag, number)
 
-    def _note(self, note: Note) -> None:
-        if note not in self._noted:
+    def _note(self, note: Note) -> bool:
+        """Tells whether it is new."""
+        if is_new := note not in self._noted:
             self._noted.add(note)
             self._shared.notes.append(note)
+        return is_new

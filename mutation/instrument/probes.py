@@ -13,11 +13,13 @@ from typing import ClassVar
 from ..discovery.objects import import_module, load
 from ..model.catalog import Catalog, Pass, Switch
 from ..model.noop import Noops
-from ..model.trial import SideEffect
+from ..model.trial import Event, Remark, SideEffect
+from ..patches.for_multiprocessing import before_each_process
 from ..patches.for_subprocess import passing_on
 from ..protocol.shared_flags import WATCHING, SharedFlags
 from .import_hook import ImportHook
 from .probe_ids import TRIAL_VARIABLE
+from .reads import ReadRecorder
 from .runtime import Runtime
 from .side_effects import SideEffectRecorder
 
@@ -43,6 +45,7 @@ class Probes:
         self.setup = setup
         self.import_hook = ImportHook(setup.catalog, setup.changed_files, setup.code_cache)
         self._runtime = Runtime(setup.catalog, SharedFlags(folder, setup.catalog), setup.noops, in_child)
+        self.lasting = ExitStack()  # holds what stays entered for the life of the process
         self._patches = ExitStack()
         self._users = 0
 
@@ -81,12 +84,22 @@ class Probes:
             shared.choose(shared.active, [*before, *mutants])
             yield
 
+    def enter_switch(self, stack: ExitStack, pass_: Pass, switch_as: str | None = None) -> bool:
+        try:
+            stack.enter_context(switch_for(pass_, switch_as))
+        except Exception as error:
+            text = f"its `switch` failed: {type(error).__name__}: {error}"
+            self.shared.notes.append(Remark(pass_.name, Event.SWITCHED, text))
+            return False
+        return True
+
     def move_to(self, folder: str, setup: Setup, watch: bool) -> None:
         """Reports to the flags in `folder` from now on, as will all children."""
         self.setup = setup
         self._runtime.attach(SharedFlags(folder, setup.catalog), setup.noops)
         self.invite_children(watch)
-        os.environ.update(self._variables(os.environ.get("PYTHONPATH")))
+        if self._users:
+            os.environ.update(self._variables(os.environ.get("PYTHONPATH")))
 
     def invite_children(self, watch: bool = False) -> None:
         with open(os.path.join(self.shared.folder, "setup"), "wb") as file:
@@ -99,6 +112,10 @@ class Probes:
     def record_side_effects(self) -> None:
         """This cannot be undone, so it is only for a process that ends with its trial."""
         SideEffectRecorder(self.shared, self.setup.catalog, self.setup.own_folders).install()
+
+    def record_reads(self) -> None:
+        """This cannot be undone either, but it rests in every trial that is not watched."""
+        ReadRecorder(lambda: self.shared, self.setup.own_folders).install()
 
     def _variables(self, python_path: str | None) -> dict[str, str]:
         return {TRIAL_VARIABLE: self.shared.folder, "PYTHONPATH": os.pathsep.join([_SITE, *_without_site(python_path)])}
@@ -116,10 +133,10 @@ def _restore_variables(trial: str | None) -> None:
             del os.environ[name]
 
 
-def switch_for(pass_: Pass) -> AbstractContextManager[object]:
+def switch_for(pass_: Pass, switch_as: str | None = None) -> AbstractContextManager[object]:
     """The context under which the compiler itself leaves the pass out."""
     assert pass_.spec.switch
-    subject = pass_.locator.follow(import_module(pass_.locator.module)) if pass_.locator else pass_.name
+    subject = pass_.locator.follow(import_module(pass_.locator.module)) if pass_.locator else switch_as or pass_.name
     context: AbstractContextManager[object] = load(pass_.spec.switch)(subject)
     return context
 
@@ -129,8 +146,21 @@ def join_trial(folder: str) -> None:
         setup: Setup = pickle.load(file)
     probes = Probes(setup, folder, in_child=True)
     probes.patch()
+    is_pool_worker = any("from multiprocessing" in argument for argument in sys.orig_argv)
+    if is_pool_worker and any(pass_.switch is Switch.CONTEXT for pass_ in setup.catalog.passes):
+        before_each_process(lambda: _enter_switches(probes))
     if probes.shared.bytes[WATCHING]:
         probes.record_side_effects()
+        probes.record_reads()
         probes.shared.report(SideEffect.SPAWNS)
+        if not is_pool_worker:
+            probes.shared.report(SideEffect.RUNS_PYTHON)
         if any(os.path.realpath(argument) in setup.changed_files for argument in sys.orig_argv):
             probes.shared.report(SideEffect.TOUCHES_CHANGE)
+
+
+def _enter_switches(probes: Probes) -> None:
+    """A worker that is not forked starts with the compiler's settings as they were."""
+    for name in probes.shared.chosen(probes.shared.active):
+        if probes.setup.catalog.switch_of(name) is Switch.CONTEXT:
+            probes.enter_switch(probes.lasting, probes.setup.catalog.pass_named[name])

@@ -18,7 +18,7 @@ import ast
 from collections import defaultdict
 from typing import Any, TypeVar
 
-from ..discovery.source import Function, forwards_to_super, own_nodes, position_of
+from ..discovery.source import Function, forwards_to_super, own_nodes, position_of, yields_in
 from ..model.catalog import Catalog, Position
 from ..model.enums import Kind
 from ..protocol.shared_flags import line_offsets
@@ -65,16 +65,16 @@ class _Prober(ast.NodeTransformer):
         self._own_code = [span for pass_ in catalog.passes for span in pass_.own_code if span.file == file]
         self._routes = [span for span in catalog.routes if span.file == file]
         self._line_offset = line_offsets(catalog)[0].get(file, 0)
+        self._has_lazy_passes = any(site.is_lazy for site in pass_sites(catalog))
         self._depth = 0  # of functions
 
     def visit(self, node: ast.AST) -> Any:
         guard = self._conditions[Kind.GUARD].get(position_of(node)) if isinstance(node, ast.expr) else None
         probed = super().visit(node)
         if guard is not None:
-            return _at(_probe("guard", guard, probed), node)
+            return _at(_guarded(guard, probed), node)
         if isinstance(node, ast.stmt) and self._depth and not _is_docstring(node):
-            first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
-            return [*self._count(node, {first, node.lineno}), probed]
+            return [*self._count(node, {part.lineno for part in (node, *getattr(node, "decorator_list", ()))}), probed]
         return probed
 
     def _count(self, node: ast.AST, lines: set[int]) -> list[ast.stmt]:
@@ -90,15 +90,22 @@ class _Prober(ast.NodeTransformer):
         return node
 
     def visit_Match(self, node: ast.Match) -> ast.AST:
+        # The word `case` has no position: it stands somewhere between the last body and its pattern.
+        ends = [node.subject.end_lineno or 0, *(case.body[-1].end_lineno or 0 for case in node.cases)]
+        headings = [range(end + 1, case.pattern.lineno + 1) for end, case in zip(ends, node.cases, strict=False)]
         self.generic_visit(node)
-        for index, case in enumerate(node.cases):  # to reach a case is to have tried those above it
-            case.body[:0] = self._count(case.pattern, {tried.pattern.lineno for tried in node.cases[: index + 1]})
-        node.cases.extend([] if _is_irrefutable(node.cases[-1]) else self._no_case_matched(node))
+        tried: set[int] = set()
+        for case, lines in zip(node.cases, headings, strict=True):  # to reach a case is to have tried those above it
+            tried.update(lines)
+            case.body[:0] = self._count(case.pattern, tried)
+        if not _is_irrefutable(node.cases[-1]) and (counts := self._count(node, tried)):
+            node.cases.append(ast.match_case(_at(ast.MatchAs(), node), None, counts))
         return node
 
-    def _no_case_matched(self, node: ast.Match) -> list[ast.match_case]:
-        counts = self._count(node, {case.pattern.lineno for case in node.cases})
-        return [ast.match_case(_at(ast.MatchAs(), node), None, counts)] if counts else []
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        is_on_route = self._has_lazy_passes and any(r.first <= node.lineno <= r.last for r in self._routes)
+        return _at(_probe("made", node), node) if is_on_route and self._depth else node
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         numbers = [self._conditions[Kind.BOUNDARY].get(position_of(right), -1) for right in node.comparators]
@@ -119,9 +126,8 @@ class _Prober(ast.NodeTransformer):
         self.generic_visit(node)
         position = position_of(node)
         if position in self._sites:
-            no_arguments = ast.arguments([], [], None, [], [], None, [])
-            body = _at(ast.Lambda(no_arguments, node.body), node.body)
-            node.body = _at(_probe("run_lambda", self._sites[position], body), node.body)
+            result = ast.IfExp(_probe("is_off"), _probe("noop"), node.body)
+            node.body = _at(ast.Call(_probe("enter_lambda", self._sites[position]), [result], []), node.body)
         if self._is_changed:
             node.body = _at(ast.BoolOp(ast.Or(), [_probe("touch"), node.body]), node.body)
         return _at(_probe("own_code", node), node) if position in self._closures else node
@@ -159,8 +165,16 @@ class _Prober(ast.NodeTransformer):
         return self.visit_FunctionDef(node)
 
 
+def _guarded(number: int, condition: ast.expr) -> ast.expr:
+    """A dropped condition is not evaluated, unless it binds a name."""
+    if any(isinstance(node, ast.NamedExpr) for node in ast.walk(condition)):
+        return _probe("guard", number, condition)
+    is_kept = ast.UnaryOp(ast.Not(), _probe("drops_guard", number))
+    return ast.BoolOp(ast.And(), [is_kept, _probe("guard", number, condition)])
+
+
 def _switched_off(function: Function) -> list[ast.stmt]:
-    yields = [node for node in own_nodes(function) if isinstance(node, ast.Yield | ast.YieldFrom)]
+    yields = yields_in(function)
     if not yields:
         return [ast.Return(_probe("noop"))]
     for node in yields:
@@ -168,9 +182,11 @@ def _switched_off(function: Function) -> list[ast.stmt]:
             node.value = _at(
                 _probe("yielding" if isinstance(node, ast.Yield) else "delegating", node.value), node.value
             )
-    items = ast.BoolOp(ast.Or(), [_probe("noop"), ast.Tuple([], ast.Load())])
-    stream: list[ast.stmt] = [] if isinstance(function, ast.AsyncFunctionDef) else [ast.Expr(ast.YieldFrom(items))]
-    return [*stream, ast.Return()]
+    if not isinstance(function, ast.AsyncFunctionDef):
+        return [ast.Expr(ast.YieldFrom(_probe("noop_yields"))), ast.Return(_probe("noop_returns"))]
+    item = f"{RUNTIME}item__"
+    forward = ast.Expr(ast.Yield(ast.Name(item, ast.Load())))
+    return [ast.AsyncFor(ast.Name(item, ast.Store()), _probe("noop_yields_async"), [forward], []), ast.Return()]
 
 
 def _is_irrefutable(case: ast.match_case) -> bool:

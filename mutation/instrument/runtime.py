@@ -3,27 +3,29 @@
 import builtins
 import threading
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from inspect import CO_VARARGS, CO_VARKEYWORDS
 from sys import _getframe
-from types import FrameType, FunctionType
+from types import AsyncGeneratorType, CoroutineType, FrameType, FunctionType, GeneratorType
 from typing import Any
 
 from ..model.catalog import Catalog, Mutant, Pass, Switch
 from ..model.enums import Kind
-from ..model.noop import Noops, family
+from ..model.noop import NONE, Noop, Noops, family
 from ..model.trial import Event, SideEffect
 from ..protocol.shared_flags import WATCHING, SharedFlags
-from .boundary import Comparison, Operand, can_move
+from .boundary import Comparison, Operand, can_move, would_differ
 from .call import Call, noop_from_copy
 from .identity import claimant
 from .ir_observer import IrObserver
 from .probe_ids import LINES, RUNTIME, conditions, pass_sites
 from .returns import MISSING, NoNoopError
-from .wiring import PipelineRun
+from .running import InLambda, Running, as_async
+from .wiring import PipelineRun, defines
 
 _NOT_A_PASS = nullcontext()
+_FRAME_OF = {GeneratorType: "gi_frame", CoroutineType: "cr_frame", AsyncGeneratorType: "ag_frame"}
 
 
 class Runtime:
@@ -40,6 +42,8 @@ class Runtime:
         self._conditions = [at_condition[condition] for condition in conditions(catalog)]
         self._calls: dict[FrameType, Call] = {}
         self._pipelines: dict[FrameType, PipelineRun] = {}
+        self._lazy_sites = [(number, site) for number, (site, _) in enumerate(self._sites) if site.is_lazy]
+        self._made: dict[FrameType, tuple[list[int], Event]] = {}  # generators that a pipeline made, yet to start
         self.attach(shared, noops)
         setattr(builtins, RUNTIME, self)
 
@@ -54,21 +58,22 @@ class Runtime:
 
     def enter(self, site_number: int, frame: FrameType | None = None) -> AbstractContextManager[None]:
         frame = frame or _getframe(1)
-        if threading.get_ident() in self._observer.looking:
-            return _NOT_A_PASS
+        call = None if threading.get_ident() in self._observer.looking else self._call(site_number, frame)
+        return self._during(call) if call else _NOT_A_PASS
+
+    def _call(self, site_number: int, frame: FrameType) -> Call | None:
         site, passes = self._sites[site_number]
         code, variables = frame.f_code, frame.f_locals
         count = code.co_argcount + code.co_kwonlyargcount
         count += bool(code.co_flags & CO_VARARGS) + bool(code.co_flags & CO_VARKEYWORDS)
         arguments = {name: variables[name] for name in code.co_varnames[:count]}
         receiver = next(iter(arguments.values()), None) if site.is_method else None
-        pass_ = claimant(passes, frame, receiver, variables)
-        if pass_ is None:
-            for other in passes:
-                if other.identity.kind in ("object", "closure") and other.identity.traits is None:
-                    self.shared.mark(Event.STRAY, self._numbers[other.name])
-            return _NOT_A_PASS
-        return self._during(Call(pass_, site, frame, arguments))
+        if pass_ := claimant(passes, frame, receiver, variables):
+            return Call(pass_, site, frame, arguments)
+        for other in passes:
+            if other.identity.kind in ("object", "closure") and other.identity.traits is None:
+                self.shared.mark(Event.STRAY, self._numbers[other.name])
+        return None
 
     def is_off(self) -> bool:
         call = self._calls.get(_getframe(1))
@@ -80,7 +85,7 @@ class Runtime:
         if key not in self._noops:
             with self._observer.looking_at(call, []):
                 self._noops[key] = noop_from_copy(call)
-        learnt = self._noops.get(key)
+        learnt = self._noops.get(key, Noop(NONE))
         try:
             call.result = call.noop(learnt)
         except Exception as error:
@@ -88,10 +93,20 @@ class Runtime:
                 self._doubt_noop(call, Event.NO_NOOP, f"its `noop` failed with {type(error).__name__}: {error}")
             raise
         is_configured = call.pass_.spec.noop not in ("auto", "super") and call.yielded is None
-        if is_configured and learnt and learnt.usual and family(call.shape(idle=True)) not in learnt.usual:
+        if is_configured and learnt.usual and family(call.sketch(idle=True)) not in learnt.usual:
             text = f"`noop = {call.pass_.spec.noop!r}` gives a value that the pass never returns"
             self._doubt_noop(call, Event.ODD_NOOP, text)
         return call.result
+
+    def noop_yields(self) -> Iterable[Any]:
+        items = self.noop(_getframe(1))["yields"]
+        return items if isinstance(items, Iterable) else ()
+
+    def noop_yields_async(self) -> AsyncIterator[Any]:
+        return as_async(self.noop(_getframe(1))["yields"] or ())
+
+    def noop_returns(self) -> Any:
+        return self._calls[_getframe(1)].result["returns"]
 
     def returning(self, value: Any) -> Any:
         if call := self._calls.get(_getframe(1)):
@@ -109,18 +124,13 @@ class Runtime:
         return values
 
     def forwarding(self) -> None:
-        if (call := self._calls.get(_getframe(1))) and self.shared.bytes[WATCHING]:
-            with self._observer.looking_at(call, []):
-                call.note_forwarding()
+        if call := self._calls.get(_getframe(1)):
+            self._observer.forwarding(call)
 
-    def run_lambda(self, site_number: int, body: Callable[[], Any]) -> Any:
+    def enter_lambda(self, site_number: int) -> Callable[[Any], Any]:
+        """Gives the function that takes its result. A lambda has no `with`, and a nested scope would be noticed."""
         frame = _getframe(1)
-        with self.enter(site_number, frame):
-            call = self._calls.get(frame)
-            if call is None:
-                return body()
-            call.result = self.noop(frame) if call.is_off else body()
-            return call.result
+        return InLambda(self.enter(site_number, frame), self._calls, frame).leave
 
     @staticmethod
     def own_code(function: FunctionType) -> FunctionType:
@@ -138,6 +148,20 @@ class Runtime:
         for run in list(self._pipelines.values()):
             run.turns[frame] = run.turns.get(frame, 0) + 1
 
+    def made(self, value: Any) -> Any:
+        """Around each call in a pipeline. A generator starts under whoever reads it, so its caller is noted now."""
+        name = _FRAME_OF.get(type(value))
+        frame = getattr(value, name) if name else None
+        if frame and frame not in self._made and frame not in self._calls:
+            sites = ((number, site) for number, site in self._lazy_sites if defines(site, frame.f_code))
+            if call := next((self._call(number, frame) for number, _ in sites), None):
+                self._made[frame] = self._route(call, _getframe(1))
+        return value
+
+    def drops_guard(self, condition: int) -> bool:
+        """Before the condition is evaluated, which it then is not."""
+        return any([self._pass_by(number) for number, _ in self._conditions[condition]])  # noqa: C419 (all are told)
+
     def guard(self, condition: int, value: Any) -> bool:
         holds = bool(value)
         is_dropped = False
@@ -149,12 +173,12 @@ class Runtime:
         return Operand(condition, value, self._compare)
 
     def _compare(self, condition: int, comparison: Comparison, left: Any, right: Any) -> Any:
-        usual = answer = comparison(left, right)
+        answer = comparison(left, right)
         is_movable = can_move(left, right)
         for number, shift in self._conditions[condition]:
-            moved = comparison(left, right + shift) if is_movable else usual
-            if self._pass_by(number, fires=is_movable and moved != usual):
-                answer = moved
+            fires = is_movable and self.shared.bytes[WATCHING] and would_differ(comparison, left, right, shift)
+            if self._pass_by(number, bool(fires)) and is_movable:
+                answer = comparison(left, right + 1 if shift > 0 else right - 1)
         return answer
 
     def touch(self) -> None:
@@ -178,24 +202,32 @@ class Runtime:
         self._observer.remark(call, flag, [self._numbers[call.pass_.name]], text)
 
     def _during(self, call: Call) -> AbstractContextManager[None]:
-        caller, callers = self._caller(call.frame)
-        is_own = isinstance(caller, Call) and caller.pass_ is call.pass_
-        is_recursion = is_own and isinstance(caller, Call) and caller.site is call.site
-        numbers = [] if is_recursion else self._mutants(call.pass_, caller, callers)
+        numbers, route = (
+            self._made.pop(call.frame) if call.frame in self._made else self._route(call, call.frame.f_back)
+        )
         is_switched = [self._pass_by(number) for number in numbers]
         # A `switch` works from outside, so the pass's body still runs if it is called.
         call.is_off = any(is_switched) and call.pass_.switch is Switch.PROBE
         is_watched = bool(self.shared.bytes[WATCHING] or any(is_switched)) and bool(numbers) and not call.is_off
         if is_watched and self._in_child:
             self.shared.report(SideEffect.USES_CHILD)
-        if is_watched and not is_own:
-            self.shared.mark(Event.WIRED if isinstance(caller, PipelineRun) else Event.DIRECT, numbers[0])
-        return _Running(self._calls, call, self._observer, numbers if is_watched else [])
+        if is_watched and route:
+            self.shared.mark(route, numbers[0])
+        return Running(self._calls, call, self._observer, numbers if is_watched else [])
 
-    def _caller(self, frame: FrameType) -> tuple[Call | PipelineRun | None, list[FrameType]]:
+    def _route(self, call: Call, called_from: FrameType | None) -> tuple[list[int], Event]:
+        """The mutants that would switch the call off, and whether it is wired, direct or the pass's own."""
+        caller, callers = self._caller(called_from)
+        if isinstance(caller, Call) and caller.pass_ is call.pass_:
+            return [] if caller.site is call.site else self._mutants(call.pass_, caller, callers), Event.NOTHING
+        return self._mutants(call.pass_, caller, callers), Event.WIRED if isinstance(
+            caller, PipelineRun
+        ) else Event.DIRECT
+
+    def _caller(self, frame: FrameType | None) -> tuple[Call | PipelineRun | None, list[FrameType]]:
         """The nearest pipeline or pass up the stack, and the frames on the way to it."""
         callers: list[FrameType] = []
-        above = frame.f_back if self._calls or self._pipelines else None
+        above = frame if self._calls or self._pipelines else None
         while above is not None:
             callers.append(above)
             if nearest := self._pipelines.get(above) or self._calls.get(above):
@@ -212,21 +244,3 @@ class Runtime:
             if slot := caller.slot(self._slots.get(pass_.name, ()), callers):
                 names.append(slot.name)
         return [self._numbers[name] for name in names if name in self._numbers]
-
-
-class _Running:
-    """A plain class: `contextmanager` would set attributes on the pass's exceptions, which may be frozen."""
-
-    def __init__(self, calls: dict[FrameType, Call], call: Call, observer: IrObserver, numbers: list[int]) -> None:
-        self._calls, self._call, self._observer, self._numbers = calls, call, observer, numbers
-
-    def __enter__(self) -> None:
-        self._calls[self._call.frame] = self._call
-        self._is_looked_at = bool(self._numbers) and self._observer.before(self._call, self._numbers)
-
-    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
-        del self._calls[self._call.frame]
-        if error is GeneratorExit and self._call.yielded is not None:
-            self._call.yielded.append(MISSING)  # its caller did not read it to the end
-        if self._numbers and error in (None, GeneratorExit):
-            self._observer.after(self._call, self._numbers, self._is_looked_at)

@@ -1,5 +1,6 @@
 """Notices, through audit events, what a watched test does outside its own process."""
 
+import io
 import os
 import re
 import sys
@@ -7,11 +8,12 @@ from collections.abc import Callable, Collection
 from types import CodeType
 from typing import Any
 
-from ..model.catalog import Catalog
+from ..model.catalog import Catalog, Site
 from ..model.trial import Event, SideEffect
 from ..protocol.shared_flags import SharedFlags
-from .import_hook import ImportHook
+from .import_hook import ImportHook, all_code
 from .probe_ids import RUNTIME, TRIAL_VARIABLE
+from .wiring import defines
 
 _WRITING = os.O_WRONLY | os.O_RDWR
 # Ways to start Python that lose the PYTHONPATH entry by which the probes follow.
@@ -28,9 +30,11 @@ class SideEffectRecorder:
         self._report = shared.report
         self._private = (*own_folders, *map(os.path.realpath, own_folders), "/dev/", "/proc/")
         self._wants_probes = ImportHook(catalog, frozenset(), None).wants
-        functions = {p.name: p.sites[0].name for p in catalog.passes if p.sites and p.identity.kind == "function"}
-        self._numbers = {functions[m.name]: n for n, m in enumerate(catalog.mutants) if m.name in functions}
-        self._numbers.pop("<lambda>", None)
+        sites = {p.name: p.sites[0] for p in catalog.passes if p.sites and p.identity.kind == "function"}
+        self._functions = {
+            sites[m.name].name: (n, sites[m.name]) for n, m in enumerate(catalog.mutants) if m.name in sites
+        }
+        self._functions.pop("<lambda>", None)
         self._handlers: dict[str, Callable[..., None]] = {
             "open": self._opened,
             "os.mkdir": self._made_folder,
@@ -107,5 +111,20 @@ class SideEffectRecorder:
             self._report(SideEffect.ESCAPES)
         elif not code.co_filename.endswith(".py"):
             for inner in code.co_consts:
-                if isinstance(inner, CodeType) and inner.co_name in self._numbers:
-                    self._shared.mark(Event.STRAY, self._numbers[inner.co_name])
+                if isinstance(inner, CodeType) and inner.co_name in self._functions:
+                    number, site = self._functions[inner.co_name]
+                    if _is_copy(inner, site):
+                        self._shared.mark(Event.STRAY, number)
+
+
+def _is_copy(code: CodeType, site: Site) -> bool:
+    """As against a mock's or a decorator's stand-in, which has only the name and the parameters."""
+    with io.FileIO(site.file) as file:
+        original = compile(file.readall(), site.file, "exec", dont_inherit=True)
+    words = set().union(*(_words(other) for other in all_code(original) if defines(site, other))) - set(site.parameters)
+    return 2 * len(words & _words(code)) >= len(words)
+
+
+def _words(function: CodeType) -> set[str]:
+    parts = [(*code.co_names, *code.co_varnames, *code.co_consts) for code in all_code(function)]
+    return {word for words in parts for word in words if isinstance(word, str) and word.isidentifier()}

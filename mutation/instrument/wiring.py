@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from functools import cache
-from types import FrameType
+from types import CodeType, FrameType
 
-from ..model.catalog import Mutant
+from ..model.catalog import Mutant, Site
 
 _real_path = cache(os.path.realpath)
 
@@ -49,3 +49,13 @@ def _on_the_way(slots: Sequence[Mutant], callers: Sequence[FrameType]) -> list[M
             narrowest = min(spans, key=lambda span: span.last - span.first)
             return [slot for slot in slots if slot.statement == narrowest]
     return []
+
+
+def defines(site: Site, code: CodeType) -> bool:
+    """Whether the code is the site's. Its first line is that of its first decorator, and its last lies in the body."""
+    last = max((line or 0 for _, _, line in code.co_lines()), default=0)
+    return (
+        code.co_name == site.name
+        and site.position[0] <= last <= site.position[2]
+        and _real_path(code.co_filename) == site.file
+    )

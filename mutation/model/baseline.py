@@ -7,7 +7,7 @@ from functools import cached_property
 
 from .noop import Noops
 from .result import Example
-from .trial import Event, Note, Outcome, SideEffect
+from .trial import Event, Note, Outcome, Scrutiny, SideEffect
 
 
 @dataclass(frozen=True)
@@ -24,12 +24,17 @@ class Baseline:
     opening: tuple[str, ...] = ()
     was_split: bool = False
     in_sharing_files: frozenset[str] = frozenset()  # the tests of files that use a fixed path or port
-    by_structure: bool = False
+    scrutiny: Scrutiny = Scrutiny.TEXT  # the least that any test needed
+    disturbed: Mapping[str, str] = field(default_factory=dict)  # tests that pass only without passcov, and how they end
 
     @cached_property
     def red(self) -> frozenset[str]:
         failed = (outcome.test for outcome in (*self.outcomes.values(), *self.files) if outcome.failed)
-        return frozenset(failed) - self.flaky
+        return frozenset(failed) - self.flaky - self.disturbed.keys()
+
+    @cached_property
+    def unusable(self) -> frozenset[str]:
+        return self.red.union(self.flaky, self.disturbed)
 
     @cached_property
     def runnable(self) -> tuple[str, ...]:

@@ -27,6 +27,13 @@ class Site:
     is_method: bool
     # What its source can return: "none", "false", "true", "super", "other", and "name:X" for a variable.
     returns: frozenset[str]
+    parameters: tuple[str, ...] = ()
+    passes_on: frozenset[str] = frozenset()  # parameters that stand in a `return`, alone or as a part of the result
+    is_lazy: bool = False  # a generator or a coroutine, which runs later than it is called
+
+    @property
+    def declines_by_super(self) -> bool:
+        return "super" in self.returns and len(self.returns - {"none"}) > 1
 
 
 @dataclass(frozen=True)
@@ -96,6 +103,7 @@ class Pass:
     own_code: tuple[Span, ...] = ()
     obstacle: str | None = None  # why it cannot be switched
     is_unchecked: bool = False  # nothing shows that the compiler heeds its switch
+    real_names: tuple[str, ...] = ()  # that its switch takes, where it takes a name
 
     @property
     def switch(self) -> Switch:
@@ -118,6 +126,7 @@ class Mutant:
     # A guard's condition; a boundary's right-hand operand, and what is added to it.
     position: Position | None = None
     shift: int = 0
+    may_have_effects: bool = False  # a guard's condition calls something, so dropping it matters even where it is false
     diff: tuple[str, ...] = ()
 
     @property

@@ -13,6 +13,7 @@ from .result import Result
 class Proof:
     tests: tuple[str, ...]  # the last catches; it needs the others before it
     how: How
+    idle: str | None = None  # a test that shows what the pass returns when it has nothing to do
 
 
 @dataclass(frozen=True)

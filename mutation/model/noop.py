@@ -1,38 +1,80 @@
-"""What a pass returns, as a shape: nested tuples from which a no-op value can be built.
+"""What a pass returns when it is off, as a shape: nested tuples from which the value can be built.
 
-("input",)                       the IR that it was given
-("constant", value)              None, a flag, a count, a word
-("member", module, class, name)  of an enum
-("empty", "list")                a container of results
-("parameter", name)              another of its arguments
-("tuple", shapes)                such as (graph, changed)
-("record", module, class, fields)  such as PassResult(graph, modified)
-("other",)                       something that cannot be built
+("input",)                         the IR that it was given
+("parameter", name)                another of its arguments
+("attribute", name, attribute)     of an argument
+("length",)                        of its IR
+("constant", value)                None, a flag, a count, a word
+("member", module, class, name)    of an enum
+("empty", "list")                  a container of results
+("parts", kind, keys, shapes)      a "tuple", "list" or "dict", or a record of the class "module:name"; or a
+                                   "generator", with what it yields from and what it returns
+("other",)                         something that cannot be built
+
+A sketch of what it really returned has the same "parts", with a `Field` in place of each plain shape.
 """
+
+from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any
 
 Shape = tuple[Any, ...]
 
 INPUT: Shape = ("input",)
+LENGTH: Shape = ("length",)
 NONE: Shape = ("constant", None)
 FALSE: Shape = ("constant", False)
+TRUE: Shape = ("constant", True)
 OTHER: Shape = ("other",)
+GENERATOR_KEYS = "yields", "returns"
+
+
+@dataclass(frozen=True)
+class Field:
+    """One value that a pass returned, and where it may have come from."""
+
+    value: Shape = OTHER  # where it is plain enough to build again
+    neutral: Shape = OTHER  # the value of its type that says "nothing"
+    same: frozenset[Shape] = frozenset()  # what it was given that equals it
+    like: frozenset[Shape] = frozenset()  # arguments of its type
+    ir: Shape | None = None  # the argument that it is a new version of
+    is_only_kin: bool = False  # to that IR, as a node of another class is, and as a result that wraps it may be
+    as_wrapper: Sketch | None = None
+
+
+Sketch = Field | Shape
+
+
+class Basis(Enum):
+    """What a no-op rests on."""
+
+    CERTAIN = auto()  # the configuration, or a source that leaves no choice
+    IDLE_CALLS = auto()
+    UNCHECKED = auto()  # idle calls differ from it, so the tests must show that this does not matter
+    GUESS = auto()
+    REFUTED = auto()
 
 
 @dataclass(frozen=True)
 class Noop:
-    """What one function of a pass returns when it is off, and the kinds of value that it really returns."""
+    """What one function of a pass returns when it is off."""
 
     shape: Shape
-    usual: frozenset[str] = frozenset()
+    basis: Basis = Basis.CERTAIN
+    rivals: tuple[Shape, ...] = ()  # as likely, so a catch must hold with them too
+    fallbacks: tuple[Shape, ...] = ()  # less likely, for where it breaks the callers
+    usual: frozenset[str] = frozenset()  # the families of what it really returns
+    refuted_by: str | None = None  # a test
 
 
 Noops = Mapping[tuple[str, str], Noop]  # by the pass's name and the function's
 
 
-def family(shape: Shape) -> str:
-    """Shapes of one family can stand in for each other without breaking a caller."""
-    return type(shape[1]).__name__ if shape[0] == "constant" else str(shape[0])
+def family(sketch: Sketch) -> str:
+    """Values of one family can stand in for each other without breaking a caller."""
+    if isinstance(sketch, Field):
+        return "input" if sketch.ir else family(sketch.value if sketch.neutral == OTHER else sketch.neutral)
+    return type(sketch[1]).__name__ if sketch[0] == "constant" else str(sketch[1 if sketch[0] == "parts" else 0])

@@ -35,6 +35,7 @@ class MutantResult:
     # The tests that ran off, on, off, on. The last is the catcher, which needs the others before it.
     proof: tuple[str, ...] = ()
     diff: tuple[str, ...] = ()  # a guard's or a boundary's line, before and after
+    idle_test: str | None = None  # where the proof's own tests do not show the pass's no-op: one that does
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,9 @@ class PassResult(MutantResult):
     example: Example | None = None
     # The catchers that only call the pass themselves, and not through a pipeline.
     direct: tuple[str, ...] = ()
+    # For each of its functions that a test called: the statements that stand for it when it is off.
+    noop: Mapping[str, str] = field(default_factory=dict)
+    noop_is_guess: bool = False
 
     @property
     def line_percent(self) -> int | None:

@@ -40,6 +40,7 @@ class Collected:
     notes: tuple[Note, ...] = ()
     lines: frozenset[tuple[str, int]] = frozenset()
     seconds: float = 0.0
+    ids_are_arguments: bool = True  # the runner takes them, from the project's root
 
 
 @dataclass(frozen=True)
@@ -59,12 +60,12 @@ class Suite:
     def acts_at_import(self, mutants: Iterable[str]) -> bool:
         return any(name in file.events for name in mutants for file in self.collection.files)
 
-    def config_with(self, mutants: Iterable[str]) -> Config:
+    def config_with(self, mutants: Iterable[str], switch_as: str | None = None) -> Config:
         """With the variables and flags that switch these passes off."""
         config = self.config
         for pass_ in filter(None, map(self.catalog.pass_named.get, mutants)):
-            env = [(name, value.replace("{name}", pass_.name)) for name, value in pass_.spec.switch_env]
-            flags = [word.replace("{name}", pass_.name) for word in pass_.spec.switch_flag]
+            env = [(name, value.replace("{name}", switch_as or pass_.name)) for name, value in pass_.spec.switch_env]
+            flags = [word.replace("{name}", switch_as or pass_.name) for word in pass_.spec.switch_flag]
             config = replace(config, env=(*config.env, *env), tests=(*config.tests, *flags))
         return config
 

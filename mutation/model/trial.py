@@ -3,11 +3,11 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import Enum, IntFlag, StrEnum, auto
+from enum import Enum, IntEnum, IntFlag, StrEnum, auto
 from functools import cached_property
 
 from .enums import How
-from .noop import Noops, Shape
+from .noop import Noops, Sketch
 
 
 class Event(IntFlag):
@@ -24,6 +24,9 @@ class Event(IntFlag):
     ODD_NOOP = auto()  # it was made to return something that it never really returns
     NO_NOOP = auto()  # there was nothing that it could be made to return
     IN_FIXTURE = auto()  # reached in a fixture that several tests share
+    IDLE = auto()  # a call showed what the pass returns when it has nothing to do
+    RAISED = auto()
+    INHERITED = auto()  # its `switch` changed the environment, which child processes get too
 
 
 class SideEffect(IntFlag):
@@ -36,6 +39,7 @@ class SideEffect(IntFlag):
     TOUCHES_CHANGE = auto()  # runs code in a file that `--since` found changed
     RUNS_PROGRAM = auto()  # starts a program, whose writing may not be seen; `multiprocessing` does not count
     USES_CHILD = auto()  # calls a pass in another Python process, which it may not have started itself
+    RUNS_PYTHON = auto()  # one of those programs is Python
 
 
 class Status(Enum):
@@ -43,16 +47,29 @@ class Status(Enum):
     XFAILED = auto()
     SKIPPED = auto()
     FAILED = auto()
+    LOST = auto()  # it ran in the baseline, and here it was skipped or not found
 
 
 class Purpose(StrEnum):
     """Why a trial runs, as the journal names it."""
 
     BASELINE = "baseline"
+    NOOP = "no-op check"
     SEARCH = "search"
     CONTROL = "control"
+    SWITCH = "switch check"
     PROOF = "proof"
     EXPERIMENT = "experiment"  # of `explain`, `suggest`, `sweep` or `replay`
+
+
+class Scrutiny(IntEnum):
+    """How much passcov interferes with a test. Each step does less, for a suite that the one before disturbs."""
+
+    TEXT = 0  # IRs are printed, to compare them
+    STRUCTURE = auto()  # they are compared without running any code of theirs
+    CALLS = auto()  # they are not looked at
+    UNTUNED = auto()  # nor is anything changed for speed, and nothing forks
+    PLAIN = auto()  # nor are there any probes, or any of passcov's settings
 
 
 class Concurrency(Enum):
@@ -88,8 +105,9 @@ class Trial:
     tests: tuple[str, ...] | None  # None for all that the process collects
     mutants: frozenset[str] = frozenset()
     mutants_by_test: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    switch_as: str | None = None  # the name to give to the mutant's switch, in place of its own
     watch: bool = False  # record calls, firings and side effects, and not only switches
-    by_structure: bool = False  # compare IRs without running any code of theirs
+    scrutiny: Scrutiny = Scrutiny.TEXT
     capture: frozenset[str] = frozenset()  # passes whose every call is sampled, however large
     stop_at_failure: bool = False
     keeps_shrinking: bool = False  # Hypothesis shrinks what it finds
@@ -98,7 +116,7 @@ class Trial:
     concurrency: Concurrency = Concurrency.SHARED
     is_urgent: bool = False
     patience: Patience = Patience.USUAL
-    # `decide.schedule.prepare` fills these in when the trial starts.
+    # `decide.schedule.prepare` completes these when the trial starts.
     limits: Limits | None = None
     noops: Noops = field(default_factory=dict)
 
@@ -119,6 +137,9 @@ class Outcome:
     shared_seconds: float = 0.0  # set-up of the shared fixtures that it uses, whoever paid for it
     events: Mapping[str, int] = field(default_factory=dict)  # the `Event` bits of each mutant
     side_effects: SideEffect = SideEffect.NOTHING
+    skipped_itself: bool = False  # while it ran, and not by a marker
+    # Only a shared fixture's teardown failed, which the whole suite would have run after a later test.
+    is_early_teardown: bool = False
 
     @property
     def failed(self) -> bool:
@@ -134,11 +155,11 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Returned:
-    """A pass returned a value of this shape."""
+    """What one call of a pass returned."""
 
     pass_name: str
     function: str
-    shape: Shape
+    sketch: Sketch
     idle: bool
 
 
@@ -161,7 +182,14 @@ class Remark:
     text: str
 
 
-Note = Returned | Sample | Remark
+@dataclass(frozen=True)
+class Read:
+    """The tests read this file or folder."""
+
+    path: str | None  # None for a program or a server, which may read anything
+
+
+Note = Returned | Sample | Remark | Read
 
 
 @dataclass(frozen=True)
@@ -191,7 +219,7 @@ class TrialRun:
 
     def passes(self, test: str) -> bool:
         outcome = self.outcome_of(test)
-        return outcome is not None and not outcome.failed
+        return outcome is not None and outcome.status not in (Status.FAILED, Status.LOST)
 
 
 @dataclass

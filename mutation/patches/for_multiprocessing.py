@@ -1,4 +1,4 @@
-"""Gives pools of processes a smaller default size."""
+"""Gives pools of processes a smaller default size, and sets their workers up."""
 
 import sys
 from collections.abc import Callable
@@ -25,3 +25,17 @@ def _with_default(start: Callable[..., None], parameter: str, default: int) -> C
         start(pool, default if size is None else size, *arguments[1:], **options)
 
     return start_with_default
+
+
+def before_each_process(set_up: Callable[[], None]) -> None:
+    """In a spawned worker or a fork server: calls `set_up` once the worker has its parent's `sys.path`."""
+    from multiprocessing.process import BaseProcess
+
+    bootstrap = vars(BaseProcess)["_bootstrap"]
+
+    def set_up_first(*arguments: Any, **options: Any) -> Any:
+        BaseProcess._bootstrap = bootstrap  # type: ignore[attr-defined]  # its own forks inherit the set-up
+        set_up()
+        return bootstrap(*arguments, **options)
+
+    BaseProcess._bootstrap = set_up_first  # type: ignore[attr-defined]

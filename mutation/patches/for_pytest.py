@@ -26,6 +26,14 @@ _OVERRIDES: dict[str, Any] = {
     "lf": False,
     "failedfirst": False,
     "newfirst": False,
+    # Nor is a test left out for what earlier runs or git say.
+    "testmon": False,
+    "testmon_noselect": False,
+    "testmon_nocollect": False,
+    "testmon_forceselect": False,
+    "no-testmon": True,
+    "picked": None,
+    "incremental": False,
     # The user's coverage data and reports stay as they are.
     "cov_source": [],
     "xmlpath": None,
@@ -39,6 +47,7 @@ _OVERRIDES: dict[str, Any] = {
 }
 _LONGEST_DIFFED_TEXT = 200  # characters
 _LONGEST_MESSAGE = 2000
+_OWN_FILES = pytest.StashKey[dict[int, int]]()  # pytest's files for captured output, which it empties at the end
 
 
 def override_options(options: Namespace) -> None:
@@ -73,7 +82,21 @@ def capture_into(config: pytest.Config, output: int) -> None:
         capture.read_global_capture = lambda: ("", "")
         for stream in ("out", "err"):
             with suppress(AttributeError, OSError):  # nothing is captured, or not in a file
-                os.dup2(output, getattr(capture._global_capturing, stream).tmpfile.fileno(), inheritable=False)
+                descriptor = getattr(capture._global_capturing, stream).tmpfile.fileno()
+                config.stash.setdefault(_OWN_FILES, {})[descriptor] = os.dup(descriptor)
+                os.dup2(output, descriptor, inheritable=False)
+
+
+def end_session(session: pytest.Session) -> None:
+    """What pytest does after its last test."""
+    config = session.config
+    for descriptor, own in config.stash.get(_OWN_FILES, {}).items():
+        os.dup2(own, descriptor, inheritable=False)
+    os.chdir(config.invocation_params.dir)
+    try:
+        config.hook.pytest_sessionfinish(session=session, exitstatus=pytest.ExitCode.OK)
+    finally:
+        config._ensure_unconfigure()
 
 
 def load_modules_by(probed_code: Callable[[str], CodeType | None]) -> None:

@@ -1,7 +1,6 @@
 """torch.fx: subclasses of `PassBase`, and functions over a `Graph` or a `GraphModule`."""
 
 import ast
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import reduce
@@ -13,6 +12,8 @@ from ..discovery.objects import unwrap
 from ..discovery.pass_code import locate
 from ..instrument.fingerprint import Printed, automatic
 from .preset import Preset, Style
+from .torch_fx_text import module_of
+from .torch_fx_text import text_of as _text
 
 _PASS_BASE = "torch.fx.passes.infra.pass_base"
 
@@ -162,9 +163,7 @@ def fingerprint(ir: Any) -> object:
 def replay(step: Any, text: str) -> str:
     """For graphs without weights or submodules, which their code does not hold."""
     torch = import_module("torch")
-    names = {"torch": torch, "operator": import_module("operator"), "inf": float("inf"), "nan": float("nan")}
-    exec(text, names)
-    module = torch.fx.symbolic_trace(type("Replayed", (torch.nn.Module,), {"forward": names["forward"]})())
+    module = module_of(text)
     step = step() if isinstance(step, type) else step
     definition = _definition(unwrap(step))
     first = _parameters(definition)[0] if definition else None
@@ -173,11 +172,6 @@ def replay(step: Any, text: str) -> str:
     result = getattr(result, "graph_module", result)
     result = result if isinstance(result, torch.fx.Graph | torch.fx.GraphModule) else module
     return _text(result if isinstance(result, torch.fx.Graph) else result.graph)
-
-
-def _text(graph: Any) -> str:
-    """Its code, without the statements that only free values."""
-    return re.sub(r";  [\w =]+ = None$", "", graph.python_code("self").src.strip(), flags=re.MULTILINE) + "\n"
 
 
 _TRACING_NOTES = frozenset({"stack_trace", "seq_nr", "creation_timestamp", "debug_handle"})

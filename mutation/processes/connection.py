@@ -12,7 +12,9 @@ from typing import Any
 
 import psutil
 
-from ..protocol.messages import HEADER, Hello, encode
+from ..protocol.messages import HEADER, CleanUp, Hello, encode
+
+_CLEAN_UP_SECONDS = 30.0
 
 
 class Connection:
@@ -39,6 +41,13 @@ class Connection:
         with suppress(psutil.Error):
             self.process = psutil.Process(message.pid)
         return await self.receive()
+
+    async def clean_up(self) -> None:
+        self.send(CleanUp())
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_CLEAN_UP_SECONDS):
+                await self.receive()
+        self.end()
 
     def end(self, has_children: bool = True) -> None:
         """Ends the process, its group, and those of its children that left the group."""

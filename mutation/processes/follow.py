@@ -15,7 +15,9 @@ from .supervisor import Supervisor
 _SECONDS_BETWEEN_TESTS = 30.0  # for starting, and for the last teardown
 
 
-async def follow(connection: Connection, process: TestProcess, order: Order, catalog: Catalog, live: Live) -> TrialRun:
+async def follow(
+    connection: Connection, process: TestProcess, order: Order, catalog: Catalog, live: Live, ends_session: bool
+) -> TrialRun:
     trial, shared = order.trial, SharedFlags(order.folder, catalog)
     files = {file.test: file for file in process.collection.files} if trial.fresh else {}
     outcomes: dict[str, Outcome] = {}
@@ -51,6 +53,8 @@ async def follow(connection: Connection, process: TestProcess, order: Order, cat
     if not supervisor.has_struck:  # or else a test that just made it would pass the blame to the next
         catch_up()
     finished: Finished | None = message
+    if finished and ends_session:
+        await connection.clean_up()
     connection.end(has_children=finished is None or finished.has_children)
     if finished is None and supervisor.current:
         # A mutant with no probe leaves no event behind.

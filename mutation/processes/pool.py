@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import asyncio
-import os
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 
 from ..model.catalog import Catalog
 from ..model.config import Config
 from ..model.suite import Collected, Runner, Suite
-from ..model.trial import Limits, Live, Purpose, Trial, TrialRun
+from ..model.trial import Limits, Live, Purpose, Scrutiny, Trial, TrialRun
 from ..protocol.messages import FindPasses, Launch, Order
 from ..protocol.shared_flags import SharedFlags
 from ..support.errors import NoAnswerError, UsageError
 from ..support.log import log
 from ..support.text import count
 from .connection import Connection
+from .cores import usable_cores
 from .follow import follow
 from .journal import Journal
 from .process import TestProcess
@@ -28,14 +28,11 @@ from .workspace import Workspace, remove
 _MOST_SLOWDOWN = 4  # of a test whose pool is shrunk, which must stay well within its time limit
 
 
-def default_jobs() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class ProcessPool:
     def __init__(self, config: Config, runner: Runner, changed_files: frozenset[str], continues_journal: bool) -> None:
         """Tests are seen to run code in `changed_files`."""
-        self.suite = Suite(config, runner, config.jobs or default_jobs())
+        self._cores = usable_cores()
+        self.suite = Suite(config, runner, config.jobs or self._cores)
         self._changed_files = changed_files
         # A compiler may read these variables at import, so each job then needs a server of its own.
         self._has_job_temp = any("{tmp}" in value for _, value in config.env)
@@ -47,10 +44,17 @@ class ProcessPool:
         self._journal = Journal(config.root, self._workspace, continues_journal)
         self._code_cache = self._new_code_cache()
 
-    def __enter__(self) -> ProcessPool:
+    async def __aenter__(self) -> ProcessPool:
         return self
 
-    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+    async def __aexit__(self, error: type[BaseException] | None, *_: object) -> None:
+        try:
+            if error is None or issubclass(error, Exception):
+                await self._dismiss_servers()
+        finally:
+            self._close(error)
+
+    def _close(self, error: type[BaseException] | None) -> None:
         for process in self._processes:
             process.dismiss()
         for process in self._processes:
@@ -108,10 +112,18 @@ class ProcessPool:
         return answer
 
     async def _serve_again(self) -> None:
-        for server in self._servers.values():
-            server.dismiss()
-        self._servers, self.suite = {}, replace(self.suite, collection=Collected())
+        await self._dismiss_servers()
+        self.suite = replace(self.suite, collection=Collected())
         await self._serve_first(self._start(0))
+
+    async def _dismiss_servers(self) -> None:
+        """Each has started a test session, which a fork ends as the runner would, or else the process itself."""
+        servers, self._servers = self._servers.values(), {}
+        for server in servers:
+            with suppress(NoAnswerError):
+                if server.collection.forkable or server is self._unused:
+                    await (await (server.fork() if server.collection.forkable else server.connection())).clean_up()
+            server.dismiss()
 
     async def _serve_first(self, server: TestProcess) -> None:
         started = time.monotonic()
@@ -131,12 +143,13 @@ class ProcessPool:
         self.suite = replace(self.suite, collection=collection)
         self._servers[0] = self._unused = server
 
-    def _start(self, job: int, mutants: frozenset[str] = frozenset(), has_runner: bool = True) -> TestProcess:
+    def _start(self, job: int, trial: Trial | None = None, has_runner: bool = True) -> TestProcess:
         self._processes = [process for process in self._processes if not process.is_gone()]
         self._workspace.empty_job_temp(job)
         driver = self.suite.runner.driver if has_runner else ""
-        config = self.suite.config_with(mutants)
-        self._processes.append(TestProcess(config, self._workspace, job, driver, self._journal.new_output()))
+        config = self.suite.config_with(trial.mutants, trial.switch_as) if trial else self.suite.config
+        is_plain = trial is not None and trial.scrutiny is Scrutiny.PLAIN
+        self._processes.append(TestProcess(config, self._workspace, job, driver, self._journal.new_output(), is_plain))
         return self._processes[-1]
 
     def _new_code_cache(self) -> str:
@@ -148,19 +161,23 @@ class ProcessPool:
         mutants = trial.mutants if trial else frozenset()
         self._workspace.empty_job_temp(job)
         launch = Launch(
-            suite.config_with(mutants),
+            process.config,
             suite.catalog,
             str(process.folder),
+            str(process.temp),
             self._code_cache,
             own_folders=(str(self._workspace.folder), str(temp)),
             serve=trial is None,
             mutants=mutants,
+            switch_as=trial.switch_as if trial else None,
+            scrutiny=trial.scrutiny if trial else Scrutiny.TEXT,
             noops=trial.noops if trial else {},
             only_files=suite.only_files,
             # A mutant that changes parameters makes new tests, which keep their own ids.
             known_tests=() if suite.acts_at_import(mutants) else suite.collection.tests,
             changed_files=self._changed_files,
         )
+        SharedFlags(str(process.folder), suite.catalog)  # made here, where a full disk can be reported
         collection = await process.collect(launch, (trial and trial.limits) or Limits())
         process.kept_folders = frozenset(path for path in temp.rglob("*") if path.is_dir())
         return collection
@@ -184,7 +201,7 @@ class ProcessPool:
             folder = process.folder if trial.fresh else workspace.new_folder(workspace.folder)
             temp, output = workspace.new_folder(workspace.temp), self._journal.new_output()
             # A fresh process is the last resort of a test that fails in a fork, so it gets the whole machine.
-            pool_size = max(1, default_jobs() // min(self.suite.jobs, _MOST_SLOWDOWN))
+            pool_size = max(1, self._cores // min(self.suite.jobs, _MOST_SLOWDOWN))
             order = Order(
                 trial,
                 str(folder),
@@ -192,7 +209,9 @@ class ProcessPool:
                 str(output),
                 pool_size if trial.shares_cores and not trial.fresh else None,
             )
-            run = await follow(connection, process, order, self.suite.catalog, live)
+            # The forks of a server still need what its test session has set up.
+            ends_session = trial.fresh and not (process.collection.forkable and process in self._servers.values())
+            run = await follow(connection, process, order, self.suite.catalog, live, ends_session)
             remove(temp)
             if not trial.fresh:
                 remove(folder)
@@ -211,10 +230,10 @@ class ProcessPool:
             process = self._servers[slot]
             if self._has_job_temp:
                 self._workspace.empty_job_temp(slot, process.kept_folders)
-        elif self._unused and slot == 0 and not trial.mutants:
+        elif self._unused and slot == 0 and not trial.mutants and trial.scrutiny < Scrutiny.UNTUNED:
             process, self._unused = self._unused, None
         else:
-            process, is_new = self._start(job, trial.mutants), True
+            process, is_new = self._start(job, trial), True
         connection = await (process.connection() if trial.fresh else process.fork())
         try:
             if is_new:

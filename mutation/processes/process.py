@@ -22,11 +22,13 @@ _OUTPUT_TAIL = 6000
 
 
 class TestProcess:
-    def __init__(self, config: Config, workspace: Workspace, job: int, driver: str, output: Path) -> None:
+    def __init__(
+        self, config: Config, workspace: Workspace, job: int, driver: str, output: Path, is_plain: bool
+    ) -> None:
         """Without a runner's `driver`, the process can only find passes."""
         self.folder = workspace.new_folder(workspace.folder)
         self.temp = workspace.new_folder(workspace.temp)
-        self.output = output
+        self.config, self.output = config, output
         self.collection = Collected()
         self.kept_folders: frozenset[Path] = frozenset()
         self._line, theirs = socket.socketpair()
@@ -38,7 +40,7 @@ class TestProcess:
             self._reaper = subprocess.Popen(
                 [sys.executable, "-m", "passcov.worker", *arguments],
                 cwd=config.root,
-                env=_environment(config, workspace, job, self.temp),
+                env=_environment(config, workspace, job, self.temp, is_plain),
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
@@ -93,14 +95,10 @@ class TestProcess:
         return (self._reaper.wait() if wait else self._reaper.poll()) is not None
 
 
-def _environment(config: Config, workspace: Workspace, job: int, temp: Path) -> dict[str, str]:
-    variables = {
-        # Test ids and IRs that come out of a set are then the same in every process.
-        "PYTHONHASHSEED": "0",
-        **os.environ,
-        "TMPDIR": str(temp),
-        "HYPOTHESIS_STORAGE_DIRECTORY": str(workspace.folder / "hypothesis"),
-    }
+def _environment(config: Config, workspace: Workspace, job: int, temp: Path, is_plain: bool) -> dict[str, str]:
+    # With one seed, test ids and IRs that come out of a set are the same in every process.
+    variables = dict(os.environ) if is_plain else {"PYTHONHASHSEED": "0", **os.environ, "TMPDIR": str(temp)}
+    variables["HYPOTHESIS_STORAGE_DIRECTORY"] = str(workspace.folder / "hypothesis")
     for name, value in config.env:
         variables[name] = value.replace("{tmp}", str(workspace.job_temp(job))).replace("{job}", str(job))
     return variables

@@ -8,7 +8,8 @@ from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from pathlib import Path
 
 from ..model.trial import Purpose, Trial
-from ..project.git import tracked_files
+from ..project import git
+from ..project.stamps import project_files
 from ..support.errors import NoAnswerError
 
 _SHARE_OF_TIME = 0.02  # that looking at every file may take
@@ -17,7 +18,10 @@ _SHARE_OF_TIME = 0.02  # that looking at every file may take
 class TrackedFiles:
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._stamps = {name: self._stamp(name) for name in tracked_files(root)}
+        names = git.tracked_files(root)
+        if not names and git.refusal(root):  # any file may be tracked
+            names = [str(file.relative_to(root)) for file in project_files(root)]
+        self._stamps = {name: self._stamp(name) for name in names}
         self._rewritten: dict[str, bytes | None] = {}
         self._next_look = 0.0
         self._is_after_baseline = self._has_unchecked_trials = False

@@ -7,12 +7,26 @@ from pathlib import Path
 from ..support.errors import UsageError
 
 
-def _git(root: Path, *arguments: str) -> str | None:
+def _ask(root: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+    # What counts as changed must not depend on a clone's own settings.
+    words = ["git", "-c", "diff.autoRefreshIndex=true", "-c", "core.fileMode=false", *arguments]
     try:
-        done = subprocess.run(["git", *arguments], cwd=root, capture_output=True, stdin=subprocess.DEVNULL)
-    except OSError:
-        return None
+        return subprocess.run(words, cwd=root, capture_output=True, stdin=subprocess.DEVNULL)
+    except OSError as error:
+        return subprocess.CompletedProcess(words, 1, b"", f"git does not start: {error.strerror}".encode())
+
+
+def _git(root: Path, *arguments: str) -> str | None:
+    done = _ask(root, *arguments)
     return None if done.returncode else os.fsdecode(done.stdout)
+
+
+def refusal(root: Path) -> str | None:
+    """Why git will not read the repository that is here, such as that another user owns it."""
+    if not any((folder / ".git").exists() for folder in (root, *root.parents)):
+        return None
+    done = _ask(root, "rev-parse", "--git-dir")
+    return " ".join(os.fsdecode(done.stderr).removeprefix("fatal: ").split()) if done.returncode else None
 
 
 def _names(listing: str | None) -> list[str]:
@@ -27,16 +41,25 @@ def commit(root: Path) -> str | None:
     return (_git(root, "rev-parse", "--verify", "HEAD") or "").strip() or None
 
 
-def python_edits(root: Path) -> str:
-    """The uncommitted changes to Python files."""
-    return _git(root, "diff", "--no-ext-diff", "--no-color", "HEAD", "--", "*.py") or ""
+def edited_files(root: Path) -> list[str]:
+    """The tracked files below `root` that have uncommitted changes."""
+    return _names(_git(root, "diff", "--name-only", "--no-renames", "--relative", "-z", "HEAD", "--"))
+
+
+def new_files(root: Path) -> list[str]:
+    return _names(_git(root, "ls-files", "--others", "--exclude-per-directory=.gitignore", "-z"))
+
+
+def content_at(commit: str, file: Path) -> bytes:
+    """Empty for a file that was not there."""
+    return _ask(file.parent, "cat-file", "blob", "--end-of-options", f"{commit}:./{file.name}").stdout
 
 
 def changed_files(root: Path, since: str) -> list[Path]:
     """Every file of the repository that differs from `since`, committed or not, new and deleted ones too."""
     top = (_git(root, "rev-parse", "--show-toplevel") or "").removesuffix("\n")
     if not top:
-        raise UsageError("--since needs a git repository")
+        raise UsageError(": ".join(filter(None, ["--since needs a git repository", refusal(root)])))
     base = _git(root, "rev-parse", "--verify", "--end-of-options", f"{since}^{{commit}}")
     if base is None:
         raise UsageError(f"--since: git knows no commit {since!r}; a shallow clone may need `git fetch` first")

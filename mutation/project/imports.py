@@ -2,32 +2,57 @@
 
 import ast
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 
 def importers_of(changed: Collection[Path], test_files: Mapping[str, str], sources: Sequence[Path]) -> set[str]:
     """`test_files` gives each one's place on disk, and `sources` are all the project's Python files."""
-    imports = _Imports(sources)
+    imports = _Imports(sources, {})
+    return {name for name, path in test_files.items() if not imports.of_test(Path(path)).isdisjoint(changed)}
 
-    def imports_a_change(file: Path) -> bool:
-        conftests = (folder / "conftest.py" for folder in file.parents)
-        return not imports.closure([file, *filter(Path.exists, conftests)]).isdisjoint(changed)
 
-    return {name for name, path in test_files.items() if imports_a_change(Path(path))}
+def formerly_within_reach(
+    before: Mapping[Path, bytes], test_files: Iterable[str], sources: Sequence[Path]
+) -> set[Path]:
+    """The files that a test may have stopped using, given what the changed files held before."""
+    imports = _Imports(sources, before)
+    rewritten = {file for file, old in before.items() if not _only_adds(_parse(old), _parse(file.read_bytes()))}
+    closures = (imports.of_test(Path(path)) for path in test_files)
+    return imports.closure(rewritten).union(*(closure for closure in closures if not closure.isdisjoint(rewritten)))
+
+
+def _parse(text: bytes) -> list[ast.stmt]:
+    try:
+        return ast.parse(text).body
+    except (SyntaxError, ValueError):
+        return []
+
+
+def _only_adds(old: Sequence[ast.stmt], new: Sequence[ast.stmt]) -> bool:
+    """Whether all that is new is tests, under names of their own."""
+    names = {getattr(statement, "name", "") for statement in old}
+    kept = [s for s in new if (name := getattr(s, "name", "")) in names or not name.lower().startswith("test")]
+    return list(map(ast.dump, kept)) == list(map(ast.dump, old))
 
 
 class _Imports:
     """The project's import graph, as written. A name stands for every file that it could mean."""
 
-    def __init__(self, sources: Sequence[Path]) -> None:
+    def __init__(self, sources: Sequence[Path], before: Mapping[Path, bytes]) -> None:
+        """What a file imported `before` counts too."""
+        self._before = before
         self._files: dict[str, list[Path]] = {}
         for file in sources:
             parts = file.parent.parts if file.stem == "__init__" else file.with_suffix("").parts
             for start in range(1, len(parts)):
                 self._files.setdefault(".".join(parts[start:]), []).append(file)
         self._direct = cache(lambda file: frozenset(self._imported_by(file)))
+
+    def of_test(self, file: Path) -> set[Path]:
+        return self.closure([file, *filter(Path.exists, (folder / "conftest.py" for folder in file.parents))])
 
     def closure(self, roots: Collection[Path]) -> set[Path]:
         reached, pending = set(roots), list(roots)
@@ -42,11 +67,10 @@ class _Imports:
             Path.exists,
             [file.with_name("__init__.py"), file.parent.with_name("__init__.py")][: 1 + (file.stem == "__init__")],
         )
-        try:
-            tree = ast.parse(file.read_bytes())
-        except (OSError, SyntaxError, ValueError):
-            return
-        for node in ast.walk(tree):
+        statements = _parse(self._before.get(file, b""))
+        with suppress(OSError):
+            statements += _parse(file.read_bytes())
+        for node in ast.walk(ast.Module(statements, [])):
             for name in _names(node, file):
                 parts = name.split(".")
                 for end in range(1, len(parts) + 1):

@@ -16,7 +16,7 @@ FORMAT = 1
 def lock_text(lock: Lock) -> str:
     """One sorted line for each mutant, so that it reviews and merges well."""
     caught = [
-        f"{_key(name)} = {{ test = {_tests(proof.tests)}, how = {_string(proof.how.value)} }}"
+        f"{_key(name)} = {{ test = {_tests(proof.tests)}, how = {_string(proof.how.value)}{_idle(proof)} }}"
         for name, proof in sorted(lock.caught.items())
     ]
     gaps = [f"{_key(name)} = {_string(reason)}" for name, reason in sorted(lock.gaps.items())]
@@ -40,6 +40,10 @@ def _string(text: str) -> str:
 
 def _key(name: str) -> str:
     return tomli_w.dumps({name: 0}).removesuffix(" = 0\n")
+
+
+def _idle(proof: Proof) -> str:
+    return f", idle = {_string(proof.idle)}" if proof.idle else ""
 
 
 def _tests(tests: tuple[str, ...]) -> str:
@@ -68,14 +72,16 @@ def _proof(name: str, entry: Any) -> Proof:
     shape = f'{name!r} must look like {{ test = "tests/test_x.py::test_y", how = "assertion" }}'
     if not isinstance(entry, dict):
         raise ValueError(shape)
-    _check_keys(entry, ("test", "how"), repr(name))
+    _check_keys(entry, ("test", "how", "idle"), repr(name))
     tests = entry.get("test")
     tests = [tests] if isinstance(tests, str) else tests
     if not isinstance(tests, list) or not tests or not all(isinstance(test, str) and test for test in tests):
         raise ValueError(shape)
     if entry.get("how") not in list(How):
         raise ValueError(f"`how` of {name!r} must be one of {', '.join(How)}")
-    return Proof(tuple(tests), How(entry["how"]))
+    if not isinstance(entry.get("idle", ""), str):
+        raise ValueError(f"`idle` of {name!r} must be the id of one test")
+    return Proof(tuple(tests), How(entry["how"]), entry.get("idle") or None)
 
 
 def _check_keys(table: dict[str, Any], known: tuple[str, ...], where: str) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from ..model.catalog import Catalog
 from ..model.config import Config
 from ..model.noop import Noops
-from ..model.trial import Trial
+from ..model.trial import Scrutiny, Trial
 
 
 @dataclass(frozen=True)
@@ -18,10 +18,13 @@ class Launch:
     config: Config
     catalog: Catalog
     folder: str
+    temp: str
     code_cache: str
     own_folders: tuple[str, ...] = ()  # where its tests can write without meeting another process's
     serve: bool = False  # leave a copy behind, once it has collected, to fork trials from
     mutants: frozenset[str] = frozenset()  # on from the start
+    switch_as: str | None = None
+    scrutiny: Scrutiny = Scrutiny.TEXT
     noops: Noops = field(default_factory=dict)
     only_files: frozenset[str] | None = None  # collect no other test files
     known_tests: tuple[str, ...] = ()  # an earlier process's ids, for those that differ between processes
@@ -52,6 +55,11 @@ class FindPasses:
     code_cache: str
     test_files: frozenset[str] = frozenset()
     changed_files: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class CleanUp:
+    """Sent in place of an order, or after a trial: end the test session as the runner would."""
 
 
 @dataclass(frozen=True)

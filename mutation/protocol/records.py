@@ -5,11 +5,6 @@ Unlike a message on a socket, a record wakes nobody, which for a quick test woul
 
 import os
 import pickle
-
-# Bound now, since a test may mock them.
-from os import close as _close
-from os import open as _open
-from os import write as _write
 from typing import Generic, TypeVar
 
 from .messages import HEADER, encode
@@ -21,11 +16,13 @@ class RecordFile(Generic[Record]):
     def __init__(self, folder: str, name: str) -> None:
         self._path = os.path.join(folder, name)
         self._read = 0
+        # Bound now, and not in the module, where a fake file system would find and replace them.
+        self._open, self._write, self._close = os.open, os.write, os.close
 
     def append(self, record: Record) -> None:
-        descriptor = _open(self._path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
-        _write(descriptor, encode(record))
-        _close(descriptor)
+        descriptor = self._open(self._path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+        self._write(descriptor, encode(record))
+        self._close(descriptor)
 
     def new_records(self) -> list[Record]:
         """Those since the last call, as far as they are whole."""

@@ -14,7 +14,7 @@ from ..model.trial import Event, Note, Outcome, SideEffect
 from .records import RecordFile
 
 _COUNTER = struct.Struct("=I")
-_LIMIT, _POSITION, WATCHING, BY_STRUCTURE, _SIDE_EFFECTS, _PLANES = 0, 4, 8, 9, 16, 32
+_LIMIT, _POSITION, WATCHING, SCRUTINY, _SIDE_EFFECTS, _PLANES = 0, 4, 8, 9, 16, 32
 _EVENTS = list(Event)
 _ALL_SIDE_EFFECTS = list(SideEffect)
 
@@ -44,9 +44,11 @@ class SharedFlags:
         self.active = _PLANES + len(_EVENTS) * count
         self.captured = self.active + count
         descriptor = os.open(os.path.join(folder, "flags"), os.O_RDWR | os.O_CREAT, 0o600)
-        os.ftruncate(descriptor, size)
-        self.bytes = mmap.mmap(descriptor, size)
-        os.close(descriptor)
+        with open(descriptor, "r+b") as file:
+            # Written out, since touching a hole of a mapped file on a full disk ends the process.
+            file.write(bytes(max(0, size - file.seek(0, os.SEEK_END))))
+            file.flush()
+            self.bytes = mmap.mmap(descriptor, size)
 
     @property
     def limit(self) -> int:

@@ -36,7 +36,7 @@ def in_session(
     async def session() -> Answer:
         deadline = None if budget is None else asyncio.get_running_loop().time() + budget
         progress.stage("Collecting the tests")
-        with ProcessPool(config, RUNNERS[config.runner], changed_files, continues_journal) as pool:
+        async with ProcessPool(config, RUNNERS[config.runner], changed_files, continues_journal) as pool:
             try:
                 async with asyncio.timeout_at(deadline):
                     await pool.start(only_files, warm_up)

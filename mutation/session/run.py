@@ -3,6 +3,8 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
 
 from ..config_file.load import with_kinds_of
 from ..decide.recheck import GateOptions
@@ -20,7 +22,7 @@ from ..model.result import Result
 from ..model.shard import WHOLE, Shard
 from ..model.suite import Suite
 from ..project import git, stamps
-from ..project.imports import importers_of
+from ..project.imports import formerly_within_reach, importers_of
 from .line_coverage import count_statements, with_code
 from .open import in_session
 
@@ -46,39 +48,56 @@ class RunOptions:
         ]
 
 
-def run_matrix(config: Config, options: RunOptions, progress: Progress) -> tuple[Result, list[str]]:
-    """The result, and the mutants that `options.names` turned out to mean."""
-    config = with_kinds_of(config, options.names)
+class Matrix(NamedTuple):
+    result: Result
+    names: list[str]  # the mutants that the options' names turned out to mean
+    reads: frozenset[str] | None  # what the tests read, if that is known
+
+
+def run_matrix(config: Config, options: RunOptions, progress: Progress) -> Matrix:
+    config, source = with_kinds_of(config, options.names), stamps.source_stamp(config.root)
     changed = git.changed_files(config.root, options.since) if options.since else []
     changed = [file for file in changed if file != config.root / config.lock and "__pycache__" not in file.parts]
     probed = frozenset(str(file) for file in changed if file.suffix == ".py" and file.is_file())
 
-    async def work(runner: TrialRunner) -> tuple[Result, list[str]]:
-        catalog, changes = runner.suite.catalog, None
-        if options.since:
-            sources = [*stamps.python_files(config.root), *changed]
-            importers = importers_of(changed, runner.suite.collection.paths, sources)
-            changes = Changes(options.since, probed, frozenset(importers), are_traceable=len(probed) == len(changed))
+    async def work(runner: TrialRunner) -> Matrix:
+        catalog = runner.suite.catalog
+        changes = _changes(options.since, changed, probed, runner.suite) if options.since else None
         result = await fill_matrix(runner, options.mutants(catalog), options.depth, changes)
-        return _finished(result, runner, options.shard), [catalog.resolve(name) for name in options.names]
+        names = [catalog.resolve(name) for name in options.names]
+        return Matrix(_finished(result, runner, options.shard, source), names, runner.known.reads)
 
     return in_session(config, work, progress, options.budget, changed_files=probed, warm_up=count_statements)
 
 
+def _changes(since: str, changed: Sequence[Path], probed: frozenset[str], suite: Suite) -> Changes:
+    sources = [*stamps.python_files(suite.config.root), *changed, *map(Path, suite.catalog.files)]
+    before = {file: git.content_at(since, file) for file in map(Path, probed)}
+    importers = importers_of(changed, suite.collection.paths, sources)
+    within_reach = formerly_within_reach(before, suite.collection.paths.values(), sources)
+    return Changes(since, probed, frozenset(importers), len(probed) == len(changed), frozenset(map(str, within_reach)))
+
+
 def run_gate(config: Config, options: GateOptions, progress: Progress, budget: float | None = None) -> GateResult:
+    source = stamps.source_stamp(config.root)
+
     async def work(runner: TrialRunner) -> GateResult:
         gate = await check_gate(runner, options)
-        return replace(gate, result=_finished(gate.result, runner, options.shard))
+        return replace(gate, result=_finished(gate.result, runner, options.shard, source))
 
     return in_session(config, work, progress, budget, only_files=options.files_needed)
 
 
-def _finished(result: Result, runner: TrialRunner, shard: Shard) -> Result:
+def _finished(result: Result, runner: TrialRunner, shard: Shard, source: str) -> Result:
+    """`source` is from before the run, since tests may write into the project."""
     config = runner.suite.config
+    refusal = git.refusal(config.root)
+    unread = [f"git does not read this checkout, so every file was taken for tracked: {refusal}"] if refusal else []
     return replace(
         with_code(result, runner.known),
+        warnings=(*result.warnings, *unread),
         replay=_replay_command(runner.suite),
-        source=stamps.source_stamp(config.root),
+        source=source,
         suite=stamps.suite_stamp(config),
         shard=None if shard == WHOLE else (shard.number, shard.total),
     )
@@ -87,6 +106,6 @@ def _finished(result: Result, runner: TrialRunner, shard: Shard) -> Result:
 def _replay_command(suite: Suite) -> str:
     """The runner's own cannot switch what must be off when its process starts."""
     config, own = suite.config, suite.runner.replay_command
-    is_own = own and all(Switch.of(spec) is not Switch.LAUNCH for spec in config.passes)
+    is_own = suite.collection.ids_are_arguments and all(Switch.of(spec) is not Switch.LAUNCH for spec in config.passes)
     program, option, rest = own if own and is_own else ("passcov replay", "--config", "{mutant} {tests}")
     return " ".join([program, *([option, shlex.quote(config.file)] if config.file else []), rest])

@@ -14,13 +14,18 @@ log.propagate = False  # the program that calls passcov has a log of its own
 
 @contextmanager
 def logging_to(stream: TextIO) -> Iterator[None]:
-    handler = logging.StreamHandler(stream)
+    handler = _Handler(stream)
     handler.setFormatter(_Lines())
     log.addHandler(handler)
     try:
         yield
     finally:
         log.removeHandler(handler)
+
+
+class _Handler(logging.StreamHandler[TextIO]):
+    def handleError(self, record: logging.LogRecord) -> None:
+        """The answer matters more than its log, on a full disk too."""
 
 
 class _Lines(logging.Formatter):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import inspect
 import math
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -158,7 +159,7 @@ class Space:
         if condition is None and not values:
             raise SpaceError(f"the rule {reason!r} has no condition")
         arguments: list[str] = []
-        for parameter in inspect.signature(condition).parameters.values() if condition else ():
+        for parameter in _signature(condition).parameters.values() if condition else ():
             if parameter.kind is parameter.VAR_KEYWORD:
                 arguments += self.names
             elif parameter.default is parameter.empty or parameter.name in self.names:
@@ -189,3 +190,11 @@ def _case(vector: Vector) -> Any:
     if vector.xfail is not None:
         marks.append(pytest.mark.xfail(reason=vector.xfail))
     return pytest.param(*vector.values.values(), id=vector.id, marks=marks)
+
+
+def _signature(function: Callable[..., object]) -> inspect.Signature:
+    if sys.version_info >= (3, 14):  # its annotations may name what only a type checker imports
+        from annotationlib import Format
+
+        return inspect.signature(function, annotation_format=Format.STRING)
+    return inspect.signature(function)

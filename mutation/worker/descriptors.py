@@ -50,3 +50,8 @@ def redirect(old: os.stat_result, file: str) -> int:
             if os.path.samestat(os.fstat(descriptor), old):
                 os.dup2(new, descriptor, os.get_inheritable(descriptor))
     return new
+
+
+def holds_a_gpu(devices: tuple[str, ...] = ("/dev/nvidia", "/dev/kfd", "/dev/dxg")) -> bool:
+    """Whether a GPU's driver has been started, by whatever library. It does not work in a fork."""
+    return any(os.path.realpath(f"/dev/fd/{descriptor}").startswith(devices) for descriptor in os.listdir("/dev/fd"))

@@ -1,17 +1,25 @@
 """Keeps a copy of a process that has collected its tests, and forks each trial from it."""
 
-import gc
 import os
 import threading
+import warnings
+from collections.abc import Collection
 from contextlib import suppress
 
+from ..patches.for_gc import freeze_until_asked
 from .channel import Channel, ForkRequests
-from .descriptors import OpenFile, open_files
+from .descriptors import OpenFile, holds_a_gpu, open_files
 
 
-def is_forkable() -> bool:
+def is_forkable(spare_threads: Collection[threading.Thread]) -> bool:
     """A fork loses threads, and would share children. Native threads do not tell: importing NumPy starts one."""
-    return threading.active_count() == 1 and not has_children()
+    threads = set(threading.enumerate()) - {threading.current_thread(), *spare_threads}
+    return not threads and not has_children() and not holds_a_gpu()
+
+
+def _fork() -> int:
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of native threads
+        return os.fork()
 
 
 def has_children() -> bool:
@@ -28,19 +36,19 @@ def has_children() -> bool:
 def leave_fork_server(requests: ForkRequests) -> Channel | None:
     """Returns None in the calling process, and a channel in each process that is forked for a trial."""
     files = open_files()
-    gc.freeze()  # or else each fork's first collection would copy every page
-    if middle := os.fork():
+    freeze_until_asked()
+    if middle := _fork():
         os.waitpid(middle, 0)
         requests.close()
         return None
     # The server is not a child of the caller, whose tests may wait for all of its children.
     os.setsid()
-    if os.fork():
+    if _fork():
         os._exit(0)
     # Each fork is made ahead, and waits for its request. Once it has one, the next is made.
     while True:
         reading, writing = os.pipe()
-        if not os.fork():
+        if not _fork():
             os.close(reading)
             return _wait_for_trial(requests, files, writing)
         os.close(writing)

@@ -1,25 +1,28 @@
 """The life of a test process, whatever its test runner: collect, take an order, run the tests, report."""
 
+import atexit
+import gc
 import os
 import resource
 import sys
 import tempfile
 import traceback
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from os import write as _write  # bound now, since a test may mock it
+from threading import Thread
 from typing import NoReturn, Protocol
 
 from ..discovery.build import find_catalog
 from ..instrument.import_hook import ImportHook
-from ..instrument.probes import Probes, Setup, switch_for
+from ..instrument.probes import Probes, Setup
+from ..instrument.site.sitecustomize import collect_garbage_as_usual
 from ..model.catalog import Switch
 from ..model.suite import Collected, Runner
-from ..model.trial import Event, Outcome, Remark, Trial
-from ..protocol.messages import FindPasses, Finished, Launch, Order, Started
-from ..protocol.shared_flags import BY_STRUCTURE
+from ..model.trial import Event, Outcome, Scrutiny, Trial
+from ..protocol.messages import CleanUp, FindPasses, Finished, Launch, Order, Started
+from ..protocol.shared_flags import SCRUTINY
 from ..support.errors import UsageError
 from .channel import Channel, ForkRequests
 from .descriptors import redirect
@@ -37,6 +40,9 @@ class Driver(Protocol):
         """Runs one test. `following` is the one that will come next, if any."""
 
     def end(self) -> None: ...
+
+    def end_session(self) -> None:
+        """Undoes what the runner and its plugins have set up for all the tests."""
 
 
 def answer_with_catalog(channel: Channel, request: FindPasses, is_guess: bool = False) -> NoReturn:
@@ -59,17 +65,25 @@ class Worker:
         self._fork_requests = fork_requests
         setup = Setup(launch.catalog, launch.code_cache, launch.changed_files, launch.own_folders, launch.noops)
         self.probes = Probes(setup, launch.folder)
-        self.probes.patch()
-        self.probes.invite_children(watch=not launch.mutants)
+        self.probes.shared.bytes[SCRUTINY] = launch.scrutiny
+        if launch.scrutiny >= Scrutiny.UNTUNED:
+            collect_garbage_as_usual()
+        if launch.scrutiny is not Scrutiny.PLAIN:
+            self.probes.patch()
+            self.probes.invite_children(watch=not launch.mutants)
+        if launch.serve:
+            self.probes.record_reads()
         self.probes.shared.choose(self.probes.shared.active, launch.mutants)
+        self._write = os.write  # bound now, since a test may mock it
         self._start_up_output = os.fstat(1)
         self.output = 1  # the descriptor of the trial's output
         self._switches = ExitStack()
-        self._switched: set[str] = set()
+        self._switched: dict[str, Event] = {}
 
-    def serve(self, collection: Collected, driver: Driver) -> NoReturn:
+    def serve(self, collection: Collected, driver: Driver, spare_threads: Collection[Thread] = ()) -> NoReturn:
+        """No test needs the `spare_threads`, so a fork may lose them."""
         config = self.launch.config
-        forkable = config.isolation == "fork" or (config.isolation == "auto" and is_forkable())
+        forkable = config.isolation == "fork" or (config.isolation == "auto" and is_forkable(spare_threads))
         self.channel.send(replace(collection, forkable=forkable))
         collected = dict.fromkeys(collection.tests)  # made before forking, since it takes a large suite's fork long
         if self.launch.serve and forkable:
@@ -77,6 +91,8 @@ class Worker:
         order = self.channel.receive()
         if isinstance(order, FindPasses):
             answer_with_catalog(self.channel, order)
+        if isinstance(order, CleanUp):
+            _clean_up(driver)
         try:
             self._run(order, collected, driver)
         except BaseException:  # such as `pytest.exit`; passcov sees a crash
@@ -86,7 +102,7 @@ class Worker:
         self.channel.send(Finished(peak, has_children()))
         # Waiting to be ended keeps this process's id ours until its children are gone too.
         self.channel.receive()
-        os._exit(0)
+        _clean_up(driver)
 
     def _run(self, order: Order, collected: Mapping[str, None], driver: Driver) -> None:
         trial = order.trial
@@ -97,7 +113,7 @@ class Worker:
         tests = tuple(collected if trial.tests is None else dict.fromkeys(chosen))
         self.channel.send(Started(tests, stand_ins))
         self.output = redirect(self._start_up_output, order.output)
-        self.enter_switches(trial.mutants)
+        self.enter_switches(trial.mutants, trial.switch_as)
         driver.begin(order, tests)
         for index, test in enumerate(tests):
             if 0 < shared.limit <= index:
@@ -107,7 +123,7 @@ class Worker:
                 shared.choose(shared.active, trial.mutants | trial.mutants_by_test.get(test, frozenset()))
             outcome = driver.run(test, tests[index + 1] if index + 1 < len(tests) else None)
             if self._switched:
-                switched = {name: outcome.events.get(name, 0) | Event.SWITCHED.value for name in self._switched}
+                switched = {name: outcome.events.get(name, 0) | events.value for name, events in self._switched.items()}
                 outcome = replace(outcome, events={**outcome.events, **switched})
             shared.outcomes.append(outcome)
             if outcome.failed and trial.stop_at_failure:
@@ -122,31 +138,41 @@ class Worker:
             order.folder, replace(self.probes.setup, noops=trial.noops, own_folders=own_folders), trial.watch
         )
         shared = self.probes.shared
-        shared.bytes[BY_STRUCTURE] = trial.by_structure
+        shared.bytes[SCRUTINY] = trial.scrutiny
         shared.choose(shared.active, trial.mutants)
         shared.choose(shared.captured, trial.capture)
-        os.environ["TMPDIR"] = tempfile.tempdir = order.temp
+        if trial.scrutiny is not Scrutiny.PLAIN:
+            os.environ["TMPDIR"] = tempfile.tempdir = order.temp
         if trial.watch:
             self.probes.record_side_effects()
+            if not self.launch.serve:
+                self.probes.record_reads()
 
     def print(self, text: str) -> None:
         """Into the trial's output, whatever the test has made of `sys.stdout`."""
         with suppress(OSError):
-            _write(self.output, f"{text}\n".encode(errors="backslashreplace"))
+            self._write(self.output, f"{text}\n".encode(errors="backslashreplace"))
 
-    def enter_switches(self, mutants: Iterable[str]) -> None:
-        """Switches off, by the compiler's own means, those of the passes that have a `switch`."""
-        for name in set(mutants) - self._switched:
-            pass_ = self.launch.catalog.pass_named.get(name)
-            if pass_ and pass_.switch is Switch.LAUNCH:
-                self._switched.add(name)
-            elif pass_ and pass_.switch is Switch.CONTEXT:
-                try:
-                    self._switches.enter_context(switch_for(pass_))
-                    self._switched.add(name)
-                except Exception as error:
-                    text = f"its `switch` failed: {type(error).__name__}: {error}"
-                    self.probes.shared.notes.append(Remark(name, Event.SWITCHED, text))
+    def enter_switches(self, mutants: Iterable[str], switch_as: str | None) -> None:
+        """Switches off those of the passes that the compiler's own means do."""
+        catalog = self.launch.catalog
+        for name in set(mutants) - self._switched.keys():
+            if catalog.switch_of(name) is Switch.LAUNCH:
+                self._switched[name] = Event.SWITCHED
+            elif catalog.switch_of(name) is Switch.CONTEXT:
+                before = dict(os.environ)
+                if self.probes.enter_switch(self._switches, catalog.pass_named[name], switch_as):
+                    self._switched[name] = Event.SWITCHED if os.environ == before else Event.SWITCHED | Event.INHERITED
+
+
+def _clean_up(driver: Driver) -> NoReturn:
+    gc.freeze()  # pytest would collect garbage five times over, to warn of what nobody will read
+    try:
+        driver.end_session()
+        atexit._run_exitfuncs()
+    except BaseException:
+        traceback.print_exc()
+    os._exit(0)
 
 
 def _stand_ins(wanted: Sequence[str], collected: Mapping[str, None], runner: Runner) -> dict[str, list[str]]:

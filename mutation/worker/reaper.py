@@ -30,26 +30,26 @@ def split_off_reaper(inherited: Iterable[int], leftovers: Iterable[str]) -> None
 
 
 def _keep(leftovers: Iterable[str]) -> NoReturn:
-    import shutil
     import signal
-    import time
-
-    import psutil
 
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # orphans are then reaped as they end
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(number, lambda *_: os.dup2(os.open(os.devnull, os.O_RDONLY), 0))
+    import shutil
+    import time
+
+    import psutil
+
     was_dismissed = os.read(0, 1) == DISMISSED
-    ended: set[psutil.Process] = set()
-    # A process can fork while the others are being ended.
-    while living := set(psutil.Process().children(recursive=True)):
-        for process in living - ended:
-            with suppress(psutil.Error):
-                process.kill()
-        ended |= living
-        with suppress(ChildProcessError):
+    # Only the kernel knows that no child is left: a listing misses those that fork, or are adopted, meanwhile.
+    with suppress(ChildProcessError):
+        while True:
             os.waitpid(-1, os.WNOHANG)
-        time.sleep(0.002)
+            with suppress(Exception):
+                for process in psutil.Process().children(recursive=True):
+                    with suppress(psutil.Error):
+                        process.kill()
+            time.sleep(0.002)
     if not was_dismissed:
         for folder in leftovers:
             shutil.rmtree(folder, ignore_errors=True)

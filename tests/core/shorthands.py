@@ -7,6 +7,7 @@ from simulation import suite_of
 from passcov.decide.baseline import baseline_of
 from passcov.decide.knowledge import Catch, Control, Evidence, Knowledge
 from passcov.model.enums import How
+from passcov.model.noop import INPUT, Noop
 from passcov.model.trial import Event, Outcome, Purpose, SideEffect, Status, Trial, TrialRun
 
 A, B, C, D = "a.py::test_a", "a.py::test_b", "b.py::test_c", "b.py::test_d"
@@ -49,6 +50,12 @@ def with_pass(known, name="p", spec=None, **changes):
     return with_suite(
         known, catalog=replace(catalog, passes=tuple(changed if p.name == name else p for p in catalog.passes))
     )
+
+
+def with_noop(known, shape=INPUT, **fields):
+    """For the pass `p`."""
+    noops = {**known.baseline.noops, ("p", "p"): Noop(shape, usual=frozenset(["input"]), **fields)}
+    return replace(known, baseline=replace(known.baseline, noops=noops))
 
 
 def evidence_of(mutant="p", catches=(), **fields):

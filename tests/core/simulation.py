@@ -47,6 +47,7 @@ class Row:
     flakiness: float = 0.0
     shares: bool = False  # it fails beside another such test
     hangs_in_fork: bool = False
+    skips_in_fork: bool = False
 
     def reaches(self, mutant):
         return pass_of(mutant) in self.calls and (self.is_wired or mutant == pass_of(mutant))
@@ -93,6 +94,7 @@ def random_table(seed, flakiness=0.0):
             flakiness=chance.choice([0.1, 0.3, 0.5]) if chance.random() < flakiness else 0.0,
             shares=chance.random() < 0.1,
             hangs_in_fork=chance.random() < 0.02,
+            skips_in_fork=chance.random() < 0.03,
         )
     return Table(passes, rows, seed)
 
@@ -168,6 +170,8 @@ class TableExecutor:
         on = sorted(filter(row.reaches, trial.mutants | trial.mutants_by_test.get(test, frozenset())))
         events = dict.fromkeys(on, Event.SWITCHED.value) | (self._watched(row) if trial.watch else {})
         failure = next((row.catches[pass_of(name)] for name in on if pass_of(name) in row.catches), None)
+        if row.skips_in_fork and not trial.fresh:
+            return None, Outcome(test, Status.SKIPPED, skipped_itself=True)
         if row.hangs_in_fork and not trial.fresh:
             failure, events = "hang", {}
         elif row.needs and row.needs not in earlier:

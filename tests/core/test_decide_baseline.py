@@ -9,15 +9,15 @@ from simulation import suite_of
 from passcov.decide.baseline import baseline_of, forbids_splitting, gain_by_splitting, lost_in_fork, whole_suite
 from passcov.model.baseline import Baseline
 from passcov.model.enums import How
-from passcov.model.noop import FALSE
+from passcov.model.noop import FALSE, Field
 from passcov.model.result import Example
-from passcov.model.trial import Concurrency, Purpose, Returned, Sample, SideEffect, Trial
+from passcov.model.trial import Concurrency, Purpose, Returned, Sample, Scrutiny, SideEffect, Status, Trial
 from passcov.runners import RUNNERS
 from passcov.support.errors import NoAnswerError
 
 SUITE = suite_of("p", [A, B, C])
 ALONE = Trial(Purpose.BASELINE, (A, B, C), watch=True, fresh=True, concurrency=Concurrency.EXCLUSIVE)
-CAREFUL = replace(ALONE, by_structure=True)
+STRUCTURE, CALLS, UNTUNED = (replace(ALONE, scrutiny=scrutiny) for scrutiny in list(Scrutiny)[1:4])
 
 
 def baseline(*red, tests=(A, B, C), events=True, how=How.ASSERTION, **fields):
@@ -25,8 +25,8 @@ def baseline(*red, tests=(A, B, C), events=True, how=How.ASSERTION, **fields):
     return Baseline({test: failed(test, how, **seen) if test in red else passed(test) for test in tests}, **fields)
 
 
-def retry(*tests):
-    return replace(ALONE, tests=tests, watch=False, fresh=False)
+def plain(*tests):
+    return replace(ALONE, tests=tests, watch=False, scrutiny=Scrutiny.PLAIN)
 
 
 @pytest.mark.parametrize(
@@ -48,29 +48,53 @@ def test_a_test_that_fails_only_in_a_split_run_is_neither_red_nor_flaky():
     assert (found.red, found.flaky, trials[1:]) == (set(), set(), [ALONE])
 
 
-def test_a_test_that_fails_again_is_red():
+def test_a_test_that_fails_in_the_same_way_without_passcov_is_red():
     found, trials = conduct(whole_suite(SUITE, False), in_turn(baseline(B), baseline(B, tests=[B])))
-    assert (found.red, trials) == ({B}, [ALONE, retry(B)])
+    assert (found.red, trials) == ({B}, [ALONE, plain(B)])
+
+
+def test_a_test_that_passes_only_alone_stays_red():
+    answers = in_turn(baseline(B), baseline(tests=[B]), baseline(B, tests=[A, B]))
+    found, trials = conduct(whole_suite(SUITE, False), answers)
+    assert (found.red, found.flaky, trials) == ({B}, set(), [ALONE, plain(B), plain(A, B)])
 
 
 def test_a_test_that_is_red_in_one_baseline_of_two_is_flaky():
-    answers = in_turn(baseline(A, B, events=False), baseline(A, tests=[A, B]), baseline(A, C))
+    answers = in_turn(baseline(A, B), baseline(A, tests=[A, B]), baseline(A, C))
     found, trials = conduct(whole_suite(SUITE, False), answers)
-    assert (found.red, found.flaky, trials) == ({A}, {B, C}, [ALONE, retry(A, B), ALONE])
+    assert (found.red, found.flaky, trials) == ({A}, {B, C}, [ALONE, plain(A, B), ALONE])
 
 
-def test_a_test_that_printing_an_ir_breaks_is_watched_by_structure():
-    careful = baseline(by_structure=True)
-    answers = in_turn(baseline(B), baseline(tests=[B]), baseline(B, A), careful, baseline(C))
-    found, trials = conduct(whole_suite(SUITE, False), answers)
-    assert (found, trials[3:]) == (replace(careful, flaky={A, C}), [CAREFUL, CAREFUL])
+def disturbed_below(scrutiny, outcome):
+    """A suite whose first test ends like this unless passcov does that little."""
+
+    def answer(trial):
+        outcomes = {test: outcome if test == A and trial.scrutiny < scrutiny else passed(test) for test in trial.tests}
+        return Baseline(outcomes, scrutiny=trial.scrutiny)
+
+    return answer
 
 
-@pytest.mark.parametrize(("events", "more"), [(True, [CAREFUL]), (False, [])])
-def test_a_test_that_passes_only_alone_stays_red(events, more):
-    red = baseline(B, events=events)
-    found, trials = conduct(whole_suite(SUITE, False), in_turn(red, baseline(tests=[B]), red, red))
-    assert (found.red, found.flaky, trials[3:]) == ({B}, set(), more)
+SKIPS = replace(passed(A, status=Status.SKIPPED), skipped_itself=True)
+
+
+@pytest.mark.parametrize("outcome", [failed(A), SKIPS])
+@pytest.mark.parametrize("steps", [1, 2, 3])
+def test_a_test_that_passcov_disturbs_is_watched_ever_more_lightly(steps, outcome):
+    found, trials = conduct(whole_suite(SUITE, False), disturbed_below(steps, outcome))
+    assert trials == [ALONE, plain(A), ALONE, *[STRUCTURE, CALLS, UNTUNED][:steps]]
+    assert (found.outcomes[A], found.scrutiny, found.unusable) == (passed(A), steps, set())
+
+
+@pytest.mark.parametrize(("outcome", "ending"), [(failed(A, message="x"), "it fails with x"), (SKIPS, "it skips")])
+def test_a_test_that_passes_only_without_passcov_is_not_red(outcome, ending):
+    found, _ = conduct(whole_suite(SUITE, False), disturbed_below(Scrutiny.PLAIN, outcome))
+    assert (found.red, found.disturbed, found.unusable) == (set(), {A: ending}, {A})
+
+
+def test_a_skip_by_a_marker_is_not_doubted():
+    marked = Baseline({A: passed(A, status=Status.SKIPPED), B: passed(B)})
+    assert conduct(whole_suite(SUITE, False), in_turn(marked)) == (marked, [ALONE])
 
 
 def test_a_suite_in_which_nothing_passes_gives_no_answer():
@@ -110,7 +134,7 @@ def test_only_a_test_that_ends_a_watched_fork_is_lost():
 
 
 def test_runs_join_in_the_suites_order_and_the_first_counts():
-    notes = Sample("p", 1, "long", "er"), Returned("p", "p", FALSE, idle=True), Sample("p", 2, "", "")
+    notes = Sample("p", 1, "long", "er"), Returned("p", "p", Field(FALSE), idle=True), Sample("p", 2, "", "")
     first = replace(run_of(passed(A), passed(B, 2.0), fresh=True, notes=notes), lines={("f", 1)}, peak_memory=5)
     second = replace(run_of(passed(C), passed(B, 3.0), notes=(Sample("p", 0, "a", "b"),)), peak_memory=7)
     suite = replace(SUITE, collection=replace(SUITE.collection, lines=frozenset({("f", 2)})))
@@ -122,7 +146,8 @@ def test_runs_join_in_the_suites_order_and_the_first_counts():
         notes[1:2],
         FALSE,
     )
-    assert (joined.by_structure, baseline_of(suite, [run_of(by_structure=True)]).by_structure) == (False, True)
+    assert joined.scrutiny is Scrutiny.TEXT
+    assert baseline_of(suite, [first, run_of(scrutiny=Scrutiny.CALLS)]).scrutiny is Scrutiny.CALLS
     assert (baseline_of(suite, [second]).opening, baseline_of(suite, []).peak_memory) == ((), 0)
     assert baseline_of(suite, [run_of(passed(B), fresh=True)]).opening == ()
 

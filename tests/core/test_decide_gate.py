@@ -15,18 +15,20 @@ from shorthands import (
     passed,
     run_of,
     with_collection,
+    with_noop,
     with_pass,
     with_suite,
 )
 
 from passcov.decide.gate import rule, update
-from passcov.decide.recheck import GateOptions, careful_baseline, gate_of, locked_baseline, recheck
+from passcov.decide.recheck import GateOptions, careful_baseline, gate_of, locked_baselines, recheck
 from passcov.decide.verdict import OUT_OF_TIME
 from passcov.model.enums import How, Kind, Verdict
 from passcov.model.gate import GateStatus, Lock, Proof
+from passcov.model.noop import Basis
 from passcov.model.result import PassResult, Result
 from passcov.model.shard import Shard
-from passcov.model.trial import Concurrency, Event, Purpose, SideEffect, Status, Trial
+from passcov.model.trial import Concurrency, Event, Purpose, Scrutiny, SideEffect, Status, Trial
 from passcov.runners import RUNNERS
 
 KNOWN = known_from(passed(A), passed(B), passed(C))
@@ -134,17 +136,17 @@ def test_what_the_gate_searches_for(options, names):
     assert [mutant.name for mutant in left] == names
 
 
+def test_a_lines_tests_and_its_idle_test_each_get_a_baseline():
+    trials = locked_baselines([Proof((A, B), How.CRASH, idle=C), Proof(("a.py",), How.CRASH), Proof((C,), How.CRASH)])
+    assert [trial.tests for trial in trials.values()] == [(A, B), (C,), ()]
+    assert trials[A, B] == Trial(Purpose.BASELINE, (A, B), shares_cores=True)
+
+
 def test_a_locked_test_that_fails_its_baseline_gets_another_alone():
-    trial = locked_baseline(Proof((A, B), How.CRASH))
-    assert (trial, locked_baseline(Proof(("a.py",), How.CRASH)).tests) == (
-        Trial(Purpose.BASELINE, (A, B), shares_cores=True),
-        (),
-    )
     run = run_of(passed(C), passed(A), failed(B))
-    assert careful_baseline(run) == replace(run.trial, by_structure=True, concurrency=Concurrency.EXCLUSIVE)
-    assert [careful_baseline(other) for other in (run_of(failed(A), passed(B)), run_of(), run_of(rest=(A,)))] == [
-        None
-    ] * 3
+    careful = replace(run.trial, fresh=True, scrutiny=Scrutiny.STRUCTURE, concurrency=Concurrency.EXCLUSIVE)
+    assert careful_baseline(run) == careful
+    assert not any(map(careful_baseline, (run_of(failed(A), passed(B)), run_of(), run_of(rest=(A,)))))
 
 
 def rechecked(*answers, proof=BY_A, control=(passed(A),), known=KNOWN):  # noqa: B008 (frozen)
@@ -168,11 +170,19 @@ def test_beside_other_trials_only_an_assertion_counts():
         {"control": [passed(A, does=SideEffect.RUNS_PROGRAM)]},
         {"known": with_pass(KNOWN, sites=())},
         {"known": with_suite(KNOWN, runner=RUNNERS["lit"])},
-        {"known": replace(KNOWN, baseline=replace(KNOWN.baseline, by_structure=True))},
+        {"known": replace(KNOWN, baseline=replace(KNOWN.baseline, scrutiny=Scrutiny.STRUCTURE))},
     ],
 )
-def test_a_locked_test_runs_alone_unless_it_was_seen_to_keep_to_itself(hazard):
-    assert rechecked(failed(A, p=SWITCHED), **hazard) == ({A: "assertion"}, ["EXCLUSIVE"])
+def test_a_locked_test_runs_alone_and_has_a_control_after_it_unless_it_was_seen_to_keep_to_itself(hazard):
+    assert rechecked(failed(A, p=SWITCHED), passed(A), **hazard) == ({A: "assertion"}, ["EXCLUSIVE"] * 2)
+    assert rechecked(failed(A, p=SWITCHED), failed(A), **hazard)[0] is None
+
+
+def test_a_guessed_no_op_needs_an_assertion_and_a_refuted_one_proves_nothing():
+    guessed, refuted = with_noop(KNOWN, basis=Basis.GUESS), with_noop(KNOWN, basis=Basis.REFUTED, refuted_by=B)
+    assert rechecked(failed(A, p=SWITCHED), known=guessed)[0] == {A: "assertion"}
+    assert rechecked(failed(A, How.CRASH, p=SWITCHED), proof=WEAK, known=guessed)[0] is None
+    assert rechecked(known=refuted) == (None, [])
 
 
 @pytest.mark.parametrize("doubt", [Event.ODD_NOOP, Event.NO_NOOP])

@@ -1,63 +1,96 @@
 """What a pass returns when it is off."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import pytest
 from simulation import suite_of
 
 from passcov.decide.noop import choose_noop, learn_noops
-from passcov.model.noop import FALSE, INPUT, NONE, OTHER, Noop
+from passcov.decide.noop_text import statements
+from passcov.instrument.returns import Given
+from passcov.model.noop import FALSE, GENERATOR_KEYS, INPUT, NONE, OTHER, Basis
 from passcov.model.trial import Returned
 
 CATALOG = suite_of("pq").catalog
-TRUE, ZERO = ("constant", True), ("constant", 0)
+PASS = CATALOG.passes[0]
+SITE = replace(PASS.sites[0], parameters=("ir", "extra"))
+IR, NEW, TABLE = ["a"], ["b"], {"k": 1}
+ZERO = "constant", 0
 
 
-def chosen(source="", idle=(), fired=(), elsewhere=(), noop="auto"):
-    pass_ = CATALOG.passes[0]
-    seen = [
-        Returned("p", "p", shape, is_idle) for is_idle, shapes in ((True, idle), (False, fired)) for shape in shapes
-    ]
-    site = replace(pass_.sites[0], returns=frozenset(source.split()))
-    return choose_noop(replace(pass_, spec=replace(pass_.spec, noop=noop)), site, seen, elsewhere)
+@dataclass
+class Report:
+    program: list
+    rewrites: int
+
+
+def returned(value, idle, extra=None):
+    return Returned("p", "p", Given(IR, INPUT, {"ir": IR, "extra": extra}).sketch(value, idle), idle)
+
+
+def chosen(source="other", idle=(), fired=(), elsewhere=(), extra=None, passes_on=(), **spec):
+    """The no-op of `p(ir, extra)` after it returned these values."""
+    seen = [returned(value, is_idle, extra) for is_idle, values in ((True, idle), (False, fired)) for value in values]
+    site = replace(SITE, returns=frozenset(source.split()), passes_on=frozenset(passes_on))
+    return choose_noop(replace(PASS, spec=replace(PASS.spec, **spec)), site, seen, elsewhere)
 
 
 @pytest.mark.parametrize(
-    ("facts", "shape"),
+    ("facts", "text", "basis"),
     [
-        ({"noop": "false", "idle": [INPUT]}, FALSE),
-        ({"idle": [INPUT], "fired": [NONE], "source": "none"}, INPUT),
-        ({"idle": [INPUT, FALSE, NONE]}, NONE),
-        ({"idle": [ZERO, INPUT, FALSE]}, FALSE),
-        ({"idle": [TRUE, ("empty", "list"), ("tuple", ())]}, ("empty", "list")),
-        ({"idle": [OTHER], "source": "false other"}, FALSE),
-        ({"source": "true"}, TRUE),
-        ({"source": "none false", "elsewhere": [FALSE]}, FALSE),
-        ({"source": "none false"}, NONE),
-        ({"source": "none name:g other", "fired": [INPUT]}, INPUT),
-        ({"source": "none name:g other", "fired": [ZERO]}, NONE),
-        ({"source": "false name:g other", "fired": [INPUT], "elsewhere": [NONE]}, FALSE),
-        ({"source": "none name:g", "fired": [INPUT]}, NONE),
-        ({"source": "false other", "fired": [INPUT]}, FALSE),
-        ({"source": "none other", "fired": [INPUT], "elsewhere": [INPUT]}, INPUT),
-        ({"source": "none other", "fired": [ZERO], "elsewhere": [INPUT]}, NONE),
-        ({"source": "other", "fired": [OTHER, ("parameter", "x")]}, ("parameter", "x")),
-        ({"source": "other", "elsewhere": [ZERO]}, ZERO),
-        ({"source": "name:g"}, INPUT),
-        ({"source": "other"}, NONE),
+        ({"noop": "false", "idle": [IR]}, "False", "CERTAIN"),
+        ({"idle": [IR], "fired": [None], "source": "none"}, "ir", "IDLE_CALLS"),
+        ({"idle": [(IR, TABLE)], "extra": TABLE}, "(ir, extra)", "IDLE_CALLS"),
+        ({"idle": [(IR, 7)], "fired": [(NEW, 9)], "extra": 7, "passes_on": ["extra"]}, "(ir, extra)", "IDLE_CALLS"),
+        ({"idle": [{"program": IR, "done": True}]}, "{'program': ir, 'done': True}", "IDLE_CALLS"),
+        ({"idle": [Report(IR, 0)]}, f"<{__name__}:Report>(program=ir, rewrites=0)", "IDLE_CALLS"),
+        ({"idle": [(IR, 0.25), (IR, 0.5)]}, "(ir, 0.0)", "UNCHECKED"),
+        ({"idle": [IR, False, None]}, "None", "UNCHECKED"),
+        ({"source": "true"}, "True", "CERTAIN"),
+        ({"source": "none"}, "None", "CERTAIN"),
+        ({"source": "none false", "elsewhere": [FALSE]}, "False", "CERTAIN"),
+        ({"source": "none other", "fired": [NEW], "fires": "matched"}, "None", "CERTAIN"),
+        ({"source": "false other", "fired": [3]}, "False", "CERTAIN"),
+        ({"fired": [NEW]}, "ir", "CERTAIN"),
+        ({"fired": [(NEW, TABLE)], "extra": TABLE}, "(ir, extra)", "CERTAIN"),
+        ({"fired": [(NEW, 3)]}, "(ir, 0)", "GUESS"),
+        ({"fired": [(NEW, ["note"])]}, "(ir, list())", "GUESS"),
+        ({"fired": [{"dropped": 2}]}, "{'dropped': 0}", "GUESS"),
+        ({"source": "none name:ir other", "fired": [NEW], "passes_on": ["ir"]}, "ir", "GUESS"),
+        ({"source": "none other", "fired": [NEW]}, "None", "GUESS"),
+        ({"elsewhere": [ZERO]}, "0", "GUESS"),
+        ({"source": "name:g"}, "ir", "GUESS"),
     ],
 )
-def test_an_idle_call_decides_then_the_source_then_its_usual_result(facts, shape):
-    assert chosen(**facts).shape == shape
+def test_an_idle_call_decides_then_the_source_then_its_usual_result(facts, text, basis):
+    noop = chosen(**facts)
+    assert (statements(noop.shape, SITE, PASS), noop.basis) == (f"return {text}", Basis[basis])
+
+
+def test_what_is_just_as_likely_is_kept_as_a_rival():
+    assert chosen("none other", fired=[NEW]).rivals == (INPUT,)
+    assert chosen(idle=[IR]).rivals == ()
 
 
 def test_the_usual_results_are_known_only_once_a_call_was_seen():
-    assert (chosen("none", fired=[INPUT]).usual, chosen("none").usual) == ({"input", "NoneType"}, set())
+    assert (chosen("none", fired=[NEW]).usual, chosen("none").usual) == ({"input", "NoneType"}, set())
 
 
 def test_passes_of_one_entry_lend_each_other_their_idle_results():
-    assert learn_noops(CATALOG, [Returned("p", "p", ZERO, True)]) == {
-        ("p", "p"): Noop(ZERO, frozenset(["int"])),
-        ("q", "q"): Noop(ZERO),
-    }
-    assert learn_noops(CATALOG, [Returned("p", "p", ZERO, False)])["q", "q"] == Noop(NONE)
+    assert [noop.shape for noop in learn_noops(CATALOG, [returned(0, True)]).values()] == [ZERO, ZERO]
+    assert learn_noops(CATALOG, [returned(0, False)])["q", "q"].shape == NONE
+
+
+@pytest.mark.parametrize(
+    ("shape", "ir", "text"),
+    [
+        (("parts", "generator", GENERATOR_KEYS, (INPUT, NONE)), (), "yield from ir; return"),
+        (("parts", "generator", GENERATOR_KEYS, (NONE, INPUT)), ("$2",), "return extra"),
+        (("parts", "tuple", (0,), (("length",),)), ("self.graph",), "return (len(self.graph),)"),
+        (("parts", "list", (0,), (("attribute", "extra", "size"),)), (), "return [extra.size]"),
+        (("member", "m", "Change", "NONE"), (), "return <m:Change>.NONE"),
+        (OTHER, (), "return NotImplemented"),
+    ],
+)
+def test_a_no_op_reads_as_the_statements_that_a_person_would_write(shape, ir, text):
+    assert statements(shape, SITE, replace(PASS, spec=replace(PASS.spec, ir=ir))) == text

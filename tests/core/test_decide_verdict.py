@@ -14,6 +14,7 @@ from shorthands import (
     known_from,
     passed,
     with_collection,
+    with_noop,
     with_pass,
     with_suite,
 )
@@ -23,12 +24,15 @@ from passcov.decide.since import Changes, untouched_passes
 from passcov.decide.verdict import judge
 from passcov.model.enums import How, Kind, Verdict
 from passcov.model.gate import Proof
+from passcov.model.noop import Basis
 from passcov.model.result import BrokenMarker, Example, MutantResult
-from passcov.model.trial import Event, Remark, Sample, SideEffect, Status
+from passcov.model.trial import Event, Remark, Sample, Scrutiny, SideEffect, Status
 
 KNOWN = known_from(passed(B, p=FIRES), passed(A, p=IDLE), passed(C))
 CAUGHT = {"catches": {B: How.ASSERTION}, "proof": Proof((B,), How.ASSERTION)}
 NAMED = with_pass(KNOWN, sites=(), spec={"names": ("p",), "switch": "a:b"})
+HEARD = replace(NAMED, heard=frozenset([NAMED.suite.catalog.passes[0].spec]))
+DISTURBED = replace(KNOWN, baseline=replace(KNOWN.baseline, disturbed={C: "it skips"}))
 BLIND = known_from(passed(A, p=IDLE | Event.BLIND), notes=(Remark("p", Event.BLIND, "no IR"),))
 CACHE = 'point that folder at "{tmp}" with `env`'
 
@@ -67,7 +71,7 @@ def test_a_caught_mutant_lists_its_tests_sorted():
         (known_from(passed(A), files=(passed("other.py", p=FIRES),)), "missed", (), ()),
         (BLIND, "missed", (A,), None),
         (known_from(passed(A, p=FIRES), passed(B, p=IDLE | Event.BLIND)), "missed", (A, B), (A,)),
-        (NAMED, "missed", None, None),
+        (HEARD, "missed", None, None),
     ],
 )
 def test_an_uncaught_mutants_verdict_says_how_far_the_tests_got(known, verdict, called, fired):
@@ -100,6 +104,34 @@ def test_an_uncaught_mutants_verdict_says_how_far_the_tests_got(known, verdict, 
         (KNOWN, {"switched_in": set()}, "passcov never saw its switch take effect"),
         (NAMED, {"switched_in": set()}, "passcov never saw its switch take effect"),
         (with_pass(KNOWN, spec={"switch": "a:b"}), {"fired_anyway": {B}}, "it still fires under its `switch`"),
+        (
+            NAMED,
+            {},
+            "no name that its switch was given changed any test, so check that the switch reaches the compiler",
+        ),
+        (
+            with_pass(known_from(passed(A, does=SideEffect.RUNS_PYTHON)), sites=(), spec={"switch": "a:b"}),
+            {},
+            f"{A} starts another Python, which a `switch` function does not reach; use `switch_env`",
+        ),
+        (KNOWN, {**CAUGHT, "spurious": {B: "fails by the value"}}, f"{B} fails by the value"),
+        (
+            DISTURBED,
+            {},
+            f"{C} passes without passcov, and may catch it, but under passcov it skips; "
+            "leave it out of `tests` to get a verdict on the rest",
+        ),
+        (
+            with_noop(KNOWN, basis=Basis.REFUTED, refuted_by=A),
+            CAUGHT,
+            f"{A} leaves the pass idle, and fails with any no-op that was learnt; set `noop`",
+        ),
+        (
+            with_noop(KNOWN, basis=Basis.GUESS),
+            {"catches": {B: How.EXCEPTION}, "proof": Proof((B,), How.EXCEPTION)},
+            f"{B} fails by exception, which may be the fault of a no-op that had to be guessed; "
+            "set `noop`, or test an input that the pass leaves alone",
+        ),
         (
             with_pass(NAMED, is_unchecked=True),
             {},
@@ -145,6 +177,8 @@ def test_any_doubt_gives_unknown_with_its_reason(known, fields, reason):
             "caught",
         ),
         (KNOWN, {**CAUGHT, "is_settled": False}, "caught"),
+        (DISTURBED, CAUGHT, "caught"),
+        (with_noop(KNOWN, basis=Basis.GUESS), CAUGHT, "caught"),
         (replace(KNOWN, flaky=frozenset([B])), CAUGHT, "missed"),
         (KNOWN, {"fired_anyway": {B}}, "missed"),
         (with_pass(KNOWN, spec={"switch": "a:b"}), {}, "missed"),
@@ -193,8 +227,19 @@ TWO_NAMED = with_pass(with_pass(NAMED, is_unchecked=True), "q", spec={"names": (
         (TWO_NAMED, {A: How.CRASH}, "Without p tests only break, as if the compiler refused that name. Set `known`."),
         (TWO_NAMED, {A: How.CRASH, B: How.ASSERTION}, None),
         (NAMED, {A: How.CRASH}, None),
+        (DISTURBED, {}, f"These pass only without passcov, so they prove nothing: {C}."),
         (
-            replace(KNOWN, baseline=replace(KNOWN.baseline, by_structure=True)),
+            with_noop(KNOWN, basis=Basis.GUESS),
+            {},
+            "No test shows what these return when idle, so their no-op is a guess: p.",
+        ),
+        (
+            known_from(passed(A, p=IDLE | Event.RAISED), notes=(Remark("p", Event.RAISED, "KeyError: 1"),)),
+            {},
+            f"p never fires, but raises in {A}, which still passes: KeyError: 1",
+        ),
+        (
+            replace(KNOWN, baseline=replace(KNOWN.baseline, scrutiny=Scrutiny.STRUCTURE)),
             {},
             "Printing an IR changed what a test did, so IRs were compared by their attributes.",
         ),

@@ -106,7 +106,10 @@ def test_a_run_that_is_cut_short_says_unknown_or_what_is_true(first):
 
 def test_a_written_lock_holds_without_a_search_until_a_pass_loses_its_catchers():
     for table in tables(5000, 200):
-        table = replace(table, rows={test: replace(row, hangs_in_fork=False) for test, row in table.rows.items()})
+        table = replace(
+            table,
+            rows={test: replace(row, hangs_in_fork=False, skips_in_fork=False) for test, row in table.rows.items()},
+        )
         lock = gate(TableExecutor(table), Lock(), updates=True, accept="known").lock
         assert set(lock.caught) == {name for name, verdict in expected_verdicts(table).items() if verdict == "caught"}
         executor = TableExecutor(table)

@@ -10,11 +10,17 @@ if TYPE_CHECKING:
     from types import ModuleType
 
 _ESCAPES = 17  # the byte of `SideEffect.ESCAPES` among the shared flags
+_SCRUTINY, _UNTUNED = 9, 3  # where the trial's `Scrutiny` stands there, and from which nothing is tuned
+_USUAL_THRESHOLDS = gc.get_threshold()
 
 
 def collect_garbage_rarely() -> None:
     """IRs are full of cycles, and at Python's own rate the collector takes up to a third of a compiler's time."""
     gc.set_threshold(50_000)
+
+
+def collect_garbage_as_usual() -> None:
+    gc.set_threshold(*_USUAL_THRESHOLDS)
 
 
 def _join_trial(folder: str, here: str) -> None:
@@ -63,7 +69,9 @@ def _start() -> None:
     sys.path[:] = [entry for entry in sys.path if entry != here]
     folder = os.environ.get("PASSCOV_TRIAL", "")
     if folder and os.path.exists(os.path.join(folder, "probed")):
-        collect_garbage_rarely()
+        with open(os.path.join(folder, "flags"), "rb") as file:
+            if file.read(_SCRUTINY + 1)[_SCRUTINY] < _UNTUNED:
+                collect_garbage_rarely()
         with open(os.path.join(folder, "probed"), "rb") as file:
             probed = file.read().split(b"\0")
         if probed == [b"watched"] or "subprocess" in sys.modules:

@@ -1,9 +1,9 @@
 """Drives any test command that writes JUnit XML. One run answers for many tests, which are then reported in turn."""
 
 import math
-import os
 import pickle
 import shlex
+import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -55,7 +55,7 @@ def _plain_run(worker: Worker) -> CommandRun:
 
 def _run_unmutated(config: Config, selected: Sequence[JUnitCase]) -> CommandRun:
     try:
-        run = run_command(config, selected, os.environ["TMPDIR"], command_seconds(config))
+        run = run_command(config, selected, tempfile.gettempdir(), command_seconds(config))
     except OSError as error:
         raise NoAnswerError(f"the command {config.command[0]!r} does not start: {error.strerror}") from None
     if not selected and (run.fault or run.has_timed_out):
@@ -66,12 +66,15 @@ def _run_unmutated(config: Config, selected: Sequence[JUnitCase]) -> CommandRun:
 def _check_selection(config: Config, plain: CommandRun) -> None:
     """With the plainest name, since a pattern may fail to match a few names and still serve for the rest."""
     passing = (case for case in plain.cases.values() if case.status is Status.PASSED)
-    case = min(passing, key=lambda c: (not c.name.isidentifier(), len(c.test), c.test), default=None)
-    if case is not None:
+    plainest = sorted(passing, key=lambda c: (not c.name.isidentifier(), len(c.test), c.test), reverse=True)
+    # A subtest may not run without the test around it, so each depth gets a try.
+    for _, case in sorted({case.depth: case for case in plainest}.items()):
         run = _run_unmutated(config, [case])
-        if run.has_timed_out or run.signal_name or not settled_by_selection(run, [case], plain):
-            ending = f": it {run.ending}" if has_broken_down(run, plain) and run.code else ""
-            _refuse(config, f"did not run {case.test} when `select` asked for it{ending}", run)
+        if not (run.has_timed_out or run.signal_name) and settled_by_selection(run, [case], plain):
+            return
+    if plainest:
+        ending = f": it {run.ending}" if has_broken_down(run, plain) and run.code else ""
+        _refuse(config, f"did not run {case.test} when `select` asked for it{ending}", run)
 
 
 def _refuse(config: Config, what: str, run: CommandRun) -> NoReturn:
@@ -111,6 +114,9 @@ class CommandDriver:
 
     def end(self) -> None:
         """Every run has ended by now."""
+
+    def end_session(self) -> None:
+        """Each run is a session of its own."""
 
     def _run_next(self, test: str) -> None:
         """Runs the test with others that want the same mutants, or finds that fewer must run at once."""

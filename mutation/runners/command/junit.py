@@ -20,6 +20,13 @@ _CAUSE = re.compile(r"^\s*cause: (\w+)", re.MULTILINE)  # Node wraps whatever a 
 _ASSERTS = re.compile(r"assert|comparison|expectation|failure", re.IGNORECASE)
 _TIMED_OUT = re.compile(r"(Failed: )?Timeout\b|testTimeoutFailure|test timeout")
 _CRASHED = re.compile(r"SEGFAULT|ILLEGAL|NUMERICAL|(Subprocess|Child) (aborted|killed)|test abort|worker '\w+' crashed")
+# GoogleTest, Catch2 and doctest, Go, and Rust, whose `assert!` panics too.
+_THROWN = re.compile(
+    r"^(Unknown )?(C\+\+|SEH) exception|due to unexpected exception|THREW exception|^\s*panic: "
+    r"|^thread .* panicked at (?!(.*\n)?.*\bassertion\b)",
+    re.MULTILINE,
+)
+_ONLY_A_PLACE = re.compile(r"\A(unknown file|\S+:\d+)\n")
 _NOT_RUN = {"notrun", "disabled", "skipped", "suppressed"}
 _EXPECTED_FAILURES = ("pytest.xfail", "todo")
 _WORST_FIRST = (Status.FAILED, Status.PASSED, Status.XFAILED, Status.SKIPPED)
@@ -38,6 +45,8 @@ class JUnitCase:
     seconds: float = 0.0
     how: How | None = None
     message: str = ""
+    depth: int = 0  # of suites around it
+    failures: int = 0  # among its namesakes
 
     @property
     def test(self) -> str:
@@ -51,11 +60,17 @@ class JUnitCase:
 def read_reports(files: Iterable[Path]) -> dict[str, JUnitCase]:
     """By test id. Namesakes cannot be selected apart, so they are one test, which fails if one of them does."""
     cases: dict[str, JUnitCase] = {}
-    for file in files:
-        for case in _cases_in(_parse(file), suite=""):
+    roots = {file: _parse(file) for file in files}
+    # A tool may leave other XML beside its reports, such as a summary.
+    reports = [root for root in roots.values() if _tag(root) in ("testsuites", "testsuite", "testrun")]
+    for file, root in roots.items() if not reports else ():
+        raise JUnitError(f"{file.name} is not JUnit XML: it starts with <{_tag(root)}>, not <testsuites>")
+    for root in reports:
+        for case in _cases_in(root, suite="", depth=0):
             twin = cases.setdefault(case.test, case)
             if twin is not case:
-                cases[case.test] = replace(min(twin, case, key=_rank), seconds=twin.seconds + case.seconds)
+                seconds, failures = twin.seconds + case.seconds, twin.failures + case.failures
+                cases[case.test] = replace(min(twin, case, key=_rank), seconds=seconds, failures=failures)
     return cases
 
 
@@ -72,8 +87,6 @@ def _parse(file: Path) -> Element:
             root = ElementTree.fromstring(_CONTROL.sub("", data.decode("utf-8-sig", errors="replace")).lstrip())
     except (ElementTree.ParseError, ValueError, LookupError) as error:  # the last two for its declared encoding
         raise JUnitError(f"{file.name} is not well-formed XML: {error if data.strip() else 'it is empty'}") from None
-    if _tag(root) not in ("testsuites", "testsuite", "testrun"):
-        raise JUnitError(f"{file.name} is not JUnit XML: it starts with <{_tag(root)}>, not <testsuites>")
     return root
 
 
@@ -81,14 +94,15 @@ def _tag(element: Element) -> str:
     return element.tag.rpartition("}")[2]
 
 
-def _cases_in(parent: Element, suite: str) -> Iterator[JUnitCase]:
+def _cases_in(parent: Element, suite: str, depth: int) -> Iterator[JUnitCase]:
     if _tag(parent) == "testsuite":
         suite = parent.get("name") or suite
     for element in parent:
         if _tag(element) == "testcase":
-            yield _case(element, suite)
+            case = _case(element, suite)
+            yield replace(case, depth=depth, failures=int(case.failed))
         elif _tag(element) in ("testsuite", "testsuites"):
-            yield from _cases_in(element, suite)
+            yield from _cases_in(element, suite, depth + 1)
 
 
 def _case(element: Element, suite: str) -> JUnitCase:
@@ -118,11 +132,13 @@ def _how(problem: Element) -> How:
     cause = _CAUSE.search(problem.text or "")
     raised = _RAISED.match(cause[1] if cause else kind) or _RAISED.match(message)
     is_exception = _tag(problem) == "error" or (raised is not None and not _ASSERTS.search(raised[0]))
-    return How.EXCEPTION if is_exception else How.ASSERTION
+    is_thrown = _THROWN.search(problem.get("message", "")) or _THROWN.search(problem.text or "")
+    return How.EXCEPTION if is_exception or is_thrown else How.ASSERTION
 
 
 def _message(problem: Element) -> str:
-    return (problem.get("message") or problem.text or "").strip().partition("\n")[0][:_MAX_MESSAGE]
+    text = (problem.get("message") or problem.text or "").strip()
+    return _ONLY_A_PLACE.sub(r"\1: ", text).partition("\n")[0][:_MAX_MESSAGE]
 
 
 def _seconds(element: Element) -> float:

@@ -34,6 +34,8 @@ class CommandRun:
 
     @property
     def signal_name(self) -> str | None:
+        if self.code == sum(case.failures for case in self.cases.values()) % 256:  # as Mocha counts them
+            return None
         with suppress(ValueError):
             return signal.Signals(-self.code if self.code < 0 else self.code - _SHELL_SIGNALS).name
         return None
@@ -130,11 +132,18 @@ def settled_by_whole(run: CommandRun, plain: CommandRun) -> dict[str, JUnitCase]
     absent = [case for test, case in plain.cases.items() if test not in run.cases]
     if not has_broken_down(run, plain):  # it stopped at a failure, or names these tests differently now
         return {**run.cases, **{case.test: replace(case, status=Status.SKIPPED, how=None) for case in absent}}
-    # With nobody absent and nothing failed, there is no telling which test did it.
-    blamed = absent or [case for case in run.cases.values() if case.status is Status.PASSED]
-    casualties = {case.test: _casualty(case, run) for case in blamed}
+    casualties = {case.test: _casualty(case, run) for case in absent or _suspects(run, plain)}
     skips = {case.test: case for case in absent if case.status is Status.SKIPPED}
     return {**run.cases, **casualties, **skips}
+
+
+def _suspects(run: CommandRun, plain: CommandRun) -> list[JUnitCase]:
+    """For a failure that is no test's, such as a set-up's: the tests that it kept from running, or its suite's."""
+    were_passing = [run.cases[test] for test, case in plain.cases.items() if case.status is Status.PASSED]
+    kept_out = [case for case in were_passing if case.status is Status.SKIPPED]
+    passing = [case for case in were_passing if case.status is Status.PASSED]
+    suites = {case.classname for test, case in run.cases.items() if case.failed and test not in plain.cases}
+    return kept_out or [case for case in passing if case.classname in suites] or passing
 
 
 def _casualty(case: JUnitCase, run: CommandRun) -> JUnitCase:

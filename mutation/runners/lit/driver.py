@@ -56,7 +56,7 @@ class LitDriver:
         self._suite_numbers: dict[object, int] = {}
         self._commands: list[Any] = []
         names = ("PYTHONHASHSEED", *(name for name, _ in worker.launch.config.env))
-        self._configured = {name: os.environ[name] for name in names}
+        self._configured = {name: os.environ[name] for name in names if name in os.environ}
 
     # Collecting
 
@@ -116,6 +116,9 @@ class LitDriver:
 
     def end(self) -> None:
         """lit has nothing to tear down."""
+
+    def end_session(self) -> None:
+        """Nor does it set anything up."""
 
     def _output_paths(self, test: Any) -> tuple[str, str]:
         """`%t` moves to the trial's folder. The working folder stays, since tests read relative paths."""

@@ -12,7 +12,10 @@ _CHECKER = re.compile(r"(filecheck|outputcheck|diff|cmp|[ef]?grep|count|test|\[)
 _TRACEBACK = "Traceback (most recent call last):"
 _FRAME = re.compile(r'^ *File "(.*)", line \d+', re.MULTILINE)
 # What `-verify` and `-verify-diagnostics` print, where the tool is its own checker.
-_UNMET_EXPECTATION = re.compile(r"diagnostics (expected but not seen|seen but not expected)|was not produced")
+_UNMET_EXPECTATION = re.compile(
+    r"diagnostics (expected but not seen|seen but not expected)|was not produced|expected \w+ not produced"
+    r"|error: (unexpected (error|warning|remark|note)\b|'\w+' diagnostic emitted when expecting)"
+)
 _FATAL_SIGNAL = re.compile(r"\b(Segmentation fault|Aborted|Bus error|Illegal instruction|Killed)\b|Stack dump:")
 _EXIT_CODE = re.compile(r"^(?:Exit Code|exit): (-?\d+)$", re.MULTILINE)
 _SHELL_SIGNALS = 128  # a shell adds this to the number of the signal that ended its command

@@ -1,0 +1,119 @@
+"""Tells whether one call of a pass fired."""
+
+from collections.abc import AsyncIterator, Iterable, Iterator
+from functools import reduce
+from typing import Any
+
+from . import fingerprint
+from .call import Call
+from .fingerprint import Fingerprint, UnseeableError, glance
+from .returns import MISSING, better_ir, ir_in, is_like
+
+
+class Look:
+    """Made before the call runs. Raises UnseeableError where the IR cannot be compared."""
+
+    def __init__(self, call: Call, by_structure: bool, is_wide: bool) -> None:
+        """A look that `is_wide` also checks that the IR is where passcov takes it to be."""
+        self._call = call
+        self._by_structure = by_structure
+        self.before: object = MISSING
+        self.after: object = MISSING
+        self._fingerprint: Fingerprint = repr
+        self._declined: bool | None = None  # set where it hands over to the inherited method
+        self._others: dict[str, Any] = {}
+        self._glances: dict[str, int | None] = {}
+        self._own_glance: int | None = None
+        if call.rule == "matched":
+            return
+        if call.ir is MISSING:
+            raise UnseeableError("no IR is where `ir` says" if call.pass_.spec.ir else "it takes no IR; set `ir`")
+        if is_wide and not (call.pass_.spec.ir or call.ir_name):
+            self._others = call.other_arguments()
+            self._glances = {name: glance(held) for name, held in self._others.items()}
+        self._look_at(call.ir)
+        if is_wide and type(self.before) is int:  # a digest of its structure
+            self._own_glance = glance(call.ir)
+
+    def _look_at(self, ir: Any) -> None:
+        name = self._call.pass_.spec.fingerprint
+        if name == "auto" and not self._by_structure:
+            self._fingerprint, self.before = fingerprint.automatic(ir)
+        else:
+            self._fingerprint = fingerprint.structure if self._by_structure else fingerprint.configured(name)
+            self.before = self._fingerprint(ir)
+
+    def note_forwarding(self) -> None:
+        call = self._call
+        now = call.frame.f_locals
+        is_untouched = all(now.get(name) is value for name, value in call.arguments.items())
+        self._declined = is_untouched and (self.before is MISSING or self._fingerprint(call.ir) == self.before)
+
+    def changed_arguments(self) -> list[str]:
+        return [name for name, held in self._others.items() if self._glances[name] not in (None, glance(held))]
+
+    def changed_a_cache(self) -> bool:
+        """Or something that is only named like one."""
+        return self._own_glance not in (None, self._own_glance and glance(self._call.ir))
+
+    def fired(self) -> bool:
+        call = self._call
+        if call.inherits_noop:
+            return not self._declined
+        if name := better_ir(call.result, call.ir, self._others) or self._stream_among_others():
+            has_changed = name in self.changed_arguments()
+            call.move_ir(name)
+            self._others, self._own_glance = {}, None
+            self._look_at(call.ir)
+            if has_changed:
+                return True
+        if call.yielded is not None and call.result is None and not call.is_stream:
+            return bool(call.yielded) or self._changed(call.find_ir())
+        is_something = call.result is not None and call.result is not False and call.result is not call.ir
+        if call.rule == "matched":
+            return is_something
+        after = self._ir_after()
+        if after is not MISSING:
+            return self._changed(after)
+        return self._changed(call.find_ir()) or (call.rule == "auto" and is_something and self._is_replacement())
+
+    def _stream_among_others(self) -> str | None:
+        call = self._call
+        if call.yielded is None or call.result is not None or isinstance(call.ir, Iterable):
+            return None
+        streams = (name for name, held in self._others.items() if isinstance(held, list | Iterator | AsyncIterator))
+        return next(streams, None)
+
+    def _is_replacement(self) -> bool:
+        """Whether a result that is no IR stands for a rewrite, as where a rule that can decline gives new nodes."""
+        call = self._call
+        own_names = {f"name:{name}" for name, value in call.arguments.items() if value is call.ir}
+        can_decline = bool(call.site.returns & {"none", "false", *own_names})
+        is_empty = isinstance(call.result, list | tuple | dict) and not call.result
+        return can_decline and not isinstance(call.result, bool) and not is_empty
+
+    def _ir_after(self) -> Any:
+        call = self._call
+        if call.is_stream and call.yielded is not None:
+            if any(item is MISSING for item in call.yielded):
+                raise UnseeableError("it delegates to another generator, or is not read to its end")
+            if self._changed(call.ir):  # it works in place, and yields something else
+                call.is_in_place = True
+                return call.ir
+            return type(call.ir)(call.yielded)
+        first, *rest = call.pass_.spec.after.split(".")
+        if first == "auto":
+            return ir_in(call.result, call.ir)
+        if first == "return" and call.result is None:
+            return MISSING
+        start = call.result if first == "return" else call.find_ir() if first == "ir" else call.arguments[first]
+        return reduce(getattr, rest, start)
+
+    def _changed(self, after: Any) -> bool:
+        try:
+            self.after = self._fingerprint(after)
+        except Exception:
+            if after is not self._call.ir and not is_like(after, self._call.ir):
+                raise
+            return True  # it could be printed before
+        return bool(self.after != self.before)
