@@ -22,6 +22,8 @@ COMMANDS = {
     "explain": "say why a pass is caught, or is not",
     "suggest": "write a test that catches a pass",
     "replay": "run some tests with one mutant, and show how they end",
+    "diff": "show the edit that a mutant stands for",
+    "audit": "make those edits, run the plain tests, and compare",
     "gate": "the CI check: fail if a pass is no longer caught",
     "report": "turn a result into HTML, JUnit XML or Markdown",
     "merge": "join the results of shards or of several suites",
@@ -29,7 +31,7 @@ COMMANDS = {
     "demo": "see a test that proves nothing, on the bundled compiler",
 }
 # The others print for a program or a file to read, or annotate and so guard their own logs.
-_PRINT_A_LOG = ("init", "list", "run", "explain", "replay", "merge", "sweep")
+_PRINT_A_LOG = ("init", "list", "run", "explain", "replay", "audit", "merge", "sweep")
 _INTERRUPTED = 130
 _OUT_OF_RESOURCES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EMFILE, errno.ENOMEM, errno.EAGAIN)
 

@@ -30,13 +30,17 @@ def checked(read: Callable[[Any], Value]) -> Callable[[str], Value]:
     return convert
 
 
+positive_count = checked(lambda text: read_count(int(text) if text.isdecimal() else text))
+
+
 def add_test_options(parser: ArgumentParser) -> None:
     """For every command that runs tests. `cli` puts what follows `--` into `extra`."""
     group = parser.add_argument_group("running the tests (what follows -- is appended to their arguments)")
     group.add_argument("--config", type=Path, metavar="FILE", help="instead of passcov.toml or pyproject.toml")
     group.add_argument("--tests", action="append", metavar="ARG", help="replaces the configured `tests`; repeatable")
-    jobs = checked(lambda text: read_count(int(text) if text.isdecimal() else text))
-    group.add_argument("--jobs", "-j", type=jobs, metavar="N", help="trials at a time; default: one for each core")
+    group.add_argument(
+        "--jobs", "-j", type=positive_count, metavar="N", help="trials at a time; default: one for each core"
+    )
     budget = "stop after this long, such as 90s or 5m; what is unfinished is `unknown`"
     group.add_argument("--budget", type=checked(read_duration), metavar="DURATION", help=budget)
     parser.set_defaults(extra=[], mutants=None)

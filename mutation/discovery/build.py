@@ -1,6 +1,7 @@
 """Names the passes that a configuration finds, and lists their mutants."""
 
 import ast
+import sys
 from collections import Counter
 from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
@@ -15,7 +16,7 @@ from .named import named_passes
 from .objects import load, module_variables
 from .pass_code import PassCode, code_of
 from .pipelines import Pipelines, Place
-from .source import Definition, Function, Source, name_of
+from .source import Definition, Function, Source, name_of, source_of
 
 
 def find_catalog(config: Config, test_files: Collection[str] = ()) -> Catalog:
@@ -114,6 +115,7 @@ def _describe(code: PassCode, own_code: list[tuple[Source, Definition]], codes: 
             obstacle = f"it shares the static method {site.name} with another pass, so it cannot be switched alone"
     # The pass's own `def`, where it has one; else its class.
     working = next((f for f in code.functions if code.home and _holds(code.home, f)), code.home)
+    table = source_of(getattr(sys.modules.get(code.match.module), "__file__", None) or "")
     return Pass(
         name=full_name if clashes else code.name,
         aliases=(full_name, code.name, code.match.label, f"{code.match.module}.{code.name}"),
@@ -123,6 +125,7 @@ def _describe(code: PassCode, own_code: list[tuple[Source, Definition]], codes: 
         sites=sites,
         identity=code.identity,
         locator=code.match.locator,
+        found_in=table.file if table else None,
         own_code=tuple(source.span(node) for source, node in own_code),
         obstacle=None if code.match.spec.switch else obstacle,
     )
@@ -155,5 +158,5 @@ def _wiring(name: str, places: list[Place], pipelines: Pipelines, kinds: Collect
         yield Mutant(f"{name}@unwired", Kind.UNWIRED, file, line)
     if Kind.SLOT in kinds:
         for number, place in enumerate(places, 1):
-            statement = place.statement
-            yield Mutant(f"{name}@slot:{number}", Kind.SLOT, statement.file, place.line, statement, place.listed)
+            where = place.statement.file, place.line, place.statement, place.listed, place.reference, place.item
+            yield Mutant(f"{name}@slot:{number}", Kind.SLOT, *where)

@@ -3,17 +3,17 @@
 import ast
 import importlib
 import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
-from ..model.catalog import Site, Span
+from ..model.catalog import Position, Site, Span
 from ..support.errors import UsageError
 from .objects import import_module, is_container, leaves, load, unwrap
 from .pass_code import PassCode, locate
-from .source import Function, Source, source_of
+from .source import Function, Source, position_of, source_of
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class Place:
     line: int  # where the pass is named
     statement: Span  # what is running when it is called from there
     listed: bool  # it stands in a list, which some other statement may run
+    reference: Position | None = None
+    item: int | None = None
 
 
 class Pipelines:
@@ -55,13 +57,13 @@ class Pipelines:
 
     def _meet(self, value: Any, node: ast.expr, source: Source, statement: Span, owner: Any) -> None:
         if pass_ := self._pass(value):
-            self.places.append((pass_, Place(node.lineno, statement, node in self._listed)))
+            self.places.append((pass_, Place(node.lineno, statement, node in self._listed, position_of(node))))
         elif is_container(value) and type(value).__module__ in ("builtins", "collections"):
             items = [item for item, _, _ in leaves(value, None, "")]
-            lines = _element_lines(source, node, len(items))
-            for item, line in zip(items, lines, strict=True):
+            places = _places_of_items(source, node, statement, value)
+            for item, place in zip(items, places, strict=False):  # a list may hold itself
                 if pass_ := self._pass(item):
-                    self.places.append((pass_, Place(line, statement, listed=True)))
+                    self.places.append((pass_, place))
                 elif isinstance(item, FunctionType):
                     self._meet(item, node, source, statement, owner)
         elif callable(value) and not isinstance(value, type):
@@ -143,11 +145,22 @@ def _local_imports(function: Function, variables: dict[str, Any]) -> dict[str, A
     return imported
 
 
-def _element_lines(source: Source, use: ast.expr, count: int) -> list[int]:
-    """The lines of a list's items where it is written out in the same file, else the line of its use."""
+def _places_of_items(source: Source, use: ast.expr, statement: Span, items: Any) -> Iterator[Place]:
+    """One for each leaf: at its item where the list is written out in the same file, else at the list's use."""
+    written = next((found for found in _written_lists(source, use) if len(found.elts) == len(items)), None)
+    for index, item in enumerate(items.values() if isinstance(items, Mapping) else items):
+        held = [leaf for leaf, _, _ in leaves(item, None, "")]
+        is_entry = isinstance(items, list | tuple) and sum(map(callable, held)) == 1  # such as a name and a pass
+        if written and is_entry:
+            place = Place(written.elts[index].lineno, statement, True, position_of(written.elts[index]))
+        else:
+            place = Place(use.lineno, statement, True, position_of(use) if is_entry else None, index)
+        yield from [place] * len(held)
+
+
+def _written_lists(source: Source, use: ast.expr) -> Iterator[ast.List | ast.Tuple]:
     for statement in source.tree.body:
         if isinstance(statement, ast.Assign | ast.AnnAssign) and isinstance(statement.value, ast.List | ast.Tuple):
             target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
-            if ast.unparse(target) == ast.unparse(use) and len(statement.value.elts) == count:
-                return [element.lineno for element in statement.value.elts]
-    return [use.lineno] * count
+            if ast.unparse(target) == ast.unparse(use):
+                yield statement.value

@@ -11,6 +11,7 @@ from ..decide.search import (
     Depth,
     idle_groups,
     is_satisfied,
+    may_be_masked,
     needs_all_off,
     needs_early_switch,
     plans_for,
@@ -160,8 +161,9 @@ class Search:
             finders[name].evidence = replace(finders[name].evidence, met_whole_suite=True)
         absent = stood_for(uncaught)
         culprits = await self.groups.culprits([name for name in uncaught if name not in absent])
+        masked = may_be_masked(uncaught, baseline) if self._runner.known.can_fork else []
         culprits += [name for name in absent if pass_of(name) in culprits]
-        await together(finders[name].among(baseline.runnable) for name in culprits)
+        await together(finders[name].among(baseline.runnable) for name in dict.fromkeys([*culprits, *masked]))
         for name in absent:
             switched = finders[pass_of(name)].evidence.switched_in.intersection(
                 baseline.tests_where(name, Event.REACHED)

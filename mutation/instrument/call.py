@@ -17,6 +17,7 @@ from .fingerprint import is_atom
 from .returns import MISSING, PLAIN_SKETCHES, Given, NoNoopError, better_ir, build
 
 _load = cache(load)
+_SETTINGS = (bool, int, float)  # such as a level, which stands before the IR
 
 
 class Call:
@@ -31,6 +32,8 @@ class Call:
         self.yielded: list[Any] | None = [] if frame.f_code.co_flags & (CO_GENERATOR | CO_ASYNC_GENERATOR) else None
         self.ir_name: str | None = None  # where the IR has turned out not to be the first parameter
         self.ir = self.find_ir()
+        if not pass_.spec.ir and type(self.ir) in _SETTINGS and (other := next(iter(self.other_arguments()), None)):
+            self.move_ir(other)
 
     def positional(self) -> list[Any]:
         code = self.frame.f_code

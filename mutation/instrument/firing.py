@@ -9,6 +9,8 @@ from .call import Call
 from .fingerprint import Fingerprint, UnseeableError, glance
 from .returns import MISSING, better_ir, ir_in, is_like
 
+_STREAMS = list | Iterator | AsyncIterator  # type: ignore[type-arg]
+
 
 class Look:
     """Made before the call runs. Raises UnseeableError where the IR cannot be compared."""
@@ -79,10 +81,11 @@ class Look:
 
     def _stream_among_others(self) -> str | None:
         call = self._call
-        if call.yielded is None or call.result is not None or isinstance(call.ir, Iterable):
+        if call.yielded is None or call.result is not None or isinstance(call.ir, _STREAMS | tuple):
             return None
-        streams = (name for name, held in self._others.items() if isinstance(held, list | Iterator | AsyncIterator))
-        return next(streams, None)
+        streams = [name for name, held in self._others.items() if isinstance(held, _STREAMS)]
+        # A collection that the pass leaves alone, such as its options, is not what it works on.
+        return streams[0] if streams and not (isinstance(call.ir, Iterable) and self._changed(call.ir)) else None
 
     def _is_replacement(self) -> bool:
         """Whether a result that is no IR stands for a rewrite, as where a rule that can decline gives new nodes."""

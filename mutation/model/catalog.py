@@ -100,6 +100,7 @@ class Pass:
     sites: tuple[Site, ...] = ()
     identity: Identity = Identity()
     locator: Locator | None = None
+    found_in: str | None = None  # the file of the module that `find` names
     own_code: tuple[Span, ...] = ()
     obstacle: str | None = None  # why it cannot be switched
     is_unchecked: bool = False  # nothing shows that the compiler heeds its switch
@@ -123,6 +124,9 @@ class Mutant:
     # A slot's statement in the pipeline, and whether it stands in a list there, to be called later.
     statement: Span | None = None
     listed: bool = False
+    # What names the pass there; or a list that is written elsewhere, and which item of that it is.
+    reference: Position | None = None
+    item: int | None = None
     # A guard's condition; a boundary's right-hand operand, and what is added to it.
     position: Position | None = None
     shift: int = 0

@@ -1,7 +1,7 @@
 """Results, catalogs and the gate, for a person at a terminal or in a CI log."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from rich.console import Console
@@ -143,6 +143,16 @@ def print_catalog(catalog: Catalog, root: Path, with_mutants: bool) -> None:
     for column in grid.columns:
         column.overflow = "fold"
     print_table(console(), grid)
+
+
+def print_diff(lines: Iterable[str]) -> None:
+    """Piped, it is a patch, so its tabs stay."""
+    out, styles = console(), {"+": "green", "-": "red", "@": "dim"}
+    for text in lines:
+        if sys.stdout.isatty():
+            out.print(line((text.expandtabs(), styles.get(text[:1], ""))))
+        else:
+            print("\t".join(map(printable, text.split("\t"))), flush=True)
 
 
 def print_gate(gate: GateResult, lock_name: str) -> None:

@@ -1,105 +1,68 @@
-"""passcov's matrix for generated projects equals what editing each pass out, and running plain pytest, gives."""
+"""passcov's matrix for generated projects equals what editing each pass out, and running plain pytest, gives.
 
+`SEEDS=0:1000 pytest -n auto tests/tool/test_against_editing.py` tries more projects.
+"""
+
+import json
+import os
 import random
-import re
+import sys
 
 import pytest
+from generated_projects import generate
 
 pytestmark = pytest.mark.slow
 
-STYLES = {
-    "function": ("def {name}(program):\n    {edit}return {rewrite}\n", "return program", "program = {name}(program)"),
-    "in place": ("def {name}(program):\n    {edit}program[:] = {rewrite}\n", "return", "{name}(program)"),
-    "decorated": (
-        "@traced\ndef {name}(program):\n    {edit}return {rewrite}\n",
-        "return program",
-        "program = {name}(program)",
-    ),
-    "flag": (
-        "def {name}(program):\n    {edit}old = list(program); program[:] = {rewrite}; return old != program\n",
-        "return False",
-        "while {name}(program): pass",
-    ),
-    "pair": (
-        "def {name}(program):\n    {edit}new = {rewrite}; return new, new != program\n",
-        "return program, False",
-        "program, _ = {name}(program)",
-    ),
-    "rule": (
-        "def {name}(program):\n    {edit}return {rewrite} if {old!r} in program else None\n",
-        "return None",
-        "program = {name}(program) or program",
-    ),
-    "class": (
-        "class {name}:\n    def run(self, program):\n        {edit}return {rewrite}\n",
-        "return program",
-        "program = {name}().run(program)",
-    ),
-}
-SCOPES = ["function", "class", "module", "session"]
-WORDS = "abcde"
+# Forks once pytest is imported, since starting it takes longer than these suites do.
+RUN_EACH = """
+import json, os, sys, pytest
+
+class Failures(set):
+    __hash__ = object.__hash__
+
+    def pytest_runtest_logreport(self, report):
+        self.update([report.nodeid] * report.failed)
+
+for folder in sys.argv[1:]:
+    if not os.fork():
+        os.chdir(folder)
+        pytest.main(["-q", "--tb=no", "--assert=plain", "-p", "no:cacheprovider"], [failures := Failures()])
+        with open("failures.json", "w") as file:
+            json.dump(list(failures), file)
+        os._exit(0)
+    os.wait()
+"""
 
 
-def generate(chance):
-    """The passes, as (name, style, old word, new word), and the test files."""
-    passes = [(f"p{n}", chance.choice(list(STYLES)), *chance.sample(WORDS, 2)) for n in range(4)]
-    fixtures = ["import pytest\nimport compiler\n"]
-    for scope in SCOPES:
-        program = chance.choices(WORDS, k=3)
-        fixtures.append(
-            f"@pytest.fixture(scope={scope!r})\ndef in_{scope}():\n    return compiler.optimize({program})\n"
-        )
-    files = {"conftest.py": "\n".join(fixtures)}
-    for file in ("test_one.py", "test_two.py"):
-        tests = ["import compiler\n"]
-        for number in range(6):
-            program, scope = chance.choices(WORDS, k=2), chance.choice(SCOPES)
-            argument, value = chance.choice(
-                [
-                    ("", f"compiler.optimize({program})"),
-                    ("", f"compiler.only_{chance.choice(passes)[0]}({program})"),
-                    (f"in_{scope}", f"in_{scope}"),
-                ]
-            )
-            check = chance.choice([f"{chance.choice(WORDS)!r} not in {value}", f"len({value}) > 1"])
-            tests.append(f"def test_{number}({argument}):\n    assert {check}\n")
-        files[file] = "\n".join(tests)
-    return passes, files
+def failures_by_hand(project, generated):
+    """With each mutant, and under None with no edit."""
+    folders = {mutant: project.root.parent / f"edited {mutant}" for mutant in [None, *generated.mutants]}
+    for mutant, folder in folders.items():
+        folder.mkdir()
+        for name, text in {**generated.files, "compiler.py": generated.compiler(mutant)}.items():
+            (folder / name).write_text(text)
+    project.call(sys.executable, "-c", RUN_EACH, *folders.values())
+    return {mutant: set(json.loads((folder / "failures.json").read_text())) for mutant, folder in folders.items()}
 
 
-def compiler_source(passes, off=None, unwired=None):
-    parts = ["def traced(step):\n    return lambda program: step(program)\n"]
-    steps = []
-    for name, style, old, new in passes:
-        definition, noop, call = STYLES[style]
-        rewrite = f"[{new!r} if word == {old!r} else word for word in program]"
-        parts.append(definition.format(name=name, edit=f"{noop}; " * (name == off), rewrite=rewrite, old=old))
-        parts.append(f"def only_{name}(program):\n    {call.format(name=name)}\n    return program\n")
-        steps += [f"    {call.format(name=name)}\n"] * (name != unwired)
-    parts.append(f"def optimize(program):\n{''.join(steps)}    return program\n")
-    return "\n".join([*parts, f"PASSES = [{', '.join(name for name, *_ in passes)}]\n"])
-
-
-def failures_with(project, source):
-    project.write("compiler.py", source)
-    return set(re.findall(r"^(?:FAILED|ERROR) (\S+)", project.pytest("-q", "--tb=no").out, re.MULTILINE))
-
-
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(*map(int, os.environ.get("SEEDS", "0:12").split(":"))))
 def test_the_matrix_is_that_of_editing_the_source(project, seed):
-    project.env["PYTHONDONTWRITEBYTECODE"] = "1"  # an edit within a second could go unnoticed
-    passes, files = generate(random.Random(seed))
-    for name, text in files.items():
+    generated = generate(random.Random(seed))
+    for name, text in {**generated.files, "compiler.py": generated.compiler()}.items():
         project.write(name, text)
-    project.write(
-        "passcov.toml", 'pipelines = ["compiler:optimize"]\n[[passes]]\nfind = "compiler:PASSES"\nmethod = "run"'
-    )
-    red = failures_with(project, compiler_source(passes))
-    result = project.run()
-    assert set(result["red"]) == red
-    for name, found in result["passes"].items():
-        assert set(found["caught_by"]) == failures_with(project, compiler_source(passes, off=name)) - red
-        assert (
-            set(found["mutants"][0]["caught_by"]) == failures_with(project, compiler_source(passes, unwired=name)) - red
-        )
-    assert len(result["passes"]) == len(passes)
+    failures = failures_by_hand(project, generated)
+    done = project.call(sys.executable, "-m", "passcov", "run", "--json", "../result.json")
+    assert done.code in (0, 3), done.err
+    result = json.loads(project.read("../result.json"))
+    assert (set(result["red"]), result["flaky"]) == (failures[None], [])
+    found = {entry["name"]: entry for pass_ in result["passes"].values() for entry in (pass_, *pass_["mutants"])}
+    for mutant in generated.mutants:
+        entry, catchers = found[mutant], failures[mutant] - failures[None]
+        told = f"{mutant} is {entry['verdict']} ({entry['reason']}) in {generated.passes}"
+        if entry["verdict"] == "unknown":
+            assert result["passes"][mutant.partition("@")[0]]["noop_is_guess"], told
+            continue
+        assert (entry["verdict"] == "caught") == bool(catchers), told
+        assert set(entry["caught_by"]) <= catchers, told
+        # A test that only reads what an earlier one has left may be absent.
+        assert catchers.intersection(entry["called_in"]) <= set(entry["caught_by"]), told

@@ -40,9 +40,9 @@ def test_a_failure_is_an_assertion_and_an_error_is_an_exception(native, select):
 
 
 def test_a_mutant_that_no_test_catches_costs_one_run(native):
-    configure(native, ["passes:names()"]).write("passes.py", 'names = lambda: ["sink"]')
-    assert verdicts(native.run("--jobs", "2")) == {"sink": "missed"}
-    assert native.read("runs.log").splitlines() == ["0 ", "0 ", "0 sink"]
+    configure(native, ["passes:names()"]).write("passes.py", 'names = lambda: ["fold", "sink"]')
+    assert verdicts(native.run("--jobs", "2")) == {"fold": "caught", "sink": "missed"}
+    assert native.read("runs.log").splitlines().count("0 sink") == 1
 
 
 def test_a_command_that_breaks_down_under_a_mutant_catches_it_with_all_its_tests(native):
@@ -89,7 +89,7 @@ def test_names_reach_the_command_as_text_and_never_too_many_at_once(project):
 
         names = [f"{n} $(touch pwned); {{classname}} '{'x' * 2000}" for n in range(60)]
         assert sum(map(len, sys.argv)) < 100_000
-        failing = {names[-1], "red"} if "OFF" in os.environ else {"red"}
+        failing = {names[-1], "red"} if os.environ.get("OFF") == "fold" else {"red"}
         with open(sys.argv[1], "w") as report:
             report.write("<testsuite name='s'>")
             for name in sys.argv[2:] or [*names, "red"]:

@@ -58,7 +58,7 @@ def test_an_external_shell_tells_a_crash_from_a_failed_check(native):
 
 def test_a_test_in_python_catches_by_its_own_assert(native):
     native.edit("tests/lit.cfg", '".test"', '".py"')
-    native.write("tests/own.py", '# RUN: python %s\nimport os\nassert "OFF" not in os.environ')
+    native.write("tests/own.py", '# RUN: python %s\nimport os\nassert os.environ.get("OFF") != "fold"')
     assert hows(native.run()) == {"fold": {"native :: own.py": "assertion"}}
 
 
@@ -114,7 +114,8 @@ def test_namesakes_in_two_suites_are_both_run(native):
 
 
 def test_the_gate_locks_a_lit_test_and_notices_when_it_weakens(native):
-    native.edit("passcov.toml", '["fold"]', '"passes:names()"').write("passes.py", 'names = lambda: ["fold"]')
+    native.edit("passcov.toml", '["fold"]', '"passes:names()"').write("passes.py", 'names = lambda: ["fold", "sink"]')
+    native.write("tests/sink.test", "RUN: %cc | grep sink")
     native.passcov("gate", "--update")
     assert 'test = "native :: fold.test"' in native.read("passcov.lock")
     native.write("tests/fold.test", "RUN: %cc")

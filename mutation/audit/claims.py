@@ -1,0 +1,42 @@
+"""What passcov says of the mutants that are to be edited."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+
+from ..config_file.load import with_kinds, with_kinds_of
+from ..engine.executor import Progress
+from ..model.catalog import Catalog
+from ..model.config import Config
+from ..model.enums import Kind
+from ..model.result import Result
+from ..project.last_run import last_result_file
+from ..project.stamps import source_stamp, suite_stamp
+from ..session.open import find_passes
+from ..session.run import RunOptions, run_matrix
+
+
+def catalog_for(config: Config, names: Sequence[str], progress: Progress) -> Catalog:
+    """With the slots, which are the places to delete for `unwired`."""
+    config = with_kinds_of(config, names)
+    return find_passes(with_kinds(config, (*config.mutants, *[Kind.SLOT] * bool(config.pipelines))), progress)
+
+
+def last_result(config: Config) -> Result | None:
+    """If it is of this configuration, with whatever kinds of mutant."""
+    if not last_result_file(config.root).exists():
+        return None
+    result = Result.load(last_result_file(config.root))
+    choices = (kinds for count in range(1, len(Kind) + 1) for kinds in combinations(Kind, count))
+    return result if any(suite_stamp(replace(config, mutants=kinds)) == result.suite for kinds in choices) else None
+
+
+def result_for(config: Config, names: Sequence[str], last: Result | None, progress: Progress) -> Result:
+    """The last run's, or a new one where that lacks a mutant."""
+    if last and {mutant.name for mutant in last.all_mutants()}.issuperset(names):
+        if last.source != source_stamp(config.root):
+            print("passcov: the sources have changed since the last run, whose result this goes by", file=sys.stderr)
+        return last
+    print("passcov: the last run does not have these mutants, so they run first", file=sys.stderr)
+    return run_matrix(config, RunOptions(names, exactly=True), progress).result

@@ -1,0 +1,71 @@
+"""The edit that a person would make for a mutant."""
+
+import ast
+from collections.abc import Callable, Mapping
+
+from ..model.catalog import Catalog, Mutant, Pass, Switch
+from ..model.enums import Kind
+from .deletion import delete_rule, delete_slot
+from .early_return import insert_return, noop_of
+from .text import CannotEditError, Edit, File, Files, edit_of
+
+# The no-ops in a pass's result. It may take a run to get them, so they are asked for only where they are needed.
+Learnt = Callable[[], Mapping[str, str]]
+
+
+def edit_for(mutant: Mutant, catalog: Catalog, learnt: Learnt) -> Edit:
+    """The catalog must have the slots, if the mutant is `unwired`."""
+    pass_, files, has_noop = catalog.pass_of(mutant.name), Files(), False
+    if mutant.kind is Kind.OFF and pass_.switch is Switch.LAUNCH:
+        return _by_its_own_switch(pass_)
+    if mutant.kind is Kind.OFF:
+        has_noop = not delete_rule(files, pass_) and _empty(files, pass_, catalog, learnt)
+    elif mutant.kind.changes_a_condition:
+        _change_condition(files[mutant.file], mutant)
+    else:
+        slots = [other for other in catalog.mutants_of([pass_.name]) if other.kind is Kind.SLOT]
+
+        def noop() -> list[str]:
+            return noop_of(files[pass_.sites[0].file], pass_.sites[0], pass_, learnt()) if pass_.sites else []
+
+        for slot in slots if mutant.kind is Kind.UNWIRED else [mutant]:
+            has_noop |= delete_slot(files, slot, pass_, noop)
+    return edit_of(files.values(), has_noop)
+
+
+def _by_its_own_switch(pass_: Pass) -> Edit:
+    return Edit(
+        variables=tuple((name, value.replace("{name}", pass_.name)) for name, value in pass_.spec.switch_env),
+        arguments=tuple(word.replace("{name}", pass_.name) for word in pass_.spec.switch_flag),
+    )
+
+
+def _empty(files: Files, pass_: Pass, catalog: Catalog, learnt: Learnt) -> bool:
+    """Whether the value that it then returns is passcov's choice."""
+    if pass_.switch is not Switch.PROBE:
+        raise CannotEditError("its `switch` is a function, which stands for no edit of the source")
+    if pass_.obstacle:
+        raise CannotEditError(pass_.obstacle)
+    needs_value = pass_.spec.noop == "auto" and any(site.returns != {"none"} or site.is_lazy for site in pass_.sites)
+    for site in pass_.sites:
+        insert_return(files[site.file], site, pass_, catalog, learnt() if needs_value else {})
+    return needs_value or pass_.spec.noop != "auto"
+
+
+def _change_condition(file: File, mutant: Mutant) -> None:
+    assert mutant.position
+    node = file.node_at(mutant.position)
+    if mutant.kind is Kind.GUARD:
+        binds_a_name = any(isinstance(part, ast.NamedExpr) for part in ast.walk(node))
+        file.replace(node, f"(({file.source(node)}) and False)" if binds_a_name else "False")
+        return
+    text = file.source(node) if isinstance(node, ast.Name | ast.Constant | ast.Attribute) else f"({file.source(node)})"
+    chain = file.parent[node]
+    assert isinstance(chain, ast.Compare)
+    moved = f"{text} {'+' if mutant.shift > 0 else '-'} 1"
+    if node is chain.comparators[-1]:
+        file.replace(node, moved)
+        return
+    # In `a < b < c`, the other comparison keeps its `b`.
+    (start, end), (first, last) = file.span(chain), file.span(node)
+    file.replace(chain, f"({file.text[start:first]}{moved} and {text}{file.text[last:end]})")

@@ -1,0 +1,90 @@
+"""Edits each pass out, as a person would, runs the plain test command, and compares that with the last run."""
+
+import random
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from enum import StrEnum
+
+from ..audit.claims import catalog_for, last_result, result_for
+from ..audit.edit import edit_for
+from ..audit.run import Auditor, auditing
+from ..audit.text import CannotEditError
+from ..model.catalog import Catalog
+from ..model.config import Config
+from ..model.enums import Verdict, kind_of, pass_of
+from ..model.result import Result
+from ..report.progress import progress_bar
+from ..report.terminal import console, line, print_diff
+from ..support.errors import Exit
+from ..support.text import count
+from . import options
+
+EXAMPLES = """\
+  passcov run && passcov audit
+  passcov audit fold_constants fold_constants@unwired
+  passcov audit --sample 5
+"""
+
+
+class Ending(StrEnum):
+    AGREES = "agrees"
+    DIFFERS = "differs"
+    UNCHECKED = "is not checked"
+
+
+_STYLES = {Ending.AGREES: "green", Ending.DIFFERS: "bold red", Ending.UNCHECKED: "bold magenta"}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("names", nargs="*", metavar="MUTANT", help="default: all those of the last run")
+    parser.add_argument("--sample", type=options.positive_count, metavar="N", help="only N of them, drawn at random")
+    options.add_test_options(parser)
+
+
+def main(arguments: Namespace) -> Exit:
+    config = options.configuration(arguments)
+    last = last_result(config)
+    names = arguments.names or [mutant.name for mutant in (last.all_mutants() if last else ())]
+    with progress_bar() as progress:
+        catalog = catalog_for(config, names, progress)
+        names = list(dict.fromkeys(map(catalog.resolve, names)))
+        names = names or [mutant.name for mutant in catalog.mutants if kind_of(mutant.name) in config.mutants]
+        drawn = random.sample(names, min(arguments.sample or len(names), len(names)))
+        names = [name for name in names if name in drawn]
+        result = result_for(config, names, last, progress)
+    out = console()
+    with auditing(config, result, arguments.budget) as auditor:
+        wrongly_red = auditor.wrongly_red
+        for test in wrongly_red:
+            out.print(line((test, "bold"), " is listed as red, and passes under the plain test command"))
+        endings = Counter(_audit(name, auditor, catalog, result, config) for name in names)
+    totals = (endings[ending] for ending in Ending)
+    summary = "{} agree, {} differ, {} not checked".format(*totals)
+    out.print(line((f"{count(len(names), 'mutant')}: {summary}.", "bold")))
+    if endings[Ending.DIFFERS] or wrongly_red:
+        return Exit.NOT_CAUGHT
+    return Exit.NO_ANSWER if endings[Ending.UNCHECKED] else Exit.DONE
+
+
+def _audit(name: str, auditor: Auditor, catalog: Catalog, result: Result, config: Config) -> Ending:
+    claim = next(mutant for mutant in result.all_mutants() if mutant.name == name)
+    try:
+        edit = edit_for(catalog.mutant_named[name], catalog, lambda: result.passes[pass_of(name)].noop)
+        print_diff(edit.diff(config.root))
+        audited = auditor.audit(claim, edit)
+    except CannotEditError as error:
+        return _tell(name, Ending.UNCHECKED, str(error), [])
+    text = f"the run says {claim.verdict}, and the edit fails {count(audited.catchers, 'test')}"
+    notes = ["The edit inserts passcov's own no-op, which this cannot check."] if edit.has_noop else []
+    if claim.verdict is Verdict.UNKNOWN:
+        return _tell(name, Ending.UNCHECKED, text, notes)
+    return _tell(name, Ending.DIFFERS if audited.differences else Ending.AGREES, text, [*audited.differences, *notes])
+
+
+def _tell(name: str, ending: Ending, text: str, details: list[str]) -> Ending:
+    out = console()
+    out.print(line((name, "bold"), " ", (ending, _STYLES[ending]), f": {text}"))
+    for detail in details:
+        out.print(line(f"    {detail}"))
+    out.print()
+    return ending

@@ -1,0 +1,203 @@
+"""`passcov audit` and `passcov diff`."""
+
+import json
+import random
+
+import pytest
+from generated_projects import generate
+
+from passcov.audit.compare import ByHand, differences
+from passcov.model.enums import How, Kind, Verdict
+from passcov.model.result import MutantResult, Result
+
+slow = pytest.mark.slow
+
+TESTS = ["t::a", "t::b", "t::reader"]
+
+
+def differs(verdict, listed, failing, how=How.ASSERTION, ran=TESTS, **of_result):
+    claim = MutantResult(
+        name="p",
+        kind=Kind.OFF,
+        where="p.py:1",
+        verdict=Verdict(verdict),
+        called_in=("t::a", "t::b"),
+        caught_by=tuple(listed),
+        how=dict.fromkeys(listed, how),
+    )
+    result = Result(passes={}, tests=dict.fromkeys(TESTS, 0.0), **of_result)
+    return bool(differences(claim, ByHand(frozenset(failing), frozenset(ran)), result))
+
+
+def test_verdicts_and_catchers_must_both_be_the_same():
+    assert not differs("caught", ["t::a"], ["t::a"])
+    assert not differs("never-fired", [], [])
+    assert differs("missed", [], ["t::reader"])
+    assert differs("caught", ["t::a"], [])
+    assert differs("caught", ["t::a"], ["t::a", "t::b"])
+    assert differs("caught", ["t::a", "t::b"], ["t::a"])
+    assert differs("caught", ["t::a", "t::made_up"], ["t::a"])
+
+
+def test_the_exemptions_of_the_first_promise_are_no_difference():
+    assert not differs("caught", ["t::a"], ["t::a", "t::reader"])
+    assert not differs("caught", ["t::a", "t::b"], ["t::a"], How.TIMEOUT)
+    assert not differs("caught", ["t::a"], ["t::a", "t::b"], cut_short=True)
+    assert not differs("missed", [], ["t::a"], flaky=("t::a",))
+    assert not differs("caught", ["t::a", "t::b"], ["t::a"], ran=["t::a"])
+
+
+def tamper(project, name, **values):
+    result = json.loads(project.read(".passcov/last.json"))
+    result["passes"][name] |= values
+    project.write(".passcov/last.json", json.dumps(result))
+
+
+def test_it_agrees_with_a_run_and_exits_1_on_a_result_that_was_tampered_with(project):
+    source = project.copy("tiny").read("compiler.py")
+    project.passcov("run")
+    done = project.passcov("audit")
+    assert "2 agree, 0 differ" in done.out
+    assert "+    return program" in done.out
+    assert "own no-op, which this cannot check" in done.out
+    assert project.read("compiler.py") == source
+    tamper(project, "drop_nops", verdict="missed", caught_by=[])
+    assert "test_drops_nops fails with the edit" in project.passcov("audit", "drop_nops", code=1).out
+
+
+@slow
+def test_a_made_up_catch_is_a_difference_and_a_sample_is_that_many(project):
+    project.copy("tiny").passcov("run")
+    assert "1 mutant: 1 agree" in project.passcov("audit", "--sample", "1").out
+    test = "test_compiler.py::test_drops_nops"
+    tamper(project, "fuse_incs", verdict="caught", caught_by=[test], how={test: "assertion"})
+    assert "no test fails with the edit" in project.passcov("audit", code=1).out
+
+
+@slow
+def test_a_diff_is_a_patch_that_has_the_mutants_effect(project):
+    project.copy("tiny").commit()
+    project.write("../off.patch", project.passcov("diff", "drop_nops").out)
+    assert project.call("git", "apply", "../off.patch").code == 0
+    assert "FAILED test_compiler.py::test_drops_nops" in project.pytest().out
+
+
+@slow
+@pytest.mark.parametrize(
+    ("folders", "kinds"),
+    [
+        ("tiny at_import", "off"),
+        ("tiny child_processes", "off"),
+        ("tiny factory", "off"),
+        ("tiny finer", "slot,guard,boundary"),
+        ("shared_method", "off"),
+        ("lit_stack", "off"),
+        ("lit_stack command_stack", "off"),
+    ],
+)
+def test_it_agrees_however_passes_are_written_and_run(project, folders, kinds):
+    if "lit_stack" in folders:
+        pytest.importorskip("filecheck")
+    project.copy(*folders.split()).passcov("run", "--mutants", kinds)
+    assert " 0 differ, 0 not checked" in project.passcov("audit").out
+
+
+@slow
+def test_it_agrees_on_a_generated_project(project):
+    generated = generate(random.Random(1))
+    for name, text in {**generated.files, "compiler.py": generated.compiler()}.items():
+        project.write(name, text)
+    assert "10 agree" in project.passcov("audit", *generated.mutants).out
+
+
+PASSES = """
+def fold(program):  # é
+    \"\"\"Folds.\"\"\"
+    if len(program) < 2 or "é" in program:
+        return program
+    return program[1:] if 0 < len(program) <= 9 else program
+
+
+def trim(program): return program[:9]
+
+
+RULES = [
+    ("a", lambda word: "b"),
+    ("c", lambda word: None),
+]
+"""
+
+
+@slow
+@pytest.mark.parametrize(
+    ("pipeline", "mutant", "changes"),
+    [
+        ("program = fold(program)", "fold@unwired", ["-    program = fold(program)", "+    pass"]),
+        (
+            "for step in [trim, fold]: program = step(program)",
+            "fold@slot:1",
+            [
+                "-    for step in [trim, fold]: program = step(program)",
+                "+    for step in [trim, ]: program = step(program)",
+            ],
+        ),
+        (
+            "for step in STEPS: program = step(program)",
+            "trim@unwired",
+            [
+                "-    for step in STEPS: program = step(program)",
+                "+    for step in [step for number, step in enumerate(STEPS) if number != 1]: program = step(program)",
+            ],
+        ),
+        (
+            "return trim(fold(program))",
+            "fold@unwired",
+            ["-    return trim(fold(program))", "+    return trim((lambda program: program)(program))"],
+        ),
+        ("pass", "fold", ["+    return program"]),
+        ("pass", "a", ['-    ("a", lambda word: "b"),']),
+    ],
+)
+def test_the_edit_deletes_an_entry_where_it_can(project, pipeline, mutant, changes):
+    project.write("passes.py", f"{PASSES}STEPS = [fold, trim]\n")
+    project.write("pipeline.py", f"from passes import *\n\ndef optimize(program):\n    {pipeline}\n")
+    project.write("test_it.py", "import pipeline\n\ndef test_it():\n    pipeline.optimize([])\n")
+    project.write(
+        "passcov.toml",
+        """
+        pipelines = ["pipeline:optimize"]
+        passes = [{ find = "passes:STEPS", noop = "input" }, { find = "passes:RULES", fires = "matched" }]
+        """,
+    )
+    lines = project.passcov("diff", mutant).out.splitlines()[2:]
+    assert [line for line in lines if line[0] in "+-"] == changes
+
+
+@slow
+def test_tests_that_crash_do_not_hide_the_later_ones(project):
+    project.copy("tiny").write(
+        "test_a_crash.py",
+        """
+        import os
+        from compiler import drop_nops
+
+        def test_crashes():
+            if drop_nops(["nop"]):
+                os.abort()
+        """,
+    )
+    assert "the edit fails 2 tests" in project.passcov("audit", "drop_nops").out
+
+
+@slow
+def test_it_exits_3_where_the_text_on_disk_ran_in_place_of_the_edit(project):
+    project.copy("tiny").write(
+        "test_script.py", "import runpy\n\ndef test_script():\n    runpy.run_path('compiler.py')\n"
+    )
+    assert "compiler.py ran as it is on disk" in project.passcov("audit", "drop_nops", code=3).out
+
+
+@slow
+def test_it_exits_3_where_no_edit_stands_for_the_switch(project):
+    project.copy("lit_native", "named_switch")
+    assert "stands for no edit" in project.passcov("diff", "fold", code=3).err
