@@ -85,6 +85,7 @@ def needs_early_switch(evidence: Evidence, known: Knowledge) -> bool:
     catalog = known.suite.catalog
     is_unseen = catalog.pass_of(evidence.mutant).observer is Observer.NONE or bool(evidence.fired_anyway)
     is_late = catalog.switch_of(evidence.mutant) is Switch.CONTEXT and known.can_fork
+    is_late &= known.suite.runner.sees_side_effects  # other runners start each test in a new process
     return is_late and is_unseen and not evidence.catchers(known) and Event.SWITCHED not in evidence.remarks
 
 

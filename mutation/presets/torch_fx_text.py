@@ -18,7 +18,7 @@ def text_of(graph: Any) -> str:
 def module_of(text: str) -> Any:
     """Each call becomes a node, also one that tracing would carry out, such as `torch.ones(2)`."""
     torch = import_module("torch")
-    tracer, wrapped = torch.fx.Tracer(), [_function_named(name) for name in _WRAPPED.findall(text)]
+    tracer, wrapped = torch.fx.Tracer(autowrap_modules=()), [_function_named(name) for name in _WRAPPED.findall(text)]
 
     def node_for(function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
         proxy = tracer.create_proxy("call_function", function, arguments, keywords)

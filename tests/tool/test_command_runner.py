@@ -183,3 +183,20 @@ def test_the_dialects_of_real_tools_are_read(tmp_path, body, status, how):
     assert [(test, case.status.name, case.how) for test, case in read_reports([file]).items()] == [
         ("s::t", status, how)
     ]
+
+
+@pytest.mark.parametrize(
+    ("message", "how"),
+    [
+        ("unknown file&#10;C++ exception with description &quot;no&quot; thrown in the test body.", "exception"),
+        ("panic: runtime error: index out of range", "exception"),
+        ("thread 'fold' panicked at src/lib.rs:3:5:&#10;called unwrap on a None value", "exception"),
+        ("thread 'fold' panicked at src/lib.rs:3:5:&#10;assertion `left == right` failed", "assertion"),
+    ],
+)
+def test_what_a_native_test_throws_is_no_assertion_and_other_xml_is_passed_over(project, message, how):
+    project.write(
+        "a.xml", f'<testsuite name="s"><testcase name="t"><failure message="{message}"/></testcase></testsuite>'
+    )
+    project.write("failsafe-summary.xml", "<failsafe-summary/>")
+    assert [case.how for case in read_reports(project.root.glob("*.xml")).values()] == [how]

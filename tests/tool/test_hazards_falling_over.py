@@ -45,6 +45,7 @@ def test_no_process_outlives_passcov(project, number):
     family = psutil.Process(passcov.pid).children(recursive=True)
     assert {process.pid for process in family} >= set(map(int, project.read("pids").split()))
     passcov.send_signal(number)
+    passcov.send_signal(number)  # as an impatient user does
     assert b"Traceback" not in passcov.communicate()[1]
 
     def is_gone(process):
@@ -139,3 +140,34 @@ def test_replay_does_not_blame_the_mutant_for_a_file_that_every_run_writes(proje
         "test_compiler.py", "def test_drops_nops():", "def test_drops_nops():\n    open('notes.txt', 'w').write('same')"
     )
     assert "FAILED" in project.commit().passcov("replay", "drop_nops", "test_compiler.py::test_drops_nops", code=1).out
+
+
+def test_a_reader_that_leaves_early_changes_neither_the_exit_code_nor_the_files(project):
+    project.copy("tiny")
+    done = project.call("bash", "-c", "passcov gate --json gate.json | true; exit ${PIPESTATUS[0]}")
+    assert (done.code, done.err) == (1, "")
+    assert '"missed"' in project.read("gate.json")
+
+
+def test_what_a_suite_sets_up_at_import_is_there_for_every_trial_and_is_cleaned_up(project):
+    project.copy("tiny").write(
+        "conftest.py",
+        """
+        import os, tempfile, pytest
+
+        SCRATCH = tempfile.mkdtemp()
+
+        def pytest_configure():
+            open(f"started.{os.getpid()}", "x").close()
+
+        def pytest_unconfigure(name=f"started.{os.getpid()}"):
+            os.remove(name)
+
+        @pytest.fixture(autouse=True)
+        def scratch():
+            assert os.path.isdir(SCRATCH)
+        """,
+    )
+    result = project.run()
+    assert (catchers(result), result["red"], result["flaky"]) == (TINY_CATCHERS, [], [])
+    assert list(project.root.glob("started.*")) == []

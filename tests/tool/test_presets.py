@@ -1,5 +1,6 @@
 """The presets, each on its real framework."""
 
+import math
 import re
 import sys
 import tomllib
@@ -109,3 +110,12 @@ def test_a_preset_lets_suggest_replay_an_input(project, folder, preset, test, na
         "test_weak.py", test
     )
     assert expected in project.passcov("suggest", name).out
+
+
+@pytest.mark.parametrize("body", ["torch.nn.functional.gelu(x)", "x / math.sqrt(x.shape[0])"])
+def test_the_text_of_an_fx_graph_reads_back(body):
+    torch = pytest.importorskip("torch")
+    from passcov.presets.torch_fx_text import module_of, text_of
+
+    traced = torch.fx.symbolic_trace(eval(f"lambda x: {body}", {"torch": torch, "math": math}))
+    assert text_of(module_of(text_of(traced.graph)).graph) == text_of(traced.graph)
