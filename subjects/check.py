@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
@@ -14,15 +15,27 @@ from typing import Any
 
 from .subject import Subject, names_with_answers
 
+_LINES = re.compile(r".+:\d+-\d+")
+_HANGS = ["HANGS"]  # the run never ends without it, so its list is not known
+
 
 def differences(result: Mapping[str, Any], expected: Mapping[str, list[str]]) -> Iterator[str]:
-    for name in sorted({*result["passes"], *expected}):
-        if name not in expected or name not in result["passes"]:
-            yield f"{name}: {'not found' if name in expected else 'has no known answer'}"
-            continue
-        found = set(result["passes"][name]["caught_by"])
-        yield from (f"{name}: overlooked {test}" for test in sorted(set(expected[name]) - found))
-        yield from (f"{name}: falsely caught by {test}" for test in sorted(found - set(expected[name])))
+    """Answers go by a pass's name, or by the lines of a rule's item. Items that a loop makes have none."""
+    is_by_lines = all(_LINES.fullmatch(key) for key in expected)
+    passes = {found["where"]: found for found in result["passes"].values()} if is_by_lines else result["passes"]
+    answers = {key.rpartition("-")[0]: tests for key, tests in expected.items()} if is_by_lines else expected
+    yield from (f"{name}: has no known answer" for name in sorted(passes.keys() - answers.keys()) if not is_by_lines)
+    for name, tests in sorted(answers.items()):
+        if name not in passes:
+            yield f"{name}: not found"
+        elif passes[name]["verdict"] == "unknown" or (passes[name]["verdict"] == "caught") != bool(tests):
+            yield f"{name}: {passes[name]['verdict']}, and {len(tests)} tests catch it"
+        elif tests != _HANGS:
+            found, called = set(passes[name]["caught_by"]), passes[name]["called_in"]
+            # Rules' results are cached, and a test that only reads a cache may be absent.
+            owed = set(tests).intersection(called) if is_by_lines else set(tests)
+            yield from (f"{name}: overlooked {test}" for test in sorted(owed - found))
+            yield from (f"{name}: falsely caught by {test}" for test in sorted(found - set(tests)))
 
 
 def main() -> int:

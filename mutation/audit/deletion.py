@@ -16,21 +16,8 @@ _WITHIN_AN_ITEM = (ast.Call, ast.keyword, ast.Attribute)
 
 def delete_rule(files: Files, pass_: Pass) -> bool:
     """Whether it is written in a table."""
-    if pass_.spec.fires != "matched" or pass_.identity.kind != "function" or len(pass_.sites) != 1:
-        return False
-    if pass_.locator is None or all(step != "item" for step, _ in pass_.locator.steps):
-        return False
-    (site,) = pass_.sites
-    function = function_at(files[site.file], site)
-    mentions = [
-        (file, node)
-        for file in (files[path] for path in {site.file, pass_.found_in or site.file})
-        for node in file.parent
-        if node is function or (isinstance(node, ast.Name) and node.id == site.name)
-        # A call from another rule's function is no item.
-        if not any(isinstance(outer, ast.FunctionDef | ast.Lambda) for outer in file.above(node))
-    ]
-    return any([_delete_item(file, node) for file, node in mentions])  # noqa: C419 (each is deleted)
+    item = pass_.item
+    return item is not None and _delete(files[item.file], files[item.file].node_at(item.position))
 
 
 def delete_slot(files: Files, slot: Mutant, pass_: Pass, noop: Callable[[], list[str]]) -> bool:
@@ -56,6 +43,11 @@ def _delete_item(file: File, node: ast.AST) -> bool:
         isinstance(outer, ast.Tuple) and isinstance(file.parent[outer], Container)
     ):
         node = outer
+    return _delete(file, node)
+
+
+def _delete(file: File, node: ast.AST) -> bool:
+    outer = file.parent[node]
     if not isinstance(outer, Container) or not isinstance(node, ast.expr):
         return False
     first = outer.keys[outer.values.index(node)] if isinstance(outer, ast.Dict) and node in outer.values else node

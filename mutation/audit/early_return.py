@@ -110,8 +110,8 @@ def _only_for(pass_: Pass, site: Site, function: Function, catalog: Catalog) -> 
         return None
     if identity.kind == "class":
         sharers = [other.identity.class_name[1] for other in catalog.passes if site in other.sites]
-        home = pass_.own_code[0]
-        if len(sharers) == 1 and home.file == site.file and home.first < site.position[0] <= home.last:
+        is_in_own_class = any(s.file == site.file and s.first < site.position[0] <= s.last for s in pass_.own_code)
+        if len(sharers) == 1 and is_in_own_class:
             return None
         is_of_class = any(ast.unparse(name) == "classmethod" for name in getattr(function, "decorator_list", ()))
         bases = f"{receiver}.__mro__" if is_of_class else f"type({receiver}).__mro__"

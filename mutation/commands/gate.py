@@ -47,8 +47,8 @@ def main(arguments: Namespace) -> Exit:
     asked = GateOptions(lock, arguments.full, arguments.update, arguments.accept, arguments.shard)
     with progress_bar() as progress:
         gate = run_gate(config, asked, progress, arguments.budget)
-    if arguments.update and (gate.lock != lock or not lock_file.exists()):
-        replace_file(lock_file, lock_text(gate.lock))
+    if arguments.update and (gate.stored != lock or not lock_file.exists()):
+        replace_file(lock_file, lock_text(gate.stored))
     _report(gate, config.lock, outputs, arguments.json)
     return gate.exit_code
 

@@ -1,6 +1,6 @@
 """Finds this project's passes and pipeline, shows them, and writes a commented passcov.toml.
 
-It reads the source, imports the modules that seem to hold passes, and runs no test.
+It reads the source, imports the modules that seem to hold passes, and runs a sample of the tests to check its work.
 """
 
 import os
@@ -9,26 +9,33 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..config_file.keys import read_duration
 from ..init.proposal import Proposal, propose
+from ..model.trial import Event
 from ..report.progress import progress_bar
 from ..report.terminal import console, line, print_catalog
 from ..support.errors import Exit, UsageError
 from ..support.files import read_toml, replace_file
 from ..support.text import count, printable
+from .options import checked
 
 EXAMPLES = """\
   passcov init
   passcov init --tests tests/optimizer
-  passcov init --print
+  passcov init --print --no-run
 """
 
 _FILE = "passcov.toml"
 _MOST_NAMES = 3
+_SECONDS = 55.0
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--tests", action="append", default=[], metavar="ARG", help="written as `tests`; repeatable")
     parser.add_argument("--print", action="store_true", help="print the configuration, and write no file")
+    parser.add_argument("--no-run", action="store_true", help="run no test, and go by the source alone")
+    budget = "run tests only until this long after the start; default: 55s"
+    parser.add_argument("--budget", type=checked(read_duration), default=_SECONDS, metavar="DURATION", help=budget)
 
 
 def main(arguments: Namespace) -> Exit:
@@ -37,8 +44,10 @@ def main(arguments: Namespace) -> Exit:
         raise UsageError("--tests needs a path, or another argument for pytest")
     if not arguments.print:
         _refuse_to_overwrite(root)
+    if not arguments.no_run:
+        print("passcov: init will run some of this project's tests; --no-run keeps it from that", file=sys.stderr)
     with progress_bar() as progress:
-        proposal = propose(root, tuple(arguments.tests), progress)
+        proposal = propose(root, tuple(arguments.tests), progress, 0.0 if arguments.no_run else arguments.budget)
     if not proposal.catalog.passes:
         raise UsageError(_nothing_found(proposal, root))
     for remark in _left_out(proposal):
@@ -48,7 +57,7 @@ def main(arguments: Namespace) -> Exit:
         return Exit.DONE
     _refuse_to_overwrite(root)  # the search can take a while
     replace_file(root / _FILE, proposal.text)
-    _report(proposal, root, has_tests=bool(arguments.tests))
+    _report(proposal, root)
     return Exit.DONE
 
 
@@ -79,12 +88,27 @@ def _nothing_found(proposal: Proposal, root: Path) -> str:
     )
 
 
-def _report(proposal: Proposal, root: Path, has_tests: bool) -> None:
+def _what_ran(proposal: Proposal) -> Iterator[str]:
+    if (seen := proposal.seen) is None:
+        return
+    if not seen.baseline.outcomes:
+        cause = (seen.error or "no time was left").strip().splitlines()
+        yield f"No test ran, so this goes by the source alone: {cause[-1] if cause else 'the tests do not collect'}"
+        return
+    called, fired = (len(seen.passes_where(event)) for event in (Event.REACHED, Event.FIRED))
+    yield f"In a sample of {count(len(seen.baseline.outcomes), 'test')}, {called:,} were called and {fired:,} fired."
+    for pass_ in proposal.caught:
+        yield f"  {pass_.name} is caught, by {pass_.proof[-1]}"
+
+
+def _report(proposal: Proposal, root: Path) -> None:
     print_catalog(proposal.catalog, root, with_mutants=False)
     out = console()
     out.print()
     if proposal.preset:
         out.print(line("Preset: ", proposal.preset))
     out.print(line("Pipelines: ", ", ".join(proposal.pipelines) or "none found"))
-    command = "passcov run" if has_tests else "passcov run --tests PATH"
+    for text in _what_ran(proposal):
+        out.print(line(text))
+    command = "passcov run" if proposal.tests else "passcov run --tests PATH"
     out.print(line(f"Wrote {_FILE}, with {count(len(proposal.catalog.passes), 'pass')}. Next: ", (command, "bold")))

@@ -44,12 +44,12 @@ def main(arguments: Namespace) -> Exit:
         if mutant.verdict is not Verdict.CAUGHT:
             _tell(f"{mutant.name} is {mutant.verdict}: {advice(mutant, result)}")
     if mutant.verdict is Verdict.UNKNOWN:
-        return Exit.DONE if mutant.name in lock.gaps else Exit.NO_ANSWER
+        return Exit.DONE if mutant.is_among(lock.gaps) else Exit.NO_ANSWER
     return Exit.NOT_CAUGHT if mutant.verdict.is_gap else Exit.DONE
 
 
 def _mutant_in(result: Result, name: str) -> MutantResult | None:
-    return next((mutant for mutant in result.all_mutants() if mutant.name == name), None)
+    return next((mutant for mutant in result.all_mutants() if mutant.is_among([name])), None)
 
 
 def _run(config: Config, arguments: Namespace) -> tuple[Result, MutantResult]:

@@ -1,19 +1,25 @@
 """Whether the gate holds, and what the lock becomes."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from ..model.enums import How, Verdict, pass_of
 from ..model.gate import GateResult, GateStatus, Lock, Proof
 from ..model.result import MutantResult, Result
 
 
-def rule(result: Result, lock: Lock, mutants: Iterable[str], all_mutants: Collection[str]) -> GateResult:
+def rule(
+    result: Result,
+    lock: Lock,
+    mutants: Iterable[str],
+    all_mutants: Collection[str],
+    has_holder: Callable[[str], bool] = lambda _: False,
+) -> GateResult:
     """`mutants` are those to rule on, which for a shard are fewer than `all_mutants`."""
     judged = {mutant.name: mutant for mutant in result.all_mutants()}
     statuses = {name: _status(name, judged.get(name), lock) for name in mutants}
     for name in (*lock.caught, *lock.gaps):
         if name not in all_mutants:
-            statuses[name] = GateStatus.STALE if pass_of(name) in all_mutants else GateStatus.GONE
+            statuses[name] = GateStatus.STALE if pass_of(name) in all_mutants or has_holder(name) else GateStatus.GONE
     return GateResult(result, statuses, lock)
 
 

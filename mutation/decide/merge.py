@@ -44,9 +44,13 @@ def _is_whole(shards: Sequence[Result]) -> bool:
 
 
 def _unite(results: Sequence[Result]) -> Result:
-    order = _distinct(chain(result.order, result.passes) for result in results)
-    by_name = {name: [result.passes[name] for result in results if name in result.passes] for name in order}
-    passes = {name: _unite_pass(versions) for name, versions in by_name.items() if versions}
+    passes: dict[str, PassResult] = {}
+    for versions in _by_id(results):
+        # Two suites may hold one rule at different positions, or different rules at one.
+        name = versions[0].id if versions[0].name in passes else versions[0].name
+        passes[name] = _unite_pass([_named(version, name) for version in versions])
+    order = _distinct([*(chain(result.order, result.passes) for result in results), passes])
+    passes = {name: passes[name] for name in order if name in passes}
     judged = {mutant.name for pass_ in passes.values() for mutant in (pass_, *pass_.mutants)}
     return replace(
         results[0],
@@ -63,6 +67,18 @@ def _unite(results: Sequence[Result]) -> Result:
         shard=None,
         order=order,
     )
+
+
+def _by_id(results: Sequence[Result]) -> Iterable[list[PassResult]]:
+    versions: dict[str, list[PassResult]] = defaultdict(list)
+    for pass_ in (pass_ for result in results for pass_ in result.passes.values()):
+        versions[pass_.id].append(pass_)
+    return versions.values()
+
+
+def _named(pass_: PassResult, name: str) -> PassResult:
+    mutants = tuple(replace(mutant, name=name + mutant.name.removeprefix(pass_.name)) for mutant in pass_.mutants)
+    return replace(pass_, name=name, mutants=mutants)
 
 
 Item = TypeVar("Item")

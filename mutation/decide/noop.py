@@ -7,11 +7,11 @@ from itertools import islice, product
 
 from ..model.catalog import Catalog, Pass, Site, Switch
 from ..model.config import PassSpec
-from ..model.noop import FALSE, INPUT, NONE, OTHER, TRUE, Basis, Field, Noop, Noops, Shape, Sketch, family
+from ..model.noop import CONFIGURED, FALSE, INPUT, NONE, OTHER, TRUE, Basis, Field, Noop, Noops, Shape, Sketch, family
 from ..model.trial import Note, Returned
 
-_CONFIGURED = {"input": INPUT, "none": NONE, "false": FALSE}
 _MOST_CANDIDATES = 6
+RULE = frozenset(["decline"])  # stands for what a rule usually returns, which is never sketched
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,14 @@ def learn_noops(catalog: Catalog, notes: Iterable[Note]) -> Noops:
 
 
 def choose_noop(pass_: Pass, site: Site, seen: Collection[Returned], idle_elsewhere: Collection[Shape]) -> Noop:
+    if pass_.is_rule:  # `decide.tables` checks this, where it has an item to delete
+        is_written = pass_.item or pass_.spec.noop != "auto" or site.returns & {"none", "false"}
+        return Noop(pass_.declines_with[0], Basis.CERTAIN if is_written else Basis.GUESS, usual=RULE)
     idle, fired = ([note.sketch for note in seen if note.idle is is_idle] for is_idle in (True, False))
     written = [shape for kind, shape in (("none", NONE), ("false", FALSE)) if kind in site.returns]
     usual = frozenset(map(family, [*idle, *fired, *written])) if seen else frozenset()
     if pass_.spec.noop != "auto" or pass_.switch is not Switch.PROBE or site.declines_by_super:
-        return Noop(_CONFIGURED.get(pass_.spec.noop, NONE), usual=usual)
+        return Noop(CONFIGURED.get(pass_.spec.noop, NONE), usual=usual)
     if idle:
         options = _from_idle(idle, fired, site)
         basis = Basis.IDLE_CALLS if options.is_sure else Basis.UNCHECKED

@@ -85,7 +85,9 @@ def idle_tests_for(proofs: Mapping[str, Proof], known: Knowledge) -> dict[str, s
             and (other.basis is Basis.CERTAIN or proof.how is How.ASSERTION)
             for key, noop in noops_of(mutant, known).items()
         )
-        if not is_enough and set(proof.tests).isdisjoint(baseline.tests_where(pass_.name, Event.IDLE)):
+        if not (is_enough or pass_.is_rule) and set(proof.tests).isdisjoint(
+            baseline.tests_where(pass_.name, Event.IDLE)
+        ):
             siblings = (other.name for other in catalog.passes if other.spec == pass_.spec)
             if test := next(filter(None, (_showing_noop(name, known) for name in (pass_.name, *siblings))), None):
                 tests[mutant] = test

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ..model.baseline import Baseline
 from ..model.catalog import Mutant, Observer, Pass, Switch
 from ..model.enums import Kind
+from ..model.noop import DELETED
 from ..model.trial import Event
 
 SLOW_SECONDS = 0.25  # a test this slow gets a trial of its own, which needs no control unless it fails
@@ -35,8 +36,10 @@ def plan(mutant: Mutant, pass_: Pass, baseline: Baseline, share_with_off: bool) 
     if pass_.observer is Observer.NONE:
         return Plan(tuple(test for test in baseline.runnable if test not in unusable))
     reached = tests(Event.REACHED)
-    # A shared fixture and a `switch` both outlast a test, so they cannot join one test's group of idle passes.
-    suspects = set(reached if pass_.switch is not Switch.PROBE else tests(Event.FIRED | Event.BLIND | Event.IN_FIXTURE))
+    # A shared fixture, a `switch` and a deletion outlast a test, so they cannot join one test's group of idle passes.
+    noop = baseline.noops.get((pass_.name, pass_.sites[0].name)) if pass_.is_rule else None
+    is_lasting = pass_.switch is not Switch.PROBE or (noop is not None and noop.shape == DELETED)
+    suspects = set(reached if is_lasting else tests(Event.FIRED | Event.BLIND | Event.IN_FIXTURE))
     as_off = set()
     if mutant.kind is Kind.UNWIRED and share_with_off:
         as_off = set(reached) - set(baseline.tests_where(pass_.name, Event.DIRECT))

@@ -76,7 +76,7 @@ def next_experiment(evidence: Evidence, known: Knowledge) -> Experiment[Finding]
             return _repeat(evidence.mutant, control, [catch.test for catch in together])
     best = min(catches, key=lambda c: (c.how.rank, known.baseline.cost([c.test]), c.test), default=None)
     proof = evidence.standing_proof(known)
-    return None if best is None or (proof and proof.how.rank <= best.how.rank) else _prove(evidence.mutant, best)
+    return None if best is None or (proof and proof.how.rank <= best.how.rank) else _prove(evidence.mutant, best, known)
 
 
 def cross_check(mutant: str, catches: Sequence[Catch], known: Knowledge) -> Experiment[Finding] | None:
@@ -96,7 +96,7 @@ def _repeat(mutant: str, control: Control, catchers: Sequence[str]) -> Experimen
     )
 
 
-def _prove(mutant: str, catch: Catch) -> Experiment[Finding]:
+def _prove(mutant: str, catch: Catch, known: Knowledge) -> Experiment[Finding]:
     """After the search's off and on, once more off and on: for the test alone, or else after those before it."""
     test, sequence = catch.test, catch.control.up_to(catch.test).tests
     # A control from before the mutant's trial does not count as its "on".
@@ -123,6 +123,11 @@ def _prove(mutant: str, catch: Catch) -> Experiment[Finding]:
     if checked.holds:
         # Earlier tests that the catch does not need are dropped, so that the lock's line stays short.
         earlier = sequence[:-1] if is_timeout else (yield from drop_runs(sequence[:-1], holds_after))
+        # It reads what earlier tests leave, and in the whole suite others come before it.
+        in_suite = Control(known.baseline.runnable).up_to(test).tests
+        is_out_of_place = earlier and not is_timeout and test in known.baseline.outcomes and sequence != in_suite
+        if is_out_of_place and (yield from check(in_suite, [Step.OFF])).last.passes(test):
+            return Finding(disproved=frozenset([test]))
         return Finding(proof=Proof((*earlier, test), catch.how))
     is_only_slow = is_timeout and checked.how is None
     flaky = {} if is_only_slow else {test: f"it caught {mutant} once, and not in the proof"}

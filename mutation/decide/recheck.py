@@ -22,6 +22,7 @@ from ..model.trial import (
     only_tests,
 )
 from .gate import rule, update
+from .ids import by_ids, by_names, holders_of
 from .knowledge import Catch, Control, Experiment, Knowledge
 from .noop_check import is_guess, noops_of
 from .proof import Step, cross_check, off_on, proof_trial
@@ -38,6 +39,10 @@ class GateOptions:
     updates: bool = False
     accept: str | None = None
     shard: Shard = WHOLE
+
+    def for_catalog(self, catalog: Catalog) -> "GateOptions":
+        """What the other methods need."""
+        return replace(self, lock=by_names(self.lock, catalog))
 
     def mutants(self, catalog: Catalog) -> list[Mutant]:
         return catalog.mutants_of(self.shard.share_of(catalog.pass_named))
@@ -141,15 +146,26 @@ def gate_of(
             judged[pass_.name] = pass_
     untried = "a known gap, which was not tried"
     mutants = options.mutants(suite.catalog)
-    passes = grouped_by_pass([judged.get(m.name) or _unwatched(m, suite, Verdict.UNKNOWN, untried) for m in mutants])
+    everything = [judged.get(m.name) or _unwatched(m, suite, Verdict.UNKNOWN, untried) for m in mutants]
+    passes = grouped_by_pass(everything, suite.catalog)
     result = replace(result, passes=passes, complete=False, cut_short=True)
-    gate = rule(result, options.lock, [mutant.name for mutant in mutants], suite.catalog.mutant_named)
+    gate = rule(
+        result, options.lock, [mutant.name for mutant in mutants], suite.catalog.mutant_named, holders_of(suite.catalog)
+    )
     unfinished = [name for name, mutant in judged.items() if mutant.reason == OUT_OF_TIME]
-    return update(gate, options.accept, unfinished) if options.updates else gate
+    gate = update(gate, options.accept, unfinished) if options.updates else gate
+    return replace(gate, stored=by_ids(gate.lock, suite.catalog))
 
 
 def _unwatched(mutant: Mutant, suite: Suite, verdict: Verdict, reason: str | None = None) -> MutantResult:
     where = mutant.where(suite.config.root)
     return MutantResult(
-        name=mutant.name, kind=mutant.kind, where=where, verdict=verdict, reason=reason, called_in=None, fired_in=None
+        name=mutant.name,
+        id=suite.catalog.id_of(mutant.name),
+        kind=mutant.kind,
+        where=where,
+        verdict=verdict,
+        reason=reason,
+        called_in=None,
+        fired_in=None,
     )

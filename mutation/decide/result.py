@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
-from ..model.catalog import Switch
+from ..model.catalog import Catalog, Switch
 from ..model.enums import How, Kind, pass_of
 from ..model.gate import Proof
+from ..model.noop import DELETED
 from ..model.result import MutantResult, PassResult, Result
 from ..model.trial import Event, Remark, Scrutiny
+from ..support.text import some_of
 from .knowledge import Evidence, Knowledge
 from .markers import broken_markers
 from .noop_check import idle_tests_for, is_guess, noops_of
@@ -30,7 +32,7 @@ def result_of(
     judged = {name: judge(catalog.mutant_named[name], shown, known) for name, shown in evidence.items()}
     proofs = {name: Proof(one.proof, one.how[one.proof[-1]]) for name, one in judged.items() if one.proof}
     judged |= {name: replace(judged[name], idle_test=test) for name, test in idle_tests_for(proofs, known).items()}
-    passes = grouped_by_pass(judged.values())
+    passes = grouped_by_pass(judged.values(), catalog)
     settled = {name: result for name, result in judged.items() if evidence[name].is_settled}
     return Result(
         passes={name: _with_details(result, known) for name, result in passes.items()},
@@ -46,13 +48,16 @@ def result_of(
     )
 
 
-def grouped_by_pass(mutants: Collection[MutantResult]) -> dict[str, PassResult]:
+def grouped_by_pass(mutants: Collection[MutantResult], catalog: Catalog) -> dict[str, PassResult]:
     others: dict[str, list[MutantResult]] = defaultdict(list)
     for mutant in mutants:
         if mutant.kind is not Kind.OFF:
             others[pass_of(mutant.name)].append(mutant)
-    offs = (mutant for mutant in mutants if mutant.kind is Kind.OFF)
-    return {off.name: PassResult(**{**vars(off), "mutants": tuple(others[off.name])}) for off in offs}
+    offs = ((mutant, catalog.pass_named[mutant.name]) for mutant in mutants if mutant.kind is Kind.OFF)
+    return {
+        off.name: replace(PassResult(**vars(off)), mutants=tuple(others[off.name]), table=pass_.table, text=pass_.text)
+        for off, pass_ in offs
+    }
 
 
 def _with_details(result: PassResult, known: Knowledge) -> PassResult:
@@ -66,7 +71,7 @@ def _with_details(result: PassResult, known: Knowledge) -> PassResult:
             site.name: statements(noops[key].shape, site, pass_)
             for site in learnt
             if not site.declines_by_super
-            if (key := (pass_.name, site.name)) in noops
+            if (key := (pass_.name, site.name)) in noops and noops[key].shape != DELETED
         },
         noop_is_guess=is_guess(result.name, known),
         direct=tuple(test for test in result.caught_by if test in direct and known.suite.catalog.pipelines),
@@ -86,7 +91,7 @@ def _warnings(passes: Collection[str], evidence: Mapping[str, Evidence], known: 
         if raising and remark.pass_name in passes and not baseline.tests_where(remark.pass_name, Event.FIRED):
             yield f"{remark.pass_name} never fires, but raises in {raising[0]}, which still passes: {remark.text}"
     if guessed := [name for name in passes if is_guess(name, known)]:
-        yield f"No test shows what these return when idle, so their no-op is a guess: {', '.join(guessed)}."
+        yield f"No test shows what these return when idle, so their no-op is a guess: {some_of(guessed)}."
     named = [pass_ for pass_ in known.suite.catalog.passes if pass_.spec.names and pass_.name in passes]
     if len(named) > 1 and not any(evidence[pass_.name].catches for pass_ in named):
         yield "No named pass was caught. Check that its switch really reaches the compiler in these tests."

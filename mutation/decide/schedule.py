@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..model.catalog import Switch
+from ..model.noop import DELETED
 from ..model.trial import Concurrency, Purpose, Scrutiny, Trial
 from .knowledge import Knowledge
 from .limits import limits_for
@@ -56,9 +57,14 @@ def prepare(trial: Trial, known: Knowledge) -> Trial:
     keeps_own = trial.purpose is Purpose.BASELINE or (trial.capture and known.baseline.scrutiny is Scrutiny.STRUCTURE)
     trial = trial if keeps_own else replace(trial, scrutiny=known.baseline.scrutiny)
     can_fork = known.can_fork and trial.scrutiny < Scrutiny.UNTUNED
+    passes = map(suite.catalog.pass_of, trial.mutants.union(*trial.mutants_by_test.values()))
+    keys = ((pass_.name, site.name) for pass_ in passes for site in pass_.sites)
+    noops = {key: noop for key in keys if (noop := trial.noops.get(key) or known.baseline.noops.get(key))}
+    switches_at_launch |= any(noop.shape == DELETED for noop in noops.values())
+    if trial.purpose is Purpose.EXPERIMENT:  # its tests may switch any pass off by themselves
+        noops = {**known.baseline.noops, **noops}
     fresh = trial.fresh or not can_fork or switches_at_launch or suite.acts_at_import(trial.mutants)
     shares_cores = trial.shares_cores or trial.purpose not in (Purpose.BASELINE, Purpose.EXPERIMENT)
-    noops = {**known.baseline.noops, **trial.noops} if trial.noops else known.baseline.noops
     trial = replace(trial, fresh=fresh, shares_cores=shares_cores, noops=noops)
     return trial if trial.limits else replace(trial, limits=limits_for(trial, known))
 

@@ -67,6 +67,13 @@ def with_work_of_off(evidence: Evidence, off: Evidence, tests: Collection[str]) 
     )
 
 
+def doubtful_of_off(evidence: Evidence, plan: Plan, baseline: Baseline) -> tuple[str, ...]:
+    """Catches taken over from `off` that may come of what an earlier test, which calls the pass itself, left behind."""
+    direct = set(baseline.tests_where(pass_of(evidence.mutant), Event.DIRECT))
+    taken = (evidence.catches[test] for test in plan.as_off if test in evidence.catches and test not in evidence.tried)
+    return tuple(catch.test for catch in taken if not direct.isdisjoint(catch.control.up_to(catch.test).tests))
+
+
 def tests_to_retry(evidence: Evidence, plan: Plan, known: Knowledge, depth: Depth) -> list[str]:
     """A test that did not call the pass again may have used what the test before it left in memory."""
     if runs_whole_suite(evidence.mutant, known, depth):

@@ -33,6 +33,7 @@ def judge(mutant: Mutant, evidence: Evidence, known: Knowledge) -> MutantResult:
     caught_by = sorted(catches) if verdict is Verdict.CAUGHT else []
     return MutantResult(
         name=mutant.name,
+        id=known.suite.catalog.id_of(mutant.name),
         kind=mutant.kind,
         where=mutant.where(known.suite.config.root),
         verdict=verdict,

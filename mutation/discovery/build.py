@@ -1,40 +1,46 @@
 """Names the passes that a configuration finds, and lists their mutants."""
 
 import ast
-import sys
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
 
-from ..model.catalog import Catalog, Mutant, Pass, Switch
+from ..model.catalog import Catalog, Mutant, Switch
 from ..model.config import Config, PassSpec
 from ..model.enums import Kind
 from ..support.errors import UsageError
 from .conditions import conditions
+from .describe import Describer, holds
 from .match import Match, search
 from .named import named_passes
+from .names import settle_names
 from .objects import load, module_variables
 from .pass_code import PassCode, code_of
 from .pipelines import Pipelines, Place
-from .source import Definition, Function, Source, name_of, source_of
+from .source import Definition, Function, Source, name_of
+from .variables import Variables
 
 
 def find_catalog(config: Config, test_files: Collection[str] = ()) -> Catalog:
     codes = _distinct_passes(config, test_files)
-    _settle_names(codes)
+    settle_names(codes)
+    describer = Describer(codes)
     pipelines = Pipelines(config.pipelines, codes)
     # Pipeline order, where a pipeline shows it.
     first_place = {id(code): index for index, (code, _) in reversed(list(enumerate(pipelines.places)))}
+    places_of: dict[int, list[Place]] = defaultdict(list)
+    for holder, place in pipelines.places:
+        places_of[id(holder)].append(place)
     codes.sort(key=lambda code: first_place.get(id(code), len(pipelines.places)))
     homes = {code.home[1] for code in codes if code.home}
     passes, mutants, skipped = [], [], []
     for code in codes:
         own_code = _own_code(code, homes)
-        described = _describe(code, own_code, codes)
+        described = describer.describe(code, own_code)
         passes.append(described)
         mutants.append(Mutant(described.name, Kind.OFF, described.file, described.line))
         if pipelines.sites and described.switch is Switch.PROBE:
-            places = [place for holder, place in pipelines.places if holder is code]
+            places = places_of[id(code)][: 1 if code.is_rule else None]
             if not places and "[" in code.match.label:  # in a list that the pipeline is handed when it runs
                 places = [Place(pipelines.routes[0].first, pipelines.routes[0], listed=True)] * code.occurrences
             mutants += _wiring(described.name, places, pipelines, config.mutants)
@@ -58,7 +64,8 @@ def _distinct_passes(config: Config, test_files: Collection[str]) -> list[PassCo
         _check_references(spec)
     matches = [match for spec in config.passes for match in search(spec)]
     packages = {match.module.partition(".")[0] for match in matches}
-    variables = [*module_variables(packages), *((match.value, match.locator, match.label) for match in matches)]
+    written = {id(match.value) for match in matches if match.item and isinstance(match.item.part, ast.Call)}
+    variables = Variables([*module_variables(packages), *((m.value, m.locator, m.label) for m in matches)], written)
     distinct: dict[object, PassCode] = {}
     for match in matches:
         if _is_excluded(match.spec, match.label, getattr(match.value, "__name__", "")):
@@ -68,8 +75,15 @@ def _distinct_passes(config: Config, test_files: Collection[str]) -> list[PassCo
         is_tests_own = code.home and code.home[0].file in test_files and code.module != match.module
         if not is_tests_own and not _is_excluded(match.spec, code.name, f"{code.module}.{code.name}"):
             first = distinct.setdefault(code.key, code)
-            first.occurrences += first is not code and _same_list(first.match, match)
-    return list(distinct.values())
+            first.occurrences += first is not code and not code.is_rule and _same_list(first.match, match)
+    # Where its objects are passes, a class that `*` has matched as well is not one more.
+    with_objects = {code.identity.class_name for code in distinct.values() if code.identity.kind == "object"}
+    return [code for code in distinct.values() if not _is_only_their_class(code, with_objects)]
+
+
+def _is_only_their_class(code: PassCode, with_objects: Collection[tuple[str, str]]) -> bool:
+    is_by_wildcard = any("*" in pattern.partition(":")[2] for pattern in code.match.spec.find)
+    return isinstance(code.subject, type) and is_by_wildcard and code.identity.class_name in with_objects
 
 
 def _same_list(one: Match, other: Match) -> bool:
@@ -87,59 +101,12 @@ def _is_excluded(spec: PassSpec, *names: object) -> bool:
     return any(name == pattern or fnmatchcase(str(name), pattern) for name in names for pattern in spec.exclude)
 
 
-def _settle_names(codes: list[PassCode]) -> None:
-    """Tells apart passes that `module.Name` does not."""
-    names = Counter(code.name for code in codes)
-    for code in codes:
-        if names[code.name] > 1 and code.label:
-            code.name, code.module = code.label
-    counts = Counter((code.module, code.name) for code in codes)
-    numbers: Counter[tuple[str, str]] = Counter()
-    for code in codes:
-        key = code.module, code.name
-        if counts[key] > 1:
-            numbers[key] += 1
-            source, node = code.home or (None, None)
-            qualified = source.qualified_names[node].replace(".<locals>", "") if source and node else code.name
-            code.name = qualified if qualified.endswith(f".{code.name}") else f"{code.name}[{numbers[key]}]"
-
-
-def _describe(code: PassCode, own_code: list[tuple[Source, Definition]], codes: list[PassCode]) -> Pass:
-    full_name = f"{code.module}.{code.name}"
-    clashes = any(other.name == code.name and other is not code for other in codes)
-    sites = tuple(source.site(function) for source, function in code.functions)
-    obstacle = code.obstacle
-    for site, function in zip(sites, code.functions, strict=True):
-        is_shared = any(function in other.functions for other in codes if other is not code)
-        if is_shared and code.identity.kind in ("class", "object") and not site.is_method:
-            obstacle = f"it shares the static method {site.name} with another pass, so it cannot be switched alone"
-    # The pass's own `def`, where it has one; else its class.
-    working = next((f for f in code.functions if code.home and _holds(code.home, f)), code.home)
-    table = source_of(getattr(sys.modules.get(code.match.module), "__file__", None) or "")
-    return Pass(
-        name=full_name if clashes else code.name,
-        aliases=(full_name, code.name, code.match.label, f"{code.match.module}.{code.name}"),
-        file=working[0].file if working else code.module,
-        line=working[1].lineno if working else 1,
-        spec=code.match.spec,
-        sites=sites,
-        identity=code.identity,
-        locator=code.match.locator,
-        found_in=table.file if table else None,
-        own_code=tuple(source.span(node) for source, node in own_code),
-        obstacle=None if code.match.spec.switch else obstacle,
-    )
-
-
-def _holds(outer: tuple[Source, Definition], inner: tuple[Source, Definition]) -> bool:
-    around, within = outer[0].span(outer[1]), inner[0].span(inner[1])
-    return around.file == within.file and around.first <= within.first <= around.last
-
-
 def _own_code(code: PassCode, homes: set[Definition]) -> list[tuple[Source, Definition]]:
     """Its definition, any method that it inherits, and the helpers beside them."""
     roots: list[tuple[Source, Definition]] = [code.home] if code.home else []
-    roots += [function for function in code.functions if not (code.home and _holds(code.home, function))]
+    roots += [function for function in code.functions if not (code.home and holds(code.home, function))]
+    if code.held or (code.maker and code.module.partition(".")[0] != code.identity.class_name[0].partition(".")[0]):
+        roots = list(code.held)  # the rest is the framework's
     helpers = [(source, helper) for source, root in roots for helper in source.helpers_of([root], homes)]
     return list(dict.fromkeys(roots + helpers))
 
@@ -147,7 +114,11 @@ def _own_code(code: PassCode, homes: set[Definition]) -> list[tuple[Source, Defi
 def _guarded(code: PassCode, own_code: list[tuple[Source, Definition]]) -> Iterator[tuple[Source, Function]]:
     """The functions whose conditions are mutated: the pass's, and its private helpers'."""
     for source, root in own_code:
-        if (source, root) == code.home or (source, root) in code.functions or name_of(root).startswith("_"):
+        if (
+            (source, root) == code.home
+            or (source, root) in (*code.functions, *code.held)
+            or name_of(root).startswith("_")
+        ):
             yield from ((source, node) for node in ast.walk(root) if isinstance(node, Function))
 
 

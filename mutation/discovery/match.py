@@ -2,8 +2,8 @@
 
 import ast
 import inspect
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from types import FunctionType, MethodType, ModuleType
@@ -12,8 +12,11 @@ from typing import Any
 from ..model.catalog import Locator
 from ..model.config import PassSpec
 from ..support.errors import UsageError
-from .objects import attribute, import_module, is_container, leaves, load, unwrap
+from .objects import Leaf, attribute, import_module, is_container, items_of, load, unwrap
 from .source import Definition, Source, name_of, source_of
+from .tables import Entry, WrittenItem, written_items
+
+_LONGEST_ROW = 4
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,9 @@ class Match:
     label: str
     module: str
     spec: PassSpec
+    table: str | None = None  # the container that it is an item of
+    row: Sequence[Any] | None = None  # where it stands with a pattern or a name
+    item: WrittenItem | None = None
 
 
 def search(spec: PassSpec) -> list[Match]:
@@ -96,8 +102,30 @@ def _in_module(module: ModuleType, name: str, spec: PassSpec, must_exist: bool) 
     if not is_container(value) or _has_method(value, spec):
         yield Match(value, locator, dotted.rpartition(".")[2], module.__name__, spec)
         return
-    for leaf, way, inner in leaves(value, locator, dotted):
-        yield from _from_registry(leaf, way, inner, module.__name__, spec)
+    found = [
+        (match, Entry(match.value, match.locator, _row_of(leaf, spec)))
+        for leaf in items_of(value, locator, dotted)
+        if not _is_pattern(leaf, spec)
+        for match in _from_registry(leaf.value, leaf.locator, leaf.label, module.__name__, spec)
+    ]
+    for (match, entry), item in zip(found, written_items([entry for _, entry in found], module), strict=True):
+        yield replace(match, table=dotted, row=entry.row, item=item)
+
+
+def _row_of(leaf: Leaf, spec: PassSpec) -> Sequence[Any] | None:
+    """A row holds one pass, and a pattern, a name or settings."""
+    row = leaf.holder
+    if leaf.depth < 2 or not isinstance(row, tuple | list) or not 1 < len(row) <= _LONGEST_ROW:
+        return None
+    functions = sum(isinstance(part, FunctionType) for part in row)
+    return row if sum(map(callable, row)) == 1 or (functions == 1 and spec.fires == "matched") else None
+
+
+def _is_pattern(leaf: Leaf, spec: PassSpec) -> bool:
+    """In a rule's row, a class or a callable object before the function is what it matches."""
+    row = _row_of(leaf, spec) if spec.fires == "matched" and not spec.method else None
+    has_function = row is not None and isinstance(row[-1], FunctionType)
+    return has_function and not isinstance(leaf.value, FunctionType)
 
 
 def _follow(module: ModuleType, dotted: str) -> tuple[Any, Locator]:
@@ -180,8 +208,7 @@ def _is_wanted(
 
 def _binds(source: Source, name: str) -> bool:
     """Whether the module itself defines or assigns the name, and does not merely import it."""
-    stored = (node for statement in source.tree.body for node in ast.walk(statement) if isinstance(node, ast.Name))
-    return source.named(name) is not None or any(n.id == name and isinstance(n.ctx, ast.Store) for n in stored)
+    return source.named(name) is not None or name in source.stored_names
 
 
 def _decorated(module: ModuleType, source: Source | None, pattern: str, spec: PassSpec) -> Iterator[Match]:

@@ -7,12 +7,15 @@ from contextlib import suppress
 from enum import Enum
 from functools import partial, reduce, singledispatchmethod
 from types import FunctionType, MappingProxyType, MethodType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..model.catalog import Locator
 from ..support.errors import UsageError, suggestion
 
 _MAX_WRAPPING = 6
+
+# The probes put copies of functions into tables. What is found must be the same with and without them.
+ORIGINALS: dict[FunctionType, FunctionType] = {}
 
 
 def import_module(name: str) -> ModuleType:
@@ -122,19 +125,27 @@ def is_container(value: Any) -> bool:
     return isinstance(value, Mapping | Sequence | Set) and not isinstance(value, str | bytes | range | bytearray)
 
 
+class Leaf(NamedTuple):
+    value: Any
+    locator: Locator | None
+    label: str  # a key, or else a variable and index
+    holder: Any
+    depth: int
+
+
 def leaves(value: Any, locator: Locator | None, label: str) -> Iterator[tuple[Any, Locator | None, str]]:
-    """What nested containers hold, each with the way to it and its label: a key, or else a variable and index."""
-    yield from _leaves(value, locator, label, ())
+    """What nested containers hold, each with the way to it and its label."""
+    return (leaf[:3] for leaf in items_of(value, locator, label))
 
 
-def _leaves(
-    value: Any, locator: Locator | None, label: str, above: tuple[int, ...]
-) -> Iterator[tuple[Any, Locator | None, str]]:
+def items_of(value: Any, locator: Locator | None, label: str, above: tuple[Any, ...] = ()) -> Iterator[Leaf]:
     if not is_container(value):
-        yield value, locator, label
+        value = ORIGINALS.get(value, value) if type(value) is FunctionType else value
+        yield Leaf(value, locator, label, above[-1] if above else None, len(above))
         return
-    if id(value) in above:
+    if any(value is outer for outer in above):
         return
+    holders = *above, value
     if isinstance(value, Set):
         value, locator = sorted(value, key=trait), None
     items = list(value.items() if isinstance(value, Mapping) else enumerate(value))
@@ -147,7 +158,7 @@ def _leaves(
         else:
             inner = label if len(items) == 1 and above else f"{label}[{key}]"
         step = locator.then("item", key) if locator and type(key) in (str, int) else None
-        yield from _leaves(item, step, inner, (*above, id(value)))
+        yield from items_of(item, step, inner, holders)
 
 
 def module_variables(packages: Set[str]) -> Iterator[tuple[Any, Locator | None, str]]:
@@ -169,9 +180,28 @@ def trait(value: Any, depth: int = 2) -> str:
     if isinstance(value, FunctionType):
         held = [trait(item, depth - 1) for item in captured_by(value).values()] if depth else []
         return f"{value.__qualname__}:{value.__code__.co_firstlineno}{held}"
+    if isinstance(value, MethodType):
+        return f"{type(value.__self__).__qualname__}.{trait(value.__func__, 0)}"
     if isinstance(value, type) or type(value) is type(len):
         return str(value.__qualname__)
     if type(value) in (tuple, frozenset) and depth:
         parts = [trait(item, depth - 1) for item in value]
         return str(parts if type(value) is tuple else sorted(parts))
-    return type(value).__qualname__
+    functions = [trait(held, 0) for held in functions_in(value, depth=1)] if depth else []
+    return f"{type(value).__qualname__}{functions or ''}"
+
+
+def functions_in(value: Any, depth: int = 2) -> Iterator[FunctionType | MethodType]:
+    """Those that an object keeps in its attributes, or in theirs."""
+    for held in () if isinstance(value, type | ModuleType) else attributes_of(value).values():
+        if isinstance(held, FunctionType | MethodType):
+            yield held
+        elif depth > 1:
+            yield from functions_in(held, depth - 1)
+
+
+def plain(value: Any) -> object:
+    """A description that no edit elsewhere changes."""
+    if type(value) in (tuple, list):
+        return [plain(item) for item in value[:_MAX_WRAPPING] if type(item) is not list]
+    return getattr(value, "__qualname__", None) if callable(value) else trait(value, depth=0)

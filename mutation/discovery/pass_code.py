@@ -3,18 +3,21 @@
 import ast
 import inspect
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from types import FunctionType, MethodType
 from typing import Any
 
-from ..model.catalog import Identity, Locator, Traits
+from ..model.catalog import Identity, Locator
 from ..support.errors import UsageError
 from .match import Match, Written
-from .objects import attributes_of, captured_by, implementations, trait, unwrap
-from .source import Definition, Function, Source, name_of, source_of
+from .objects import attributes_of, captured_by, functions_in, implementations, plain, unwrap
+from .source import Definition, Function, Source, locate, name_of, source_of, yields_in
+from .tables import WrittenItem
+from .variables import Variables
 
-Variable = tuple[Any, Locator | None, str]
+_RULES_NOOPS = ("auto", "none", "false", "input")
 
 
 @dataclass
@@ -29,20 +32,50 @@ class PassCode:
     obstacle: str | None = None
     label: tuple[str, str] | None = None  # a closure's key or variable, and the module of that
     occurrences: int = 1  # how often `find` matched it
+    is_shared: bool = False  # another item of a table had the same name
+    maker: tuple[Source, ast.expr] | None = None  # the expression that makes an object
+    held: list[tuple[Source, Function]] = field(default_factory=list)  # the functions that an object was given
+
+    def plain_values(self) -> list[object]:
+        """Of its row, its closure or its attributes."""
+        state = captured_by(self.subject) if isinstance(self.subject, FunctionType) else attributes_of(self.subject)
+        return [plain(value) for value in (*(self.match.row or ()), *state.values())]
+
+    @property
+    def item(self) -> WrittenItem | None:
+        """Where it is written in its table, as an item that could be deleted."""
+        item = self.match.item
+        is_own = item and (self.identity.kind == "function" or isinstance(item.part, ast.Call))
+        return item if item and is_own and item.is_deletable else None
+
+    @cached_property
+    def is_rule(self) -> bool:
+        """Whether off means that its item is deleted. A named function that is listed alone is off for every caller."""
+        match, spec = self.match, self.match.spec
+        if match.table is None or spec.fires != "matched" or spec.switch or spec.noop not in _RULES_NOOPS:
+            return False
+        if not isinstance(match.value, FunctionType) or match.value is not self.subject or len(self.functions) != 1:
+            return False
+        function = self.functions[0][1]
+        is_plain = not (isinstance(function, ast.AsyncFunctionDef) or yields_in(function))
+        return is_plain and (match.row is not None or isinstance(function, ast.Lambda))
 
     @property
     def key(self) -> object:
         """Equal for two matches of one pass."""
+        if self.is_rule and self.item:
+            return self.item.node
         if self.identity.kind in ("object", "closure") or not self.functions:
             return id(self.subject)
         return self.identity.class_name, tuple(function for _, function in self.functions)
 
 
-def code_of(match: Match, variables: Sequence[Variable]) -> PassCode:
-    """`variables` is what the compiler's modules and registries hold: the pass's homes, and its siblings."""
+def code_of(match: Match, variables: Variables) -> PassCode:
     value = match.value
     if isinstance(value, Written):
         return _written(match, value)
+    if not isinstance(value, type | FunctionType) and (original := variables.original(value)) is not value:
+        match, value = replace(match, value=original, item=None), original
     is_object = not isinstance(value, FunctionType) and any(hasattr(value, method) for method in match.spec.method)
     subject = value if is_object else unwrap(value)
     if isinstance(subject, MethodType):
@@ -50,13 +83,6 @@ def code_of(match: Match, variables: Sequence[Variable]) -> PassCode:
     if isinstance(subject, FunctionType) or inspect.isroutine(subject):
         return _with_implementations(_function(match, subject, variables), value)
     return _with_methods(match, subject, match.spec.method or ("__call__",), variables)
-
-
-def locate(function: Any) -> tuple[Source, Function] | None:
-    """The source of a live function."""
-    source = source_of(function.__code__.co_filename) if isinstance(function, FunctionType) else None
-    node = source.function_of(function.__code__) if source else None
-    return (source, node) if source and node else None
 
 
 def _with_implementations(code: PassCode, value: Any) -> PassCode:
@@ -85,7 +111,7 @@ def _written(match: Match, written: Written) -> PassCode:
     return code
 
 
-def _function(match: Match, function: Any, variables: Sequence[Variable]) -> PassCode:
+def _function(match: Match, function: Any, variables: Variables) -> PassCode:
     name = getattr(function, "__name__", match.label)
     code = PassCode(match, function, name, getattr(function, "__module__", None) or match.module)
     located = locate(function)
@@ -94,19 +120,19 @@ def _function(match: Match, function: Any, variables: Sequence[Variable]) -> Pas
         return code
     code.functions, code.home = [located], located
     is_nested = located[0].parents[located[1]] is not located[0].tree or name == "<lambda>"
-    functions = [unwrap(value) for value, _, _ in variables if callable(value)] if is_nested else []
-    siblings = [f for f in functions if isinstance(f, FunctionType) and f is not function and locate(f) == located]
-    if siblings:
-        traits = _traits(captured_by(function), [captured_by(sibling) for sibling in siblings])
+    family = variables.closures.get(located, {}) if is_nested else {}
+    if has_siblings := len(family) > (id(function) in family):
+        traits = variables.traits(function, located, family.values(), captured_by)
         code.identity = Identity("closure", locators=_locators(match, variables), traits=traits)
     if is_nested:
         code.label = _label(match, variables)
-        if name == "<lambda>" or any(sibling.__name__ == name for sibling in siblings):
+        others = (other for other in family.values() if other is not function)
+        if name == "<lambda>" or (has_siblings and any(other.__name__ == name for other in others)):
             code.name, code.module = code.label
     return code
 
 
-def _with_methods(match: Match, subject: Any, methods: tuple[str, ...], variables: Sequence[Variable]) -> PassCode:
+def _with_methods(match: Match, subject: Any, methods: tuple[str, ...], variables: Variables) -> PassCode:
     kind = subject if isinstance(subject, type) else type(subject)
     code = PassCode(match, subject, kind.__name__, kind.__module__)
     code.identity = Identity("class", (kind.__module__, kind.__qualname__))
@@ -126,36 +152,51 @@ def _with_methods(match: Match, subject: Any, methods: tuple[str, ...], variable
     node = source.named(kind.__qualname__) if source else None
     code.home = (source, node) if source and node else next(iter(code.functions), None)
 
-    siblings = [value for value, _, _ in variables if type(value) is kind and value is not subject]
-    if subject is not kind and siblings:
-        traits = _traits(attributes_of(subject), [attributes_of(sibling) for sibling in siblings])
+    if subject is not kind and any(other is not subject for other in variables.objects(kind)):
+        traits = variables.traits(subject, kind, variables.objects(kind), attributes_of)
         code.identity = Identity("object", code.identity.class_name, _locators(match, variables), traits)
         code.name, code.module = _label(match, variables)
+    if subject is not kind:
+        _with_own_code(code, variables)
     return code
 
 
-def _homes(match: Match, variables: Sequence[Variable]) -> list[Locator]:
-    """The module variables that hold it."""
-    return [way for value, way, _ in variables if value is match.value and way and len(way.steps) == 1]
+def _with_own_code(code: PassCode, variables: Variables) -> None:
+    """An object of a framework's class is where it is made, and its code is what it was given."""
+    framework = type(code.subject).__module__
+    files = {source.file for source, _ in code.functions}
+    held = (locate(unwrap(getattr(function, "__func__", function))) for function in functions_in(code.subject))
+    code.held = [
+        found for found in dict.fromkeys(held) if found and (found[0].file not in files or _is_own(found, code))
+    ]
+    is_foreign = framework.partition(".")[0] != code.match.module.partition(".")[0]
+    if code.identity.kind == "object" or code.held or is_foreign:
+        code.maker = next(_makers(code, variables), None)
 
 
-def _locators(match: Match, variables: Sequence[Variable]) -> tuple[Locator, ...]:
+def _is_own(function: tuple[Source, Function], code: PassCode) -> bool:
+    """Beside its class, a default that the class gives to all its objects is not."""
+    source, node = function
+    return code.home is None or not any(outer is code.home[1] for outer in source.ancestors(node))
+
+
+def _makers(code: PassCode, variables: Variables) -> Iterator[tuple[Source, ast.expr]]:
+    match = code.match
+    if match.item and isinstance(match.item.part, ast.Call):
+        yield match.item.source, match.item.node
+    for home in variables.homes(match.value):
+        source = source_of(getattr(sys.modules[home.module], "__file__", None) or "")
+        if source and isinstance(value := source.assigned.get(home.steps[0][1]), ast.Call):
+            yield source, value
+
+
+def _locators(match: Match, variables: Variables) -> tuple[Locator, ...]:
     # A variable is safer than a place in a list, which a test may reorder.
-    return tuple(_homes(match, variables) or filter(None, [match.locator]))
+    return tuple(variables.homes(match.value) or filter(None, [match.locator]))
 
 
-def _label(match: Match, variables: Sequence[Variable]) -> tuple[str, str]:
-    homes = _homes(match, variables)
+def _label(match: Match, variables: Variables) -> tuple[str, str]:
+    homes = variables.homes(match.value)
     if homes and "[" in match.label:
         return homes[0].steps[0][1], homes[0].module
     return match.label.replace("@", "_"), match.module
-
-
-def _traits(state: dict[str, Any], siblings: list[dict[str, Any]]) -> Traits | None:
-    mine = {name: trait(value) for name, value in state.items()}
-    differences = [
-        {name for name in mine if name not in other or trait(other[name]) != mine[name]} for other in siblings
-    ]
-    if not all(differences):
-        return None
-    return tuple((name, mine[name]) for name in sorted(set().union(*differences)))

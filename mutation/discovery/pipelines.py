@@ -12,8 +12,8 @@ from typing import Any
 from ..model.catalog import Position, Site, Span
 from ..support.errors import UsageError
 from .objects import import_module, is_container, leaves, load, unwrap
-from .pass_code import PassCode, locate
-from .source import Function, Source, position_of, source_of
+from .pass_code import PassCode
+from .source import Function, Source, locate, position_of, source_of
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,11 @@
 import ast
 import os
 import tokenize
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
-from types import CodeType
+from functools import cache, cached_property
+from types import CodeType, FunctionType
+from typing import Any
 
 from ..model.catalog import Position, Site, Span
 
@@ -60,19 +62,57 @@ class Source:
                 self.parents[node] = scope
                 self._index(node, name + ("." if isinstance(node, ast.ClassDef) else ".<locals>."))
 
+    @cached_property
+    def above(self) -> dict[ast.AST, ast.AST]:
+        return {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
+
+    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        while node in self.above:
+            yield (node := self.above[node])
+
+    @cached_property
+    def with_unpacking(self) -> set[ast.AST]:
+        starred = {above for node, above in self.above.items() if isinstance(node, ast.Starred)}
+        return starred | {node for node in self.above if isinstance(node, ast.Dict) and None in node.keys}
+
+    @cached_property
+    def assigned(self) -> dict[str, ast.expr]:
+        """The last value that the module's own statements give to each variable."""
+        return {
+            target.id: statement.value
+            for statement in self.tree.body
+            if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value
+            for target in (statement.targets if isinstance(statement, ast.Assign) else [statement.target])
+            if isinstance(target, ast.Name)
+        }
+
+    @cached_property
+    def stored_names(self) -> set[str]:
+        return {node.id for node in self.above if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+
+    @cached_property
+    def _by_name(self) -> dict[str, Definition]:
+        return {name.replace(".<locals>", ""): node for node, name in self.qualified_names.items()}
+
+    @cached_property
+    def _by_first_line(self) -> dict[int, list[Function]]:
+        functions: dict[int, list[Function]] = defaultdict(list)
+        for node in self.qualified_names:
+            if not isinstance(node, ast.ClassDef):
+                functions[_first_line(node)].append(node)
+        return functions
+
+    @cached_property
+    def _at_top(self) -> dict[str, ast.AST]:
+        return {**self.assigned, **{name_of(node): node for node, scope in self.parents.items() if scope is self.tree}}
+
     def named(self, dotted: str) -> Definition | None:
         """The last definition of that name, which is the one that stays. `<locals>` may be left out."""
-        wanted = dotted.replace(".<locals>", "")
-        names = reversed(self.qualified_names.items())
-        return next((node for node, name in names if name.replace(".<locals>", "") == wanted), None)
+        return self._by_name.get(dotted.replace(".<locals>", ""))
 
     def function_of(self, code: CodeType) -> Function | None:
-        candidates = [
-            node
-            for node in self.qualified_names
-            if not isinstance(node, ast.ClassDef) and _first_line(node) == code.co_firstlineno
-            if isinstance(node, ast.Lambda) == (code.co_name == "<lambda>")
-        ]
+        on_line = self._by_first_line.get(code.co_firstlineno, ())
+        candidates = [node for node in on_line if isinstance(node, ast.Lambda) == (code.co_name == "<lambda>")]
         if len(candidates) < 2:
             return candidates[0] if candidates else None
         # Lambdas on one line: the innermost whose body holds all of the code's instructions.
@@ -97,19 +137,11 @@ class Source:
 
     def helpers_of(self, roots: Iterable[Definition], others: set[Definition]) -> list[Definition]:
         """The module's functions and classes that `roots` name, however indirectly, other than `others`."""
-        beside = {name_of(node): node for node, scope in self.parents.items() if scope is self.tree}
-        tables = {
-            target.id: statement
-            for statement in self.tree.body
-            if isinstance(statement, ast.Assign | ast.AnnAssign)
-            for target in (statement.targets if isinstance(statement, ast.Assign) else [statement.target])
-            if isinstance(target, ast.Name)
-        }
         reached: list[ast.AST] = list(roots)
         start = len(reached)
         for node in reached:
             for name in _names_used(node):
-                helper = beside.get(name) or tables.get(name)
+                helper = self._at_top.get(name)
                 if helper and helper not in reached and helper not in others:
                     reached.append(helper)
         return [node for node in reached[start:] if isinstance(node, Definition)]
@@ -122,6 +154,13 @@ def source_of(file: str) -> Source | None:
     if real != file:
         return source_of(real)
     return Source(file) if file.endswith(".py") and os.path.isfile(file) else None
+
+
+def locate(function: Any) -> tuple[Source, Function] | None:
+    """The source of a live function."""
+    source = source_of(function.__code__.co_filename) if isinstance(function, FunctionType) else None
+    node = source.function_of(function.__code__) if source else None
+    return (source, node) if source and node else None
 
 
 def _first_line(function: Function) -> int:

@@ -7,6 +7,7 @@ from itertools import chain
 
 from ..decide.baseline import baseline_of, forbids_splitting, gain_by_splitting, lost_in_fork, whole_suite
 from ..decide.noop_check import settle, unsettled
+from ..decide.tables import settle_table, tables_to_settle, with_declines
 from ..model.baseline import Baseline
 from ..model.trial import Concurrency, Live, Outcome, Trial, TrialRun
 from ..support.log import log
@@ -45,12 +46,21 @@ async def take_baseline_of(
 
 async def settle_noops(runner: TrialRunner, mutants: Iterable[str]) -> None:
     """After the baseline, and before any of these mutants is searched for or proved."""
+    mutants = list(mutants)
+    tables = tables_to_settle(mutants, runner.known)
+    found = await together(runner.conduct(settle_table(rules, runner.known)) for rules in tables)
+    for rules, declines in zip(tables, found, strict=True):
+        if declines:
+            log.info("the matcher of %s takes %s for no", rules[0].table, declines)
+            runner.use_baseline(with_declines(runner.baseline, rules, declines))
     keys = unsettled(mutants, runner.known)
     settled = await together(runner.conduct(settle(key, runner.known)) for key in keys)
     for (name, function), noop in zip(keys, settled, strict=True):
         log.info("the no-op of %s (%s) is %s, by %s", name, function, noop.shape, noop.basis.name.lower())
     if keys:
-        runner.use_noops({**runner.baseline.noops, **dict(zip(keys, settled, strict=True))})
+        runner.use_baseline(
+            replace(runner.baseline, noops={**runner.baseline.noops, **dict(zip(keys, settled, strict=True))})
+        )
 
 
 @dataclass

@@ -16,6 +16,7 @@ from .trials import TrialRunner, together
 
 async def check_gate(runner: TrialRunner, options: GateOptions) -> GateResult:
     catalog = runner.suite.catalog
+    options = options.for_catalog(catalog)
     rechecked: dict[str, MutantResult] = {}
     async with runner.until_deadline():
         await _recheck_lock(runner, options.proofs(catalog), rechecked)

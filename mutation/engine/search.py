@@ -9,6 +9,7 @@ from ..decide.knowledge import Evidence, Finding
 from ..decide.plan import Batch, Plan, cheapest_first, shared_batches
 from ..decide.search import (
     Depth,
+    doubtful_of_off,
     idle_groups,
     is_satisfied,
     may_be_masked,
@@ -64,8 +65,7 @@ class Search:
         if depth is Depth.ALL:
             idle_is_done = asyncio.Event()
             await together([self._try_idle(idle_is_done), *searches, self._try_all_off_early(idle_is_done)])
-            for name in self._plans:
-                self._take_over_from_off(name)
+            await together(map(self._settle_work_of_off, self._plans))
         else:
             await together(searches)
             await self._try_idle(asyncio.Event())
@@ -138,6 +138,14 @@ class Search:
         if tests := self._plans[name].as_off:
             finder = self._finders[name]
             finder.evidence = with_work_of_off(finder.evidence, self._finders[pass_of(name)].evidence, tests)
+
+    async def _settle_work_of_off(self, name: str) -> None:
+        self._take_over_from_off(name)
+        finder = self._finders[name]
+        doubtful = doubtful_of_off(finder.evidence, self._plans[name], self._runner.baseline)
+        finder.learn(Finding(disproved=frozenset(doubtful)))
+        finder.evidence = replace(finder.evidence, failed_control=finder.evidence.failed_control.difference(doubtful))
+        await finder.among(doubtful)
 
     async def _try_all_off_early(self, idle_is_done: asyncio.Event) -> None:
         """It is the longest trial, so it starts as soon as it is clear which mutants it is for."""

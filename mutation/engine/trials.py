@@ -11,7 +11,6 @@ from ..decide.knowledge import Control, Experiment, Finding, Knowledge
 from ..decide.limits import with_times_of
 from ..decide.schedule import concurrency_of, prepare, rank_of
 from ..model.baseline import Baseline
-from ..model.noop import Noops
 from ..model.suite import Suite
 from ..model.trial import Live, Purpose, Trial, TrialRun
 from ..support.log import log
@@ -56,8 +55,9 @@ class TrialRunner:
         self.known = Knowledge(self._executor.suite, baseline, baseline.flaky)
         self._controls, self._passing_controls, self._failed_before = {}, {}, {}
 
-    def use_noops(self, noops: Noops) -> None:
-        self.known = replace(self.known, baseline=replace(self.baseline, noops=noops))
+    def use_baseline(self, baseline: Baseline) -> None:
+        """The same one, with its no-ops settled."""
+        self.known = replace(self.known, baseline=baseline)
         self._failed_before = {}
 
     def learn(self, finding: Finding) -> None:

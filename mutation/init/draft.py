@@ -13,6 +13,7 @@ _REMARKS = {
     "method": "does the work",
     "ir": "where the IR is",
     "fires": "a rule fires when it gives a replacement",
+    "mutants": "for a rule, `unwired` would be the same as `off`",
     "exclude": "not passes, or listed elsewhere",
 }
 
@@ -26,6 +27,7 @@ class Draft:
     pipelines: tuple[Symbol, ...] = ()
     tests: tuple[str, ...] = ()
     python_path: str | None = None
+    is_mostly_rules: bool = False
     # Modules and `find` patterns that are left out, each with the cause.
     dropped: tuple[tuple[str, str], ...] = ()
 
@@ -43,12 +45,14 @@ class Draft:
 
     def _lines(self, index: Index) -> Iterator[str]:
         yield "# Written by `passcov init`. After a change, `passcov list` shows what it finds."
-        yield "\n# pytest's arguments. The fewer tests, the sooner the answer."
+        yield "\n# pytest's arguments. A verdict is about these tests alone; the fewer, the sooner the answer."
         yield _setting("tests", list(self.tests)) if self.tests else '# tests = ["tests"]'
         yield "\n# The functions that run the passes, for the mutants that take a pass out of them."
         dropped = {name for name, _ in self.dropped}
         pipelines = [found.reference for found in self.pipelines if dropped.isdisjoint((found.module, found.reference))]
         yield _setting("pipelines", pipelines) if pipelines else '# pipelines = ["package.module:optimize"]'
+        if pipelines and self.is_mostly_rules:
+            yield _setting("mutants", ["off"])
         if self.python_path:
             yield "\n# The project does not import without this. Remove it once the project is installed."
             yield f"env = {{ PYTHONPATH = {_value(self.python_path)} }}"

@@ -1,22 +1,33 @@
 """Works out a project's configuration: a preset where one applies, and entries for the other passes."""
 
 import re
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..config_file.load import with_kinds
 from ..engine.executor import Progress
 from ..model.catalog import Catalog
+from ..model.result import PassResult
 from ..presets import Preset, load_preset, preset_names
 from ..project.modules import project_modules
-from ..support.errors import UsageError
+from ..support.errors import PasscovError, UsageError
 from . import by_call_order, by_class, by_registry
+from .correct import corrected, widened
 from .draft import Draft, module_of
 from .findings import Finding
+from .first_verdicts import first_verdicts
 from .index import Index, Symbol
+from .observe import Observed, observe
 from .pipelines import find_pipelines
-from .validate import check
+from .test_files import SAMPLE_FILES, Tests, choose_tests
+from .validate import check, config_of
+
+_SHARE_FOR_THE_SAMPLE = 0.55
+_LEAST_SECONDS = 3.0
+_GO_ON = "--continue-on-collection-errors"
 
 _WAYS = (
     by_class.subclasses,
@@ -40,18 +51,53 @@ class Proposal:
     preset: str | None
     pipelines: tuple[str, ...]
     left_out: tuple[tuple[str, str], ...]  # where passes seemed to be, and why they could not be found
+    tests: tuple[str, ...] = ()
+    seen: Observed | None = None  # where tests have run
+    caught: tuple[PassResult, ...] = ()
 
 
-def propose(root: Path, tests: tuple[str, ...], progress: Progress) -> Proposal:
+def propose(root: Path, tests: tuple[str, ...], progress: Progress, seconds: float = 0.0) -> Proposal:
+    """Runs tests for as long as is left of `seconds` once the passes are found."""
+    deadline = time.monotonic() + seconds
     progress.stage("Reading the source")
     index = Index(project_modules(root))
     draft, catalog = _best_draft(Draft(tests=tests), root, index, progress)
+    seen: Observed | None = None
+    caught: tuple[PassResult, ...] = ()
+    if catalog.passes and seconds:
+        draft, catalog, seen = _tried(draft, catalog, root, index, progress, deadline)
+        with suppress(PasscovError):  # the configuration stands without them
+            if (left := deadline - time.monotonic()) > _LEAST_SECONDS:
+                caught = tuple(first_verdicts(config_of(draft, root, index), seen, left, progress))
     wanted = {module_of(p) for entry in draft.preset_entries for p in entry["find"]}
     wanted |= {member.module for finding in draft.findings for member in finding.members}
     left_out = tuple((name, cause) for name, cause in draft.dropped if name in wanted or ":" in name)
     text = draft.text(index)
     pipelines = tuple(found.reference for found in draft.pipelines if f'"{found.reference}"' in text)
-    return Proposal(text, catalog, draft.preset, pipelines, left_out)
+    return Proposal(text, catalog, draft.preset, pipelines, left_out, draft.tests, seen, caught)
+
+
+def _tried(
+    draft: Draft, catalog: Catalog, root: Path, index: Index, progress: Progress, deadline: float
+) -> tuple[Draft, Catalog, Observed]:
+    names = {word for pass_ in catalog.passes for word in re.findall(r"\w{4,}", pass_.name)[:1]}
+    modules = {pass_.aliases[0].removesuffix(f".{pass_.aliases[1]}") for pass_ in catalog.passes}
+    names |= {pipeline.short_name for pipeline in draft.pipelines}
+    tests = Tests(draft.tests, draft.tests) if draft.tests else choose_tests(root, names, modules)
+    seconds = (deadline - time.monotonic()) * _SHARE_FOR_THE_SAMPLE
+    seen = Observed(error="no time was left" if tests.sample else "no test file was found")
+    if tests.sample and seconds > _LEAST_SECONDS:
+        config = replace(config_of(widened(draft, index), root, index), tests=(*tests.sample, _GO_ON), pipelines=())
+        try:
+            seen = observe(with_kinds(config, ()), seconds, progress)
+        except PasscovError as error:
+            seen = Observed(error=str(error))
+    may_not_collect = seen.uncollected or (not draft.tests and len(tests.sample) >= SAMPLE_FILES)
+    written = replace(draft, tests=(*tests.arguments, *[_GO_ON] * bool(may_not_collect and tests.arguments)))
+    better = corrected(written, seen, index) if seen.baseline.outcomes else written
+    return (
+        (*check(better, root, index, progress), seen) if better.findings != draft.findings else (better, catalog, seen)
+    )
 
 
 def _best_draft(blank: Draft, root: Path, index: Index, progress: Progress) -> tuple[Draft, Catalog]:

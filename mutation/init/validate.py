@@ -9,6 +9,7 @@ from pathlib import Path
 from ..config_file.load import load_config
 from ..engine.executor import Progress
 from ..model.catalog import Catalog
+from ..model.config import Config
 from ..session.open import find_passes
 from ..support.errors import UsageError
 from .draft import Draft
@@ -35,12 +36,15 @@ def check(draft: Draft, root: Path, index: Index, progress: Progress) -> tuple[D
     return draft, Catalog()
 
 
-def _try(draft: Draft, root: Path, index: Index, progress: Progress) -> Catalog:
+def config_of(draft: Draft, root: Path, index: Index) -> Config:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "passcov.toml")
         file.write_text(draft.text(index), encoding="utf-8", errors="backslashreplace")
-        config = load_config(root, file)
-    return find_passes(replace(config, tests=_COLLECT_NOTHING, file=None), progress)
+        return replace(load_config(root, file), file=None)
+
+
+def _try(draft: Draft, root: Path, index: Index, progress: Progress) -> Catalog:
+    return find_passes(replace(config_of(draft, root, index), tests=_COLLECT_NOTHING), progress)
 
 
 def _mend(draft: Draft, message: str, root: Path, index: Index) -> Draft | None:

@@ -1,7 +1,8 @@
 """Decides which pass, of those that share a function, a call belongs to."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from types import FrameType, MethodType
 from typing import Any
@@ -12,33 +13,50 @@ from ..model.catalog import Identity, Locator, Pass
 _made_by_call: dict[Locator, Any] = {}
 
 
-def claimant(passes: Sequence[Pass], frame: FrameType, receiver: Any, variables: Mapping[str, Any]) -> Pass | None:
-    individuals = [pass_ for pass_ in passes if pass_.identity.kind in ("object", "closure")]
-    # State comes first, since it also recognises copies, such as those sent to another process.
-    alike = [pass_ for pass_ in individuals if _has_traits(pass_.identity, receiver, variables)]
-    if len(alike) == 1:
-        return alike[0]
-    for pass_ in individuals:
-        if any(_is_running(_follow(locator), pass_.identity, frame, receiver) for locator in pass_.identity.locators):
-            return pass_
-    by_class = [pass_ for pass_ in passes if pass_.identity.kind == "class"]
-    for kind in (receiver if isinstance(receiver, type) else type(receiver)).__mro__ if by_class else ():
-        named = [pass_ for pass_ in by_class if pass_.identity.class_name[1] == kind.__qualname__]
-        # The module counts only between namesakes, since one file can be imported under two names.
-        for pass_ in named:
-            if len(named) == 1 or pass_.identity.class_name[0] == kind.__module__:
+class Claimants:
+    """The passes that share one function."""
+
+    def __init__(self, passes: Sequence[Pass]) -> None:
+        self._individuals = [pass_ for pass_ in passes if pass_.identity.kind in ("object", "closure")]
+        self.without_traits = [pass_ for pass_ in self._individuals if pass_.identity.traits is None]
+        self._by_traits: dict[tuple[str | None, tuple[str, ...]], dict[tuple[str, ...], Pass]] = defaultdict(dict)
+        for pass_ in self._individuals:
+            if (traits := pass_.identity.traits) is not None:
+                kind = pass_.identity.class_name[1] if pass_.identity.kind == "object" else None
+                self._by_traits[kind, tuple(name for name, _ in traits)][tuple(value for _, value in traits)] = pass_
+        self._by_class: dict[str, list[Pass]] = defaultdict(list)
+        for pass_ in passes:
+            if pass_.identity.kind == "class":
+                self._by_class[pass_.identity.class_name[1]].append(pass_)
+        self._function = next((pass_ for pass_ in passes if pass_.identity.kind == "function"), None)
+        self._static = next((pass_ for pass_ in passes if pass_.identity.kind in ("function", "class")), None)
+
+    def of(self, frame: FrameType, receiver: Any) -> Pass | None:
+        if self._individuals and (individual := self._individual(frame, receiver)):
+            return individual
+        for kind in (receiver if isinstance(receiver, type) else type(receiver)).__mro__ if self._by_class else ():
+            named = self._by_class.get(kind.__qualname__, ())
+            # The module counts only between namesakes, since one file can be imported under two names.
+            for pass_ in named:
+                if len(named) == 1 or pass_.identity.class_name[0] == kind.__module__:
+                    return pass_
+        return self._static if receiver is None else self._function
+
+    def _individual(self, frame: FrameType, receiver: Any) -> Pass | None:
+        # State comes first, since it also recognises copies, such as those sent to another process.
+        alike: list[Pass] = []
+        for (kind, names), passes in self._by_traits.items():
+            if kind in (None, type(receiver).__qualname__):
+                state = frame.f_locals if kind is None else attributes_of(receiver)
+                values = tuple(trait(state[name]) if name in state else "" for name in names)
+                alike += filter(None, [passes.get(values)])
+        if len(alike) == 1:
+            return alike[0]
+        for pass_ in self._individuals:
+            identity = pass_.identity
+            if any(_is_running(_follow(locator), identity, frame, receiver) for locator in identity.locators):
                 return pass_
-    is_static = receiver is None
-    return next((p for p in passes if p.identity.kind == "function" or (is_static and p in by_class)), None)
-
-
-def _has_traits(identity: Identity, receiver: Any, variables: Mapping[str, Any]) -> bool:
-    if identity.traits is None:
-        return False
-    if identity.kind == "object" and type(receiver).__qualname__ != identity.class_name[1]:
-        return False
-    state = attributes_of(receiver) if identity.kind == "object" else variables
-    return all(name in state and trait(state[name]) == value for name, value in identity.traits)
+        return None
 
 
 def _follow(locator: Locator) -> Any:

@@ -12,9 +12,22 @@ def pass_sites(catalog: Catalog) -> dict[Site, list[Pass]]:
     """The passes that share each site. A probe names its site by its index here."""
     sites: dict[Site, list[Pass]] = {}
     for pass_ in catalog.passes:
-        for site in pass_.sites:
+        for site in () if pass_.is_rule else pass_.sites:
             sites.setdefault(site, []).append(pass_)
     return sites
+
+
+def rule_sites(catalog: Catalog) -> dict[Site, list[Pass]]:
+    sites: dict[Site, list[Pass]] = {}
+    for pass_ in catalog.passes:
+        if pass_.is_rule:
+            sites.setdefault(pass_.sites[0], []).append(pass_)
+    return sites
+
+
+def shared_key(site: Site) -> str:
+    """In the probes of a function that may work for several rules, or for none."""
+    return f"passcov {site.file} {site.position}"
 
 
 def conditions(catalog: Catalog) -> list[tuple[Kind, str, Position]]:

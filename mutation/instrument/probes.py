@@ -7,7 +7,7 @@ import pickle
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from ..discovery.objects import import_module, load
@@ -40,14 +40,19 @@ class Setup:
 class Probes:
     of_process: ClassVar[Probes | None] = None
 
-    def __init__(self, setup: Setup, folder: str, in_child: bool = False) -> None:
+    def __init__(self, setup: Setup, folder: str, catalog_file: str | None = None) -> None:
+        """A child process has read its catalog from `catalog_file`."""
         Probes.of_process = self
         self.setup = setup
         self.import_hook = ImportHook(setup.catalog, setup.changed_files, setup.code_cache)
-        self._runtime = Runtime(setup.catalog, SharedFlags(folder, setup.catalog), setup.noops, in_child)
+        self._runtime = Runtime(setup.catalog, SharedFlags(folder, setup.catalog), setup.noops, bool(catalog_file))
         self.lasting = ExitStack()  # holds what stays entered for the life of the process
         self._patches = ExitStack()
         self._users = 0
+        self._catalog_file = catalog_file or os.path.join(folder, "catalog")
+        if catalog_file is None:  # once, and not for each trial, whose cost would then grow with it
+            with open(self._catalog_file, "wb") as file:
+                pickle.dump(setup.catalog, file)
 
     @property
     def shared(self) -> SharedFlags:
@@ -103,7 +108,7 @@ class Probes:
 
     def invite_children(self, watch: bool = False) -> None:
         with open(os.path.join(self.shared.folder, "setup"), "wb") as file:
-            pickle.dump(self.setup, file)
+            pickle.dump((self._catalog_file, replace(self.setup, catalog=Catalog())), file)
         # For `sitecustomize`: children join at once to be watched, or else when they import one of these files.
         with open(os.path.join(self.shared.folder, "probed"), "wb") as file:
             file.write(b"watched" if watch else b"\0".join(map(os.fsencode, self.setup.catalog.files)))
@@ -143,8 +148,10 @@ def switch_for(pass_: Pass, switch_as: str | None = None) -> AbstractContextMana
 
 def join_trial(folder: str) -> None:
     with open(os.path.join(folder, "setup"), "rb") as file:
-        setup: Setup = pickle.load(file)
-    probes = Probes(setup, folder, in_child=True)
+        catalog_file, setup = pickle.load(file)
+    with open(catalog_file, "rb") as file:
+        setup = replace(setup, catalog=pickle.load(file))
+    probes = Probes(setup, folder, catalog_file)
     probes.patch()
     is_pool_worker = any("from multiprocessing" in argument for argument in sys.orig_argv)
     if is_pool_worker and any(pass_.switch is Switch.CONTEXT for pass_ in setup.catalog.passes):

@@ -23,12 +23,14 @@ from ..model.catalog import Catalog, Position
 from ..model.enums import Kind
 from ..protocol.shared_flags import line_offsets
 from .probe_ids import LINES, RUNTIME, conditions, pass_sites
+from .rewrite_rules import RuleProber
 
 Node = TypeVar("Node", bound=ast.AST)
 
 
 def add_probes(tree: ast.Module, file: str, catalog: Catalog, is_changed: bool) -> ast.Module:
     _Prober(file, catalog, is_changed).visit(tree)
+    RuleProber(file, catalog).add_probes(tree)
     opening = next((i for i, statement in enumerate(tree.body) if not _must_come_first(statement, i)), len(tree.body))
     tree.body.insert(opening, ast.Expr(_probe("touch") if is_changed else ast.Name(RUNTIME, ast.Load())))
     return ast.fix_missing_locations(tree)
@@ -62,7 +64,8 @@ class _Prober(ast.NodeTransformer):
         for number, (kind, in_file, position) in enumerate(conditions(catalog)):
             if in_file == file:
                 self._conditions[kind][position] = number
-        self._own_code = [span for pass_ in catalog.passes for span in pass_.own_code if span.file == file]
+        spans = {span for pass_ in catalog.passes for span in pass_.own_code if span.file == file}
+        self._own_lines = {line for span in spans for line in range(span.first, span.last + 1)}
         self._routes = [span for span in catalog.routes if span.file == file]
         self._line_offset = line_offsets(catalog)[0].get(file, 0)
         self._has_lazy_passes = any(site.is_lazy for site in pass_sites(catalog))
@@ -78,7 +81,7 @@ class _Prober(ast.NodeTransformer):
         return probed
 
     def _count(self, node: ast.AST, lines: set[int]) -> list[ast.stmt]:
-        own = [line for line in lines if any(span.first <= line <= span.last for span in self._own_code)]
+        own = lines & self._own_lines
         cells = (
             ast.Subscript(ast.Name(LINES, ast.Load()), ast.Constant(self._line_offset + n), ast.Store()) for n in own
         )

@@ -13,16 +13,17 @@ from typing import Any
 from ..model.catalog import Catalog, Mutant, Pass, Switch
 from ..model.enums import Kind
 from ..model.noop import NONE, Noop, Noops, family
-from ..model.trial import Event, SideEffect
-from ..protocol.shared_flags import WATCHING, SharedFlags
+from ..model.trial import Callers, Event, SideEffect
+from ..protocol.shared_flags import TRACING, WATCHING, SharedFlags
 from .boundary import Comparison, Operand, can_move, would_differ
 from .call import Call, noop_from_copy
-from .identity import claimant
+from .identity import Claimants
 from .ir_observer import IrObserver
 from .probe_ids import LINES, RUNTIME, conditions, pass_sites
 from .returns import MISSING, NoNoopError
+from .rules import RuleProbes
 from .running import InLambda, Running, as_async
-from .wiring import PipelineRun, defines
+from .wiring import PipelineRun, callers_of, defines
 
 _NOT_A_PASS = nullcontext()
 _FRAME_OF = {GeneratorType: "gi_frame", CoroutineType: "cr_frame", AsyncGeneratorType: "ag_frame"}
@@ -31,8 +32,9 @@ _FRAME_OF = {GeneratorType: "gi_frame", CoroutineType: "cr_frame", AsyncGenerato
 class Runtime:
     def __init__(self, catalog: Catalog, shared: SharedFlags, noops: Noops, in_child: bool = False) -> None:
         self._in_child = in_child
-        self._numbers = {mutant.name: number for number, mutant in enumerate(catalog.mutants)}
-        self._sites = list(pass_sites(catalog).items())
+        self._numbers = catalog.number_of
+        self._sites = [(site, Claimants(passes)) for site, passes in pass_sites(catalog).items()]
+        self.rules = RuleProbes(catalog, lambda frame: isinstance(self._caller(frame)[0], PipelineRun), in_child)
         self._slots: dict[str, list[Mutant]] = defaultdict(list)
         at_condition = defaultdict(list)
         for number, mutant in enumerate(catalog.mutants):
@@ -52,6 +54,7 @@ class Runtime:
         self._noops = dict(noops)
         self._observer = IrObserver(shared)
         self._reached, self._fired = shared.plane[Event.REACHED], shared.plane[Event.FIRED]
+        self.rules.attach(shared, noops, self._observer.looking)
         setattr(builtins, LINES, shared.bytes)
 
     # A pass's own probes
@@ -62,17 +65,16 @@ class Runtime:
         return self._during(call) if call else _NOT_A_PASS
 
     def _call(self, site_number: int, frame: FrameType) -> Call | None:
-        site, passes = self._sites[site_number]
+        site, claimants = self._sites[site_number]
         code, variables = frame.f_code, frame.f_locals
         count = code.co_argcount + code.co_kwonlyargcount
         count += bool(code.co_flags & CO_VARARGS) + bool(code.co_flags & CO_VARKEYWORDS)
         arguments = {name: variables[name] for name in code.co_varnames[:count]}
         receiver = next(iter(arguments.values()), None) if site.is_method else None
-        if pass_ := claimant(passes, frame, receiver, variables):
+        if pass_ := claimants.of(frame, receiver):
             return Call(pass_, site, frame, arguments)
-        for other in passes:
-            if other.identity.kind in ("object", "closure") and other.identity.traits is None:
-                self.shared.mark(Event.STRAY, self._numbers[other.name])
+        for other in claimants.without_traits:
+            self.shared.mark(Event.STRAY, self._numbers[other.name])
         return None
 
     def is_off(self) -> bool:
@@ -205,6 +207,8 @@ class Runtime:
         numbers, route = (
             self._made.pop(call.frame) if call.frame in self._made else self._route(call, call.frame.f_back)
         )
+        if numbers and self.shared.bytes[TRACING] and not self.shared.bytes[self._reached + numbers[0]]:
+            self.shared.notes.append(Callers(call.pass_.name, tuple(callers_of(call.frame))))
         is_switched = [self._pass_by(number) for number in numbers]
         # A `switch` works from outside, so the pass's body still runs if it is called.
         call.is_off = any(is_switched) and call.pass_.switch is Switch.PROBE

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from types import CodeType, FrameType
 
@@ -59,3 +59,9 @@ def defines(site: Site, code: CodeType) -> bool:
         and site.position[0] <= last <= site.position[2]
         and _real_path(code.co_filename) == site.file
     )
+
+
+def callers_of(frame: FrameType) -> Iterator[str]:
+    while above := frame.f_back:
+        frame = above
+        yield f"{frame.f_globals.get('__name__')}:{frame.f_code.co_qualname}"

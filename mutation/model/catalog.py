@@ -12,6 +12,7 @@ from typing import Any, Literal
 from ..support.errors import UsageError, suggestion
 from .config import PassSpec, relative
 from .enums import Kind, pass_of
+from .noop import Shape
 
 Position = tuple[int, int, int, int]  # first line and column, last line and column
 Traits = tuple[tuple[str, str], ...]
@@ -71,6 +72,15 @@ class Span:
     last: int
 
 
+@dataclass(frozen=True)
+class Item:
+    """Where a rule is written in its table, with its pattern."""
+
+    file: str
+    position: Position
+    reference: Position | None = None  # the name of its function, where that is written elsewhere
+
+
 class Switch(Enum):
     """How a pass is switched off."""
 
@@ -100,15 +110,24 @@ class Pass:
     sites: tuple[Site, ...] = ()
     identity: Identity = Identity()
     locator: Locator | None = None
-    found_in: str | None = None  # the file of the module that `find` names
     own_code: tuple[Span, ...] = ()
     obstacle: str | None = None  # why it cannot be switched
     is_unchecked: bool = False  # nothing shows that the compiler heeds its switch
     real_names: tuple[str, ...] = ()  # that its switch takes, where it takes a name
+    stable_id: str | None = None  # where its name is a position, or is shared
+    table: str | None = None  # the list or dict that `find` took it from
+    text: str | None = None  # its source, as one line, where its name says little
+    # For a rule in a table: what its matcher seems to take for "no", the likeliest first.
+    declines_with: tuple[Shape, ...] = ()
+    item: Item | None = None
 
     @property
     def switch(self) -> Switch:
         return Switch.of(self.spec)
+
+    @property
+    def is_rule(self) -> bool:
+        return bool(self.declines_with)
 
     @property
     def observer(self) -> Observer:
@@ -160,10 +179,34 @@ class Catalog:
         return {mutant.name: mutant for mutant in self.mutants}
 
     @cached_property
+    def number_of(self) -> dict[str, int]:
+        return {mutant.name: number for number, mutant in enumerate(self.mutants)}
+
+    @cached_property
+    def own_lines(self) -> dict[str, int]:
+        """For each file with code of a pass: a number greater than that of the last such line."""
+        ends = sorted((span.file, span.last + 1) for pass_ in self.passes for span in pass_.own_code)
+        return dict(ends)
+
+    @cached_property
     def files(self) -> frozenset[str]:
         """The source files that get probes."""
         spans = [*self.routes, *(span for pass_ in self.passes for span in pass_.own_code)]
-        return frozenset(span.file for span in spans) | {site.file for site in self.pipelines}
+        sites = [*self.pipelines, *(site for pass_ in self.passes for site in pass_.sites)]
+        return frozenset(span.file for span in spans) | {site.file for site in sites}
+
+    @cached_property
+    def _meanings(self) -> dict[str, list[str]]:
+        meant: dict[str, list[str]] = {}
+        for pass_ in self.passes:
+            for alias in dict.fromkeys(filter(None, (pass_.stable_id, *pass_.aliases))):
+                meant.setdefault(alias, []).append(pass_.name)
+        return meant
+
+    def id_of(self, mutant: str) -> str:
+        """What locks and comparisons go by."""
+        name, at, rest = mutant.partition("@")
+        return (self.pass_named[name].stable_id or name) + at + rest
 
     def mutants_of(self, passes: Iterable[str]) -> list[Mutant]:
         wanted = set(passes)
@@ -185,7 +228,7 @@ class Catalog:
     def resolve(self, name: str) -> str:
         """The mutant that a user means by `name`."""
         written, at, rest = name.partition("@")
-        meant = [written] if written in self.pass_named else [p.name for p in self.passes if written in p.aliases]
+        meant = [written] if written in self.pass_named else self._meanings.get(written, [])
         if len(meant) > 1:
             raise UsageError(f"{written!r} could be {' or '.join(meant)}")
         if not meant:

@@ -47,6 +47,7 @@ class GateResult:
     statuses: Mapping[str, GateStatus]
     lock: Lock
     changes: tuple[str, ...] = ()  # what `--update` did
+    stored: Lock = field(default_factory=Lock)  # `lock` goes by the names in the result, and this by ids
 
     @property
     def exit_code(self) -> Exit:

@@ -10,6 +10,7 @@
 ("parts", kind, keys, shapes)      a "tuple", "list" or "dict", or a record of the class "module:name"; or a
                                    "generator", with what it yields from and what it returns
 ("other",)                         something that cannot be built
+("deleted",)                       no value will do for this rule, so its item is left out of its table
 
 A sketch of what it really returned has the same "parts", with a `Field` in place of each plain shape.
 """
@@ -29,6 +30,8 @@ NONE: Shape = ("constant", None)
 FALSE: Shape = ("constant", False)
 TRUE: Shape = ("constant", True)
 OTHER: Shape = ("other",)
+DELETED: Shape = ("deleted",)
+CONFIGURED = {"input": INPUT, "none": NONE, "false": FALSE}  # the values of the key `noop`
 GENERATOR_KEYS = "yields", "returns"
 
 

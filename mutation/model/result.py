@@ -23,6 +23,7 @@ class MutantResult:
     """What the tests make of one mutant."""
 
     name: str
+    id: str = ""  # its name, unless that is a position or is shared
     kind: Kind
     where: str  # FILE:LINE
     verdict: Verdict
@@ -36,6 +37,13 @@ class MutantResult:
     proof: tuple[str, ...] = ()
     diff: tuple[str, ...] = ()  # a guard's or a boundary's line, before and after
     idle_test: str | None = None  # where the proof's own tests do not show the pass's no-op: one that does
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "id", self.id or self.name)
+
+    def is_among(self, names: Collection[str]) -> bool:
+        """Old locks name it by its position."""
+        return self.id in names or self.name in names
 
 
 @dataclass(frozen=True)
@@ -78,6 +86,8 @@ class PassResult(MutantResult):
     # For each of its functions that a test called: the statements that stand for it when it is off.
     noop: Mapping[str, str] = field(default_factory=dict)
     noop_is_guess: bool = False
+    table: str | None = None  # the list or dict that holds it
+    text: str | None = None  # its source as one line, where its name says little
 
     @property
     def line_percent(self) -> int | None:
@@ -125,7 +135,7 @@ class Result:
 
     def exit_code(self, known_gaps: Collection[str] = ()) -> Exit:
         """A run has its answer unless a verdict is `unknown` and not a known gap."""
-        is_unsure = any(m.verdict is Verdict.UNKNOWN and m.name not in known_gaps for m in self.all_mutants())
+        is_unsure = any(m.verdict is Verdict.UNKNOWN and not m.is_among(known_gaps) for m in self.all_mutants())
         return Exit.NO_ANSWER if is_unsure else Exit.DONE
 
     def to_json(self) -> str:

@@ -27,6 +27,10 @@ class Event(IntFlag):
     IDLE = auto()  # a call showed what the pass returns when it has nothing to do
     RAISED = auto()
     INHERITED = auto()  # its `switch` changed the environment, which child processes get too
+    # What a rule in a table returned. Which of these its matcher takes for "no" is settled later.
+    GAVE_FALSE = auto()
+    GAVE_INPUT = auto()
+    GAVE_OTHER = auto()
 
 
 class SideEffect(IntFlag):
@@ -109,6 +113,7 @@ class Trial:
     watch: bool = False  # record calls, firings and side effects, and not only switches
     scrutiny: Scrutiny = Scrutiny.TEXT
     capture: frozenset[str] = frozenset()  # passes whose every call is sampled, however large
+    traces_callers: bool = False
     stop_at_failure: bool = False
     keeps_shrinking: bool = False  # Hypothesis shrinks what it finds
     fresh: bool = False  # in a new process, and not in a fork
@@ -189,7 +194,15 @@ class Read:
     path: str | None  # None for a program or a server, which may read anything
 
 
-Note = Returned | Sample | Remark | Read
+@dataclass(frozen=True)
+class Callers:
+    """The functions through which a test first came to a pass, the nearest first, as `module:name`."""
+
+    pass_name: str
+    functions: tuple[str, ...]
+
+
+Note = Returned | Sample | Remark | Read | Callers
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from types import FunctionType
 from typing import Any
 
 from ..discovery.objects import unwrap
-from ..discovery.pass_code import locate
+from ..discovery.source import locate
 from ..instrument.fingerprint import Printed, automatic
 from .preset import Preset, Style
 from .torch_fx_text import module_of

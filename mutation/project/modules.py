@@ -17,8 +17,13 @@ _BESIDE_THE_CODE = re.compile(
 )
 _NEVER_THE_CODE = re.compile(
     r"tests?|unittests|test_.*|.*_tests?|conftest|__main__|__pycache__|node_modules"
-    r"|_?vendor(ed)?|third_?party"
+    r"|_?vendor(ed)?|third_?party|_?(auto_?gen(erated)?|generated)|.*_pb2(_grpc)?"
 )
+_GENERATED = re.compile(
+    r"^\W*(.*\bdo not (edit|modify)\b|(this file (is|was) |@|auto(matically)?[ -]?)generated)", re.I | re.M
+)
+_HEADER = 600  # characters
+_LONGEST_BY_HAND = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,10 @@ class Module:
                 return ast.Module([], [])
 
     @cached_property
+    def is_generated(self) -> bool:
+        return len(self.text) > _LONGEST_BY_HAND or _GENERATED.search(self.text[:_HEADER]) is not None
+
+    @cached_property
     def is_script(self) -> bool:
         """Whether it stands outside any package, and importing it would start its work."""
         if (self.file.parent / "__init__.py").exists():
@@ -61,7 +70,7 @@ def project_modules(root: Path) -> dict[str, Module]:
     """Those in the root and in a source folder, less tests and what is kept beside the code."""
     folders = [root / name for name in _SOURCE_FOLDERS if not (root / name / "__init__.py").exists()]
     found = (module for folder in (root, *folders) for module in _modules_in(folder, folders))
-    return {module.name: module for module in found}
+    return {module.name: module for module in found if not module.is_generated}
 
 
 def _modules_in(source_folder: Path, others: list[Path]) -> Iterator[Module]:

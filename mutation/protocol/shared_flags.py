@@ -14,18 +14,15 @@ from ..model.trial import Event, Note, Outcome, SideEffect
 from .records import RecordFile
 
 _COUNTER = struct.Struct("=I")
-_LIMIT, _POSITION, WATCHING, SCRUTINY, _SIDE_EFFECTS, _PLANES = 0, 4, 8, 9, 16, 32
+_LIMIT, _POSITION, WATCHING, SCRUTINY, TRACING, _SIDE_EFFECTS, _PLANES = 0, 4, 8, 9, 10, 16, 32
 _EVENTS = list(Event)
 _ALL_SIDE_EFFECTS = list(SideEffect)
 
 
 def line_offsets(catalog: Catalog) -> tuple[dict[str, int], int]:
     """Where each file's lines start among the flags, and the size of them all."""
-    lengths: dict[str, int] = {}
-    for span in (span for pass_ in catalog.passes for span in pass_.own_code):
-        lengths[span.file] = max(lengths.get(span.file, 0), span.last + 1)
     offsets, end = {}, _PLANES + (len(_EVENTS) + 2) * len(catalog.mutants)
-    for file, length in sorted(lengths.items()):
+    for file, length in catalog.own_lines.items():
         offsets[file], end = end, end + length
     return offsets, end
 
@@ -35,10 +32,9 @@ class SharedFlags:
         self.folder = folder
         self.notes = RecordFile[Note](folder, "notes")  # for what does not fit in a flag
         self.outcomes = RecordFile[Outcome](folder, "outcomes")
-        self._names = [mutant.name for mutant in catalog.mutants]
-        self._numbers = {name: number for number, name in enumerate(self._names)}
+        self._mutants, self._numbers = catalog.mutants, catalog.number_of
         self._lines, size = line_offsets(catalog)
-        count = len(self._names)
+        count = len(self._mutants)
         # A mutant's byte in a plane is at the plane's offset plus the mutant's number.
         self.plane = {flag: _PLANES + index * count for index, flag in enumerate(_EVENTS)}
         self.active = _PLANES + len(_EVENTS) * count
@@ -68,10 +64,10 @@ class SharedFlags:
         _COUNTER.pack_into(self.bytes, _POSITION, index)
 
     def chosen(self, plane: int) -> list[str]:
-        return [self._names[number] for number in self._set(plane, plane + len(self._names))]
+        return [self._mutants[number].name for number in self._set(plane, plane + len(self._mutants))]
 
     def choose(self, plane: int, mutants: Iterable[str]) -> None:
-        chosen = bytearray(len(self._names))
+        chosen = bytearray(len(self._mutants))
         for name in mutants:
             chosen[self._numbers[name]] = 1
         self.bytes[plane : plane + len(chosen)] = chosen
@@ -86,8 +82,8 @@ class SharedFlags:
         """The `Event` bits of each mutant since the last call."""
         seen: dict[str, int] = {}
         for offset in self._take(_PLANES, self.active):
-            plane, number = divmod(offset, len(self._names))
-            name = self._names[number]
+            plane, number = divmod(offset, len(self._mutants))
+            name = self._mutants[number].name
             seen[name] = seen.get(name, 0) | 1 << plane
         return seen
 

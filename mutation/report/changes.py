@@ -1,9 +1,10 @@
 """What differs between an earlier result and this one."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from ..decide.ids import is_rule_id
 from ..model.enums import Kind, Verdict, pass_of
 from ..model.result import MutantResult, Result
 from .insights import lacks_assertion
@@ -32,7 +33,7 @@ class Change:
 
 def changes(base: Result, result: Result, untried: Collection[str] = ()) -> list[Change]:
     """What either run left out is no change, and neither are the `untried` mutants."""
-    earlier = {mutant.name: mutant for mutant in base.all_mutants()}
+    earlier = _by_todays_names(base, result)
     now = {mutant.name: mutant for mutant in result.all_mutants()}
     # A search that stopped early may not have come to the test with the assertion.
     knows_how = not (base.cut_short or result.cut_short)
@@ -48,12 +49,21 @@ def changes(base: Result, result: Result, untried: Collection[str] = ()) -> list
             found.append(Change(name, _trend(earlier[name], mutant), state(earlier[name]), state(mutant)))
         elif name not in earlier and not _left_out(mutant, base):
             found.append(Change(name, Trend.NEW, None, state(mutant)))
+    has_every_pass = len(result.passes) == len(result.order)
     kinds = {mutant.kind for mutant in now.values()} | {Kind.OFF}
     for name, mutant in earlier.items():
-        is_surely_absent = (result.complete and mutant.kind in kinds) or (result.order and not _has_pass(name, result))
+        # `order` has names, so it cannot tell of a rule that goes by its id.
+        is_unlisted = result.order and not _has_pass(name, result) and (has_every_pass or not is_rule_id(name))
+        is_surely_absent = (result.complete and mutant.kind in kinds) or is_unlisted
         if name not in now and is_surely_absent and not _left_out(mutant, result):
             found.append(Change(name, Trend.GONE, state(mutant), None))
     return sorted(found, key=lambda change: list(Trend).index(change.trend))
+
+
+def _by_todays_names(base: Result, result: Result) -> dict[str, MutantResult]:
+    """Mutants are the same if their ids are. A base from before there were ids goes by names."""
+    named = {mutant.id: mutant.name for mutant in result.all_mutants()}
+    return {named.get(m.id, m.id): replace(m, name=named.get(m.id, m.id)) for m in base.all_mutants()}
 
 
 def _has_pass(mutant: str, result: Result) -> bool:

@@ -8,7 +8,7 @@ from enum import Enum
 
 from ..model.enums import Verdict, pass_of
 from ..model.gate import GateResult, GateStatus
-from ..model.result import BrokenMarker, MutantResult, Result
+from ..model.result import BrokenMarker, MutantResult, PassResult, Result
 from ..runners import file_of
 from ..support.errors import Exit
 from ..support.text import count
@@ -108,7 +108,7 @@ def _check(mutant: MutantResult, group: str, result: Result) -> Check:
             if catcher
             else f"is {mutant.verdict}: {advice(mutant, result)}"
         ),
-        diff=mutant.diff,
+        diff=(mutant.text,) if isinstance(mutant, PassResult) and mutant.text else mutant.diff,
         replay=replay_command(result, mutant, catcher) if catcher else None,
     )
 

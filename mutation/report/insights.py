@@ -2,11 +2,15 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from ..model.enums import How
+from ..model.enums import How, Verdict
 from ..model.result import MutantResult, PassResult, Result
+from ..support.text import count
+
+_NEARLY_ALL = 0.9
+_FEWEST_TO_DOUBT = 3
 
 
 def strongest_catcher(mutant: MutantResult) -> str | None:
@@ -33,6 +37,33 @@ def cautions(pass_: PassResult, result: Result) -> Iterator[str]:
         if pass_.name in group:
             others = " and ".join(name for name in group if name != pass_.name)
             yield f"It and {others} cover for each other: a test fails only when all of them are off."
+
+
+def groups_of(passes: Iterable[PassResult]) -> dict[str, list[PassResult]]:
+    """By their table, or else their file."""
+    groups = defaultdict(list)
+    for pass_ in passes:
+        groups[pass_.table or pass_.where.rpartition(":")[0] or pass_.where].append(pass_)
+    return groups
+
+
+def misconfiguration(result: Result) -> str | None:
+    """Where the configuration cannot be right."""
+    uncalled = [pass_ for pass_ in result.passes.values() if pass_.verdict is Verdict.NEVER_CALLED]
+    shared = Counter((part.file, line) for pass_ in result.passes.values() for part in pass_.lines for line in part.run)
+    # Lines of its own ran, so the tests reach it by another way than the one that is switched.
+    entered = [p.name for p in uncalled if any(shared[part.file, line] == 1 for part in p.lines for line in part.run)]
+    if 2 * len(entered) > len(uncalled) and 2 * len(uncalled) > len(result.passes):
+        return (
+            f"Check the configuration first: the code of {count(len(entered), 'pass')}, such as {entered[0]}, ran "
+            "though nothing called what is switched off. `method` may name one that the compiler never calls."
+        )
+    if len(uncalled) >= max(_FEWEST_TO_DOUBT, _NEARLY_ALL * len(result.passes)):
+        return (
+            f"Check the configuration first: no test calls {len(uncalled):,} of the {len(result.passes):,} passes. "
+            "`tests` or `method` may be wrong, or the tests may import another copy of the compiler."
+        )
+    return None
 
 
 def on_a_single_test(result: Result) -> list[PassResult]:

@@ -7,7 +7,7 @@ from itertools import groupby
 from ..support.text import count, printable
 from .changes import Change
 from .checks import Check, Checklist, CheckStatus
-from .insights import Notice, doubts, on_a_single_test, remarks
+from .insights import Notice, doubts, misconfiguration, on_a_single_test, remarks
 
 # GitHub refuses a comment of over 65,536 characters. The six sections stay under that together.
 _MOST_FOR_PROBLEMS = 24_000
@@ -22,6 +22,8 @@ def markdown(checklist: Checklist, changes: Sequence[Change] | None) -> str:
     """`changes` is None where there is no base."""
     result, checks = checklist.result, checklist.checks
     blocks = ["## passcov", f"**{checklist.headline}**"]
+    if not checklist.is_gate and (alarm := misconfiguration(result)):
+        blocks.append(prose(alarm))
     if changes is not None:
         rows = ([code(c.name), c.trend, c.before or "", c.after or ""] for c in changes)
         blocks += ["### Against the base", _table(["Mutant", "Change", "Before", "Now"], rows) or "No verdict changed."]

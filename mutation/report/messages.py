@@ -39,6 +39,13 @@ def advice(mutant: MutantResult, result: Result) -> str:
     return text.format(tests=count(len(tests), "test"), hint=hint)
 
 
+def common_advice(mutant: MutantResult) -> str:
+    """As `advice`, in words that fit all the mutants with the same cause."""
+    if mutant.verdict is Verdict.UNKNOWN:
+        return f"{mutant.reason}."
+    return _ADVICE[mutant.kind][mutant.verdict].format(tests="tests", hint="")
+
+
 def replay_command(result: Result, mutant: MutantResult, test: str) -> str | None:
     """The shell command that shows `test` failing with the mutant."""
     if result.replay is None:

@@ -1,9 +1,11 @@
 """Results, catalogs and the gate, for a person at a terminal or in a CI log."""
 
 import sys
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -15,8 +17,8 @@ from ..model.result import MutantResult, PassResult, Result
 from ..support.errors import Exit
 from ..support.text import count, printable
 from .checks import checklist_of_gate
-from .insights import remarks
-from .messages import advice, against_lock, gaps_worth_a_line, tally
+from .insights import groups_of, misconfiguration, remarks
+from .messages import advice, against_lock, common_advice, gaps_worth_a_line, tally
 
 STYLES = {
     Verdict.NEVER_CALLED: "bold red",
@@ -26,6 +28,9 @@ STYLES = {
     Verdict.CAUGHT: "green",
 }
 _MOST_NAMES = 10
+_MOST_ROWS = 60
+_MOST_SENTENCES = 12
+_MOST_OF_A_CAUSE = 40
 _LOG_WIDTH = 10_000
 
 
@@ -56,8 +61,11 @@ def print_table(out: Console, grid: Table) -> None:
 
 def print_result(result: Result) -> None:
     out = console()
+    if alarm := misconfiguration(result):
+        out.print(line((alarm, "bold red")))
+        out.print()
     if result.passes:
-        print_table(out, _matrix(result))
+        print_table(out, _matrix(result) if len(result.passes) <= _MOST_ROWS else _by_group(result))
     for block in (list(_gaps(result)), list(_remarks(result))):
         if block:
             out.print()
@@ -84,6 +92,17 @@ def _matrix(result: Result) -> Table:
     return grid
 
 
+def _by_group(result: Result) -> Table:
+    """Hundreds of rules make a row for each table or file."""
+    verdicts = list(reversed(Verdict))
+    grid = table("table or file", "passes", *verdicts, numbers=("passes", *verdicts))
+    for name, passes in groups_of(result.passes.values()).items():
+        counts = Counter(pass_.verdict for pass_ in passes)
+        cells = (line((f"{counts[verdict]:,}", STYLES[verdict])) if counts[verdict] else "" for verdict in verdicts)
+        grid.add_row(line(name), f"{len(passes):,}", *cells)
+    return grid
+
+
 def _badness(pass_: PassResult) -> tuple[int, int]:
     return pass_.verdict.rank, min(mutant.verdict.rank for mutant in (pass_, *pass_.mutants))
 
@@ -99,13 +118,31 @@ def _others(mutants: Sequence[MutantResult]) -> Text:
 def gap_lines(mutant: MutantResult, result: Result) -> Iterator[Text]:
     verdict = mutant.verdict, STYLES[mutant.verdict]
     yield line((f"{mutant.where}: ", "dim"), (mutant.name, "bold"), " is ", verdict, ": ", advice(mutant, result))
+    if isinstance(mutant, PassResult) and mutant.text:
+        yield line("    ", (mutant.text, "dim"))
     for change, style in zip(mutant.diff, ("red", "green"), strict=False):
         yield line("    ", (change, style))
 
 
 def _gaps(result: Result) -> Iterator[Text]:
-    for mutant in gaps_worth_a_line(result):
-        yield from gap_lines(mutant, result)
+    yield from _by_cause(list(gaps_worth_a_line(result)), result)
+
+
+def _by_cause(gaps: Sequence[MutantResult], result: Result) -> Iterator[Text]:
+    """Where many have one cause, it is said once."""
+    causes: dict[tuple[Verdict, str], list[MutantResult]] = defaultdict(list)
+    for mutant in gaps:
+        causes[mutant.verdict, common_advice(mutant)].append(mutant)
+    for (verdict, text), mutants in causes.items():
+        if len(gaps) <= _MOST_SENTENCES or len(mutants) == 1:
+            yield from (row for mutant in mutants for row in gap_lines(mutant, result))
+            continue
+        yield line((f"{len(mutants):,} are ", "bold"), (verdict, STYLES[verdict]), ": ", text)
+        for mutant in mutants[:_MOST_OF_A_CAUSE]:
+            source = mutant.text if isinstance(mutant, PassResult) else " ".join(mutant.diff[1:])
+            yield line((f"  {mutant.where}: ", "dim"), (mutant.name, "bold"), (f"  {source}" if source else "", "dim"))
+        if len(mutants) > _MOST_OF_A_CAUSE:
+            yield line(f"  and {len(mutants) - _MOST_OF_A_CAUSE:,} more, which --json and `passcov report --html` list")
 
 
 def _remarks(result: Result) -> Iterator[Text]:
@@ -134,15 +171,18 @@ def _summary(result: Result) -> Text:
 
 
 def print_catalog(catalog: Catalog, root: Path, with_mutants: bool) -> None:
-    grid = Table.grid(padding=(0, 2))
+    rows = []
     for mutant in catalog.mutants:
         if mutant.kind is Kind.OFF or with_mutants:
-            obstacle = catalog.pass_named[mutant.pass_name].obstacle
-            where = mutant.where(root)
-            grid.add_row(line(mutant.name), line((where, "dim")), line(obstacle or "  ".join(mutant.diff)))
-    for column in grid.columns:
-        column.overflow = "fold"
-    print_table(console(), grid)
+            pass_ = catalog.pass_named[mutant.pass_name]
+            note = pass_.obstacle or "  ".join(mutant.diff) or (pass_.text if mutant.kind is Kind.OFF else None)
+            rows.append((printable(mutant.name), printable(mutant.where(root)), note or ""))
+    # Laying out a table of thousands of rows takes longer than finding them.
+    widths = [max((cell_len(row[column]) for row in rows), default=0) for column in (0, 1)]
+    out = console()
+    for name, where, note in rows:
+        where = set_cell_size(where, widths[1]) if note else where
+        out.print(line(set_cell_size(name, widths[0]), "  ", (where, "dim"), f"  {note}" if note else ""))
 
 
 def print_diff(lines: Iterable[str]) -> None:

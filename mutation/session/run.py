@@ -85,7 +85,9 @@ def run_gate(config: Config, options: GateOptions, progress: Progress, budget: f
         gate = await check_gate(runner, options)
         return replace(gate, result=_finished(gate.result, runner, options.shard, source))
 
-    return in_session(config, work, progress, budget, only_files=options.files_needed)
+    return in_session(
+        config, work, progress, budget, only_files=lambda suite: options.for_catalog(suite.catalog).files_needed(suite)
+    )
 
 
 def _finished(result: Result, runner: TrialRunner, shard: Shard, source: str) -> Result:
@@ -107,5 +109,7 @@ def _replay_command(suite: Suite) -> str:
     """The runner's own cannot switch what must be off when its process starts."""
     config, own = suite.config, suite.runner.replay_command
     is_own = suite.collection.ids_are_arguments and all(Switch.of(spec) is not Switch.LAUNCH for spec in config.passes)
+    # A table is made before the runner's plugin acts, which then cannot tell apart the items of one function.
+    is_own &= not any(pass_.item and pass_.item.reference for pass_ in suite.catalog.passes)
     program, option, rest = own if own and is_own else ("passcov replay", "--config", "{mutant} {tests}")
     return " ".join([program, *([option, shlex.quote(config.file)] if config.file else []), rest])

@@ -22,7 +22,7 @@ from ..model.catalog import Switch
 from ..model.suite import Collected, Runner
 from ..model.trial import Event, Outcome, Scrutiny, Trial
 from ..protocol.messages import CleanUp, FindPasses, Finished, Launch, Order, Started
-from ..protocol.shared_flags import SCRUTINY
+from ..protocol.shared_flags import SCRUTINY, TRACING
 from ..support.errors import UsageError
 from .channel import Channel, ForkRequests
 from .descriptors import redirect
@@ -138,7 +138,7 @@ class Worker:
             order.folder, replace(self.probes.setup, noops=trial.noops, own_folders=own_folders), trial.watch
         )
         shared = self.probes.shared
-        shared.bytes[SCRUTINY] = trial.scrutiny
+        shared.bytes[SCRUTINY], shared.bytes[TRACING] = trial.scrutiny, trial.traces_callers
         shared.choose(shared.active, trial.mutants)
         shared.choose(shared.captured, trial.capture)
         if trial.scrutiny is not Scrutiny.PLAIN:

@@ -126,7 +126,8 @@ def test_whose_turn_it_is(waiting, running, at_leisure, in_a_hurry):
     ],
 )
 def test_a_trial_is_forked_unless_its_mutant_or_the_suite_forbids_that(known, is_fresh):
-    ready = replace(MUTATED, noops=known.baseline.noops, limits=limits.limits_for(MUTATED, known), shares_cores=True)
+    own = {key: noop for key, noop in known.baseline.noops.items() if key[0] in MUTATED.mutants}
+    ready = replace(MUTATED, noops=own, limits=limits.limits_for(MUTATED, known), shares_cores=True)
     assert prepare(MUTATED, known) == replace(ready, fresh=is_fresh)
 
 
@@ -134,4 +135,4 @@ def test_a_trial_is_forked_unless_its_mutant_or_the_suite_forbids_that(known, is
 @pytest.mark.parametrize("wish", [False, True])
 def test_a_trial_keeps_what_it_asks_for(purpose, wish):
     trial = Trial(purpose, (A,), fresh=wish, shares_cores=wish, limits=Limits())
-    assert prepare(trial, KNOWN) == replace(trial, noops=KNOWN.baseline.noops)
+    assert prepare(trial, KNOWN) == replace(trial, noops=KNOWN.baseline.noops if purpose is Purpose.EXPERIMENT else {})

@@ -45,7 +45,11 @@ def failures_by_hand(project, generated):
     return {mutant: set(json.loads((folder / "failures.json").read_text())) for mutant, folder in folders.items()}
 
 
-@pytest.mark.parametrize("seed", range(*map(int, os.environ.get("SEEDS", "0:12").split(":"))))
+# The single seeds have tests that read what earlier ones left, in ways that few others do.
+SEEDS = range(*map(int, os.environ["SEEDS"].split(":"))) if "SEEDS" in os.environ else [*range(8), 28, 54, 438, 725]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 def test_the_matrix_is_that_of_editing_the_source(project, seed):
     generated = generate(random.Random(seed))
     for name, text in {**generated.files, "compiler.py": generated.compiler()}.items():

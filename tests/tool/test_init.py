@@ -157,11 +157,11 @@ def test_a_module_that_does_not_import_is_named_and_left_out(project):
     assert "env" not in written(project)
 
 
-def test_it_imports_no_script_and_collects_no_test(project):
+def test_with_no_run_it_imports_no_script_and_collects_no_test(project):
     project.write("compiler.py", FOLDING)
     for name in ("setup.py", "release.py", "tests/test_it.py", "examples/mine.py"):
         project.write(name, f"    import pathlib\n    pathlib.Path('ran').touch()\n{FOLDING}")
-    assert listed(project.passcov("init")) == {"fold_constants"}
+    assert listed(project.passcov("init", "--no-run")) == {"fold_constants"}
     assert not (project.root / "ran").exists()
 
 

@@ -1,0 +1,52 @@
+"""Chooses the tests to configure, and a few of them to try."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..project.stamps import python_files
+from . import name_patterns
+
+_TEST_FILE = re.compile(r"test_.*|.*_tests?|tests")
+_ELSEWHERE = re.compile(r"docs?|examples?|extra|external|bench(marks?)?|build|third_?party|3rdparty|_?vendor(ed)?")
+_TEST_WORD = re.compile(r"^test_|_tests?$")
+_SMALL_SUITE = 25  # files, of which none is left out
+_MOST_FILES = 40
+SAMPLE_FILES = 8
+
+
+@dataclass(frozen=True)
+class Tests:
+    arguments: tuple[str, ...] = ()
+    sample: tuple[str, ...] = ()
+
+
+def choose_tests(root: Path, names: Collection[str], modules: Collection[str]) -> Tests:
+    """Those that mention the passes' `names` or `modules`, or are named like tests of passes."""
+    files = [file.relative_to(root) for file in python_files(root) if _TEST_FILE.fullmatch(file.stem)]
+    files = [file for file in files if not any(map(_ELSEWHERE.fullmatch, file.parent.parts))]
+    homes = {module.rpartition(".")[2] for module in modules}
+
+    def merit(file: Path) -> float:
+        text = (root / file).read_text(encoding="utf-8", errors="replace")
+        mentions = len(set(re.findall(r"\w+", text)).intersection(names))
+        imports = sum(module in text for module in modules if "." in module)
+        is_named_so = name_patterns.is_home_of_passes(file.as_posix()) or _TEST_WORD.sub("", file.stem) in homes
+        return min(mentions, 10) + min(imports, 5) + 3 * is_named_so * (1 + bool(mentions or imports))
+
+    merits = {file: merit(file) for file in files}
+    ranked = sorted(files, key=lambda file: -merits[file])
+    chosen = ranked if len(files) <= _SMALL_SUITE else [file for file in ranked if merits[file] > 3][:_MOST_FILES]
+    chosen = chosen or ranked[:_SMALL_SUITE]
+    return Tests(_as_folders(chosen, files), tuple(file.as_posix() for file in chosen[:SAMPLE_FILES]))
+
+
+def _as_folders(chosen: Collection[Path], files: Collection[Path]) -> tuple[str, ...]:
+    """A folder stands for its files where all are chosen, so that a new one there counts too."""
+    others = {folder for file in files if file not in chosen for folder in file.parents}
+
+    def widest(file: Path) -> Path:
+        return next((folder for folder in file.parents[-2::-1] if folder not in others), file)
+
+    return tuple(sorted({widest(file).as_posix() for file in chosen}))
