@@ -31,9 +31,9 @@ def differences(result: Mapping[str, Any], expected: Mapping[str, list[str]]) ->
         elif passes[name]["verdict"] == "unknown" or (passes[name]["verdict"] == "caught") != bool(tests):
             yield f"{name}: {passes[name]['verdict']}, and {len(tests)} tests catch it"
         elif tests != _HANGS:
-            found, called = set(passes[name]["caught_by"]), passes[name]["called_in"]
+            found, fired = set(passes[name]["caught_by"]), passes[name]["fired_in"] or ()
             # Rules' results are cached, and a test that only reads a cache may be absent.
-            owed = set(tests).intersection(called) if is_by_lines else set(tests)
+            owed = set(tests).intersection(fired) if is_by_lines else set(tests)
             yield from (f"{name}: overlooked {test}" for test in sorted(owed - found))
             yield from (f"{name}: falsely caught by {test}" for test in sorted(found - set(tests)))
 

@@ -1,6 +1,7 @@
 """Names the passes that a configuration finds, and lists their mutants."""
 
 import ast
+import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
@@ -11,6 +12,7 @@ from ..model.enums import Kind
 from ..support.errors import UsageError
 from .conditions import conditions
 from .describe import Describer, holds
+from .faults import Faults
 from .match import Match, search
 from .named import named_passes
 from .names import settle_names
@@ -22,10 +24,11 @@ from .variables import Variables
 
 
 def find_catalog(config: Config, test_files: Collection[str] = ()) -> Catalog:
-    codes = _distinct_passes(config, test_files)
+    faults = Faults(collects=config.is_draft)
+    codes = _distinct_passes(config, test_files, faults)
     settle_names(codes)
     describer = Describer(codes)
-    pipelines = Pipelines(config.pipelines, codes)
+    pipelines = Pipelines(config.pipelines, codes, faults)
     # Pipeline order, where a pipeline shows it.
     first_place = {id(code): index for index, (code, _) in reversed(list(enumerate(pipelines.places)))}
     places_of: dict[int, list[Place]] = defaultdict(list)
@@ -52,17 +55,18 @@ def find_catalog(config: Config, test_files: Collection[str] = ()) -> Catalog:
     for described in named_passes(config, taken={other.name for other in passes}):
         passes.append(described)
         mutants.append(Mutant(described.name, Kind.OFF, described.file, described.line))
-    if not passes:
+    if not passes and not config.is_draft:
         raise UsageError("no pass found: nothing matches, or `exclude` leaves nothing")
     is_lazy = Kind.UNWIRED in config.mutants and any(site.is_lazy for pass_ in passes for site in pass_.sites)
     routes = tuple(pipelines.routes) if Kind.SLOT in config.mutants or is_lazy else ()
-    return Catalog(tuple(passes), tuple(mutants), tuple(pipelines.sites), routes, tuple(skipped))
+    unfound = tuple(faults.causes.items())
+    return Catalog(tuple(passes), tuple(mutants), tuple(pipelines.sites), routes, tuple(skipped), unfound)
 
 
-def _distinct_passes(config: Config, test_files: Collection[str]) -> list[PassCode]:
+def _distinct_passes(config: Config, test_files: Collection[str], faults: Faults) -> list[PassCode]:
     for spec in config.passes:
         _check_references(spec)
-    matches = [match for spec in config.passes for match in search(spec)]
+    matches = [match for spec in config.passes for match in _without_borrowed(search(spec, faults))]
     packages = {match.module.partition(".")[0] for match in matches}
     written = {id(match.value) for match in matches if match.item and isinstance(match.item.part, ast.Call)}
     variables = Variables([*module_variables(packages), *((m.value, m.locator, m.label) for m in matches)], written)
@@ -70,7 +74,11 @@ def _distinct_passes(config: Config, test_files: Collection[str]) -> list[PassCo
     for match in matches:
         if _is_excluded(match.spec, match.label, getattr(match.value, "__name__", "")):
             continue
-        code = code_of(match, variables)
+        code = None
+        with faults.blaming(match.pattern):
+            code = code_of(match, variables)
+        if code is None:
+            continue
         # A test may put a pass of its own into the compiler's registry.
         is_tests_own = code.home and code.home[0].file in test_files and code.module != match.module
         if not is_tests_own and not _is_excluded(match.spec, code.name, f"{code.module}.{code.name}"):
@@ -79,6 +87,27 @@ def _distinct_passes(config: Config, test_files: Collection[str]) -> list[PassCo
     # Where its objects are passes, a class that `*` has matched as well is not one more.
     with_objects = {code.identity.class_name for code in distinct.values() if code.identity.kind == "object"}
     return [code for code in distinct.values() if not _is_only_their_class(code, with_objects)]
+
+
+def _without_borrowed(matches: list[Match]) -> list[Match]:
+    """Of the tables that `*` matches, a rule belongs to the one that it is written in, which its id then names."""
+    at_home = {match.item.node for match in matches if match.item and _is_written_in_its_table(match)}
+    return [
+        match
+        for match in matches
+        if "*" not in match.pattern
+        or not match.item
+        or match.item.node not in at_home
+        or _is_written_in_its_table(match)
+    ]
+
+
+def _is_written_in_its_table(match: Match) -> bool:
+    assert match.item and match.table
+    source = match.item.source
+    value = source.assigned.get(match.table.partition(".")[0])
+    is_inside = value is not None and value.lineno <= match.item.node.lineno <= (value.end_lineno or 0)
+    return is_inside and source.file == getattr(sys.modules[match.module], "__file__", None)
 
 
 def _is_only_their_class(code: PassCode, with_objects: Collection[tuple[str, str]]) -> bool:

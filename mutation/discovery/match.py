@@ -3,6 +3,7 @@
 import ast
 import inspect
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Any
 from ..model.catalog import Locator
 from ..model.config import PassSpec
 from ..support.errors import UsageError
+from .faults import Faults
 from .objects import Leaf, attribute, import_module, is_container, items_of, load, unwrap
 from .source import Definition, Source, name_of, source_of
 from .tables import Entry, WrittenItem, written_items
@@ -38,29 +40,32 @@ class Match:
     table: str | None = None  # the container that it is an item of
     row: Sequence[Any] | None = None  # where it stands with a pattern or a name
     item: WrittenItem | None = None
+    pattern: str = ""  # of `find`
 
 
-def search(spec: PassSpec) -> list[Match]:
+def search(spec: PassSpec, faults: Faults) -> list[Match]:
     matches = []
     for pattern in spec.find:
         module_pattern, _, name = pattern.partition(":")
-        found = [
-            match
-            for module in _modules(module_pattern, spec.optional)
-            for match in _in_module(module, name, spec, must_exist="*" not in module_pattern)
-        ]
-        if not found and not spec.optional:
-            hint = (
-                f" with a method {' or '.join(spec.method)}" if spec.method else "; classes and objects need `method`"
-            )
-            raise UsageError(f"`find = {pattern!r}` matches nothing{hint}")
-        matches += found
+        with faults.blaming(pattern):
+            modules = list(_modules(module_pattern, spec.optional, faults))
+            found = [
+                replace(match, pattern=pattern)
+                for module in modules
+                for match in _in_module(module, name, spec, must_exist="*" not in module_pattern)
+            ]
+            if not found and not spec.optional and (modules or not faults.causes):
+                methods = " or ".join(spec.method)
+                hint = f" with a method {methods}" if spec.method else "; classes and objects need `method`"
+                raise UsageError(f"`find = {pattern!r}` matches nothing{hint}")
+            matches += found
     return matches
 
 
-def _modules(pattern: str, optional: bool) -> Iterator[ModuleType]:
+def _modules(pattern: str, optional: bool, faults: Faults) -> Iterator[ModuleType]:
     if "*" not in pattern:
-        yield import_module(pattern)
+        with faults.blaming(pattern):
+            yield import_module(pattern)
         return
     package = pattern.partition("*")[0].rpartition(".")[0]
     if not package:
@@ -72,15 +77,18 @@ def _modules(pattern: str, optional: bool) -> Iterator[ModuleType]:
     }
     for name in sorted(names):
         if fnmatchcase(name, pattern) and not name.endswith("__main__") and all(map(str.isidentifier, name.split("."))):
-            try:
+            with suppress(UsageError) if optional else faults.blaming(name):
                 yield import_module(name)
-            except UsageError:
-                if not optional:
-                    raise
 
 
 def _in_module(module: ModuleType, name: str, spec: PassSpec, must_exist: bool) -> Iterator[Match]:
     source = source_of(getattr(module, "__file__", None) or "")
+    variables, _, kept_as = name.rpartition(".")
+    if "*" in variables and "*" not in kept_as and not spec.decorated_by:
+        for holder in _wildcard(module, source, variables, spec):
+            if not isinstance(holder.value, type):
+                yield from _in_module(module, f"{holder.label}.{kept_as}", spec, must_exist=False)
+        return
     if "*" in name:
         yield from (_decorated if spec.decorated_by else _wildcard)(module, source, name, spec)
         return

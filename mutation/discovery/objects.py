@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from enum import Enum
@@ -198,6 +199,15 @@ def functions_in(value: Any, depth: int = 2) -> Iterator[FunctionType | MethodTy
             yield held
         elif depth > 1:
             yield from functions_in(held, depth - 1)
+
+
+def sharing_parts(value: Any, candidates: Sequence[Any]) -> Any:
+    """The one candidate that holds some very object that `value` holds too, which marks a shallow copy; or None."""
+    parts = {id(part) for part in attributes_of(value).values() if hasattr(part, "__dict__") and not callable(part)}
+    held = [parts.intersection(map(id, attributes_of(candidate).values())) for candidate in candidates]
+    counts = Counter(part for own in held for part in own)
+    found = [candidate for candidate, own in zip(candidates, held, strict=True) if 1 in map(counts.get, own)]
+    return found[0] if len(found) == 1 else None
 
 
 def plain(value: Any) -> object:

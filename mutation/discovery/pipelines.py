@@ -11,6 +11,7 @@ from typing import Any
 
 from ..model.catalog import Position, Site, Span
 from ..support.errors import UsageError
+from .faults import Faults
 from .objects import import_module, is_container, leaves, load, unwrap
 from .pass_code import PassCode
 from .source import Function, Source, locate, position_of, source_of
@@ -28,7 +29,7 @@ class Place:
 class Pipelines:
     """The pipelines' sites, their helpers' spans, and each pass's places, in the order in which they run."""
 
-    def __init__(self, pipelines: Sequence[str], passes: Sequence[PassCode]) -> None:
+    def __init__(self, pipelines: Sequence[str], passes: Sequence[PassCode], faults: Faults) -> None:
         self.sites: list[Site] = []
         self.routes: list[Span] = []
         self.places: list[tuple[PassCode, Place]] = []
@@ -38,9 +39,10 @@ class Pipelines:
         self._visited: set[Function] = set()
         self._listed: set[ast.AST] = set()
         for reference in pipelines:
-            source, function, variables, owner = _pipeline(reference)
-            self.sites.append(source.site(function))
-            self._read(source, function, variables, owner)
+            with faults.blaming(reference):
+                source, function, variables, owner = _pipeline(reference)
+                self.sites.append(source.site(function))
+                self._read(source, function, variables, owner)
 
     def _read(self, source: Source, function: Function, variables: dict[str, Any], owner: Any) -> None:
         if function in self._visited:

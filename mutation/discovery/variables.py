@@ -7,7 +7,7 @@ from types import FunctionType
 from typing import Any
 
 from ..model.catalog import Locator, Traits
-from .objects import attributes_of, functions_in, trait, unwrap
+from .objects import attributes_of, functions_in, sharing_parts, trait, unwrap
 from .source import locate
 
 Variable = tuple[Any, Locator | None, str]
@@ -49,8 +49,10 @@ class Variables:
         originals: dict[int, Any] = {}
         for group in alike.values():
             made = [value for value in group if self.homes(value) or id(value) in self._written] or group[:1]
-            if len(made) == 1:
-                originals |= {id(value): made[0] for value in group if value is not made[0]}
+            for value in group:
+                if not any(value is one for one in made):
+                    original = made[0] if len(made) == 1 else sharing_parts(value, made)
+                    originals |= {} if original is None else {id(value): original}
         others = [value for key, value in self._of_type[kind].items() if key not in originals]
         return self._families.setdefault(kind, (originals, others))
 

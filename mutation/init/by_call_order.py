@@ -7,6 +7,7 @@ from collections.abc import Iterator, Set
 from . import name_patterns
 from .findings import Finding, looks_like_pass, named_findings, share
 from .index import Index, Symbol, dotted, parameters, statements
+from .pipelines import find_pipelines
 
 
 def called_in_turn(index: Index, known: Set[Symbol]) -> Iterator[Finding]:
@@ -29,6 +30,16 @@ def called_in_turn(index: Index, known: Set[Symbol]) -> Iterator[Finding]:
                 members = [member for member in members if member.short_name[0] != "_"]
             claimed.update(members)
             yield from named_findings(index, f"Called in turn by {function.module}.{function.name}", members)
+
+
+def beside_others(index: Index, known: Set[Symbol]) -> Iterator[Finding]:
+    """Functions that a pipeline of known passes hands its IR to, and that are kept in the same package as those."""
+    packages = Counter(index.modules[symbol.module].package for symbol in known)
+    homes = {package for package, number in packages.items() if number > 2 and "." in package}
+    for pipeline in find_pipelines(index, known) if homes else ():
+        steps = (step for step in _steps(index, pipeline) if step not in known and step.short_name[0] != "_")
+        members = [s for s in steps if index.modules[s.module].package in homes and name_patterns.may_rewrite(s.name)]
+        yield from named_findings(index, f"Called in turn by {pipeline.module}.{pipeline.name}", members)
 
 
 def _steps(index: Index, function: Symbol) -> list[Symbol]:

@@ -24,6 +24,8 @@ def subclasses(index: Index, _: Set[Symbol]) -> Iterator[Finding]:
         claimed.update(s for s in classes if s in members or index.method(s, method))
         if members:
             keys = {"type": base.reference, **behaviour(index, members, method)}
+            if len(hooks := _with_sibling_hooks(index, base, members, method)) > 1:
+                keys["method"] = hooks
             bystanders = (s for s in family[base] if s not in members and not _is_abstract(index.method(s, method)))
             yield Finding(f"Subclasses of {base.name}", tuple(members), keys, (), True, tuple(bystanders))
 
@@ -35,6 +37,7 @@ def lone_classes(index: Index, known: Set[Symbol]) -> Iterator[Finding]:
         symbol
         for symbol in index.classes
         if symbol not in known and symbol not in bases and symbol.name[0] != "_"
+        if not any(dotted(base).endswith(("type", "Meta")) for base in getattr(symbol.node, "bases", ()))
         if name_patterns.head_noun(symbol.name) == "pass"
         or (not known and name_patterns.surely_rewrites(symbol.name) and not name_patterns.manages_passes(symbol.name))
         if not any(map(_is_abstract, methods(symbol).values()))
@@ -95,6 +98,10 @@ def _work_method(index: Index, base: Symbol, classes: Sequence[Symbol]) -> str |
     if ("rewrite" in common and index.method(base, "match")) or ("match" in common and len(common) > 1):
         return "match"  # a rule that does not match is off, whatever its caller expects of `rewrite`
     declared = [name for name in counts if _is_abstract(index.method(base, name))]
+    # A wrapper such as `__call__` can be bypassed, and the one method that all must write cannot.
+    wrappers = filter(None, (index.method(base, name) for name in name_patterns.WORK_METHODS))
+    if len(declared) == 1 and declared[0] in common and any(declared[0] in _own_calls(w) for w in wrappers):
+        return declared[0]
     usual = [name for name in name_patterns.WORK_METHODS if name in common or name in declared]
     verbs = [name for name in (*declared, *common) if name_patterns.may_rewrite(name) or name.startswith("run")]
     inherited = [name for name in name_patterns.WORK_METHODS if (m := index.method(base, name)) and not _is_abstract(m)]
@@ -107,6 +114,20 @@ def _work_method(index: Index, base: Symbol, classes: Sequence[Symbol]) -> str |
     return next(
         iter([name for name in usual if name in declared] or usual or verbs or inherited or visits or others), None
     )
+
+
+def _own_calls(method: ast.FunctionDef) -> list[str]:
+    called = (dotted(node.func) for node in ast.walk(method) if isinstance(node, ast.Call))
+    return [name.removeprefix("self.") for name in called if name.startswith("self.")]
+
+
+def _with_sibling_hooks(index: Index, base: Symbol, members: Sequence[Symbol], method: str) -> list[str]:
+    """Where the base's `rewrite` calls `rewrite_block` or `rewrite_op`, a pass may write any of the three."""
+    for name, node in methods(base).items():
+        hooks = [hook for hook in _own_calls(node) if hook.startswith(f"{name}_")]
+        if len(hooks) > 1 and method in (name, *hooks):
+            return [hook for hook in dict.fromkeys([name, *hooks]) if any(hook in methods(m) for m in members)]
+    return [method]
 
 
 def _is_pass(index: Index, symbol: Symbol, base: Symbol, method: str, children: Sequence[Symbol]) -> bool:

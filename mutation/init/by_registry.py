@@ -100,7 +100,8 @@ def _literals(index: Index) -> Iterator[tuple[Symbol, str, ast.expr]]:
     for function in index.functions:
         assert function.node
         for target, value in assignments(function.node):
-            yield from _literals_in(function, dotted(target), value)
+            is_run = name_patterns.runs_passes(function.short_name) and _calls_each_of(function.node, dotted(target))
+            yield from _literals_in(function, "passes" if is_run else dotted(target), value)
         for statement in statements(function.node):
             if isinstance(statement, ast.For):
                 yield from _literals_in(function, f"{dotted(statement.target)} {function.short_name}", statement.iter)
@@ -109,6 +110,14 @@ def _literals(index: Index) -> Iterator[tuple[Symbol, str, ast.expr]]:
     modules = (Symbol(name, "", module.tree) for name, module in index.modules.items())
     for holder in (*modules, *index.functions):
         yield from _handed_over(holder)
+
+
+def _calls_each_of(function: ast.AST, variable: str) -> bool:
+    for loop in (node for node in ast.walk(function) if isinstance(node, ast.For)):
+        called = {dotted(node.func) for node in ast.walk(loop) if isinstance(node, ast.Call)} - {""}
+        if variable in map(dotted, ast.walk(loop.iter)) and not called.isdisjoint(map(dotted, ast.walk(loop.target))):
+            return True
+    return False
 
 
 def _handed_over(holder: Symbol) -> Iterator[tuple[Symbol, str, ast.expr]]:

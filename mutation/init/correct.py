@@ -25,9 +25,8 @@ def widened(draft: Draft, index: Index) -> Draft:
 
 def corrected(draft: Draft, seen: Observed, index: Index) -> Draft:
     findings = tuple(_with_ir(_with_method(finding, seen, index), seen) for finding in draft.findings)
-    draft = replace(draft, findings=findings, pipelines=tuple(_pipelines(draft, seen, index)))
-    rules = sum(pass_.is_rule or pass_.spec.fires == "matched" for pass_ in seen.catalog.passes)
-    return replace(draft, is_mostly_rules=2 * rules > len(seen.catalog.passes))
+    pipelines = draft.pipelines if draft.has_sure_pipelines else tuple(_pipelines(draft, seen, index))
+    return replace(draft, findings=findings, pipelines=pipelines)
 
 
 def _rivals(finding: Finding, index: Index) -> list[str]:

@@ -27,6 +27,7 @@ class Draft:
     pipelines: tuple[Symbol, ...] = ()
     tests: tuple[str, ...] = ()
     python_path: str | None = None
+    has_sure_pipelines: bool = False
     is_mostly_rules: bool = False
     # Modules and `find` patterns that are left out, each with the cause.
     dropped: tuple[tuple[str, str], ...] = ()

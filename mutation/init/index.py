@@ -168,25 +168,19 @@ class Index:
         """Its own or an inherited one."""
         return next(filter(None, (methods(ancestor).get(name) for ancestor in self.lineage(symbol))), None)
 
-    def imports_at_load(self, module: str) -> set[str]:
-        """The dotted names that importing it surely imports, with the packages above it."""
-        own = self.modules[module]
-        plain = (statement for statement in own.tree.body if isinstance(statement, ast.Import | ast.ImportFrom))
-        return {module.rpartition(".")[0], *(target for _, target in _imported(own, plain, in_full=True))}
-
 
 def methods(symbol: Symbol) -> dict[str, ast.FunctionDef]:
     body = symbol.node.body if isinstance(symbol.node, ast.ClassDef) else []
     return {node.name: node for node in body if isinstance(node, ast.FunctionDef)}
 
 
-def _imported(module: Module, nodes: Iterable[ast.stmt], in_full: bool = False) -> Iterator[tuple[str, str]]:
+def _imported(module: Module, nodes: Iterable[ast.stmt]) -> Iterator[tuple[str, str]]:
     """Each name that an import binds, and the absolute name of what it binds."""
     for node in nodes:
         if isinstance(node, ast.Import):
             for alias in node.names:
                 top = alias.name.partition(".")[0]
-                yield alias.asname or top, alias.name if alias.asname or in_full else top
+                yield alias.asname or top, alias.name if alias.asname else top
         elif isinstance(node, ast.ImportFrom):
             package = module.package.split(".")
             above = package[: len(package) + 1 - node.level] if node.level else []

@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
 from ..decide.baseline import baseline_of
@@ -76,7 +76,9 @@ def observe(config: Config, seconds: float, progress: Progress) -> Observed:
         async with runner.until_deadline():
             await together(map(watch, batches))
         uncollected = tuple(file.test for file in suite.collection.files if file.failed)
-        return Observed(suite.catalog, baseline_of(suite, runs), uncollected, suite.collection.error)
+        # A method that is called at import, such as one that builds a pattern, does not do the work.
+        baseline = replace(baseline_of(suite, runs), notes=[note for run in runs for note in run.notes])
+        return Observed(suite.catalog, baseline, uncollected, suite.collection.error)
 
     return in_session(config, work, progress, seconds)
 

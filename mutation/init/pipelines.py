@@ -35,7 +35,9 @@ def find_pipelines(index: Index, passes: Set[Symbol]) -> list[Symbol]:
         best = max(reach, key=merit)
         if merit(best)[0] < min(2, len(passes)):
             break
-        chosen.append(best)
+        # Where a driver leaves most of the passes to one function, that is what people call the pipeline.
+        inner = (f for f in index.references(best) if 2 * len(runs.get(f, ())) > len(reach[best]) and f not in chosen)
+        chosen += [*inner, best]
         covered |= reach[best]
     # One that runs only a few of the passes is some side path's.
     return chosen if len(covered) >= _LEAST_SHARE * len(passes) else []

@@ -11,7 +11,7 @@ from ..config_file.load import with_kinds
 from ..engine.executor import Progress
 from ..model.catalog import Catalog
 from ..model.result import PassResult
-from ..presets import Preset, load_preset, preset_names
+from ..presets import Entry, Preset, load_preset, preset_names
 from ..project.modules import project_modules
 from ..support.errors import PasscovError, UsageError
 from . import by_call_order, by_class, by_registry
@@ -27,6 +27,7 @@ from .validate import check, config_of
 
 _SHARE_FOR_THE_SAMPLE = 0.55
 _LEAST_SECONDS = 3.0
+_MANY_TIMES = 10
 _GO_ON = "--continue-on-collection-errors"
 
 _WAYS = (
@@ -36,9 +37,10 @@ _WAYS = (
     by_registry.listed,
     by_class.overrides,
     by_call_order.called_in_turn,
-    by_class.lone_classes,
-    by_call_order.loose_functions,
+    by_call_order.beside_others,
 )
+# These go by names alone, so they count only in a package that has surer passes, or where there are none.
+_LAST_WAYS = (by_class.lone_classes, by_call_order.loose_functions)
 
 # What an entry says to keep a preset from assuming that its passes are the framework's.
 _UNASSUMING = {"noop": "auto", "ir": "$1", "fires": "auto"}
@@ -64,6 +66,9 @@ def propose(root: Path, tests: tuple[str, ...], progress: Progress, seconds: flo
     draft, catalog = _best_draft(Draft(tests=tests), root, index, progress)
     seen: Observed | None = None
     caught: tuple[PassResult, ...] = ()
+    draft = replace(
+        draft, is_mostly_rules=2 * sum(p.spec.fires == "matched" for p in catalog.passes) > len(catalog.passes)
+    )
     if catalog.passes and seconds:
         draft, catalog, seen = _tried(draft, catalog, root, index, progress, deadline)
         with suppress(PasscovError):  # the configuration stands without them
@@ -83,6 +88,7 @@ def _tried(
     names = {word for pass_ in catalog.passes for word in re.findall(r"\w{4,}", pass_.name)[:1]}
     modules = {pass_.aliases[0].removesuffix(f".{pass_.aliases[1]}") for pass_ in catalog.passes}
     names |= {pipeline.short_name for pipeline in draft.pipelines}
+    modules |= {pipeline.module for pipeline in draft.pipelines}
     tests = Tests(draft.tests, draft.tests) if draft.tests else choose_tests(root, names, modules)
     seconds = (deadline - time.monotonic()) * _SHARE_FOR_THE_SAMPLE
     seen = Observed(error="no time was left" if tests.sample else "no test file was found")
@@ -102,15 +108,19 @@ def _tried(
 
 def _best_draft(blank: Draft, root: Path, index: Index, progress: Progress) -> tuple[Draft, Catalog]:
     findings = _findings(index)
-    for name, preset in _presets_in_use(index):
-        entries = tuple(preset.discover(index.modules.values()))
+    for name, preset, entries in _presets_in_use(index):
         draft, catalog = check(replace(blank, preset=name, preset_entries=entries), root, index, progress)
-        if catalog.passes:
+        homes = {module_of(pattern).partition(".")[0] for entry in entries for pattern in entry["find"]}
+        elsewhere = sum(member.module.partition(".")[0] not in homes for found in findings for member in found.members)
+        # A preset that only knows a small side package would lend its keys to a compiler that they do not fit.
+        if catalog.passes and elsewhere < _MANY_TIMES * len(catalog.passes):
             names = {alias for pass_ in catalog.passes for alias in pass_.aliases}
             covered = {symbol for symbol in index.definitions if f"{symbol.module}.{symbol.name}" in names}
             others = tuple(_beyond(preset, findings, covered, root, {name for name, _ in draft.dropped}))
             fuller = _with_findings(draft, others, covered, index)
-            return (draft, catalog) if fuller == draft else check(fuller, root, index, progress)
+            if own := [f for f in index.functions if f.name in preset.pipelines and _is_in(f.module, preset.framework)]:
+                fuller = replace(fuller, pipelines=tuple(own), has_sure_pipelines=True)
+            return check(fuller, root, index, progress) if others else (fuller, catalog)
     return check(_with_findings(blank, tuple(findings), set(), index), root, index, progress)
 
 
@@ -120,14 +130,24 @@ def _with_findings(draft: Draft, findings: tuple[Finding, ...], covered: set[Sym
     return replace(draft, findings=findings, pipelines=tuple(find_pipelines(index, passes)) if passes else ())
 
 
-def _presets_in_use(index: Index) -> Iterator[tuple[str, Preset]]:
+def _presets_in_use(index: Index) -> list[tuple[str, Preset, tuple[Entry, ...]]]:
+    """First the one that knows the most modules."""
+    found = []
     for name in preset_names():
         with suppress(UsageError):  # someone else's preset, which this project may not need
             preset = load_preset(name)
-            if isinstance(preset, Preset):
-                imports = re.compile(rf"^\s*(from|import) {re.escape(preset.framework.partition('.')[0])}\b", re.M)
-                if any(imports.search(module.text) for module in index.modules.values()):
-                    yield name, preset
+            if isinstance(preset, Preset) and _imports(index, preset.framework.partition(".")[0]):
+                found.append((name, preset, tuple(preset.discover(index.modules.values()))))
+    return sorted(found, key=lambda used: -len({pattern for entry in used[2] for pattern in entry["find"]}))
+
+
+def _imports(index: Index, package: str) -> bool:
+    statement = re.compile(rf"^\s*(from|import) {re.escape(package)}\b", re.M)
+    return any(statement.search(module.text) for module in index.modules.values())
+
+
+def _is_in(module: str, package: str) -> bool:
+    return f"{module}.".startswith(f"{package}.")
 
 
 def _beyond(
@@ -138,7 +158,7 @@ def _beyond(
         home = module_of(finding.keys.get("type", finding.members[0].module))
         code = [member for member in finding.members if member.is_function or member.is_class]
         rest = tuple(member for member in code if member not in covered and member.module not in dropped)
-        if f"{home}.".startswith(f"{preset.framework}.") or (code and not rest):
+        if _is_in(home, preset.framework) or (code and not rest):
             continue
         if code and len(rest) < len(code):
             finding = replace(finding, members=rest, registries=())
@@ -151,7 +171,11 @@ def _findings(index: Index) -> list[Finding]:
     """Tries each way of finding passes, the surest first."""
     findings: list[Finding] = []
     known: set[Symbol] = set()
-    for way in _WAYS:
-        findings += way(index, frozenset(known))
+    for way in (*_WAYS, *_LAST_WAYS):
+        packages = {member.module.partition(".")[0] for member in known if "." in member.module}
+        for found in way(index, frozenset(known)):
+            is_doubtful = way in _LAST_WAYS and bool(packages)
+            members = tuple(m for m in found.members if not is_doubtful or m.module.partition(".")[0] in packages)
+            findings += [replace(found, members=members)] if members else []
         known.update(member for finding in findings for member in finding.members)
     return findings

@@ -37,7 +37,10 @@ def choose_tests(root: Path, names: Collection[str], modules: Collection[str]) -
 
     merits = {file: merit(file) for file in files}
     ranked = sorted(files, key=lambda file: -merits[file])
-    chosen = ranked if len(files) <= _SMALL_SUITE else [file for file in ranked if merits[file] > 3][:_MOST_FILES]
+    likely = [file for file in ranked if merits[file] > 1]
+    # A pass's own test file counts, however many there are.
+    best = [file for at, file in enumerate(likely) if at < _MOST_FILES or _TEST_WORD.sub("", file.stem) in homes]
+    chosen = ranked if len(files) <= _SMALL_SUITE else best
     chosen = chosen or ranked[:_SMALL_SUITE]
     return Tests(_as_folders(chosen, files), tuple(file.as_posix() for file in chosen[:SAMPLE_FILES]))
 

@@ -113,6 +113,10 @@ def glance(value: Any) -> int | None:
     return None
 
 
+class Effort:
+    objects = 0  # that `structure` has walked in this process
+
+
 def structure(ir: Any, words: set[str] | None = None, most: int = MAX_OBJECTS, with_caches: bool = False) -> int:
     """A digest of all the attributes, items and arrays that the IR reaches. Equal parts count alike, shared or not."""
     if (
@@ -148,6 +152,7 @@ def structure(ir: Any, words: set[str] | None = None, most: int = MAX_OBJECTS, w
                 is_unordered = isinstance(holder, set | frozenset)
                 digests[id(holder)] = hash(tuple(sorted(collected) if is_unordered else collected))
                 stack[-1][2].append(digests[id(holder)])
+    Effort.objects += len(kept)
     return root[0]
 
 

@@ -1,13 +1,14 @@
 """Decides which pass, of those that share a function, a call belongs to."""
 
 import sys
+import weakref
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from types import FrameType, MethodType
 from typing import Any
 
-from ..discovery.objects import attributes_of, trait, unwrap
+from ..discovery.objects import attributes_of, sharing_parts, trait, unwrap
 from ..model.catalog import Identity, Locator, Pass
 
 _made_by_call: dict[Locator, Any] = {}
@@ -24,6 +25,7 @@ class Claimants:
             if (traits := pass_.identity.traits) is not None:
                 kind = pass_.identity.class_name[1] if pass_.identity.kind == "object" else None
                 self._by_traits[kind, tuple(name for name, _ in traits)][tuple(value for _, value in traits)] = pass_
+        self._recognised: dict[int, tuple[weakref.ref[Any], Pass]] = {}
         self._by_class: dict[str, list[Pass]] = defaultdict(list)
         for pass_ in passes:
             if pass_.identity.kind == "class":
@@ -32,7 +34,12 @@ class Claimants:
         self._static = next((pass_ for pass_ in passes if pass_.identity.kind in ("function", "class")), None)
 
     def of(self, frame: FrameType, receiver: Any) -> Pass | None:
+        if (known := self._recognised.get(id(receiver))) and known[0]() is receiver:
+            return known[1]
         if self._individuals and (individual := self._individual(frame, receiver)):
+            with suppress(TypeError):  # not every object can be referred to weakly
+                if individual.identity.kind == "object":
+                    self._recognised[id(receiver)] = weakref.ref(receiver), individual
             return individual
         for kind in (receiver if isinstance(receiver, type) else type(receiver)).__mro__ if self._by_class else ():
             named = self._by_class.get(kind.__qualname__, ())
@@ -56,7 +63,14 @@ class Claimants:
             identity = pass_.identity
             if any(_is_running(_follow(locator), identity, frame, receiver) for locator in identity.locators):
                 return pass_
-        return None
+        originals = {
+            id(value): (value, pass_)
+            for pass_ in self.without_traits
+            for value in map(_follow, pass_.identity.locators)
+            if pass_.identity.kind == "object" and type(value) is type(receiver)
+        }
+        original = sharing_parts(receiver, [value for value, _ in originals.values()]) if len(originals) > 1 else None
+        return None if original is None else originals[id(original)][1]
 
 
 def _follow(locator: Locator) -> Any:

@@ -8,8 +8,9 @@ from contextlib import contextmanager
 
 from ..model.trial import Event, Note, Remark, Returned, Sample, Scrutiny
 from ..protocol.shared_flags import SCRUTINY, SharedFlags
+from .allowance import Allowance
 from .call import Call
-from .fingerprint import UnseeableError, text_of
+from .fingerprint import Effort, UnseeableError, text_of
 from .firing import Look
 
 _MAX_EXAMPLE = 4000  # characters of IR text
@@ -17,6 +18,7 @@ _MAX_REMARK = 200
 _MOST_SKETCHES = 16  # of one function's idle calls, and as many of its others
 _WIDE_LOOK_SECONDS = 0.02  # for each function
 
+_TOO_COSTLY = "it is called too often to compare so large an IR each time; set `fingerprint`"
 _now = time.perf_counter  # bound now, since tests freeze the clock
 
 
@@ -34,6 +36,7 @@ class IrObserver:
         self._looks: dict[Call, Look] = {}
         self._raisers: set[str] = set()
         self._has_fired: set[str] = set()
+        self._allowance = Allowance()
 
     def before(self, call: Call, numbers: list[int]) -> None:
         flags, fired = self._shared.bytes, self._shared.plane[Event.FIRED]
@@ -46,10 +49,14 @@ class IrObserver:
         if call.rule == "unseen" or flags[SCRUTINY] >= Scrutiny.CALLS:
             self._mark(Event.BLIND, numbers)
             return
-        started, is_wide = _now(), self._wide_seconds[key] < _WIDE_LOOK_SECONDS
+        if self._allowance.is_spent(call.pass_):
+            self.remark(call, Event.BLIND, numbers, _TOO_COSTLY)
+            return
+        started, walked, is_wide = _now(), Effort.objects, self._wide_seconds[key] < _WIDE_LOOK_SECONDS
         with self.looking_at(call, numbers):
             self._looks[call] = Look(call, flags[SCRUTINY] == Scrutiny.STRUCTURE, is_wide)
         self._wide_seconds[key] += _now() - started
+        self._allowance.charge(call.pass_, self._shared.position, Effort.objects - walked)
 
     def forwarding(self, call: Call) -> None:
         if look := self._looks.get(call):

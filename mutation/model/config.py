@@ -1,6 +1,6 @@
 """A project's configuration, as plain data. Its `repr` is part of the released `suite` digest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from .enums import Kind
@@ -51,6 +51,7 @@ class Config:
     runner: str = "pytest"
     command: tuple[str, ...] = ()
     select: tuple[str, ...] = ()
+    is_draft: bool = field(default=False, repr=False)  # `init`'s: what cannot be found is listed, and is no error
 
 
 def relative(file: str, root: Path) -> str:

@@ -10,7 +10,14 @@ from .preset import Entry, Preset, Style
 __all__ = ["Entry", "Preset", "Style", "fill_in", "load_preset", "preset_names"]
 
 GROUP = "passcov.presets"
-_BUNDLED = {"torch.fx": "torch_fx", "onnx-ir": "onnx_ir", "xdsl": "xdsl"}
+_BUNDLED = {
+    "torch.fx": "torch_fx",
+    "onnx-ir": "onnx_ir",
+    "xdsl": "xdsl",
+    "tinygrad": "tinygrad",
+    "pytensor": "pytensor",
+    "onnxscript": "onnxscript",
+}
 
 Filler = Callable[[Path, tuple[Entry, ...]], Iterable[Entry]]
 

@@ -1,0 +1,31 @@
+"""Limits how much looking at IRs may cost, for rules that are offered each node of a graph that each node reaches."""
+
+from collections import Counter
+
+from ..model.catalog import Pass
+from ..model.config import PassSpec
+
+# Counted, and not timed, so that every run sees the same.
+_FREE_LOOKS = 16  # for one pass in one test
+_MOST_OBJECTS = 200_000
+
+
+class Allowance:
+    def __init__(self) -> None:
+        self._test = 0
+        self._looks: Counter[str] = Counter()
+        self._objects: Counter[str] = Counter()
+        self._spent: list[PassSpec] = []
+
+    def is_spent(self, pass_: Pass) -> bool:
+        """The passes of one entry work alike, so the first to go over settles it for all."""
+        return any(spec is pass_.spec for spec in self._spent)
+
+    def charge(self, pass_: Pass, test: int, objects: int) -> None:
+        if test != self._test:
+            self._test, self._looks, self._objects = test, Counter(), Counter()
+        self._looks[pass_.name] += 1
+        self._objects[pass_.name] += objects
+        is_over = self._looks[pass_.name] > _FREE_LOOKS and self._objects[pass_.name] > _MOST_OBJECTS
+        if is_over and not self.is_spent(pass_):
+            self._spent.append(pass_.spec)
