@@ -1,9 +1,11 @@
 """What passcov says of the mutants that are to be edited."""
 
+import random
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, zip_longest
 
 from ..config_file.load import with_kinds, with_kinds_of
 from ..engine.executor import Progress
@@ -30,6 +32,15 @@ def last_result(config: Config) -> Result | None:
     result = Result.load(last_result_file(config.root))
     choices = (kinds for count in range(1, len(Kind) + 1) for kinds in combinations(Kind, count))
     return result if any(suite_stamp(replace(config, mutants=kinds)) == result.suite for kinds in choices) else None
+
+
+def draw(names: Sequence[str], most: int | None, last: Result | None) -> list[str]:
+    """From each verdict in turn, since on a part of a suite most passes are never called, which says little."""
+    verdicts = {mutant.name: mutant.verdict for mutant in last.all_mutants()} if last else {}
+    groups = defaultdict(list)
+    for name in random.sample(names, len(names)):
+        groups[verdicts.get(name)].append(name)
+    return [name for turn in zip_longest(*groups.values()) for name in turn if name][:most]
 
 
 def result_for(config: Config, names: Sequence[str], last: Result | None, progress: Progress) -> Result:

@@ -1,10 +1,12 @@
 """The edit that a person would make for a mutant."""
 
 import ast
+import os
 from collections.abc import Callable, Mapping
 
 from ..model.catalog import Catalog, Mutant, Pass, Switch
 from ..model.enums import Kind
+from ..protocol.trace import FILE_VARIABLE, OFF_VARIABLE, off_list
 from .deletion import delete_rule, delete_slot
 from .early_return import insert_return, noop_of
 from .text import CannotEditError, Edit, File, Files, edit_of
@@ -16,8 +18,8 @@ Learnt = Callable[[], Mapping[str, str]]
 def edit_for(mutant: Mutant, catalog: Catalog, learnt: Learnt) -> Edit:
     """The catalog must have the slots, if the mutant is `unwired`."""
     pass_, files, has_noop = catalog.pass_of(mutant.name), Files(), False
-    if mutant.kind is Kind.OFF and pass_.switch is Switch.LAUNCH:
-        return _by_its_own_switch(pass_)
+    if catalog.switch_of(mutant.name) in (Switch.LAUNCH, Switch.TRACE):
+        return _by_its_own_switch(mutant, catalog)
     if mutant.kind is Kind.OFF:
         has_noop = not delete_rule(files, pass_) and _empty(files, pass_, catalog, learnt)
     elif mutant.kind.changes_a_condition:
@@ -33,11 +35,14 @@ def edit_for(mutant: Mutant, catalog: Catalog, learnt: Learnt) -> Edit:
     return edit_of(files.values(), has_noop)
 
 
-def _by_its_own_switch(pass_: Pass) -> Edit:
-    return Edit(
-        variables=tuple((name, value.replace("{name}", pass_.name)) for name, value in pass_.spec.switch_env),
-        arguments=tuple(word.replace("{name}", pass_.name) for word in pass_.spec.switch_flag),
-    )
+def _by_its_own_switch(mutant: Mutant, catalog: Catalog) -> Edit:
+    pass_ = catalog.pass_of(mutant.name)
+    if pass_.spec.prepare:
+        raise CannotEditError("its switch needs `prepare`, which the plain test command does not call")
+    if catalog.switch_of(mutant.name) is Switch.TRACE:
+        return Edit(variables=((FILE_VARIABLE, os.devnull), (OFF_VARIABLE, off_list([mutant.name], catalog))))
+    variables, flags = pass_.spec.switched_off(pass_.switch_names)
+    return Edit(variables=tuple(variables), arguments=tuple(flags))
 
 
 def _empty(files: Files, pass_: Pass, catalog: Catalog, learnt: Learnt) -> bool:

@@ -1,11 +1,10 @@
 """Edits each pass out, as a person would, runs the plain test command, and compares that with the last run."""
 
-import random
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from enum import StrEnum
 
-from ..audit.claims import catalog_for, last_result, result_for
+from ..audit.claims import catalog_for, draw, last_result, result_for
 from ..audit.edit import edit_for
 from ..audit.run import Auditor, auditing
 from ..audit.text import CannotEditError
@@ -37,7 +36,9 @@ _STYLES = {Ending.AGREES: "green", Ending.DIFFERS: "bold red", Ending.UNCHECKED:
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("names", nargs="*", metavar="MUTANT", help="default: all those of the last run")
-    parser.add_argument("--sample", type=options.positive_count, metavar="N", help="only N of them, drawn at random")
+    parser.add_argument(
+        "--sample", type=options.positive_count, metavar="N", help="only N, drawn from each verdict in turn"
+    )
     options.add_test_options(parser)
 
 
@@ -49,7 +50,7 @@ def main(arguments: Namespace) -> Exit:
         catalog = catalog_for(config, names, progress)
         names = list(dict.fromkeys(map(catalog.resolve, names)))
         names = names or [mutant.name for mutant in catalog.mutants if kind_of(mutant.name) in config.mutants]
-        drawn = random.sample(names, min(arguments.sample or len(names), len(names)))
+        drawn = draw(names, arguments.sample, last)
         names = [name for name in names if name in drawn]
         result = result_for(config, names, last, progress)
     out = console()

@@ -99,6 +99,12 @@ def _variables(value: Any) -> tuple[tuple[str, str], ...]:
     return tuple((name, str(text)) for name, text in value.items())
 
 
+def _switches(value: Any) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    if not isinstance(value, dict) or not all(value.values()):
+        raise ValueError('must be a table, like { lim = ["lim1", "lim2"] }')
+    return tuple((name, _several(_text)(switches)) for name, switches in value.items())
+
+
 def _entries(value: Any) -> tuple[dict[str, Any], ...]:
     if not isinstance(value, list) or not all(isinstance(entry, dict) for entry in value):
         raise ValueError("must be a list of tables: write [[passes]], with two brackets")
@@ -140,6 +146,11 @@ PASS_KEYS: Mapping[str, Reader] = {
     "switch_env": _variables,
     "switch_flag": _arguments,
     "known": _reference,
+    "trace": _flag,
+    "unwired": _flag,
+    "switches": _switches,
+    "required": _reference,
+    "prepare": _reference,
     "ir": _several(_matching(re.compile(r"(\w+|\$[1-9])(\.\w+)*"), '"graph", "self.function" or "$2"')),
     "after": _matching(re.compile(r"\w+(\.\w+)*"), '"ir", "return" or "return.graph_module"'),
     "fingerprint": _one_of("auto", "str", "repr", or_function=True),

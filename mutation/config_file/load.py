@@ -41,9 +41,10 @@ def _config(root: Path, table: Any) -> Config:
     values = _read_table(table, TOP_KEYS, "the configuration", elsewhere=(PASS_KEYS, "under [[passes]]"))
     specs = values.pop("passes", ())
     if preset := values.pop("preset", None):
-        from ..presets import fill_in
+        from ..presets import fill_in, settings_of
 
         specs = fill_in(preset, root, specs)
+        values = _read_table(settings_of(preset), TOP_KEYS, "the preset", elsewhere=(PASS_KEYS, "in an entry")) | values
     shared: dict[str, Any] = {key: values.pop(key) for key in ("replay", "search") if key in values}
     specs = tuple(_pass_spec({**shared, **entry}) for entry in specs)
     if not specs:
@@ -56,8 +57,11 @@ def _config(root: Path, table: Any) -> Config:
         "command" in values and re.search(r"\{(test|name|classname)\}", str(values["select"]))
     ):
         raise UsageError("`select` goes with `command`, and must hold {test}, {name} or {classname}")
-    kinds = values.pop("mutants", (Kind.OFF, Kind.UNWIRED) if values.get("pipelines") else ())
-    return with_kinds(Config(root=root, passes=specs, **values), kinds)
+    if any(spec.prepare for spec in specs) and values.get("runner") != "lit":
+        raise UsageError('`prepare` goes with `runner = "lit"`')
+    kinds = values.pop("mutants", None)
+    config = Config(root=root, passes=specs, **values)
+    return with_kinds(config, (Kind.UNWIRED,) * config.knows_pipelines if kinds is None else kinds)
 
 
 def _pass_spec(entry: Mapping[str, Any]) -> PassSpec:
@@ -65,9 +69,13 @@ def _pass_spec(entry: Mapping[str, Any]) -> PassSpec:
     if bool(spec.find) == bool(spec.names):
         raise UsageError("a [[passes]] entry needs either `find` or `names`")
     if spec.names and Switch.of(spec) is Switch.PROBE:
-        raise UsageError("`names` needs a way to switch them off: `switch`, `switch_env` or `switch_flag`")
+        raise UsageError("`names` needs a way to switch them off: `trace`, `switch`, `switch_env` or `switch_flag`")
     if spec.find and (spec.switch_env or spec.switch_flag or spec.known):
         raise UsageError("`switch_env`, `switch_flag` and `known` go with `names`, not with `find`")
+    if spec.find and (spec.trace or spec.switches):
+        raise UsageError("`trace` and `switches` go with `names`, not with `find`")
+    if (spec.unwired or spec.required) and not spec.trace:
+        raise UsageError("`unwired` and `required` need `trace = true`")
     if spec.switch and spec.noop != "auto":
         raise UsageError("a [[passes]] entry takes `noop` or `switch`, not both")
     return spec
@@ -75,8 +83,8 @@ def _pass_spec(entry: Mapping[str, Any]) -> PassSpec:
 
 def with_kinds(config: Config, kinds: tuple[Kind, ...]) -> Config:
     """The configuration with these kinds of mutant, and `off`, which always runs."""
-    for kind in (Kind.UNWIRED, Kind.SLOT):
-        if kind in kinds and not config.pipelines:
+    for kind, is_possible in ((Kind.UNWIRED, config.knows_pipelines), (Kind.SLOT, config.pipelines)):
+        if kind in kinds and not is_possible:
             raise UsageError(f"the mutant {kind.value!r} needs `pipelines`, the functions that run the passes")
     return replace(config, mutants=tuple(kind for kind in Kind if kind is Kind.OFF or kind in kinds))
 

@@ -6,7 +6,19 @@ from dataclasses import replace
 from ..model.baseline import Baseline
 from ..model.result import Example
 from ..model.suite import Suite
-from ..model.trial import Concurrency, Outcome, Purpose, Sample, Scrutiny, SideEffect, Status, Trial, TrialRun, is_test
+from ..model.trial import (
+    Concurrency,
+    Launched,
+    Outcome,
+    Purpose,
+    Sample,
+    Scrutiny,
+    SideEffect,
+    Status,
+    Trial,
+    TrialRun,
+    is_test,
+)
 from ..support.errors import NoAnswerError
 from .noop import learn_noops
 
@@ -129,7 +141,10 @@ def baseline_of(suite: Suite, runs: Sequence[TrialRun]) -> Baseline:
         for test in collection.tests
         if test in ran
     }
-    notes = (*collection.notes, *(note for run in runs for note in run.notes if not isinstance(note, Sample)))
+    notes = (
+        *collection.notes,
+        *(note for run in runs for note in run.notes if not isinstance(note, Sample | Launched)),
+    )
     # Whole files, since a test that only reads what its neighbour wrote is not noticed.
     sharing = {file_of(test) for test, outcome in outcomes.items() if SideEffect.SHARES in outcome.side_effects}
     return Baseline(
@@ -143,6 +158,7 @@ def baseline_of(suite: Suite, runs: Sequence[TrialRun]) -> Baseline:
         opening=next((run.tests for run in runs[:1] if run.trial.fresh and run.tests[:1] == collection.tests[:1]), ()),
         in_sharing_files=frozenset(test for test in outcomes if file_of(test) in sharing),
         scrutiny=max((run.trial.scrutiny for run in runs), default=Scrutiny.TEXT),
+        programs=_programs(runs),
     )
 
 
@@ -161,6 +177,16 @@ def _with_imports(outcome: Outcome, own_file: str, files: Sequence[Outcome]) -> 
             side_effects = outcome.side_effects | (file.side_effects & ~SideEffect.SHARES)
             outcome = replace(outcome, events={**outcome.events, **events}, side_effects=side_effects)
     return outcome
+
+
+def _programs(runs: Sequence[TrialRun]) -> dict[str, frozenset[str]]:
+    programs: dict[str, frozenset[str]] = {}
+    for run in runs:
+        for note in run.notes:
+            if isinstance(note, Launched) and note.position < len(run.tests):
+                test = run.tests[note.position]
+                programs[test] = note.programs.union(programs.get(test, ()))
+    return programs
 
 
 def _smallest_examples(runs: Sequence[TrialRun]) -> dict[str, Example]:

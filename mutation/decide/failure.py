@@ -8,6 +8,7 @@ from ..model.enums import How
 from ..model.trial import Concurrency, Event, Outcome, Purpose, Status, TrialRun, is_test
 from .knowledge import Catch, Control, Evidence, Experiment, Finding, Knowledge
 from .limits import was_rushed
+from .trace import NEVER_SKIPPED
 
 _COLLISION = re.compile(r"in use|\block|exists|busy", re.IGNORECASE)
 _REPEATS_AFTER_COLLISION = 3
@@ -74,6 +75,7 @@ def read_failures(
         return Reading(try_again=control)
     caused = caused_failures(run, mutant)
     catches, flaky, elsewhere, again, needs_whole_suite = [], {}, [], None, False
+    spurious = {}
     for failure in amiss(run, known):
         test = failure.test
         if failure.is_early_teardown and run.trial.tests != known.baseline.runnable:
@@ -86,9 +88,14 @@ def read_failures(
             again = control.up_to(test)
         elif test in caused:
             catches.append(Catch(test, failure.how, control, control_came_first, failure.message))
+        elif known.suite.catalog.pass_of(mutant).spec.trace and test in known.baseline.tests_where(
+            mutant, Event.REACHED
+        ):
+            spurious[test] = NEVER_SKIPPED
         else:
             flaky[test] = f"it failed before {mutant} had done anything, and passed its control"
-    return Reading(Finding(flaky=flaky, catches=tuple(catches)), tuple(elsewhere), again, needs_whole_suite)
+    finding = Finding(flaky=flaky, catches=tuple(catches), spurious=spurious)
+    return Reading(finding, tuple(elsewhere), again, needs_whole_suite)
 
 
 def find_passing_control(

@@ -123,4 +123,5 @@ def _unite_mutant(versions: Sequence[Judged]) -> Judged:
         fired_in=tests([version.fired_in for version in versions]),
         caught_by=tuple(how),
         how=how,
+        idle_catchers=tuple(sorted(_distinct(version.idle_catchers for version in versions))),
     )

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..model.baseline import Baseline
-from ..model.catalog import Mutant, Observer, Pass, Switch
+from ..model.catalog import Mutant, Observer, Pass
 from ..model.enums import Kind
 from ..model.noop import DELETED
 from ..model.trial import Event
@@ -35,10 +35,14 @@ def plan(mutant: Mutant, pass_: Pass, baseline: Baseline, share_with_off: bool) 
         return Plan(tuple(fired), tuple(t for t in tests(Event.REACHED) if mutant.may_have_effects and t not in fired))
     if pass_.observer is Observer.NONE:
         return Plan(tuple(test for test in baseline.runnable if test not in unusable))
+    if pass_.is_required:
+        return Plan()
     reached = tests(Event.REACHED)
     # A shared fixture, a `switch` and a deletion outlast a test, so they cannot join one test's group of idle passes.
+    # With a trace they can, in a trial that has one group for all its tests.
     noop = baseline.noops.get((pass_.name, pass_.sites[0].name)) if pass_.is_rule else None
-    is_lasting = pass_.switch is not Switch.PROBE or (noop is not None and noop.shape == DELETED)
+    may_join = not pass_.switch.is_lasting or (pass_.observer is Observer.TRACE and pass_.spec.takes_several)
+    is_lasting = not may_join or (noop is not None and noop.shape == DELETED)
     suspects = set(reached if is_lasting else tests(Event.FIRED | Event.BLIND | Event.IN_FIXTURE))
     as_off = set()
     if mutant.kind is Kind.UNWIRED and share_with_off:

@@ -12,6 +12,7 @@ from .knowledge import Catch, Control, Evidence, Experiment, Finding, Knowledge
 from .minimize import drop_runs
 from .noop_check import against_rivals, rival_noops
 from .switch_check import against_made_up_name
+from .trace import is_idle_catch
 
 _FEW_CATCHERS = 3
 _CHEAP_SECONDS = 0.25
@@ -74,9 +75,15 @@ def next_experiment(evidence: Evidence, known: Knowledge) -> Experiment[Finding]
         is_cheap = known.baseline.cost(control.tests) < _CHEAP_SECONDS and not control.fresh
         if is_cheap and not any(catch.how.ends_process for catch in together):
             return _repeat(evidence.mutant, control, [catch.test for catch in together])
-    best = min(catches, key=lambda c: (c.how.rank, known.baseline.cost([c.test]), c.test), default=None)
+
+    def weakness(test: str, how: How) -> tuple[bool, int]:
+        return is_idle_catch(evidence.mutant, test, known), how.rank
+
+    best = min(catches, key=lambda c: (weakness(c.test, c.how), known.baseline.cost([c.test]), c.test), default=None)
     proof = evidence.standing_proof(known)
-    return None if best is None or (proof and proof.how.rank <= best.how.rank) else _prove(evidence.mutant, best, known)
+    if best is None or (proof and weakness(proof.tests[-1], proof.how) <= weakness(best.test, best.how)):
+        return None
+    return _prove(evidence.mutant, best, known)
 
 
 def cross_check(mutant: str, catches: Sequence[Catch], known: Knowledge) -> Experiment[Finding] | None:

@@ -117,7 +117,10 @@ def _how_it_fails(mutant: Mutant, proof: Proof, control: TrialRun, known: Knowle
     failure = checked.off and checked.off.outcome_of(test)
     if not (checked.holds and checked.off and failure and failure.how):
         return None
-    is_noops_fault = any(o.saw(mutant.pass_name, Event.ODD_NOOP | Event.NO_NOOP) for o in checked.off.outcomes.values())
+    outcomes = checked.off.outcomes.values()
+    is_noops_fault = any(o.saw(mutant.pass_name, Event.ODD_NOOP | Event.NO_NOOP) for o in outcomes)
+    if any(outcome.saw(mutant.name, Event.UNHEEDED) for outcome in outcomes):
+        return None
     if is_noops_fault or (failure.how is not How.ASSERTION and is_guess(mutant.name, known)):
         return None
     catch = Catch(test, failure.how, Control(trial.tests or (), trial.fresh), message=failure.message)

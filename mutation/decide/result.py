@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
-from ..model.catalog import Catalog, Switch
+from ..model.catalog import Catalog, Observer, Switch
 from ..model.enums import How, Kind, pass_of
 from ..model.gate import Proof
 from ..model.noop import DELETED
@@ -15,6 +15,7 @@ from .knowledge import Evidence, Knowledge
 from .markers import broken_markers
 from .noop_check import idle_tests_for, is_guess, noops_of
 from .noop_text import statements
+from .trace import silent_tests
 from .verdict import judge
 
 _LESS_SCRUTINY = {
@@ -74,7 +75,7 @@ def _with_details(result: PassResult, known: Knowledge) -> PassResult:
             if (key := (pass_.name, site.name)) in noops and noops[key].shape != DELETED
         },
         noop_is_guess=is_guess(result.name, known),
-        direct=tuple(test for test in result.caught_by if test in direct and known.suite.catalog.pipelines),
+        direct=tuple(test for test in result.caught_by if test in direct and known.suite.config.knows_pipelines),
     )
 
 
@@ -92,13 +93,15 @@ def _warnings(passes: Collection[str], evidence: Mapping[str, Evidence], known: 
             yield f"{remark.pass_name} never fires, but raises in {raising[0]}, which still passes: {remark.text}"
     if guessed := [name for name in passes if is_guess(name, known)]:
         yield f"No test shows what these return when idle, so their no-op is a guess: {some_of(guessed)}."
-    named = [pass_ for pass_ in known.suite.catalog.passes if pass_.spec.names and pass_.name in passes]
+    named = [pass_ for pass_ in known.suite.catalog.passes if pass_.observer is Observer.NONE and pass_.name in passes]
     if len(named) > 1 and not any(evidence[pass_.name].catches for pass_ in named):
         yield "No named pass was caught. Check that its switch really reaches the compiler in these tests."
     for pass_ in named:
         hows = {catch.how for catch in evidence[pass_.name].catches.values()}
         if pass_.is_unchecked and hows and How.ASSERTION not in hows:
             yield f"Without {pass_.name} tests only break, as if the compiler refused that name. Set `known`."
+    if known.suite.catalog.traced and known.suite.runner.runs_tests_together and (silent := silent_tests(known)):
+        yield f"These have no `hello` in their trace, and were taken not to start the compiler: {some_of(silent)}."
     if baseline.scrutiny in _LESS_SCRUTINY:
         yield _LESS_SCRUTINY[baseline.scrutiny]
     if baseline.disturbed:

@@ -14,6 +14,7 @@ from .knowledge import Evidence, Experiment, Knowledge
 from .minimize import drop_each
 from .noop_check import is_guess
 from .plan import FORK_SECONDS, Plan, batches, plan
+from .trace import NEVER_SKIPPED
 
 _UNMASKING_SECONDS = 2.0
 _FEW_ENOUGH = 2  # mutants, to try one by one
@@ -63,6 +64,11 @@ def with_work_of_off(evidence: Evidence, off: Evidence, tests: Collection[str]) 
         catches={**evidence.catches, **{test: off.catches[test] for test in tests if test in off.catches}},
         switched_in=evidence.switched_in | off.switched_in.intersection(tests),
         failed_control=evidence.failed_control | off.failed_control.intersection(tests),
+        unheeded=evidence.unheeded | off.unheeded.intersection(tests),
+        spurious={
+            **evidence.spurious,
+            **{test: off.spurious[test] for test in tests if off.spurious.get(test) == NEVER_SKIPPED},
+        },
         remarks={**off.remarks, **evidence.remarks},
     )
 
@@ -83,6 +89,8 @@ def tests_to_retry(evidence: Evidence, plan: Plan, known: Knowledge, depth: Dept
         fired &= known.baseline.sharers.intersection(evidence.tried) - evidence.switched_in
         return list(known.baseline.in_order(fired))[:_MOST_RETRIES]
     reached = (*plan.suspects, *plan.as_off, *plan.idle)
+    if known.suite.catalog.pass_of(evidence.mutant).observer is Observer.TRACE:  # it may be wrong about firing
+        fired.update(reached)
     owed = [test for test in reached if test in fired] or ([] if evidence.switched_in else reached[:1])
     return [test for test in owed if test not in evidence.switched_in][:_MOST_RETRIES]
 
@@ -111,9 +119,26 @@ def idle_groups(plans: Mapping[str, Plan], evidence: Mapping[str, Evidence], kno
     return groups
 
 
-def idle_trials(groups: Groups, baseline: Baseline) -> Iterator[Trial]:
-    for tests in batches(baseline.in_order(groups), baseline):
-        yield Trial(Purpose.SEARCH, tests, mutants_by_test={test: frozenset(groups[test]) for test in tests})
+def idle_trials(groups: Groups, known: Knowledge) -> Iterator[Trial]:
+    catalog, baseline = known.suite.catalog, known.baseline
+    lasting = {name for name in set().union(*groups.values()) if catalog.switch_of(name).is_lasting}
+    alike: dict[frozenset[str], list[str]] = defaultdict(list)
+    for test in baseline.in_order(groups):
+        alike[frozenset(lasting.intersection(groups[test]))].append(test)
+    for throughout, together in alike.items():
+        for tests in batches(together, baseline):
+            yield Trial(Purpose.SEARCH, tests, throughout, {test: frozenset(groups[test]) for test in tests})
+
+
+def needing_a_closer_look(run: TrialRun) -> list[str]:
+    """The tests of an idle trial that failed, or in which a pass ran though it was off."""
+    groups = run.trial.mutants_by_test
+    return [
+        test
+        for test in run.tests
+        if test in groups
+        if not run.passes(test) or any(run.outcomes[test].saw(name, Event.UNHEEDED) for name in groups[test])
+    ]
 
 
 def switched_and_passed(run: TrialRun) -> dict[str, list[str]]:
@@ -141,8 +166,11 @@ def halves(mutants: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
 
 
 def needs_all_off(evidence: Evidence, known: Knowledge) -> bool:
+    pass_ = known.suite.catalog.pass_of(evidence.mutant)
     return (
         kind_of(evidence.mutant) in (Kind.OFF, Kind.UNWIRED)
+        and pass_.spec.takes_several
+        and not (pass_.is_required or evidence.unheeded)
         and not evidence.met_whole_suite
         and not evidence.catchers(known)
         and Event.NO_NOOP not in evidence.remarks

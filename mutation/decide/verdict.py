@@ -6,6 +6,7 @@ from ..model.result import MutantResult
 from ..model.trial import Event, SideEffect
 from .knowledge import Evidence, Knowledge
 from .noop_check import is_guess, noops_of
+from .trace import cannot_be_switched, doubt_of_traced, is_idle_catch
 
 OUT_OF_TIME = "the budget ran out before its trials were done"
 
@@ -18,7 +19,8 @@ def judge(mutant: Mutant, evidence: Evidence, known: Knowledge) -> MutantResult:
     if not fired and baseline.tests_where(mutant.name, Event.BLIND):
         fired = None
     catches, proof = evidence.catchers(known), evidence.standing_proof(known)
-    reason = pass_.obstacle or noop_doubt(evidence, known) or _rests_on_a_guess(evidence, known)
+    reason = pass_.obstacle or cannot_be_switched(pass_, evidence, known)
+    reason = reason or noop_doubt(evidence, known) or _rests_on_a_guess(evidence, known)
     if reason:
         verdict = Verdict.UNKNOWN
     elif proof:
@@ -44,6 +46,7 @@ def judge(mutant: Mutant, evidence: Evidence, known: Knowledge) -> MutantResult:
         how={test: catches[test].how for test in caught_by},
         proof=proof.tests if proof and caught_by else (),
         diff=mutant.diff,
+        idle_catchers=tuple(test for test in caught_by if is_idle_catch(mutant.name, test, known)),
     )
 
 
@@ -100,6 +103,8 @@ def _doubt(mutant: Mutant, pass_: Pass, evidence: Evidence, known: Knowledge) ->
         )
     if pass_.observer is Observer.NONE:
         return _doubt_of_named(pass_, evidence, known)
+    if pass_.observer is Observer.TRACE:
+        return doubt_of_traced(evidence, known)
     return _doubt_of_probed(mutant, pass_, evidence, known)
 
 

@@ -55,6 +55,8 @@ def find_catalog(config: Config, test_files: Collection[str] = ()) -> Catalog:
     for described in named_passes(config, taken={other.name for other in passes}):
         passes.append(described)
         mutants.append(Mutant(described.name, Kind.OFF, described.file, described.line))
+        if described.spec.unwired and Kind.UNWIRED in config.mutants:
+            mutants.append(Mutant(f"{described.name}@unwired", Kind.UNWIRED, described.file, described.line))
     if not passes and not config.is_draft:
         raise UsageError("no pass found: nothing matches, or `exclude` leaves nothing")
     is_lazy = Kind.UNWIRED in config.mutants and any(site.is_lazy for pass_ in passes for site in pass_.sites)
@@ -120,7 +122,7 @@ def _same_list(one: Match, other: Match) -> bool:
 
 
 def _check_references(spec: PassSpec) -> None:
-    for key in ("noop", "switch", "fingerprint", "known"):
+    for key in ("noop", "switch", "fingerprint", "known", "required", "prepare"):
         reference = getattr(spec, key)
         if reference and ":" in reference and not callable(load(reference)):
             raise UsageError(f"`{key} = {reference!r}` is not a function")

@@ -7,7 +7,16 @@ from itertools import chain
 
 from ..decide.failure import amiss
 from ..decide.plan import all_off_parts
-from ..decide.search import Groups, all_off_trial, halves, idle_trials, narrowed, smallest_cover, switched_and_passed
+from ..decide.search import (
+    Groups,
+    all_off_trial,
+    halves,
+    idle_trials,
+    narrowed,
+    needing_a_closer_look,
+    smallest_cover,
+    switched_and_passed,
+)
 from ..model.trial import Event, Outcome, Trial
 from .catches import CatchFinder
 from .trials import TrialRunner, together
@@ -24,7 +33,7 @@ class GroupTrials:
         suspects: dict[str, list[str]] = defaultdict(list)
 
         async def narrow(groups: Groups) -> None:
-            failures = await together(map(self._failed_idle, idle_trials(groups, self._runner.baseline)))
+            failures = await together(map(self._failed_idle, idle_trials(groups, self._runner.known)))
             small, parts = narrowed({test: groups[test] for failed in failures for test in failed})
             for test, mutants in small.items():
                 for mutant in mutants:
@@ -37,7 +46,7 @@ class GroupTrials:
     async def _failed_idle(self, trial: Trial) -> list[str]:
         failed = []
         async for run in self._runner.run_to_end(trial):
-            failed += [test for test in run.tests if test in trial.mutants_by_test and not run.passes(test)]
+            failed += needing_a_closer_look(run)
             for mutant, tests in switched_and_passed(run).items():
                 finder = self._finders[mutant]
                 finder.evidence = replace(finder.evidence, switched_in=finder.evidence.switched_in.union(tests))

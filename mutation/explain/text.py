@@ -7,6 +7,7 @@ from rich.text import Text
 
 from ..model.config import relative
 from ..model.enums import How, Verdict
+from ..report.insights import idle_catchers_text
 from ..report.terminal import STYLES, gap_lines, line
 from ..support.text import count
 from .blocked_branches import Obstacle
@@ -51,7 +52,9 @@ def _never_called(explanation: Explanation) -> Iterator[Text]:
     yield line(f"none of {count(len(explanation.result.tests), 'test')} reaches it.")
     yield Text()
     wiring = explanation.wiring
-    if wiring is None:
+    if not explanation.judged.code:
+        yield line("Add a test that runs it, and check that the trace gives it this name.")
+    elif wiring is None:
         yield line("Set `pipelines` to learn whether it is wired in.")
     elif not wiring.places:
         yield line("No pipeline names it. Wire it in, or remove it.")
@@ -70,7 +73,7 @@ def _never_fired(explanation: Explanation) -> Iterator[Text]:
         where = f"{relative(end.file, explanation.root)}:{end.line}"
         yield line("It gives up at ", (where, "bold"), f", where {_OBSTACLES[end.obstacle]}:")
         yield line(f"    {end.code}")
-    if not explanation.blocked_branches:
+    if explanation.judged.code and not explanation.blocked_branches:
         yield line("No branch of its own code keeps it from its work: it runs through, and the IR stays the same.")
     shadows = explanation.shadows
     if shadows is None:
@@ -98,15 +101,16 @@ def _missed(explanation: Explanation) -> Iterator[Text]:
     )
     for firing in explanation.firings:
         yield Text()
-        yield from _firing(firing, explanation.result.tests.get(firing.test, 0.0))
+        yield from _firing(firing, explanation.result.tests.get(firing.test, 0.0), bool(explanation.judged.code))
     if others := explanation.tests[len(explanation.firings) :]:
         yield Text()
         yield line(f"It {'also fires' if explanation.firings else 'runs'} in, cheapest first:")
         yield from _listed(others)
 
 
-def _firing(firing: Firing, seconds: float) -> Iterator[Text]:
-    change = "this:" if firing.diff else "its change. To see that, set `fingerprint` to a function that gives text."
+def _firing(firing: Firing, seconds: float, has_code: bool) -> Iterator[Text]:
+    hint = " To see that, set `fingerprint` to a function that gives text." if has_code else ""
+    change = "this:" if firing.diff else f"its change.{hint}"
     yield line((firing.test, "bold"), f" ({seconds:.2f} s) does not notice {change}")
     for text in firing.diff[:_MOST_DIFF_LINES]:
         shown = text if len(text) <= _MOST_COLUMNS else f"{text[:_MOST_COLUMNS]} ..."
@@ -126,6 +130,8 @@ def _caught(explanation: Explanation) -> Iterator[Text]:
         yield line(warning, "no assertion catches it. The tests show that it is needed, not that it is right.")
     if set(judged.direct) == set(judged.caught_by):
         yield line(warning, "only tests that call it directly catch it, so it could leave the pipeline unnoticed.")
+    if judged.idle_catchers:
+        yield line(warning, idle_catchers_text(judged))
     for mutant in judged.mutants:
         if mutant.verdict is not Verdict.CAUGHT:
             yield from gap_lines(mutant, result)

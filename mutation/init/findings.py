@@ -59,7 +59,8 @@ def behaviour(index: Index, members: Sequence[Symbol], method: str | None) -> di
         own = (name for member in members for ancestor in index.lineage(member) for name in methods(ancestor))
         return {"method": sorted({name for name in own if name.startswith("visit")}), "noop": "input"}
     keys: dict[str, Any] = {"method": method} if method else {}
-    if share(_bodies(index, members, method), _declines) > 0.6:
+    # A visitor changes a tree in place, and hands back the node that it was given.
+    if method != "visit" and share(_bodies(index, members, method), _declines) > 0.6:
         return keys | {"fires": "matched"}
     path = None if method == "match" else ir_path(index, members, method)
     return keys | ({"ir": path} if path else {})

@@ -13,6 +13,7 @@ _ELSEWHERE = re.compile(r"docs?|examples?|extra|external|bench(marks?)?|build|th
 _TEST_WORD = re.compile(r"^test_|_tests?$")
 _SMALL_SUITE = 25  # files, of which none is left out
 _MOST_FILES = 40
+_FOR_ITS_NAME = 3
 SAMPLE_FILES = 8
 
 
@@ -33,13 +34,14 @@ def choose_tests(root: Path, names: Collection[str], modules: Collection[str]) -
         mentions = len(set(re.findall(r"\w+", text)).intersection(names))
         imports = sum(module in text for module in modules if "." in module)
         is_named_so = name_patterns.is_home_of_passes(file.as_posix()) or _TEST_WORD.sub("", file.stem) in homes
-        return min(mentions, 10) + min(imports, 5) + 3 * is_named_so * (1 + bool(mentions or imports))
+        return min(mentions, 10) + min(imports, 5) + _FOR_ITS_NAME * is_named_so * (1 + bool(mentions or imports))
 
     merits = {file: merit(file) for file in files}
     ranked = sorted(files, key=lambda file: -merits[file])
     likely = [file for file in ranked if merits[file] > 1]
-    # A pass's own test file counts, however many there are.
-    best = [file for at, file in enumerate(likely) if at < _MOST_FILES or _TEST_WORD.sub("", file.stem) in homes]
+    # A pass's own test file counts, however many there are. A name like `test_basic` alone does not make it that.
+    own = {file for file in likely if _TEST_WORD.sub("", file.stem) in homes and merits[file] > 2 * _FOR_ITS_NAME}
+    best = [file for at, file in enumerate(likely) if at < _MOST_FILES or file in own]
     chosen = ranked if len(files) <= _SMALL_SUITE else best
     chosen = chosen or ranked[:_SMALL_SUITE]
     return Tests(_as_folders(chosen, files), tuple(file.as_posix() for file in chosen[:SAMPLE_FILES]))

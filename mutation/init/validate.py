@@ -31,7 +31,8 @@ def check(draft: Draft, root: Path, index: Index, progress: Progress) -> tuple[D
     unfound = ((name, _NO_IMPORT.sub("", cause)) for name, cause in catalog.unfound)
     mended = replace(draft, dropped=tuple(dict([*draft.dropped, *unfound]).items()))
     # A package with a broken module is written module by module, and each of those must match.
-    if _patterns(mended, index) - _patterns(draft, index):
+    # A module may also have imported only because a failed import had left parts of its package behind.
+    if _patterns(mended, index) != _patterns(draft, index):
         return check(mended, root, index, progress)
     return mended, catalog
 

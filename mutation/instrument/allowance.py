@@ -7,14 +7,14 @@ from ..model.config import PassSpec
 
 # Counted, and not timed, so that every run sees the same.
 _FREE_LOOKS = 16  # for one pass in one test
-_MOST_OBJECTS = 200_000
+_MOST_OBJECTS = 200_000  # for all the passes in one test
 
 
 class Allowance:
     def __init__(self) -> None:
         self._test = 0
         self._looks: Counter[str] = Counter()
-        self._objects: Counter[str] = Counter()
+        self._objects = 0
         self._spent: list[PassSpec] = []
 
     def is_spent(self, pass_: Pass) -> bool:
@@ -23,9 +23,9 @@ class Allowance:
 
     def charge(self, pass_: Pass, test: int, objects: int) -> None:
         if test != self._test:
-            self._test, self._looks, self._objects = test, Counter(), Counter()
+            self._test, self._looks, self._objects = test, Counter(), 0
         self._looks[pass_.name] += 1
-        self._objects[pass_.name] += objects
-        is_over = self._looks[pass_.name] > _FREE_LOOKS and self._objects[pass_.name] > _MOST_OBJECTS
+        self._objects += objects
+        is_over = self._looks[pass_.name] > _FREE_LOOKS and self._objects > _MOST_OBJECTS
         if is_over and not self.is_spent(pass_):
             self._spent.append(pass_.spec)

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -136,28 +136,28 @@ def structure(ir: Any, words: set[str] | None = None, most: int = MAX_OBJECTS, w
                 collected.append(hash(part if type(part) is bytes else repr(part)))
                 if words is not None and type(part) is str and part:
                     words.add(part)
-            elif id(part) in digests:
-                collected.append(digests[id(part)])
+            elif (key := id(part)) in digests:  # `id` is slow under an audit hook
+                collected.append(digests[key])
             else:
                 if len(kept) > most:
                     raise UnseeableError(f"its IR reaches more than {most:,} objects")
                 label, inner = _parts(part, with_caches)
                 kept.append(part)
-                digests[id(part)] = len(stack)  # what a cycle back to it counts as
+                digests[key] = len(stack)  # what a cycle back to it counts as
                 stack.append((part, iter(inner), [hash(label)]))
                 break
         else:
             stack.pop()
             if stack:
                 is_unordered = isinstance(holder, set | frozenset)
-                digests[id(holder)] = hash(tuple(sorted(collected) if is_unordered else collected))
-                stack[-1][2].append(digests[id(holder)])
+                digest = digests[id(holder)] = hash(tuple(sorted(collected) if is_unordered else collected))
+                stack[-1][2].append(digest)
     Effort.objects += len(kept)
     return root[0]
 
 
 def _parts(value: Any, with_caches: bool = False) -> tuple[str, list[Any]]:
-    kind = type(value)
+    kind: type = type(value)
     if isinstance(value, _NAMED):
         return str(getattr(value, "__qualname__", None) or value.__name__), []
     if isinstance(value, Enum):
@@ -166,12 +166,7 @@ def _parts(value: Any, with_caches: bool = False) -> tuple[str, list[Any]]:
         return "", []
     if (data := _array_data(value)) is not None:
         return kind.__qualname__, data
-    state = {
-        name: held
-        for name, held in attributes_of(value).items()
-        if (with_caches or not _SCRATCH.search(str(name)))
-        and not isinstance(getattr(kind, str(name), None), cached_property)
-    }
+    state = {name: held for name, held in attributes_of(value).items() if _is_state(kind, name, with_caches)}
     parts = list(state.values())
     if isinstance(value, dict):
         parts += [part for item in dict.items(value) for part in item]
@@ -180,6 +175,12 @@ def _parts(value: Any, with_caches: bool = False) -> tuple[str, list[Any]]:
     elif _defines(kind, "__repr__") and (not state or isinstance(value, int | float | str)):
         parts.append(_ADDRESS.sub("", repr(value)))
     return kind.__qualname__ + "".join(map(str, state)), parts
+
+
+@lru_cache(maxsize=4096)
+def _is_state(kind: type, name: object, with_caches: bool) -> bool:
+    is_scratch = not with_caches and _SCRATCH.search(str(name))
+    return not is_scratch and not isinstance(getattr(kind, str(name), None), cached_property)
 
 
 def _array_data(value: Any) -> list[Any] | None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import pickle
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -16,6 +16,7 @@ from ..model.noop import Noops
 from ..model.trial import Event, Remark, SideEffect
 from ..patches.for_multiprocessing import before_each_process
 from ..patches.for_subprocess import passing_on
+from ..protocol import trace
 from ..protocol.shared_flags import WATCHING, SharedFlags
 from .import_hook import ImportHook
 from .probe_ids import TRIAL_VARIABLE
@@ -63,9 +64,10 @@ class Probes:
         self._users += 1
         if self._users == 1:
             self._patches.enter_context(self.import_hook.installed())
-            self._patches.callback(_restore_variables, os.environ.get(TRIAL_VARIABLE))
+            ours = self._variables(None).keys() - {"PYTHONPATH"}
+            self._patches.callback(_restore_variables, {name: os.environ.get(name) for name in ours})
             self._patches.enter_context(passing_on(self._variables))
-            os.environ.update(self._variables(os.environ.get("PYTHONPATH")))
+            self._export()
 
     @contextmanager
     def patched(self) -> Iterator[None]:
@@ -85,9 +87,15 @@ class Probes:
                 if catalog.switch_of(name) is Switch.CONTEXT:
                     switches.enter_context(switch_for(catalog.pass_named[name]))
             before = shared.chosen(shared.active)
-            switches.callback(shared.choose, shared.active, before)
-            shared.choose(shared.active, [*before, *mutants])
+            switches.callback(self.choose, before)
+            self.choose([*before, *mutants])
             yield
+
+    def choose(self, mutants: Iterable[str]) -> None:
+        """These are on from now, and no others."""
+        self.shared.choose(self.shared.active, mutants)
+        if self.setup.catalog.traced:
+            self._export()
 
     def enter_switch(self, stack: ExitStack, pass_: Pass, switch_as: str | None = None) -> bool:
         try:
@@ -103,8 +111,7 @@ class Probes:
         self.setup = setup
         self._runtime.attach(SharedFlags(folder, setup.catalog), setup.noops)
         self.invite_children(watch)
-        if self._users:
-            os.environ.update(self._variables(os.environ.get("PYTHONPATH")))
+        self._export()
 
     def invite_children(self, watch: bool = False) -> None:
         with open(os.path.join(self.shared.folder, "setup"), "wb") as file:
@@ -122,28 +129,41 @@ class Probes:
         """This cannot be undone either, but it rests in every trial that is not watched."""
         ReadRecorder(lambda: self.shared, self.setup.own_folders).install()
 
+    def _export(self) -> None:
+        if self._users:
+            os.environ.update(self._variables(os.environ.get("PYTHONPATH")))
+
     def _variables(self, python_path: str | None) -> dict[str, str]:
-        return {TRIAL_VARIABLE: self.shared.folder, "PYTHONPATH": os.pathsep.join([_SITE, *_without_site(python_path)])}
+        shared, catalog = self.shared, self.setup.catalog
+        variables = {TRIAL_VARIABLE: shared.folder, "PYTHONPATH": os.pathsep.join([_SITE, *_without_site(python_path)])}
+        if catalog.traced:
+            variables[trace.FILE_VARIABLE] = shared.trace_file
+            variables[trace.OFF_VARIABLE] = trace.off_list(shared.chosen(shared.active), catalog)
+            variables[trace.WATCH_VARIABLE] = "1" if shared.bytes[WATCHING] else ""
+        return variables
 
 
 def _without_site(python_path: str | None) -> list[str]:
     return [entry for entry in python_path.split(os.pathsep) if entry != _SITE] if python_path else []
 
 
-def _restore_variables(trial: str | None) -> None:
+def _restore_variables(before: Mapping[str, str | None]) -> None:
     python_path = os.pathsep.join(_without_site(os.environ.get("PYTHONPATH")))
-    for name, value in ((TRIAL_VARIABLE, trial), ("PYTHONPATH", python_path)):
+    for name, value in (*before.items(), ("PYTHONPATH", python_path)):
         os.environ[name] = value or ""  # also where only the real environment has it
         if not value:
             del os.environ[name]
 
 
-def switch_for(pass_: Pass, switch_as: str | None = None) -> AbstractContextManager[object]:
+@contextmanager
+def switch_for(pass_: Pass, switch_as: str | None = None) -> Iterator[None]:
     """The context under which the compiler itself leaves the pass out."""
     assert pass_.spec.switch
-    subject = pass_.locator.follow(import_module(pass_.locator.module)) if pass_.locator else switch_as or pass_.name
-    context: AbstractContextManager[object] = load(pass_.spec.switch)(subject)
-    return context
+    names = [switch_as] if switch_as else pass_.switch_names
+    with ExitStack() as switches:
+        for subject in [pass_.locator.follow(import_module(pass_.locator.module))] if pass_.locator else names:
+            switches.enter_context(load(pass_.spec.switch)(subject))
+        yield
 
 
 def join_trial(folder: str) -> None:

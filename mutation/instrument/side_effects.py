@@ -9,10 +9,11 @@ from types import CodeType
 from typing import Any
 
 from ..model.catalog import Catalog, Site
-from ..model.trial import Event, SideEffect
+from ..model.trial import Event, Launched, SideEffect
 from ..protocol.shared_flags import SharedFlags
 from .import_hook import ImportHook, all_code
 from .probe_ids import RUNTIME, TRIAL_VARIABLE
+from .programs import programs_in
 from .wiring import defines
 
 _WRITING = os.O_WRONLY | os.O_RDWR
@@ -28,6 +29,7 @@ class SideEffectRecorder:
     def __init__(self, shared: SharedFlags, catalog: Catalog, own_folders: Collection[str]) -> None:
         self._shared = shared
         self._report = shared.report
+        self._is_traced = bool(catalog.traced)
         self._private = (*own_folders, *map(os.path.realpath, own_folders), "/dev/", "/proc/")
         self._wants_probes = ImportHook(catalog, frozenset(), None).wants
         sites = {p.name: p.sites[0] for p in catalog.passes if p.sites and p.identity.kind == "function"}
@@ -96,6 +98,9 @@ class SideEffectRecorder:
         self._report(SideEffect.SPAWNS)
         self._report(SideEffect.RUNS_PROGRAM)
         words = [os.fsdecode(word) for word in ([arguments] if isinstance(arguments, str | bytes) else arguments)]
+        if self._is_traced:
+            programs = programs_in(["sh", "-c", *words] if isinstance(arguments, str | bytes) else words)
+            self._shared.notes.append(Launched(self._shared.position, frozenset(programs)))
         if "python" in os.path.basename(words[0]) and "-c" in words:
             words = words[: words.index("-c")]  # the rest is a program, and may mention anything
         command = " ".join(words)

@@ -26,6 +26,9 @@ class Baseline:
     in_sharing_files: frozenset[str] = frozenset()  # the tests of files that use a fixed path or port
     scrutiny: Scrutiny = Scrutiny.TEXT  # the least that any test needed
     disturbed: Mapping[str, str] = field(default_factory=dict)  # tests that pass only without passcov, and how they end
+    programs: Mapping[str, frozenset[str]] = field(
+        default_factory=dict
+    )  # that each test starts, where there is a trace
 
     @cached_property
     def red(self) -> frozenset[str]:

@@ -87,16 +87,24 @@ class Switch(Enum):
     PROBE = auto()  # by the probes in its code, which can change between two tests
     CONTEXT = auto()  # by the context manager that `switch` gives, for a whole trial
     LAUNCH = auto()  # by a variable or a flag, for a whole process
+    TRACE = auto()  # by PASSCOV_OFF, which can change between two tests
+
+    @property
+    def is_lasting(self) -> bool:
+        return self in (Switch.CONTEXT, Switch.LAUNCH)
 
     @staticmethod
     def of(spec: PassSpec) -> Switch:
-        return Switch.CONTEXT if spec.switch else Switch.LAUNCH if spec.switch_env or spec.switch_flag else Switch.PROBE
+        if spec.switch_env or spec.switch_flag:
+            return Switch.LAUNCH
+        return Switch.CONTEXT if spec.switch else Switch.TRACE if spec.trace else Switch.PROBE
 
 
 class Observer(Enum):
     """What reports a pass's calls and firings."""
 
     PROBES = auto()
+    TRACE = auto()
     NONE = auto()
 
 
@@ -114,6 +122,7 @@ class Pass:
     obstacle: str | None = None  # why it cannot be switched
     is_unchecked: bool = False  # nothing shows that the compiler heeds its switch
     real_names: tuple[str, ...] = ()  # that its switch takes, where it takes a name
+    is_required: bool = False  # the compiler runs it whatever its switch says
     stable_id: str | None = None  # where its name is a position, or is shared
     table: str | None = None  # the list or dict that `find` took it from
     text: str | None = None  # its source, as one line, where its name says little
@@ -131,7 +140,12 @@ class Pass:
 
     @property
     def observer(self) -> Observer:
-        return Observer.PROBES if self.sites else Observer.NONE
+        return Observer.PROBES if self.sites else Observer.TRACE if self.spec.trace else Observer.NONE
+
+    @property
+    def switch_names(self) -> tuple[str, ...]:
+        """What the compiler calls it."""
+        return dict(self.spec.switches).get(self.name, (self.name,))
 
 
 @dataclass(frozen=True)
@@ -185,6 +199,11 @@ class Catalog:
         return {mutant.name: number for number, mutant in enumerate(self.mutants)}
 
     @cached_property
+    def traced(self) -> dict[str, Pass]:
+        """The passes that report through the trace, by what the compiler calls them."""
+        return {name: pass_ for pass_ in self.passes if pass_.spec.trace for name in pass_.switch_names}
+
+    @cached_property
     def own_lines(self) -> dict[str, int]:
         """For each file with code of a pass: a number greater than that of the last such line."""
         ends = sorted((span.file, span.last + 1) for pass_ in self.passes for span in pass_.own_code)
@@ -219,7 +238,9 @@ class Catalog:
 
     def switch_of(self, mutant: str) -> Switch:
         """Only `off` is made by the compiler's own means."""
-        return self.pass_named[mutant].switch if mutant in self.pass_named else Switch.PROBE
+        if mutant in self.pass_named:
+            return self.pass_named[mutant].switch
+        return Switch.TRACE if self.pass_of(mutant).spec.trace else Switch.PROBE
 
     def try_resolve(self, name: str) -> str | None:
         try:

@@ -1,5 +1,6 @@
 """A project's configuration, as plain data. Its `repr` is part of the released `suite` digest."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -32,6 +33,25 @@ class PassSpec:
     where: str | None = None
     # For presets, which try several styles: matching nothing is no error.
     optional: bool = False
+    # Keys that the released digest does not have. `suite_stamp` adds those that are set.
+    trace: bool = field(default=False, repr=False)
+    unwired: bool = field(default=False, repr=False)  # the compiler understands NAME@unwired
+    switches: tuple[tuple[str, tuple[str, ...]], ...] = field(default=(), repr=False)  # what a name stands for
+    required: str | None = field(default=None, repr=False)  # gives the names that the compiler always runs
+    prepare: str | None = field(default=None, repr=False)  # is given each of lit's configurations
+
+    @property
+    def takes_several(self) -> bool:
+        """Whether its switch can hold several passes at once. A variable with {name} holds one."""
+        return not any("{name}" in value for _, value in self.switch_env)
+
+    def switched_off(self, names: Sequence[str]) -> tuple[list[tuple[str, str]], list[str]]:
+        """The variables and the flags. Flags with {name} are repeated, and all else lists the names with commas."""
+        listed = ",".join(names)
+        variables = [(key, text.replace("{names}", listed).replace("{name}", listed)) for key, text in self.switch_env]
+        turns = names if any("{name}" in word for word in self.switch_flag) else [listed]
+        flags = [word.replace("{names}", listed).replace("{name}", name) for name in turns for word in self.switch_flag]
+        return variables, flags
 
 
 @dataclass(frozen=True)
@@ -52,6 +72,10 @@ class Config:
     command: tuple[str, ...] = ()
     select: tuple[str, ...] = ()
     is_draft: bool = field(default=False, repr=False)  # `init`'s: what cannot be found is listed, and is no error
+
+    @property
+    def knows_pipelines(self) -> bool:
+        return bool(self.pipelines) or any(spec.unwired for spec in self.passes)
 
 
 def relative(file: str, root: Path) -> str:

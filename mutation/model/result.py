@@ -37,6 +37,8 @@ class MutantResult:
     proof: tuple[str, ...] = ()
     diff: tuple[str, ...] = ()  # a guard's or a boundary's line, before and after
     idle_test: str | None = None  # where the proof's own tests do not show the pass's no-op: one that does
+    # Catchers in which, by the trace, the pass changes nothing. They may only check that it is named in some output.
+    idle_catchers: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "id", self.id or self.name)

@@ -63,10 +63,11 @@ class Suite:
     def config_with(self, mutants: Iterable[str], switch_as: str | None = None) -> Config:
         """With the variables and flags that switch these passes off."""
         config = self.config
-        for pass_ in filter(None, map(self.catalog.pass_named.get, mutants)):
-            env = [(name, value.replace("{name}", switch_as or pass_.name)) for name, value in pass_.spec.switch_env]
-            flags = [word.replace("{name}", switch_as or pass_.name) for word in pass_.spec.switch_flag]
-            config = replace(config, env=(*config.env, *env), tests=(*config.tests, *flags))
+        off = [pass_ for name in sorted(mutants) if (pass_ := self.catalog.pass_named.get(name))]
+        for spec in dict.fromkeys(pass_.spec for pass_ in off):
+            names = [switch_as] if switch_as else [name for p in off if p.spec == spec for name in p.switch_names]
+            variables, flags = spec.switched_off(names)
+            config = replace(config, env=(*config.env, *variables), tests=(*config.tests, *flags))
         return config
 
     def require_tests(self) -> None:

@@ -31,6 +31,7 @@ class Event(IntFlag):
     GAVE_FALSE = auto()
     GAVE_INPUT = auto()
     GAVE_OTHER = auto()
+    UNHEEDED = auto()  # the trace says that the pass ran while this mutant was on
 
 
 class SideEffect(IntFlag):
@@ -44,6 +45,7 @@ class SideEffect(IntFlag):
     RUNS_PROGRAM = auto()  # starts a program, whose writing may not be seen; `multiprocessing` does not count
     USES_CHILD = auto()  # calls a pass in another Python process, which it may not have started itself
     RUNS_PYTHON = auto()  # one of those programs is Python
+    REPORTS = auto()  # a process said `hello` in the trace
 
 
 class Status(Enum):
@@ -202,7 +204,15 @@ class Callers:
     functions: tuple[str, ...]
 
 
-Note = Returned | Sample | Remark | Read | Callers
+@dataclass(frozen=True)
+class Launched:
+    """The programs of one command that a test started."""
+
+    position: int  # of the test, in its trial
+    programs: frozenset[str]
+
+
+Note = Returned | Sample | Remark | Read | Callers | Launched
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..support.errors import PasscovError, UsageError, suggestion
 from .preset import Entry, Preset, Style
 
-__all__ = ["Entry", "Preset", "Style", "fill_in", "load_preset", "preset_names"]
+__all__ = ["Entry", "Preset", "Style", "fill_in", "load_preset", "preset_names", "settings_of"]
 
 GROUP = "passcov.presets"
 _BUNDLED = {
@@ -17,6 +17,7 @@ _BUNDLED = {
     "tinygrad": "tinygrad",
     "pytensor": "pytensor",
     "onnxscript": "onnxscript",
+    "llvm": "llvm",
 }
 
 Filler = Callable[[Path, tuple[Entry, ...]], Iterable[Entry]]
@@ -40,6 +41,11 @@ def load_preset(name: str) -> Filler:
     except Exception as error:
         raise UsageError(f"the preset {name!r} does not load: {type(error).__name__}: {error}") from None
     return preset
+
+
+def settings_of(name: str) -> Entry:
+    """The top-level keys that it sets, where the user does not."""
+    return dict(getattr(load_preset(name), "settings", {}))
 
 
 def fill_in(name: str, root: Path, entries: tuple[Entry, ...]) -> tuple[Entry, ...]:

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import replace
 
-from ..model.catalog import Catalog, Switch
+from ..model.catalog import Catalog
 from ..model.trial import Event, Limits, Live, Outcome, TrialRun
 from ..protocol.messages import Finished, Order, Started
 from ..protocol.shared_flags import SharedFlags
@@ -58,7 +58,8 @@ async def follow(
     connection.end(has_children=finished is None or finished.has_children)
     if finished is None and supervisor.current:
         # A mutant with no probe leaves no event behind.
-        unprobed = {name: Event.SWITCHED.value for name in trial.mutants if catalog.switch_of(name) is not Switch.PROBE}
+        lasting = (name for name in trial.mutants if catalog.switch_of(name).is_lasting)
+        unprobed = {name: Event.SWITCHED.value for name in lasting if not catalog.pass_of(name).spec.trace}
         record(replace(supervisor.casualty(), events={**shared.take_events(), **unprobed}))
     if started is None and not any(file.failed for file in files.values()):
         raise NoAnswerError(f"a test process ended before it ran a test\n{process.last_output()}")

@@ -92,7 +92,7 @@ class ProcessPool:
         async with self._ready(Trial(Purpose.BASELINE, (), fresh=not collection.forkable), 0) as (connection, finder):
             truth = await self._ask_for_catalog(connection)
             if isinstance(truth, UsageError):
-                raise truth
+                raise UsageError(f"{truth}\n{collection.error}") if _is_the_runners_fault(self.suite) else truth
             if truth is None:
                 raise NoAnswerError(f"finding the passes failed\n{collection.error or finder.last_output()}")
         if truth != self.suite.catalog:
@@ -243,3 +243,8 @@ class ProcessPool:
             connection.end()
             if is_new:
                 process.dismiss()
+
+
+def _is_the_runners_fault(suite: Suite) -> bool:
+    """Passes that are found through the runner's configuration cannot be found where that does not load."""
+    return bool(suite.collection.error) and any(spec.prepare for spec in suite.config.passes)

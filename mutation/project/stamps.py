@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 
 from ..model.config import Config
@@ -57,7 +57,8 @@ def source_stamp(root: Path) -> str:
 
 def suite_stamp(config: Config) -> str:
     """The same wherever the same tests run against the same mutants."""
-    return _digest([replace(config, root=Path(), file=None, jobs=None, lock="")])
+    keys = ((key.name, getattr(spec, key.name)) for spec in config.passes for key in fields(spec) if not key.repr)
+    return _digest([replace(config, root=Path(), file=None, jobs=None, lock=""), *(key for key in keys if key[1])])
 
 
 def has_changed_since(time_ns: int, files: Iterable[Path]) -> bool:

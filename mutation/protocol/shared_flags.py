@@ -4,6 +4,7 @@ The test process and all its Python children map the same file. Every flag is a 
 need no lock, and what a process saw survives its crash.
 """
 
+import io
 import mmap
 import os
 import struct
@@ -11,10 +12,12 @@ from collections.abc import Iterable, Iterator
 
 from ..model.catalog import Catalog
 from ..model.trial import Event, Note, Outcome, SideEffect
+from . import trace
 from .records import RecordFile
 
 _COUNTER = struct.Struct("=I")
-_LIMIT, _POSITION, WATCHING, SCRUTINY, TRACING, _SIDE_EFFECTS, _PLANES = 0, 4, 8, 9, 10, 16, 32
+_LIMIT, _POSITION, WATCHING, SCRUTINY, TRACING, _TRACE_READ, _SIDE_EFFECTS, _PLANES = 0, 4, 8, 9, 10, 16, 24, 40
+_OFFSET = struct.Struct("=Q")
 _EVENTS = list(Event)
 _ALL_SIDE_EFFECTS = list(SideEffect)
 
@@ -32,6 +35,8 @@ class SharedFlags:
         self.folder = folder
         self.notes = RecordFile[Note](folder, "notes")  # for what does not fit in a flag
         self.outcomes = RecordFile[Outcome](folder, "outcomes")
+        self.trace_file, self._catalog = os.path.join(folder, "trace"), catalog
+        self._open = io.FileIO  # bound now, since a test may put a fake file system in place
         self._mutants, self._numbers = catalog.mutants, catalog.number_of
         self._lines, size = line_offsets(catalog)
         count = len(self._mutants)
@@ -80,6 +85,8 @@ class SharedFlags:
 
     def take_events(self) -> dict[str, int]:
         """The `Event` bits of each mutant since the last call."""
+        if self._catalog.traced:
+            self._read_trace()
         seen: dict[str, int] = {}
         for offset in self._take(_PLANES, self.active):
             plane, number = divmod(offset, len(self._mutants))
@@ -94,6 +101,20 @@ class SharedFlags:
         ends = [*self._lines.values(), len(self.bytes)][1:]
         files = zip(self._lines.items(), ends, strict=True)
         return {(file, line) for (file, start), end in files for line in self._set(start, end)}
+
+    def _read_trace(self) -> None:
+        """Turns its new lines into flags. How far it has been read is shared, for the process that outlives a crash."""
+        (start,) = _OFFSET.unpack_from(self.bytes, _TRACE_READ)
+        with self._open(self.trace_file, "a+") as file:
+            file.seek(start)
+            whole = file.readall().rpartition(b"\n")
+        _OFFSET.pack_into(self.bytes, _TRACE_READ, start + len(whole[0]) + len(whole[1]))
+        on = set(self.chosen(self.active))
+        for line in {line.decode(errors="replace").strip() for line in set(whole[0].split(b"\n"))}:
+            if line.partition(" ")[0] == trace.HELLO:
+                self.report(SideEffect.REPORTS)
+            for name, event in trace.events_in(line, self._catalog, on.__contains__, bool(self.bytes[WATCHING])):
+                self.mark(event, self._numbers[name])
 
     def _set(self, start: int, end: int) -> Iterator[int]:
         at = self.bytes.find(b"\1", start, end)

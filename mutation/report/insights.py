@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ..model.enums import How, Verdict
 from ..model.result import MutantResult, PassResult, Result
-from ..support.text import count
+from ..support.text import count, some_of
 
 _NEARLY_ALL = 0.9
 _FEWEST_TO_DOUBT = 3
@@ -33,10 +33,16 @@ def cautions(pass_: PassResult, result: Result) -> Iterator[str]:
         yield f"No assertion catches it: its tests fail only by {ways}{so_far}. Assert on what it does."
     if pass_.caught_by and set(pass_.caught_by) <= set(pass_.direct):
         yield f"Only tests that call it directly catch it{so_far}, so it could leave the pipeline unnoticed."
+    if pass_.idle_catchers:
+        yield idle_catchers_text(pass_)
     for group in result.cover_for_each_other:
         if pass_.name in group:
             others = " and ".join(name for name in group if name != pass_.name)
             yield f"It and {others} cover for each other: a test fails only when all of them are off."
+
+
+def idle_catchers_text(mutant: MutantResult) -> str:
+    return f"It changes nothing in {some_of(mutant.idle_catchers)}, which may only look for its name in some output."
 
 
 def groups_of(passes: Iterable[PassResult]) -> dict[str, list[PassResult]]:
@@ -124,6 +130,9 @@ def remarks(result: Result) -> Iterator[Notice]:
     lists = {
         "Red with every pass on, so they prove nothing": result.red,
         "Flaky, so they prove nothing": result.flaky,
+        "Caught only by tests in which they change nothing, and which may only look for their name": tuple(
+            m.name for m in result.all_mutants() if m.caught_by and m.caught_by == m.idle_catchers
+        ),
         **{f"Left out ({reason})": tuple(names) for reason, names in left_out.items()},
     }
     yield from (Notice(text, names) for text, names in lists.items() if names)

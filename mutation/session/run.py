@@ -108,7 +108,9 @@ def _finished(result: Result, runner: TrialRunner, shard: Shard, source: str) ->
 def _replay_command(suite: Suite) -> str:
     """The runner's own cannot switch what must be off when its process starts."""
     config, own = suite.config, suite.runner.replay_command
-    is_own = suite.collection.ids_are_arguments and all(Switch.of(spec) is not Switch.LAUNCH for spec in config.passes)
+    is_own = suite.collection.ids_are_arguments and all(
+        Switch.of(spec) in (Switch.PROBE, Switch.CONTEXT) for spec in config.passes
+    )
     # A table is made before the runner's plugin acts, which then cannot tell apart the items of one function.
     is_own &= not any(pass_.item and pass_.item.reference for pass_ in suite.catalog.passes)
     program, option, rest = own if own and is_own else ("passcov replay", "--config", "{mutant} {tests}")

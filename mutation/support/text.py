@@ -1,5 +1,7 @@
 """Words for people."""
 
+from collections.abc import Sequence
+
 
 def printable(text: str) -> str:
     """One line, in which no character can act on a terminal or a log."""
@@ -11,5 +13,5 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun if number == 1 else plural}"
 
 
-def some_of(names: list[str], most: int = 8) -> str:
+def some_of(names: Sequence[str], most: int = 8) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

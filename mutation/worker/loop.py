@@ -73,7 +73,7 @@ class Worker:
             self.probes.invite_children(watch=not launch.mutants)
         if launch.serve:
             self.probes.record_reads()
-        self.probes.shared.choose(self.probes.shared.active, launch.mutants)
+        self.probes.choose(launch.mutants)
         self._write = os.write  # bound now, since a test may mock it
         self._start_up_output = os.fstat(1)
         self.output = 1  # the descriptor of the trial's output
@@ -120,7 +120,7 @@ class Worker:
                 break
             shared.position = index
             if trial.mutants_by_test:
-                shared.choose(shared.active, trial.mutants | trial.mutants_by_test.get(test, frozenset()))
+                self.probes.choose(trial.mutants | trial.mutants_by_test.get(test, frozenset()))
             outcome = driver.run(test, tests[index + 1] if index + 1 < len(tests) else None)
             if self._switched:
                 switched = {name: outcome.events.get(name, 0) | events.value for name, events in self._switched.items()}
@@ -139,7 +139,7 @@ class Worker:
         )
         shared = self.probes.shared
         shared.bytes[SCRUTINY], shared.bytes[TRACING] = trial.scrutiny, trial.traces_callers
-        shared.choose(shared.active, trial.mutants)
+        self.probes.choose(trial.mutants)
         shared.choose(shared.captured, trial.capture)
         if trial.scrutiny is not Scrutiny.PLAIN:
             os.environ["TMPDIR"] = tempfile.tempdir = order.temp
@@ -157,12 +157,14 @@ class Worker:
         """Switches off those of the passes that the compiler's own means do."""
         catalog = self.launch.catalog
         for name in set(mutants) - self._switched.keys():
+            # Where there is a trace, only that shows that a switch has acted.
+            acted = Event.NOTHING if catalog.pass_of(name).spec.trace else Event.SWITCHED
             if catalog.switch_of(name) is Switch.LAUNCH:
-                self._switched[name] = Event.SWITCHED
+                self._switched[name] = acted
             elif catalog.switch_of(name) is Switch.CONTEXT:
                 before = dict(os.environ)
                 if self.probes.enter_switch(self._switches, catalog.pass_named[name], switch_as):
-                    self._switched[name] = Event.SWITCHED if os.environ == before else Event.SWITCHED | Event.INHERITED
+                    self._switched[name] = acted if os.environ == before else acted | Event.INHERITED
 
 
 def _clean_up(driver: Driver) -> NoReturn:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from ...decide.limits import command_seconds
+from ...model.catalog import Observer
 from ...model.config import Config
 from ...model.suite import Collected
 from ...model.trial import Limits, Outcome, SideEffect, Status
@@ -102,8 +103,9 @@ class CommandDriver:
         self._temp = order.temp
         self._seconds = min(map((trial.limits or Limits()).seconds_for, tests), default=math.inf)
         self._waiting = {test: trial.mutants | trial.mutants_by_test.get(test, frozenset()) for test in tests}
+        passes = self._worker.launch.catalog.passes
         # The probes cannot tell one test of a run from the next, so each test is watched in a run of its own.
-        self._is_crediting = trial.watch and any(pass_.sites for pass_ in self._worker.launch.catalog.passes)
+        self._is_crediting = trial.watch and any(pass_.observer is not Observer.NONE for pass_ in passes)
         self._most_at_once = 1 if self._is_crediting else len(tests)
 
     def run(self, test: str, following: str | None) -> Outcome:

@@ -6,11 +6,13 @@ import traceback
 from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn
 
+from ...discovery.objects import load
 from ...model.enums import How
 from ...model.suite import Collected
-from ...model.trial import Outcome, SideEffect, Status
+from ...model.trial import Outcome, Scrutiny, SideEffect, Status
 from ...patches import for_lit
 from ...protocol.messages import Order
+from ...support.errors import UsageError
 from ...worker.attribution import Attribution
 from ...worker.loop import Worker
 from . import RUNNER
@@ -36,6 +38,8 @@ def collect_and_serve(worker: Worker) -> NoReturn:
         print("lit ended without running a test", file=sys.stderr)
     except ModuleNotFoundError as missing:
         error = f'`runner = "lit"` needs lit in the same environment as passcov ({missing}); run `pip install lit`'
+    except UsageError as refusal:
+        error = str(refusal)
     except Exception:
         traceback.print_exc()
     sys.stdout.flush()
@@ -76,11 +80,19 @@ class LitDriver:
             if not getattr(test, "gtest_json_file", None):
                 # The test's working folder, which lit makes only on the way to `Output`.
                 os.makedirs(os.path.dirname(test.getExecPath()), exist_ok=True)
+        self._prepare_configurations()
         self._environment_at_start = dict(os.environ)
         self._attribution.settle()
         error = "with --no-execute, lit passes every test without running it" if settings.noExecute else None
         files = (self._attribution.outside.outcome("", Status.PASSED),)
         self._worker.serve(Collected(tuple(self._tests), files, error=error), self)
+
+    def _prepare_configurations(self) -> None:
+        launch = self._worker.launch
+        references = dict.fromkeys(spec.prepare for spec in launch.config.passes if spec.prepare)
+        for reference in references if launch.scrutiny is not Scrutiny.PLAIN else ():
+            for configuration in dict.fromkeys(test.config for test in self._tests.values()):
+                load(reference)(configuration, launch.own_folders[0])
 
     # Running
 
