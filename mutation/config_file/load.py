@@ -61,7 +61,7 @@ def _config(root: Path, table: Any) -> Config:
         raise UsageError('`prepare` goes with `runner = "lit"`')
     kinds = values.pop("mutants", None)
     config = Config(root=root, passes=specs, **values)
-    return with_kinds(config, (Kind.UNWIRED,) * config.knows_pipelines if kinds is None else kinds)
+    return with_kinds(config, (Kind.UNWIRED,) * bool(config.pipelines) if kinds is None else kinds)
 
 
 def _pass_spec(entry: Mapping[str, Any]) -> PassSpec:

@@ -60,6 +60,14 @@ def amiss(run: TrialRun, known: Knowledge) -> list[Outcome]:
     return [o for o in run.outcomes.values() if o.status in (Status.FAILED, Status.LOST) and known.is_usable(o.test)]
 
 
+def to_follow_up(run: TrialRun, known: Knowledge) -> list[TrialRun]:
+    """Where tests are isolated, each failure stands for itself, and mutants share its control."""
+    if not known.suite.runner.isolates_tests or not all(is_test(failure.test) for failure in amiss(run, known)):
+        return [run]
+    files = {name: outcome for name, outcome in run.outcomes.items() if not is_test(name)}
+    return [replace(run, outcomes={**files, failure.test: failure}) for failure in amiss(run, known)]
+
+
 def control_for(run: TrialRun, fresh: bool, known: Knowledge) -> Control | None:
     """The same tests as far as the last failure, or None where nothing needs a control."""
     failed = [failure.test for failure in amiss(run, known)]

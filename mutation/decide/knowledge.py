@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Mapping, Set
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -102,7 +102,10 @@ class Knowledge:
     def is_usable(self, test: str) -> bool:
         return test not in self.baseline.unusable and test not in self.flaky
 
-    def is_in_baseline(self, control: Control) -> bool:
+    def is_in_baseline(self, control: Control, passed_again: Set[str] = frozenset()) -> bool:
+        """An isolated test ran there as it does anywhere, if it has since shown that it does not pass only once."""
+        if self.suite.runner.isolates_tests and control.tests and passed_again >= set(control.tests):
+            return not self.has_met_collision and all(test in self.baseline.outcomes for test in control.tests)
         return control.fresh and control.tests == self.baseline.opening[: len(control.tests)]
 
 

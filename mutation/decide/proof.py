@@ -54,7 +54,7 @@ def off_on(trial: Trial, test: str, steps: Sequence[Step]) -> Experiment[OffOn]:
 
 
 def proof_trial(mutant: str, tests: Sequence[str], how: How, fresh: bool = False) -> Trial:
-    """Nothing runs beside it, so no neighbour can cause its failure."""
+    """No neighbour may cause its failure, so it runs alone, unless `overlap` rules that out in another way."""
     patience = Patience.LONG if how is How.TIMEOUT else Patience.GENEROUS
     trial = Trial(Purpose.PROOF, only_tests(tests), frozenset([mutant]), fresh=fresh, patience=patience)
     return replace(trial, concurrency=Concurrency.EXCLUSIVE)

@@ -175,6 +175,18 @@ def needs_all_off(evidence: Evidence, known: Knowledge) -> bool:
         and not evidence.catchers(known)
         and Event.NO_NOOP not in evidence.remarks
         and bool(known.baseline.tests_where(evidence.mutant, Event.REACHED))
+        and not _leaves_nothing_behind(evidence, known)
+    )
+
+
+def _leaves_nothing_behind(evidence: Evidence, known: Knowledge) -> bool:
+    """It never fires, its callers have all passed without it, and no other test sees what they did."""
+    baseline, name = known.baseline, evidence.mutant
+    return (
+        known.suite.runner.isolates_tests
+        and known.suite.catalog.pass_of(name).observer is Observer.TRACE
+        and not baseline.tests_where(name, Event.FIRED | Event.BLIND)
+        and all(t in evidence.switched_in or not known.is_usable(t) for t in baseline.tests_where(name, Event.REACHED))
     )
 
 

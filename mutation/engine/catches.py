@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from ..decide.failure import control_for, read_failures, way_to
+from ..decide.failure import control_for, read_failures, to_follow_up, way_to
 from ..decide.knowledge import Control, Evidence, Finding
 from ..decide.proof import next_experiment
 from ..decide.verdict import noop_doubt
@@ -31,8 +31,9 @@ class CatchFinder:
         trial = Trial(Purpose.SEARCH, tests, frozenset([self.evidence.mutant]), fresh=fresh, is_urgent=is_urgent)
         async for run in self._runner.run_to_end(replace(trial, stop_at_failure=until is not None)):
             self.evidence = self.evidence.after(run)
-            if control := control_for(run, fresh, self._runner.known):
-                await self._follow_up(run, control)
+            for part in to_follow_up(run, self._runner.known):
+                if control := control_for(part, fresh, self._runner.known):
+                    await self._follow_up(part, control)
             self.evidence = replace(self.evidence, tried=self.evidence.tried.union(run.outcomes))
             if until and until():
                 return

@@ -61,10 +61,13 @@ class Search:
         runner.progress.stage("Switching passes off", len(self._plans))
         suspects = {n: plan.suspects for n, plan in self._plans.items() if not runs_whole_suite(n, runner.known, depth)}
         batches = self._batches(suspects) if depth is Depth.ALL else {}
-        searches = [self._try_suspects(name, batches.get(name, ())) for name in self._plans]
+        searches = (self._try_suspects(name, batches.get(name, ())) for name in self._plans)
         if depth is Depth.ALL:
             idle_is_done = asyncio.Event()
-            await together([self._try_idle(idle_is_done), *searches, self._try_all_off_early(idle_is_done)])
+            if runner.suite.runner.isolates_tests:  # a test that passes there needs no control of its own
+                await self._try_idle(idle_is_done)
+            idle = [] if idle_is_done.is_set() else [self._try_idle(idle_is_done)]
+            await together([*idle, *searches, self._try_all_off_early(idle_is_done)])
             await together(map(self._settle_work_of_off, self._plans))
         else:
             await together(searches)

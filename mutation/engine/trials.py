@@ -9,10 +9,11 @@ from typing import Any, TypeVar
 from ..decide.failure import endings, find_passing_control, variation, with_losses
 from ..decide.knowledge import Control, Experiment, Finding, Knowledge
 from ..decide.limits import with_times_of
+from ..decide.overlap import may_overlap, stands_despite
 from ..decide.schedule import concurrency_of, prepare, rank_of
 from ..model.baseline import Baseline
 from ..model.suite import Suite
-from ..model.trial import Live, Purpose, Trial, TrialRun
+from ..model.trial import Concurrency, Live, Purpose, Trial, TrialRun
 from ..support.log import log
 from .executor import Executor, Progress
 from .scheduler import Scheduler
@@ -37,6 +38,8 @@ class TrialRunner:
         self._scheduler = Scheduler(executor.suite.jobs, is_hurried=deadline is not None)
         self._controls: dict[Control, asyncio.Task[TrialRun]] = {}
         self._failed_before: dict[int, bool] = {}
+        self._passed_again: set[str] = set()
+        self._running: dict[int, tuple[Trial, list[Trial]]] = {}  # by job, each with its neighbours so far
         self._passing_controls: dict[str, asyncio.Task[Control | None]] = {}
 
     @property
@@ -53,7 +56,7 @@ class TrialRunner:
 
     def start_from(self, baseline: Baseline) -> None:
         self.known = Knowledge(self._executor.suite, baseline, baseline.flaky)
-        self._controls, self._passing_controls, self._failed_before = {}, {}, {}
+        self._controls, self._passing_controls, self._failed_before, self._passed_again = {}, {}, {}, set()
 
     def use_baseline(self, baseline: Baseline) -> None:
         """The same one, with its no-ops settled."""
@@ -74,16 +77,34 @@ class TrialRunner:
                 yield
 
     async def run(self, trial: Trial, live: Live | None = None) -> TrialRun:
-        trial = replace(trial, concurrency=concurrency_of(trial, self.known))
-        async with self._scheduler.job(trial.concurrency, rank_of(trial, self.known)) as job:
-            run = await self._executor.run(prepare(trial, self.known), job, live or Live())
-        run = with_losses(run, self.known)
+        run = None
+        if may_overlap(trial, self.known):
+            run, neighbours = await self._start(replace(trial, concurrency=Concurrency.SHARED), live)
+            run = replace(run, trial=replace(run.trial, concurrency=trial.concurrency))
+            if not stands_despite(run, neighbours, self.known):
+                run = None
+        run = with_losses(run or (await self._start(trial, live))[0], self.known)
+        if trial.purpose is not Purpose.BASELINE and self.suite.runner.isolates_tests:
+            self._passed_again.update(filter(run.passes, run.tests))
         if (varied := variation(run, self._failed_before, self.known)).flaky:
             self.learn(varied)
         self._failed_before.update((key, outcome.failed) for key, outcome in endings(run, self.known))
         if trial.purpose is Purpose.CONTROL:
             self.known = with_times_of(run, self.known)
         return run
+
+    async def _start(self, trial: Trial, live: Live | None) -> tuple[TrialRun, list[Trial]]:
+        """Its run, and the trials that ran beside it."""
+        trial = replace(trial, concurrency=concurrency_of(trial, self.known))
+        async with self._scheduler.job(trial.concurrency, rank_of(trial, self.known)) as job:
+            neighbours = [other for other, _ in self._running.values()]
+            for _, theirs in self._running.values():
+                theirs.append(trial)
+            self._running[job] = trial, neighbours
+            try:
+                return await self._executor.run(prepare(trial, self.known), job, live or Live()), neighbours
+            finally:
+                del self._running[job]
 
     async def run_to_end(self, trial: Trial, live: Live | None = None) -> AsyncIterator[TrialRun]:
         """Goes on in another process after a test that ends one. The caller may leave at any run."""
@@ -102,11 +123,11 @@ class TrialRunner:
             return found
 
     def has_control(self, control: Control) -> bool:
-        return control in self._controls or self.known.is_in_baseline(control)
+        return control in self._controls or self.known.is_in_baseline(control, self._passed_again)
 
     async def control(self, control: Control, is_urgent: bool = False) -> TrialRun:
         """Mutants that ran the same tests share one."""
-        if self.known.is_in_baseline(control):
+        if control not in self._controls and self.has_control(control):
             return TrialRun(control.trial(), self.baseline.outcomes)
         if control not in self._controls:
             self._controls[control] = asyncio.create_task(self.run(replace(control.trial(), is_urgent=is_urgent)))

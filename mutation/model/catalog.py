@@ -199,6 +199,10 @@ class Catalog:
         return {mutant.name: number for number, mutant in enumerate(self.mutants)}
 
     @cached_property
+    def observers(self) -> set[Observer]:
+        return {pass_.observer for pass_ in self.passes}
+
+    @cached_property
     def traced(self) -> dict[str, Pass]:
         """The passes that report through the trace, by what the compiler calls them."""
         return {name: pass_ for pass_ in self.passes if pass_.spec.trace for name in pass_.switch_names}

@@ -21,6 +21,7 @@ class Runner:
     needs_command: bool = False
     runs_tests_together: bool = False  # one run answers for many tests, so it cannot be split or timed by the test
     sees_side_effects: bool = False  # its tests run inside the test process
+    isolates_tests: bool = False  # each has processes and a folder of its own, and none may need another
     collects_by_file: bool = False  # it can leave files uncollected
     runs_python_tests: bool = False  # its arguments are pytest's, as `sweep` and `suggest` need
     # Its own: the program, the option that names a configuration, and the rest, with {mutant} and {tests} to fill in.

@@ -119,8 +119,11 @@ def main(stand_in: str, opt: str, listing: str, *arguments: str) -> None:
             names_of.setdefault(class_name, []).append(name)
         flags = f"-opt-disable={off or 'passcov-none'}", "-opt-disable-enable-verbosity", "-print-changed"
         log = call.output(call.pipeline, *flags, "-disable-output", of=2).decode(errors="replace")
+        unlogged = call.named.intersection(names_of.get("", ()))
         for word, names in zip(("called", "fired"), calls_in(log, names_of), strict=True):
-            lines += (f"{word} {one}" for name in names for one in call.as_reported(name) if one not in mutants)
+            lines += (
+                f"{word} {one}" for name in names | unlogged for one in call.as_reported(name) if one not in mutants
+            )
     with open(trace, "ab", buffering=0) as appended:
         appended.write("".join(f"{line}\n" for line in lines).encode())
     words = arguments if call.pipeline == as_written else (*call.arguments, f"-passes={call.pipeline}")

@@ -38,14 +38,20 @@ class OptPass(NamedTuple):
 
 
 def list_passes(opt: str) -> list[OptPass]:
-    if _run(opt, "-opt-disable=none", "-disable-output").returncode:
+    version = _run(opt, "--version")
+    # Some passes do not parse without a target.
+    target = [f"-mtriple={triple}" for triple in re.findall(r"Default target: (\S+)", version.stdout)]
+    if "-opt-disable" not in _run(opt, "--help-hidden").stdout.replace("openmp-opt-disable", ""):
         raise UsageError(f"{opt} does not take -opt-disable, by which passcov switches passes off; LLVM 22's does")
     by_level: dict[str, list[OptPass]] = {}
     for pass_ in {pass_.name: pass_ for pass_ in _printed(opt)}.values():
         by_level.setdefault(pass_.level, []).append(pass_)
     with ThreadPoolExecutor() as threads:
-        tried = threads.map(lambda passes: list(_tried(opt, passes)), by_level.values())
-        return sorted(pass_ for passes in tried for pass_ in passes)
+        tried = threads.map(lambda passes: list(_tried([opt, *target], passes)), by_level.values())
+        found = sorted(pass_ for passes in tried for pass_ in passes)
+    # A second name for a class is switched, and logged, by the first.
+    switched = {pass_.class_name for pass_ in found if not pass_.is_required}
+    return [pass_ for pass_ in found if not (pass_.is_required and pass_.class_name in switched)]
 
 
 def _printed(opt: str) -> Iterator[OptPass]:
@@ -58,11 +64,11 @@ def _printed(opt: str) -> Iterator[OptPass]:
             yield OptPass(name, level)
 
 
-def _tried(opt: str, passes: Sequence[OptPass]) -> Iterator[OptPass]:
+def _tried(opt: Sequence[str], passes: Sequence[OptPass]) -> Iterator[OptPass]:
     """All in one pipeline, and all switched off. One that runs all the same may end `opt`, which then starts again."""
     pipeline = "".join(_NESTING[pass_.level].format(pass_.name) + _BETWEEN for pass_ in passes).rstrip(",")
     flags = "-opt-disable=" + ",".join(pass_.name for pass_ in passes), "-opt-disable-enable-verbosity"
-    log = _run(opt, f"-passes={pipeline}", *flags, "-debug-pass-manager", "-disable-output").stderr
+    log = _run(*opt, f"-passes={pipeline}", *flags, "-debug-pass-manager", "-disable-output").stderr
     parts = log.split(_BETWEEN_IN_LOG)[: len(passes)]
     if not _IN_LOG.search(log) and len(passes) > 1:  # one of them does not parse
         yield from _tried(opt, passes[: len(passes) // 2])

@@ -22,12 +22,8 @@ else
 fi
 status=$?
 
-# In a watched run, before_opt.py has said more of the calls than this could.
-called='s/^OptDisable: running pass \([^ ]*\) on .*/called \1/'
-[ -z "$PASSCOV_WATCH" ] || called='/^OptDisable: running /d'
-LC_ALL=C sed -e '/^OptDisable: /!b' -e "$called" -e 's/^OptDisable: NOT running pass \([^ ]*\) on .*/skipped \1/' \
-  -e "w $log.lines" -e d "$log" >&2
-LC_ALL=C sort -u "$log.lines" >>"$PASSCOV_TRACE"
+LC_ALL=C sed -n -e 's/^OptDisable: NOT running pass \([^ ]*\) on .*/skipped \1/p' -e t -e '/^OptDisable: /d' \
+  -e 'w /dev/stderr' "$log" >>"$PASSCOV_TRACE"
 
 [ "$status" -le 128 ] || kill "-$((status - 128))" $$
 exit "$status"

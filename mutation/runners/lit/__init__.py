@@ -14,4 +14,5 @@ RUNNER = Runner(
     driver=f"{__name__}.driver",
     owns=lambda test: " :: " in test and "::" not in test.partition(" :: ")[0],
     file_of=_folder_of,
+    isolates_tests=True,
 )
