@@ -107,7 +107,8 @@ def _report(proposal: Proposal, root: Path) -> None:
     out.print()
     if proposal.preset:
         out.print(line("Preset: ", proposal.preset))
-    out.print(line("Pipelines: ", ", ".join(proposal.pipelines) or "none found"))
+    if any(pass_.sites for pass_ in proposal.catalog.passes):
+        out.print(line("Pipelines: ", ", ".join(proposal.pipelines) or "none found"))
     for text in _what_ran(proposal):
         out.print(line(text))
     command = "passcov run" if proposal.tests else "passcov run --tests PATH"

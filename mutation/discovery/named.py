@@ -104,4 +104,5 @@ def _place_in_configuration(config: Config, entry: str) -> tuple[str, int]:
     file = next((file for file in files if file.is_file()), None)
     lines = read_text(file).splitlines() if file else []
     quoted = (number for number, line in enumerate(lines, 1) if f'"{entry}"' in line or f"'{entry}'" in line)
-    return str(file or files[0]), next(quoted, 1)
+    preset = (number for number, line in enumerate(lines, 1) if re.match(r"\s*preset\s*=", line))
+    return str(file or files[0]), next(quoted, None) or next(preset, 1)

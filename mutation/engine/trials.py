@@ -77,19 +77,26 @@ class TrialRunner:
                 yield
 
     async def run(self, trial: Trial, live: Live | None = None) -> TrialRun:
-        run = None
-        if may_overlap(trial, self.known):
-            run, neighbours = await self._start(replace(trial, concurrency=Concurrency.SHARED), live)
-            run = replace(run, trial=replace(run.trial, concurrency=trial.concurrency))
-            if not stands_despite(run, neighbours, self.known):
-                run = None
-        run = with_losses(run or (await self._start(trial, live))[0], self.known)
-        if trial.purpose is not Purpose.BASELINE and self.suite.runner.isolates_tests:
+        runs = [self._take_in(run) for run in await self._attempts(trial, live)]
+        return runs[-1]
+
+    async def _attempts(self, trial: Trial, live: Live | None) -> list[TrialRun]:
+        """The last counts. One before it failed beside neighbours that may have been the cause."""
+        if not may_overlap(trial, self.known):
+            return [(await self._start(trial, live))[0]]
+        run, neighbours = await self._start(replace(trial, concurrency=Concurrency.SHARED), live)
+        if stands_despite(run, neighbours, self.known):
+            return [replace(run, trial=replace(run.trial, concurrency=trial.concurrency))]
+        return [run, (await self._start(trial, live))[0]]
+
+    def _take_in(self, run: TrialRun) -> TrialRun:
+        run, purpose = with_losses(run, self.known), run.trial.purpose
+        if purpose is not Purpose.BASELINE and self.suite.runner.isolates_tests:
             self._passed_again.update(filter(run.passes, run.tests))
         if (varied := variation(run, self._failed_before, self.known)).flaky:
             self.learn(varied)
         self._failed_before.update((key, outcome.failed) for key, outcome in endings(run, self.known))
-        if trial.purpose is Purpose.CONTROL:
+        if purpose is Purpose.CONTROL:
             self.known = with_times_of(run, self.known)
         return run
 

@@ -35,6 +35,7 @@ class Explanation:
     shadows: Shadows | None = None
     firings: tuple[Firing, ...] = ()
     wiring: Wiring | None = None  # None where no pipeline is configured
+    has_code: bool = True  # as against a pass that is only a name
     is_cut_short: bool = False  # the budget ran out before the experiments ended
 
 
@@ -63,6 +64,7 @@ def _from_baseline(case: Case) -> Explanation:
         blocked_branches=blocked_branches(case.pass_, case.runner.baseline.lines)
         if judged.verdict is Verdict.NEVER_FIRED
         else (),
+        has_code=bool(case.pass_.sites),
         wiring=_wiring(case) if case.runner.suite.catalog.pipelines else None,
     )
 

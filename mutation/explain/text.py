@@ -52,7 +52,7 @@ def _never_called(explanation: Explanation) -> Iterator[Text]:
     yield line(f"none of {count(len(explanation.result.tests), 'test')} reaches it.")
     yield Text()
     wiring = explanation.wiring
-    if not explanation.judged.code:
+    if not explanation.has_code:
         yield line("Add a test that runs it, and check that the trace gives it this name.")
     elif wiring is None:
         yield line("Set `pipelines` to learn whether it is wired in.")
@@ -73,7 +73,7 @@ def _never_fired(explanation: Explanation) -> Iterator[Text]:
         where = f"{relative(end.file, explanation.root)}:{end.line}"
         yield line("It gives up at ", (where, "bold"), f", where {_OBSTACLES[end.obstacle]}:")
         yield line(f"    {end.code}")
-    if explanation.judged.code and not explanation.blocked_branches:
+    if explanation.has_code and not explanation.blocked_branches:
         yield line("No branch of its own code keeps it from its work: it runs through, and the IR stays the same.")
     shadows = explanation.shadows
     if shadows is None:
@@ -101,7 +101,7 @@ def _missed(explanation: Explanation) -> Iterator[Text]:
     )
     for firing in explanation.firings:
         yield Text()
-        yield from _firing(firing, explanation.result.tests.get(firing.test, 0.0), bool(explanation.judged.code))
+        yield from _firing(firing, explanation.result.tests.get(firing.test, 0.0), explanation.has_code)
     if others := explanation.tests[len(explanation.firings) :]:
         yield Text()
         yield line(f"It {'also fires' if explanation.firings else 'runs'} in, cheapest first:")

@@ -29,6 +29,7 @@ class Draft:
     python_path: str | None = None
     has_sure_pipelines: bool = False
     is_mostly_rules: bool = False
+    is_native: bool = False  # its preset says all but where the tests are
     # Modules and `find` patterns that are left out, each with the cause.
     dropped: tuple[tuple[str, str], ...] = ()
 
@@ -46,8 +47,12 @@ class Draft:
 
     def _lines(self, index: Index) -> Iterator[str]:
         yield "# Written by `passcov init`. After a change, `passcov list` shows what it finds."
-        yield "\n# pytest's arguments. A verdict is about these tests alone; the fewer, the sooner the answer."
+        whose = "The test runner's" if self.is_native else "pytest's"
+        yield f"\n# {whose} arguments. A verdict is about these tests alone; the fewer, the sooner the answer."
         yield _setting("tests", list(self.tests)) if self.tests else '# tests = ["tests"]'
+        if self.is_native:
+            yield from ("\n# Finds the compiler, lists its passes and switches them.", _setting("preset", self.preset))
+            return
         yield "\n# The functions that run the passes, for the mutants that take a pass out of them."
         dropped = {name for name, _ in self.dropped}
         pipelines = [found.reference for found in self.pipelines if dropped.isdisjoint((found.module, found.reference))]

@@ -10,11 +10,13 @@ from pathlib import Path
 from ..config_file.load import with_kinds
 from ..engine.executor import Progress
 from ..model.catalog import Catalog
+from ..model.config import Config
 from ..model.result import PassResult
 from ..presets import Entry, Preset, load_preset, preset_names
 from ..project.modules import project_modules
 from ..support.errors import PasscovError, UsageError
 from . import by_call_order, by_class, by_registry
+from .by_suite import draft_by_suite
 from .correct import corrected, widened
 from .draft import Draft, module_of
 from .findings import Finding
@@ -62,6 +64,8 @@ def propose(root: Path, tests: tuple[str, ...], progress: Progress, seconds: flo
     """Runs tests for as long as is left of `seconds` once the passes are found."""
     deadline = time.monotonic() + seconds
     progress.stage("Reading the source")
+    if native := draft_by_suite(root, tests, progress):
+        return _of_native(*native, root, progress, deadline)
     index = Index(project_modules(root))
     draft, catalog = _best_draft(Draft(tests=tests), root, index, progress)
     seen: Observed | None = None
@@ -71,15 +75,30 @@ def propose(root: Path, tests: tuple[str, ...], progress: Progress, seconds: flo
     )
     if catalog.passes and seconds:
         draft, catalog, seen = _tried(draft, catalog, root, index, progress, deadline)
-        with suppress(PasscovError):  # the configuration stands without them
-            if (left := deadline - time.monotonic()) > _LEAST_SECONDS:
-                caught = tuple(first_verdicts(config_of(draft, root, index), seen, left, progress))
+        caught = _caught(config_of(draft, root, index), seen, deadline, progress)
     wanted = {module_of(p) for entry in draft.preset_entries for p in entry["find"]}
     wanted |= {member.module for finding in draft.findings for member in finding.members}
     left_out = tuple((name, cause) for name, cause in draft.dropped if name in wanted or ":" in name)
     text = draft.text(index)
     pipelines = tuple(found.reference for found in draft.pipelines if f'"{found.reference}"' in text)
     return Proposal(text, catalog, draft.preset, pipelines, left_out, draft.tests, seen, caught)
+
+
+def _of_native(draft: Draft, catalog: Catalog, root: Path, progress: Progress, deadline: float) -> Proposal:
+    index = Index({})
+    proposal = Proposal(draft.text(index), catalog, draft.preset, (), (), draft.tests)
+    if (seconds := (deadline - time.monotonic()) * _SHARE_FOR_THE_SAMPLE) < _LEAST_SECONDS:
+        return proposal
+    config = config_of(draft, root, index)
+    seen = observe(config, seconds, progress)
+    return replace(proposal, seen=seen, caught=_caught(config, seen, deadline, progress))
+
+
+def _caught(config: Config, seen: Observed, deadline: float, progress: Progress) -> tuple[PassResult, ...]:
+    with suppress(PasscovError):  # the configuration stands without them
+        if (left := deadline - time.monotonic()) > _LEAST_SECONDS:
+            return tuple(first_verdicts(config, seen, left, progress))
+    return ()
 
 
 def _tried(

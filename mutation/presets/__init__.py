@@ -7,7 +7,7 @@ from pathlib import Path
 from ..support.errors import PasscovError, UsageError, suggestion
 from .preset import Entry, Preset, Style
 
-__all__ = ["Entry", "Preset", "Style", "fill_in", "load_preset", "preset_names", "settings_of"]
+__all__ = ["Entry", "Preset", "Style", "fill_in", "load_preset", "preset_names", "settings_of", "tests_of"]
 
 GROUP = "passcov.presets"
 _BUNDLED = {
@@ -46,6 +46,11 @@ def load_preset(name: str) -> Filler:
 def settings_of(name: str) -> Entry:
     """The top-level keys that it sets, where the user does not."""
     return dict(getattr(load_preset(name), "settings", {}))
+
+
+def tests_of(name: str, root: Path) -> tuple[str, ...]:
+    """For a preset that goes by a project's tests, and not by its Python: their arguments, where it sees them."""
+    return tuple(getattr(load_preset(name), "find_tests", lambda _: ())(root))
 
 
 def fill_in(name: str, root: Path, entries: tuple[Entry, ...]) -> tuple[Entry, ...]:

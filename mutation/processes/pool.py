@@ -87,7 +87,7 @@ class ProcessPool:
         await asyncio.gather(self._serve_first(server), asyncio.to_thread(warm_up, self.suite.catalog))
         finder.dismiss()
         collection = self.suite.collection
-        if collection.error is not None and isinstance(guess, Catalog):
+        if collection.error is not None and isinstance(guess, Catalog) and not guess.unfound:
             return
         async with self._ready(Trial(Purpose.BASELINE, (), fresh=not collection.forkable), 0) as (connection, finder):
             truth = await self._ask_for_catalog(connection)

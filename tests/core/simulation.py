@@ -112,7 +112,7 @@ def suite_of(passes, tests=(), jobs=2, **settings):
     ]
     kinds = {Kind.OFF: "", Kind.UNWIRED: "@unwired"}
     mutants = [Mutant(p.name + suffix, kind, file, p.line) for p in found for kind, suffix in kinds.items()]
-    config = Config(ROOT, (spec,), mutants=tuple(kinds), **settings)
+    config = Config(ROOT, (spec,), mutants=tuple(kinds), pipelines=("pipeline:optimize",), **settings)
     catalog = Catalog(tuple(found), tuple(mutants), (pipeline,))
     return Suite(config, RUNNERS["pytest"], jobs, catalog, Collected(tuple(tests), seconds=START_SECONDS))
 
@@ -125,6 +125,8 @@ class TableExecutor:
         self._chance = random.Random(table.seed)
         self._running = {}  # the trial of each job
         self._sharing = 0
+        self.had_company = set()  # the ids of the trials that another ran beside
+        self.busy_seconds = 0.0
 
     async def collect_all(self):
         self.suite = replace(self.suite, only_files=None)
@@ -134,9 +136,13 @@ class TableExecutor:
         assert job not in self._running
         assert job < self.suite.jobs
         self._running[job] = trial
+        if len(self._running) > 1:
+            self.had_company.update(map(id, self._running.values()))
+        self.busy_seconds -= asyncio.get_running_loop().time()
         try:
             self.runs.append(await self._run(trial, live))
         finally:
+            self.busy_seconds += asyncio.get_running_loop().time()
             del self._running[job]
         return self.runs[-1]
 

@@ -149,7 +149,7 @@ def test_idle_tests_run_once_for_all_the_mutants_that_still_need_them():
     groups = {depth: search.idle_groups(plans, evidence, KNOWN, depth) for depth in Depth}
     assert list(groups.values()) == [{}, {C: ["p"], B: ["p"]}, {C: ["p"], B: ["p", "q"]}, {}]
     by_test = {B: {"p", "q"}, C: {"p"}}
-    assert list(search.idle_trials(groups[Depth.ALL], KNOWN.baseline)) == [
+    assert list(search.idle_trials(groups[Depth.ALL], KNOWN)) == [
         Trial(Purpose.SEARCH, (B, C), mutants_by_test=by_test)
     ]
     run = run_of(passed(A, p=SWITCHED), passed(B, q=SWITCHED), failed(C, p=SWITCHED), mutants_by_test=by_test)

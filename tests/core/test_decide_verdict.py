@@ -213,7 +213,7 @@ def test_a_result_groups_mutants_by_pass_and_says_what_it_left_out():
     assert result_of({"p": caught}, unpiped, True).passes["p"].direct == ()
 
 
-TWO_NAMED = with_pass(with_pass(NAMED, is_unchecked=True), "q", spec={"names": ("q",)})
+TWO_NAMED = with_pass(with_pass(NAMED, is_unchecked=True), "q", sites=(), spec={"names": ("q",)})
 
 
 @pytest.mark.parametrize(

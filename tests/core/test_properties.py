@@ -12,7 +12,7 @@ from passcov.decide.search import Depth
 from passcov.decide.verdict import OUT_OF_TIME
 from passcov.model.gate import GateStatus, Lock
 from passcov.model.shard import Shard
-from passcov.model.trial import Concurrency, Purpose
+from passcov.model.trial import Purpose
 from passcov.support.errors import Exit
 
 
@@ -80,15 +80,21 @@ def test_no_proof_names_a_test_that_was_seen_to_vary(first):
             assert mutant.verdict == "caught" or not steady, table
 
 
-def test_a_proof_ran_off_and_then_on_with_nothing_beside_it():
+def test_a_proof_ran_off_and_then_on_and_alone_wherever_a_neighbour_could_have_failed_it():
+    overlapped = 0
     for table in tables(3000, 200):
         executor = TableExecutor(table, jobs=4)
         for mutant in (mutant for mutant in matrix(executor).all_mutants() if mutant.proof):
-            alone = [run for run in executor.runs if run.trial.concurrency is Concurrency.EXCLUSIVE]
-            steps = [
-                (run.trial.mutants, run.passes(mutant.proof[-1])) for run in alone if run.trial.tests == mutant.proof
-            ]
-            assert (frozenset(), True) in steps[steps.index((frozenset([mutant.name]), False)) :], table
+            runs = [r for r in executor.runs if r.trial.purpose is Purpose.PROOF and r.trial.tests == mutant.proof]
+            test = mutant.proof[-1]
+            last_off = max(at for at, run in enumerate(runs) if run.trial.mutants == {mutant.name})
+            assert not runs[last_off].passes(test), table
+            assert any(run.passes(test) and not run.trial.mutants for run in runs[last_off:]), table
+            if id(runs[last_off].trial) in executor.had_company:
+                overlapped += 1
+                assert not table.rows[test].shares, table
+                assert not runs[last_off].outcomes[test].ended_process, table
+    assert overlapped > 50
 
 
 @pytest.mark.parametrize("first", [4000, 4250])

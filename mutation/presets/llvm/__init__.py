@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..preset import Entry
+from .suites import find_tests
 
 _IN_LIT = f"{__name__}.in_lit"
 _KEYS = {
@@ -18,6 +19,7 @@ _KEYS = {
 
 class _Preset:
     settings = {"runner": "lit"}  # noqa: RUF012 (never changed)
+    find_tests = staticmethod(find_tests)
 
     def __call__(self, _: Path, entries: tuple[Entry, ...]) -> Iterator[Entry]:
         return (entry if "find" in entry else _KEYS | entry for entry in entries or ({},))
