@@ -36,6 +36,7 @@ class TrialRunner:
         self.deadline = deadline
         self._executor = executor
         self._scheduler = Scheduler(executor.suite.jobs, is_hurried=deadline is not None)
+        self._kept: frozenset[str] | None = None
         self._controls: dict[Control, asyncio.Task[TrialRun]] = {}
         self._failed_before: dict[int, bool] = {}
         self._passed_again: set[str] = set()
@@ -54,8 +55,14 @@ class TrialRunner:
         await self._executor.collect_all()
         self.start_from(Baseline())
 
+    def keep_to(self, tests: frozenset[str] | None) -> None:
+        """From here on, the suite is these tests alone, or with None all of them."""
+        self._kept = tests
+        self.start_from(Baseline())
+
     def start_from(self, baseline: Baseline) -> None:
-        self.known = Knowledge(self._executor.suite, baseline, baseline.flaky)
+        suite = self._executor.suite if self._kept is None else self._executor.suite.kept_to(self._kept)
+        self.known = Knowledge(suite, baseline, baseline.flaky)
         self._controls, self._passing_controls, self._failed_before, self._passed_again = {}, {}, {}, set()
 
     def use_baseline(self, baseline: Baseline) -> None:
@@ -102,6 +109,8 @@ class TrialRunner:
 
     async def _start(self, trial: Trial, live: Live | None) -> tuple[TrialRun, list[Trial]]:
         """Its run, and the trials that ran beside it."""
+        if trial.tests is None and self._kept is not None:
+            trial = replace(trial, tests=self.suite.collection.tests)
         trial = replace(trial, concurrency=concurrency_of(trial, self.known))
         async with self._scheduler.job(trial.concurrency, rank_of(trial, self.known)) as job:
             neighbours = [other for other, _ in self._running.values()]

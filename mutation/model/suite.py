@@ -71,6 +71,13 @@ class Suite:
             config = replace(config, env=(*config.env, *variables), tests=(*config.tests, *flags))
         return config
 
+    def kept_to(self, tests: frozenset[str]) -> "Suite":
+        """As if no other test had been collected."""
+        found = self.collection
+        marks = {test: names for test, names in found.marks.items() if test in tests}
+        kept = replace(found, tests=tuple(test for test in found.tests if test in tests), marks=marks)
+        return replace(self, collection=kept)
+
     def require_tests(self) -> None:
         if self.collection.error is not None:
             raise NoAnswerError(f"the suite does not collect:\n{self.collection.error}")

@@ -37,6 +37,7 @@ class RunOptions:
     since: str | None = None
     shard: Shard = WHOLE
     exactly: bool = False  # a pass's name stands for its `off` mutant alone
+    only_tests: frozenset[str] | None = None
 
     def mutants(self, catalog: Catalog) -> list[Mutant]:
         named = [catalog.resolve(name) for name in self.names] or list(catalog.pass_named)
@@ -61,6 +62,7 @@ def run_matrix(config: Config, options: RunOptions, progress: Progress) -> Matri
     probed = frozenset(str(file) for file in changed if file.suffix == ".py" and file.is_file())
 
     async def work(runner: TrialRunner) -> Matrix:
+        runner.keep_to(options.only_tests)
         catalog = runner.suite.catalog
         changes = _changes(options.since, changed, probed, runner.suite) if options.since else None
         result = await fill_matrix(runner, options.mutants(catalog), options.depth, changes)
