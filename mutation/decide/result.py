@@ -82,9 +82,10 @@ def _with_details(result: PassResult, known: Knowledge) -> PassResult:
 def _warnings(passes: Collection[str], evidence: Mapping[str, Evidence], known: Knowledge) -> Iterator[str]:
     baseline = known.baseline
     unseen = {n.pass_name: n.text for n in baseline.notes if isinstance(n, Remark) and n.about is Event.BLIND}
-    for name, cause in sorted(unseen.items()):
-        if name in passes and not baseline.tests_where(name, Event.FIRED):
-            yield f"Whether {name} fires could not be seen: {cause}."
+    blind = [name for name in sorted(unseen) if name in passes and not baseline.tests_where(name, Event.FIRED)]
+    for cause in dict.fromkeys(map(unseen.__getitem__, blind)):
+        names = [name for name in blind if unseen[name] == cause]
+        yield f"Whether {some_of(names)} {'fire' if names[1:] else 'fires'} could not be seen: {cause}."
     for remark in {
         n.pass_name: n for n in baseline.notes if isinstance(n, Remark) and n.about is Event.RAISED
     }.values():

@@ -26,9 +26,14 @@ def concurrency_of(trial: Trial, known: Knowledge) -> Concurrency:
     return trial.concurrency if known.baseline.sharers.isdisjoint(_tests(trial, known)) else Concurrency.SERIAL
 
 
-def rank_of(trial: Trial, known: Knowledge) -> float:
-    """The longest first, so that the jobs end together. Urgent trials come before those, the shortest first."""
+def rank_of(trial: Trial, known: Knowledge, is_hurried: bool = False) -> float:
+    """The longest first, so that the jobs end together. Urgent trials come before those, the shortest first.
+
+    In a hurry, what confirms a catch comes before all, or the time would run out with every verdict half done.
+    """
     cost = known.baseline.cost(_tests(trial, known))
+    if is_hurried and trial.purpose is not Purpose.SEARCH:
+        return cost - 2 * _URGENT
     return cost - _URGENT if trial.is_urgent else -cost
 
 

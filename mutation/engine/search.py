@@ -94,6 +94,8 @@ class Search:
             elif not finder.evidence.met_whole_suite:
                 finder.evidence = replace(finder.evidence, met_whole_suite=True)
                 await finder.among(None, fresh=self._depth is Depth.EXHAUSTIVE)
+                if self._runner.deadline is not None:
+                    await finder.prove()
         self._tried_out.add(name)
         self._news.set()
         self._runner.progress.advance()

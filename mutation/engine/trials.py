@@ -112,7 +112,8 @@ class TrialRunner:
         if trial.tests is None and self._kept is not None:
             trial = replace(trial, tests=self.suite.collection.tests)
         trial = replace(trial, concurrency=concurrency_of(trial, self.known))
-        async with self._scheduler.job(trial.concurrency, rank_of(trial, self.known)) as job:
+        rank = rank_of(trial, self.known, is_hurried=self.deadline is not None)
+        async with self._scheduler.job(trial.concurrency, rank) as job:
             neighbours = [other for other, _ in self._running.values()]
             for _, theirs in self._running.values():
                 theirs.append(trial)

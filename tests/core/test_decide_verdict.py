@@ -209,7 +209,7 @@ def test_a_result_groups_mutants_by_pass_and_says_what_it_left_out():
         (True, False),
         (False, True),
     ]
-    unpiped = with_suite(known, catalog=replace(catalog, pipelines=()))
+    unpiped = with_suite(known, config=replace(known.suite.config, pipelines=()))
     assert result_of({"p": caught}, unpiped, True).passes["p"].direct == ()
 
 

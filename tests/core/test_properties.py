@@ -12,7 +12,7 @@ from passcov.decide.search import Depth
 from passcov.decide.verdict import OUT_OF_TIME
 from passcov.model.gate import GateStatus, Lock
 from passcov.model.shard import Shard
-from passcov.model.trial import Purpose
+from passcov.model.trial import Event, Outcome, Purpose, Status
 from passcov.support.errors import Exit
 
 
@@ -127,3 +127,24 @@ def test_a_written_lock_holds_without_a_search_until_a_pass_loses_its_catchers()
                 for t, row in table.rows.items()
             }
             assert gate(TableExecutor(replace(table, rows=rows)), lock).statuses["p0"] is GateStatus.UNCAUGHT, table
+
+
+@pytest.mark.parametrize("at_import", [False, True])
+def test_a_budget_for_half_the_work_gives_whole_verdicts_for_some_passes(at_import):
+    passes = tuple(f"p{number}" for number in range(20))
+    rows = {
+        f"test_0.py::test_{name}": Row(1.0, frozenset([name]), frozenset([name]), catches={name: "assertion"})
+        for name in passes
+    }
+
+    def executor():
+        made = TableExecutor(Table(passes, rows))
+        file = Outcome("test_0.py", Status.PASSED, events=dict.fromkeys(passes * at_import, Event.REACHED.value))
+        made.suite = replace(made.suite, collection=replace(made.suite.collection, files=(file,)))
+        return made
+
+    matrix(unhurried := executor(), Depth.FIRST)
+    result = matrix(executor(), budget=unhurried.busy_seconds / 4)
+    verdicts = [pass_.verdict for pass_ in result.passes.values()]
+    assert set(verdicts) == {"caught", "unknown"}
+    assert verdicts.count("caught") >= 4
