@@ -50,6 +50,20 @@ def deep(root: Path) -> Subject:
     return _project(root, "30 passes, 300 slow tests", 30, bodies)
 
 
+def rules(root: Path, size: int, tests: int) -> Subject:
+    """A table of lambdas, tried in turn until one matches. Test N catches rule N, and calls all those before it."""
+    root.mkdir()
+    items = "".join(f"    lambda node: 'folded' if node == {n} else None,\n" for n in range(size))
+    matcher = "def rewrite(node):\n    return next(filter(None, (rule(node) for rule in RULES)), node)\n"
+    (root / "compiler.py").write_text(f"RULES = [\n{items}]\n\n{matcher}")
+    for start in range(0, tests, _TESTS_IN_A_FILE):
+        numbers = range(start, start + _TESTS_IN_A_FILE)
+        functions = [f"def test_{n}():\n    assert rewrite({n}) == 'folded'\n" for n in numbers]
+        (root / f"test_{start:05}.py").write_text("\n".join(["from compiler import rewrite\n", *functions]))
+    (root / "passcov.toml").write_text('[[passes]]\nfind = "compiler:RULES"\nfires = "matched"\n')
+    return Subject(f"{size:,} rules", root, Path(sys.executable), root / "passcov.toml")
+
+
 def cost_of_run(subject: Subject) -> tuple[float, float, float]:
     """Its seconds, and its peak megabytes: in passcov's own process, and with all its children."""
     started = time.perf_counter()

@@ -16,13 +16,15 @@ import tomli_w
 
 from subjects.subject import CHECKOUT, Subject, names_with_answers
 
+_NO_TESTS = 5  # pytest's exit code
+
 
 def plain_run(subject: Subject) -> float:
     settings = subject.settings
-    if settings.get("runner") == "lit":
+    if subject.runner == "lit":
         return subject.seconds_for_command("lit", "--workers", "1", *settings["tests"])
     has_xdist = subprocess.run([subject.python, "-c", "import xdist"], capture_output=True).returncode == 0
-    return subject.seconds_for("pytest", "-q", *["-n0"] * has_xdist, *settings.get("tests", ()))
+    return subject.seconds_for("pytest", "-q", *["-n0"] * has_xdist, *settings.get("tests", ()), may_end_with=1)
 
 
 def compare(subject: Subject, work: dict[str, Callable[[], float]], rounds: int) -> None:
@@ -37,10 +39,18 @@ def compare(subject: Subject, work: dict[str, Callable[[], float]], rounds: int)
             ratios[label].append(seconds() / plain[-1])
     print(f"{subject.name}: a plain run takes {statistics.median(plain):.1f} s")
     for label, values in ratios.items():
-        print(f"  {label:<28}{statistics.median(values):6.2f}  ({min(values):.2f} to {max(values):.2f})", flush=True)
+        print_ratios(label, values)
+
+
+def print_ratios(label: str, values: list[float]) -> None:
+    print(f"  {label:<32}{statistics.median(values):6.2f}  ({min(values):.2f} to {max(values):.2f})", flush=True)
 
 
 def measure_subject(subject: Subject, rounds: int, with_loop: bool) -> None:
+    if chosen := subject.chosen_passes:
+        some = {f"run, on {len(chosen)} passes": lambda: subject.run(*chosen)[1]}
+        compare(subject, some | {"run, on all": lambda: subject.run()[1]}, rounds)
+        return
     with tempfile.TemporaryDirectory() as folder:
         config = Path(folder, "passcov.toml")
         config.write_text(tomli_w.dumps({**subject.settings, "lock": f"{folder}/passcov.lock"}), encoding="utf-8")
@@ -85,20 +95,39 @@ def measure_scale(rounds: int) -> None:
         compare(deep, {"run": lambda: deep.run()[1]}, rounds)
 
 
+def measure_rules(rounds: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        sizes = (0, 0), (500, 0), (5_000, 0), (200, 200), (2_000, 2_000)
+        empty, few, many, small, large = (generated.rules(Path(folder, str(size)), *size) for size in sizes)
+        pairs = {
+            "listing 5,000 rules, to 500": (many, few, ("passcov", "list")),
+            "2,000 rules and tests, to 200": (large, small, ("passcov", "run")),
+            "200, to an empty pytest run": (small, empty, ("passcov", "run")),
+        }
+        for label, (subject, unit, command) in pairs.items():
+            plain = ("pytest", "-q") if unit is empty else command
+            ratios = [
+                subject.seconds_for(*command) / unit.seconds_for(*plain, may_end_with=_NO_TESTS) for _ in range(rounds)
+            ]
+            print_ratios(label, ratios)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--subjects", type=Path, metavar="FOLDER", help="without it, only the generated projects run")
-    parser.add_argument("--only", nargs="+", metavar="NAME", help="of the subjects, `scale`, `lit` and `mutmut`")
+    parser.add_argument("--only", nargs="+", metavar="NAME", help="subjects, `scale`, `rules`, `lit` and `mutmut`")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--no-loop", action="store_true", help="leave out the fresh run for each pass, which is slow")
     arguments = parser.parse_args()
     folder = arguments.subjects
-    names = arguments.only or [*(names_with_answers(folder) if folder else ()), "scale"]
-    if folder is None and names != ["scale"]:
-        parser.error("only `scale` runs without --subjects")
+    names = arguments.only or [*(names_with_answers(folder) if folder else ()), "scale", "rules"]
+    if folder is None and set(names) - {"scale", "rules"}:
+        parser.error("only `scale` and `rules` run without --subjects")
     for name in names:
         if name == "scale":
             measure_scale(arguments.rounds)
+        elif name == "rules":
+            measure_rules(arguments.rounds)
         elif name == "mutmut":
             measure_mutmut(Subject.set_up(folder, "vyper"), "vyper", "vyper/venom/passes")
         elif name == "lit":

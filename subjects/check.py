@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import re
 import subprocess
@@ -54,8 +53,8 @@ def main() -> int:
             spinner = spinners.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
             spinners.callback(spinner.kill)
         for subject in subjects:
-            expected = json.loads((arguments.folder / f"{subject.name}.expected.json").read_text(encoding="utf-8"))
-            result, seconds = subject.run()
+            expected = subject.answers
+            result, seconds = subject.run(*subject.chosen_passes)
             found = list(differences(result, expected))
             catches = sum(map(len, expected.values()))
             print(

@@ -38,6 +38,8 @@ class Auditor:
         return sorted(set(self._result.red).intersection(self._control.seconds) - self._control.failed)
 
     def audit(self, mutant: MutantResult, edit: Edit) -> Audited:
+        if edit == Edit() and mutant.verdict is not Verdict.NEVER_CALLED:
+            raise CannotEditError("the pipeline is given this pass as it runs, so it has no entry in its text")
         by_hand = self._by_hand(mutant, edit)
         if mutant.verdict is Verdict.UNKNOWN:
             return Audited(len(by_hand.catchers), [])

@@ -34,7 +34,7 @@ def first_verdicts(config: Config, seen: Observed, seconds: float, progress: Pro
     sample = baseline.in_order({test for name in names for test in firing[name]})
     if not names:
         return
-    tests = sample if RUNNERS[config.runner].runs_python_tests else config.tests
-    config = replace(config, tests=tests, mutants=(Kind.OFF,))
+    arguments = sample if RUNNERS[config.runner].runs_python_tests else config.tests
+    config = replace(config, tests=arguments, mutants=(Kind.OFF,))
     result = run_matrix(config, RunOptions(names, Depth.FIRST, seconds, only_tests=frozenset(sample)), progress).result
     yield from [pass_ for pass_ in result.passes.values() if pass_.verdict is Verdict.CAUGHT][:_MOST_PASSES]

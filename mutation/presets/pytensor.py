@@ -51,13 +51,16 @@ def _code_of(rewrite: Any) -> Any:
 def _own_rewrites() -> Iterator[tuple[str, Any]]:
     variables = list(project_variables())
     held = {id(value) for value in variables}
-    databases = [import_module("pytensor.compile").optdb, *(v for v in variables if is_a(v, "RewriteDatabase"))]
+    optdb = import_module("pytensor.compile").optdb
+    databases = [optdb, *(value for value in variables if is_a(value, "RewriteDatabase"))]
+    own_databases = [database for database in databases if not _is_frameworks(database)]
     seen: set[int] = set()
     names: set[str] = set()
-    for name, rewrite in (leaf for database in databases for leaf in _leaves("", database, seen)):
+    for database, name, rewrite in ((one, *leaf) for one in databases for leaf in _leaves("", one, seen)):
         code = _code_of(rewrite)
+        is_held = id(rewrite) in held or database in own_databases
         file = code.__code__.co_filename if hasattr(code, "__code__") else sys.modules[type(code).__module__].__file__
-        if is_projects(file) or (id(rewrite) in held and code is rewrite and not _is_frameworks(rewrite)):
+        if is_projects(file) or (is_held and code is rewrite and not _is_frameworks(rewrite)):
             while name in names:
                 name += "_"
             names.add(name)

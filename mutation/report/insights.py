@@ -12,6 +12,8 @@ from ..support.text import count, some_of
 _NEARLY_ALL = 0.9
 _FEWEST_TO_DOUBT = 3
 
+MOST_UNGROUPED = 60  # passes in a report
+
 
 def strongest_catcher(mutant: MutantResult) -> str | None:
     """The test of its proof, where the result has one."""

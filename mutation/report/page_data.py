@@ -46,6 +46,7 @@ class PageData:
         example = pass_.example
         return {
             **self._mutant(pass_),
+            "text": pass_.text and printable(pass_.text),
             "called": self._positions(pass_.called_in),
             "fired": self._positions(pass_.fired_in),
             "direct": self._positions(pass_.direct),

@@ -17,7 +17,7 @@ from ..model.result import MutantResult, PassResult, Result
 from ..support.errors import Exit
 from ..support.text import count, printable
 from .checks import checklist_of_gate
-from .insights import groups_of, misconfiguration, remarks
+from .insights import MOST_UNGROUPED, groups_of, misconfiguration, remarks
 from .messages import advice, against_lock, common_advice, gaps_worth_a_line, tally
 
 STYLES = {
@@ -28,7 +28,6 @@ STYLES = {
     Verdict.CAUGHT: "green",
 }
 _MOST_NAMES = 10
-_MOST_ROWS = 60
 _MOST_SENTENCES = 12
 _MOST_OF_A_CAUSE = 40
 _LOG_WIDTH = 10_000
@@ -65,7 +64,7 @@ def print_result(result: Result) -> None:
         out.print(line((alarm, "bold red")))
         out.print()
     if result.passes:
-        print_table(out, _matrix(result) if len(result.passes) <= _MOST_ROWS else _by_group(result))
+        print_table(out, _matrix(result) if len(result.passes) <= MOST_UNGROUPED else _by_group(result))
     for block in (list(_gaps(result)), list(_remarks(result))):
         if block:
             out.print()

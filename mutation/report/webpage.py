@@ -10,7 +10,7 @@ from ..model.enums import Verdict
 from ..model.result import Result
 from ..support.text import count, printable
 from .changes import Change
-from .insights import doubts, on_a_single_test, remarks, small_suite
+from .insights import MOST_UNGROUPED, doubts, groups_of, on_a_single_test, remarks, small_suite
 from .messages import tally
 from .page_data import PageData
 
@@ -19,6 +19,7 @@ _FOLDER = Path(__file__).with_name("page")
 
 def web_page(result: Result, changes: Sequence[Change] | None = None) -> str:
     data, suite = PageData(result), small_suite(result)
+    pipeline = list(dict.fromkeys([*result.order, *result.passes]))
     templates = Environment(
         loader=FileSystemLoader(_FOLDER),
         autoescape=True,
@@ -33,7 +34,8 @@ def web_page(result: Result, changes: Sequence[Change] | None = None) -> str:
         result=result,
         data=data.as_json(),
         test_count=len(data.tests),
-        pipeline=dict.fromkeys([*result.order, *result.passes]),
+        pipeline=pipeline,
+        groups=_groups(pipeline, result),
         verdicts=Counter(pass_.verdict for pass_ in result.passes.values()),
         best_first=list(reversed(Verdict)),
         others=[mutant for pass_ in result.passes.values() for mutant in pass_.mutants],
@@ -44,3 +46,11 @@ def web_page(result: Result, changes: Sequence[Change] | None = None) -> str:
         suite_seconds=sum(result.tests.get(test, 0.0) for test in suite),
         all_seconds=sum(result.tests.values()),
     )
+
+
+def _groups(names: list[str], result: Result) -> dict[str, list[str]]:
+    """Under no heading, unless they are many."""
+    if len(result.passes) <= MOST_UNGROUPED:
+        return {"": names}
+    groups = groups_of(result.passes[name] for name in names if name in result.passes)
+    return {heading: [pass_.name for pass_ in passes] for heading, passes in groups.items()}

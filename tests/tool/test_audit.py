@@ -201,3 +201,11 @@ def test_it_exits_3_where_the_text_on_disk_ran_in_place_of_the_edit(project):
 def test_it_exits_3_where_no_edit_stands_for_the_switch(project):
     project.copy("lit_native", "named_switch")
     assert "stands for no edit" in project.passcov("diff", "fold", code=3).err
+
+
+@slow
+def test_a_pass_that_the_test_hands_to_the_pipeline_has_no_entry_to_delete(project):
+    project.write("compiler.py", "def trim(ir):\n    return ir.strip()\ndef run(step, ir):\n    return step(ir)")
+    project.write("test_it.py", "from compiler import *\ndef test_trims():\n    assert run(trim, ' a') == 'a'")
+    project.write("passcov.toml", 'pipelines = ["compiler:run"]\n[[passes]]\nfind = "compiler:trim"')
+    assert "no entry in its text" in project.passcov("audit", "trim@unwired", code=3).out

@@ -119,3 +119,27 @@ def test_the_text_of_an_fx_graph_reads_back(body):
 
     traced = torch.fx.symbolic_trace(eval(f"lambda x: {body}", {"torch": torch, "math": math}))
     assert text_of(module_of(text_of(traced.graph)).graph) == text_of(traced.graph)
+
+
+@needs("tinygrad")
+def test_tinygrad_s_rules_are_the_items_of_a_matcher(project):
+    result = project.copy("preset_tinygrad").write("passcov.toml", 'preset = "tinygrad"').run()
+    assert {found["where"]: found["verdict"] for found in result["passes"].values()} == {
+        "algebra.py:6": "caught",
+        "algebra.py:7": "missed",
+        "algebra.py:8": "never-fired",
+        "algebra.py:9": "never-called",
+    }
+
+
+@needs("pytensor")
+def test_pytensor_s_rewrites_are_listed_once_and_those_of_a_loop_are_apart(project):
+    result = project.copy("preset_pytensor").write("passcov.toml", 'preset = "pytensor"').run()
+    assert verdicts(result) == {"double_negation": "caught", "log_exp": "missed", "sinh_arcsinh": "never-fired"}
+
+
+@needs("onnxscript")
+def test_onnxscript_s_commuted_copies_count_for_their_rule(project):
+    result = project.copy("preset_onnxscript").write("passcov.toml", 'preset = "onnxscript"').run()
+    assert verdicts(result) == {"negations": "missed", "add_back": "caught", "log_exp": "never-fired"}
+    assert result["passes"]["add_back"]["where"] == "algebra.py:9"

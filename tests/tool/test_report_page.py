@@ -218,3 +218,11 @@ def test_hostile_names_and_ir_stay_text(show):
     page.keyboard.press("/")
     assert len(page.locator("#grid tr.test").all()) >= len(HOSTILE)
     assert page.evaluate("[window.hacked, document.images.length, document.scripts.length]") == [None, 0, 2]
+
+
+def test_many_rules_are_grouped_by_their_file_and_show_their_source(show):
+    rules = {f"r{n}": entry("missed", where=f"{'ab'[n % 2]}.py:{n + 1}", text=f"(x < {n}, f)") for n in range(100)}
+    page = show(result(rules))
+    assert texts(page, "#pipeline h3") == ["a.py", "b.py"]
+    page.locator("#pipeline ol").nth(1).locator("a").first.click()
+    expect(page.locator("#pass .rule")).to_have_text("(x < 1, f)")

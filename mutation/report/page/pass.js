@@ -6,6 +6,7 @@ function passDetails(pass) {
     {},
     element("div", { class: "masthead" }, element("h2", {}, pass.name), verdict(pass.verdict)),
     element("p", { class: "name quiet" }, pass.where),
+    pass.text && element("p", { class: "name rule" }, pass.text),
     element("p", { class: "advice" }, sentence(pass.advice)),
     pass.cautions.map((text) => element("p", { class: "caution" }, text)),
     figures(pass),
