@@ -108,7 +108,8 @@ def _tried(
     modules = {pass_.aliases[0].removesuffix(f".{pass_.aliases[1]}") for pass_ in catalog.passes}
     names |= {pipeline.short_name for pipeline in draft.pipelines}
     modules |= {pipeline.module for pipeline in draft.pipelines}
-    tests = Tests(draft.tests, draft.tests) if draft.tests else choose_tests(root, names, modules)
+    env = dict(config_of(draft, root, index).env)
+    tests = Tests(draft.tests, draft.tests) if draft.tests else choose_tests(root, names, modules, env)
     seconds = (deadline - time.monotonic()) * _SHARE_FOR_THE_SAMPLE
     seen = Observed(error="no time was left" if tests.sample else "no test file was found")
     if tests.sample and seconds > _LEAST_SECONDS:

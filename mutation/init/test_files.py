@@ -1,7 +1,11 @@
 """Chooses the tests to configure, and a few of them to try."""
 
+import os
 import re
-from collections.abc import Collection
+import subprocess
+import sys
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +19,8 @@ _SMALL_SUITE = 25  # files, of which none is left out
 _MOST_FILES = 40
 _FOR_ITS_NAME = 3
 SAMPLE_FILES = 8
+_BROKEN_CONFTEST = re.compile(r"while loading conftest '(.+)'")
+_CONFTEST_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -23,7 +29,7 @@ class Tests:
     sample: tuple[str, ...] = ()
 
 
-def choose_tests(root: Path, names: Collection[str], modules: Collection[str]) -> Tests:
+def choose_tests(root: Path, names: Collection[str], modules: Collection[str], env: Mapping[str, str]) -> Tests:
     """Those that mention the passes' `names` or `modules`, or are named like tests of passes."""
     files = [file.relative_to(root) for file in python_files(root) if _TEST_FILE.fullmatch(file.stem)]
     files = [file for file in files if not any(map(_ELSEWHERE.fullmatch, file.parent.parts))]
@@ -44,7 +50,32 @@ def choose_tests(root: Path, names: Collection[str], modules: Collection[str]) -
     best = [file for at, file in enumerate(likely) if at < _MOST_FILES or file in own]
     chosen = ranked if len(files) <= _SMALL_SUITE else best
     chosen = chosen or ranked[:_SMALL_SUITE]
+    broken = set(_with_broken_conftest(root, chosen, env))
+    chosen = [file for file in chosen if broken.isdisjoint(file.parents)] or chosen
     return Tests(_as_folders(chosen, files), tuple(file.as_posix() for file in chosen[:SAMPLE_FILES]))
+
+
+def _with_broken_conftest(root: Path, files: Collection[Path], env: Mapping[str, str]) -> Iterator[Path]:
+    """One such folder among its arguments keeps pytest from running any test, as where a library is missing."""
+    folders = {folder for file in files for folder in file.parents if (root / folder / "conftest.py").exists()}
+    folders = {folder for folder in folders if not all(file.is_relative_to(folder) for file in files)}
+    with suppress(subprocess.TimeoutExpired):
+        while folders:
+            command = [sys.executable, "-m", "pytest", "--collect-only", "-p", "no:cacheprovider"]
+            command += (f"./{folder}/conftest.py" for folder in sorted(folders))
+            done = subprocess.run(
+                command,
+                cwd=root,
+                env={**os.environ, **env},
+                capture_output=True,
+                errors="replace",
+                timeout=_CONFTEST_SECONDS,
+            )
+            named = [Path(file).parent for file in _BROKEN_CONFTEST.findall(done.stderr)]
+            if not (broken := {folder for folder in folders if any(map((root / folder).is_relative_to, named))}):
+                return
+            yield from broken
+            folders -= broken
 
 
 def _as_folders(chosen: Collection[Path], files: Collection[Path]) -> tuple[str, ...]:

@@ -188,3 +188,12 @@ def test_print_shows_a_configuration_with_the_users_text_intact_and_writes_none(
 def test_a_project_without_a_usable_pass_gets_the_cause_and_no_file(project, source, cause):
     assert cause in project.write("compiler.py", source).passcov("init", code=2).err
     assert not (project.root / "passcov.toml").exists()
+
+
+@pytest.mark.slow
+def test_a_folder_whose_conftest_does_not_import_is_not_among_the_tests(project):
+    project.copy("tiny").write("on_gpu/conftest.py", "import a_missing_library")
+    project.write("on_gpu/test_passes.py", "from compiler import drop_nops")
+    (project.root / "passcov.toml").unlink()
+    project.passcov("init")
+    assert verdicts(project.run())["drop_nops"] == "caught"
