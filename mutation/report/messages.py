@@ -30,20 +30,33 @@ def advice(mutant: MutantResult, result: Result) -> str:
         return f"{count(len(mutant.caught_by), 'test')} {'fails' if len(mutant.caught_by) == 1 else 'fail'} without it."
     if mutant.verdict is Verdict.UNKNOWN:
         return f"{mutant.reason}."
-    tests = mutant.fired_in or mutant.called_in or ()
-    cheapest = min(tests, key=lambda test: result.tests.get(test, 0.0), default=None)
+    reached = mutant.fired_in or mutant.called_in or ()
+    tests = _green(reached, result) if mutant.verdict is Verdict.MISSED else reached
+    cheapest = min(tests or reached, key=lambda test: result.tests.get(test, 0.0), default=None)
     hint = f", as in {cheapest}" if cheapest else ""
-    text = _ADVICE[mutant.kind][mutant.verdict]
-    if mutant.verdict is Verdict.MISSED and mutant.fired_in is None:
-        text = "all tests pass without it; whether it fires could not be seen. Assert on what it does{hint}."
-    return text.format(tests=count(len(tests), "test"), hint=hint)
+    return _template(mutant, result).format(tests=count(len(tests), "test"), hint=hint)
 
 
-def common_advice(mutant: MutantResult) -> str:
+def common_advice(mutant: MutantResult, result: Result) -> str:
     """As `advice`, in words that fit all the mutants with the same cause."""
     if mutant.verdict is Verdict.UNKNOWN:
         return f"{mutant.reason}."
-    return _ADVICE[mutant.kind][mutant.verdict].format(tests="tests", hint="")
+    return _template(mutant, result).format(tests="tests", hint="")
+
+
+def _template(mutant: MutantResult, result: Result) -> str:
+    if mutant.verdict is Verdict.MISSED:
+        reached = mutant.fired_in or mutant.called_in
+        if reached and not _green(reached, result):
+            return "the only tests that could notice it are red or flaky. Repair them{hint}."
+        if mutant.fired_in is None:
+            return "all tests pass without it; whether it fires could not be seen. Assert on what it does{hint}."
+    return _ADVICE[mutant.kind][mutant.verdict]
+
+
+def _green(tests: Iterable[str], result: Result) -> list[str]:
+    useless = {*result.red, *result.flaky}
+    return [test for test in tests if test not in useless]
 
 
 def replay_command(result: Result, mutant: MutantResult, test: str) -> str | None:

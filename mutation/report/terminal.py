@@ -131,7 +131,7 @@ def _by_cause(gaps: Sequence[MutantResult], result: Result) -> Iterator[Text]:
     """Where many have one cause, it is said once."""
     causes: dict[tuple[Verdict, str], list[MutantResult]] = defaultdict(list)
     for mutant in gaps:
-        causes[mutant.verdict, common_advice(mutant)].append(mutant)
+        causes[mutant.verdict, common_advice(mutant, result)].append(mutant)
     for (verdict, text), mutants in causes.items():
         if len(gaps) <= _MOST_SENTENCES or len(mutants) == 1:
             yield from (row for mutant in mutants for row in gap_lines(mutant, result))

@@ -1,4 +1,4 @@
-"""The small set of tests, and the cautions on a caught pass."""
+"""The small set of tests, the cautions on a caught pass, and the advice on a gap."""
 
 import random
 
@@ -7,6 +7,7 @@ from test_report_samples import entry, mutant, result, save
 
 from passcov.model.result import Result
 from passcov.report.insights import cautions, on_a_single_test, small_suite
+from passcov.report.messages import advice
 from passcov.runners import file_of
 
 
@@ -65,3 +66,20 @@ def test_one_assertion_through_the_pipeline_leaves_nothing_to_caution(load):
 )
 def test_tests_are_grouped_by_file_and_lit_tests_by_folder(test, group):
     assert file_of(test) == group
+
+
+@pytest.mark.parametrize(
+    ("useless", "expected"),
+    [
+        ({}, "it fires in 2 tests, and all pass without it. Assert on what it does, as in swift."),
+        ({"red": ["swift"]}, "it fires in 1 test, and all pass without it. Assert on what it does, as in slow."),
+        (
+            {"red": ["swift"], "flaky": ["slow"]},
+            "the only tests that could notice it are red or flaky. Repair them, as in swift.",
+        ),
+    ],
+)
+def test_advice_counts_no_red_or_flaky_test_as_passing(load, useless, expected):
+    gap = entry("missed", called_in=["slow", "swift"], fired_in=["slow", "swift"])
+    found = load({"a": gap}, tests={"slow": 2, "swift": 1}, **useless)
+    assert advice(found.passes["a"], found) == expected
