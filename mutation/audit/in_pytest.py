@@ -9,7 +9,7 @@ from typing import Any
 import pytest
 from _pytest.assertion.rewrite import AssertionRewritingHook
 
-from ..patches.for_hypothesis import make_repeatable
+from ..patches.for_hypothesis import hide_our_constants, make_repeatable
 from ..patches.for_pytest import override_options
 from ..runners.pytest.ids import ids_of
 
@@ -52,6 +52,11 @@ def pytest_cmdline_main(config: pytest.Config) -> Wrapper:
 def pytest_collectreport(report: pytest.CollectReport) -> None:
     if report.failed:
         _tell("failed", report.nodeid)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems() -> None:
+    hide_our_constants()
 
 
 def pytest_collection_finish(session: pytest.Session) -> None:

@@ -20,7 +20,11 @@ def make_repeatable(temp: str, keeps_shrinking: bool) -> None:
     }
     for name, value in overrides.items():
         type.__setattr__(settings, name, property(value))
-    # It draws constants from the modules that are not installed. From a checkout, those would include ours.
+    hide_our_constants()
+
+
+def hide_our_constants() -> None:
+    """It draws constants from the modules that are not installed, and first reads them as pytest ends collecting."""
     providers = sys.modules.get("hypothesis.internal.conjecture.providers")
     if providers and (is_local := getattr(providers, "is_local_module_file", None)):
         vars(providers)["is_local_module_file"] = lambda path: is_local(path) and not _is_ours(path)

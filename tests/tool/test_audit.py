@@ -209,3 +209,35 @@ def test_a_pass_that_the_test_hands_to_the_pipeline_has_no_entry_to_delete(proje
     project.write("test_it.py", "from compiler import *\ndef test_trims():\n    assert run(trim, ' a') == 'a'")
     project.write("passcov.toml", 'pipelines = ["compiler:run"]\n[[passes]]\nfind = "compiler:trim"')
     assert "no entry in its text" in project.passcov("audit", "trim@unwired", code=3).out
+
+
+@slow
+def test_hypothesis_draws_the_same_examples_in_a_plain_run_a_trial_and_an_audit(project, tmp_path):
+    project.copy("tiny").write(
+        "test_drawn.py",
+        f"""
+        from hypothesis import given, settings, strategies
+        from compiler import optimize
+
+        def test_drawn():
+            drawn = []
+            draw(drawn)
+            with open({str(tmp_path / "drawn")!r}, "a") as file:
+                print(drawn, file=file)
+            optimize(["nop"])
+
+        @settings(derandomize=True, database=None, max_examples=300)
+        @given(number=strategies.integers(0, 2**32))
+        def draw(drawn, number):
+            drawn.append(number)
+
+        @given(strategies.none())
+        def test_which_has_the_plugin_read_the_constants_of_modules(nothing):
+            pass
+        """,
+    )
+    project.env["PYTEST_PLUGINS"] += ",_hypothesis_pytestplugin"
+    assert project.pytest().code == 0
+    project.passcov("run")
+    project.passcov("audit", "drop_nops")
+    assert len(set((tmp_path / "drawn").read_text().splitlines())) == 1

@@ -110,6 +110,10 @@ class PytestDriver:
         return report
 
     @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_modifyitems(self) -> None:
+        for_hypothesis.hide_our_constants()
+
+    @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> NoReturn:
         ids = as_known(ids_of(session.items, self._worker.launch.config.root), self._worker.launch.known_tests)
         self._next_in_suite = dict(pairwise(ids))
