@@ -24,6 +24,7 @@ COMMANDS = {
     "replay": "run some tests with one mutant, and show how they end",
     "diff": "show the edit that a mutant stands for",
     "audit": "make those edits, run the plain tests, and compare",
+    "review": "run a change's own tests, and say what they catch",
     "gate": "the CI check: fail if a pass is no longer caught",
     "report": "turn a result into HTML, JUnit XML or Markdown",
     "merge": "join the results of shards or of several suites",
@@ -31,7 +32,7 @@ COMMANDS = {
     "demo": "see a test that proves nothing, on the bundled compiler",
 }
 # The others print for a program or a file to read, or annotate and so guard their own logs.
-_PRINT_A_LOG = ("init", "list", "run", "explain", "replay", "audit", "merge", "sweep")
+_PRINT_A_LOG = ("init", "list", "run", "explain", "replay", "audit", "review", "merge", "sweep")
 _INTERRUPTED = 130
 _OUT_OF_RESOURCES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EMFILE, errno.ENOMEM, errno.EAGAIN)
 

@@ -17,13 +17,17 @@ from . import options
 
 EXAMPLES = """\
   passcov gate
+  passcov gate --since origin/main
   passcov gate --update
+  passcov gate --update fold_constants --tests tests/test_fold.py
   passcov gate --update --accept "needs a GPU, which CI lacks"
   passcov gate --junit passcov.xml --markdown comment.md --base main.json
 """
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("passes", nargs="*", metavar="PASS", help="with --update: only add proofs for these")
+    parser.add_argument("--since", metavar="GIT_REF", help="in a search, try the tests changed since then first")
     parser.add_argument("--full", action="store_true", help="also check the gaps and the `catches` markers")
     parser.add_argument("--update", action="store_true", help="write the lock")
     parser.add_argument("--accept", metavar="REASON", help="with --update: record what is not caught as known gaps")
@@ -44,9 +48,11 @@ def main(arguments: Namespace) -> Exit:
     check_targets([arguments.json, outputs.junit, outputs.markdown], inputs=[lock_file])
     check_targets([outputs.junit, outputs.markdown, lock_file if arguments.update else None], inputs=[arguments.base])
     options.check_outputs(config, arguments.json, outputs.junit, outputs.markdown)
-    asked = GateOptions(lock, arguments.full, arguments.update, arguments.accept, arguments.shard)
+    asked = GateOptions(
+        lock, arguments.full, arguments.update, arguments.accept, arguments.shard, tuple(arguments.passes)
+    )
     with progress_bar() as progress:
-        gate = run_gate(config, asked, progress, arguments.budget)
+        gate = run_gate(config, asked, progress, arguments.budget, arguments.since)
     if arguments.update and (gate.stored != lock or not lock_file.exists()):
         replace_file(lock_file, lock_text(gate.stored))
     _report(gate, config.lock, outputs, arguments.json)
@@ -70,12 +76,15 @@ def _report(gate: GateResult, lock_name: str, outputs: Outputs, json_file: Path 
 def _check_usage(arguments: Namespace) -> None:
     if arguments.accept is not None and not (arguments.update and arguments.accept.strip()):
         raise UsageError("--accept needs --update, and a reason")
+    if arguments.passes and (not arguments.update or arguments.accept is not None):
+        raise UsageError("naming passes needs --update, and takes no --accept: it only adds proofs")
     narrowing = {
-        "--tests": arguments.tests is not None,
-        "arguments after --": arguments.extra,
+        "--tests": arguments.tests is not None and not arguments.passes,
+        "arguments after --": arguments.extra and not arguments.passes,
         "--shard": arguments.shard != WHOLE,
         "--mutants": arguments.mutants is not None,
     }
     for option, is_given in narrowing.items():
         if arguments.update and is_given:
-            raise UsageError(f"--update takes no {option}: the lock speaks for the whole configuration")
+            hint = "" if option in ("--shard", "--mutants") else "; to add proofs from some tests, name their passes"
+            raise UsageError(f"--update takes no {option}: the lock speaks for the whole configuration{hint}")

@@ -19,7 +19,7 @@ from ..model.trial import (
     TrialRun,
     is_test,
 )
-from ..support.errors import NoAnswerError
+from ..support.errors import NoPassingTestError
 from .noop import learn_noops
 
 _WORTH_SPLITTING_SECONDS = 0.4
@@ -38,7 +38,7 @@ def whole_suite(suite: Suite, may_split: bool) -> Generator[Trial, Baseline, Bas
     if not any(outcome.status is Status.PASSED for outcome in baseline.outcomes.values()):
         first = next((f"; {o.test} fails with {o.message}" for o in baseline.outcomes.values() if o.failed), "")
         blame = ", though some do without passcov" if baseline.disturbed else ""
-        raise NoAnswerError(f"no test passes, with every pass on{blame}{first}")
+        raise NoPassingTestError(f"no test passes, with every pass on{blame}{first}")
     return (
         baseline
         if baseline.scrutiny is Scrutiny.TEXT

@@ -33,12 +33,12 @@ def _status(name: str, mutant: MutantResult | None, lock: Lock) -> GateStatus:
     locked = lock.caught.get(name)
     if locked is None:
         return GateStatus.NEW if lock != Lock() else GateStatus.HOLDS
-    if locked.how is How.ASSERTION and _proof(mutant).how is not How.ASSERTION:
+    if locked.how is How.ASSERTION and proof_of(mutant).how is not How.ASSERTION:
         return GateStatus.WEAKER
     return GateStatus.HOLDS if locked.tests == mutant.proof else GateStatus.MOVED
 
 
-def _proof(mutant: MutantResult) -> Proof:
+def proof_of(mutant: MutantResult) -> Proof:
     return Proof(mutant.proof, mutant.how[mutant.proof[-1]], mutant.idle_test)
 
 
@@ -59,7 +59,7 @@ def update(gate: GateResult, accept: str | None, unfinished: Collection[str]) ->
                 gaps[name], statuses[name] = accept, GateStatus.ACCEPTED
                 changes.append(f"accepted {name} as a gap")
         elif status is not GateStatus.ACCEPTED and (accept or status is not GateStatus.WEAKER):
-            proof, statuses[name] = _proof(judged[name]), GateStatus.HOLDS
+            proof, statuses[name] = proof_of(judged[name]), GateStatus.HOLDS
             if proof != caught.get(name):
                 verb = "closed the gap of" if gaps.pop(name, None) else "replaced" if name in caught else "added"
                 changes.append(f"{verb} {name}: {proof.tests[-1]} ({proof.how})")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from ..model.catalog import Catalog, Mutant, Observer, Switch
-from ..model.enums import How, Verdict
+from ..model.enums import How, Verdict, pass_of
 from ..model.gate import GateResult, Lock, Proof
 from ..model.result import MutantResult, Result
 from ..model.shard import WHOLE, Shard
@@ -39,13 +39,19 @@ class GateOptions:
     updates: bool = False
     accept: str | None = None
     shard: Shard = WHOLE
+    names: tuple[str, ...] = ()  # the passes or mutants to update; none for everything
+    changed_tests: frozenset[str] = frozenset()  # the first to try in a search
 
     def for_catalog(self, catalog: Catalog) -> "GateOptions":
         """What the other methods need."""
-        return replace(self, lock=by_names(self.lock, catalog))
+        return replace(self, lock=by_names(self.lock, catalog), names=tuple(map(catalog.resolve, self.names)))
 
     def mutants(self, catalog: Catalog) -> list[Mutant]:
-        return catalog.mutants_of(self.shard.share_of(catalog.pass_named))
+        mutants = catalog.mutants_of(self.shard.share_of(catalog.pass_named))
+        if not self.names:
+            return mutants
+        named = {*self.names, *map(pass_of, self.names)}
+        return [mutant for mutant in mutants if mutant.name in named or mutant.pass_name in self.names]
 
     def proofs(self, catalog: Catalog) -> dict[str, Proof]:
         return {m.name: self.lock.caught[m.name] for m in self.mutants(catalog) if m.name in self.lock.caught}
@@ -55,13 +61,19 @@ class GateOptions:
         settled = {name for name, result in rechecked.items() if result.verdict is Verdict.CAUGHT or not self.updates}
         return [m for m in self.mutants(catalog) if m.name not in settled and self._is_searched(m.name)]
 
-    def files_needed(self, suite: Suite) -> frozenset[str] | None:
-        """The test files that the lock names, or None where a search is certain."""
+    def may_search_lazily(self, mutants: Iterable[Mutant]) -> bool:
+        """A known gap is likely to need the whole suite, and a first lock gets the cheapest proofs of all."""
+        has_a_lead = bool(self.lock.caught or self.changed_tests or self.names)
+        return has_a_lead and not self.full and all(mutant.name not in self.lock.gaps for mutant in mutants)
+
+    def files_needed(self, suite: Suite, changed: frozenset[str] = frozenset()) -> frozenset[str] | None:
+        """The test files that the lock names and those `changed`, or None where others are certain to be needed."""
         proofs = self.proofs(suite.catalog)
-        if self.full or any(m.name not in proofs and self._is_searched(m.name) for m in self.mutants(suite.catalog)):
+        has_new = any(m.name not in proofs and self._is_searched(m.name) for m in self.mutants(suite.catalog))
+        if self.full or (has_new and not changed):
             return None
         tests = [test for proof in proofs.values() for test in filter(None, (*proof.tests, proof.idle))]
-        return frozenset(map(suite.runner.file_of, tests)) if all(map(is_test, tests)) else None
+        return changed.union(map(suite.runner.file_of, tests)) if all(map(is_test, tests)) else None
 
     def _is_searched(self, name: str) -> bool:
         return name not in self.lock.gaps or self.full or self.updates
@@ -92,11 +104,15 @@ def recheck(
         return None
     how = (yield from _how_it_fails(mutant, proof, control, known)) if control else None
     if how is How.ASSERTION or (how and proof.how is not How.ASSERTION):
-        caught = _unwatched(mutant, suite, Verdict.CAUGHT)
-        return replace(caught, caught_by=(test,), how={test: how}, proof=proof.tests, idle_test=proof.idle)
+        return proved(mutant, replace(proof, how=how), suite)
     if on.status is Status.SKIPPED:
         return _unwatched(mutant, suite, Verdict.UNKNOWN, f"its locked test is skipped here: {test}")
     return None
+
+
+def proved(mutant: Mutant, proof: Proof, suite: Suite) -> MutantResult:
+    caught, test = _unwatched(mutant, suite, Verdict.CAUGHT), proof.tests[-1]
+    return replace(caught, caught_by=(test,), how={test: proof.how}, proof=proof.tests, idle_test=proof.idle)
 
 
 def _how_it_fails(mutant: Mutant, proof: Proof, control: TrialRun, known: Knowledge) -> Experiment[How | None]:
@@ -155,6 +171,10 @@ def gate_of(
     gate = rule(
         result, options.lock, [mutant.name for mutant in mutants], suite.catalog.mutant_named, holders_of(suite.catalog)
     )
+    if options.names:  # the lines of other passes stay as they are
+        gate = replace(
+            gate, statuses={name: status for name, status in gate.statuses.items() if pass_of(name) in passes}
+        )
     unfinished = [name for name, mutant in judged.items() if mutant.reason == OUT_OF_TIME]
     gate = update(gate, options.accept, unfinished) if options.updates else gate
     return replace(gate, stored=by_ids(gate.lock, suite.catalog))

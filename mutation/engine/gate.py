@@ -1,14 +1,19 @@
 """The gate's work: prove the lock again, and search the suite for what that leaves open."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 
+from ..decide.gate import proof_of
+from ..decide.likely import idle_tests, nearby_tests, sure_catches
 from ..decide.markers import claims
-from ..decide.recheck import GateOptions, careful_baseline, gate_of, locked_baselines, recheck
+from ..decide.recheck import GateOptions, careful_baseline, gate_of, locked_baselines, proved, recheck
 from ..decide.search import Depth
+from ..model.enums import pass_of
 from ..model.gate import GateResult, Proof
-from ..model.result import MutantResult
+from ..model.result import MutantResult, Result
 from ..model.trial import TrialRun
+from ..support.errors import NoPassingTestError
 from .baseline import settle_noops, take_baseline_of
 from .matrix import fill_matrix
 from .trials import TrialRunner, together
@@ -20,15 +25,47 @@ async def check_gate(runner: TrialRunner, options: GateOptions) -> GateResult:
     rechecked: dict[str, MutantResult] = {}
     async with runner.until_deadline():
         await _recheck_lock(runner, options.proofs(catalog), rechecked)
+        await _search_likely_tests(runner, options, rechecked)
     searched = None
     wanted = {mutant.name for mutant in options.left_open(catalog, rechecked)}
     if wanted or options.full:
+        runner.keep_to(None)
         async with runner.until_deadline():
             await runner.collect_all()
         wanted.update(claims(runner.suite) if options.full else ())
-        mutants = [mutant for mutant in options.mutants(catalog) if mutant.name in wanted]
-        searched = await fill_matrix(runner, mutants, Depth.ASSERTION, checks_markers=options.full)
+        searched = await _search(runner, options, wanted)
     return gate_of(options, rechecked, searched, runner.suite)
+
+
+async def _search(runner: TrialRunner, options: GateOptions, wanted: Collection[str]) -> Result:
+    names = {*wanted, *map(pass_of, wanted)}  # a result holds a mutant under its pass
+    mutants = [mutant for mutant in options.mutants(runner.suite.catalog) if mutant.name in names]
+    return await fill_matrix(runner, mutants, Depth.ASSERTION, checks_markers=options.full)
+
+
+async def _search_likely_tests(runner: TrialRunner, options: GateOptions, found: dict[str, MutantResult]) -> None:
+    """Adds to `found` what the changed tests catch, and then those nearby. Only the whole suite can show a gap."""
+    catalog = runner.suite.catalog
+    mutants = options.left_open(catalog, found)
+    if not mutants or not options.may_search_lazily(mutants):
+        return
+    showing_noops = idle_tests(mutants, runner.known)
+
+    async def search(tests: frozenset[str]) -> None:
+        wanted = {mutant.name for mutant in options.left_open(catalog, found)}
+        runner.keep_to(tests | showing_noops)
+        with suppress(NoPassingTestError):
+            for mutant in sure_catches(await _search(runner, options, wanted)):
+                if mutant.name in wanted:
+                    found[mutant.name] = proved(catalog.mutant_named[mutant.name], proof_of(mutant), runner.suite)
+
+    if options.changed_tests:
+        await search(options.changed_tests)
+    if mutants := options.left_open(catalog, found):
+        runner.keep_to(None)
+        await runner.collect_all()
+        if nearby := nearby_tests(mutants, options.lock, runner.suite):
+            await search(nearby | options.changed_tests)
 
 
 async def _recheck_lock(runner: TrialRunner, proofs: Mapping[str, Proof], rechecked: dict[str, MutantResult]) -> None:

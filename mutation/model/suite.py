@@ -42,6 +42,7 @@ class Collected:
     lines: frozenset[tuple[str, int]] = frozenset()
     seconds: float = 0.0
     ids_are_arguments: bool = True  # the runner takes them, from the project's root
+    own_files: Mapping[str, str] = field(default_factory=dict)  # of the tests that are each a file, on disk
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,8 @@ def new_files(root: Path) -> list[str]:
 
 def content_at(commit: str, file: Path) -> bytes:
     """Empty for a file that was not there."""
-    return _ask(file.parent, "cat-file", "blob", "--end-of-options", f"{commit}:./{file.name}").stdout
+    folder = next(filter(Path.is_dir, file.parents))  # its own may be gone
+    return _ask(folder, "cat-file", "blob", "--end-of-options", f"{commit}:./{file.relative_to(folder)}").stdout
 
 
 def changed_files(root: Path, since: str) -> list[Path]:

@@ -19,12 +19,12 @@ def formerly_within_reach(
 ) -> set[Path]:
     """The files that a test may have stopped using, given what the changed files held before."""
     imports = _Imports(sources, before)
-    rewritten = {file for file, old in before.items() if not _only_adds(_parse(old), _parse(file.read_bytes()))}
+    rewritten = {file for file, old in before.items() if not _only_adds(parse(old), parse(file.read_bytes()))}
     closures = (imports.of_test(Path(path)) for path in test_files)
     return imports.closure(rewritten).union(*(closure for closure in closures if not closure.isdisjoint(rewritten)))
 
 
-def _parse(text: bytes) -> list[ast.stmt]:
+def parse(text: bytes) -> list[ast.stmt]:
     try:
         return ast.parse(text).body
     except (SyntaxError, ValueError):
@@ -67,9 +67,9 @@ class _Imports:
             Path.exists,
             [file.with_name("__init__.py"), file.parent.with_name("__init__.py")][: 1 + (file.stem == "__init__")],
         )
-        statements = _parse(self._before.get(file, b""))
+        statements = parse(self._before.get(file, b""))
         with suppress(OSError):
-            statements += _parse(file.read_bytes())
+            statements += parse(file.read_bytes())
         for node in ast.walk(ast.Module(statements, [])):
             for name in _names(node, file):
                 parts = name.split(".")

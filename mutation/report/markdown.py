@@ -33,7 +33,7 @@ def markdown(checklist: Checklist, changes: Sequence[Change] | None) -> str:
     gaps = [check for check in checks if check.status is CheckStatus.SKIPPED and not check.is_news]
     notes = [*remarks(result), *(() if checklist.is_gate else doubts(result))]
     if notes:
-        blocks += ["### Notes", _fitting([f"- {_remark(note)}" for note in notes])]
+        blocks += ["### Notes", fitting([f"- {_remark(note)}" for note in notes])]
     blocks += _folded("The lock is behind", [_item(check) for check in checks if check.is_news])
     blocks += _folded("Known gaps", [_item(check) for check in gaps])
     single = [f"- {code(pass_.name)}: {code(pass_.caught_by[0])}" for pass_ in on_a_single_test(result)]
@@ -82,14 +82,14 @@ def _table(headings: list[str], rows: Iterable[list[str]], most: int = _MOST_FOR
         return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
 
     body = list(map(row, rows))
-    return "\n".join([row(headings), row("---" for _ in headings), _fitting(body, most)]) if body else ""
+    return "\n".join([row(headings), row("---" for _ in headings), fitting(body, most)]) if body else ""
 
 
 def _folded(title: str, items: list[str]) -> list[str]:
-    return [f"<details><summary>{title} ({len(items):,})</summary>", _fitting(items), "</details>"] if items else []
+    return [f"<details><summary>{title} ({len(items):,})</summary>", fitting(items), "</details>"] if items else []
 
 
-def _fitting(lines: list[str], most: int = _MOST_FOR_A_SECTION) -> str:
+def fitting(lines: list[str], most: int = _MOST_FOR_A_SECTION) -> str:
     """As many as fit in `most` characters, and how many do not."""
     for number, line in enumerate(lines):
         most -= len(line) + 1

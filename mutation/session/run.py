@@ -1,4 +1,4 @@
-"""`passcov run` and `passcov gate` on a real project, with their results stamped."""
+"""`passcov run`, `gate` and `review` on a real project, with their results stamped."""
 
 import shlex
 from collections.abc import Sequence
@@ -13,15 +13,18 @@ from ..decide.since import Changes
 from ..engine.executor import Progress
 from ..engine.gate import check_gate
 from ..engine.matrix import fill_matrix
+from ..engine.review import review_change
 from ..engine.trials import TrialRunner
 from ..model.catalog import Catalog, Mutant, Switch
 from ..model.config import Config
 from ..model.enums import Kind
 from ..model.gate import GateResult
 from ..model.result import Result
+from ..model.review import Review
 from ..model.shard import WHOLE, Shard
 from ..model.suite import Suite
 from ..project import git, stamps
+from ..project.change import Change, changed_since
 from ..project.imports import formerly_within_reach, importers_of
 from .line_coverage import count_statements, with_code
 from .open import in_session
@@ -57,8 +60,7 @@ class Matrix(NamedTuple):
 
 def run_matrix(config: Config, options: RunOptions, progress: Progress) -> Matrix:
     config, source = with_kinds_of(config, options.names), stamps.source_stamp(config.root)
-    changed = git.changed_files(config.root, options.since) if options.since else []
-    changed = [file for file in changed if file != config.root / config.lock and "__pycache__" not in file.parts]
+    changed = changed_since(config, options.since) if options.since else []
     probed = frozenset(str(file) for file in changed if file.suffix == ".py" and file.is_file())
 
     async def work(runner: TrialRunner) -> Matrix:
@@ -80,16 +82,34 @@ def _changes(since: str, changed: Sequence[Path], probed: frozenset[str], suite:
     return Changes(since, probed, frozenset(importers), len(probed) == len(changed), frozenset(map(str, within_reach)))
 
 
-def run_gate(config: Config, options: GateOptions, progress: Progress, budget: float | None = None) -> GateResult:
-    source = stamps.source_stamp(config.root)
+def run_gate(
+    config: Config, options: GateOptions, progress: Progress, budget: float | None = None, since: str | None = None
+) -> GateResult:
+    source, change = stamps.source_stamp(config.root), Change(config, since) if since else None
+
+    def files(suite: Suite) -> frozenset[str] | None:
+        return options.for_catalog(suite.catalog).files_needed(
+            suite, change.files_to_collect if change else frozenset()
+        )
 
     async def work(runner: TrialRunner) -> GateResult:
-        gate = await check_gate(runner, options)
+        gate = await check_gate(
+            runner, replace(options, changed_tests=change.tests(runner.suite)) if change else options
+        )
         return replace(gate, result=_finished(gate.result, runner, options.shard, source))
 
-    return in_session(
-        config, work, progress, budget, only_files=lambda suite: options.for_catalog(suite.catalog).files_needed(suite)
-    )
+    # The first guess at the passes may lack one that is named.
+    return in_session(config, work, progress, budget, only_files=(lambda _: None) if options.names else files)
+
+
+def run_review(config: Config, since: str, progress: Progress, budget: float | None = None) -> Review:
+    source, change = stamps.source_stamp(config.root), Change(config, since)
+
+    async def work(runner: TrialRunner) -> Review:
+        review = await review_change(runner, change.scope(runner.suite))
+        return replace(review, result=_finished(review.result, runner, WHOLE, source))
+
+    return in_session(config, work, progress, budget, only_files=lambda _: change.files_to_collect)
 
 
 def _finished(result: Result, runner: TrialRunner, shard: Shard, source: str) -> Result:

@@ -27,6 +27,10 @@ class NoAnswerError(PasscovError):
     """The tests cannot give a trustworthy answer."""
 
 
+class NoPassingTestError(NoAnswerError):
+    """All the tests that were chosen fail, or are skipped."""
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A clause that names the nearest known word, to end an error message with."""
     from difflib import get_close_matches

@@ -85,7 +85,8 @@ class LitDriver:
         self._attribution.settle()
         error = "with --no-execute, lit passes every test without running it" if settings.noExecute else None
         files = (self._attribution.outside.outcome("", Status.PASSED),)
-        self._worker.serve(Collected(tuple(self._tests), files, error=error), self)
+        own_files = {name: os.path.realpath(test.getSourcePath()) for name, test in self._tests.items()}
+        self._worker.serve(Collected(tuple(self._tests), files, own_files=own_files, error=error), self)
 
     def _prepare_configurations(self) -> None:
         launch = self._worker.launch

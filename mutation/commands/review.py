@@ -1,0 +1,44 @@
+"""Runs only the tests of a change, and says which passes they catch. Fails for a new pass that none of them does."""
+
+import os
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ..report.github import add_to_summary
+from ..report.outputs import check_targets
+from ..report.progress import progress_bar
+from ..report.review import print_review, review_markdown
+from ..runners import RUNNERS
+from ..session.run import run_review
+from ..support.errors import Exit
+from ..support.files import replace_file
+from . import options
+
+EXAMPLES = """\
+  passcov review --since HEAD
+  passcov review --since origin/main --markdown comment.md
+"""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--since", required=True, metavar="GIT_REF", help="the commit that the change starts from")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the result to this file")
+    parser.add_argument("--markdown", type=Path, metavar="FILE", help="write a comment for the pull request")
+    options.add_test_options(parser)
+
+
+def main(arguments: Namespace) -> Exit:
+    config = options.configuration(arguments)
+    check_targets([arguments.json, arguments.markdown], inputs=[])
+    options.check_outputs(config, arguments.json, arguments.markdown)
+    with progress_bar() as progress:
+        review = run_review(config, arguments.since, progress, arguments.budget)
+    function_of = RUNNERS[config.runner].function_of
+    print_review(review, function_of)
+    if arguments.json:
+        review.result.save(arguments.json)
+    if arguments.markdown:
+        replace_file(arguments.markdown, review_markdown(review, function_of))
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        add_to_summary(review_markdown(review, function_of))
+    return review.exit_code
