@@ -50,6 +50,32 @@ def deep(root: Path) -> Subject:
     return _project(root, "30 passes, 300 slow tests", 30, bodies)
 
 
+def before_a_change(root: Path) -> Subject:
+    """30 passes, and 1,000 slow tests that call them all."""
+    work = "    sum(range(4_000_000))\n"
+    bodies = [f"{work}    assert optimize([{number % 30}, -1], PASSES) == [-1]\n" for number in range(1000)]
+    return _project(root, "30 passes, 1,000 slow tests, and a change", 30, bodies)
+
+
+def change(subject: Subject) -> None:
+    """Commits the project, and then adds a pass and a test."""
+    identity = "-c", "user.name=passcov", "-c", "user.email=passcov@example.invalid"
+    (subject.root / ".gitignore").write_text("__pycache__\n")
+    for words in ("init",), ("add", "."), (*identity, "commit", "--no-gpg-sign", "--message", "Start"):
+        subject.seconds_for_command("git", *words)
+    compiler, tests = subject.root / "compiler.py", subject.root / "test_00000.py"
+    added = "def drop_30(program):\n    return [op for op in program if op != 30]\n\nPASSES = [drop_30, "
+    compiler.write_text(compiler.read_text().replace("PASSES = [", added))
+    test = "\ndef test_new():\n    sum(range(4_000_000))\n    assert optimize([30, -1], PASSES) == [-1]\n"
+    tests.write_text(tests.read_text() + test)
+
+
+def one_test(root: Path) -> Subject:
+    """401 passes, and a test that runs them all on a large program."""
+    body = "    assert 0 not in optimize(list(range(5_000)), PASSES * 2)\n"
+    return _project(root, "401 passes, one test", 401, [body])
+
+
 def rules(root: Path, size: int, tests: int) -> Subject:
     """A table of lambdas, tried in turn until one matches. Test N catches rule N, and calls all those before it."""
     root.mkdir()

@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import generated
@@ -112,22 +113,38 @@ def measure_rules(rounds: int) -> None:
             print_ratios(label, ratios)
 
 
+def measure_questions(rounds: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        changed = generated.before_a_change(Path(folder, "change"))
+        changed.seconds_for("passcov", "gate", "--update")
+        generated.change(changed)
+        work: dict[str, Callable[[], float]] = {
+            f"{command} --since HEAD": partial(changed.seconds_for, "passcov", command, "--since", "HEAD")
+            for command in ("review", "gate")
+        }
+        compare(changed, work, rounds)
+        one = generated.one_test(Path(folder, "one"))
+        which = partial(one.seconds_for, "passcov", "which", "drop_0", "--tests", "test_00000.py::test_0")
+        compare(one, {"which PASS --tests ONE_TEST": which}, rounds)
+
+
+_GENERATED = {"scale": measure_scale, "rules": measure_rules, "questions": measure_questions}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--subjects", type=Path, metavar="FOLDER", help="without it, only the generated projects run")
-    parser.add_argument("--only", nargs="+", metavar="NAME", help="subjects, `scale`, `rules`, `lit` and `mutmut`")
+    parser.add_argument("--only", nargs="+", metavar="NAME", help=f"subjects, lit, mutmut, {', '.join(_GENERATED)}")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--no-loop", action="store_true", help="leave out the fresh run for each pass, which is slow")
     arguments = parser.parse_args()
     folder = arguments.subjects
-    names = arguments.only or [*(names_with_answers(folder) if folder else ()), "scale", "rules"]
-    if folder is None and set(names) - {"scale", "rules"}:
-        parser.error("only `scale` and `rules` run without --subjects")
+    names = arguments.only or [*(names_with_answers(folder) if folder else ()), *_GENERATED]
+    if folder is None and set(names) - _GENERATED.keys():
+        parser.error(f"only {', '.join(_GENERATED)} run without --subjects")
     for name in names:
-        if name == "scale":
-            measure_scale(arguments.rounds)
-        elif name == "rules":
-            measure_rules(arguments.rounds)
+        if name in _GENERATED:
+            _GENERATED[name](arguments.rounds)
         elif name == "mutmut":
             measure_mutmut(Subject.set_up(folder, "vyper"), "vyper", "vyper/venom/passes")
         elif name == "lit":

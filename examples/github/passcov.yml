@@ -1,5 +1,6 @@
 # Copy this to .github/workflows/passcov.yml, and fill in the two lines under `env`.
-# `gate` is the check, and is enough by itself. `run` and `report` add the whole matrix, as a page to download.
+# `gate` is the check, and is enough by itself. `review` says what a pull request's own tests catch.
+# `run` and `report` add the whole matrix, as a page to download.
 name: passcov
 
 on:
@@ -27,16 +28,37 @@ jobs:
       SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 2
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - run: python -m pip install "$PASSCOV_SOURCE" --editable "$PROJECT"
-      - run: passcov gate --shard "$SHARD" --junit passcov.xml
+      # A pull request is checked out as a merge, whose first parent is its base.
+      - run: passcov gate --since HEAD^ --shard "$SHARD" --junit passcov.xml
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: passcov-gate-${{ matrix.shard }}
           path: passcov.xml
+
+  review:
+    if: github.event_name == 'pull_request'
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 2
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - run: python -m pip install "$PASSCOV_SOURCE" --editable "$PROJECT"
+      - run: passcov review --since HEAD^ --markdown comment.md
+      - uses: actions/upload-artifact@v6
+        if: ${{ !cancelled() }}
+        with:
+          name: passcov-review
+          path: comment.md
 
   run:
     runs-on: ubuntu-latest

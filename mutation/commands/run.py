@@ -2,6 +2,7 @@
 
 import time
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from ..config_file.load import with_kinds_of
@@ -19,6 +20,8 @@ EXAMPLES = """\
   passcov run fold_constants --mutants guard,boundary
   passcov run --first --budget 5m --json result.json -- -m "not slow"
 """
+_TO_GO_ON = "The budget ran out. To go on from here, run the same command with --resume."
+_TO_START = "The budget ran out before the suite had run once. Give it more time, or fewer tests with --tests."
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,6 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     ):
         depth.add_argument(flag, dest="depth", action="store_const", const=value, default=Depth.ALL, help=text)
     parser.add_argument("--since", metavar="GIT_REF", help="leave out passes that no change since then can affect")
+    parser.add_argument("--resume", action="store_true", help="go on with this run where it was stopped")
     options.add_shard_options(parser)
     parser.add_argument("--scheduler", metavar="ADDRESS", help="hand the shards to this Dask cluster")
     options.add_test_options(parser)
@@ -42,12 +46,13 @@ def main(arguments: Namespace) -> Exit:
     lock = read_lock(config.root / config.lock)
     options.check_outputs(config, arguments.json)
     run = RunOptions(arguments.passes, arguments.depth, arguments.budget, arguments.since, arguments.shard)
-    started, reads = time.time_ns(), None
+    started, reads, is_out_of_time = time.time_ns(), None, False
     with progress_bar() as progress:
         if arguments.scheduler is None:
-            result, _, reads = run_matrix(config, run, progress)
-        elif run.shard != WHOLE:
-            raise UsageError("--scheduler makes its own shards, so it takes no --shard")
+            resumable = replace(run, can_be_resumed=True, resumes=arguments.resume)
+            result, _, reads, is_out_of_time = run_matrix(config, resumable, progress)
+        elif run.shard != WHOLE or arguments.resume:
+            raise UsageError("--scheduler makes its own shards, so it takes no --shard, and no --resume")
         else:
             from ..session.cluster import run_on_cluster
 
@@ -60,6 +65,8 @@ def main(arguments: Namespace) -> Exit:
     finally:
         remember(config, result, reads, started)
         print_result(result)
-    if arguments.scheduler is None:
+    if is_out_of_time:
+        print(_TO_GO_ON if result.tests else _TO_START)
+    elif arguments.scheduler is None:
         options.point_to_journal(result)
     return result.exit_code(known_gaps=lock.gaps)

@@ -57,7 +57,7 @@ def _run(config: Config, arguments: Namespace) -> tuple[Result, MutantResult]:
     from ..session.run import RunOptions, run_matrix
 
     with progress_bar() as progress:
-        result, (name,), _ = run_matrix(
+        result, (name,), *_ = run_matrix(
             config, RunOptions([arguments.mutant], budget=arguments.budget, exactly=True), progress
         )
     mutant = _mutant_in(result, name)

@@ -26,9 +26,12 @@ _WORTH_SPLITTING_SECONDS = 0.4
 _LEAST_TEST_SECONDS = 0.001  # what a runner takes for a test that does nothing
 
 
-def whole_suite(suite: Suite, may_split: bool) -> Generator[Trial, Baseline, Baseline]:
+def whole_suite(
+    suite: Suite, may_split: bool, unwatched: frozenset[str] = frozenset()
+) -> Generator[Trial, Baseline, Baseline]:
     """Yields trials, is sent what each adds up to, and returns the baseline to go by."""
     alone = Trial(Purpose.BASELINE, suite.collection.tests, watch=True, fresh=True, concurrency=Concurrency.EXCLUSIVE)
+    alone = replace(alone, unwatched=unwatched)
     may_split = may_split and suite.collection.forkable and not suite.runner.runs_tests_together
     baseline = yield replace(alone, concurrency=Concurrency.SHARED) if may_split else alone
     if baseline.was_split and baseline.red & baseline.outcomes.keys():

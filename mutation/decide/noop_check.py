@@ -27,6 +27,15 @@ def is_guess(mutant: str, known: Knowledge) -> bool:
     return any(noop.basis is Basis.GUESS for noop in noops_of(mutant, known).values())
 
 
+def needs_siblings(mutant: str, known: Knowledge) -> bool:
+    """Whether what the other passes of its entry return when idle might change its no-op."""
+    catalog, pass_ = known.suite.catalog, known.suite.catalog.pass_of(mutant)
+    has_two_ways = any({"none", "false"} <= site.returns for site in pass_.sites)
+    is_open = is_guess(mutant, known) or (has_two_ways and not known.baseline.tests_where(pass_.name, Event.IDLE))
+    siblings = (other.name for other in catalog.passes if other is not pass_ and other.spec == pass_.spec)
+    return is_open and not pass_.is_rule and any(known.baseline.tests_where(name, Event.REACHED) for name in siblings)
+
+
 def rival_noops(mutant: str, known: Knowledge) -> list[Noops]:
     noops = noops_of(mutant, known).items()
     return [{key: replace(noop, shape=rival)} for key, noop in noops for rival in noop.rivals]

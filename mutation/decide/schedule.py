@@ -1,6 +1,6 @@
 """When a trial starts, beside which others, and in what kind of process."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from ..model.noop import DELETED
 from ..model.trial import Concurrency, Purpose, Scrutiny, Trial
 from .knowledge import Knowledge
 from .limits import limits_for
+from .plan import FORK_SECONDS
 
 _URGENT = 1e6
 
@@ -72,6 +73,17 @@ def prepare(trial: Trial, known: Knowledge) -> Trial:
     shares_cores = trial.shares_cores or trial.purpose not in (Purpose.BASELINE, Purpose.EXPERIMENT)
     trial = replace(trial, fresh=fresh, shares_cores=shares_cores, noops=noops)
     return trial if trial.limits else replace(trial, limits=limits_for(trial, known))
+
+
+def key_of(trial: Trial, known: Knowledge) -> Hashable:
+    """The same for two trials of which either can answer for the other."""
+    by_test, noops = tuple(trial.mutants_by_test.items()), tuple(trial.noops.items())
+    asked = trial.purpose, trial.tests, trial.mutants, by_test, noops, trial.switch_as, trial.stop_at_failure
+    return *asked, trial.fresh, trial.concurrency, trial.patience, known.upsets, known.can_fork
+
+
+def expected_seconds(trial: Trial, known: Knowledge) -> float:
+    return FORK_SECONDS + known.baseline.cost(_tests(trial, known))
 
 
 def _tests(trial: Trial, known: Knowledge) -> tuple[str, ...]:

@@ -1,14 +1,15 @@
 """Takes the baseline, from which every trial with a mutant gets its no-ops and its limits."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from itertools import chain
 
 from ..decide.baseline import baseline_of, forbids_splitting, gain_by_splitting, lost_in_fork, whole_suite
-from ..decide.noop_check import settle, unsettled
+from ..decide.noop_check import needs_siblings, settle, unsettled
 from ..decide.tables import settle_table, tables_to_settle, with_declines
 from ..model.baseline import Baseline
+from ..model.enums import pass_of
 from ..model.trial import Concurrency, Live, Outcome, Trial, TrialRun
 from ..support.log import log
 from .trials import TrialRunner, together
@@ -16,10 +17,21 @@ from .trials import TrialRunner, together
 _POLL_SECONDS = 0.05
 
 
-async def take_baseline(runner: TrialRunner, may_split: bool = True) -> None:
-    """Of the whole suite."""
+async def take_baseline(runner: TrialRunner, may_split: bool = True, only_for: Collection[str] = ()) -> None:
+    """Of the whole suite. With `only_for`, other passes are looked at only if those mutants' no-ops need that."""
     runner.suite.require_tests()
-    steps = whole_suite(runner.suite, may_split)
+    if earlier := runner.record.baseline:
+        runner.start_from(earlier)
+        return
+    others = frozenset(runner.suite.catalog.pass_named.keys() - map(pass_of, only_for) if only_for else ())
+    await _watch(runner, may_split, others)
+    if others and any(needs_siblings(mutant, runner.known) for mutant in only_for):
+        await _watch(runner, may_split, frozenset())
+    runner.record.keep_baseline(runner.baseline)
+
+
+async def _watch(runner: TrialRunner, may_split: bool, unwatched: frozenset[str]) -> None:
+    steps = whole_suite(runner.suite, may_split, unwatched)
     try:
         trial = next(steps)
         while True:

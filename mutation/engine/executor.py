@@ -1,7 +1,9 @@
-"""The engine's two ways out: to whatever runs the trials, and to whoever waits for them."""
+"""The engine's ways out: to whatever runs the trials, to whoever waits for them, and to a run that resumes it."""
 
+from collections.abc import Hashable
 from typing import Protocol
 
+from ..model.baseline import Baseline
 from ..model.suite import Suite
 from ..model.trial import Live, Trial, TrialRun
 
@@ -22,3 +24,33 @@ class Progress:
     def stage(self, doing: str, steps: int | None = None) -> None: ...
 
     def advance(self) -> None: ...
+
+    def tell(self, news: str) -> None: ...
+
+    def expect(self, seconds: float) -> None:
+        """A trial of about this length is waiting."""
+
+    def spend(self, seconds: float) -> None:
+        """A trial that was expected to take so long is over."""
+
+
+class Record(Protocol):
+    """What a run has done so far, and what the one that it resumes did."""
+
+    baseline: Baseline | None = None  # of the earlier run
+    was_hurried: bool = False  # that had a budget, and so chose other trials
+
+    def keep_baseline(self, baseline: Baseline) -> None: ...
+
+    def keep(self, key: Hashable, runs: list[TrialRun]) -> None: ...
+
+    def take(self, key: Hashable) -> list[TrialRun] | None:
+        """Each is given once, since a trial that is asked for twice must have run twice."""
+
+
+class NoRecord(Record):
+    def keep_baseline(self, baseline: Baseline) -> None: ...
+
+    def keep(self, key: Hashable, runs: list[TrialRun]) -> None: ...
+
+    def take(self, key: Hashable) -> None: ...

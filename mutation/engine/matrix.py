@@ -20,18 +20,21 @@ async def fill_matrix(
     depth: Depth,
     changes: Changes | None = None,
     checks_markers: bool = True,
+    watches_others: bool = True,
 ) -> Result:
     """What is unfinished at the runner's deadline is `unknown`."""
     marked = claims(runner.suite) if checks_markers else {}
     search, left_out, is_whole = Search(runner, mutants, marked), {}, False
     async with runner.until_deadline():
-        await take_baseline(runner, may_split=depth is not Depth.EXHAUSTIVE)
+        only_for = [] if watches_others else [mutant.name for mutant in mutants]
+        await take_baseline(runner, depth is not Depth.EXHAUSTIVE, only_for)
         if changes:
             left_out = untouched_passes(changes, runner.known)
             mutants = [mutant for mutant in mutants if mutant.pass_name not in left_out]
             search = Search(runner, mutants, marked)
         await settle_noops(runner, (mutant.name for mutant in mutants))
-        if runner.deadline is not None and depth is Depth.ALL:  # the verdicts matter more than the lists
+        is_hurried = runner.deadline is not None or runner.record.was_hurried
+        if is_hurried and depth is Depth.ALL:  # the verdicts matter more than the lists
             await search.run(Depth.FIRST)
         await search.run(depth)
         while search.must_start_over:

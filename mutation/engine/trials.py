@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Coroutine, Iterable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -10,12 +10,12 @@ from ..decide.failure import endings, find_passing_control, variation, with_loss
 from ..decide.knowledge import Control, Experiment, Finding, Knowledge
 from ..decide.limits import with_times_of
 from ..decide.overlap import may_overlap, stands_despite
-from ..decide.schedule import concurrency_of, prepare, rank_of
+from ..decide.schedule import concurrency_of, expected_seconds, key_of, prepare, rank_of
 from ..model.baseline import Baseline
 from ..model.suite import Suite
 from ..model.trial import Concurrency, Live, Purpose, Trial, TrialRun
 from ..support.log import log
-from .executor import Executor, Progress
+from .executor import Executor, NoRecord, Progress, Record
 from .scheduler import Scheduler
 
 Value = TypeVar("Value")
@@ -34,6 +34,8 @@ class TrialRunner:
         self.known = Knowledge(executor.suite)
         self.progress = progress
         self.deadline = deadline
+        self.is_out_of_time = False
+        self.record: Record = NoRecord()
         self._executor = executor
         self._scheduler = Scheduler(executor.suite.jobs, is_hurried=deadline is not None)
         self._kept: frozenset[str] | None = None
@@ -79,13 +81,25 @@ class TrialRunner:
 
     @asynccontextmanager
     async def until_deadline(self) -> AsyncIterator[None]:
-        with suppress(TimeoutError):
+        try:
             async with asyncio.timeout_at(self.deadline):
                 yield
+        except TimeoutError:
+            self.is_out_of_time = True
 
     async def run(self, trial: Trial, live: Live | None = None) -> TrialRun:
-        runs = [self._take_in(run) for run in await self._attempts(trial, live)]
-        return runs[-1]
+        runs = await (self._attempts(trial, live) if trial.purpose is Purpose.BASELINE else self._recorded(trial, live))
+        *_, last = map(self._take_in, runs)
+        return last
+
+    async def _recorded(self, trial: Trial, live: Live | None) -> list[TrialRun]:
+        key = key_of(trial, self.known)
+        if (runs := self.record.take(key)) is None:
+            self.progress.expect(seconds := expected_seconds(trial, self.known))
+            runs = await self._attempts(trial, live)
+            self.progress.spend(seconds)
+            self.record.keep(key, runs)
+        return runs
 
     async def _attempts(self, trial: Trial, live: Live | None) -> list[TrialRun]:
         """The last counts. One before it failed beside neighbours that may have been the cause."""
@@ -140,11 +154,13 @@ class TrialRunner:
             return found
 
     def has_control(self, control: Control) -> bool:
-        return control in self._controls or self.known.is_in_baseline(control, self._passed_again)
+        """Whether it may have run already. In a resumed run, any may."""
+        is_resumed = self.record.baseline is not None
+        return is_resumed or control in self._controls or self.known.is_in_baseline(control, self._passed_again)
 
     async def control(self, control: Control, is_urgent: bool = False) -> TrialRun:
         """Mutants that ran the same tests share one."""
-        if control not in self._controls and self.has_control(control):
+        if control not in self._controls and self.known.is_in_baseline(control, self._passed_again):
             return TrialRun(control.trial(), self.baseline.outcomes)
         if control not in self._controls:
             self._controls[control] = asyncio.create_task(self.run(replace(control.trial(), is_urgent=is_urgent)))

@@ -217,7 +217,8 @@ class Runtime:
             self.shared.report(SideEffect.USES_CHILD)
         if is_watched and route:
             self.shared.mark(route, numbers[0])
-        return Running(self._calls, call, self._observer, numbers if is_watched else [])
+        is_looked_at = is_watched and not self.shared.bytes[self.shared.unwatched + numbers[0]]
+        return Running(self._calls, call, self._observer, numbers if is_looked_at else [])
 
     def _route(self, call: Call, called_from: FrameType | None) -> tuple[list[int], Event]:
         """The mutants that would switch the call off, and whether it is wired, direct or the pass's own."""

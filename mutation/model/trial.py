@@ -113,6 +113,7 @@ class Trial:
     mutants_by_test: Mapping[str, frozenset[str]] = field(default_factory=dict)
     switch_as: str | None = None  # the name to give to the mutant's switch, in place of its own
     watch: bool = False  # record calls, firings and side effects, and not only switches
+    unwatched: frozenset[str] = frozenset()  # passes whose IR is not looked at
     scrutiny: Scrutiny = Scrutiny.TEXT
     capture: frozenset[str] = frozenset()  # passes whose every call is sampled, however large
     traces_callers: bool = False

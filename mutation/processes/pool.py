@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import asyncio
+import os
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 
 from ..model.catalog import Catalog
 from ..model.config import Config
 from ..model.suite import Collected, Runner, Suite
-from ..model.trial import Limits, Live, Purpose, Scrutiny, Trial, TrialRun
+from ..model.trial import Limits, Live, Note, Purpose, Read, Scrutiny, Trial, TrialRun
 from ..protocol.messages import FindPasses, Launch, Order
 from ..protocol.shared_flags import SharedFlags
 from ..support.errors import NoAnswerError, UsageError
@@ -134,7 +135,7 @@ class ProcessPool:
         collection = replace(
             collection,
             forkable=collection.forkable and not keeps_files,
-            notes=tuple(shared.notes.new_records()),
+            notes=self._without_own_reads(shared.notes.new_records()),
             lines=frozenset(shared.lines_run()),
             seconds=time.monotonic() - started,
         )
@@ -216,7 +217,12 @@ class ProcessPool:
             if not trial.fresh:
                 remove(folder)
         self._journal.record(run, job, time.monotonic() - started, output)
-        return run
+        return replace(run, notes=self._without_own_reads(run.notes))
+
+    def _without_own_reads(self, notes: Iterable[Note]) -> tuple[Note, ...]:
+        """What is in the run's temporary folders is gone with them."""
+        own = os.path.join(self._workspace.temp, "")
+        return tuple(note for note in notes if not (isinstance(note, Read) and (note.path or "").startswith(own)))
 
     @asynccontextmanager
     async def _ready(self, trial: Trial, job: int) -> AsyncIterator[tuple[Connection, TestProcess]]:

@@ -69,14 +69,22 @@ def state_stamp(config: Config, other_paths: Iterable[Path]) -> str:
     """Changes with the working tree, the configuration, the environment and the installed versions."""
     lock = config.root / config.lock
     paths = [path for path in (*project_files(config.root, follows_links=True), *other_paths) if path != lock]
-    folders = [Path(entry) for entry in sys.path if entry and os.path.isdir(entry) and Path(entry) != config.root]
+    return _digest([suite_stamp(config), surroundings(config.root), [(path, state_of(path, lock)) for path in paths]])
+
+
+def surroundings(root: Path) -> dict[str, str]:
+    """A digest of each thing around the project that a test may depend on, by a name for messages."""
+    folders = [Path(entry) for entry in sys.path if entry and os.path.isdir(entry) and Path(entry) != root]
     installed = sorted(path for folder in folders for path in folder.iterdir() if path.name.endswith(_INSTALLED))
     variables = sorted(item for item in os.environ.items() if item[0] not in _OF_THE_SHELL)
-    states = [(path, _state(path, lock)) for path in paths]
-    return _digest([suite_stamp(config), sys.version, variables, states, [(p, _times(p)) for p in installed]])
+    return {
+        "Python": sys.version,
+        "an installed package": _digest((path, _times(path)) for path in installed),
+        **{f"the variable {name}": _digest([value]) for name, value in variables},
+    }
 
 
-def _state(path: Path, lock: Path) -> object:
+def state_of(path: Path, lock: Path) -> object:
     """A folder counts by its names, since its time changes whenever Python caches a module there."""
     with suppress(OSError):
         return sorted(name for name in os.listdir(path) if name[0] != "." and name not in ("__pycache__", lock.name))

@@ -24,7 +24,7 @@ _ALL_SIDE_EFFECTS = list(SideEffect)
 
 def line_offsets(catalog: Catalog) -> tuple[dict[str, int], int]:
     """Where each file's lines start among the flags, and the size of them all."""
-    offsets, end = {}, _PLANES + (len(_EVENTS) + 2) * len(catalog.mutants)
+    offsets, end = {}, _PLANES + (len(_EVENTS) + 3) * len(catalog.mutants)
     for file, length in catalog.own_lines.items():
         offsets[file], end = end, end + length
     return offsets, end
@@ -44,6 +44,7 @@ class SharedFlags:
         self.plane = {flag: _PLANES + index * count for index, flag in enumerate(_EVENTS)}
         self.active = _PLANES + len(_EVENTS) * count
         self.captured = self.active + count
+        self.unwatched = self.captured + count
         descriptor = os.open(os.path.join(folder, "flags"), os.O_RDWR | os.O_CREAT, 0o600)
         with open(descriptor, "r+b") as file:
             # Written out, since touching a hole of a mapped file on a full disk ends the process.

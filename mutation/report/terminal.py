@@ -3,6 +3,7 @@
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rich.cells import cell_len, set_cell_size
@@ -10,12 +11,13 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from ..decide.verdict import OUT_OF_TIME
 from ..model.catalog import Catalog
 from ..model.enums import Kind, Verdict
 from ..model.gate import GateResult, GateStatus
 from ..model.result import MutantResult, PassResult, Result
 from ..support.errors import Exit
-from ..support.text import count, printable
+from ..support.text import count, printable, some_of
 from .checks import checklist_of_gate
 from .insights import MOST_UNGROUPED, groups_of, misconfiguration, remarks
 from .messages import advice, against_lock, common_advice, gaps_worth_a_line, tally
@@ -63,8 +65,9 @@ def print_result(result: Result) -> None:
     if alarm := misconfiguration(result):
         out.print(line((alarm, "bold red")))
         out.print()
-    if result.passes:
-        print_table(out, _matrix(result) if len(result.passes) <= MOST_UNGROUPED else _by_group(result))
+    if decided := {name: pass_ for name, pass_ in result.passes.items() if pass_.reason != OUT_OF_TIME}:
+        shown = replace(result, passes=decided)
+        print_table(out, _matrix(shown) if len(decided) <= MOST_UNGROUPED else _by_group(shown))
     for block in (list(_gaps(result)), list(_remarks(result))):
         if block:
             out.print()
@@ -124,7 +127,15 @@ def gap_lines(mutant: MutantResult, result: Result) -> Iterator[Text]:
 
 
 def _gaps(result: Result) -> Iterator[Text]:
-    yield from _by_cause(list(gaps_worth_a_line(result)), result)
+    gaps = list(gaps_worth_a_line(result))
+    yield from _by_cause([mutant for mutant in gaps if mutant.reason != OUT_OF_TIME], result)
+    yield from _unfinished(gaps)
+
+
+def _unfinished(mutants: Iterable[MutantResult]) -> Iterator[Text]:
+    if names := [mutant.name for mutant in mutants if mutant.reason == OUT_OF_TIME]:
+        unknown = Verdict.UNKNOWN, STYLES[Verdict.UNKNOWN]
+        yield line((some_of(names), "bold"), " are " if names[1:] else " is ", unknown, ": the budget ran out.")
 
 
 def _by_cause(gaps: Sequence[MutantResult], result: Result) -> Iterator[Text]:
@@ -209,10 +220,14 @@ def print_gate(gate: GateResult, lock_name: str) -> None:
 
 def _status_lines(gate: GateResult, lock_name: str) -> Iterator[Text]:
     judged = {mutant.name: mutant for mutant in gate.result.all_mutants()}
+    unfinished = []
     for name, status in sorted(gate.statuses.items(), key=lambda item: -item[1].value):
-        if status in (GateStatus.UNCAUGHT, GateStatus.UNKNOWN):
+        if status is GateStatus.UNKNOWN and judged[name].reason == OUT_OF_TIME:
+            unfinished.append(judged[name])
+        elif status in (GateStatus.UNCAUGHT, GateStatus.UNKNOWN):
             yield from gap_lines(judged[name], gate.result)
             if name in gate.lock.caught and status is GateStatus.UNCAUGHT:
                 yield line(f"    It used to be caught by {gate.lock.caught[name].tests[-1]}.")
         elif sentence := against_lock(gate, name, lock_name):
             yield line((name, "bold"), f" {sentence}")
+    yield from _unfinished(unfinished)

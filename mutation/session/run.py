@@ -1,7 +1,9 @@
 """`passcov run`, `gate` and `review` on a real project, with their results stamped."""
 
 import shlex
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +28,7 @@ from ..model.suite import Suite
 from ..project import git, stamps
 from ..project.change import Change, changed_since
 from ..project.imports import formerly_within_reach, importers_of
+from ..project.unfinished_run import UnfinishedRun
 from .line_coverage import count_statements, with_code
 from .open import in_session
 
@@ -41,6 +44,8 @@ class RunOptions:
     shard: Shard = WHOLE
     exactly: bool = False  # a pass's name stands for its `off` mutant alone
     only_tests: frozenset[str] | None = None
+    can_be_resumed: bool = False
+    resumes: bool = False
 
     def mutants(self, catalog: Catalog) -> list[Mutant]:
         named = [catalog.resolve(name) for name in self.names] or list(catalog.pass_named)
@@ -56,9 +61,11 @@ class Matrix(NamedTuple):
     result: Result
     names: list[str]  # the mutants that the options' names turned out to mean
     reads: frozenset[str] | None  # what the tests read, if that is known
+    is_out_of_time: bool
 
 
 def run_matrix(config: Config, options: RunOptions, progress: Progress) -> Matrix:
+    started = time.time_ns()
     config, source = with_kinds_of(config, options.names), stamps.source_stamp(config.root)
     changed = changed_since(config, options.since) if options.since else []
     probed = frozenset(str(file) for file in changed if file.suffix == ".py" and file.is_file())
@@ -67,11 +74,32 @@ def run_matrix(config: Config, options: RunOptions, progress: Progress) -> Matri
         runner.keep_to(options.only_tests)
         catalog = runner.suite.catalog
         changes = _changes(options.since, changed, probed, runner.suite) if options.since else None
-        result = await fill_matrix(runner, options.mutants(catalog), options.depth, changes)
+        mutants = options.mutants(catalog)
+        with _recording(runner, options, source, started) if options.can_be_resumed else nullcontext():
+            result = await fill_matrix(runner, mutants, options.depth, changes, watches_others=not options.names)
         names = [catalog.resolve(name) for name in options.names]
-        return Matrix(_finished(result, runner, options.shard, source), names, runner.known.reads)
+        return Matrix(
+            _finished(result, runner, options.shard, source), names, runner.known.reads, runner.is_out_of_time
+        )
 
     return in_session(config, work, progress, options.budget, changed_files=probed, warm_up=count_statements)
+
+
+@contextmanager
+def _recording(runner: TrialRunner, options: RunOptions, source: str, started: int) -> Iterator[None]:
+    asked = replace(options, budget=None, resumes=False)
+    runner.record = record = UnfinishedRun(runner.suite, asked, source, started, options.budget is not None)
+    if options.resumes:
+        obstacle = record.resume()
+        runner.progress.tell(
+            f"starting from the beginning, as {obstacle}" if obstacle else "resuming the unfinished run"
+        )
+    is_finished = False
+    try:
+        yield
+        is_finished = not runner.is_out_of_time
+    finally:
+        record.close(is_finished)
 
 
 def _changes(since: str, changed: Sequence[Path], probed: frozenset[str], suite: Suite) -> Changes:

@@ -141,6 +141,7 @@ class Worker:
         shared.bytes[SCRUTINY], shared.bytes[TRACING] = trial.scrutiny, trial.traces_callers
         self.probes.choose(trial.mutants)
         shared.choose(shared.captured, trial.capture)
+        shared.choose(shared.unwatched, trial.unwatched)
         if trial.scrutiny is not Scrutiny.PLAIN:
             os.environ["TMPDIR"] = tempfile.tempdir = order.temp
         if trial.watch:

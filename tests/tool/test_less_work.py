@@ -77,3 +77,24 @@ def test_which_answers_from_the_last_run_until_something_changes(project):
     assert "just now" in project.passcov("which", "drop_nops", "--", "-k", "drops").err
     project.edit("test_compiler.py", '== ["inc"]', "")
     assert "just now" in project.passcov("which", "drop_nops", code=1).err
+
+
+def test_asking_about_one_pass_looks_at_no_other_ir(project):
+    project.copy("tiny").write(
+        "test_other.py",
+        """
+        import pathlib, compiler
+
+        class Program(list):
+            def __repr__(self):
+                pathlib.Path("looked").touch()
+                return super().__repr__()
+
+        def test_it():
+            compiler.fuse_incs(Program(["inc"]))
+        """,
+    )
+    assert catchers(project.run("drop_nops")) == {"drop_nops": ["test_drops_nops"]}
+    assert not (project.root / "looked").exists()
+    project.run()
+    assert (project.root / "looked").exists()

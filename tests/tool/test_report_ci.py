@@ -108,7 +108,7 @@ def test_actionlint_accepts_the_workflow(project):
 
 def test_the_commands_of_the_workflow_make_one_report_from_shards(project):
     jobs = pytest.importorskip("yaml").safe_load(WORKFLOW.read_text())["jobs"]
-    on_github(project.copy("tiny").write("passcov.lock", LOCK).commit())
+    on_github(project.copy("tiny").commit().write("passcov.lock", LOCK).commit())
     for job in jobs.values():
         shards = job.get("strategy", {}).get("matrix", {}).get("shard", [1])
         for number in shards:

@@ -1,0 +1,88 @@
+"""Resuming a run, progress in a log, and what is said when the budget ends."""
+
+import subprocess
+
+import pytest
+from harness import PASSCOV, TINY_CATCHERS, catchers, wait_for
+
+from passcov.decide.verdict import OUT_OF_TIME
+from passcov.model.enums import Kind, Verdict
+from passcov.model.result import PassResult, Result
+from passcov.report.progress import Lines, lines_every
+from passcov.report.terminal import print_result
+
+
+@pytest.fixture
+def killed(project, tmp_path):
+    """A run was killed in a trial of `fuse_incs`."""
+    project.copy("tiny").write("words.txt", "inc inc").write(
+        "test_waits.py",
+        f"""
+        import pathlib, time, compiler
+
+        def test_it(tmp_path):
+            (tmp_path / "own").write_text(pathlib.Path("words.txt").read_text())
+            mark = pathlib.Path({str(tmp_path / "waits")!r})
+            if "add2" not in compiler.optimize((tmp_path / "own").read_text().split()) and not mark.exists():
+                mark.touch()
+                time.sleep(200)
+        """,
+    )
+    with subprocess.Popen([*PASSCOV, "run"], cwd=project.root, env=project.env) as process:
+        wait_for((tmp_path / "waits").exists)
+        process.kill()
+    return project
+
+
+def test_a_killed_run_goes_on_without_its_baseline(killed):
+    (file,) = (killed.root / ".passcov").glob("unfinished-*")
+    file.write_bytes(file.read_bytes() + b"\x80\x04half an entry")
+    result = killed.write("run.log", "").run("--resume")
+    assert (catchers(result), result["complete"]) == (TINY_CATCHERS, True)
+    assert "baseline" not in killed.read(".passcov/journal/trials.log")
+    assert not file.exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda project: project.edit("compiler.py", 'word != "nop"', '"nop" != word'), "a source file"),
+        (lambda project: project.write("words.txt", "inc inc inc"), "words.txt"),
+        (lambda project: project.write("build/compiler.so", ""), "has changed"),
+        (lambda project: project.env.update(OPT_LEVEL="0"), "the variable OPT_LEVEL"),
+    ],
+)
+def test_after_a_change_it_starts_from_the_beginning_and_says_why(killed, change, cause):
+    change(killed)
+    said = killed.passcov("run", "--resume").err
+    assert "starting from the beginning" in said
+    assert cause in said
+    assert "baseline" in killed.read(".passcov/journal/trials.log")
+
+
+def test_a_line_of_progress_estimates_by_the_steps_and_then_by_the_trials_that_wait():
+    now = [0]
+    lines = Lines(lambda: now[0])
+    lines.stage("Running the baseline", 10)
+    lines.advance()
+    now[0] = 30
+    assert lines.status() == "after 30 s: running the baseline, 1 of 10, about 4.5 min left in this step"
+    lines.stage("Confirming")
+    lines.expect(3)
+    lines.spend(2)
+    now[0] = 60
+    assert lines.status() == "after 60 s: confirming, about 15 s left in this step"
+
+
+def test_the_lines_go_to_standard_error(capsys):
+    with lines_every(0.01):
+        assert wait_for(lambda: capsys.readouterr().err).startswith("passcov")
+
+
+def test_what_the_budget_left_takes_one_line(capsys):
+    unfinished = {"kind": Kind.OFF, "where": "a.py:1", "verdict": Verdict.UNKNOWN, "reason": OUT_OF_TIME}
+    print_result(Result(passes={f"p{n}": PassResult(name=f"p{n}", **unfinished) for n in range(700)}))
+    lines = list(filter(None, capsys.readouterr().out.splitlines()))
+    assert len(lines) == 2
+    assert lines[0].endswith("p7 and 692 more are unknown: the budget ran out.")
