@@ -32,3 +32,5 @@ def test_codegen(file, tmp_path):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Test/codegen/" in done.stdout
+    if "--- SKIP" in done.stdout:
+        pytest.skip("its build constraints leave it out here")

@@ -85,9 +85,8 @@ def _in_module(module: ModuleType, name: str, spec: PassSpec, must_exist: bool) 
     source = source_of(getattr(module, "__file__", None) or "")
     variables, _, kept_as = name.rpartition(".")
     if "*" in variables and "*" not in kept_as and not spec.decorated_by:
-        for holder in _wildcard(module, source, variables, spec):
-            if not isinstance(holder.value, type):
-                yield from _in_module(module, f"{holder.label}.{kept_as}", spec, must_exist=False)
+        for holder in _holders(module, source, variables, spec):
+            yield from _in_module(module, f"{holder}.{kept_as}", spec, must_exist=False)
         return
     if "*" in name:
         yield from (_decorated if spec.decorated_by else _wildcard)(module, source, name, spec)
@@ -118,6 +117,17 @@ def _in_module(module: ModuleType, name: str, spec: PassSpec, must_exist: bool) 
     ]
     for (match, entry), item in zip(found, written_items([entry for _, entry in found], module), strict=True):
         yield replace(match, table=dotted, row=entry.row, item=item)
+
+
+def _holders(module: ModuleType, source: Source | None, pattern: str, spec: PassSpec) -> Iterator[str]:
+    """The names of the objects that keep a table: in the module's variables, and in those of its classes."""
+    classes = [
+        n for n, value in vars(module).items() if isinstance(value, type) and value.__module__ == module.__name__
+    ]
+    for prefix in ("", *(f"{name}." for name in classes if "." not in pattern)):
+        for holder in _wildcard(module, source, prefix + pattern, spec):
+            if not isinstance(holder.value, type):
+                yield prefix + holder.label
 
 
 def _row_of(leaf: Leaf, spec: PassSpec) -> Sequence[Any] | None:
@@ -192,7 +202,7 @@ def _wildcard(module: ModuleType, source: Source | None, pattern: str, spec: Pas
     for name in list(vars(holder)):
         if not fnmatchcase(name, last) or (name.startswith("_") and not last.startswith("_")):
             continue
-        value = getattr(holder, name)
+        value = getattr(holder, name, None)
         if _is_wanted(value, name, module, source, spec, base) and (not spec.where or load(spec.where)(value)):
             yield Match(value, locator.then("attribute", name), name, module.__name__, spec)
 

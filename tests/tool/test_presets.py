@@ -124,7 +124,9 @@ def test_the_text_of_an_fx_graph_reads_back(body):
 @needs("tinygrad")
 def test_tinygrad_s_rules_are_the_items_of_a_matcher(project):
     result = project.copy("preset_tinygrad").write("passcov.toml", 'preset = "tinygrad"').run()
+    assert len(result["passes"]) == 5
     assert {found["where"]: found["verdict"] for found in result["passes"].values()} == {
+        "algebra.py:19": "caught",
         "algebra.py:6": "caught",
         "algebra.py:7": "missed",
         "algebra.py:8": "never-fired",

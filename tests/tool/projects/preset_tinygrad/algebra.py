@@ -13,3 +13,11 @@ rules = PatternMatcher(
 
 def simplify(node):
     return graph_rewrite(node, rules)
+
+
+class Backend:
+    extra = PatternMatcher([(x % x, lambda x: x.const_like(0))]) + rules
+
+
+class OtherBackend(Backend):
+    same = Backend.extra

@@ -1,4 +1,4 @@
-from algebra import simplify
+from algebra import Backend, simplify
 from tinygrad.uop.ops import UOp
 
 n = UOp.variable("n", 1, 9)
@@ -10,3 +10,7 @@ def test_times_one():
 
 def test_bounds():
     assert simplify((n + 0) * 2).vmax == 18
+
+
+def test_backend():
+    assert Backend.extra.rewrite(n % n) is n.const_like(0)
