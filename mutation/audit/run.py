@@ -22,7 +22,7 @@ _CONTROL_SECONDS = 1800.0
 
 @dataclass(frozen=True)
 class Audited:
-    catchers: int
+    by_hand: ByHand
     differences: list[str]
 
 
@@ -42,7 +42,7 @@ class Auditor:
             raise CannotEditError("the pipeline is given this pass as it runs, so it has no entry in its text")
         by_hand = self._by_hand(mutant, edit)
         if mutant.verdict is Verdict.UNKNOWN:
-            return Audited(len(by_hand.catchers), [])
+            return Audited(by_hand, [])
         if found := differences(mutant, by_hand, self._result):
             # A flake would not differ twice, with a control in between.
             red = self._control.failed
@@ -50,7 +50,7 @@ class Auditor:
             self._control.failed |= red
             by_hand = self._by_hand(mutant, edit)
             found = [text for text in differences(mutant, by_hand, self._result) if text in found]
-        return Audited(len(by_hand.catchers), found)
+        return Audited(by_hand, found)
 
     def _run_control(self) -> PlainRun:
         self._tracked.during(Trial(Purpose.BASELINE, None))

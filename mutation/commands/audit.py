@@ -75,7 +75,9 @@ def _audit(name: str, auditor: Auditor, catalog: Catalog, result: Result, config
         audited = auditor.audit(claim, edit)
     except CannotEditError as error:
         return _tell(name, Ending.UNCHECKED, str(error), [])
-    text = f"the run says {claim.verdict}, and the edit fails {count(audited.catchers, 'test')}"
+    by_hand = audited.by_hand
+    effect = "stops the suite from running" if by_hand.breaks_suite else f"fails {count(len(by_hand.catchers), 'test')}"
+    text = f"the run says {claim.verdict}, and the edit {effect}"
     notes = ["The edit inserts passcov's own no-op, which this cannot check."] if edit.has_noop else []
     if claim.verdict is Verdict.UNKNOWN:
         return _tell(name, Ending.UNCHECKED, text, notes)
