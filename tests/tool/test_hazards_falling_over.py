@@ -55,7 +55,8 @@ def test_no_process_outlives_passcov(project, number):
             return True
 
     assert wait_for(lambda: all(map(is_gone, family)))
-    assert [path.name for path in (project.root / ".passcov").iterdir()] == [".gitignore"]
+    left = sorted(path.name.partition("-")[0] for path in (project.root / ".passcov").iterdir())
+    assert left == [".gitignore", "unfinished"]  # the second is for --resume
 
 
 def test_xdist_coverage_and_a_shuffled_order_change_nothing(project):
