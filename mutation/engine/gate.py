@@ -9,6 +9,7 @@ from ..decide.likely import idle_tests, nearby_tests, sure_catches
 from ..decide.markers import claims
 from ..decide.recheck import GateOptions, careful_baseline, gate_of, locked_baselines, proved, recheck
 from ..decide.search import Depth
+from ..model.catalog import Mutant
 from ..model.enums import pass_of
 from ..model.gate import GateResult, Proof
 from ..model.result import MutantResult, Result
@@ -51,8 +52,8 @@ async def _search_likely_tests(runner: TrialRunner, options: GateOptions, found:
         return
     showing_noops = idle_tests(mutants, runner.known)
 
-    async def search(tests: frozenset[str]) -> None:
-        wanted = {mutant.name for mutant in options.left_open(catalog, found)}
+    async def search(mutants: Sequence[Mutant], tests: frozenset[str]) -> None:
+        wanted = {mutant.name for mutant in mutants}
         runner.keep_to(tests | showing_noops)
         with suppress(NoPassingTestError):
             for mutant in sure_catches(await _search(runner, options, wanted)):
@@ -60,12 +61,12 @@ async def _search_likely_tests(runner: TrialRunner, options: GateOptions, found:
                     found[mutant.name] = proved(catalog.mutant_named[mutant.name], proof_of(mutant), runner.suite)
 
     if options.changed_tests:
-        await search(options.changed_tests)
+        await search(mutants, options.changed_tests)
     if mutants := options.left_open(catalog, found):
         runner.keep_to(None)
         await runner.collect_all()
         if nearby := nearby_tests(mutants, options.lock, runner.suite):
-            await search(nearby | options.changed_tests)
+            await search(mutants, nearby | options.changed_tests)
 
 
 async def _recheck_lock(runner: TrialRunner, proofs: Mapping[str, Proof], rechecked: dict[str, MutantResult]) -> None:

@@ -89,8 +89,8 @@ class TrialRunner:
 
     async def run(self, trial: Trial, live: Live | None = None) -> TrialRun:
         runs = await (self._attempts(trial, live) if trial.purpose is Purpose.BASELINE else self._recorded(trial, live))
-        *_, last = map(self._take_in, runs)
-        return last
+        runs = [self._take_in(run) for run in runs]
+        return runs[-1]
 
     async def _recorded(self, trial: Trial, live: Live | None) -> list[TrialRun]:
         key = key_of(trial, self.known)

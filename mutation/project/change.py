@@ -25,15 +25,16 @@ class Change:
     def __init__(self, config: Config, since: str) -> None:
         self._root, self._since = config.root, since
         self._files = changed_since(config, since)
-        self._data = [file for file in self._files if file.suffix != ".py"]
         self._content = cache(lambda file: file.read_bytes() if file.is_file() else b"")
+        self._statements = cache(lambda file: parse(self._content(file)))
         self._former = cache(lambda file: git.content_at(since, file))
         self._edited = cache(self._edited_tests)
 
     @cached_property
     def files_to_collect(self) -> frozenset[str]:
         """All that may hold a test which it concerns."""
-        folders = {folder for file in self._data for folder in file.parents if folder.is_relative_to(self._root)}
+        data = (file for file in self._files if file.suffix != ".py")
+        folders = {folder for file in data for folder in file.parents if folder.is_relative_to(self._root)}
         beside = (file for folder in folders for file in folder.glob("*.py"))
         return frozenset(os.path.relpath(file, self._root) for file in (*self._files, *beside))
 
@@ -84,7 +85,7 @@ class Change:
         return is_concerned
 
     def _edited_tests(self, file: Path, changed: Path) -> EditedTests:
-        new = parse(self._content(file))
+        new = self._statements(file)
         if changed == file:
             return EditedTests(parse(self._former(file)), new, lambda _: False)
         return EditedTests(new, new, lambda text: _names(changed.name, text) or Path(text).name == changed.stem)

@@ -3,9 +3,9 @@
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
-_EVERY_TEST = ""  # the name of what acts on all the tests of its file or class
+_EVERY_TEST = ""  # the name of what acts on all the tests of its file
 _ACTS_UNASKED = re.compile(r"pytestmark|pytest_\w+|(set_?up|tear_?down)_?(module|function)?", re.I)
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
@@ -22,7 +22,10 @@ class EditedTests:
             if list(map(ast.dump, before.get(name, ()))) != list(map(ast.dump, self._now.get(name, ())))
             or any(is_data(text) for node in self._now.get(name, ()) for text in _strings(node))
         }
-        uses = {name: _uses(name, nodes, self._now) for name, nodes in self._now.items()}
+        members: dict[str, list[str]] = defaultdict(list)
+        for name in self._now:
+            members[name.rpartition(".")[0]].append(name)
+        uses = {name: _uses(name, nodes, members) for name, nodes in self._now.items()}
         while more := {name for name in uses.keys() - self._touched if uses[name] & self._touched}:
             self._touched |= more
         self._is_rewritten = list(map(ast.dump, old)) != list(map(ast.dump, new))
@@ -88,15 +91,14 @@ def _changed_by(statement: ast.stmt) -> Iterator[str]:
     return (holder.id for holder in holders if isinstance(holder, ast.Name))
 
 
-def _uses(name: str, nodes: Sequence[ast.AST], everything: Collection[str]) -> set[str]:
-    """A fixture is used by a parameter's name, or by a string."""
+def _uses(name: str, nodes: Sequence[ast.AST], members: Mapping[str, Sequence[str]]) -> set[str]:
+    """A fixture is used by a parameter's name, or by a string. A class uses the `members` of its bases."""
     used = {name.rpartition(".")[0]} - {_EVERY_TEST}
     for node in _within(nodes):
         if isinstance(node, ast.Name | ast.arg):
             used.add(node.id if isinstance(node, ast.Name) else node.arg)
     used.update(text for node in nodes for text in _strings(node) if text.isidentifier())
-    bases = {node.id for node in nodes if isinstance(node, ast.Name)}
-    return used.union(other for other in everything if bases and other.rpartition(".")[0] in bases)
+    return used.union(*(members.get(base.id, ()) for base in nodes if isinstance(base, ast.Name)))
 
 
 def _within(nodes: Sequence[ast.AST]) -> Iterator[ast.AST]:

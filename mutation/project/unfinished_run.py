@@ -11,6 +11,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from .. import model
 from ..model.baseline import Baseline
 from ..model.config import relative
 from ..model.suite import Suite
@@ -131,10 +132,7 @@ class _ModelUnpickler(pickle.Unpickler):
     """Makes nothing but passcov's own data."""
 
     def find_class(self, module: str, name: str) -> Any:
-        is_ours = module.startswith(Baseline.__module__.rpartition(".")[0] + ".") or (module, name) == (
-            __name__,
-            "_Start",
-        )
+        is_ours = module.startswith(f"{model.__name__}.") or (module, name) == (__name__, _Start.__name__)
         found = super().find_class(module, name) if is_ours else None
         if not isinstance(found, type) or found.__module__ != module:
             raise pickle.UnpicklingError(name)

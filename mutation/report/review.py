@@ -8,13 +8,10 @@ from ..decide.likely import is_named_like
 from ..model.enums import Verdict
 from ..model.result import MutantResult
 from ..model.review import Review
-from ..support.errors import Exit
-from ..support.text import count
+from ..support.text import count, some_of
 from .markdown import code, fitting, prose
 from .messages import advice
-from .terminal import console, line
-
-_MOST_NAMES = 8
+from .terminal import EXIT_STYLES, console, line
 
 
 class Style(NamedTuple):
@@ -24,9 +21,7 @@ class Style(NamedTuple):
     text: Callable[[str], str]
 
     def names(self, names: Iterable[str]) -> str:
-        listed = list(names)
-        more = f" and {len(listed) - _MOST_NAMES:,} more" if len(listed) > _MOST_NAMES else ""
-        return ", ".join(map(self.name, listed[:_MOST_NAMES])) + more
+        return some_of(list(map(self.name, names)))
 
 
 def print_review(review: Review, function_of: Callable[[str], str]) -> None:
@@ -36,8 +31,7 @@ def print_review(review: Review, function_of: Callable[[str], str]) -> None:
         for sentence in sentences:
             out.print(line(f"  {sentence}"))
         out.print()
-    colour = {Exit.DONE: "bold green", Exit.NOT_CAUGHT: "bold red"}.get(review.exit_code, "bold magenta")
-    out.print(line((_headline(review, style), colour)))
+    out.print(line((_headline(review, style), EXIT_STYLES[review.exit_code])))
     out.print(line(_extent(review, style)))
 
 

@@ -29,6 +29,7 @@ STYLES = {
     Verdict.UNKNOWN: "bold magenta",
     Verdict.CAUGHT: "green",
 }
+EXIT_STYLES = {Exit.DONE: "bold green", Exit.NOT_CAUGHT: "bold red", Exit.NO_ANSWER: "bold magenta"}
 _MOST_NAMES = 10
 _MOST_SENTENCES = 12
 _MOST_OF_A_CAUSE = 40
@@ -212,8 +213,7 @@ def print_gate(gate: GateResult, lock_name: str) -> None:
         out.print(text)
     if lines:
         out.print()
-    style = {Exit.DONE: "bold green", Exit.NOT_CAUGHT: "bold red"}.get(gate.exit_code, "bold magenta")
-    out.print(line((checklist_of_gate(gate, lock_name).headline, style)))
+    out.print(line((checklist_of_gate(gate, lock_name).headline, EXIT_STYLES[gate.exit_code])))
     if GateStatus.UNCAUGHT in gate.statuses.values():
         out.print(line("To accept a gap for now: passcov gate --update --accept REASON"))
 
