@@ -1,5 +1,6 @@
 """Copies the bundled compiler out, and shows on it a green test that proves nothing about its pass."""
 
+import os
 import shlex
 import subprocess
 import sys
@@ -29,12 +30,15 @@ def main(arguments: Namespace) -> Exit:
     copy_to(folder)
     selection = PASS, "--tests", TEST_FILE
     _say(f"A GPU kernel takes at most 4,096 bytes of parameters, and {PASS} splits one that needs more.")
-    _say("It has a test, with 140 slices, and the test is green:")
+    _say("A pull request adds a test for it, with 140 slices, and the test is green:")
     whole = (folder / TEST_FILE).read_text(encoding="utf-8")
+    is_in_git = _commit_all_but_the_test(folder)
     try:
         (folder / TEST_FILE).write_text(remove_test(whole, TEST), encoding="utf-8")
         _show(folder, "pytest", "-q", "--no-header", TEST_FILE)
         _say("Would that test notice if the pass were gone?")
+        if is_in_git:
+            _show(folder, "passcov", "review", "--since", "HEAD")
         _show(folder, "passcov", "run", *selection)
         _say("It would not. Why does the pass never fire?")
         _show(folder, "passcov", "explain", *selection)
@@ -61,6 +65,19 @@ def _empty_folder(wanted: Path | None) -> Path:
     if any(wanted.iterdir()):
         raise UsageError(f"{wanted} is not empty; name a new folder, or none")
     return wanted.resolve()
+
+
+def _commit_all_but_the_test(folder: Path) -> bool:
+    """Whether that worked. Without git, the story is told without `review`."""
+    (folder / ".gitignore").write_text("__pycache__/\n", encoding="utf-8")
+    # The user's own settings could sign the commit or run hooks, and their variables could name another repository.
+    variables = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    variables |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    identity = "-c", "user.name=passcov", "-c", "user.email=passcov@example.invalid"
+    steps = ("init",), ("add", "--", ".", f":!{TEST_FILE}"), (*identity, "commit", "--message", "Add the compiler")
+    return bool(which("git")) and not any(
+        subprocess.run(["git", *words], cwd=folder, env=variables, capture_output=True).returncode for words in steps
+    )
 
 
 def _say(text: str) -> None:
