@@ -27,12 +27,13 @@ COMMANDS = {
     "review": "run a change's own tests, and say what they catch",
     "gate": "the CI check: fail if a pass is no longer caught",
     "report": "turn a result into HTML, JUnit XML or Markdown",
+    "baseline": "watch the suite once, for all the shards of a run",
     "merge": "join the results of shards or of several suites",
     "sweep": "run a parameter sweep and sum it up",
     "demo": "see a test that proves nothing, on the bundled compiler",
 }
 # The others print for a program or a file to read, or annotate and so guard their own logs.
-_PRINT_A_LOG = ("init", "list", "run", "explain", "replay", "audit", "review", "merge", "sweep")
+_PRINT_A_LOG = ("init", "list", "run", "explain", "replay", "audit", "review", "baseline", "merge", "sweep")
 _INTERRUPTED = 130
 _OUT_OF_RESOURCES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EMFILE, errno.ENOMEM, errno.EAGAIN)
 

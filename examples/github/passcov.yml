@@ -60,7 +60,28 @@ jobs:
           name: passcov-review
           path: comment.md
 
+  baseline:
+    runs-on: ubuntu-latest
+    strategy:
+      matrix:
+        shard: [1, 2]
+    env:
+      SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
+      NUMBER: ${{ matrix.shard }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - run: python -m pip install "$PASSCOV_SOURCE" --editable "$PROJECT"
+      - run: passcov baseline "parts/$NUMBER.baseline" --part "$SHARD"
+      - uses: actions/upload-artifact@v6
+        with:
+          name: passcov-baseline-${{ matrix.shard }}
+          path: parts/
+
   run:
+    needs: baseline
     runs-on: ubuntu-latest
     strategy:
       fail-fast: false
@@ -75,7 +96,12 @@ jobs:
         with:
           python-version: "3.12"
       - run: python -m pip install "$PASSCOV_SOURCE" --editable "$PROJECT"
-      - run: passcov run --shard "$SHARD" --json "shards/$NUMBER.json"
+      - uses: actions/download-artifact@v7
+        with:
+          pattern: passcov-baseline-*
+          path: parts
+          merge-multiple: true
+      - run: passcov run --shard "$SHARD" --baseline parts/*.baseline --json "shards/$NUMBER.json"
       # An `unknown` verdict fails the step above, which still writes what it knows.
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}

@@ -7,9 +7,12 @@ from pathlib import Path
 
 from ..config_file.load import with_kinds_of
 from ..decide.search import Depth
+from ..model.baseline import BaselinePart
 from ..model.shard import WHOLE
+from ..project.baseline_file import read_part
 from ..project.last_run import remember
 from ..project.lock_file import read_lock
+from ..report.outputs import check_targets
 from ..report.progress import progress_bar
 from ..session.run import RunOptions, run_matrix
 from ..support.errors import Exit, UsageError
@@ -37,6 +40,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--since", metavar="GIT_REF", help="leave out passes that no change since then can affect")
     parser.add_argument("--resume", action="store_true", help="go on with this run where it was stopped")
     options.add_shard_options(parser)
+    given = "take the baseline from these files, which `passcov baseline` wrote"
+    parser.add_argument("--baseline", type=Path, nargs="+", default=[], metavar="FILE", help=given)
     parser.add_argument("--scheduler", metavar="ADDRESS", help="hand the shards to this Dask cluster")
     options.add_test_options(parser)
 
@@ -46,6 +51,8 @@ def main(arguments: Namespace) -> Exit:
     lock = read_lock(config.root / config.lock)
     options.check_outputs(config, arguments.json)
     run = RunOptions(arguments.passes, arguments.depth, arguments.budget, arguments.since, arguments.shard)
+    if arguments.baseline:
+        run = replace(run, baseline=_read_baseline(arguments))
     started, reads, is_out_of_time = time.time_ns(), None, False
     with progress_bar() as progress:
         if arguments.scheduler is None:
@@ -70,3 +77,10 @@ def main(arguments: Namespace) -> Exit:
     elif arguments.scheduler is None:
         options.point_to_journal(result)
     return result.exit_code(known_gaps=lock.gaps)
+
+
+def _read_baseline(arguments: Namespace) -> dict[str, BaselinePart]:
+    if arguments.depth is Depth.EXHAUSTIVE:
+        raise UsageError("--exhaustive takes no shortcut, and so no --baseline")
+    check_targets([arguments.json], inputs=arguments.baseline)
+    return {str(file): read_part(file) for file in arguments.baseline}

@@ -123,6 +123,7 @@ TOP_KEYS: Mapping[str, Reader] = {
     "timeout": read_duration,
     "memory": _size,
     "isolation": _one_of("auto", "fork", "process"),
+    "independent_files": _flag,
     "env": _variables,
     "preset": _text,
     "runner": _one_of(*RUNNERS),

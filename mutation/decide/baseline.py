@@ -1,6 +1,6 @@
 """What the baseline's trials add up to, and when the suite must be watched again."""
 
-from collections.abc import Callable, Collection, Generator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Sequence
 from dataclasses import replace
 
 from ..model.baseline import Baseline
@@ -30,23 +30,42 @@ def whole_suite(
     suite: Suite, may_split: bool, unwatched: frozenset[str] = frozenset()
 ) -> Generator[Trial, Baseline, Baseline]:
     """Yields trials, is sent what each adds up to, and returns the baseline to go by."""
-    alone = Trial(Purpose.BASELINE, suite.collection.tests, watch=True, fresh=True, concurrency=Concurrency.EXCLUSIVE)
+    baseline = yield from stretch_of_suite(suite, suite.collection.tests, may_split, unwatched)
+    require_a_passing_test(baseline)
+    return baseline
+
+
+def stretch_of_suite(
+    suite: Suite, tests: tuple[str, ...], may_split: bool, unwatched: frozenset[str] = frozenset()
+) -> Generator[Trial, Baseline, Baseline]:
+    """A test may be red only for want of an earlier one, so then all of those run too."""
+    everything = suite.collection.tests
+    earlier = everything[: everything.index(tests[0])] if tests and not suite.has_independent_files else ()
+    alone = Trial(Purpose.BASELINE, tests, watch=True, fresh=True, concurrency=Concurrency.EXCLUSIVE)
     alone = replace(alone, unwatched=unwatched)
     may_split = may_split and suite.collection.forkable and not suite.runner.runs_tests_together
     baseline = yield replace(alone, concurrency=Concurrency.SHARED) if may_split else alone
-    if baseline.was_split and baseline.red & baseline.outcomes.keys():
-        baseline = yield alone
+    red_files = set(map(suite.runner.file_of, baseline.red.intersection(baseline.outcomes)))
+    if red_files and baseline.was_split and suite.has_independent_files:
+        again = yield replace(alone, tests=tuple(test for test in tests if suite.runner.file_of(test) in red_files))
+        baseline = _with_outcomes(baseline, again, again.outcomes)
+        baseline = replace(baseline, noops=learn_noops(suite.catalog, baseline.notes))
+    elif red_files and (baseline.was_split or earlier):
+        baseline = yield (alone := replace(alone, tests=earlier + tests))
     if _doubted(baseline):
         baseline = yield from _against_plain_run(baseline, alone, suite.runner.file_of)
-    if not any(outcome.status is Status.PASSED for outcome in baseline.outcomes.values()):
-        first = next((f"; {o.test} fails with {o.message}" for o in baseline.outcomes.values() if o.failed), "")
-        blame = ", though some do without passcov" if baseline.disturbed else ""
-        raise NoPassingTestError(f"no test passes, with every pass on{blame}{first}")
     return (
         baseline
         if baseline.scrutiny is Scrutiny.TEXT
         else replace(baseline, noops=learn_noops(suite.catalog, baseline.notes))
     )
+
+
+def require_a_passing_test(baseline: Baseline) -> None:
+    if not any(outcome.status is Status.PASSED for outcome in baseline.outcomes.values()):
+        first = next((f"; {o.test} fails with {o.message}" for o in baseline.outcomes.values() if o.failed), "")
+        blame = ", though some do without passcov" if baseline.disturbed else ""
+        raise NoPassingTestError(f"no test passes, with every pass on{blame}{first}")
 
 
 def _doubted(baseline: Baseline) -> dict[str, Outcome]:
@@ -111,8 +130,8 @@ def _with_outcomes(baseline: Baseline, lighter: Baseline, tests: Collection[str]
     )
 
 
-def forbids_splitting(outcome: Outcome) -> bool:
-    return outcome.failed or SideEffect.SHARES in outcome.side_effects
+def forbids_splitting(outcome: Outcome, has_independent_files: bool = False) -> bool:
+    return (outcome.failed and not has_independent_files) or SideEffect.SHARES in outcome.side_effects
 
 
 def gain_by_splitting(count: int, done: Collection[Outcome], elapsed: float) -> float:
@@ -155,7 +174,7 @@ def baseline_of(suite: Suite, runs: Sequence[TrialRun]) -> Baseline:
         tuple(o for name, o in ran.items() if not is_test(name)) if is_plain else collection.files,
         notes,
         learn_noops(suite.catalog, notes),
-        _smallest_examples(runs),
+        smallest(_examples(runs)),
         lines=collection.lines.union(*(run.lines for run in runs)),
         peak_memory=max((run.peak_memory for run in runs), default=0),
         opening=next((run.tests for run in runs[:1] if run.trial.fresh and run.tests[:1] == collection.tests[:1]), ()),
@@ -192,12 +211,15 @@ def _programs(runs: Sequence[TrialRun]) -> dict[str, frozenset[str]]:
     return programs
 
 
-def _smallest_examples(runs: Sequence[TrialRun]) -> dict[str, Example]:
-    samples = [
+def _examples(runs: Sequence[TrialRun]) -> list[tuple[str, Example]]:
+    return [
         (note.pass_name, Example(run.tests[note.position], note.before, note.after))
         for run in runs
         for note in run.notes
         if isinstance(note, Sample) and note.position < len(run.tests)
     ]
-    samples.sort(key=lambda sample: (len(sample[1].before) + len(sample[1].after), sample[1].test), reverse=True)
-    return dict(samples)
+
+
+def smallest(examples: Iterable[tuple[str, Example]]) -> dict[str, Example]:
+    """Of each pass."""
+    return dict(sorted(examples, key=lambda e: (len(e[1].before) + len(e[1].after), e[1].test), reverse=True))

@@ -1,8 +1,10 @@
 """Which tests to run for a mutant, and in which trials."""
 
+import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from ..model.baseline import Baseline
 from ..model.catalog import Mutant, Observer, Pass
@@ -13,6 +15,7 @@ from ..model.trial import Event
 SLOW_SECONDS = 0.25  # a test this slow gets a trial of its own, which needs no control unless it fails
 FORK_SECONDS = 0.03
 BATCH_SECONDS = 1.0
+_PARTS_FOR_A_JOB = 2
 
 Batch = tuple[str, ...]  # the tests of one trial, in the suite's order
 
@@ -120,6 +123,20 @@ def all_off_parts(reaching: Collection[str], baseline: Baseline, jobs: int) -> l
         part_of[test] = min(count - 1, int(count * seconds / (shared_out or 1)))
         seconds += baseline.outcomes[test].seconds
     return [tuple(test for test in tests if part_of.get(test, part) == part) for part in range(count)]
+
+
+def whole_files(tests: Sequence[str], baseline: Baseline, jobs: int, file_of: Callable[[str], str]) -> list[Batch]:
+    """The tests, cut between files into a few parts for each job, so that the jobs end together."""
+    enough = max(BATCH_SECONDS, baseline.cost(tests) / (_PARTS_FOR_A_JOB * jobs)) if jobs > 1 else math.inf
+    parts: list[Batch] = [()]
+    seconds = 0.0
+    for file in (tuple(file) for _, file in groupby(tests, file_of)):
+        if seconds > enough:
+            parts.append(())
+            seconds = 0.0
+        parts[-1] += file
+        seconds += baseline.cost(file)
+    return parts
 
 
 def cheapest_first(tests: Sequence[str], baseline: Baseline) -> Iterator[Batch]:

@@ -1,15 +1,24 @@
 """Takes the baseline, from which every trial with a mutant gets its no-ops and its limits."""
 
 import asyncio
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Generator, Iterable
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from ..decide.baseline import baseline_of, forbids_splitting, gain_by_splitting, lost_in_fork, whole_suite
+from ..decide.baseline import (
+    baseline_of,
+    forbids_splitting,
+    gain_by_splitting,
+    lost_in_fork,
+    stretch_of_suite,
+    whole_suite,
+)
+from ..decide.baseline_parts import kept_to, tests_of
 from ..decide.noop_check import needs_siblings, settle, unsettled
 from ..decide.tables import settle_table, tables_to_settle, with_declines
 from ..model.baseline import Baseline
 from ..model.enums import pass_of
+from ..model.shard import Shard
 from ..model.trial import Concurrency, Live, Outcome, Trial, TrialRun
 from ..support.log import log
 from .trials import TrialRunner, together
@@ -17,27 +26,35 @@ from .trials import TrialRunner, together
 _POLL_SECONDS = 0.05
 
 
-async def take_baseline(runner: TrialRunner, may_split: bool = True, only_for: Collection[str] = ()) -> None:
+async def take_baseline(
+    runner: TrialRunner, may_split: bool = True, only_for: Collection[str] = (), given: Baseline | None = None
+) -> None:
     """Of the whole suite. With `only_for`, other passes are looked at only if those mutants' no-ops need that."""
     runner.suite.require_tests()
     if earlier := runner.record.baseline:
         runner.start_from(earlier)
         return
     others = frozenset(runner.suite.catalog.pass_named.keys() - map(pass_of, only_for) if only_for else ())
-    await _watch(runner, may_split, others)
-    if others and any(needs_siblings(mutant, runner.known) for mutant in only_for):
-        await _watch(runner, may_split, frozenset())
+    runner.start_from(given or await _watch(runner, whole_suite(runner.suite, may_split, others)))
+    if others and not given and any(needs_siblings(mutant, runner.known) for mutant in only_for):
+        runner.start_from(await _watch(runner, whole_suite(runner.suite, may_split)))
     runner.record.keep_baseline(runner.baseline)
 
 
-async def _watch(runner: TrialRunner, may_split: bool, unwatched: frozenset[str]) -> None:
-    steps = whole_suite(runner.suite, may_split, unwatched)
+async def take_part_of_baseline(runner: TrialRunner, part: Shard) -> Baseline:
+    runner.suite.require_tests()
+    tests = tests_of(runner.suite, part)
+    return kept_to(await _watch(runner, stretch_of_suite(runner.suite, tests, True)), tests) if tests else Baseline()
+
+
+async def _watch(runner: TrialRunner, steps: Generator[Trial, Baseline, Baseline]) -> Baseline:
     try:
         trial = next(steps)
         while True:
             trial = steps.send(await _SplitRun(runner, trial).run())
     except StopIteration as end:
-        runner.start_from(end.value)
+        baseline: Baseline = end.value
+        return baseline
 
 
 async def take_baseline_of(
@@ -138,4 +155,4 @@ class _SplitRun:
 
     def _on_outcome(self, outcome: Outcome) -> None:
         self._runner.progress.advance()
-        self._may_split &= not forbids_splitting(outcome)
+        self._may_split &= not forbids_splitting(outcome, self._runner.suite.has_independent_files)

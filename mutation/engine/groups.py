@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain
 
 from ..decide.failure import amiss
-from ..decide.plan import all_off_parts
+from ..decide.plan import all_off_parts, whole_files
 from ..decide.search import (
     Groups,
     all_off_trial,
@@ -20,6 +20,12 @@ from ..decide.search import (
 from ..model.trial import Event, Outcome, Trial
 from .catches import CatchFinder
 from .trials import TrialRunner, together
+
+_LONG_SECONDS = 120
+_MAY_BE_CUT = (
+    "the uncaught passes need most of the suite in one piece; "
+    "if no test depends on another file's, independent_files = true shares that among the jobs"
+)
 
 
 class GroupTrials:
@@ -54,12 +60,19 @@ class GroupTrials:
 
     async def culprits(self, mutants: Sequence[str]) -> list[str]:
         """Runs the suite with all the mutants on. Gives those that fail a test by themselves."""
-        baseline = self._runner.baseline
-        reaching = {test for mutant in mutants for test in baseline.tests_where(mutant, Event.REACHED)}
-        parts = all_off_parts(reaching, baseline, self._runner.suite.jobs)
+        baseline, suite = self._runner.baseline, self._runner.suite
+        if suite.has_independent_files:
+            parts = whole_files(baseline.runnable, baseline, suite.jobs, suite.runner.file_of)
+        else:
+            reaching = {test for mutant in mutants for test in baseline.tests_where(mutant, Event.REACHED)}
+            parts = all_off_parts(reaching, baseline, suite.jobs)
+            if len(parts) < suite.jobs and baseline.cost(parts[0]) > _LONG_SECONDS:
+                self._runner.progress.tell(_MAY_BE_CUT)
         failing = await together(self._up_to_last_failure(mutants, part) for part in parts)
+        if suite.has_independent_files:
+            failing = [tuple(chain.from_iterable(failing))]
         # A test may have failed only for want of one that its part left out.
-        if any(failing) and parts != [baseline.runnable]:
+        elif any(failing) and parts != [baseline.runnable]:
             failing = [await self._up_to_last_failure(mutants, baseline.runnable)]
         return await self._bisect(mutants, failing[0]) if failing[0] else []
 

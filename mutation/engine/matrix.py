@@ -7,6 +7,7 @@ from ..decide.markers import claims
 from ..decide.result import result_of
 from ..decide.search import Depth
 from ..decide.since import Changes, untouched_passes
+from ..model.baseline import Baseline
 from ..model.catalog import Mutant
 from ..model.result import Result
 from .baseline import settle_noops, take_baseline
@@ -21,13 +22,14 @@ async def fill_matrix(
     changes: Changes | None = None,
     checks_markers: bool = True,
     watches_others: bool = True,
+    baseline: Baseline | None = None,
 ) -> Result:
     """What is unfinished at the runner's deadline is `unknown`."""
     marked = claims(runner.suite) if checks_markers else {}
     search, left_out, is_whole = Search(runner, mutants, marked), {}, False
     async with runner.until_deadline():
         only_for = [] if watches_others else [mutant.name for mutant in mutants]
-        await take_baseline(runner, depth is not Depth.EXHAUSTIVE, only_for)
+        await take_baseline(runner, depth is not Depth.EXHAUSTIVE, only_for, baseline)
         if changes:
             left_out = untouched_passes(changes, runner.known)
             mutants = [mutant for mutant in mutants if mutant.pass_name not in left_out]

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from .noop import Noops
 from .result import Example
+from .shard import Shard
 from .trial import Event, Note, Outcome, Scrutiny, SideEffect
 
 
@@ -87,3 +88,14 @@ class Baseline:
         """Roughly the seconds that a trial of these tests takes."""
         outcomes = [self.outcomes[test] for test in tests if test in self.outcomes]
         return sum(o.seconds for o in outcomes) + max((o.shared_seconds for o in outcomes), default=0.0)
+
+
+@dataclass(frozen=True)
+class BaselinePart:
+    """The baseline of one stretch of the suite, as it goes to other machines. Its paths start from the root."""
+
+    shard: Shard
+    source: str
+    suite: str  # the configuration's digest
+    conditions: Mapping[str, object]  # what else it holds for, each by a name for messages
+    baseline: Baseline

@@ -71,6 +71,7 @@ class Config:
     runner: str = "pytest"
     command: tuple[str, ...] = ()
     select: tuple[str, ...] = ()
+    independent_files: bool = field(default=False, repr=False)
     is_draft: bool = field(default=False, repr=False)  # `init`'s: what cannot be found is listed, and is no error
 
     @property

@@ -59,6 +59,11 @@ class Suite:
         """Roughly what a test pays to start a pool of processes: two collections."""
         return 2 * self.collection.seconds
 
+    @property
+    def has_independent_files(self) -> bool:
+        """Whether no test depends on what a test of another file leaves behind. No trial could show that."""
+        return self.config.independent_files or self.runner.isolates_tests
+
     def acts_at_import(self, mutants: Iterable[str]) -> bool:
         return any(name in file.events for name in mutants for file in self.collection.files)
 

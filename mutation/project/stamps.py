@@ -58,7 +58,8 @@ def source_stamp(root: Path) -> str:
 def suite_stamp(config: Config) -> str:
     """The same wherever the same tests run against the same mutants."""
     keys = ((key.name, getattr(spec, key.name)) for spec in config.passes for key in fields(spec) if not key.repr)
-    return _digest([replace(config, root=Path(), file=None, jobs=None, lock=""), *(key for key in keys if key[1])])
+    added = [key for key in (*keys, ("independent_files", config.independent_files)) if key[1]]
+    return _digest([replace(config, root=Path(), file=None, jobs=None, lock=""), *added])
 
 
 def has_changed_since(time_ns: int, files: Iterable[Path]) -> bool:
@@ -74,14 +75,18 @@ def state_stamp(config: Config, other_paths: Iterable[Path]) -> str:
 
 def surroundings(root: Path) -> dict[str, str]:
     """A digest of each thing around the project that a test may depend on, by a name for messages."""
-    folders = [Path(entry) for entry in sys.path if entry and os.path.isdir(entry) and Path(entry) != root]
-    installed = sorted(path for folder in folders for path in folder.iterdir() if path.name.endswith(_INSTALLED))
     variables = sorted(item for item in os.environ.items() if item[0] not in _OF_THE_SHELL)
     return {
         "Python": sys.version,
-        "an installed package": _digest((path, _times(path)) for path in installed),
+        "an installed package": _digest((path, _times(path)) for path in installed_packages(root)),
         **{f"the variable {name}": _digest([value]) for name, value in variables},
     }
+
+
+def installed_packages(root: Path) -> list[Path]:
+    """What pip has left of each. The names hold the versions."""
+    folders = [Path(entry) for entry in sys.path if entry and os.path.isdir(entry) and Path(entry) != root]
+    return sorted(path for folder in folders for path in folder.iterdir() if path.name.endswith(_INSTALLED))
 
 
 def state_of(path: Path, lock: Path) -> object:

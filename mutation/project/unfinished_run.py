@@ -11,13 +11,12 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from .. import model
 from ..model.baseline import Baseline
 from ..model.config import relative
 from ..model.suite import Suite
 from ..model.trial import Read, TrialRun
 from ..support.files import work_folder
-from . import git, stamps
+from . import git, model_pickle, stamps
 
 # Untracked files of these kinds are taken for what a run wrote, unless a test read them.
 _OUTPUTS = {".json", ".xml", ".md", ".html", ".log", ".txt", ".out", ".lock"}
@@ -98,7 +97,7 @@ class UnfinishedRun:
         # Whatever cannot be read, from a kill or from another release, ends them.
         with suppress(Exception), self._file.open("rb") as file:
             while True:
-                yield _ModelUnpickler(file).load()
+                yield model_pickle.load(file, _Start)
 
     def _conditions(self) -> dict[str, object]:
         suite = self._suite
@@ -126,14 +125,3 @@ class UnfinishedRun:
         for file in (*own, *map(Path, others)):
             if stamps.has_changed_since(start.time_ns, [file]):
                 yield relative(str(file), root)
-
-
-class _ModelUnpickler(pickle.Unpickler):
-    """Makes nothing but passcov's own data."""
-
-    def find_class(self, module: str, name: str) -> Any:
-        is_ours = module.startswith(f"{model.__name__}.") or (module, name) == (__name__, _Start.__name__)
-        found = super().find_class(module, name) if is_ours else None
-        if not isinstance(found, type) or found.__module__ != module:
-            raise pickle.UnpicklingError(name)
-        return found

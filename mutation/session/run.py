@@ -1,22 +1,26 @@
 """`passcov run`, `gate` and `review` on a real project, with their results stamped."""
 
+import asyncio
 import shlex
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from ..config_file.load import with_kinds_of
+from ..decide.baseline_parts import difference, in_order, joined
 from ..decide.recheck import GateOptions
 from ..decide.search import Depth
 from ..decide.since import Changes
+from ..engine.baseline import take_part_of_baseline
 from ..engine.executor import Progress
 from ..engine.gate import check_gate
 from ..engine.matrix import fill_matrix
 from ..engine.review import review_change
 from ..engine.trials import TrialRunner
+from ..model.baseline import Baseline, BaselinePart
 from ..model.catalog import Catalog, Mutant, Switch
 from ..model.config import Config
 from ..model.enums import Kind
@@ -26,6 +30,7 @@ from ..model.review import Review
 from ..model.shard import WHOLE, Shard
 from ..model.suite import Suite
 from ..project import git, stamps
+from ..project.baseline_file import baseline_in, conditions_of, part_from
 from ..project.change import Change, changed_since
 from ..project.imports import formerly_within_reach, importers_of
 from ..project.unfinished_run import UnfinishedRun
@@ -46,6 +51,7 @@ class RunOptions:
     only_tests: frozenset[str] | None = None
     can_be_resumed: bool = False
     resumes: bool = False
+    baseline: Mapping[str, BaselinePart] = field(default_factory=dict, repr=False)  # each by a name for messages
 
     def mutants(self, catalog: Catalog) -> list[Mutant]:
         named = [catalog.resolve(name) for name in self.names] or list(catalog.pass_named)
@@ -68,21 +74,49 @@ def run_matrix(config: Config, options: RunOptions, progress: Progress) -> Matri
     started = time.time_ns()
     config, source = with_kinds_of(config, options.names), stamps.source_stamp(config.root)
     changed = changed_since(config, options.since) if options.since else []
-    probed = frozenset(str(file) for file in changed if file.suffix == ".py" and file.is_file())
+    probed = _python_files(changed)
+    parts = in_order(options.baseline, source, stamps.suite_stamp(config)) if options.baseline else []
 
     async def work(runner: TrialRunner) -> Matrix:
         runner.keep_to(options.only_tests)
         catalog = runner.suite.catalog
         changes = _changes(options.since, changed, probed, runner.suite) if options.since else None
-        mutants = options.mutants(catalog)
+        mutants, baseline = options.mutants(catalog), _joined(parts, runner, probed) if parts else None
         with _recording(runner, options, source, started) if options.can_be_resumed else nullcontext():
-            result = await fill_matrix(runner, mutants, options.depth, changes, watches_others=not options.names)
+            result = await fill_matrix(
+                runner, mutants, options.depth, changes, watches_others=not options.names, baseline=baseline
+            )
         names = [catalog.resolve(name) for name in options.names]
         return Matrix(
             _finished(result, runner, options.shard, source), names, runner.known.reads, runner.is_out_of_time
         )
 
     return in_session(config, work, progress, options.budget, changed_files=probed, warm_up=count_statements)
+
+
+def watch_part(config: Config, options: RunOptions, progress: Progress) -> BaselinePart:
+    """The part of the baseline that the options' shard names, for runs with otherwise the same options."""
+    config, source = with_kinds_of(config, options.names), stamps.source_stamp(config.root)
+    probed = _python_files(changed_since(config, options.since) if options.since else [])
+
+    async def work(runner: TrialRunner) -> BaselinePart:
+        async with asyncio.timeout_at(runner.deadline):
+            baseline = await take_part_of_baseline(runner, options.shard)
+        return part_from(baseline, runner.suite, options.shard, source, probed)
+
+    return in_session(config, work, progress, options.budget, changed_files=probed)
+
+
+def _python_files(files: Sequence[Path]) -> frozenset[str]:
+    return frozenset(str(file) for file in files if file.suffix == ".py" and file.is_file())
+
+
+def _joined(parts: Sequence[BaselinePart], runner: TrialRunner, probed: frozenset[str]) -> Baseline | None:
+    suite = runner.suite
+    if differing := difference(parts, conditions_of(suite, probed)):
+        runner.progress.tell(f"taking a baseline here, as {differing} was different where the given one was taken")
+        return None
+    return joined(suite, [baseline_in(part, suite.config.root) for part in parts])
 
 
 @contextmanager

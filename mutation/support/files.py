@@ -36,10 +36,10 @@ def check_writable(file: Path) -> None:
         raise UsageError(f"cannot write {file}: {folder} is not a folder")
 
 
-def replace_file(file: Path, text: str) -> None:
+def replace_file(file: Path, content: str | bytes) -> None:
     """Replaces the file whole, or not at all."""
     log.info("writing %s", file)
-    data = text.encode(errors="backslashreplace")
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     try:
         if file.exists() and not file.is_file():  # /dev/stdout or a pipe, which must not be renamed over
             file.write_bytes(data)

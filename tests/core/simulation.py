@@ -6,8 +6,10 @@ import selectors
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from passcov.decide.baseline_parts import joined
 from passcov.decide.recheck import GateOptions
 from passcov.decide.search import Depth
+from passcov.engine.baseline import take_part_of_baseline
 from passcov.engine.executor import Progress
 from passcov.engine.gate import check_gate
 from passcov.engine.matrix import fill_matrix
@@ -22,7 +24,6 @@ from passcov.runners import RUNNERS
 
 ROOT = Path("/project")
 FORK_SECONDS, START_SECONDS = 0.02, 0.5
-MOST_TRIALS = 2000
 # How a test can fail. With "own timeout", its runner stops it after a second, as pytest-timeout does.
 FAILURES = {
     "assertion": How.ASSERTION,
@@ -118,6 +119,8 @@ def suite_of(passes, tests=(), jobs=2, **settings):
 
 
 class TableExecutor:
+    most_trials = 2000
+
     def __init__(self, table, jobs=2, **settings):
         self.suite = suite_of(table.passes, table.rows, jobs, **settings)
         self.runs = []
@@ -132,7 +135,7 @@ class TableExecutor:
         self.suite = replace(self.suite, only_files=None)
 
     async def run(self, trial, job, live):
-        assert len(self.runs) < MOST_TRIALS, "the search does not end"
+        assert len(self.runs) < self.most_trials, "the search does not end"
         assert job not in self._running
         assert job < self.suite.jobs
         self._running[job] = trial
@@ -226,11 +229,21 @@ def simulate(executor, work, budget=None):
         loop.close()
 
 
-def matrix(executor, depth=Depth.ALL, shard=WHOLE, budget=None):
+def part_of_baseline(executor, part):
+    """And the simulated seconds."""
+    return simulate(executor, lambda runner: take_part_of_baseline(runner, part))
+
+
+def timed_matrix(executor, depth=Depth.ALL, shard=WHOLE, budget=None, parts=()):
     catalog = executor.suite.catalog
     mutants = catalog.mutants_of(shard.share_of(catalog.pass_named))
-    result, _ = simulate(executor, lambda runner: fill_matrix(runner, mutants, depth), budget)
-    return replace(result, shard=None if shard == WHOLE else tuple(shard))
+    baseline = joined(executor.suite, parts) if parts else None
+    result, seconds = simulate(executor, lambda runner: fill_matrix(runner, mutants, depth, baseline=baseline), budget)
+    return replace(result, shard=None if shard == WHOLE else tuple(shard)), seconds
+
+
+def matrix(executor, depth=Depth.ALL, shard=WHOLE, budget=None, parts=()):
+    return timed_matrix(executor, depth, shard, budget, parts)[0]
 
 
 def gate(executor, lock, budget=None, **options):

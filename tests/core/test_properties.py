@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 import pytest
-from simulation import Row, Table, TableExecutor, gate, matrix, random_table
+from simulation import Row, Table, TableExecutor, gate, matrix, part_of_baseline, random_table
 
 from passcov.decide.merge import merge
 from passcov.decide.search import Depth
@@ -65,6 +65,37 @@ def test_the_verdicts_are_the_same_at_every_depth_job_count_and_sharding(first):
         total = chance.choice([2, 3])
         shards = {str(n): matrix(TableExecutor(table), shard=Shard(n, total)) for n in range(1, total + 1)}
         assert (verdicts(merge(shards)), merge(shards).complete) == (expected, True), table
+
+
+@pytest.mark.parametrize("first", [1300, 1450])
+def test_a_baseline_in_parts_gives_the_same_result_and_is_not_taken_again(first):
+    for table in tables(first, 150):
+        total = random.Random(table.seed).choice([1, 2, 5])
+        parts = [part_of_baseline(TableExecutor(table), Shard(n, total))[0] for n in range(1, total + 1)]
+        assert [test for part in parts for test in part.outcomes] == list(table.rows)
+        result = matrix(executor := TableExecutor(table), parts=parts)
+        assert Purpose.BASELINE not in {run.trial.purpose for run in executor.runs}
+        assert set(result.red) == {test for test, row in table.rows.items() if row.is_red}, table
+        assert {m.name: m.how.keys() for m in result.all_mutants()} == {
+            name: table.catchers(name).keys() for name in expected_verdicts(table)
+        }, table
+
+
+def test_with_independent_files_the_result_is_the_same():
+    for table in tables(1600, 250):
+        if all(row.needs.startswith(test.partition("::")[0]) for test, row in table.rows.items() if row.needs):
+            result = matrix(TableExecutor(table, 8, independent_files=True))
+            assert verdicts(result) == expected_verdicts(table), table
+            assert set(result.red) == {test for test, row in table.rows.items() if row.is_red}, table
+
+
+@pytest.mark.parametrize(("independent_files", "longest"), [(False, 40), (True, 10)])
+def test_only_independent_files_spare_a_gap_and_a_red_test_the_suite_in_one_piece(independent_files, longest):
+    row = Row(seconds=1.0, calls=frozenset("p"), fires=frozenset("p"))
+    rows = {f"test_{number // 5}.py::test_{number}": replace(row, is_red=number == 7) for number in range(40)}
+    executor = TableExecutor(Table(("p",), rows), 8, independent_files=independent_files)
+    assert matrix(executor).passes["p"].verdict == "missed"
+    assert max(len(run.tests) for run in executor.runs) in range(longest - 5, longest + 1)
 
 
 @pytest.mark.parametrize("first", range(2000, 3000, 250))

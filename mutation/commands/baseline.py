@@ -1,0 +1,41 @@
+"""Watches the suite, or a part of it, and writes what it saw to a file for `run --baseline`."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ..model.shard import WHOLE, read_shard
+from ..project.baseline_file import write_part
+from ..report.progress import progress_bar
+from ..session.run import RunOptions, watch_part
+from ..support.errors import Exit
+from ..support.text import count, printable
+from . import options
+
+EXAMPLES = """\
+  passcov baseline 1.baseline --part 1/2
+  passcov baseline 2.baseline --part 2/2
+  passcov run --shard 1/8 --baseline 1.baseline 2.baseline --json shard-1.json
+"""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help="the file to write")
+    share = "watch only this share of the test files, with K from 1"
+    parser.add_argument("--part", type=options.checked(read_shard), default=WHOLE, metavar="K/N", help=share)
+    parser.add_argument("--since", metavar="GIT_REF", help="for runs with this option")
+    options.add_mutants_option(parser)
+    options.add_test_options(parser)
+
+
+def main(arguments: Namespace) -> Exit:
+    config = options.configuration(arguments)
+    options.check_outputs(config, arguments.file)
+    asked = RunOptions(budget=arguments.budget, since=arguments.since, shard=arguments.part)
+    with progress_bar() as progress:
+        part = watch_part(config, asked, progress)
+    write_part(arguments.file, part)
+    outcomes = part.baseline.outcomes
+    red = len(part.baseline.red.intersection(outcomes))
+    watched = count(len(outcomes), "test") + (f", of which {red} red" if red else "")
+    print(printable(f"Wrote {arguments.file}: {watched}."))
+    return Exit.DONE
