@@ -7,14 +7,18 @@ import shutil
 import statistics
 import subprocess
 import tempfile
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import generated
+import many_jobs
 import tomli_w
+from journal_work import least_seconds
 
+from passcov.processes.cores import usable_cores
 from subjects.subject import CHECKOUT, Subject, names_with_answers
 
 _NO_TESTS = 5  # pytest's exit code
@@ -33,14 +37,20 @@ def compare(subject: Subject, work: dict[str, Callable[[], float]], rounds: int)
     plain_run(subject)  # writes the bytecode, and fills the disk's cache
     plain: list[float] = []
     ratios: dict[str, list[float]] = {label: [] for label in work}
+    summed: dict[str, Counter[str]] = {label: Counter() for label in work}
     for _ in range(rounds):
         for label, seconds in work.items():
             plain.append(plain_run(subject))
             shutil.rmtree(subject.root / ".passcov", ignore_errors=True)
             ratios[label].append(seconds() / plain[-1])
+            if (subject.root / ".passcov").exists():
+                least = least_seconds(subject.root, 1 if "--jobs 1" in label else usable_cores())
+                summed[label].update({purpose: spent / plain[-1] / rounds for purpose, spent in least.items()})
     print(f"{subject.name}: a plain run takes {statistics.median(plain):.1f} s")
     for label, values in ratios.items():
         print_ratios(label, values)
+        if parts := ", ".join(f"{purpose} {share:.2f}" for purpose, share in summed[label].items()):
+            print(f"    {'its work, by the journal':<30}{summed[label].total():6.2f}  ({parts})", flush=True)
 
 
 def print_ratios(label: str, values: list[float]) -> None:
@@ -128,7 +138,12 @@ def measure_questions(rounds: int) -> None:
         compare(one, {"which PASS --tests ONE_TEST": which}, rounds)
 
 
-_GENERATED = {"scale": measure_scale, "rules": measure_rules, "questions": measure_questions}
+_GENERATED: dict[str, Callable[[int], None]] = {
+    "scale": measure_scale,
+    "rules": measure_rules,
+    "questions": measure_questions,
+    "jobs": lambda _: many_jobs.measure(),
+}
 
 
 def main() -> None:

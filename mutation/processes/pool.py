@@ -81,21 +81,25 @@ class ProcessPool:
             suite = replace(self.suite, catalog=catalog)
             self.suite = replace(suite, only_files=only_files(suite) if suite.runner.collects_by_file else None)
 
+        started = time.monotonic()
         server, finder = self._start(0), self._start(0, has_runner=False)
         self._tracked = TrackedFiles(self.suite.config.root)
         guess = await self._ask_for_catalog(await finder.connection())
         adopt(guess if isinstance(guess, Catalog) else Catalog())
+        log.info("found %s in %.2f s", count(len(self.suite.catalog.passes), "pass"), time.monotonic() - started)
         await asyncio.gather(self._serve_first(server), asyncio.to_thread(warm_up, self.suite.catalog))
         finder.dismiss()
         collection = self.suite.collection
         if collection.error is not None and isinstance(guess, Catalog) and not guess.unfound:
             return
+        started = time.monotonic()
         async with self._ready(Trial(Purpose.BASELINE, (), fresh=not collection.forkable), 0) as (connection, finder):
             truth = await self._ask_for_catalog(connection)
             if isinstance(truth, UsageError):
                 raise UsageError(f"{truth}\n{collection.error}") if _is_the_runners_fault(self.suite) else truth
             if truth is None:
                 raise NoAnswerError(f"finding the passes failed\n{collection.error or finder.last_output()}")
+        log.info("checked the passes in %.2f s", time.monotonic() - started)
         if truth != self.suite.catalog:
             self._code_cache = self._new_code_cache()
             adopt(truth)
