@@ -20,7 +20,7 @@ COMMANDS = {
     "run": "switch each pass off and report which tests fail",
     "which": "name the tests that catch one pass",
     "explain": "say why a pass is caught, or is not",
-    "suggest": "write a test that catches a pass",
+    "suggest": "write the assertion or the test that catches a pass",
     "replay": "run some tests with one mutant, and show how they end",
     "diff": "show the edit that a mutant stands for",
     "audit": "make those edits, run the plain tests, and compare",

@@ -65,6 +65,7 @@ def _unite(results: Sequence[Result]) -> Result:
         warnings=_distinct(result.warnings for result in results),
         replay=results[0].replay if len({result.replay for result in results}) == 1 else None,
         shard=None,
+        patch=None,  # only those of one run were proved together
         order=order,
     )
 

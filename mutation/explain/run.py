@@ -14,7 +14,7 @@ from ..session.open import in_session
 from .blocked_branches import BlockedBranch, blocked_branches
 from .case import Case, for_whole_pass, open_case
 from .firings import Firing, look_at_firing
-from .shadows import Shadows, find_shadows
+from .shadows import Shadows, find_shadows, with_input
 
 _FIRINGS_LOOKED_AT = 3
 
@@ -37,6 +37,7 @@ class Explanation:
     wiring: Wiring | None = None  # None where no pipeline is configured
     has_code: bool = True  # as against a pass that is only a name
     is_cut_short: bool = False  # the budget ran out before the experiments ended
+    may_get_test: bool = False  # `suggest` has something to start from
 
 
 def explain(config: Config, name: str, progress: Progress, budget: float | None = None) -> Explanation:
@@ -45,15 +46,15 @@ def explain(config: Config, name: str, progress: Progress, budget: float | None 
 
     async def work(runner: TrialRunner) -> Explanation:
         case = await open_case(runner, name, Depth.ALL)
-        known = _from_baseline(case)
+        known = from_baseline(case)
         async with runner.until_deadline():
-            return await _with_experiments(known, case)
+            return await with_experiments(known, case)
         return replace(known, is_cut_short=True)
 
     return in_session(config, work, progress, budget)
 
 
-def _from_baseline(case: Case) -> Explanation:
+def from_baseline(case: Case) -> Explanation:
     judged = case.judged
     tests = judged.caught_by or judged.fired_in or judged.called_in
     return Explanation(
@@ -66,6 +67,15 @@ def _from_baseline(case: Case) -> Explanation:
         else (),
         has_code=bool(case.pass_.sites),
         wiring=_wiring(case) if case.runner.suite.catalog.pipelines else None,
+        may_get_test=_may_get_test(case),
+    )
+
+
+def _may_get_test(case: Case) -> bool:
+    judged, spec = case.judged, case.pass_.spec
+    fires = judged.verdict is Verdict.MISSED and bool(case.cheapest_first(judged.fired_in or judged.called_in))
+    return judged.verdict.is_gap and bool(
+        spec.search or (fires and (spec.replay or case.runner.suite.runner.tests_can_be_edited))
     )
 
 
@@ -77,9 +87,11 @@ def _wiring(case: Case) -> Wiring:
     return Wiring(tuple(places), tuple(case.cheapest_first(tests)))
 
 
-async def _with_experiments(known: Explanation, case: Case) -> Explanation:
+async def with_experiments(known: Explanation, case: Case) -> Explanation:
     if case.judged.verdict is Verdict.NEVER_FIRED:
         shadows = await find_shadows(case)
+        if shadows.found:
+            shadows = replace(shadows, found=(await with_input(case, shadows.found[0]), *shadows.found[1:]))
         firing_lines = {line for shadow in shadows.found for line in shadow.lines}
         return replace(
             known,

@@ -1,12 +1,13 @@
 """Finds the passes that take a pass's work away before it gets there."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..decide.plan import cheapest_first
 from ..engine.trials import together
 from ..model.trial import Event
 from .case import Case, watched
+from .firings import calls_in
 
 _SECONDS_FOR_EACH = 10.0  # of tests, for each other pass
 
@@ -18,6 +19,7 @@ class Shadow:
     passes: tuple[str, ...]
     test: str
     lines: frozenset[tuple[str, int]]
+    received: str | None = None  # the smallest IR that it then rewrites, if that has a text
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,12 @@ async def find_shadows(case: Case) -> Shadows:
     if chosen and not found and len(present) > 1:
         found = await _joint_shadow(case, present, case.affordable(callers, _SECONDS_FOR_EACH))
     return Shadows(found, tuple(chosen), any(len(chosen[other]) < len(shared[other]) for other in chosen))
+
+
+async def with_input(case: Case, shadow: Shadow) -> Shadow:
+    run = await case.runner.run(watched([shadow.test], shadow.passes, [case.pass_.name]))
+    inputs = (call.before for call in calls_in(run) if call.pass_name == case.pass_.name and call.before != call.after)
+    return replace(shadow, received=min(inputs, key=len, default=None))
 
 
 async def _joint_shadow(case: Case, others: tuple[str, ...], tests: Sequence[str]) -> tuple[Shadow, ...]:

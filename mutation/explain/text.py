@@ -1,7 +1,7 @@
 """An explanation, for a person."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from rich.text import Text
 
@@ -13,9 +13,10 @@ from ..support.text import count
 from .blocked_branches import Obstacle
 from .firings import Fate, Firing
 from .run import Explanation
+from .shadows import Shadow
 
 _MOST_TESTS = 10
-_MOST_DIFF_LINES = 24
+_MOST_DIFF_LINES, _MOST_IR_LINES = 24, 60
 _MOST_COLUMNS = 160
 _DIFF_STYLES = {"-": "red", "+": "green"}
 
@@ -35,6 +36,52 @@ _FATES = {
 
 
 def explanation_lines(explanation: Explanation) -> Iterator[Text]:
+    command = f"passcov suggest {shlex.quote(explanation.judged.name)}", "bold"
+    yield from _findings(explanation)
+    yield from map(line, explanation.result.warnings)
+    if explanation.may_get_test:
+        yield from (Text(), line("To get a test that catches it: ", command))
+    elif _with_input(explanation):
+        yield from (Text(), line("To see the IR that it needs to receive: ", command))
+
+
+def as_text(explanation: Explanation) -> str:
+    """For a result, whose reader has the verdict already."""
+    _, *findings = _findings(explanation)
+    shadow = _with_input(explanation)
+    return "\n".join(text.plain for text in (*findings, *(_input_lines(shadow) if shadow else ()))).strip()
+
+
+def shadow_lines(shadow: Shadow) -> Iterator[Text]:
+    yield _fires_once(shadow)
+    yield from _input_lines(shadow)
+
+
+def _with_input(explanation: Explanation) -> Shadow | None:
+    found = explanation.shadows.found if explanation.shadows else ()
+    return next((shadow for shadow in found if shadow.received is not None), None)
+
+
+def _fires_once(shadow: Shadow) -> Text:
+    verb = "is" if len(shadow.passes) == 1 else "are"
+    return line("It fires once ", (" and ".join(shadow.passes), "bold"), f" {verb} off, in {shadow.test}.")
+
+
+def _input_lines(shadow: Shadow) -> Iterator[Text]:
+    if shadow.received is not None:
+        yield line("A test must hand it an IR like the one that it then receives:")
+        yield from _indented(shadow.received.splitlines(), _MOST_IR_LINES, {})
+
+
+def _indented(lines: Sequence[str], most: int, styles: Mapping[str, str]) -> Iterator[Text]:
+    for text in lines[:most]:
+        shown = text if len(text) <= _MOST_COLUMNS else f"{text[:_MOST_COLUMNS]} ..."
+        yield line("    ", (shown.expandtabs(), styles.get(text[:1], "dim")))
+    if len(lines) > most:
+        yield line((f"    and {count(len(lines) - most, 'more line')}", "dim"))
+
+
+def _findings(explanation: Explanation) -> Iterator[Text]:
     judged = explanation.judged
     verdict = judged.verdict, STYLES[judged.verdict]
     opening, *rest = _BY_VERDICT[judged.verdict](explanation)
@@ -42,10 +89,6 @@ def explanation_lines(explanation: Explanation) -> Iterator[Text]:
     yield from rest
     if explanation.is_cut_short:
         yield line("The budget ran out before the experiments ended.")
-    yield from map(line, explanation.result.warnings)
-    if judged.verdict.is_gap:
-        yield Text()
-        yield line("To get a test that catches it: ", (f"passcov suggest {shlex.quote(judged.name)}", "bold"))
 
 
 def _never_called(explanation: Explanation) -> Iterator[Text]:
@@ -79,9 +122,7 @@ def _never_fired(explanation: Explanation) -> Iterator[Text]:
     if shadows is None:
         return
     yield Text()
-    for shadow in shadows.found:
-        verb = "is" if len(shadow.passes) == 1 else "are"
-        yield line("It fires once ", (" and ".join(shadow.passes), "bold"), f" {verb} off, in {shadow.test}.")
+    yield from map(_fires_once, shadows.found)
     if shadows.found:
         yield line("So it is shadowed: it needs an input that reaches it unchanged.")
     elif shadows.tried:
@@ -112,11 +153,7 @@ def _firing(firing: Firing, seconds: float, has_code: bool) -> Iterator[Text]:
     hint = " To see that, set `fingerprint` to a function that gives text." if has_code else ""
     change = "this:" if firing.diff else f"its change.{hint}"
     yield line((firing.test, "bold"), f" ({seconds:.2f} s) does not notice {change}")
-    for text in firing.diff[:_MOST_DIFF_LINES]:
-        shown = text if len(text) <= _MOST_COLUMNS else f"{text[:_MOST_COLUMNS]} ..."
-        yield line("    ", (shown.expandtabs(), _DIFF_STYLES.get(text[:1], "dim")))
-    if len(firing.diff) > _MOST_DIFF_LINES:
-        yield line((f"    and {count(len(firing.diff) - _MOST_DIFF_LINES, 'more line')}", "dim"))
+    yield from _indented(firing.diff, _MOST_DIFF_LINES, _DIFF_STYLES)
     yield line("  ", _FATES[firing.fate].format(by=" and ".join(firing.by)))
 
 

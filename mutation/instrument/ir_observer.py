@@ -3,17 +3,19 @@
 import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from types import FrameType
 
-from ..model.trial import Event, Note, Remark, Returned, Sample, Scrutiny
+from ..model.catalog import Pass
+from ..model.result import MAX_EXAMPLE
+from ..model.trial import Event, Listener, Note, Remark, Returned, Sample, Scrutiny
 from ..protocol.shared_flags import SCRUTINY, SharedFlags
 from .allowance import Allowance
 from .call import Call
 from .fingerprint import Effort, UnseeableError, text_of
 from .firing import Look
 
-_MAX_EXAMPLE = 4000  # characters of IR text
 _MAX_REMARK = 200
 _MOST_SKETCHES = 16  # of one function's idle calls, and as many of its others
 _WIDE_LOOK_SECONDS = 0.02  # for each function
@@ -25,8 +27,10 @@ _now = time.perf_counter  # bound now, since tests freeze the clock
 class IrObserver:
     """`numbers` are always the mutants that would switch the call off, the pass's `off` first."""
 
-    def __init__(self, shared: SharedFlags) -> None:
+    def __init__(self, shared: SharedFlags, listener: Listener | None = None) -> None:
         self._shared = shared
+        self._listener = listener
+        self._if_fired: dict[Call, Callable[[], None]] = {}
         self.looking: set[int] = set()  # threads that are running the compiler's code on our behalf
         self._noted: set[Note] = set()
         self._smallest: dict[str, int] = {}
@@ -57,6 +61,14 @@ class IrObserver:
             self._looks[call] = Look(call, flags[SCRUTINY] == Scrutiny.STRUCTURE, is_wide)
         self._wide_seconds[key] += _now() - started
         self._allowance.charge(call.pass_, self._shared.position, Effort.objects - walked)
+        if self._listener and flags[self._shared.captured + numbers[0]]:
+            with self.looking_at(call, []):
+                self._if_fired[call] = self._listener(call.pass_, call.frame, call.ir)
+
+    def rule_fired(self, rule: Pass, number: int, frame: FrameType, given: object) -> None:
+        if self._listener and self._shared.bytes[self._shared.captured + number]:
+            with self.looking_at(None, []):
+                self._listener(rule, frame, given)()
 
     def forwarding(self, call: Call) -> None:
         if look := self._looks.get(call):
@@ -66,14 +78,14 @@ class IrObserver:
     def after(
         self, call: Call, numbers: list[int], kind: type[BaseException] | None, error: BaseException | None
     ) -> None:
-        look = self._looks.pop(call, None)
+        look, if_fired = self._looks.pop(call, None), self._if_fired.pop(call, None)
         if kind not in (None, GeneratorExit):
             self._raised(call, numbers, error)
             return
         name, idle = call.pass_.name, False
         if look:
             with self.looking_at(call, numbers):
-                idle = self._is_idle(call, numbers, look)
+                idle = self._is_idle(call, numbers, look, if_fired)
         if call.ir_name:
             self._ir_names[name, call.site.name] = call.ir_name
         if shows_noop := idle or call.is_plainly_idle:
@@ -82,13 +94,15 @@ class IrObserver:
             with self.looking_at(call, []):
                 self._sketches[key] += self._note(Returned(name, call.site.name, call.sketch(idle), shows_noop))
 
-    def _is_idle(self, call: Call, numbers: list[int], look: Look) -> bool:
+    def _is_idle(self, call: Call, numbers: list[int], look: Look, if_fired: Callable[[], None] | None) -> bool:
         """Whether it surely did nothing."""
         fired = look.fired()
         self._sample(call, look, numbers[0], not fired)
         if fired:
             self._has_fired.add(call.pass_.name)
             self._mark(Event.FIRED, numbers)
+            if if_fired:
+                if_fired()
             return False
         if call.pass_.name not in self._has_fired and (changed := look.changed_arguments()):
             raise UnseeableError(f"it changes `{changed[0]}`, and not what was taken for its IR; set `ir`")
@@ -102,14 +116,14 @@ class IrObserver:
                 self.remark(call, Event.RAISED, [], f"{type(error).__name__}: {error}" if error else "an exception")
 
     @contextmanager
-    def looking_at(self, call: Call, numbers: list[int]) -> Iterator[None]:
+    def looking_at(self, call: Call | None, numbers: list[int]) -> Iterator[None]:
         """Whatever goes wrong while looking at an IR must not reach the test."""
         self.looking.add(threading.get_ident())
         try:
             yield
         except Exception as error:
             cause = str(error) if isinstance(error, UnseeableError) else f"{type(error).__name__}: {error}"
-            if numbers:
+            if call and numbers:
                 self.remark(call, Event.BLIND, numbers, cause)
         finally:
             self.looking.discard(threading.get_ident())
@@ -122,10 +136,10 @@ class IrObserver:
         before, after = text_of(look.before), text_of(look.after)
         if before is not None and after is not None:
             name, size = call.pass_.name, len(before) + len(after)
-            is_example = not idle and size < self._smallest.get(name, _MAX_EXAMPLE)
+            is_example = not idle and size < self._smallest.get(name, MAX_EXAMPLE)
             if is_example:
                 self._smallest[name] = size
-            if is_example or self._shared.bytes[self._shared.captured + number]:
+            if is_example or (self._shared.bytes[self._shared.captured + number] and not self._listener):
                 self._note(Sample(name, self._shared.position, before, after))
 
     def _mark(self, flag: Event, numbers: list[int]) -> None:

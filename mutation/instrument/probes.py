@@ -13,7 +13,7 @@ from typing import ClassVar
 from ..discovery.objects import import_module, load
 from ..model.catalog import Catalog, Pass, Switch
 from ..model.noop import Noops
-from ..model.trial import Event, Remark, SideEffect
+from ..model.trial import Event, Listener, Remark, SideEffect
 from ..patches.for_multiprocessing import before_each_process
 from ..patches.for_subprocess import passing_on
 from ..protocol import trace
@@ -106,10 +106,10 @@ class Probes:
             return False
         return True
 
-    def move_to(self, folder: str, setup: Setup, watch: bool) -> None:
+    def move_to(self, folder: str, setup: Setup, watch: bool, listener: Listener | None = None) -> None:
         """Reports to the flags in `folder` from now on, as will all children."""
         self.setup = setup
-        self._runtime.attach(SharedFlags(folder, setup.catalog), setup.noops)
+        self._runtime.attach(SharedFlags(folder, setup.catalog), setup.noops, listener)
         self.invite_children(watch)
         self._export()
 

@@ -4,7 +4,7 @@ import sys
 import threading
 import traceback
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from sys import _getframe
 from types import FrameType, FunctionType
 from typing import Any
@@ -16,6 +16,7 @@ from ..model.noop import DELETED, FALSE, INPUT, Noops, Shape
 from ..model.trial import Callers, Event, Remark, SideEffect
 from ..protocol.shared_flags import TRACING, WATCHING, SharedFlags
 from .identity import Claimants
+from .ir_observer import IrObserver
 from .probe_ids import rule_sites, shared_key
 from .wiring import callers_of
 
@@ -38,8 +39,9 @@ class RuleProbes:
             if mutant.kind in (Kind.UNWIRED, Kind.SLOT):
                 self._wiring[self._numbers[mutant.pass_name]].append(number)
 
-    def attach(self, shared: SharedFlags, noops: Noops, looking: Collection[int]) -> None:
-        self._shared, self._flags, self._noops, self._looking = shared, shared.bytes, noops, looking
+    def attach(self, shared: SharedFlags, noops: Noops, observer: IrObserver) -> None:
+        self._shared, self._flags, self._noops = shared, shared.bytes, noops
+        self._observer, self._looking = observer, observer.looking
         self._active, self._reached = shared.active, shared.plane[Event.REACHED]
 
     # Where the table is made
@@ -101,10 +103,13 @@ class RuleProbes:
                 if result is given
                 else (None, Event.GAVE_OTHER)
             )
+            rule = self._rules[numbers[0]]
             for number in numbers:
                 self._shared.mark(event, number)
-                if shape not in self._rules[numbers[0]].declines_with:
+            if shape not in rule.declines_with:
+                for number in numbers:
                     self._shared.mark(Event.FIRED, number)
+                self._observer.rule_fired(rule, numbers[0], _getframe(1), given)
         return result
 
     def raised(self, key: Key) -> None:

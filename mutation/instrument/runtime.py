@@ -13,7 +13,7 @@ from typing import Any
 from ..model.catalog import Catalog, Mutant, Pass, Switch
 from ..model.enums import Kind
 from ..model.noop import NONE, Noop, Noops, family
-from ..model.trial import Callers, Event, SideEffect
+from ..model.trial import Callers, Event, Listener, SideEffect
 from ..protocol.shared_flags import TRACING, WATCHING, SharedFlags
 from .boundary import Comparison, Operand, can_move, would_differ
 from .call import Call, noop_from_copy
@@ -49,12 +49,12 @@ class Runtime:
         self.attach(shared, noops)
         setattr(builtins, RUNTIME, self)
 
-    def attach(self, shared: SharedFlags, noops: Noops) -> None:
+    def attach(self, shared: SharedFlags, noops: Noops, listener: Listener | None = None) -> None:
         self.shared = shared
         self._noops = dict(noops)
-        self._observer = IrObserver(shared)
+        self._observer = IrObserver(shared, listener)
         self._reached, self._fired = shared.plane[Event.REACHED], shared.plane[Event.FIRED]
-        self.rules.attach(shared, noops, self._observer.looking)
+        self.rules.attach(shared, noops, self._observer)
         setattr(builtins, LINES, shared.bytes)
 
     # A pass's own probes

@@ -16,6 +16,7 @@ from ..support.files import read_text, replace_file
 from .enums import How, Kind, Verdict
 
 FORMAT = 1
+MAX_EXAMPLE = 60_000  # characters of IR text, before and after together
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +40,9 @@ class MutantResult:
     idle_test: str | None = None  # where the proof's own tests do not show the pass's no-op: one that does
     # Catchers in which, by the trace, the pass changes nothing. They may only check that it is named in some output.
     idle_catchers: tuple[str, ...] = ()
+    # From `run --explain`, for a gap: a proved diff of the tests that catches it, or why there is none.
+    patch: str | None = None
+    why_no_patch: str | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "id", self.id or self.name)
@@ -90,6 +94,9 @@ class PassResult(MutantResult):
     noop_is_guess: bool = False
     table: str | None = None  # the list or dict that holds it
     text: str | None = None  # its source as one line, where its name says little
+    pipeline_code: tuple[Excerpt, ...] = ()  # around the places of its `unwired` and `slot` mutants that are not caught
+    explanation: str | None = None  # from `run --explain`, for a gap
+    shadowed_by: tuple[str, ...] = ()  # from there too
 
     @property
     def line_percent(self) -> int | None:
@@ -128,6 +135,7 @@ class Result:
     suite: str | None = None  # a digest of the configuration, the same for all shards of a run
     shard: tuple[int, int] | None = None
     order: tuple[str, ...] = ()  # all the passes found, also those that did not run
+    patch: str | None = None  # the mutants' patches as one
 
     def all_mutants(self) -> Iterator[MutantResult]:
         """Each pass's `off` mutant, followed by its others."""
@@ -211,6 +219,7 @@ def _result(data: Mapping[str, Any]) -> Result:
             mutants=tuple(_build(MutantResult, other, **_judgement(other)) for other in entry.get("mutants", ())),
             lines=tuple(_build(Lines, part) for part in entry.get("lines", ())),
             code=tuple(_build(Excerpt, part) for part in entry.get("code", ())),
+            pipeline_code=tuple(_build(Excerpt, part) for part in entry.get("pipeline_code", ())),
             example=_build(Example, entry["example"]) if entry.get("example") else None,
         )
         for name, entry in data["passes"].items()

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, IntFlag, StrEnum, auto
 from functools import cached_property
+from types import FrameType
 
+from .catalog import Pass
 from .enums import How
 from .noop import Noops, Sketch
 
@@ -105,6 +107,10 @@ class Limits:
         return self.seconds.get(test, self.other_seconds)
 
 
+# Is told of a pass's call in the test process, with its frame and IR. What it returns is called if the pass fires.
+Listener = Callable[[Pass, FrameType, object], Callable[[], None]]
+
+
 @dataclass(frozen=True)
 class Trial:
     purpose: Purpose
@@ -116,6 +122,7 @@ class Trial:
     unwatched: frozenset[str] = frozenset()  # passes whose IR is not looked at
     scrutiny: Scrutiny = Scrutiny.TEXT
     capture: frozenset[str] = frozenset()  # passes whose every call is sampled, however large
+    listener: Listener | None = None  # for the captured passes, in place of the samples
     traces_callers: bool = False
     stop_at_failure: bool = False
     keeps_shrinking: bool = False  # Hypothesis shrinks what it finds
@@ -213,7 +220,15 @@ class Launched:
     programs: frozenset[str]
 
 
-Note = Returned | Sample | Remark | Read | Callers | Launched
+@dataclass(frozen=True)
+class Sent:
+    """What code that `suggest` put into a test has found there."""
+
+    position: int  # of the test, in its trial
+    content: object
+
+
+Note = Returned | Sample | Remark | Read | Callers | Launched | Sent
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Lets lit read its arguments and find its tests, and takes over where it would run them."""
 
+import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
@@ -34,6 +35,24 @@ def run_main(
     vars(main).update(determine_order=lambda tests, _: tests.sort(key=order), run_tests=run_tests)
     sys.argv = ["lit", *arguments]
     main.main()
+
+
+def read_from_copies(copies: Mapping[Any, str]) -> None:
+    """For these tests lit and `%s` get the copy, which is alone in its folder. `%S` stays the test's own folder."""
+    runner = import_module("lit.TestRunner")
+    usual, folders = runner.getDefaultSubstitutions, {test: os.path.dirname(test.getSourcePath()) for test in copies}
+
+    def substitutions(test: Any, *rest: Any, **options: Any) -> list[tuple[str, Any]]:
+        return [
+            (key, value.replace(os.path.dirname(copies[test]), folders[test]))
+            if test in copies and isinstance(value, str) and copies[test] not in value
+            else (key, value)
+            for key, value in usual(test, *rest, **options)
+        ]
+
+    vars(runner).update(getDefaultSubstitutions=substitutions)
+    for test, copy in copies.items():
+        test.getSourcePath = copy.__str__
 
 
 def run_test(test: Any, settings: Any) -> None:

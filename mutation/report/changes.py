@@ -26,6 +26,9 @@ class Change:
     trend: Trend
     before: str | None
     after: str | None
+    lost: tuple[
+        str, ...
+    ] = ()  # for one that got worse: the tests that caught it in the base, and now do so less or not
 
     def __str__(self) -> str:
         return f"{self.name} ({self.trend}): {' -> '.join(filter(None, (self.before, self.after)))}"
@@ -46,7 +49,9 @@ def changes(base: Result, result: Result, untried: Collection[str] = ()) -> list
         if name in untried:
             continue
         if name in earlier and state(earlier[name]) != state(mutant):
-            found.append(Change(name, _trend(earlier[name], mutant), state(earlier[name]), state(mutant)))
+            old, trend = earlier[name], _trend(earlier[name], mutant)
+            lost = (test for test in old.caught_by if trend is Trend.WORSE and old.how[test] != mutant.how.get(test))
+            found.append(Change(name, trend, state(old), state(mutant), tuple(lost)))
         elif name not in earlier and not _left_out(mutant, base):
             found.append(Change(name, Trend.NEW, None, state(mutant)))
     has_every_pass = len(result.passes) == len(result.order)

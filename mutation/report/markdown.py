@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
+from ..model.result import MutantResult, PassResult, Result
 from ..support.text import count, printable
 from .changes import Change
 from .checks import Check, Checklist, CheckStatus
 from .insights import Notice, doubts, misconfiguration, on_a_single_test, remarks
 
-# GitHub refuses a comment of over 65,536 characters. The six sections stay under that together.
+# GitHub refuses a comment of over 65,536 characters. The six sections stay under that together,
+# and the explanations get what they leave.
+_MOST_FOR_ALL, _FOR_HEADING_AND_END = 65_000, 100
 _MOST_FOR_PROBLEMS = 24_000
 _MOST_FOR_A_SECTION = 8_000
 _MOST_NAMES = 10
@@ -38,7 +41,48 @@ def markdown(checklist: Checklist, changes: Sequence[Change] | None) -> str:
     blocks += _folded("Known gaps", [_item(check) for check in gaps])
     single = [f"- {code(pass_.name)}: {code(pass_.caught_by[0])}" for pass_ in on_a_single_test(result)]
     blocks += _folded("Passes that hang on a single test", single)
+    blocks += _explained(result, _MOST_FOR_ALL - sum(len(block) + 2 for block in blocks))
     return "\n\n".join(blocks) + "\n"
+
+
+def _explained(result: Result, room: int) -> list[str]:
+    """What `run --explain` found, the patches first, as far as it fits."""
+    gaps = sorted(result.all_mutants(), key=lambda mutant: mutant.patch is None)
+    parts = [part for mutant in gaps if (part := _explained_gap(mutant))]
+    if result.patch and any(mutant.patch not in (None, result.patch) for mutant in gaps):
+        parts.insert(0, f"<details><summary>All the patches in one</summary>\n\n{_patch(result.patch)}\n\n</details>")
+    shown = []
+    for part in parts:
+        if len(part) < room - _FOR_HEADING_AND_END:
+            shown.append(part)
+            room -= len(part) + 2
+    end = [f"And {len(parts) - len(shown):,} more, too long for here."] if len(shown) < len(parts) else []
+    return ["### Closing the gaps", *shown, *end] if parts else []
+
+
+def _explained_gap(mutant: MutantResult) -> str | None:
+    explanation = mutant.explanation if isinstance(mutant, PassResult) else None
+    if not (explanation or mutant.patch):
+        return None
+    blocks = [
+        f"{code(mutant.name)} is {mutant.verdict}.",
+        f"<details><summary>Why{', and a patch' * bool(mutant.patch)}</summary>",
+    ]
+    blocks += [_fenced("\n".join(map(printable, explanation.split("\n"))), "text")] if explanation else []
+    blocks += [_patch(mutant.patch)] if mutant.patch else []
+    blocks += [prose(f"There is no patch, as {mutant.why_no_patch}.")] if mutant.why_no_patch else []
+    return "\n\n".join([*blocks, "</details>"])
+
+
+def _patch(patch: str) -> str:
+    if re.sub("[\t\n]", "", patch).isprintable():
+        return _fenced(patch.removesuffix("\n"), "diff")
+    return "The patch has line ends or characters that Markdown would change. Copy it from the web page."
+
+
+def _fenced(text: str, language: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def code(text: str) -> str:

@@ -1,13 +1,14 @@
 """The sentences that every kind of report shares."""
 
+import re
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from ..model.enums import Kind, Verdict
 from ..model.gate import GateResult, GateStatus
-from ..model.result import MutantResult, Result
-from ..support.text import count
+from ..model.result import MutantResult, PassResult, Result
+from ..support.text import count, some_of
 
 
 def tally(mutants: Iterable[MutantResult]) -> str:
@@ -30,6 +31,9 @@ def advice(mutant: MutantResult, result: Result) -> str:
         return f"{count(len(mutant.caught_by), 'test')} {'fails' if len(mutant.caught_by) == 1 else 'fail'} without it."
     if mutant.verdict is Verdict.UNKNOWN:
         return f"{mutant.reason}."
+    if isinstance(mutant, PassResult) and mutant.shadowed_by:
+        called, others = count(len(mutant.called_in or ()), "test"), some_of(mutant.shadowed_by)
+        return f"it is called in {called}, and shadowed by {others}. Give it an input that reaches it unchanged."
     reached = mutant.fired_in or mutant.called_in or ()
     tests = _green(reached, result) if mutant.verdict is Verdict.MISSED else reached
     cheapest = min(tests or reached, key=lambda test: result.tests.get(test, 0.0), default=None)
@@ -57,6 +61,12 @@ def _template(mutant: MutantResult, result: Result) -> str:
 def _green(tests: Iterable[str], result: Result) -> list[str]:
     useless = {*result.red, *result.flaky}
     return [test for test in tests if test not in useless]
+
+
+def command_for(result: Result, *words: str) -> str:
+    """passcov's command line, with the configuration that the result was made with."""
+    config = re.search(r" --(?:passcov-)?config (.+?)(?: --passcov-off)? \{mutant\}", result.replay or "")
+    return shlex.join(["passcov", *words]) + (f" --config {config[1]}" if config else "")
 
 
 def replay_command(result: Result, mutant: MutantResult, test: str) -> str | None:

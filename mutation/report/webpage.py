@@ -18,7 +18,7 @@ _FOLDER = Path(__file__).with_name("page")
 
 
 def web_page(result: Result, changes: Sequence[Change] | None = None) -> str:
-    data, suite = PageData(result), small_suite(result)
+    data, suite = PageData(result, changes or ()), small_suite(result)
     pipeline = list(dict.fromkeys([*result.order, *result.passes]))
     templates = Environment(
         loader=FileSystemLoader(_FOLDER),
@@ -41,6 +41,8 @@ def web_page(result: Result, changes: Sequence[Change] | None = None) -> str:
         others=[mutant for pass_ in result.passes.values() for mutant in pass_.mutants],
         remarks=[*doubts(result), *remarks(result)],
         changes=changes,
+        patched=sum(mutant.patch is not None for mutant in result.all_mutants()),
+        survivors={name: sum(m.verdict.is_gap for m in found.mutants) for name, found in result.passes.items()},
         single=on_a_single_test(result),
         suite=suite,
         suite_seconds=sum(result.tests.get(test, 0.0) for test in suite),

@@ -2,15 +2,18 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import lru_cache
 
 from ..decide.knowledge import Knowledge
 from ..discovery.source import Source, source_of
-from ..model.catalog import Catalog, Pass
+from ..model.catalog import Catalog, Pass, Span
 from ..model.config import Config, relative
+from ..model.enums import Kind, Verdict
 from ..model.result import Excerpt, Lines, PassResult, Result
+
+_LINES_AROUND = 3
 
 
 def with_code(result: Result, known: Knowledge) -> Result:
@@ -20,7 +23,10 @@ def with_code(result: Result, known: Knowledge) -> Result:
         pass_, config = known.suite.catalog.pass_named[judged.name], known.suite.config
         if judged.called_in is None:
             return judged
-        return replace(judged, lines=_lines_of(pass_, known.baseline.lines, config), code=_excerpts_of(pass_, config))
+        judged = replace(judged, pipeline_code=_around_wiring(judged, known.suite.catalog, config))
+        return replace(
+            judged, lines=_lines_of(pass_, known.baseline.lines, config), code=_excerpts(pass_.own_code, config)
+        )
 
     return replace(result, passes={name: described(judged) for name, judged in result.passes.items()})
 
@@ -63,9 +69,18 @@ def _lines_of(pass_: Pass, run: Collection[tuple[str, int]], config: Config) -> 
     )
 
 
-def _excerpts_of(pass_: Pass, config: Config) -> tuple[Excerpt, ...]:
+def _around_wiring(judged: PassResult, catalog: Catalog, config: Config) -> tuple[Excerpt, ...]:
+    survivors = (m for m in judged.mutants if m.kind in (Kind.UNWIRED, Kind.SLOT) and m.verdict is not Verdict.CAUGHT)
+    spans: list[Span] = []
+    for file, line in sorted({(m.file, m.line) for m in (catalog.mutant_named[m.name] for m in survivors)}):
+        joins = bool(spans) and spans[-1].file == file and spans[-1].last >= line - _LINES_AROUND - 1
+        spans.append(Span(file, spans.pop().first if joins else max(1, line - _LINES_AROUND), line + _LINES_AROUND))
+    return _excerpts(spans, config)
+
+
+def _excerpts(spans: Iterable[Span], config: Config) -> tuple[Excerpt, ...]:
     return tuple(
         Excerpt(relative(span.file, config.root), span.first, "\n".join(source.lines[span.first - 1 : span.last]))
-        for span in pass_.own_code
+        for span in spans
         if (source := source_of(span.file))
     )

@@ -3,7 +3,7 @@
 import asyncio
 import shlex
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,14 +15,14 @@ from ..decide.recheck import GateOptions
 from ..decide.search import Depth
 from ..decide.since import Changes
 from ..engine.baseline import take_part_of_baseline
-from ..engine.executor import Progress
+from ..engine.executor import NoRecord, Progress
 from ..engine.gate import check_gate
 from ..engine.matrix import fill_matrix
 from ..engine.review import review_change
 from ..engine.trials import TrialRunner
 from ..model.baseline import Baseline, BaselinePart
 from ..model.catalog import Catalog, Mutant, Switch
-from ..model.config import Config
+from ..model.config import Config, relative
 from ..model.enums import Kind
 from ..model.gate import GateResult
 from ..model.result import Result
@@ -49,6 +49,7 @@ class RunOptions:
     shard: Shard = WHOLE
     exactly: bool = False  # a pass's name stands for its `off` mutant alone
     only_tests: frozenset[str] | None = None
+    watches_all: bool = False  # also the passes that are not named
     can_be_resumed: bool = False
     resumes: bool = False
     baseline: Mapping[str, BaselinePart] = field(default_factory=dict, repr=False)  # each by a name for messages
@@ -70,7 +71,13 @@ class Matrix(NamedTuple):
     is_out_of_time: bool
 
 
-def run_matrix(config: Config, options: RunOptions, progress: Progress) -> Matrix:
+def run_matrix(
+    config: Config,
+    options: RunOptions,
+    progress: Progress,
+    afterwards: Callable[[TrialRunner, Result], Awaitable[None]] | None = None,
+) -> Matrix:
+    """`afterwards` gets the result while the test processes are still there."""
     started = time.time_ns()
     config, source = with_kinds_of(config, options.names), stamps.source_stamp(config.root)
     changed = changed_since(config, options.since) if options.since else []
@@ -83,13 +90,15 @@ def run_matrix(config: Config, options: RunOptions, progress: Progress) -> Matri
         changes = _changes(options.since, changed, probed, runner.suite) if options.since else None
         mutants, baseline = options.mutants(catalog), _joined(parts, runner, probed) if parts else None
         with _recording(runner, options, source, started) if options.can_be_resumed else nullcontext():
+            watches_others = options.watches_all or not options.names
             result = await fill_matrix(
-                runner, mutants, options.depth, changes, watches_others=not options.names, baseline=baseline
+                runner, mutants, options.depth, changes, watches_others=watches_others, baseline=baseline
             )
-        names = [catalog.resolve(name) for name in options.names]
-        return Matrix(
-            _finished(result, runner, options.shard, source), names, runner.known.reads, runner.is_out_of_time
-        )
+        result, names = _finished(result, runner, options.shard, source), list(map(catalog.resolve, options.names))
+        matrix, runner.record = Matrix(result, names, runner.known.reads, runner.is_out_of_time), NoRecord()
+        if afterwards:
+            await afterwards(runner, result)
+        return matrix
 
     return in_session(config, work, progress, options.budget, changed_files=probed, warm_up=count_statements)
 
@@ -198,4 +207,6 @@ def _replay_command(suite: Suite) -> str:
     # A table is made before the runner's plugin acts, which then cannot tell apart the items of one function.
     is_own &= not any(pass_.item and pass_.item.reference for pass_ in suite.catalog.passes)
     program, option, rest = own if own and is_own else ("passcov replay", "--config", "{mutant} {tests}")
-    return " ".join([program, *([option, shlex.quote(config.file)] if config.file else []), rest])
+    file = config.file and relative(str((config.root / config.file).resolve()), config.root)
+    in_project = file if file and not Path(file).is_absolute() else config.file
+    return " ".join([program, *([option, shlex.quote(in_project)] if in_project else []), rest])

@@ -6,14 +6,14 @@ import ast
 import math
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from enum import Enum
 from functools import reduce
 from typing import Any
 
 from ..discovery.objects import import_module
-from ..model.catalog import Pass
+from ..model.catalog import Locator, Pass
 from ..support.errors import UsageError
 
 # The names that a written test binds itself.
@@ -58,7 +58,12 @@ def reference(text: str) -> Code:
     return Code(dotted, frozenset([(module, root)]))
 
 
-def spell(value: Any) -> Code:
+def _refuse(value: Any) -> Code:
+    raise UnspellableError(f"a test cannot spell this {type(value).__name__}")
+
+
+def spell(value: Any, otherwise: Callable[[Any], Code] = _refuse) -> Code:
+    """`otherwise` gets each part that is neither plain data nor importable."""
     kind = type(value)
     if kind is str:
         return Code(quoted(value))
@@ -67,19 +72,20 @@ def spell(value: Any) -> Code:
     if kind in (type(None), bool, int, float, bytes, range):
         return Code(repr(value))
     if kind in (list, tuple):
-        return _joined(map(spell, value), "[{}]" if kind is list else "({},)" if len(value) == 1 else "({})")
+        items = (spell(item, otherwise) for item in value)
+        return _joined(items, "[{}]" if kind is list else "({},)" if len(value) == 1 else "({})")
     if kind is dict:
-        pairs = ((spell(key), spell(item)) for key, item in value.items())
+        pairs = ((spell(key, otherwise), spell(item, otherwise)) for key, item in value.items())
         return _joined((Code(f"{k.source}: {v.source}", k.imports | v.imports) for k, v in pairs), "{{}}")
     if isinstance(value, Enum) and str(value.name).isidentifier():
         return spell(kind).then(f".{value.name}")
     module, name = getattr(value, "__module__", None), getattr(value, "__qualname__", None)
-    if module and name and _look_up(module, name) is value:
+    if module and name and look_up(module, name) is value:
         return reference(f"{module}:{name}")
-    raise UnspellableError(f"a test cannot spell this {kind.__name__}")
+    return otherwise(value)
 
 
-def _look_up(module: str, dotted: str) -> Any:
+def look_up(module: str, dotted: str) -> Any:
     return reduce(lambda holder, name: getattr(holder, name, None), dotted.split("."), sys.modules.get(module))
 
 
@@ -91,10 +97,14 @@ def spell_pass(pass_: Pass) -> Code:
     value = locator.follow(import_module(locator.module)) if locator else None
     for alias in pass_.aliases:
         module, _, name = alias.rpartition(".")
-        if (named := _look_up(module, name)) is not None and (named is value or locator is None):
+        if (named := look_up(module, name)) is not None and (named is value or locator is None):
             return reference(f"{module}:{name}")
     if locator is None or not locator.steps:
         raise UsageError(f"a test cannot import {pass_.name}; give it a name in its module")
+    return spell_way(locator)
+
+
+def spell_way(locator: Locator) -> Code:
     (_, variable), *steps = locator.steps
     ways = (
         f".{key}" if step == "attribute" else f"[{spell(key).source}]" if step == "item" else "()"
@@ -122,7 +132,7 @@ def snake_case(name: str) -> str:
     return "_".join(words).lower() or "pass"
 
 
-def import_lines(imports: Iterable[tuple[str, str]]) -> list[str]:
+def import_lines(imports: Collection[tuple[str, str]]) -> list[str]:
     """The standard library's first."""
     names: dict[str, list[str]] = {}
     whole = sorted({module for module, name in imports if not name})

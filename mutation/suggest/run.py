@@ -1,163 +1,115 @@
-"""From a pass's verdict to a proved test that catches it."""
+"""From the verdicts to proved tests: new files where `replay` or `search` gives one, and else a patch."""
 
 import asyncio
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from ..decide.knowledge import Knowledge
 from ..decide.search import Depth
 from ..engine.executor import Progress
-from ..engine.trials import TrialRunner
-from ..explain.case import Case, for_whole_pass, open_case, watched
-from ..explain.firings import calls_in
-from ..model.catalog import Pass
-from ..model.config import Config
-from ..model.enums import How, Verdict
-from ..model.noop import Noops
-from ..model.result import MutantResult, PassResult
+from ..engine.matrix import fill_matrix
+from ..engine.trials import TrialRunner, together
+from ..explain.case import Case, for_whole_pass, open_case
+from ..explain.firings import look_at_firing
+from ..explain.shadows import find_shadows, with_input
+from ..model.config import Config, relative
+from ..model.enums import Verdict
+from ..model.suite import Suite
 from ..session.open import in_session
-from ..support.errors import NoAnswerError, UsageError
-from ..support.files import work_folder
-from .codegen import snake_case
-from .compare import Attempt, CrashMarker
-from .draft import drafts
+from ..support.errors import NoAnswerError
+from .gaps import Gap, gap_of, with_texts
 from .generated_run import GeneratedRun
-from .in_worker import SearchRequest
+from .new_file import NewFile, free_path, generate
+from .patch.edited_suite import EditedSuite
+from .patch.edits import Edit, Insertion
+from .patch.run import edit_tests
 
 TRIES = 1000
-_SECONDS_OF_SAMPLING = 10.0
-_MOST_TEXTS = 30
-
-
-@dataclass(frozen=True)
-class Gap:
-    """What the project's own tests show of a pass."""
-
-    pass_: Pass
-    judged: PassResult
-    unwired: MutantResult | None
-    noops: Noops
-    cheapest: str | None  # of the tests in which it fires
-    texts: tuple[str, ...]  # on which it fires, smallest first
-    neighbour: Path | None  # the test file beside which a new one belongs
-    file_names: frozenset[str]  # of all the test files
-
-    @property
-    def open(self) -> list[str]:
-        """The mutants to catch, the one that matters most first."""
-        return [mutant.name for mutant in (self.judged, self.unwired) if mutant and mutant.verdict.is_gap]
-
-
-@dataclass(frozen=True)
-class Suggestion:
-    gap: Gap
-    source: str | None = None
-    caught: dict[str, How] = field(default_factory=dict)
-    written: Path | None = None
-    attempts: tuple[Attempt, ...] = ()
-    objections: tuple[str, ...] = ()  # to the drafts that failed their proof
 
 
 @dataclass(frozen=True)
 class SuggestOptions:
     """What `passcov suggest` is asked for."""
 
-    name: str
+    name: str | None = None  # None for every gap
     write: bool = False
     file: Path | None = None  # in place of a new one beside the pass's tests
     tries: int = TRIES
     budget: float | None = None
+    as_patch: bool = True  # new files too; otherwise one is given as it is, and nothing is added to it
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    suite: Suite
+    gaps: Sequence[Gap]
+    new_files: dict[str, NewFile] = field(default_factory=dict)  # by pass
+    edits: dict[str, Edit] = field(default_factory=dict)  # by the mutant that each catches
+    reasons: dict[str, str] = field(default_factory=dict)  # why a mutant that was tried has none
 
 
 def suggest(config: Config, options: SuggestOptions, progress: Progress) -> Suggestion:
     deadline = None if options.budget is None else time.monotonic() + options.budget
-    config = for_whole_pass(config, options.name)
-    gap = _find_gap(config, options, progress)
-    spec = gap.pass_.spec
-    if not gap.open or not (spec.search or (spec.replay and gap.texts)):
-        return Suggestion(gap)
-    generated = GeneratedRun(config, gap.noops, gap.neighbour, progress, deadline)
-    with TemporaryDirectory(prefix="suggest-", dir=work_folder(config.root)) as scratch:
-        folder = Path(scratch)
-        unwired, is_caught = gap.unwired.name if gap.unwired else None, not gap.judged.verdict.is_gap
-        request = SearchRequest(
-            gap.pass_, config.pipelines, unwired, is_caught, gap.texts, options.tries, CrashMarker(folder / "marker")
-        )
-        answer = generated.search(request, folder)
-        if answer.error:
-            raise answer.error
-        nothing = Suggestion(gap, attempts=answer.attempts)
-        sources = chain.from_iterable(drafts(gap.pass_.name, witness) for witness in answer.witnesses)
-        for number, source in enumerate(sources):
-            # A test that is to be written is proved where it will stand, under that folder's fixtures.
-            file = (options.file or new_file(gap, config.root)) if options.write else folder / f"test_draft_{number}.py"
-            with _created(file, source) as kept:
-                proof = generated.prove(file, gap.open)
-                if proof.objection is None:
-                    kept.append(file)
-                    return replace(nothing, source=source, caught=proof.caught, written=file if options.write else None)
-            nothing = replace(nothing, objections=(*nothing.objections, proof.objection))
-        return nothing
 
-
-def _find_gap(config: Config, options: SuggestOptions, progress: Progress) -> Gap:
-    async def work(runner: TrialRunner) -> Gap:
-        case = await open_case(runner, options.name, Depth.FIRST)
-        judged, collection, file_of = case.judged, runner.suite.collection, runner.suite.runner.file_of
-        if judged.verdict is Verdict.UNKNOWN:
-            raise NoAnswerError(f"{judged.name} is unknown: {judged.reason}")
-        firing = case.cheapest_first(judged.fired_in if judged.fired_in is not None else judged.called_in)
-        nearest = (*firing, *case.cheapest_first(judged.called_in), *collection.tests)[0]
-        paths = collection.paths
-        neighbour = Path(paths[file_of(nearest)]) if file_of(nearest) in paths else None
-        names = frozenset(Path(path).name for path in paths.values())
-        gap = Gap(
-            case.pass_, judged, case.unwired, runner.baseline.noops, next(iter(firing), None), (), neighbour, names
-        )
+    async def work(runner: TrialRunner) -> tuple[list[Gap], Knowledge]:
+        cases = [await _one_case(runner, options.name)] if options.name else await _all_cases(runner)
         async with asyncio.timeout_at(runner.deadline):
-            return replace(gap, texts=await _texts(case)) if gap.open and case.pass_.spec.replay else gap
+            progress.stage("Looking at the gaps")
+            return await together(_looked_at(case, is_alone=bool(options.name)) for case in cases), runner.known
 
-    return in_session(config, work, progress, options.budget)
-
-
-async def _texts(case: Case) -> tuple[str, ...]:
-    example = case.judged.example
-    texts = {example.before} if example else set()
-    chosen = case.affordable(case.judged.fired_in, _SECONDS_OF_SAMPLING)
-    tests = case.runner.baseline.in_order(chosen)
-    async for run in case.runner.run_to_end(watched(tests, capture=[case.pass_.name])):
-        texts |= {c.before for c in calls_in(run) if c.pass_name == case.pass_.name and c.before != c.after}
-    return tuple(sorted(texts, key=lambda text: (len(text), text))[:_MOST_TEXTS])
+    gaps, known = in_session(
+        for_whole_pass(config, options.name) if options.name else config, work, progress, options.budget
+    )
+    return close_gaps(gaps, EditedSuite(known, progress, deadline), options)
 
 
-def new_file(gap: Gap, root: Path) -> Path:
-    """pytest refuses two test files of one name, unless they are in packages."""
-    is_in_project = gap.neighbour is not None and gap.neighbour.is_relative_to(root)
-    folder = gap.neighbour.parent if gap.neighbour and is_in_project else root
-    stem = f"test_{snake_case(gap.pass_.name)}"
-    names = chain([f"{stem}.py", f"{stem}_fires.py"], (f"{stem}_fires_{number}.py" for number in count(2)))
-    return next(folder / name for name in names if name not in gap.file_names and not (folder / name).exists())
+async def _one_case(runner: TrialRunner, name: str) -> Case:
+    case = await open_case(runner, name, Depth.FIRST)
+    if case.judged.verdict is Verdict.UNKNOWN:
+        raise NoAnswerError(f"{case.judged.name} is unknown: {case.judged.reason}")
+    return case
 
 
-@contextmanager
-def _created(file: Path, source: str) -> Iterator[list[Path]]:
-    """A new file, which goes again unless it is put into the list."""
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with open(file, "x", encoding="utf-8") as stream:
-            stream.write(source)
-    except OSError as error:
-        raise UsageError(f"cannot write {file}: {error.strerror}") from None
-    kept: list[Path] = []
-    try:
-        yield kept
-    finally:
-        if not kept:
-            file.unlink(missing_ok=True)
-            # The next draft may have the same size and time, and pytest would then run this one's compiled code.
-            for compiled in (file.parent / "__pycache__").glob(f"{file.stem}.*.pyc"):
-                compiled.unlink(missing_ok=True)
+async def _all_cases(runner: TrialRunner) -> list[Case]:
+    catalog = runner.suite.catalog
+    result = await fill_matrix(runner, catalog.mutants, Depth.FIRST, checks_markers=False)
+    return [Case(catalog.pass_named[name], result, runner) for name in result.passes]
+
+
+async def _looked_at(case: Case, is_alone: bool) -> Gap:
+    """The search for a shadow tries every other pass, which is too much to do for every pass."""
+    gap, judged = await with_texts(gap_of(case), case), case.judged
+    if judged.verdict is Verdict.MISSED and judged.fired_in and gap.targets:
+        return replace(gap, firing=await look_at_firing(case, gap.targets[0].tests[0]))
+    if judged.verdict is Verdict.NEVER_FIRED and is_alone and not case.pass_.spec.search:
+        shadow = next(iter((await find_shadows(case)).found), None)
+        return replace(gap, shadow=shadow and await with_input(case, shadow))
+    return gap
+
+
+def close_gaps(gaps: Sequence[Gap], edited: EditedSuite, options: SuggestOptions) -> Suggestion:
+    suite = edited.known.suite
+    found = Suggestion(suite, gaps)
+    for gap in (gap for gap in gaps if gap.can_generate):
+        try:
+            _add_new_file(found, gap, edited, options)
+        except NoAnswerError as error:
+            if options.name:
+                raise
+            found.reasons.update((mutant.name, str(error)) for mutant in gap.open)
+    if suite.runner.tests_can_be_edited and (options.as_patch or not found.edits):
+        closing = edit_tests(edited, [t for gap in gaps for t in gap.targets if t.mutant not in found.edits])
+        found.edits.update(closing.edits)
+        found.reasons.update(closing.reasons)
+    return found
+
+
+def _add_new_file(found: Suggestion, gap: Gap, edited: EditedSuite, options: SuggestOptions) -> None:
+    config, path = found.suite.config, options.file or free_path(gap, found.suite)
+    run = GeneratedRun(config, edited.known.baseline.noops, gap.neighbour, edited.progress, edited.deadline)
+    new = found.new_files[gap.pass_.name] = generate(gap, run, options.tries, path if options.write else None)
+    if new.source is not None:
+        edit = Edit(str(path), None, (Insertion(0, 0, new.source),), relative(str(path), config.root), adds_test=True)
+        found.edits.update(dict.fromkeys(new.caught, edit))

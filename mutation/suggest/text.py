@@ -1,56 +1,102 @@
-"""What `passcov suggest` says beside the test, or in place of one."""
+"""What `passcov suggest` says beside a test or a patch, or in place of one."""
 
 import shlex
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..explain.firings import Fate
+from ..explain.text import shadow_lines
 from ..model.config import Config, relative
-from ..model.enums import How
+from ..model.enums import How, Verdict
+from ..model.result import MutantResult
 from ..runners import file_of
-from ..support.text import count
+from ..support.text import count, some_of
 from .compare import Attempt
-from .run import Gap, Suggestion
+from .gaps import Gap
+from .new_file import NewFile
+from .patch.edits import Edit
+from .run import Suggestion
+
+_PINS = "It pins today's behaviour, right or wrong, so read what it expects before you merge it."
+_PROOF = "ran off, on, off, on, and failed only when off"
+_NO_SEARCH = "it never fires, and no `search` is set to find an input on which it does"
 
 
-def remarks(suggestion: Suggestion, config: Config) -> Iterator[str]:
-    gap = suggestion.gap
+def remarks(suggestion: Suggestion) -> Iterator[str]:
+    """On one pass."""
+    (gap,) = suggestion.gaps
+    closed = [mutant.name for mutant in gap.open if mutant.name in suggestion.edits]
+    new = suggestion.new_files.get(gap.pass_.name, NewFile())
     if not gap.open:
         yield f"{gap.pass_.name} is already caught, by {gap.judged.proof[-1]}."
-    elif suggestion.source is not None:
-        yield from _about_the_test(suggestion, config)
+    elif closed:
+        yield f"This {'patch' if new.source is None else 'test'} catches {' and '.join(closed)}: it {_PROOF}."
+        if new.caught and How.ASSERTION not in new.caught.values():
+            yield "Without the pass, the compiler fails before the test gets to its assertion."
+        for mutant in (mutant for mutant in gap.open if mutant.name not in closed):
+            yield f"It does not catch {mutant.name}: that takes a test through a pipeline, and none was found."
+        yield _PINS
+        if new.written:
+            yield f"Wrote {relative(str(new.written), suggestion.suite.config.root)}."
+        yield from _on_new_tests(suggestion)
     else:
-        yield from _about_the_search(suggestion)
+        yield f"Found no test that catches {gap.open[0].name}, as {why_open(gap.open[0], gap, suggestion)}."
+        yield from map(_attempt, new.attempts)
+        yield from (f"  A draft failed its proof: {objection}." for objection in new.objections)
+        yield from (text.plain for text in shadow_lines(gap.shadow)) if gap.shadow else ()
+        yield from _what_is_lacking(gap)
+        if gap.targets:
+            yield f"The cheapest test to add an assertion to is {gap.targets[0].tests[0]}."
+        yield f"To learn more: passcov explain {shlex.quote(gap.pass_.name)}"
 
 
-def _about_the_test(suggestion: Suggestion, config: Config) -> Iterator[str]:
-    gap = suggestion.gap
-    yield f"This test catches {' and '.join(suggestion.caught)}: it ran off, on, off, on, and failed only when off."
-    if How.ASSERTION not in suggestion.caught.values():
-        yield "Without the pass, the compiler fails before the test gets to its assertion."
-    for name in gap.open:
-        if name not in suggestion.caught:
-            yield f"It does not catch {name}: that takes a test through a pipeline, and none was found."
-    yield "It pins today's behaviour, right or wrong, so read what it expects before you merge it."
-    if suggestion.written:
-        yield f"Wrote {relative(str(suggestion.written), config.root)}."
-        if not _is_covered(suggestion.written, config):
-            yield "It is outside the tests that just ran, so check that the configured `tests` reach it."
+def remarks_on_all(suggestion: Suggestion) -> Iterator[str]:
+    left = defaultdict(list)
+    gaps = [(mutant, gap) for gap in suggestion.gaps for mutant in gap.open]
+    for mutant, gap in sorted(gaps, key=lambda pair: -pair[0].verdict.rank):
+        if mutant.name not in suggestion.edits:
+            left[why_open(mutant, gap, suggestion)].append(mutant.name)
+    if suggestion.edits:
+        yield f"The patch closes {len(suggestion.edits):,} of {count(len(gaps), 'gap')}. Each test {_PROOF}."
+        for mutant, edit in ((m, suggestion.edits[m.name]) for m, _ in gaps if m.name in suggestion.edits):
+            yield f"  {mutant.name}: {'the new' if edit.adds_test else 'in'} {edit.test}"
+        yield _PINS
+        yield from _on_new_tests(suggestion)
+    else:
+        yield f"Found no test for any of {count(len(gaps), 'gap')}." if gaps else "There is no gap."
+    for reason, names in left.items():
+        yield from ("", f"Left open, as {reason}:", f"  {some_of(names, 30)}")
+    if unknown := [gap.judged.name for gap in suggestion.gaps if gap.judged.verdict is Verdict.UNKNOWN]:
+        yield from ("", "Not tried, as the verdict is unknown:", f"  {some_of(unknown, 30)}")
 
 
-def _is_covered(file: Path, config: Config) -> bool:
-    paths = [path for argument in config.tests if argument and (path := config.root / file_of(argument)).exists()]
-    return not paths or any(file.is_relative_to(path.resolve()) for path in paths)
+def why_open(mutant: MutantResult, gap: Gap, suggestion: Suggestion) -> str:
+    if reason := suggestion.reasons.get(mutant.name):
+        is_redone = gap.firing and gap.firing.fate is Fate.REDONE and mutant is gap.judged
+        return f"{reason}; {' and '.join(gap.firing.by)} can redo its work" if gap.firing and is_redone else reason
+    if gap.pass_.name in suggestion.new_files and not mutant.kind.changes_a_condition:
+        return "none of the inputs that were tried gave a test"
+    if mutant.verdict is Verdict.MISSED:
+        is_green = any(target.mutant == mutant.name for target in gap.targets)
+        return "passcov cannot edit the tests of a command" if is_green else "it fires only in red or flaky tests"
+    if mutant.verdict is Verdict.NEVER_CALLED:
+        return "no test reaches it"
+    return _NO_SEARCH if mutant is gap.judged else "no test has an input on which it makes a difference"
 
 
-def _about_the_search(suggestion: Suggestion) -> Iterator[str]:
-    gap = suggestion.gap
-    yield f"Found no test that catches {gap.open[0]}."
-    yield from map(_attempt, suggestion.attempts)
-    yield from (f"  A draft failed its proof: {objection}." for objection in suggestion.objections)
-    yield from _what_is_lacking(gap)
-    if gap.cheapest:
-        yield f"The cheapest test to add an assertion to is {gap.cheapest}."
-    yield f"To learn more: passcov explain {shlex.quote(gap.pass_.name)}"
+def _on_new_tests(suggestion: Suggestion) -> Iterator[str]:
+    config = suggestion.suite.config
+    outside = dict.fromkeys(e.test for e in suggestion.edits.values() if e.adds_test and not _is_covered(e, config))
+    if outside:
+        yield f"{some_of(list(outside))} may be outside the tests that just ran, so check that `tests` reaches there."
+
+
+def _is_covered(edit: Edit, config: Config) -> bool:
+    named = [argument for argument in config.tests if argument and (config.root / file_of(argument)).exists()]
+    paths = [(config.root / argument).resolve() for argument in named]
+    is_by_name = any(argument.startswith("-k") for argument in config.tests)
+    return not is_by_name and (not paths or any(map(Path(edit.file).is_relative_to, paths)))
 
 
 def _attempt(attempt: Attempt) -> str:
@@ -63,12 +109,12 @@ def _attempt(attempt: Attempt) -> str:
 
 def _what_is_lacking(gap: Gap) -> Iterator[str]:
     spec, fires = gap.pass_.spec, bool(gap.judged.fired_in)
-    if fires and not spec.replay:
+    if fires and not spec.replay and gap.pass_.sites:
         yield (
             'To write a test from an input on which it fires, set `replay = "module:function"`:'
             " it takes the pass and an IR's text, and returns the text afterwards."
         )
-    elif fires and not gap.texts:
+    elif fires and spec.replay and not gap.texts:
         yield "Its IR has no text for `replay` to read. Set `fingerprint` to a function that gives one."
-    elif not spec.search:
+    elif not spec.search and gap.pass_.sites:
         yield 'To look for a new input, set `search = "module:name"`: a sweep space or a Hypothesis strategy.'

@@ -134,9 +134,8 @@ class Worker:
     def _prepare(self, order: Order) -> None:
         trial: Trial = order.trial
         own_folders = (*self.launch.own_folders, order.temp)
-        self.probes.move_to(
-            order.folder, replace(self.probes.setup, noops=trial.noops, own_folders=own_folders), trial.watch
-        )
+        setup = replace(self.probes.setup, noops=trial.noops, own_folders=own_folders)
+        self.probes.move_to(order.folder, setup, trial.watch, trial.listener)
         shared = self.probes.shared
         shared.bytes[SCRUTINY], shared.bytes[TRACING] = trial.scrutiny, trial.traces_callers
         self.probes.choose(trial.mutants)

@@ -1,8 +1,12 @@
 // The matrix: a column for each pass, and a row for each file, which opens into a row for each of its tests.
 
-const [CALLS, FIRES, CATCHES] = [1, 2, 3];
-const MARKS = [null, ["calls", "called"], ["fires", "fired"], ["catches", "caught"]];
+// What a test does to a pass, as bits. The highest is the strongest, and makes its mark.
+const [CALLS, FIRES, CATCHES_MUTANT, CATCHES] = [1, 2, 4, 8];
+const MARKS = [["calls", "called"], ["fires", "fired"], ["catches-mutant", "caught a mutant"], ["catches", "caught"]];
+const SHOWN = { calls: CALLS, fires: FIRES, catches: CATCHES, "catches-any": CATCHES | CATCHES_MUTANT };
+const markOf = (bits) => MARKS[Math.floor(Math.log2(bits))];
 const CELLS_AT_A_TIME = 6000;
+const COLUMNS_AT_A_TIME = 200;
 const FEW_TESTS = 40;
 
 // The folder that all these files are in, which the heading names once.
@@ -14,49 +18,55 @@ function sharedFolder(files) {
 
 class Matrix {
   constructor() {
-    // For each test, the strongest thing that it does to each pass.
-    this.levels = data.tests.map(() => new Map());
+    this.effects = data.tests.map(() => new Map());
+    const note = (test, pass, bit) => this.effects[test].set(pass, this.effects[test].get(pass) | bit);
     for (const pass of data.passes) {
-      for (const test of pass.called ?? []) this.levels[test].set(pass, CALLS);
-      for (const test of pass.fired ?? []) this.levels[test].set(pass, FIRES);
-      for (const [test] of pass.catches) this.levels[test].set(pass, CATCHES);
+      for (const test of pass.called ?? []) note(test, pass, CALLS);
+      for (const test of pass.fired ?? []) note(test, pass, FIRES);
+      for (const [test] of pass.catches) note(test, pass, CATCHES);
+      for (const mutant of pass.mutants) for (const [test] of mutant.catches) note(test, pass, CATCHES_MUTANT);
     }
     this.folder = sharedFolder(data.files.map((file) => file.name));
     this.lowerCase = data.tests.map((test) => test.toLowerCase());
     this.flaws = new Map([...data.red.map((test) => [test, "red"]), ...data.flaky.map((test) => [test, "flaky"])]);
-    for (const id of ["find-tests", "find-passes", "least"]) byId(id).addEventListener("input", () => this.search());
-    this.search();
   }
 
   search() {
-    const wordsIn = (id) => byId(id).value.toLowerCase().split(/\s+/).filter(Boolean);
-    const [testWords, passWords] = [wordsIn("find-tests"), wordsIn("find-passes")];
-    const least = Number(byId("least").value);
-    this.passes = data.passes.filter((pass) =>
-      passWords.every((word) => pass.name.toLowerCase().includes(word) || pass.verdict === word),
-    );
-    const columns = new Set(this.passes);
+    const [testWords, passWords] = [wordsIn(byId("find-tests").value), wordsIn(byId("find-passes").value)];
+    const wanted = SHOWN[byId("least").value];
+    const exact = data.passes.filter((pass) => pass.name === byId("find-passes").value.trim());
+    const hasWords = (pass) => passWords.every((word) => pass.name.toLowerCase().includes(word) || pass.verdict === word);
+    const columns = new Set(exact.length ? exact : data.passes.filter(hasWords));
     const matches = (test) =>
       testWords.every((word) => this.lowerCase[test].includes(word)) &&
-      (!least || [...this.levels[test]].some(([pass, level]) => level >= least && columns.has(pass)));
+      (!wanted || [...this.effects[test]].some(([pass, bits]) => bits & wanted && columns.has(pass)));
 
-    let next = 0;
-    const everyFile = data.files.map(({ name, size }) => ({ name, tests: Array.from({ length: size }, () => next++) }));
-    this.files = everyFile.map((file) => ({ ...file, tests: file.tests.filter(matches) })).filter((f) => f.tests.length);
-    const total = this.files.reduce((sum, file) => sum + file.tests.length, 0);
-    for (const file of this.files) file.isOpen = total <= FEW_TESTS || this.files.length === 1;
+    const tests = [...data.tests.keys()].filter(matches);
+    this.files = [...Map.groupBy(tests, (test) => fileOf[test])].map(([{ name }, tests]) => ({ name, tests }));
+    for (const file of this.files) file.isOpen = tests.length <= FEW_TESTS || this.files.length === 1;
+    this.passes = columns.size > COLUMNS_AT_A_TIME ? this.mostAffected([...columns], tests) : [...columns];
     byId("matches").textContent =
-      `${counted(total, "test")} in ${counted(this.files.length, "file")}, against ${counted(columns.size, "pass")}.` +
-      (total ? " A file's row has the strongest mark among its tests." : "");
+      `${counted(tests.length, "test")} in ${counted(this.files.length, "file")}, against ${counted(columns.size, "pass")}.` +
+      (columns.size > COLUMNS_AT_A_TIME ? ` The ${COLUMNS_AT_A_TIME} with the strongest marks are shown; search for others.` : "") +
+      (tests.length ? " A file's row has the strongest mark among its tests." : "");
     this.draw();
   }
 
-  draw(atLeast = 0) {
-    const rows = this.files.flatMap((file) => [{ file }, ...(file.isOpen ? file.tests.map((test) => ({ file, test })) : [])]);
-    const render = ({ file, test }) => (test === undefined ? this.fileRow(file) : this.testRow(file, test));
-    const size = Math.max(20, Math.min(300, Math.floor(CELLS_AT_A_TIME / (this.passes.length + 1))));
-    const body = element("tbody", {});
-    const more = inBatches(body, rows, render, size, atLeast + size);
+  mostAffected(passes, tests) {
+    const effects = this.together(tests);
+    const strongestFirst = passes.toSorted((one, other) => (effects.get(other) ?? 0) - (effects.get(one) ?? 0));
+    const chosen = new Set(strongestFirst.slice(0, COLUMNS_AT_A_TIME));
+    return passes.filter((pass) => chosen.has(pass));
+  }
+
+  together(tests) {
+    const effects = new Map();
+    for (const test of tests) for (const [pass, bits] of this.effects[test]) effects.set(pass, effects.get(pass) | bits);
+    return effects;
+  }
+
+  draw() {
+    this.rowsAtATime = Math.max(20, Math.min(300, Math.floor(CELLS_AT_A_TIME / (this.passes.length + 1))));
     const column = (pass) =>
       element(
         "th",
@@ -65,44 +75,45 @@ class Matrix {
         element("span", { class: `sign ${pass.verdict}` }),
       );
     const corner = element("th", { scope: "col" }, this.folder ? ["Tests in ", named(this.folder)] : "Tests");
-    const head = element("tr", {}, corner, this.passes.map(column));
-    byId("grid").replaceChildren(element("table", {}, element("thead", {}, head), body), more);
+    const table = element("table", {}, element("thead", {}, element("tr", {}, corner, this.passes.map(column))));
+    byId("grid").replaceChildren(table, inBatches(table, this.files, (file) => this.fileRows(file), this.rowsAtATime));
   }
 
-  fileRow(file) {
-    const strongest = new Map();
-    for (const test of file.tests) {
-      for (const [pass, level] of this.levels[test]) strongest.set(pass, Math.max(level, strongest.get(pass) ?? 0));
-    }
-    const toggle = (event) => {
-      const rows = () => [...byId("grid").querySelectorAll("tr.file, tr.test")];
-      const position = rows().indexOf(event.target.closest("tr"));
-      const { scrollTop, scrollLeft } = byId("grid");
-      file.isOpen = !file.isOpen;
-      this.draw(position);
-      byId("grid").scrollTo(scrollLeft, scrollTop);
-      rows()[position].querySelector("button").focus({ preventScroll: true });
-    };
+  // A file has its own "Show more", so that opening a large one takes no row from the others.
+  fileRows(file) {
     const label = [named(file.name.slice(this.folder.length)), " ", quiet(file.tests.length.toLocaleString("en"))];
-    return this.row("file", label, strongest, { "aria-expanded": file.isOpen, click: toggle });
+    const toggle = ({ currentTarget: button }) => {
+      button.ariaExpanded = file.isOpen = !file.isOpen;
+      fill();
+    };
+    const own = this.row("file", label, this.together(file.tests), { "aria-expanded": file.isOpen, click: toggle });
+    const body = element("tbody", {}, own);
+    const fill = () => {
+      while (own.nextSibling) own.nextSibling.remove();
+      if (!file.isOpen) return;
+      const last = body.appendChild(element("tr", { class: "rest" }));
+      const more = inBatches({ append: (...rows) => last.before(...rows) }, file.tests, (test) => this.testRow(test), this.rowsAtATime);
+      last.append(element("td", { colspan: this.passes.length + 1 }, more));
+    };
+    fill();
+    return body;
   }
 
-  testRow(file, test) {
+  testRow(test) {
     const toggle = ({ currentTarget: button }) => {
       const opens = button.ariaExpanded === "false";
       button.ariaExpanded = opens;
       if (opens) button.closest("tr").after(this.openedTest(test));
       else button.closest("tr").nextSibling.remove();
     };
-    const name = data.tests[test].slice(file.name.length).replace(/^(::| :: |\/)/, "") || data.tests[test];
-    const label = [named(name), " ", this.flaws.has(test) && tag(this.flaws.get(test))];
-    return this.row("test", label, this.levels[test], { "aria-expanded": false, click: toggle });
+    const label = [named(nameInFile(test)), " ", this.flaws.has(test) && tag(this.flaws.get(test))];
+    return this.row("test", label, this.effects[test], { "aria-expanded": false, click: toggle });
   }
 
-  row(kind, label, levels, attributes) {
+  row(kind, label, effects, attributes) {
     const cell = (pass) => {
-      if (!levels.has(pass)) return element("td", {});
-      const [shape, word] = MARKS[levels.get(pass)];
+      if (!effects.has(pass)) return element("td", {});
+      const [shape, word] = markOf(effects.get(pass));
       const mark = element("i", { class: `mark ${shape}`, role: "img", "aria-label": word });
       return element("td", { title: `${pass.name}: ${word}` }, mark);
     };
@@ -112,12 +123,18 @@ class Matrix {
 
   // A test's row in words, with the command for each of its catches.
   openedTest(test) {
-    const item = ([pass, level]) => {
-      const [, how, ending] = pass.catches.find(([catcher]) => catcher === test) ?? [];
-      return [passLink(pass), " ", tag(how ? `caught: ${how}` : MARKS[level][1]), how ? replayCommand(pass, ending) : null];
-    };
-    const strongestFirst = [...this.levels[test]].sort((one, other) => other[1] - one[1]);
-    const content = strongestFirst.length ? longList(strongestFirst, item, 8) : quiet("It was not seen to reach a pass.");
+    const [caught, others] = [[], []];
+    for (const [pass, bits] of [...this.effects[test]].sort((one, other) => other[1] - one[1])) {
+      for (const mutant of bits >= CATCHES_MUTANT ? [pass, ...pass.mutants] : []) {
+        const [, how, ending] = mutant.catches.find(([catcher]) => catcher === test) ?? [];
+        const isOnly = mutant.catches.length === 1 && !data.cutShort;
+        if (how) caught.push([mutant, [tag(`caught: ${how}`), " ", isOnly && tag("its only catcher")], ending]);
+      }
+      if (bits < CATCHES_MUTANT) others.push([pass, tag(markOf(bits)[1]), null]);
+    }
+    const item = ([mutant, tags, ending]) => [passLink(mutant), " ", tags, replayCommand(mutant, ending)];
+    const all = [...caught, ...others];
+    const content = all.length ? longList(all, item, 8) : quiet("It was not seen to reach a pass.");
     const cell = element("td", { colspan: this.passes.length + 1 }, element("div", {}, content));
     return element("tr", { class: "opened" }, cell);
   }

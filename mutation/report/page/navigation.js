@@ -1,45 +1,89 @@
 // Which view is shown, which the address decides, and the keys.
 
 const passLinks = new Map([...byId("pipeline").querySelectorAll("a")].map((a) => [a.firstChild.textContent, a]));
+const viewLinks = Object.fromEntries([...byId("views").children].map((link) => [link.dataset.view, link]));
 let matrix = null;
-let shownPass = null;
 
 function mark(link, isCurrent) {
   if (isCurrent) link.setAttribute("aria-current", "true");
   else link.removeAttribute("aria-current");
 }
 
-function showPass(pass) {
-  if (pass === shownPass) return;
-  shownPass = pass;
-  byId("pass").replaceChildren(pass ? passDetails(pass) : quiet("No pass ran."));
+// The pass and the mutant that a name means, which may also be a rule's id.
+function find(name) {
+  const all = data.passes.flatMap((pass) => [pass, ...pass.mutants].map((mutant) => [pass, mutant]));
+  return all.find(([, mutant]) => mutant.name === name) ?? all.find(([, mutant]) => mutant.id === name) ?? [];
+}
+
+function notFound(name) {
+  if (name === null) return quiet("No pass ran.");
+  const reason = new Map(data.notRun).get(name) ?? new Map(data.notRun).get(name.split("@")[0]);
+  const why = reason === undefined ? " is no pass or mutant of this result." : ` did not run${reason && `: ${reason}`}.`;
+  return element("p", { class: "caution", role: "status" }, named(printable(name)), why);
+}
+
+function showPass(name) {
+  const first = data.passes.find((pass) => pass.verdict !== "caught") ?? data.passes[0];
+  const [pass, mutant] = name === null ? [first, first] : find(name);
+  byId("pass").replaceChildren(pass ? passDetails(pass, mutant) : notFound(name));
+  viewLinks.passes.href = pass ? addressOf(pass) : "#passes";
   // The pipeline is one stop for the tab key, however long it is. The arrows move in it.
-  for (const [name, link] of passLinks) {
-    mark(link, name === pass.name);
-    link.tabIndex = name === pass.name ? 0 : -1;
+  for (const [other, link] of passLinks) {
+    mark(link, other === pass?.name);
+    link.tabIndex = other === (pass ?? first).name ? 0 : -1;
   }
   const [list, link] = [byId("pipeline"), passLinks.get(pass?.name)];
   if (link && (link.offsetTop < list.scrollTop || link.offsetTop + link.offsetHeight > list.scrollTop + list.clientHeight)) {
     list.scrollTop = link.offsetTop - list.clientHeight / 2;
   }
-  if (byId("pass").getBoundingClientRect().top < 0) byId("pass").scrollIntoView();
+  if (mutant !== pass) byId("pass").querySelector(".asked").scrollIntoView({ block: "nearest" });
+  else if (byId("pass").getBoundingClientRect().top < 0) byId("pass").scrollIntoView();
+}
+
+// The matrix's filters are part of the address, so that they come back with it.
+const FILTERS = { find: "find-tests", passes: "find-passes", show: "least" };
+
+function showMatrix(address) {
+  const changed = Object.entries(FILTERS).filter(([key, id]) => byId(id).value !== (address.get(key) ?? ""));
+  for (const [key, id] of changed) byId(id).value = address.get(key) ?? "";
+  if (!matrix || changed.length) (matrix ??= new Matrix()).search();
+  viewLinks.matrix.href = location.hash;
+}
+
+for (const id of Object.values(FILTERS)) {
+  byId(id).addEventListener("input", () => {
+    const set = Object.entries(FILTERS).map(([key, id]) => [key, byId(id).value]).filter(([, value]) => value);
+    viewLinks.matrix.href = set.length ? `#matrix&${new URLSearchParams(set)}` : "#matrix";
+    location.replace(viewLinks.matrix.hash);
+    matrix.search();
+  });
 }
 
 function followAddress() {
   const address = new URLSearchParams(location.hash.slice(1));
-  const view = ["matrix", "tests", "changes"].find((name) => address.has(name) && byId(`${name}-view`)) ?? "passes";
+  const view = ["matrix", "tests", "patch", "changes"].find((name) => address.has(name) && viewLinks[name]) ?? "passes";
   const focused = document.activeElement;
-  for (const link of byId("views").children) {
-    mark(link, link.hash === `#${view}`);
-    byId(`${link.hash.slice(1)}-view`).hidden = link.hash !== `#${view}`;
+  for (const [name, link] of Object.entries(viewLinks)) {
+    mark(link, name === view);
+    byId(`${name}-view`).hidden = name !== view;
   }
-  if (view === "matrix") matrix ??= new Matrix();
+  if (view === "matrix") showMatrix(address);
+  if (view === "patch") byId("patch-view").replaceChildren(wholePatch());
   if (view === "passes") {
-    const asked = data.passes.find((pass) => pass.name === address.get("pass"));
-    showPass(asked ?? shownPass ?? data.passes.find((pass) => pass.verdict !== "caught") ?? data.passes[0]);
-    if (focused.closest("section[hidden]")) byId("pass").focus({ preventScroll: true });
+    showPass(address.get("pass"));
+    if (focused.closest("section[hidden]") || !focused.isConnected) byId("pass").focus({ preventScroll: true });
   }
 }
+
+byId("find-in-pipeline")?.addEventListener("input", ({ target }) => {
+  const words = wordsIn(target.value);
+  for (const pass of data.passes) {
+    const text = `${pass.name} ${pass.text ?? ""}`.toLowerCase();
+    passLinks.get(pass.name).parentNode.hidden = !words.every((word) => text.includes(word) || pass.verdict === word);
+  }
+  const shown = [...passLinks.values()].filter((link) => !link.parentNode.hidden);
+  if (shown.length && !shown.some((link) => link.tabIndex === 0)) shown[0].tabIndex = 0;
+});
 
 // The item that an arrow, Home or End leads to from the one that has the focus.
 function neighbour(items, event) {
@@ -51,7 +95,7 @@ function neighbour(items, event) {
 }
 
 byId("pipeline").addEventListener("keydown", (event) => {
-  const link = neighbour([...passLinks.values()], event);
+  const link = neighbour([...passLinks.values()].filter((other) => !other.parentNode.hidden), event);
   if (!link) return;
   link.focus();
   location.replace(link.hash);
@@ -65,7 +109,7 @@ byId("grid").addEventListener("keydown", (event) => {
 document.addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input")) return;
   event.preventDefault();
-  location.hash = "matrix";
+  location.hash = viewLinks.matrix.hash;
   followAddress();
   byId("find-tests").focus();
 });

@@ -25,17 +25,31 @@ const named = (text) => element("span", { class: "name" }, text);
 const verdict = (word) => element("span", { class: `verdict ${word}` }, word);
 const sentence = (text) => text.replace(/^[a-z]+(?= )/, (word) => word[0].toUpperCase() + word.slice(1));
 
-function passLink(pass, attributes = {}) {
-  return element("a", { class: "name", href: `#pass=${encodeURIComponent(pass.name)}`, ...attributes }, pass.name);
+const heading = (title, note = "") => element("h3", {}, title, " ", quiet(note));
+const wordsIn = (text) => text.toLowerCase().split(/\s+/).filter(Boolean);
+const addressOf = (mutant) => `#pass=${encodeURIComponent(mutant.name)}`;
+const passLink = (mutant, attributes = {}) => element("a", { class: "name", href: addressOf(mutant), ...attributes }, mutant.name);
+
+// Each test's file. The tests are sorted by it.
+const fileOf = data.files.flatMap((file) => Array(file.size).fill(file));
+const nameInFile = (test) => data.tests[test].slice(fileOf[test].name.length).replace(/^(::| :: |\/)/, "") || data.tests[test];
+
+// What is copied is the text itself. What is shown has its control characters spelt out.
+const printable = (text) => text.replace(/[\p{C}\p{Zl}\p{Zp}]/gu, (character) => `\\u{${character.codePointAt(0).toString(16)}}`);
+const copyButton = (text, label, title) => element("button", { type: "button", "data-copy": text, title }, label);
+
+function command(text) {
+  return element("div", { class: "command" }, element("code", {}, printable(text)), copyButton(text, "Copy", "Copy the command"));
 }
 
-// What is copied is the command itself. What is shown has its control characters spelt out.
-function replayCommand(mutant, ending) {
-  if (ending === null) return null;
-  const command = mutant.commandStart + data.commandEndings[ending];
-  const shown = command.replace(/[\p{C}\p{Zl}\p{Zp}]/gu, (character) => `\\u{${character.codePointAt(0).toString(16)}}`);
-  const button = element("button", { type: "button", "data-copy": command, title: "Copy the command" }, "Copy");
-  return element("div", { class: "command" }, element("code", {}, shown), button);
+const replayCommand = (mutant, ending) => (ending === null ? null : command(mutant.commandStart + data.commandEndings[ending]));
+
+// Its content is only made when it is first opened.
+function folded(summary, makeContent, attributes = {}) {
+  const details = element("details", attributes, element("summary", {}, summary));
+  const fill = () => details.children.length === 1 && details.append(element("div", {}, makeContent()));
+  details.firstChild.addEventListener("click", fill);
+  return details;
 }
 
 // Fills `container` with the first items, and returns a button for the next ones, so that no list makes the page slow.
@@ -62,6 +76,14 @@ function inBatches(container, items, render, size, first = size) {
 function longList(items, render, first) {
   const list = element("ul", { class: "rows" });
   return [list, inBatches(list, items, (item) => element("li", {}, render(item)), 200, first)];
+}
+
+// `render` gets an item and the name of its test. Many are folded by file.
+function testList(items, testOf, render, first) {
+  if (items.length <= 10) return longList(items, (item) => render(item, data.tests[testOf(item)]), first);
+  const inFile = (members) => longList(members, (item) => render(item, nameInFile(testOf(item))), 10);
+  const file = ([{ name }, members]) => folded([named(name), " ", quiet(counted(members.length, "test"))], () => inFile(members), { class: "file" });
+  return longList([...Map.groupBy(items, (item) => fileOf[testOf(item)])], file, 10);
 }
 
 async function copy(button) {

@@ -1,18 +1,33 @@
-// One pass: what its verdict means, its IR before and after, its catches, its other mutants and its source.
+// One pass: what its verdict means, how to close its gap, its IR, its catches, its other mutants and its source.
 
-function passDetails(pass) {
+// `asked` is the pass itself, or the mutant of it to open.
+function passDetails(pass, asked) {
+  const survivors = pass.mutants.filter((mutant) => !["caught", "unknown"].includes(mutant.verdict));
+  const left = pass.verdict === "caught" && survivors.length > 0 && counted(survivors.length, "surviving mutant");
   return element(
     "div",
     {},
-    element("div", { class: "masthead" }, element("h2", {}, pass.name), verdict(pass.verdict)),
+    element(
+      "div",
+      { class: "masthead" },
+      element("h2", {}, pass.name),
+      element("span", {}, left && [element("a", { class: "tag survivors", href: addressOf(survivors[0]) }, left), " "], verdict(pass.verdict)),
+    ),
     element("p", { class: "name quiet" }, pass.where),
     pass.text && element("p", { class: "name rule" }, pass.text),
     element("p", { class: "advice" }, sentence(pass.advice)),
+    againstBase(pass),
     pass.cautions.map((text) => element("p", { class: "caution" }, text)),
     figures(pass),
+    pass.nextSteps.map(([purpose, text]) => element("div", { class: "step" }, quiet(purpose), command(text))),
+    pass.patch && [heading("A patch that catches it", "proved with the pass off and on"), patchListing(pass.patch)],
     pass.catches.length > 0 && [heading("Caught by"), catchList(pass, new Set(pass.direct))],
     pass.example && [heading("The IR before and after", pass.example.test), comparison(pass.example)],
-    pass.mutants.length > 0 && otherMutants(pass),
+    pass.explanation ? [heading("Why"), element("pre", { class: "explanation" }, pass.explanation)] : null,
+    whyNoPatch(pass),
+    pass.whyNoExample && [heading("The IR before and after"), element("p", { class: "quiet" }, pass.whyNoExample)],
+    pass.mutants.length > 0 && otherMutants(pass, asked),
+    pass.wiring.length > 0 && [heading("In the pipeline"), pass.wiring.map((excerpt) => sourceListing(pass, excerpt))],
     pass.source.length > 0 && [
       heading("Source", pass.linePercent === null ? "" : "A bar marks each statement that the tests ran."),
       pass.source.map((excerpt) => sourceListing(pass, excerpt)),
@@ -20,76 +35,78 @@ function passDetails(pass) {
   );
 }
 
-const heading = (title, note = "") => element("h3", {}, title, " ", quiet(note));
+const whyNoPatch = (mutant) => mutant.whyNoPatch && element("p", { class: "step quiet" }, `There is no patch, as ${mutant.whyNoPatch}.`);
+
+function againstBase({ change }) {
+  if (!change) return null;
+  return element(
+    "div",
+    { class: "step change" },
+    element("span", { class: `tag trend ${change.trend}` }, change.trend),
+    change.before ? ` In the base it was ${change.before}${change.lost.length ? ", by:" : "."}` : " It is not in the base.",
+    change.lost.length > 0 && longList(change.lost, named, 3),
+  );
+}
 
 function figures(pass) {
-  const tests = (list) => (list === null ? "not seen" : counted(list.length, "test"));
+  const opened = element("div", { id: "listed" });
+  const opener = (tests, show) => {
+    if (!tests?.length) return tests ? "0 tests" : "not seen";
+    const click = ({ target }) => {
+      const opens = target.ariaExpanded === "false";
+      for (const button of target.closest("dl").querySelectorAll("button")) button.ariaExpanded = opens && button === target;
+      const inMatrix = element("a", { href: `#matrix&${new URLSearchParams({ passes: pass.name, show })}` }, "Show them in the matrix");
+      opened.replaceChildren(opens ? element("div", {}, testList(tests, (test) => test, (_, name) => named(name), 10), inMatrix) : "");
+    };
+    return element("button", { type: "button", "aria-expanded": false, "aria-controls": "listed", click }, counted(tests.length, "test"));
+  };
   const rows = [
-    ["Called in", tests(pass.called)],
-    ["Fired in", tests(pass.fired)],
-    ["Caught by", tests(pass.catches) + (data.cutShort && pass.catches.length ? " or more" : "")],
+    ["Called in", opener(pass.called, "calls")],
+    ["Fired in", opener(pass.fired, "fires")],
+    ["Caught by", counted(pass.catches.length, "test") + (data.cutShort && pass.catches.length ? " or more" : "")],
     ...(pass.linePercent === null ? [] : [["Lines run", `${pass.linePercent}%`]]),
   ];
   const figure = ([term, value]) => element("div", {}, element("dt", {}, term), element("dd", {}, value));
-  return element("dl", { class: "figures" }, rows.map(figure));
+  return [element("dl", { class: "figures" }, rows.map(figure)), opened];
 }
 
 function catchList(mutant, direct = new Set()) {
-  const row = ([test, how, ending]) => [
-    [named(data.tests[test]), " ", tag(how), " ", direct.has(test) && tag("calls it directly")],
+  const row = ([test, how, ending], name) => [
+    [named(name), " ", tag(how), " ", direct.has(test) && tag("calls it directly")],
     replayCommand(mutant, ending),
   ];
-  return longList(mutant.catches, row, 3);
+  return testList(mutant.catches, ([test]) => test, row, 3);
 }
 
-function comparison(example) {
-  const cell = (text, change) => element("td", change && text !== null ? { class: change } : {}, text === "" ? " " : text);
-  const row = ([before, after, differs]) =>
-    element("tr", {}, cell(before, differs && "removed"), cell(after, differs && "added"));
-  const titles = element("tr", {}, element("th", {}, "Before"), element("th", {}, "After"));
-  const table = element("table", {}, titles, example.lines.map(row));
-  return element("div", { class: "listing comparison", tabindex: 0, role: "group", "aria-label": "IR" }, table);
-}
-
-const mutantDiff = (mutant) => mutant.diff.length > 0 && element("pre", {}, mutant.diff.join("\n"));
-
-function otherMutants(pass) {
-  const survivors = pass.mutants.filter((mutant) => mutant.verdict !== "caught");
-  const caught = pass.mutants.filter((mutant) => mutant.verdict === "caught");
+function otherMutants(pass, asked) {
+  const place = (mutant) => (mutant === asked ? 0 : mutant.verdict === "caught" ? 2 : 1);
   const row = (mutant) =>
     element(
       "details",
-      { class: "mutant" },
-      element("summary", {}, verdict(mutant.verdict), " ", named(mutant.name)),
+      mutant === asked ? { class: "mutant asked", open: "" } : { class: "mutant" },
+      element("summary", {}, verdict(mutant.verdict), " ", named(mutant.name), " ", mutant.patch && tag("has a patch")),
       element("p", { class: "name quiet" }, mutant.where),
       mutantDiff(mutant),
       element("p", {}, sentence(mutant.advice)),
+      againstBase(mutant),
+      mutant.patch && patchListing(mutant.patch),
+      whyNoPatch(mutant),
       mutant.catches.length > 0 && element("div", {}, catchList(mutant)),
     );
+  const caught = pass.mutants.filter((mutant) => mutant.verdict === "caught");
   return [
     heading("Other mutants", `${caught.length} of ${pass.mutants.length} caught`),
-    longList([...survivors, ...caught], row, 5),
+    longList(pass.mutants.toSorted((one, other) => place(one) - place(other)), row, 5),
   ];
 }
 
-function sourceListing(pass, excerpt) {
-  const survivor = (mutant) =>
-    element(
-      "div",
-      { class: `survivor ${mutant.verdict}` },
-      element("p", {}, verdict(mutant.verdict), " ", named(mutant.name)),
-      mutantDiff(mutant),
-      element("p", { class: "quiet" }, sentence(mutant.advice)),
-    );
-  const line = ([number, text, wasRun, survivors]) => [
-    element(
-      "div",
-      { class: wasRun === null ? "line" : wasRun ? "line run" : "line missing" },
-      element("span", { class: "number" }, number),
-      element("code", {}, text),
-    ),
-    survivors.map((position) => survivor(pass.mutants[position])),
-  ];
-  const caption = element("p", { class: "caption name" }, excerpt.file);
-  return element("div", { class: "listing source" }, caption, excerpt.lines.map(line));
+function wholePatch() {
+  const closed = data.passes.flatMap((pass) => [pass, ...pass.mutants]).filter((mutant) => mutant.patch);
+  return element(
+    "div",
+    {},
+    element("h2", {}, `One patch that closes ${counted(closed.length, "gap")}`),
+    element("p", { class: "step" }, closed.map((mutant, position) => [position > 0 && ", ", passLink(mutant)])),
+    patchListing(data.patch),
+  );
 }

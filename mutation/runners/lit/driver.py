@@ -86,6 +86,8 @@ class LitDriver:
         error = "with --no-execute, lit passes every test without running it" if settings.noExecute else None
         files = (self._attribution.outside.outcome("", Status.PASSED),)
         own_files = {name: os.path.realpath(test.getSourcePath()) for name, test in self._tests.items()}
+        if copies := dict(self._worker.launch.config.edited_files):
+            for_lit.read_from_copies({self._tests[name]: copies[f] for name, f in own_files.items() if f in copies})
         self._worker.serve(Collected(tuple(self._tests), files, own_files=own_files, error=error), self)
 
     def _prepare_configurations(self) -> None:

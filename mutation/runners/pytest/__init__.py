@@ -17,5 +17,6 @@ RUNNER = Runner(
     sees_side_effects=True,
     collects_by_file=True,
     runs_python_tests=True,
+    tests_can_be_edited=True,
     replay_command=("python -m pytest", "--passcov-config", "--passcov-off {mutant} {tests}"),
 )

@@ -18,6 +18,7 @@ from ...protocol.messages import Collecting, Order
 from ...worker.attribution import Activity, Attribution
 from ...worker.loop import Worker
 from . import RUNNER
+from .edited_files import edited_code
 from .failure import FailureReader, brief_traceback, is_of_shared_fixture, is_skipped_by_marker
 from .ids import as_known, ids_of
 
@@ -28,7 +29,8 @@ def collect_and_serve(worker: Worker) -> NoReturn:
     arguments = list(worker.launch.config.tests)
     sys.argv = [os.path.join(os.path.dirname(pytest.__file__), "__main__.py"), *arguments]
     if worker.launch.scrutiny is not Scrutiny.PLAIN:
-        for_pytest.load_modules_by(worker.probes.import_hook.probed_code)
+        copies, hook = dict(worker.launch.config.edited_files), worker.probes.import_hook
+        for_pytest.load_modules_by(lambda path: edited_code(path, copies) or hook.probed_code(path))
     driver = PytestDriver(worker)
     pytest.main(arguments, plugins=[driver])
     # Only a pytest that never got to its tests returns.

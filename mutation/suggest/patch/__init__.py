@@ -1,0 +1,1 @@
+"""Closes gaps by adding to the tests that exist, and needs no configuration for it."""

@@ -1,0 +1,91 @@
+"""Proves that edited tests catch their mutants, and that the edits break nothing."""
+
+from collections.abc import Collection, Iterable, Mapping
+from functools import partial
+
+from ...decide.failure import caused_failures
+from ...engine.trials import TrialRunner, together
+from ...model.enums import How
+from ...model.trial import TrialRun
+from .edited_suite import EditedSuite, experiment
+from .edits import Edit
+
+_MORE_SEEDS = range(2, 7)  # two items of a set keep their order under all the seeds once in 64 times
+
+
+def objections(suite: EditedSuite, edits: Mapping[str, Edit], unreliable: Collection[str]) -> dict[str, str]:
+    """By mutant, with all the edits made. The `unreliable` tests fail among their neighbours with no edit."""
+    found = suite.run(edits.values(), partial(_prove, suite, edits, unreliable))
+    for seed in _MORE_SEEDS:
+        if doubted := {mutant: edit for mutant, edit in edits.items() if edit.depends_on_order and mutant not in found}:
+            found |= suite.run(doubted.values(), partial(_unsteady, doubted), seed)
+    return found
+
+
+async def _prove(
+    suite: EditedSuite, edits: Mapping[str, Edit], unreliable: Collection[str], runner: TrialRunner
+) -> dict[str, str]:
+    runner.progress.stage("Proving the additions", len(edits))
+    functions = {function for edit in edits.values() for function in suite.namesakes(edit.test)}
+    in_place = await runner.run(experiment(suite.with_neighbours(functions, runner), fresh=True))
+    is_fair = suite.known.is_usable
+    broken = [t for t in in_place.tests if in_place.outcomes[t].failed and is_fair(t) and t not in unreliable]
+
+    async def objection(mutant: str) -> str | None:
+        try:
+            return _breakage(suite, edits, mutant, broken, runner) or await _off_on(
+                suite, edits[mutant], mutant, runner
+            )
+        finally:
+            runner.progress.advance()
+
+    answers = await together(map(objection, edits))
+    return {mutant: answer for mutant, answer in zip(edits, answers, strict=True) if answer}
+
+
+def _breakage(
+    suite: EditedSuite, edits: Mapping[str, Edit], mutant: str, broken: Collection[str], runner: TrialRunner
+) -> str | None:
+    """An edited test that fails is its own edit's fault. Any edit of the file may be the cause for another."""
+    kind, edited = runner.suite.runner, {name for edit in edits.values() for name in suite.namesakes(edit.test)}
+    own = suite.namesakes(edits[mutant].test)
+    for test in broken:
+        function = kind.function_of(test)
+        if function in own or (function not in edited and kind.file_of(test) == kind.file_of(own[0])):
+            return f"{test} then fails with the pass on"
+    return None
+
+
+async def _off_on(suite: EditedSuite, edit: Edit, mutant: str, runner: TrialRunner) -> str | None:
+    cases = _cases(edit, runner)
+    if not cases or mutant not in runner.suite.catalog.mutant_named:
+        return f"{edit.test} is not collected with it"
+    off, on = experiment(cases, [mutant]), experiment(cases)
+    # In its place, what an earlier test leaves behind could stand in for the pass.
+    in_place = suite.with_neighbours([edit.test], runner)
+    off_in_place = experiment(in_place[: in_place.index(cases[-1]) + 1], [mutant], fresh=True)
+    catchers = set(filter(suite.known.is_usable, cases))
+    for trial in (off, on, off, on, off_in_place):
+        run = await runner.run(trial)
+        if trial is on and (failed := _failure(run, filter(suite.known.is_usable, cases))):
+            return f"{failed} then fails with the pass on"
+        if trial is not on:
+            catchers &= {test for test in caused_failures(run, mutant) if run.outcomes[test].how is How.ASSERTION}
+        if not catchers:
+            return "it does not fail each time with the pass off"
+    return None
+
+
+async def _unsteady(edits: Mapping[str, Edit], runner: TrialRunner) -> dict[str, str]:
+    usable = {mutant: list(filter(runner.known.is_usable, _cases(edit, runner))) for mutant, edit in edits.items()}
+    runs = await together(runner.run(experiment(cases)) for cases in usable.values())
+    unsteady = (mutant for mutant, run in zip(usable, runs, strict=True) if _failure(run, usable[mutant]))
+    return dict.fromkeys(unsteady, "it depends on an order that varies")
+
+
+def _cases(edit: Edit, runner: TrialRunner) -> list[str]:
+    return [test for test in runner.suite.collection.tests if runner.suite.runner.function_of(test) == edit.test]
+
+
+def _failure(run: TrialRun, tests: Iterable[str]) -> str | None:
+    return next((test for test in tests if not run.passes(test)), None)
