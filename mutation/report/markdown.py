@@ -64,10 +64,8 @@ def _explained_gap(mutant: MutantResult) -> str | None:
     explanation = mutant.explanation if isinstance(mutant, PassResult) else None
     if not (explanation or mutant.patch):
         return None
-    blocks = [
-        f"{code(mutant.name)} is {mutant.verdict}.",
-        f"<details><summary>Why{', and a patch' * bool(mutant.patch)}</summary>",
-    ]
+    title = "Why, and a patch" if explanation and mutant.patch else "Why" if explanation else "A patch"
+    blocks = [f"{code(mutant.name)} is {mutant.verdict}.", f"<details><summary>{title}</summary>"]
     blocks += [_fenced("\n".join(map(printable, explanation.split("\n"))), "text")] if explanation else []
     blocks += [_patch(mutant.patch)] if mutant.patch else []
     blocks += [prose(f"There is no patch, as {mutant.why_no_patch}.")] if mutant.why_no_patch else []

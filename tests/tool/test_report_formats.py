@@ -172,9 +172,20 @@ def test_hostile_names_stay_text_in_junit(report):
     assert names == [*expected, "unsure"]
 
 
+def test_markdown_has_each_gaps_explanation_and_patch_as_blocks_and_still_fits(report):
+    patch = "--- a/t.py\n+++ b/t.py\n@@ -1 +1,2 @@\n ```\n+\tassert ok\n"
+    passes = {"fuse": entry("missed", explanation="It is\nunnoticed.", patch=patch)}
+    blocks = rendered(report.write("--markdown", result(passes, patch=patch))).findall(".//pre/code")
+    assert [block.text for block in blocks] == ["It is\nunnoticed.\n", patch]
+    many = {f"rule_{number}": entry("missed", patch=patch * 30) for number in range(500)}
+    text = report.write("--markdown", result(many))
+    assert len(text) < 65_536
+    assert re.search(r"And \d+ more, too long for here.\n$", text)
+
+
 def test_hostile_names_stay_text_in_markdown(report):
     page = rendered(report.write("--markdown", hostile(), "--base", save(minimal(), "base.json")))
-    own_tags = "body h2 h3 p strong table thead tbody tr th td code br ul li details summary"
+    own_tags = "body h2 h3 p strong table thead tbody tr th td pre code br ul li details summary"
     assert {node.tag for node in page.iter()} <= set(own_tags.split())
     problems = {name: (where, why) for name, _, where, why in rows(page.findall("table")[1])}
     for text in map(printable, HOSTILE):

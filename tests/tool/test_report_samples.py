@@ -94,7 +94,8 @@ def hostile():
             code=[{"file": text, "first_line": 1, "text": text}],
             example={"test": test, "before": text, "after": f"{text}!"},
         )
-        passes[f"{text} missed"] = entry("missed", where=f"{text}:2", fired_in=[test])
+        explained = {"explanation": text, "patch": f"+{text}\n", "why_no_patch": text}
+        passes[f"{text} missed"] = entry("missed", where=f"{text}:2", fired_in=[test], **explained)
     passes["unsure"] = entry("unknown", reason=" ".join(HOSTILE))
     markers = [{"test": text, "mutant": text, "reason": text} for text in HOSTILE]
     lists = {"red": HOSTILE, "warnings": HOSTILE, "cover_for_each_other": [HOSTILE], "broken_markers": markers}

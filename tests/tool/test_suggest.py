@@ -47,11 +47,10 @@ def test_it_refuses_to_write_over_a_file(words):
     assert words.read("tests/test_values.py") == before
 
 
-def test_without_replay_it_points_at_the_cheapest_test(words):
-    done = words.passcov("suggest", "fuse_incs", code=1)
-    assert done.out == ""
-    assert "set `replay" in done.err
-    assert "add an assertion to is tests/test_values.py::test_sum." in done.err
+def test_with_a_patch_file_a_new_test_comes_as_a_patch_too(words):
+    configure(words, 'replay = "compiler:replay"').passcov("suggest", "fuse_incs", "--patch", "new.patch")
+    assert words.call("git", "apply", "new.patch").code == 0
+    assert "replay(optimize, BEFORE)" in words.read("tests/test_fuse_incs.py")
 
 
 def test_a_draft_that_fails_its_proof_where_it_would_stand_is_not_left_there(words):

@@ -24,15 +24,18 @@ class Check(NamedTuple):
 
 def checks(on: str, off: str, pass_name: str) -> list[Check]:
     """The best first: what is gone altogether, then what is new, then what differs only in its place."""
-    with_pass, without = [list(map(_pattern, text.splitlines())) for text in (on, off)]
+    # A line with the pass's name would show that it ran, and no more.
+    with_pass, without = [
+        ["" if pass_name.lower() in line.lower() else _pattern(line) for line in text.splitlines()]
+        for text in (on, off)
+    ]
     found: dict[tuple[str, str], Check] = {}
     for change, start, end, off_start, off_end in SequenceMatcher(None, with_pass, without).get_opcodes():
         gone = [("-NOT", pattern, start) for line in without[off_start:off_end] for pattern in _patterns_for(line, on)]
         new = [("", pattern, n) for n in range(start, end) for pattern in _patterns_for(with_pass[n], off)]
         for suffix, pattern, line in gone + new if change != "equal" else ():
-            if pass_name.lower() not in pattern.lower():  # or else it would show that the pass ran, and no more
-                is_global = not _matches(pattern, on if suffix else off)
-                found.setdefault((suffix, pattern), Check(suffix, pattern, line, is_global))
+            is_global = not _matches(pattern, on if suffix else off)
+            found.setdefault((suffix, pattern), Check(suffix, pattern, line, is_global))
     return sorted(found.values(), key=lambda check: (not check.is_global, not check.suffix, ANYTHING in check.pattern))
 
 

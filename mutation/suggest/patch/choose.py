@@ -80,7 +80,7 @@ class Chooser:
         for on, off in pairs:
             logs = [subject for subject in on if self._is_log(subject, on[subject], off.get(subject))]
             for subject in _worth_a_look(on, off):
-                if not any(_overlap(subject, log) for log in logs):
+                if not any(_shows(subject, log) for log in logs):
                     steady = (a for a in self._about(subject, on, off) if _is_steady(a, every_on))
                     best = sorted(steady, key=lambda assertion: assertion.rank)[:_MOST_FOR_A_SUBJECT]
                     found |= {(subject.setup, assertion.condition): assertion for assertion in best}
@@ -89,8 +89,9 @@ class Chooser:
     def _is_log(self, subject: Subject, on: Reading, off: Reading | None) -> bool:
         """Whether it tells of the pass by name. To assert on that would show that the pass ran, and not what it did."""
         texts = on.text or "", (off and off.text) or ""
-        mentions = [[line for line in text.splitlines() if self._name.search(line)] for text in texts]
-        return bool(self._name.search(subject.path)) or (off is not None and mentions[0] != mentions[1])
+        with_pass, without = [[line for line in text.splitlines() if self._name.search(line)] for text in texts]
+        is_its_op = len(self._name.findall(texts[0])) < len(self._name.findall(texts[1]))  # named for what it removes
+        return bool(self._name.search(subject.path)) or (with_pass != without and not is_its_op)
 
     def _about(self, subject: Subject, on: Readings, off: Readings) -> Iterator[Assertion]:
         reading, other = on[subject], off.get(subject)
@@ -149,10 +150,15 @@ class Chooser:
 
 
 def _worth_a_look(on: Readings, off: Readings) -> Iterator[Subject]:
-    """Where a direct test's call leaves its input alone, a method of the input would only run the pass again."""
     given, result = Subject(GIVEN), Subject(RESULT)
     is_untouched = on.get(given, Reading()).text and on[given] == off.get(given) and on.get(result) != off.get(result)
-    return (s for s in on if on[s] != off.get(s) and not (is_untouched and s.root == GIVEN and "()" in s.path))
+    for subject in on:
+        root = subject._replace(path="")
+        is_alias = root in on and root in off and on[root].same_as and on[root].same_as == off[root].same_as
+        # Where a direct test's call leaves its input alone, a method of the input would only run the pass again.
+        runs_it_again = is_untouched and root == given and "()" in subject.path
+        if on[subject] != off.get(subject) and not is_alias and not runs_it_again:
+            yield subject
 
 
 def _on_identity(subject: Subject, other: str | None) -> Assertion | None:
@@ -183,9 +189,10 @@ def _precedes(first: str, second: str, text: str) -> bool:
     return 0 <= text.rfind(first) < text.find(second)
 
 
-def _overlap(subject: Subject, log: Subject) -> bool:
-    """Whether it is the log, or holds it. Its other parts may well be results."""
-    return subject.root == log.root and (log.path.startswith(subject.path) or subject.path.startswith(f"{log.path}["))
+def _shows(subject: Subject, log: Subject) -> bool:
+    """Whether it is the log, an entry of it, or a list of such entries. What lies beside a log may well be a result."""
+    inner, outer = sorted((subject.path, log.path), key=len, reverse=True)
+    return subject.root == log.root and (inner == outer or inner.startswith(f"{outer}["))
 
 
 def _is_steady(assertion: Assertion, every_on: Sequence[Readings]) -> bool:
