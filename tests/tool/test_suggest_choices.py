@@ -38,12 +38,18 @@ def test_a_pass_that_only_moves_things_gets_their_order():
     assert (first.condition, first.depends_on_order) == ('ir.rindex("load") < ir.index("loop")', True)
 
 
+class Graph:
+    def __init__(self, callback_times):
+        self.callback_times = callback_times
+
+
 @pytest.mark.parametrize(
     ("on", "off"),
     [
         (["drop_nops"], []),
         (SimpleNamespace(stats={"drop_nops": 2}), SimpleNamespace(stats={"drop_nops": 0})),
         ([type("Record", (), {"__module__": "compiler", "__str__": lambda _: "ran drop_nops"})()], []),
+        (Graph({"Shapes": 0.1}), Graph({})),
         (Mock(call_count=1), Mock(call_count=0)),
         (0.30000000000000004, 0.3),
         ("%3 = neg tmp7", "%4 = neg tmp8"),

@@ -23,6 +23,7 @@ _LONGEST_TEXT = 400_000
 _NOT_RESULTS = re.compile(
     r"(_pytest|pytest_\w+|unittest\.mock|mock|logging|pathlib|_?io|tempfile|_?weakref\w*|hypothesis)(\.|$)"
 )
+_RECORD = re.compile(r"(?i)(^|_)(times?|timings?|seconds|profile|cache[sd]?|debug|logs?|trace|history)(_|$)")
 _COUNT = re.compile(r"(?i)count|num_|(\b|_)n_|size|length|depth")
 
 
@@ -93,7 +94,7 @@ class Reader:
         if isinstance(value, TestCase) or is_the_projects(value):
             for name in dict.fromkeys([*self._attributes, *attributes_of(value), *_fields_of(type(value))]):
                 with suppress(Exception):
-                    if name.isidentifier() and not name.startswith("_"):
+                    if name.isidentifier() and not name.startswith("_") and not _RECORD.search(name):
                         yield f".{name}", getattr(value, name)
 
     def _reading(self, subject: Subject, value: Any, is_start: bool) -> Reading:
