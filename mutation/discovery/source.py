@@ -7,12 +7,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from types import CodeType, FunctionType
-from typing import Any
+from typing import Any, get_args
 
 from ..model.catalog import Position, Site, Span
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Definition = Function | ast.ClassDef
+
+_NOT_ENTERED = frozenset({*get_args(Definition), ast.Name, ast.Constant})
 
 
 def position_of(node: ast.stmt | ast.expr) -> Position:
@@ -30,12 +32,24 @@ def parameters_of(function: Function) -> list[str]:
 
 def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
     """The nodes under `node`, without going into the definitions there."""
-    pending = list(ast.iter_child_nodes(node))[::-1]
+    pending = _children_backwards(node)
     while pending:
         child = pending.pop()
         yield child
-        if not isinstance(child, Definition):
-            pending.extend(list(ast.iter_child_nodes(child))[::-1])
+        if type(child) not in _NOT_ENTERED:
+            pending += _children_backwards(child)
+
+
+def _children_backwards(node: ast.AST) -> list[ast.AST]:
+    """Finding hundreds of passes would spend most of its time in `ast.iter_child_nodes`."""
+    children = []
+    for field in reversed(node._fields):
+        value = getattr(node, field, None)
+        if type(value) is list:
+            children += [item for item in reversed(value) if isinstance(item, ast.AST)]
+        elif field != "ctx" and isinstance(value, ast.AST):
+            children.append(value)
+    return children
 
 
 def yields_in(function: Function) -> list[ast.Yield | ast.YieldFrom]:
@@ -126,11 +140,11 @@ class Source:
         in_class = isinstance(self.parents[function], ast.ClassDef)
         is_static = any(ast.unparse(decorator) == "staticmethod" for decorator in decorators)
         is_method = (in_class and not is_static) or parameters_of(function)[:1] == ["self"]
-        is_lazy = isinstance(function, ast.AsyncFunctionDef) or bool(yields_in(function))
-        signature = tuple(parameters_of(function)), _passed_on(function)
-        return Site(
-            self.file, position_of(function), name_of(function), is_method, _returns(function), *signature, is_lazy
-        )
+        exits = [node for node in own_nodes(function) if isinstance(node, ast.Return | ast.Yield | ast.YieldFrom)]
+        returns = [node for node in exits if isinstance(node, ast.Return)]
+        is_lazy = isinstance(function, ast.AsyncFunctionDef) or len(returns) < len(exits)
+        results = _returns(function, returns), tuple(parameters_of(function)), _passed_on(function, returns)
+        return Site(self.file, position_of(function), name_of(function), is_method, *results, is_lazy)
 
     def span(self, node: ast.stmt | ast.expr) -> Span:
         return Span(self.file, node.lineno, node.end_lineno or node.lineno)
@@ -171,6 +185,7 @@ def _names_used(node: ast.AST) -> Iterator[str]:
     """Annotations, decorators and base classes are left out: they are not the pass's work."""
     if isinstance(node, ast.Name):
         yield node.id
+        return
     for field, value in ast.iter_fields(node):
         if field not in ("annotation", "returns", "decorator_list", "bases"):
             for child in value if isinstance(value, list) else [value]:
@@ -189,16 +204,15 @@ def forwards_to_super(value: ast.expr | None, function: Function) -> bool:
     return False
 
 
-def _returns(function: Function) -> frozenset[str]:
+def _returns(function: Function, statements: Iterable[ast.Return]) -> frozenset[str]:
     if isinstance(function, ast.Lambda):
         return frozenset(_values(function.body, function))
-    statements = [node for node in own_nodes(function) if isinstance(node, ast.Return)]
     found = {kind for statement in statements for kind in _values(statement.value, function)}
     return frozenset(found if _always_leaves(function.body) else found | {"none"})
 
 
-def _passed_on(function: Function) -> frozenset[str]:
-    returned = [node.value for node in own_nodes(function) if isinstance(node, ast.Return) and node.value]
+def _passed_on(function: Function, statements: Iterable[ast.Return]) -> frozenset[str]:
+    returned = [node.value for node in statements if node.value]
     parts: list[ast.AST] = [function.body] if isinstance(function, ast.Lambda) else [*returned]
     for part in parts:
         is_record = isinstance(part, ast.Call) and ast.unparse(part.func).rpartition(".")[2][:1].isupper()

@@ -27,6 +27,8 @@ from .rewrite_rules import RuleProber
 
 Node = TypeVar("Node", bound=ast.AST)
 
+_LEAVES = frozenset({ast.Name, ast.Constant, ast.Load, ast.Store})
+
 
 def add_probes(tree: ast.Module, file: str, catalog: Catalog, is_changed: bool) -> ast.Module:
     _Prober(file, catalog, is_changed).visit(tree)
@@ -72,6 +74,8 @@ class _Prober(ast.NodeTransformer):
         self._depth = 0  # of functions
 
     def visit(self, node: ast.AST) -> Any:
+        if type(node) in _LEAVES and not self._conditions[Kind.GUARD]:  # most nodes of a file
+            return node
         guard = self._conditions[Kind.GUARD].get(position_of(node)) if isinstance(node, ast.expr) else None
         probed = super().visit(node)
         if guard is not None:

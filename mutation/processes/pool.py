@@ -68,12 +68,15 @@ class ProcessPool:
     # Starting
 
     async def start(
-        self, only_files: Callable[[Suite], frozenset[str] | None], warm_up: Callable[[Catalog], object]
+        self,
+        only_files: Callable[[Suite], frozenset[str] | None],
+        warm_up: Callable[[Catalog], object],
+        known: Catalog | None = None,
     ) -> None:
         """Finds the passes and collects the tests, of `only_files` where that gives some and the runner can.
 
         Probes must be in place before the compiler is imported, but only a process that has loaded the conftests
-        finds the passes as the tests see them. So a quick guess comes first, and is then checked.
+        finds the passes as the tests see them. So a quick guess comes first, unless they are `known`, and is checked.
         `warm_up` gets the guess, in a thread, while the collection leaves all cores but one idle.
         """
 
@@ -82,13 +85,14 @@ class ProcessPool:
             self.suite = replace(suite, only_files=only_files(suite) if suite.runner.collects_by_file else None)
 
         started = time.monotonic()
-        server, finder = self._start(0), self._start(0, has_runner=False)
+        server, guesser = self._start(0), None if known else self._start(0, has_runner=False)
         self._tracked = TrackedFiles(self.suite.config.root)
-        guess = await self._ask_for_catalog(await finder.connection())
+        guess = await self._ask_for_catalog(await guesser.connection()) if guesser else known
         adopt(guess if isinstance(guess, Catalog) else Catalog())
         log.info("found %s in %.2f s", count(len(self.suite.catalog.passes), "pass"), time.monotonic() - started)
         await asyncio.gather(self._serve_first(server), asyncio.to_thread(warm_up, self.suite.catalog))
-        finder.dismiss()
+        if guesser:
+            guesser.dismiss()
         collection = self.suite.collection
         if collection.error is not None and isinstance(guess, Catalog) and not guess.unfound:
             return

@@ -29,6 +29,7 @@ def in_session(
     changed_files: frozenset[str] = frozenset(),
     warm_up: Callable[[Catalog], object] = lambda _: None,
     continues_journal: bool = False,
+    known: Catalog | None = None,
 ) -> Answer:
     """`ProcessPool` says what the keywords do."""
     source_of.cache_clear()  # a program that runs passcov twice may have edited a pass in between
@@ -39,7 +40,7 @@ def in_session(
         async with ProcessPool(config, RUNNERS[config.runner], changed_files, continues_journal) as pool:
             try:
                 async with asyncio.timeout_at(deadline):
-                    await pool.start(only_files, warm_up)
+                    await pool.start(only_files, warm_up, known)
             except TimeoutError:
                 if not pool.suite.catalog.passes:
                     raise NoAnswerError("the budget ran out before the passes were found") from None

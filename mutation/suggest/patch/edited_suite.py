@@ -116,7 +116,13 @@ class EditedSuite:
             config = replace(self._config(seed), edited_files=tuple(_copies(edits, Path(scratch))))
             budget = None if self.deadline is None else self.deadline - time.monotonic()
             return in_session(
-                config, with_baseline, self.progress, budget, only_files=lambda _: files, continues_journal=True
+                config,
+                with_baseline,
+                self.progress,
+                budget,
+                only_files=lambda _: files,
+                continues_journal=True,
+                known=suite.catalog,
             )
 
     def _config(self, seed: int) -> Config:
