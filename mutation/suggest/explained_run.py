@@ -15,6 +15,7 @@ from ..model.config import Config
 from ..model.enums import Kind, Verdict
 from ..model.result import MutantResult, Result
 from ..session.run import Matrix, RunOptions, run_matrix
+from ..support.errors import NoAnswerError
 from .gaps import Gap, gap_of, with_texts
 from .patch.edited_suite import EditedSuite
 from .patch.edits import diff_of
@@ -43,7 +44,7 @@ def run_explained(config: Config, options: RunOptions, progress: Progress, secon
         explanations.update(
             (c.pass_.name, replace(from_baseline(c), is_cut_short=True)) for c in in_order if _can_explain(c)
         )
-        with suppress(TimeoutError):
+        with suppress(TimeoutError, NoAnswerError):
             async with asyncio.timeout(left * _SHARE_OF_EXPLANATIONS):
                 for case in in_order:
                     name = case.pass_.name

@@ -44,7 +44,7 @@ def gap_of(case: Case) -> Gap:
         for mutant in still_open
         if mutant.verdict is Verdict.MISSED and (tests := _firing_in(case, mutant))
     )
-    nearest = (*_firing_in(case, judged), *case.cheapest_first(judged.called_in), *suite.collection.tests)[0]
+    nearest = (*_firing_in(case, judged), *case.cheapest_first(judged.called_in), *suite.collection.tests, "")[0]
     neighbour = suite.collection.paths.get(suite.runner.file_of(nearest))
     return Gap(case.pass_, judged, still_open, tuple(targets), Path(neighbour) if neighbour else None)
 

@@ -18,7 +18,7 @@ from ..model.config import Config, relative
 from ..model.enums import Verdict
 from ..model.suite import Suite
 from ..session.open import in_session
-from ..support.errors import NoAnswerError
+from ..support.errors import NoAnswerError, PasscovError
 from .gaps import Gap, gap_of, with_texts
 from .generated_run import GeneratedRun
 from .new_file import NewFile, free_path, generate
@@ -95,8 +95,8 @@ def close_gaps(gaps: Sequence[Gap], edited: EditedSuite, options: SuggestOptions
     for gap in (gap for gap in gaps if gap.can_generate):
         try:
             _add_new_file(found, gap, edited, options)
-        except NoAnswerError as error:
-            if options.name:
+        except PasscovError as error:
+            if options.name:  # among many gaps, one must not take the others' answers with it
                 raise
             found.reasons.update((mutant.name, str(error)) for mutant in gap.open)
     if suite.runner.tests_can_be_edited and (options.as_patch or not found.edits):

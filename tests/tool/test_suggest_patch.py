@@ -206,3 +206,31 @@ def test_run_explain_keeps_its_verdicts_when_its_budget_ends(unnoticed):
     assert set(verdicts(found).values()) == {"missed"}
     assert found["patch"] is None
     assert "budget ran out" in found["passes"]["drop_nops"]["why_no_patch"]
+
+
+def test_run_explain_keeps_its_result_when_search_is_set_wrongly(project):
+    found = (
+        project.copy("why_words")
+        .edit("passcov.toml", "jobs = 1", 'search = "compiler:COSTS"')
+        .run("--explain", "fuse_incs", "cancel")
+    )
+    assert "`search` must name a Space" in found["passes"]["cancel"]["why_no_patch"]
+    assert "assert" in found["passes"]["fuse_incs"]["patch"]
+
+
+def test_an_addition_that_would_break_a_test_which_inherits_it_is_not_made(unnoticed):
+    test = """class TestNops:
+    text = "nop"
+
+    def test_runs(self):
+        program = parse(self.text)
+        self.steps(program)
+
+    def steps(self, program):
+        optimize(program)
+"""
+    only_test(unnoticed, test, "drop_nops")
+    heir = "import test_values\n\nclass TestPlain(test_values.TestNops):\n    def steps(self, program):\n        pass\n"
+    unnoticed.write("tests/test_plain.py", heir).passcov("suggest", "drop_nops", "--patch", "gap.patch")
+    assert unnoticed.call("git", "apply", "gap.patch").code == 0
+    assert unnoticed.pytest().code == 0

@@ -14,7 +14,7 @@ from ...engine.executor import Progress
 from ...engine.trials import TrialRunner
 from ...model.catalog import Pass
 from ...model.config import Config
-from ...model.trial import Patience, Purpose, Trial
+from ...model.trial import Patience, Purpose, Status, Trial
 from ...session.open import in_session
 from ...support.files import work_folder
 from .edits import Edit, edited_files
@@ -66,7 +66,8 @@ class EditedSuite:
         """The few functions among these tests whose cases are the quickest to run, each with those of the tests."""
         baseline, functions = self.known.baseline, dict[str, list[str]]()
         for test in filter(self.file_of, tests):
-            functions.setdefault(self.known.suite.runner.function_of(test), []).append(test)
+            if baseline.outcomes[test].status is Status.PASSED:  # one that is expected to fail can catch nothing
+                functions.setdefault(self.known.suite.runner.function_of(test), []).append(test)
         chosen, seconds = dict[str, list[str]](), 0.0
         for function in sorted(functions, key=lambda function: baseline.cost(self.cases[function]))[:_MOST_TESTS]:
             seconds += baseline.cost(self.cases[function])

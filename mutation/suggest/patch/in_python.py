@@ -42,7 +42,7 @@ class PythonProposer:
         files = islice(filter(None, map(self._file, paths)), _MOST_FILES_READ)
         self._habits = habits_of(file.tree for file in files)
         self._last_resorts: dict[str, list[Edit]] = defaultdict(list)
-        self._looked_at: dict[str, int] = {}
+        self._looked_at: set[str] = set()
         self._is_rebuilt: dict[str, bool] = {}
 
     def kinds(self) -> Iterable[Callable[[Sequence[Target]], Proposals]]:
@@ -53,10 +53,9 @@ class PythonProposer:
         )
 
     def why_none(self, target: Target) -> str:
-        looked_at = self._looked_at.get(target.mutant, 0)
         reason = (
             "no existing test can see it: at the end of the cheapest ones, nothing steady differs"
-            if looked_at
+            if target.mutant in self._looked_at
             else "no test in which it fires is a function of the project that a line can be added to"
         )
         if target.mutant not in self._is_rebuilt:
@@ -71,7 +70,7 @@ class PythonProposer:
             cheapest = self._suite.cheapest(target.tests)
             found = ((self._existing(function), cases[:_MOST_CASES]) for function, cases in cheapest.items())
             tried[target] = {place: cases for place, cases in found if place}
-            self._looked_at[target.mutant] = len(tried[target])
+        self._looked_at = {target.mutant for target in tried if tried[target]}
         return self._propose(tried)
 
     def _existing(self, function: str) -> Place | None:

@@ -27,17 +27,17 @@ async def _prove(
 ) -> dict[str, str]:
     runner.progress.stage("Proving the additions", len(edits))
     functions = {function for edit in edits.values() for function in suite.namesakes(edit.test)}
-    in_place = await runner.run(experiment(suite.with_neighbours(functions, runner), fresh=True))
-    is_fair = suite.known.is_usable
-    broken = [t for t in in_place.tests if in_place.outcomes[t].failed and is_fair(t) and t not in unreliable]
+    tests = suite.with_neighbours(functions, runner)
+    in_place = await runner.run(experiment(tests, fresh=True))
+    excused = set(unreliable).difference(*(_cases(edit, runner) for edit in edits.values()))
+    broken = [
+        test for test in filter(suite.known.is_usable, tests) if test not in excused and not in_place.passes(test)
+    ]
 
     async def objection(mutant: str) -> str | None:
-        try:
-            return _breakage(suite, edits, mutant, broken, runner) or await _off_on(
-                suite, edits[mutant], mutant, runner
-            )
-        finally:
-            runner.progress.advance()
+        found = _breakage(suite, edits, mutant, broken, runner) or await _off_on(suite, edits[mutant], mutant, runner)
+        runner.progress.advance()
+        return found
 
     answers = await together(map(objection, edits))
     return {mutant: answer for mutant, answer in zip(edits, answers, strict=True) if answer}
