@@ -37,13 +37,14 @@ def remarks(suggestion: Suggestion) -> Iterator[str]:
         for mutant in (mutant for mutant in gap.open if mutant.name not in closed):
             yield f"It does not catch {mutant.name}: that takes a test through a pipeline, and none was found."
         yield _PINS
+        yield from _objections(new) if new.source is None else ()
         if new.written:
             yield f"Wrote {relative(str(new.written), suggestion.suite.config.root)}."
         yield from _on_new_tests(suggestion)
     else:
         yield f"Found no test that catches {gap.open[0].name}, as {why_open(gap.open[0], gap, suggestion)}."
         yield from map(_attempt, new.attempts)
-        yield from (f"  A draft failed its proof: {objection}." for objection in new.objections)
+        yield from _objections(new)
         yield from (text.plain for text in shadow_lines(gap.shadow)) if gap.shadow else ()
         yield from _what_is_lacking(gap)
         if gap.targets:
@@ -97,6 +98,10 @@ def _is_covered(edit: Edit, config: Config) -> bool:
     paths = [(config.root / argument).resolve() for argument in named]
     is_by_name = any(argument.startswith("-k") for argument in config.tests)
     return not is_by_name and (not paths or any(map(Path(edit.file).is_relative_to, paths)))
+
+
+def _objections(new: NewFile) -> Iterator[str]:
+    return (f"  A draft failed its proof: {objection}." for objection in new.objections)
 
 
 def _attempt(attempt: Attempt) -> str:
