@@ -4,7 +4,7 @@ import asyncio
 import shlex
 import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -76,8 +76,12 @@ def run_matrix(
     options: RunOptions,
     progress: Progress,
     afterwards: Callable[[TrialRunner, Result], Awaitable[None]] | None = None,
+    resumable_during: ExitStack | None = None,
 ) -> Matrix:
-    """`afterwards` gets the result while the test processes are still there."""
+    """`afterwards` gets the result while the test processes are still there.
+
+    With `resumable_during`, the run counts as unfinished until that ends without an error.
+    """
     started = time.time_ns()
     config, source = with_kinds_of(config, options.names), stamps.source_stamp(config.root)
     changed = changed_since(config, options.since) if options.since else []
@@ -89,7 +93,9 @@ def run_matrix(
         catalog = runner.suite.catalog
         changes = _changes(options.since, changed, probed, runner.suite) if options.since else None
         mutants, baseline = options.mutants(catalog), _joined(parts, runner, probed) if parts else None
-        with _recording(runner, options, source, started) if options.can_be_resumed else nullcontext():
+        with ExitStack() as search:
+            if options.can_be_resumed:
+                (resumable_during or search).enter_context(_recording(runner, options, source, started))
             watches_others = options.watches_all or not options.names
             result = await fill_matrix(
                 runner, mutants, options.depth, changes, watches_others=watches_others, baseline=baseline

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import TypeVar
 
@@ -53,8 +53,9 @@ def run_explained(config: Config, options: RunOptions, progress: Progress, secon
                         explanations[name] = await with_experiments(from_baseline(case), case)
                         gaps[name] = replace(gaps[name], firing=next(iter(explanations[name].firings), None))
 
-    matrix = run_matrix(config, replace(options, watches_all=bool(options.names)), progress, look)
-    suggestion = close_gaps(list(gaps.values()), suites[0], SuggestOptions())
+    with ExitStack() as whole:  # so that Ctrl-C among the explanations does not cost the run
+        matrix = run_matrix(config, replace(options, watches_all=bool(options.names)), progress, look, whole)
+        suggestion = close_gaps(list(gaps.values()), suites[0], SuggestOptions())
     return matrix._replace(result=_with_answers(matrix.result, explanations, suggestion))
 
 

@@ -1,5 +1,6 @@
 """Resuming a run, progress in a log, and what is said when the budget ends."""
 
+import signal
 import subprocess
 
 import pytest
@@ -59,6 +60,32 @@ def test_after_a_change_it_starts_from_the_beginning_and_says_why(killed, change
     assert "starting from the beginning" in said
     assert cause in said
     assert "baseline" in killed.read(".passcov/journal/trials.log")
+
+
+@pytest.mark.slow
+def test_ctrl_c_among_the_explanations_does_not_cost_the_run(project, tmp_path):
+    project.copy("tiny").write(
+        "conftest.py",
+        f"""
+        import pathlib, time
+
+        # The run collects once, and the search for a patch collects again.
+        collected, waits = pathlib.Path({str(tmp_path / "collected")!r}), pathlib.Path({str(tmp_path / "waits")!r})
+        if collected.exists() and not waits.exists():
+            waits.mkdir()
+            time.sleep(200)
+        collected.mkdir(exist_ok=True)
+        """,
+    )
+    with subprocess.Popen([*PASSCOV, "run", "--explain"], cwd=project.root, env=project.env) as process:
+        wait_for((tmp_path / "waits").exists)
+        process.send_signal(signal.SIGINT)
+    assert process.returncode == 130
+    result = project.run("--explain", "--resume")
+    assert catchers(result) == TINY_CATCHERS
+    assert "assert" in result["passes"]["fuse_incs"]["patch"]
+    assert "baseline" not in project.read(".passcov/journal/trials.log")
+    assert not any((project.root / ".passcov").glob("unfinished-*"))
 
 
 def test_a_line_of_progress_estimates_by_the_steps_and_then_by_the_trials_that_wait():
