@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from enum import StrEnum
 
-from ..audit.claims import catalog_for, draw, last_result, result_for
+from ..audit.claims import catalog_for, draw, is_outdated, last_result, result_for
 from ..audit.edit import edit_for
 from ..audit.run import Auditor, auditing
 from ..audit.text import CannotEditError
@@ -53,7 +53,7 @@ def main(arguments: Namespace) -> Exit:
         drawn = draw(names, arguments.sample, last)
         names = [name for name in names if name in drawn]
         result = result_for(config, names, last, progress)
-    out = console()
+    out, is_of_other_sources = console(), result is last and is_outdated(result, config)
     with auditing(config, result, arguments.budget) as auditor:
         wrongly_red = auditor.wrongly_red
         for test in wrongly_red:
@@ -63,6 +63,8 @@ def main(arguments: Namespace) -> Exit:
     summary = "{} agree, {} differ, {} not checked".format(*totals)
     out.print(line((f"{count(len(names), 'mutant')}: {summary}.", "bold")))
     if endings[Ending.DIFFERS] or wrongly_red:
+        if is_of_other_sources:
+            out.print(line("The last run was of other sources, which may be the cause. Run `passcov run` first."))
         return Exit.NOT_CAUGHT
     return Exit.NO_ANSWER if endings[Ending.UNCHECKED] else Exit.DONE
 

@@ -66,6 +66,17 @@ def test_it_agrees_with_a_run_and_exits_1_on_a_result_that_was_tampered_with(pro
 
 
 @slow
+def test_a_difference_from_a_run_of_other_sources_asks_for_a_new_run(project):
+    project.copy("tiny").passcov("run")
+    project.edit("test_compiler.py", 'evaluate(optimize(["inc", "inc"])) == 2', 'optimize(["inc", "inc"]) == ["add2"]')
+    assert "Run `passcov run` first" in project.passcov("audit", "fuse_incs", code=1).out.splitlines()[-1]
+    project.passcov("run")
+    assert "1 agree" in project.passcov("audit", "fuse_incs").out
+    tamper(project, "fuse_incs", verdict="missed", caught_by=[])
+    assert "other sources" not in project.passcov("audit", "fuse_incs", code=1).out
+
+
+@slow
 def test_a_made_up_catch_is_a_difference_and_a_sample_is_that_many(project):
     project.copy("tiny").passcov("run")
     assert "1 mutant: 1 agree" in project.passcov("audit", "--sample", "1").out
