@@ -19,34 +19,35 @@ import tomli_w
 from journal_work import least_seconds
 
 from passcov.processes.cores import usable_cores
+from passcov.project.lock_file import read_lock
 from subjects.subject import CHECKOUT, Subject, names_with_answers
 
 _NO_TESTS = 5  # pytest's exit code
 
 
-def plain_run(subject: Subject) -> float:
-    settings = subject.settings
+def plain_run(subject: Subject, test: str | None = None) -> float:
+    tests = [test] if test else subject.settings.get("tests", ())
     if subject.runner == "lit":
-        return subject.seconds_for_command("lit", "--workers", "1", *settings["tests"])
+        return subject.seconds_for_command("lit", "--workers", "1", *tests)
     has_xdist = subprocess.run([subject.python, "-c", "import xdist"], capture_output=True).returncode == 0
-    return subject.seconds_for("pytest", "-q", *["-n0"] * has_xdist, *settings.get("tests", ()), may_end_with=1)
+    return subject.seconds_for("pytest", "-q", *["-n0"] * has_xdist, *tests, may_end_with=1)
 
 
-def compare(subject: Subject, work: dict[str, Callable[[], float]], rounds: int) -> None:
-    """Each timing has its own plain run, so that a machine that drifts affects both sides of a ratio."""
-    plain_run(subject)  # writes the bytecode, and fills the disk's cache
+def compare(subject: Subject, work: dict[str, Callable[[], float]], rounds: int, test: str | None = None) -> None:
+    """Each timing has its own plain run, of `test` or of all, so that a drifting machine affects both sides."""
+    plain_run(subject, test)  # writes the bytecode, and fills the disk's cache
     plain: list[float] = []
     ratios: dict[str, list[float]] = {label: [] for label in work}
     summed: dict[str, Counter[str]] = {label: Counter() for label in work}
     for _ in range(rounds):
         for label, seconds in work.items():
-            plain.append(plain_run(subject))
+            plain.append(plain_run(subject, test))
             shutil.rmtree(subject.root / ".passcov", ignore_errors=True)
             ratios[label].append(seconds() / plain[-1])
             if (subject.root / ".passcov").exists():
                 least = least_seconds(subject.root, 1 if "--jobs 1" in label else usable_cores())
                 summed[label].update({purpose: spent / plain[-1] / rounds for purpose, spent in least.items()})
-    print(f"{subject.name}: a plain run takes {statistics.median(plain):.1f} s")
+    print(f"{subject.name}: a plain run of {test or 'the tests'} takes {statistics.median(plain):.1f} s")
     for label, values in ratios.items():
         print_ratios(label, values)
         if parts := ", ".join(f"{purpose} {share:.2f}" for purpose, share in summed[label].items()):
@@ -73,8 +74,16 @@ def measure_subject(subject: Subject, rounds: int, with_loop: bool) -> None:
             "gate": lambda: subject.seconds_for("passcov", "gate", "--config", config),
         }
         compare(subject, work, rounds)
+        measure_which(subject, Path(folder, "passcov.lock"), rounds)
         if with_loop:
             compare(subject, {"run --exhaustive --jobs 1": lambda: subject.run("--exhaustive", "--jobs", "1")[1]}, 1)
+
+
+def measure_which(subject: Subject, lock: Path, rounds: int) -> None:
+    """For the first line of the lock that needs one test."""
+    name, test = next((name, proof.tests[0]) for name, proof in read_lock(lock).caught.items() if len(proof.tests) == 1)
+    which = partial(subject.seconds_for, "passcov", "which", name, "--config", subject.config, "--tests", test)
+    compare(subject, {"which PASS --tests ONE_TEST": which}, rounds, test)
 
 
 def measure_mutmut(subject: Subject, package: str, passes: str) -> None:
