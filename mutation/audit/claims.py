@@ -34,10 +34,6 @@ def last_result(config: Config) -> Result | None:
     return result if any(suite_stamp(replace(config, mutants=kinds)) == result.suite for kinds in choices) else None
 
 
-def is_outdated(result: Result, config: Config) -> bool:
-    return result.source != source_stamp(config.root)
-
-
 def draw(names: Sequence[str], most: int | None, last: Result | None) -> list[str]:
     """From each verdict in turn, since on a part of a suite most passes are never called, which says little."""
     verdicts = {mutant.name: mutant.verdict for mutant in last.all_mutants()} if last else {}
@@ -47,11 +43,11 @@ def draw(names: Sequence[str], most: int | None, last: Result | None) -> list[st
     return [name for turn in zip_longest(*groups.values()) for name in turn if name][:most]
 
 
-def result_for(config: Config, names: Sequence[str], last: Result | None, progress: Progress) -> Result:
-    """The last run's, or a new one where that lacks a mutant."""
+def result_for(config: Config, names: Sequence[str], last: Result | None, progress: Progress) -> tuple[Result, bool]:
+    """The last run's, or a new one where that lacks a mutant; and whether it is of other sources."""
     if last and {mutant.name for mutant in last.all_mutants()}.issuperset(names):
-        if is_outdated(last, config):
+        if is_outdated := last.source != source_stamp(config.root):
             print("passcov: the sources have changed since the last run, whose result this goes by", file=sys.stderr)
-        return last
+        return last, is_outdated
     print("passcov: the last run does not have these mutants, so they run first", file=sys.stderr)
-    return run_matrix(config, RunOptions(names, exactly=True), progress).result
+    return run_matrix(config, RunOptions(names, exactly=True), progress).result, False

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from enum import StrEnum
 
-from ..audit.claims import catalog_for, draw, is_outdated, last_result, result_for
+from ..audit.claims import catalog_for, draw, last_result, result_for
 from ..audit.edit import edit_for
 from ..audit.run import Auditor, auditing
 from ..audit.text import CannotEditError
@@ -52,8 +52,8 @@ def main(arguments: Namespace) -> Exit:
         names = names or [mutant.name for mutant in catalog.mutants if kind_of(mutant.name) in config.mutants]
         drawn = draw(names, arguments.sample, last)
         names = [name for name in names if name in drawn]
-        result = result_for(config, names, last, progress)
-    out, is_of_other_sources = console(), result is last and is_outdated(result, config)
+        result, is_of_other_sources = result_for(config, names, last, progress)
+    out = console()
     with auditing(config, result, arguments.budget) as auditor:
         wrongly_red = auditor.wrongly_red
         for test in wrongly_red:

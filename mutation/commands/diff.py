@@ -32,7 +32,8 @@ def main(arguments: Namespace) -> Exit:
 
         @cache
         def learnt() -> Mapping[str, str]:
-            return result_for(config, [mutant.pass_name], last_result(config), progress).passes[mutant.pass_name].noop
+            result, _ = result_for(config, [mutant.pass_name], last_result(config), progress)
+            return result.passes[mutant.pass_name].noop
 
         try:
             edit = edit_for(mutant, catalog, learnt)

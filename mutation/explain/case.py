@@ -10,7 +10,7 @@ from ..engine.trials import TrialRunner
 from ..model.catalog import Pass
 from ..model.config import Config
 from ..model.enums import Kind, pass_of
-from ..model.result import MutantResult, PassResult, Result
+from ..model.result import PassResult, Result
 from ..model.trial import Purpose, Trial
 from ..support.errors import UsageError
 
@@ -24,10 +24,6 @@ class Case:
     @property
     def judged(self) -> PassResult:
         return self.result.passes[self.pass_.name]
-
-    @property
-    def unwired(self) -> MutantResult | None:
-        return next((mutant for mutant in self.judged.mutants if mutant.kind is Kind.UNWIRED), None)
 
     def cheapest_first(self, tests: Iterable[str] | None) -> list[str]:
         """Without the tests that are red or flaky."""
@@ -57,6 +53,10 @@ async def open_case(runner: TrialRunner, name: str, depth: Depth) -> Case:
     pass_ = catalog.pass_named[catalog.resolve(name)]
     mutants = [m for m in catalog.mutants_of([pass_.name]) if m.kind in (Kind.OFF, Kind.UNWIRED)]
     return Case(pass_, await fill_matrix(runner, mutants, depth, checks_markers=False), runner)
+
+
+def cases_in(result: Result, runner: TrialRunner) -> list[Case]:
+    return [Case(runner.suite.catalog.pass_named[name], result, runner) for name in result.passes]
 
 
 def watched(tests: Iterable[str], off: Iterable[str] = (), capture: Iterable[str] = ()) -> Trial:

@@ -31,8 +31,7 @@ async def look_at_firing(case: Case, test: str) -> Firing:
     name, everything = case.pass_.name, frozenset(case.runner.suite.catalog.pass_named)
     on = await case.runner.run(watched([test], capture=everything))
     off = await case.runner.run(watched([test], [name], everything))
-    own = [call for call in calls_in(on) if call.pass_name == name and call.before != call.after]
-    smallest = min(own, key=lambda call: len(call.before) + len(call.after), default=None)
+    smallest = min(rewrites_in(on, name), key=lambda call: len(call.before) + len(call.after), default=None)
     stand_ins = _fired(off, test, everything) - _fired(on, test, everything)
     fate, by = fate_of(name, calls_in(on), calls_in(off), sorted(stand_ins))
     return Firing(test, diff_of(smallest.before, smallest.after) if smallest else (), fate, by)
@@ -41,6 +40,11 @@ async def look_at_firing(case: Case, test: str) -> Firing:
 def calls_in(run: TrialRun) -> list[Sample]:
     """In the order in which they ended."""
     return [note for note in run.notes if isinstance(note, Sample)]
+
+
+def rewrites_in(run: TrialRun, name: str) -> list[Sample]:
+    """The calls in which this pass changed the IR."""
+    return [call for call in calls_in(run) if call.pass_name == name and call.before != call.after]
 
 
 def _fired(run: TrialRun, test: str, passes: frozenset[str]) -> set[str]:

@@ -7,7 +7,7 @@ from ..decide.plan import cheapest_first
 from ..engine.trials import together
 from ..model.trial import Event
 from .case import Case, watched
-from .firings import calls_in
+from .firings import rewrites_in
 
 _SECONDS_FOR_EACH = 10.0  # of tests, for each other pass
 
@@ -57,7 +57,7 @@ async def find_shadows(case: Case) -> Shadows:
 
 async def with_input(case: Case, shadow: Shadow) -> Shadow:
     run = await case.runner.run(watched([shadow.test], shadow.passes, [case.pass_.name]))
-    inputs = (call.before for call in calls_in(run) if call.pass_name == case.pass_.name and call.before != call.after)
+    inputs = (call.before for call in rewrites_in(run, case.pass_.name))
     return replace(shadow, received=min(inputs, key=len, default=None))
 
 

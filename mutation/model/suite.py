@@ -65,6 +65,10 @@ class Suite:
         """Whether no test depends on what a test of another file leaves behind. No trial could show that."""
         return self.config.independent_files or self.runner.isolates_tests
 
+    def path_of(self, test: str) -> str | None:
+        """The file on disk that holds the test, where the runner tells."""
+        return self.collection.own_files.get(test) or self.collection.paths.get(self.runner.file_of(test))
+
     def acts_at_import(self, mutants: Iterable[str]) -> bool:
         return any(name in file.events for name in mutants for file in self.collection.files)
 

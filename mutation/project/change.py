@@ -58,7 +58,7 @@ class Change:
         collection, runner = suite.collection, suite.runner
         tests_in: dict[str | None, list[str]] = defaultdict(list)
         for test in collection.tests:
-            tests_in[collection.own_files.get(test) or collection.paths.get(runner.file_of(test))].append(test)
+            tests_in[suite.path_of(test)].append(test)
         causes: dict[str, list[Path]] = defaultdict(list)
         for path, tests in tests_in.items():
             near = [f for f in self._files if path and f.is_relative_to(os.path.dirname(path))]

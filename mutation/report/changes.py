@@ -26,9 +26,8 @@ class Change:
     trend: Trend
     before: str | None
     after: str | None
-    lost: tuple[
-        str, ...
-    ] = ()  # for one that got worse: the tests that caught it in the base, and now do so less or not
+    # For one that got worse: the tests that caught it in the base, and now do so less or not.
+    lost: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.name} ({self.trend}): {' -> '.join(filter(None, (self.before, self.after)))}"

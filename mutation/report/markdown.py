@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from ..model.result import MutantResult, PassResult, Result
-from ..support.text import count, printable
+from ..support.text import count, printable, printable_lines
 from .changes import Change
 from .checks import Check, Checklist, CheckStatus
 from .insights import Notice, doubts, misconfiguration, on_a_single_test, remarks
@@ -66,7 +66,7 @@ def _explained_gap(mutant: MutantResult) -> str | None:
         return None
     title = "Why, and a patch" if explanation and mutant.patch else "Why" if explanation else "A patch"
     blocks = [f"{code(mutant.name)} is {mutant.verdict}.", f"<details><summary>{title}</summary>"]
-    blocks += [_fenced("\n".join(map(printable, explanation.split("\n"))), "text")] if explanation else []
+    blocks += [_fenced(printable_lines(explanation), "text")] if explanation else []
     blocks += [_patch(mutant.patch)] if mutant.patch else []
     blocks += [prose(f"There is no patch, as {mutant.why_no_patch}.")] if mutant.why_no_patch else []
     return "\n\n".join([*blocks, "</details>"])

@@ -7,7 +7,7 @@ from typing import Any
 from ..model.enums import Verdict
 from ..model.result import MAX_EXAMPLE, Excerpt, MutantResult, PassResult, Result
 from ..runners import file_of
-from ..support.text import count, printable
+from ..support.text import count, printable, printable_lines
 from .changes import Change
 from .insights import cautions
 from .listings import side_by_side, source_lines
@@ -62,7 +62,7 @@ class PageData:
             "mutants": list(map(self._mutant, pass_.mutants)),
             "source": _listings(pass_, pass_.code),
             "wiring": _listings(pass_, pass_.pipeline_code),
-            "explanation": pass_.explanation and _printable_lines(pass_.explanation),
+            "explanation": pass_.explanation and printable_lines(pass_.explanation),
             "nextSteps": self._next_steps(pass_),
             "whyNoExample": _why_no_example(pass_),
             "example": example and {"test": printable(example.test), "lines": list(side_by_side(example))},
@@ -117,10 +117,6 @@ class PageData:
 
 def _listings(pass_: PassResult, excerpts: Iterable[Excerpt]) -> list[dict[str, Any]]:
     return [{"file": printable(part.file), "lines": list(source_lines(pass_, part))} for part in excerpts]
-
-
-def _printable_lines(text: str) -> str:
-    return "\n".join(map(printable, text.split("\n")))
 
 
 def _why_no_example(pass_: PassResult) -> str | None:

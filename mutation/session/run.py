@@ -101,8 +101,9 @@ def run_matrix(
                 runner, mutants, options.depth, changes, watches_others=watches_others, baseline=baseline
             )
         result, names = _finished(result, runner, options.shard, source), list(map(catalog.resolve, options.names))
-        matrix, runner.record = Matrix(result, names, runner.known.reads, runner.is_out_of_time), NoRecord()
+        matrix = Matrix(result, names, runner.known.reads, runner.is_out_of_time)
         if afterwards:
+            runner.record = NoRecord()  # its trials are no part of the run
             await afterwards(runner, result)
         return matrix
 

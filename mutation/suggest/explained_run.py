@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from ..engine.executor import Progress
 from ..engine.trials import TrialRunner
-from ..explain.case import Case
+from ..explain.case import Case, cases_in
 from ..explain.run import Explanation, from_baseline, with_experiments
 from ..explain.text import as_text
 from ..model.config import Config
@@ -37,9 +37,8 @@ def run_explained(config: Config, options: RunOptions, progress: Progress, secon
     async def look(runner: TrialRunner, result: Result) -> None:
         left = min(seconds, end - time.monotonic())
         suites.append(EditedSuite(runner.known, progress, time.monotonic() + left))
-        cases = (Case(runner.suite.catalog.pass_named[name], result, runner) for name in result.passes)
         # Those that a patch can close come first, and are the quickest to explain.
-        in_order = sorted(cases, key=lambda case: -case.judged.verdict.rank)
+        in_order = sorted(cases_in(result, runner), key=lambda case: -case.judged.verdict.rank)
         gaps.update((case.pass_.name, gap_of(case)) for case in in_order)
         explanations.update(
             (c.pass_.name, replace(from_baseline(c), is_cut_short=True)) for c in in_order if _can_explain(c)

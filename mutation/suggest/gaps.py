@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..discovery.source import source_of
 from ..explain.case import Case, watched
-from ..explain.firings import Firing, calls_in
+from ..explain.firings import Firing, rewrites_in
 from ..explain.shadows import Shadow
 from ..model.catalog import Pass
 from ..model.enums import Kind, Verdict
@@ -68,5 +68,5 @@ async def with_texts(gap: Gap, case: Case) -> Gap:
     chosen = case.affordable(case.judged.fired_in, _SECONDS_OF_SAMPLING)
     tests = case.runner.baseline.in_order(chosen)
     async for run in case.runner.run_to_end(watched(tests, capture=[case.pass_.name])):
-        texts |= {c.before for c in calls_in(run) if c.pass_name == case.pass_.name and c.before != c.after}
+        texts |= {call.before for call in rewrites_in(run, case.pass_.name)}
     return replace(gap, texts=tuple(sorted(texts, key=lambda text: (len(text), text))[:_MOST_TEXTS]))

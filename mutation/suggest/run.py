@@ -11,7 +11,7 @@ from ..decide.search import Depth
 from ..engine.executor import Progress
 from ..engine.matrix import fill_matrix
 from ..engine.trials import TrialRunner, together
-from ..explain.case import Case, for_whole_pass, open_case
+from ..explain.case import Case, cases_in, for_whole_pass, open_case
 from ..explain.firings import look_at_firing
 from ..explain.shadows import find_shadows, with_input
 from ..model.config import Config, relative
@@ -73,9 +73,7 @@ async def _one_case(runner: TrialRunner, name: str) -> Case:
 
 
 async def _all_cases(runner: TrialRunner) -> list[Case]:
-    catalog = runner.suite.catalog
-    result = await fill_matrix(runner, catalog.mutants, Depth.FIRST, checks_markers=False)
-    return [Case(catalog.pass_named[name], result, runner) for name in result.passes]
+    return cases_in(await fill_matrix(runner, runner.suite.catalog.mutants, Depth.FIRST, checks_markers=False), runner)
 
 
 async def _looked_at(case: Case, is_alone: bool) -> Gap:

@@ -58,7 +58,7 @@ class EditedSuite:
     def file_of(self, test: str) -> str | None:
         """None unless it is a file of the project that holds no pass, whose probes go by its lines."""
         suite = self.known.suite
-        file = suite.collection.own_files.get(test) or suite.collection.paths.get(suite.runner.file_of(test))
+        file = suite.path_of(test)
         is_own = file is not None and Path(file).is_relative_to(suite.config.root) and Path(file).is_file()
         return file if is_own and file not in suite.catalog.files else None
 

@@ -154,6 +154,7 @@ class PythonProposer:
         elsewhere, collected = [*_observed(forwards).items(), *_observed(backwards).items()], set(near)
 
         async def edits_for(target: Target) -> list[Edit]:
+            chooser = Chooser(target.pass_.name, target.source)
             found: list[tuple[Assertion, Place]] = []
             for place, cases in tried[target].items():
                 if known := [case for case in cases if case in collected]:
@@ -161,7 +162,6 @@ class PythonProposer:
                     off = _observed(await runner.run(experiment(known, [target.mutant]))) if on else {}
                     others = (readings for (test, _), readings in elsewhere if _is_case(test, place, runner))
                     pairs = [(on[key], off[key]) for key in on if key in off]
-                    chooser = Chooser(target.pass_.name, target.source)
                     found += [(a, place) for a in chooser.assertions(pairs, [*on.values(), *others])]
             runner.progress.advance()
             return self._best(target, found)
