@@ -1,5 +1,6 @@
 """What the baseline's trials add up to, and when the suite must be watched again."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Generator, Iterable, Sequence
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from ..model.suite import Suite
 from ..model.trial import (
     Concurrency,
     Launched,
+    Opened,
     Outcome,
     Purpose,
     Sample,
@@ -163,10 +165,8 @@ def baseline_of(suite: Suite, runs: Sequence[TrialRun]) -> Baseline:
         for test in collection.tests
         if test in ran
     }
-    notes = (
-        *collection.notes,
-        *(note for run in runs for note in run.notes if not isinstance(note, Sample | Launched)),
-    )
+    all_notes = (*collection.notes, *(note for run in runs for note in run.notes))
+    notes = tuple(note for note in all_notes if not isinstance(note, Sample | Launched | Opened))
     # Whole files, since a test that only reads what its neighbour wrote is not noticed.
     sharing = {file_of(test) for test, outcome in outcomes.items() if SideEffect.SHARES in outcome.side_effects}
     return Baseline(
@@ -181,6 +181,7 @@ def baseline_of(suite: Suite, runs: Sequence[TrialRun]) -> Baseline:
         in_sharing_files=frozenset(test for test in outcomes if file_of(test) in sharing),
         scrutiny=max((run.trial.scrutiny for run in runs), default=Scrutiny.TEXT),
         programs=_programs(runs),
+        opened=_opened(runs),
     )
 
 
@@ -209,6 +210,15 @@ def _programs(runs: Sequence[TrialRun]) -> dict[str, frozenset[str]]:
                 test = run.tests[note.position]
                 programs[test] = note.programs.union(programs.get(test, ()))
     return programs
+
+
+def _opened(runs: Sequence[TrialRun]) -> dict[str, list[Opened]]:
+    opened: dict[str, list[Opened]] = defaultdict(list)
+    for run in runs:
+        for note in run.notes:
+            if isinstance(note, Opened) and note.position < len(run.tests):
+                opened[run.tests[note.position]].append(note)
+    return dict(opened)
 
 
 def _examples(runs: Sequence[TrialRun]) -> list[tuple[str, Example]]:

@@ -77,6 +77,8 @@ def joined(suite: Suite, parts: Sequence[Baseline]) -> Baseline:
         scrutiny=max(part.scrutiny for part in parts),
         disturbed={test: ending for part in parts for test, ending in part.disturbed.items()},
         programs={test: programs for part in parts for test, programs in part.programs.items()},
+        hidden=tuple(sorted({place for part in parts for place in part.hidden})),
+        cached_calls={mutant: call for part in parts for mutant, call in part.cached_calls.items()},
     )
     require_a_passing_test(baseline)
     return baseline

@@ -12,6 +12,7 @@ from .trace import NEVER_SKIPPED
 
 _COLLISION = re.compile(r"in use|\block|exists|busy", re.IGNORECASE)
 _REPEATS_AFTER_COLLISION = 3
+_OF_OTHER_CONDITIONS = Purpose.BASELINE, Purpose.SIGHT, Purpose.NOOP, Purpose.SWITCH
 
 
 @dataclass(frozen=True)
@@ -135,7 +136,7 @@ def endings(run: TrialRun, known: Knowledge) -> Iterator[tuple[int, Outcome]]:
     """Each outcome that a repeat must match, with a digest of its conditions: the tests and mutants up to it."""
     trial = run.trial
     conditions = hash((trial.fresh, trial.watch, trial.shares_cores, trial.capture))
-    for test in run.tests if trial.purpose not in (Purpose.BASELINE, Purpose.NOOP, Purpose.SWITCH) else ():
+    for test in run.tests if trial.purpose not in _OF_OTHER_CONDITIONS else ():
         outcome = run.outcomes[test]
         conditions = hash((conditions, test, trial.mutants_by_test.get(test, trial.mutants)))
         # Limits differ from one trial to the next.

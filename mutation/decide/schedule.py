@@ -79,7 +79,7 @@ def key_of(trial: Trial, known: Knowledge) -> Hashable:
     """The same for two trials of which either can answer for the other."""
     by_test, noops = tuple(trial.mutants_by_test.items()), tuple(trial.noops.items())
     asked = trial.purpose, trial.tests, trial.mutants, by_test, noops, trial.switch_as, trial.stop_at_failure
-    return *asked, trial.fresh, trial.concurrency, trial.patience, known.upsets, known.can_fork
+    return *asked, trial.hidden, trial.fresh, trial.concurrency, trial.patience, known.upsets, known.can_fork
 
 
 def expected_seconds(trial: Trial, known: Knowledge) -> float:

@@ -13,10 +13,9 @@ from .failure import amiss, control_for
 from .knowledge import Evidence, Experiment, Knowledge
 from .minimize import drop_each
 from .noop_check import is_guess
-from .plan import FORK_SECONDS, Plan, batches, plan
+from .plan import Plan, batches, plan
 from .trace import NEVER_SKIPPED
 
-_UNMASKING_SECONDS = 2.0
 _FEW_ENOUGH = 2  # mutants, to try one by one
 _MOST_RETRIES = 20
 
@@ -193,18 +192,6 @@ def _leaves_nothing_behind(evidence: Evidence, known: Knowledge) -> bool:
 def stood_for(uncaught: Collection[str]) -> list[str]:
     """`off` switches all that `unwired` does, so where both are uncaught, one stands for both."""
     return [name for name in uncaught if kind_of(name) is Kind.UNWIRED and pass_of(name) in uncaught]
-
-
-def may_be_masked(uncaught: Collection[str], baseline: Baseline) -> list[str]:
-    """Those whose work another may have hidden, as they share a test. None, if it costs much to try each alone."""
-    reached = {name: set(baseline.tests_where(name, Event.REACHED)) for name in uncaught}
-    masked = [
-        name
-        for name in uncaught
-        if (fired := baseline.tests_where(name, Event.FIRED | Event.BLIND))
-        if any(pass_of(other) != pass_of(name) and not reached[other].isdisjoint(fired) for other in uncaught)
-    ]
-    return masked if len(masked) * (FORK_SECONDS + baseline.cost(baseline.runnable)) < _UNMASKING_SECONDS else []
 
 
 def all_off_trial(mutants: Iterable[str], tests: tuple[str, ...]) -> Trial:

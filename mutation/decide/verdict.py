@@ -1,7 +1,7 @@
 """The verdict that follows from the baseline and the evidence."""
 
 from ..model.catalog import Mutant, Observer, Pass, Switch
-from ..model.enums import How, Verdict
+from ..model.enums import How, Kind, Verdict
 from ..model.result import MutantResult
 from ..model.trial import Event, SideEffect
 from .knowledge import Evidence, Knowledge
@@ -101,6 +101,11 @@ def _doubt(mutant: Mutant, pass_: Pass, evidence: Evidence, known: Knowledge) ->
             f"{min(spoilt)} passed once, and has failed since even with the pass on; "
             'if it keeps results on disk, point that folder at "{tmp}" with `env`'
         )
+    if cached := baseline.cached_calls.get(mutant.name):
+        return (
+            f"{cached.test} takes its work from a cache that passcov cannot set aside, {cached.file}; "
+            'point that folder at "{tmp}" with `env`'
+        )
     if pass_.observer is Observer.NONE:
         return _doubt_of_named(pass_, evidence, known)
     if pass_.observer is Observer.TRACE:
@@ -123,9 +128,12 @@ def _doubt_of_probed(mutant: Mutant, pass_: Pass, evidence: Evidence, known: Kno
     baseline = known.baseline
     if escapees := baseline.tests_that(SideEffect.ESCAPES):
         return (
-            f"{escapees[0]} runs Python where passcov cannot reach (with -I, -E or -S, with its own PYTHONPATH, "
-            "or a file of passes as a script), and may use the pass there"
+            f"{escapees[0]} may run it where passcov cannot follow: it copies a file of passes, runs one as a script, "
+            "or starts a program that opens one without probes (such as an older Python, or one with -I or its own "
+            "PYTHONPATH)"
         )
+    if handing_over := _tests_that_hand_over(mutant, known):
+        return f"in {handing_over[0]} another process runs it during a pipeline, perhaps on that pipeline's behalf"
     if strays := baseline.tests_where(pass_.name, Event.STRAY):
         return f"{strays[0]} runs a copy of it, or a look-alike, that passcov cannot switch"
     if evidence.unswitched:
@@ -142,3 +150,11 @@ def _doubt_of_probed(mutant: Mutant, pass_: Pass, evidence: Evidence, known: Kno
     if not evidence.switched_in and any(map(known.is_usable, tests)):
         return "passcov never saw its switch take effect"
     return None
+
+
+def _tests_that_hand_over(mutant: Mutant, known: Knowledge) -> list[str]:
+    """The tests in which a pipeline may have had another process call the pass, where this mutant does not act."""
+    if mutant.kind not in (Kind.UNWIRED, Kind.SLOT):
+        return []
+    called_directly = set(known.baseline.tests_where(mutant.pass_name, Event.DIRECT))
+    return [test for test in known.baseline.tests_that(SideEffect.HANDS_OVER) if test in called_directly]

@@ -21,6 +21,7 @@ from ..model.enums import pass_of
 from ..model.shard import Shard
 from ..model.trial import Concurrency, Live, Outcome, Trial, TrialRun
 from ..support.log import log
+from .sight import watch_in_full_sight
 from .trials import TrialRunner, together
 
 _POLL_SECONDS = 0.05
@@ -32,19 +33,31 @@ async def take_baseline(
     """Of the whole suite. With `only_for`, other passes are looked at only if those mutants' no-ops need that."""
     runner.suite.require_tests()
     if earlier := runner.record.baseline:
+        await runner.hide(earlier.hidden)
         runner.start_from(earlier)
         return
     others = frozenset(runner.suite.catalog.pass_named.keys() - map(pass_of, only_for) if only_for else ())
-    runner.start_from(given or await _watch(runner, whole_suite(runner.suite, may_split, others)))
+
+    async def watch_suite(unwatched: frozenset[str]) -> Baseline:
+        return await watch_in_full_sight(
+            runner, lambda: _watch(runner, whole_suite(runner.suite, may_split, unwatched))
+        )
+
+    if given:
+        await runner.hide(given.hidden)
+    runner.start_from(given or await watch_suite(others))
     if others and not given and any(needs_siblings(mutant, runner.known) for mutant in only_for):
-        runner.start_from(await _watch(runner, whole_suite(runner.suite, may_split)))
+        runner.start_from(await watch_suite(frozenset()))
     runner.record.keep_baseline(runner.baseline)
 
 
 async def take_part_of_baseline(runner: TrialRunner, part: Shard) -> Baseline:
     runner.suite.require_tests()
     tests = tests_of(runner.suite, part)
-    return kept_to(await _watch(runner, stretch_of_suite(runner.suite, tests, True)), tests) if tests else Baseline()
+    if not tests:
+        return Baseline()
+    baseline = await watch_in_full_sight(runner, lambda: _watch(runner, stretch_of_suite(runner.suite, tests, True)))
+    return kept_to(baseline, tests)
 
 
 async def _watch(runner: TrialRunner, steps: Generator[Trial, Baseline, Baseline]) -> Baseline:

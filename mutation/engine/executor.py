@@ -17,6 +17,9 @@ class Executor(Protocol):
     async def collect_all(self) -> None:
         """Collects the test files that `suite.only_files` has left out."""
 
+    async def hide(self, places: tuple[str, ...]) -> None:
+        """Collects the tests again without these files and folders, and runs every later trial without them."""
+
 
 class Progress:
     """Silent."""

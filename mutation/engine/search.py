@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import starmap, takewhile
 
+from ..decide.cache_readers import backwards_trial, open_to_readers, trials_for_readers, whole_suite_is_cheaper
 from ..decide.knowledge import Evidence, Finding
 from ..decide.plan import Batch, Plan, cheapest_first, shared_batches
 from ..decide.search import (
@@ -12,7 +13,6 @@ from ..decide.search import (
     doubtful_of_off,
     idle_groups,
     is_satisfied,
-    may_be_masked,
     needs_all_off,
     needs_early_switch,
     plans_for,
@@ -43,6 +43,7 @@ class Search:
         self._depth = Depth.ALL
         self._plans: dict[str, Plan] = {}
         self._tried_out: set[str] = set()  # mutants whose suspects have all run
+        self._met_readers: set[str] = set()  # mutants that the readers of earlier tests' results have had
         self._news = asyncio.Event()  # a mutant may have got a catcher, or run out of suspects
 
     @property
@@ -74,8 +75,8 @@ class Search:
             await self._try_idle(asyncio.Event())
         runner.progress.stage("Confirming")
         # A proof that falls can leave a mutant uncaught, which then needs the all-off trial after all.
-        await together([self._try_all_off(), *(self._finders[name].prove() for name in self._plans)])
-        await self._try_all_off()
+        await together([self._try_uncaught(), *(self._finders[name].prove() for name in self._plans)])
+        await self._try_uncaught()
         await together(map(self._retry_unswitched, self._plans))
         await together(map(self._retry_with_early_switch, self._plans))
         await together(self._finders[name].prove() for name in self._plans)
@@ -165,6 +166,25 @@ class Search:
                 self._take_over_from_off(name)
         await self._try_all_off()
 
+    async def _try_uncaught(self) -> None:
+        """Gives the tests that do not call a mutant their chance to catch it."""
+        await self._try_all_off()
+        await self._try_cache_readers()
+
+    async def _try_cache_readers(self) -> None:
+        runner = self._runner
+        evidence = {name: self._finders[name].evidence for name in self._plans}
+        mutants = [name for name in open_to_readers(evidence, runner.known) if name not in self._met_readers]
+        if not mutants:
+            return
+        self._met_readers.update(mutants)
+        if whole_suite_is_cheaper(mutants, runner.known):
+            trials = {name: [runner.baseline.runnable] for name in mutants}
+        else:
+            backwards = [run async for run in runner.run_to_end(backwards_trial(mutants, runner.known))]
+            trials = trials_for_readers(mutants, backwards, runner.known)
+        await together(self._finders[name].among(tests) for name in mutants for tests in trials[name])
+
     async def _try_all_off(self) -> None:
         finders, baseline = self._finders, self._runner.baseline
         uncaught = [name for name in self._plans if needs_all_off(finders[name].evidence, self._runner.known)]
@@ -174,9 +194,8 @@ class Search:
             finders[name].evidence = replace(finders[name].evidence, met_whole_suite=True)
         absent = stood_for(uncaught)
         culprits = await self.groups.culprits([name for name in uncaught if name not in absent])
-        masked = may_be_masked(uncaught, baseline) if self._runner.known.can_fork else []
         culprits += [name for name in absent if pass_of(name) in culprits]
-        await together(finders[name].among(baseline.runnable) for name in dict.fromkeys([*culprits, *masked]))
+        await together(finders[name].among(baseline.runnable) for name in culprits)
         for name in absent:
             switched = finders[pass_of(name)].evidence.switched_in.intersection(
                 baseline.tests_where(name, Event.REACHED)

@@ -57,6 +57,12 @@ class TrialRunner:
         await self._executor.collect_all()
         self.start_from(Baseline())
 
+    async def hide(self, places: tuple[str, ...]) -> None:
+        """From here on, every trial finds these compile caches empty."""
+        if not set(places) <= set(self.suite.hidden):
+            await self._executor.hide(tuple(sorted({*self.suite.hidden, *places})))
+            self.start_from(Baseline())
+
     def keep_to(self, tests: frozenset[str] | None) -> None:
         """From here on, the suite is these tests alone, or with None all of them."""
         self._kept = tests

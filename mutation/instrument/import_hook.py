@@ -21,7 +21,7 @@ class ImportHook:
         self._catalog = catalog
         self._changed_files = changed_files
         self._cache = cache
-        self._open = open  # bound now, since a test may put a fake file system in place
+        self._open, self._stat = open, os.stat  # bound now, since a test may put a fake file system in place
         self._files = catalog.files | changed_files
         self._file_names = {os.path.basename(file) for file in self._files}
         self._imports: dict[str, object] = {}  # that have their probes; a reload makes a new one
@@ -99,11 +99,11 @@ class ImportHook:
     def _cached(self, path: str, kind: str, make: Callable[[], CodeType | None]) -> CodeType | None:
         if self._cache is None:
             return make()
-        with self._open(path, "rb") as stream:
-            source = stream.read()
+        # The source stays unopened, since an open is what gives away a process that has no probes.
+        status = self._stat(path)
         # Probes depend on the catalog, and each catalog has a folder of its own.
         folder = self._cache if kind == "probed" else os.path.dirname(self._cache)
-        key = zlib.crc32(os.fsencode(path)), zlib.crc32(source), len(source), sys.flags.optimize
+        key = zlib.crc32(os.fsencode(path)), status.st_ino, status.st_ctime_ns, status.st_size, sys.flags.optimize
         entry = os.path.join(folder, ".".join(map(str, (os.path.basename(path), *key, sys.implementation.cache_tag))))
         with suppress(OSError), self._open(entry, "rb") as stream:
             cached: CodeType = marshal.loads(stream.read())

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar
 
 from ..discovery.objects import import_module, load
@@ -18,11 +19,14 @@ from ..patches.for_multiprocessing import before_each_process
 from ..patches.for_subprocess import passing_on
 from ..protocol import trace
 from ..protocol.shared_flags import WATCHING, SharedFlags
+from .hidden_files import HiddenFiles
 from .import_hook import ImportHook
+from .opened_files import OpenedFileRecorder
 from .probe_ids import TRIAL_VARIABLE
 from .reads import ReadRecorder
 from .runtime import Runtime
 from .side_effects import SideEffectRecorder
+from .unseen_readers import HiddenReaders, SourceReaders
 
 _SITE = os.path.join(os.path.dirname(__file__), "site")
 
@@ -36,6 +40,8 @@ class Setup:
     changed_files: frozenset[str]
     own_folders: tuple[str, ...]
     noops: Noops
+    hidden: tuple[str, ...] = ()  # the files and folders that the trial goes without
+    hidden_store: str = ""  # the folder that takes what it writes there
 
 
 class Probes:
@@ -50,6 +56,9 @@ class Probes:
         self.lasting = ExitStack()  # holds what stays entered for the life of the process
         self._patches = ExitStack()
         self._users = 0
+        self.hidden = HiddenFiles()
+        self.hidden.hide(setup.hidden, setup.hidden_store)
+        self._is_test_process = catalog_file is None
         self._catalog_file = catalog_file or os.path.join(folder, "catalog")
         if catalog_file is None:  # once, and not for each trial, whose cost would then grow with it
             with open(self._catalog_file, "wb") as file:
@@ -110,15 +119,17 @@ class Probes:
         """Reports to the flags in `folder` from now on, as will all children."""
         self.setup = setup
         self._runtime.attach(SharedFlags(folder, setup.catalog), setup.noops, listener)
+        self.hidden.hide(setup.hidden, setup.hidden_store)
         self.invite_children(watch)
         self._export()
 
     def invite_children(self, watch: bool = False) -> None:
         with open(os.path.join(self.shared.folder, "setup"), "wb") as file:
             pickle.dump((self._catalog_file, replace(self.setup, catalog=Catalog())), file)
-        # For `sitecustomize`: children join at once to be watched, or else when they import one of these files.
+        # For `sitecustomize`: children join at once where they must, or else when they import one of these files.
+        is_urgent = watch or self.setup.hidden
         with open(os.path.join(self.shared.folder, "probed"), "wb") as file:
-            file.write(b"watched" if watch else b"\0".join(map(os.fsencode, self.setup.catalog.files)))
+            file.write(b"at once" if is_urgent else b"\0".join(map(os.fsencode, self.setup.catalog.files)))
         self.shared.bytes[WATCHING] = watch
 
     def record_side_effects(self) -> None:
@@ -126,8 +137,24 @@ class Probes:
         SideEffectRecorder(self.shared, self.setup.catalog, self.setup.own_folders).install()
 
     def record_reads(self) -> None:
-        """This cannot be undone either, but it rests in every trial that is not watched."""
-        ReadRecorder(lambda: self.shared, self.setup.own_folders).install()
+        """Notices who opens which files, in the collection or the trial that begins now."""
+        opened_files, source_readers = self._file_recorders
+        opened_files.begin_trial()
+        if self._is_test_process:
+            source_readers.count_here()
+            self.shared.watchers.append(source_readers.report)
+            if self.setup.hidden:
+                self.shared.watchers.append(HiddenReaders(self.shared, self.setup.hidden).report)
+
+    @cached_property
+    def _file_recorders(self) -> tuple[OpenedFileRecorder, SourceReaders]:
+        """Their hooks cannot be taken out again, but rest in every trial that is not watched."""
+        sources = self.setup.catalog.files
+        opened_files = OpenedFileRecorder(lambda: self.shared, lambda: self.setup.own_folders, self.hidden, sources)
+        source_readers = SourceReaders(lambda: self.shared, sources)
+        for recorder in (ReadRecorder(lambda: self.shared, self.setup.own_folders), opened_files, source_readers):
+            recorder.install()
+        return opened_files, source_readers
 
     def _export(self) -> None:
         if self._users:

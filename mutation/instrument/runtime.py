@@ -23,7 +23,7 @@ from .probe_ids import LINES, RUNTIME, conditions, pass_sites
 from .returns import MISSING, NoNoopError
 from .rules import RuleProbes
 from .running import InLambda, Running, as_async
-from .wiring import PipelineRun, callers_of, defines
+from .wiring import PipelineRun, callers_of, defines, is_ancestor_in_pipeline
 
 _NOT_A_PASS = nullcontext()
 _FRAME_OF = {GeneratorType: "gi_frame", CoroutineType: "cr_frame", AsyncGeneratorType: "ag_frame"}
@@ -32,6 +32,7 @@ _FRAME_OF = {GeneratorType: "gi_frame", CoroutineType: "cr_frame", AsyncGenerato
 class Runtime:
     def __init__(self, catalog: Catalog, shared: SharedFlags, noops: Noops, in_child: bool = False) -> None:
         self._in_child = in_child
+        self._has_pipelines = bool(catalog.pipelines)
         self._numbers = catalog.number_of
         self._sites = [(site, Claimants(passes)) for site, passes in pass_sites(catalog).items()]
         self.rules = RuleProbes(catalog, lambda frame: isinstance(self._caller(frame)[0], PipelineRun), in_child)
@@ -143,7 +144,7 @@ class Runtime:
     # Other probes
 
     def pipeline(self) -> AbstractContextManager[None]:
-        return PipelineRun(self._pipelines, _getframe(1))
+        return PipelineRun(self._pipelines, _getframe(1), self.shared)
 
     def turn(self) -> None:
         frame = _getframe(1)
@@ -231,6 +232,15 @@ class Runtime:
 
     def _caller(self, frame: FrameType | None) -> tuple[Call | PipelineRun | None, list[FrameType]]:
         """The nearest pipeline or pass up the stack, and the frames on the way to it."""
+        nearest, callers = self._nearest_on_stack(frame)
+        if isinstance(nearest, PipelineRun) and nearest.has_ended():
+            nearest = None
+        may_be_handed_over = nearest is None and self._has_pipelines and self.shared.bytes[WATCHING]
+        if may_be_handed_over and is_ancestor_in_pipeline(self.shared):
+            self.shared.report(SideEffect.HANDS_OVER)
+        return nearest, callers
+
+    def _nearest_on_stack(self, frame: FrameType | None) -> tuple[Call | PipelineRun | None, list[FrameType]]:
         callers: list[FrameType] = []
         above = frame if self._calls or self._pipelines else None
         while above is not None:

@@ -1,8 +1,8 @@
 """Notices, through audit events, what a watched test does outside its own process."""
 
+import filecmp
 import io
 import os
-import re
 import sys
 from collections.abc import Callable, Collection
 from types import CodeType
@@ -12,23 +12,18 @@ from ..model.catalog import Catalog, Site
 from ..model.trial import Event, Launched, SideEffect
 from ..protocol.shared_flags import SharedFlags
 from .import_hook import ImportHook, all_code
-from .probe_ids import RUNTIME, TRIAL_VARIABLE
+from .probe_ids import RUNTIME
 from .programs import programs_in
 from .wiring import defines
 
 _WRITING = os.O_WRONLY | os.O_RDWR
-# Ways to start Python that lose the PYTHONPATH entry by which the probes follow.
-_ISOLATED = re.compile(
-    r"(python|pypy)[\d.]*['\"]?(\s+-[XW]\s*\S+|\s+-[a-zA-Z]+)*?\s+-[bBdiOPqsuv]*[IES]"
-    r"|\benv\s+(-i\b|-\s|--ignore-environment|-u\s*PYTHONPATH)"
-    r"|PYTHONPATH=(?!\S*(\$\{?PYTHONPATH|instrument/site))"
-)
 
 
 class SideEffectRecorder:
     def __init__(self, shared: SharedFlags, catalog: Catalog, own_folders: Collection[str]) -> None:
         self._shared = shared
         self._report = shared.report
+        self._sources = catalog.files
         self._is_traced = bool(catalog.traced)
         self._private = (*own_folders, *map(os.path.realpath, own_folders), "/dev/", "/proc/")
         self._wants_probes = ImportHook(catalog, frozenset(), None).wants
@@ -47,10 +42,11 @@ class SideEffectRecorder:
             "tempfile.mkstemp": self._made_unique,
             "tempfile.mkdtemp": self._made_unique,
             "socket.bind": self._bound,
-            "subprocess.Popen": lambda _, arguments, __, environment: self._started(arguments, environment),
-            "os.posix_spawn": lambda _, arguments, environment: self._started(arguments, environment),
-            "os.exec": lambda _, arguments, environment: self._started(arguments, environment),
-            "os.system": lambda command: self._started(command, None),
+            "subprocess.Popen": lambda _, arguments, *__: self._started(arguments),
+            "os.posix_spawn": lambda _, arguments, __: self._started(arguments),
+            "os.exec": lambda _, arguments, __: self._started(arguments),
+            "os.system": self._started,
+            "shutil.copyfile": self._copied,
             "exec": self._executed,
         }
 
@@ -94,25 +90,23 @@ class SideEffectRecorder:
         elif address[1]:
             self._report(SideEffect.SHARES)
 
-    def _started(self, arguments: Any, environment: Any) -> None:
+    def _started(self, arguments: Any) -> None:
         self._report(SideEffect.SPAWNS)
         self._report(SideEffect.RUNS_PROGRAM)
         words = [os.fsdecode(word) for word in ([arguments] if isinstance(arguments, str | bytes) else arguments)]
         if self._is_traced:
             programs = programs_in(["sh", "-c", *words] if isinstance(arguments, str | bytes) else words)
             self._shared.notes.append(Launched(self._shared.position, frozenset(programs)))
-        if "python" in os.path.basename(words[0]) and "-c" in words:
-            words = words[: words.index("-c")]  # the rest is a program, and may mention anything
-        command = " ".join(words)
-        is_cut_off = environment is not None and not {TRIAL_VARIABLE, TRIAL_VARIABLE.encode()} & set(environment)
-        if _ISOLATED.search(command) or (is_cut_off and "python" in command):
+
+    def _copied(self, source: Any, _: object) -> None:
+        if self._wants_probes(os.fsdecode(source)):
             self._report(SideEffect.ESCAPES)
 
     def _executed(self, code: CodeType) -> None:
-        """Code has no probes if it runs as a script, or is compiled again from a pass's text."""
+        """Code has no probes if it runs as a script or from a copy, or is compiled again from a pass's text."""
         if code.co_name != "<module>" or RUNTIME in code.co_names:
             return
-        if self._wants_probes(code.co_filename):
+        if self._wants_probes(code.co_filename) or self._is_copied_file(code.co_filename):
             self._report(SideEffect.ESCAPES)
         elif not code.co_filename.endswith(".py"):
             for inner in code.co_consts:
@@ -120,6 +114,11 @@ class SideEffectRecorder:
                     number, site = self._functions[inner.co_name]
                     if _is_copy(inner, site):
                         self._shared.mark(Event.STRAY, number)
+
+    def _is_copied_file(self, file: str) -> bool:
+        """Whether it has the name and the text of a file of passes, as an installed copy of the compiler does."""
+        namesakes = (source for source in self._sources if os.path.basename(source) == os.path.basename(file))
+        return any(filecmp.cmp(source, file, shallow=False) for source in namesakes)
 
 
 def _is_copy(code: CodeType, site: Site) -> bool:

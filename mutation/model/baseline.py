@@ -8,7 +8,15 @@ from functools import cached_property
 from .noop import Noops
 from .result import Example
 from .shard import Shard
-from .trial import Event, Note, Outcome, Scrutiny, SideEffect
+from .trial import Event, Note, Opened, Outcome, Scrutiny, SideEffect
+
+
+@dataclass(frozen=True)
+class CachedCall:
+    """A test that calls a pass only where this file of a cache is missing."""
+
+    test: str
+    file: str
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,9 @@ class Baseline:
     programs: Mapping[str, frozenset[str]] = field(
         default_factory=dict
     )  # that each test starts, where there is a trace
+    opened: Mapping[str, Sequence[Opened]] = field(default_factory=dict)  # the data files of each test
+    hidden: tuple[str, ...] = ()  # the compile caches that it was taken without
+    cached_calls: Mapping[str, CachedCall] = field(default_factory=dict)  # by mutant, for caches that cannot be hidden
 
     @cached_property
     def red(self) -> frozenset[str]:

@@ -54,6 +54,7 @@ class Suite:
     catalog: Catalog = field(default_factory=Catalog)
     collection: Collected = field(default_factory=Collected)
     only_files: frozenset[str] | None = None  # where no other test files were collected
+    hidden: tuple[str, ...] = ()  # the compile caches that every trial goes without
 
     @property
     def pool_seconds(self) -> float:

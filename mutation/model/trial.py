@@ -48,6 +48,10 @@ class SideEffect(IntFlag):
     USES_CHILD = auto()  # calls a pass in another Python process, which it may not have started itself
     RUNS_PYTHON = auto()  # one of those programs is Python
     REPORTS = auto()  # a process said `hello` in the trace
+    SOURCE_READ_UNSEEN = auto()  # some process without probes opened a file of passes while it ran
+    HIDDEN_READ_UNSEEN = auto()  # native code opened a file that the trial was to go without
+    HIDDEN_WRITTEN_UNSEEN = auto()  # and wrote to it
+    HANDS_OVER = auto()  # calls a pass outside any pipeline, in a process whose parent is running one
 
 
 class Status(Enum):
@@ -62,6 +66,7 @@ class Purpose(StrEnum):
     """Why a trial runs, as the journal names it."""
 
     BASELINE = "baseline"
+    SIGHT = "sight check"  # whether the tests use a pass without being seen to call it
     NOOP = "no-op check"
     SEARCH = "search"
     CONTROL = "control"
@@ -120,6 +125,7 @@ class Trial:
     switch_as: str | None = None  # the name to give to the mutant's switch, in place of its own
     watch: bool = False  # record calls, firings and side effects, and not only switches
     unwatched: frozenset[str] = frozenset()  # passes whose IR is not looked at
+    hidden: tuple[str, ...] = ()  # files, and folders with a final slash, that it finds missing or empty
     scrutiny: Scrutiny = Scrutiny.TEXT
     capture: frozenset[str] = frozenset()  # passes whose every call is sampled, however large
     listener: Listener | None = None  # for the captured passes, in place of the samples
@@ -205,6 +211,17 @@ class Read:
 
 
 @dataclass(frozen=True)
+class Opened:
+    """A test or the compiler opened this data file."""
+
+    position: int  # of the test, in its trial
+    path: str
+    opener: str  # the call in the code that did
+    is_new: bool  # it was written during this run
+    own_folder: str | None  # the outermost around it that could be hidden with it
+
+
+@dataclass(frozen=True)
 class Callers:
     """The functions through which a test first came to a pass, the nearest first, as `module:name`."""
 
@@ -228,7 +245,7 @@ class Sent:
     content: object
 
 
-Note = Returned | Sample | Remark | Read | Callers | Launched | Sent
+Note = Returned | Sample | Remark | Read | Opened | Callers | Launched | Sent
 
 
 @dataclass(frozen=True)

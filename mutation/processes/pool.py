@@ -8,11 +8,13 @@ import time
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from functools import cached_property
 
 from ..model.catalog import Catalog
 from ..model.config import Config
 from ..model.suite import Collected, Runner, Suite
-from ..model.trial import Limits, Live, Note, Purpose, Read, Scrutiny, Trial, TrialRun
+from ..model.trial import Limits, Live, Note, Opened, Purpose, Read, Scrutiny, Trial, TrialRun
+from ..project import git
 from ..protocol.messages import FindPasses, Launch, Order
 from ..protocol.shared_flags import SharedFlags
 from ..support.errors import NoAnswerError, UsageError
@@ -114,6 +116,10 @@ class ProcessPool:
             self.suite = replace(self.suite, only_files=None)
             await self._serve_again()
 
+    async def hide(self, places: tuple[str, ...]) -> None:
+        self.suite = replace(self.suite, hidden=places)
+        await self._serve_again()
+
     async def _ask_for_catalog(self, connection: Connection) -> Catalog | UsageError | None:
         test_files = frozenset(self.suite.collection.paths.values())
         connection.send(FindPasses(self.suite.config, self._code_cache, test_files, self._changed_files))
@@ -185,11 +191,18 @@ class ProcessPool:
             # A mutant that changes parameters makes new tests, which keep their own ids.
             known_tests=() if suite.acts_at_import(mutants) else suite.collection.tests,
             changed_files=self._changed_files,
+            hidden=self._hidden_from(trial),
+            watch=trial is None or trial.watch,
         )
         SharedFlags(str(process.folder), suite.catalog)  # made here, where a full disk can be reported
         collection = await process.collect(launch, (trial and trial.limits) or Limits())
         process.kept_folders = frozenset(path for path in temp.rglob("*") if path.is_dir())
         return collection
+
+    def _hidden_from(self, trial: Trial | None) -> tuple[str, ...]:
+        if trial is None:
+            return self.suite.hidden
+        return () if trial.scrutiny is Scrutiny.PLAIN else (*self.suite.hidden, *trial.hidden)
 
     # Trials
 
@@ -212,7 +225,7 @@ class ProcessPool:
             # A fresh process is the last resort of a test that fails in a fork, so it gets the whole machine.
             pool_size = max(1, self._cores // min(self.suite.jobs, _MOST_SLOWDOWN))
             order = Order(
-                trial,
+                replace(trial, hidden=self._hidden_from(trial)),
                 str(folder),
                 str(temp),
                 str(output),
@@ -225,12 +238,23 @@ class ProcessPool:
             if not trial.fresh:
                 remove(folder)
         self._journal.record(run, job, time.monotonic() - started, output)
-        return replace(run, notes=self._without_own_reads(run.notes))
+        return replace(run, trial=trial, notes=self._without_own_reads(run.notes))
 
     def _without_own_reads(self, notes: Iterable[Note]) -> tuple[Note, ...]:
-        """What is in the run's temporary folders is gone with them."""
+        """What is in the run's temporary folders is gone with them, and a file that git tracks is no cache."""
         own = os.path.join(self._workspace.temp, "")
-        return tuple(note for note in notes if not (isinstance(note, Read) and (note.path or "").startswith(own)))
+
+        def is_wanted(note: Note) -> bool:
+            if isinstance(note, Read | Opened) and note.path and note.path.startswith(own):
+                return False
+            return not (isinstance(note, Opened) and note.path in self._tracked_paths)
+
+        return tuple(filter(is_wanted, notes))
+
+    @cached_property
+    def _tracked_paths(self) -> frozenset[str]:
+        root = self.suite.config.root
+        return frozenset(os.path.join(root, name) for name in git.tracked_files(root))
 
     @asynccontextmanager
     async def _ready(self, trial: Trial, job: int) -> AsyncIterator[tuple[Connection, TestProcess]]:
@@ -244,7 +268,7 @@ class ProcessPool:
             process = self._servers[slot]
             if self._has_job_temp:
                 self._workspace.empty_job_temp(slot, process.kept_folders)
-        elif self._unused and slot == 0 and not trial.mutants and trial.scrutiny < Scrutiny.UNTUNED:
+        elif self._unused and slot == 0 and _needs_nothing_from_the_start(trial):
             process, self._unused = self._unused, None
         else:
             process, is_new = self._start(job, trial), True
@@ -257,6 +281,11 @@ class ProcessPool:
             connection.end()
             if is_new:
                 process.dismiss()
+
+
+def _needs_nothing_from_the_start(trial: Trial) -> bool:
+    """Whether a process that has already collected its tests is as good for it as a new one."""
+    return not trial.mutants and trial.purpose is not Purpose.SIGHT and trial.scrutiny < Scrutiny.UNTUNED
 
 
 def _is_the_runners_fault(suite: Suite) -> bool:

@@ -70,4 +70,7 @@ def _first_line() -> bytes:
 def _with_paths(baseline: Baseline, move: Callable[[str], str]) -> Baseline:
     files = {file: move(file) for file in {file for file, _ in baseline.lines}}
     notes = tuple(Read(move(n.path)) if isinstance(n, Read) and n.path else n for n in baseline.notes)
+    # A folder is known by its final slash, which a path drops.
+    hidden = tuple(move(place).rstrip("/") + "/" * place.endswith("/") for place in baseline.hidden)
+    baseline = replace(baseline, hidden=hidden)
     return replace(baseline, notes=notes, lines=frozenset((files[file], line) for file, line in baseline.lines))

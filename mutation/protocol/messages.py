@@ -29,6 +29,8 @@ class Launch:
     only_files: frozenset[str] | None = None  # collect no other test files
     known_tests: tuple[str, ...] = ()  # an earlier process's ids, for those that differ between processes
     changed_files: frozenset[str] = frozenset()
+    hidden: tuple[str, ...] = ()  # as in `Trial`
+    watch: bool = False  # as in `Trial`, for the collection
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import io
 import mmap
 import os
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from ..model.catalog import Catalog
 from ..model.trial import Event, Note, Outcome, SideEffect
@@ -16,7 +16,9 @@ from . import trace
 from .records import RecordFile
 
 _COUNTER = struct.Struct("=I")
-_LIMIT, _POSITION, WATCHING, SCRUTINY, TRACING, _TRACE_READ, _SIDE_EFFECTS, _PLANES = 0, 4, 8, 9, 10, 16, 24, 40
+_LIMIT, _POSITION, WATCHING, SCRUTINY, TRACING, _TRACE_READ, _SIDE_EFFECTS, _PIPELINES = 0, 4, 8, 9, 10, 16, 24, 40
+_PIPELINE_SLOTS = 512  # each holds the id of a process while that runs a pipeline
+_PLANES = _PIPELINES + _PIPELINE_SLOTS * _COUNTER.size
 _OFFSET = struct.Struct("=Q")
 _EVENTS = list(Event)
 _ALL_SIDE_EFFECTS = list(SideEffect)
@@ -30,11 +32,17 @@ def line_offsets(catalog: Catalog) -> tuple[dict[str, int], int]:
     return offsets, end
 
 
+def _pipeline_slot(pid: int) -> int:
+    return _PIPELINES + pid % _PIPELINE_SLOTS * _COUNTER.size
+
+
 class SharedFlags:
     def __init__(self, folder: str, catalog: Catalog) -> None:
         self.folder = folder
         self.notes = RecordFile[Note](folder, "notes")  # for what does not fit in a flag
         self.outcomes = RecordFile[Outcome](folder, "outcomes")
+        self.source_opens = RecordFile[None](folder, "source-opens")  # one whenever a file of passes is opened in sight
+        self.watchers: list[Callable[[], None]] = []  # each reports what it has seen, before side effects are taken
         self.trace_file, self._catalog = os.path.join(folder, "trace"), catalog
         self._open = io.FileIO  # bound now, since a test may put a fake file system in place
         self._mutants, self._numbers = catalog.mutants, catalog.number_of
@@ -69,6 +77,13 @@ class SharedFlags:
     def position(self, index: int) -> None:
         _COUNTER.pack_into(self.bytes, _POSITION, index)
 
+    def is_in_pipeline(self, pid: int) -> bool:
+        """Whether that process of the trial is running a pipeline just now."""
+        return bool(_COUNTER.unpack_from(self.bytes, _pipeline_slot(pid))[0] == pid)
+
+    def set_in_pipeline(self, pid: int, is_in: bool) -> None:
+        _COUNTER.pack_into(self.bytes, _pipeline_slot(pid), pid if is_in else 0)
+
     def chosen(self, plane: int) -> list[str]:
         return [self._mutants[number].name for number in self._set(plane, plane + len(self._mutants))]
 
@@ -96,7 +111,9 @@ class SharedFlags:
         return seen
 
     def take_side_effects(self) -> int:
-        return sum(1 << offset for offset in self._take(_SIDE_EFFECTS, _PLANES))
+        for report in self.watchers:
+            report()
+        return sum(1 << offset for offset in self._take(_SIDE_EFFECTS, _PIPELINES))
 
     def lines_run(self) -> set[tuple[str, int]]:
         ends = [*self._lines.values(), len(self.bytes)][1:]

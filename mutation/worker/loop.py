@@ -64,6 +64,7 @@ class Worker:
         self.channel = channel
         self._fork_requests = fork_requests
         setup = Setup(launch.catalog, launch.code_cache, launch.changed_files, launch.own_folders, launch.noops)
+        setup = replace(setup, hidden=launch.hidden, hidden_store=os.path.join(launch.temp, "hidden"))
         self.probes = Probes(setup, launch.folder)
         self.probes.shared.bytes[SCRUTINY] = launch.scrutiny
         if launch.scrutiny >= Scrutiny.UNTUNED:
@@ -71,7 +72,7 @@ class Worker:
         if launch.scrutiny is not Scrutiny.PLAIN:
             self.probes.patch()
             self.probes.invite_children(watch=not launch.mutants)
-        if launch.serve:
+        if launch.watch:
             self.probes.record_reads()
         self.probes.choose(launch.mutants)
         self._write = os.write  # bound now, since a test may mock it
@@ -84,6 +85,7 @@ class Worker:
         """No test needs the `spare_threads`, so a fork may lose them."""
         config = self.launch.config
         forkable = config.isolation == "fork" or (config.isolation == "auto" and is_forkable(spare_threads))
+        forkable &= not self.probes.hidden.holds_files()  # forks would share a cache that was opened at import
         self.channel.send(replace(collection, forkable=forkable))
         collected = dict.fromkeys(collection.tests)  # made before forking, since it takes a large suite's fork long
         if self.launch.serve and forkable:
@@ -134,7 +136,9 @@ class Worker:
     def _prepare(self, order: Order) -> None:
         trial: Trial = order.trial
         own_folders = (*self.launch.own_folders, order.temp)
-        setup = replace(self.probes.setup, noops=trial.noops, own_folders=own_folders)
+        setup = replace(self.probes.setup, noops=trial.noops, own_folders=own_folders, hidden=trial.hidden)
+        if not trial.fresh:
+            setup = replace(setup, hidden_store=os.path.join(order.temp, "hidden"))
         self.probes.move_to(order.folder, setup, trial.watch, trial.listener)
         shared = self.probes.shared
         shared.bytes[SCRUTINY], shared.bytes[TRACING] = trial.scrutiny, trial.traces_callers
@@ -145,8 +149,7 @@ class Worker:
             os.environ["TMPDIR"] = tempfile.tempdir = order.temp
         if trial.watch:
             self.probes.record_side_effects()
-            if not self.launch.serve:
-                self.probes.record_reads()
+            self.probes.record_reads()
 
     def print(self, text: str) -> None:
         """Into the trial's output, whatever the test has made of `sys.stdout`."""

@@ -134,6 +134,9 @@ class TableExecutor:
     async def collect_all(self):
         self.suite = replace(self.suite, only_files=None)
 
+    async def hide(self, places):
+        self.suite = replace(self.suite, hidden=places)
+
     async def run(self, trial, job, live):
         assert len(self.runs) < self.most_trials, "the search does not end"
         assert job not in self._running

@@ -141,8 +141,9 @@ def test_an_uncaught_mutants_verdict_says_how_far_the_tests_got(known, verdict, 
         (
             known_from(passed(A, does=SideEffect.ESCAPES)),
             {},
-            f"{A} runs Python where passcov cannot reach (with -I, -E or -S, with its own PYTHONPATH, "
-            "or a file of passes as a script), and may use the pass there",
+            f"{A} may run it where passcov cannot follow: it copies a file of passes, runs one as a script, "
+            "or starts a program that opens one without probes (such as an older Python, or one with -I or its own "
+            "PYTHONPATH)",
         ),
         (
             known_from(passed(A, p=Event.STRAY)),

@@ -68,12 +68,6 @@ def test_a_disk_cache_is_right_with_env(project):
     assert (catchers(result), verdicts(result)) == (TINY_CATCHERS, TINY_VERDICTS)
 
 
-def test_a_disk_cache_without_env_is_unknown_and_says_why(project):
-    result = project.copy("tiny", "disk_cache").run(code=3)
-    assert set(verdicts(result).values()) == {"unknown"}
-    assert "`env`" in result["passes"]["drop_nops"]["reason"]
-
-
 def test_firing_comes_from_the_ir_and_not_from_a_flag(project):
     result = project.copy("tiny", "wrong_flag").run()
     assert verdicts(result) == {"modest": "missed", "boastful": "never-fired", "boastful_in_place": "never-fired"}

@@ -9,7 +9,6 @@ if TYPE_CHECKING:
     from importlib.machinery import SourceFileLoader
     from types import ModuleType
 
-_ESCAPES = 17  # the byte of `SideEffect.ESCAPES` among the shared flags
 _SCRUTINY, _UNTUNED = 9, 3  # where the trial's `Scrutiny` stands there, and from which nothing is tuned
 _USUAL_THRESHOLDS = gc.get_threshold()
 
@@ -24,11 +23,6 @@ def collect_garbage_as_usual() -> None:
 
 
 def _join_trial(folder: str, here: str) -> None:
-    if sys.version_info < (3, 11):  # noqa: UP036 (a test can start any Python)
-        with open(os.path.join(folder, "flags"), "r+b") as shared:
-            shared.seek(_ESCAPES)
-            shared.write(b"\1")
-        return
     from importlib import import_module
     from importlib.util import module_from_spec, spec_from_file_location
 
@@ -42,7 +36,7 @@ def _join_trial(folder: str, here: str) -> None:
     import_module("passcov.instrument.probes").join_trial(folder)
 
 
-def _join_when_needed(folder: str, here: str, probed: list[bytes]) -> None:
+def _join_when_needed(folder: str, here: str, probed: "list[bytes]") -> None:
     """Joining costs more than many a tool's whole run, and most tools never import a pass or start a process."""
     loader = sys.modules["_frozen_importlib_external"].SourceFileLoader
     run_module = loader.exec_module
@@ -68,13 +62,14 @@ def _start() -> None:
     here = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [entry for entry in sys.path if entry != here]
     folder = os.environ.get("PASSCOV_TRIAL", "")
-    if folder and os.path.exists(os.path.join(folder, "probed")):
+    # A test can start any Python. One that is too old for the probes is noticed if it opens a file of passes.
+    if sys.version_info >= (3, 11) and folder and os.path.exists(os.path.join(folder, "probed")):
         with open(os.path.join(folder, "flags"), "rb") as file:
             if file.read(_SCRUTINY + 1)[_SCRUTINY] < _UNTUNED:
                 collect_garbage_rarely()
         with open(os.path.join(folder, "probed"), "rb") as file:
             probed = file.read().split(b"\0")
-        if probed == [b"watched"] or "subprocess" in sys.modules:
+        if probed == [b"at once"] or "subprocess" in sys.modules:
             _join_trial(folder, here)
         else:
             _join_when_needed(folder, here, probed)

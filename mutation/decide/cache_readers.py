@@ -1,0 +1,104 @@
+"""Finds the tests that use what a pass did in an earlier test, and so can catch it without calling it.
+
+The all-off trial finds most of them. But one uncaught pass can hide the loss of another there, and finer mutants take
+no part in it. Running the suite for each such mutant would cost too much, so it runs once backwards: a test that used
+to read a cached result then computes it, and one that was handed a result fails.
+"""
+
+from collections.abc import Collection, Mapping
+
+from ..model.catalog import Observer
+from ..model.enums import Kind, kind_of, pass_of
+from ..model.trial import Event, Purpose, Trial, TrialRun
+from .knowledge import Evidence, Knowledge
+from .plan import FORK_SECONDS, Batch
+
+_CHEAP_SECONDS = 1.0  # for all of the mutants together
+_ACTS = Event.FIRED | Event.BLIND
+
+
+def open_to_readers(evidence: Mapping[str, Evidence], known: Knowledge) -> list[str]:
+    """The uncaught mutants that change something in a test, where a later test may yet notice that."""
+    if known.suite.runner.isolates_tests and not known.suite.hidden:
+        return []
+    uncaught = [name for name, shown in evidence.items() if not shown.catchers(known)]
+    return [name for name in uncaught if _has_untried_tests(evidence[name], known) and _may_hide(name, uncaught, known)]
+
+
+def _has_untried_tests(evidence: Evidence, known: Knowledge) -> bool:
+    """Whether some test has not run with this mutant alone, and comes after one in which it acts."""
+    pass_ = known.suite.catalog.pass_of(evidence.mutant)
+    if pass_.observer is Observer.NONE or pass_.is_required or evidence.unheeded or Event.NO_NOOP in evidence.remarks:
+        return False
+    later = filter(known.is_usable, _from_first_firing(evidence.mutant, known))
+    return not evidence.tried.issuperset(later)
+
+
+def _may_hide(mutant: str, uncaught: Collection[str], known: Knowledge) -> bool:
+    """Whether the all-off trial can have passed although the mutant alone fails a test."""
+    if kind_of(mutant) not in (Kind.OFF, Kind.UNWIRED):
+        return True
+    baseline = known.baseline
+    fired_in = set(baseline.tests_where(mutant, _ACTS))
+    off_with_it = (other for other in uncaught if other != mutant and kind_of(other) in (Kind.OFF, Kind.UNWIRED))
+    # The trial has a pass's `off` in place of its `unwired`, and only direct calls tell those apart.
+    is_called_directly = not fired_in.isdisjoint(baseline.tests_where(pass_of(mutant), Event.DIRECT))
+    return any(
+        not fired_in.isdisjoint(baseline.tests_where(other, Event.REACHED))
+        for other in off_with_it
+        if pass_of(other) != pass_of(mutant) or (other == pass_of(mutant) and is_called_directly)
+    )
+
+
+def _from_first_firing(mutant: str, known: Knowledge) -> Batch:
+    baseline = known.baseline
+    start = min(map(baseline.position.__getitem__, baseline.tests_where(mutant, _ACTS)), default=len(baseline.outcomes))
+    return tuple(test for test in baseline.runnable if baseline.position[test] >= start)
+
+
+def whole_suite_is_cheaper(mutants: Collection[str], known: Knowledge) -> bool:
+    """Whether to run the suite with each mutant, and not to look for the readers."""
+    return len(mutants) == 1 or _is_cheap([known.baseline.runnable] * len(mutants), known)
+
+
+def backwards_trial(mutants: Collection[str], known: Knowledge) -> Trial:
+    """Watches the suite in reverse, as far back as any of the mutants acts."""
+    tests = max((_from_first_firing(mutant, known) for mutant in mutants), key=len)
+    unwatched = frozenset(known.suite.catalog.pass_named.keys() - map(pass_of, mutants))
+    return Trial(Purpose.SIGHT, tests[::-1], watch=True, unwatched=unwatched, is_urgent=True)
+
+
+def trials_for_readers(
+    mutants: Collection[str], backwards: Collection[TrialRun], known: Knowledge
+) -> dict[str, list[Batch]]:
+    """What each mutant must still run, given the runs of the `backwards_trial`."""
+    baseline = known.baseline
+    outcomes = {test: run.outcomes[test] for run in backwards for test in run.tests}
+    passing = {test for run in backwards for test in run.tests if run.passes(test)}
+    dependent = [test for test in outcomes if test not in passing and known.is_usable(test)]
+    trials: dict[str, list[Batch]] = {}
+    own_files: dict[str, Batch] = {}
+    for mutant in mutants:
+        acts_backwards = {test for test, outcome in outcomes.items() if outcome.saw(mutant, _ACTS)}
+        if acts_backwards.difference(baseline.tests_where(mutant, _ACTS)):
+            # Its results are cached, and of the readers of one result, only the last has shown itself.
+            trials[mutant] = [baseline.runnable]
+        else:
+            later = set(_from_first_firing(mutant, known)).intersection(dependent)
+            trials[mutant] = [baseline.in_order(later)] if later else []
+            own_files[mutant] = _rest_of_own_files(mutant, known)
+    # A test that checks whatever earlier ones have collected passes backwards too, and is likely in their file.
+    if _is_cheap(own_files.values(), known):
+        for mutant, tests in own_files.items():
+            trials[mutant].append(tests)
+    return trials
+
+
+def _rest_of_own_files(mutant: str, known: Knowledge) -> Batch:
+    file_of = known.suite.runner.file_of
+    files = set(map(file_of, known.baseline.tests_where(mutant, _ACTS)))
+    return tuple(test for test in _from_first_firing(mutant, known) if file_of(test) in files)
+
+
+def _is_cheap(trials: Collection[Batch], known: Knowledge) -> bool:
+    return sum(FORK_SECONDS + known.baseline.cost(tests) for tests in trials) < _CHEAP_SECONDS

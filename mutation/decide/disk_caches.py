@@ -1,0 +1,197 @@
+"""Finds compile caches on disk, behind which a test uses a pass's work without calling the pass.
+
+A cache is told from an input by hiding it. Without an input, the tests fail or do not care. Without a cache, they make
+it again, and call passes that they otherwise do not.
+"""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from ..model.baseline import CachedCall
+from ..model.trial import Concurrency, Event, Opened, Purpose, SideEffect, Trial, TrialRun
+from .knowledge import Experiment, Knowledge
+from .minimize import drop_each
+
+Call = tuple[str, str, Event]  # a test, a mutant, and whether it was reached or fired
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """The files that one call in the code opens, and the tests to try without them."""
+
+    files: tuple[Opened, ...]
+    tests: tuple[str, ...]
+    needs_fresh_process: bool = False  # they are opened at import, or saved at exit
+
+    @property
+    def paths(self) -> frozenset[str]:
+        return frozenset(opened.path for opened in self.files)
+
+
+@dataclass(frozen=True)
+class DiskCaches:
+    hidden: tuple[str, ...] = ()  # the places to hide from every trial
+    cached_calls: Mapping[str, CachedCall] = field(default_factory=dict)  # by mutant, where hiding does not work
+
+
+def find_disk_caches(known: Knowledge) -> Experiment[DiskCaches]:
+    """Tries the tests without each group of data files that they open, and says what to do about the caches."""
+    everything = _candidates(known)
+    remade = yield from _remade_when_hidden(everything, known)
+    if not remade:
+        return DiskCaches()
+    usual = yield _trial(remade, known)
+    cold = yield _trial(remade, known, hidden=_places(remade, everything))
+    cached = _calls(cold) - _calls(usual)
+    if not cached:
+        return DiskCaches()
+
+    def uncovers_as_much(fewer: tuple[Candidate, ...]) -> Experiment[bool]:
+        run = yield _trial(remade, known, hidden=_places(fewer, everything))
+        return cached <= _calls(run)
+
+    # An expected output may be made again too, and no test could fail if that stayed hidden.
+    caches = yield from drop_each(remade, uncovers_as_much, least=1)
+    if len(caches) < len(remade):
+        cold = yield _trial(remade, known, hidden=_places(caches, everything))
+    is_harmless = all(cold.passes(test) for test in usual.tests if usual.passes(test))
+    if is_harmless and not _shows(cold, SideEffect.HIDDEN_READ_UNSEEN):
+        return DiskCaches(hidden=_places_for_good(caches, everything, cold, usual))
+    file = min(caches[0].paths)
+    return DiskCaches(cached_calls={mutant: CachedCall(test, file) for test, mutant, _ in sorted(cached, reverse=True)})
+
+
+def _candidates(known: Knowledge) -> list[Candidate]:
+    """One for each call in the code that opened files in the baseline."""
+    baseline = known.baseline
+    at_import = _by_opener(note for note in known.suite.collection.notes if isinstance(note, Opened))
+    in_tests = _by_opener(opened for files in baseline.opened.values() for opened in files)
+    users: dict[str, set[str]] = defaultdict(set)
+    for test, files in baseline.opened.items():
+        for opened in files:
+            users[opened.opener].add(test)
+    candidates = []
+    for opener in dict.fromkeys([*at_import, *in_tests]):
+        files = (*at_import.get(opener, ()), *in_tests.get(opener, ()))
+        is_at_import = opener in at_import
+        tests = baseline.runnable if is_at_import else baseline.in_order(users[opener])
+        usable = tuple(filter(known.is_usable, tests))
+        if all(opened.is_new for opened in files):
+            usable = _cheapest_caller(usable, known)
+        candidates.append(Candidate(files, usable, is_at_import))
+    return candidates
+
+
+def _cheapest_caller(tests: Sequence[str], known: Knowledge) -> tuple[str, ...]:
+    """For files that the baseline itself has made. If they are a cache, any test that filled it will show that."""
+    baseline = known.baseline
+    callers = [test for test in tests if baseline.outcomes[test].events]
+    callers.sort(key=lambda test: baseline.cost([test]))
+    return tuple(callers[:1])
+
+
+def _remade_when_hidden(candidates: Sequence[Candidate], known: Knowledge) -> Experiment[list[Candidate]]:
+    """Those that the tests make again. Behind one cache there may be another, which only a miss leads to."""
+    remade: list[Candidate] = []
+    waiting = [candidate for candidate in candidates if candidate.tests]
+    tried = {candidate.files[0].opener for candidate in candidates}
+    while waiting:
+        candidate = waiting.pop(0)
+        hidden = _places([*remade, candidate], candidates)
+        run = yield replace(_trial([candidate], known, hidden), stop_at_failure=True)
+        if _is_remade(candidate, run):
+            remade.append(candidate)
+            for opener, files in _by_opener(_opened_in(run)).items():
+                old_files = tuple(opened for opened in files if not opened.is_new)
+                if old_files and opener not in tried:
+                    tried.add(opener)
+                    waiting.append(replace(candidate, files=old_files))
+        elif all(map(run.passes, candidate.tests)) and not run.trial.fresh:
+            waiting.insert(0, replace(candidate, needs_fresh_process=True))  # a fork saves nothing at its exit
+    return remade
+
+
+def _is_remade(candidate: Candidate, run: TrialRun) -> bool:
+    """A file that is hidden can only have been opened once it was made again. Native code writes to the real one."""
+    is_opened = any(opened.path in candidate.paths for opened in _opened_in(run))
+    return is_opened or _shows(run, SideEffect.HIDDEN_WRITTEN_UNSEEN)
+
+
+def _shows(run: TrialRun, side_effect: SideEffect) -> bool:
+    return any(side_effect in outcome.side_effects for outcome in run.outcomes.values())
+
+
+def _trial(candidates: Collection[Candidate], known: Knowledge, hidden: tuple[str, ...] = ()) -> Trial:
+    tests = known.baseline.in_order({test for candidate in candidates for test in candidate.tests})
+    fresh = any(candidate.needs_fresh_process for candidate in candidates)
+    return Trial(Purpose.SIGHT, tests, watch=True, hidden=hidden, fresh=fresh, concurrency=Concurrency.EXCLUSIVE)
+
+
+def _calls(run: TrialRun) -> set[Call]:
+    return {
+        (outcome.test, mutant, event)
+        for outcome in run.outcomes.values()
+        for mutant in outcome.events
+        for event in (Event.REACHED, Event.FIRED)
+        if outcome.saw(mutant, event)
+    }
+
+
+def _opened_in(run: TrialRun) -> list[Opened]:
+    return [note for note in run.notes if isinstance(note, Opened)]
+
+
+def _by_opener(files: Iterable[Opened]) -> dict[str, list[Opened]]:
+    groups: dict[str, list[Opened]] = defaultdict(list)
+    for opened in files:
+        groups[opened.opener].append(opened)
+    return groups
+
+
+# What to hide. A cache's whole folder is best, so that the entries which a mutant adds stay out of the real one.
+
+
+def _places(hidden: Collection[Candidate], everything: Iterable[Candidate]) -> tuple[str, ...]:
+    """For an experiment: each file's folder, or the file alone where the folder holds something else."""
+    files = [opened for candidate in hidden for opened in candidate.files]
+    others = _other_files(files, everything)
+    return _outermost(_place_of(opened, others) for opened in files)
+
+
+def _places_for_good(
+    caches: Collection[Candidate], everything: Iterable[Candidate], cold: TrialRun, usual: TrialRun
+) -> tuple[str, ...]:
+    """For every trial: also the files that only a miss writes, and the folder that holds all of a cache's parts."""
+    always_written = {opened.path for opened in _opened_in(usual) if opened.is_new}
+    on_a_miss = [opened for opened in _opened_in(cold) if opened.is_new and opened.path not in always_written]
+    files = [*on_a_miss, *(opened for cache in caches for opened in cache.files)]
+    others = _other_files(files, everything)
+    places = [_place_of(opened, others) for opened in files]
+    for own_folder in {opened.own_folder for opened in files if opened.own_folder}:
+        parts = [posixpath.dirname(opened.path) for opened in files if opened.own_folder == own_folder]
+        around_all = posixpath.commonpath(parts) + "/"
+        if not any(path.startswith(around_all) for path in others):
+            places.append(around_all)
+    return _outermost(places)
+
+
+def _other_files(files: Iterable[Opened], everything: Iterable[Candidate]) -> set[str]:
+    """Those that were there before the tests ran, and that must stay in sight."""
+    found = {opened.path for candidate in everything for opened in candidate.files if not opened.is_new}
+    return found - {opened.path for opened in files}
+
+
+def _place_of(opened: Opened, others: Collection[str]) -> str:
+    folder = posixpath.dirname(opened.path) + "/"
+    is_shared = opened.own_folder is None or any(path.startswith(folder) for path in others)
+    return opened.path if is_shared else folder
+
+
+def _outermost(places: Iterable[str]) -> tuple[str, ...]:
+    kept: list[str] = []
+    for place in sorted(set(places)):
+        if not kept or not place.startswith(kept[-1]):
+            kept.append(place)
+    return tuple(kept)

@@ -1,0 +1,44 @@
+"""Hides files from a trial, such as a compile cache, and gives it an empty place of its own for each."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from typing import Any
+
+from ..patches.for_files import redirect_paths
+
+
+class HiddenFiles:
+    """A hidden path `/a/b` stands at `STORE/a/b`, so that what the tests write there never reaches the real one."""
+
+    def __init__(self) -> None:
+        self._places: tuple[str, ...] = ()
+        self._store = ""
+
+    def hide(self, places: Sequence[str], store: str) -> None:
+        """Each place is a folder with a final slash, or a file, with any whose name begins as its own does."""
+        if not places:
+            return
+        if not self._store:
+            redirect_paths(self._in_store)
+        elif store != self._store:  # the compiler expects the folders that it made at import
+            shutil.copytree(self._store, store, dirs_exist_ok=True)
+        for place in places:
+            os.makedirs(store + os.path.dirname(place), exist_ok=True)
+        self._places, self._store = tuple(places), store
+
+    def holds_files(self) -> bool:
+        """Whether something has been written to a hidden place."""
+        return bool(self._store) and any(files for _, _, files in os.walk(self._store))
+
+    def as_the_tests_name_it(self, path: str) -> str:
+        return path.removeprefix(self._store)
+
+    def _in_store(self, path: Any) -> Any:
+        if not isinstance(path, str | bytes | os.PathLike):
+            return path
+        absolute = os.path.abspath(os.fsdecode(path))
+        if not (absolute + os.sep).startswith(self._places):
+            return path
+        moved = self._store + absolute
+        return os.fsencode(moved) if isinstance(os.fspath(path), bytes) else moved
