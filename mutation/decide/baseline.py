@@ -26,6 +26,7 @@ from .noop import learn_noops
 
 _WORTH_SPLITTING_SECONDS = 0.4
 _LEAST_TEST_SECONDS = 0.001  # what a runner takes for a test that does nothing
+_CREDITED_TO_TESTS = ~(SideEffect.SHARES | SideEffect.SOURCE_READ_UNSEEN)  # of what happens at import
 
 
 def whole_suite(
@@ -159,7 +160,7 @@ def baseline_of(suite: Suite, runs: Sequence[TrialRun]) -> Baseline:
     collection, file_of = suite.collection, suite.runner.file_of
     ran = {test: outcome for run in reversed(runs) for test, outcome in run.outcomes.items()}
     is_plain = any(run.trial.scrutiny is Scrutiny.PLAIN for run in runs)
-    at_import = [file for file in collection.files if file.events or file.side_effects & ~SideEffect.SHARES]
+    at_import = [file for file in collection.files if file.events or file.side_effects & _CREDITED_TO_TESTS]
     outcomes = {
         test: _with_imports(_with_pool(ran[test], suite.pool_seconds), file_of(test), at_import)
         for test in collection.tests
@@ -197,7 +198,7 @@ def _with_imports(outcome: Outcome, own_file: str, files: Sequence[Outcome]) -> 
     for file in files:
         if file.test in ("", ".", own_file) or outcome.test.startswith(file.test + "/"):
             events = {name: outcome.events.get(name, 0) | bits for name, bits in file.events.items()}
-            side_effects = outcome.side_effects | (file.side_effects & ~SideEffect.SHARES)
+            side_effects = outcome.side_effects | (file.side_effects & _CREDITED_TO_TESTS)
             outcome = replace(outcome, events={**outcome.events, **events}, side_effects=side_effects)
     return outcome
 

@@ -1,5 +1,6 @@
 """Confirms that a test starts a program which reads the passes' source, and which the probes cannot follow."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ..model.baseline import Baseline
@@ -13,22 +14,21 @@ def with_escapes(known: Knowledge) -> Experiment[Baseline]:
     An editor or another trial may have opened the source just as a test ran, so each suspect runs once more, alone.
     """
     baseline = known.baseline
+    alone = Trial(Purpose.SIGHT, (), watch=True, concurrency=Concurrency.EXCLUSIVE)
+    alone = replace(alone, unwatched=frozenset(known.suite.catalog.pass_named))
+    if _has_unseen_reader(baseline.files):
+        collection = yield replace(alone, fresh=True)
+        if _has_unseen_reader(collection.outcomes.values()):  # any test may use what that program has made
+            return _marked(baseline, baseline.runnable)
     suspects = tuple(filter(known.is_usable, baseline.tests_that(SideEffect.SOURCE_READ_UNSEEN)))
     if not suspects:
         return baseline
-    is_at_import = any(SideEffect.SOURCE_READ_UNSEEN in file.side_effects for file in baseline.files)
-    trial = Trial(Purpose.SIGHT, suspects, watch=True, fresh=is_at_import, concurrency=Concurrency.EXCLUSIVE)
-    trial = replace(trial, unwatched=frozenset(known.suite.catalog.pass_named))
-    if is_at_import:  # every test is then a suspect, and the import alone may clear them all
-        start = yield replace(trial, tests=())
-        if any(SideEffect.SOURCE_READ_UNSEEN in file.side_effects for file in start.outcomes.values()):
-            return _marked(baseline, suspects)
-    launchers = set(baseline.tests_that(SideEffect.RUNS_PROGRAM | SideEffect.SPAWNS))
-    suspects = tuple(test for test in suspects if test in launchers or not is_at_import)
-    if not suspects:
-        return baseline
-    run = yield replace(trial, tests=suspects, fresh=False)
+    run = yield replace(alone, tests=suspects)
     return _marked(baseline, tuple(test for test in suspects if not _is_cleared(baseline.outcomes[test], run)))
+
+
+def _has_unseen_reader(outcomes: Iterable[Outcome]) -> bool:
+    return any(SideEffect.SOURCE_READ_UNSEEN in outcome.side_effects for outcome in outcomes)
 
 
 def _is_cleared(first: Outcome, run: TrialRun) -> bool:

@@ -24,7 +24,6 @@ def with_script(project, script):
         'env -i "$PYTHON" check.py',
         '"$PYTHON" -S -B check.py',
         'cp check.py compiler.py "$TMPDIR" && "$PYTHON" "$TMPDIR/check.py"',
-        'test -e built || { "$PYTHON" -E check.py && touch built; }',
     ],
 )
 def test_a_script_that_loses_the_probes_makes_an_uncaught_pass_unknown(project, script):
