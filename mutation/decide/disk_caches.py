@@ -19,7 +19,7 @@ Call = tuple[str, str, Event]  # a test, a mutant, and whether it was reached or
 
 @dataclass(frozen=True)
 class Candidate:
-    """The files that one call in the code opens, and the tests to try without them."""
+    """The files that one line of code opens, and the tests to try without them."""
 
     files: tuple[Opened, ...]
     tests: tuple[str, ...]
@@ -28,6 +28,11 @@ class Candidate:
     @property
     def paths(self) -> frozenset[str]:
         return frozenset(opened.path for opened in self.files)
+
+    @property
+    def is_new(self) -> bool:
+        """Whether the baseline itself has made all of its files."""
+        return all(opened.is_new for opened in self.files)
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,8 @@ class DiskCaches:
 def find_disk_caches(known: Knowledge) -> Experiment[DiskCaches]:
     """Tries the tests without each group of data files that they open, and says what to do about the caches."""
     everything = _candidates(known)
-    remade = yield from _remade_when_hidden(everything, known)
+    suspects = yield from _without_plain_outputs(everything, known)
+    remade = yield from _remade_when_hidden(suspects, everything, known)
     if not remade:
         return DiskCaches()
     usual = yield _trial(remade, known)
@@ -64,7 +70,7 @@ def find_disk_caches(known: Knowledge) -> Experiment[DiskCaches]:
 
 
 def _candidates(known: Knowledge) -> list[Candidate]:
-    """One for each call in the code that opened files in the baseline."""
+    """One for each line of code that opened files in the baseline."""
     baseline = known.baseline
     at_import = _by_opener(note for note in known.suite.collection.notes if isinstance(note, Opened))
     in_tests = _by_opener(opened for files in baseline.opened.values() for opened in files)
@@ -77,10 +83,10 @@ def _candidates(known: Knowledge) -> list[Candidate]:
         files = (*at_import.get(opener, ()), *in_tests.get(opener, ()))
         is_at_import = opener in at_import
         tests = baseline.runnable if is_at_import else baseline.in_order(users[opener])
-        usable = tuple(filter(known.is_usable, tests))
-        if all(opened.is_new for opened in files):
-            usable = _cheapest_caller(usable, known)
-        candidates.append(Candidate(files, usable, is_at_import))
+        candidate = Candidate(files, tuple(filter(known.is_usable, tests)), is_at_import)
+        if candidate.is_new:
+            candidate = replace(candidate, tests=_cheapest_caller(candidate.tests, known))
+        candidates.append(candidate)
     return candidates
 
 
@@ -92,14 +98,28 @@ def _cheapest_caller(tests: Sequence[str], known: Knowledge) -> tuple[str, ...]:
     return tuple(callers[:1])
 
 
-def _remade_when_hidden(candidates: Sequence[Candidate], known: Knowledge) -> Experiment[list[Candidate]]:
+def _without_plain_outputs(candidates: Sequence[Candidate], known: Knowledge) -> Experiment[list[Candidate]]:
+    """Leaves out the files that the baseline has made, if their tests call the same passes now that those are there."""
+    made = [candidate for candidate in candidates if candidate.is_new and candidate.tests]
+    found = [candidate for candidate in candidates if not candidate.is_new and candidate.tests]
+    if not made:
+        return found
+    second = yield _trial(made, known)
+    first = {test: known.baseline.outcomes[test] for test in second.tests if test in known.baseline.outcomes}
+    is_the_same = _calls(replace(second, outcomes=first)) <= _calls(second)
+    return found if is_the_same else [*found, *made]
+
+
+def _remade_when_hidden(
+    suspects: Sequence[Candidate], everything: Sequence[Candidate], known: Knowledge
+) -> Experiment[list[Candidate]]:
     """Those that the tests make again. Behind one cache there may be another, which only a miss leads to."""
     remade: list[Candidate] = []
-    waiting = [candidate for candidate in candidates if candidate.tests]
-    tried = {candidate.files[0].opener for candidate in candidates}
+    waiting = list(suspects)
+    tried = {candidate.files[0].opener for candidate in everything}
     while waiting:
         candidate = waiting.pop(0)
-        hidden = _places([*remade, candidate], candidates)
+        hidden = _places([*remade, candidate], everything)
         run = yield replace(_trial([candidate], known, hidden), stop_at_failure=True)
         if _is_remade(candidate, run):
             remade.append(candidate)
@@ -110,7 +130,23 @@ def _remade_when_hidden(candidates: Sequence[Candidate], known: Knowledge) -> Ex
                     waiting.append(replace(candidate, files=old_files))
         elif all(map(run.passes, candidate.tests)) and not run.trial.fresh:
             waiting.insert(0, replace(candidate, needs_fresh_process=True))  # a fork saves nothing at its exit
+        elif len(kinds := _by_kind(candidate, known)) > 1:
+            waiting += kinds
     return remade
+
+
+def _by_kind(candidate: Candidate, known: Knowledge) -> list[Candidate]:
+    """Divides its files by their folder and their suffix, since one helper may read both the inputs and a cache."""
+    groups: dict[tuple[str | None, str], list[Opened]] = defaultdict(list)
+    for opened in candidate.files:
+        suffix = posixpath.splitext(opened.path)[1]
+        groups[opened.own_folder, suffix if suffix[1:].isalpha() else ""].append(opened)
+    kinds = []
+    for files in map(frozenset, groups.values()):
+        users = tuple(test for test in candidate.tests if not files.isdisjoint(known.baseline.opened.get(test, ())))
+        tests = candidate.tests if candidate.needs_fresh_process else users or candidate.tests
+        kinds.append(replace(candidate, files=tuple(sorted(files, key=lambda opened: opened.path)), tests=tests))
+    return kinds
 
 
 def _is_remade(candidate: Candidate, run: TrialRun) -> bool:

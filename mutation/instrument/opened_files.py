@@ -60,9 +60,13 @@ class OpenedFileRecorder:
             name = name.removeprefix("file:").partition("?")[0]
         on_disk = os.path.abspath(name)
         file = self._hidden.as_the_tests_name_it(on_disk)
-        if self._is_data(file) and (opener := _opener(frame)):
-            is_writing = event == "os.rename" or (event == "open" and bool(arguments[2] & _WRITING))
-            self._note(file, on_disk, opener, may_create=is_writing or event == "sqlite3.connect")
+        opener = _opener(frame) if self._is_data(file) else None
+        if opener is None:
+            return
+        may_create = bool(arguments[2] & _WRITING) if event == "open" else event != "ctypes.dlopen"
+        if may_create or not _is_package_data(file, opener):
+            line = f"{opener.f_code.co_filename}:{opener.f_lineno}"
+            self._note(file, on_disk, line, may_create)
 
     def _is_data(self, file: str) -> bool:
         if file.startswith(self._ignored) or file.endswith(".pyc") or file in self._sources:
@@ -112,8 +116,18 @@ class OpenedFileRecorder:
         return own
 
 
-def _opener(frame: FrameType | None) -> str | None:
-    """The call that opens a file, past the standard library. None where an import or a tool opens it for itself."""
+def _is_package_data(file: str, opener: FrameType) -> bool:
+    """Such as a version or a grammar, which a module reads from its own package as it is imported.
+
+    Trying the whole suite without each of these would cost many a project a run of it, for nothing.
+    """
+    folder, name = os.path.split(file)
+    is_own = os.path.dirname(opener.f_code.co_filename) == folder and os.path.exists(f"{folder}/__init__.py")
+    return is_own and opener.f_code.co_name == "<module>" and "cache" not in name.lower()
+
+
+def _opener(frame: FrameType | None) -> FrameType | None:
+    """The code that opens a file, past the standard library. None where an import or a tool opens it for itself."""
     while frame:
         code, module = frame.f_code, str(frame.f_globals.get("__name__"))
         is_tool = module.partition(".")[0] in _TOOLS and module != _REDIRECTION
@@ -122,6 +136,6 @@ def _opener(frame: FrameType | None) -> str | None:
         is_installed = "-packages" in code.co_filename
         is_standard = code.co_filename.startswith((_STANDARD_LIBRARY, "<frozen ")) and not is_installed
         if not is_standard and module != _REDIRECTION:
-            return f"{code.co_filename}:{code.co_firstlineno}+{frame.f_lasti}"
+            return frame
         frame = frame.f_back
     return None

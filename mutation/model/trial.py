@@ -216,7 +216,7 @@ class Opened:
 
     position: int  # of the test, in its trial
     path: str
-    opener: str  # the call in the code that did
+    opener: str  # the line of code that did
     is_new: bool  # it was written during this run
     own_folder: str | None  # the outermost around it that could be hidden with it
 

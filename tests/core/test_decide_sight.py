@@ -20,9 +20,11 @@ def caches_found(*files, on_a_miss=SideEffect.NOTHING):
 
     def answer(trial):
         missing = [file for file in files if file.path.startswith(trial.hidden)]
-        notes = tuple(replace(file, is_new=file in missing) for file in files if file != INPUT or file not in missing)
+        if any(file.path == INPUT.path for file in missing):
+            return TrialRun(trial, {A: failed(A)})
+        notes = tuple(replace(file, is_new=file in missing) for file in files)
         is_miss = any(file.opener == ENTRY.opener for file in missing)
-        outcome = failed(A) if INPUT in missing else passed(A, p=FIRES, does=on_a_miss) if is_miss else passed(A)
+        outcome = passed(A, p=FIRES, does=on_a_miss) if is_miss else passed(A)
         return TrialRun(trial, {A: outcome}, notes=notes)
 
     return conduct(find_disk_caches(known_from(passed(A), notes=files)), answer)
@@ -47,6 +49,11 @@ def test_a_file_that_is_written_again_and_uncovers_no_call_is_no_cache():
 
 def test_a_cache_in_several_folders_is_hidden_whole():
     assert caches_found(ENTRY, replace(ENTRY, path="/home/cache/kiln/b/2"))[0].hidden == ("/home/cache/kiln/",)
+
+
+def test_a_cache_is_found_where_one_helper_reads_it_and_the_inputs():
+    shared = replace(INPUT, opener=ENTRY.opener)
+    assert caches_found(shared, ENTRY)[0].hidden == ("/home/cache/kiln/a/",)
 
 
 def test_a_cache_among_the_inputs_is_hidden_file_by_file():

@@ -1,16 +1,17 @@
 """Small compilers in many styles, with suites of many habits, and each mutant as a person would edit it in."""
 
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 WORDS = "abcde"
 SCOPES = ["function", "class", "module", "session"]
 
 PRELUDE = """\
-import dataclasses, functools, typing
+import dataclasses, functools, pathlib, typing
 
 OPTIONS = {"level": 2}
 CONSTANTS = {"one": 1}
+SPELLINGS = {}  # a setting: the words that the end of the pipeline replaces
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,9 +41,17 @@ def finish(running):
 
 def rewrite(word):
     for pattern, rule in RULES:
-        if pattern == word and (new := rule(word)) is not None:
-            return new
+        if pattern in (word, None) and ((new := rule(word)) is not None or FIRST_MATCH_DECIDES):
+            return new or word
     return word
+
+
+def cached_on_disk(*words):
+    entry = pathlib.Path(".cache", "".join(words))
+    if not entry.exists():
+        entry.parent.mkdir(exist_ok=True)
+        entry.write_text(" ".join(optimize(list(words))))
+    return entry.read_text().split()
 """
 
 
@@ -143,8 +152,11 @@ class Pass:
 @dataclass(frozen=True)
 class Generated:
     passes: list[Pass]
-    rules: list[tuple[str, str, str]]  # each with its name, its pattern and its result
+    rules: list[tuple[str, str | None, str]]  # each with its name, its pattern (None for any word) and its result
     files: dict[str, str]  # all but the compiler
+    first_match_decides: bool = False
+    is_warm: bool = False  # the tests have run once before passcov does
+    loses_probes: bool = False  # in some test's child
 
     @property
     def mutants(self):
@@ -162,7 +174,8 @@ class Generated:
                 *(f"def result_of_{p.name}(program):\n    return {p.call}\n" for p in self.passes),
                 *(f"def {name}(word):\n    return {new!r}\n" for name, _, new in self.rules),
                 f"RULES = [{table}]\nPASSES = [{', '.join(pass_.name for pass_ in self.passes)}]\n",
-                f"def optimize(program):\n{steps}    return [rewrite(word) for word in program]\n",
+                f"FIRST_MATCH_DECIDES = {self.first_match_decides}\n",
+                f"def optimize(program):\n{steps}    return [rewrite(SPELLINGS.get(w, w)) for w in program]\n",
                 "@functools.cache\ndef cached(*words):\n    return optimize(list(words))\n",
             ]
         )
@@ -197,6 +210,43 @@ def generate(chance):
         tests = (_test(number, passes, chance) for number in range(7))
         files[file] = "\n".join(["import compiler, pytest\n\nKEPT = []\n", *tests, "def test_green():\n    pass\n"])
     return Generated(passes, rules, files)
+
+
+CHILDREN = """\
+import compiler, subprocess, sys
+
+def in_child(*words, start=(sys.executable,), env=None):
+    code = "import compiler, sys; print(*compiler.optimize(sys.argv[1:]))"
+    return subprocess.check_output([*start, "-c", code, *words], text=True, env=env).split()
+"""
+LOSING_PROBES = "start=['sh', '-c', 'PYTHONPATH=. exec \"$0\" \"$@\"', sys.executable]"
+
+
+def generate_with_hazards(chance):
+    """Also with a cache on disk, settings that leak, child processes, and a table whose first match decides."""
+    plain = generate(chance)
+    ways = [
+        *(f"compiler.cached_on_disk(*{words!r})" for words in ("ab", "ab", "cd", "ea")),
+        *(f"compiler.optimize({_program(chance)})" for _ in range(4)),
+        f"in_child(*{_program(chance)})",
+        f"in_child(*{_program(chance)}, env={{}})",
+        *[f"in_child(*{_program(chance)}, {LOSING_PROBES})"] * (chance.random() < 0.3),
+    ]
+    bodies = [f"assert {chance.choice(WORDS)!r} not in {chance.choice(ways)}" for _ in range(7)]
+    for pass_ in chance.sample(plain.passes, 2):
+        leak = f"compiler.SPELLINGS[{pass_.old!r}] = {pass_.new!r}"
+        bodies.insert(chance.randrange(len(bodies)), leak)
+        bodies.append(f"assert {pass_.old!r} not in compiler.optimize([{pass_.old!r}])")
+    text = "\n".join([CHILDREN, *(f"def test_{number}():\n    {body}\n" for number, body in enumerate(bodies))])
+    general = ("r2", None, chance.choice([plain.rules[0][2], *WORDS]))
+    return replace(
+        plain,
+        rules=[*plain.rules, general],
+        files={**plain.files, chance.choice(["test_first.py", "test_third.py", "test_z.py"]): text},
+        first_match_decides=chance.random() < 0.7,
+        is_warm=chance.random() < 0.6,
+        loses_probes=LOSING_PROBES in text,
+    )
 
 
 def _program(chance, length=2):

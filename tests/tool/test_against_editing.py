@@ -9,7 +9,7 @@ import random
 import sys
 
 import pytest
-from generated_projects import generate
+from generated_projects import generate, generate_with_hazards
 
 pytestmark = pytest.mark.slow
 
@@ -46,15 +46,19 @@ def failures_by_hand(project, generated):
 
 
 # The single seeds have tests that read what earlier ones left, in ways that few others do.
-SEEDS = range(*map(int, os.environ["SEEDS"].split(":"))) if "SEEDS" in os.environ else [*range(8), 28, 54, 438, 725]
+SEEDS = {generate: [*range(4), 28, 54, 438, 725], generate_with_hazards: range(4, 12)}
+if "SEEDS" in os.environ:
+    SEEDS = dict.fromkeys(SEEDS, range(*map(int, os.environ["SEEDS"].split(":"))))
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_the_matrix_is_that_of_editing_the_source(project, seed):
-    generated = generate(random.Random(seed))
+@pytest.mark.parametrize(("make", "seed"), [(make, seed) for make, seeds in SEEDS.items() for seed in seeds])
+def test_the_matrix_is_that_of_editing_the_source(project, make, seed):
+    generated = make(random.Random(seed))
     for name, text in {**generated.files, "compiler.py": generated.compiler()}.items():
         project.write(name, text)
     failures = failures_by_hand(project, generated)
+    if generated.is_warm:
+        project.pytest()
     done = project.call(sys.executable, "-m", "passcov", "run", "--json", "../result.json")
     assert done.code in (0, 3), done.err
     result = json.loads(project.read("../result.json"))
@@ -64,7 +68,7 @@ def test_the_matrix_is_that_of_editing_the_source(project, seed):
         entry, catchers = found[mutant], failures[mutant] - failures[None]
         told = f"{mutant} is {entry['verdict']} ({entry['reason']}) in {generated.passes}"
         if entry["verdict"] == "unknown":
-            assert result["passes"][mutant.partition("@")[0]]["noop_is_guess"], told
+            assert generated.loses_probes or result["passes"][mutant.partition("@")[0]]["noop_is_guess"], told
             continue
         assert (entry["verdict"] == "caught") == bool(catchers), told
         assert set(entry["caught_by"]) <= catchers, told
