@@ -130,14 +130,16 @@ jobs:
           path: base.json
           key: passcov-${{ github.event.pull_request.base.sha || github.event.before }}
           restore-keys: passcov-
+      # An `unknown` verdict fails this step with exit 3. It still writes the result, so the steps below go on.
       - run: passcov merge shards/*.json --json result.json
-      - if: ${{ !cancelled() && hashFiles('result.json') }}
+      - id: report
+        if: ${{ !cancelled() && hashFiles('result.json') }}
         run: |
           if [ -f base.json ]; then set -- --base base.json; fi
           passcov report result.json --html report.html --markdown comment.md "$@"
           cp result.json base.json
       - uses: actions/cache/save@v5
-        if: github.event_name == 'push'
+        if: ${{ !cancelled() && github.event_name == 'push' && steps.report.outcome == 'success' }}
         with:
           path: base.json
           key: passcov-${{ github.sha }}

@@ -121,6 +121,15 @@ def test_the_commands_of_the_workflow_make_one_report_from_shards(project):
     assert project.read("base.json") == project.read("result.json")
 
 
+def test_the_workflow_goes_on_to_save_its_base_after_merge_has_failed_for_an_unknown_verdict():
+    steps = pytest.importorskip("yaml").safe_load(WORKFLOW.read_text())["jobs"]["report"]["steps"]
+    merge = next(number for number, step in enumerate(steps) if "passcov merge" in step.get("run", ""))
+    later = steps[merge + 1 :]
+    assert any(step.get("uses", "").startswith("actions/cache/save") for step in later)
+    # GitHub skips a step after a failed one, unless its condition asks for the job's status.
+    assert all("!cancelled()" in step["if"] for step in later)
+
+
 def test_the_hook_runs_the_gate_without_file_names(project):
     yaml = pytest.importorskip("yaml")
     (hook,) = yaml.safe_load((REPOSITORY / ".pre-commit-hooks.yaml").read_text())
