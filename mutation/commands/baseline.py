@@ -10,6 +10,7 @@ from ..session.run import RunOptions, watch_part
 from ..support.errors import Exit
 from ..support.text import count, printable
 from . import options
+from .output_files import BASELINE, check_outputs
 
 EXAMPLES = """\
   passcov baseline 1.baseline --part 1/2
@@ -29,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> Exit:
     config = options.configuration(arguments)
-    options.check_outputs(config, arguments.file)
+    check_outputs(config, {"`passcov baseline`": (arguments.file, BASELINE)})
     asked = RunOptions(budget=arguments.budget, since=arguments.since, shard=arguments.part)
     with progress_bar() as progress:
         part = watch_part(config, asked, progress)

@@ -8,12 +8,13 @@ from ..model.enums import Verdict
 from ..model.gate import GateResult
 from ..model.shard import WHOLE
 from ..project.lock_file import lock_text, read_lock
-from ..report.outputs import Outputs, add_output_options, check_targets
+from ..report.outputs import Outputs, add_output_options
 from ..report.progress import progress_bar
 from ..session.run import run_gate
 from ..support.errors import Exit, UsageError
-from ..support.files import replace_file
+from ..support.files import check_writable, replace_file
 from . import options
+from .output_files import JUNIT, MARKDOWN, RESULT, check_outputs
 
 EXAMPLES = """\
   passcov gate
@@ -45,9 +46,14 @@ def main(arguments: Namespace) -> Exit:
     lock = read_lock(lock_file)
     outputs = Outputs.asked_for(arguments)
     # The base is read by now, so `--json` may replace it, to be the next one.
-    check_targets([arguments.json, outputs.junit, outputs.markdown], inputs=[lock_file])
-    check_targets([outputs.junit, outputs.markdown, lock_file if arguments.update else None], inputs=[arguments.base])
-    options.check_outputs(config, arguments.json, outputs.junit, outputs.markdown)
+    files = {
+        "--json": (arguments.json, RESULT),
+        "--junit": (outputs.junit, JUNIT),
+        "--markdown": (outputs.markdown, MARKDOWN),
+    }
+    check_outputs(config, files)
+    if arguments.update:
+        check_writable(lock_file)  # a file of another kind there has been refused by `read_lock`
     asked = GateOptions(
         lock, arguments.full, arguments.update, arguments.accept, arguments.shard, tuple(arguments.passes)
     )

@@ -9,6 +9,7 @@ from ..project.lock_file import read_lock
 from ..report.terminal import print_result
 from ..support.errors import Exit
 from . import options
+from .output_files import RESULT, check_outputs
 
 EXAMPLES = """\
   passcov merge shard-*.json --json result.json
@@ -23,9 +24,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> Exit:
     config = options.configuration_if_any()
-    options.check_outputs(config, arguments.json)
+    lock = read_lock(config.root / config.lock)
+    check_outputs(config, {"--json": (arguments.json, RESULT)})
     result = merge({str(file): Result.load(file) for file in arguments.files})
     if arguments.json:
         result.save(arguments.json)
     print_result(result)
-    return result.exit_code(known_gaps=read_lock(config.root / config.lock).gaps)
+    return result.exit_code(known_gaps=lock.gaps)

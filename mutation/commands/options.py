@@ -13,7 +13,6 @@ from ..model.config import Config
 from ..model.result import Result
 from ..model.shard import WHOLE, read_shard
 from ..support.errors import UsageError
-from ..support.files import check_writable
 
 Value = TypeVar("Value")
 
@@ -71,16 +70,6 @@ def configuration_if_any() -> Config:
         return load_config(root)
     except UsageError:
         return Config(root, passes=())
-
-
-def check_outputs(config: Config, *targets: Path | None) -> None:
-    """Refuses files that cannot be written, or that would replace the lock or a configuration."""
-    names = dict.fromkeys(filter(None, [config.file, "passcov.toml", "pyproject.toml"]), "a configuration")
-    kept = {(config.root / name).resolve(): what for name, what in {**names, config.lock: "the lock"}.items()}
-    for file in filter(None, targets):
-        check_writable(file)
-        if what := kept.get(file.resolve()):
-            raise UsageError(f"{file} is {what}, and would be overwritten; give the output a file of its own")
 
 
 def point_to_journal(result: Result) -> None:

@@ -6,10 +6,11 @@ from pathlib import Path
 from ..model.result import Result
 from ..project.last_run import last_result_file
 from ..report.checks import checklist_of_result
-from ..report.outputs import Outputs, add_output_options, check_targets
+from ..report.outputs import Outputs, add_output_options
 from ..support.errors import Exit, UsageError
 from ..support.files import replace_file
 from . import options
+from .output_files import JUNIT, MARKDOWN, PAGE, check_outputs
 
 EXAMPLES = """\
   passcov report --html report.html
@@ -29,15 +30,18 @@ def main(arguments: Namespace) -> Exit:
     if not arguments.result and not file.exists():
         raise UsageError("there is no last run here; run `passcov run` first, or name a result's JSON file")
     result, outputs = Result.load(file), Outputs.asked_for(arguments)
-    targets = [arguments.html, outputs.junit, outputs.markdown]
-    check_targets(targets, inputs=[file, arguments.base])
-    options.check_outputs(options.configuration_if_any(), *targets)
+    files = {
+        "--html": (arguments.html, PAGE),
+        "--junit": (outputs.junit, JUNIT),
+        "--markdown": (outputs.markdown, MARKDOWN),
+    }
+    check_outputs(options.configuration_if_any(), files)
     changes = outputs.changes(result)
     if arguments.html:
         from ..report.webpage import web_page
 
         replace_file(arguments.html, web_page(result, changes))
-    if not any(targets):
+    if not (arguments.html or outputs.junit or outputs.markdown):
         from ..report.terminal import print_result
 
         outputs.show(lambda: print_result(result), changes)

@@ -5,7 +5,6 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..report.github import add_to_summary
-from ..report.outputs import check_targets
 from ..report.progress import progress_bar
 from ..report.review import print_review, review_markdown
 from ..runners import RUNNERS
@@ -13,6 +12,7 @@ from ..session.run import run_review
 from ..support.errors import Exit
 from ..support.files import replace_file
 from . import options
+from .output_files import MARKDOWN, RESULT, check_outputs
 
 EXAMPLES = """\
   passcov review --since HEAD
@@ -29,8 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> Exit:
     config = options.configuration(arguments)
-    check_targets([arguments.json, arguments.markdown], inputs=[])
-    options.check_outputs(config, arguments.json, arguments.markdown)
+    check_outputs(config, {"--json": (arguments.json, RESULT), "--markdown": (arguments.markdown, MARKDOWN)})
     with progress_bar() as progress:
         review = run_review(config, arguments.since, progress, arguments.budget)
     function_of = RUNNERS[config.runner].function_of

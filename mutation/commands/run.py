@@ -15,12 +15,12 @@ from ..model.shard import WHOLE
 from ..project.baseline_file import read_part
 from ..project.last_run import remember
 from ..project.lock_file import read_lock
-from ..report.outputs import check_targets
 from ..report.progress import progress_bar
 from ..session.run import Matrix, RunOptions, run_matrix
 from ..support.errors import Exit, UsageError
 from ..support.text import count
 from . import options
+from .output_files import RESULT, check_outputs
 
 EXAMPLES = """\
   passcov run
@@ -62,7 +62,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> Exit:
     config = with_kinds_of(options.configuration(arguments), arguments.passes)
     lock = read_lock(config.root / config.lock)
-    options.check_outputs(config, arguments.json)
+    check_outputs(config, {"--json": (arguments.json, RESULT)})
     run = RunOptions(arguments.passes, arguments.depth, arguments.budget, arguments.since, arguments.shard)
     if arguments.baseline:
         run = replace(run, baseline=_read_baseline(arguments))
@@ -109,5 +109,4 @@ def _run_here(config: Config, run: RunOptions, progress: Progress, seconds_to_ex
 def _read_baseline(arguments: Namespace) -> dict[str, BaselinePart]:
     if arguments.depth is Depth.EXHAUSTIVE:
         raise UsageError("--exhaustive takes no shortcut, and so no --baseline")
-    check_targets([arguments.json], inputs=arguments.baseline)
     return {str(file): read_part(file) for file in arguments.baseline}

@@ -11,9 +11,10 @@ from ..suggest.patch.edits import diff_of
 from ..suggest.run import TRIES, Suggestion, SuggestOptions, suggest
 from ..suggest.text import remarks, remarks_on_all
 from ..support.errors import Exit, UsageError
-from ..support.files import check_writable, replace_file
+from ..support.files import check_writable, is_stream, replace_file
 from ..support.text import printable
 from . import options
+from .output_files import PATCH, check_outputs
 
 EXAMPLES = """\
   passcov suggest fold_constants
@@ -42,8 +43,7 @@ def main(arguments: Namespace) -> Exit:
     write, as_patch = arguments.write or file is not None, arguments.all or arguments.patch is not None
     if write and as_patch:
         raise UsageError("--write and --output make one pass's new file, so they go with neither --all nor --patch")
-    if arguments.patch:
-        _check_patch_file(arguments.patch)
+    check_outputs(config, {"--patch": (arguments.patch, PATCH)})
     asked = SuggestOptions(arguments.name, write, file, arguments.tries, arguments.budget, as_patch)
     with progress_bar() as progress:
         suggestion = suggest(config, asked, progress)
@@ -78,15 +78,9 @@ def _on_files(suggestion: Suggestion, arguments: Namespace) -> Iterator[str]:
         yield "Nothing was written, as `suggest` never touches an existing file. Use --patch FILE, and apply that."
 
 
-def _check_patch_file(file: Path) -> None:
-    check_writable(file)
-    if file.is_file() and (content := file.read_bytes()) and not content.startswith((b"--- ", b"diff ")):
-        raise UsageError(f"{file} is not a patch, and would be overwritten; give the patch a file of its own")
-
-
 def _new_test_file(file: Path) -> Path:
     check_writable(file)
-    if file.exists() or file.is_symlink():
+    if file.resolve().exists() or file.is_symlink() or is_stream(file):
         raise UsageError(f"{file} exists, and `suggest` never touches an existing file; name a new one")
     if file.suffix != ".py":
         raise UsageError(f"{file} is not a Python file's name; end it in .py")

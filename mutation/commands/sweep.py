@@ -13,6 +13,7 @@ from ..support.files import replace_file
 from ..sweep.run import run_sweeps
 from ..sweep.summary import sweep_lines, to_json
 from . import options
+from .output_files import SWEEP, check_outputs
 
 EXAMPLES = """\
   passcov sweep tests/sweeps
@@ -35,7 +36,7 @@ def main(arguments: Namespace) -> Exit:
         arguments.tests = [*arguments.paths, *(arguments.tests or ())]
     config = options.configuration(arguments)
     config = replace(config, timeout=arguments.timeout or config.timeout)
-    options.check_outputs(config, arguments.json)
+    check_outputs(config, {"--json": (arguments.json, SWEEP)})
     with progress_bar() as progress:
         sweeps = run_sweeps(config, arguments.target, progress, arguments.budget)
     if arguments.json:

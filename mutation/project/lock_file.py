@@ -26,10 +26,10 @@ def lock_text(lock: Lock) -> str:
 
 def read_lock(file: Path) -> Lock:
     """No file is an empty lock."""
-    if not file.exists():
-        return Lock()
     try:
-        return _lock(read_toml(file))
+        return _lock(read_toml(file)) if file.exists() else Lock()
+    except OSError as error:
+        raise UsageError(f"cannot read the lock {file}: {error.strerror}") from None
     except ValueError as error:
         raise UsageError(f"{file.name}: {error}") from None
 

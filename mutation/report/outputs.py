@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import os
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..model.result import Result
-from ..support.errors import UsageError
-from ..support.files import check_writable, replace_file
+from ..support.files import replace_file
 from ..support.text import printable
 
 if TYPE_CHECKING:
@@ -23,16 +22,6 @@ def add_output_options(parser: ArgumentParser) -> None:
     parser.add_argument("--junit", type=Path, metavar="FILE", help="write JUnit XML, one test case for each mutant")
     parser.add_argument("--markdown", type=Path, metavar="FILE", help="write a summary for a pull request")
     parser.add_argument("--base", type=Path, metavar="JSON", help="also say what changed since this result")
-
-
-def check_targets(targets: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
-    """Refuses files that cannot be written, or that would replace an input or each other."""
-    taken = {file.resolve() for file in inputs if file}
-    for file in filter(None, targets):
-        check_writable(file)
-        if file.resolve() in taken and (file.is_file() or not file.exists()):
-            raise UsageError(f"{file} is named twice, and would be overwritten; give each output a file of its own")
-        taken.add(file.resolve())
 
 
 @dataclass(frozen=True)

@@ -6,20 +6,24 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from typing import Any, TextIO
+from typing import IO, Any
 
 
 class _Droppable:
-    def __init__(self, stream: TextIO) -> None:
+    def __init__(self, stream: IO[Any]) -> None:
         self._stream = stream
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
 
-    def write(self, text: str) -> int:
+    def write(self, text: str | bytes) -> int:
         with self._until_closed():
             self._stream.write(text)
         return len(text)
+
+    @property
+    def buffer(self) -> "_Droppable":
+        return _Droppable(self._stream.buffer)  # type: ignore[attr-defined]
 
     def flush(self) -> None:
         with self._until_closed():

@@ -59,7 +59,7 @@ def test_without_a_last_run_it_says_what_to_do(report):
         (["absent.json"], "cannot read absent.json"),
         (["result.json", "--base", "other.json"], "other.json is not a passcov result"),
         (["result.json", "--html", "."], "it is a folder"),
-        (["result.json", "--junit", "result.json"], "result.json is named twice"),
+        (["result.json", "--junit", "result.json"], "result.json is not passcov's JUnit XML"),
         (["result.json", "--junit", "out", "--markdown", "./out"], "out is named twice"),
     ],
 )

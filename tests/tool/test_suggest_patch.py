@@ -169,7 +169,7 @@ def test_explain_sends_nobody_to_suggest_where_that_cannot_help(unnoticed):
         ([], "name one pass, or give --all"),
         (["drop_nops", "--all"], "name one pass, or give --all"),
         (["--all", "--write"], "neither --all nor --patch"),
-        (["--all", "--patch", "compiler.py"], "is not a patch, and would be overwritten"),
+        (["--all", "--patch", "compiler.py"], "is not a patch from passcov, and would be overwritten"),
     ],
 )
 def test_what_cannot_work_is_refused_before_any_test_runs(unnoticed, arguments, said):
