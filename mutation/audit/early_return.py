@@ -5,12 +5,14 @@ import re
 from collections.abc import Mapping
 
 from ..model.catalog import Catalog, Pass, Site
+from .in_python import EDIT_REACHED
 from .text import CannotEditError, File
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 _CLASS = re.compile(r"<([\w.]+):([\w.]+)>")
 _CONSTANTS = {"none": "None", "false": "False"}
+_REPORT = f"__import__('sys').audit({EDIT_REACHED!r})"
 
 
 def insert_return(file: File, site: Site, pass_: Pass, catalog: Catalog, learnt: Mapping[str, str]) -> None:
@@ -19,19 +21,28 @@ def insert_return(file: File, site: Site, pass_: Pass, catalog: Catalog, learnt:
     statements, condition = noop_of(file, site, pass_, learnt), _only_for(pass_, site, function, catalog)
     if isinstance(function, ast.Lambda):
         value = value_of(statements)
-        file.replace(
-            function.body, f"{value} if {condition} else ({file.source(function.body)})" if condition else value
-        )
+        otherwise = f" if {condition} else ({file.source(function.body)})" if condition else ""
+        file.change(*file.span(function.body), value + otherwise, f"({_REPORT} or ({value})){otherwise}")
         return
-    lines = [f"if {condition}:", *(f"    {line}" for line in statements)] if condition else statements
+    plain, reporting = _under(condition, statements), _under(condition, [_REPORT, *statements])
     has_docstring = ast.get_docstring(function) is not None
     after_docstring = function.body[1:2] if has_docstring else []
     first = next((s for s in after_docstring if file.starts_line(file.span(s)[0])), function.body[0])
     if file.starts_line(start := file.span(first)[0]):
         top = file.offset(min(node.lineno for node in (first, *getattr(first, "decorator_list", ()))), 0)
-        file.change(top, top, "".join(f"{file.indent(first)}{line}\n" for line in lines))
-    else:
-        file.change(start, start, "".join(f"\n{file.indent(function)}    {line}" for line in [*lines, ""]))
+        indent = file.indent(first)
+        file.change(top, top, _indented(plain, indent), _indented(reporting, indent))
+    else:  # the body stands on the line of the `def`, and moves to one of its own
+        indent = file.indent(function) + "    "
+        file.change(start, start, f"\n{_indented(plain, indent)}{indent}", f"\n{_indented(reporting, indent)}{indent}")
+
+
+def _under(condition: str | None, statements: list[str]) -> list[str]:
+    return [f"if {condition}:", *(f"    {line}" for line in statements)] if condition else statements
+
+
+def _indented(lines: list[str], indent: str) -> str:
+    return "".join(f"{indent}{line}\n" for line in lines)
 
 
 def function_at(file: File, site: Site) -> Function:

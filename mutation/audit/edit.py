@@ -2,7 +2,7 @@
 
 import ast
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from ..model.catalog import Catalog, Mutant, Pass, Switch
 from ..model.enums import Kind
@@ -15,24 +15,33 @@ from .text import CannotEditError, Edit, File, Files, edit_of
 Learnt = Callable[[], Mapping[str, str]]
 
 
-def edit_for(mutant: Mutant, catalog: Catalog, learnt: Learnt) -> Edit:
-    """The catalog must have the slots, if the mutant is `unwired`."""
-    pass_, files, has_noop = catalog.pass_of(mutant.name), Files(), False
-    if catalog.switch_of(mutant.name) in (Switch.LAUNCH, Switch.TRACE):
-        return _by_its_own_switch(mutant, catalog)
-    if mutant.kind is Kind.OFF:
-        has_noop = not delete_rule(files, pass_) and _empty(files, pass_, catalog, learnt)
-    elif mutant.kind.changes_a_condition:
-        _change_condition(files[mutant.file], mutant)
-    else:
-        slots = [other for other in catalog.mutants_of([pass_.name]) if other.kind is Kind.SLOT]
-
-        def noop() -> list[str]:
-            return noop_of(files[pass_.sites[0].file], pass_.sites[0], pass_, learnt()) if pass_.sites else []
-
-        for slot in slots if mutant.kind is Kind.UNWIRED else [mutant]:
-            has_noop |= delete_slot(files, slot, pass_, noop)
+def edit_for(mutants: Sequence[Mutant], catalog: Catalog, learnt: Learnt) -> Edit:
+    """The edit for one mutant, or for several of one pass together. For `unwired`, the catalog must have the slots."""
+    if catalog.switch_of(mutants[0].name) in (Switch.LAUNCH, Switch.TRACE):
+        return _by_its_own_switch(mutants[0], catalog)
+    files, has_noop = Files(), False
+    for mutant in mutants:
+        has_noop |= _change(files, mutant, catalog, learnt)
     return edit_of(files.values(), has_noop)
+
+
+def _change(files: Files, mutant: Mutant, catalog: Catalog, learnt: Learnt) -> bool:
+    """Makes one mutant's changes, and says whether they hold a no-op of passcov's choice."""
+    pass_ = catalog.pass_of(mutant.name)
+    if mutant.kind is Kind.OFF:
+        return not delete_rule(files, pass_) and _empty(files, pass_, catalog, learnt)
+    if mutant.kind.changes_a_condition:
+        _change_condition(files[mutant.file], mutant)
+        return False
+
+    def noop() -> list[str]:
+        return noop_of(files[pass_.sites[0].file], pass_.sites[0], pass_, learnt()) if pass_.sites else []
+
+    slots = [other for other in catalog.mutants_of([pass_.name]) if other.kind is Kind.SLOT]
+    has_noop = False
+    for slot in slots if mutant.kind is Kind.UNWIRED else [mutant]:
+        has_noop |= delete_slot(files, slot, pass_, noop)
+    return has_noop
 
 
 def _by_its_own_switch(mutant: Mutant, catalog: Catalog) -> Edit:

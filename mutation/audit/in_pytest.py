@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from _pytest.assertion.rewrite import AssertionRewritingHook
 
 from ..patches.for_hypothesis import hide_our_constants, make_repeatable
 from ..patches.for_pytest import override_options
@@ -17,19 +16,9 @@ Wrapper = Generator[None, Any, Any]
 
 # Taken out of the environment, since a test may start a pytest of its own.
 _FOLDER = Path(os.environ.pop("PASSCOV_AUDIT"))
-_EDITED = json.loads((_FOLDER / "edit.json").read_bytes())[0]
 _LEFT_OUT = json.loads((_FOLDER / "left_out.json").read_bytes())
 _EVENTS = os.open(_FOLDER / "events", os.O_WRONLY | os.O_APPEND)
 _ids: dict[pytest.Item, str] = {}
-_usual_choice = AssertionRewritingHook._should_rewrite
-
-
-def _should_rewrite(hook: AssertionRewritingHook, name: str, fn: str, state: Any) -> bool:
-    """pytest would read a test module, a conftest or a plugin from disk by itself."""
-    return os.path.realpath(fn) not in _EDITED and _usual_choice(hook, name, fn, state)
-
-
-AssertionRewritingHook._should_rewrite = _should_rewrite  # type: ignore[assignment, method-assign]
 
 
 def _tell(*event: object) -> None:
@@ -77,6 +66,12 @@ def pytest_runtest_protocol(item: pytest.Item) -> Wrapper:
 def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> Wrapper:
     report = yield
     if report.failed:
-        raised = call.excinfo.traceback[-1] if call.excinfo and call.excinfo.traceback else None
-        _tell("failed", _ids[item], *((os.path.realpath(raised.path), raised.lineno + 1) if raised else ()))
+        _tell("failed", _ids[item])
+    if report.failed and call.excinfo:
+        places = [(os.path.realpath(entry.path), entry.lineno + 1) for entry in call.excinfo.traceback]
+        if places:
+            _tell("raised", *places[-1])
+        own_file = os.path.realpath(item.path)
+        if own_places := [place for place in places if place[0] == own_file]:
+            _tell("failed at", _ids[item], *own_places[0])
     return report

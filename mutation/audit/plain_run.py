@@ -19,6 +19,8 @@ from ..processes.workspace import Workspace
 from ..protocol import DISMISSED
 from ..runners.command.junit import JUnitError, read_reports
 from ..support.log import log
+from .compare import Place
+from .overlay import Sighting, overlaid
 from .text import Edit
 
 _POLL_SECONDS = 0.05
@@ -32,9 +34,10 @@ Limit = Callable[[str | None], float]  # the seconds for a test, or for all that
 class PlainRun:
     seconds: dict[str, float] = field(default_factory=dict)  # of each test that ran
     failed: set[str] = field(default_factory=set)  # tests, and files that did not collect
-    raised_at: set[tuple[str, int]] = field(default_factory=set)
+    raised_at: set[Place] = field(default_factory=set)
+    failed_at: dict[str, Place] = field(default_factory=dict)  # the line of each failed test's own file
     fatal: str | None = None  # the test that crashed or hung, so that the rest did not run
-    imported: dict[str, bool] = field(default_factory=dict)  # whether each edited file only ever ran as edited
+    sighting: Sighting = field(default_factory=Sighting)
     total_seconds: float = 0.0
     code: int | None = None  # None where it was stopped
     output: str = ""
@@ -53,17 +56,14 @@ def run_plainly(config: Config, workspace: Workspace, edit: Edit, limit: Limit, 
     environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(folder), environment.get("PYTHONPATH")]))
     environment["PASSCOV_AUDIT"] = str(folder)
     command = [*_command(config, folder, limit), *config.tests, *edit.arguments]
-    shutil.copy(Path(__file__).with_name("in_python.py"), folder / "sitecustomize.py")
-    texts = {path: new for path, (_, new) in edit.texts.items()}
-    for name, content in ("edit", [texts, passed_on]), ("left_out", [*left_out]), ("order", [command, environment]):
-        (folder / f"{name}.json").write_text(json.dumps(content))
-    for name in "events", "imports":
-        (folder / name).touch()
+    (folder / "left_out.json").write_text(json.dumps([*left_out]))
+    (folder / "order.json").write_text(json.dumps([command, environment]))
+    (folder / "events").touch()
     log.info("running %s", " ".join(command))
-    run = _supervised(config, workspace, folder, limit)
+    with overlaid(edit, folder, passed_on) as sighting:
+        run = _supervised(config, workspace, folder, limit)
+    run.sighting = sighting
     _read_report(run, config.runner, folder / "report")
-    for path, is_edited in map(json.loads, (folder / "imports").read_text(encoding="utf-8").splitlines()):
-        run.imported[path] = is_edited and run.imported.get(path, True)
     shutil.rmtree(folder, ignore_errors=True)
     return run
 
@@ -111,9 +111,14 @@ def _supervised(config: Config, workspace: Workspace, folder: Path, limit: Limit
 def _take(run: PlainRun, event: list[str], since: float) -> float:
     """Gives the time from which the limit counts. A test is `fatal` until it has ended."""
     match event:
-        case ["failed", test, *place]:
+        case ["failed", test]:
             run.failed.add(test)
-            run.raised_at.update([(place[0], int(place[1]))] if place else [])
+            return since
+        case ["raised", file, line]:
+            run.raised_at.add((file, int(line)))
+            return since
+        case ["failed at", test, file, line]:
+            run.failed_at[test] = file, int(line)
             return since
         case ["started", test]:
             run.fatal, run.seconds[test] = test, 0.0

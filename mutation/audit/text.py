@@ -1,14 +1,14 @@
-"""Changes to source text, by the positions of its syntax tree."""
+"""Changes to source files, by the positions of their syntax trees. All other bytes stay as they are."""
 
 import ast
 import difflib
 import tokenize
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..model.catalog import Position
-from ..model.config import relative
 
 
 class CannotEditError(Exception):
@@ -20,13 +20,27 @@ class Change:
     start: int  # in characters
     end: int
     new: str
+    reporting: str = ""  # the same with a call that tells the audit that it was reached, where there is such a form
+
+
+@dataclass(frozen=True)
+class FileEdit:
+    before: bytes
+    after: bytes
+    to_run: bytes  # `after`, with its changes in their reporting form
+    encoding: str
 
 
 class File:
+    """A source file and the changes to it. `text` is as Python reads it: decoded, and with plain line feeds."""
+
     def __init__(self, path: str) -> None:
         self.path = path
-        with tokenize.open(path) as stream:
-            self.text = stream.read()
+        self._content = Path(path).read_bytes()
+        self._raw_lines = self._content.removeprefix(BOM_UTF8).splitlines(keepends=True)
+        self._encoding, _ = tokenize.detect_encoding(iter(self._raw_lines).__next__)
+        decoded = self._content.removeprefix(BOM_UTF8).decode(self._encoding)
+        self.text = decoded.replace("\r\n", "\n").replace("\r", "\n")
         self.tree = ast.parse(self.text)
         self.parent = {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
         self._lines = self.text.split("\n")
@@ -61,8 +75,8 @@ class File:
     def starts_line(self, offset: int) -> bool:
         return not self.text[self.text.rfind("\n", 0, offset) + 1 : offset].strip()
 
-    def change(self, start: int, end: int, new: str) -> None:
-        self._changes.add(Change(start, end, new))
+    def change(self, start: int, end: int, new: str, reporting: str = "") -> None:
+        self._changes.add(Change(start, end, new, reporting))
 
     def replace(self, node: ast.stmt | ast.expr, new: str) -> None:
         self.change(*self.span(node), new)
@@ -71,20 +85,43 @@ class File:
         """With its lines, where it has them to itself."""
         rest = self.text[end:].partition("\n")[0]
         if self.starts_line(start) and rest.strip()[:1] in ("", "#"):
-            start, end = self.text.rfind("\n", 0, start) + 1, end + len(rest) + 1
+            start, end = self.text.rfind("\n", 0, start) + 1, min(end + len(rest) + 1, len(self.text))
         self.change(start, end, "")
 
-    def edited(self) -> str:
-        text, limit = self.text, len(self.text) + 1
-        for change in sorted(self._changes, reverse=True):
+    def edited(self) -> FileEdit:
+        after = self._changed({change: change.new for change in self._changes})
+        to_run = self._changed({change: change.reporting or change.new for change in self._changes})
+        return FileEdit(self._content, after, to_run, self._encoding)
+
+    def _changed(self, new_texts: Mapping[Change, str]) -> bytes:
+        content, limit = self._content, len(self.text)
+        for change in sorted(new_texts, reverse=True):
             if change.end > limit:
                 raise CannotEditError(f"two of its places in {self.path} overlap")
-            text, limit = text[: change.start] + change.new + text[change.end :], change.start
+            limit = change.start
+            # What the file's encoding lacks can only be in a string that passcov wrote, where an escape means the same.
+            new = new_texts[change].encode(self._encoding, errors="backslashreplace")
+            new = new.replace(b"\n", self._line_end_at(change.start))
+            content = content[: self._byte_at(change.start)] + new + content[self._byte_at(change.end) :]
         try:
-            compile(text, self.path, "exec", dont_inherit=True)
+            compile(content, self.path, "exec", dont_inherit=True)
         except SyntaxError as error:
             raise CannotEditError(f"{self.path} would not compile: {error.msg}") from None
-        return text
+        return content
+
+    def _byte_at(self, offset: int) -> int:
+        """Where a character of `text` is in the file."""
+        *earlier_lines, start_of_line = self.text[:offset].split("\n")
+        later_lines = self._raw_lines[len(earlier_lines) :]
+        return len(self._content) - sum(map(len, later_lines)) + len(start_of_line.encode(self._encoding))
+
+    def _line_end_at(self, offset: int) -> bytes:
+        """That of the character's line, or of the one before where the file's last line has none."""
+        number = self.text.count("\n", 0, offset)
+        for line in reversed(self._raw_lines[: number + 1]):
+            if end := line[len(line.rstrip(b"\r\n")) :]:
+                return end
+        return b"\n"
 
 
 class Files(dict[str, File]):
@@ -94,36 +131,32 @@ class Files(dict[str, File]):
 
 @dataclass(frozen=True)
 class Edit:
-    texts: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # of each file, before and after
+    """What a person would do for a mutant: change some files, or set the compiler's own switch."""
+
+    files: Mapping[str, FileEdit] = field(default_factory=dict)
     variables: tuple[tuple[str, str], ...] = ()
     arguments: tuple[str, ...] = ()
     has_noop: bool = False  # passcov's own, which the audit therefore does not check
 
-    def diff(self, root: Path) -> Iterator[str]:
-        for path, (old, new) in self.texts.items():
-            name = relative(path, root).lstrip("/")
-            yield from difflib.unified_diff(_lines(old), _lines(new), f"a/{name}", f"b/{name}", lineterm="")
-        yield from (f"# with the variable {name}={value}" for name, value in self.variables)
-        if self.arguments:
-            yield f"# with the arguments {' '.join(self.arguments)}"
+    @property
+    def reports_itself(self) -> bool:
+        """Whether the audit learns that a test has reached it."""
+        return any(file.to_run != file.after for file in self.files.values())
 
     def new_lines(self) -> set[tuple[str, int]]:
-        return {
-            (path, number + 1)
-            for path, (old, new) in self.texts.items()
-            for tag, _, _, first, end in difflib.SequenceMatcher(None, _lines(old), _lines(new), False).get_opcodes()
-            if tag != "equal"
-            for number in range(first, end)
-        }
+        """The files and line numbers, in the text that runs, of what the edit has put in."""
+        found = set()
+        for path, file in self.files.items():
+            matcher = difflib.SequenceMatcher(None, file.before.splitlines(), file.to_run.splitlines(), autojunk=False)
+            for tag, _, _, first, end in matcher.get_opcodes():
+                if tag != "equal":
+                    found |= {(path, number + 1) for number in range(first, end)}
+        return found
 
 
 def edit_of(files: Iterable[File], has_noop: bool) -> Edit:
-    texts = {file.path: (file.text, new) for file in files if (new := file.edited()) != file.text}
-    return Edit(texts, has_noop=has_noop)
-
-
-def _lines(text: str) -> list[str]:
-    return text.removesuffix("\n").split("\n")
+    edits = {file.path: file.edited() for file in files}
+    return Edit({path: edit for path, edit in edits.items() if edit.after != edit.before}, has_noop=has_noop)
 
 
 def _position(node: ast.stmt | ast.expr) -> Position:

@@ -2,12 +2,14 @@
 
 from argparse import ArgumentParser, Namespace
 from collections import Counter
+from collections.abc import Sequence
 from enum import StrEnum
 
 from ..audit.claims import catalog_for, draw, last_result, result_for
 from ..audit.edit import edit_for
+from ..audit.patch import lines_to_show
 from ..audit.run import Auditor, auditing
-from ..audit.text import CannotEditError
+from ..audit.text import CannotEditError, Edit
 from ..model.catalog import Catalog
 from ..model.config import Config
 from ..model.enums import Verdict, kind_of, pass_of
@@ -71,19 +73,31 @@ def main(arguments: Namespace) -> Exit:
 
 def _audit(name: str, auditor: Auditor, catalog: Catalog, result: Result, config: Config) -> Ending:
     claim = next(mutant for mutant in result.all_mutants() if mutant.name == name)
+
+    def edit_of(names: Sequence[str]) -> Edit:
+        mutants = [catalog.mutant_named[name] for name in names]
+        return edit_for(mutants, catalog, lambda: result.passes[pass_of(name)].noop)
+
     try:
-        edit = edit_for(catalog.mutant_named[name], catalog, lambda: result.passes[pass_of(name)].noop)
-        print_diff(edit.diff(config.root))
-        audited = auditor.audit(claim, edit)
+        edit = edit_of([name])
+        print_diff(lines_to_show(edit, config.root))
+        audited = auditor.audit(claim, edit_of)
     except CannotEditError as error:
         return _tell(name, Ending.UNCHECKED, str(error), [])
     by_hand = audited.by_hand
-    effect = "stops the suite from running" if by_hand.breaks_suite else f"fails {count(len(by_hand.catchers), 'test')}"
+    effect = "fails the suite as a whole" if by_hand.breaks_suite else f"fails {count(len(by_hand.catchers), 'test')}"
     text = f"the run says {claim.verdict}, and the edit {effect}"
-    notes = ["The edit inserts passcov's own no-op, which this cannot check."] if edit.has_noop else []
-    if claim.verdict is Verdict.UNKNOWN:
-        return _tell(name, Ending.UNCHECKED, text, notes)
-    return _tell(name, Ending.DIFFERS if audited.differences else Ending.AGREES, text, [*audited.differences, *notes])
+    notes = [
+        f"{test} notices only that the entry is gone, and not the pass's work, so it is no catcher."
+        for test in sorted(audited.noticing_only_the_entry)
+    ]
+    if edit.has_noop:
+        notes.append("The edit inserts passcov's own no-op, which this cannot check.")
+    if audited.differences:
+        return _tell(name, Ending.DIFFERS, text, [*audited.differences, *notes])
+    if audited.obstacle:
+        return _tell(name, Ending.UNCHECKED, audited.obstacle, [f"As far as it got, {text}.", *notes])
+    return _tell(name, Ending.UNCHECKED if claim.verdict is Verdict.UNKNOWN else Ending.AGREES, text, notes)
 
 
 def _tell(name: str, ending: Ending, text: str, details: list[str]) -> Ending:

@@ -7,10 +7,12 @@ from functools import cache
 
 from ..audit.claims import catalog_for, last_result, result_for
 from ..audit.edit import edit_for
-from ..audit.text import CannotEditError
+from ..audit.patch import lines_to_show, patch_folder, patch_of
+from ..audit.text import CannotEditError, Edit
 from ..report.progress import progress_bar
 from ..report.terminal import print_diff
 from ..support.errors import Exit, NoAnswerError
+from ..support.text import printable
 from . import options
 
 EXAMPLES = """\
@@ -36,11 +38,15 @@ def main(arguments: Namespace) -> Exit:
             return result.passes[mutant.pass_name].noop
 
         try:
-            edit = edit_for(mutant, catalog, learnt)
+            edit = edit_for([mutant], catalog, learnt)
         except CannotEditError as error:
             raise NoAnswerError(f"{mutant.name} cannot be made by an edit: {error}") from None
-    lines = list(edit.diff(config.root))
-    if not lines:
+    if edit == Edit():
         print("passcov: no pipeline names the pass, so there is nothing to delete", file=sys.stderr)
-    print_diff(lines)
+    if (folder := patch_folder(edit, config.root)) != config.root:
+        print(printable(f"passcov: the edit is outside the project, so apply it in {folder}"), file=sys.stderr)
+    if sys.stdout.isatty():
+        print_diff(lines_to_show(edit, config.root))
+    else:
+        sys.stdout.buffer.write(patch_of(edit, config.root))
     return Exit.DONE

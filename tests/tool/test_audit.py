@@ -1,4 +1,4 @@
-"""`passcov audit` and `passcov diff`."""
+"""`passcov audit`: the edits that it makes, and how it holds their effect against a run."""
 
 import json
 import random
@@ -6,7 +6,7 @@ import random
 import pytest
 from generated_projects import generate
 
-from passcov.audit.compare import ByHand, differences
+from passcov.audit.compare import ByHand, differences, failing_for_two_reasons, noticing_only_the_entry
 from passcov.model.enums import How, Kind, Verdict
 from passcov.model.result import MutantResult, Result
 
@@ -47,6 +47,24 @@ def test_the_exemptions_of_the_first_promise_are_no_difference():
     assert not differs("caught", ["t::a", "t::b"], ["t::a"], ran=["t::a"])
 
 
+def failing(*tests, **more):
+    return ByHand(frozenset(tests), frozenset(TESTS), **more)
+
+
+def test_a_test_notices_only_an_entry_if_it_misses_that_of_an_empty_pass_and_not_the_work():
+    deleted = failing("lists", "checks_work", "compares_with_a_direct_call")
+    emptied, both = failing("checks_work"), failing("lists", "checks_work")
+    assert noticing_only_the_entry(deleted, emptied, both) == {"lists"}
+    assert not noticing_only_the_entry(deleted, failing(breaks_suite=True), both)
+    assert not noticing_only_the_entry(deleted, failing(doubt="it did not run"), both)
+
+
+def test_a_test_that_fails_at_another_line_without_the_work_is_unclear():
+    deleted = failing(failed_at={"same": ("t.py", 2), "other": ("t.py", 5), "once": ("t.py", 9)})
+    emptied = failing(failed_at={"same": ("t.py", 2), "other": ("t.py", 6)})
+    assert failing_for_two_reasons(deleted, emptied) == {"other"}
+
+
 def tamper(project, name, **values):
     result = json.loads(project.read(".passcov/last.json"))
     result["passes"][name] |= values
@@ -83,14 +101,6 @@ def test_a_made_up_catch_is_a_difference_and_a_sample_is_that_many(project):
     test = "test_compiler.py::test_drops_nops"
     tamper(project, "fuse_incs", verdict="caught", caught_by=[test], how={test: "assertion"})
     assert "no test fails with the edit" in project.passcov("audit", code=1).out
-
-
-@slow
-def test_a_diff_is_a_patch_that_has_the_mutants_effect(project):
-    project.copy("tiny").commit()
-    project.write("../off.patch", project.passcov("diff", "drop_nops").out)
-    assert project.call("git", "apply", "../off.patch").code == 0
-    assert "FAILED test_compiler.py::test_drops_nops" in project.pytest().out
 
 
 @slow
@@ -200,12 +210,44 @@ def test_tests_that_crash_do_not_hide_the_later_ones(project):
     assert "the edit fails 2 tests" in project.passcov("audit", "drop_nops").out
 
 
+def with_a_test_of_the_list(project, body):
+    project.copy("tiny").write("test_list.py", f"from compiler import *\n\n{body}")
+    project.passcov("run", "--mutants", "unwired")
+
+
 @slow
-def test_it_exits_3_where_the_text_on_disk_ran_in_place_of_the_edit(project):
-    project.copy("tiny").write(
-        "test_script.py", "import runpy\n\ndef test_script():\n    runpy.run_path('compiler.py')\n"
+def test_a_test_that_only_lists_the_passes_is_no_catcher_and_hides_no_real_one(project):
+    with_a_test_of_the_list(project, "def test_lists():\n    assert len(PASSES) == 2")
+    done = project.passcov("audit", "fuse_incs@unwired")
+    assert "test_lists notices only that the entry is gone" in done.out
+    mutant = {"name": "drop_nops@unwired", "kind": "unwired", "where": "", "verdict": "missed", "caught_by": []}
+    tamper(project, "drop_nops", mutants=[mutant])
+    done = project.passcov("audit", "drop_nops@unwired", code=1)
+    assert "test_drops_nops fails with the edit" in done.out
+    assert "test_lists fails with the edit" not in done.out
+
+
+@slow
+def test_a_test_that_lists_a_pass_and_calls_it_itself_leaves_the_question_open(project):
+    body = "def test_both():\n    assert fuse_incs(['inc', 'inc']) == ['add2']\n    assert fuse_incs in PASSES"
+    with_a_test_of_the_list(project, body)
+    assert "test_both may notice only" in project.passcov("audit", "fuse_incs@unwired", code=3).out
+
+
+@slow
+def test_a_session_that_fails_with_no_test_to_blame_refutes_a_gap(project):
+    project.copy("tiny").passcov("run")
+    project.write(
+        "conftest.py",
+        """
+        from compiler import fuse_incs
+
+        def pytest_sessionfinish(session):
+            if fuse_incs(["inc", "inc"]) != ["add2"]:
+                session.exitstatus = 1
+        """,
     )
-    assert "compiler.py ran as it is on disk" in project.passcov("audit", "drop_nops", code=3).out
+    assert "the suite fails as a whole with the edit" in project.passcov("audit", "fuse_incs", code=1).out
 
 
 @slow
