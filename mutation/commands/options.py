@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..config_file.keys import read_count, read_duration, read_kind
+from ..config_file.keys import read_count, read_duration, read_jobs, read_kind
 from ..config_file.load import load_config, with_kinds
 from ..model.config import Config
 from ..model.result import Result
@@ -15,6 +15,8 @@ from ..model.shard import WHOLE, read_shard
 from ..support.errors import UsageError
 
 Value = TypeVar("Value")
+
+_MOST_DIGITS = 1000
 
 
 def checked(read: Callable[[Any], Value]) -> Callable[[str], Value]:
@@ -29,7 +31,15 @@ def checked(read: Callable[[Any], Value]) -> Callable[[str], Value]:
     return convert
 
 
-positive_count = checked(lambda text: read_count(int(text) if text.isdecimal() else text))
+def _as_number(text: str) -> int | str:
+    """The text as the configuration would hold it."""
+    if len(text) > _MOST_DIGITS:
+        raise ValueError(f"can have at most {_MOST_DIGITS:,} digits")
+    return int(text) if text.isdecimal() else text
+
+
+positive_count = checked(lambda text: read_count(_as_number(text)))
+_job_count = checked(lambda text: read_jobs(_as_number(text)))
 
 
 def add_test_options(parser: ArgumentParser) -> None:
@@ -38,7 +48,7 @@ def add_test_options(parser: ArgumentParser) -> None:
     group.add_argument("--config", type=Path, metavar="FILE", help="instead of passcov.toml or pyproject.toml")
     group.add_argument("--tests", action="append", metavar="ARG", help="replaces the configured `tests`; repeatable")
     group.add_argument(
-        "--jobs", "-j", type=positive_count, metavar="N", help="trials at a time; default: one for each core"
+        "--jobs", "-j", type=_job_count, metavar="N", help="trials at a time; default: one for each core"
     )
     budget = "stop after this long, such as 90s or 5m; what is unfinished is `unknown`"
     group.add_argument("--budget", type=checked(read_duration), metavar="DURATION", help=budget)

@@ -16,11 +16,21 @@ _PATTERN = re.compile(r"[\w.*]+:[\w.*]+(\(\))?")
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600}
 _BYTES = {f"{prefix}{unit}": 1024**power for power, prefix in enumerate("kmgt", 1) for unit in ("", "b", "ib")}
 
+_MOST_JOBS = 100_000
+_MOST_SECONDS = 10_000_000.0  # longer than any run, and short enough for every timer
+_MOST_BYTES = 100_000  # Linux starts no program with an argument or a variable much longer than this
+
 
 def _text(value: Any) -> str:
     if not isinstance(value, str) or not value or "\0" in value:
         raise ValueError(f"must be a string, not {value!r}")
+    _check_length(value)
     return value
+
+
+def _check_length(text: str) -> None:
+    if len(text.encode(errors="replace")) > _MOST_BYTES:
+        raise ValueError(f"can hold at most {_MOST_BYTES:,} bytes")
 
 
 def _flag(value: Any) -> bool:
@@ -34,7 +44,9 @@ def _several(read: Reader) -> Reader:
 
 
 def _arguments(value: Any) -> tuple[str, ...]:
-    return tuple(shlex.split(value) if isinstance(value, str) else _several(_text)(value))
+    if not isinstance(value, str):
+        return tuple(_several(_text)(value))
+    return tuple(shlex.split(_text(value))) if value else ()
 
 
 def _matching(pattern: re.Pattern[str], example: str) -> Reader:
@@ -66,6 +78,12 @@ def read_count(value: Any) -> int:
     return value
 
 
+def read_jobs(value: Any) -> int:
+    if read_count(value) > _MOST_JOBS:
+        raise ValueError(f"can be at most {_MOST_JOBS:,}, not {value}")
+    return int(value)
+
+
 def _quantity(value: Any, units: Mapping[str, float], default_unit: str, example: str) -> float:
     text = str(value).lower().replace(" ", "")
     parts = re.findall(r"(\d+\.?\d*|\.\d+)([a-z]*)", text)
@@ -77,7 +95,8 @@ def _quantity(value: Any, units: Mapping[str, float], default_unit: str, example
 
 
 def read_duration(value: Any) -> float:
-    return _quantity(value, _SECONDS, "s", '30 (seconds), "90s" or "5m"')
+    seconds = _quantity(value, _SECONDS, "s", '30 (seconds), "90s" or "5m"')
+    return min(seconds, _MOST_SECONDS)
 
 
 def _size(value: Any) -> int:
@@ -96,6 +115,7 @@ def _variables(value: Any) -> tuple[tuple[str, str], ...]:
             or "\0" in f"{name}{text}"
         ):
             raise ValueError(f"must give {name!r} a string, not {text!r}")
+    _check_length("".join(f"{name}={text}" for name, text in value.items()))
     return tuple((name, str(text)) for name, text in value.items())
 
 
@@ -119,7 +139,7 @@ TOP_KEYS: Mapping[str, Reader] = {
     "pipelines": _several(_reference),
     "mutants": _several(read_kind),
     "lock": _text,
-    "jobs": read_count,
+    "jobs": read_jobs,
     "timeout": read_duration,
     "memory": _size,
     "isolation": _one_of("auto", "fork", "process"),

@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from enum import IntEnum
 
+_LONGEST_LINE = 2000
+_LONGEST_WORD = 500
+
 
 class Exit(IntEnum):
     DONE = 0
@@ -22,6 +25,10 @@ class UsageError(PasscovError):
 
     exit_code = Exit.USAGE
 
+    def __str__(self) -> str:
+        """The message may quote the user's input, which can be of any length."""
+        return "\n".join(map(_abridged, super().__str__().split("\n")))
+
 
 class NoAnswerError(PasscovError):
     """The tests cannot give a trustworthy answer."""
@@ -31,9 +38,17 @@ class NoPassingTestError(NoAnswerError):
     """All the tests that were chosen fail, or are skipped."""
 
 
+def _abridged(line: str) -> str:
+    if len(line) <= _LONGEST_LINE:
+        return line
+    return f"{line[: _LONGEST_LINE // 4]} [...] {line[-_LONGEST_LINE // 4 :]}"
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A clause that names the nearest known word, to end an error message with."""
     from difflib import get_close_matches
 
+    if len(word) > _LONGEST_WORD:  # which is no slip of the finger, and slow to compare
+        return ""
     nearest = get_close_matches(word, sorted(known), n=1, cutoff=0)
     return f"; did you mean {nearest[0]!r}?" if nearest else ""

@@ -6,6 +6,7 @@ import copy
 import inspect
 import math
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -20,6 +21,8 @@ Test = TypeVar("Test", bound=Callable[..., Any])
 
 MOST_VECTORS = 1_000_000  # as tests; a search draws from a space of any size
 VECTOR_KEYWORD = "passcov_vector"
+_MOST_PARAMETERS = 1000
+_PLAIN_TYPES = (str, int, bool)
 
 
 @dataclass(frozen=True)
@@ -133,7 +136,8 @@ class Space:
         if not self.axes:
             raise SpaceError("the space has no parameters")
         if self.size > MOST_VECTORS:
-            raise SpaceError(f"the space has {self.size:,} vectors, and a sweep can have {MOST_VECTORS:,}")
+            size = f"{self.size:,}" if self.size < 10**30 else "countless"
+            raise SpaceError(f"the space has {size} vectors, and a sweep can have {MOST_VECTORS:,}")
         decorated: Test = pytest.mark.parametrize(self.names, [_case(vector) for vector in self])(test)
         return decorated
 
@@ -143,9 +147,13 @@ class Space:
         return changed
 
     def _with_axes(self, axes: tuple[Axis, ...]) -> Space:
-        for choice in (choice for axis in axes for choice in axis[0]):
-            if choice.name in self.names:
-                raise SpaceError(f"the space already has a parameter {choice.name}")
+        names = set(self.names)
+        added = [choice.name for axis in axes for choice in axis[0]]
+        for name in added:
+            if name in names:
+                raise SpaceError(f"the space already has a parameter {name}")
+        if len(names) + len(added) > _MOST_PARAMETERS:
+            raise SpaceError(f"a space can have {_MOST_PARAMETERS:,} parameters, and this one has more")
         return self._with(axes=(*self.axes, *axes))
 
     def _choices_of(self, name: str) -> list[Choice]:
@@ -171,8 +179,22 @@ class Space:
         """Of a value or a label, or of a list of them."""
         choices = self._choices_of(name)
 
+        # Plain values are looked up, since a rule may list thousands of them. Others can only be compared.
+        by_label = {choice.label for choice in choices}
+        by_value: dict[Any, set[str]] = defaultdict(set)
+        for choice in choices:
+            if type(choice.value) in _PLAIN_TYPES:
+                by_value[choice.value].add(choice.label)
+        others = [choice for choice in choices if type(choice.value) not in _PLAIN_TYPES]
+
         def matching(one: Any) -> set[str]:
-            return {c.label for c in choices if (c.value == one) is True or (isinstance(one, str) and c.label == one)}
+            is_plain = type(one) in _PLAIN_TYPES
+            found = {choice.label for choice in (others if is_plain else choices) if (choice.value == one) is True}
+            if is_plain:
+                found |= by_value[one]
+            if isinstance(one, str) and one in by_label:
+                found.add(one)
+            return found
 
         labels = matching(wanted)
         if not labels:
