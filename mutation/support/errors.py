@@ -50,5 +50,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
     if len(word) > _LONGEST_WORD:  # which is no slip of the finger, and slow to compare
         return ""
-    nearest = get_close_matches(word, sorted(known), n=1, cutoff=0)
+    words = sorted(known)
+    in_another_case = [other for other in words if other.casefold() == word.casefold()]
+    nearest = in_another_case or get_close_matches(word, words, n=1, cutoff=0)
     return f"; did you mean {nearest[0]!r}?" if nearest else ""

@@ -30,6 +30,7 @@ LOCK = 'format = 1\n[caught]\nfold = { test = "test_é.py::test_a", how = "asser
         ("mutants = ['slot']\n" + PASSES, "needs `pipelines`"),
         ("[[passes]]\nfind = 'compiler.PASSES'", '`find` must look like "package.module:name"'),
         (PASSES + "noop = 'None'", "did you mean 'none'?"),
+        (PASSES + "fires = 'MATCHED'", "did you mean 'matched'?"),
         (PASSES + "noop = 'none'\nswitch = 'a:b'", "`noop` or `switch`, not both"),
     ],
 )
