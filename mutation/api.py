@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from .config_file.keys import read_count, read_duration, read_kind
+from .config_file.keys import read_duration, read_jobs, read_kind
 from .config_file.load import load_config, with_kinds
 from .decide.search import Depth
 from .engine.executor import Progress
@@ -39,7 +39,7 @@ def run(
         if tests is not None:
             settings = replace(settings, tests=_words(tests))
         if jobs is not None:
-            settings = replace(settings, jobs=read_count(jobs))
+            settings = replace(settings, jobs=read_jobs(jobs))
         if mutants is not None:
             settings = with_kinds(settings, tuple(map(read_kind, _words(mutants))))
         seconds = None if budget is None else read_duration(budget)

@@ -14,9 +14,11 @@ from typing import Any, get_args, get_origin, get_type_hints
 from ..support.errors import Exit, UsageError
 from ..support.files import read_text, replace_file
 from .enums import How, Kind, Verdict
+from .shard import Shard, read_shard
 
 FORMAT = 1
 MAX_EXAMPLE = 60_000  # characters of IR text, before and after together
+_TOO_LARGE = 10**9  # for a line's number, or a test's seconds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -158,6 +160,8 @@ class Result:
     def load(file: Path) -> Result:
         try:
             data = json.loads(read_text(file))
+            if not isinstance(data["format"], int):
+                raise ValueError("`format` must be a whole number")
             if data["format"] != FORMAT:
                 raise UsageError(f"{file} has format {data['format']!r}, and this passcov reads {FORMAT}; upgrade it")
             return _result(data)
@@ -198,7 +202,9 @@ def _fits(value: Any, hint: Any) -> bool:
         return is_sized and all(_fits(item, parts[0]) for item in value)
     if origin is Mapping:
         return isinstance(value, dict) and all(_fits(item, parts[1]) for item in value.values())
-    return isinstance(value, int | float if hint is float else hint)
+    if hint in (int, float):
+        return isinstance(value, int | hint) and abs(value) < _TOO_LARGE
+    return isinstance(value, hint)
 
 
 def _judgement(data: Mapping[str, Any]) -> dict[str, Any]:
@@ -226,4 +232,9 @@ def _result(data: Mapping[str, Any]) -> Result:
     }
     markers = tuple(_build(BrokenMarker, marker) for marker in data.get("broken_markers", ()))
     result: Result = _build(Result, data, passes=passes, broken_markers=markers)
+    if result.shard:
+        try:
+            read_shard(str(Shard(*result.shard)))
+        except ValueError as error:
+            raise ValueError(f"`shard` {error}") from None
     return result

@@ -20,7 +20,7 @@ WHOLE = Shard(1, 1)
 
 
 def read_shard(text: str) -> Shard:
-    match = re.fullmatch(r"(\d+)/(\d+)", text)
+    match = re.fullmatch(r"(\d{1,5})/(\d{1,5})", text)
     if not match or not 1 <= int(match[1]) <= int(match[2]):
-        raise ValueError(f"must be K/N with K from 1 to N, not {text!r}")
+        raise ValueError(f"must be K/N with K from 1 to N and N below 100,000, not {text!r}")
     return Shard(int(match[1]), int(match[2]))

@@ -49,7 +49,10 @@ def write_part(file: Path, part: BaselinePart) -> None:
 
 def read_part(file: Path) -> BaselinePart:
     try:
-        data = file.read_bytes()
+        with file.open("rb") as stream:
+            data = stream.read(len(_START))
+            if data == _START:  # a file of another kind may have no end
+                data += stream.read()
     except OSError as error:
         raise UsageError(f"cannot read {file}: {error.strerror}") from None
     if not data.startswith(_START):

@@ -55,7 +55,7 @@ class Checklist:
 def place(where: str) -> tuple[str, int | None]:
     """The file and the line in FILE:LINE. A pass that is only a name has no line."""
     file, _, line = where.rpartition(":")
-    return (file, int(line) or None) if file and line.isdecimal() else (where, None)
+    return (file, int(line) or None) if file and line.isdecimal() and len(line) < 10 else (where, None)
 
 
 def checklist_of_result(result: Result) -> Checklist:

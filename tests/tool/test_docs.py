@@ -28,7 +28,7 @@ def test_each_recipe_finds_passes_that_its_tests_call(project, recipe):
     assert {found["verdict"] for found in result["passes"].values()} & {"caught"}
 
 
-@pytest.mark.parametrize("page", ["verdicts.md", "python.md", "speed.md", "review.md"])
+@pytest.mark.parametrize("page", ["verdicts.md", "audit.md", "python.md", "speed.md", "review.md"])
 def test_the_commands_of_a_page_run(project, page):
     project.copy("tiny").write(".gitignore", "*.json\n__pycache__").commit()
     project.passcov("gate", "--update", "--accept", "only speed")
