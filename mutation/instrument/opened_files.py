@@ -20,7 +20,7 @@ _SYSTEM_FOLDERS = ("/dev/", "/etc/", "/lib/", "/proc/", "/sys/", "/usr/include/"
 _STANDARD_LIBRARY = os.path.join(sysconfig.get_path("stdlib"), "")
 # What these open is about the tests or the source, and holds no result of the compiler.
 _TOOLS = frozenset({"_pytest", "coverage", "hypothesis", "iniconfig", "linecache", "lit", "passcov", "pluggy"})
-_REDIRECTION = "passcov.patches.for_files"
+_STAND_INS = "passcov.patches."  # of the functions for files, which only hand a call on
 _stat, _now = os.stat, time.time_ns  # bound now, since tests replace the file system and the clock
 
 
@@ -130,12 +130,12 @@ def _opener(frame: FrameType | None) -> FrameType | None:
     """The code that opens a file, past the standard library. None where an import or a tool opens it for itself."""
     while frame:
         code, module = frame.f_code, str(frame.f_globals.get("__name__"))
-        is_tool = module.partition(".")[0] in _TOOLS and module != _REDIRECTION
+        is_tool = module.partition(".")[0] in _TOOLS and not module.startswith(_STAND_INS)
         if is_tool or code.co_name == "_find_and_load" or module.startswith("importlib.metadata"):
             return None
         is_installed = "-packages" in code.co_filename
         is_standard = code.co_filename.startswith((_STANDARD_LIBRARY, "<frozen ")) and not is_installed
-        if not is_standard and module != _REDIRECTION:
+        if not is_standard and not module.startswith(_STAND_INS):
             return frame
         frame = frame.f_back
     return None

@@ -1,68 +1,129 @@
-"""Sends Python's own file operations to other paths."""
+"""Lets code believe that it changes or deletes certain files, which stay as they are."""
 
 import builtins
 import errno
 import io
 import os
 import shutil
-from collections.abc import Callable
-from contextlib import suppress
-from functools import update_wrapper
-from importlib import import_module
+import stat
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import wraps
 from typing import Any
 
-# Gives the path to use in place of this one, which may also be a descriptor or no path at all.
-Redirect = Callable[[Any], Any]
+from . import replaced
 
-_TAKING_ONE_PATH = "access chmod listdir lstat mkdir open remove rmdir scandir stat truncate unlink utime".split()  # noqa: SIM905
-_TAKING_TWO_PATHS = "link", "rename", "replace"
-_DATABASES = ("sqlite3", "connect"), ("sqlite3.dbapi2", "connect"), ("dbm", "open")
-_CAPABILITIES = os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks, os.supports_effective_ids
+_WRITING_FLAGS = os.O_WRONLY | os.O_RDWR
+_WRITING_MODES = frozenset("wax+")
 
 
-def redirect_paths(redirect: Redirect) -> None:
-    """From now on, for the life of the process. Native code and the importer still use the real paths."""
-    for name in _TAKING_ONE_PATH:
-        _replace(os, name, redirect, paths=1)
-    for name in _TAKING_TWO_PATHS:
-        _replace(os, name, redirect, paths=2)
-    for module in (io, builtins):
-        _replace(module, "open", redirect, paths=1)
-    for module_name, name in _DATABASES:
-        with suppress(ImportError):  # Python may be built without it
-            _replace(import_module(module_name), name, redirect, paths=1)
+class Overlay:
+    """What is written to a spared file goes to a copy, which this process reads from then on.
 
+    That covers Python's own functions for files. Native code and other processes see the real ones.
+    """
 
-def _replace(module: object, name: str, redirect: Redirect, paths: int) -> None:
-    usual = getattr(module, name)
-    redirected = _Redirected(usual, redirect, paths)
-    setattr(module, name, redirected)
-    for functions in _CAPABILITIES:
-        if usual in functions:
-            functions.add(redirected)
+    def __init__(self, is_spared: Callable[[str, os.stat_result], bool], on_new_file: Callable[[str], None]) -> None:
+        """`is_spared` is asked before an existing file or folder is changed. `on_new_file` is told of any other."""
+        self._is_spared = is_spared
+        self._on_new_file = on_new_file
+        self._copies: dict[str, str] = {}
 
+    @contextmanager
+    def installed(self) -> Iterator[None]:
+        """Replaces the functions that open, remove and rename files."""
+        open_file = self._opening(builtins.open)
+        replacements = [
+            (builtins, "open", open_file),
+            (io, "open", open_file),
+            (os, "open", self._opening_descriptor(os.open)),
+            (os, "remove", self._removing(os.remove)),
+            (os, "unlink", self._removing(os.unlink)),
+            (os, "rmdir", self._removing(os.rmdir)),
+            (os, "rename", self._renaming(os.rename)),
+            (os, "replace", self._renaming(os.replace)),
+        ]
+        with ExitStack() as stack:
+            for module, name, function in replacements:
+                stack.enter_context(replaced(module, name, function))
+            yield
 
-class _Redirected:
-    """Stands for a built-in function. Unlike a `def`, it does not become a method when a class keeps it."""
+    def _opening(self, usual: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(usual)
+        def open_file(file: Any, mode: str = "r", *rest: Any, **options: Any) -> Any:
+            is_writing = not _WRITING_MODES.isdisjoint(mode)
+            return usual(self._place_of(file, is_writing), mode, *rest, **options)
 
-    def __init__(self, usual: Callable[..., Any], redirect: Redirect, paths: int) -> None:
-        update_wrapper(self, usual)
-        self._usual, self._redirect, self._paths = usual, redirect, paths
+        return open_file
 
-    def __call__(self, *arguments: Any, **options: Any) -> Any:
-        if any(name.endswith("dir_fd") and value is not None for name, value in options.items()):
-            return self._usual(*arguments, **options)  # its paths do not start from the working folder
-        paths = tuple(map(self._redirect, arguments[: self._paths]))
+    def _opening_descriptor(self, usual: Callable[..., int]) -> Callable[..., int]:
+        @wraps(usual)
+        def open_descriptor(path: Any, flags: int, mode: int = 0o777, *, dir_fd: int | None = None) -> int:
+            if dir_fd is None:
+                path = self._place_of(path, bool(flags & _WRITING_FLAGS))
+            return usual(path, flags, mode, dir_fd=dir_fd)
+
+        return open_descriptor
+
+    def _removing(self, usual: Callable[..., None]) -> Callable[..., None]:
+        @wraps(usual)
+        def remove(path: Any, *, dir_fd: int | None = None) -> None:
+            if self._stays(path, dir_fd):
+                return
+            try:
+                usual(path, dir_fd=dir_fd)
+            except OSError as error:
+                # The caller has emptied this folder, as far as it knows.
+                if error.errno != errno.ENOTEMPTY:
+                    raise
+
+        return remove
+
+    def _renaming(self, usual: Callable[..., None]) -> Callable[..., None]:
+        @wraps(usual)
+        def rename(src: Any, dst: Any, **folders: int | None) -> None:
+            if any(descriptor is not None for descriptor in folders.values()):
+                return usual(src, dst, **folders)
+            target = self._place_of(dst, is_writing=True)
+            if self._stays(src):
+                copy = shutil.copytree if os.path.isdir(src) else shutil.copyfile
+                copy(src, target)
+            elif target is dst:
+                usual(src, dst)
+            else:  # the copy may be on another file system
+                shutil.copyfile(src, target)
+                os.remove(src)
+            return None
+
+        return rename
+
+    def _stays(self, path: Any, folder: int | None = None) -> bool:
+        """Whether this name must not be removed. Within a `folder` that is only a descriptor, it has no whole path."""
         try:
-            return self._usual(*paths, *arguments[self._paths :], **options)
-        except OSError as error:
-            is_moved_between_disks = error.errno == errno.EXDEV and paths != arguments[: self._paths]
-            if not is_moved_between_disks:
-                raise
-        return self._across_disks(*paths)
+            status = os.lstat(path, dir_fd=folder)
+        except OSError:
+            return False
+        whole_path = os.path.abspath(os.fsdecode(path)) if folder is None else ""
+        return whole_path in self._copies or self._is_spared(whole_path, status)
 
-    def _across_disks(self, source: Any, target: Any) -> None:
-        """The two paths were on one disk before they were redirected."""
-        shutil.copy2(source, target)
-        if self._usual.__name__ != "link":
-            os.remove(source)
+    def _place_of(self, file: Any, is_writing: bool) -> Any:
+        """What to open in this file's place: its copy, or else the file itself."""
+        if isinstance(file, int) or not (is_writing or self._copies):
+            return file
+        path = os.path.realpath(os.fsdecode(file))
+        if is_writing and path not in self._copies and path not in self._copies.values():
+            self._copy_if_spared(path)
+        return self._copies.get(path, file)
+
+    def _copy_if_spared(self, path: str) -> None:
+        try:
+            status = os.stat(path)
+        except OSError:
+            self._on_new_file(path)
+            return
+        if stat.S_ISREG(status.st_mode) and self._is_spared(path, status):
+            copy = os.path.join(os.path.realpath(tempfile.mkdtemp()), os.path.basename(path))
+            with suppress(PermissionError):  # a file that can only be written
+                shutil.copyfile(path, copy)
+            self._copies[path] = copy

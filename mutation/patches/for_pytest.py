@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from types import CodeType
-from typing import Any
+from typing import Any, NoReturn
 from unittest import TestCase
 
 import pytest
@@ -23,10 +23,10 @@ _OVERRIDES: dict[str, Any] = {
     "usepdb": False,
     "trace": False,
     "stepwise": False,
+    "stepwise_skip": False,
+    "stepwise_reset": False,
+    # Nor is a test left out for want of an earlier run, or for what git or a plugin's own database says.
     "lf": False,
-    "failedfirst": False,
-    "newfirst": False,
-    # Nor is a test left out for what earlier runs or git say.
     "testmon": False,
     "testmon_noselect": False,
     "testmon_nocollect": False,
@@ -41,6 +41,7 @@ _OVERRIDES: dict[str, Any] = {
     "report_log": None,
     "instafail": False,
     # One order, in every process.
+    "newfirst": False,
     "randomly_reorganize": False,
     "random_order_enabled": False,
     "random_order_bucket": "none",
@@ -56,6 +57,14 @@ def override_options(options: Namespace) -> None:
             setattr(options, name, value)
     if getattr(options, "randomly_seed", None) in ("default", "last"):
         options.randomly_seed = 0
+
+
+def forget_earlier_runs(config: pytest.Config, temp: str) -> None:
+    """Gives pytest an empty cache before any plugin can read the user's, or clear it.
+
+    `-o cache_dir` would do the same, but is an unknown setting where the cache's plugin is disabled.
+    """
+    config._inicache["cache_dir"] = os.path.join(temp, "pytest-cache")
 
 
 def give_own_folders(config: pytest.Config, temp: str) -> None:
@@ -87,16 +96,25 @@ def capture_into(config: pytest.Config, output: int) -> None:
                 os.dup2(output, descriptor, inheritable=False)
 
 
-def end_session(session: pytest.Session) -> None:
-    """What pytest does after its last test."""
-    config = session.config
+def stop_capturing_into(config: pytest.Config) -> None:
+    """Gives pytest its own files back, since it empties them as the session ends."""
     for descriptor, own in config.stash.get(_OWN_FILES, {}).items():
         os.dup2(own, descriptor, inheritable=False)
-    os.chdir(config.invocation_params.dir)
-    try:
-        config.hook.pytest_sessionfinish(session=session, exitstatus=pytest.ExitCode.OK)
-    finally:
-        config._ensure_unconfigure()
+
+
+def before_exit(report: Callable[[int], None]) -> None:
+    """Tells `report` the code with which this process ends. A suite whose libraries hang at exit may end it itself."""
+    process, usual_exit = os.getpid(), os._exit
+
+    def exit_now(code: int) -> NoReturn:
+        try:
+            if os.getpid() == process:
+                report(int(code))
+                sys.stdout.flush()
+        finally:
+            usual_exit(code)
+
+    vars(os)["_exit"] = exit_now
 
 
 def load_modules_by(probed_code: Callable[[str], CodeType | None]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -11,7 +12,8 @@ from ..model.enums import How
 from ..model.trial import Event, Outcome, SideEffect, Status
 from ..protocol.shared_flags import SharedFlags
 
-_now = time.perf_counter  # bound now, since tests freeze the clock
+# Bound now, since tests freeze the clock and mock the rest.
+_now, _process_id = time.perf_counter, os.getpid
 
 
 @dataclass
@@ -45,10 +47,17 @@ class Attribution:
         self._shared = shared
         self.outside = Activity()  # what happens while nothing is measured
         self._open = [self.outside]
+        self._measuring_process = _process_id()
 
     @contextmanager
     def measure(self) -> Iterator[Activity]:
         """Measurements nest. What happens in an inner one counts for the outer too, but its time does not."""
+        if len(self._open) == 1:
+            self._measuring_process = _process_id()
+        elif self._measuring_process != _process_id():
+            # The test runs in a fork of its own. What that took from the shared flags would end with it.
+            yield Activity()
+            return
         self.settle()
         activity, started = Activity(), _now()
         self._open.append(activity)

@@ -1,28 +1,41 @@
 """Drives pytest for a worker: one collection, and then whichever tests an order names."""
 
+import atexit
 import os
 import sys
-import threading
+import traceback
+from collections import defaultdict
 from collections.abc import Generator, Sequence
-from dataclasses import replace
-from itertools import pairwise
 from typing import Any, NoReturn
 
 import pytest
 
 from ...model.enums import How
 from ...model.suite import Collected
-from ...model.trial import Outcome, Scrutiny, Status
+from ...model.trial import Outcome, Scrutiny, SessionEnded, Status
 from ...patches import for_hypothesis, for_multiprocessing, for_pytest
 from ...protocol.messages import Collecting, Order
 from ...worker.attribution import Activity, Attribution
 from ...worker.loop import Worker
 from . import RUNNER
 from .edited_files import edited_code
-from .failure import FailureReader, brief_traceback, is_of_shared_fixture, is_skipped_by_marker
+from .failure import FailureReader, brief_traceback
 from .ids import as_known, ids_of
+from .plugins import background_threads, end_checks
+from .reports import annotate, how_of, outcome_of
+from .turns import Turns
+from .user_files import UserFiles
 
 Wrapper = Generator[None, Any, Any]
+
+# The audit events by which a process acts on others.
+_REACHING_OUT = frozenset(
+    ["subprocess.Popen", "os.system", "os.posix_spawn", "os.exec", "os.fork", "os.kill", "os.killpg", "socket.connect"]
+)
+
+
+class _LeaveLoop(BaseException):
+    """Takes the worker out of pytest's loop over the tests, so that pytest ends the session in its own way."""
 
 
 def collect_and_serve(worker: Worker) -> NoReturn:
@@ -32,11 +45,40 @@ def collect_and_serve(worker: Worker) -> NoReturn:
         copies, hook = dict(worker.launch.config.edited_files), worker.probes.import_hook
         for_pytest.load_modules_by(lambda path: edited_code(path, copies) or hook.probed_code(path))
     driver = PytestDriver(worker)
-    pytest.main(arguments, plugins=[driver])
-    # Only a pytest that never got to its tests returns.
+    code = _run_pytest(arguments, driver)
+    if driver.has_left_loop:
+        if not driver.shares_session:
+            atexit._run_exitfuncs()
+        os._exit(code)
+    # This pytest never got to its tests.
+    driver.user_files.stop_sparing()
     sys.stdout.flush()
     sys.stderr.flush()
     worker.serve(driver.collection(error=""), driver)
+
+
+def _run_pytest(arguments: list[str], driver: "PytestDriver") -> int:
+    """Gives the exit code that the plain command would have, also where a hook raises or exits at the end."""
+    try:
+        return int(pytest.main(arguments, plugins=[driver]))
+    except BaseException as error:
+        if not driver.has_left_loop:
+            raise
+        if isinstance(error, SystemExit) and isinstance(error.code, int | None):
+            return error.code or 0
+        traceback.print_exc()
+        return 1
+
+
+def _exit_before_reaching_out() -> None:
+    """Ends this fork before its hooks can stop a server that other trials need. A new process then takes its place."""
+    exit_silently = os._exit
+
+    def watch(event: str, _: object) -> None:
+        if event in _REACHING_OUT:
+            exit_silently(0)
+
+    sys.addaudithook(watch)
 
 
 class PytestDriver:
@@ -49,18 +91,24 @@ class PytestDriver:
         self._paths: dict[str, str] = {}
         self._items: dict[str, pytest.Item] = {}
         self._fixtures: dict[pytest.FixtureDef[Any], Activity] = {}
-        self._reports: list[pytest.TestReport] = []
-        self._hows: list[How] = []
+        self._shared: dict[pytest.FixtureDef[Any], Activity] = {}  # those of them that the running test uses
         self._session: pytest.Session | None = None
-        self._next_in_suite: dict[str, str] = {}
-        self._may_stop_early = self._is_shared_teardown = self._skipped_itself = False
+        self._test_by_node: dict[str, str] = {}
+        self._end_checks: tuple[str, ...] = ()
+        self._running = ""
+        self._reports: dict[str, list[pytest.TestReport]] = defaultdict(list)  # of the running turn, by test
+        self._may_stop_early = self._is_mutated = False
         self._scrutiny = Scrutiny.TEXT
+        self.user_files = UserFiles(worker.launch)
+        self._is_in_loop = self.has_left_loop = False
+        self.shares_session = False  # with other forks, which still need what it has set up
 
     # Starting
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Wrapper:
         for_pytest.override_options(early_config.known_args_namespace)
+        for_pytest.forget_earlier_runs(early_config, self._worker.launch.temp)
         try:
             return (yield)
         except Exception as error:
@@ -81,6 +129,7 @@ class PytestDriver:
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         self._session = session
         for_pytest.give_own_folders(session.config, self._worker.launch.temp)
+        self.user_files.spare_from_updates(session.config)
         self._worker.enter_switches(self._worker.launch.mutants, self._worker.launch.switch_as)
 
     # Collecting
@@ -116,12 +165,16 @@ class PytestDriver:
         for_hypothesis.hide_our_constants()
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_runtestloop(self, session: pytest.Session) -> NoReturn:
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
         ids = as_known(ids_of(session.items, self._worker.launch.config.root), self._worker.launch.known_tests)
-        self._next_in_suite = dict(pairwise(ids))
         self._items = dict(zip(ids, session.items, strict=True))
-        for_pytest.silence_progress(session.config)
+        self._turns = Turns(self._items, self._take_turn)
+        self._test_by_node = {item.nodeid: test for test, item in self._items.items()}
         launch = self._worker.launch
+        if launch.only_files is None:
+            self._end_checks = end_checks(session, str(launch.config.root))
+        if not self._end_checks:  # which may go by the reporter's counts
+            for_pytest.silence_progress(session.config)
         self._failures = FailureReader(self._paths.values(), launch.catalog.files, str(launch.config.root))
         errors = [f"ERROR collecting {file.test}\n{file.message}" for file in self._files if file.failed]
         error = None
@@ -129,7 +182,11 @@ class PytestDriver:
             error = "\n".join(errors)
         elif not session.items:
             error = "\n".join([*errors, "no tests ran: pytest collected 0 items"])
-        self._worker.serve(self.collection(error), self, _threads_of_plugins(session.config))
+        self._is_in_loop = True
+        try:
+            self._worker.serve(self.collection(error), self, background_threads(session.config))
+        except _LeaveLoop:
+            return True
 
     def collection(self, error: str | None) -> Collected:
         """An empty `error` stands for whatever pytest has printed."""
@@ -142,7 +199,10 @@ class PytestDriver:
         files = (self._attribution.outside.outcome("", Status.PASSED), *self._files)
         root = self._worker.launch.config.root
         are_arguments = self._session is None or self._session.config.rootpath.resolve() == root
-        return Collected(tuple(self._items), files, self._paths, marks, error, ids_are_arguments=are_arguments)
+        tests = tuple(self._items)
+        return Collected(
+            tests, files, self._paths, marks, error, ids_are_arguments=are_arguments, end_checks=self._end_checks
+        )
 
     # Running
 
@@ -150,44 +210,36 @@ class PytestDriver:
         if self._session:
             for_pytest.give_own_folders(self._session.config, order.temp)
             for_pytest.capture_into(self._session.config, self._worker.output)
-        self._scrutiny = order.trial.scrutiny
+        self._scrutiny, self._is_mutated = order.trial.scrutiny, order.trial.is_mutated
+        self.shares_session = not order.trial.fresh
         if self._scrutiny is not Scrutiny.PLAIN:
             for_hypothesis.make_repeatable(order.temp, order.trial.keeps_shrinking)
         if order.pool_size:
             for_multiprocessing.shrink_default_pools(order.pool_size)
 
     def run(self, test: str, following: str | None) -> Outcome:
+        return self._turns.outcome_of(test, following)
+
+    def _take_turn(self, test: str, following: str | None) -> dict[str, Outcome]:
+        """Has pytest run a test, and gives the outcome of each that it reports on. They share what the probes saw."""
         item = self._items[test]
-        self._reports, self._hows, self._is_shared_teardown, self._skipped_itself = [], [], False, False
+        self._running, self._reports, self._shared = test, defaultdict(list), {}
         self._may_stop_early = following is None and self._scrutiny < Scrutiny.UNTUNED
-        self._shared: dict[pytest.FixtureDef[Any], Activity] = {}
         for_pytest.skip_failure_reports(item)
         with self._attribution.measure() as activity:
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=self._items[following] if following else None)
-        failure = next((report for report in self._reports if report.failed), None)
-        if failure:
-            how = min(self._hows, key=lambda how: how.rank, default=How.EXCEPTION)
-            outcome = activity.outcome(test, Status.FAILED, how, str(failure.longrepr)[:300], self._shared.values())
-            is_early = (
-                failure.when == "teardown" and self._is_shared_teardown and following != self._next_in_suite.get(test)
-            )
-            return replace(outcome, is_early_teardown=is_early)
-        if any(hasattr(report, "wasxfail") and report.skipped for report in self._reports):
-            status = Status.XFAILED
-        else:
-            has_passed = any(report.when == "call" and report.passed for report in self._reports)
-            status = Status.PASSED if has_passed else Status.SKIPPED
-        outcome = activity.outcome(test, status, shared=self._shared.values())
-        return replace(outcome, skipped_itself=True) if status is Status.SKIPPED and self._skipped_itself else outcome
+        is_cut_off = following != self._turns.next_in_suite.get(test)
+        return {
+            reported: outcome_of(reported, reports, activity, self._shared.values(), is_cut_off)
+            for reported, reports in self._reports.items()
+        }
 
     def end(self) -> None:
         """A trial that stopped early still has shared fixtures to tear down."""
         if self._session:
             for_pytest.tear_down_fixtures(self._session)
-
-    def end_session(self) -> None:
-        if self._session:
-            for_pytest.end_session(self._session)
+        if self._is_mutated:
+            self.user_files.remove_new_files()
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Wrapper:
@@ -212,29 +264,42 @@ class PytestDriver:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Wrapper:
         report = yield
-        if report.skipped and call.excinfo:
-            self._skipped_itself = not is_skipped_by_marker(item, call.excinfo.value)
+        if call.excinfo:
+            annotate(report, item, call.excinfo.value, self._failures)
         if report.failed:
-            self._is_shared_teardown = call.excinfo is not None and is_of_shared_fixture(call.excinfo.value)
             self._worker.print(
                 f"FAILED {item.nodeid}\n{brief_traceback(call.excinfo.value) if call.excinfo else report.longrepr}"
             )
-            # With no exception, it is a strict xfail that passed.
-            how = self._failures.how(call.excinfo.value) if call.excinfo else How.ASSERTION
-            self._hows.append(How.EXCEPTION if how is How.ASSERTION and call.when != "call" else how)
-            if how is How.ASSERTION and self._may_stop_early:
+            if self._may_stop_early and how_of(report) is How.ASSERTION:
                 for_pytest.skip_remaining_subtests(item)  # no later test can miss what they would have left
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self._reports.append(report)
+        """A report on something that was never collected, such as a step that a plugin makes up, is the turn's."""
+        is_own = not self._running or report.nodeid == self._items[self._running].nodeid
+        test = self._running if is_own else self._test_by_node.get(report.nodeid, self._running)
+        self._reports[test].append(report)
 
+    # Ending
 
-def _threads_of_plugins(config: pytest.Config) -> list[threading.Thread]:
-    """Those that an installed plugin leaves in the background, such as one that waits for xdist's workers."""
-    modules = {
-        getattr(plugin, "__name__", "").partition(".")[0] for plugin, _ in config.pluginmanager.list_plugin_distinfo()
-    }
-    plugins = {name for name in modules if name.startswith("pytest_")}  # and not a compiler that brings a plugin
-    targets = ((thread, getattr(thread, "_target", None)) for thread in threading.enumerate() if thread.daemon)
-    return [thread for thread, target in targets if str(getattr(target, "__module__", "")).partition(".")[0] in plugins]
+    def end_session(self) -> None:
+        self.user_files.spare_from_session_end()
+        if self._session and self._is_in_loop:
+            for_pytest.stop_capturing_into(self._session.config)
+            if self.shares_session:
+                self.user_files.spare_all()
+                _exit_before_reaching_out()
+            for_pytest.before_exit(self._report_end)
+            self.has_left_loop = True
+            raise _LeaveLoop
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_sessionfinish(self) -> Wrapper:
+        """pytest also ends a session whose collection it has given up."""
+        self.user_files.spare_from_session_end()
+        return (yield)
+
+    def _report_end(self, code: int) -> None:
+        if self._is_mutated:
+            self.user_files.remove_new_files()
+        self._worker.probes.shared.notes.append(SessionEnded(code))

@@ -1,0 +1,56 @@
+"""From pytest's reports on a test to how it ended.
+
+A plugin may run a test in another process, run it again and drop the first attempt, or run several tests in the turn
+of one. Only the reports that it finally logs count, so all that passcov knows of an attempt travels on its report.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import pytest
+
+from ...model.enums import How
+from ...model.trial import Outcome, Status
+from ...worker.attribution import Activity
+from .failure import FailureReader, is_of_shared_fixture, is_skipped_by_marker
+
+_PHASES = ("setup", "call", "teardown")
+_MAX_MESSAGE = 300
+
+
+def annotate(report: pytest.TestReport, item: pytest.Item, error: BaseException, failures: FailureReader) -> None:
+    """Notes on a report what only its exception tells, in plain values that can go to another process."""
+    if report.skipped:
+        vars(report)["passcov_skipped_itself"] = not is_skipped_by_marker(item, error)
+    else:
+        vars(report)["passcov_how"] = failures.how(error).value
+        vars(report)["passcov_in_shared_fixture"] = is_of_shared_fixture(error)
+
+
+def how_of(report: pytest.TestReport) -> How:
+    """How the test of a failed report failed."""
+    if report.when not in _PHASES:  # pytest-forked makes one up for a process that has died
+        return How.CRASH
+    # With no exception, a check has failed it, such as a strict xfail's.
+    how = How(getattr(report, "passcov_how", How.ASSERTION))
+    if how is How.ASSERTION and report.when != "call":
+        return How.EXCEPTION
+    return how
+
+
+def outcome_of(
+    test: str, reports: Sequence[pytest.TestReport], activity: Activity, shared: Iterable[Activity], is_cut_off: bool
+) -> Outcome:
+    """How a test ended. It `is_cut_off` if the suite's next test does not follow it here."""
+    if failed := [report for report in reports if report.failed]:
+        first = failed[0]
+        how = min(map(how_of, failed), key=lambda how: how.rank)
+        outcome = activity.outcome(test, Status.FAILED, how, str(first.longrepr)[:_MAX_MESSAGE], shared)
+        is_shared_teardown = first.when == "teardown" and getattr(first, "passcov_in_shared_fixture", False)
+        return replace(outcome, is_early_teardown=is_shared_teardown and is_cut_off)
+    if any(report.skipped and hasattr(report, "wasxfail") for report in reports):
+        return activity.outcome(test, Status.XFAILED, shared=shared)
+    if any(report.passed and report.when == "call" for report in reports):
+        return activity.outcome(test, Status.PASSED, shared=shared)
+    skipped_itself = any(getattr(report, "passcov_skipped_itself", False) for report in reports)
+    return replace(activity.outcome(test, Status.SKIPPED, shared=shared), skipped_itself=skipped_itself)

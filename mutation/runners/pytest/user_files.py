@@ -1,0 +1,99 @@
+"""Keeps pytest's plugins from changing the user's files on the strength of a session of passcov's.
+
+Such a session runs a few tests or none, and often with a mutant. A snapshot plugin would take the snapshots of all
+other tests for unused, and the mutant's output for the new truth. The plugins' options stay as they are, so that a
+test ends as it does under the plain command. Only their writing goes elsewhere.
+"""
+
+import os
+import re
+import sys
+import time
+import traceback
+from contextlib import ExitStack, suppress
+
+import pytest
+
+from ...patches.for_files import Overlay
+from ...protocol.messages import Launch
+from .plugins import installed_packages, is_project_file
+
+# Such as --snapshot-update, --force-regen, --update-goldens, --regtest-reset and --insta=update.
+_UPDATING_OPTION = re.compile(r"update|regen|accept|approve|bless|overwrite|reset$")
+
+
+def _asks_for_updates(option: str, value: object) -> bool:
+    if isinstance(value, str):
+        return bool(_UPDATING_OPTION.match(value))
+    return value is True and bool(_UPDATING_OPTION.search(option))
+
+
+class UserFiles:
+    def __init__(self, launch: Launch) -> None:
+        self._root = os.path.join(os.path.realpath(launch.config.root), "")
+        self._own_folders = tuple(os.path.join(os.path.realpath(folder), "") for folder in launch.own_folders)
+        self._started = time.time_ns()
+        self._overlay: ExitStack | None = None
+        self._updating_plugins: frozenset[str] = frozenset()
+        self._is_session_ending = self._is_session_shared = False
+        self._new_files: set[str] = set()
+
+    def spare_from_updates(self, config: pytest.Config) -> None:
+        """Where an option asks for stored results to be updated, spares the files from what plugins do in tests."""
+        if any(_asks_for_updates(name, value) for name, value in vars(config.option).items()):
+            self._updating_plugins = installed_packages(config, self._root)
+            self._install()
+
+    def spare_from_session_end(self) -> None:
+        """From here on, all that is older than the session is spared. It can still clean up what it has made."""
+        self._is_session_ending = True
+        self._install()
+
+    def spare_all(self) -> None:
+        """Also what the session has made, for a fork that shares it with other trials."""
+        self._is_session_shared = True
+        self.spare_from_session_end()
+
+    def remove_new_files(self) -> None:
+        """Removes what plugins have added to the project, as after a mutant it may hold that one's output."""
+        for path in list(self._new_files):
+            with suppress(OSError):
+                os.remove(path)
+        self._new_files.clear()
+
+    def stop_sparing(self) -> None:
+        """Gives Python its own functions back, for passcov's further work in this process."""
+        if self._overlay:
+            self._overlay.close()
+            self._overlay = None
+
+    def _install(self) -> None:
+        if self._overlay is None:
+            self._overlay = ExitStack()
+            self._overlay.enter_context(Overlay(self._is_spared, self._note_new_file).installed())
+
+    def _is_spared(self, path: str, status: os.stat_result) -> bool:
+        if path.startswith(self._own_folders) or path in self._new_files:
+            return False
+        is_older = status.st_ctime_ns < self._started
+        if self._is_session_shared or (is_older and self._is_session_ending):
+            return True
+        return (is_older or path.startswith(self._root)) and self._is_plugin_at_work()
+
+    def _note_new_file(self, path: str) -> None:
+        if not path.startswith(self._root) or path.startswith(self._own_folders):
+            return
+        if self._is_session_ending or self._is_plugin_at_work():
+            self._new_files.add(path)
+
+    def _is_plugin_at_work(self) -> bool:
+        """Whether the running code acts for a plugin that may update files, and not for a test or the compiler."""
+        if not self._updating_plugins:
+            return False
+        for frame, _ in traceback.walk_stack(sys._getframe()):
+            package = str(frame.f_globals.get("__name__", "")).partition(".")[0]
+            if package in self._updating_plugins:
+                return True
+            if is_project_file(frame.f_code.co_filename, self._root):
+                return False
+        return False
