@@ -173,7 +173,6 @@ def test_a_missing_command_is_named(native):
         ),
         ('status="notrun">', "SKIPPED", None),
         ('time="1,234.5"><flakyFailure/><system-out>failure</system-out>', "PASSED", None),
-        ('/><testcase name="t"><failure/></testcase><testcase name="t"><skipped/>', "FAILED", "assertion"),
     ],
 )
 def test_the_dialects_of_real_tools_are_read(tmp_path, body, status, how):
@@ -200,3 +199,25 @@ def test_what_a_native_test_throws_is_no_assertion_and_other_xml_is_passed_over(
     )
     project.write("failsafe-summary.xml", "<failsafe-summary/>")
     assert [case.how for case in read_reports(project.root.glob("*.xml")).values()] == [how]
+
+
+def test_a_test_that_passes_only_after_another_is_not_red(project):
+    project.copy("tiny").write(
+        "test_compiler.py",
+        """
+        from compiler import optimize
+
+        PROGRAMS = []
+
+        def test_compiles():
+            PROGRAMS.append(optimize(["nop"]))
+
+        def test_reads():
+            assert PROGRAMS == [[]]
+        """,
+    )
+    runner = 'runner = "command"\ncommand = ["python", "-m", "pytest", "--junitxml={junit}"]\n'
+    project.edit("passcov.toml", "pipelines", f'{runner}select = ["test_compiler.py::{{name}}"]\npipelines')
+    result = project.run()
+    assert (result["red"], hows(result)["drop_nops"]) == ([], {"test_compiler::test_reads": "assertion"})
+    assert result["passes"]["drop_nops"]["idle_catchers"] == []

@@ -47,11 +47,12 @@ def test_a_tool_that_dies_is_told_from_the_check_that_fails_after_it(native):
     }
 
 
-def test_an_external_shell_tells_a_crash_from_a_failed_check(native):
+def test_an_external_shell_tells_a_tool_s_end_from_a_failed_check(native):
     native.write("tests/fold.test", "RUN: %cc > %t\nRUN: grep fold %t")
     native.edit("tests/lit.cfg", "ShTest()", "ShTest()\nconfig.test_format.execute_external = True")
-    assert hows(switching(native, "fold", "guard_stack").run()) == {
+    assert hows(switching(native, "fold", "legalize", "guard_stack").run()) == {
         "fold": {"native :: fold.test": "assertion"},
+        "legalize": {"native :: fold.test": "exception"},
         "guard_stack": {"native :: fold.test": "crash"},
     }
 
@@ -137,3 +138,10 @@ def test_arguments_under_which_lit_runs_nothing_are_an_error(native, argument, c
 def test_a_missing_lit_is_named(native):
     native.write("lit.py", "")  # hides the package
     assert "pip install lit" in native.passcov("run", code=3).err
+
+
+def test_a_test_that_needs_lit_s_own_output_folder_leaves_no_gap(native):
+    native.write("tests/sink.test", "RUN: %cc > %t\nRUN: grep sink Output/sink.test.tmp")
+    found = switching(native, "fold", "sink").run(code=3)["passes"]["sink"]
+    assert "sink.test passes without passcov" in found["reason"]
+    assert not (native.root / "tests/Output").exists()

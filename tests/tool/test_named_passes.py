@@ -71,3 +71,13 @@ def test_a_pass_that_acts_while_tests_are_collected_is_switched_by_then(project)
 def test_names_that_cannot_be_switched_are_an_error(project, returned, switch, cause):
     configure(project, 'names = "listing:names()"', switch).write("listing.py", f"names = lambda: {returned}")
     assert cause in project.passcov("list", code=2).err
+
+
+@pytest.mark.parametrize("refusal", ['f"no pass {name}" + ", perhaps fold" * name.startswith("f")', '"bad option"'])
+def test_a_misspelt_name_that_the_compiler_refuses_is_not_caught(project, refusal):
+    configure(project, 'names = ["fold", "inline", "fodl"]', VARIABLE)
+    check = f"for name in disabled - {{None, *pass_names()}}:\n        raise ValueError({refusal})"
+    project.edit("native.py", "def passes_run():", f"def passes_run():\n    {check}")
+    result = project.run(code=3)
+    assert verdicts(result) == {"fold": "caught", "inline": "unknown", "fodl": "unknown"}
+    assert "the compiler may not know it" in result["passes"]["fodl"]["reason"]

@@ -54,9 +54,9 @@ def _plain_run(worker: Worker) -> CommandRun:
     return plain
 
 
-def _run_unmutated(config: Config, selected: Sequence[JUnitCase]) -> CommandRun:
+def _run_unmutated(config: Config, selected: Sequence[JUnitCase], plain: CommandRun | None = None) -> CommandRun:
     try:
-        run = run_command(config, selected, tempfile.gettempdir(), command_seconds(config))
+        run = run_command(config, selected, tempfile.gettempdir(), command_seconds(config), plain)
     except OSError as error:
         raise NoAnswerError(f"the command {config.command[0]!r} does not start: {error.strerror}") from None
     if not selected and (run.fault or run.has_timed_out):
@@ -69,8 +69,8 @@ def _check_selection(config: Config, plain: CommandRun) -> None:
     passing = (case for case in plain.cases.values() if case.status is Status.PASSED)
     plainest = sorted(passing, key=lambda c: (not c.name.isidentifier(), len(c.test), c.test), reverse=True)
     # A subtest may not run without the test around it, so each depth gets a try.
-    for _, case in sorted({case.depth: case for case in plainest}.items()):
-        run = _run_unmutated(config, [case])
+    for _, case in sorted({len(case.suites): case for case in plainest}.items()):
+        run = _run_unmutated(config, [case], plain)
         if not (run.has_timed_out or run.signal_name) and settled_by_selection(run, [case], plain):
             return
     if plainest:
@@ -142,6 +142,11 @@ class CommandDriver:
         asked = list(fitting_one_line(self._config, (self._plain.cases[test] for test in group[: self._most_at_once])))
         run, activity = self._launch(asked, mutants, is_alone=len(asked) == 1)
         settled = settled_by_selection(run, asked, self._plain)
+        if self._is_crediting and not mutants:
+            # A test that passes only after others is not red. It is watched in the whole suite instead.
+            settled = {
+                test: case for test, case in settled.items() if not case.failed or self._plain.cases[test].failed
+            }
         self._keep(group, settled, run, activity)
         self._most_at_once = 2 * len(asked) if len(settled) == len(asked) and not self._is_crediting else 1
         return len(asked)
@@ -164,7 +169,7 @@ class CommandDriver:
         with self._attribution.measure() as activity:
             if self._config.jobs is None:  # what a native command writes, and where, cannot be seen
                 self._worker.probes.shared.report(SideEffect.SHARES)
-            run = run_command(self._config, selected, self._temp, limit)
+            run = run_command(self._config, selected, self._temp, limit, self._plain)
         self._worker.print(run.output)
         return run, activity
 

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from xml.etree import ElementTree
@@ -32,6 +33,8 @@ _EXPECTED_FAILURES = ("pytest.xfail", "todo")
 _WORST_FIRST = (Status.FAILED, Status.PASSED, Status.XFAILED, Status.SKIPPED)
 _MAX_MESSAGE = 300
 
+SharedNames = frozenset[tuple[str, str]]  # each a class and a name
+
 
 class JUnitError(Exception):
     """A file that is no JUnit report."""
@@ -45,12 +48,12 @@ class JUnitCase:
     seconds: float = 0.0
     how: How | None = None
     message: str = ""
-    depth: int = 0  # of suites around it
-    failures: int = 0  # among its namesakes
+    suites: tuple[str, ...] = ()  # around it, the outermost first
+    label: str = ""  # stands for its name in its id, where it has namesakes
 
     @property
     def test(self) -> str:
-        return f"{self.classname}::{self.name}"
+        return f"{self.classname}::{self.label or self.name}"
 
     @property
     def failed(self) -> bool:
@@ -58,20 +61,64 @@ class JUnitCase:
 
 
 def read_reports(files: Iterable[Path]) -> dict[str, JUnitCase]:
-    """By test id. Namesakes cannot be selected apart, so they are one test, which fails if one of them does."""
-    cases: dict[str, JUnitCase] = {}
+    """The cases of a whole run, by their ids."""
+    cases = read_cases(files)
+    return by_id(cases, shared_names(cases))
+
+
+def read_cases(files: Iterable[Path]) -> list[JUnitCase]:
+    """All the cases of these reports. A tool may leave other XML beside them, such as a summary."""
     roots = {file: _parse(file) for file in files}
-    # A tool may leave other XML beside its reports, such as a summary.
     reports = [root for root in roots.values() if _tag(root) in ("testsuites", "testsuite", "testrun")]
-    for file, root in roots.items() if not reports else ():
+    if roots and not reports:
+        file, root = next(iter(roots.items()))
         raise JUnitError(f"{file.name} is not JUnit XML: it starts with <{_tag(root)}>, not <testsuites>")
-    for root in reports:
-        for case in _cases_in(root, suite="", depth=0):
-            twin = cases.setdefault(case.test, case)
-            if twin is not case:
-                seconds, failures = twin.seconds + case.seconds, twin.failures + case.failures
-                cases[case.test] = replace(min(twin, case, key=_rank), seconds=seconds, failures=failures)
-    return cases
+    return _with_hows_of_subtests([case for root in reports for case in _cases_in(root, suites=(), classname="")])
+
+
+def shared_names(cases: Iterable[JUnitCase]) -> SharedNames:
+    """The names that stand in more than one suite. Only a whole run shows them all."""
+    places = {(case.classname, case.name, case.suites) for case in cases}
+    counts = Counter((classname, name) for classname, name, _ in places)
+    return frozenset(name for name, count in counts.items() if count > 1)
+
+
+def by_id(cases: Iterable[JUnitCase], shared: SharedNames) -> dict[str, JUnitCase]:
+    """Gives each case its id: `classname::name`, with the suites around it where its name is `shared`."""
+    twins: dict[str, list[JUnitCase]] = defaultdict(list)
+    for case in cases:
+        if (case.classname, case.name) in shared:
+            case = replace(case, label=" > ".join([*case.suites, case.name]))
+        twins[case.test].append(case)
+    return {case.test: case for group in twins.values() for case in _numbered(group)}
+
+
+def _numbered(twins: Sequence[JUnitCase]) -> list[JUnitCase]:
+    """Tells apart the namesakes of one suite. They may come in any order, so they are counted from the worst."""
+    first, *others = sorted(twins, key=_rank)
+    label = first.label or first.name
+    return [first, *(replace(case, label=f"{label} ({number})") for number, case in enumerate(others, 2))]
+
+
+def _with_hows_of_subtests(cases: list[JUnitCase]) -> list[JUnitCase]:
+    """A test fails with its subtest, and its own entry does not say how. That must not pass for an assertion."""
+    hows: dict[tuple[str, ...], list[How]] = defaultdict(list)
+    for case in cases:
+        lineage = _lineage(case)
+        if case.how:
+            for length in range(1, len(lineage)):
+                hows[lineage[:length]].append(case.how)
+    completed = []
+    for case in cases:
+        if case.how is How.ASSERTION and (below := hows.get(_lineage(case))):
+            case = replace(case, how=min(below, key=lambda how: how.rank))
+        completed.append(case)
+    return completed
+
+
+def _lineage(case: JUnitCase) -> tuple[str, ...]:
+    """The names down to the case's own. Go writes a subtest beside its parent, as `Parent/child`."""
+    return case.classname, *case.suites, *case.name.split("/")
 
 
 def _rank(case: JUnitCase) -> tuple[int, int]:
@@ -94,15 +141,20 @@ def _tag(element: Element) -> str:
     return element.tag.rpartition("}")[2]
 
 
-def _cases_in(parent: Element, suite: str, depth: int) -> Iterator[JUnitCase]:
-    if _tag(parent) == "testsuite":
-        suite = parent.get("name") or suite
+def _cases_in(parent: Element, suites: tuple[str, ...], classname: str) -> Iterator[JUnitCase]:
+    """Suites can hold suites, and in some dialects a case holds its subtests. `classname` is the default."""
+    name = parent.get("name")
+    if name and _tag(parent) in ("testsuite", "testcase"):
+        suites = (*suites, name)
+    if name and _tag(parent) == "testsuite":
+        classname = name
     for element in parent:
         if _tag(element) == "testcase":
-            case = _case(element, suite)
-            yield replace(case, depth=depth, failures=int(case.failed))
+            case = replace(_case(element, classname), suites=suites)
+            yield case
+            yield from _cases_in(element, suites, case.classname)
         elif _tag(element) in ("testsuite", "testsuites"):
-            yield from _cases_in(element, suite, depth + 1)
+            yield from _cases_in(element, suites, classname)
 
 
 def _case(element: Element, suite: str) -> JUnitCase:

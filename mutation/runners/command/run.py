@@ -10,16 +10,19 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from ...model.config import Config
 from ...model.enums import How
 from ...model.trial import Status
-from .junit import JUnitCase, JUnitError, read_reports
+from .details import node_parents, with_ctest_endings, with_tap_report
+from .junit import JUnitCase, JUnitError, SharedNames, by_id, read_cases, shared_names
 
 _PLACEHOLDER = re.compile(r"\{(test|name|classname)\}")
 _SELECTION_BYTES = 60_000  # a launcher may join the words into one, and Linux allows 128 kB for that
 _OUTPUT_TAIL = 3000
+_SUMMARY_BYTES = 2**20  # at the end of the output, where a tool lists its failures
 _SHELL_SIGNALS = 128
 
 
@@ -32,9 +35,13 @@ class CommandRun:
     has_timed_out: bool = False
     output: str = ""  # the end of it
 
+    @cached_property
+    def shared_names(self) -> SharedNames:
+        return shared_names(self.cases.values())
+
     @property
     def signal_name(self) -> str | None:
-        if self.code == sum(case.failures for case in self.cases.values()) % 256:  # as Mocha counts them
+        if self.code == sum(case.failed for case in self.cases.values()) % 256:  # as Mocha counts them
             return None
         with suppress(ValueError):
             return signal.Signals(-self.code if self.code < 0 else self.code - _SHELL_SIGNALS).name
@@ -53,10 +60,17 @@ class CommandRun:
         return f"{end}, and {self.fault}" if self.fault else f"{end}, which no test in its report accounts for"
 
 
-def run_command(config: Config, selected: Iterable[JUnitCase], temp: str, limit: float | None) -> CommandRun:
-    """Raises OSError if the command does not start."""
+def run_command(
+    config: Config, selected: Iterable[JUnitCase], temp: str, limit: float | None, plain: CommandRun | None = None
+) -> CommandRun:
+    """Runs the selected tests, or else all, and names them as the `plain` run did.
+
+    Raises OSError if the command does not start.
+    """
     folder = Path(tempfile.mkdtemp(dir=temp))
+    tap_file = folder / "report.tap"
     words = [word.replace("{junit}", str(folder / "junit.xml")) for word in config.command]
+    words = with_tap_report(words, tap_file)
     words += [*config.tests, *(word for case in selected for word in _selection(config, case))]
     started = time.monotonic()
     try:
@@ -64,15 +78,21 @@ def run_command(config: Config, selected: Iterable[JUnitCase], temp: str, limit:
         with tempfile.TemporaryFile(dir=temp) as log:
             process = subprocess.Popen(words, stdout=log, stderr=log, process_group=0)
             has_timed_out = not _wait(process, limit)
-            log.seek(max(0, log.seek(0, os.SEEK_END) - _OUTPUT_TAIL))
+            log.seek(max(0, log.seek(0, os.SEEK_END) - _SUMMARY_BYTES))
             output = log.read().decode(errors="replace").strip()
-        run = CommandRun({}, process.returncode, time.monotonic() - started, None, has_timed_out, output)
+        seconds = time.monotonic() - started
+        run = CommandRun({}, process.returncode, seconds, None, has_timed_out, output[-_OUTPUT_TAIL:])
         # Some tools take `{junit}` for a folder, or add to the name.
         files = sorted(file for file in folder.rglob("*.xml") if file.is_file())
+        if not files:
+            return replace(run, fault="wrote no JUnit XML to {junit}")
         try:
-            return replace(run, cases=read_reports(files), fault=None if files else "wrote no JUnit XML to {junit}")
+            cases = with_ctest_endings(read_cases(files), output)
         except JUnitError as error:
             return replace(run, fault=f"its {error}")
+        if tap_file.exists():
+            cases += node_parents(tap_file.read_text(encoding="utf-8", errors="replace"))
+        return replace(run, cases=by_id(cases, plain.shared_names if plain else shared_names(cases)))
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 
@@ -89,7 +109,9 @@ def _wait(process: subprocess.Popen[bytes], limit: float | None) -> bool:
 
 
 def _selection(config: Config, case: JUnitCase) -> list[str]:
-    return [_PLACEHOLDER.sub(lambda found: getattr(case, found[1]), word) for word in config.select]
+    """The words that select this test, and its namesakes with it."""
+    values = {"classname": case.classname, "name": case.name, "test": f"{case.classname}::{case.name}"}
+    return [_PLACEHOLDER.sub(lambda found: values[found[1]], word) for word in config.select]
 
 
 def fitting_one_line(config: Config, cases: Iterable[JUnitCase]) -> Iterator[JUnitCase]:
@@ -142,8 +164,11 @@ def _suspects(run: CommandRun, plain: CommandRun) -> list[JUnitCase]:
     were_passing = [run.cases[test] for test, case in plain.cases.items() if case.status is Status.PASSED]
     kept_out = [case for case in were_passing if case.status is Status.SKIPPED]
     passing = [case for case in were_passing if case.status is Status.PASSED]
-    suites = {case.classname for test, case in run.cases.items() if case.failed and test not in plain.cases}
-    return kept_out or [case for case in passing if case.classname in suites] or passing
+    strangers = [case for test, case in run.cases.items() if case.failed and test not in plain.cases]
+    suites = {(*case.suites, case.name) for case in strangers}
+    inside = [case for case in passing if any(case.suites[: len(suite)] == suite for suite in suites)]
+    classes = {case.classname for case in strangers}
+    return kept_out or inside or [case for case in passing if case.classname in classes] or passing
 
 
 def _casualty(case: JUnitCase, run: CommandRun) -> JUnitCase:

@@ -1,6 +1,7 @@
 """Drives lit for a worker: lit reads its own arguments and finds the tests, and each then runs in this process."""
 
 import os
+import shutil
 import sys
 import traceback
 from collections.abc import Iterable, Sequence
@@ -59,6 +60,7 @@ class LitDriver:
         self._temp = os.environ.get("TMPDIR", worker.launch.folder)
         self._suite_numbers: dict[object, int] = {}
         self._commands: list[Any] = []
+        self._new_folders: set[str] = set()
         names = ("PYTHONHASHSEED", *(name for name, _ in worker.launch.config.env))
         self._configured = {name: os.environ[name] for name in names if name in os.environ}
 
@@ -130,15 +132,27 @@ class LitDriver:
         return activity.outcome(test, Status.FAILED, how, f"{code.name}: {message}"[:_MAX_MESSAGE])
 
     def end(self) -> None:
-        """lit has nothing to tear down."""
+        """Removes the `Output` folders that a run without passcov's settings has added to the project."""
+        for folder in self._new_folders:
+            shutil.rmtree(folder, ignore_errors=True)
 
     def end_session(self) -> None:
-        """Nor does it set anything up."""
+        """lit sets nothing up."""
 
     def _output_paths(self, test: Any) -> tuple[str, str]:
         """`%t` moves to the trial's folder. The working folder stays, since tests read relative paths."""
+        if self._worker.launch.scrutiny is Scrutiny.PLAIN:
+            return self._usual_output_paths(test)
         *folders, name = test.path_in_suite
         output = os.path.join(self._temp, f"lit{self._suite_numbers.get(test.suite, '')}", *folders, "Output")
+        return output, os.path.join(output, name)
+
+    def _usual_output_paths(self, test: Any) -> tuple[str, str]:
+        """Where lit itself puts `%t`. A test that reaches it by a relative path then shows that it is not red."""
+        folder, name = os.path.split(test.getExecPath())
+        output = os.path.join(folder, "Output")
+        if not os.path.exists(output):
+            self._new_folders.add(output)
         return output, os.path.join(output, name)
 
     def _is_rationed(self, case: Any) -> bool:

@@ -18,6 +18,10 @@ _UNMET_EXPECTATION = re.compile(
 )
 _FATAL_SIGNAL = re.compile(r"\b(Segmentation fault|Aborted|Bus error|Illegal instruction|Killed)\b|Stack dump:")
 _EXIT_CODE = re.compile(r"^(?:Exit Code|exit): (-?\d+)$", re.MULTILINE)
+# An external shell announces each RUN line, and traces its commands.
+_RUN_LINE = re.compile(r"^.*RUN: at line \d+.*$", re.MULTILINE)
+_TRACED_COMMAND = re.compile(r"^\++ (\S.*)$", re.MULTILINE)
+_EMPTY_INPUT = re.compile(r"filecheck error: '<stdin>' is empty", re.IGNORECASE)
 _SHELL_SIGNALS = 128  # a shell adds this to the number of the signal that ended its command
 _NOT_RUN = (126, 127)
 
@@ -48,7 +52,19 @@ def failure_of_output(output: str, test_file: str) -> How:
         return How.CRASH
     if _TRACEBACK in output:
         return _how_python_ended(output, test_file)
-    return How.EXCEPTION if code in _NOT_RUN else How.ASSERTION
+    if code in _NOT_RUN:
+        return How.EXCEPTION
+    return How.EXCEPTION if _has_tool_failed(output) else How.ASSERTION
+
+
+def _has_tool_failed(output: str) -> bool:
+    """Whether the shell's trace shows that the last RUN line checked nothing, or that its checker got nothing."""
+    if _UNMET_EXPECTATION.search(output):
+        return False
+    last_line = _RUN_LINE.split(output)[-1]
+    commands = [text.split() for text in _TRACED_COMMAND.findall(last_line)]
+    checks = [words for words in commands if words[0] in ("not", "!") or _CHECKER.fullmatch(_program(words))]
+    return bool(commands) and (not checks or bool(_EMPTY_INPUT.search(last_line)))
 
 
 def _how(step: Step, test_file: str) -> How:
