@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from ..model.catalog import Observer, Pass
+from ..model.catalog import Pass
 from ..model.trial import Event, SideEffect, Status
 from .knowledge import Evidence, Knowledge
 
@@ -47,10 +47,3 @@ def unobserved(known: Knowledge) -> list[str]:
         name for started in set(reporting) for name in started if uses[name] == max(map(uses.__getitem__, started))
     }
     return [test for test in silent_tests(known) if not compilers.isdisjoint(programs.get(test, ()))]
-
-
-def is_idle_catch(mutant: str, test: str, known: Knowledge) -> bool:
-    """Such a test may only look for the pass's name, in a printed pipeline or a log."""
-    outcome = known.baseline.outcomes.get(test)
-    is_traced = known.suite.catalog.pass_of(mutant).observer is Observer.TRACE
-    return is_traced and outcome is not None and not outcome.saw(mutant, Event.FIRED | Event.BLIND)

@@ -40,7 +40,7 @@ class MutantResult:
     proof: tuple[str, ...] = ()
     diff: tuple[str, ...] = ()  # a guard's or a boundary's line, before and after
     idle_test: str | None = None  # where the proof's own tests do not show the pass's no-op: one that does
-    # Catchers in which, by the trace, the pass changes nothing. They may only check that it is named in some output.
+    # Catchers in which the pass changes no IR. They notice only a counter, a log or its name.
     idle_catchers: tuple[str, ...] = ()
     # From `run --explain`, for a gap: a proved diff of the tests that catches it, or why there is none.
     patch: str | None = None
@@ -48,6 +48,11 @@ class MutantResult:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "id", self.id or self.name)
+
+    @property
+    def is_weakly_caught(self) -> bool:
+        """Whether all its catchers are idle, so that it could stop rewriting unnoticed."""
+        return bool(self.caught_by) and set(self.caught_by) <= set(self.idle_catchers)
 
     def is_among(self, names: Collection[str]) -> bool:
         """Old locks name it by its position."""

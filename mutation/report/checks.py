@@ -13,7 +13,7 @@ from ..runners import file_of
 from ..support.errors import Exit
 from ..support.text import count
 from .insights import strongest_catcher
-from .messages import advice, against_lock, replay_command, tally
+from .messages import advice, against_lock, replay_command, tally, verdict_of
 
 
 class CheckStatus(Enum):
@@ -103,14 +103,17 @@ def _check(mutant: MutantResult, group: str, result: Result) -> Check:
             mutant.verdict, CheckStatus.FAILED
         ),
         label=mutant.verdict,
-        message=(
-            f"is caught by {catcher} ({mutant.how[catcher]})."
-            if catcher
-            else f"is {mutant.verdict}: {advice(mutant, result)}"
-        ),
+        message=_message(mutant, catcher, result),
         diff=(mutant.text,) if isinstance(mutant, PassResult) and mutant.text else mutant.diff,
         replay=replay_command(result, mutant, catcher) if catcher else None,
     )
+
+
+def _message(mutant: MutantResult, catcher: str | None, result: Result) -> str:
+    if catcher is None:
+        return f"is {mutant.verdict}: {advice(mutant, result)}"
+    catch = f"is {verdict_of(mutant)} by {catcher} ({mutant.how[catcher]})"
+    return f"{catch}: {advice(mutant, result)}" if mutant.is_weakly_caught else f"{catch}."
 
 
 def _against_lock(name: str, check: Check | None, gate: GateResult, lock_name: str) -> Check:

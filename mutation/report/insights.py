@@ -19,7 +19,7 @@ def strongest_catcher(mutant: MutantResult) -> str | None:
     """The test of its proof, where the result has one."""
     if mutant.proof and mutant.proof[-1] in mutant.how:
         return mutant.proof[-1]
-    return min(mutant.caught_by, key=lambda test: mutant.how[test].rank, default=None)
+    return min(mutant.caught_by, key=lambda test: (test in mutant.idle_catchers, mutant.how[test].rank), default=None)
 
 
 def lacks_assertion(mutant: MutantResult) -> bool:
@@ -35,7 +35,7 @@ def cautions(pass_: PassResult, result: Result) -> Iterator[str]:
         yield f"No assertion catches it: its tests fail only by {ways}{so_far}. Assert on what it does."
     if pass_.caught_by and set(pass_.caught_by) <= set(pass_.direct):
         yield f"Only tests that call it directly catch it{so_far}, so it could leave the pipeline unnoticed."
-    if pass_.idle_catchers:
+    if pass_.idle_catchers and not pass_.is_weakly_caught:  # or else its advice says so
         yield idle_catchers_text(pass_)
     for group in result.cover_for_each_other:
         if pass_.name in group:
@@ -44,7 +44,10 @@ def cautions(pass_: PassResult, result: Result) -> Iterator[str]:
 
 
 def idle_catchers_text(mutant: MutantResult) -> str:
-    return f"It changes nothing in {some_of(mutant.idle_catchers)}, which may only look for its name in some output."
+    """The caution for a mutant that has idle catchers."""
+    subject = "It is weakly caught: it" if mutant.is_weakly_caught else "It"
+    tests = some_of(mutant.idle_catchers)
+    return f"{subject} changes no IR in {tests}, which may only look at a counter, a log or its name."
 
 
 def groups_of(passes: Iterable[PassResult]) -> dict[str, list[PassResult]]:
@@ -129,12 +132,12 @@ def remarks(result: Result) -> Iterator[Notice]:
     left_out = defaultdict(list)
     for name, reason in result.left_out.items():
         left_out[reason].append(name)
+    weakly_caught = tuple(mutant.name for mutant in result.all_mutants() if mutant.is_weakly_caught)
+    so_far = ", of those that were tried" if result.cut_short else ""
     lists = {
         "Red with every pass on, so they prove nothing": result.red,
         "Flaky, so they prove nothing": result.flaky,
-        "Caught only by tests in which they change nothing, and which may only look for their name": tuple(
-            m.name for m in result.all_mutants() if m.caught_by and m.caught_by == m.idle_catchers
-        ),
+        f"Weakly caught, only by tests in which they change no IR{so_far}": weakly_caught,
         **{f"Left out ({reason})": tuple(names) for reason, names in left_out.items()},
     }
     yield from (Notice(text, names) for text, names in lists.items() if names)

@@ -27,6 +27,8 @@ def gaps_worth_a_line(result: Result) -> Iterator[MutantResult]:
 
 def advice(mutant: MutantResult, result: Result) -> str:
     """One line on what the verdict means, and what to do."""
+    if mutant.is_weakly_caught:
+        return weak_catch_advice(mutant)
     if mutant.verdict is Verdict.CAUGHT:
         return f"{count(len(mutant.caught_by), 'test')} {'fails' if len(mutant.caught_by) == 1 else 'fail'} without it."
     if mutant.verdict is Verdict.UNKNOWN:
@@ -39,6 +41,19 @@ def advice(mutant: MutantResult, result: Result) -> str:
     cheapest = min(tests or reached, key=lambda test: result.tests.get(test, 0.0), default=None)
     hint = f", as in {cheapest}" if cheapest else ""
     return _template(mutant, result).format(tests=count(len(tests), "test"), hint=hint)
+
+
+def verdict_of(mutant: MutantResult) -> str:
+    """Its verdict as a report words it."""
+    return "weakly caught" if mutant.is_weakly_caught else mutant.verdict
+
+
+def weak_catch_advice(mutant: MutantResult) -> str:
+    """What it means that all its catchers are idle, and what to do."""
+    return (
+        f"it changes no IR in {some_of(mutant.idle_catchers)}, which may only look at a counter, a log or its name. "
+        "Assert on what it rewrites."
+    )
 
 
 def common_advice(mutant: MutantResult, result: Result) -> str:
@@ -122,4 +137,6 @@ def against_lock(gate: GateResult, name: str, lock_name: str) -> str | None:
     text = _AGAINST_LOCK.get(gate.statuses[name])
     mutant = next((m for m in gate.result.all_mutants() if m.name == name and m.proof), None) if text else None
     test, how = (mutant.proof[-1], mutant.how[mutant.proof[-1]]) if mutant else (None, None)
+    if text and mutant and mutant.is_weakly_caught:
+        text += " It is weakly caught: that test sees it change no IR."
     return text and text.format(test=test, how=how, lock=lock_name)

@@ -101,6 +101,8 @@ class PageData:
             "kind": mutant.kind,
             "where": printable(mutant.where),
             "verdict": mutant.verdict,
+            "isWeak": mutant.is_weakly_caught,
+            "idle": self._positions(mutant.idle_catchers),
             "advice": printable(self._advice(mutant)),
             "diff": list(map(printable, mutant.diff)),
             "commandStart": start,

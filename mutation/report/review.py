@@ -82,15 +82,20 @@ def _sections(review: Review, function_of: Callable[[str], str], style: Style) -
 
 def _of_passes(review: Review, function_of: Callable[[str], str], style: Style) -> Iterator[str]:
     def status(mutant: MutantResult) -> str:
+        catchers = style.names(dict.fromkeys(map(function_of, mutant.caught_by)))
+        if mutant.is_weakly_caught:
+            return f"is weakly caught by {catchers}, in which it changes no IR. Assert on what it rewrites."
         if mutant.verdict is Verdict.CAUGHT:
-            return f"is caught by {style.names(dict.fromkeys(map(function_of, mutant.caught_by)))}."
+            return f"is caught by {catchers}."
         return f"is {mutant.verdict} in these tests: {style.text(advice(mutant, review.result))}"
 
     for name, edit in review.scope.passes.items():
         pass_ = review.result.passes.get(name)
         yield f"{style.name(name)} ({edit}) {status(pass_) if pass_ else 'was not tried with any test.'}"
         if pass_ and pass_.verdict is Verdict.CAUGHT:
-            yield from (f"{style.name(m.name)} {status(m)}" for m in pass_.mutants if m.verdict is not Verdict.CAUGHT)
+            for mutant in pass_.mutants:
+                if mutant.verdict is not Verdict.CAUGHT or mutant.is_weakly_caught:
+                    yield f"{style.name(mutant.name)} {status(mutant)}"
 
 
 def _of_test(review: Review, cases: Sequence[str], style: Style) -> str:
@@ -98,12 +103,13 @@ def _of_test(review: Review, cases: Sequence[str], style: Style) -> str:
     if own <= {*result.red, *result.flaky}:
         return "is red or flaky, and proves nothing"
     caught: list[str] = []
+    weakly_caught: list[str] = []
     fired: list[str] = []
     unsure: list[str] = []
     idle: list[str] = []
     for name, pass_ in result.passes.items():
-        if own.intersection(pass_.caught_by):
-            caught.append(name)
+        if catchers := own.intersection(pass_.caught_by):
+            (weakly_caught if catchers.issubset(pass_.idle_catchers) else caught).append(name)
         elif own.intersection(pass_.fired_in or ()):
             (unsure if pass_.verdict is Verdict.UNKNOWN or result.cut_short else fired).append(name)
         elif pass_.fired_in is not None and own.intersection(pass_.called_in or ()):
@@ -112,6 +118,7 @@ def _of_test(review: Review, cases: Sequence[str], style: Style) -> str:
     clauses = [
         (idle, "calls {} and never fires {}"),
         (caught, "catches {}"),
+        (weakly_caught, "weakly catches {}, and never fires {}"),
         (fired, "fires {} and passes without {}"),
         (unsure, "fires {}, with no verdict"),
     ]

@@ -20,7 +20,7 @@ from ..support.errors import Exit
 from ..support.text import count, printable, some_of
 from .checks import checklist_of_gate
 from .insights import MOST_UNGROUPED, groups_of, misconfiguration, remarks
-from .messages import advice, against_lock, common_advice, gaps_worth_a_line, tally
+from .messages import advice, against_lock, common_advice, gaps_worth_a_line, tally, verdict_of
 
 STYLES = {
     Verdict.NEVER_CALLED: "bold red",
@@ -86,7 +86,7 @@ def _matrix(result: Result) -> Table:
     for pass_ in sorted(result.passes.values(), key=_badness):
         grid.add_row(
             line(pass_.name),
-            line((pass_.verdict, STYLES[pass_.verdict])),
+            line(_styled_verdict(pass_)),
             "" if pass_.line_percent is None else f"{pass_.line_percent}%",
             *("?" if tests is None else f"{len(tests):,}" for tests in (pass_.called_in, pass_.fired_in)),
             f"{len(pass_.caught_by):,}" + ("+" if result.cut_short and pass_.caught_by else ""),
@@ -106,6 +106,10 @@ def _by_group(result: Result) -> Table:
     return grid
 
 
+def _styled_verdict(mutant: MutantResult) -> tuple[str, str]:
+    return verdict_of(mutant), "yellow" if mutant.is_weakly_caught else STYLES[mutant.verdict]
+
+
 def _badness(pass_: PassResult) -> tuple[int, int]:
     return pass_.verdict.rank, min(mutant.verdict.rank for mutant in (pass_, *pass_.mutants))
 
@@ -119,7 +123,7 @@ def _others(mutants: Sequence[MutantResult]) -> Text:
 
 
 def gap_lines(mutant: MutantResult, result: Result) -> Iterator[Text]:
-    verdict = mutant.verdict, STYLES[mutant.verdict]
+    verdict = _styled_verdict(mutant)
     yield line((f"{mutant.where}: ", "dim"), (mutant.name, "bold"), " is ", verdict, ": ", advice(mutant, result))
     if isinstance(mutant, PassResult) and mutant.text:
         yield line("    ", (mutant.text, "dim"))

@@ -11,7 +11,7 @@ function passDetails(pass, asked) {
       "div",
       { class: "masthead" },
       element("h2", {}, pass.name),
-      element("span", {}, left && [element("a", { class: "tag survivors", href: addressOf(survivors[0]) }, left), " "], verdict(pass.verdict)),
+      element("span", {}, left && [element("a", { class: "tag survivors", href: addressOf(survivors[0]) }, left), " "], weakly(pass), verdict(pass.verdict)),
     ),
     element("p", { class: "name quiet" }, pass.where),
     pass.text && element("p", { class: "name rule" }, pass.text),
@@ -34,6 +34,8 @@ function passDetails(pass, asked) {
     ],
   );
 }
+
+const weakly = (mutant) => mutant.isWeak && [element("span", { class: "tag weak" }, "weakly"), " "];
 
 const whyNoPatch = (mutant) => mutant.whyNoPatch && element("p", { class: "step quiet" }, `There is no patch, as ${mutant.whyNoPatch}.`);
 
@@ -71,8 +73,9 @@ function figures(pass) {
 }
 
 function catchList(mutant, direct = new Set()) {
+  const idle = new Set(mutant.idle);
   const row = ([test, how, ending], name) => [
-    [named(name), " ", tag(how), " ", direct.has(test) && tag("calls it directly")],
+    [named(name), " ", tag(how), " ", direct.has(test) && tag("calls it directly"), idle.has(test) && [" ", tag("changes no IR")]],
     replayCommand(mutant, ending),
   ];
   return testList(mutant.catches, ([test]) => test, row, 3);
@@ -84,7 +87,7 @@ function otherMutants(pass, asked) {
     element(
       "details",
       mutant === asked ? { class: "mutant asked", open: "" } : { class: "mutant" },
-      element("summary", {}, verdict(mutant.verdict), " ", named(mutant.name), " ", mutant.patch && tag("has a patch")),
+      element("summary", {}, weakly(mutant), verdict(mutant.verdict), " ", named(mutant.name), " ", mutant.patch && tag("has a patch")),
       element("p", { class: "name quiet" }, mutant.where),
       mutantDiff(mutant),
       element("p", {}, sentence(mutant.advice)),
