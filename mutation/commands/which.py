@@ -8,7 +8,7 @@ from ..model.enums import Verdict
 from ..model.result import MutantResult, Result
 from ..project.last_run import recall
 from ..project.lock_file import read_lock
-from ..report.messages import advice, replay_command
+from ..report.messages import advice, replay_command, verdict_of
 from ..support.errors import Exit
 from ..support.text import printable
 from . import options
@@ -41,8 +41,8 @@ def main(arguments: Namespace) -> Exit:
     else:
         for test in mutant.caught_by:
             print(printable(test))
-        if mutant.verdict is not Verdict.CAUGHT:
-            _tell(f"{mutant.name} is {mutant.verdict}: {advice(mutant, result)}")
+        if mutant.verdict is not Verdict.CAUGHT or mutant.is_weakly_caught:
+            _tell(f"{mutant.name} is {verdict_of(mutant)}: {advice(mutant, result)}")
     if mutant.verdict is Verdict.UNKNOWN:
         return Exit.DONE if mutant.is_among(lock.gaps) else Exit.NO_ANSWER
     return Exit.NOT_CAUGHT if mutant.verdict.is_gap else Exit.DONE

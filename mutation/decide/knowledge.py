@@ -59,6 +59,7 @@ class Finding:
     cross_checked: frozenset[str] = frozenset()
     spurious: Mapping[str, str] = field(default_factory=dict)
     proof: Proof | None = None
+    idle_alone: Mapping[str, bool] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -128,6 +129,9 @@ class Evidence:
     fatal: frozenset[str] = frozenset()  # tests that ended their process with it alone, whether they count or not
     unswitched: str | None = None  # a test that called the pass in the baseline, and does not any more
     remarks: Mapping[Event, str] = field(default_factory=dict)
+    idle_alone: Mapping[str, bool] = field(default_factory=dict)  # whether a catcher is idle without earlier tests
+    session_passed: bool | None = None  # the last whole session with it on, if one has ended
+    session_failure: str | None = None  # how it fails the session, though no test
     met_whole_suite: bool = False
     is_settled: bool = False  # all that could change its verdict has run
 
@@ -143,6 +147,7 @@ class Evidence:
             cross_checked=self.cross_checked | finding.cross_checked,
             spurious={**self.spurious, **finding.spurious},
             proof=finding.proof or self.proof,
+            idle_alone={**self.idle_alone, **finding.idle_alone},
         )
 
     def after(self, run: TrialRun) -> Evidence:
@@ -153,6 +158,7 @@ class Evidence:
         remarks = (note for note in run.notes if isinstance(note, Remark) and note.pass_name == pass_of(self.mutant))
         unheeded = (o for o in run.outcomes.values() if o.saw(self.mutant, Event.UNHEEDED))
         is_alone = run.trial.mutants == {self.mutant}
+        has_ended = run.trial.judges_session and run.exit_code is not None
         return replace(
             self,
             fatal=self.fatal.union(o.test for o in run.outcomes.values() if is_alone and o.ended_process),
@@ -160,6 +166,7 @@ class Evidence:
             fired_anyway=self.fired_anyway.union(o.test for o in switched if o.saw(self.mutant, Event.FIRED)),
             unheeded=self.unheeded.union(o.test or "the collection" for o in unheeded),
             is_inherited=self.is_inherited or any(o.saw(self.mutant, Event.INHERITED) for o in switched),
+            session_passed=run.session_passed if has_ended else self.session_passed,
             remarks={**self.remarks, **{remark.about: remark.text for remark in remarks}},
         )
 

@@ -8,11 +8,11 @@ from ..model.enums import How
 from ..model.gate import Proof
 from ..model.trial import Concurrency, Patience, Purpose, Trial, TrialRun, is_test, only_tests
 from .failure import caused_failures
+from .idle_catchers import idle_check, is_idle_catch
 from .knowledge import Catch, Control, Evidence, Experiment, Finding, Knowledge
 from .minimize import drop_runs
 from .noop_check import against_rivals, rival_noops
 from .switch_check import against_made_up_name
-from .trace import is_idle_catch
 
 _FEW_CATCHERS = 3
 _CHEAP_SECONDS = 0.25
@@ -75,9 +75,11 @@ def next_experiment(evidence: Evidence, known: Knowledge) -> Experiment[Finding]
         is_cheap = known.baseline.cost(control.tests) < _CHEAP_SECONDS and not control.fresh
         if is_cheap and not any(catch.how.ends_process for catch in together):
             return _repeat(evidence.mutant, control, [catch.test for catch in together])
+    if check := idle_check(evidence, known):
+        return check
 
     def weakness(test: str, how: How) -> tuple[bool, int]:
-        return is_idle_catch(evidence.mutant, test, known), how.rank
+        return is_idle_catch(test, evidence, known), how.rank
 
     best = min(catches, key=lambda c: (weakness(c.test, c.how), known.baseline.cost([c.test]), c.test), default=None)
     proof = evidence.standing_proof(known)

@@ -22,6 +22,7 @@ from ..model.trial import (
     only_tests,
 )
 from .gate import rule, update
+from .idle_catchers import improves_on, with_idle_catcher
 from .ids import by_ids, by_names, holders_of
 from .knowledge import Catch, Control, Experiment, Knowledge
 from .noop_check import is_guess, noops_of
@@ -59,6 +60,8 @@ class GateOptions:
     def left_open(self, catalog: Catalog, rechecked: Mapping[str, MutantResult]) -> list[Mutant]:
         """The mutants to search the suite for. Only an update looks for another test than one that is skipped here."""
         settled = {name for name, result in rechecked.items() if result.verdict is Verdict.CAUGHT or not self.updates}
+        if self.updates or self.full:  # a test in which the pass fires may catch it by now
+            settled -= {name for name, result in rechecked.items() if result.is_weakly_caught}
         return [m for m in self.mutants(catalog) if m.name not in settled and self._is_searched(m.name)]
 
     def may_search_lazily(self, mutants: Iterable[Mutant]) -> bool:
@@ -104,7 +107,7 @@ def recheck(
         return None
     how = (yield from _how_it_fails(mutant, proof, control, known)) if control else None
     if how is How.ASSERTION or (how and proof.how is not How.ASSERTION):
-        return proved(mutant, replace(proof, how=how), suite)
+        return with_idle_catcher(proved(mutant, replace(proof, how=how), suite), known)
     if on.status is Status.SKIPPED:
         return _unwatched(mutant, suite, Verdict.UNKNOWN, f"its locked test is skipped here: {test}")
     return None
@@ -161,7 +164,11 @@ def gate_of(
     judged = dict(rechecked)
     for pass_ in result.all_mutants():
         known = judged.get(pass_.name)
-        if known is None or (known.verdict is Verdict.UNKNOWN and pass_.verdict is Verdict.CAUGHT):
+        if (
+            known is None
+            or (known.verdict is Verdict.UNKNOWN and pass_.verdict is Verdict.CAUGHT)
+            or improves_on(known, pass_)
+        ):
             judged[pass_.name] = pass_
     untried = "a known gap, which was not tried"
     mutants = options.mutants(suite.catalog)

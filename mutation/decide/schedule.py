@@ -10,6 +10,7 @@ from ..model.trial import Concurrency, Purpose, Scrutiny, Trial
 from .knowledge import Knowledge
 from .limits import limits_for
 from .plan import FORK_SECONDS
+from .session_end import is_whole_session
 
 _URGENT = 1e6
 
@@ -72,6 +73,7 @@ def prepare(trial: Trial, known: Knowledge) -> Trial:
     fresh = trial.fresh or not can_fork or switches_at_launch or suite.acts_at_import(trial.mutants)
     shares_cores = trial.shares_cores or trial.purpose not in (Purpose.BASELINE, Purpose.EXPERIMENT)
     trial = replace(trial, fresh=fresh, shares_cores=shares_cores, noops=noops)
+    trial = replace(trial, judges_session=is_whole_session(trial, known))
     return trial if trial.limits else replace(trial, limits=limits_for(trial, known))
 
 

@@ -10,6 +10,7 @@ from ..model.catalog import Mutant, Observer, Switch
 from ..model.enums import How, Kind, kind_of, pass_of
 from ..model.trial import Event, Purpose, Trial, TrialRun
 from .failure import amiss, control_for
+from .idle_catchers import looks_idle
 from .knowledge import Evidence, Experiment, Knowledge
 from .minimize import drop_each
 from .noop_check import is_guess
@@ -46,7 +47,10 @@ def runs_whole_suite(mutant: str, known: Knowledge, depth: Depth) -> bool:
 
 
 def is_satisfied(evidence: Evidence, known: Knowledge, depth: Depth) -> bool:
-    hows = {catch.how for catch in evidence.catchers(known).values()}
+    catches = list(evidence.catchers(known).values())
+    if depth is Depth.ASSERTION and known.baseline.tests_where(evidence.mutant, Event.FIRED):
+        catches = [catch for catch in catches if not looks_idle(evidence.mutant, catch.test, known)]
+    hows = {catch.how for catch in catches}
     if depth is Depth.FIRST and not is_guess(evidence.mutant, known):
         return bool(hows - {How.TIMEOUT})  # any other proof is quicker than a timeout's
     return depth in (Depth.FIRST, Depth.ASSERTION) and How.ASSERTION in hows

@@ -7,6 +7,7 @@ from ..model.catalog import Observer, Pass
 from ..model.trial import Event, Purpose, Remark, Trial, TrialRun
 from .failure import amiss, control_for
 from .knowledge import Control, Evidence, Experiment, Finding, Knowledge
+from .refused_names import REFUSED, is_like_made_up
 
 MADE_UP_NAME = "passcov_no_such_pass"
 _MOST_OTHER_NAMES = 8
@@ -22,10 +23,13 @@ def against_made_up_name(pass_: Pass, control: Control, messages: Mapping[str, s
         if (outcome := run.outcome_of(test)) and outcome.failed
         if _in_general(outcome.message, pass_.name) == _in_general(message, pass_.name)
     ]
+    made_up, alike_at_first = run, alike
     for name in [name for name in pass_.real_names if name != pass_.name][:_MOST_OTHER_NAMES]:
         if alike:
             run = yield _trial(pass_, name, control)
             alike = [test for test in alike if not run.passes(test)]
+    if not alike and (yield from is_like_made_up(pass_, messages, made_up, alike_at_first)):
+        return Finding(spurious=dict.fromkeys(messages, REFUSED), cross_checked=frozenset(messages))
     reason = "fails in the same way with a made-up name, so the compiler may refuse the switch itself; correct it"
     return Finding(spurious=dict.fromkeys(alike, reason), cross_checked=frozenset(messages))
 

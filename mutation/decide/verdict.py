@@ -4,9 +4,10 @@ from ..model.catalog import Mutant, Observer, Pass, Switch
 from ..model.enums import How, Kind, Verdict
 from ..model.result import MutantResult
 from ..model.trial import Event, SideEffect
+from .idle_catchers import is_idle_catch
 from .knowledge import Evidence, Knowledge
 from .noop_check import is_guess, noops_of
-from .trace import cannot_be_switched, doubt_of_traced, is_idle_catch
+from .trace import cannot_be_switched, doubt_of_traced
 
 OUT_OF_TIME = "the budget ran out before its trials were done"
 
@@ -46,7 +47,7 @@ def judge(mutant: Mutant, evidence: Evidence, known: Knowledge) -> MutantResult:
         how={test: catches[test].how for test in caught_by},
         proof=proof.tests if proof and caught_by else (),
         diff=mutant.diff,
-        idle_catchers=tuple(test for test in caught_by if is_idle_catch(mutant.name, test, known)),
+        idle_catchers=tuple(test for test in caught_by if is_idle_catch(test, evidence, known)),
     )
 
 
@@ -81,6 +82,8 @@ def _doubt(mutant: Mutant, pass_: Pass, evidence: Evidence, known: Knowledge) ->
         return OUT_OF_TIME
     if evidence.catchers(known):
         return "the test that confirmed it was then seen to vary"
+    if evidence.session_failure:
+        return evidence.session_failure
     if evidence.spurious:
         return " ".join(min(evidence.spurious.items()))
     if baseline.disturbed:

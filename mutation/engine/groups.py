@@ -17,6 +17,7 @@ from ..decide.search import (
     smallest_cover,
     switched_and_passed,
 )
+from ..decide.session_end import has_end_checks
 from ..model.trial import Event, Outcome, Trial
 from .catches import CatchFinder
 from .trials import TrialRunner, together
@@ -61,7 +62,9 @@ class GroupTrials:
     async def culprits(self, mutants: Sequence[str]) -> list[str]:
         """Runs the suite with all the mutants on. Gives those that fail a test by themselves."""
         baseline, suite = self._runner.baseline, self._runner.suite
-        if suite.has_independent_files:
+        if has_end_checks(self._runner.known):  # which only the whole session can pass
+            parts = [baseline.runnable]
+        elif suite.has_independent_files:
             parts = whole_files(baseline.runnable, baseline, suite.jobs, suite.runner.file_of)
         else:
             reaching = {test for mutant in mutants for test in baseline.tests_where(mutant, Event.REACHED)}

@@ -22,6 +22,7 @@ from ..decide.search import (
     untried,
     with_work_of_off,
 )
+from ..decide.session_end import failures_at_end
 from ..decide.switch_check import heard_in, listen, unheard
 from ..model.catalog import Mutant
 from ..model.enums import pass_of
@@ -80,6 +81,8 @@ class Search:
         await together(map(self._retry_unswitched, self._plans))
         await together(map(self._retry_with_early_switch, self._plans))
         await together(self._finders[name].prove() for name in self._plans)
+        for name, failure in (await runner.conduct(failures_at_end(self.evidence, runner.known))).items():
+            self._finders[name].evidence = replace(self._finders[name].evidence, session_failure=failure)
         runner.learn(heard_in(self.evidence, runner.known))
         for pass_ in unheard(self.evidence, runner.known):
             runner.learn(await runner.conduct(listen(pass_, self.evidence, runner.known)))

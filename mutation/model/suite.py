@@ -44,6 +44,7 @@ class Collected:
     seconds: float = 0.0
     ids_are_arguments: bool = True  # the runner takes them, from the project's root
     own_files: Mapping[str, str] = field(default_factory=dict)  # of the tests that are each a file, on disk
+    end_checks: tuple[str, ...] = ()  # the plugins that could fail the session after its last test
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class Suite:
         """As if no other test had been collected."""
         found = self.collection
         marks = {test: names for test, names in found.marks.items() if test in tests}
-        kept = replace(found, tests=tuple(test for test in found.tests if test in tests), marks=marks)
+        kept = replace(found, tests=tuple(test for test in found.tests if test in tests), marks=marks, end_checks=())
         return replace(self, collection=kept)
 
     def require_tests(self) -> None:

@@ -133,6 +133,7 @@ class Trial:
     stop_at_failure: bool = False
     keeps_shrinking: bool = False  # Hypothesis shrinks what it finds
     fresh: bool = False  # in a new process, and not in a fork
+    judges_session: bool = False  # it is the whole suite, so its session is ended, even in a fork
     shares_cores: bool = False  # in a fork, pools that take their size from the machine get a job's share of it
     concurrency: Concurrency = Concurrency.SHARED
     is_urgent: bool = False
@@ -245,7 +246,14 @@ class Sent:
     content: object
 
 
-Note = Returned | Sample | Remark | Read | Opened | Callers | Launched | Sent
+@dataclass(frozen=True)
+class SessionEnded:
+    """The runner has ended its session."""
+
+    exit_code: int
+
+
+Note = Returned | Sample | Remark | Read | Opened | Callers | Launched | Sent | SessionEnded
 
 
 @dataclass(frozen=True)
@@ -264,6 +272,15 @@ class TrialRun:
     @cached_property
     def tests(self) -> tuple[str, ...]:
         return only_tests(self.outcomes)
+
+    @cached_property
+    def exit_code(self) -> int | None:
+        """That of the runner's session, or None where it did not come to its end."""
+        return next((note.exit_code for note in self.notes if isinstance(note, SessionEnded)), None)
+
+    @property
+    def session_passed(self) -> bool:
+        return self.exit_code == 0
 
     def outcome_of(self, test: str) -> Outcome | None:
         if test in self.outcomes:

@@ -233,6 +233,7 @@ class ProcessPool:
             )
             # The forks of a server still need what its test session has set up.
             ends_session = trial.fresh and not (process.collection.forkable and process in self._servers.values())
+            ends_session |= trial.judges_session and not trial.fresh
             run = await follow(connection, process, order, self.suite.catalog, live, ends_session)
             remove(temp)
             if not trial.fresh:

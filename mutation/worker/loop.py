@@ -175,7 +175,7 @@ def _clean_up(driver: Driver) -> NoReturn:
     try:
         driver.end_session()
         atexit._run_exitfuncs()
-    except BaseException:
+    except Exception:  # pytest's driver leaves by another kind, to let pytest end the session
         traceback.print_exc()
     os._exit(0)
 

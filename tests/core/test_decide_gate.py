@@ -205,7 +205,9 @@ def test_a_line_that_holds_is_a_verdict_without_calls():
     proof = Proof((C, B, A), How.ASSERTION)
     experiment = recheck(SUITE.catalog.mutant_named["p"], proof, run_of(passed(A)), KNOWN)
     result, (trial,) = conduct(experiment, in_turn([passed(C), passed(B), failed(A, p=SWITCHED)]))
-    assert vars(result).items() <= vars(replace(judged(proof), called_in=None, fired_in=None)).items()
+    assert (
+        vars(result).items() <= vars(replace(judged(proof), called_in=None, fired_in=None, idle_catchers=(A,))).items()
+    )
     assert (trial.tests, trial.mutants) == (proof.tests, {"p"})
 
 
