@@ -80,6 +80,8 @@ def _left_out(proposal: Proposal) -> Iterator[str]:
 def _nothing_found(proposal: Proposal, root: Path) -> str:
     if proposal.left_out:
         advice = "Install passcov in the environment where the project's tests run."
+        if proposal.refused:
+            advice = f"If a module is safe to import, name its passes under [[passes]] in a {_FILE}."
         return "\n".join(["no pass could be loaded, so nothing was written", *_left_out(proposal), advice])
     return (
         f"no pass found in {root}, so nothing was written\n"

@@ -11,6 +11,7 @@ from types import FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 from ..model.catalog import Locator
+from ..support.confinement import RefusedError, raising_refusals
 from ..support.errors import UsageError, suggestion
 
 _MAX_WRAPPING = 6
@@ -19,14 +20,33 @@ _MAX_WRAPPING = 6
 ORIGINALS: dict[FunctionType, FunctionType] = {}
 
 
+class RefusedImportError(UsageError):
+    """A module that passcov imported on its own guess has tried to act outside the process."""
+
+    OPENING = "when imported, "
+
+
 def import_module(name: str) -> ModuleType:
     try:
-        return importlib.import_module(name)
+        with raising_refusals():
+            return importlib.import_module(name)
     except KeyboardInterrupt:
         raise
+    except RefusedError as refusal:
+        for culprit in refusal.importing:
+            _forget(culprit)
+        raise RefusedImportError(f"{RefusedImportError.OPENING}{refusal}") from None
     except BaseException as error:  # also SystemExit, and pytest's skips
         cause = " ".join(f"{type(error).__name__}: {error}".split())
         raise UsageError(f"the module {name!r} does not import: {cause}") from None
+
+
+def _forget(name: str) -> None:
+    """A module that caught its refusal would stay imported, and the next to import it would seem harmless."""
+    module = sys.modules.pop(name, None)
+    package, _, own_name = name.rpartition(".")
+    if module is not None and getattr(sys.modules.get(package), own_name, None) is module:
+        delattr(sys.modules[package], own_name)
 
 
 def load(reference: str) -> Any:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from typing import Any
 
+from ..discovery.objects import RefusedImportError
 from .findings import Finding
 from .index import Index, Symbol
 
@@ -32,6 +33,11 @@ class Draft:
     is_native: bool = False  # its preset says all but where the tests are
     # Modules and `find` patterns that are left out, each with the cause.
     dropped: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def refused(self) -> dict[str, str]:
+        """Those of the dropped modules that tried to act outside the process when imported, each with the cause."""
+        return {module_of(name): cause for name, cause in self.dropped if cause.startswith(RefusedImportError.OPENING)}
 
     def entries(self, index: Index) -> list[tuple[str, dict[str, Any]]]:
         """Each `[[passes]]` table, with what it is."""
@@ -65,7 +71,9 @@ class Draft:
         if self.preset:
             yield "\n# Finds the passes written on this framework, and knows their no-op and fingerprint."
             yield _setting("preset", self.preset)
-            if not self.findings and [table for _, table in self.entries(index)] == list(self.preset_entries):
+            tables = [table for _, table in self.entries(index)]
+            # Without entries, the preset would try the refused modules again in every run.
+            if not self.findings and not self.refused and tables == list(self.preset_entries):
                 return
         for reason, table in self.entries(index):
             yield f"\n# {reason}.\n[[passes]]"

@@ -58,6 +58,7 @@ class Proposal:
     tests: tuple[str, ...] = ()
     seen: Observed | None = None  # where tests have run
     caught: tuple[PassResult, ...] = ()
+    refused: tuple[str, ...] = ()  # those left out because their import would act outside the process
 
 
 def propose(root: Path, tests: tuple[str, ...], progress: Progress, seconds: float = 0.0) -> Proposal:
@@ -66,8 +67,7 @@ def propose(root: Path, tests: tuple[str, ...], progress: Progress, seconds: flo
     progress.stage("Reading the source")
     if native := draft_by_suite(root, tests, progress):
         return _of_native(*native, root, progress, deadline)
-    index = Index(project_modules(root))
-    draft, catalog = _best_draft(Draft(tests=tests), root, index, progress)
+    draft, catalog, index = _draft_without_scripts(tests, root, progress)
     seen: Observed | None = None
     caught: tuple[PassResult, ...] = ()
     draft = replace(
@@ -77,11 +77,25 @@ def propose(root: Path, tests: tuple[str, ...], progress: Progress, seconds: flo
         draft, catalog, seen = _tried(draft, catalog, root, index, progress, deadline)
         caught = _caught(config_of(draft, root, index), seen, deadline, progress)
     wanted = {module_of(p) for entry in draft.preset_entries for p in entry["find"]}
+    wanted |= draft.refused.keys()
     wanted |= {member.module for finding in draft.findings for member in finding.members}
     left_out = tuple((name, cause) for name, cause in draft.dropped if name in wanted or ":" in name)
     text = draft.text(index)
     pipelines = tuple(found.reference for found in draft.pipelines if f'"{found.reference}"' in text)
-    return Proposal(text, catalog, draft.preset, pipelines, left_out, draft.tests, seen, caught)
+    return Proposal(text, catalog, draft.preset, pipelines, left_out, draft.tests, seen, caught, tuple(draft.refused))
+
+
+def _draft_without_scripts(tests: tuple[str, ...], root: Path, progress: Progress) -> tuple[Draft, Catalog, Index]:
+    """Drafts again whenever a module's import is refused, since its lists and calls have shaped the other findings."""
+    modules = project_modules(root)
+    refused: dict[str, str] = {}
+    while True:
+        index = Index({name: module for name, module in modules.items() if name not in refused})
+        blank = Draft(tests=tests, dropped=tuple(refused.items()))
+        draft, catalog = _best_draft(blank, root, index, progress)
+        if draft.refused.keys() <= refused.keys():
+            return draft, catalog, index
+        refused |= draft.refused
 
 
 def _of_native(draft: Draft, catalog: Catalog, root: Path, progress: Progress, deadline: float) -> Proposal:
@@ -140,7 +154,10 @@ def _best_draft(blank: Draft, root: Path, index: Index, progress: Progress) -> t
             fuller = _with_findings(draft, others, covered, index)
             if own := [f for f in index.functions if f.name in preset.pipelines and _is_in(f.module, preset.framework)]:
                 fuller = replace(fuller, pipelines=tuple(own), has_sure_pipelines=True)
-            return check(fuller, root, index, progress) if others else (fuller, catalog)
+            # A pipeline is a guess too, and its module must have been imported safely before it is written down.
+            tried = {module_of(pattern) for entry in entries for pattern in entry["find"]}
+            is_checked = not others and all(pipeline.module in tried for pipeline in fuller.pipelines)
+            return (fuller, catalog) if is_checked else check(fuller, root, index, progress)
     return check(_with_findings(blank, tuple(findings), set(), index), root, index, progress)
 
 
