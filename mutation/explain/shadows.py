@@ -50,9 +50,12 @@ async def find_shadows(case: Case) -> Shadows:
     found = tuple(filter(None, alone.values()))
     # A pass that is idle now may step in once another is off.
     present = tuple(other for other in others if callers.intersection(baseline.tests_where(other, Event.REACHED)))
+    is_partial = any(len(chosen[other]) < len(shared[other]) for other in chosen)
     if chosen and not found and len(present) > 1:
-        found = await _joint_shadow(case, present, case.affordable(callers, _SECONDS_FOR_EACH))
-    return Shadows(found, tuple(chosen), any(len(chosen[other]) < len(shared[other]) for other in chosen))
+        quickest = case.affordable(callers, _SECONDS_FOR_EACH)
+        found = await _joint_shadow(case, present, quickest)
+        is_partial |= len(quickest) < len(callers)
+    return Shadows(found, tuple(chosen), is_partial)
 
 
 async def with_input(case: Case, shadow: Shadow) -> Shadow:

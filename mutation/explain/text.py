@@ -125,9 +125,12 @@ def _never_fired(explanation: Explanation) -> Iterator[Text]:
     yield from map(_fires_once, shadows.found)
     if shadows.found:
         yield line("So it is shadowed: it needs an input that reaches it unchanged.")
+    elif shadows.tried and shadows.is_partial:
+        yield line("Whether a pass shadows it is unknown, as only the quickest of those tests were tried.")
+        yield line(f"There it stays idle with any of these off: {', '.join(shadows.tried)}.")
     elif shadows.tried:
-        tests = "the quickest of those tests" if shadows.is_partial else "those tests"
-        yield line(f"No pass shadows it: it stays idle in {tests} with any of these off: {', '.join(shadows.tried)}.")
+        tried = ", ".join(shadows.tried)
+        yield line(f"No pass shadows it: it stays idle in those tests with any of these off: {tried}.")
     else:
         yield line("No pass shadows it: no other fires in those tests.")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from ..instrument.probes import Probes
+from ..support.confinement import RefusedError
 from .assertions import differing_words
 from .recipes import Input, NoRecipeError, Recipe, Way
 
@@ -101,7 +102,8 @@ class Comparator:
         except BaseException as error:
             self.failed.add(given)
             self._attempt.errors += 1
-            cause = str(error) if isinstance(error, NoRecipeError | _Hang) else f"{type(error).__name__}: {error}"
+            is_ours = isinstance(error, NoRecipeError | RefusedError | _Hang)
+            cause = str(error) if is_ours else f"{type(error).__name__}: {error}"
             self._attempt.first_error = self._attempt.first_error or " ".join(cause.split())[:_LONGEST_ERROR]
             return None
         # Where names or addresses vary from run to run, only the counts of words can be trusted.
@@ -113,6 +115,8 @@ class Comparator:
             assert Probes.of_process
             with Probes.of_process.switched_on([self._mutant]):
                 return _run(recipe)
+        except RefusedError:
+            raise  # the test's proof would do it for real
         except Exception:
             return None
 

@@ -20,7 +20,7 @@ from .gaps import Gap, gap_of, with_texts
 from .patch.edited_suite import EditedSuite
 from .patch.edits import diff_of
 from .run import Suggestion, SuggestOptions, close_gaps
-from .text import why_open
+from .text import not_selected, why_open
 
 Judged = TypeVar("Judged", bound=MutantResult)
 
@@ -78,10 +78,13 @@ def _with_answers(result: Result, explanations: dict[str, Explanation], suggesti
     for gap in suggestion.gaps:
         judged, explanation = passes[gap.pass_.name], explanations.get(gap.pass_.name)
         shadows = explanation.shadows.found if explanation and explanation.shadows else ()
+        paragraphs = [as_text(explanation)] if explanation else []
+        if (edit := suggestion.edits.get(judged.name)) and edit.test in suggestion.unselected:
+            paragraphs.append(not_selected([edit.test]))
         passes[judged.name] = replace(
             answered(judged, gap),
             mutants=tuple(answered(mutant, gap) for mutant in judged.mutants),
-            explanation=as_text(explanation) if explanation else None,
+            explanation="\n\n".join(paragraphs) if paragraphs else None,
             shadowed_by=tuple(dict.fromkeys(name for shadow in shadows for name in shadow.passes)),
         )
     return replace(result, passes=passes, patch=diff_of(suggestion.edits.values(), root) or None)

@@ -113,9 +113,8 @@ class _InputSearch:
             ways[f"{callee.source}(input)"] = partial(calling.returning, callee)
             ways[f"{callee.source}(input), in place"] = partial(calling.in_place, callee)
         if calling.replay:
-            replaying: dict[str, Way] = {
-                f"{calling.replay.source}({callee.source}, text)": partial(calling.replaying, callee)
-            }
+            label = f"{calling.replay.source}({callee.source}, text)"
+            replaying: dict[str, Way] = {label: partial(calling.replaying, callee, is_pipeline=bool(pipeline))}
             # `replay` knows how this compiler's passes are called, and a plain call is only a guess.
             ways = ways | replaying if pipeline else replaying | ways
         if is_built and pipeline:

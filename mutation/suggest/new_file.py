@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from ..model.enums import How, Kind
 from ..model.suite import Suite
+from ..project.stamps import python_files
 from ..support.errors import UsageError
 from ..support.files import work_folder
 from .codegen import snake_case
@@ -55,8 +56,10 @@ def generate(gap: Gap, generated: GeneratedRun, tries: int, target: Path | None)
 
 
 def free_path(gap: Gap, suite: Suite) -> Path:
-    """pytest refuses two test files of one name, unless they are in packages."""
-    root, taken = suite.config.root, {Path(path).name for path in suite.collection.paths.values()}
+    """pytest refuses two test files of one name, unless they are in packages. Those that are not selected count too."""
+    root = suite.config.root
+    taken = {Path(path).name for path in suite.collection.paths.values()}
+    taken.update(file.name for file in python_files(root))
     folder = gap.neighbour.parent if gap.neighbour and gap.neighbour.is_relative_to(root) else root
     stem = f"test_{snake_case(gap.pass_.name)}"
     names = chain([f"{stem}.py", f"{stem}_fires.py"], (f"{stem}_fires_{number}.py" for number in count(2)))

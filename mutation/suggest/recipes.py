@@ -1,10 +1,12 @@
 """The ways in which a test can give an input to the compiler. A search runs the very source that it then writes."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 from .codegen import BEFORE, GIVEN, RESULT, Code, import_lines
+from .guessed_calls import guessed_call
 
 NO_TEXT = "its result has no text; set `fingerprint` to a function that gives one"
 
@@ -28,6 +30,8 @@ class Recipe:
     text: Code  # of the IR afterwards
     before: str | None = None  # the input's text, where the steps read it
     check: Code | None = None
+    # Whether the last step is passcov's guess. A builder, or `replay` with a pass, is called as the user meant.
+    ends_in_guess: bool = False
 
     @property
     def statements(self) -> list[str]:
@@ -40,7 +44,10 @@ class Recipe:
 
     def run(self, checked: bool) -> str:
         names: dict[str, Any] = {BEFORE: self.before}
-        exec("\n".join([*import_lines(self.imports), *self.statements]), names)
+        *first_steps, last_step = self.statements
+        exec("\n".join([*import_lines(self.imports), *first_steps]), names)
+        with guessed_call() if self.ends_in_guess else nullcontext():
+            exec(last_step, names)
         if names[RESULT] is None or isinstance(names[RESULT], bool):
             raise NoRecipeError(f"it returns {names[RESULT]}, not an IR")
         text = eval(self.text.source, names)
@@ -63,21 +70,24 @@ class Ways:
 
     def returning(self, callee: Code, given: Input) -> Recipe:
         steps = (GIVEN, _code_of(given)), (RESULT, callee.call(Code(GIVEN)))
-        return Recipe(steps, self._result_text, check=given.check and given.check.call(Code(GIVEN), Code(RESULT)))
+        check = given.check and given.check.call(Code(GIVEN), Code(RESULT))
+        return Recipe(steps, self._result_text, check=check, ends_in_guess=True)
 
     def in_place(self, callee: Code, given: Input) -> Recipe:
         steps = (RESULT, _code_of(given)), ("", callee.call(Code(RESULT)))
-        return Recipe(steps, self._result_text, check=given.check and given.check.call(_code_of(given), Code(RESULT)))
+        check = given.check and given.check.call(_code_of(given), Code(RESULT))
+        return Recipe(steps, self._result_text, check=check, ends_in_guess=True)
 
     def as_built(self, given: Input) -> Recipe:
         """For a builder that runs the compiler itself."""
         return Recipe(((RESULT, _code_of(given)),), self._result_text)
 
-    def replaying(self, callee: Code, given: Input) -> Recipe:
+    def replaying(self, callee: Code, given: Input, is_pipeline: bool) -> Recipe:
         if self.replay is None:
             raise NoRecipeError("`replay` is not set")
         text = Code(BEFORE) if given.text is not None else self.printer.call(_code_of(given))
-        return Recipe(((RESULT, self.replay.call(callee, text)),), Code(RESULT), before=given.text)
+        steps = ((RESULT, self.replay.call(callee, text)),)
+        return Recipe(steps, Code(RESULT), before=given.text, ends_in_guess=is_pipeline)
 
     @property
     def _result_text(self) -> Code:

@@ -22,6 +22,7 @@ from ..support.errors import NoAnswerError, PasscovError
 from .gaps import Gap, gap_of, with_texts
 from .generated_run import GeneratedRun
 from .new_file import NewFile, free_path, generate
+from .patch.also_caught import also_caught
 from .patch.edited_suite import EditedSuite
 from .patch.edits import Edit, Insertion
 from .patch.run import edit_tests
@@ -48,6 +49,8 @@ class Suggestion:
     new_files: dict[str, NewFile] = field(default_factory=dict)  # by pass
     edits: dict[str, Edit] = field(default_factory=dict)  # by the mutant that each catches
     reasons: dict[str, str] = field(default_factory=dict)  # why a mutant that was tried has none
+    unknown: dict[str, str] = field(default_factory=dict)  # why it is not known whether the edits catch a mutant
+    unselected: set[str] = field(default_factory=set)  # the new tests that the configuration's `tests` leaves out
 
 
 def suggest(config: Config, options: SuggestOptions, progress: Progress) -> Suggestion:
@@ -62,7 +65,18 @@ def suggest(config: Config, options: SuggestOptions, progress: Progress) -> Sugg
     gaps, known = in_session(
         for_whole_pass(config, options.name) if options.name else config, work, progress, options.budget
     )
+    _refuse_to_deny_gaps(gaps)
     return close_gaps(gaps, EditedSuite(known, progress, deadline), options)
+
+
+def _refuse_to_deny_gaps(gaps: Sequence[Gap]) -> None:
+    """To say that there is nothing to close takes a verdict for every mutant."""
+    if any(gap.open for gap in gaps):
+        return
+    for gap in gaps:
+        for mutant in (gap.judged, *gap.judged.mutants):
+            if mutant.verdict is Verdict.UNKNOWN:
+                raise NoAnswerError(f"no gap was found, but {mutant.name} is unknown: {mutant.reason}")
 
 
 async def _one_case(runner: TrialRunner, name: str) -> Case:
@@ -101,7 +115,21 @@ def close_gaps(gaps: Sequence[Gap], edited: EditedSuite, options: SuggestOptions
         closing = edit_tests(edited, [t for gap in gaps for t in gap.targets if t.mutant not in found.edits])
         found.edits.update(closing.edits)
         found.reasons.update(closing.reasons)
+        found.unselected.update(closing.unselected)
+    _credit_other_catches(found, edited)
     return found
+
+
+def _credit_other_catches(found: Suggestion, edited: EditedSuite) -> None:
+    """Tries the edits on the mutants that have none, so that none is called open which the patch closes."""
+    judged = [mutant for gap in found.gaps for mutant in (gap.judged, *gap.judged.mutants)]
+    still_open = [mutant.name for mutant in judged if mutant.verdict.is_gap and mutant.name not in found.edits]
+    # A new file is a pytest test, which another runner's suite does not hold.
+    runs_new_files = found.suite.runner.runs_python_tests
+    edits = [edit for edit in found.edits.values() if runs_new_files or edit.original is not None]
+    caught = also_caught(edited, edits, still_open)
+    found.edits.update(caught.edits)
+    found.unknown.update(caught.unknown)
 
 
 def _add_new_file(found: Suggestion, gap: Gap, edited: EditedSuite, options: SuggestOptions) -> None:

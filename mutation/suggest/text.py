@@ -2,13 +2,13 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..explain.firings import Fate
 from ..explain.text import shadow_lines
 from ..model.config import Config, relative
-from ..model.enums import How, Verdict
+from ..model.enums import How, Kind, Verdict
 from ..model.result import MutantResult
 from ..runners import file_of
 from ..support.text import count, some_of
@@ -35,7 +35,7 @@ def remarks(suggestion: Suggestion) -> Iterator[str]:
         if new.caught and How.ASSERTION not in new.caught.values():
             yield "Without the pass, the compiler fails before the test gets to its assertion."
         for mutant in (mutant for mutant in gap.open if mutant.name not in closed):
-            yield f"It does not catch {mutant.name}: that takes a test through a pipeline, and none was found."
+            yield _not_caught(mutant, gap, suggestion)
         yield _PINS
         yield from _objections(new) if new.source is None else ()
         if new.written:
@@ -52,27 +52,40 @@ def remarks(suggestion: Suggestion) -> Iterator[str]:
         yield f"To learn more: passcov explain {shlex.quote(gap.pass_.name)}"
 
 
+def _not_caught(mutant: MutantResult, gap: Gap, suggestion: Suggestion) -> str:
+    if reason := suggestion.unknown.get(mutant.name):
+        return f"Whether it catches {mutant.name} is unknown: {reason}."
+    if mutant.kind is Kind.UNWIRED:
+        return f"It does not catch {mutant.name}: that takes a test through a pipeline, and none was found."
+    return f"It does not catch {mutant.name}, as {why_open(mutant, gap, suggestion)}."
+
+
 def remarks_on_all(suggestion: Suggestion) -> Iterator[str]:
     left = defaultdict(list)
     gaps = [(mutant, gap) for gap in suggestion.gaps for mutant in gap.open]
     for mutant, gap in sorted(gaps, key=lambda pair: -pair[0].verdict.rank):
-        if mutant.name not in suggestion.edits:
-            left[why_open(mutant, gap, suggestion)].append(mutant.name)
-    if suggestion.edits:
-        yield f"The patch closes {len(suggestion.edits):,} of {count(len(gaps), 'gap')}. Each test {_PROOF}."
-        for mutant, edit in ((m, suggestion.edits[m.name]) for m, _ in gaps if m.name in suggestion.edits):
-            yield f"  {mutant.name}: {'the new' if edit.adds_test else 'in'} {edit.test}"
+        if mutant.name in suggestion.unknown:
+            left[f"Whether the patch closes these is unknown: {suggestion.unknown[mutant.name]}"].append(mutant.name)
+        elif mutant.name not in suggestion.edits:
+            left[f"Left open, as {why_open(mutant, gap, suggestion)}"].append(mutant.name)
+    closed = {mutant.name: suggestion.edits[mutant.name] for mutant, _ in gaps if mutant.name in suggestion.edits}
+    if closed:
+        yield f"The patch closes {len(closed):,} of {count(len(gaps), 'gap')}. Each test {_PROOF}."
+        for name, edit in closed.items():
+            yield f"  {name}: {'the new' if edit.adds_test else 'in'} {edit.test}"
         yield _PINS
         yield from _on_new_tests(suggestion)
     else:
         yield f"Found no test for any of {count(len(gaps), 'gap')}." if gaps else "There is no gap."
-    for reason, names in left.items():
-        yield from ("", f"Left open, as {reason}:", f"  {some_of(names, 30)}")
+    for heading, names in left.items():
+        yield from ("", f"{heading}:", f"  {some_of(names, 30)}")
     if unknown := [gap.judged.name for gap in suggestion.gaps if gap.judged.verdict is Verdict.UNKNOWN]:
         yield from ("", "Not tried, as the verdict is unknown:", f"  {some_of(unknown, 30)}")
 
 
 def why_open(mutant: MutantResult, gap: Gap, suggestion: Suggestion) -> str:
+    if reason := suggestion.unknown.get(mutant.name):
+        return f"it is unknown whether the patch for the other gaps catches it: {reason}"
     if reason := suggestion.reasons.get(mutant.name):
         is_redone = gap.firing and gap.firing.fate is Fate.REDONE and mutant is gap.judged
         return f"{reason}; {' and '.join(gap.firing.by)} can redo its work" if gap.firing and is_redone else reason
@@ -86,18 +99,25 @@ def why_open(mutant: MutantResult, gap: Gap, suggestion: Suggestion) -> str:
     return _NO_SEARCH if mutant is gap.judged else "no test has an input on which it makes a difference"
 
 
+def not_selected(tests: Sequence[str]) -> str:
+    return f"`tests` does not select the new {some_of(tests)}, so a gap stays in passcov's verdicts until it does."
+
+
 def _on_new_tests(suggestion: Suggestion) -> Iterator[str]:
-    config = suggestion.suite.config
-    outside = dict.fromkeys(e.test for e in suggestion.edits.values() if e.adds_test and not _is_covered(e, config))
-    if outside:
-        yield f"{some_of(list(outside))} may be outside the tests that just ran, so check that `tests` reaches there."
+    edits = dict.fromkeys(suggestion.edits.values())
+    if unselected := [edit.test for edit in edits if edit.test in suggestion.unselected]:
+        yield not_selected(unselected)
+    new_files = [edit for edit in edits if edit.original is None]
+    if outside := [edit.test for edit in new_files if not _is_covered(edit, suggestion.suite.config)]:
+        yield f"{some_of(outside)} may be outside the tests that just ran, so check that `tests` reaches there."
 
 
 def _is_covered(edit: Edit, config: Config) -> bool:
+    """Whether `tests` surely selects a new file. That cannot be tried without writing the file."""
     named = [argument for argument in config.tests if argument and (config.root / file_of(argument)).exists()]
     paths = [(config.root / argument).resolve() for argument in named]
-    is_by_name = any(argument.startswith("-k") for argument in config.tests)
-    return not is_by_name and (not paths or any(map(Path(edit.file).is_relative_to, paths)))
+    is_filtered = any(argument.startswith(("-k", "-m")) for argument in config.tests)
+    return not is_filtered and (not paths or any(map(Path(edit.file).is_relative_to, paths)))
 
 
 def _objections(new: NewFile) -> Iterator[str]:

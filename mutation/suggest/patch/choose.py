@@ -57,6 +57,11 @@ class Assertion:
         return self.form in (Form.WHOLE_TEXT, Form.WORD_ORDER) or bool(re.search(r"\[-?\d+\]", self.condition))
 
     @property
+    def makes_call(self) -> bool:
+        """Whether it calls a function or a method of the project, and does not only read a value."""
+        return bool(self.subject.setup) or "(" in self.subject.expression
+
+    @property
     def is_last_resort(self) -> bool:
         """Whether a direct test would say more, and break less often."""
         return self.rank[0] >= Form.TEXT_LENGTH

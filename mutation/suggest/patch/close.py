@@ -30,6 +30,7 @@ class Closing:
 
     edits: dict[str, Edit] = field(default_factory=dict)
     reasons: dict[str, str] = field(default_factory=dict)  # why the other mutants have none
+    unselected: frozenset[str] = frozenset()  # the new tests that the configuration's `tests` leaves out
 
 
 def close(targets: Sequence[Target], proposer: Proposer, prove: Prover) -> Closing:

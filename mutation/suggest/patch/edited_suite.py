@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,16 +13,18 @@ from ...decide.knowledge import Knowledge
 from ...engine.executor import Progress
 from ...engine.trials import TrialRunner
 from ...model.catalog import Pass
-from ...model.config import Config
 from ...model.trial import Patience, Purpose, Status, Trial
 from ...session.open import in_session
 from ...support.files import work_folder
-from .edits import Edit, edited_files
+from .edits import Edit, added_lines, edited_files
+from .instructions import Instructions, Scope
+from .related_files import RelatedFiles
 
 Value = TypeVar("Value")
 
 _SECONDS_OF_NEIGHBOURS = 30.0  # in one file
 _MOST_TESTS, _SECONDS_OF_TESTS = 12, 15.0  # for one mutant
+_PYTEST_ARGUMENTS = ("-p", f"{__package__}.in_pytest", "--assert=rewrite")  # the copies load where pytest rewrites
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,19 @@ class Target:
     pass_: Pass
     tests: tuple[str, ...]  # in which it fires, cheapest first
     source: str  # of the pass
+
+
+@dataclass(frozen=True)
+class Session:
+    """How to collect and run an edited suite."""
+
+    scope: Scope = Scope.RELATED
+    also: tuple[str, ...] = ()  # test files to collect as if they were edited
+    seed: int = 0  # decides the order of sets
+    seconds: float | None = None  # where given, the work ends after this long, with whatever it has by then
+
+
+_USUAL = Session()
 
 
 def experiment(tests: Iterable[str], off: Iterable[str] = (), fresh: bool = False) -> Trial:
@@ -84,52 +99,69 @@ class EditedSuite:
         near = {test for tests in files.values() if baseline.cost(tests) <= _SECONDS_OF_NEIGHBOURS for test in tests}
         return [test for test in runner.suite.collection.tests if test in near or kind.function_of(test) in functions]
 
-    def namesakes(self, function: str) -> list[str]:
-        """The function, and those that may be the same one, inherited or imported."""
-        return list(dict.fromkeys([function, *self._by_name.get(function.rpartition("::")[2], ())]))
+    def cases_that_count(self, edit: Edit, runner: TrialRunner) -> list[str]:
+        """The cases of an edit's test that a verdict can rest on: those that are selected, or all of a new test."""
+        suite = runner.suite
+        if edit.original is None:
+            name = Path(edit.file).name
+            return [test for test in suite.collection.tests if Path(suite.path_of(test) or "").name == name]
+        cases = [test for test in suite.collection.tests if suite.runner.function_of(test) == edit.test]
+        return [test for test in cases if edit.adds_test or test in self.known.baseline.outcomes]
 
     @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
-        by_name: dict[str, list[str]] = {}
-        for function in self.cases:
-            by_name.setdefault(function.rpartition("::")[2], []).append(function)
-        return by_name
+    def related(self) -> RelatedFiles:
+        return RelatedFiles(self.known.suite.config.root)
 
     def run(
-        self,
-        edits: Collection[Edit],
-        work: Callable[[TrialRunner], Awaitable[Value]],
-        seed: int = 0,
-        also: Iterable[str] = (),
+        self, edits: Collection[Edit], work: Callable[[TrialRunner], Awaitable[Value]], session: Session = _USUAL
     ) -> Value:
-        """Collects the files that the edits can affect, and those of `also`. `seed` decides the order of sets."""
+        """Does some work in a new session of the suite, with the edits made."""
         suite = self.known.suite
-        affected = (function for edit in edits for function in self.namesakes(edit.test))
-        files = frozenset(map(suite.runner.file_of, [*affected, *also]))
 
         async def with_baseline(runner: TrialRunner) -> Value:
-            runner.suite.require_tests()
             runner.start_from(replace(self.known.baseline, opening=()))
-            async with asyncio.timeout_at(runner.deadline):
+            if session.seconds is not None:
                 return await work(runner)
+            runner.suite.require_tests()
+            async with asyncio.timeout_at(runner.deadline):
+                value = await work(runner)
+            if runner.is_out_of_time:
+                raise TimeoutError
+            return value
 
         with TemporaryDirectory(prefix="suggest-", dir=work_folder(suite.config.root)) as scratch:
-            config = replace(self._config(seed), edited_files=tuple(_copies(edits, Path(scratch))))
-            budget = None if self.deadline is None else self.deadline - time.monotonic()
-            return in_session(
-                config,
-                with_baseline,
-                self.progress,
-                budget,
-                only_files=lambda _: files,
-                continues_journal=True,
-                known=suite.catalog,
-            )
+            copies = dict(_copies(edits, Path(scratch)))
+            seed = "PYTHONHASHSEED", str(session.seed)
+            config = replace(suite.config, env=(seed, *suite.config.env), edited_files=tuple(copies.items()))
+            if suite.runner.runs_python_tests:
+                variable = self._instructions(edits, copies, session).save(Path(scratch))
+                config = replace(config, env=(*config.env, variable), tests=(*config.tests, *_PYTEST_ARGUMENTS))
+            budget = self._budget(session)
+            return in_session(config, with_baseline, self.progress, budget, continues_journal=True, known=suite.catalog)
 
-    def _config(self, seed: int) -> Config:
-        suite = self.known.suite
-        config = replace(suite.config, env=(("PYTHONHASHSEED", str(seed)), *suite.config.env))
-        return replace(config, tests=_with_all_cases(config.tests)) if suite.runner.runs_python_tests else config
+    def _budget(self, session: Session) -> float | None:
+        if self.deadline is None:
+            return session.seconds
+        left = self.deadline - time.monotonic()
+        return left if session.seconds is None else min(left, session.seconds)
+
+    def _instructions(self, edits: Collection[Edit], copies: Mapping[str, str], session: Session) -> Instructions:
+        edited = {edit.file for edit in edits if edit.original is not None}.union(session.also)
+        in_order = [file for file in dict.fromkeys(self.known.suite.collection.paths.values()) if file in edited]
+        # A new file is only written where the user has asked for that. Otherwise its copy is collected.
+        new = {edit.file for edit in edits if edit.original is None}
+        new_files = [file if Path(file).exists() else copies[file] for file in sorted(new)]
+        importers = {importer for file in in_order for importer in self.related.importers(file)}
+        selected = {*self.known.baseline.outcomes, *(edit.test for edit in edits)}
+        return Instructions(
+            session.scope,
+            files=tuple(in_order),
+            new_files=tuple(new_files),
+            importers=tuple(sorted(importers - edited)),
+            added_lines=added_lines(edits),
+            extended_tests=frozenset(edit.test.rpartition("::")[2] for edit in edits if not edit.adds_test),
+            trusted_tests=frozenset(selected),
+        )
 
 
 def _copies(edits: Iterable[Edit], folder: Path) -> Iterable[tuple[str, str]]:
@@ -138,15 +170,3 @@ def _copies(edits: Iterable[Edit], folder: Path) -> Iterable[tuple[str, str]]:
         copy.parent.mkdir()
         copy.write_bytes(content)
         yield file, str(copy)
-
-
-def _with_all_cases(arguments: Sequence[str]) -> tuple[str, ...]:
-    """An added line runs in every case of its test. Markers still select, as they may keep out what cannot run here."""
-    widened: list[str] = []
-    for before, argument in zip(("", *arguments), arguments, strict=False):
-        file, names_a_test, _ = argument.partition("::")
-        if not names_a_test or argument.startswith("-") or before == "--deselect":
-            widened.append(argument)
-        elif file not in widened:
-            widened.append(file)
-    return (*widened, "-k", "", "--assert=rewrite")  # the copies are loaded where pytest rewrites

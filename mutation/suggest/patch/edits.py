@@ -26,15 +26,34 @@ class Edit:
     check: str = ""  # the line that would fail
     adds_test: bool = False
     depends_on_order: bool = False  # it would notice the same things in another order
+    makes_call: bool = True  # as against only reading what its test holds
+
+
+def added_lines(edits: Iterable[Edit]) -> dict[str, frozenset[int]]:
+    """For each existing file, the numbers that its new lines have once it is edited."""
+    added = {}
+    for (file, original), insertions in _insertions_by_file(edits).items():
+        if original is None:
+            continue
+        numbers: list[int] = []
+        for offset, _, text in sorted(insertions):
+            lines_before = len(original[:offset].splitlines()) + len(numbers)
+            numbers += range(lines_before + 1, lines_before + 1 + text.count("\n"))
+        added[file] = frozenset(numbers)
+    return added
 
 
 def edited_files(edits: Iterable[Edit]) -> Iterator[tuple[str, bytes | None, bytes]]:
     """Each file, before and after. What several edits insert alike goes in once."""
+    for (file, original), insertions in sorted(_insertions_by_file(edits).items(), key=lambda item: item[0][0]):
+        yield file, original, _with_insertions(original or b"", insertions)
+
+
+def _insertions_by_file(edits: Iterable[Edit]) -> dict[tuple[str, bytes | None], set[Insertion]]:
     by_file: dict[tuple[str, bytes | None], set[Insertion]] = defaultdict(set)
     for edit in edits:
         by_file[edit.file, edit.original].update(edit.insertions)
-    for (file, original), insertions in sorted(by_file.items(), key=lambda item: item[0][0]):
-        yield file, original, _with_insertions(original or b"", insertions)
+    return by_file
 
 
 def _with_insertions(source: bytes, insertions: Iterable[Insertion]) -> bytes:

@@ -1,6 +1,9 @@
 """Proposes edits to lit's tests: a CHECK or CHECK-NOT line for what differs in the output that FileCheck gets."""
 
+import os
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,7 +11,7 @@ from tempfile import TemporaryDirectory
 from ...engine.trials import TrialRunner, together
 from .check_lines import Check, checks
 from .close import Proposals
-from .edited_suite import EditedSuite, Target, experiment
+from .edited_suite import EditedSuite, Session, Target, experiment
 from .edits import Edit
 from .lit_file import CheckedRun
 
@@ -62,14 +65,16 @@ class LitProposer:
             files = {run: Path(folder, str(number)) for number, run in enumerate(runs)}
             edits: list[Edit] = [run.copying_output(str(file)) for run, file in files.items()]
             if edits:
-                self._suite.run(edits, partial(self._compare, targets, list(tests), files), seed=1)
+                self._suite.run(edits, partial(self._compare, targets, list(tests), files), Session(seed=1))
         for found in self._differences.values():
             found.sort(key=lambda difference: (not difference[1].is_global, len(difference[2])))
 
     def _checked_runs(self, test: str) -> list[CheckedRun]:
         if test not in self._runs:
             file = self._suite.file_of(test)
-            self._runs[test] = list(CheckedRun.all_in(file, Path(file).read_bytes(), test)) if file else []
+            self._runs[test] = []
+            if file and not _is_read_by_neighbour(Path(file)):
+                self._runs[test] += CheckedRun.all_in(file, Path(file).read_bytes(), test)
         return self._runs[test]
 
     async def _compare(
@@ -94,3 +99,13 @@ class LitProposer:
             runner.progress.advance()
 
         await together(map(compare, tests))
+
+
+def _is_read_by_neighbour(file: Path) -> bool:
+    """Whether a RUN line of another test names it, as in `FileCheck %S/other.ll`. A directive would bind both."""
+    naming = re.compile(rb"RUN:.*/" + re.escape(os.fsencode(file.name)) + rb"(?![\w.])")
+    for other in file.parent.iterdir():
+        with suppress(OSError):
+            if other != file and other.is_file() and naming.search(other.read_bytes()):
+                return True
+    return False

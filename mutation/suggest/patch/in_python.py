@@ -16,7 +16,7 @@ from ..codegen import snake_case
 from .capture import MOST_INPUTS, Capture, Captured
 from .choose import Assertion, Chooser
 from .close import Proposals
-from .edited_suite import EditedSuite, Target, experiment
+from .edited_suite import EditedSuite, Session, Target, experiment
 from .edits import Edit
 from .habits import habits_of
 from .observe import Observed, statement
@@ -75,7 +75,9 @@ class PythonProposer:
 
     def _existing(self, function: str) -> Place | None:
         file = self._file(self._suite.file_of(function))
-        return ExistingTest.find(file, function) if file else None
+        if file is None or self._suite.related.is_used_as_helper(file.path, function.rpartition("::")[2]):
+            return None
+        return ExistingTest.find(file, function)
 
     def _direct_tests(self, targets: Sequence[Target]) -> Proposals:
         """No direct test can show that a pass stands in a pipeline, nor does the listener know of a mutant's firing."""
@@ -83,7 +85,8 @@ class PythonProposer:
         tests = {test for target in whole for test in self._listened_to(target)}
         if not tests:
             return {}
-        captured = self._suite.run([], partial(self._capture, whole, tests), _SEED, also=tests)
+        files = tuple(filter(None, map(self._suite.file_of, tests)))
+        captured = self._suite.run([], partial(self._capture, whole, tests), Session(seed=_SEED, also=files))
         tried: dict[Target, dict[Place, list[str]]] = {}
         for target in whole:
             drafts = list(self._drafts(target, captured[target.mutant]))
@@ -131,7 +134,7 @@ class PythonProposer:
         """For each mutant, `tried` has the tests to look into, and their cases in which it fires."""
         places = {place.id: place for target in tried for place in tried[target]}
         edits = [place.ending_with([self._observer(place)], place.dropped) for place in places.values()]
-        return self._suite.run(edits, partial(self._compare, tried, places), _SEED) if edits else {}
+        return self._suite.run(edits, partial(self._compare, tried, places), Session(seed=_SEED)) if edits else {}
 
     def _observer(self, place: Place) -> str:
         habits, pipelines = self._habits, self._suite.known.suite.config.pipelines
@@ -172,7 +175,8 @@ class PythonProposer:
         edits: list[Edit] = []
         for assertion, place in sorted(found, key=lambda pair: pair[0].rank[0] + pair[1].burden):
             edit = place.finished().ending_with(assertion.statements, assertion.names)
-            edit = replace(edit, depends_on_order=assertion.depends_on_order)
+            makes_call = edit.adds_test or assertion.makes_call
+            edit = replace(edit, depends_on_order=assertion.depends_on_order, makes_call=makes_call)
             (self._last_resorts[target.mutant] if assertion.is_last_resort else edits).append(edit)
         log.info("could assert for %s: %s", target.mutant, some_of([edit.check for edit in edits]))
         return edits

@@ -1,8 +1,5 @@
 """Runs at the end of a test, and sends back what can be read from all that the test then holds."""
 
-import os
-import signal
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -15,13 +12,16 @@ from ...instrument.fingerprint import is_atom
 from ...instrument.probes import Probes
 from ...model.trial import Sent
 from ..codegen import import_lines, reference
+from .apart import OpenFiles, run_apart
 from .readings import Reader, Readings, Subject, is_the_projects
 
-_SECONDS_FOR_EACH = 10
 _MOST_FOR_A_TEST = 8  # it comes to its end many times if Hypothesis runs it
 _MOST_FOR_A_FUNCTION = 40
 _MOST_VARIABLES = 30
 _PARTS_WITH_METHODS = 4
+
+Values = list[tuple[Subject, Any]]
+Probing = Callable[[], Values]  # one call of the user's code. If that is refused something, nothing of it is sent
 
 _times: Counter[object] = Counter()
 
@@ -60,52 +60,62 @@ def observe(
     ]
     held = dict(public[-_MOST_VARIABLES:])
 
-    def send(values: Callable[[], Iterator[tuple[Subject, Any]]]) -> None:
-        for subject, value in values():
-            shared.notes.append(Sent(shared.position, Observed(time, reader.read(subject, value))))
+    def send(probings: Callable[[], Iterator[Probing]], open_files: OpenFiles) -> None:
+        for probe in probings():
+            with suppress(Exception):
+                with open_files.raising_refusals():
+                    readings = [reader.read(subject, value) for subject, value in probe()]
+                for found in readings:
+                    shared.notes.append(Sent(shared.position, Observed(time, found)))
 
-    _apart(partial(send, lambda: ((Subject(name), value) for name, value in held.items())))
+    def read_apart(probings: Callable[..., Iterator[Probing]], *arguments: Any) -> None:
+        run_apart(partial(send, partial(probings, *arguments)))
+
+    scope = {**module, **variables}
+    read_apart(_variables, held)
     for call in calls:
-        _apart(partial(send, partial(_result_of, call, {**module, **variables})))
+        read_apart(_result_of, call, scope)
     for name, value in held.items():
         if not is_atom(value):
-            _apart(partial(send, partial(_through_methods, Subject(name), value, reader, methods)))
+            read_apart(_through_methods, Subject(name), value, reader, methods)
         for pipeline in pipelines if not is_atom(value) or isinstance(value, str) else ():
-            _apart(partial(send, partial(_through_pipeline, name, value, pipeline, {**module, **variables})))
+            read_apart(_through_pipeline, name, value, pipeline, scope)
 
 
-def _apart(work: Callable[[], None]) -> None:
-    """In a fork, so that nothing that it changes, breaks or waits for reaches the test or the next reading."""
-    with warnings.catch_warnings(action="ignore"):
-        if child := os.fork():
-            os.waitpid(child, 0)
-            return
-        try:
-            signal.signal(signal.SIGALRM, signal.SIG_DFL)
-            signal.alarm(_SECONDS_FOR_EACH)
-            work()
-        finally:
-            os._exit(0)
+def _variables(held: Mapping[str, Any]) -> Iterator[Probing]:
+    def look(name: str) -> Values:
+        return [(Subject(name), held[name])]
+
+    return (partial(look, name) for name in held)
 
 
-def _result_of(call: str, scope: dict[str, Any]) -> Iterator[tuple[Subject, Any]]:
-    yield Subject(call), eval(call, scope)
+def _result_of(call: str, scope: dict[str, Any]) -> Iterator[Probing]:
+    yield lambda: [(Subject(call), eval(call, scope))]
 
 
-def _through_methods(start: Subject, value: Any, reader: Reader, names: Sequence[str]) -> Iterator[tuple[Subject, Any]]:
+def _through_methods(start: Subject, value: Any, reader: Reader, names: Sequence[str]) -> Iterator[Probing]:
+    def call(subject: Subject, holder: Any, name: str) -> Values:
+        return [(subject._replace(path=f"{subject.path}.{name}()"), getattr(holder, name)())]
+
     holders = (part for part in reader.walk(start, value) if is_the_projects(part[1]))
     for subject, holder in list(islice(holders, _PARTS_WITH_METHODS)):
         for name in names:
             with suppress(Exception):
                 if callable(getattr(type(holder), name)):
-                    yield subject._replace(path=f"{subject.path}.{name}()"), getattr(holder, name)()
+                    yield partial(call, subject, holder, name)
 
 
-def _through_pipeline(name: str, value: Any, pipeline: str, scope: Mapping[str, Any]) -> Iterator[tuple[Subject, Any]]:
+def _through_pipeline(name: str, value: Any, pipeline: str, scope: Mapping[str, Any]) -> Iterator[Probing]:
     code, function = reference(pipeline), load(pipeline)
     own_name = next((key for key, held in scope.items() if held is function), None)
-    call, result = f"{own_name or code.source}({name})", function(value)
-    if result is not None:
-        yield Subject(call, setup="" if own_name else import_lines(code.imports)[0]), result
-    if own_name:  # with an import too, it would take three lines
-        yield Subject(name, setup=call), value
+    call = f"{own_name or code.source}({name})"
+
+    def run() -> Values:
+        values: Values = []
+        if (result := function(value)) is not None:
+            values.append((Subject(call, setup="" if own_name else import_lines(code.imports)[0]), result))
+        if own_name:  # with an import too, it would take three lines
+            values.append((Subject(name, setup=call), value))
+        return values
+
+    yield run

@@ -14,6 +14,7 @@ from unittest import TestCase
 
 from ...discovery.objects import attributes_of
 from ...instrument.fingerprint import is_atom
+from ...support.confinement import raising_refusals
 from ..codegen import spell
 
 _DEEPEST = 3
@@ -95,7 +96,9 @@ class Reader:
             for name in dict.fromkeys([*self._attributes, *attributes_of(value), *_fields_of(type(value))]):
                 with suppress(Exception):
                     if name.isidentifier() and not name.startswith("_") and not _RECORD.search(name):
-                        yield f".{name}", getattr(value, name)
+                        with raising_refusals():  # a property may save or compile
+                            part = getattr(value, name)
+                        yield f".{name}", part
 
     def _reading(self, subject: Subject, value: Any, is_start: bool) -> Reading:
         if value is None or type(value) is bool:
@@ -133,6 +136,6 @@ def _prints(kind: type) -> bool:
 
 
 def _attempt(function: Callable[[Any], Any], value: Any) -> Any:
-    with suppress(Exception):
+    with suppress(Exception), raising_refusals():
         return function(value)
     return None

@@ -12,6 +12,7 @@ from typing import Any
 from ...discovery.objects import attributes_of, import_module, load
 from ...model.catalog import Locator, Pass
 from ..codegen import GIVEN, TEXT, Code, UnspellableError, import_lines, reference, spell, spell_way
+from ..guessed_calls import guessed_call
 from .habits import PARSER_NAME
 from .readings import is_the_projects
 
@@ -106,15 +107,17 @@ class Speller:
 
 def evaluate(code: Code, test_module: Mapping[str, Any], text: str) -> Any:
     scope = {**test_module, TEXT: text}
-    exec("\n".join(import_lines(code.imports)), scope)
-    return eval(code.source, scope)
+    with guessed_call():
+        exec("\n".join(import_lines(code.imports)), scope)
+        return eval(code.source, scope)
 
 
 def by_parser(text: str, kind: type, known: Sequence[str]) -> Iterator[Code]:
     """Code that gives such an object from `TEXT`: with the parsers that the tests import, then the compiler's own."""
     for name in list(dict.fromkeys([*known, *_parsers_beside(kind)]))[:_MOST_PARSERS]:
         try:
-            parsed = load(name)(text)
+            with guessed_call():
+                parsed = load(name)(text)
         except (Exception, SystemExit):
             continue
         yield from _ways_to(kind, parsed, reference(name).call(Code(TEXT)), _STEPS_TO_THE_IR)

@@ -1,6 +1,7 @@
 """From mutants that fire unnoticed to proved edits of the tests."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from ...runners import lit
 from .close import Closing, Proposer, close
@@ -8,6 +9,7 @@ from .edited_suite import EditedSuite, Target
 from .edits import Edit
 from .in_lit import LitProposer
 from .in_python import PythonProposer
+from .other_tests import OtherTests
 from .proof import objections
 
 
@@ -18,7 +20,12 @@ def edit_tests(suite: EditedSuite, targets: Sequence[Target]) -> Closing:
         LitProposer(suite) if suite.known.suite.runner is lit.RUNNER else PythonProposer(suite, targets)
     )
 
-    def prove(edits: Mapping[str, Edit]) -> dict[str, str]:
-        return objections(suite, edits, proposer.unreliable)
+    other_tests = OtherTests(suite)
 
-    return close(targets, proposer, prove)
+    def prove(edits: Mapping[str, Edit]) -> dict[str, str]:
+        found = objections(suite, edits, proposer.unreliable)
+        if not suite.known.suite.runner.isolates_tests:
+            found |= other_tests.objections({mutant: edit for mutant, edit in edits.items() if mutant not in found})
+        return found
+
+    return replace(close(targets, proposer, prove), unselected=frozenset(other_tests.unselected))
