@@ -9,8 +9,8 @@ from ..support.confinement import Confinement, raising_refusals
 
 def trial_folders() -> tuple[str, ...]:
     """The temporary folders of the trial that this process runs."""
-    assert Probes.of_process
-    return tuple(Probes.of_process.setup.own_folders)
+    probes = Probes.of_process
+    return tuple(probes.setup.own_folders) if probes else ()
 
 
 @contextmanager

@@ -276,3 +276,12 @@ def test_it_does_not_say_that_there_is_no_gap_where_a_verdict_is_unknown(compile
     compiler.write("test_it.py", "import time\n\ndef test_long():\n    time.sleep(250)\n")
     done = configure(compiler).passcov("suggest", "--all", "--budget", "8s", code=3)
     assert "There is no gap" not in done.err
+
+
+@slow
+def test_no_check_line_goes_into_a_lit_test_that_another_reads(project):
+    pytest.importorskip("lit"), pytest.importorskip("filecheck")
+    project.copy("lit_stack").write("tests/input.txt", "1 2 swap swap add")
+    project.write("tests/swaps.test", "RUN: xargs %stackc < %S/input.txt | filecheck %s\nCHECK: add\n")
+    project.write("tests/unoptimized.test", "RUN: filecheck %S/swaps.test < %S/input.txt\n")
+    assert project.passcov("suggest", "drop_double_swaps", code=1).out == ""

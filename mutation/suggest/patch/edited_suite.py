@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,6 +24,7 @@ Value = TypeVar("Value")
 
 _SECONDS_OF_NEIGHBOURS = 30.0  # in one file
 _MOST_TESTS, _SECONDS_OF_TESTS = 12, 15.0  # for one mutant
+_SECONDS_TO_COLLECT_MORE = 10.0
 _PYTEST_ARGUMENTS = ("-p", f"{__package__}.in_pytest", "--assert=rewrite")  # the copies load where pytest rewrites
 
 
@@ -44,7 +45,9 @@ class Session:
     scope: Scope = Scope.RELATED
     also: tuple[str, ...] = ()  # test files to collect as if they were edited
     seed: int = 0  # decides the order of sets
-    seconds: float | None = None  # where given, the work ends after this long, with whatever it has by then
+    seconds: float | None = (
+        None  # where given, the work ends this long after the collection, with whatever it has by then
+    )
 
 
 _USUAL = Session()
@@ -61,6 +64,8 @@ class EditedSuite:
     known: Knowledge  # of the suite as it is
     progress: Progress
     deadline: float | None  # on the monotonic clock
+    # The edited files for which a session has shown that `tests` selects all the related tests.
+    wholly_selected: set[str] = field(default_factory=set)
 
     @cached_property
     def cases(self) -> dict[str, list[str]]:
@@ -108,6 +113,11 @@ class EditedSuite:
         cases = [test for test in suite.collection.tests if suite.runner.function_of(test) == edit.test]
         return [test for test in cases if edit.adds_test or test in self.known.baseline.outcomes]
 
+    def unselected(self, edits: Collection[Edit], runner: TrialRunner) -> list[str]:
+        """The tests of a session that neither the configuration selects nor an edit adds."""
+        known = {*self.known.baseline.outcomes, *(edit.test for edit in edits)}
+        return [test for test in runner.suite.collection.tests if test not in known]
+
     @cached_property
     def related(self) -> RelatedFiles:
         return RelatedFiles(self.known.suite.config.root)
@@ -121,8 +131,12 @@ class EditedSuite:
         async def with_baseline(runner: TrialRunner) -> Value:
             runner.start_from(replace(self.known.baseline, opening=()))
             if session.seconds is not None:
+                assert runner.deadline is not None
+                runner.deadline = min(runner.deadline, asyncio.get_running_loop().time() + session.seconds)
                 return await work(runner)
             runner.suite.require_tests()
+            if session.scope is Scope.RELATED and not self.unselected(edits, runner):
+                self.wholly_selected.update(edit.file for edit in edits)
             async with asyncio.timeout_at(runner.deadline):
                 value = await work(runner)
             if runner.is_out_of_time:
@@ -140,10 +154,13 @@ class EditedSuite:
             return in_session(config, with_baseline, self.progress, budget, continues_journal=True, known=suite.catalog)
 
     def _budget(self, session: Session) -> float | None:
-        if self.deadline is None:
-            return session.seconds
-        left = self.deadline - time.monotonic()
-        return left if session.seconds is None else min(left, session.seconds)
+        limits = []
+        if self.deadline is not None:
+            limits.append(self.deadline - time.monotonic())
+        if session.seconds is not None:
+            for_collecting = 2 * self.known.suite.collection.seconds + _SECONDS_TO_COLLECT_MORE
+            limits.append(for_collecting + session.seconds)
+        return min(limits, default=None)
 
     def _instructions(self, edits: Collection[Edit], copies: Mapping[str, str], session: Session) -> Instructions:
         edited = {edit.file for edit in edits if edit.original is not None}.union(session.also)

@@ -14,7 +14,7 @@ from .edited_suite import EditedSuite, Session, experiment
 from .edits import Edit
 from .instructions import Scope
 
-# The time for tests whose cost is not known, their collection included. An addition that only reads gets less.
+# The time for the tests of one scope. An addition that only reads seldom leaves anything behind, and gets less.
 _SECONDS_AFTER_A_CALL, _SECONDS_AFTER_A_READING = 30.0, 10.0
 
 
@@ -30,6 +30,7 @@ class OtherTests:
     def __init__(self, suite: EditedSuite) -> None:
         self.unselected: set[str] = set()  # the new tests that the configuration's `tests` would leave out
         self._suite = suite
+        self._has_more_tests = True  # until the whole project shows none, or does not collect in time
         self._red_anyway: dict[Scope, set[str]] = {scope: set(suite.known.baseline.unusable) for scope in Scope}
 
     def objections(self, edits: Mapping[str, Edit]) -> dict[str, str]:
@@ -42,7 +43,7 @@ class OtherTests:
 
     def _blame(self, scope: Scope, edits: Collection[Edit]) -> dict[Edit, str]:
         """One of the edits that break a test, found by halving. Where it takes several, the last of them."""
-        broken = self._first_broken(scope, edits) if edits else None
+        broken = self._first_broken(scope, edits) if self._is_worth_running(scope, edits) else None
         if broken is None:
             return {}
         suspects = sorted(edits, key=lambda edit: (edit.file, edit.insertions))
@@ -54,6 +55,11 @@ class OtherTests:
             else:
                 harmless = middle
         return {suspects[harmful - 1]: f"{broken} then fails with the pass on"}
+
+    def _is_worth_running(self, scope: Scope, edits: Collection[Edit]) -> bool:
+        if scope is Scope.RELATED:
+            return any(edit.file not in self._suite.wholly_selected for edit in edits)
+        return bool(edits) and (scope is Scope.SELECTED or self._has_more_tests)
 
     def _first_broken(self, scope: Scope, edits: Collection[Edit]) -> str | None:
         """A test that fails with the edits, and not in the same place without them."""
@@ -77,13 +83,15 @@ class OtherTests:
 
     async def _run_edited(self, scope: Scope, edits: Collection[Edit], runner: TrialRunner) -> list[Failures]:
         runner.progress.stage("Running the other tests beside the additions")
-        tests, selected = runner.suite.collection.tests, self._suite.known.baseline.outcomes
+        tests = runner.suite.collection.tests
         functions = [runner.suite.runner.function_of(test) for test in tests]
         edited = {edit.test for edit in edits}
         if scope is Scope.SELECTED:
             if tests:  # the time may have ended in the collection
                 self.unselected |= {edit.test for edit in edits if edit.adds_test} - set(functions)
-        elif all(test in selected or function in edited for test, function in zip(tests, functions, strict=True)):
+        elif not self._suite.unselected(edits, runner):
+            if scope is Scope.PROJECT:
+                self._has_more_tests = False
             return []
         first_edited = next((index for index, function in enumerate(functions) if function in edited), None)
         if first_edited is None:
