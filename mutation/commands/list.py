@@ -1,11 +1,13 @@
 """Shows the passes that the configuration finds, with file and line. It runs no test."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 
 from ..report.progress import progress_bar
 from ..report.terminal import print_catalog
 from ..session.open import find_passes
 from ..support.errors import Exit
+from ..support.text import printable
 from . import options
 
 EXAMPLES = """\
@@ -23,5 +25,7 @@ def main(arguments: Namespace) -> Exit:
     config = options.configuration(arguments)
     with progress_bar() as progress:
         catalog = find_passes(config, progress)
+    for module, cause in catalog.unfound:
+        print(printable(f"passcov: left out {module}: {cause}"), file=sys.stderr)
     print_catalog(catalog, config.root, with_mutants=arguments.mutants is not None)
     return Exit.DONE

@@ -43,6 +43,7 @@ def _config(root: Path, table: Any) -> Config:
     if preset := values.pop("preset", None):
         from ..presets import fill_in, settings_of
 
+        values["is_searched"] = not specs
         specs = fill_in(preset, root, specs)
         values = _read_table(settings_of(preset), TOP_KEYS, "the preset", elsewhere=(PASS_KEYS, "in an entry")) | values
     shared: dict[str, Any] = {key: values.pop(key) for key in ("replay", "search") if key in values}

@@ -81,6 +81,8 @@ def _with_details(result: PassResult, known: Knowledge) -> PassResult:
 
 def _warnings(passes: Collection[str], evidence: Mapping[str, Evidence], known: Knowledge) -> Iterator[str]:
     baseline = known.baseline
+    for module, cause in known.suite.catalog.unfound:
+        yield f"{module} was not searched for passes: {cause}."
     unseen = {n.pass_name: n.text for n in baseline.notes if isinstance(n, Remark) and n.about is Event.BLIND}
     blind = [name for name in sorted(unseen) if name in passes and not baseline.tests_where(name, Event.FIRED)]
     for cause in dict.fromkeys(map(unseen.__getitem__, blind)):

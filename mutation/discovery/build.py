@@ -58,7 +58,8 @@ def find_catalog(config: Config, test_files: Collection[str] = ()) -> Catalog:
         if described.spec.unwired and Kind.UNWIRED in config.mutants:
             mutants.append(Mutant(f"{described.name}@unwired", Kind.UNWIRED, described.file, described.line))
     if not passes and not config.is_draft:
-        raise UsageError("no pass found: nothing matches, or `exclude` leaves nothing")
+        left_out = "".join(f"\nleft out {module}: {cause}" for module, cause in faults.causes.items())
+        raise UsageError(f"no pass found: nothing matches, or `exclude` leaves nothing{left_out}")
     is_lazy = Kind.UNWIRED in config.mutants and any(site.is_lazy for pass_ in passes for site in pass_.sites)
     routes = tuple(pipelines.routes) if Kind.SLOT in config.mutants or is_lazy else ()
     unfound = tuple(faults.causes.items())

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..support.errors import UsageError
+from .objects import RefusedImportError
 
 
 class Faults:
@@ -18,6 +19,6 @@ class Faults:
         try:
             yield
         except UsageError as error:
-            if not self._collects:
+            if not self._collects and not isinstance(error, RefusedImportError):
                 raise
             self.causes.setdefault(culprit, str(error))

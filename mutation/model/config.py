@@ -73,6 +73,7 @@ class Config:
     select: tuple[str, ...] = ()
     independent_files: bool = field(default=False, repr=False)
     is_draft: bool = field(default=False, repr=False)  # `init`'s: what cannot be found is listed, and is no error
+    is_searched: bool = field(default=False, repr=False)  # a preset chose the modules, and not the user
     edited_files: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # `suggest`'s: test files, and copies
 
     @property

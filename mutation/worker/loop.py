@@ -27,6 +27,7 @@ from ..support.errors import UsageError
 from .channel import Channel, ForkRequests
 from .descriptors import redirect
 from .fork_server import has_children, is_forkable, leave_fork_server
+from .guessed_imports import confining_guesses
 
 
 class Driver(Protocol):
@@ -47,7 +48,8 @@ class Driver(Protocol):
 
 def answer_with_catalog(channel: Channel, request: FindPasses, is_guess: bool = False) -> NoReturn:
     try:
-        catalog = find_catalog(request.config, request.test_files)
+        with confining_guesses(request.config):
+            catalog = find_catalog(request.config, request.test_files)
         channel.send(catalog)
         if is_guess:  # the test process is still starting, and will find the probed code in the cache
             ImportHook(catalog, request.changed_files, request.code_cache).fill_cache()
