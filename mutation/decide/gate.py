@@ -1,6 +1,7 @@
 """Whether the gate holds, and what the lock becomes."""
 
 from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 
 from ..model.enums import How, Verdict, pass_of
 from ..model.gate import GateResult, GateStatus, Lock, Proof
@@ -36,6 +37,19 @@ def _status(name: str, mutant: MutantResult | None, lock: Lock) -> GateStatus:
     if locked.how is How.ASSERTION and proof_of(mutant).how is not How.ASSERTION:
         return GateStatus.WEAKER
     return GateStatus.HOLDS if locked.tests == mutant.proof else GateStatus.MOVED
+
+
+def for_named_passes(gate: GateResult, asked_about: Collection[str]) -> GateResult:
+    """The gate of `--update PASS`, which rules on no other pass's lines.
+
+    The user has asked for a proof of each mutant in `asked_about`, so a known gap is no excuse for one of those.
+    """
+    judged = {mutant.name: mutant for mutant in gate.result.all_mutants()}
+    statuses = {name: status for name, status in gate.statuses.items() if pass_of(name) in gate.result.passes}
+    for name in asked_about:
+        if statuses[name] is GateStatus.ACCEPTED:
+            statuses[name] = GateStatus.UNCAUGHT if judged[name].verdict.is_gap else GateStatus.UNKNOWN
+    return replace(gate, statuses=statuses)
 
 
 def proof_of(mutant: MutantResult) -> Proof:

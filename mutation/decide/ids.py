@@ -1,6 +1,7 @@
 """A lock goes by ids, which outlast a rule's position. Everything else goes by today's names."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 
 from ..model.catalog import Catalog
@@ -15,7 +16,7 @@ def is_rule_id(mutant: str) -> bool:
 
 
 def by_names(lock: Lock, catalog: Catalog) -> Lock:
-    """A line that names a rule by its position, as old locks do, yields to one with that rule's id."""
+    """The lock with today's name in place of each id. A line that names a rule yields to one with that rule's id."""
     named = {catalog.id_of(name): name for name in catalog.mutant_named}
     lines = {*lock.caught, *lock.gaps}
     superseded = {name for id_, name in named.items() if id_ != name and id_ in lines}
@@ -26,7 +27,17 @@ def by_names(lock: Lock, catalog: Catalog) -> Lock:
         # A rule keeps its hash as an alias when its name stops being shared.
         return named.get(key) or (is_rule_id(key) and catalog.try_resolve(key)) or key
 
-    return _renamed(lock, name_of)
+    # A proof is run again, whichever rule it is taken for. A gap is believed, so it must be clear whose it is.
+    ambiguous = _named_after_shared_function(catalog)
+    gaps = {key: reason for key, reason in lock.gaps.items() if pass_of(key) not in ambiguous}
+    return _renamed(Lock(lock.caught, gaps), name_of)
+
+
+def _named_after_shared_function(catalog: Catalog) -> set[str]:
+    """The names that pass from one rule to another: a function's name goes to the first of the items that hold it."""
+    rules = [pass_ for pass_ in catalog.passes if pass_.item and pass_.item.reference]
+    items_with = Counter(rule.sites[0] for rule in rules)
+    return {rule.name for rule in rules if items_with[rule.sites[0]] > 1 and "[" not in rule.name}
 
 
 def by_ids(lock: Lock, catalog: Catalog) -> Lock:

@@ -18,10 +18,9 @@ from ..model.trial import (
     Status,
     Trial,
     TrialRun,
-    is_test,
     only_tests,
 )
-from .gate import rule, update
+from .gate import for_named_passes, rule, update
 from .idle_catchers import improves_on, with_idle_catcher
 from .ids import by_ids, by_names, holders_of
 from .knowledge import Catch, Control, Experiment, Knowledge
@@ -68,15 +67,6 @@ class GateOptions:
         """A known gap is likely to need the whole suite, and a first lock gets the cheapest proofs of all."""
         has_a_lead = bool(self.lock.caught or self.changed_tests or self.names)
         return has_a_lead and not self.full and all(mutant.name not in self.lock.gaps for mutant in mutants)
-
-    def files_needed(self, suite: Suite, changed: frozenset[str] = frozenset()) -> frozenset[str] | None:
-        """The test files that the lock names and those `changed`, or None where others are certain to be needed."""
-        proofs = self.proofs(suite.catalog)
-        has_new = any(m.name not in proofs and self._is_searched(m.name) for m in self.mutants(suite.catalog))
-        if self.full or (has_new and not changed):
-            return None
-        tests = [test for proof in proofs.values() for test in filter(None, (*proof.tests, proof.idle))]
-        return changed.union(map(suite.runner.file_of, tests)) if all(map(is_test, tests)) else None
 
     def _is_searched(self, name: str) -> bool:
         return name not in self.lock.gaps or self.full or self.updates
@@ -129,8 +119,7 @@ def _how_it_fails(mutant: Mutant, proof: Proof, control: TrialRun, known: Knowle
     if known.suite.catalog.switch_of(mutant.name) is Switch.CONTEXT and not alone.fresh:
         trials.append(replace(alone, fresh=True))
     for trial in trials:
-        # Where the baseline can have left nothing behind, it is as good a control as one that follows.
-        checked = yield from off_on(trial, test, [Step.OFF] if keeps_to_itself else [Step.OFF, Step.ON])
+        checked = yield from off_on(trial, test, [Step.OFF, Step.ON])
         if checked.holds and (checked.how is How.ASSERTION or trial.concurrency is Concurrency.EXCLUSIVE):
             break
     failure = checked.off and checked.off.outcome_of(test)
@@ -178,10 +167,9 @@ def gate_of(
     gate = rule(
         result, options.lock, [mutant.name for mutant in mutants], suite.catalog.mutant_named, holders_of(suite.catalog)
     )
-    if options.names:  # the lines of other passes stay as they are
-        gate = replace(
-            gate, statuses={name: status for name, status in gate.statuses.items() if pass_of(name) in passes}
-        )
+    if options.names:
+        asked_about = [mutant.name for mutant in mutants if {mutant.name, mutant.pass_name} & set(options.names)]
+        gate = for_named_passes(gate, asked_about)
     unfinished = [name for name, mutant in judged.items() if mutant.reason == OUT_OF_TIME]
     gate = update(gate, options.accept, unfinished) if options.updates else gate
     return replace(gate, stored=by_ids(gate.lock, suite.catalog))

@@ -58,7 +58,7 @@ class Describer:
             locator=match.locator,
             own_code=tuple(spans),
             obstacle=None if match.spec.switch else obstacle,
-            stable_id=hashed if has_weak_name(code) else None,
+            stable_id=hashed if code.is_rule or has_weak_name(code) else None,
             table=match.table,
             text=one_line(code) if has_weak_name(code) else None,
             declines_with=self._declines[match.spec] if code.is_rule else (),

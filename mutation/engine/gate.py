@@ -31,8 +31,6 @@ async def check_gate(runner: TrialRunner, options: GateOptions) -> GateResult:
     wanted = {mutant.name for mutant in options.left_open(catalog, rechecked)}
     if wanted or options.full:
         runner.keep_to(None)
-        async with runner.until_deadline():
-            await runner.collect_all()
         wanted.update(claims(runner.suite) if options.full else ())
         searched = await _search(runner, options, wanted)
     return gate_of(options, rechecked, searched, runner.suite)
@@ -64,7 +62,6 @@ async def _search_likely_tests(runner: TrialRunner, options: GateOptions, found:
         await search(mutants, options.changed_tests)
     if mutants := options.left_open(catalog, found):
         runner.keep_to(None)
-        await runner.collect_all()
         if nearby := nearby_tests(mutants, options.lock, runner.suite):
             await search(mutants, nearby | options.changed_tests)
 
@@ -72,17 +69,12 @@ async def _search_likely_tests(runner: TrialRunner, options: GateOptions, found:
 async def _recheck_lock(runner: TrialRunner, proofs: Mapping[str, Proof], rechecked: dict[str, MutantResult]) -> None:
     """Adds to `rechecked`, so that what is done outlasts the deadline."""
     suite = runner.suite
-    controls: dict[tuple[str, ...], TrialRun] = {}
-    # Without any test, all the locked ones are skipped with their files, or gone.
-    if suite.collection.tests or suite.only_files is None:
-        suite.require_tests()
-        runner.progress.stage("Proving the lock")
-        trials = locked_baselines(proofs.values())
-        runs = await take_baseline_of(runner, trials.values(), again=careful_baseline)
-        controls = {
-            tests: next(iter(own), TrialRun(trials[tests], {})) for tests, own in zip(trials, runs, strict=True)
-        }
-        await settle_noops(runner, proofs)
+    suite.require_tests()
+    runner.progress.stage("Proving the lock")
+    trials = locked_baselines(proofs.values())
+    runs = await take_baseline_of(runner, trials.values(), again=careful_baseline)
+    controls = {tests: next(iter(own), TrialRun(trials[tests], {})) for tests, own in zip(trials, runs, strict=True)}
+    await settle_noops(runner, proofs)
     by_test: dict[str, list[str]] = defaultdict(list)
     for name, proof in proofs.items():
         by_test[proof.tests[-1]].append(name)

@@ -53,10 +53,6 @@ class TrialRunner:
     def baseline(self) -> Baseline:
         return self.known.baseline
 
-    async def collect_all(self) -> None:
-        await self._executor.collect_all()
-        self.start_from(Baseline())
-
     async def hide(self, places: tuple[str, ...]) -> None:
         """From here on, every trial finds these compile caches empty."""
         if not set(places) <= set(self.suite.hidden):

@@ -123,7 +123,7 @@ class Pass:
     is_unchecked: bool = False  # nothing shows that the compiler heeds its switch
     real_names: tuple[str, ...] = ()  # that its switch takes, where it takes a name
     is_required: bool = False  # the compiler runs it whatever its switch says
-    stable_id: str | None = None  # where its name is a position, or is shared
+    stable_id: str | None = None  # for a rule in a table, and where its name is a position or is shared
     table: str | None = None  # the list or dict that `find` took it from
     text: str | None = None  # its source, as one line, where its name says little
     # For a rule in a table: what its matcher seems to take for "no", the likeliest first.

@@ -131,9 +131,6 @@ class TableExecutor:
         self.had_company = set()  # the ids of the trials that another ran beside
         self.busy_seconds = 0.0
 
-    async def collect_all(self):
-        self.suite = replace(self.suite, only_files=None)
-
     async def hide(self, places):
         self.suite = replace(self.suite, hidden=places)
 

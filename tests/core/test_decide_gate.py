@@ -110,18 +110,6 @@ def test_what_is_no_longer_found_is_dropped_and_only_a_lost_pass_fails():
     )
 
 
-def test_only_the_locks_files_are_collected_unless_a_search_is_certain():
-    lock = Lock({"p": Proof((C, A), How.CRASH), "q": BY_B}, {"p@unwired": "old", "q@unwired": "old"})
-    options = GateOptions(lock)
-    assert (options.files_needed(SUITE), replace(options, shard=Shard(2, 2)).files_needed(SUITE)) == (
-        {"a.py", "b.py"},
-        {"a.py"},
-    )
-    at_import = Lock({**lock.caught, "q": Proof(("a.py",), How.CRASH)}, lock.gaps)
-    for change in ({"full": True}, {"updates": True}, {"lock": LOCKED}, {"lock": at_import}):
-        assert replace(options, **change).files_needed(SUITE) is None
-
-
 @pytest.mark.parametrize(
     ("options", "names"),
     [
@@ -157,10 +145,15 @@ def rechecked(*answers, proof=BY_A, control=(passed(A),), known=KNOWN):  # noqa:
 
 def test_beside_other_trials_only_an_assertion_counts():
     asserts, crashes = failed(A, p=SWITCHED), failed(A, How.CRASH, p=SWITCHED)
-    assert rechecked(asserts) == ({A: "assertion"}, ["SHARED"])
-    assert rechecked(crashes, asserts) == ({A: "assertion"}, ["SHARED", "EXCLUSIVE"])
-    assert rechecked(crashes, crashes) == (None, ["SHARED", "EXCLUSIVE"])
-    assert rechecked(crashes, proof=WEAK) == ({A: "crash"}, ["EXCLUSIVE"])
+    assert rechecked(asserts, passed(A)) == ({A: "assertion"}, ["SHARED"] * 2)
+    twice = ["SHARED"] * 2 + ["EXCLUSIVE"] * 2
+    assert rechecked(crashes, passed(A), asserts, passed(A)) == ({A: "assertion"}, twice)
+    assert rechecked(crashes, passed(A), crashes, passed(A)) == (None, twice)
+    assert rechecked(crashes, passed(A), proof=WEAK) == ({A: "crash"}, ["EXCLUSIVE"] * 2)
+
+
+def test_a_locked_test_that_goes_on_failing_with_the_pass_on_proves_nothing():
+    assert rechecked(*[failed(A, p=SWITCHED), failed(A)] * 2)[0] is None
 
 
 @pytest.mark.parametrize(
@@ -173,21 +166,21 @@ def test_beside_other_trials_only_an_assertion_counts():
         {"known": replace(KNOWN, baseline=replace(KNOWN.baseline, scrutiny=Scrutiny.STRUCTURE))},
     ],
 )
-def test_a_locked_test_runs_alone_and_has_a_control_after_it_unless_it_was_seen_to_keep_to_itself(hazard):
+def test_a_locked_test_runs_alone_unless_it_was_seen_to_keep_to_itself(hazard):
     assert rechecked(failed(A, p=SWITCHED), passed(A), **hazard) == ({A: "assertion"}, ["EXCLUSIVE"] * 2)
     assert rechecked(failed(A, p=SWITCHED), failed(A), **hazard)[0] is None
 
 
 def test_a_guessed_no_op_needs_an_assertion_and_a_refuted_one_proves_nothing():
     guessed, refuted = with_noop(KNOWN, basis=Basis.GUESS), with_noop(KNOWN, basis=Basis.REFUTED, refuted_by=B)
-    assert rechecked(failed(A, p=SWITCHED), known=guessed)[0] == {A: "assertion"}
-    assert rechecked(failed(A, How.CRASH, p=SWITCHED), proof=WEAK, known=guessed)[0] is None
+    assert rechecked(failed(A, p=SWITCHED), passed(A), known=guessed)[0] == {A: "assertion"}
+    assert rechecked(failed(A, How.CRASH, p=SWITCHED), passed(A), proof=WEAK, known=guessed)[0] is None
     assert rechecked(known=refuted) == (None, [])
 
 
 @pytest.mark.parametrize("doubt", [Event.ODD_NOOP, Event.NO_NOOP])
 def test_a_failure_on_a_doubtful_no_op_proves_nothing(doubt):
-    assert rechecked(failed(A, p=SWITCHED | doubt), proof=WEAK)[0] is None
+    assert rechecked(failed(A, p=SWITCHED | doubt), passed(A), proof=WEAK)[0] is None
 
 
 def test_a_locked_test_that_is_red_gone_or_skipped():
@@ -204,10 +197,9 @@ def test_a_locked_test_that_is_red_gone_or_skipped():
 def test_a_line_that_holds_is_a_verdict_without_calls():
     proof = Proof((C, B, A), How.ASSERTION)
     experiment = recheck(SUITE.catalog.mutant_named["p"], proof, run_of(passed(A)), KNOWN)
-    result, (trial,) = conduct(experiment, in_turn([passed(C), passed(B), failed(A, p=SWITCHED)]))
-    assert (
-        vars(result).items() <= vars(replace(judged(proof), called_in=None, fired_in=None, idle_catchers=(A,))).items()
-    )
+    earlier = [passed(C), passed(B)]
+    result, (trial, _) = conduct(experiment, in_turn([*earlier, failed(A, p=SWITCHED)], [*earlier, passed(A)]))
+    assert vars(result).items() <= vars(replace(judged(proof), called_in=None, fired_in=None, idle_catchers=(A,))).items()
     assert (trial.tests, trial.mutants) == (proof.tests, {"p"})
 
 
@@ -226,3 +218,13 @@ def test_what_was_not_tried_is_unknown_and_what_was_not_finished_is_never_accept
     (untried,) = gate.result.passes["p"].mutants
     assert (untried.verdict, untried.reason) == ("unknown", "a known gap, which was not tried")
     assert (gate.lock, gate.exit_code, gate.result.order) == (options.lock, 3, ("p", "q"))
+
+
+@pytest.mark.parametrize(("found", "code"), [(Verdict.MISSED, 1), (Verdict.UNKNOWN, 3), (BY_A, 0)])
+def test_an_update_of_a_named_pass_succeeds_only_if_it_closes_the_gap(found, code):
+    options = GateOptions(Lock(gaps={"p": "old", "p@unwired": "old", "q": "old"}), updates=True, names=("p@unwired",))
+    unwired = replace(judged(found, "p@unwired"), kind=Kind.UNWIRED)
+    gate = gate_of(options, {"p": judged(Verdict.MISSED), "p@unwired": unwired}, None, SUITE)
+    assert gate.exit_code == code
+    assert ("p@unwired" in gate.lock.gaps) == bool(code)
+    assert {"p", "q"} <= gate.lock.gaps.keys()

@@ -32,10 +32,8 @@ def test_update_adds_a_gap_only_with_accept(project):
 
 
 def test_a_lock_that_holds_runs_only_its_own_tests_and_is_not_written(locked):
-    locked.write("test_other.py", "open('collected', 'w')")
     locked.edit("test_compiler.py", "def test_keeps_the_value():", "def test_keeps_the_value():\n    open('ran', 'w')")
     assert "The gate holds: 1 mutant caught, 1 known gap." in locked.passcov("gate").out
-    assert not (locked.root / "collected").exists()
     assert not (locked.root / "ran").exists()
     assert locked.read("passcov.lock") == LOCK
 
@@ -157,3 +155,19 @@ def test_each_shard_checks_its_own_passes(project):
     project.copy("tiny").passcov("gate", "--shard", "1/2")
     project.passcov("gate", "--shard", "2/2", code=1)
     assert "0 mutants caught" in project.passcov("gate", "--shard", "3/3").out
+
+
+@pytest.mark.slow
+def test_the_gate_imports_the_test_files_that_its_lock_does_not_name(locked):
+    locked.write("extras.py", "import compiler\ndef reverse(ops):\n    return ops[::-1]\ncompiler.EXTRAS.append(reverse)")
+    locked.write("compiler.py", locked.read("compiler.py") + "\nEXTRAS = [drop_nops]\n")
+    locked.edit("passcov.toml", '"compiler:PASSES"', '["compiler:PASSES", "compiler:EXTRAS"]')
+    locked.write("test_extras.py", "import extras")
+    assert "reverse is never-called" in locked.passcov("gate", code=1).out
+
+
+@pytest.mark.slow
+def test_the_gate_starts_where_the_passes_import_only_after_another_test_file(locked):
+    locked.write("test_a_first.py", "import os\nos.environ['TARGET'] = 'cpu'")
+    locked.write("compiler.py", locked.read("compiler.py") + "\nimport os\nTARGET = os.environ['TARGET']\n")
+    assert locked.passcov("gate").out.startswith("The gate holds")

@@ -125,6 +125,21 @@ def test_an_edited_rule_is_new_and_its_old_line_fails_nothing(project):
     assert "is not in passcov.lock" in project.passcov("gate").out
 
 
+@slow
+@pytest.mark.parametrize("lock_goes_by_name", [False, True])
+def test_a_gap_stays_with_its_item_when_another_with_the_same_function_is_put_above_it(project, lock_goes_by_name):
+    rules = "def twice(x):\n    return x + x\n\nRULES = [\n    (2, twice),\n]\n"
+    table(project, rules, ((3, "a"), (3, "a"))).passcov("gate", "--update", "--accept", "later")
+    if lock_goes_by_name:
+        project.write("passcov.lock", 'format = 1\ngaps.twice = "later"').passcov("gate")
+    lock = project.read("passcov.lock")
+    table(project, rules.replace("[\n", "[\n    (1, twice),\n"), ((2, "a"), "aa"))
+    assert "rules.py:5: twice is never-called" in project.passcov("gate", code=1).out
+    assert project.read("passcov.lock") == lock
+    project.passcov("gate", "--update", code=1)
+    assert "later" not in project.read("passcov.lock")
+
+
 FRAMEWORK = """
 class Rule:
     def __init__(self, pattern, replace):
