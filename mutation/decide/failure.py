@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from ..model.enums import How
+from ..model.noop import DELETED
 from ..model.trial import Concurrency, Event, Outcome, Purpose, Status, TrialRun, is_test
 from .knowledge import Catch, Control, Evidence, Experiment, Finding, Knowledge
 from .limits import was_rushed
@@ -135,7 +136,10 @@ def way_to(test: str, passing: Control, evidence: Evidence) -> tuple[str, ...]:
 def endings(run: TrialRun, known: Knowledge) -> Iterator[tuple[int, Outcome]]:
     """Each outcome that a repeat must match, with a digest of its conditions: the tests and mutants up to it."""
     trial = run.trial
-    conditions = hash((trial.fresh, trial.watch, trial.shares_cores, trial.capture))
+    if trial.detours:  # they may leave something behind
+        return
+    deleted = frozenset(key for key, noop in trial.noops.items() if noop.shape == DELETED)
+    conditions = hash((trial.fresh, trial.watch, trial.shares_cores, trial.capture, deleted))
     for test in run.tests if trial.purpose not in _OF_OTHER_CONDITIONS else ():
         outcome = run.outcomes[test]
         conditions = hash((conditions, test, trial.mutants_by_test.get(test, trial.mutants)))

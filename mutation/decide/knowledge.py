@@ -10,6 +10,7 @@ from ..model.baseline import Baseline
 from ..model.config import PassSpec
 from ..model.enums import How, pass_of
 from ..model.gate import Proof
+from ..model.noop import DELETED
 from ..model.suite import Suite
 from ..model.trial import Concurrency, Event, Purpose, Read, Remark, Trial, TrialRun, is_test
 
@@ -52,11 +53,13 @@ class Finding:
     forks_fail: bool = False
     forks_mislead: bool = False
     heard: frozenset[PassSpec] = frozenset()
+    to_delete: frozenset[str] = frozenset()  # rules for which declining is not the same as being deleted
     # Of one mutant:
     catches: tuple[Catch, ...] = ()
     disproved: frozenset[str] = frozenset()
     repeated: frozenset[str] = frozenset()
     cross_checked: frozenset[str] = frozenset()
+    in_order: frozenset[str] = frozenset()
     spurious: Mapping[str, str] = field(default_factory=dict)
     proof: Proof | None = None
     idle_alone: Mapping[str, bool] = field(default_factory=dict)
@@ -77,6 +80,7 @@ class Knowledge:
     def learn(self, finding: Finding) -> Knowledge:
         return replace(
             self,
+            baseline=self._deleting(finding.to_delete) if finding.to_delete else self.baseline,
             flaky=self.flaky.union(finding.flaky),
             stopped_passing=self.stopped_passing | finding.stopped_passing,
             has_met_collision=self.has_met_collision or finding.is_collision,
@@ -84,6 +88,12 @@ class Knowledge:
             forks_mislead=self.forks_mislead or finding.forks_mislead,
             heard=self.heard | finding.heard,
         )
+
+    def _deleting(self, rules: Set[str]) -> Baseline:
+        """The baseline by which these rules are switched off by deleting their items."""
+        noops = self.baseline.noops
+        deleted = {key: replace(noop, shape=DELETED) for key, noop in noops.items() if key[0] in rules}
+        return replace(self.baseline, noops={**noops, **deleted})
 
     @property
     def upsets(self) -> int:
@@ -120,6 +130,7 @@ class Evidence:
     tried: frozenset[str] = frozenset()
     repeated: frozenset[str] = frozenset()  # catchers that have been run with it once more
     cross_checked: frozenset[str] = frozenset()  # catchers that have been run with other no-ops, or a made-up name
+    in_order: frozenset[str] = frozenset()  # tests that also failed with it behind all those before them in the suite
     spurious: Mapping[str, str] = field(default_factory=dict)  # those that fail for another reason, and that reason
     is_inherited: bool = False
     switched_in: frozenset[str] = frozenset()
@@ -140,9 +151,12 @@ class Evidence:
         for catch in finding.catches:
             if catch.test not in catches or catch.how.rank < catches[catch.test].how.rank:
                 catches[catch.test] = catch
+        # What was seen while a rule only declined says nothing of its deletion.
+        in_order = frozenset() if finding.to_delete else self.in_order - finding.disproved
         return replace(
             self,
             catches=catches,
+            in_order=in_order | finding.in_order,
             repeated=self.repeated | finding.repeated,
             cross_checked=self.cross_checked | finding.cross_checked,
             spurious={**self.spurious, **finding.spurious},

@@ -36,9 +36,13 @@ def limits_for(trial: Trial, known: Knowledge) -> Limits:
             else limit + margin
         )
 
+    def for_test(test: str) -> float:
+        runs = 1 + len(trial.detours.get(test, ()))
+        return runs * seconds(_usual_seconds(test, known), time_limit(test, known))
+
     tests = known.baseline.runnable if trial.tests is None else trial.tests
     return Limits(
-        {test: seconds(_usual_seconds(test, known), time_limit(test, known)) for test in tests},
+        {test: for_test(test) for test in tests},
         # A file's collection, or a test that only the mutant makes.
         max(
             seconds(start_up, TIME_FACTOR * (1 + start_up)), seconds(slowest, time_limit(known.baseline.slowest, known))

@@ -2,12 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, product
 
 from ..model.catalog import Catalog, Pass, Site, Switch
 from ..model.config import PassSpec
-from ..model.noop import CONFIGURED, FALSE, INPUT, NONE, OTHER, TRUE, Basis, Field, Noop, Noops, Shape, Sketch, family
+from ..model.noop import (
+    CONFIGURED,
+    DELETED,
+    FALSE,
+    INHERITED,
+    INPUT,
+    NONE,
+    OTHER,
+    TRUE,
+    Basis,
+    Field,
+    Noop,
+    Noops,
+    Shape,
+    Sketch,
+    family,
+)
 from ..model.trial import Note, Returned
 
 _MOST_CANDIDATES = 6
@@ -39,7 +55,7 @@ def learn_noops(catalog: Catalog, notes: Iterable[Note]) -> Noops:
 def choose_noop(pass_: Pass, site: Site, seen: Collection[Returned], idle_elsewhere: Collection[Shape]) -> Noop:
     if pass_.is_rule:  # `decide.tables` checks this, where it has an item to delete
         is_written = pass_.item or pass_.spec.noop != "auto" or site.returns & {"none", "false"}
-        return Noop(pass_.declines_with[0], Basis.CERTAIN if is_written else Basis.GUESS, usual=RULE)
+        return declining(pass_, pass_.declines_with[0], Basis.CERTAIN if is_written else Basis.GUESS)
     idle, fired = ([note.sketch for note in seen if note.idle is is_idle] for is_idle in (True, False))
     written = [shape for kind, shape in (("none", NONE), ("false", FALSE)) if kind in site.returns]
     usual = frozenset(map(family, [*idle, *fired, *written])) if seen else frozenset()
@@ -53,7 +69,26 @@ def choose_noop(pass_: Pass, site: Site, seen: Collection[Returned], idle_elsewh
         basis = Basis.CERTAIN if options.is_sure else Basis.GUESS
     shape, *rivals = _distinct(options.likely)
     fallbacks = [other for other in _distinct(options.unlikely) if other not in options.likely]
-    return Noop(shape, basis, tuple(rivals), tuple(fallbacks), usual)
+    noop = Noop(shape, basis, tuple(rivals), tuple(fallbacks), usual)
+    return _or_deletion(noop, pass_, site) if fired and not idle else noop
+
+
+def declining(rule: Pass, shape: Shape, basis: Basis = Basis.CERTAIN) -> Noop:
+    """The no-op of a rule in a table. It stands for deleting the item, so a catch must hold with that too."""
+    rivals = (DELETED,) if rule.item and shape != DELETED else ()
+    return Noop(shape, basis, rivals, usual=RULE)
+
+
+def _or_deletion(noop: Noop, pass_: Pass, site: Site) -> Noop:
+    """For a pass that always fires: where there is an override or an item to delete, no value has to be guessed."""
+    is_guess = noop.basis is Basis.GUESS
+    if override := pass_.override_of(site):
+        if is_guess and not override.base_is_empty:
+            return Noop(INHERITED, usual=noop.usual)
+        return replace(noop, fallbacks=(INHERITED, *noop.fallbacks))  # `noop_check.settle` chooses
+    if is_guess and pass_.listing and not site.is_lazy:
+        return Noop(DELETED, usual=noop.usual)
+    return noop
 
 
 def _without_idle(

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..model.enums import How, kind_of
 from ..model.gate import Proof
-from ..model.noop import Basis, Noop, Noops, Shape
+from ..model.noop import INHERITED, Basis, Noop, Noops, Shape
 from ..model.trial import Event, Purpose, Returned, Trial, TrialRun
 from .knowledge import Control, Experiment, Finding, Knowledge
 from .noop import learn_noops
@@ -43,7 +43,8 @@ def rival_noops(mutant: str, known: Knowledge) -> list[Noops]:
 
 def unsettled(mutants: Iterable[str], known: Knowledge) -> list[Key]:
     """The no-ops that only an experiment can choose, or bear out."""
-    noops = {key: noop for mutant in mutants for key, noop in noops_of(mutant, known).items()}
+    own_code = (mutant for mutant in mutants if not known.suite.catalog.pass_of(mutant).is_rule)
+    noops = {key: noop for mutant in own_code for key, noop in noops_of(mutant, known).items()}
     return [key for key, noop in noops.items() if noop.basis is Basis.UNCHECKED or noop.rivals or noop.fallbacks]
 
 
@@ -53,8 +54,11 @@ def settle(key: Key, known: Knowledge) -> Experiment[Noop]:
     idle, active = (_sample(tests, known) for tests in _idle_and_active(name, known))
     tests = known.baseline.in_order([*idle, *active])
     likely = noop.shape, *noop.rivals
+    # Deleting an override is no guess, so it wins over any guess that does no better.
+    if noop.basis is Basis.GUESS and INHERITED in noop.fallbacks:
+        likely = INHERITED, *likely
     harm: dict[Shape, tuple[list[str], list[str]]] = {}
-    for shape in (*likely, *noop.fallbacks):
+    for shape in dict.fromkeys([*likely, *noop.fallbacks]):
         if shape not in likely and ([], []) in harm.values():
             break
         run = yield Trial(Purpose.NOOP, tests, frozenset([name]), noops={key: replace(noop, shape=shape)})
@@ -62,6 +66,8 @@ def settle(key: Key, known: Knowledge) -> Experiment[Noop]:
         harm[shape] = [test for test in idle if not run.passes(test) and test not in run.rest], broken
     least = min(harm.values(), key=_amount)
     best, *others = (shape for shape in harm if _amount(harm[shape]) == _amount(least))
+    if best == INHERITED:
+        return Noop(INHERITED, usual=noop.usual)
     noop = replace(noop, shape=best, rivals=tuple(shape for shape in others if shape in likely), fallbacks=())
     if noop.basis is not Basis.UNCHECKED:
         return noop

@@ -11,6 +11,8 @@ def statements(shape: Shape, site: Site, pass_: Pass) -> str:
         match shape:
             case ("input",):
                 return _ir(site, pass_)
+            case ("inherited",) if override := pass_.override_of(site):
+                return override.super_call
             case ("length",):
                 return f"len({_ir(site, pass_)})"
             case ("parameter" | "attribute", *names):

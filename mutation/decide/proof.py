@@ -7,6 +7,7 @@ from enum import Enum, auto
 from ..model.enums import How
 from ..model.gate import Proof
 from ..model.trial import Concurrency, Patience, Purpose, Trial, TrialRun, is_test, only_tests
+from .deletion import against_deletion
 from .failure import caused_failures
 from .idle_catchers import idle_check, is_idle_catch
 from .knowledge import Catch, Control, Evidence, Experiment, Finding, Knowledge
@@ -94,7 +95,10 @@ def cross_check(mutant: str, catches: Sequence[Catch], known: Knowledge) -> Expe
     messages = {catch.test: catch.message for catch in catches if catch.control == control}
     if pass_.real_names:
         return against_made_up_name(pass_, control, messages)
-    return against_rivals(mutant, control, list(messages), known) if rival_noops(mutant, known) else None
+    if not rival_noops(mutant, known):
+        return None
+    check = against_deletion if pass_.is_rule else against_rivals
+    return check(mutant, control, list(messages), known)
 
 
 def _repeat(mutant: str, control: Control, catchers: Sequence[str]) -> Experiment[Finding]:
@@ -132,11 +136,6 @@ def _prove(mutant: str, catch: Catch, known: Knowledge) -> Experiment[Finding]:
     if checked.holds:
         # Earlier tests that the catch does not need are dropped, so that the lock's line stays short.
         earlier = sequence[:-1] if is_timeout else (yield from drop_runs(sequence[:-1], holds_after))
-        # It reads what earlier tests leave, and in the whole suite others come before it.
-        in_suite = Control(known.baseline.runnable).up_to(test).tests
-        is_out_of_place = earlier and not is_timeout and test in known.baseline.outcomes and sequence != in_suite
-        if is_out_of_place and (yield from check(in_suite, [Step.OFF])).last.passes(test):
-            return Finding(disproved=frozenset([test]))
         return Finding(proof=Proof((*earlier, test), catch.how))
     is_only_slow = is_timeout and checked.how is None
     flaky = {} if is_only_slow else {test: f"it caught {mutant} once, and not in the proof"}

@@ -20,10 +20,11 @@ from ..model.trial import (
     TrialRun,
     only_tests,
 )
+from .deletion import deleting, is_deletable
 from .gate import for_named_passes, rule, update
 from .idle_catchers import improves_on, with_idle_catcher
 from .ids import by_ids, by_names, holders_of
-from .knowledge import Catch, Control, Experiment, Knowledge
+from .knowledge import Catch, Control, Experiment, Finding, Knowledge
 from .noop_check import is_guess, noops_of
 from .proof import Step, cross_check, off_on, proof_trial
 from .result import grouped_by_pass
@@ -108,6 +109,14 @@ def proved(mutant: Mutant, proof: Proof, suite: Suite) -> MutantResult:
     return replace(caught, caught_by=(test,), how={test: proof.how}, proof=proof.tests, idle_test=proof.idle)
 
 
+def as_finding(proof: Proof, known: Knowledge) -> Finding:
+    """A proof that the gate has run, as the search would have found it. A test that is red in the suite is none."""
+    test = proof.tests[-1]
+    if not known.is_usable(test):
+        return Finding()
+    return Finding(catches=(Catch(test, proof.how, Control(only_tests(proof.tests))),), proof=proof)
+
+
 def _how_it_fails(mutant: Mutant, proof: Proof, control: TrialRun, known: Knowledge) -> Experiment[How | None]:
     if any(noop.refuted_by for noop in noops_of(mutant.name, known).values()):
         return None
@@ -118,6 +127,8 @@ def _how_it_fails(mutant: Mutant, proof: Proof, control: TrialRun, known: Knowle
     trials.append(alone)
     if known.suite.catalog.switch_of(mutant.name) is Switch.CONTEXT and not alone.fresh:
         trials.append(replace(alone, fresh=True))
+    if is_deletable(mutant.name, known):  # some tests notice only that the item is gone
+        trials.append(replace(alone, noops=deleting([mutant.name], known)))
     for trial in trials:
         checked = yield from off_on(trial, test, [Step.OFF, Step.ON])
         if checked.holds and (checked.how is How.ASSERTION or trial.concurrency is Concurrency.EXCLUSIVE):
@@ -132,8 +143,9 @@ def _how_it_fails(mutant: Mutant, proof: Proof, control: TrialRun, known: Knowle
     if is_noops_fault or (failure.how is not How.ASSERTION and is_guess(mutant.name, known)):
         return None
     catch = Catch(test, failure.how, Control(trial.tests or (), trial.fresh), message=failure.message)
-    check = cross_check(mutant.name, [catch], known)
-    return None if check and (yield from check).spurious else failure.how
+    check = None if trial.noops else cross_check(mutant.name, [catch], known)
+    finding = (yield from check) if check else Finding()
+    return None if finding.spurious or finding.disproved else failure.how
 
 
 def _keeps_to_itself(mutant: Mutant, control: TrialRun, known: Knowledge) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ..model.catalog import Switch
 from ..model.noop import DELETED
 from ..model.trial import Concurrency, Purpose, Scrutiny, Trial
+from .deletion import is_deleted
 from .knowledge import Knowledge
 from .limits import limits_for
 from .plan import FORK_SECONDS
@@ -64,7 +65,7 @@ def prepare(trial: Trial, known: Knowledge) -> Trial:
     keeps_own = trial.purpose is Purpose.BASELINE or (trial.capture and known.baseline.scrutiny is Scrutiny.STRUCTURE)
     trial = trial if keeps_own else replace(trial, scrutiny=known.baseline.scrutiny)
     can_fork = known.can_fork and trial.scrutiny < Scrutiny.UNTUNED
-    passes = map(suite.catalog.pass_of, trial.mutants.union(*trial.mutants_by_test.values()))
+    passes = map(suite.catalog.pass_of, trial.mutants.union(*trial.mutants_by_test.values(), *trial.detours.values()))
     keys = ((pass_.name, site.name) for pass_ in passes for site in pass_.sites)
     noops = {key: noop for key in keys if (noop := trial.noops.get(key) or known.baseline.noops.get(key))}
     switches_at_launch |= any(noop.shape == DELETED for noop in noops.values())
@@ -81,7 +82,9 @@ def key_of(trial: Trial, known: Knowledge) -> Hashable:
     """The same for two trials of which either can answer for the other."""
     by_test, noops = tuple(trial.mutants_by_test.items()), tuple(trial.noops.items())
     asked = trial.purpose, trial.tests, trial.mutants, by_test, noops, trial.switch_as, trial.stop_at_failure
-    return *asked, trial.hidden, trial.fresh, trial.concurrency, trial.patience, known.upsets, known.can_fork
+    deleted = frozenset(name for name in trial.mutants if is_deleted(name, known))
+    conditions = trial.fresh, trial.concurrency, trial.patience, known.upsets, known.can_fork, deleted
+    return *asked, trial.hidden, tuple(trial.detours.items()), *conditions
 
 
 def expected_seconds(trial: Trial, known: Knowledge) -> float:

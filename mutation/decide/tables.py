@@ -11,7 +11,7 @@ from ..model.config import PassSpec
 from ..model.noop import DELETED, FALSE, INPUT, NONE, Basis, Noop, Noops, Shape
 from ..model.trial import Event, Outcome, Purpose, Trial, TrialRun
 from .knowledge import Experiment, Knowledge
-from .noop import RULE
+from .noop import declining
 
 _MOST_RULES = 8
 _ADDRESS = re.compile(r"0x[0-9a-f]+")
@@ -88,7 +88,7 @@ def _noops(rules: Sequence[Pass], shape: Shape) -> Noops:
 
     def noop(rule: Pass) -> Noop:
         is_left = shape == DELETED and rule.item is None
-        return Noop(rule.declines_with[0], Basis.GUESS, usual=RULE) if is_left else Noop(shape, usual=RULE)
+        return declining(rule, rule.declines_with[0], Basis.GUESS) if is_left else declining(rule, shape)
 
     return {(rule.name, rule.sites[0].name): noop(rule) for rule in rules}
 

@@ -8,6 +8,7 @@ from ..model.catalog import Item, Pass
 from ..model.config import PassSpec
 from ..model.noop import CONFIGURED, FALSE, INPUT, NONE, Shape
 from .names import has_weak_name, hashed_ids, one_line
+from .overrides import overrides_of
 from .pass_code import PassCode
 from .source import Definition, Source, position_of
 from .tables import WrittenItem
@@ -63,6 +64,8 @@ class Describer:
             text=one_line(code) if has_weak_name(code) else None,
             declines_with=self._declines[match.spec] if code.is_rule else (),
             item=_item(code.item) if code.is_rule and code.item else None,
+            listing=_listing(code),
+            overrides=overrides_of(code),
         )
 
     def _likely_declines(self, spec: PassSpec, rules: list[PassCode]) -> tuple[Shape, ...]:
@@ -84,6 +87,15 @@ class Describer:
 def _item(written: WrittenItem) -> Item:
     is_named = isinstance(written.part, ast.Name | ast.Attribute)
     return Item(written.source.file, position_of(written.node), position_of(written.part) if is_named else None)
+
+
+def _listing(code: PassCode) -> Item | None:
+    """The one item to delete for a pass that a matcher takes from a table, though it is more than that item."""
+    written = code.match.item
+    if code.is_rule or code.match.spec.fires != "matched" or written is None or not written.is_deletable:
+        return None
+    is_single = code.occurrences == 1 and len(code.functions) == 1
+    return Item(written.source.file, position_of(written.node)) if is_single else None
 
 
 def holds(outer: tuple[Source, Definition], inner: tuple[Source, Definition]) -> bool:

@@ -14,6 +14,7 @@ from ..decide.baseline import (
     whole_suite,
 )
 from ..decide.baseline_parts import kept_to, tests_of
+from ..decide.deletion import many_rules, rules_passed_over, trusting_declines
 from ..decide.noop_check import needs_siblings, settle, unsettled
 from ..decide.tables import settle_table, tables_to_settle, with_declines
 from ..model.baseline import Baseline
@@ -95,6 +96,10 @@ async def settle_noops(runner: TrialRunner, mutants: Iterable[str]) -> None:
         if declines:
             log.info("the matcher of %s takes %s for no", rules[0].table, declines)
             runner.use_baseline(with_declines(runner.baseline, rules, declines))
+    for names in many_rules(mutants, runner.known):
+        passed_over = await runner.conduct(rules_passed_over(names, runner.known))
+        log.info("a matcher goes on after %d of %d rules where they decline", len(passed_over), len(names))
+        runner.use_baseline(trusting_declines(runner.baseline, passed_over))
     keys = unsettled(mutants, runner.known)
     settled = await together(runner.conduct(settle(key, runner.known)) for key in keys)
     for (name, function), noop in zip(keys, settled, strict=True):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ..decide.failure import control_for, read_failures, to_follow_up, way_to
 from ..decide.knowledge import Control, Evidence, Finding
+from ..decide.order import opens_the_suite, read_in_order, shows_nothing_new
 from ..decide.proof import next_experiment
 from ..decide.verdict import noop_doubt
 from ..model.trial import Purpose, Trial, TrialRun
@@ -26,17 +27,28 @@ class CatchFinder:
         fresh: bool = False,
         until: Callable[[], bool] | None = None,
         is_urgent: bool = False,
+        is_in_order: bool = False,
     ) -> None:
-        """Runs the tests (None for all) with the mutant. With `until`, it stops after a catch that makes that true."""
+        """Runs the tests (None for all) with the mutant. With `until`, it stops after a catch that makes that true.
+
+        `is_in_order` says that each test has before it all those that could matter to it. That goes without saying
+        for the suite's first tests.
+        """
         trial = Trial(Purpose.SEARCH, tests, frozenset([self.evidence.mutant]), fresh=fresh, is_urgent=is_urgent)
+        is_in_order = is_in_order or opens_the_suite(tests, self._runner.known)
         async for run in self._runner.run_to_end(replace(trial, stop_at_failure=until is not None)):
             self.evidence = self.evidence.after(run)
-            for part in to_follow_up(run, self._runner.known):
-                if control := control_for(part, fresh, self._runner.known):
-                    await self._follow_up(part, control)
+            if is_in_order:
+                self.learn(read_in_order(run, self.evidence))
+            if not (is_in_order and shows_nothing_new(run, self.evidence, self._runner.known)):
+                for part in to_follow_up(run, self._runner.known):
+                    if control := control_for(part, fresh, self._runner.known):
+                        await self._follow_up(part, control)
             self.evidence = replace(self.evidence, tried=self.evidence.tried.union(run.outcomes))
             if until and until():
                 return
+            # Only a crash excuses going on in another process.
+            is_in_order = is_in_order and until is None
 
     async def prove(self) -> None:
         """Finds the best catch that stands. Those that do not are struck out on the way."""

@@ -7,16 +7,20 @@ from contextlib import suppress
 from ..decide.gate import proof_of
 from ..decide.likely import idle_tests, nearby_tests, sure_catches
 from ..decide.markers import claims
-from ..decide.recheck import GateOptions, careful_baseline, gate_of, locked_baselines, proved, recheck
+from ..decide.order import confirmed_proof
+from ..decide.recheck import GateOptions, as_finding, careful_baseline, gate_of, locked_baselines, proved, recheck
 from ..decide.search import Depth
+from ..model.baseline import Baseline
 from ..model.catalog import Mutant
 from ..model.enums import pass_of
 from ..model.gate import GateResult, Proof
 from ..model.result import MutantResult, Result
 from ..model.trial import TrialRun
 from ..support.errors import NoPassingTestError
-from .baseline import settle_noops, take_baseline_of
+from .baseline import settle_noops, take_baseline, take_baseline_of
+from .catches import CatchFinder
 from .matrix import fill_matrix
+from .order import OrderCheck
 from .trials import TrialRunner, together
 
 
@@ -27,19 +31,46 @@ async def check_gate(runner: TrialRunner, options: GateOptions) -> GateResult:
     async with runner.until_deadline():
         await _recheck_lock(runner, options.proofs(catalog), rechecked)
         await _search_likely_tests(runner, options, rechecked)
-    searched = None
+    searched = baseline = None
+    if options.full or options.updates:
+        unconfirmed = {name: rechecked.pop(name) for name in list(rechecked) if rechecked[name].proof}
+        async with runner.until_deadline():
+            baseline = await _confirm_in_order(runner, unconfirmed, rechecked)
     wanted = {mutant.name for mutant in options.left_open(catalog, rechecked)}
     if wanted or options.full:
         runner.keep_to(None)
         wanted.update(claims(runner.suite) if options.full else ())
-        searched = await _search(runner, options, wanted)
+        searched = await _search(runner, options, wanted, baseline)
     return gate_of(options, rechecked, searched, runner.suite)
 
 
-async def _search(runner: TrialRunner, options: GateOptions, wanted: Collection[str]) -> Result:
+async def _confirm_in_order(
+    runner: TrialRunner, unconfirmed: Mapping[str, MutantResult], confirmed: dict[str, MutantResult]
+) -> Baseline | None:
+    """Adds to `confirmed` the proofs that also hold behind all earlier tests. Gives the baseline, if it took one."""
+    if not unconfirmed or runner.suite.runner.isolates_tests:
+        confirmed.update(unconfirmed)
+        return None
+    runner.keep_to(None)
+    await take_baseline(runner)
+    baseline = runner.baseline
+    await settle_noops(runner, unconfirmed)
+    finders = {name: CatchFinder(runner, name) for name in unconfirmed}
+    for name, finder in finders.items():
+        finder.learn(as_finding(proof_of(unconfirmed[name]), runner.known))
+    await OrderCheck(runner, finders, needs_proofs_test=True).check(finders)
+    for name, finder in finders.items():
+        if confirmed_proof(finder.evidence, runner.known, needs_proofs_test=True):
+            confirmed[name] = unconfirmed[name]
+    return baseline
+
+
+async def _search(
+    runner: TrialRunner, options: GateOptions, wanted: Collection[str], baseline: Baseline | None = None
+) -> Result:
     names = {*wanted, *map(pass_of, wanted)}  # a result holds a mutant under its pass
     mutants = [mutant for mutant in options.mutants(runner.suite.catalog) if mutant.name in names]
-    return await fill_matrix(runner, mutants, Depth.ASSERTION, checks_markers=options.full)
+    return await fill_matrix(runner, mutants, Depth.ASSERTION, checks_markers=options.full, baseline=baseline)
 
 
 async def _search_likely_tests(runner: TrialRunner, options: GateOptions, found: dict[str, MutantResult]) -> None:

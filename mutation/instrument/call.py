@@ -11,7 +11,7 @@ from typing import Any
 from ..decide.noop import choose_noop
 from ..discovery.objects import load, unwrap
 from ..model.catalog import Pass, Site
-from ..model.noop import GENERATOR_KEYS, INPUT, NONE, OTHER, Field, Noop, Shape, Sketch
+from ..model.noop import GENERATOR_KEYS, INHERITED, INPUT, NONE, OTHER, Field, Noop, Shape, Sketch
 from ..model.trial import Returned
 from .fingerprint import is_atom
 from .returns import MISSING, PLAIN_SKETCHES, Given, NoNoopError, better_ir, build
@@ -120,7 +120,7 @@ class Call:
 
     def noop(self, learnt: Noop) -> Any:
         """For a generator: what it yields from, and what it returns, under `GENERATOR_KEYS`."""
-        if self.inherits_noop:
+        if self.inherits_noop or learnt.shape == INHERITED:
             receiver, *positional = self.positional()
             value = self._inherited(receiver)(*positional, **self.keywords())
         elif ":" in self.pass_.spec.noop:

@@ -183,6 +183,8 @@ def build(shape: Shape, ir: Any, arguments: Mapping[str, Any]) -> Any:
             return len(ir)
         case ("constant", value):
             return value
+        case ("deleted",):  # for those who call it by its name, and not through its table
+            return None
         case ("member", module, kind, name):
             return load(f"{module}:{kind}")[name]
         case ("empty", kind):

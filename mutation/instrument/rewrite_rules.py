@@ -1,6 +1,7 @@
 """Puts probes into the rules of a table. An item `(pattern, fold)` and its function become:
 
-    *(() if __passcov__.rules.is_deleted(3) else ((pattern, __passcov__.rules.own_copy(3, fold)),))
+    *(() if __passcov__.rules.is_deleted(3)
+      else __passcov__.rules.kept(3, (pattern, __passcov__.rules.own_copy(3, fold))))
 
     def fold(node):
         if __passcov__.rules.is_off(KEY):
@@ -24,6 +25,9 @@ class RuleProber:
         self._keys: dict[Position | None, int | str] = {}
         self._items: dict[Position | None, int] = {}
         self._references: dict[Position | None, int] = {}
+        for pass_ in catalog.passes:
+            if pass_.listing and pass_.listing.file == file:
+                self._items[pass_.listing.position] = catalog.number_of[pass_.name]
         for site, rules in rule_sites(catalog).items():
             for rule in rules:
                 if rule.item and rule.item.file == file:
@@ -48,10 +52,9 @@ class RuleProber:
         position = _position(element)
         if position not in self._items:
             return self._copied(element)
-        kept = ast.Tuple([self._copied(element)], ast.Load())
-        return ast.Starred(
-            ast.IfExp(_probe("is_deleted", self._items[position]), ast.Tuple([], ast.Load()), kept), ast.Load()
-        )
+        number = self._items[position]
+        kept = _probe("kept", number, self._copied(element))
+        return ast.Starred(ast.IfExp(_probe("is_deleted", number), ast.Tuple([], ast.Load()), kept), ast.Load())
 
     def _probe_dict(self, node: ast.Dict) -> None:
         for index, (key, value) in enumerate(zip(node.keys, node.values, strict=True)):

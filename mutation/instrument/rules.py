@@ -12,9 +12,10 @@ from typing import Any
 from ..discovery.objects import ORIGINALS
 from ..model.catalog import Catalog, Pass
 from ..model.enums import Kind
-from ..model.noop import DELETED, FALSE, INPUT, Noops, Shape
+from ..model.noop import DELETED, FALSE, INPUT, NONE, Noops, Shape, is_doubled
 from ..model.trial import Callers, Event, Remark, SideEffect
 from ..protocol.shared_flags import TRACING, WATCHING, SharedFlags
+from .decoy import with_decoy
 from .identity import Claimants
 from .ir_observer import IrObserver
 from .probe_ids import rule_sites, shared_key
@@ -29,6 +30,7 @@ class RuleProbes:
         self._is_in_pipeline, self._in_child = is_in_pipeline, in_child
         self._numbers = catalog.number_of
         self._rules = {self._numbers[pass_.name]: pass_ for pass_ in catalog.passes if pass_.is_rule}
+        self._listed = {self._numbers[pass_.name]: pass_ for pass_ in catalog.passes if pass_.listing}
         self._sharers = {shared_key(site): rules for site, rules in rule_sites(catalog).items()}
         closures = (item for item in self._sharers.items() if item[1][0].identity.kind == "closure")
         self._claimants = {key: Claimants(rules) for key, rules in closures}
@@ -43,16 +45,22 @@ class RuleProbes:
         self._shared, self._flags, self._noops = shared, shared.bytes, noops
         self._observer, self._looking = observer, observer.looking
         self._active, self._reached = shared.active, shared.plane[Event.REACHED]
+        # What the decoy of each doubled rule returns. The rule itself stays on.
+        self._doubled = {self._numbers[name]: n.shape[1] for (name, _), n in noops.items() if is_doubled(n.shape)}
 
     # Where the table is made
 
     def is_deleted(self, number: int) -> bool:
         active = [n for n in (number, *self._wiring.get(number, ())) if self._flags[self._active + n]]
-        if not active or self._shape(self._rules[number]) != DELETED:
+        if not active or self._shape(self._rules.get(number) or self._listed[number]) != DELETED:
             return False
         for mutant in active:
             self._shared.mark(Event.SWITCHED, mutant)
         return True
+
+    def kept(self, number: int, item: Any) -> tuple[Any, ...]:
+        """What stands in the table for an item that is not deleted."""
+        return with_decoy(item, number) if number in self._doubled else (item,)
 
     def own_copy(self, number: int, function: Any) -> Any:
         """The item gets code of its own with its number in it, which any copy of that code keeps."""
@@ -72,11 +80,17 @@ class RuleProbes:
         function.__globals__[copy.__qualname__], ORIGINALS[copy] = copy, function
         return copy
 
+    # In a decoy
+
+    def decline(self, number: int, given: Any) -> Any:
+        self._shared.mark(Event.SWITCHED, number)
+        return _value(self._doubled[number], given)
+
     # In the rule's function
 
     def is_off(self, key: Key) -> bool:
         flags = self._flags
-        if type(key) is int and not self._has_pipelines and not flags[self._active + key]:
+        if type(key) is int and not self._has_pipelines and (not flags[self._active + key] or key in self._doubled):
             if flags[WATCHING] and not flags[self._reached + key] and not self._is_looking():
                 self._note_call([key])
             return False
@@ -85,14 +99,14 @@ class RuleProbes:
             self._note_call(numbers)
             if self._has_pipelines:
                 self._shared.mark(Event.WIRED if self._is_in_pipeline(_getframe(2)) else Event.DIRECT, numbers[0])
-        active = [number for number in numbers if flags[self._active + number]]
+        active = [number for number in numbers if flags[self._active + number] and number not in self._doubled]
         for number in active:
             self._shared.mark(Event.SWITCHED, number)
         return bool(active)
 
     def no(self, key: Key, given: Any) -> Any:
-        shape = self._shape(self._rules[self._mutants(key, _getframe(1))[0]])
-        return given if shape == INPUT else False if shape == FALSE else None
+        rule = self._rules[self._mutants(key, _getframe(1))[0]]
+        return _value(self._shape(rule), given)
 
     def gave(self, key: Key, given: Any, result: Any) -> Any:
         if result is not None and self._flags[WATCHING] and (numbers := self._mutants(key, _getframe(1))):
@@ -131,8 +145,9 @@ class RuleProbes:
         return bool(self._looking) and threading.get_ident() in self._looking
 
     def _shape(self, rule: Pass) -> Shape:
-        noop = self._noops.get((rule.name, rule.sites[0].name))
-        return noop.shape if noop else rule.declines_with[0]
+        if noop := self._noops.get((rule.name, rule.sites[0].name)):
+            return noop.shape
+        return rule.declines_with[0] if rule.is_rule else NONE
 
     def _mutants(self, key: Key, frame: FrameType) -> list[int]:
         """Those that would switch this call off, `off` first."""
@@ -153,3 +168,10 @@ class RuleProbes:
         # The table was made before there were probes, so its items cannot be told apart.
         numbers = [self._numbers[rule.name] for rule in self._sharers[key]]
         return next((number for number in numbers if self._flags[self._active + number]), numbers[0])
+
+
+def _value(shape: Shape, given: Any) -> Any:
+    """What a rule returns to decline in that way."""
+    if shape == INPUT:
+        return given
+    return False if shape == FALSE else None

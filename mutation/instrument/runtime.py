@@ -12,7 +12,7 @@ from typing import Any
 
 from ..model.catalog import Catalog, Mutant, Pass, Switch
 from ..model.enums import Kind
-from ..model.noop import NONE, Noop, Noops, family
+from ..model.noop import INHERITED, NONE, Noop, Noops, family
 from ..model.trial import Callers, Event, Listener, SideEffect
 from ..protocol.shared_flags import TRACING, WATCHING, SharedFlags
 from .boundary import Comparison, Operand, can_move, would_differ
@@ -92,7 +92,8 @@ class Runtime:
         try:
             call.result = call.noop(learnt)
         except Exception as error:
-            if not call.inherits_noop or isinstance(error, NoNoopError):  # what the inherited method raises is real
+            is_inherited = call.inherits_noop or learnt.shape == INHERITED
+            if not is_inherited or isinstance(error, NoNoopError):  # what the inherited method raises is real
                 self._doubt_noop(call, Event.NO_NOOP, f"its `noop` failed with {type(error).__name__}: {error}")
             raise
         is_configured = call.pass_.spec.noop not in ("auto", "super") and call.yielded is None

@@ -81,6 +81,15 @@ class Item:
     reference: Position | None = None  # the name of its function, where that is written elsewhere
 
 
+@dataclass(frozen=True)
+class Override:
+    """A method of a pass that could be deleted, since its class would then inherit another."""
+
+    method: str
+    super_call: str  # the source of a call that hands all its arguments on
+    base_is_empty: bool  # the inherited method has no statement, so it may be a placeholder that is never meant to run
+
+
 class Switch(Enum):
     """How a pass is switched off."""
 
@@ -129,6 +138,12 @@ class Pass:
     # For a rule in a table: what its matcher seems to take for "no", the likeliest first.
     declines_with: tuple[Shape, ...] = ()
     item: Item | None = None
+    # Where a table holds a pass that is switched for every caller, and whose result tells whether it matched.
+    listing: Item | None = None
+    overrides: tuple[Override, ...] = ()
+
+    def override_of(self, site: Site) -> Override | None:
+        return next((override for override in self.overrides if override.method == site.name), None)
 
     @property
     def switch(self) -> Switch:
@@ -218,7 +233,8 @@ class Catalog:
         """The source files that get probes."""
         spans = [*self.routes, *(span for pass_ in self.passes for span in pass_.own_code)]
         sites = [*self.pipelines, *(site for pass_ in self.passes for site in pass_.sites)]
-        return frozenset(span.file for span in spans) | {site.file for site in sites}
+        listings = [pass_.listing for pass_ in self.passes if pass_.listing]
+        return frozenset(place.file for places in (spans, sites, listings) for place in places)
 
     @cached_property
     def _meanings(self) -> dict[str, list[str]]:

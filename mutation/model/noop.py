@@ -11,6 +11,8 @@
                                    "generator", with what it yields from and what it returns
 ("other",)                         something that cannot be built
 ("deleted",)                       no value will do for this rule, so its item is left out of its table
+("inherited",)                     what the overridden method gives, as if this override were deleted
+("doubled", shape)                 the rule stays on, behind a copy of its item that declines with that shape
 
 A sketch of what it really returned has the same "parts", with a `Field` in place of each plain shape.
 """
@@ -31,6 +33,7 @@ FALSE: Shape = ("constant", False)
 TRUE: Shape = ("constant", True)
 OTHER: Shape = ("other",)
 DELETED: Shape = ("deleted",)
+INHERITED: Shape = ("inherited",)
 CONFIGURED = {"input": INPUT, "none": NONE, "false": FALSE}  # the values of the key `noop`
 GENERATOR_KEYS = "yields", "returns"
 
@@ -74,6 +77,15 @@ class Noop:
 
 
 Noops = Mapping[tuple[str, str], Noop]  # by the pass's name and the function's
+
+
+def doubled(declining: Shape) -> Shape:
+    """For the check that a matcher goes on to the next item after one that declines with this value."""
+    return "doubled", declining
+
+
+def is_doubled(shape: Shape) -> bool:
+    return shape[:1] == ("doubled",)
 
 
 def family(sketch: Sketch) -> str:

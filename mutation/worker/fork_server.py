@@ -17,7 +17,8 @@ def is_forkable(spare_threads: Collection[threading.Thread]) -> bool:
     return not threads and not has_children() and not holds_a_gpu()
 
 
-def _fork() -> int:
+def fork() -> int:
+    """Like `os.fork`, without its warning."""
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of native threads
         return os.fork()
 
@@ -37,18 +38,18 @@ def leave_fork_server(requests: ForkRequests) -> Channel | None:
     """Returns None in the calling process, and a channel in each process that is forked for a trial."""
     files = open_files()
     freeze_until_asked()
-    if middle := _fork():
+    if middle := fork():
         os.waitpid(middle, 0)
         requests.close()
         return None
     # The server is not a child of the caller, whose tests may wait for all of its children.
     os.setsid()
-    if _fork():
+    if fork():
         os._exit(0)
     # Each fork is made ahead, and waits for its request. Once it has one, the next is made.
     while True:
         reading, writing = os.pipe()
-        if not _fork():
+        if not fork():
             os.close(reading)
             return _wait_for_trial(requests, files, writing)
         os.close(writing)

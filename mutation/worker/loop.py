@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 from threading import Thread
 from typing import NoReturn, Protocol
 
@@ -26,6 +27,7 @@ from ..protocol.shared_flags import SCRUTINY, TRACING
 from ..support.errors import UsageError
 from .channel import Channel, ForkRequests
 from .descriptors import redirect
+from .detour import take_detour
 from .fork_server import has_children, is_forkable, leave_fork_server
 from .guessed_imports import confining_guesses
 
@@ -82,10 +84,11 @@ class Worker:
         self.output = 1  # the descriptor of the trial's output
         self._switches = ExitStack()
         self._switched: dict[str, Event] = {}
+        self._spare_threads: Collection[Thread] = ()
 
     def serve(self, collection: Collected, driver: Driver, spare_threads: Collection[Thread] = ()) -> NoReturn:
         """No test needs the `spare_threads`, so a fork may lose them."""
-        config = self.launch.config
+        config, self._spare_threads = self.launch.config, spare_threads
         forkable = config.isolation == "fork" or (config.isolation == "auto" and is_forkable(spare_threads))
         forkable &= not self.probes.hidden.holds_files()  # forks would share a cache that was opened at import
         self.channel.send(replace(collection, forkable=forkable))
@@ -123,9 +126,13 @@ class Worker:
             if 0 < shared.limit <= index:
                 break
             shared.position = index
-            if trial.mutants_by_test:
+            following = tests[index + 1] if index + 1 < len(tests) else None
+            for mutant in trial.detours.get(test, ()):
+                may_fork = not trial.fresh and is_forkable(self._spare_threads)
+                take_detour(self.probes, mutant, test, partial(driver.run, test, following), may_fork)
+            if trial.mutants_by_test or test in trial.detours:
                 self.probes.choose(trial.mutants | trial.mutants_by_test.get(test, frozenset()))
-            outcome = driver.run(test, tests[index + 1] if index + 1 < len(tests) else None)
+            outcome = driver.run(test, following)
             if self._switched:
                 switched = {name: outcome.events.get(name, 0) | events.value for name, events in self._switched.items()}
                 outcome = replace(outcome, events={**outcome.events, **switched})

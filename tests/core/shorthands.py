@@ -59,9 +59,11 @@ def with_noop(known, shape=INPUT, **fields):
 
 
 def evidence_of(mutant="p", catches=(), **fields):
-    """`catches` gives how each test failed, alone in its trial."""
+    """`catches` gives how each test failed, alone in its trial. A proof has held in the suite's order too."""
     found = {test: Catch(test, how, Control((test,))) for test, how in dict(catches).items()}
     sets = {key: frozenset(value) if isinstance(value, set) else value for key, value in fields.items()}
+    if proof := fields.get("proof"):
+        sets.setdefault("in_order", frozenset(proof.tests[-1:]))
     return Evidence(mutant, found, **sets)
 
 

@@ -19,7 +19,7 @@ from passcov.model.config import Config, PassSpec
 from passcov.model.enums import How, Kind, pass_of
 from passcov.model.shard import WHOLE
 from passcov.model.suite import Collected, Suite
-from passcov.model.trial import Event, Outcome, SideEffect, Status, TrialRun
+from passcov.model.trial import Detour, Event, Outcome, SideEffect, Status, TrialRun
 from passcov.runners import RUNNERS
 
 ROOT = Path("/project")
@@ -45,6 +45,8 @@ class Row:
     catches: dict = field(default_factory=dict)  # each pass, with one of FAILURES
     is_red: bool = False
     needs: str | None = None  # an earlier test, in the same process
+    masked_by: str | None = None  # an earlier test, behind which it catches nothing
+    primed_by: str | None = None  # an earlier test, without which it catches nothing
     flakiness: float = 0.0
     shares: bool = False  # it fails beside another such test
     hangs_in_fork: bool = False
@@ -62,6 +64,7 @@ class Table:
 
     def catchers(self, mutant):
         rows = ((test, row) for test, row in self.rows.items() if row.reaches(mutant) and not row.is_red)
+        rows = ((test, row) for test, row in rows if not row.masked_by)
         return {test: FAILURES[row.catches[pass_of(mutant)]] for test, row in rows if pass_of(mutant) in row.catches}
 
     def verdict(self, mutant):
@@ -159,9 +162,14 @@ class TableExecutor:
             lambda count: tests.__delitem__(slice(count, None)),
         )
         waited = START_SECONDS if trial.fresh else FORK_SECONDS
+        notes = []
         while len(outcomes) < len(tests):
             test = tests[len(outcomes)]
             row = self._table.rows[test]
+            for mutant in trial.detours.get(test, ()):
+                _, outcome = self._answer(test, row, replace(trial, mutants=frozenset([mutant])), outcomes)
+                notes.append(Detour(test, mutant, outcome.failed))
+                waited += FORK_SECONDS + outcome.seconds
             failure, outcome = self._answer(test, row, trial, outcomes)
             self._sharing += row.shares
             try:
@@ -173,12 +181,14 @@ class TableExecutor:
             if failure in ("crash", "hang") or (failure and trial.stop_at_failure):
                 break
         live.started = None
-        return TrialRun(trial, outcomes, rest=tuple(tests[len(outcomes) :]))
+        return TrialRun(trial, outcomes, rest=tuple(tests[len(outcomes) :]), notes=tuple(notes))
 
     def _answer(self, test, row, trial, earlier):
         on = sorted(filter(row.reaches, trial.mutants | trial.mutants_by_test.get(test, frozenset())))
         events = dict.fromkeys(on, Event.SWITCHED.value) | (self._watched(row) if trial.watch else {})
         failure = next((row.catches[pass_of(name)] for name in on if pass_of(name) in row.catches), None)
+        if row.masked_by in earlier or (row.primed_by and row.primed_by not in earlier):
+            failure = None
         if row.skips_in_fork and not trial.fresh:
             return None, Outcome(test, Status.SKIPPED, skipped_itself=True)
         if row.hangs_in_fork and not trial.fresh:

@@ -22,7 +22,7 @@ from shorthands import (
 )
 
 from passcov.decide import search
-from passcov.decide.plan import Plan, all_off_parts, batches, cheapest_first, plan, shared_batches
+from passcov.decide.plan import Plan, batches, cheapest_first, plan, shared_batches
 from passcov.decide.search import Depth
 from passcov.model.enums import How, Kind
 from passcov.model.trial import Event, Purpose, Trial
@@ -104,15 +104,6 @@ def test_a_batch_is_shared_where_the_controls_saved_outweigh_the_starts(seconds,
 def test_a_search_for_the_first_catch_starts_with_the_cheapest_tests_and_grows():
     baseline = timed(0.04, 0.02, 0.01, 0.1, 0.5, 0.07, 0.25, 0.9, 1.0, 1.1, 1.2)
     assert numbers(cheapest_first(baseline.runnable, baseline)) == [[1, 2], [0, 5], [3, 6], [4, 7], [8], [9], [10]]
-
-
-def test_the_all_off_trial_is_shared_out_and_each_part_repeats_the_tests_that_reach_a_mutant():
-    baseline = timed(9.0, 0.25, 1.0, 1.0, 1.0, 1.0)
-    assert numbers(all_off_parts({"t.py::1"}, baseline, jobs=2)) == [[1, 2, 3], [1, 4, 5]]
-    assert numbers(all_off_parts({"t.py::1"}, baseline, jobs=4)) == [[1, 2], [1, 3], [1, 4], [1, 5]]
-    assert numbers(all_off_parts({"t.py::2"}, baseline, jobs=4)) == [[2, 3, 4], [2, 5]]
-    assert numbers(all_off_parts({"t.py::0"}, baseline, jobs=4)) == [[0, 1, 2, 3, 4, 5]]
-    assert numbers(all_off_parts((), timed(0.0, 0.0), jobs=4)) == [[0, 1]]
 
 
 @pytest.mark.parametrize(

@@ -36,8 +36,8 @@ def gated(rows, lock=LOCK, **options):
     ],
 )
 def test_a_new_pass_is_found_among_changed_tests_or_those_named_like_it(test, changed, needs_all):
-    found, ran_all = gated({test: catching("fold")}, changed_tests=frozenset([test] * changed), updates=True)
-    assert (found.lock.caught["fold"].tests, found.exit_code, ran_all) == ((test,), Exit.DONE, needs_all)
+    found, ran_all = gated({test: catching("fold")}, changed_tests=frozenset([test] * changed))
+    assert (found.result.passes["fold"].proof, found.exit_code, ran_all) == ((test,), Exit.DONE, needs_all)
 
 
 def test_a_renamed_test_is_found_beside_the_old_proof():

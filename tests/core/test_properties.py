@@ -31,7 +31,7 @@ def expected_verdicts(table):
 def seen_to_vary(runs):
     """The tests that both passed and failed after the same tests, with the same mutants, in one kind of process."""
     endings = defaultdict(set)
-    for run in (run for run in runs if run.trial.purpose is not Purpose.BASELINE):
+    for run in (run for run in runs if run.trial.purpose is not Purpose.BASELINE and not run.trial.detours):
         steps = [(test, run.trial.mutants_by_test.get(test, run.trial.mutants)) for test in run.tests]
         for index, test in enumerate(run.tests):
             if run.outcomes[test].how != "timeout":

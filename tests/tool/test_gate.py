@@ -159,7 +159,9 @@ def test_each_shard_checks_its_own_passes(project):
 
 @pytest.mark.slow
 def test_the_gate_imports_the_test_files_that_its_lock_does_not_name(locked):
-    locked.write("extras.py", "import compiler\ndef reverse(ops):\n    return ops[::-1]\ncompiler.EXTRAS.append(reverse)")
+    locked.write(
+        "extras.py", "import compiler\ndef reverse(ops):\n    return ops[::-1]\ncompiler.EXTRAS.append(reverse)"
+    )
     locked.write("compiler.py", locked.read("compiler.py") + "\nEXTRAS = [drop_nops]\n")
     locked.edit("passcov.toml", '"compiler:PASSES"', '["compiler:PASSES", "compiler:EXTRAS"]')
     locked.write("test_extras.py", "import extras")

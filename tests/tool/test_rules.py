@@ -190,3 +190,60 @@ def test_many_rules_are_summed_up_by_table_and_their_gaps_by_cause(project):
     assert re.search(r"^RULES +100 +1 +99$", out, re.MULTILINE)
     assert out.count("no test reaches it") == 1
     assert len(json.loads(project.read("result.json"))["passes"]) == 100
+
+
+FIRST_MATCH = """
+def optimize(node):
+    for pattern, rule in RULES:
+        if pattern in (node[0], "any"):
+            return rule(node[1]) or node
+    return node
+"""
+
+
+@slow
+@pytest.mark.parametrize("count", [1, 10])
+def test_a_rule_that_only_hides_a_general_one_from_the_matcher_is_not_caught(project, count):
+    # More rules than are deleted to find the matcher's "no", and each behaves alike under that check.
+    needed = "".join(f"    ({n}, lambda x: 'is {n}'),\n" for n in range(count))
+    rules = f"RULES = [\n{needed}    ('spare', lambda x: x * 2),\n    ('any', lambda x: x + x),\n]\n"
+    checks = [((n, "a"), f"is {n}") for n in range(count)] + [(("spare", "a"), "aa"), (("other", "b"), "bb")]
+    table(project, rules, *checks, matcher=FIRST_MATCH)
+    assert list(verdicts(project.run()).values()) == ["caught"] * count + ["missed", "caught"]
+
+
+@slow
+def test_a_locked_rule_is_no_longer_proved_once_a_general_one_stands_behind_it(project):
+    rules = "RULES = [\n    (1, lambda x: x * 2),\n    (2, lambda x: 'two'),\n]\n"
+    checks = ((1, "a"), "aa"), ((2, "a"), "two"), ((3, "b"), "bb")
+    table(project, rules, *checks[:2], matcher=FIRST_MATCH).passcov("gate", "--update")
+    table(project, rules.replace(",\n]", ",\n    ('any', lambda x: x + x),\n]"), *checks, matcher=FIRST_MATCH)
+    assert "RULES[0][1] is missed" in project.passcov("gate", code=1).out
+
+
+@slow
+def test_a_rule_that_keeps_a_node_from_the_next_one_is_caught_though_it_changes_nothing(project):
+    rules = "RULES = [\n    ('volatile', lambda x: None),\n    ('any', lambda x: 'folded'),\n]\n"
+    table(project, rules, (("volatile", "a"), ("volatile", "a")), matcher=FIRST_MATCH)
+    assert catchers(project.edit("passcov.toml", "fires", 'noop = "none"\nfires').run()) == {
+        "RULES[0][1]": ["test_0"],
+        "RULES[1][1]": [],
+    }
+
+
+@slow
+def test_a_rule_that_a_test_looks_up_in_its_table_is_caught_and_stays_so_in_the_gate(project):
+    table(project, TWO.replace("]", "    (('+', 0), lambda x: x),\n]"), ((("*", 1), "x"), "x"))
+    project.write("test_table.py", "from rules import RULES\ndef test_listed():\n    assert ('*', 0) in dict(RULES)")
+    assert list(catchers(project.run()).values()) == [["test_0"], ["test_listed"], []]
+    project.passcov("gate", "--update", "--accept", "later")
+    assert project.passcov("gate").out.startswith("The gate holds: 2 mutants caught")
+    assert "search" not in project.read(".passcov/journal/trials.log")
+
+
+@slow
+def test_a_large_table_whose_matcher_goes_on_needs_no_process_for_each_rule(project):
+    rules = "RULES = [\n" + "".join(f"    ({n}, lambda x, *, by={n}: x * by),\n" for n in range(2, 14)) + "]\n"
+    result = table(project, rules, *(((n, "a"), "a" * n) for n in range(2, 14))).run()
+    assert set(verdicts(result).values()) == {"caught"}
+    assert project.read(".passcov/journal/trials.log").count("in a new process") <= 3

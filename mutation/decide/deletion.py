@@ -1,0 +1,150 @@
+"""Holds a rule's verdict against really deleting its item.
+
+The search makes a rule decline, which a fork can do, while a deletion needs a new process. The two differ where a
+matcher stops at the first pattern that matches, and where the code or a test looks at the table itself.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+from ..model.baseline import Baseline
+from ..model.config import PassSpec
+from ..model.enums import pass_of
+from ..model.noop import DELETED, Noop, Noops, doubled
+from ..model.trial import Event, Purpose, Trial, is_test
+from .failure import amiss
+from .knowledge import Control, Experiment, Finding, Knowledge
+from .noop_check import noops_of
+
+_FEW_RULES = 8  # so few of an entry can each have a process
+
+
+def is_deletable(mutant: str, known: Knowledge) -> bool:
+    """Whether the mutant stands for deleting an item of a table."""
+    rule = known.suite.catalog.pass_named.get(mutant)
+    return rule is not None and rule.item is not None
+
+
+def is_deleted(mutant: str, known: Knowledge) -> bool:
+    """Whether all its trials delete the item."""
+    return any(noop.shape == DELETED for noop in noops_of(mutant, known).values())
+
+
+def is_in_doubt(mutant: str, known: Knowledge) -> bool:
+    """Whether nothing has yet shown that for this rule, to decline is as good as to be deleted."""
+    return any(DELETED in noop.rivals for noop in noops_of(mutant, known).values())
+
+
+def deleting(mutants: Iterable[str], known: Knowledge) -> Noops:
+    """The no-ops for a trial in which these rules' items are deleted."""
+    rules = map(known.suite.catalog.pass_of, mutants)
+    return {(rule.name, rule.sites[0].name): Noop(DELETED) for rule in rules}
+
+
+def against_deletion(mutant: str, control: Control, catchers: Sequence[str], known: Knowledge) -> Experiment[Finding]:
+    """Strikes out the catchers that pass with the item deleted. If there are any, the rule is deleted from then on."""
+    run = yield Trial(Purpose.NOOP, control.tests, frozenset([mutant]), noops=deleting([mutant], known))
+    passing = frozenset(filter(run.passes, catchers))
+    to_delete = frozenset([pass_of(mutant)] if passing else [])
+    return Finding(to_delete=to_delete, disproved=passing, cross_checked=frozenset(catchers) - passing)
+
+
+# For a large table, one trial takes the place of a process for each rule. Before each item stands a decoy, which has
+# the same pattern and declines. Where the matcher then still comes to the rule, it has treated the decoy as if that
+# were not there, and it would treat the rule so too.
+
+
+def many_rules(mutants: Iterable[str], known: Knowledge) -> list[list[str]]:
+    """The rules in doubt that tests call, of each entry that has too many of those to delete one by one."""
+    entries: dict[PassSpec, list[str]] = defaultdict(list)
+    for name in dict.fromkeys(map(pass_of, mutants)):
+        if is_in_doubt(name, known) and _is_called(name, known):
+            entries[known.suite.catalog.pass_named[name].spec].append(name)
+    return [rules for rules in entries.values() if len(rules) > _FEW_RULES]
+
+
+def rules_passed_over(rules: Sequence[str], known: Knowledge) -> Experiment[set[str]]:
+    """Those to which the matcher goes on from their decoy, in every test that tries it, and at no harm to that test."""
+    noops = {key: Noop(doubled(noop.shape)) for rule in rules for key, noop in noops_of(rule, known).items()}
+    tests = known.baseline.in_order({test for rule in rules for test in _telling_tests(rule, known)})
+    run = yield Trial(Purpose.NOOP, tests, frozenset(rules), watch=True, fresh=True, noops=noops)
+    if run.rest:
+        return set()
+    tried, stopped_at = set(), set()
+    for test in run.tests:
+        outcome = run.outcomes[test]
+        is_harmed = known.is_usable(test) and not run.passes(test)
+        decoys = {name for name in outcome.events if outcome.saw(name, Event.SWITCHED)}
+        tried |= decoys
+        stopped_at |= {name for name in decoys if is_harmed or not outcome.saw(name, Event.REACHED)}
+    return tried - stopped_at
+
+
+def _is_called(rule: str, known: Knowledge) -> bool:
+    return bool(known.baseline.tests_where(rule, Event.REACHED))
+
+
+def _telling_tests(rule: str, known: Knowledge) -> list[str]:
+    """The tests in which the rule fires, since each may use another matcher; or else one that calls it."""
+    baseline = known.baseline
+    tests = baseline.tests_where(rule, Event.FIRED) or baseline.tests_where(rule, Event.REACHED)[:1]
+    return [test for test in tests if not baseline.outcomes[test].ended_process]
+
+
+def trusting_declines(baseline: Baseline, rules: Collection[str]) -> Baseline:
+    """The baseline by which these rules' catches need no deletion of their own."""
+    trusted = {key: replace(noop, rivals=()) for key, noop in baseline.noops.items() if key[0] in rules}
+    return replace(baseline, noops={**baseline.noops, **trusted})
+
+
+# A rule that no test catches while it declines, or that no test calls, may still be missed once it is gone.
+
+
+def deletion_groups(uncaught: Iterable[str], known: Knowledge) -> list[tuple[list[str], tuple[str, ...]]]:
+    """The uncaught rules to delete together, each group with its tests.
+
+    A rule that may hide another from the matcher is also deleted alone, since the one behind it must be there.
+    """
+    baseline = known.baseline
+    rules = [name for name in uncaught if is_deletable(name, known)]
+    groups = [(rules, baseline.runnable)] if rules else []
+    for rule in rules if len(rules) > 1 else ():
+        callers = tuple(filter(known.is_usable, baseline.tests_where(rule, Event.REACHED)))
+        if callers and is_in_doubt(rule, known) and not is_deleted(rule, known):
+            groups.append(([rule], callers))
+    return groups
+
+
+def missed_when_deleted(rules: Sequence[str], tests: tuple[str, ...], known: Knowledge) -> Experiment[list[str]]:
+    """Those of the uncaught rules whose deletion fails one of the tests, found by bisection."""
+    failures = yield from _failures(Trial(Purpose.NOOP, tests, frozenset(rules), noops=deleting(rules, known)), known)
+    if len(rules) == 1:
+        return list(rules) if failures else []
+    # Rules that cover for each other also fail tests when they only decline, and the search has dealt with that.
+    searched = frozenset(rule for rule in rules if _is_called(rule, known) or not is_deleted(rule, known))
+    if failures and searched:
+        failures -= yield from _failures(Trial(Purpose.NOOP, _up_to_last(tests, failures), searched), known)
+    if not failures:
+        return []
+    tests, middle = _up_to_last(tests, failures), len(rules) // 2
+    first = yield from missed_when_deleted(rules[:middle], tests, known)
+    second = yield from missed_when_deleted(rules[middle:], tests, known)
+    return first + second
+
+
+def _failures(trial: Trial, known: Knowledge) -> Experiment[set[str]]:
+    """The tests and files that fail in the trial. It goes on in another process after a test that ends one."""
+    failures = set()
+    while True:
+        run = yield trial
+        failures |= {outcome.test for outcome in amiss(run, known) if outcome.failed}
+        if run.rest in ((), trial.tests):
+            return failures
+        trial = replace(trial, tests=run.rest)
+
+
+def _up_to_last(tests: tuple[str, ...], failures: Collection[str]) -> tuple[str, ...]:
+    """All the tests where a file is among the failures, since that may have kept any of them from running."""
+    positions = [index for index, test in enumerate(tests) if test in failures]
+    return tests[: positions[-1] + 1] if positions and all(map(is_test, failures)) else tests

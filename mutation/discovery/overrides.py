@@ -1,0 +1,88 @@
+"""Finds the methods of a pass that override another, and so can be switched off by deleting them."""
+
+import ast
+import sys
+from types import FunctionType
+from typing import Any
+
+from ..model.catalog import Override
+from .objects import unwrap
+from .pass_code import PassCode
+from .source import Function, Source, locate, own_nodes, yields_in
+
+
+def overrides_of(code: PassCode) -> tuple[Override, ...]:
+    """Those of the pass's methods behind which there is one that can run in their place."""
+    found = []
+    for source, function in code.functions:
+        if not isinstance(function, ast.FunctionDef) or not _is_plain_method(source, function):
+            continue
+        inherited = _inherited(_class_of(code, source, function), function)
+        if inherited and not _only_raises(inherited):
+            found.append(Override(function.name, _super_call(function), base_is_empty=not _statements(inherited)))
+    return tuple(found)
+
+
+def _is_plain_method(source: Source, function: ast.FunctionDef) -> bool:
+    site = source.site(function)
+    return isinstance(source.parents[function], ast.ClassDef) and site.is_method and not site.is_lazy
+
+
+def _class_of(code: PassCode, source: Source, method: Function) -> Any:
+    """The class of the pass, or the one that holds the method where the pass is that method alone."""
+    if code.identity.kind in ("class", "object"):
+        return code.subject if isinstance(code.subject, type) else type(code.subject)
+    holder: Any = sys.modules.get(code.module)
+    for name in source.qualified_names[method].split(".")[:-1]:
+        holder = getattr(holder, name, None)
+    return holder
+
+
+def _inherited(kind: Any, method: ast.FunctionDef) -> ast.FunctionDef | None:
+    """The source of the method that this one hides in that class, unless that is abstract."""
+    bases = kind.__mro__ if isinstance(kind, type) else ()
+    versions = [vars(base)[method.name] for base in bases if method.name in vars(base)]
+    if len(versions) < 2 or _source_of(versions[0], method.name) is not method:
+        return None
+    hidden = versions[1]
+    if not isinstance(hidden, FunctionType | classmethod) or getattr(hidden, "__isabstractmethod__", False):
+        return None
+    node = _source_of(hidden, method.name)
+    return node if isinstance(node, ast.FunctionDef) and not yields_in(node) else None
+
+
+def _source_of(method: Any, name: str) -> Function | None:
+    located = locate(unwrap(method, name))
+    return located[1] if located else None
+
+
+def _statements(function: ast.FunctionDef) -> list[ast.stmt]:
+    """Without its docstring, `pass` and `...`."""
+
+    def is_filler(statement: ast.stmt) -> bool:
+        is_constant = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+        return is_constant or isinstance(statement, ast.Pass)
+
+    return [statement for statement in function.body if not is_filler(statement)]
+
+
+def _only_raises(function: ast.FunctionDef) -> bool:
+    """Whether it is abstract in all but name: it ends in an error, or gives NotImplemented."""
+    returned = [node.value for node in own_nodes(function) if isinstance(node, ast.Return)]
+    if returned:
+        return all(value and ast.unparse(value) == "NotImplemented" for value in returned)
+    match _statements(function)[-1:]:
+        case [ast.Raise() | ast.Assert(test=ast.Constant())]:
+            return True
+    return False
+
+
+def _super_call(method: ast.FunctionDef) -> str:
+    parameters = method.args
+    arguments = [parameter.arg for parameter in (*parameters.posonlyargs, *parameters.args)][1:]
+    if parameters.vararg:
+        arguments.append(f"*{parameters.vararg.arg}")
+    arguments += [f"{parameter.arg}={parameter.arg}" for parameter in parameters.kwonlyargs]
+    if parameters.kwarg:
+        arguments.append(f"**{parameters.kwarg.arg}")
+    return f"super().{method.name}({', '.join(arguments)})"

@@ -1,0 +1,42 @@
+"""Makes the decoy of a rule: an item with the same pattern, whose function always declines."""
+
+from inspect import CO_VARARGS, CO_VARKEYWORDS
+from types import CodeType, FunctionType
+from typing import Any
+
+from .probe_ids import RUNTIME
+
+
+def with_decoy(item: Any, number: int) -> tuple[Any, ...]:
+    """The decoy and then the item, or the item alone where it is not clear which part is the rule's function."""
+    if isinstance(item, FunctionType):
+        return _declining(item, number), item
+    if type(item) not in (tuple, list) or sum(isinstance(part, FunctionType) for part in item) != 1:
+        return (item,)
+    parts = [_declining(part, number) if isinstance(part, FunctionType) else part for part in item]
+    return type(item)(parts), item
+
+
+def _declining(function: FunctionType, number: int) -> FunctionType:
+    """A matcher may read a rule's parameters, or copy its code, so this has the same ones and no closure."""
+    code = function.__code__
+    first = code.co_varnames[0] if code.co_argcount + code.co_kwonlyargcount else "None"
+    source = f"lambda {_parameters(code)}: {RUNTIME}.rules.decline({number}, {first})"
+    decoy: FunctionType = eval(source, function.__globals__)
+    decoy.__defaults__, decoy.__kwdefaults__ = function.__defaults__, function.__kwdefaults__
+    decoy.__dict__.update(function.__dict__)
+    return decoy
+
+
+def _parameters(code: CodeType) -> str:
+    names = iter(code.co_varnames)
+    parameters = [next(names) for _ in range(code.co_argcount)]
+    keywords = [next(names) for _ in range(code.co_kwonlyargcount)]
+    if code.co_flags & CO_VARARGS:
+        parameters.append(f"*{next(names)}")
+    elif keywords:
+        parameters.append("*")
+    parameters += keywords
+    if code.co_flags & CO_VARKEYWORDS:
+        parameters.append(f"**{next(names)}")
+    return ", ".join(parameters)
