@@ -70,7 +70,7 @@ def opens_the_suite(tests: tuple[str, ...] | None, known: Knowledge) -> bool:
 
 def read_in_order(run: TrialRun, evidence: Evidence) -> Finding:
     """What a run in the suite's order says of the mutant's catches. It has the last word."""
-    outcomes = {test: run.outcome_of(test) for test in (*run.tests, *run.stand_ins)}
+    outcomes = {test: run.outcome_of(test) for test in run.trial.tests or run.tests}
     failed = frozenset(test for test, outcome in outcomes.items() if outcome and outcome.failed)
     # A test that needs a new process may skip in a fork, which says nothing against its catch.
     judged = (test for test, catch in evidence.catches.items() if run.trial.fresh or not catch.control.fresh)
@@ -86,17 +86,20 @@ def shows_nothing_new(run: TrialRun, evidence: Evidence, known: Knowledge) -> bo
 
 def worth_a_whole_run(mutants: Iterable[str], known: Knowledge) -> list[str]:
     """The mutants that can have an exact list of catchers: a single one, or all where the suite is very short."""
-    baseline = known.baseline
-    called = [name for name in mutants if baseline.tests_where(name, Event.REACHED) or not _is_observed(name, known)]
     if known.suite.runner.isolates_tests:
         return []
+    baseline = known.baseline
+    called = [name for name in mutants if _may_be_called(name, known)]
+    if len(called) == 1:
+        return called
     is_cheap = len(called) * (FORK_SECONDS + baseline.cost(baseline.runnable)) < _CHEAP_SECONDS
-    forks_will_do = all(_can_switch_late(name, known) for name in called) and known.can_fork
-    return called if len(called) == 1 or (is_cheap and forks_will_do) else []
+    forks_will_do = known.can_fork and all(_can_switch_late(name, known) for name in called)
+    return called if is_cheap and forks_will_do else []
 
 
-def _is_observed(mutant: str, known: Knowledge) -> bool:
-    return known.suite.catalog.pass_of(mutant).observer is not Observer.NONE
+def _may_be_called(mutant: str, known: Knowledge) -> bool:
+    is_unseen = known.suite.catalog.pass_of(mutant).observer is Observer.NONE
+    return is_unseen or bool(known.baseline.tests_where(mutant, Event.REACHED))
 
 
 # Trials with detours

@@ -47,7 +47,7 @@ class OrderCheck:
         """Leaves each mutant with a confirmed proof, or with no test that catches it in the suite's order."""
         exact = worth_a_whole_run(mutants, self._runner.known) if lists_all else []
         await together(self._run_whole_suite(name) for name in exact if not self._has_run_whole_suite(name))
-        await self._try_finer_mutants([name for name in mutants if name not in exact])
+        await self._try_finer_mutants(name for name in mutants if not self._finders[name].evidence.met_whole_suite)
         await self.confirm(mutants)
 
     async def confirm(self, mutants: Collection[str]) -> None:
@@ -147,7 +147,8 @@ class OrderCheck:
 
     def _has_run_whole_suite(self, mutant: str) -> bool:
         evidence = self._finders[mutant].evidence
-        return evidence.met_whole_suite and evidence.in_order >= evidence.catches.keys()
+        has_tried_all = evidence.met_whole_suite or evidence.tried.issuperset(self._runner.baseline.runnable)
+        return has_tried_all and evidence.in_order >= evidence.catches.keys()
 
     async def _try_finer_mutants(self, mutants: Iterable[str]) -> None:
         """Looks for tests that catch a slot, a guard or a boundary only behind earlier ones.

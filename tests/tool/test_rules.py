@@ -225,10 +225,8 @@ def test_a_locked_rule_is_no_longer_proved_once_a_general_one_stands_behind_it(p
 def test_a_rule_that_keeps_a_node_from_the_next_one_is_caught_though_it_changes_nothing(project):
     rules = "RULES = [\n    ('volatile', lambda x: None),\n    ('any', lambda x: 'folded'),\n]\n"
     table(project, rules, (("volatile", "a"), ("volatile", "a")), matcher=FIRST_MATCH)
-    assert catchers(project.edit("passcov.toml", "fires", 'noop = "none"\nfires').run()) == {
-        "RULES[0][1]": ["test_0"],
-        "RULES[1][1]": [],
-    }
+    project.edit("passcov.toml", "fires", 'noop = "none"\nfires')
+    assert catchers(project.run()) == {"volatile": ["test_0"], "any": []}
 
 
 @slow
