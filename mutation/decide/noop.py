@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, product
 
-from ..model.catalog import Catalog, Pass, Site, Switch
+from ..model.catalog import Catalog, Inherited, Pass, Site, Switch
 from ..model.config import PassSpec
 from ..model.noop import (
     CONFIGURED,
@@ -82,9 +82,10 @@ def declining(rule: Pass, shape: Shape, basis: Basis = Basis.CERTAIN) -> Noop:
 def _or_deletion(noop: Noop, pass_: Pass, site: Site) -> Noop:
     """For a pass that always fires: where there is an override or an item to delete, no value has to be guessed."""
     is_guess = noop.basis is Basis.GUESS
-    if override := pass_.override_of(site):
-        if is_guess and not override.base_is_empty:
-            return Noop(INHERITED, usual=noop.usual)
+    override = pass_.override_of(site)
+    if override and is_guess and override.inherited is Inherited.WORKS:
+        return Noop(INHERITED, usual=noop.usual)
+    if override and (is_guess or override.inherited is not Inherited.RAISES):
         return replace(noop, fallbacks=(INHERITED, *noop.fallbacks))  # `noop_check.settle` chooses
     if is_guess and pass_.listing and not site.is_lazy:
         return Noop(DELETED, usual=noop.usual)

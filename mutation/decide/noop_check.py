@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from ..model.catalog import Inherited
 from ..model.enums import How, kind_of
 from ..model.gate import Proof
 from ..model.noop import INHERITED, Basis, Noop, Noops, Shape
@@ -54,8 +55,8 @@ def settle(key: Key, known: Knowledge) -> Experiment[Noop]:
     idle, active = (_sample(tests, known) for tests in _idle_and_active(name, known))
     tests = known.baseline.in_order([*idle, *active])
     likely = noop.shape, *noop.rivals
-    # Deleting an override is no guess, so it wins over any guess that does no better.
-    if noop.basis is Basis.GUESS and INHERITED in noop.fallbacks:
+    # Deleting an override is no guess, so it wins a tie with one, unless the inherited method can only raise.
+    if noop.basis is Basis.GUESS and INHERITED in noop.fallbacks and not _inherited_raises(key, known):
         likely = INHERITED, *likely
     harm: dict[Shape, tuple[list[str], list[str]]] = {}
     for shape in dict.fromkeys([*likely, *noop.fallbacks]):
@@ -75,6 +76,12 @@ def settle(key: Key, known: Knowledge) -> Experiment[Noop]:
     if refuted_by := next((test for test in least[0] if control and control.passes(test)), None):
         return replace(noop, basis=Basis.REFUTED, refuted_by=refuted_by)
     return replace(noop, basis=Basis.IDLE_CALLS if len(idle) > len(least[0]) else Basis.GUESS)
+
+
+def _inherited_raises(key: Key, known: Knowledge) -> bool:
+    name, method = key
+    overrides = known.suite.catalog.pass_named[name].overrides
+    return any(override.method == method and override.inherited is Inherited.RAISES for override in overrides)
 
 
 def against_rivals(mutant: str, control: Control, catchers: Sequence[str], known: Knowledge) -> Experiment[Finding]:

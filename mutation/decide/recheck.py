@@ -73,6 +73,12 @@ class GateOptions:
         return name not in self.lock.gaps or self.full or self.updates
 
 
+def is_all_skipped(suite: Suite) -> bool:
+    """Whether there is no test only because the test files skip themselves here."""
+    statuses = {file.status for file in suite.collection.files}
+    return not suite.collection.tests and Status.SKIPPED in statuses and Status.FAILED not in statuses
+
+
 def locked_baselines(proofs: Iterable[Proof]) -> dict[tuple[str, ...], Trial]:
     """For the tests of each proof, and for each test that shows a no-op."""
     sequences = (tests for proof in proofs for tests in (proof.tests, (proof.idle,) if proof.idle else ()) if tests)

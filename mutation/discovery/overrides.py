@@ -5,7 +5,7 @@ import sys
 from types import FunctionType
 from typing import Any
 
-from ..model.catalog import Override
+from ..model.catalog import Inherited, Override
 from .objects import unwrap
 from .pass_code import PassCode
 from .source import Function, Source, locate, own_nodes, yields_in
@@ -18,8 +18,8 @@ def overrides_of(code: PassCode) -> tuple[Override, ...]:
         if not isinstance(function, ast.FunctionDef) or not _is_plain_method(source, function):
             continue
         inherited = _inherited(_class_of(code, source, function), function)
-        if inherited and not _only_raises(inherited):
-            found.append(Override(function.name, _super_call(function), base_is_empty=not _statements(inherited)))
+        if inherited:
+            found.append(Override(function.name, _super_call(function), _what_it_does(inherited)))
     return tuple(found)
 
 
@@ -66,20 +66,20 @@ def _statements(function: ast.FunctionDef) -> list[ast.stmt]:
     return [statement for statement in function.body if not is_filler(statement)]
 
 
-def _only_raises(function: ast.FunctionDef) -> bool:
-    """Whether it is abstract in all but name: it ends in an error, or gives NotImplemented."""
-    returned = [node.value for node in own_nodes(function) if isinstance(node, ast.Return)]
-    if returned:
-        return all(value and ast.unparse(value) == "NotImplemented" for value in returned)
-    match _statements(function)[-1:]:
-        case [ast.Raise() | ast.Assert(test=ast.Constant())]:
-            return True
-    return False
+def _what_it_does(function: ast.FunctionDef) -> Inherited:
+    can_return = any(isinstance(node, ast.Return) for node in own_nodes(function))
+    match _statements(function):
+        case [] | [ast.Return(value=ast.Name(id="NotImplemented"))]:
+            return Inherited.IS_EMPTY
+        case [*_, ast.Raise() | ast.Assert(test=ast.Constant())] if not can_return:
+            return Inherited.RAISES
+    return Inherited.WORKS
 
 
 def _super_call(method: ast.FunctionDef) -> str:
     parameters = method.args
-    arguments = [parameter.arg for parameter in (*parameters.posonlyargs, *parameters.args)][1:]
+    positional = parameters.posonlyargs + parameters.args
+    arguments = [parameter.arg for parameter in positional[1:]]
     if parameters.vararg:
         arguments.append(f"*{parameters.vararg.arg}")
     arguments += [f"{parameter.arg}={parameter.arg}" for parameter in parameters.kwonlyargs]

@@ -8,7 +8,16 @@ from ..decide.gate import proof_of
 from ..decide.likely import idle_tests, nearby_tests, sure_catches
 from ..decide.markers import claims
 from ..decide.order import confirmed_proof
-from ..decide.recheck import GateOptions, as_finding, careful_baseline, gate_of, locked_baselines, proved, recheck
+from ..decide.recheck import (
+    GateOptions,
+    as_finding,
+    careful_baseline,
+    gate_of,
+    is_all_skipped,
+    locked_baselines,
+    proved,
+    recheck,
+)
 from ..decide.search import Depth
 from ..model.baseline import Baseline
 from ..model.catalog import Mutant
@@ -100,12 +109,15 @@ async def _search_likely_tests(runner: TrialRunner, options: GateOptions, found:
 async def _recheck_lock(runner: TrialRunner, proofs: Mapping[str, Proof], rechecked: dict[str, MutantResult]) -> None:
     """Adds to `rechecked`, so that what is done outlasts the deadline."""
     suite = runner.suite
-    suite.require_tests()
-    runner.progress.stage("Proving the lock")
-    trials = locked_baselines(proofs.values())
-    runs = await take_baseline_of(runner, trials.values(), again=careful_baseline)
-    controls = {tests: next(iter(own), TrialRun(trials[tests], {})) for tests, own in zip(trials, runs, strict=True)}
-    await settle_noops(runner, proofs)
+    controls: dict[tuple[str, ...], TrialRun] = {}
+    if not is_all_skipped(suite):  # or else each line says that its test is skipped, which tells more
+        suite.require_tests()
+        runner.progress.stage("Proving the lock")
+        trials = locked_baselines(proofs.values())
+        runs = await take_baseline_of(runner, trials.values(), again=careful_baseline)
+        for tests, own in zip(trials, runs, strict=True):
+            controls[tests] = own[0] if own else TrialRun(trials[tests], {})
+        await settle_noops(runner, proofs)
     by_test: dict[str, list[str]] = defaultdict(list)
     for name, proof in proofs.items():
         by_test[proof.tests[-1]].append(name)

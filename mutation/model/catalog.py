@@ -81,13 +81,21 @@ class Item:
     reference: Position | None = None  # the name of its function, where that is written elsewhere
 
 
+class Inherited(Enum):
+    """What the method behind an override does. All but the first may be placeholders that are never meant to run."""
+
+    WORKS = auto()
+    IS_EMPTY = auto()  # it has no statement, or only returns NotImplemented
+    RAISES = auto()
+
+
 @dataclass(frozen=True)
 class Override:
     """A method of a pass that could be deleted, since its class would then inherit another."""
 
     method: str
     super_call: str  # the source of a call that hands all its arguments on
-    base_is_empty: bool  # the inherited method has no statement, so it may be a placeholder that is never meant to run
+    inherited: Inherited
 
 
 class Switch(Enum):

@@ -51,6 +51,13 @@ def test_a_method_that_only_raises_is_nothing_to_fall_back_on(project):
     assert "guessed" in result["passes"]["Add"]["reason"]
 
 
+def test_a_method_that_only_raises_serves_where_its_caller_takes_that_for_no(project):
+    lowering(project, "raise NotImplementedError", "assert try_emit(Add())")
+    fallback = "def try_emit(node):\n    with suppress(NotImplementedError):\n        return emit(node)\n    return '?'"
+    project.write("nodes.py", f"from contextlib import suppress\n{project.read('nodes.py')}\n{fallback}")
+    assert verdicts(project.run()) == {"Add": "missed"}
+
+
 def test_a_named_function_is_deleted_from_its_table(project):
     project.write(
         "nodes.py",
