@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Callable
 
-from ..model.catalog import Mutant, Pass
+from ..model.catalog import Item, Mutant, Pass
 from .early_return import function_at, value_of
 from .text import CannotEditError, File, Files
 
@@ -18,6 +18,10 @@ def delete_rule(files: Files, pass_: Pass) -> bool:
     """Whether it is written in a table."""
     item = pass_.item
     return item is not None and _delete(files[item.file], files[item.file].node_at(item.position))
+
+
+def delete_listing(files: Files, item: Item) -> None:
+    _delete(files[item.file], files[item.file].node_at(item.position))
 
 
 def delete_slot(files: Files, slot: Mutant, pass_: Pass, noop: Callable[[], list[str]]) -> bool:

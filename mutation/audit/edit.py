@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from ..model.catalog import Catalog, Mutant, Pass, Switch
 from ..model.enums import Kind
 from ..protocol.trace import FILE_VARIABLE, OFF_VARIABLE, off_list
-from .deletion import delete_rule, delete_slot
+from .deletion import delete_listing, delete_rule, delete_slot
 from .early_return import insert_return, noop_of
 from .text import CannotEditError, Edit, File, Files, edit_of
 
@@ -61,6 +61,8 @@ def _empty(files: Files, pass_: Pass, catalog: Catalog, learnt: Learnt) -> bool:
     if pass_.obstacle:
         raise CannotEditError(pass_.obstacle)
     needs_value = pass_.spec.noop == "auto" and any(site.returns != {"none"} or site.is_lazy for site in pass_.sites)
+    if pass_.listing and needs_value and not learnt():  # it always fires, so the run deleted its item too
+        delete_listing(files, pass_.listing)
     for site in pass_.sites:
         insert_return(files[site.file], site, pass_, catalog, learnt() if needs_value else {})
     return needs_value or pass_.spec.noop != "auto"

@@ -14,9 +14,9 @@ from ..model.gate import Proof
 from ..model.trial import Detour, Event, Patience, Purpose, Trial, TrialRun
 from .deletion import is_deleted
 from .failure import amiss
+from .idle_catchers import is_idle_catch
 from .knowledge import Catch, Evidence, Finding, Knowledge
 from .plan import FORK_SECONDS
-from .trace import is_idle_catch
 
 _CHEAP_SECONDS = 0.5  # for a run of the whole suite with each mutant
 
@@ -42,7 +42,7 @@ def witnesses(evidence: Evidence, known: Knowledge, needs_proofs_test: bool) -> 
         return []
 
     def weakness(catch: Catch) -> tuple[bool, int]:
-        return is_idle_catch(evidence.mutant, catch.test, known), catch.how.rank
+        return is_idle_catch(catch.test, evidence, known), catch.how.rank
 
     least = min(map(weakness, catches))
     return [catch for catch in catches if weakness(catch) == least]

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -109,20 +109,6 @@ def _is_worth_sharing(batch: Sequence[str], mutants: int, baseline: Baseline) ->
     work = sum(baseline.outcomes[test].seconds for test in batch)
     start = FORK_SECONDS + baseline.cost(batch) - work
     return work * (mutants - 1) > start * (mutants + 1)
-
-
-def all_off_parts(reaching: Collection[str], baseline: Baseline, jobs: int) -> list[Batch]:
-    """Every test that a mutant can affect, each after all the earlier ones that reach it, shared out among the jobs."""
-    start = min(map(baseline.position.__getitem__, reaching), default=0)
-    tests = [test for test in baseline.runnable if baseline.position[test] >= start]
-    others = [test for test in tests if test not in reaching]
-    repeated, shared_out = baseline.cost(reaching), baseline.cost(others)
-    count = max(1, min(jobs, int(shared_out / (repeated + SLOW_SECONDS))))
-    part_of, seconds = {}, 0.0
-    for test in others:
-        part_of[test] = min(count - 1, int(count * seconds / (shared_out or 1)))
-        seconds += baseline.outcomes[test].seconds
-    return [tuple(test for test in tests if part_of.get(test, part) == part) for part in range(count)]
 
 
 def whole_files(tests: Sequence[str], baseline: Baseline, jobs: int, file_of: Callable[[str], str]) -> list[Batch]:

@@ -7,6 +7,7 @@ from ..model.trial import Event, SideEffect
 from .idle_catchers import is_idle_catch
 from .knowledge import Evidence, Knowledge
 from .noop_check import is_guess, noops_of
+from .order import confirmed_proof
 from .trace import cannot_be_switched, doubt_of_traced
 
 OUT_OF_TIME = "the budget ran out before its trials were done"
@@ -19,7 +20,7 @@ def judge(mutant: Mutant, evidence: Evidence, known: Knowledge) -> MutantResult:
     fired = baseline.tests_where(mutant.name, Event.FIRED) if is_visible else None
     if not fired and baseline.tests_where(mutant.name, Event.BLIND):
         fired = None
-    catches, proof = evidence.catchers(known), evidence.standing_proof(known)
+    catches, proof = evidence.catchers(known), confirmed_proof(evidence, known)
     reason = pass_.obstacle or cannot_be_switched(pass_, evidence, known)
     reason = reason or noop_doubt(evidence, known) or _rests_on_a_guess(evidence, known)
     if reason:

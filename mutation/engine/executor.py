@@ -14,9 +14,6 @@ class Executor(Protocol):
     async def run(self, trial: Trial, job: int, live: Live) -> TrialRun:
         """Runs the trial until its tests are done, or one of them ends its process."""
 
-    async def collect_all(self) -> None:
-        """Collects the test files that `suite.only_files` has left out."""
-
     async def hide(self, places: tuple[str, ...]) -> None:
         """Collects the tests again without these files and folders, and runs every later trial without them."""
 

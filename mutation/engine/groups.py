@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain
 
 from ..decide.failure import amiss
-from ..decide.plan import all_off_parts, whole_files
+from ..decide.order import Detours
 from ..decide.search import (
     Groups,
     all_off_trial,
@@ -18,20 +18,16 @@ from ..decide.search import (
     switched_and_passed,
 )
 from ..decide.session_end import has_end_checks
-from ..model.trial import Event, Outcome, Trial
+from ..model.trial import Outcome, Trial
 from .catches import CatchFinder
+from .order import OrderCheck
 from .trials import TrialRunner, together
-
-_LONG_SECONDS = 120
-_MAY_BE_CUT = (
-    "the uncaught passes need most of the suite in one piece; "
-    "if no test depends on another file's, independent_files = true shares that among the jobs"
-)
 
 
 class GroupTrials:
-    def __init__(self, runner: TrialRunner, finders: Mapping[str, CatchFinder]) -> None:
+    def __init__(self, runner: TrialRunner, finders: Mapping[str, CatchFinder], order: OrderCheck) -> None:
         self._runner = runner
+        self._order = order
         self._finders = finders
         self.covers: list[tuple[str, ...]] = []  # mutants that fail a test only together
 
@@ -61,28 +57,27 @@ class GroupTrials:
 
     async def culprits(self, mutants: Sequence[str]) -> list[str]:
         """Runs the suite with all the mutants on. Gives those that fail a test by themselves."""
-        baseline, suite = self._runner.baseline, self._runner.suite
-        if has_end_checks(self._runner.known):  # which only the whole session can pass
-            parts = [baseline.runnable]
-        elif suite.has_independent_files:
-            parts = whole_files(baseline.runnable, baseline, suite.jobs, suite.runner.file_of)
-        else:
-            reaching = {test for mutant in mutants for test in baseline.tests_where(mutant, Event.REACHED)}
-            parts = all_off_parts(reaching, baseline, suite.jobs)
-            if len(parts) < suite.jobs and baseline.cost(parts[0]) > _LONG_SECONDS:
-                self._runner.progress.tell(_MAY_BE_CUT)
-        failing = await together(self._up_to_last_failure(mutants, part) for part in parts)
-        if suite.has_independent_files:
-            failing = [tuple(chain.from_iterable(failing))]
-        # A test may have failed only for want of one that its part left out.
-        elif any(failing) and parts != [baseline.runnable]:
-            failing = [await self._up_to_last_failure(mutants, baseline.runnable)]
-        return await self._bisect(mutants, failing[0]) if failing[0] else []
+        everything = self._runner.baseline.runnable
+        # Only the whole session can pass the checks at its end.
+        parts = [everything] if has_end_checks(self._runner.known) else self._order.parts(everything)
+        # The catches of the other mutants get their detours on the way, which spares them a run of their own.
+        failing = await together(self._failures_on_the_way(mutants, part) for part in parts)
+        tests = tuple(chain.from_iterable(failing))
+        return await self._bisect(mutants, tests) if tests else []
 
-    async def _up_to_last_failure(self, mutants: Sequence[str], tests: tuple[str, ...]) -> tuple[str, ...]:
+    async def _failures_on_the_way(self, mutants: Sequence[str], tests: tuple[str, ...]) -> tuple[str, ...]:
+        detours = self._order.detours_among(tests)
+        failing = await self._up_to_last_failure(mutants, tests, detours)
+        # A test may have failed by what a detour left behind.
+        return await self._up_to_last_failure(mutants, failing) if failing and detours else failing
+
+    async def _up_to_last_failure(
+        self, mutants: Sequence[str], tests: tuple[str, ...], detours: Detours | None = None
+    ) -> tuple[str, ...]:
         """Empty where none of the tests fails."""
         failed: list[Outcome] = []
-        async for run in self._runner.run_to_end(all_off_trial(mutants, tests)):
+        async for run in self._runner.run_to_end(replace(all_off_trial(mutants, tests), detours=detours or {})):
+            self._order.take_in(run, tests)
             for finder in map(self._finders.__getitem__, mutants):
                 finder.evidence = finder.evidence.after(run)
             failed += amiss(run, self._runner.known)

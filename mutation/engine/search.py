@@ -28,7 +28,9 @@ from ..model.catalog import Mutant
 from ..model.enums import pass_of
 from ..model.trial import Event
 from .catches import CatchFinder
+from .deletion import try_deletion
 from .groups import GroupTrials
+from .order import OrderCheck
 from .trials import TrialRunner, together
 
 
@@ -39,7 +41,8 @@ class Search:
         self._marked = marked
         self._mutants = [mutant for mutant in mutants if not runner.suite.catalog.pass_of(mutant.name).obstacle]
         self._finders = {mutant.name: CatchFinder(runner, mutant.name) for mutant in mutants}
-        self.groups = GroupTrials(runner, self._finders)
+        self._order = OrderCheck(runner, self._finders)
+        self.groups = GroupTrials(runner, self._finders, self._order)
         self._upsets = runner.known.upsets
         self._depth = Depth.ALL
         self._plans: dict[str, Plan] = {}
@@ -60,6 +63,7 @@ class Search:
         """Can be called again with a greater depth, and goes on from what is known."""
         runner = self._runner
         self._depth, self._plans, self._tried_out = depth, plans_for(self._mutants, runner.known, depth), set()
+        self._order.needs_proofs_test = depth is Depth.ASSERTION  # that test goes into the lock
         runner.progress.stage("Switching passes off", len(self._plans))
         suspects = {n: plan.suspects for n, plan in self._plans.items() if not runs_whole_suite(n, runner.known, depth)}
         batches = self._batches(suspects) if depth is Depth.ALL else {}
@@ -72,7 +76,7 @@ class Search:
             await together([*idle, *searches, self._try_all_off_early(idle_is_done)])
             await together(map(self._settle_work_of_off, self._plans))
         else:
-            await together(searches)
+            await together([*searches, self._confirm_in_a_hurry()])
             await self._try_idle(asyncio.Event())
         runner.progress.stage("Confirming")
         # A proof that falls can leave a mutant uncaught, which then needs the all-off trial after all.
@@ -80,7 +84,8 @@ class Search:
         await self._try_uncaught()
         await together(map(self._retry_unswitched, self._plans))
         await together(map(self._retry_with_early_switch, self._plans))
-        await together(self._finders[name].prove() for name in self._plans)
+        await self._order.settle(self._plans, lists_all=depth is Depth.ALL)
+        await try_deletion(runner, {name: self._finders[name] for name in self._plans})
         for name, failure in (await runner.conduct(failures_at_end(self.evidence, runner.known))).items():
             self._finders[name].evidence = replace(self._finders[name].evidence, session_failure=failure)
         runner.learn(heard_in(self.evidence, runner.known))
@@ -168,6 +173,17 @@ class Search:
                 await self._news.wait()
                 self._take_over_from_off(name)
         await self._try_all_off()
+        await self._order.take_detours(self._plans)
+
+    async def _confirm_in_a_hurry(self) -> None:
+        """Under a budget, confirms catches as they come, in groups of doubling size, so some verdicts are whole."""
+        done: set[str] = set()
+        while self._runner.deadline is not None and len(self._tried_out) < len(self._plans):
+            await self._news.wait()
+            self._news.clear()
+            if len(done) * 2 <= len(self._tried_out) < len(self._plans):
+                done = set(self._tried_out)
+                await self._order.confirm([name for name in self._plans if name in done])
 
     async def _try_uncaught(self) -> None:
         """Gives the tests that do not call a mutant their chance to catch it."""

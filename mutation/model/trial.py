@@ -72,6 +72,7 @@ class Purpose(StrEnum):
     CONTROL = "control"
     SWITCH = "switch check"
     PROOF = "proof"
+    ORDER = "order check"
     EXPERIMENT = "experiment"  # of `explain`, `suggest`, `sweep` or `replay`
 
 
@@ -122,6 +123,8 @@ class Trial:
     tests: tuple[str, ...] | None  # None for all that the process collects
     mutants: frozenset[str] = frozenset()
     mutants_by_test: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    # Before each of these tests has its turn, it runs once with each of its mutants here, alone. See `Detour`.
+    detours: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     switch_as: str | None = None  # the name to give to the mutant's switch, in place of its own
     watch: bool = False  # record calls, firings and side effects, and not only switches
     unwatched: frozenset[str] = frozenset()  # passes whose IR is not looked at
@@ -144,7 +147,7 @@ class Trial:
 
     @property
     def is_mutated(self) -> bool:
-        return bool(self.mutants or self.mutants_by_test)
+        return bool(self.mutants or self.mutants_by_test or self.detours)
 
 
 @dataclass(frozen=True)
@@ -253,7 +256,16 @@ class SessionEnded:
     exit_code: int
 
 
-Note = Returned | Sample | Remark | Read | Opened | Callers | Launched | Sent | SessionEnded
+@dataclass(frozen=True)
+class Detour:
+    """How a test ended with one mutant, in the state that the trial's earlier tests had left."""
+
+    test: str
+    mutant: str
+    failed: bool
+
+
+Note = Returned | Sample | Remark | Read | Opened | Callers | Launched | Sent | SessionEnded | Detour
 
 
 @dataclass(frozen=True)

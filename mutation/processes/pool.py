@@ -111,11 +111,6 @@ class ProcessPool:
             adopt(truth)
             await self._serve_again()
 
-    async def collect_all(self) -> None:
-        if self.suite.only_files is not None:
-            self.suite = replace(self.suite, only_files=None)
-            await self._serve_again()
-
     async def hide(self, places: tuple[str, ...]) -> None:
         self.suite = replace(self.suite, hidden=places)
         await self._serve_again()
@@ -210,9 +205,8 @@ class ProcessPool:
         async with self._tracked.during(trial):
             run = await self._run(trial, job, live)
             if suspects := trial.is_mutated and self._tracked.with_other_content():
-                await self._run(
-                    replace(trial, purpose=Purpose.CONTROL, mutants=frozenset(), mutants_by_test={}), job, Live()
-                )
+                control = replace(trial, purpose=Purpose.CONTROL, mutants=frozenset(), mutants_by_test={}, detours={})
+                await self._run(control, job, Live())
             self._tracked.after(trial, suspects or set())
             return run
 

@@ -165,19 +165,13 @@ def run_gate(
 ) -> GateResult:
     source, change = stamps.source_stamp(config.root), Change(config, since) if since else None
 
-    def files(suite: Suite) -> frozenset[str] | None:
-        return options.for_catalog(suite.catalog).files_needed(
-            suite, change.files_to_collect if change else frozenset()
-        )
-
     async def work(runner: TrialRunner) -> GateResult:
         gate = await check_gate(
             runner, replace(options, changed_tests=change.tests(runner.suite)) if change else options
         )
         return replace(gate, result=_finished(gate.result, runner, options.shard, source))
 
-    # The first guess at the passes may lack one that is named.
-    return in_session(config, work, progress, budget, only_files=(lambda _: None) if options.names else files)
+    return in_session(config, work, progress, budget)
 
 
 def run_review(config: Config, since: str, progress: Progress, budget: float | None = None) -> Review:
