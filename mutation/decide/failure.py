@@ -13,7 +13,6 @@ from .trace import NEVER_SKIPPED
 
 _COLLISION = re.compile(r"in use|\block|exists|busy", re.IGNORECASE)
 _REPEATS_AFTER_COLLISION = 3
-_OF_OTHER_CONDITIONS = Purpose.BASELINE, Purpose.SIGHT, Purpose.NOOP, Purpose.SWITCH
 
 
 @dataclass(frozen=True)
@@ -139,8 +138,8 @@ def endings(run: TrialRun, known: Knowledge) -> Iterator[tuple[int, Outcome]]:
     if trial.detours:  # they may leave something behind
         return
     deleted = frozenset(key for key, noop in trial.noops.items() if noop.shape == DELETED)
-    conditions = hash((trial.fresh, trial.watch, trial.shares_cores, trial.capture, deleted))
-    for test in run.tests if trial.purpose not in _OF_OTHER_CONDITIONS else ():
+    conditions = hash((trial.fresh, trial.watch, trial.shares_cores, trial.capture, trial.hidden, deleted))
+    for test in run.tests if trial.purpose not in (Purpose.BASELINE, Purpose.NOOP, Purpose.SWITCH) else ():
         outcome = run.outcomes[test]
         conditions = hash((conditions, test, trial.mutants_by_test.get(test, trial.mutants)))
         # Limits differ from one trial to the next.

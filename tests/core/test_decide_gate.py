@@ -199,7 +199,9 @@ def test_a_line_that_holds_is_a_verdict_without_calls():
     experiment = recheck(SUITE.catalog.mutant_named["p"], proof, run_of(passed(A)), KNOWN)
     earlier = [passed(C), passed(B)]
     result, (trial, _) = conduct(experiment, in_turn([*earlier, failed(A, p=SWITCHED)], [*earlier, passed(A)]))
-    assert vars(result).items() <= vars(replace(judged(proof), called_in=None, fired_in=None, idle_catchers=(A,))).items()
+    assert (
+        vars(result).items() <= vars(replace(judged(proof), called_in=None, fired_in=None, idle_catchers=(A,))).items()
+    )
     assert (trial.tests, trial.mutants) == (proof.tests, {"p"})
 
 

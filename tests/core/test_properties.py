@@ -35,7 +35,7 @@ def seen_to_vary(runs):
         steps = [(test, run.trial.mutants_by_test.get(test, run.trial.mutants)) for test in run.tests]
         for index, test in enumerate(run.tests):
             if run.outcomes[test].how != "timeout":
-                endings[test, tuple(steps[: index + 1]), run.trial.fresh].add(run.passes(test))
+                endings[test, tuple(steps[: index + 1]), run.trial.fresh, run.trial.watch].add(run.passes(test))
     return {key[0] for key, both in endings.items() if len(both) > 1}
 
 
