@@ -9,7 +9,7 @@ from pathlib import Path
 
 def usable_cores(cgroups: Path = Path("/sys/fs/cgroup"), own: Path = Path("/proc/self/cgroup")) -> int:
     """A container sees all of its machine's cores, whatever its quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0))
     return min([cores, *map(math.ceil, _quotas(cgroups, own))])
 
 

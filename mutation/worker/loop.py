@@ -4,7 +4,6 @@ import atexit
 import gc
 import os
 import resource
-import sys
 import tempfile
 import traceback
 from collections import defaultdict
@@ -105,7 +104,7 @@ class Worker:
         except BaseException:  # such as `pytest.exit`; passcov sees a crash
             traceback.print_exc()
             os._exit(1)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
         self.channel.send(Finished(peak, has_children()))
         # Waiting to be ended keeps this process's id ours until its children are gone too.
         self.channel.receive()
