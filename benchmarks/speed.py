@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 
 import generated
+import large_tree
 import many_jobs
 import tomli_w
 from journal_work import least_seconds
@@ -152,6 +153,7 @@ _GENERATED: dict[str, Callable[[int], None]] = {
     "rules": measure_rules,
     "questions": measure_questions,
     "jobs": lambda _: many_jobs.measure(),
+    "tree": large_tree.measure,
 }
 
 

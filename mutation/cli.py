@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from importlib import import_module
+from pathlib import Path
 from typing import NoReturn
 
 from .support.errors import Exit, PasscovError, UsageError, suggestion
@@ -100,7 +101,19 @@ def _dispatch(words: list[str]) -> int:
             from .report.github import plain_log
 
             surroundings.enter_context(plain_log())
+        _recover_and_name_outputs(arguments, surroundings)
         return int(command.main(arguments))
+
+
+def _recover_and_name_outputs(arguments: argparse.Namespace, surroundings: ExitStack) -> None:
+    """Whatever the command, it first puts back what a killed one has left changed."""
+    from .processes.guard.notices import naming_outputs
+    from .processes.guard.record import recover
+
+    root = Path.cwd().resolve()
+    recover(root)
+    files = [value for name, value in vars(arguments).items() if isinstance(value, Path) and name != "config"]
+    surroundings.enter_context(naming_outputs(root, files))
 
 
 def _attach_values(words: list[str]) -> list[str]:

@@ -8,8 +8,7 @@ from dataclasses import dataclass, replace
 from ..model.config import Config, relative
 from ..model.enums import How, Kind, Verdict, pass_of
 from ..model.result import MutantResult, Result
-from ..model.trial import Purpose, Trial
-from ..processes.tracked_files import TrackedFiles
+from ..processes.guard.guard import Guard, StepKind, guarding_project
 from ..processes.workspace import Workspace
 from ..support.errors import NoAnswerError
 from ..support.text import some_of
@@ -35,10 +34,12 @@ class Audited:
 
 
 class Auditor:
-    def __init__(self, config: Config, workspace: Workspace, result: Result, budget: float | None) -> None:
+    def __init__(
+        self, config: Config, workspace: Workspace, guard: Guard, result: Result, budget: float | None
+    ) -> None:
         self._config, self._workspace, self._result = config, workspace, result
         self._deadline = time.monotonic() + (budget or float("inf"))
-        self._tracked = TrackedFiles(config.root)
+        self._guard = guard
         self._control = self._run_control()
 
     @property
@@ -90,16 +91,17 @@ class Auditor:
         return Audited(deleted, differences(mutant, rest, self._result), exempt, obstacle)
 
     def _run_control(self) -> PlainRun:
-        self._tracked.during(Trial(Purpose.BASELINE, None))
-        control = self._run(Edit(), lambda _: _CONTROL_SECONDS, red=set())
+        control = self._guard.call(StepKind.WHOLE, self._run_unedited)
         if not control.seconds.keys() - control.failed:
             raise NoAnswerError(f"no test passes under the plain test command:\n{control.output}")
         return control
 
+    def _run_unedited(self) -> PlainRun:
+        return self._run(Edit(), lambda _: _CONTROL_SECONDS, red=set())
+
     def _by_hand(self, mutant: MutantResult, edit: Edit) -> ByHand:
-        self._tracked.during(Trial(Purpose.SEARCH, None, frozenset([mutant.name])))
-        run = self._run(edit, self._limit_for(mutant), self._control.failed)
-        self._tracked.check_all()
+        limit, red = self._limit_for(mutant), self._control.failed
+        run = self._guard.call(StepKind.RISKY, lambda: self._run(edit, limit, red), control=self._run_unedited)
         if places := run.raised_at & edit.new_lines() if edit.has_noop else None:
             path, line = min(places)
             raise CannotEditError(f"the inserted no-op itself raises, at {relative(path, self._config.root)}:{line}")
@@ -167,6 +169,7 @@ class Auditor:
 def auditing(config: Config, result: Result, budget: float | None) -> Iterator[Auditor]:
     workspace = Workspace(config.root)
     try:
-        yield Auditor(config, workspace, result, budget)
+        with guarding_project(config) as guard:
+            yield Auditor(config, workspace, guard, result, budget)
     finally:
         workspace.remove()

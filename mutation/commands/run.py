@@ -1,6 +1,5 @@
 """Switches each pass off, and reports which tests then fail."""
 
-import time
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -67,11 +66,11 @@ def main(arguments: Namespace) -> Exit:
     if arguments.baseline:
         run = replace(run, baseline=_read_baseline(arguments))
     to_explain = arguments.explain_budget or (_SECONDS_TO_EXPLAIN if arguments.explain else None)
-    started, reads, is_out_of_time = time.time_ns(), None, False
+    inputs, is_out_of_time = None, False
     with progress_bar() as progress:
         if arguments.scheduler is None:
             resumable = replace(run, can_be_resumed=True, resumes=arguments.resume)
-            result, _, reads, is_out_of_time = _run_here(config, resumable, progress, to_explain)
+            result, _, inputs, is_out_of_time = _run_here(config, resumable, progress, to_explain)
         elif run.shard != WHOLE or arguments.resume:
             raise UsageError("--scheduler makes its own shards, so it takes no --shard, and no --resume")
         elif to_explain:
@@ -86,7 +85,7 @@ def main(arguments: Namespace) -> Exit:
         if arguments.json:
             result.save(arguments.json)
     finally:
-        remember(config, result, reads, started)
+        remember(config, result, inputs)
         print_result(result)
     if to_explain:
         patched = count(sum(mutant.patch is not None for mutant in result.all_mutants()), "gap")

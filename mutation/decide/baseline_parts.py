@@ -55,7 +55,11 @@ def in_order(parts: Mapping[str, BaselinePart], source: str, suite: str) -> list
 
 def difference(parts: Sequence[BaselinePart], conditions: Mapping[str, object]) -> str | None:
     """What keeps the parts from standing for a baseline that is taken here."""
-    return next((name for part in parts for name, own in conditions.items() if part.conditions.get(name) != own), None)
+    for part in parts:
+        for name, theirs in part.conditions.items():
+            if conditions.get(name) != theirs:
+                return name
+    return None
 
 
 def joined(suite: Suite, parts: Sequence[Baseline]) -> Baseline:

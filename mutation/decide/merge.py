@@ -24,6 +24,7 @@ def merge(results: Mapping[str, Result]) -> Result:
             raise UsageError(
                 f"{name} is from another commit or other sources ({result.source}) than {first_name} ({first.source})"
             )
+    _require_same_inputs(results)
     suites: dict[tuple[str | None, int], list[Result]] = defaultdict(list)
     for result in results.values():
         suites[result.suite, result.shard[1] if result.shard else 1].append(result)
@@ -34,6 +35,16 @@ def merge(results: Mapping[str, Result]) -> Result:
     united = _unite(list(results.values()))
     is_whole = all(_is_whole(shards) for shards in suites.values())
     return replace(united, complete=is_whole, suite=first.suite if len(suites) == 1 else None)
+
+
+def _require_same_inputs(results: Mapping[str, Result]) -> None:
+    """Refuses results whose tests found different contents in a file that git does not track."""
+    first_seen: dict[str, tuple[str, str]] = {}
+    for name, result in results.items():
+        for file, digest in result.inputs.items():
+            first_name, first_digest = first_seen.setdefault(file, (name, digest))
+            if digest != first_digest:
+                raise UsageError(f"{name} is from other sources than {first_name}: their tests read another {file}")
 
 
 def _is_whole(shards: Sequence[Result]) -> bool:
@@ -64,6 +75,7 @@ def _unite(results: Sequence[Result]) -> Result:
         left_out={name: why for result in results for name, why in result.left_out.items() if name not in judged},
         warnings=_distinct(result.warnings for result in results),
         replay=results[0].replay if len({result.replay for result in results}) == 1 else None,
+        inputs=dict(sorted(item for result in results for item in result.inputs.items())),
         shard=None,
         patch=None,  # only those of one run were proved together
         order=order,

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..processes.guard.guard import StepKind, guarding
 from ..project.stamps import python_files
 from . import name_patterns
 
@@ -50,7 +51,8 @@ def choose_tests(root: Path, names: Collection[str], modules: Collection[str], e
     best = [file for at, file in enumerate(likely) if at < _MOST_FILES or file in own]
     chosen = ranked if len(files) <= _SMALL_SUITE else best
     chosen = chosen or ranked[:_SMALL_SUITE]
-    broken = set(_with_broken_conftest(root, chosen, env))
+    with guarding(root) as guard:
+        broken = guard.call(StepKind.RISKY, lambda: set(_with_broken_conftest(root, chosen, env)))
     chosen = [file for file in chosen if broken.isdisjoint(file.parents)] or chosen
     return Tests(_as_folders(chosen, files), tuple(file.as_posix() for file in chosen[:SAMPLE_FILES]))
 

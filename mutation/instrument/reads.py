@@ -5,8 +5,9 @@ import sys
 from collections.abc import Callable, Collection
 from typing import Any
 
-from ..model.trial import Read
+from ..model.trial import Read, Wrote
 from ..protocol.shared_flags import WATCHING, SharedFlags
+from .programs import ProgramFinder
 
 _READING = frozenset({"open", "os.listdir", "os.scandir", "import", "ctypes.dlopen", "sqlite3.connect"})
 _DELEGATING = frozenset({"subprocess.Popen", "os.system", "os.posix_spawn", "os.exec", "socket.connect"})
@@ -24,6 +25,7 @@ class ReadRecorder:
             "/proc/",
             "/sys/",
         )
+        self._programs = ProgramFinder()
         self._noted: set[object] = set()
         self._absolute = os.path.abspath  # bound now, since a test may put a fake file system in place
 
@@ -31,15 +33,29 @@ class ReadRecorder:
         def hook(event: str, arguments: tuple[Any, ...]) -> None:
             if event in _EVENTS and self._shared().bytes[WATCHING]:
                 try:  # this runs on every `open`, and must never fail the test
+                    if event == "open" and arguments[2] & (os.O_WRONLY | os.O_TRUNC):
+                        self._note_written(arguments[0], is_emptied=bool(arguments[2] & os.O_TRUNC))
+                        return
                     if event in _READING:
                         self._note(arguments[event == "import"])
-                    elif None not in self._noted:
+                        return
+                    if None not in self._noted:
                         self._noted.add(None)
                         self._shared().notes.append(Read(None))
+                    for file in self._programs.files_in(event, arguments):
+                        self._note(file)
                 except Exception:
                     pass
 
         sys.addaudithook(hook)
+
+    def _note_written(self, path: Any, is_emptied: bool) -> None:
+        if isinstance(path, int):
+            return
+        note = Wrote(self._absolute(os.fsdecode(path)))
+        if note not in self._noted and not note.path.startswith(self._ignored) and "__pycache__" not in note.path:
+            self._noted.update([note, note.path] if is_emptied else [note])
+            self._shared().notes.append(note)
 
     def _note(self, path: Any) -> None:
         if isinstance(path, int | None):

@@ -139,6 +139,7 @@ class Result:
     warnings: tuple[str, ...] = ()
     replay: str | None = None  # a shell command that replays a catch, with {mutant} and {tests} to fill in
     source: str | None = None  # the commit, or outside git a digest of the sources
+    inputs: Mapping[str, str] = field(default_factory=dict)  # a digest of each untracked file that the tests read
     suite: str | None = None  # a digest of the configuration, the same for all shards of a run
     shard: tuple[int, int] | None = None
     order: tuple[str, ...] = ()  # all the passes found, also those that did not run

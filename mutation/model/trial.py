@@ -215,6 +215,13 @@ class Read:
 
 
 @dataclass(frozen=True)
+class Wrote:
+    """The tests opened this file to write it. What they read of it after emptying it is no `Read`."""
+
+    path: str
+
+
+@dataclass(frozen=True)
 class Opened:
     """A test or the compiler opened this data file."""
 
@@ -265,7 +272,7 @@ class Detour:
     failed: bool
 
 
-Note = Returned | Sample | Remark | Read | Opened | Callers | Launched | Sent | SessionEnded | Detour
+Note = Returned | Sample | Remark | Read | Wrote | Opened | Callers | Launched | Sent | SessionEnded | Detour
 
 
 @dataclass(frozen=True)

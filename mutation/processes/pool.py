@@ -8,13 +8,11 @@ import time
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
-from functools import cached_property
 
 from ..model.catalog import Catalog
-from ..model.config import Config
+from ..model.config import Config, relative
 from ..model.suite import Collected, Runner, Suite
-from ..model.trial import Limits, Live, Note, Opened, Purpose, Read, Scrutiny, Trial, TrialRun
-from ..project import git
+from ..model.trial import Limits, Live, Note, Opened, Purpose, Read, Scrutiny, Trial, TrialRun, Wrote
 from ..protocol.messages import FindPasses, Launch, Order
 from ..protocol.shared_flags import SharedFlags
 from ..support.errors import NoAnswerError, UsageError
@@ -23,19 +21,22 @@ from ..support.text import count
 from .connection import Connection
 from .cores import usable_cores
 from .follow import follow
+from .guard.guard import Guard, Step, StepKind
 from .journal import Journal
 from .process import TestProcess
-from .tracked_files import TrackedFiles
 from .workspace import Workspace, remove
 
 _MOST_SLOWDOWN = 4  # of a test whose pool is shrunk, which must stay well within its time limit
 
 
 class ProcessPool:
-    def __init__(self, config: Config, runner: Runner, changed_files: frozenset[str], continues_journal: bool) -> None:
+    def __init__(
+        self, config: Config, runner: Runner, guard: Guard, changed_files: frozenset[str], continues_journal: bool
+    ) -> None:
         """Tests are seen to run code in `changed_files`."""
         self._cores = usable_cores()
         self.suite = Suite(config, runner, config.jobs or self._cores)
+        self._guard = guard  # for all that is no trial; `GuardedPool` takes those through it
         self._changed_files = changed_files
         # A compiler may read these variables at import, so each job then needs a server of its own.
         self._has_job_temp = any("{tmp}" in value for _, value in config.env)
@@ -64,8 +65,6 @@ class ProcessPool:
             process.is_gone(wait=True)
         self._journal.close(is_kept=error is None or issubclass(error, Exception))
         self._workspace.remove()
-        if error is None:
-            self._tracked.check_all()
 
     # Starting
 
@@ -87,24 +86,32 @@ class ProcessPool:
             self.suite = replace(suite, only_files=only_files(suite) if suite.runner.collects_by_file else None)
 
         started = time.monotonic()
-        server, guesser = self._start(0), None if known else self._start(0, has_runner=False)
-        self._tracked = TrackedFiles(self.suite.config.root)
-        guess = await self._ask_for_catalog(await guesser.connection()) if guesser else known
+        server, guessers = self._start(0), list[TestProcess]()
+
+        async def make_guess() -> Catalog | UsageError | None:
+            guessers.append(self._start(0, has_runner=False))
+            return await self._ask_for_catalog(await guessers[-1].connection())
+
+        guess = await self._guard.run(Step(StepKind.RISKY), make_guess) if known is None else known
         adopt(guess if isinstance(guess, Catalog) else Catalog())
         log.info("found %s in %.2f s", count(len(self.suite.catalog.passes), "pass"), time.monotonic() - started)
         await asyncio.gather(self._serve_first(server), asyncio.to_thread(warm_up, self.suite.catalog))
-        if guesser:
+        for guesser in guessers:
             guesser.dismiss()
         collection = self.suite.collection
         if collection.error is not None and isinstance(guess, Catalog) and not guess.unfound:
             return
         started = time.monotonic()
-        async with self._ready(Trial(Purpose.BASELINE, (), fresh=not collection.forkable), 0) as (connection, finder):
-            truth = await self._ask_for_catalog(connection)
-            if isinstance(truth, UsageError):
-                raise UsageError(f"{truth}\n{collection.error}") if _is_the_runners_fault(self.suite) else truth
-            if truth is None:
-                raise NoAnswerError(f"finding the passes failed\n{collection.error or finder.last_output()}")
+
+        async def check_guess() -> tuple[Catalog | UsageError | None, TestProcess]:
+            async with self._ready(Trial(Purpose.BASELINE, (), fresh=not collection.forkable), 0) as (line, finder):
+                return await self._ask_for_catalog(line), finder
+
+        truth, finder = await self._guard.run(Step(StepKind.RISKY), check_guess)
+        if isinstance(truth, UsageError):
+            raise UsageError(f"{truth}\n{collection.error}") if _is_the_runners_fault(self.suite) else truth
+        if truth is None:
+            raise NoAnswerError(f"finding the passes failed\n{collection.error or finder.last_output()}")
         log.info("checked the passes in %.2f s", time.monotonic() - started)
         if truth != self.suite.catalog:
             self._code_cache = self._new_code_cache()
@@ -127,6 +134,15 @@ class ProcessPool:
         await self._serve_first(self._start(0))
 
     async def _dismiss_servers(self) -> None:
+        async def again() -> None:
+            self._servers[0] = self._unused = self._start(0)
+            await self._collect(self._unused, 0)
+            await self._end_sessions()
+
+        if self._servers:
+            await self._guard.run(Step(StepKind.ENDING), self._end_sessions, again)
+
+    async def _end_sessions(self) -> None:
         """Each has started a test session, which a fork ends as the runner would, or else the process itself."""
         servers, self._servers = self._servers.values(), {}
         for server in servers:
@@ -136,6 +152,14 @@ class ProcessPool:
             server.dismiss()
 
     async def _serve_first(self, server: TestProcess) -> None:
+        async def again() -> None:
+            server.dismiss()
+            self.suite = replace(self.suite, collection=Collected())
+            await self._collect_in(self._start(0))
+
+        await self._guard.run(Step(StepKind.WHOLE), lambda: self._collect_in(server), again)
+
+    async def _collect_in(self, server: TestProcess) -> None:
         started = time.monotonic()
         collection = await self._collect(server, 0)
         shared = SharedFlags(str(server.folder), self.suite.catalog)
@@ -202,15 +226,6 @@ class ProcessPool:
     # Trials
 
     async def run(self, trial: Trial, job: int, live: Live) -> TrialRun:
-        async with self._tracked.during(trial):
-            run = await self._run(trial, job, live)
-            if suspects := trial.is_mutated and self._tracked.with_other_content():
-                control = replace(trial, purpose=Purpose.CONTROL, mutants=frozenset(), mutants_by_test={}, detours={})
-                await self._run(control, job, Live())
-            self._tracked.after(trial, suspects or set())
-            return run
-
-    async def _run(self, trial: Trial, job: int, live: Live) -> TrialRun:
         workspace, started = self._workspace, time.monotonic()
         async with self._ready(trial, job) as (connection, process):
             # Children that a fresh process started while collecting report to that process's folder.
@@ -238,18 +253,14 @@ class ProcessPool:
     def _without_own_reads(self, notes: Iterable[Note]) -> tuple[Note, ...]:
         """What is in the run's temporary folders is gone with them, and a file that git tracks is no cache."""
         own = os.path.join(self._workspace.temp, "")
+        root, tracked = self.suite.config.root, self._guard.keeper.checkout.tracked
 
         def is_wanted(note: Note) -> bool:
-            if isinstance(note, Read | Opened) and note.path and note.path.startswith(own):
+            if isinstance(note, Read | Wrote | Opened) and note.path and note.path.startswith(own):
                 return False
-            return not (isinstance(note, Opened) and note.path in self._tracked_paths)
+            return not (isinstance(note, Opened) and relative(note.path, root) in tracked)
 
         return tuple(filter(is_wanted, notes))
-
-    @cached_property
-    def _tracked_paths(self) -> frozenset[str]:
-        root = self.suite.config.root
-        return frozenset(os.path.join(root, name) for name in git.tracked_files(root))
 
     @asynccontextmanager
     async def _ready(self, trial: Trial, job: int) -> AsyncIterator[tuple[Connection, TestProcess]]:

@@ -5,7 +5,7 @@ import io
 import pickle
 import platform
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -14,17 +14,30 @@ from ..model.baseline import Baseline, BaselinePart
 from ..model.config import relative
 from ..model.shard import Shard
 from ..model.suite import Suite
-from ..model.trial import Read
+from ..model.trial import Read, Wrote
 from ..support.errors import UsageError
 from ..support.files import replace_file
 from . import model_pickle, stamps
+from .inputs import content_of
+from .surroundings import installed_packages
 
 _START = b"passcov baseline "
+_FILE = "the file "  # begins the name of a condition that is a file's content
 
 
-def part_from(baseline: Baseline, suite: Suite, shard: Shard, source: str, probed: Collection[str]) -> BaselinePart:
+def part_from(
+    baseline: Baseline, suite: Suite, shard: Shard, source: str, probed: Collection[str], contents: Mapping[str, str]
+) -> BaselinePart:
+    """`contents` has the digest of each file that the tests use, and that the `source` does not vouch for."""
     moved = _with_paths(baseline, lambda path: relative(path, suite.config.root))
-    return BaselinePart(shard, source, stamps.suite_stamp(suite.config), conditions_of(suite, probed), moved)
+    conditions = conditions_of(suite, probed) | {_FILE + name: digest for name, digest in contents.items()}
+    return BaselinePart(shard, source, stamps.suite_stamp(suite.config), conditions, moved)
+
+
+def contents_here(parts: Iterable[BaselinePart], root: Path) -> dict[str, object]:
+    """The conditions that are files' contents, as they are in this checkout and on this machine."""
+    names = {name for part in parts for name in part.conditions if name.startswith(_FILE)}
+    return {name: content_of(str(root / name.removeprefix(_FILE))) for name in sorted(names)}
 
 
 def baseline_in(part: BaselinePart, root: Path) -> Baseline:
@@ -36,7 +49,7 @@ def conditions_of(suite: Suite, probed: Collection[str]) -> dict[str, object]:
     root = suite.config.root
     return {
         "Python": (sys.implementation.name, *sys.version_info[:2], sys.platform, platform.machine()),
-        "an installed package": {path.name for path in stamps.installed_packages(root)},
+        "an installed package": {path.name for path in installed_packages(root)},
         "the list of passes": [mutant.name for mutant in suite.catalog.mutants],
         "the list of tests": suite.collection.tests,
         "what --since finds changed": {relative(file, root) for file in probed},
@@ -72,7 +85,9 @@ def _first_line() -> bytes:
 
 def _with_paths(baseline: Baseline, move: Callable[[str], str]) -> Baseline:
     files = {file: move(file) for file in {file for file, _ in baseline.lines}}
-    notes = tuple(Read(move(n.path)) if isinstance(n, Read) and n.path else n for n in baseline.notes)
+    notes = tuple(
+        replace(n, path=move(n.path)) if isinstance(n, Read | Wrote) and n.path else n for n in baseline.notes
+    )
     # A folder is known by its final slash, which a path drops.
     hidden = tuple(move(place).rstrip("/") + "/" * place.endswith("/") for place in baseline.hidden)
     baseline = replace(baseline, hidden=hidden)

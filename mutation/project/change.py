@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -22,12 +22,12 @@ def changed_since(config: Config, since: str) -> list[Path]:
 
 
 class Change:
-    def __init__(self, config: Config, since: str) -> None:
-        self._root, self._since = config.root, since
-        self._files = changed_since(config, since)
+    def __init__(self, config: Config, since: str, files: Sequence[Path]) -> None:
+        """`files` are those that have changed since that commit."""
+        self._root, self._since, self._files = config.root, since, files
         self._content = cache(lambda file: file.read_bytes() if file.is_file() else b"")
         self._statements = cache(lambda file: parse(self._content(file)))
-        self._former = cache(lambda file: git.content_at(since, file))
+        self._former = cache(lambda file: git.content_at(config.root, since, file))
         self._edited = cache(self._edited_tests)
 
     @cached_property

@@ -1,10 +1,24 @@
-"""What passcov asks of git. Outside a repository, or without git, the answers are empty."""
+"""What passcov asks of git, submodules included. Outside a repository, or without git, the answers are empty."""
 
 import os
 import subprocess
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from itertools import zip_longest
 from pathlib import Path
+from typing import IO, NamedTuple
 
 from ..support.errors import UsageError
+
+_SUBMODULE = "160000"  # as a mode
+_NAMES_IN_A_COMMAND = 200
+
+
+class Tracked(NamedTuple):
+    repository: Path  # a folder of the repository or the submodule that has the file
+    digest: str  # of what is staged
+    is_passed_over: bool  # git has been told not to look at it
 
 
 def _ask(root: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
@@ -21,7 +35,7 @@ def _git(root: Path, *arguments: str) -> str | None:
     return None if done.returncode else os.fsdecode(done.stdout)
 
 
-def refusal(root: Path) -> str | None:
+def _refusal(root: Path) -> str | None:
     """Why git will not read the repository that is here, such as that another user owns it."""
     if not any((folder / ".git").exists() for folder in (root, *root.parents)):
         return None
@@ -33,37 +47,140 @@ def _names(listing: str | None) -> list[str]:
     return listing.split("\0")[:-1] if listing else []
 
 
-def tracked_files(root: Path) -> list[str]:
-    return _names(_git(root, "ls-files", "-z"))
+def _is_checkout(folder: Path) -> bool:
+    return (folder / ".git").exists() and not folder.is_symlink()
 
 
-def commit(root: Path) -> str | None:
-    return (_git(root, "rev-parse", "--verify", "HEAD") or "").strip() or None
+def _index(folder: Path) -> tuple[dict[str, Tracked], list[str]]:
+    """The files below the folder that its own repository tracks, and its submodules."""
+    files, submodules = {}, []
+    for line in _names(_git(folder, "ls-files", "--stage", "-v", "-z")):
+        about, _, name = line.partition("\t")
+        tag, mode, digest, _ = about.split(" ")
+        if mode == _SUBMODULE:
+            submodules.append(name)
+        else:
+            files[name] = Tracked(folder, digest, tag in "hsS")
+    return files, submodules
 
 
-def edited_files(root: Path) -> list[str]:
-    """The tracked files below `root` that have uncommitted changes."""
-    return _names(_git(root, "diff", "--name-only", "--no-renames", "--relative", "-z", "HEAD", "--"))
+def _untracked(folder: Path) -> list[str]:
+    """A repository that is no submodule is one name, which ends in a slash. A clone's own exclusions do not count."""
+    return _names(_git(folder, "ls-files", "--others", "--exclude-per-directory=.gitignore", "-z"))
 
 
-def new_files(root: Path) -> list[str]:
-    return _names(_git(root, "ls-files", "--others", "--exclude-per-directory=.gitignore", "-z"))
+class Checkout:
+    """What git knows of the files below a folder, each by its path from there."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._own, names = _index(folder)
+        self._submodules = {name: Checkout(folder / name) for name in names if _is_checkout(folder / name)}
+        self.tracked = dict(self._own)
+        for prefix, submodule in self._submodules.items():
+            self.tracked.update((f"{prefix}/{name}", file) for name, file in submodule.tracked.items())
+
+    @cached_property
+    def untracked(self) -> frozenset[str]:
+        """The files that are neither tracked nor ignored."""
+        names = set()
+        for name in _untracked(self._folder):
+            if not name.endswith("/"):
+                names.add(name)
+            elif _is_checkout(self._folder / name):
+                inner = Checkout(self._folder / name)
+                names.update(name + file for file in (*inner.tracked, *inner.untracked))
+        for prefix, submodule in self._submodules.items():
+            names.update(f"{prefix}/{name}" for name in submodule.untracked)
+        return frozenset(names)
+
+    @cached_property
+    def commit(self) -> str | None:
+        """None also where git tracks nothing here."""
+        head = _git(self._folder, "rev-parse", "--verify", "HEAD") if self.tracked else None
+        return head.strip() if head else None
+
+    @cached_property
+    def edited(self) -> frozenset[str]:
+        """The tracked files that have uncommitted changes."""
+        return frozenset(self.differing_from(self.commit) if self.commit else ())
+
+    @staticmethod
+    def with_status(folder: Path) -> "Checkout":
+        """One that has asked at once for all that takes git a walk through the tree."""
+        checkout = Checkout(folder)
+        if checkout.tracked:
+            _ = checkout.edited, checkout.untracked
+        return checkout
+
+    def is_ignored(self, name: str) -> bool:
+        """Nothing is where git tracks nothing, as in a project that another one ignores as a whole."""
+        return bool(self.tracked) and name not in self.tracked and name not in self.untracked
+
+    def differing_from(self, commit: str) -> set[str]:
+        """The tracked files that differ from the commit's, and those that only one side has."""
+        options = "--name-only", "--no-renames", "--relative", "--ignore-submodules=dirty", "-z"
+        listing = _git(self._folder, "diff", *options, commit, "--")
+        if listing is None:  # a submodule's clone may lack the commit
+            return set(self.tracked)
+        names = set(_names(listing)).union(self._edited_unseen()).difference(self._submodules)
+        for prefix, submodule in self._submodules.items():
+            inner = _commit_of_submodule(self._folder, commit, prefix)
+            differing = submodule.differing_from(inner) if inner else submodule.tracked
+            names.update(f"{prefix}/{name}" for name in differing)
+        return names
+
+    def _edited_unseen(self) -> Iterator[str]:
+        """The edited files among those that `git diff` takes for unchanged without looking."""
+        passed_over = (name for name, file in self._own.items() if file.is_passed_over)
+        present = [name for name in passed_over if (self._folder / name).is_file()]
+        for start in range(0, len(present), _NAMES_IN_A_COMMAND):
+            names = present[start : start + _NAMES_IN_A_COMMAND]
+            digests = (_git(self._folder, "hash-object", "--", *names) or "").split()
+            yield from (name for name, digest in zip_longest(names, digests) if digest != self._own[name].digest)
 
 
-def content_at(commit: str, file: Path) -> bytes:
-    """Empty for a file that was not there."""
-    folder = next(filter(Path.is_dir, file.parents))  # its own may be gone
-    return _ask(folder, "cat-file", "blob", "--end-of-options", f"{commit}:./{file.relative_to(folder)}").stdout
+def _commit_of_submodule(folder: Path, commit: str, name: str) -> str | None:
+    return (_git(folder, "rev-parse", "--verify", "--end-of-options", f"{commit}:./{name}") or "").strip() or None
+
+
+def write_blob(repository: Path, digest: str, file: IO[bytes]) -> None:
+    """Writes the stored bytes, with no filter applied; or nothing, where git does not have them."""
+    words = ["git", "cat-file", "blob", digest]
+    with suppress(OSError):
+        subprocess.run(words, cwd=repository, stdin=subprocess.DEVNULL, stdout=file, stderr=subprocess.DEVNULL)
+
+
+def _top(root: Path) -> Path:
+    top = (_git(root, "rev-parse", "--show-toplevel") or "").removesuffix("\n")
+    if not top:
+        raise UsageError(": ".join(filter(None, ["--since needs a git repository", _refusal(root)])))
+    return Path(top).resolve()
+
+
+def content_at(root: Path, commit: str, file: Path) -> bytes:
+    """What the file held at a commit of the repository that `root` is in. Empty for a file that was not there."""
+    repository = _top(root)
+    if not file.is_relative_to(repository):
+        return b""
+    for folder in reversed(file.parents):
+        if folder != repository and folder.is_relative_to(repository) and _is_checkout(folder):
+            inner = _commit_of_submodule(repository, commit, str(folder.relative_to(repository)))
+            if inner is None:
+                return b""
+            repository, commit = folder, inner
+    return _ask(repository, "cat-file", "blob", "--end-of-options", f"{commit}:{file.relative_to(repository)}").stdout
 
 
 def changed_files(root: Path, since: str) -> list[Path]:
     """Every file of the repository that differs from `since`, committed or not, new and deleted ones too."""
-    top = (_git(root, "rev-parse", "--show-toplevel") or "").removesuffix("\n")
-    if not top:
-        raise UsageError(": ".join(filter(None, ["--since needs a git repository", refusal(root)])))
+    top = _top(root)
     base = _git(root, "rev-parse", "--verify", "--end-of-options", f"{since}^{{commit}}")
     if base is None:
         raise UsageError(f"--since: git knows no commit {since!r}; a shallow clone may need `git fetch` first")
-    differing = _names(_git(Path(top), "diff", "--name-only", "--no-renames", "-z", base.strip(), "--"))
-    untracked = _names(_git(Path(top), "ls-files", "--others", "--exclude-standard", "-z"))
-    return [Path(top, name).resolve() for name in sorted({*differing, *untracked})]
+    checkout = Checkout(top)
+    # Here a person's own exclusions do count, as they do in `git status`.
+    excluded = _names(_git(top, "ls-files", "--others", "--exclude-standard", "--ignored", "--directory", "-z"))
+    folders = tuple(name for name in excluded if name.endswith("/"))
+    untracked = {name for name in checkout.untracked.difference(excluded) if not name.startswith(folders)}
+    return [(top / name).resolve() for name in sorted(checkout.differing_from(base.strip()) | untracked)]

@@ -2,33 +2,27 @@
 
 import os
 import pickle
-import shutil
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
-from pathlib import Path
 from typing import Any
 
 from ..model.baseline import Baseline
-from ..model.config import relative
 from ..model.suite import Suite
-from ..model.trial import Read, TrialRun
+from ..model.trial import TrialRun
 from ..support.files import work_folder
-from . import git, model_pickle, stamps
-
-# Untracked files of these kinds are taken for what a run wrote, unless a test read them.
-_OUTPUTS = {".json", ".xml", ".md", ".html", ".log", ".txt", ".out", ".lock"}
+from . import model_pickle, stamps
+from .inputs import Inputs
 
 
 @dataclass(frozen=True)
 class _Start:
-    """What the trials depend on, each by a name for messages."""
+    """What the trials depend on, and the baseline that they start from."""
 
-    conditions: dict[str, object]
-    reads: dict[str, object]
-    time_ns: int
+    conditions: dict[str, object]  # each by a name for messages
+    inputs: bytes
     is_hurried: bool
     baseline: Baseline
 
@@ -36,11 +30,13 @@ class _Start:
 class UnfinishedRun:
     """A `Record` of the engine. Runs that are asked different things have different files."""
 
-    def __init__(self, suite: Suite, asked: object, source: str, time_ns: int, is_hurried: bool) -> None:
-        """`source` and `time_ns` are from before the tests were collected."""
+    def __init__(
+        self, suite: Suite, asked: object, source: str, inputs_of: Callable[[Baseline], Inputs], is_hurried: bool
+    ) -> None:
+        """`source` is from before the tests were collected."""
         self.baseline: Baseline | None = None
         self.was_hurried = False
-        self._suite, self._source, self._time_ns, self._is_hurried = suite, source, time_ns, is_hurried
+        self._suite, self._source, self._inputs_of, self._is_hurried = suite, source, inputs_of, is_hurried
         name = sha256(ascii([stamps.suite_stamp(suite.config), asked]).encode()).hexdigest()[:20]
         self._file = work_folder(suite.config.root) / f"unfinished-{name}"
         self._runs: dict[Hashable, deque[list[TrialRun]]] = defaultdict(deque)
@@ -61,9 +57,8 @@ class UnfinishedRun:
         return None
 
     def keep_baseline(self, baseline: Baseline) -> None:
-        paths = {note.path for note in baseline.notes if isinstance(note, Read) and note.path}
-        reads = {path: self._state_of(path) for path in paths}
-        self._begin([_Start(self._conditions(), reads, self._time_ns, self._is_hurried, baseline)])
+        inputs = self._inputs_of(baseline).pack()
+        self._begin([_Start(self._conditions(), inputs, self._is_hurried, baseline)])
 
     def keep(self, key: Hashable, runs: list[TrialRun]) -> None:
         self._append((key, runs))
@@ -105,23 +100,9 @@ class UnfinishedRun:
             "a source file": self._source,
             "the list of passes": suite.catalog,
             "the list of tests": suite.collection.tests,
-            **stamps.surroundings(suite.config.root),
         }
 
-    def _state_of(self, path: str) -> object:
-        """A folder's outputs do not count."""
-        state = stamps.state_of(Path(path), self._file)
-        return [name for name in state if Path(name).suffix not in _OUTPUTS] if isinstance(state, list) else state
-
     def _changes_since(self, start: _Start) -> Iterator[str]:
-        suite, now = self._suite, self._conditions()
-        root, lock = suite.config.root, suite.config.root / suite.config.lock
-        yield from (name for name in {**start.conditions, **now} if start.conditions.get(name) != now.get(name))
-        yield from (relative(path, root) for path, state in start.reads.items() if state != self._state_of(path))
-        tracked = {root / name for name in git.tracked_files(root)} - {lock}
-        own = (f for f in stamps.project_files(root, follows_links=True) if f in tracked or f.suffix not in _OUTPUTS)
-        programs = filter(None, map(shutil.which, frozenset().union(*start.baseline.programs.values())))
-        others = *suite.catalog.files, *suite.collection.own_files.values(), *programs
-        for file in (*own, *map(Path, others)):
-            if stamps.has_changed_since(start.time_ns, [file]):
-                yield relative(str(file), root)
+        yield from (name for name, now in self._conditions().items() if start.conditions.get(name) != now)
+        inputs = Inputs.unpack(start.inputs) if hasattr(start, "inputs") else None
+        yield from inputs.changes(self._suite.config, allows_logs=True) if inputs else ["the release of passcov"]

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import TypeVar
 
 from ..discovery.source import source_of
@@ -12,6 +12,8 @@ from ..engine.trials import TrialRunner
 from ..model.catalog import Catalog
 from ..model.config import Config
 from ..model.suite import Suite
+from ..processes.guard.guard import Guard, guarding_project
+from ..processes.guarded_pool import GuardedPool
 from ..processes.pool import ProcessPool
 from ..runners import RUNNERS
 from ..support.errors import NoAnswerError
@@ -30,27 +32,32 @@ def in_session(
     warm_up: Callable[[Catalog], object] = lambda _: None,
     continues_journal: bool = False,
     known: Catalog | None = None,
+    guard: Guard | None = None,
 ) -> Answer:
-    """`ProcessPool` says what the keywords do."""
+    """Gives what `work` makes of the project's tests, and leaves the project's files as they were.
+
+    A caller that needs the snapshot itself brings its `guard`. `ProcessPool` says what the other keywords do.
+    """
     source_of.cache_clear()  # a program that runs passcov twice may have edited a pass in between
 
-    async def session() -> Answer:
+    async def session(guard: Guard) -> Answer:
         deadline = None if budget is None else asyncio.get_running_loop().time() + budget
         progress.stage("Collecting the tests")
-        async with ProcessPool(config, RUNNERS[config.runner], changed_files, continues_journal) as pool:
+        async with ProcessPool(config, RUNNERS[config.runner], guard, changed_files, continues_journal) as pool:
             try:
                 async with asyncio.timeout_at(deadline):
                     await pool.start(only_files, warm_up, known)
             except TimeoutError:
                 if not pool.suite.catalog.passes:
                     raise NoAnswerError("the budget ran out before the passes were found") from None
-            return await work(TrialRunner(pool, progress, deadline))
+            return await work(TrialRunner(GuardedPool(pool, guard), progress, deadline))
 
     try:
-        if not _has_running_loop():
-            return asyncio.run(session())
-        with ThreadPoolExecutor(1) as thread:  # as in a notebook
-            return thread.submit(asyncio.run, session()).result()
+        with nullcontext(guard) if guard else guarding_project(config) as own_guard:
+            if not _has_running_loop():
+                return asyncio.run(session(own_guard))
+            with ThreadPoolExecutor(1) as thread:  # as in a notebook
+                return thread.submit(asyncio.run, session(own_guard)).result()
     except TimeoutError:
         raise NoAnswerError("the budget ran out") from None
     except BaseExceptionGroup as group:

@@ -2,10 +2,10 @@
 
 import asyncio
 import shlex
-import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,10 +30,12 @@ from ..model.review import Review
 from ..model.shard import WHOLE, Shard
 from ..model.suite import Suite
 from ..project import git, stamps
-from ..project.baseline_file import baseline_in, conditions_of, part_from
-from ..project.change import Change, changed_since
+from ..project.baseline_file import baseline_in, conditions_of, contents_here, part_from
+from ..project.change import Change
 from ..project.imports import formerly_within_reach, importers_of
+from ..project.inputs import Inputs
 from ..project.unfinished_run import UnfinishedRun
+from .found import Found, found_project
 from .line_coverage import count_statements, with_code
 from .open import in_session
 
@@ -67,7 +69,7 @@ class RunOptions:
 class Matrix(NamedTuple):
     result: Result
     names: list[str]  # the mutants that the options' names turned out to mean
-    reads: frozenset[str] | None  # what the tests read, if that is known
+    inputs: Inputs | None  # all that a complete result depends on, if that is known
     is_out_of_time: bool
 
 
@@ -82,11 +84,20 @@ def run_matrix(
 
     With `resumable_during`, the run counts as unfinished until that ends without an error.
     """
-    started = time.time_ns()
-    config, source = with_kinds_of(config, options.names), stamps.source_stamp(config.root)
-    changed = changed_since(config, options.since) if options.since else []
+    with found_project(with_kinds_of(config, options.names), options.since) as found:
+        return _run_matrix(found, options, progress, afterwards, resumable_during)
+
+
+def _run_matrix(
+    found: Found,
+    options: RunOptions,
+    progress: Progress,
+    afterwards: Callable[[TrialRunner, Result], Awaitable[None]] | None,
+    resumable_during: ExitStack | None,
+) -> Matrix:
+    config, changed = found.config, found.changed
     probed = _python_files(changed)
-    parts = in_order(options.baseline, source, stamps.suite_stamp(config)) if options.baseline else []
+    parts = in_order(options.baseline, found.source, stamps.suite_stamp(config)) if options.baseline else []
 
     async def work(runner: TrialRunner) -> Matrix:
         runner.keep_to(options.only_tests)
@@ -95,32 +106,40 @@ def run_matrix(
         mutants, baseline = options.mutants(catalog), _joined(parts, runner, probed) if parts else None
         with ExitStack() as search:
             if options.can_be_resumed:
-                (resumable_during or search).enter_context(_recording(runner, options, source, started))
+                (resumable_during or search).enter_context(_recording(runner, options, found))
+            if earlier := baseline or runner.record.baseline:
+                found.guard.learn_outputs(earlier.notes)
             watches_others = options.watches_all or not options.names
             result = await fill_matrix(
                 runner, mutants, options.depth, changes, watches_others=watches_others, baseline=baseline
             )
-        result, names = _finished(result, runner, options.shard, source), list(map(catalog.resolve, options.names))
-        matrix = Matrix(result, names, runner.known.reads, runner.is_out_of_time)
+        result, names = _finished(result, runner, options.shard, found), list(map(catalog.resolve, options.names))
+        can_be_recalled = result.complete and runner.known.reads is not None
+        inputs = found.inputs(runner.suite, runner.baseline) if can_be_recalled else None
+        matrix = Matrix(result, names, inputs, runner.is_out_of_time)
         if afterwards:
             runner.record = NoRecord()  # its trials are no part of the run
             await afterwards(runner, result)
         return matrix
 
-    return in_session(config, work, progress, options.budget, changed_files=probed, warm_up=count_statements)
+    return in_session(
+        config, work, progress, options.budget, changed_files=probed, warm_up=count_statements, guard=found.guard
+    )
 
 
 def watch_part(config: Config, options: RunOptions, progress: Progress) -> BaselinePart:
     """The part of the baseline that the options' shard names, for runs with otherwise the same options."""
-    config, source = with_kinds_of(config, options.names), stamps.source_stamp(config.root)
-    probed = _python_files(changed_since(config, options.since) if options.since else [])
+    config = with_kinds_of(config, options.names)
 
     async def work(runner: TrialRunner) -> BaselinePart:
         async with asyncio.timeout_at(runner.deadline):
             baseline = await take_part_of_baseline(runner, options.shard)
-        return part_from(baseline, runner.suite, options.shard, source, probed)
+        contents = found.contents_outside_git(runner.suite, baseline)
+        return part_from(baseline, runner.suite, options.shard, found.source, probed, contents)
 
-    return in_session(config, work, progress, options.budget, changed_files=probed)
+    with found_project(config, options.since) as found:
+        probed = _python_files(found.changed)
+        return in_session(config, work, progress, options.budget, changed_files=probed, guard=found.guard)
 
 
 def _python_files(files: Sequence[Path]) -> frozenset[str]:
@@ -129,16 +148,17 @@ def _python_files(files: Sequence[Path]) -> frozenset[str]:
 
 def _joined(parts: Sequence[BaselinePart], runner: TrialRunner, probed: frozenset[str]) -> Baseline | None:
     suite = runner.suite
-    if differing := difference(parts, conditions_of(suite, probed)):
+    if differing := difference(parts, conditions_of(suite, probed) | contents_here(parts, suite.config.root)):
         runner.progress.tell(f"taking a baseline here, as {differing} was different where the given one was taken")
         return None
     return joined(suite, [baseline_in(part, suite.config.root) for part in parts])
 
 
 @contextmanager
-def _recording(runner: TrialRunner, options: RunOptions, source: str, started: int) -> Iterator[None]:
+def _recording(runner: TrialRunner, options: RunOptions, found: Found) -> Iterator[None]:
     asked = replace(options, budget=None, resumes=False)
-    runner.record = record = UnfinishedRun(runner.suite, asked, source, started, options.budget is not None)
+    inputs_of = partial(found.inputs, runner.suite)
+    runner.record = record = UnfinishedRun(runner.suite, asked, found.source, inputs_of, options.budget is not None)
     if options.resumes:
         obstacle = record.resume()
         runner.progress.tell(
@@ -154,7 +174,7 @@ def _recording(runner: TrialRunner, options: RunOptions, source: str, started: i
 
 def _changes(since: str, changed: Sequence[Path], probed: frozenset[str], suite: Suite) -> Changes:
     sources = [*stamps.python_files(suite.config.root), *changed, *map(Path, suite.catalog.files)]
-    before = {file: git.content_at(since, file) for file in map(Path, probed)}
+    before = {file: git.content_at(suite.config.root, since, file) for file in map(Path, probed)}
     importers = importers_of(changed, suite.collection.paths, sources)
     within_reach = formerly_within_reach(before, suite.collection.paths.values(), sources)
     return Changes(since, probed, frozenset(importers), len(probed) == len(changed), frozenset(map(str, within_reach)))
@@ -163,37 +183,38 @@ def _changes(since: str, changed: Sequence[Path], probed: frozenset[str], suite:
 def run_gate(
     config: Config, options: GateOptions, progress: Progress, budget: float | None = None, since: str | None = None
 ) -> GateResult:
-    source, change = stamps.source_stamp(config.root), Change(config, since) if since else None
 
     async def work(runner: TrialRunner) -> GateResult:
         gate = await check_gate(
             runner, replace(options, changed_tests=change.tests(runner.suite)) if change else options
         )
-        return replace(gate, result=_finished(gate.result, runner, options.shard, source))
+        return replace(gate, result=_finished(gate.result, runner, options.shard, found))
 
-    return in_session(config, work, progress, budget)
+    with found_project(config, since) as found:
+        change = Change(config, since, found.changed) if since else None
+        return in_session(config, work, progress, budget, guard=found.guard)
 
 
 def run_review(config: Config, since: str, progress: Progress, budget: float | None = None) -> Review:
-    source, change = stamps.source_stamp(config.root), Change(config, since)
-
     async def work(runner: TrialRunner) -> Review:
         review = await review_change(runner, change.scope(runner.suite))
-        return replace(review, result=_finished(review.result, runner, WHOLE, source))
+        return replace(review, result=_finished(review.result, runner, WHOLE, found))
 
-    return in_session(config, work, progress, budget, only_files=lambda _: change.files_to_collect)
+    with found_project(config, since) as found:
+        change = Change(config, since, found.changed)
+        return in_session(
+            config, work, progress, budget, only_files=lambda _: change.files_to_collect, guard=found.guard
+        )
 
 
-def _finished(result: Result, runner: TrialRunner, shard: Shard, source: str) -> Result:
-    """`source` is from before the run, since tests may write into the project."""
+def _finished(result: Result, runner: TrialRunner, shard: Shard, found: Found) -> Result:
+    """The result with what it is of: the sources as they were found, the suite and the shard."""
     config = runner.suite.config
-    refusal = git.refusal(config.root)
-    unread = [f"git does not read this checkout, so every file was taken for tracked: {refusal}"] if refusal else []
     return replace(
         with_code(result, runner.known),
-        warnings=(*result.warnings, *unread),
         replay=_replay_command(runner.suite),
-        source=source,
+        source=found.source,
+        inputs=found.untracked_inputs(runner.suite, runner.baseline),
         suite=stamps.suite_stamp(config),
         shard=None if shard == WHOLE else (shard.number, shard.total),
     )

@@ -6,17 +6,20 @@ and waits on its standard input, a pipe that only passcov holds. When that close
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NoReturn
 
-from ..protocol import DISMISSED
+from ..protocol import DISMISSED, ENDED_FILE
 
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-def split_off_reaper(inherited: Iterable[int], leftovers: Iterable[str]) -> None:
-    """Returns in the child. `inherited` are descriptors that only the child may keep open."""
+def split_off_reaper(inherited: Iterable[int], leftovers: Sequence[str]) -> None:
+    """Returns in the child. `inherited` are descriptors that only the child may keep open.
+
+    `leftovers` are the folders to remove if passcov is killed. The first is the run's folder in `.passcov/`.
+    """
     if sys.platform == "linux":
         import ctypes
 
@@ -29,7 +32,7 @@ def split_off_reaper(inherited: Iterable[int], leftovers: Iterable[str]) -> None
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
 
-def _keep(leftovers: Iterable[str]) -> NoReturn:
+def _keep(leftovers: Sequence[str]) -> NoReturn:
     import signal
 
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # orphans are then reaped as they end
@@ -41,16 +44,53 @@ def _keep(leftovers: Iterable[str]) -> NoReturn:
     import psutil
 
     was_dismissed = os.read(0, 1) == DISMISSED
+    killed: set[int] = set()
+
+    def kill(family: Iterable[int]) -> None:
+        new = set(family) - killed
+        for pid in new:
+            with suppress(OSError):
+                os.killpg(pid, signal.SIGKILL)  # if it leads a group, with what it has started since the listing
+            with suppress(OSError):
+                os.kill(pid, signal.SIGKILL)
+        killed.update(new)
+        if new and not was_dismissed:
+            _note(leftovers[0], b"%d\n" % time.time_ns())
+
+    kill(_family_at_a_glance(os.getpid()))
     # Only the kernel knows that no child is left: a listing misses those that fork, or are adopted, meanwhile.
     with suppress(ChildProcessError):
         while True:
             os.waitpid(-1, os.WNOHANG)
             with suppress(Exception):
-                for process in psutil.Process().children(recursive=True):
-                    with suppress(psutil.Error):
-                        process.kill()
+                family = [process.pid for process in psutil.Process().children(recursive=True)]
+                killed.intersection_update(family)  # an id that is gone may be given out again
+                kill(family)
             time.sleep(0.002)
     if not was_dismissed:
+        _note(leftovers[0], b"\n")
         for folder in leftovers:
             shutil.rmtree(folder, ignore_errors=True)
     os._exit(0)
+
+
+def _family_at_a_glance(pid: int) -> list[int]:
+    """Most of the processes below this one. psutil finds all, but reads every process of the machine for it."""
+    try:
+        with open(f"/proc/{pid}/task/{pid}/children", "rb") as listing:
+            children = [int(word) for word in listing.read().split()]
+    except OSError:
+        return []
+    family = list(children)
+    for child in children:
+        family += _family_at_a_glance(child)
+    return family
+
+
+def _note(run_folder: str, line: bytes) -> None:
+    """Tells the next command until when a change may be a test's, and not a person's.
+
+    The lines are the times at which processes were killed, and the file's own time is when the last was gone.
+    """
+    with suppress(OSError), open(os.path.join(os.path.dirname(run_folder), ENDED_FILE), "ab") as file:
+        file.write(line)

@@ -56,7 +56,7 @@ def test_no_process_outlives_passcov(project, number):
 
     assert wait_for(lambda: all(map(is_gone, family)))
     left = sorted(path.name.partition("-")[0] for path in (project.root / ".passcov").iterdir())
-    assert left == [".gitignore", "unfinished"]  # the second is for --resume
+    assert set(left) - {"displaced"} == {".gitignore", "snapshot", "unfinished"}  # the last is for --resume
 
 
 def test_xdist_coverage_and_a_shuffled_order_change_nothing(project):

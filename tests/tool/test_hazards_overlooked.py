@@ -49,9 +49,10 @@ def test_a_strict_xfail_that_passes_catches(project):
     assert found["how"] == {"test_xfail.py::test_keeps_the_length": "assertion"}
 
 
-def test_a_snapshot_that_rewrites_itself_stops_the_run(project):
-    done = project.copy("tiny", "snapshots").commit().passcov("run", code=3)
-    assert "golden.txt" in done.err
+def test_a_snapshot_that_rewrites_itself_is_put_back_and_catches_nothing(project):
+    golden = project.copy("tiny", "snapshots").commit().read("golden.txt")
+    assert catchers(project.run()) == TINY_CATCHERS
+    assert project.read("golden.txt") == golden
 
 
 def test_a_tracked_file_that_every_run_rewrites_stops_nothing(project):

@@ -3,6 +3,7 @@
 import signal
 import subprocess
 
+import psutil
 import pytest
 from harness import PASSCOV, TINY_CATCHERS, catchers, wait_for
 
@@ -11,6 +12,13 @@ from passcov.model.enums import Kind, Verdict
 from passcov.model.result import PassResult, Result
 from passcov.report.progress import Lines, lines_every
 from passcov.report.terminal import print_result
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 @pytest.fixture
@@ -31,7 +39,10 @@ def killed(project, tmp_path):
     )
     with subprocess.Popen([*PASSCOV, "run"], cwd=project.root, env=project.env) as process:
         wait_for((tmp_path / "waits").exists)
+        family = psutil.Process(process.pid).children(recursive=True)
         process.kill()
+    # Until they are gone, a change to a file may be a test's, and is put back.
+    wait_for(lambda: not any(map(is_alive, family)))
     return project
 
 

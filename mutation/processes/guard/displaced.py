@@ -1,0 +1,162 @@
+"""Exchanges files of the project for other versions. Whatever it takes away, it keeps."""
+
+import itertools
+import os
+import shutil
+import stat
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...project.copies import Copies, give_status
+from ...project.snapshot import Change
+from ...project.tree import Entry, entry_at
+from ...support.text import printable
+
+_LONGEST_NAME = 200  # bytes, which leaves room for the ending
+
+
+def tell(news: str) -> None:
+    """Says what became of a file. This goes to standard error even where a program has called passcov."""
+    print(f"passcov: {printable(news)}", file=sys.stderr, flush=True)
+
+
+@dataclass(frozen=True)
+class Exchange:
+    name: str
+    present: Entry | None
+    wanted: Entry | None
+    source: str | None  # a file with the wanted content, which is used up
+
+
+class Displaced:
+    """One command's folder in `.passcov/displaced/`, which only the user can read. It is made when first needed."""
+
+    def __init__(self, root: Path, name: str) -> None:
+        self._root = root
+        self.folder = root / ".passcov" / "displaced" / name
+        self.place = self.shown(self.folder)  # for messages
+
+    @staticmethod
+    def new_name() -> str:
+        return f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
+
+    def shown(self, path: str | Path) -> str:
+        return os.path.relpath(path, self._root)
+
+    def put_back(self, changes: Sequence[Change], copies: Copies) -> tuple[dict[str, str], list[str]]:
+        """Undoes the changes. Gives where each displaced file is kept, and the names of those that have no copy."""
+        exchanges, lost = [], []
+        for change in changes:
+            needs_copy = change.before is not None and not change.before.is_folder
+            source = copies.fetch(change.name, change.before) if change.before and needs_copy else None
+            if needs_copy and source is None:
+                lost.append(change.name)
+            else:
+                exchanges.append(Exchange(change.name, change.after, change.before, source))
+        return self.exchange(exchanges), lost
+
+    def exchange(self, exchanges: Iterable[Exchange]) -> dict[str, str]:
+        """Gives where each displaced file is kept."""
+        outermost_first = sorted(exchanges, key=lambda exchange: exchange.name)
+        kept, left_to_place = {}, []
+        for exchange in outermost_first:
+            if exchange.present and exchange.present.is_folder:
+                os.chmod(self._root / exchange.name, stat.S_IMODE(exchange.present.mode) | stat.S_IRWXU)
+        for exchange in reversed(outermost_first):
+            if place := self._overwrite(exchange):
+                kept[exchange.name] = place
+                continue
+            if place := self._clear(exchange):
+                kept[exchange.name] = place
+            left_to_place.append(exchange)
+        for exchange in reversed(left_to_place):
+            self._place(exchange)
+        for exchange in left_to_place:
+            if exchange.wanted and exchange.wanted.is_folder:
+                give_status(str(self._root / exchange.name), exchange.wanted)
+        return kept
+
+    def copy(self, name: str) -> str:
+        """Keeps the file as it is now, and leaves it where it is."""
+        return str(shutil.copy2(self._root / name, self._new_place(name), follow_symlinks=False))
+
+    def adopt(self, name: str, file: str) -> str:
+        """Keeps `file` as a version of `name`."""
+        return str(shutil.move(file, self._new_place(name)))
+
+    def discard(self, place: str | None) -> None:
+        """Only for a version that is kept twice."""
+        if place:
+            os.unlink(place)
+
+    def tidy(self) -> None:
+        """Removes the folders in which nothing is left."""
+        for folder, _, _ in os.walk(self.folder, topdown=False):
+            with suppress(OSError):
+                os.rmdir(folder)
+
+    def _overwrite(self, exchange: Exchange) -> str | None:
+        """A file that was written in place is mended in place, for its hard links and for whoever has it open."""
+        present, wanted, path = exchange.present, exchange.wanted, self._root / exchange.name
+        if not (present and wanted and exchange.source and present.inode == wanted.inode):
+            return None
+        if not (stat.S_ISREG(present.mode) and stat.S_ISREG(wanted.mode)):
+            return None
+        try:
+            target = os.open(path, os.O_RDWR | os.O_NOFOLLOW)
+        except OSError:  # it is read-only, or a program that is running
+            return None
+        with open(target, "wb") as file, open(exchange.source, "rb") as source:
+            place = self.copy(exchange.name)
+            now = entry_at(str(path))
+            if not (now and now.has_status_of(present)):  # someone has saved it meanwhile
+                os.unlink(place)
+                return None
+            shutil.copyfileobj(source, file)
+            file.truncate()
+        os.unlink(exchange.source)
+        with suppress(PermissionError):  # it may be writable, and yet another user's
+            give_status(str(path), wanted)
+            os.utime(path, ns=(wanted.mtime_ns, wanted.mtime_ns))
+        return place
+
+    def _clear(self, exchange: Exchange) -> str | None:
+        path = str(self._root / exchange.name)
+        now = entry_at(path) if exchange.present else None
+        if now is None:
+            return None
+        if not now.is_folder:
+            return self.adopt(exchange.name, path)
+        if not (exchange.wanted and exchange.wanted.is_folder):
+            shutil.rmtree(os.path.join(path, "__pycache__"), ignore_errors=True)
+            with suppress(OSError):  # it holds what is not the project, such as a repository
+                os.rmdir(path)
+        return None
+
+    def _place(self, exchange: Exchange) -> None:
+        path = self._root / exchange.name
+        if exchange.wanted is None:
+            return
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if exchange.wanted.is_folder and path.is_dir() and not path.is_symlink():
+            return
+        if os.path.lexists(path):
+            self.adopt(exchange.name, str(path))
+        if exchange.source:
+            shutil.move(exchange.source, path)
+        else:
+            path.mkdir()
+
+    def _new_place(self, name: str) -> str:
+        """With its ending, no test runner takes it for a test or a `conftest.py`."""
+        self.folder.parent.mkdir(mode=0o700, exist_ok=True)
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        folder, _, own = name.lstrip("/").rpartition("/")
+        (self.folder / folder).mkdir(parents=True, exist_ok=True)
+        stem = self.folder / folder / os.fsdecode(os.fsencode(own)[:_LONGEST_NAME])
+        places = (f"{stem}.{number}.kept" for number in itertools.count(1))
+        return next(place for place in places if not os.path.lexists(place))

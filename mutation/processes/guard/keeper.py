@@ -1,0 +1,219 @@
+"""Holds what the project's files should be, and knows at any moment how they differ from that."""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...decide.authorship import Write, loose_marks, mark_of_file
+from ...model.config import relative
+from ...project import git
+from ...project.copies import ALL_COPIES, Copies
+from ...project.open_files import being_written
+from ...project.snapshot import LARGEST_FILE, Change, Snapshot, last_snapshot, snapshot_folder
+from ...project.tree import Entry, digest_of, entry_at
+from ...support.errors import NoAnswerError
+from ...support.files import work_folder
+from ...support.text import some_of
+from .displaced import Displaced, Exchange
+from .notices import About, Notices
+from .record import Record, one_at_a_time, records_in, recover
+from .watcher import Watcher
+
+_DRAFT = re.compile(r"(^|/)\.([^/]+)\.\d+$")  # under which `replace_file` writes an output
+
+
+@dataclass(frozen=True)
+class Version:
+    """A change that has been taken out of the project."""
+
+    change: Change
+    write: Write
+    kept: str | None  # where the file is, unless it was a deletion or a folder
+
+
+class Keeper:
+    def __init__(self, root: Path, outputs: Iterable[Path], resources: ExitStack) -> None:
+        """`outputs` are never put back. What must be closed goes on `resources`."""
+        self.root = root
+        self.has_work_left = False  # so that the record must stay, for the next command
+        work_folder(root)
+        snapshot_folder(root).mkdir(mode=0o700, exist_ok=True)
+        recover(root)
+        name = Displaced.new_name()
+        self.displaced = Displaced(root, name)
+        self.notices = Notices(root)
+        resources.callback(self.notices.close)
+        with one_at_a_time(root):
+            if not records_in(root):
+                self.notices.clear()
+            self.record = Record(root, name)
+        resources.callback(lambda: self.record.close(is_done=not self.has_work_left))
+        self.notices.post(About.OUTPUT, [*map(os.path.realpath, outputs), *_own_streams()])
+        self.notices.post_named_outputs()
+        self._watcher = Watcher(str(root), self.record.note_touched)
+        resources.callback(self._watcher.close)
+        with ThreadPoolExecutor(1) as thread:  # on a large tree, git takes nearly as long as the snapshot
+            checkout = thread.submit(git.Checkout.with_status, root)
+            self.snapshot = Snapshot.take(root, last_snapshot(root), self._watcher.watch)
+        self.checkout = checkout.result()
+        self.copies = Copies(root, self.checkout.tracked)
+        self.copies.complete(self.snapshot)
+        self.found = self.snapshot
+        self.packed = b""
+        self._unsettled: set[str] = set()
+        self._outputs: set[str] = set()
+        self._notices_read = 0
+        self._free: set[str] = set()  # the loose marks of what is not guarded
+        self.files_of_passes: set[str] = set()
+        self.unguarded: set[str] = set()  # the names of outputs, for the time being
+        self.left_alone: set[str] = set()  # the names that were passed over for that
+
+    def begin(self) -> None:
+        """Takes the files as they are now for the project that the command has found."""
+        self.found = Snapshot(self.snapshot.root, dict(self.snapshot.entries), self.snapshot.time_ns)
+        self.packed = self.found.pack()
+        self.record.start_from(self.packed)
+        with one_at_a_time(self.root):
+            if len(records_in(self.root)) == 1:
+                self.copies.drop_all_but(self.found.entries.values())
+
+    def note_passes(self, paths: Iterable[str]) -> None:
+        """People edit these files, and tests do not. That decides about a change whose step cannot be repeated."""
+        self.files_of_passes = {relative(path, self.root) for path in paths}
+        self.record.note_passes(self.files_of_passes)
+
+    # Looking
+
+    def changes(self) -> list[Change]:
+        """All that was touched, and has been neither accepted nor put back."""
+        touched = self._watcher.take()
+        names = None if touched is None else touched | self._unsettled
+        if names is not None and not names:
+            return []
+        self._read_outputs()
+        changes = self.snapshot.changes(names, self._is_exempt, self._watcher.watch)
+        self._unsettled = {change.name for change in changes}
+        for change in changes:
+            if os.path.isabs(change.name) and change.after:  # it may have no watched folder around it
+                self._watcher.watch(change.name)
+        return changes
+
+    def guard_again(self, names: Collection[str]) -> None:
+        """What has become of these files while they were `unguarded` counts as a change."""
+        self.unguarded.difference_update(names)
+        self._unsettled.update(names)
+
+    def write_of(self, change: Change) -> Write:
+        return Write.of(change.name, change.state, self.snapshot.entries)
+
+    def is_source(self, name: str) -> bool:
+        """Whether the project had this file at the start, and git does not ignore it."""
+        return name in self.found.entries and (os.path.isabs(name) or not self.checkout.is_ignored(name))
+
+    def only_grew(self, change: Change) -> bool:
+        """Whether the file still begins with all that it held, as a log does."""
+        before, after = change.before, change.after
+        if not (before and after and before.digest and before.mode == after.mode and before.size < after.size):
+            return False
+        return digest_of(self.snapshot.path_of(change.name), before) == before.digest
+
+    def is_free(self, name: str) -> bool:
+        return bool(self._free) and not self._free.isdisjoint(loose_marks(name, self.snapshot.entries))
+
+    def _is_exempt(self, name: str) -> bool:
+        if name in self._outputs or _DRAFT.sub(r"\1\2", name) in self._outputs:
+            return True
+        if name in self.unguarded or self.is_free(name):
+            self.left_alone.add(name)
+            return True
+        return False
+
+    def _read_outputs(self) -> None:
+        moment, self._notices_read = self._notices_read, self.notices.now()
+        for path in self.notices.since(moment, About.OUTPUT):
+            name = Path(relative(path, self.root))
+            new_folders = (str(folder) for folder in name.parents if str(folder) not in self.snapshot.entries)
+            self._outputs.update([str(name), *new_folders])
+
+    # Settling
+
+    def accept(self, changes: Iterable[Change]) -> None:
+        """From now on, these files should be as they now are."""
+        for change in changes:
+            self._set(change.name, change.after and self.copies.keep(change.name, change.after))
+
+    def free(self, marks: Collection[str]) -> None:
+        """Stops guarding the files with these loose marks."""
+        self._free.update(marks)
+        self.record.note_free(marks)
+
+    def free_what_others_write(self) -> None:
+        """A file that a program outside this command holds open is that program's, such as the log of `tee`."""
+        import psutil
+
+        changed = {self.snapshot.path_of(change.name): change for change in self.changes() if change.after}
+        ours = {process.pid for process in psutil.Process().children(recursive=True)} if changed else set()
+        for path in being_written(changed, apart_from=ours):
+            self.accept([changed[path]])
+            self.free([mark_of_file(changed[path].name)])
+
+    def put_back(self, apart_from: Collection[str] = ()) -> tuple[list[Version], list[str]]:
+        """Undoes every change but those to the names given. Gives what it took away, and what has no copy."""
+        # A folder that has lost its permissions hides its files, so it comes first.
+        modes = [change for change in self.changes() if _is_to_a_folder(change)]
+        versions, _ = self._undo(modes)
+        others, lost = self._undo([change for change in self.changes() if change.name not in apart_from])
+        return versions + others, lost
+
+    def _undo(self, changes: Sequence[Change]) -> tuple[list[Version], list[str]]:
+        self.accept(change for change in changes if not change.is_altered)
+        altered = [change for change in changes if change.is_altered]
+        kept, lost = self.displaced.put_back(altered, self.copies)
+        undone = [change for change in altered if change.name not in lost]
+        versions = [Version(change, self.write_of(change), kept.get(change.name)) for change in undone]
+        for change in undone:
+            if change.before and (now := entry_at(self.snapshot.path_of(change.name))):
+                self._set(change.name, now._replace(digest=change.before.digest))
+        return versions, lost
+
+    def keep_former(self, change: Change) -> str | None:
+        """Keeps what the file held before a change that stays, and gives where."""
+        former = self.copies.fetch(change.name, change.before) if change.before else None
+        return former and self.displaced.adopt(change.name, former)
+
+    def bring_back(self, versions: Iterable[Version]) -> dict[str, str]:
+        """Undoes the putting back of these. Gives where what they displace in their turn is kept."""
+        exchanges = []
+        for version in versions:
+            name = version.change.name
+            exchanges.append(Exchange(name, entry_at(self.snapshot.path_of(name)), version.change.after, version.kept))
+        return self.displaced.exchange(exchanges)
+
+    def _set(self, name: str, entry: Entry | None) -> None:
+        self.snapshot.set(name, entry)
+        self.record.note_entry(name, entry)
+
+
+def no_copy_error(names: Sequence[str]) -> NoAnswerError:
+    return NoAnswerError(
+        f"files changed during the run, and cannot be put back: {some_of(names)}\n"
+        f"passcov keeps no copy of a file over {LARGEST_FILE >> 20} MiB, nor more than {ALL_COPIES >> 30} GiB in all. "
+        "Restore or rebuild them. If a test changed them, have it write into its temporary folder."
+    )
+
+
+def _is_to_a_folder(change: Change) -> bool:
+    return bool(change.before and change.after and change.before.is_folder and change.after.is_folder)
+
+
+def _own_streams() -> list[str]:
+    """The files that standard output and standard error go to."""
+    paths = []
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            paths.append(os.readlink(f"/proc/self/fd/{descriptor}"))
+    return list(filter(os.path.isfile, paths))

@@ -1,0 +1,108 @@
+"""The contents of a snapshot's files, from which they can be put back."""
+
+import os
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from . import git
+from .snapshot import LARGEST_FILE, Snapshot, snapshot_folder
+from .tree import Entry, digest_of
+
+ALL_COPIES = 2**30  # bytes of the files that git does not hold
+
+
+class Copies:
+    """A content that git holds byte for byte is left to git. The others are files that are named by their digests."""
+
+    def __init__(self, root: Path, tracked: Mapping[str, git.Tracked]) -> None:
+        self._root = root
+        self._tracked = tracked
+        self._folder = snapshot_folder(root) / "copies"
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        self._held = set(os.listdir(self._folder))
+        self._room = ALL_COPIES
+
+    def complete(self, snapshot: Snapshot) -> None:
+        """Keeps every file that is not kept yet, and gives it its digest. If room is short, small files come first."""
+        lacking = []
+        for name, entry in snapshot.entries.items():
+            if entry.digest in self._held:
+                self._room -= entry.size
+            elif not (entry.is_folder or self._is_in_git(name, entry.digest)):
+                lacking.append((os.path.isabs(name), entry.size, name))
+        for *_, name in sorted(lacking):
+            snapshot.entries[name] = self.keep(name, snapshot.entries[name])
+
+    def keep(self, name: str, entry: Entry) -> Entry:
+        """The entry with the digest of what was kept, or with none for a file that is left out."""
+        path = os.path.join(self._root, name)
+        if entry.is_folder or entry.digest in self._held:
+            return entry
+        if entry.size > LARGEST_FILE:
+            return entry._replace(digest="")
+        if name in self._tracked and self._is_in_git(name, digest := entry.digest or digest_of(path, entry)):
+            return entry._replace(digest=digest)
+        if entry.size > self._room:
+            return entry._replace(digest="")
+        self._room -= entry.size
+        return entry._replace(digest=self._copy(path, entry))
+
+    def _is_in_git(self, name: str, digest: str) -> bool:
+        return name in self._tracked and self._tracked[name].digest == digest
+
+    def _copy(self, path: str, entry: Entry) -> str:
+        descriptor, draft = tempfile.mkstemp(dir=self._folder)
+        try:
+            with open(descriptor, "wb") as copy:
+                digest = digest_of(path, entry, copy)
+        except OSError:
+            os.unlink(draft)
+            raise
+        if digest:
+            os.replace(draft, os.path.join(self._folder, digest))
+            self._held.add(digest)
+        else:
+            os.unlink(draft)
+        return digest
+
+    def drop_all_but(self, entries: Iterable[Entry]) -> None:
+        """Only while no other command is at work in the project."""
+        for digest in self._held - {entry.digest for entry in entries}:
+            self._held.remove(digest)
+            (self._folder / digest).unlink(missing_ok=True)
+
+    def fetch(self, name: str, entry: Entry) -> str | None:
+        """A new file with the entry's content, mode and time, ready to be moved into place. None if it is not kept."""
+        if not entry.digest:
+            return None
+        descriptor, draft = tempfile.mkstemp(dir=self._folder)
+        with open(descriptor, "wb") as file:
+            try:
+                with open(self._folder / entry.digest, "rb") as copy:
+                    shutil.copyfileobj(copy, file)
+            except FileNotFoundError:
+                repository = self._tracked[name].repository if name in self._tracked else self._root
+                git.write_blob(repository, entry.digest, file)
+        if digest_of(draft, entry._replace(mode=stat.S_IFREG)) != entry.digest:
+            os.unlink(draft)
+            return None
+        if entry.is_link:
+            target = Path(draft).read_bytes()
+            os.unlink(draft)
+            os.symlink(target, draft)
+        give_status(draft, entry)
+        # With its old time, a build tool takes the file for what it was.
+        os.utime(draft, ns=(entry.mtime_ns, entry.mtime_ns), follow_symlinks=False)
+        return draft
+
+
+def give_status(path: str, entry: Entry) -> None:
+    """Gives the path the entry's mode, and its owner where that is allowed."""
+    with suppress(PermissionError):
+        os.chown(path, entry.user, entry.group, follow_symlinks=False)
+    if not entry.is_link:
+        os.chmod(path, stat.S_IMODE(entry.mode))

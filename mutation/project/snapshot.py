@@ -1,0 +1,171 @@
+"""The project's files at one moment, and the one comparison of those with the files as they are now."""
+
+import marshal
+import os
+import stat
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .tree import NOT_THE_PROJECT, Entry, Visit, digest_of, entry_at, outside_target, walk
+
+LARGEST_FILE = 32 * 2**20  # bytes of a file that is read, and can be put back
+_FORMAT = 1
+_SECOND_NS = 10**9
+_TICK_NS = 20_000_000  # by which a file's time may lag
+
+
+def snapshot_folder(root: Path) -> Path:
+    return root / ".passcov" / "snapshot"
+
+
+@dataclass(frozen=True)
+class Change:
+    """A file that was touched. It may hold what it held."""
+
+    name: str
+    before: Entry | None
+    after: Entry | None
+
+    @property
+    def state(self) -> str:
+        return self.after.state if self.after else "deleted"
+
+    @property
+    def is_altered(self) -> bool:
+        return self.before is None or self.before.state != self.state
+
+
+@dataclass
+class Snapshot:
+    """Entries go by their path from the root. What a link leads to outside the project goes by its absolute path."""
+
+    root: str
+    entries: dict[str, Entry] = field(default_factory=dict)
+    time_ns: int = 0  # from before the first file was looked at
+
+    @staticmethod
+    def take(root: Path, earlier: "Snapshot", visit: Visit = lambda _: None) -> "Snapshot":
+        """Reads no file: an entry has a digest only where the `earlier` snapshot's still holds."""
+        time_ns = time.time_ns()
+        known = dict(earlier.entries)
+        for name in earlier._recently_changed():
+            del known[name]
+        return Snapshot(str(root), dict(_everything(str(root), visit, known)), time_ns)
+
+    @staticmethod
+    def unpack(root: Path, data: bytes) -> "Snapshot | None":
+        """None for data that is damaged, or from another release."""
+        try:
+            version, time_ns, names, rows = marshal.loads(data)
+            entries = dict(zip(names, map(Entry._make, rows), strict=True))
+        except (EOFError, ValueError, TypeError):
+            return None
+        return Snapshot(str(root), entries, time_ns) if version == _FORMAT else None
+
+    def pack(self) -> bytes:
+        rows = [entry[:] for entry in self.entries.values()]
+        # Later versions of the format look for repeated objects, which takes longer than all the rest.
+        return marshal.dumps((_FORMAT, self.time_ns, list(self.entries), rows), 2)
+
+    def path_of(self, name: str) -> str:
+        return os.path.join(self.root, name)
+
+    def set(self, name: str, entry: Entry | None) -> None:
+        if entry:
+            self.entries[name] = entry
+        else:
+            self.entries.pop(name, None)
+
+    def changes(
+        self,
+        names: Collection[str] | None = None,
+        is_exempt: Callable[[str], bool] = lambda _: False,
+        visit: Visit = lambda _: None,
+    ) -> list[Change]:
+        """What has been touched since, among these names and below them, or else anywhere. Folders come first."""
+        now = dict(_everything(self.root, visit, self.entries) if names is None else self._at(names, visit))
+        gone = []
+        for name in self._known_below(names).difference(now):
+            # A listing also lacks what has merely gone out of sight.
+            if entry := self._entry_now(name):
+                now[name] = entry
+            else:
+                gone.append(name)
+        doubtful = [name for name, entry in now.items() if not self._is_surely_same(name, entry)]
+        changes = (self._change(name, now.get(name)) for name in sorted([*doubtful, *gone]) if not is_exempt(name))
+        return [change for change in changes if change.before != change.after]
+
+    def _at(self, names: Iterable[str], visit: Visit) -> Iterator[tuple[str, Entry]]:
+        for name in names:
+            entry = self._entry_now(name) if NOT_THE_PROJECT.isdisjoint(name.split("/")) else None
+            if entry and entry.is_folder:
+                yield from walk(self.root, name, visit, self.entries)
+            elif entry:
+                yield name, entry
+
+    def _entry_now(self, name: str) -> Entry | None:
+        """Where a folder has become a link, the files behind that link are not the ones that it had."""
+        path = self.path_of(name)
+        entry, folder = entry_at(path), os.path.dirname(path)
+        return entry if entry and os.path.realpath(folder) == folder else None
+
+    def _known_below(self, names: Collection[str] | None) -> frozenset[str]:
+        if names is None:
+            return frozenset(self.entries)
+        known = frozenset(name for name in names if name in self.entries)
+        folders = tuple(f"{name}/" for name in known if self.entries[name].is_folder)
+        return known.union(name for name in self.entries if name.startswith(folders)) if folders else known
+
+    def _can_trust(self, entry: Entry) -> bool:
+        """Whether its status stands for its content. A second write in one tick of the clock leaves no trace."""
+        has_whole_seconds = entry.ctime_ns % _SECOND_NS == 0
+        return entry.ctime_ns < self.time_ns - (2 * _SECOND_NS if has_whole_seconds else _TICK_NS)
+
+    def _recently_changed(self) -> list[str]:
+        """The names whose entries cannot be trusted."""
+        surely_earlier = self.time_ns - 2 * _SECOND_NS
+        recent = (name for name, entry in self.entries.items() if entry.ctime_ns >= surely_earlier)
+        return [name for name in recent if not self._can_trust(self.entries[name])]
+
+    def _is_surely_same(self, name: str, entry: Entry) -> bool:
+        known = self.entries.get(name)
+        return known is not None and known.has_status_of(entry) and (not known.digest or self._can_trust(known))
+
+    def _change(self, name: str, entry: Entry | None) -> Change:
+        before = self.entries.get(name)
+        if entry and not entry.is_folder and entry.size <= LARGEST_FILE:
+            entry = entry._replace(digest=digest_of(self.path_of(name), entry))
+        return Change(name, before, entry)
+
+    def digest(self, name: str) -> str | None:
+        """Of a file as it was, or as it is now where the snapshot did not read it. None if there is no such file."""
+        entry = self.entries.get(name) or entry_at(self.path_of(name))
+        if entry is None or entry.is_folder:
+            return None
+        return entry.digest or digest_of(self.path_of(name), entry)
+
+
+def _everything(root: str, visit: Visit, known: Mapping[str, Entry]) -> Iterator[tuple[str, Entry]]:
+    targets = set()
+    for name, entry in walk(root, "", visit, known):
+        yield name, entry
+        if stat.S_ISLNK(entry.mode) and (target := outside_target(root, name)):
+            targets.add(target)
+    for target in sorted(targets):
+        own = entry_at(target)
+        if own and own.is_folder:
+            yield from walk(root, target, visit, known)
+        elif own:
+            visit(target)
+            yield target, own
+
+
+def last_snapshot(root: Path) -> Snapshot:
+    """The one that the last command took, whose digests save reading the files again. It may be empty."""
+    try:
+        data = (snapshot_folder(root) / "index").read_bytes()
+    except OSError:
+        data = b""
+    return Snapshot.unpack(root, data) or Snapshot(str(root))

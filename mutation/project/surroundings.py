@@ -1,0 +1,86 @@
+"""What tests may depend on outside the project: variables, installed packages, programs and their libraries."""
+
+import os
+import re
+import stat
+import subprocess
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from ..model.config import Config
+from .stamps import digest
+
+_INSTALLED = (".dist-info", ".egg-info", ".egg-link", ".pth")
+_OF_THE_SHELL = {"_", "PWD", "OLDPWD", "SHLVL", "COLUMNS", "LINES"}
+_LIBRARY = re.compile(r"=> (/.*) \(0x")
+_PROGRAMS_IN_A_COMMAND = 200
+_LDD_SECONDS = 30
+
+
+def surroundings(config: Config) -> dict[str, str]:
+    """A digest of each thing around the project that a test may depend on, by a name for messages."""
+    variables = sorted(item for item in os.environ.items() if item[0] not in _OF_THE_SHELL)
+    return {
+        "Python": sys.version,
+        "an installed package": digest((path, status_of(str(path))) for path in installed_packages(config.root)),
+        **{f"the variable {name}": digest([value]) for name, value in variables},
+        # What a script or a native program starts in its turn cannot be seen.
+        "a program on PATH": digest((path, status_of(path)) for path in _programs_on_path(config.root)),
+    }
+
+
+def installed_packages(root: Path) -> list[Path]:
+    """What pip has left of each. The names hold the versions."""
+    folders = [Path(entry) for entry in sys.path if entry and os.path.isdir(entry) and Path(entry) != root]
+    return sorted(path for folder in folders for path in folder.iterdir() if path.name.endswith(_INSTALLED))
+
+
+def _programs_on_path(root: Path) -> list[str]:
+    paths: list[str] = []
+    for folder in {os.path.realpath(root / folder) for folder in os.get_exec_path()}:
+        if not Path(folder).is_relative_to(root):
+            with suppress(OSError):
+                paths += (f"{folder}/{name}" for name in os.listdir(folder))
+    return sorted(filter(_is_program, paths))
+
+
+def programs_in_variables(config: Config) -> set[str]:
+    """The programs that a variable names by their path, such as the compiler that a test's script is to start."""
+    variables = {**os.environ, **dict(config.env)}
+    values = (value for name, value in variables.items() if name not in _OF_THE_SHELL and "/" in value)
+    return set(filter(_is_program, (os.path.join(config.root, value) for value in values)))
+
+
+def _is_program(path: str) -> bool:
+    return os.access(path, os.X_OK) and os.path.isfile(path)
+
+
+def libraries_of(paths: Iterable[str]) -> set[str]:
+    """The shared libraries that these load, where they are native programs. A rebuild may change only those."""
+    programs = sorted(path for path in paths if _is_program(path) and _is_native(path))
+    libraries: set[str] = set()
+    for start in range(0, len(programs), _PROGRAMS_IN_A_COMMAND):
+        words = ["ldd", *programs[start : start + _PROGRAMS_IN_A_COMMAND]]
+        with suppress(OSError, subprocess.TimeoutExpired):
+            done = subprocess.run(words, capture_output=True, stdin=subprocess.DEVNULL, timeout=_LDD_SECONDS)
+            libraries.update(_LIBRARY.findall(os.fsdecode(done.stdout)))
+    return libraries
+
+
+def _is_native(program: str) -> bool:
+    with suppress(OSError), open(program, "rb") as file:
+        return file.read(4) == b"\x7fELF"
+    return False
+
+
+def status_of(path: str) -> tuple[object, ...] | None:
+    """Changes with whatever the path leads to. A folder goes by its names, as Python's caching changes its time."""
+    try:
+        status = os.stat(path)
+        if stat.S_ISDIR(status.st_mode):
+            return tuple(sorted(name for name in os.listdir(path) if name[0] != "." and name != "__pycache__"))
+    except (OSError, ValueError):
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

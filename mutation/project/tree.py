@@ -1,0 +1,163 @@
+"""Which files make up a project, and what is known of one file."""
+
+import gc
+import hashlib
+import os
+import stat
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from typing import IO, NamedTuple
+
+# Version control, passcov's own folder, bytecode and installed packages.
+NOT_THE_PROJECT = frozenset({".git", ".hg", ".jj", ".svn", ".passcov", "__pycache__", "node_modules", "site-packages"})
+_KINDS = (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK)  # not sockets, pipes or devices
+_CHUNK = 2**18
+
+Visit = Callable[[str], None]
+
+
+class Entry(NamedTuple):
+    """One file, link or folder at one moment. Of a folder, only the mode and the owner count."""
+
+    mode: int
+    size: int
+    mtime_ns: int
+    ctime_ns: int
+    inode: int
+    user: int
+    group: int
+    digest: str = ""  # of the content, as git would name it; empty for a folder, and for a file that was not read
+
+    @staticmethod
+    def of(status: os.stat_result) -> "Entry":
+        mode, user, group = status.st_mode, status.st_uid, status.st_gid
+        if stat.S_ISDIR(mode):
+            return Entry(mode, 0, 0, 0, 0, user, group)
+        return Entry(mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino, user, group)
+
+    @property
+    def is_folder(self) -> bool:
+        return stat.S_ISDIR(self.mode)
+
+    @property
+    def is_link(self) -> bool:
+        return stat.S_ISLNK(self.mode)
+
+    @property
+    def state(self) -> str:
+        """Equal for two entries that hold the same. A file that was not read goes by its times."""
+        return f"{self.mode:o} {self.digest or (self.size, self.mtime_ns, self.ctime_ns)}"
+
+    def has_status_of(self, other: "Entry") -> bool:
+        return self[:5] == other[:5]
+
+
+def entry_at(path: str) -> Entry | None:
+    """What is at the path now, without its digest. A link is not followed."""
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return None
+    return Entry.of(status) if stat.S_IFMT(status.st_mode) in _KINDS else None
+
+
+@contextmanager
+def making_many_entries() -> Iterator[None]:
+    """Keeps the garbage collector from going through them again and again, which would double the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def is_environment(folder: str) -> bool:
+    """Whether it is a virtual environment, or one of conda's."""
+    return os.path.lexists(f"{folder}/pyvenv.cfg") or os.path.lexists(f"{folder}/conda-meta")
+
+
+def walk(root: str, top: str, visit: Visit, known: Mapping[str, Entry]) -> Iterator[tuple[str, Entry]]:
+    """The folder `top` and all below it, each by its path from `root`. An empty `top` is the root, which is not given.
+
+    `visit` is told of each folder before it is listed, so that a watcher misses nothing. A file whose status is
+    that of its `known` entry gets that entry, with its digest.
+    """
+    folders = [top]
+    while folders:
+        folder = folders.pop()
+        path = os.path.join(root, folder)
+        if folder and is_environment(path):
+            continue
+        visit(folder)
+        if folder and (own := entry_at(path)):
+            yield folder, own
+        prefix = f"{folder}/" if folder else ""
+        for own_name, status in _listing(path):
+            name, mode = prefix + own_name, status.st_mode
+            entry = known.get(name)
+            # This loop is most of the time that a snapshot takes, and most files are as they were.
+            if stat.S_ISDIR(mode):
+                folders.append(name)
+            elif entry and entry[:5] == (mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino):
+                yield name, entry
+            elif stat.S_IFMT(mode) in _KINDS:
+                yield name, Entry.of(status)
+
+
+def _listing(folder: str) -> list[tuple[str, os.stat_result]]:
+    items = []
+    with suppress(OSError), ExitStack() as opened:
+        # From the folder's descriptor, the kernel need not follow the whole path for each file.
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+        opened.callback(os.close, descriptor)
+        for name in set(os.listdir(descriptor)) - NOT_THE_PROJECT:
+            try:
+                items.append((name, os.lstat(name, dir_fd=descriptor)))
+            except OSError:
+                continue
+    return items
+
+
+def outside_target(root: str, link: str) -> str | None:
+    """Where a link leads, if that is outside the project, and a place that a project can call its own."""
+    target = os.path.realpath(os.path.join(root, link))
+    as_folder = os.path.join(target, "")
+    if as_folder.startswith((os.path.join(root, ""), "/dev/", "/proc/", "/sys/")):
+        return None
+    surrounding = (root, os.path.realpath(tempfile.gettempdir()), os.path.expanduser("~"))
+    if any(os.path.join(folder, "").startswith(as_folder) for folder in surrounding):
+        return None
+    return target if NOT_THE_PROJECT.isdisjoint(target.split("/")) else None
+
+
+def digest_of(path: str, entry: Entry, copy: IO[bytes] | None = None) -> str:
+    """Git's name for the entry's first `size` bytes, which also go to `copy`. Empty if they cannot be read."""
+    digest = hashlib.sha1(b"blob %d\0" % entry.size, usedforsecurity=False)
+    chunks = _chunks(path, entry)
+    while True:
+        try:
+            chunk = next(chunks, None)
+        except OSError:
+            return ""
+        if chunk is None:
+            return digest.hexdigest()
+        digest.update(chunk)
+        if copy:
+            copy.write(chunk)
+
+
+def _chunks(path: str, entry: Entry) -> Iterator[bytes]:
+    if entry.is_link:
+        yield os.readlink(os.fsencode(path))
+        return
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # it may have become a pipe
+    try:
+        left = entry.size
+        while left and (chunk := os.read(descriptor, min(left, _CHUNK))):
+            left -= len(chunk)
+            yield chunk
+    finally:
+        os.close(descriptor)
