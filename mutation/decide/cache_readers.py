@@ -14,7 +14,7 @@ from .knowledge import Evidence, Knowledge
 from .plan import FORK_SECONDS, Batch
 
 _CHEAP_SECONDS = 1.0  # for all of the mutants together
-_ACTS = Event.FIRED | Event.BLIND
+_ACTS = Event.FIRED | Event.BLIND  # it fired, or may have
 
 
 def open_to_readers(evidence: Mapping[str, Evidence], known: Knowledge) -> list[str]:
@@ -22,7 +22,8 @@ def open_to_readers(evidence: Mapping[str, Evidence], known: Knowledge) -> list[
     if known.suite.runner.isolates_tests and not known.suite.hidden:
         return []
     uncaught = [name for name, shown in evidence.items() if not shown.catchers(known)]
-    return [name for name in uncaught if _has_untried_tests(evidence[name], known) and _may_hide(name, uncaught, known)]
+    unfinished = [name for name in uncaught if _has_untried_tests(evidence[name], known)]
+    return [name for name in unfinished if _may_be_masked(name, uncaught, known)]
 
 
 def _has_untried_tests(evidence: Evidence, known: Knowledge) -> bool:
@@ -34,20 +35,19 @@ def _has_untried_tests(evidence: Evidence, known: Knowledge) -> bool:
     return not evidence.tried.issuperset(later)
 
 
-def _may_hide(mutant: str, uncaught: Collection[str], known: Knowledge) -> bool:
+def _may_be_masked(mutant: str, uncaught: Collection[str], known: Knowledge) -> bool:
     """Whether the all-off trial can have passed although the mutant alone fails a test."""
-    if kind_of(mutant) not in (Kind.OFF, Kind.UNWIRED):
+    if kind_of(mutant) not in (Kind.OFF, Kind.UNWIRED):  # it was not in that trial
         return True
-    baseline = known.baseline
-    fired_in = set(baseline.tests_where(mutant, _ACTS))
-    off_with_it = (other for other in uncaught if other != mutant and kind_of(other) in (Kind.OFF, Kind.UNWIRED))
-    # The trial has a pass's `off` in place of its `unwired`, and only direct calls tell those apart.
-    is_called_directly = not fired_in.isdisjoint(baseline.tests_where(pass_of(mutant), Event.DIRECT))
-    return any(
-        not fired_in.isdisjoint(baseline.tests_where(other, Event.REACHED))
-        for other in off_with_it
-        if pass_of(other) != pass_of(mutant) or (other == pass_of(mutant) and is_called_directly)
-    )
+    baseline, own_pass = known.baseline, pass_of(mutant)
+    acts_in = set(baseline.tests_where(mutant, _ACTS))
+    # The trial had the whole pass off in place of its `unwired`, which makes a difference where a test calls it itself.
+    was_stood_for = kind_of(mutant) is Kind.UNWIRED and own_pass in uncaught
+    if was_stood_for and not acts_in.isdisjoint(baseline.tests_where(own_pass, Event.DIRECT)):
+        return True
+    of_other_passes = [name for name in uncaught if pass_of(name) != own_pass]
+    off_with_it = [name for name in of_other_passes if kind_of(name) in (Kind.OFF, Kind.UNWIRED)]
+    return any(not acts_in.isdisjoint(baseline.tests_where(name, Event.REACHED)) for name in off_with_it)
 
 
 def _from_first_firing(mutant: str, known: Knowledge) -> Batch:
@@ -88,9 +88,12 @@ def trials_for_readers(
             trials[mutant] = [baseline.in_order(later)] if later else []
             own_files[mutant] = _rest_of_own_files(mutant, known)
     # A test that checks whatever earlier ones have collected passes backwards too, and is likely in their file.
-    if _is_cheap(own_files.values(), known):
-        for mutant, tests in own_files.items():
-            trials[mutant].append(tests)
+    chosen: list[Batch] = []
+    for mutant in sorted(own_files, key=lambda name: baseline.cost(own_files[name])):
+        chosen.append(own_files[mutant])
+        if not _is_cheap(chosen, known):
+            break
+        trials[mutant].append(own_files[mutant])
     return trials
 
 

@@ -58,13 +58,14 @@ def find_disk_caches(known: Knowledge) -> Experiment[DiskCaches]:
         run = yield _trial(remade, known, hidden=_places(fewer, everything))
         return cached <= _calls(run)
 
-    # An expected output may be made again too, and no test could fail if that stayed hidden.
+    # A test may also write its golden file again where that is missing. If such a file stayed hidden, the test would
+    # accept any output, so only the groups that uncover calls are kept.
     caches = yield from drop_each(remade, uncovers_as_much, least=1)
     if len(caches) < len(remade):
         cold = yield _trial(remade, known, hidden=_places(caches, everything))
     is_harmless = all(cold.passes(test) for test in usual.tests if usual.passes(test))
     if is_harmless and not _shows(cold, SideEffect.HIDDEN_READ_UNSEEN):
-        return DiskCaches(hidden=_places_for_good(caches, everything, cold, usual))
+        return DiskCaches(hidden=_places_for_every_trial(caches, everything, cold, usual))
     file = min(caches[0].paths)
     return DiskCaches(cached_calls={mutant: CachedCall(test, file) for test, mutant, _ in sorted(cached, reverse=True)})
 
@@ -116,17 +117,20 @@ def _remade_when_hidden(
     """Those that the tests make again. Behind one cache there may be another, which only a miss leads to."""
     remade: list[Candidate] = []
     waiting = list(suspects)
-    tried = {candidate.files[0].opener for candidate in everything}
+    known_openers = {candidate.files[0].opener for candidate in everything}
     while waiting:
         candidate = waiting.pop(0)
         hidden = _places([*remade, candidate], everything)
         run = yield replace(_trial([candidate], known, hidden), stop_at_failure=True)
-        if _is_remade(candidate, run):
+        # Native code's writes do not tell whose they are, and may be to a cache that is hidden along with it.
+        may_be_anothers = bool(remade) and not all(map(run.passes, candidate.tests))
+        is_remade_natively = _shows(run, SideEffect.HIDDEN_WRITTEN_UNSEEN) and not may_be_anothers
+        if is_remade_natively or _is_opened(candidate, run):
             remade.append(candidate)
             for opener, files in _by_opener(_opened_in(run)).items():
                 old_files = tuple(opened for opened in files if not opened.is_new)
-                if old_files and opener not in tried:
-                    tried.add(opener)
+                if old_files and opener not in known_openers:
+                    known_openers.add(opener)
                     waiting.append(replace(candidate, files=old_files))
         elif all(map(run.passes, candidate.tests)) and not run.trial.fresh:
             waiting.insert(0, replace(candidate, needs_fresh_process=True))  # a fork saves nothing at its exit
@@ -149,10 +153,9 @@ def _by_kind(candidate: Candidate, known: Knowledge) -> list[Candidate]:
     return kinds
 
 
-def _is_remade(candidate: Candidate, run: TrialRun) -> bool:
-    """A file that is hidden can only have been opened once it was made again. Native code writes to the real one."""
-    is_opened = any(opened.path in candidate.paths for opened in _opened_in(run))
-    return is_opened or _shows(run, SideEffect.HIDDEN_WRITTEN_UNSEEN)
+def _is_opened(candidate: Candidate, run: TrialRun) -> bool:
+    """Whether the run opened one of its files, which, as they were hidden, it must have made again."""
+    return any(opened.path in candidate.paths for opened in _opened_in(run))
 
 
 def _shows(run: TrialRun, side_effect: SideEffect) -> bool:
@@ -196,10 +199,13 @@ def _places(hidden: Collection[Candidate], everything: Iterable[Candidate]) -> t
     return _outermost(_place_of(opened, others) for opened in files)
 
 
-def _places_for_good(
+def _places_for_every_trial(
     caches: Collection[Candidate], everything: Iterable[Candidate], cold: TrialRun, usual: TrialRun
 ) -> tuple[str, ...]:
-    """For every trial: also the files that only a miss writes, and the folder that holds all of a cache's parts."""
+    """What to hide from now on: the caches, the files that only a miss writes, and the folder around all their parts.
+
+    That can be more than the experiments hid. If a test minds, the next baseline shows it.
+    """
     always_written = {opened.path for opened in _opened_in(usual) if opened.is_new}
     on_a_miss = [opened for opened in _opened_in(cold) if opened.is_new and opened.path not in always_written]
     files = [*on_a_miss, *(opened for cache in caches for opened in cache.files)]
@@ -226,6 +232,7 @@ def _place_of(opened: Opened, others: Collection[str]) -> str:
 
 
 def _outermost(places: Iterable[str]) -> tuple[str, ...]:
+    """Drops the places that others cover. A place hides every path that begins with it."""
     kept: list[str] = []
     for place in sorted(set(places)):
         if not kept or not place.startswith(kept[-1]):

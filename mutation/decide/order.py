@@ -23,17 +23,17 @@ _CHEAP_SECONDS = 0.5  # for a run of the whole suite with each mutant
 Detours = Mapping[str, tuple[str, ...]]  # each test's mutants
 
 
-def confirmed_proof(evidence: Evidence, known: Knowledge, needs_proofs_test: bool = False) -> Proof | None:
+def confirmed_proof(evidence: Evidence, known: Knowledge, only_the_proof_counts: bool = False) -> Proof | None:
     """The proof that `caught` can rest on: one that stands, of a mutant that a test catches in the suite's order."""
     proof = evidence.standing_proof(known)
-    return None if proof is None or witnesses(evidence, known, needs_proofs_test) else proof
+    return None if proof is None or catches_to_confirm(evidence, known, only_the_proof_counts) else proof
 
 
-def witnesses(evidence: Evidence, known: Knowledge, needs_proofs_test: bool) -> list[Catch]:
+def catches_to_confirm(evidence: Evidence, known: Knowledge, only_the_proof_counts: bool) -> list[Catch]:
     """The catches of which one must still be seen in the suite's order. Empty where none is needed."""
     catches = list(evidence.catchers(known).values())
     proof = evidence.standing_proof(known)
-    if proof and needs_proofs_test:
+    if proof and only_the_proof_counts:
         catches = [evidence.catches[proof.tests[-1]]]
     if not catches or known.suite.runner.isolates_tests:
         return []
@@ -114,7 +114,11 @@ def _can_switch_late(mutant: str, known: Knowledge) -> bool:
 
 
 def choose_detours(candidates: Mapping[str, Sequence[Catch]], known: Knowledge, goes_to_end: bool) -> Detours:
-    """One of each mutant's `witnesses`, where it can have a detour: the cheapest that the trial comes by anyway."""
+    """Picks the test at which each mutant gets its detour, from its `catches_to_confirm`.
+
+    The trial must go as far as every mutant's earliest catch, or with `goes_to_end` through the whole suite. Of the
+    catches on that way, the cheapest is taken.
+    """
     baseline = known.baseline
     possible = {}
     for mutant, catches in candidates.items():

@@ -67,9 +67,9 @@ async def _confirm_in_order(
     finders = {name: CatchFinder(runner, name) for name in unconfirmed}
     for name, finder in finders.items():
         finder.learn(as_finding(proof_of(unconfirmed[name]), runner.known))
-    await OrderCheck(runner, finders, needs_proofs_test=True).check(finders)
+    await OrderCheck(runner, finders, only_the_proof_counts=True).check(finders)
     for name, finder in finders.items():
-        if confirmed_proof(finder.evidence, runner.known, needs_proofs_test=True):
+        if confirmed_proof(finder.evidence, runner.known, only_the_proof_counts=True):
             confirmed[name] = unconfirmed[name]
     return baseline
 

@@ -7,13 +7,13 @@ from ..decide.failure import amiss
 from ..decide.knowledge import Catch, Control, Finding
 from ..decide.order import (
     Detours,
+    catches_to_confirm,
     choose_detours,
     earliest,
     failed_detours,
     finer_mutants_by_test,
     order_trial,
     way_to,
-    witnesses,
     worth_a_whole_run,
 )
 from ..decide.plan import whole_files
@@ -32,12 +32,12 @@ _RED_IN_ORDER = "it passed in the baseline, and fails behind all the tests befor
 
 class OrderCheck:
     def __init__(
-        self, runner: TrialRunner, finders: Mapping[str, CatchFinder], needs_proofs_test: bool = False
+        self, runner: TrialRunner, finders: Mapping[str, CatchFinder], only_the_proof_counts: bool = False
     ) -> None:
-        """Any catcher can confirm a verdict. With `needs_proofs_test`, only the one that proves it can."""
+        """Any catcher can confirm a verdict. With `only_the_proof_counts`, only the one that proves it can."""
         self._runner = runner
         self._finders = finders
-        self.needs_proofs_test = needs_proofs_test
+        self.only_the_proof_counts = only_the_proof_counts
         self._visited: set[tuple[str, str]] = set()  # each mutant with a test, for the detours taken
         self._in_doubt: set[str] = set()  # mutants with a detour that did not bear their catch out
         self._troubled: set[str] = set()  # tests that failed without a mutant, after their detours
@@ -114,7 +114,10 @@ class OrderCheck:
 
     def _waiting(self, mutants: Iterable[str]) -> dict[str, list[Catch]]:
         known = self._runner.known
-        needed = {name: witnesses(self._finders[name].evidence, known, self.needs_proofs_test) for name in mutants}
+        needed = {
+            name: catches_to_confirm(self._finders[name].evidence, known, self.only_the_proof_counts)
+            for name in mutants
+        }
         return {name: catches for name, catches in needed.items() if catches}
 
     def _detours(self, mutants: Iterable[str], goes_to_end: bool) -> Detours:

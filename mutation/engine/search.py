@@ -63,7 +63,7 @@ class Search:
         """Can be called again with a greater depth, and goes on from what is known."""
         runner = self._runner
         self._depth, self._plans, self._tried_out = depth, plans_for(self._mutants, runner.known, depth), set()
-        self._order.needs_proofs_test = depth is Depth.ASSERTION  # that test goes into the lock
+        self._order.only_the_proof_counts = depth is Depth.ASSERTION  # that test goes into the lock
         runner.progress.stage("Switching passes off", len(self._plans))
         suspects = {n: plan.suspects for n, plan in self._plans.items() if not runs_whole_suite(n, runner.known, depth)}
         batches = self._batches(suspects) if depth is Depth.ALL else {}

@@ -40,6 +40,7 @@ class OpenedFileRecorder:
 
     def begin_trial(self) -> None:
         self._trial_started = _now()
+        self._noted.clear()
 
     def install(self) -> None:
         def hook(event: str, arguments: tuple[Any, ...]) -> None:
@@ -73,25 +74,28 @@ class OpenedFileRecorder:
             return False
         return not file.startswith(tuple(self._own_folders()))
 
-    def _note(self, file: str, on_disk: str, opener: str, may_create: bool) -> None:
+    def _note(self, file: str, on_disk: str, line: str, may_create: bool) -> None:
+        """Records that this line of code is about to open the file. `on_disk` is elsewhere for a hidden one."""
         shared = self._shared()
-        if (shared.position, file, opener) in self._noted:
+        if (shared.position, file, line) in self._noted:
             return
         try:
             status = _stat(on_disk)
         except OSError:
             if not may_create:
                 return
-            changed = _now()
+            written_at = _now()
         else:
             if not stat.S_ISREG(status.st_mode):
                 return
-            changed = status.st_ctime_ns
-        if changed > self._trial_started and file == on_disk:  # this shows a native program's writing too
+            written_at = status.st_ctime_ns
+        # Something in this trial has written to a fixed path, be it a native program, so trials must take turns.
+        is_hidden = file != on_disk
+        if written_at > self._trial_started and not is_hidden:
             shared.report(SideEffect.SHARES)
-        is_new = changed > self._process_started
-        self._noted.add((shared.position, file, opener))
-        shared.notes.append(Opened(shared.position, file, opener, is_new, self._own_folder_of(file)))
+        is_new = written_at > self._process_started
+        self._noted.add((shared.position, file, line))
+        shared.notes.append(Opened(shared.position, file, line, is_new, self._own_folder_of(file)))
 
     def _own_folder_of(self, file: str) -> str | None:
         """The outermost folder around the file that holds no code, and that is not everybody's, as `/tmp` is."""

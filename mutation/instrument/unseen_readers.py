@@ -27,6 +27,7 @@ class SourceReaders:
         self._stems = {_stem(source) for source in sources}
         self._counting_pid: int | None = None
         self._counter: OpenCounter | None = None
+        self._cannot_count = False
 
     def install(self) -> None:
         def hook(event: str, arguments: tuple[Any, ...]) -> None:
@@ -35,7 +36,7 @@ class SourceReaders:
                     if event == "open":
                         self._report_own_open(arguments[0])
                     else:
-                        self._start_counting(event)
+                        self._before_new_process(event)
                 except Exception:
                     pass
 
@@ -47,22 +48,26 @@ class SourceReaders:
         self._counting_pid, self._counter = os.getpid(), None
 
     def report(self) -> None:
-        """Says so if there has been such a reader since the last call."""
+        """Sets the trial's flag if there has been such a reader since the last call."""
         if self._counter and os.getpid() == self._counting_pid:
             shared = self._shared()
             if self._counter.take().times > len(shared.source_opens.new_records()):
                 shared.report(SideEffect.SOURCE_READ_UNSEEN)
 
-    def _start_counting(self, event: str) -> None:
-        """Until a test starts a process there is nobody else to read the files, so most suites never pay for this."""
-        if self._counter or os.getpid() != self._counting_pid:
-            return
-        self._shared().source_opens.new_records()  # those from before the count
+    def _before_new_process(self, event: str) -> None:
+        """Starts to count. Until a test starts a process nobody else can read the files, so most suites never do."""
+        if self._counter is None and not self._cannot_count and os.getpid() == self._counting_pid:
+            self._start_counting()
+        # A mere fork keeps its probes. Where there is no count, any other program may be a reader.
+        if self._cannot_count and event in _STARTING_A_PROGRAM:
+            self._shared().report(SideEffect.SOURCE_READ_UNSEEN)
+
+    def _start_counting(self) -> None:
+        self._shared().source_opens.new_records()  # passes over those from before the count
         try:
             self._counter = OpenCounter(file for source in self._sources for file in (source, *_bytecode_of(source)))
         except OSError:
-            if event in _STARTING_A_PROGRAM:
-                self._shared().report(SideEffect.SOURCE_READ_UNSEEN)
+            self._cannot_count = True
 
     def _report_own_open(self, path: Any) -> None:
         if isinstance(path, int) or _stem(os.fsdecode(path)) not in self._stems:
@@ -82,7 +87,7 @@ class HiddenReaders:
             self._counter = OpenCounter(places)
 
     def report(self) -> None:
-        """Says so if there has been such a reader since the last call, or if there is no telling."""
+        """Sets the trial's flags if there has been such a reader since the last call, or if there is no telling."""
         opens = self._counter.take() if self._counter else None
         if opens is None or opens.times:
             self._shared.report(SideEffect.HIDDEN_READ_UNSEEN)

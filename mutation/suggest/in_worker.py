@@ -39,7 +39,7 @@ class SearchRequest:
 
 @dataclass(frozen=True)
 class SearchAnswer:
-    witnesses: tuple[Witness, ...] = ()  # the best first
+    catches_to_confirm: tuple[Witness, ...] = ()  # the best first
     attempts: tuple[Attempt, ...] = ()
     error: UsageError | None = None
 
@@ -49,7 +49,7 @@ def search_for_input(folder: Path) -> None:
     try:
         answer = _InputSearch(request, request.pass_.spec.fingerprint).answer()
         # A fingerprint need not be text, and the IR may print well enough by itself.
-        if not answer.witnesses and any(attempt.first_error == NO_TEXT for attempt in answer.attempts):
+        if not answer.catches_to_confirm and any(attempt.first_error == NO_TEXT for attempt in answer.attempts):
             answer = _InputSearch(request, "str").answer()
     except UsageError as error:
         answer = SearchAnswer(error=error)
@@ -68,13 +68,13 @@ class _InputSearch:
         self._attempts: list[Attempt] = []
 
     def answer(self) -> SearchAnswer:
-        witnesses = list(self._replayed()) if self._spec.replay and self._request.texts else []
-        closing = [witness for witness in witnesses if witness.pipeline or not self._request.unwired]
+        catches_to_confirm = list(self._replayed()) if self._spec.replay and self._request.texts else []
+        closing = [witness for witness in catches_to_confirm if witness.pipeline or not self._request.unwired]
         is_settled = any(is_short(witness.recipe.before or "") for witness in closing)
-        may_be_direct = not witnesses or not self._request.unwired
+        may_be_direct = not catches_to_confirm or not self._request.unwired
         if self._spec.search and not is_settled and (searched := next(self._searched(may_be_direct), None)):
-            witnesses.insert(0, searched)
-        return SearchAnswer(tuple(witnesses), tuple(self._attempts))
+            catches_to_confirm.insert(0, searched)
+        return SearchAnswer(tuple(catches_to_confirm), tuple(self._attempts))
 
     def _replayed(self) -> Iterator[Witness]:
         request = self._request

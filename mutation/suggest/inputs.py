@@ -122,7 +122,7 @@ def shrink(rows: tuple[int, ...], holds: Callable[[tuple[int, ...]], bool]) -> t
 
 
 def _next_step(step: int) -> int:
-    """Near values are all tried, since what lies between two witnesses need not be one."""
+    """Near values are all tried, since what lies between two catches_to_confirm need not be one."""
     return step - 1 if step <= 8 else step // 2
 
 

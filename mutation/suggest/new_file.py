@@ -43,7 +43,7 @@ def generate(gap: Gap, generated: GeneratedRun, tries: int, target: Path | None)
         if answer.error:
             raise answer.error
         nothing = NewFile(attempts=answer.attempts)
-        sources = chain.from_iterable(drafts(gap.pass_.name, witness) for witness in answer.witnesses)
+        sources = chain.from_iterable(drafts(gap.pass_.name, witness) for witness in answer.catches_to_confirm)
         for number, source in enumerate(sources):
             file = target or folder / f"test_draft_{number}.py"
             with _created(file, source) as kept:

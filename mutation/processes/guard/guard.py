@@ -102,7 +102,7 @@ class Guard:
     ) -> Value:
         """Runs the action, and `again`, or else the action itself, as often as is needed. Gives the last answer."""
         answers = []
-        with closing(self._asks(step)) as asks:
+        with closing(self._protocol(step)) as asks:
             for ask in asks:
                 if ask is Ask.WAIT:
                     await asyncio.sleep(_WAIT_SECONDS)
@@ -116,7 +116,7 @@ class Guard:
     def call(self, kind: StepKind, action: Callable[[], Value], control: Callable[[], object] | None = None) -> Value:
         """As `run`, for code that has no event loop."""
         answers = []
-        with closing(self._asks(Step(kind, has_control=control is not None))) as asks:
+        with closing(self._protocol(Step(kind, has_control=control is not None))) as asks:
             for ask in asks:
                 if ask is Ask.WAIT:
                     time.sleep(_WAIT_SECONDS)
@@ -142,7 +142,12 @@ class Guard:
 
     # One step
 
-    def _asks(self, step: Step) -> Asks:
+    def _protocol(self, step: Step) -> Asks:
+        """Takes one step from waiting for its turn to settling what it changed.
+
+        It yields what `run` or `call` is to do next, so that code with and without an event loop can share it. The
+        step's kind may change while it runs.
+        """
         turn, is_risky = Turn(self._folder), step.kind in (StepKind.RISKY, StepKind.ENDING)
         with ExitStack() as held:
             held.callback(turn.close)
@@ -153,7 +158,7 @@ class Guard:
             if step.runs_alone:
                 yield from turn.wait_until_alone()
             moment = self.keeper.notices.now()
-            is_alone = step.runs_alone and not self.keeper.changes()
+            starts_clean_and_alone = step.runs_alone and not self.keeper.changes()
             yield Ask.RUN
             if not is_risky:
                 self._accept_harmless(turn)
@@ -163,7 +168,7 @@ class Guard:
                 yield from self._settle_whole(turn, moment)
             else:
                 with self._at_risk():
-                    yield from self._settle(step, turn, moment, is_alone)
+                    yield from self._settle(step, turn, moment, starts_clean_and_alone)
 
     def _start(self, turn: Turn, is_risky: bool) -> bool:
         if self.keeper.changes():

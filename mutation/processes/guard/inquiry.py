@@ -1,4 +1,8 @@
-"""Finds out which changes to the project are one step's doing, by running it again while nothing else runs."""
+"""Finds out which changes to the project are one step's doing, by running it again while nothing else runs.
+
+A *mark* is a text by which a change is known again. The exact one stands for a file with one content, and the loose
+ones for that file, or a new one named like it, with any content.
+"""
 
 import stat
 from collections.abc import Collection, Generator
@@ -36,11 +40,16 @@ class Inquiry:
         self.doubtful: list[Version] = []  # from a run that began with a changed file in place
 
     def conduct(self, ran_alone: bool) -> Asks:
-        """Ends with the files put back, after a run of the step that found them so and had no neighbour."""
-        is_clean = self.has_written = ran_alone
-        yield from self._tell_from_plain_writes()
+        """Repeats the step until one of its runs can be trusted, and every change of that run is explained.
+
+        A run can be trusted if it began with the files as they should be, and had no neighbour. At the end the files
+        are put back, but for edits that the step does not even open, which are someone else's and stay.
+        """
+        is_clean = ran_alone  # whether the latest run can be trusted
+        self.has_written = ran_alone  # with no neighbour, nothing else in this command can have
+        yield from self._rule_out_plain_writes()
         if edits := self._possible_edits():
-            if not (yield from self._may_use(edits)):
+            if not (yield from self._might_have_used(edits)):
                 self.has_written = False
                 return
             is_clean = False
@@ -49,7 +58,7 @@ class Inquiry:
         while len(self._runs) < _MOST_RUNS and not (is_clean and all(map(self.is_own, self._runs[-1]))):
             yield Ask.REPEAT
             self.has_written = bool(self._keeper.changes())
-            yield from self._tell_from_plain_writes()
+            yield from self._rule_out_plain_writes()
             self._take_away_after_run()
             is_clean = True
 
@@ -76,7 +85,7 @@ class Inquiry:
         writes = [[version.write for version in run] for run in self._runs]
         self.marks = repeated(writes, self._habits.varying)
 
-    def _tell_from_plain_writes(self) -> Asks:
+    def _rule_out_plain_writes(self) -> Asks:
         """Where the changes are to files that the baseline wrote too, a control shows whether every run writes them.
 
         If it writes a third content, the file is a log or the like, and no longer guarded. If it writes the former
@@ -84,18 +93,20 @@ class Inquiry:
         """
         keeper, habits = self._keeper, self._habits
         unexplained = [change for change in self._alterations() if not keeper.write_of(change).is_among(habits.written)]
-        usual = {c.name: c for c in unexplained if keeper.write_of(c).is_among(habits.touched_plainly)}
-        if not (usual and self._may_run_control):
+        suspects = {c.name: c for c in unexplained if keeper.write_of(c).is_among(habits.touched_plainly)}
+        if not (suspects and self._may_run_control):
             return
         self._may_run_control = False
-        self._before_control = self._take_away(apart_from=usual)
+        self._before_control = self._take_away(apart_from=suspects)
         yield Ask.CONTROL
-        now = {change.name: change for change in self._alterations()}
-        habits.written.update(mark_of_file(name) for name in usual if name not in now and usual[name].before)
-        in_both = set().union(*(keeper.write_of(change).loose for change in usual.values()))
-        for name, change in now.items():
-            if name not in usual or change.state != usual[name].state:
-                keeper.free(keeper.write_of(change).loose & in_both & habits.altered_plainly)
+        after_control = {change.name: change for change in self._alterations()}
+        restored = [name for name, change in suspects.items() if change.before and name not in after_control]
+        habits.written.update(map(mark_of_file, restored))
+        marks_of_suspects = set().union(*(keeper.write_of(change).loose for change in suspects.values()))
+        for name, change in after_control.items():
+            has_third_content = name not in suspects or change.state != suspects[name].state
+            if has_third_content:
+                keeper.free(keeper.write_of(change).loose & marks_of_suspects & habits.altered_plainly)
 
     def _alterations(self) -> list[Change]:
         return [change for change in self._keeper.changes() if change.is_altered]
@@ -112,7 +123,7 @@ class Inquiry:
                 edits[change.name] = change
         return edits
 
-    def _may_use(self, edits: dict[str, Change]) -> Generator[Ask, None, bool]:
+    def _might_have_used(self, edits: dict[str, Change]) -> Generator[Ask, None, bool]:
         """Repeats the step with the edits in place, and says whether it may have used or changed anything.
 
         If not, they are not its doing, and a person's file need not be taken away under the editor even for a while.

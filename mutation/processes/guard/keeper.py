@@ -185,7 +185,7 @@ class Keeper:
         former = self.copies.fetch(change.name, change.before) if change.before else None
         return former and self.displaced.adopt(change.name, former)
 
-    def bring_back(self, versions: Iterable[Version]) -> dict[str, str]:
+    def undo_putting_back(self, versions: Iterable[Version]) -> dict[str, str]:
         """Undoes the putting back of these. Gives where what they displace in their turn is kept."""
         exchanges = []
         for version in versions:

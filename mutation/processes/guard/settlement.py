@@ -97,21 +97,25 @@ class Settlement:
             self._keeper.free(varying)
 
     def conclude(self, inquiry: Inquiry, moment: int) -> None:
-        """Gives back what no step has claimed since then. What stays in `inquiry.versions` is not accounted for."""
+        """Returns to the project the changes that the inquiry took away, and that turn out to be a person's.
+
+        Those are the ones that no step has claimed since `moment`. What is left in `inquiry.versions` could neither
+        be claimed nor returned, and the caller names it.
+        """
         keeper = self._keeper
         claimed = keeper.notices.since(moment, About.WRITTEN)
-        own = {version for version in inquiry.versions if version.write.is_among(claimed)}
-        names = {version.change.name for version in own}
-        own.update(version for version in inquiry.doubtful if version.change.name in names)
-        self._note_put_back(version for version in inquiry.versions if version in own)
-        inquiry.versions = [version for version in inquiry.versions if version not in own]
+        by_steps = {version for version in inquiry.versions if version.write.is_among(claimed)}
+        names = {version.change.name for version in by_steps}
+        by_steps.update(version for version in inquiry.doubtful if version.change.name in names)
+        self._note_put_back(version for version in inquiry.versions if version in by_steps)
+        inquiry.versions = [version for version in inquiry.versions if version not in by_steps]
         staying_away = {change.name for change in keeper.changes() if change.is_altered}  # there is a newer version
         # What two steps have made of one file together, neither repeats alone.
         authors = Counter(text.partition(" ")[2] for text in keeper.notices.since(moment, About.AUTHOR))
         staying_away.update(name for name, number in authors.items() if number > 1)
         latest = {version.change.name: version for version in inquiry.versions}
         returning = {v for name, v in latest.items() if name not in staying_away and not keeper.is_free(name)}
-        kept = keeper.bring_back(returning)
+        kept = keeper.undo_putting_back(returning)
         inquiry.versions = [version for version in inquiry.versions if version not in returning]
         self.accept_as_edits(keeper.changes(), already_kept=kept)
 
