@@ -61,10 +61,12 @@ def _empty(files: Files, pass_: Pass, catalog: Catalog, learnt: Learnt) -> bool:
     if pass_.obstacle:
         raise CannotEditError(pass_.obstacle)
     needs_value = pass_.spec.noop == "auto" and any(site.returns != {"none"} or site.is_lazy for site in pass_.sites)
-    if pass_.listing and needs_value and not learnt():  # it always fires, so the run deleted its item too
-        delete_listing(files, pass_.listing)
     for site in pass_.sites:
         insert_return(files[site.file], site, pass_, catalog, learnt() if needs_value else {})
+    if pass_.listing and needs_value and not learnt():  # it always fires, so the run deleted its item too
+        delete_listing(files, pass_.listing)
+        for file in files.values():
+            file.drop_reports()  # without the item, no test need reach the `return`
     return needs_value or pass_.spec.noop != "auto"
 
 

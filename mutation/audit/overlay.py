@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from importlib.util import cache_from_source
 from pathlib import Path
 
+from inotify_simple import INotify, flags
+
 from . import in_python
 from .text import Edit
 
@@ -93,11 +95,9 @@ def _watching_for_reads(source_of: Mapping[str, str], sighting: Sighting) -> Ite
     """A process with the overlay never opens these files, so the kernel's word that one was opened shows an escape."""
     with ExitStack() as cleanup:
         try:
-            from inotify_simple import INotify, flags  # type: ignore[import-untyped, unused-ignore]
-
             watcher = cleanup.enter_context(INotify())
             watched = {watcher.add_watch(file, flags.OPEN): source for file, source in source_of.items()}
-        except (ImportError, AttributeError, OSError):  # this is not Linux, or the user's share of watches is taken
+        except OSError:  # the user's share of watches is taken
             watcher = None
         yield
         if watcher:

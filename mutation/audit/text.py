@@ -78,6 +78,10 @@ class File:
     def change(self, start: int, end: int, new: str, reporting: str = "") -> None:
         self._changes.add(Change(start, end, new, reporting))
 
+    def drop_reports(self) -> None:
+        """Has the changes so far run as they are written, without telling the audit that a test has reached them."""
+        self._changes = {Change(change.start, change.end, change.new, "") for change in self._changes}
+
     def replace(self, node: ast.stmt | ast.expr, new: str) -> None:
         self.change(*self.span(node), new)
 

@@ -1,8 +1,10 @@
 """The audit's edit reaches the tests by whatever way they load the compiler, or else the audit does not agree."""
 
+import inspect
 import shutil
 import sys
 
+import inotify_simple
 import pytest
 
 from passcov.config_file.load import load_config
@@ -83,7 +85,8 @@ def test_it_does_not_agree_where_a_process_gets_the_file_on_disk(project, body):
 
 
 def test_without_inotify_it_does_not_agree_with_a_gap_where_tests_start_programs(project):
-    project.write("../hidden/inotify_simple.py", "raise ImportError")
+    used_up = "\ndef INotify(*_, **__):\n    raise OSError(24, 'Too many open files')\n"
+    project.write("../hidden/inotify_simple.py", inspect.getsource(inotify_simple) + used_up)
     project.env["PYTHONPATH"] = str(project.root.parent / "hidden")
     assert "without inotify" in audit_a_gap(project, "os.system('true')", code=3)
     assert "1 agree" in audit_a_gap(project, "pass", code=0)

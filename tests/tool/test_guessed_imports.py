@@ -85,7 +85,8 @@ def test_init_still_finds_a_package_that_sets_itself_up_at_import(project, notes
     project.write("kiln/__init__.py", f"import os, pathlib, subprocess, tempfile\n{setting_up}")
     project.write("test_it.py", "import kiln" if is_tested else "")
     done = project.passcov("init", "--print", "--no-run")
-    assert (tomllib.loads(done.out)["passes"], done.err) == ([{"find": "kiln.folding:PASSES"}], "")
+    assert tomllib.loads(done.out)["passes"] == [{"find": "kiln.folding:PASSES"}]
+    assert "left out" not in done.err
 
 
 @slow

@@ -131,8 +131,12 @@ def cluster(project, tmp_path):
 
 
 def test_a_cluster_watches_each_test_once_and_gives_the_result_of_one_machine(project, cluster, tmp_path):
-    # No trial needs a test that comes first and calls no pass.
-    counts = f"def test_counts():\n    print(1, file=open({str(tmp_path / 'runs')!r}, 'a'))"
+    counts = f"""
+        from passcov.instrument.probes import Probes, WATCHING
+        def test_counts():
+            if Probes.of_process.shared.bytes[WATCHING]:
+                print(1, file=open({str(tmp_path / "runs")!r}, "a"))
+        """
     project.copy("tiny").write("test_a.py", counts)
     address, _ = cluster({}, {})
     result = project.run("--scheduler", address)

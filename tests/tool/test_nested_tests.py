@@ -19,7 +19,9 @@ def hows(result, name="drop_nops"):
 def test_a_forked_test_fails_as_it_would_in_place_and_is_credited_with_its_fixtures(project):
     pytest.importorskip("pytest_forked")
     project.env["PYTEST_PLUGINS"] += ",pytest_forked"
-    project.copy("tiny").write("pytest.ini", "[pytest]\naddopts = --forked").write(
+    if project.copy("tiny").write("pytest.ini", "[pytest]\naddopts = --forked").pytest().code:
+        pytest.skip("pytest-forked does not work with this pytest")
+    project.write(
         "test_more.py",
         """
         import os, pytest

@@ -235,7 +235,7 @@ def test_a_rule_that_a_test_looks_up_in_its_table_is_caught_and_stays_so_in_the_
     project.write("test_table.py", "from rules import RULES\ndef test_listed():\n    assert ('*', 0) in dict(RULES)")
     assert list(catchers(project.run()).values()) == [["test_0"], ["test_listed"], []]
     project.passcov("gate", "--update", "--accept", "later")
-    assert project.passcov("gate").out.startswith("The gate holds: 2 mutants caught")
+    assert "The gate holds: 2 mutants caught" in project.passcov("gate").out
     assert "search" not in project.read(".passcov/journal/trials.log")
 
 

@@ -88,8 +88,8 @@ def test_a_repr_with_side_effects_does_not_change_a_tests_outcome(project):
     assert (result["red"], catchers(result)) == ([], {"renames": ["test_numbers_in_printing_order"]})
 
     project.passcov("gate", "--update", "--accept", "untested")
-    project.write("test_other.py", "raise ImportError('the lock holds, so this file is not collected')")
     project.passcov("gate")
+    assert "search" not in project.read(".passcov/journal/trials.log")
 
 
 def test_ir_after_fingerprint_and_noop_can_all_be_given(project):

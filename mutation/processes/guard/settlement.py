@@ -163,4 +163,4 @@ class Settlement:
         displaced.tidy()
         if self._put_back:
             where = f"; what was displaced is in {displaced.place}" if displaced.folder.exists() else ""
-            tell(f"put back what the tests changed only under passcov: {some_of(list(self._put_back))}{where}")
+            tell(f"put back what changed only under passcov: {some_of(list(self._put_back))}{where}")

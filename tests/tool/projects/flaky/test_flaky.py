@@ -5,9 +5,10 @@ from compiler import optimize
 
 
 def test_now_and_then():
-    runs = Path("runs")
-    number = len(runs.read_text()) if runs.exists() else 0
-    runs.write_text("." * (number + 1))
+    runs = Path("../runs")
+    runs.mkdir(exist_ok=True)
+    number = len(os.listdir(runs))
+    (runs / str(number)).mkdir()
     optimize(["inc", "inc"])
     pattern = os.environ["FAILURES"]
     assert pattern[number % len(pattern)] != "F"
