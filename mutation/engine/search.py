@@ -1,7 +1,7 @@
 """The order of work: suspects, idle tests, proofs, and the all-off trial for what is still uncaught."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import starmap, takewhile
 
@@ -25,7 +25,7 @@ from ..decide.search import (
 from ..decide.session_end import failures_at_end
 from ..decide.switch_check import heard_in, listen, unheard
 from ..model.catalog import Mutant
-from ..model.enums import pass_of
+from ..model.enums import Kind, kind_of, pass_of
 from ..model.trial import Event
 from .catches import CatchFinder
 from .deletion import try_deletion
@@ -80,8 +80,8 @@ class Search:
             await self._try_idle(asyncio.Event())
         runner.progress.stage("Confirming")
         # A proof that falls can leave a mutant uncaught, which then needs the all-off trial after all.
-        await together([self._try_uncaught(), *(self._finders[name].prove() for name in self._plans)])
-        await self._try_uncaught()
+        await together([self._try_uncaught(self._plans), *(self._finders[name].prove() for name in self._plans)])
+        await self._try_uncaught(self._plans)
         await together(map(self._retry_unswitched, self._plans))
         await together(map(self._retry_with_early_switch, self._plans))
         await self._order.settle(self._plans, lists_all=depth is Depth.ALL)
@@ -172,7 +172,7 @@ class Search:
                 self._news.clear()
                 await self._news.wait()
                 self._take_over_from_off(name)
-        await self._try_all_off()
+        await self._try_uncaught([name for name in self._plans if kind_of(name) in (Kind.OFF, Kind.UNWIRED)])
         await self._order.take_detours(self._plans)
 
     async def _confirm_in_a_hurry(self) -> None:
@@ -185,14 +185,13 @@ class Search:
                 done = set(self._tried_out)
                 await self._order.confirm([name for name in self._plans if name in done])
 
-    async def _try_uncaught(self) -> None:
-        """Gives the tests that do not call a mutant their chance to catch it."""
-        await self._try_all_off()
-        await self._try_cache_readers()
+    async def _try_uncaught(self, searched: Collection[str]) -> None:
+        """Gives the tests that do not call a mutant their chance to catch it, once its own suspects have run."""
+        await together([self._try_all_off(), self._try_cache_readers(searched)])
 
-    async def _try_cache_readers(self) -> None:
+    async def _try_cache_readers(self, searched: Collection[str]) -> None:
         runner = self._runner
-        evidence = {name: self._finders[name].evidence for name in self._plans}
+        evidence = {name: self._finders[name].evidence for name in searched}
         mutants = [name for name in open_to_readers(evidence, runner.known) if name not in self._met_readers]
         if not mutants:
             return

@@ -67,14 +67,15 @@ class OpenedFileRecorder:
         may_create = bool(arguments[2] & _WRITING) if event == "open" else event != "ctypes.dlopen"
         if may_create or not _is_package_data(file, opener):
             line = f"{opener.f_code.co_filename}:{opener.f_lineno}"
-            self._note(file, on_disk, line, may_create)
+            is_replaced = event == "os.rename" or (event == "open" and bool(arguments[2] & os.O_TRUNC))
+            self._note(file, on_disk, line, may_create, is_replaced)
 
     def _is_data(self, file: str) -> bool:
         if file.startswith(self._ignored) or file.endswith(".pyc") or file in self._sources:
             return False
         return not file.startswith(tuple(self._own_folders()))
 
-    def _note(self, file: str, on_disk: str, line: str, may_create: bool) -> None:
+    def _note(self, file: str, on_disk: str, line: str, may_create: bool, is_replaced: bool) -> None:
         """Records that this line of code is about to open the file. `on_disk` is elsewhere for a hidden one."""
         shared = self._shared()
         if (shared.position, file, line) in self._noted:
@@ -88,7 +89,7 @@ class OpenedFileRecorder:
         else:
             if not stat.S_ISREG(status.st_mode):
                 return
-            written_at = status.st_ctime_ns
+            written_at = _now() if is_replaced else status.st_ctime_ns
         # Something in this trial has written to a fixed path, be it a native program, so trials must take turns.
         is_hidden = file != on_disk
         if written_at > self._trial_started and not is_hidden:

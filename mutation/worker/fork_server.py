@@ -10,11 +10,21 @@ from ..patches.for_gc import freeze_until_asked
 from .channel import Channel, ForkRequests
 from .descriptors import OpenFile, holds_a_gpu, open_files
 
+_list_folder = os.listdir  # bound now, since a test may put a fake file system in place
+
 
 def is_forkable(spare_threads: Collection[threading.Thread]) -> bool:
     """A fork loses threads, and would share children. Native threads do not tell: importing NumPy starts one."""
     threads = set(threading.enumerate()) - {threading.current_thread(), *spare_threads}
     return not threads and not has_children() and not holds_a_gpu()
+
+
+def has_native_threads() -> bool:
+    """For a trial that is a fork, and so began with one thread: whether a test has started more, as OpenMP does.
+
+    Such a pool waits for ever in a further fork, where its threads are gone.
+    """
+    return len(_list_folder("/proc/self/task")) > 1
 
 
 def fork() -> int:

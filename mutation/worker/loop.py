@@ -27,7 +27,7 @@ from ..support.errors import UsageError
 from .channel import Channel, ForkRequests
 from .descriptors import redirect
 from .detour import take_detour
-from .fork_server import has_children, is_forkable, leave_fork_server
+from .fork_server import has_children, has_native_threads, is_forkable, leave_fork_server
 from .guessed_imports import confining_guesses
 
 
@@ -40,6 +40,9 @@ class Driver(Protocol):
 
     def run(self, test: str, following: str | None) -> Outcome:
         """Runs one test. `following` is the one that will come next, if any."""
+
+    def run_aside(self, test: str, following: str | None) -> Outcome:
+        """As `run`, for a detour: a failure does not count against the session."""
 
     def end(self) -> None: ...
 
@@ -127,8 +130,8 @@ class Worker:
             shared.position = index
             following = tests[index + 1] if index + 1 < len(tests) else None
             for mutant in trial.detours.get(test, ()):
-                may_fork = not trial.fresh and is_forkable(self._spare_threads)
-                take_detour(self.probes, mutant, test, partial(driver.run, test, following), may_fork)
+                may_fork = not trial.fresh and is_forkable(self._spare_threads) and not has_native_threads()
+                take_detour(self.probes, mutant, test, partial(driver.run_aside, test, following), may_fork)
             if trial.mutants_by_test or test in trial.detours:
                 self.probes.choose(trial.mutants | trial.mutants_by_test.get(test, frozenset()))
             outcome = driver.run(test, following)

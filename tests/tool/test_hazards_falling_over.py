@@ -172,3 +172,23 @@ def test_what_a_suite_sets_up_at_import_is_there_for_every_trial_and_is_cleaned_
     result = project.run()
     assert (catchers(result), result["red"], result["flaky"]) == (TINY_CATCHERS, [], [])
     assert list(project.root.glob("started.*")) == []
+
+
+def test_a_native_thread_of_an_earlier_test_costs_a_later_catch_no_second_run(project):
+    project.copy("tiny").write("conftest.py", "def pytest_sessionfinish():\n    pass").write(
+        "test_a_first.py",
+        """
+        import ctypes, pytest
+
+        @pytest.fixture(autouse=True, scope="session")
+        def pool():
+            library = ctypes.CDLL(None)
+            library.pthread_create(ctypes.byref(ctypes.c_ulong()), None, library.pause, None)
+
+        def test_starts_a_pool():
+            pass
+        """,
+    )
+    assert verdicts(project.run("--first")) == TINY_VERDICTS
+    journal = project.read(".passcov/journal/trials.log")
+    assert "control with no mutant, in a new process" not in journal

@@ -114,6 +114,9 @@ class CommandDriver:
         del self._waiting[test]
         return self._ready.pop(test)
 
+    def run_aside(self, test: str, following: str | None) -> Outcome:
+        return self.run(test, following)
+
     def end(self) -> None:
         """Every run has ended by now."""
 

@@ -131,6 +131,9 @@ class LitDriver:
         how, message = self._failure(case)
         return activity.outcome(test, Status.FAILED, how, f"{code.name}: {message}"[:_MAX_MESSAGE])
 
+    def run_aside(self, test: str, following: str | None) -> Outcome:
+        return self.run(test, following)
+
     def end(self) -> None:
         """Removes the `Output` folders that a run without passcov's settings has added to the project."""
         for folder in self._new_folders:

@@ -220,6 +220,13 @@ class PytestDriver:
     def run(self, test: str, following: str | None) -> Outcome:
         return self._turns.outcome_of(test, following)
 
+    def run_aside(self, test: str, following: str | None) -> Outcome:
+        session = self._items[test].session
+        failures = session.testsfailed
+        outcome = self.run(test, following)
+        session.testsfailed = failures
+        return outcome
+
     def _take_turn(self, test: str, following: str | None) -> dict[str, Outcome]:
         """Has pytest run a test, and gives the outcome of each that it reports on. They share what the probes saw."""
         item = self._items[test]
