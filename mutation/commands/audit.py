@@ -75,7 +75,7 @@ def _audit(name: str, auditor: Auditor, catalog: Catalog, result: Result, config
     claim = next(mutant for mutant in result.all_mutants() if mutant.name == name)
 
     def edit_of(names: Sequence[str]) -> Edit:
-        mutants = [catalog.mutant_named[name] for name in names]
+        mutants = [catalog.mutant_named[other] for other in names]
         return edit_for(mutants, catalog, lambda: result.passes[pass_of(name)].noop)
 
     try:

@@ -27,7 +27,10 @@ def lock_text(lock: Lock) -> str:
 def read_lock(file: Path) -> Lock:
     """No file is an empty lock."""
     try:
-        return _lock(read_toml(file)) if file.exists() else Lock()
+        file.stat()  # `exists` would take a name that is too long for that of a missing file
+        return _lock(read_toml(file))
+    except (FileNotFoundError, NotADirectoryError):
+        return Lock()
     except OSError as error:
         raise UsageError(f"cannot read the lock {file}: {error.strerror}") from None
     except ValueError as error:
