@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from itertools import starmap, takewhile
+from itertools import chain, starmap, takewhile
 
 from ..decide.cache_readers import backwards_trial, open_to_readers, trials_for_readers, whole_suite_is_cheaper
 from ..decide.knowledge import Evidence, Finding
@@ -26,7 +26,7 @@ from ..decide.session_end import failures_at_end
 from ..decide.switch_check import heard_in, listen, unheard
 from ..model.catalog import Mutant
 from ..model.enums import Kind, kind_of, pass_of
-from ..model.trial import Event
+from ..model.trial import Event, Trial, TrialRun
 from .catches import CatchFinder
 from .deletion import try_deletion
 from .groups import GroupTrials
@@ -199,9 +199,18 @@ class Search:
         if whole_suite_is_cheaper(mutants, runner.known):
             trials = {name: [runner.baseline.runnable] for name in mutants}
         else:
-            backwards = [run async for run in runner.run_to_end(backwards_trial(mutants, runner.known))]
+            backwards = await self._run_backwards(backwards_trial(mutants, runner.known))
             trials = trials_for_readers(mutants, backwards, runner.known)
         await together(self._finders[name].among(tests) for name in mutants for tests in trials[name])
+
+    async def _run_backwards(self, trial: Trial) -> list[TrialRun]:
+        """Independent files are shared out among the jobs."""
+
+        async def run_part(tests: tuple[str, ...]) -> list[TrialRun]:
+            return [run async for run in self._runner.run_to_end(replace(trial, tests=tests))]
+
+        runs = await together(map(run_part, self._order.parts(trial.tests or ())))
+        return list(chain.from_iterable(runs))
 
     async def _try_all_off(self) -> None:
         finders, baseline = self._finders, self._runner.baseline
