@@ -1,5 +1,6 @@
 """Asks the kernel how often some files are opened, by any process in any language."""
 
+import errno
 import os
 import struct
 from collections.abc import Iterable, Iterator
@@ -32,8 +33,9 @@ class OpenCounter:
             raise OSError(ctypes.get_errno(), "inotify does not start")
         for path in paths:
             if library.inotify_add_watch(self._descriptor, os.fsencode(path), _WANTED) < 0:
-                with suppress(FileNotFoundError):
-                    raise OSError(ctypes.get_errno(), "inotify refuses a watch", path)
+                cause = ctypes.get_errno()
+                if cause != errno.ENOENT:  # nobody can open a file that is not there
+                    raise OSError(cause, "inotify refuses a watch", path)
 
     def take(self) -> Opens:
         """Those since the last call."""

@@ -12,6 +12,7 @@ from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
+STARTING_A_PROGRAM = frozenset({"subprocess.Popen", "os.system", "os.posix_spawn", "os.exec"})  # audit events
 _SHELL = re.compile(r"(ba|da|z)?sh")
 # These only start what follows them.
 _LAUNCHER = re.compile(

@@ -7,10 +7,10 @@ from typing import Any
 
 from ..model.trial import Read, Wrote
 from ..protocol.shared_flags import WATCHING, SharedFlags
-from .programs import ProgramFinder
+from .programs import STARTING_A_PROGRAM, ProgramFinder
 
 _READING = frozenset({"open", "os.listdir", "os.scandir", "import", "ctypes.dlopen", "sqlite3.connect"})
-_DELEGATING = frozenset({"subprocess.Popen", "os.system", "os.posix_spawn", "os.exec", "socket.connect"})
+_DELEGATING = STARTING_A_PROGRAM | {"socket.connect"}
 _EVENTS = _READING | _DELEGATING
 
 

@@ -14,9 +14,9 @@ from typing import Any
 from ..model.trial import SideEffect
 from ..protocol.shared_flags import WATCHING, SharedFlags
 from .open_counter import OpenCounter
+from .programs import STARTING_A_PROGRAM
 
-_STARTING_A_PROGRAM = frozenset({"subprocess.Popen", "os.system", "os.posix_spawn", "os.exec"})
-_EVENTS = _STARTING_A_PROGRAM | {"open", "os.fork"}
+_EVENTS = STARTING_A_PROGRAM | {"open", "os.fork"}
 
 
 class SourceReaders:
@@ -59,7 +59,7 @@ class SourceReaders:
         if self._counter is None and not self._cannot_count and os.getpid() == self._counting_pid:
             self._start_counting()
         # A mere fork keeps its probes. Where there is no count, any other program may be a reader.
-        if self._cannot_count and event in _STARTING_A_PROGRAM:
+        if self._cannot_count and event in STARTING_A_PROGRAM:
             self._shared().report(SideEffect.SOURCE_READ_UNSEEN)
 
     def _start_counting(self) -> None:

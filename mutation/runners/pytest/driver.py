@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 import pytest
 
+from ...instrument.programs import STARTING_A_PROGRAM
 from ...model.enums import How
 from ...model.suite import Collected
 from ...model.trial import Outcome, Scrutiny, SessionEnded, Status
@@ -29,9 +30,7 @@ from .user_files import UserFiles
 Wrapper = Generator[None, Any, Any]
 
 # The audit events by which a process acts on others.
-_REACHING_OUT = frozenset(
-    ["subprocess.Popen", "os.system", "os.posix_spawn", "os.exec", "os.fork", "os.kill", "os.killpg", "socket.connect"]
-)
+_REACHING_OUT = STARTING_A_PROGRAM | {"os.fork", "os.kill", "os.killpg", "socket.connect"}
 
 
 class _LeaveLoop(BaseException):
