@@ -8,10 +8,10 @@ from pathlib import Path
 from .config_file.keys import read_duration, read_jobs, read_kind
 from .config_file.load import load_config, with_kinds
 from .decide.search import Depth
-from .engine.executor import Progress
 from .model.result import Result
 from .session.run import RunOptions, run_matrix
 from .support.errors import UsageError
+from .support.progress import Progress
 
 
 def run(

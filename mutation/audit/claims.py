@@ -8,7 +8,6 @@ from dataclasses import replace
 from itertools import combinations, zip_longest
 
 from ..config_file.load import with_kinds, with_kinds_of
-from ..engine.executor import Progress
 from ..model.catalog import Catalog
 from ..model.config import Config
 from ..model.enums import Kind
@@ -17,6 +16,7 @@ from ..project.last_run import last_result_file
 from ..project.stamps import source_stamp, suite_stamp
 from ..session.open import find_passes
 from ..session.run import RunOptions, run_matrix
+from ..support.progress import Progress
 
 
 def catalog_for(config: Config, names: Sequence[str], progress: Progress) -> Catalog:

@@ -16,7 +16,7 @@ class CannotEditError(Exception):
 
 
 @dataclass(frozen=True, order=True)
-class Change:
+class Replacement:
     start: int  # in characters
     end: int
     new: str
@@ -44,7 +44,7 @@ class File:
         self.tree = ast.parse(self.text)
         self.parent = {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
         self._lines = self.text.split("\n")
-        self._changes: set[Change] = set()
+        self._changes: set[Replacement] = set()
 
     def node_at(self, position: Position) -> ast.stmt | ast.expr:
         """The innermost, since a statement may be nothing but its expression."""
@@ -76,11 +76,11 @@ class File:
         return not self.text[self.text.rfind("\n", 0, offset) + 1 : offset].strip()
 
     def change(self, start: int, end: int, new: str, reporting: str = "") -> None:
-        self._changes.add(Change(start, end, new, reporting))
+        self._changes.add(Replacement(start, end, new, reporting))
 
     def drop_reports(self) -> None:
         """Has the changes so far run as they are written, without telling the audit that a test has reached them."""
-        self._changes = {Change(change.start, change.end, change.new, "") for change in self._changes}
+        self._changes = {Replacement(change.start, change.end, change.new, "") for change in self._changes}
 
     def replace(self, node: ast.stmt | ast.expr, new: str) -> None:
         self.change(*self.span(node), new)
@@ -97,7 +97,7 @@ class File:
         to_run = self._changed({change: change.reporting or change.new for change in self._changes})
         return FileEdit(self._content, after, to_run, self._encoding)
 
-    def _changed(self, new_texts: Mapping[Change, str]) -> bytes:
+    def _changed(self, new_texts: Mapping[Replacement, str]) -> bytes:
         content, limit = self._content, len(self.text)
         for change in sorted(new_texts, reverse=True):
             if change.end > limit:

@@ -7,7 +7,6 @@ from pathlib import Path
 from ..config_file.keys import read_duration
 from ..config_file.load import with_kinds_of
 from ..decide.search import Depth
-from ..engine.executor import Progress
 from ..model.baseline import BaselinePart
 from ..model.config import Config
 from ..model.shard import WHOLE
@@ -17,6 +16,7 @@ from ..project.lock_file import read_lock
 from ..report.progress import progress_bar
 from ..session.run import Matrix, RunOptions, run_matrix
 from ..support.errors import Exit, UsageError
+from ..support.progress import Progress
 from ..support.text import count
 from . import options
 from .output_files import RESULT, check_outputs

@@ -14,11 +14,11 @@ from ..model.trial import (
     Outcome,
     Purpose,
     Sample,
-    Scrutiny,
     SideEffect,
     Status,
     Trial,
     TrialRun,
+    WatchLevel,
     is_test,
 )
 from ..support.errors import NoPassingTestError
@@ -59,7 +59,7 @@ def stretch_of_suite(
         baseline = yield from _against_plain_run(baseline, alone, suite.runner.file_of)
     return (
         baseline
-        if baseline.scrutiny is Scrutiny.TEXT
+        if baseline.watch_level is WatchLevel.TEXT
         else replace(baseline, noops=learn_noops(suite.catalog, baseline.notes))
     )
 
@@ -80,16 +80,16 @@ def _doubted(baseline: Baseline) -> dict[str, Outcome]:
 def _against_plain_run(
     first: Baseline, alone: Trial, file_of: Callable[[str], str]
 ) -> Generator[Trial, Baseline, Baseline]:
-    better = yield from _better_plainly(first, replace(alone, watch=False, scrutiny=Scrutiny.PLAIN), file_of)
+    better = yield from _better_plainly(first, replace(alone, watch=False, watch_level=WatchLevel.PLAIN), file_of)
     if not better:
         return first
     baseline = yield alone
     flaky = (first.red ^ baseline.red) - {test for test, o in first.outcomes.items() if o.skipped_itself}
     baseline = replace(baseline, flaky=flaky)
     ours = {test for test, status in better.items() if status is Status.PASSED} & _doubted(baseline).keys() - flaky
-    for scrutiny in (Scrutiny.STRUCTURE, Scrutiny.CALLS, Scrutiny.UNTUNED):
+    for watch_level in (WatchLevel.STRUCTURE, WatchLevel.CALLS, WatchLevel.UNTUNED):
         if any(map(is_test, ours)):
-            lighter = yield replace(alone, scrutiny=scrutiny)
+            lighter = yield replace(alone, watch_level=watch_level)
             if recovered := ours.intersection(lighter.outcomes) - _doubted(lighter).keys():
                 baseline, ours = _with_outcomes(baseline, lighter, recovered), ours - recovered
     endings = {test: outcome for test, outcome in _doubted(baseline).items() if test in ours}
@@ -129,7 +129,7 @@ def _with_outcomes(baseline: Baseline, lighter: Baseline, tests: Collection[str]
         notes=(*baseline.notes, *lighter.notes),
         lines=baseline.lines | lighter.lines,
         opening=(),
-        scrutiny=lighter.scrutiny,
+        watch_level=lighter.watch_level,
     )
 
 
@@ -159,7 +159,7 @@ def baseline_of(suite: Suite, runs: Sequence[TrialRun]) -> Baseline:
     """Joins the baseline's trials. Where a test ran twice, the first of the runs counts."""
     collection, file_of = suite.collection, suite.runner.file_of
     ran = {test: outcome for run in reversed(runs) for test, outcome in run.outcomes.items()}
-    is_plain = any(run.trial.scrutiny is Scrutiny.PLAIN for run in runs)
+    is_plain = any(run.trial.watch_level is WatchLevel.PLAIN for run in runs)
     at_import = [file for file in collection.files if file.events or file.side_effects & _CREDITED_TO_TESTS]
     outcomes = {
         test: _with_imports(_with_pool(ran[test], suite.pool_seconds), file_of(test), at_import)
@@ -180,7 +180,7 @@ def baseline_of(suite: Suite, runs: Sequence[TrialRun]) -> Baseline:
         peak_memory=max((run.peak_memory for run in runs), default=0),
         opening=next((run.tests for run in runs[:1] if run.trial.fresh and run.tests[:1] == collection.tests[:1]), ()),
         in_sharing_files=frozenset(test for test in outcomes if file_of(test) in sharing),
-        scrutiny=max((run.trial.scrutiny for run in runs), default=Scrutiny.TEXT),
+        watch_level=max((run.trial.watch_level for run in runs), default=WatchLevel.TEXT),
         programs=_programs(runs),
         opened=_opened(runs),
     )

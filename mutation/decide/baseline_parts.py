@@ -78,7 +78,7 @@ def joined(suite: Suite, parts: Sequence[Baseline]) -> Baseline:
         flaky=frozenset().union(*(part.flaky for part in parts)),
         was_split=len(parts) > 1 or parts[0].was_split,
         in_sharing_files=frozenset().union(*(part.in_sharing_files for part in parts)),
-        scrutiny=max(part.scrutiny for part in parts),
+        watch_level=max(part.watch_level for part in parts),
         disturbed={test: ending for part in parts for test, ending in part.disturbed.items()},
         programs={test: programs for part in parts for test, programs in part.programs.items()},
         hidden=tuple(sorted({place for part in parts for place in part.hidden})),

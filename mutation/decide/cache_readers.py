@@ -29,7 +29,12 @@ def open_to_readers(evidence: Mapping[str, Evidence], known: Knowledge) -> list[
 def _has_untried_tests(evidence: Evidence, known: Knowledge) -> bool:
     """Whether some test has not run with this mutant alone, and comes after one in which it acts."""
     pass_ = known.suite.catalog.pass_of(evidence.mutant)
-    if pass_.observer is Observer.NONE or pass_.is_required or evidence.unheeded or Event.NO_NOOP in evidence.remarks:
+    if (
+        pass_.observer is Observer.NONE
+        or pass_.is_required
+        or evidence.ran_while_off
+        or Event.NO_NOOP in evidence.remarks
+    ):
         return False
     later = filter(known.is_usable, _from_first_firing(evidence.mutant, known))
     return not evidence.tried.issuperset(later)

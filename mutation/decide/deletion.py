@@ -13,7 +13,7 @@ from ..model.config import PassSpec
 from ..model.enums import pass_of
 from ..model.noop import DELETED, Noop, Noops, doubled
 from ..model.trial import Event, Purpose, Trial, is_test
-from .failure import amiss
+from .failure import unexpected_failures
 from .knowledge import Control, Experiment, Finding, Knowledge
 from .noop_check import noops_of
 
@@ -138,7 +138,7 @@ def _failures(trial: Trial, known: Knowledge) -> Experiment[set[str]]:
     failures = set()
     while True:
         run = yield trial
-        failures |= {outcome.test for outcome in amiss(run, known) if outcome.failed}
+        failures |= {outcome.test for outcome in unexpected_failures(run, known) if outcome.failed}
         if run.rest in ((), trial.tests):
             return failures
         trial = replace(trial, tests=run.rest)

@@ -56,22 +56,24 @@ def with_losses(run: TrialRun, known: Knowledge) -> TrialRun:
     return replace(run, outcomes={**run.outcomes, **lost}) if lost else run
 
 
-def amiss(run: TrialRun, known: Knowledge) -> list[Outcome]:
+def unexpected_failures(run: TrialRun, known: Knowledge) -> list[Outcome]:
     """The failed and the lost, of the tests that count."""
     return [o for o in run.outcomes.values() if o.status in (Status.FAILED, Status.LOST) and known.is_usable(o.test)]
 
 
 def to_follow_up(run: TrialRun, known: Knowledge) -> list[TrialRun]:
     """Where tests are isolated, each failure stands for itself, and mutants share its control."""
-    if not known.suite.runner.isolates_tests or not all(is_test(failure.test) for failure in amiss(run, known)):
+    if not known.suite.runner.isolates_tests or not all(
+        is_test(failure.test) for failure in unexpected_failures(run, known)
+    ):
         return [run]
     files = {name: outcome for name, outcome in run.outcomes.items() if not is_test(name)}
-    return [replace(run, outcomes={**files, failure.test: failure}) for failure in amiss(run, known)]
+    return [replace(run, outcomes={**files, failure.test: failure}) for failure in unexpected_failures(run, known)]
 
 
 def control_for(run: TrialRun, fresh: bool, known: Knowledge) -> Control | None:
     """The same tests as far as the last failure, or None where nothing needs a control."""
-    failed = [failure.test for failure in amiss(run, known)]
+    failed = [failure.test for failure in unexpected_failures(run, known)]
     if not failed:
         return None
     return Control(run.tests, fresh).up_to(failed[-1]) if is_test(failed[-1]) else Control((), fresh)
@@ -85,7 +87,7 @@ def read_failures(
     caused = caused_failures(run, mutant)
     catches, flaky, elsewhere, again, needs_whole_suite = [], {}, [], None, False
     spurious = {}
-    for failure in amiss(run, known):
+    for failure in unexpected_failures(run, known):
         test = failure.test
         if failure.is_early_teardown and run.trial.tests != known.baseline.runnable:
             needs_whole_suite = True

@@ -135,7 +135,7 @@ class Evidence:
     is_inherited: bool = False
     switched_in: frozenset[str] = frozenset()
     fired_anyway: frozenset[str] = frozenset()  # under a `switch`
-    unheeded: frozenset[str] = frozenset()  # tests whose trace says that it ran all the same
+    ran_while_off: frozenset[str] = frozenset()  # tests whose trace says that it ran all the same
     failed_control: frozenset[str] = frozenset()  # tests that failed both with it and without
     fatal: frozenset[str] = frozenset()  # tests that ended their process with it alone, whether they count or not
     unswitched: str | None = None  # a test that called the pass in the baseline, and does not any more
@@ -170,7 +170,7 @@ class Evidence:
         is_on_from_start = any(file.saw(self.mutant, Event.SWITCHED) for file in files)
         switched = [o for o in run.outcomes.values() if is_on_from_start or o.saw(self.mutant, Event.SWITCHED)]
         remarks = (note for note in run.notes if isinstance(note, Remark) and note.pass_name == pass_of(self.mutant))
-        unheeded = (o for o in run.outcomes.values() if o.saw(self.mutant, Event.UNHEEDED))
+        ran_while_off = (o for o in run.outcomes.values() if o.saw(self.mutant, Event.RAN_WHILE_OFF))
         is_alone = run.trial.mutants == {self.mutant}
         has_ended = run.trial.judges_session and run.exit_code is not None
         return replace(
@@ -178,7 +178,7 @@ class Evidence:
             fatal=self.fatal.union(o.test for o in run.outcomes.values() if is_alone and o.ended_process),
             switched_in=self.switched_in.union(outcome.test for outcome in switched),
             fired_anyway=self.fired_anyway.union(o.test for o in switched if o.saw(self.mutant, Event.FIRED)),
-            unheeded=self.unheeded.union(o.test or "the collection" for o in unheeded),
+            ran_while_off=self.ran_while_off.union(o.test or "the collection" for o in ran_while_off),
             is_inherited=self.is_inherited or any(o.saw(self.mutant, Event.INHERITED) for o in switched),
             session_passed=run.session_passed if has_ended else self.session_passed,
             remarks={**self.remarks, **{remark.about: remark.text for remark in remarks}},

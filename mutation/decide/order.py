@@ -13,7 +13,7 @@ from ..model.enums import Kind, kind_of
 from ..model.gate import Proof
 from ..model.trial import Detour, Event, Patience, Purpose, Trial, TrialRun
 from .deletion import is_deleted
-from .failure import amiss
+from .failure import unexpected_failures
 from .idle_catchers import is_idle_catch
 from .knowledge import Catch, Evidence, Finding, Knowledge
 from .plan import FORK_SECONDS
@@ -81,7 +81,7 @@ def read_in_order(run: TrialRun, evidence: Evidence) -> Finding:
 def shows_nothing_new(run: TrialRun, evidence: Evidence, known: Knowledge) -> bool:
     """Whether all its failures are known catches, which have had their controls."""
     catches = evidence.catches
-    return all(o.test in catches and o.how is catches[o.test].how for o in amiss(run, known))
+    return all(o.test in catches and o.how is catches[o.test].how for o in unexpected_failures(run, known))
 
 
 def worth_a_whole_run(mutants: Iterable[str], known: Knowledge) -> list[str]:

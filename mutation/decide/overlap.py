@@ -17,7 +17,7 @@ def may_overlap(trial: Trial, known: Knowledge) -> bool:
     if trial.purpose is not Purpose.PROOF or trial.concurrency is not Concurrency.EXCLUSIVE or not trial.tests:
         return False
     suite, outcomes = known.suite, known.baseline.outcomes
-    if suite.jobs == 1 or trial.patience is Patience.LONG or known.flaky or known.upsets or known.baseline.scrutiny:
+    if suite.jobs == 1 or trial.patience is Patience.LONG or known.flaky or known.upsets or known.baseline.watch_level:
         return False
     if not all(test in outcomes and test not in known.baseline.in_sharing_files for test in trial.tests):
         return False

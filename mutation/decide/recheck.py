@@ -13,11 +13,11 @@ from ..model.trial import (
     Concurrency,
     Event,
     Purpose,
-    Scrutiny,
     SideEffect,
     Status,
     Trial,
     TrialRun,
+    WatchLevel,
     only_tests,
 )
 from .deletion import deleting, is_deletable
@@ -90,7 +90,7 @@ def careful_baseline(run: TrialRun) -> Trial | None:
     outcome = run.outcome_of(run.trial.tests[-1]) if run.trial.tests else None
     if outcome is None or not (outcome.failed or outcome.skipped_itself):
         return None
-    return replace(run.trial, fresh=True, scrutiny=Scrutiny.STRUCTURE, concurrency=Concurrency.EXCLUSIVE)
+    return replace(run.trial, fresh=True, watch_level=WatchLevel.STRUCTURE, concurrency=Concurrency.EXCLUSIVE)
 
 
 def recheck(
@@ -144,7 +144,7 @@ def _how_it_fails(mutant: Mutant, proof: Proof, control: TrialRun, known: Knowle
         return None
     outcomes = checked.off.outcomes.values()
     is_noops_fault = any(o.saw(mutant.pass_name, Event.ODD_NOOP | Event.NO_NOOP) for o in outcomes)
-    if any(outcome.saw(mutant.name, Event.UNHEEDED) for outcome in outcomes):
+    if any(outcome.saw(mutant.name, Event.RAN_WHILE_OFF) for outcome in outcomes):
         return None
     if is_noops_fault or (failure.how is not How.ASSERTION and is_guess(mutant.name, known)):
         return None
@@ -159,7 +159,7 @@ def _keeps_to_itself(mutant: Mutant, control: TrialRun, known: Knowledge) -> boo
     is_watched = (
         known.suite.runner.sees_side_effects and known.suite.catalog.pass_of(mutant.name).observer is Observer.PROBES
     )
-    is_hazard = known.baseline.scrutiny or any(o.side_effects & _HAZARDS for o in control.outcomes.values())
+    is_hazard = known.baseline.watch_level or any(o.side_effects & _HAZARDS for o in control.outcomes.values())
     return is_watched and not is_hazard
 
 

@@ -9,7 +9,7 @@ from ..model.enums import How, Kind, pass_of
 from ..model.gate import Proof
 from ..model.noop import DELETED
 from ..model.result import MutantResult, PassResult, Result
-from ..model.trial import Event, Remark, Scrutiny
+from ..model.trial import Event, Remark, WatchLevel
 from ..support.text import some_of
 from .knowledge import Evidence, Knowledge
 from .markers import broken_markers
@@ -18,10 +18,10 @@ from .noop_text import statements
 from .trace import silent_tests
 from .verdict import judge
 
-_LESS_SCRUTINY = {
-    Scrutiny.STRUCTURE: "Printing an IR changed what a test did, so IRs were compared by their attributes.",
-    Scrutiny.CALLS: "Looking at an IR changed what a test did, so firing could not be seen there.",
-    Scrutiny.UNTUNED: "A test failed with passcov's settings for speed, so trials ran in new processes without them.",
+_LESS_WATCH_LEVEL = {
+    WatchLevel.STRUCTURE: "Printing an IR changed what a test did, so IRs were compared by their attributes.",
+    WatchLevel.CALLS: "Looking at an IR changed what a test did, so firing could not be seen there.",
+    WatchLevel.UNTUNED: "A test failed with passcov's settings for speed, so trials ran in new processes without them.",
 }
 
 
@@ -105,8 +105,8 @@ def _warnings(passes: Collection[str], evidence: Mapping[str, Evidence], known: 
             yield f"Without {pass_.name} tests only break, as if the compiler refused that name. Set `known`."
     if known.suite.catalog.traced and known.suite.runner.runs_tests_together and (silent := silent_tests(known)):
         yield f"These have no `hello` in their trace, and were taken not to start the compiler: {some_of(silent)}."
-    if baseline.scrutiny in _LESS_SCRUTINY:
-        yield _LESS_SCRUTINY[baseline.scrutiny]
+    if baseline.watch_level in _LESS_WATCH_LEVEL:
+        yield _LESS_WATCH_LEVEL[baseline.watch_level]
     if baseline.disturbed:
         yield f"These pass only without passcov, so they prove nothing: {', '.join(sorted(baseline.disturbed))}."
     if known.has_met_collision:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..model.catalog import Switch
 from ..model.noop import DELETED
-from ..model.trial import Concurrency, Purpose, Scrutiny, Trial
+from ..model.trial import Concurrency, Purpose, Trial, WatchLevel
 from .deletion import is_deleted
 from .knowledge import Knowledge
 from .limits import limits_for
@@ -62,9 +62,11 @@ def prepare(trial: Trial, known: Knowledge) -> Trial:
     suite = known.suite
     switches_at_launch = any(suite.catalog.switch_of(name) is Switch.LAUNCH for name in trial.mutants)
     # A trial that samples IRs needs their text.
-    keeps_own = trial.purpose is Purpose.BASELINE or (trial.capture and known.baseline.scrutiny is Scrutiny.STRUCTURE)
-    trial = trial if keeps_own else replace(trial, scrutiny=known.baseline.scrutiny)
-    can_fork = known.can_fork and trial.scrutiny < Scrutiny.UNTUNED
+    keeps_own = trial.purpose is Purpose.BASELINE or (
+        trial.capture and known.baseline.watch_level is WatchLevel.STRUCTURE
+    )
+    trial = trial if keeps_own else replace(trial, watch_level=known.baseline.watch_level)
+    can_fork = known.can_fork and trial.watch_level < WatchLevel.UNTUNED
     passes = map(suite.catalog.pass_of, trial.mutants.union(*trial.mutants_by_test.values(), *trial.detours.values()))
     keys = ((pass_.name, site.name) for pass_ in passes for site in pass_.sites)
     noops = {key: noop for key in keys if (noop := trial.noops.get(key) or known.baseline.noops.get(key))}

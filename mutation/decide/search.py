@@ -9,7 +9,7 @@ from ..model.baseline import Baseline
 from ..model.catalog import Mutant, Observer, Switch
 from ..model.enums import How, Kind, kind_of, pass_of
 from ..model.trial import Event, Purpose, Trial, TrialRun
-from .failure import amiss, control_for
+from .failure import control_for, unexpected_failures
 from .idle_catchers import looks_idle
 from .knowledge import Evidence, Experiment, Knowledge
 from .minimize import drop_each
@@ -67,7 +67,7 @@ def with_work_of_off(evidence: Evidence, off: Evidence, tests: Collection[str]) 
         catches={**evidence.catches, **{test: off.catches[test] for test in tests if test in off.catches}},
         switched_in=evidence.switched_in | off.switched_in.intersection(tests),
         failed_control=evidence.failed_control | off.failed_control.intersection(tests),
-        unheeded=evidence.unheeded | off.unheeded.intersection(tests),
+        ran_while_off=evidence.ran_while_off | off.ran_while_off.intersection(tests),
         spurious={
             **evidence.spurious,
             **{test: off.spurious[test] for test in tests if off.spurious.get(test) == NEVER_SKIPPED},
@@ -140,7 +140,7 @@ def needing_a_closer_look(run: TrialRun) -> list[str]:
         test
         for test in run.tests
         if test in groups
-        if not run.passes(test) or any(run.outcomes[test].saw(name, Event.UNHEEDED) for name in groups[test])
+        if not run.passes(test) or any(run.outcomes[test].saw(name, Event.RAN_WHILE_OFF) for name in groups[test])
     ]
 
 
@@ -173,7 +173,7 @@ def needs_all_off(evidence: Evidence, known: Knowledge) -> bool:
     return (
         kind_of(evidence.mutant) in (Kind.OFF, Kind.UNWIRED)
         and pass_.spec.takes_several
-        and not (pass_.is_required or evidence.unheeded)
+        and not (pass_.is_required or evidence.ran_while_off)
         and not evidence.met_whole_suite
         and not evidence.catchers(known)
         and Event.NO_NOOP not in evidence.remarks
@@ -206,12 +206,12 @@ def smallest_cover(mutants: Sequence[str], tests: tuple[str, ...], known: Knowle
     """The fewest of the mutants that fail one of the tests together, or none if its control fails too."""
 
     def fails(some: tuple[str, ...]) -> Experiment[bool]:
-        return any(outcome.failed for outcome in amiss((yield all_off_trial(some, tests)), known))
+        return any(outcome.failed for outcome in unexpected_failures((yield all_off_trial(some, tests)), known))
 
     needed = yield from drop_each(mutants, fails, least=2)
     run = yield all_off_trial(needed, tests)
     if control := control_for(run, False, known):
         control_run = yield control.trial()
-        if all(control_run.passes(failure.test) for failure in amiss(run, known)):
+        if all(control_run.passes(failure.test) for failure in unexpected_failures(run, known)):
             return needed
     return ()

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from ..model.catalog import Observer, Pass
 from ..model.trial import Event, Purpose, Remark, Trial, TrialRun
-from .failure import amiss, control_for
+from .failure import control_for, unexpected_failures
 from .knowledge import Control, Evidence, Experiment, Finding, Knowledge
 from .refused_names import REFUSED, is_like_made_up
 
@@ -66,7 +66,9 @@ def listen(pass_: Pass, evidence: Mapping[str, Evidence], known: Knowledge) -> E
 def _changes_a_test(run: TrialRun, known: Knowledge) -> Experiment[bool]:
     control = control_for(run, run.trial.fresh, known)
     control_run = (yield control.trial()) if control else None
-    return control_run is not None and any(control_run.passes(o.test) for o in amiss(run, known) if o.failed)
+    return control_run is not None and any(
+        control_run.passes(o.test) for o in unexpected_failures(run, known) if o.failed
+    )
 
 
 def _trial(pass_: Pass, name: str, control: Control) -> Trial:

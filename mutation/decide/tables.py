@@ -15,8 +15,8 @@ from .noop import declining
 
 _MOST_RULES = 8
 _ADDRESS = re.compile(r"0x[0-9a-f]+")
-_GAVE = {FALSE: Event.GAVE_FALSE, INPUT: Event.GAVE_INPUT, NONE: Event.NOTHING}
-_ANY = Event.GAVE_FALSE | Event.GAVE_INPUT | Event.GAVE_OTHER
+_GAVE = {FALSE: Event.RETURNED_FALSE, INPUT: Event.RETURNED_INPUT, NONE: Event.NOTHING}
+_ANY = Event.RETURNED_FALSE | Event.RETURNED_INPUT | Event.RETURNED_OTHER
 
 Declines = Sequence[Shape]  # the values that mean "no"; the first is what a rule that is off returns
 
@@ -96,7 +96,7 @@ def _noops(rules: Sequence[Pass], shape: Shape) -> Noops:
 def _sample(rules: Sequence[Pass], known: Knowledge) -> dict[str, str]:
     """Some rules, each with a cheap test that it gives a result in. Those that few tests need do the least harm."""
     baseline = known.baseline
-    for events in (Event.GAVE_OTHER, _ANY, Event.REACHED):
+    for events in (Event.RETURNED_OTHER, _ANY, Event.REACHED):
         written = (rule.name for rule in rules if rule.item)
         tests = {name: list(filter(known.is_usable, baseline.tests_where(name, events))) for name in written}
         if found := sorted(filter(tests.__getitem__, tests), key=lambda name: len(tests[name]))[:_MOST_RULES]:

@@ -12,8 +12,8 @@ NEVER_SKIPPED = "fails with the pass off, though the trace has no `skipped`; the
 def cannot_be_switched(pass_: Pass, evidence: Evidence, known: Knowledge) -> str | None:
     if pass_.is_required and known.baseline.tests_where(evidence.mutant, Event.REACHED):
         return "the compiler always runs it, so it cannot be switched off"
-    if evidence.unheeded:
-        return f"it still ran in {min(evidence.unheeded)} with its switch set, so it cannot be switched off"
+    if evidence.ran_while_off:
+        return f"it still ran in {min(evidence.ran_while_off)} with its switch set, so it cannot be switched off"
     return None
 
 

@@ -1,4 +1,4 @@
-"""The engine's ways out: to whatever runs the trials, to whoever waits for them, and to a run that resumes it."""
+"""The engine's ways out: to whatever runs the trials, and to a run that resumes it."""
 
 from collections.abc import Hashable
 from typing import Protocol
@@ -16,22 +16,6 @@ class Executor(Protocol):
 
     async def hide(self, places: tuple[str, ...]) -> None:
         """Collects the tests again without these files and folders, and runs every later trial without them."""
-
-
-class Progress:
-    """Silent."""
-
-    def stage(self, doing: str, steps: int | None = None) -> None: ...
-
-    def advance(self) -> None: ...
-
-    def tell(self, news: str) -> None: ...
-
-    def expect(self, seconds: float) -> None:
-        """A trial of about this length is waiting."""
-
-    def spend(self, seconds: float) -> None:
-        """A trial that was expected to take so long is over."""
 
 
 class Record(Protocol):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from ..decide.failure import amiss
+from ..decide.failure import unexpected_failures
 from ..decide.order import Detours
 from ..decide.search import (
     Groups,
@@ -80,7 +80,7 @@ class GroupTrials:
             self._order.take_in(run, tests)
             for finder in map(self._finders.__getitem__, mutants):
                 finder.evidence = finder.evidence.after(run)
-            failed += amiss(run, self._runner.known)
+            failed += unexpected_failures(run, self._runner.known)
         return (tests[: tests.index(failed[-1].test) + 1] if failed[-1].test in tests else tests) if failed else ()
 
     async def _bisect(self, mutants: Sequence[str], tests: tuple[str, ...]) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
-from ..decide.failure import amiss
+from ..decide.failure import unexpected_failures
 from ..decide.knowledge import Catch, Control, Finding
 from ..decide.order import (
     Detours,
@@ -164,7 +164,9 @@ class OrderCheck:
 
         async def suspects_among(tests: tuple[str, ...]) -> list[Detour]:
             together_on = replace(order_trial(tests, {}), mutants_by_test=by_test)
-            failed = [o.test async for run in runner.run_to_end(together_on) for o in amiss(run, runner.known)]
+            failed = [
+                o.test async for run in runner.run_to_end(together_on) for o in unexpected_failures(run, runner.known)
+            ]
             detours = {test: tuple(sorted(by_test[test])) for test in failed if test in by_test}
             one_by_one = order_trial(way_to(detours, runner.known), detours)
             return [detour async for run in runner.run_to_end(one_by_one) for detour in failed_detours(run)]

@@ -15,7 +15,8 @@ from ..model.baseline import Baseline
 from ..model.suite import Suite
 from ..model.trial import Concurrency, Live, Purpose, Trial, TrialRun
 from ..support.log import log
-from .executor import Executor, NoRecord, Progress, Record
+from ..support.progress import Progress
+from .executor import Executor, NoRecord, Record
 from .scheduler import Scheduler
 
 Value = TypeVar("Value")

@@ -19,7 +19,7 @@ from ..support.errors import UsageError
 class Case:
     pass_: Pass
     result: Result
-    runner: TrialRunner
+    trials: TrialRunner
 
     @property
     def judged(self) -> PassResult:
@@ -27,14 +27,14 @@ class Case:
 
     def cheapest_first(self, tests: Iterable[str] | None) -> list[str]:
         """Without the tests that are red or flaky."""
-        usable = filter(self.runner.known.is_usable, tests or ())
-        return sorted(usable, key=lambda test: (self.runner.baseline.cost([test]), test))
+        usable = filter(self.trials.known.is_usable, tests or ())
+        return sorted(usable, key=lambda test: (self.trials.baseline.cost([test]), test))
 
     def affordable(self, tests: Iterable[str] | None, seconds: float) -> list[str]:
         """The cheapest tests that run in about this long together, and at least one."""
         chosen: list[str] = []
         for test in self.cheapest_first(tests):
-            seconds -= self.runner.baseline.outcomes[test].seconds
+            seconds -= self.trials.baseline.outcomes[test].seconds
             if chosen and seconds < 0:
                 break
             chosen.append(test)
@@ -48,15 +48,15 @@ def for_whole_pass(config: Config, name: str, *kinds: Kind) -> Config:
     return with_kinds(config, (*(kind for kind in config.mutants if kind is Kind.UNWIRED), *kinds))
 
 
-async def open_case(runner: TrialRunner, name: str, depth: Depth) -> Case:
-    catalog = runner.suite.catalog
+async def open_case(trials: TrialRunner, name: str, depth: Depth) -> Case:
+    catalog = trials.suite.catalog
     pass_ = catalog.pass_named[catalog.resolve(name)]
     mutants = [m for m in catalog.mutants_of([pass_.name]) if m.kind in (Kind.OFF, Kind.UNWIRED)]
-    return Case(pass_, await fill_matrix(runner, mutants, depth, checks_markers=False), runner)
+    return Case(pass_, await fill_matrix(trials, mutants, depth, checks_markers=False), trials)
 
 
-def cases_in(result: Result, runner: TrialRunner) -> list[Case]:
-    return [Case(runner.suite.catalog.pass_named[name], result, runner) for name in result.passes]
+def cases_in(result: Result, trials: TrialRunner) -> list[Case]:
+    return [Case(trials.suite.catalog.pass_named[name], result, trials) for name in result.passes]
 
 
 def watched(tests: Iterable[str], off: Iterable[str] = (), capture: Iterable[str] = ()) -> Trial:

@@ -28,9 +28,9 @@ class Firing:
 
 
 async def look_at_firing(case: Case, test: str) -> Firing:
-    name, everything = case.pass_.name, frozenset(case.runner.suite.catalog.pass_named)
-    on = await case.runner.run(watched([test], capture=everything))
-    off = await case.runner.run(watched([test], [name], everything))
+    name, everything = case.pass_.name, frozenset(case.trials.suite.catalog.pass_named)
+    on = await case.trials.run(watched([test], capture=everything))
+    off = await case.trials.run(watched([test], [name], everything))
     smallest = min(rewrites_in(on, name), key=lambda call: len(call.before) + len(call.after), default=None)
     stand_ins = _fired(off, test, everything) - _fired(on, test, everything)
     fate, by = fate_of(name, calls_in(on), calls_in(off), sorted(stand_ins))

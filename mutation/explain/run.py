@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..decide.search import Depth
-from ..engine.executor import Progress
 from ..engine.trials import TrialRunner
 from ..model.config import Config
 from ..model.enums import Kind, Verdict
 from ..model.result import PassResult, Result
 from ..model.trial import Event
 from ..session.open import in_session
+from ..support.progress import Progress
 from .blocked_branches import BlockedBranch, blocked_branches
 from .case import Case, for_whole_pass, open_case
 from .firings import Firing, look_at_firing
@@ -60,13 +60,13 @@ def from_baseline(case: Case) -> Explanation:
     return Explanation(
         judged,
         case.result,
-        case.runner.suite.config.root,
+        case.trials.suite.config.root,
         tests=tuple(case.cheapest_first(tests)),
-        blocked_branches=blocked_branches(case.pass_, case.runner.baseline.lines)
+        blocked_branches=blocked_branches(case.pass_, case.trials.baseline.lines)
         if judged.verdict is Verdict.NEVER_FIRED
         else (),
         has_code=bool(case.pass_.sites),
-        wiring=_wiring(case) if case.runner.suite.catalog.pipelines else None,
+        wiring=_wiring(case) if case.trials.suite.catalog.pipelines else None,
         may_get_test=_may_get_test(case),
     )
 
@@ -74,16 +74,14 @@ def from_baseline(case: Case) -> Explanation:
 def _may_get_test(case: Case) -> bool:
     judged, spec = case.judged, case.pass_.spec
     fires = judged.verdict is Verdict.MISSED and bool(case.cheapest_first(judged.fired_in or judged.called_in))
-    return judged.verdict.is_gap and bool(
-        spec.search or (fires and (spec.replay or case.runner.suite.runner.tests_can_be_edited))
-    )
+    return judged.verdict.is_gap and bool(spec.search or (fires and (spec.replay or case.trials.suite.runner.edits)))
 
 
 def _wiring(case: Case) -> Wiring:
-    suite = case.runner.suite
+    suite = case.trials.suite
     slots = (mutant for mutant in suite.catalog.mutants_of([case.pass_.name]) if mutant.kind is Kind.SLOT)
     places = dict.fromkeys(slot.where(suite.config.root) for slot in slots)
-    tests = {test for name in suite.catalog.pass_named for test in case.runner.baseline.tests_where(name, Event.WIRED)}
+    tests = {test for name in suite.catalog.pass_named for test in case.trials.baseline.tests_where(name, Event.WIRED)}
     return Wiring(tuple(places), tuple(case.cheapest_first(tests)))
 
 
@@ -96,9 +94,9 @@ async def with_experiments(known: Explanation, case: Case) -> Explanation:
         return replace(
             known,
             shadows=shadows,
-            blocked_branches=blocked_branches(case.pass_, case.runner.baseline.lines, firing_lines),
+            blocked_branches=blocked_branches(case.pass_, case.trials.baseline.lines, firing_lines),
         )
     if case.judged.verdict is Verdict.MISSED and case.judged.fired_in:
-        case.runner.progress.stage("Looking at what it does")
+        case.trials.progress.stage("Looking at what it does")
         return replace(known, firings=tuple([await look_at_firing(case, t) for t in known.tests[:_FIRINGS_LOOKED_AT]]))
     return known

@@ -30,9 +30,9 @@ class Shadows:
 
 
 async def find_shadows(case: Case) -> Shadows:
-    progress = case.runner.progress
-    baseline, callers = case.runner.baseline, set(case.cheapest_first(case.judged.called_in))
-    others = [name for name in case.runner.suite.catalog.pass_named if name != case.pass_.name]
+    progress = case.trials.progress
+    baseline, callers = case.trials.baseline, set(case.cheapest_first(case.judged.called_in))
+    others = [name for name in case.trials.suite.catalog.pass_named if name != case.pass_.name]
     shared = {
         other: tests
         for other in others
@@ -59,7 +59,7 @@ async def find_shadows(case: Case) -> Shadows:
 
 
 async def with_input(case: Case, shadow: Shadow) -> Shadow:
-    run = await case.runner.run(watched([shadow.test], shadow.passes, [case.pass_.name]))
+    run = await case.trials.run(watched([shadow.test], shadow.passes, [case.pass_.name]))
     inputs = (call.before for call in rewrites_in(run, case.pass_.name))
     return replace(shadow, received=min(inputs, key=len, default=None))
 
@@ -77,12 +77,12 @@ async def _joint_shadow(case: Case, others: tuple[str, ...], tests: Sequence[str
 
 async def _shadow(case: Case, others: tuple[str, ...], tests: Sequence[str]) -> Shadow | None:
     name = case.pass_.name
-    for batch in cheapest_first(tests, case.runner.baseline):
-        async for run in case.runner.run_to_end(watched(batch, others)):
+    for batch in cheapest_first(tests, case.trials.baseline):
+        async for run in case.trials.run_to_end(watched(batch, others)):
             firing = (test for test in batch if test in run.outcomes and run.outcomes[test].saw(name, Event.FIRED))
             for test in firing:
                 # A test with random inputs can make it fire by chance.
-                control = (await case.runner.run(watched([test]))).outcome_of(test)
+                control = (await case.trials.run(watched([test]))).outcome_of(test)
                 if control and not control.saw(name, Event.FIRED):
                     return Shadow(others, test, run.lines)
     return None

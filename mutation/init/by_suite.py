@@ -4,11 +4,11 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from ..engine.executor import Progress
 from ..model.catalog import Catalog
 from ..presets import preset_names, tests_of
 from ..session.open import find_passes
 from ..support.errors import UsageError
+from ..support.progress import Progress
 from .draft import Draft
 from .index import Index
 from .validate import config_of

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..decide.search import Depth
-from ..engine.executor import Progress
 from ..model.config import Config
 from ..model.enums import Kind, Verdict
 from ..model.result import PassResult
 from ..model.trial import Event, Status
 from ..runners import RUNNERS
 from ..session.run import RunOptions, run_matrix
+from ..support.progress import Progress
 from .observe import Observed
 
 _MOST_PASSES = 3

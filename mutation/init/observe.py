@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
 from ..decide.baseline import baseline_of
-from ..engine.executor import Progress
 from ..engine.trials import TrialRunner, together
 from ..model.baseline import Baseline
 from ..model.catalog import Catalog
 from ..model.config import Config
 from ..model.trial import Callers, Event, Limits, Live, Purpose, Remark, Returned, Trial, TrialRun
 from ..session.open import in_session
+from ..support.progress import Progress
 
 _TESTS_IN_A_TRIAL = 20
 _MOST_TRIALS = 40

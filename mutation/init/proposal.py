@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..config_file.load import with_kinds
-from ..engine.executor import Progress
 from ..model.catalog import Catalog
 from ..model.config import Config
 from ..model.result import PassResult
 from ..presets import Entry, Preset, load_preset, preset_names
 from ..project.modules import project_modules
 from ..support.errors import PasscovError, UsageError
+from ..support.progress import Progress
 from . import by_call_order, by_class, by_registry
 from .by_suite import draft_by_suite
 from .correct import corrected, widened

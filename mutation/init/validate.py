@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..config_file.load import load_config
-from ..engine.executor import Progress
 from ..model.catalog import Catalog
 from ..model.config import Config
 from ..session.open import find_passes
+from ..support.progress import Progress
 from .draft import Draft
 from .index import Index
 

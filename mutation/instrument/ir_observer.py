@@ -9,8 +9,8 @@ from types import FrameType
 
 from ..model.catalog import Pass
 from ..model.result import MAX_EXAMPLE
-from ..model.trial import Event, Listener, Note, Remark, Returned, Sample, Scrutiny
-from ..protocol.shared_flags import SCRUTINY, SharedFlags
+from ..model.trial import Event, Listener, Note, Remark, Returned, Sample, WatchLevel
+from ..protocol.shared_flags import WATCH_LEVEL, SharedFlags
 from .allowance import Allowance
 from .call import Call
 from .fingerprint import Effort, UnseeableError, text_of
@@ -50,7 +50,7 @@ class IrObserver:
         # Once a pass has fired in a test, its further calls there add nothing.
         if all(flags[fired + number] for number in numbers) and not flags[self._shared.captured + numbers[0]]:
             return
-        if call.rule == "unseen" or flags[SCRUTINY] >= Scrutiny.CALLS:
+        if call.rule == "unseen" or flags[WATCH_LEVEL] >= WatchLevel.CALLS:
             self._mark(Event.BLIND, numbers)
             return
         if self._allowance.is_spent(call.pass_):
@@ -58,7 +58,7 @@ class IrObserver:
             return
         started, walked, is_wide = _now(), Effort.objects, self._wide_seconds[key] < _WIDE_LOOK_SECONDS
         with self.looking_at(call, numbers):
-            self._looks[call] = Look(call, flags[SCRUTINY] == Scrutiny.STRUCTURE, is_wide)
+            self._looks[call] = Look(call, flags[WATCH_LEVEL] == WatchLevel.STRUCTURE, is_wide)
         self._wide_seconds[key] += _now() - started
         self._allowance.charge(call.pass_, self._shared.position, Effort.objects - walked)
         if self._listener and flags[self._shared.captured + numbers[0]]:

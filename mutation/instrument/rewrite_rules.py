@@ -6,7 +6,7 @@
     def fold(node):
         if __passcov__.rules.is_off(KEY):
             return __passcov__.rules.no(KEY, node)
-        return __passcov__.rules.gave(KEY, node, ...)
+        return __passcov__.rules.returned(KEY, node, ...)
 
 PYTEST_DONT_REWRITE
 """
@@ -76,12 +76,16 @@ def _probe(method: str, *arguments: int | str | ast.expr) -> ast.Call:
 def _probe_function(function: Function, key: int | str) -> None:
     first: ast.expr = next((ast.Name(name, ast.Load()) for name in parameters_of(function)), ast.Constant(None))
     if isinstance(function, ast.Lambda):
-        probed = ast.IfExp(_probe("is_off", key), _probe("no", key, first), _probe("gave", key, first, function.body))
+        probed = ast.IfExp(
+            _probe("is_off", key), _probe("no", key, first), _probe("returned", key, first, function.body)
+        )
         function.body = ast.copy_location(probed, function.body)
         return
     for node in list(own_nodes(function)):
         if isinstance(node, ast.Return) and node.value:
-            node.value = ast.copy_location(_probe("gave", key, ast.Name(_GIVEN, ast.Load()), node.value), node.value)
+            node.value = ast.copy_location(
+                _probe("returned", key, ast.Name(_GIVEN, ast.Load()), node.value), node.value
+            )
     start = int(ast.get_docstring(function) is not None)
     body = function.body[start:] or [ast.copy_location(ast.Pass(), function.body[0])]
     noticed = ast.ExceptHandler(None, None, [ast.Expr(_probe("raised", key)), ast.Raise()])

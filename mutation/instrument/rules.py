@@ -108,14 +108,14 @@ class RuleProbes:
         rule = self._rules[self._mutants(key, _getframe(1))[0]]
         return _value(self._shape(rule), given)
 
-    def gave(self, key: Key, given: Any, result: Any) -> Any:
+    def returned(self, key: Key, given: Any, result: Any) -> Any:
         if result is not None and self._flags[WATCHING] and (numbers := self._mutants(key, _getframe(1))):
             shape, event = (
-                (FALSE, Event.GAVE_FALSE)
+                (FALSE, Event.RETURNED_FALSE)
                 if result is False
-                else (INPUT, Event.GAVE_INPUT)
+                else (INPUT, Event.RETURNED_INPUT)
                 if result is given
-                else (None, Event.GAVE_OTHER)
+                else (None, Event.RETURNED_OTHER)
             )
             rule = self._rules[numbers[0]]
             for number in numbers:

@@ -8,7 +8,7 @@ from functools import cached_property
 from .noop import Noops
 from .result import Example
 from .shard import Shard
-from .trial import Event, Note, Opened, Outcome, Scrutiny, SideEffect
+from .trial import Event, Note, Opened, Outcome, SideEffect, WatchLevel
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Baseline:
     opening: tuple[str, ...] = ()
     was_split: bool = False
     in_sharing_files: frozenset[str] = frozenset()  # the tests of files that use a fixed path or port
-    scrutiny: Scrutiny = Scrutiny.TEXT  # the least that any test needed
+    watch_level: WatchLevel = WatchLevel.TEXT  # the least that any test needed
     disturbed: Mapping[str, str] = field(default_factory=dict)  # tests that pass only without passcov, and how they end
     programs: Mapping[str, frozenset[str]] = field(
         default_factory=dict

@@ -31,6 +31,7 @@ class MutantResult:
     where: str  # FILE:LINE
     verdict: Verdict
     reason: str | None = None  # why the verdict is `unknown`
+    reason_code: str | None = None  # the same for programs: the `code` of a `Reason`
     # None where calls, or firings, cannot be seen.
     called_in: tuple[str, ...] | None = ()
     fired_in: tuple[str, ...] | None = ()

@@ -9,7 +9,7 @@ from .enums import Verdict
 from .result import Result
 
 
-class Edit(StrEnum):
+class PassChange(StrEnum):
     ADDED = "new"
     EDITED = "edited"
 
@@ -18,7 +18,7 @@ class Edit(StrEnum):
 class Scope:
     since: str
     tests: tuple[str, ...]
-    passes: Mapping[str, Edit]
+    passes: Mapping[str, PassChange]
     untied_files: tuple[str, ...]  # changed, and with no test or pass to show for it
 
 
@@ -50,4 +50,4 @@ class Review:
 
     @property
     def _new(self) -> list[str]:
-        return [name for name, edit in self.scope.passes.items() if edit is Edit.ADDED]
+        return [name for name, edit in self.scope.passes.items() if edit is PassChange.ADDED]

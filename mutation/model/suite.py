@@ -24,7 +24,7 @@ class Runner:
     isolates_tests: bool = False  # each has processes and a folder of its own, and none may need another
     collects_by_file: bool = False  # it can leave files uncollected
     runs_python_tests: bool = False  # its arguments are pytest's, as `sweep` and `suggest` need
-    tests_can_be_edited: bool = False  # it can run an edited copy in a test's place, for `suggest`
+    edits: str | None = None  # the module that knows how to add a check to one of its tests, for `suggest`
     # Its own: the program, the option that names a configuration, and the rest, with {mutant} and {tests} to fill in.
     replay_command: tuple[str, str, str] | None = None
 

@@ -30,10 +30,10 @@ class Event(IntFlag):
     RAISED = auto()
     INHERITED = auto()  # its `switch` changed the environment, which child processes get too
     # What a rule in a table returned. Which of these its matcher takes for "no" is settled later.
-    GAVE_FALSE = auto()
-    GAVE_INPUT = auto()
-    GAVE_OTHER = auto()
-    UNHEEDED = auto()  # the trace says that the pass ran while this mutant was on
+    RETURNED_FALSE = auto()
+    RETURNED_INPUT = auto()
+    RETURNED_OTHER = auto()
+    RAN_WHILE_OFF = auto()  # the trace says that the pass ran while this mutant was on
 
 
 class SideEffect(IntFlag):
@@ -76,7 +76,7 @@ class Purpose(StrEnum):
     EXPERIMENT = "experiment"  # of `explain`, `suggest`, `sweep` or `replay`
 
 
-class Scrutiny(IntEnum):
+class WatchLevel(IntEnum):
     """How much passcov interferes with a test. Each step does less, for a suite that the one before disturbs."""
 
     TEXT = 0  # IRs are printed, to compare them
@@ -129,7 +129,7 @@ class Trial:
     watch: bool = False  # record calls, firings and side effects, and not only switches
     unwatched: frozenset[str] = frozenset()  # passes whose IR is not looked at
     hidden: tuple[str, ...] = ()  # files, and folders with a final slash, that it finds missing or empty
-    scrutiny: Scrutiny = Scrutiny.TEXT
+    watch_level: WatchLevel = WatchLevel.TEXT
     capture: frozenset[str] = frozenset()  # passes whose every call is sampled, however large
     listener: Listener | None = None  # for the captured passes, in place of the samples
     traces_callers: bool = False

@@ -6,7 +6,7 @@ from collections import Counter
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from ..model.trial import Remark, Scrutiny, TrialRun
+from ..model.trial import Remark, TrialRun, WatchLevel
 from ..support.files import journal_folder
 from ..support.log import log, logging_to
 from ..support.text import count
@@ -15,7 +15,7 @@ from .workspace import Workspace, remove
 _MOST_OUTPUT = 2**18  # bytes kept of one trial's, half from each end
 _MOST_MUTANTS_NAMED = 5
 _LOG = "trials.log"
-_WITHOUT = {Scrutiny.PLAIN: "no mutant and no probes"}
+_WITHOUT = {WatchLevel.PLAIN: "no mutant and no probes"}
 
 
 class Journal:
@@ -43,7 +43,7 @@ class Journal:
         log.info(
             "%s with %s, in %s of job %d: %s in %.2f s%s",
             trial.purpose,
-            f"the name {trial.switch_as}" if trial.switch_as else named or _WITHOUT.get(trial.scrutiny, "no mutant"),
+            f"the name {trial.switch_as}" if trial.switch_as else named or _WITHOUT.get(trial.watch_level, "no mutant"),
             "a new process" if trial.fresh else "a fork",
             job,
             ", ".join(f"{number} {status}" for status, number in statuses.items()) or "no test",

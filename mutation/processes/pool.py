@@ -12,7 +12,7 @@ from dataclasses import replace
 from ..model.catalog import Catalog
 from ..model.config import Config, relative
 from ..model.suite import Collected, Runner, Suite
-from ..model.trial import Limits, Live, Note, Opened, Purpose, Read, Scrutiny, Trial, TrialRun, Wrote
+from ..model.trial import Limits, Live, Note, Opened, Purpose, Read, Trial, TrialRun, WatchLevel, Wrote
 from ..protocol.messages import FindPasses, Launch, Order
 from ..protocol.shared_flags import SharedFlags
 from ..support.errors import NoAnswerError, UsageError
@@ -182,7 +182,7 @@ class ProcessPool:
         self._workspace.empty_job_temp(job)
         driver = self.suite.runner.driver if has_runner else ""
         config = self.suite.config_with(trial.mutants, trial.switch_as) if trial else self.suite.config
-        is_plain = trial is not None and trial.scrutiny is Scrutiny.PLAIN
+        is_plain = trial is not None and trial.watch_level is WatchLevel.PLAIN
         self._processes.append(TestProcess(config, self._workspace, job, driver, self._journal.new_output(), is_plain))
         return self._processes[-1]
 
@@ -204,7 +204,7 @@ class ProcessPool:
             serve=trial is None,
             mutants=mutants,
             switch_as=trial.switch_as if trial else None,
-            scrutiny=trial.scrutiny if trial else Scrutiny.TEXT,
+            watch_level=trial.watch_level if trial else WatchLevel.TEXT,
             noops=trial.noops if trial else {},
             only_files=suite.only_files,
             # A mutant that changes parameters makes new tests, which keep their own ids.
@@ -221,7 +221,7 @@ class ProcessPool:
     def _hidden_from(self, trial: Trial | None) -> tuple[str, ...]:
         if trial is None:
             return self.suite.hidden
-        return () if trial.scrutiny is Scrutiny.PLAIN else (*self.suite.hidden, *trial.hidden)
+        return () if trial.watch_level is WatchLevel.PLAIN else (*self.suite.hidden, *trial.hidden)
 
     # Trials
 
@@ -291,7 +291,7 @@ class ProcessPool:
 
 def _needs_nothing_from_the_start(trial: Trial) -> bool:
     """Whether a process that has already collected its tests is as good for it as a new one."""
-    return not trial.mutants and trial.purpose is not Purpose.SIGHT and trial.scrutiny < Scrutiny.UNTUNED
+    return not trial.mutants and trial.purpose is not Purpose.SIGHT and trial.watch_level < WatchLevel.UNTUNED
 
 
 def _is_the_runners_fault(suite: Suite) -> bool:

@@ -8,14 +8,16 @@ from functools import cache
 from pathlib import Path
 
 from ..model.catalog import Pass
-from ..model.review import Edit
+from ..model.review import PassChange
 from .imports import parse
 
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _MAKES_A_PASS = _Definition | ast.Lambda | ast.Call | ast.Tuple
 
 
-def edited_passes(passes: Iterable[Pass], before: Mapping[Path, bytes], now: Mapping[Path, bytes]) -> dict[str, Edit]:
+def edited_passes(
+    passes: Iterable[Pass], before: Mapping[Path, bytes], now: Mapping[Path, bytes]
+) -> dict[str, PassChange]:
     """`before` and `now` hold the changed files."""
     old, new = ({str(f): parse(text) for f, text in texts.items() if f.suffix == ".py"} for texts in (before, now))
     known = {ast.dump(node) for body in old.values() for node in _code(body)}
@@ -31,11 +33,13 @@ def edited_passes(passes: Iterable[Pass], before: Mapping[Path, bytes], now: Map
                     starting[part.lineno].append(node)
         return starting
 
-    def edit_of(pass_: Pass) -> Edit | None:
+    def edit_of(pass_: Pass) -> PassChange | None:
         if not pass_.own_code and pass_.file not in new:  # it is only a name, in the configuration
             word, file = rb"(?<![\w-])%s(?![\w-])" % re.escape(pass_.name.encode()), Path(pass_.file)
             return (
-                Edit.ADDED if file in now and re.search(word, now[file]) and not re.search(word, before[file]) else None
+                PassChange.ADDED
+                if file in now and re.search(word, now[file]) and not re.search(word, before[file])
+                else None
             )
         at_its_line = changed_lines(pass_.file).get(pass_.line, [])
         if pass_.item:  # other items may share its line
@@ -43,9 +47,11 @@ def edited_passes(passes: Iterable[Pass], before: Mapping[Path, bytes], now: Map
         name = pass_.name.rpartition(".")[2]
         is_known = not pass_.stable_id and (name in moved or name in old_names.get(pass_.file, ()))
         if at_its_line and not is_known:
-            return Edit.ADDED
+            return PassChange.ADDED
         spans = pass_.own_code[1:] if pass_.item else pass_.own_code
-        return Edit.EDITED if at_its_line or any(span.first in changed_lines(span.file) for span in spans) else None
+        return (
+            PassChange.EDITED if at_its_line or any(span.first in changed_lines(span.file) for span in spans) else None
+        )
 
     return {pass_.name: edit for pass_ in passes if (edit := edit_of(pass_))}
 

@@ -13,7 +13,7 @@ from ..model.config import Config, relative
 from ..model.suite import Suite
 from ..model.trial import Read
 from .open_files import being_written
-from .snapshot import Change, Snapshot
+from .snapshot import FileChange, Snapshot
 from .stamps import is_own_output, suite_stamp
 from .surroundings import libraries_of, programs_in_variables, status_of, surroundings
 from .tree import NOT_THE_PROJECT, Entry, digest_of, making_many_entries
@@ -120,7 +120,7 @@ def _is_newer(path: str, time_ns: int) -> bool:
     return False
 
 
-def _may_be_a_log(change: Change) -> bool:
+def _may_be_a_log(change: FileChange) -> bool:
     if change.before or not change.after or "/" in change.name:
         return False
     is_program = not change.after.is_folder and change.after.mode & 0o111

@@ -21,7 +21,7 @@ def snapshot_folder(root: Path) -> Path:
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
     """A file that was touched. It may hold what it held."""
 
     name: str
@@ -83,7 +83,7 @@ class Snapshot:
         names: Collection[str] | None = None,
         is_exempt: Callable[[str], bool] = lambda _: False,
         visit: Visit = lambda _: None,
-    ) -> list[Change]:
+    ) -> list[FileChange]:
         """What has been touched since, among these names and below them, or else anywhere. Folders come first."""
         now = dict(_everything(self.root, visit, self.entries) if names is None else self._at(names, visit))
         gone = []
@@ -133,11 +133,11 @@ class Snapshot:
         known = self.entries.get(name)
         return known is not None and known.has_status_of(entry) and (not known.digest or self._can_trust(known))
 
-    def _change(self, name: str, entry: Entry | None) -> Change:
+    def _change(self, name: str, entry: Entry | None) -> FileChange:
         before = self.entries.get(name)
         if entry and not entry.is_folder and entry.size <= LARGEST_FILE:
             entry = entry._replace(digest=digest_of(self.path_of(name), entry))
-        return Change(name, before, entry)
+        return FileChange(name, before, entry)
 
     def digest(self, name: str) -> str | None:
         """Of a file as it was, or as it is now where the snapshot did not read it. None if there is no such file."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from ..model.catalog import Catalog
 from ..model.config import Config
 from ..model.noop import Noops
-from ..model.trial import Scrutiny, Trial
+from ..model.trial import Trial, WatchLevel
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Launch:
     serve: bool = False  # leave a copy behind, once it has collected, to fork trials from
     mutants: frozenset[str] = frozenset()  # on from the start
     switch_as: str | None = None
-    scrutiny: Scrutiny = Scrutiny.TEXT
+    watch_level: WatchLevel = WatchLevel.TEXT
     noops: Noops = field(default_factory=dict)
     only_files: frozenset[str] | None = None  # collect no other test files
     known_tests: tuple[str, ...] = ()  # an earlier process's ids, for those that differ between processes

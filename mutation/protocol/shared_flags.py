@@ -16,7 +16,7 @@ from . import trace
 from .records import RecordFile
 
 _COUNTER = struct.Struct("=I")
-_LIMIT, _POSITION, WATCHING, SCRUTINY, TRACING, _TRACE_READ, _SIDE_EFFECTS, _PIPELINES = 0, 4, 8, 9, 10, 16, 24, 40
+_LIMIT, _POSITION, WATCHING, WATCH_LEVEL, TRACING, _TRACE_READ, _SIDE_EFFECTS, _PIPELINES = 0, 4, 8, 9, 10, 16, 24, 40
 _PIPELINE_SLOTS = 512  # each holds the id of a process while that runs a pipeline
 _PLANES = _PIPELINES + _PIPELINE_SLOTS * _COUNTER.size
 _OFFSET = struct.Struct("=Q")

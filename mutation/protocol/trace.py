@@ -31,7 +31,7 @@ def events_in(
         seen = Event.BLIND if pass_.spec.fires == "unseen" else Event.FIRED if word == "fired" else Event.REACHED
         for name in both if is_wired else both[:1]:
             if is_on(name):
-                yield name, Event.UNHEEDED
+                yield name, Event.RAN_WHILE_OFF
             elif is_watched:
                 yield from ((name, event) for event in (Event.REACHED, seen))
         if is_watched and pass_.spec.unwired:

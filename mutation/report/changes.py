@@ -21,7 +21,7 @@ class Trend(StrEnum):
 
 
 @dataclass(frozen=True)
-class Change:
+class VerdictChange:
     name: str
     trend: Trend
     before: str | None
@@ -33,7 +33,7 @@ class Change:
         return f"{self.name} ({self.trend}): {' -> '.join(filter(None, (self.before, self.after)))}"
 
 
-def changes(base: Result, result: Result, untried: Collection[str] = ()) -> list[Change]:
+def changes(base: Result, result: Result, untried: Collection[str] = ()) -> list[VerdictChange]:
     """What either run left out is no change, and neither are the `untried` mutants."""
     earlier = _by_todays_names(base, result)
     now = {mutant.name: mutant for mutant in result.all_mutants()}
@@ -50,9 +50,9 @@ def changes(base: Result, result: Result, untried: Collection[str] = ()) -> list
         if name in earlier and state(earlier[name]) != state(mutant):
             old, trend = earlier[name], _trend(earlier[name], mutant)
             lost = (test for test in old.caught_by if trend is Trend.WORSE and old.how[test] != mutant.how.get(test))
-            found.append(Change(name, trend, state(old), state(mutant), tuple(lost)))
+            found.append(VerdictChange(name, trend, state(old), state(mutant), tuple(lost)))
         elif name not in earlier and not _left_out(mutant, base):
-            found.append(Change(name, Trend.NEW, None, state(mutant)))
+            found.append(VerdictChange(name, Trend.NEW, None, state(mutant)))
     has_every_pass = len(result.passes) == len(result.order)
     kinds = {mutant.kind for mutant in now.values()} | {Kind.OFF}
     for name, mutant in earlier.items():
@@ -60,7 +60,7 @@ def changes(base: Result, result: Result, untried: Collection[str] = ()) -> list
         is_unlisted = result.order and not _has_pass(name, result) and (has_every_pass or not is_rule_id(name))
         is_surely_absent = (result.complete and mutant.kind in kinds) or is_unlisted
         if name not in now and is_surely_absent and not _left_out(mutant, result):
-            found.append(Change(name, Trend.GONE, state(mutant), None))
+            found.append(VerdictChange(name, Trend.GONE, state(mutant), None))
     return sorted(found, key=lambda change: list(Trend).index(change.trend))
 
 

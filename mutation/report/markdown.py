@@ -6,7 +6,7 @@ from itertools import groupby
 
 from ..model.result import MutantResult, PassResult, Result
 from ..support.text import count, printable, printable_lines
-from .changes import Change
+from .changes import VerdictChange
 from .checks import Check, Checklist, CheckStatus
 from .insights import Notice, doubts, misconfiguration, on_a_single_test, remarks
 
@@ -21,7 +21,7 @@ _WORDS = re.compile(r"`gate [\w -]+`(?!\S)|[^ ]+")
 _PLAIN_WORD = re.compile(r"`gate [\w -]+`|\(?[A-Za-z0-9]+([-',][A-Za-z0-9]+)*\)?[,.;:]?")
 
 
-def markdown(checklist: Checklist, changes: Sequence[Change] | None) -> str:
+def markdown(checklist: Checklist, changes: Sequence[VerdictChange] | None) -> str:
     """`changes` is None where there is no base."""
     result, checks = checklist.result, checklist.checks
     blocks = ["## passcov", f"**{checklist.headline}**"]
@@ -29,7 +29,10 @@ def markdown(checklist: Checklist, changes: Sequence[Change] | None) -> str:
         blocks.append(prose(alarm))
     if changes is not None:
         rows = ([code(c.name), c.trend, c.before or "", c.after or ""] for c in changes)
-        blocks += ["### Against the base", _table(["Mutant", "Change", "Before", "Now"], rows) or "No verdict changed."]
+        blocks += [
+            "### Against the base",
+            _table(["Mutant", "VerdictChange", "Before", "Now"], rows) or "No verdict changed.",
+        ]
     if problems := checklist.problems():
         rows = ([code(check.name), check.label, code(check.where), _explanation(check)] for check in problems)
         blocks += ["### To fix", _table(["Mutant", "Verdict", "Where", "Why"], rows, _MOST_FOR_PROBLEMS)]

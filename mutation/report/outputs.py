@@ -14,7 +14,7 @@ from ..support.files import replace_file
 from ..support.text import printable
 
 if TYPE_CHECKING:
-    from .changes import Change
+    from .changes import VerdictChange
     from .checks import Checklist
 
 
@@ -40,14 +40,14 @@ class Outputs:
     def are_wanted(self) -> bool:
         return bool(self.junit or self.markdown or self.on_github)
 
-    def changes(self, result: Result, untried: Sequence[str] = ()) -> list[Change] | None:
+    def changes(self, result: Result, untried: Sequence[str] = ()) -> list[VerdictChange] | None:
         if self.base is None:
             return None
         from .changes import changes
 
         return changes(self.base, result, untried)
 
-    def show(self, print_answer: Callable[[], None], changes: Sequence[Change] | None) -> None:
+    def show(self, print_answer: Callable[[], None], changes: Sequence[VerdictChange] | None) -> None:
         """Prints the answer and the changes, on a terminal or into a log."""
 
         def print_both() -> None:
@@ -64,7 +64,7 @@ class Outputs:
         else:
             print_both()
 
-    def write(self, checklist: Checklist, changes: Sequence[Change] | None) -> None:
+    def write(self, checklist: Checklist, changes: Sequence[VerdictChange] | None) -> None:
         from .github import add_to_summary, annotation_lines
         from .junit import junit_xml
         from .markdown import markdown

@@ -8,7 +8,7 @@ from ..model.enums import Verdict
 from ..model.result import MAX_EXAMPLE, Excerpt, MutantResult, PassResult, Result
 from ..runners import file_of
 from ..support.text import count, printable, printable_lines
-from .changes import Change
+from .changes import VerdictChange
 from .insights import cautions
 from .listings import side_by_side, source_lines
 from .messages import advice, command_for, replay_command
@@ -25,7 +25,7 @@ def all_tests(result: Result) -> list[str]:
 
 
 class PageData:
-    def __init__(self, result: Result, changes: Sequence[Change] = ()) -> None:
+    def __init__(self, result: Result, changes: Sequence[VerdictChange] = ()) -> None:
         self._result = result
         self._changes = {change.name: change for change in changes}
         self.tests = {test: position for position, test in enumerate(all_tests(result))}

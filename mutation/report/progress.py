@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from ..engine.executor import Progress
 from ..support.log import log
+from ..support.progress import Progress
 from ..support.text import printable
 
 if TYPE_CHECKING:

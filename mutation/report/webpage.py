@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from ..model.enums import Verdict
 from ..model.result import Result
 from ..support.text import count, printable
-from .changes import Change
+from .changes import VerdictChange
 from .insights import MOST_UNGROUPED, doubts, groups_of, on_a_single_test, remarks, small_suite
 from .messages import tally
 from .page_data import PageData
@@ -17,7 +17,7 @@ from .page_data import PageData
 _FOLDER = Path(__file__).with_name("page")
 
 
-def web_page(result: Result, changes: Sequence[Change] | None = None) -> str:
+def web_page(result: Result, changes: Sequence[VerdictChange] | None = None) -> str:
     data, suite = PageData(result, changes or ()), small_suite(result)
     pipeline = list(dict.fromkeys([*result.order, *result.passes]))
     templates = Environment(

@@ -12,13 +12,13 @@ from typing import Any, TypeVar
 from ..decide.baseline_parts import in_order
 from ..decide.merge import merge
 from ..decide.search import Depth
-from ..engine.executor import Progress
 from ..model.baseline import BaselinePart
 from ..model.config import Config
 from ..model.result import Result
 from ..model.shard import Shard
 from ..project.stamps import source_stamp, suite_stamp
 from ..support.errors import NoAnswerError, UsageError
+from ..support.progress import Progress
 from .run import RunOptions, run_matrix, watch_part
 
 _CONNECT_SECONDS = 10

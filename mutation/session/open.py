@@ -7,7 +7,6 @@ from contextlib import nullcontext, suppress
 from typing import TypeVar
 
 from ..discovery.source import source_of
-from ..engine.executor import Progress
 from ..engine.trials import TrialRunner
 from ..model.catalog import Catalog
 from ..model.config import Config
@@ -17,6 +16,7 @@ from ..processes.guarded_pool import GuardedPool
 from ..processes.pool import ProcessPool
 from ..runners import RUNNERS
 from ..support.errors import NoAnswerError
+from ..support.progress import Progress
 
 Answer = TypeVar("Answer")
 

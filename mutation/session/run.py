@@ -15,7 +15,7 @@ from ..decide.recheck import GateOptions
 from ..decide.search import Depth
 from ..decide.since import Changes
 from ..engine.baseline import take_part_of_baseline
-from ..engine.executor import NoRecord, Progress
+from ..engine.executor import NoRecord
 from ..engine.gate import check_gate
 from ..engine.matrix import fill_matrix
 from ..engine.review import review_change
@@ -35,6 +35,7 @@ from ..project.change import Change
 from ..project.imports import formerly_within_reach, importers_of
 from ..project.inputs import Inputs
 from ..project.unfinished_run import UnfinishedRun
+from ..support.progress import Progress
 from .found import Found, found_project
 from .line_coverage import count_statements, with_code
 from .open import in_session

@@ -6,7 +6,6 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from ..engine.executor import Progress
 from ..engine.trials import TrialRunner
 from ..explain.case import Case, cases_in
 from ..explain.run import Explanation, from_baseline, with_experiments
@@ -16,6 +15,7 @@ from ..model.enums import Kind, Verdict
 from ..model.result import MutantResult, Result
 from ..session.run import Matrix, RunOptions, run_matrix
 from ..support.errors import NoAnswerError
+from ..support.progress import Progress
 from .gaps import Gap, gap_of, with_texts
 from .patch.edited_suite import EditedSuite
 from .patch.edits import diff_of
@@ -60,7 +60,7 @@ def run_explained(config: Config, options: RunOptions, progress: Progress, secon
 
 def _can_explain(case: Case) -> bool:
     """Without its `slot` mutants, where a pass stands is not known, and that is all there is to say of it."""
-    config, verdict = case.runner.suite.config, case.judged.verdict
+    config, verdict = case.trials.suite.config, case.judged.verdict
     lacks_slots = bool(config.pipelines) and Kind.SLOT not in config.mutants
     return verdict.is_gap and not (verdict is Verdict.NEVER_CALLED and lacks_slots)
 

@@ -36,7 +36,7 @@ class Gap:
 
 def gap_of(case: Case) -> Gap:
     """Where the pass itself is not caught, its guards and its places add nothing."""
-    judged, suite = case.judged, case.runner.suite
+    judged, suite = case.judged, case.trials.suite
     others = (m for m in judged.mutants if judged.verdict is Verdict.CAUGHT or m.kind is Kind.UNWIRED)
     still_open = tuple(mutant for mutant in (judged, *others) if mutant.verdict.is_gap)
     targets = (
@@ -66,7 +66,7 @@ async def with_texts(gap: Gap, case: Case) -> Gap:
     example = case.judged.example
     texts = {example.before} if example else set()
     chosen = case.affordable(case.judged.fired_in, _SECONDS_OF_SAMPLING)
-    tests = case.runner.baseline.in_order(chosen)
-    async for run in case.runner.run_to_end(watched(tests, capture=[case.pass_.name])):
+    tests = case.trials.baseline.in_order(chosen)
+    async for run in case.trials.run_to_end(watched(tests, capture=[case.pass_.name])):
         texts |= {call.before for call in rewrites_in(run, case.pass_.name)}
     return replace(gap, texts=tuple(sorted(texts, key=lambda text: (len(text), text))[:_MOST_TEXTS]))

@@ -10,7 +10,6 @@ from typing import TypeVar
 
 from ..decide.limits import input_search_limits
 from ..decide.proof import OffOn, Step, off_on
-from ..engine.executor import Progress
 from ..engine.trials import TrialRunner
 from ..model.baseline import Baseline
 from ..model.config import Config, relative
@@ -20,6 +19,7 @@ from ..model.trial import Patience, Purpose, Status, Trial
 from ..runners import RUNNERS, pytest
 from ..session.open import in_session
 from ..support.errors import NoAnswerError
+from ..support.progress import Progress
 from .in_worker import ANSWER_FILE, REQUEST_FILE, SearchAnswer, SearchRequest, search_for_input
 
 Value = TypeVar("Value")

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from ..decide.knowledge import Knowledge
 from ..decide.search import Depth
-from ..engine.executor import Progress
 from ..engine.matrix import fill_matrix
 from ..engine.trials import TrialRunner, together
 from ..explain.case import Case, cases_in, for_whole_pass, open_case
@@ -19,6 +18,7 @@ from ..model.enums import Verdict
 from ..model.suite import Suite
 from ..session.open import in_session
 from ..support.errors import NoAnswerError, PasscovError
+from ..support.progress import Progress
 from .gaps import Gap, gap_of, with_texts
 from .generated_run import GeneratedRun
 from .new_file import NewFile, free_path, generate
@@ -111,7 +111,7 @@ def close_gaps(gaps: Sequence[Gap], edited: EditedSuite, options: SuggestOptions
             if options.name:  # among many gaps, one must not take the others' answers with it
                 raise
             found.reasons.update((mutant.name, str(error)) for mutant in gap.open)
-    if suite.runner.tests_can_be_edited and (options.as_patch or not found.edits):
+    if suite.runner.edits and (options.as_patch or not found.edits):
         closing = edit_tests(edited, [t for gap in gaps for t in gap.targets if t.mutant not in found.edits])
         found.edits.update(closing.edits)
         found.reasons.update(closing.reasons)

@@ -11,13 +11,13 @@ from tempfile import TemporaryDirectory
 from ..config_file.load import with_kinds
 from ..decide.limits import vector_limits
 from ..engine.baseline import take_baseline_of
-from ..engine.executor import Progress
 from ..engine.trials import TrialRunner, together
 from ..model.config import Config
 from ..model.trial import Purpose, Status, Trial
 from ..runners import RUNNERS
 from ..session.open import in_session
 from ..support.errors import NoAnswerError, UsageError
+from ..support.progress import Progress
 from . import listing
 from .listing import Point
 from .tally import FixedByDisabling, Sweep, VectorResult, VectorStatus, result_of_vector

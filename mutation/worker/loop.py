@@ -20,9 +20,9 @@ from ..instrument.probes import Probes, Setup
 from ..instrument.site.sitecustomize import collect_garbage_as_usual
 from ..model.catalog import Switch
 from ..model.suite import Collected, Runner
-from ..model.trial import Event, Outcome, Scrutiny, Trial
+from ..model.trial import Event, Outcome, Trial, WatchLevel
 from ..protocol.messages import CleanUp, FindPasses, Finished, Launch, Order, Started
-from ..protocol.shared_flags import SCRUTINY, TRACING
+from ..protocol.shared_flags import TRACING, WATCH_LEVEL
 from ..support.errors import UsageError
 from .channel import Channel, ForkRequests
 from .descriptors import redirect
@@ -72,10 +72,10 @@ class Worker:
         setup = Setup(launch.catalog, launch.code_cache, launch.changed_files, launch.own_folders, launch.noops)
         setup = replace(setup, hidden=launch.hidden, hidden_store=os.path.join(launch.temp, "hidden"))
         self.probes = Probes(setup, launch.folder)
-        self.probes.shared.bytes[SCRUTINY] = launch.scrutiny
-        if launch.scrutiny >= Scrutiny.UNTUNED:
+        self.probes.shared.bytes[WATCH_LEVEL] = launch.watch_level
+        if launch.watch_level >= WatchLevel.UNTUNED:
             collect_garbage_as_usual()
-        if launch.scrutiny is not Scrutiny.PLAIN:
+        if launch.watch_level is not WatchLevel.PLAIN:
             self.probes.patch()
             self.probes.invite_children(watch=not launch.mutants)
         if launch.watch:
@@ -152,11 +152,11 @@ class Worker:
             setup = replace(setup, hidden_store=os.path.join(order.temp, "hidden"))
         self.probes.move_to(order.folder, setup, trial.watch, trial.listener)
         shared = self.probes.shared
-        shared.bytes[SCRUTINY], shared.bytes[TRACING] = trial.scrutiny, trial.traces_callers
+        shared.bytes[WATCH_LEVEL], shared.bytes[TRACING] = trial.watch_level, trial.traces_callers
         self.probes.choose(trial.mutants)
         shared.choose(shared.captured, trial.capture)
         shared.choose(shared.unwatched, trial.unwatched)
-        if trial.scrutiny is not Scrutiny.PLAIN:
+        if trial.watch_level is not WatchLevel.PLAIN:
             os.environ["TMPDIR"] = tempfile.tempdir = order.temp
         if trial.watch:
             self.probes.record_side_effects()

@@ -10,7 +10,6 @@ from passcov.decide.baseline_parts import joined
 from passcov.decide.recheck import GateOptions
 from passcov.decide.search import Depth
 from passcov.engine.baseline import take_part_of_baseline
-from passcov.engine.executor import Progress
 from passcov.engine.gate import check_gate
 from passcov.engine.matrix import fill_matrix
 from passcov.engine.trials import TrialRunner
@@ -21,6 +20,7 @@ from passcov.model.shard import WHOLE
 from passcov.model.suite import Collected, Suite
 from passcov.model.trial import Detour, Event, Outcome, SideEffect, Status, TrialRun
 from passcov.runners import RUNNERS
+from passcov.support.progress import Progress
 
 ROOT = Path("/project")
 FORK_SECONDS, START_SECONDS = 0.02, 0.5

@@ -11,13 +11,13 @@ from passcov.model.baseline import Baseline
 from passcov.model.enums import How
 from passcov.model.noop import FALSE, Field
 from passcov.model.result import Example
-from passcov.model.trial import Concurrency, Purpose, Returned, Sample, Scrutiny, SideEffect, Status, Trial
+from passcov.model.trial import Concurrency, Purpose, Returned, Sample, SideEffect, Status, Trial, WatchLevel
 from passcov.runners import RUNNERS
 from passcov.support.errors import NoAnswerError
 
 SUITE = suite_of("p", [A, B, C])
 ALONE = Trial(Purpose.BASELINE, (A, B, C), watch=True, fresh=True, concurrency=Concurrency.EXCLUSIVE)
-STRUCTURE, CALLS, UNTUNED = (replace(ALONE, scrutiny=scrutiny) for scrutiny in list(Scrutiny)[1:4])
+STRUCTURE, CALLS, UNTUNED = (replace(ALONE, watch_level=watch_level) for watch_level in list(WatchLevel)[1:4])
 
 
 def baseline(*red, tests=(A, B, C), events=True, how=How.ASSERTION, **fields):
@@ -26,7 +26,7 @@ def baseline(*red, tests=(A, B, C), events=True, how=How.ASSERTION, **fields):
 
 
 def plain(*tests):
-    return replace(ALONE, tests=tests, watch=False, scrutiny=Scrutiny.PLAIN)
+    return replace(ALONE, tests=tests, watch=False, watch_level=WatchLevel.PLAIN)
 
 
 @pytest.mark.parametrize(
@@ -65,12 +65,14 @@ def test_a_test_that_is_red_in_one_baseline_of_two_is_flaky():
     assert (found.red, found.flaky, trials) == ({A}, {B, C}, [ALONE, plain(A, B), ALONE])
 
 
-def disturbed_below(scrutiny, outcome):
+def disturbed_below(watch_level, outcome):
     """A suite whose first test ends like this unless passcov does that little."""
 
     def answer(trial):
-        outcomes = {test: outcome if test == A and trial.scrutiny < scrutiny else passed(test) for test in trial.tests}
-        return Baseline(outcomes, scrutiny=trial.scrutiny)
+        outcomes = {
+            test: outcome if test == A and trial.watch_level < watch_level else passed(test) for test in trial.tests
+        }
+        return Baseline(outcomes, watch_level=trial.watch_level)
 
     return answer
 
@@ -83,12 +85,12 @@ SKIPS = replace(passed(A, status=Status.SKIPPED), skipped_itself=True)
 def test_a_test_that_passcov_disturbs_is_watched_ever_more_lightly(steps, outcome):
     found, trials = conduct(whole_suite(SUITE, False), disturbed_below(steps, outcome))
     assert trials == [ALONE, plain(A), ALONE, *[STRUCTURE, CALLS, UNTUNED][:steps]]
-    assert (found.outcomes[A], found.scrutiny, found.unusable) == (passed(A), steps, set())
+    assert (found.outcomes[A], found.watch_level, found.unusable) == (passed(A), steps, set())
 
 
 @pytest.mark.parametrize(("outcome", "ending"), [(failed(A, message="x"), "it fails with x"), (SKIPS, "it skips")])
 def test_a_test_that_passes_only_without_passcov_is_not_red(outcome, ending):
-    found, _ = conduct(whole_suite(SUITE, False), disturbed_below(Scrutiny.PLAIN, outcome))
+    found, _ = conduct(whole_suite(SUITE, False), disturbed_below(WatchLevel.PLAIN, outcome))
     assert (found.red, found.disturbed, found.unusable) == (set(), {A: ending}, {A})
 
 
@@ -146,8 +148,8 @@ def test_runs_join_in_the_suites_order_and_the_first_counts():
         notes[1:2],
         FALSE,
     )
-    assert joined.scrutiny is Scrutiny.TEXT
-    assert baseline_of(suite, [first, run_of(scrutiny=Scrutiny.CALLS)]).scrutiny is Scrutiny.CALLS
+    assert joined.watch_level is WatchLevel.TEXT
+    assert baseline_of(suite, [first, run_of(watch_level=WatchLevel.CALLS)]).watch_level is WatchLevel.CALLS
     assert (baseline_of(suite, [second]).opening, baseline_of(suite, []).peak_memory) == ((), 0)
     assert baseline_of(suite, [run_of(passed(B), fresh=True)]).opening == ()
 

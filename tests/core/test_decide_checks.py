@@ -19,7 +19,7 @@ from shorthands import (
     with_pass,
 )
 
-from passcov.decide.failure import amiss, with_losses
+from passcov.decide.failure import unexpected_failures, with_losses
 from passcov.decide.knowledge import Control
 from passcov.decide.noop_check import against_rivals, idle_tests_for, settle, unsettled
 from passcov.decide.switch_check import MADE_UP_NAME, against_made_up_name, heard_in, listen, unheard
@@ -121,7 +121,7 @@ def test_a_switch_that_refuses_a_made_up_name_or_is_caught_is_heard():
 
 def test_a_test_that_a_trial_skips_or_does_not_find_has_not_passed():
     run = replace(run_of(passed(A, status=Status.SKIPPED), passed(C)), stand_ins={B: []})
-    assert [outcome.test for outcome in amiss(with_losses(run, KNOWN), KNOWN)] == [A, B]
+    assert [outcome.test for outcome in unexpected_failures(with_losses(run, KNOWN), KNOWN)] == [A, B]
     always_skipped = known_from(passed(A, status=Status.SKIPPED), passed(C))
     assert with_losses(run, always_skipped) == run
     experiment = run_of(passed(A, status=Status.SKIPPED), purpose=Purpose.EXPERIMENT)

@@ -28,7 +28,7 @@ from passcov.model.gate import GateStatus, Lock, Proof
 from passcov.model.noop import Basis
 from passcov.model.result import PassResult, Result
 from passcov.model.shard import Shard
-from passcov.model.trial import Concurrency, Event, Purpose, Scrutiny, SideEffect, Status, Trial
+from passcov.model.trial import Concurrency, Event, Purpose, SideEffect, Status, Trial, WatchLevel
 from passcov.runners import RUNNERS
 
 KNOWN = known_from(passed(A), passed(B), passed(C))
@@ -132,7 +132,7 @@ def test_a_lines_tests_and_its_idle_test_each_get_a_baseline():
 
 def test_a_locked_test_that_fails_its_baseline_gets_another_alone():
     run = run_of(passed(C), passed(A), failed(B))
-    careful = replace(run.trial, fresh=True, scrutiny=Scrutiny.STRUCTURE, concurrency=Concurrency.EXCLUSIVE)
+    careful = replace(run.trial, fresh=True, watch_level=WatchLevel.STRUCTURE, concurrency=Concurrency.EXCLUSIVE)
     assert careful_baseline(run) == careful
     assert not any(map(careful_baseline, (run_of(failed(A), passed(B)), run_of(), run_of(rest=(A,)))))
 
@@ -163,7 +163,7 @@ def test_a_locked_test_that_goes_on_failing_with_the_pass_on_proves_nothing():
         {"control": [passed(A, does=SideEffect.RUNS_PROGRAM)]},
         {"known": with_pass(KNOWN, sites=())},
         {"known": with_suite(KNOWN, runner=RUNNERS["lit"])},
-        {"known": replace(KNOWN, baseline=replace(KNOWN.baseline, scrutiny=Scrutiny.STRUCTURE))},
+        {"known": replace(KNOWN, baseline=replace(KNOWN.baseline, watch_level=WatchLevel.STRUCTURE))},
     ],
 )
 def test_a_locked_test_runs_alone_unless_it_was_seen_to_keep_to_itself(hazard):

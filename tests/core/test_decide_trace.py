@@ -25,7 +25,7 @@ TRACED = with_pass(KNOWN, sites=(), spec={"find": (), "names": ("p",), "trace": 
         ("skipped p", "p", {("p", Event.SWITCHED)}),
         ("skipped p", "p@unwired", {("p@unwired", Event.SWITCHED)}),
         ("skipped p", "", set()),
-        ("called p", "p", {("p", Event.UNHEEDED)}),
+        ("called p", "p", {("p", Event.RAN_WHILE_OFF)}),
         ("called p", "p@unwired", set()),
         ("timed p", "", set()),
         ("called stranger", "", set()),

@@ -26,7 +26,7 @@ from passcov.model.enums import How, Kind, Verdict
 from passcov.model.gate import Proof
 from passcov.model.noop import Basis
 from passcov.model.result import BrokenMarker, Example, MutantResult
-from passcov.model.trial import Event, Remark, Sample, Scrutiny, SideEffect, Status
+from passcov.model.trial import Event, Remark, Sample, SideEffect, Status, WatchLevel
 
 KNOWN = known_from(passed(B, p=FIRES), passed(A, p=IDLE), passed(C))
 CAUGHT = {"catches": {B: How.ASSERTION}, "proof": Proof((B,), How.ASSERTION)}
@@ -240,7 +240,7 @@ TWO_NAMED = with_pass(with_pass(NAMED, is_unchecked=True), "q", sites=(), spec={
             f"p never fires, but raises in {A}, which still passes: KeyError: 1",
         ),
         (
-            replace(KNOWN, baseline=replace(KNOWN.baseline, scrutiny=Scrutiny.STRUCTURE)),
+            replace(KNOWN, baseline=replace(KNOWN.baseline, watch_level=WatchLevel.STRUCTURE)),
             {},
             "Printing an IR changed what a test did, so IRs were compared by their attributes.",
         ),

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from importlib.machinery import SourceFileLoader
     from types import ModuleType
 
-_SCRUTINY, _UNTUNED = 9, 3  # where the trial's `Scrutiny` stands there, and from which nothing is tuned
+_WATCH_LEVEL, _UNTUNED = 9, 3  # where the trial's `WatchLevel` stands there, and from which nothing is tuned
 _USUAL_THRESHOLDS = gc.get_threshold()
 
 
@@ -65,7 +65,7 @@ def _start() -> None:
     # A test can start any Python. One that is too old for the probes is noticed if it opens a file of passes.
     if sys.version_info >= (3, 11) and folder and os.path.exists(os.path.join(folder, "probed")):
         with open(os.path.join(folder, "flags"), "rb") as file:
-            if file.read(_SCRUTINY + 1)[_SCRUTINY] < _UNTUNED:
+            if file.read(_WATCH_LEVEL + 1)[_WATCH_LEVEL] < _UNTUNED:
                 collect_garbage_rarely()
         with open(os.path.join(folder, "probed"), "rb") as file:
             probed = file.read().split(b"\0")

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...project.copies import Copies, give_status
-from ...project.snapshot import Change
+from ...project.snapshot import FileChange
 from ...project.tree import Entry, entry_at
 from ...support.text import printable
 
@@ -47,7 +47,7 @@ class Displaced:
     def shown(self, path: str | Path) -> str:
         return os.path.relpath(path, self._root)
 
-    def put_back(self, changes: Sequence[Change], copies: Copies) -> tuple[dict[str, str], list[str]]:
+    def put_back(self, changes: Sequence[FileChange], copies: Copies) -> tuple[dict[str, str], list[str]]:
         """Undoes the changes. Gives where each displaced file is kept, and the names of those that have no copy."""
         exchanges, lost = [], []
         for change in changes:

@@ -9,7 +9,7 @@ from collections.abc import Collection, Generator
 from dataclasses import dataclass, field
 
 from ...decide.authorship import mark_of_file, repeated
-from ...project.snapshot import Change
+from ...project.snapshot import FileChange
 from .keeper import Keeper, Version, no_copy_error
 from .turns import Ask, Asks
 from .watcher import noticing_use
@@ -108,10 +108,10 @@ class Inquiry:
             if has_third_content:
                 keeper.free(keeper.write_of(change).loose & marks_of_suspects & habits.altered_plainly)
 
-    def _alterations(self) -> list[Change]:
+    def _alterations(self) -> list[FileChange]:
         return [change for change in self._keeper.changes() if change.is_altered]
 
-    def _possible_edits(self) -> dict[str, Change]:
+    def _possible_edits(self) -> dict[str, FileChange]:
         """The sources with new content that no step is known to write."""
         keeper, habits = self._keeper, self._habits
         edits = {}
@@ -123,7 +123,7 @@ class Inquiry:
                 edits[change.name] = change
         return edits
 
-    def _might_have_used(self, edits: dict[str, Change]) -> Generator[Ask, None, bool]:
+    def _might_have_used(self, edits: dict[str, FileChange]) -> Generator[Ask, None, bool]:
         """Repeats the step with the edits in place, and says whether it may have used or changed anything.
 
         If not, they are not its doing, and a person's file need not be taken away under the editor even for a while.

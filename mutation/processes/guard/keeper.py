@@ -13,7 +13,7 @@ from ...model.config import relative
 from ...project import git
 from ...project.copies import ALL_COPIES, Copies
 from ...project.open_files import being_written
-from ...project.snapshot import LARGEST_FILE, Change, Snapshot, last_snapshot, snapshot_folder
+from ...project.snapshot import LARGEST_FILE, FileChange, Snapshot, last_snapshot, snapshot_folder
 from ...project.tree import Entry, digest_of, entry_at
 from ...support.errors import NoAnswerError
 from ...support.files import work_folder
@@ -30,7 +30,7 @@ _DRAFT = re.compile(r"(^|/)\.([^/]+)\.\d+$")  # under which `replace_file` write
 class Version:
     """A change that has been taken out of the project."""
 
-    change: Change
+    change: FileChange
     write: Write
     kept: str | None  # where the file is, unless it was a deletion or a folder
 
@@ -88,7 +88,7 @@ class Keeper:
 
     # Looking
 
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[FileChange]:
         """All that was touched, and has been neither accepted nor put back."""
         touched = self._watcher.take()
         names = None if touched is None else touched | self._unsettled
@@ -107,14 +107,14 @@ class Keeper:
         self.unguarded.difference_update(names)
         self._unsettled.update(names)
 
-    def write_of(self, change: Change) -> Write:
+    def write_of(self, change: FileChange) -> Write:
         return Write.of(change.name, change.state, self.snapshot.entries)
 
     def is_source(self, name: str) -> bool:
         """Whether the project had this file at the start, and git does not ignore it."""
         return name in self.found.entries and (os.path.isabs(name) or not self.checkout.is_ignored(name))
 
-    def only_grew(self, change: Change) -> bool:
+    def only_grew(self, change: FileChange) -> bool:
         """Whether the file still begins with all that it held, as a log does."""
         before, after = change.before, change.after
         if not (before and after and before.digest and before.mode == after.mode and before.size < after.size):
@@ -141,7 +141,7 @@ class Keeper:
 
     # Settling
 
-    def accept(self, changes: Iterable[Change]) -> None:
+    def accept(self, changes: Iterable[FileChange]) -> None:
         """From now on, these files should be as they now are."""
         for change in changes:
             self._set(change.name, change.after and self.copies.keep(change.name, change.after))
@@ -169,7 +169,7 @@ class Keeper:
         others, lost = self._undo([change for change in self.changes() if change.name not in apart_from])
         return versions + others, lost
 
-    def _undo(self, changes: Sequence[Change]) -> tuple[list[Version], list[str]]:
+    def _undo(self, changes: Sequence[FileChange]) -> tuple[list[Version], list[str]]:
         self.accept(change for change in changes if not change.is_altered)
         altered = [change for change in changes if change.is_altered]
         kept, lost = self.displaced.put_back(altered, self.copies)
@@ -180,7 +180,7 @@ class Keeper:
                 self._set(change.name, now._replace(digest=change.before.digest))
         return versions, lost
 
-    def keep_former(self, change: Change) -> str | None:
+    def keep_former(self, change: FileChange) -> str | None:
         """Keeps what the file held before a change that stays, and gives where."""
         former = self.copies.fetch(change.name, change.before) if change.before else None
         return former and self.displaced.adopt(change.name, former)
@@ -206,7 +206,7 @@ def no_copy_error(names: Sequence[str]) -> NoAnswerError:
     )
 
 
-def _is_to_a_folder(change: Change) -> bool:
+def _is_to_a_folder(change: FileChange) -> bool:
     return bool(change.before and change.after and change.before.is_folder and change.after.is_folder)
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from ...decide.authorship import loose_marks
 from ...project import git
 from ...project.copies import Copies
-from ...project.snapshot import Change, Snapshot, snapshot_folder
+from ...project.snapshot import FileChange, Snapshot, snapshot_folder
 from ...project.tree import Entry
 from ...protocol import ENDED_FILE
 from ...support.text import some_of
@@ -130,13 +130,13 @@ class Recorded:
                     recorded.knows_all_touched = False
         return recorded
 
-    def alterations(self) -> list[Change]:
+    def alterations(self) -> list[FileChange]:
         def is_free(name: str) -> bool:
             return not self.free.isdisjoint(loose_marks(name, self.snapshot.entries))
 
         return [change for change in self.snapshot.changes(is_exempt=is_free) if change.is_altered]
 
-    def may_be_a_tests(self, change: Change, end: End) -> bool:
+    def may_be_a_tests(self, change: FileChange, end: End) -> bool:
         """Whether the change is no later than the command's end."""
         if change.name in self.files_of_passes:
             return False

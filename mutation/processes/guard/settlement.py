@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from ...decide.authorship import mark_of_file
 from ...model.trial import Note
-from ...project.snapshot import Change
+from ...project.snapshot import FileChange
 from ...support.text import some_of
 from .displaced import tell
 from .inquiry import Habits, Inquiry
@@ -29,14 +29,14 @@ class Settlement:
 
     # Changes that stay
 
-    def destroys_no_source(self, change: Change) -> bool:
+    def destroys_no_source(self, change: FileChange) -> bool:
         """Whether it only adds a file, adds to one, or rewrites one that git ignores."""
         keeper = self._keeper
         if not change.is_altered or change.name not in keeper.found.entries:
             return True
         return change.after is not None and (not keeper.is_source(change.name) or keeper.only_grew(change))
 
-    def accept_as_plain(self, changes: Sequence[Change]) -> None:
+    def accept_as_plain(self, changes: Sequence[FileChange]) -> None:
         """Leaves what tests with no mutant have written, which is their own affair."""
         for change in changes:
             marks = {mark_of_file(change.name), *self._keeper.write_of(change).loose}
@@ -64,7 +64,7 @@ class Settlement:
         keeper.unguarded |= outputs
         self.put_off = set(filter(keeper.is_source, outputs))
 
-    def accept_as_edits(self, changes: Sequence[Change], already_kept: Collection[str] = ()) -> None:
+    def accept_as_edits(self, changes: Sequence[FileChange], already_kept: Collection[str] = ()) -> None:
         """Leaves changes that no step has made. In case one has after all, what the sources held is kept."""
         keeper = self._keeper
         keeper.accept(changes)

@@ -15,5 +15,5 @@ RUNNER = Runner(
     owns=lambda test: " :: " in test and "::" not in test.partition(" :: ")[0],
     file_of=_folder_of,
     isolates_tests=True,
-    tests_can_be_edited=True,
+    edits=f"{__name__}.edits",
 )

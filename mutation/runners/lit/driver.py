@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from ...discovery.objects import load
 from ...model.enums import How
 from ...model.suite import Collected
-from ...model.trial import Outcome, Scrutiny, SideEffect, Status
+from ...model.trial import Outcome, SideEffect, Status, WatchLevel
 from ...patches import for_lit
 from ...protocol.messages import Order
 from ...support.errors import UsageError
@@ -95,7 +95,7 @@ class LitDriver:
     def _prepare_configurations(self) -> None:
         launch = self._worker.launch
         references = dict.fromkeys(spec.prepare for spec in launch.config.passes if spec.prepare)
-        for reference in references if launch.scrutiny is not Scrutiny.PLAIN else ():
+        for reference in references if launch.watch_level is not WatchLevel.PLAIN else ():
             for configuration in dict.fromkeys(test.config for test in self._tests.values()):
                 load(reference)(configuration, launch.own_folders[0])
 
@@ -144,7 +144,7 @@ class LitDriver:
 
     def _output_paths(self, test: Any) -> tuple[str, str]:
         """`%t` moves to the trial's folder. The working folder stays, since tests read relative paths."""
-        if self._worker.launch.scrutiny is Scrutiny.PLAIN:
+        if self._worker.launch.watch_level is WatchLevel.PLAIN:
             return self._usual_output_paths(test)
         *folders, name = test.path_in_suite
         output = os.path.join(self._temp, f"lit{self._suite_numbers.get(test.suite, '')}", *folders, "Output")

@@ -17,6 +17,6 @@ RUNNER = Runner(
     sees_side_effects=True,
     collects_by_file=True,
     runs_python_tests=True,
-    tests_can_be_edited=True,
+    edits=f"{__name__}.edits",
     replay_command=("python -m pytest", "--passcov-config", "--passcov-off {mutant} {tests}"),
 )

@@ -13,7 +13,7 @@ import pytest
 from ...instrument.programs import STARTING_A_PROGRAM
 from ...model.enums import How
 from ...model.suite import Collected
-from ...model.trial import Outcome, Scrutiny, SessionEnded, Status
+from ...model.trial import Outcome, SessionEnded, Status, WatchLevel
 from ...patches import for_hypothesis, for_multiprocessing, for_pytest
 from ...protocol.messages import Collecting, Order
 from ...worker.attribution import Activity, Attribution
@@ -40,7 +40,7 @@ class _LeaveLoop(BaseException):
 def collect_and_serve(worker: Worker) -> NoReturn:
     arguments = list(worker.launch.config.tests)
     sys.argv = [os.path.join(os.path.dirname(pytest.__file__), "__main__.py"), *arguments]
-    if worker.launch.scrutiny is not Scrutiny.PLAIN:
+    if worker.launch.watch_level is not WatchLevel.PLAIN:
         copies, hook = dict(worker.launch.config.edited_files), worker.probes.import_hook
         for_pytest.load_modules_by(lambda path: edited_code(path, copies) or hook.probed_code(path))
     driver = PytestDriver(worker)
@@ -97,7 +97,7 @@ class PytestDriver:
         self._running = ""
         self._reports: dict[str, list[pytest.TestReport]] = defaultdict(list)  # of the running turn, by test
         self._may_stop_early = self._is_mutated = False
-        self._scrutiny = Scrutiny.TEXT
+        self._watch_level = WatchLevel.TEXT
         self.user_files = UserFiles(worker.launch)
         self._is_in_loop = self.has_left_loop = False
         self.shares_session = False  # with other forks, which still need what it has set up
@@ -209,9 +209,9 @@ class PytestDriver:
         if self._session:
             for_pytest.give_own_folders(self._session.config, order.temp)
             for_pytest.capture_into(self._session.config, self._worker.output)
-        self._scrutiny, self._is_mutated = order.trial.scrutiny, order.trial.is_mutated
+        self._watch_level, self._is_mutated = order.trial.watch_level, order.trial.is_mutated
         self.shares_session = not order.trial.fresh
-        if self._scrutiny is not Scrutiny.PLAIN:
+        if self._watch_level is not WatchLevel.PLAIN:
             for_hypothesis.make_repeatable(order.temp, order.trial.keeps_shrinking)
         if order.pool_size:
             for_multiprocessing.shrink_default_pools(order.pool_size)
@@ -230,7 +230,7 @@ class PytestDriver:
         """Has pytest run a test, and gives the outcome of each that it reports on. They share what the probes saw."""
         item = self._items[test]
         self._running, self._reports, self._shared = test, defaultdict(list), {}
-        self._may_stop_early = following is None and self._scrutiny < Scrutiny.UNTUNED
+        self._may_stop_early = following is None and self._watch_level < WatchLevel.UNTUNED
         for_pytest.skip_failure_reports(item)
         with self._attribution.measure() as activity:
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=self._items[following] if following else None)

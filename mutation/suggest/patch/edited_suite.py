@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 from ...decide.knowledge import Knowledge
-from ...engine.executor import Progress
 from ...engine.trials import TrialRunner
 from ...model.catalog import Pass
 from ...model.trial import Patience, Purpose, Status, Trial
 from ...session.open import in_session
 from ...support.files import work_folder
+from ...support.progress import Progress
 from .edits import Edit, added_lines, edited_files
 from .instructions import Instructions, Scope
 from .related_files import RelatedFiles
