@@ -30,7 +30,7 @@ def _change(files: Files, mutant: Mutant, catalog: Catalog, learnt: Learnt) -> b
     pass_ = catalog.pass_of(mutant.name)
     if mutant.kind is Kind.OFF:
         return not delete_rule(files, pass_) and _empty(files, pass_, catalog, learnt)
-    if mutant.kind.changes_a_condition:
+    if mutant.kind.is_inside_pass:
         _change_condition(files[mutant.file], mutant)
         return False
 

@@ -34,7 +34,7 @@ def is_idle_in(mutant: str, outcomes: Iterable[Outcome], known: Knowledge) -> bo
     """Whether the pass is seen to do nothing in these watched tests, nor while any file was collected."""
     catalog = known.suite.catalog
     # A guard or a boundary fires where it would decide otherwise, which says nothing of the IR.
-    if catalog.mutant_named[mutant].kind.changes_a_condition:
+    if catalog.mutant_named[mutant].kind.is_inside_pass:
         return False
     if catalog.pass_of(mutant).observer is Observer.NONE:
         return False

@@ -46,7 +46,7 @@ def sure_catches(result: Result) -> Iterator[MutantResult]:
     """Those that no other test could better, and whose no-op no other test could correct."""
     for pass_ in result.passes.values():
         for mutant in (pass_, *pass_.mutants):
-            is_sure = mutant.kind.changes_a_condition or not pass_.noop_is_guess
+            is_sure = mutant.kind.is_inside_pass or not pass_.noop_is_guess
             test = mutant.proof[-1] if mutant.proof else ""
             if is_sure and mutant.how.get(test) is How.ASSERTION and test not in mutant.idle_catchers:
                 yield mutant

@@ -20,7 +20,7 @@ Key = tuple[str, str]
 def noops_of(mutant: str, known: Knowledge) -> dict[Key, Noop]:
     """Of the functions that the mutant switches off, and that some test calls."""
     kind, pass_ = kind_of(mutant), known.suite.catalog.pass_of(mutant)
-    keys = [] if kind and kind.changes_a_condition else [(pass_.name, site.name) for site in pass_.sites]
+    keys = [] if kind and kind.is_inside_pass else [(pass_.name, site.name) for site in pass_.sites]
     return {key: noop for key in keys if (noop := known.baseline.noops.get(key)) and noop.usual}
 
 

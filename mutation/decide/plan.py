@@ -33,7 +33,7 @@ def plan(mutant: Mutant, pass_: Pass, baseline: Baseline, share_with_off: bool) 
     def tests(events: Event) -> list[str]:
         return [test for test in baseline.tests_where(mutant.name, events) if test not in unusable]
 
-    if mutant.kind.changes_a_condition:
+    if mutant.kind.is_inside_pass:
         fired = dict.fromkeys(tests(Event.FIRED))
         return Plan(tuple(fired), tuple(t for t in tests(Event.REACHED) if mutant.may_have_effects and t not in fired))
     if pass_.observer is Observer.NONE:

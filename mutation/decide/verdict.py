@@ -149,7 +149,7 @@ def _doubt_of_probed(mutant: Mutant, pass_: Pass, evidence: Evidence, known: Kno
         map(known.is_usable, evidence.fired_anyway)
     ):
         return "it still fires under its `switch`"
-    needs_trial = Event.FIRED if mutant.kind.changes_a_condition else Event.REACHED
+    needs_trial = Event.FIRED if mutant.kind.is_inside_pass else Event.REACHED
     tests = baseline.tests_where(mutant.name, needs_trial)
     if not evidence.switched_in and any(map(known.is_usable, tests)):
         return "passcov never saw its switch take effect"

@@ -96,7 +96,7 @@ class Search:
 
     async def _try_suspects(self, name: str, batches: Sequence[Batch]) -> None:
         finder, suspects = self._finders[name], self._plans[name].suspects
-        if suspects or not self._runner.suite.catalog.mutant_named[name].kind.changes_a_condition:
+        if suspects or not self._runner.suite.catalog.mutant_named[name].kind.is_inside_pass:
             if not runs_whole_suite(name, self._runner.known, self._depth):
                 await (self._try_all(name, batches) if self._depth is Depth.ALL else self._try_in_turn(name, suspects))
                 await finder.among(untried(self._marked.get(name, ()), finder.evidence))

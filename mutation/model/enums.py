@@ -1,20 +1,58 @@
 """The fixed vocabulary of results, locks and reports."""
 
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
+
+
+class Extent(Enum):
+    """How much of a pass a mutant takes away. That is all that the search has to know of its kind."""
+
+    EVERY_CALL = auto()
+    PIPELINES = auto()  # all the calls that pipelines make
+    ONE_PLACE = auto()  # the calls from one place in a pipeline
+    INSIDE = auto()  # a piece of its own code; the pass still runs
 
 
 class Kind(StrEnum):
-    """The change that a mutant makes to a pass."""
+    """The change that a mutant makes to a pass. `kinds/` has the module of each."""
 
-    OFF = "off"
-    UNWIRED = "unwired"
-    SLOT = "slot"
-    GUARD = "guard"
-    BOUNDARY = "boundary"
+    OFF = "off", Extent.EVERY_CALL
+    UNWIRED = "unwired", Extent.PIPELINES
+    SLOT = "slot", Extent.ONE_PLACE
+    GUARD = "guard", Extent.INSIDE
+    BOUNDARY = "boundary", Extent.INSIDE
+
+    _extent: Extent
+
+    def __new__(cls, name: str, extent: Extent = Extent.INSIDE) -> "Kind":
+        kind = str.__new__(cls, name)
+        kind._value_ = name
+        kind._extent = extent
+        return kind
 
     @property
-    def changes_a_condition(self) -> bool:
-        return self in (Kind.GUARD, Kind.BOUNDARY)
+    def stands_for_pass(self) -> bool:
+        """Whether its verdict is the verdict of the pass. Every pass has one such mutant, with the pass's own name."""
+        return self._extent is Extent.EVERY_CALL
+
+    @property
+    def removes_pass(self) -> bool:
+        """Whether it takes the pass out as a whole, from every caller or from all pipelines."""
+        return self._extent in (Extent.EVERY_CALL, Extent.PIPELINES)
+
+    @property
+    def is_in_pipeline(self) -> bool:
+        """Whether it leaves out only calls that a pipeline makes, so that a test's own calls still work."""
+        return self._extent in (Extent.PIPELINES, Extent.ONE_PLACE)
+
+    @property
+    def is_like_off_in_pipelines(self) -> bool:
+        """Whether it does just what `off` does, in a test that reaches the pass only through pipelines."""
+        return self._extent is Extent.PIPELINES
+
+    @property
+    def is_inside_pass(self) -> bool:
+        """Whether it changes a piece of the pass's own code, and lets the pass run."""
+        return self._extent is Extent.INSIDE
 
 
 class Verdict(StrEnum):

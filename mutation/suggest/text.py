@@ -89,7 +89,7 @@ def why_open(mutant: MutantResult, gap: Gap, suggestion: Suggestion) -> str:
     if reason := suggestion.reasons.get(mutant.name):
         is_redone = gap.firing and gap.firing.fate is Fate.REDONE and mutant is gap.judged
         return f"{reason}; {' and '.join(gap.firing.by)} can redo its work" if gap.firing and is_redone else reason
-    if gap.pass_.name in suggestion.new_files and not mutant.kind.changes_a_condition:
+    if gap.pass_.name in suggestion.new_files and not mutant.kind.is_inside_pass:
         return "none of the inputs that were tried gave a test"
     if mutant.verdict is Verdict.MISSED:
         is_green = any(target.mutant == mutant.name for target in gap.targets)
