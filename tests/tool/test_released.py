@@ -1,4 +1,8 @@
-"""What was released keeps working, and what it stored keeps opening."""
+"""What was released keeps working, and what it stored keeps opening.
+
+`projects/released` is a small project with the files that passcov 03f5e35 wrote for it, and a folder with those of each
+later release. `troubled.json` is the result of another project, with a red test, a flaky one and an unknown verdict.
+"""
 
 import dataclasses
 import inspect
@@ -20,16 +24,25 @@ from passcov.project.lock_file import lock_text, read_lock
 from passcov.project.stamps import suite_stamp
 
 STORED = PROJECTS / "released"
+RELEASES = {"03f5e35": STORED, "36938f0": STORED / "36938f0"}
 SURFACE = tomllib.loads(Path(__file__).with_name("released.toml").read_text(encoding="utf-8"))
 
 
-def stored(name):
-    return (STORED / name).read_text(encoding="utf-8")
+@pytest.fixture(params=RELEASES.values(), ids=list(RELEASES))
+def release(request):
+    """The folder of the files that one release wrote."""
+    return request.param
+
+
+def read_json(file):
+    return json.loads(file.read_text(encoding="utf-8"))
 
 
 def named(reference):
-    module, _, name = reference.partition(":")
-    return getattr(import_module(module), name)
+    """What `module` or `module:name` stands for."""
+    module_name, _, name = reference.partition(":")
+    module = import_module(module_name)
+    return getattr(module, name) if name else module
 
 
 def holds(new, old):
@@ -49,6 +62,30 @@ def test_a_command_keeps_its_flags(command, flags, capsys):
     assert set(flags.split()) <= set(offered)
 
 
+@pytest.mark.slow
+def test_commands_keep_their_exit_codes(project):
+    project.copy("released").commit()
+    for command_line, code in SURFACE["exit_codes"].items():
+        project.passcov(*command_line.split(), code=code)
+
+
+@pytest.mark.slow
+def test_a_compiler_that_writes_the_released_trace_gets_every_verdict(project):
+    compiler = project.copy("released_trace").read("compiler.py")
+    for word in SURFACE["trace"]["variables"].split() + SURFACE["trace"]["words"].split():
+        assert word in compiler
+    assert verdicts(project.run()) == {
+        "fold": "caught",
+        "fold@unwired": "caught",
+        "hoist": "missed",
+        "hoist@unwired": "missed",
+        "sweep": "never-fired",
+        "sweep@unwired": "never-fired",
+        "unroll": "never-called",
+        "unroll@unwired": "never-called",
+    }
+
+
 def test_the_configuration_keeps_its_keys():
     assert set(SURFACE["keys"]["top"].split()) <= TOP_KEYS.keys()
     assert set(SURFACE["keys"]["passes"].split()) <= PASS_KEYS.keys()
@@ -56,7 +93,7 @@ def test_the_configuration_keeps_its_keys():
 
 @pytest.mark.parametrize(("reference", "members"), [*SURFACE["members"].items(), *SURFACE["references"].items()])
 def test_a_class_or_a_module_keeps_its_members(reference, members):
-    holder = named(reference) if ":" in reference else import_module(reference)
+    holder = named(reference)
     fields = {field.name for field in dataclasses.fields(holder)} if dataclasses.is_dataclass(holder) else set()
     assert [name for name in members.split() if name not in fields and not hasattr(holder, name)] == []
 
@@ -73,33 +110,37 @@ def test_a_configuration_keeps_its_suite_digest(file, digest):
     assert suite_stamp(load_config(STORED, STORED / file)) == digest
 
 
-@pytest.mark.parametrize("file", ["result.json", "shard-1.json", "shard-2.json"])
-def test_a_stored_result_opens_whole(file):
-    assert holds(json.loads(Result.load(STORED / file).to_json()), json.loads(stored(file)))
+@pytest.mark.parametrize("name", ["result.json", "shard-1.json", "shard-2.json", "troubled.json"])
+def test_a_stored_result_opens_whole(release, name):
+    assert holds(json.loads(Result.load(release / name).to_json()), read_json(release / name))
 
 
-def test_the_stored_lock_opens_whole():
-    assert lock_text(read_lock(STORED / "passcov.lock")) == stored("passcov.lock")
+def test_a_stored_lock_opens_whole(release):
+    lock = release / "passcov.lock"
+    assert lock_text(read_lock(lock)) == lock.read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("file", ["written.graph", "optimized.graph"])
-def test_a_stored_graph_opens_whole(file):
-    assert str(parse(stored(file))) == stored(file)
+@pytest.mark.parametrize("name", ["written.graph", "optimized.graph"])
+def test_a_stored_graph_opens_whole(name):
+    text = (STORED / name).read_text(encoding="utf-8")
+    assert str(parse(text)) == text
 
 
-def test_stored_shards_merge_and_are_reported(tmp_path, monkeypatch):
+def test_stored_shards_merge_and_are_reported(release, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert main(["merge", str(STORED / "shard-1.json"), str(STORED / "shard-2.json"), "--json", "all.json"]) == 0
-    merged = json.loads(Path("all.json").read_text())
-    assert (verdicts(merged), merged["complete"]) == (verdicts(json.loads(stored("result.json"))), True)
-    assert main(["report", "all.json", "--markdown", "comment.md", "--base", str(STORED / "result.json")]) == 0
+    assert main(["merge", str(release / "shard-1.json"), str(release / "shard-2.json"), "--json", "all.json"]) == 0
+    merged = read_json(Path("all.json"))
+    assert verdicts(merged) == verdicts(read_json(release / "result.json"))
+    assert merged["complete"]
+    assert main(["report", "all.json", "--markdown", "comment.md", "--base", str(release / "result.json")]) == 0
     assert "No verdict changed." in Path("comment.md").read_text()
 
 
 def test_the_stored_lock_holds_and_a_run_says_what_the_stored_result_does(project):
     assert project.copy("released").passcov("gate").out == "The gate holds: 8 mutants caught, 9 known gaps.\n"
-    old = json.loads(stored("result.json"))
-    del old["tests"]  # their seconds
-    for entry in (entry for found in old["passes"].values() for entry in (found, *found["mutants"])):
-        del entry["proof"]  # the quickest catcher
+    old = read_json(STORED / "result.json")
+    del old["tests"]  # Their seconds differ from run to run.
+    for found in old["passes"].values():
+        for entry in [found, *found["mutants"]]:
+            del entry["proof"]  # It names the catcher that happened to be the quickest.
     assert holds(project.run(), old)
