@@ -3,8 +3,8 @@
 Opening the file gives the edited text, and `stat` describes that. So any import hook, `runpy`, `inspect` or a copy
 gets the edit by its usual means, and any cache sees that the file has changed.
 
-This module is copied into the run's folder, beside `edit.json`, and writes its notes there. A test may start any
-Python, so it asks for little.
+This module is copied into the run's folder, beside its settings, and writes its notes there. A test may start any
+Python, so it imports nothing of passcov's and uses no recent syntax.
 """
 
 from __future__ import annotations
@@ -20,7 +20,9 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-# What `notes` can say.
+SETTINGS_FILE = "edit.json"
+NOTES_FILE = "notes"  # a JSON list on each line: one of the facts below, and the file that it is about
+
 EDIT_RAN = "a module with the edit ran"
 EDIT_REACHED = "passcov.edit"  # also the event by which an inserted `return` reports itself
 OLD_COPY_RAN = "a copy without the edit ran"
@@ -33,16 +35,20 @@ _open, _os_open, _stat = io.open, os.open, os.stat
 
 
 def identity(status: os.stat_result) -> str:
-    """What tells a file from all others by any path, and from a later one that gets its inode."""
+    """A key for a file that is the same by any path, and differs for a later file that gets its inode."""
     return f"{status.st_dev} {status.st_ino} {status.st_size} {status.st_mtime_ns}"
 
 
 class _Builtin:
-    """A function in the place of a built-in one. Like that, it pickles by name and never becomes a method."""
+    """Wraps a function that takes the place of a built-in one, so that it behaves as such.
+
+    Like a built-in function, it pickles by its name, and does not become a method when a class holds it.
+    """
 
     def __init__(self, usual: Callable[..., Any], function: Callable[..., Any]) -> None:
         functools.update_wrapper(self, usual)
-        self._name, self._function = usual.__name__, function
+        self._name = usual.__name__
+        self._function = function
 
     def __call__(self, /, *arguments: Any, **options: Any) -> Any:
         return self._function(*arguments, **options)
@@ -51,72 +57,83 @@ class _Builtin:
         return self._name
 
 
-def _replace(usual: Callable[..., Any], function: Callable[..., Any], *modules: Any) -> None:
+def _replace_builtin(usual: Callable[..., Any], function: Callable[..., Any], *modules: Any) -> None:
+    """Puts `function` in the place of the built-in function `usual`, in each of these modules."""
     replacement = _Builtin(usual, function)
     for module in modules:
         setattr(module, usual.__name__, replacement)
+    # shutil looks a function up in these sets to learn which options it takes.
     for functions in os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks:
         if usual in functions:
             functions.add(replacement)
 
 
-def _redirect_reads(stand_ins: dict[str, str]) -> None:
-    """`stand_ins` has, for a file's identity, the file to read in its place."""
+def _redirect_reads(substitutes: dict[str, str]) -> None:
+    """Makes `open` and `stat` answer from another file. `substitutes` gives that file by the real one's identity."""
 
-    def stand_in_for(path: Any, dir_fd: int | None = None) -> str | None:
+    def substitute_for(path: Any, dir_fd: int | None = None) -> str | None:
+        """The file to read in the place of this path, if there is one."""
         if isinstance(path, int):
             return None
         try:
-            return stand_ins.get(identity(_stat(path, dir_fd=dir_fd)))
+            return substitutes.get(identity(_stat(path, dir_fd=dir_fd)))
         except (OSError, TypeError, ValueError):
             return None
 
     def open_descriptor(path: Any, flags: int, mode: int = 0o777, *, dir_fd: int | None = None) -> int:
+        """Stands for `os.open`. A file that is opened for writing is the real one."""
         only_reads = not flags & (os.O_WRONLY | os.O_RDWR)
-        stand_in = stand_in_for(path, dir_fd) if only_reads else None
-        return _os_open(stand_in or path, flags, mode, dir_fd=dir_fd)
+        substitute = substitute_for(path, dir_fd) if only_reads else None
+        return _os_open(substitute or path, flags, mode, dir_fd=dir_fd)
 
     def open_file(file: Any, *arguments: Any, **options: Any) -> Any:
-        if stand_in_for(file) and options.get("opener") is None:
+        """Stands for the built-in `open`."""
+        if substitute_for(file) and options.get("opener") is None:
             options["opener"] = open_descriptor  # so the file object keeps its name
         return _open(file, *arguments, **options)
 
     def status_by(usual: Callable[..., os.stat_result], *arguments: Any, **options: Any) -> os.stat_result:
+        """Stands for `usual`, which is `os.stat` or `os.lstat`."""
         status = usual(*arguments, **options)
-        stand_in = stand_ins.get(identity(status))
-        return _stat(stand_in) if stand_in else status
+        substitute = substitutes.get(identity(status))
+        return _stat(substitute) if substitute else status
 
-    # importlib goes to `_io` and `posix`.
-    _replace(_open, open_file, builtins, io, _io)
-    _replace(_os_open, open_descriptor, os, posix)
+    # importlib takes these functions straight from `_io` and `posix`.
+    _replace_builtin(_open, open_file, builtins, io, _io)
+    _replace_builtin(_os_open, open_descriptor, os, posix)
     for usual in os.stat, os.lstat:
-        _replace(usual, functools.partial(status_by, usual), os, posix)
+        _replace_builtin(usual, functools.partial(status_by, usual), os, posix)
 
 
-def _note_what_runs(notes: str, versions: list[tuple[str, str]], stand_ins: dict[str, str]) -> None:
-    """`versions` are the files that hold each edited text, before and after."""
-    meanings = {_content(before): OLD_COPY_RAN for before, _ in versions}
-    meanings.update({_content(after): EDIT_RAN for _, after in versions})
+def _note_what_runs(notes: str, versions: list[tuple[str, str]], substitutes: dict[str, str]) -> None:
+    """Has this process write to `notes` when it runs the edit, runs a copy without it, or starts a program.
+
+    `versions` has two files for each edited one: its text before the edit, and its text after it.
+    """
+    meanings = {_read_bytes(before): OLD_COPY_RAN for before, _ in versions}
+    meanings.update({_read_bytes(after): EDIT_RAN for _, after in versions})
     sizes = set(map(len, meanings))
     noted = set()
 
     def note(fact: str, file: str = "") -> None:
+        """Appends a fact to the notes, once in each process."""
         if (fact, file) not in noted:
             noted.add((fact, file))
             with _open(notes, "a", encoding="utf-8") as stream:
                 stream.write(json.dumps([fact, file]) + "\n")
 
     def meaning_of(file: str) -> str | None:
-        """It goes by content, since a copy can have any name."""
+        """The fact to note when this file runs, if any. It goes by the content, since a copy can have any name."""
         try:
             status = _stat(file)
-            if identity(status) in stand_ins:
+            if identity(status) in substitutes:
                 return EDIT_RAN
-            return meanings.get(_content(file)) if status.st_size in sizes else None
+            return meanings.get(_read_bytes(file)) if status.st_size in sizes else None
         except (OSError, ValueError):
             return None
 
     def on_event(event: str, arguments: tuple[Any, ...]) -> None:
+        """Notes what one of Python's audit events shows."""
         if event == "exec":
             file = getattr(arguments[0], "co_filename", "")
             if meaning := meaning_of(file):
@@ -129,39 +146,55 @@ def _note_what_runs(notes: str, versions: list[tuple[str, str]], stand_ins: dict
     sys.addaudithook(on_event)
 
 
-def _content(file: str) -> bytes:
+def _read_bytes(file: str) -> bytes:
     with _open(file, "rb") as stream:
         return stream.read()
 
 
 def _start(folder: str) -> None:
-    edit = json.loads(_content(os.path.join(folder, "edit.json")))
-    _redirect_reads(edit["stand_ins"])  # also with no edit, so that a control differs by nothing else
-    if edit["versions"]:
-        _note_what_runs(os.path.join(folder, "notes"), edit["versions"], edit["stand_ins"])
-    _follow_into_children(folder, edit["variables"])
+    """Lays the overlay over this process, as the settings in the folder describe it."""
+    settings = json.loads(_read_bytes(os.path.join(folder, SETTINGS_FILE)))
+    _redirect_reads(settings["substitutes"])  # also with no edit, so that a control differs by nothing else
+    if settings["versions"]:
+        _note_what_runs(os.path.join(folder, NOTES_FILE), settings["versions"], settings["substitutes"])
+    _follow_into_children(folder, settings["variables"])
 
 
 def _follow_into_children(folder: str, variables: dict[str, str]) -> None:
-    """A test, or lit, may clear the environment or give its child another."""
+    """Keeps the overlay's folder on the PYTHONPATH of every child, and hands `variables` on to it.
+
+    A test, or its runner, may clear the environment or give its child another.
+    """
     import subprocess  # only now, so that nothing which it imports keeps the usual `open`
 
     usual_start, usual_put, usual_unset = subprocess.Popen.__init__, os.putenv, os.unsetenv
 
     def with_folder(path: str) -> str:
-        return os.pathsep.join([folder, *(entry for entry in path.split(os.pathsep) if entry not in ("", folder))])
+        """The search path with the overlay's folder first."""
+        others = [entry for entry in path.split(os.pathsep) if entry not in ("", folder)]
+        return os.pathsep.join([folder, *others])
 
     def start(process: Any, *arguments: Any, **options: Any) -> None:
+        """Stands for `Popen.__init__`."""
         given = os.environ if options.get("env") is None else options["env"]
-        own = {**variables, **{os.fsdecode(key): os.fsdecode(value) for key, value in given.items()}}
-        own["PYTHONPATH"] = with_folder(own.get("PYTHONPATH", ""))
-        usual_start(process, *arguments, **{**options, "env": own})
+        environment = dict(variables)
+        environment.update((os.fsdecode(key), os.fsdecode(value)) for key, value in given.items())
+        environment["PYTHONPATH"] = with_folder(environment.get("PYTHONPATH", ""))
+        options["env"] = environment
+        usual_start(process, *arguments, **options)
 
     def put(key: Any, value: Any) -> None:
-        usual_put(key, with_folder(os.fsdecode(value)) if os.fsdecode(key) == "PYTHONPATH" else value)
+        """Stands for `os.putenv`."""
+        if os.fsdecode(key) == "PYTHONPATH":
+            value = with_folder(os.fsdecode(value))
+        usual_put(key, value)
 
     def unset(key: Any) -> None:
-        usual_put(key, folder) if os.fsdecode(key) == "PYTHONPATH" else usual_unset(key)
+        """Stands for `os.unsetenv`."""
+        if os.fsdecode(key) == "PYTHONPATH":
+            usual_put(key, folder)
+        else:
+            usual_unset(key)
 
     subprocess.Popen.__init__ = start  # type: ignore[assignment, method-assign]
     vars(os).update(putenv=put, unsetenv=unset)

@@ -1,4 +1,7 @@
-"""Runs a command under a reaper. Its arguments: a file with the command and its environment, and one for its code."""
+"""The script that runs the plain test command under a reaper, so that nothing which a test starts outlives the audit.
+
+Its first argument is the plain run's folder. The others are the folders to remove if passcov is killed.
+"""
 
 import json
 import subprocess
@@ -7,18 +10,25 @@ from pathlib import Path
 
 from ..worker.reaper import split_off_reaper
 
+COMMAND_FILE = "command.json"  # the command's words and its environment
+CODE_FILE = "code"  # its exit code, once it has ended
+_DOES_NOT_START = 127  # as in a shell
 
-def main(order: Path, answer: Path, leftovers: list[str]) -> None:
+
+def main(folder: Path, leftovers: list[str]) -> None:
+    """Runs the command in the folder's `COMMAND_FILE`, and leaves its exit code in `CODE_FILE`."""
     split_off_reaper([], leftovers)
-    command, environment = json.loads(order.read_bytes())
+    words, environment = json.loads((folder / COMMAND_FILE).read_bytes())
     try:
-        code = subprocess.call(command, env=environment)
+        code = subprocess.call(words, env=environment)
     except OSError as error:
-        print(f"{command[0]} does not start: {error.strerror}", flush=True)
-        code = 127
-    answer.with_suffix(".draft").write_text(str(code))
-    answer.with_suffix(".draft").rename(answer)
+        print(f"{words[0]} does not start: {error.strerror}", flush=True)
+        code = _DOES_NOT_START
+    # The audit polls for the file, and must never find it half written.
+    draft = folder / f"{CODE_FILE}.draft"
+    draft.write_text(str(code))
+    draft.rename(folder / CODE_FILE)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:])
+    main(Path(sys.argv[1]), sys.argv[2:])

@@ -8,7 +8,7 @@ import json
 import os
 import shutil
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from importlib.util import cache_from_source
@@ -23,76 +23,99 @@ _MONTH_IN_SECONDS = 30 * 24 * 3600
 
 
 @dataclass
-class Sighting:
-    """What became of the edited files in one plain run."""
+class EditReach:
+    """How far an edit got in one plain run, and which processes went without it."""
 
-    has_run: bool = False  # a module with the edit
-    was_reached: bool = False  # an inserted `return`
+    has_run: bool = False  # a module with the edit was executed
+    was_reached: bool = False  # a `return` that the edit inserted was executed
     old_copies: tuple[str, ...] = ()  # files that ran, and hold the text without the edit
-    read_from_disk: tuple[str, ...] | None = None  # by a process without the overlay; None where that cannot be seen
-    started_programs: bool = False
+    # The edited files that a process without the overlay has opened. None if there is no inotify to tell.
+    read_from_disk: tuple[str, ...] | None = None
+    started_programs: bool = False  # some Python process started a program
 
 
 @contextmanager
-def overlaid(edit: Edit, folder: Path, variables: Mapping[str, str]) -> Iterator[Sighting]:
-    """Serves the edit to processes that have `folder` on their PYTHONPATH. The sighting is filled in on leaving.
+def overlaid(edit: Edit, folder: Path, variables: Mapping[str, str]) -> Iterator[EditReach]:
+    """Serves the edit to the processes that have `folder` on their PYTHONPATH. What it gives is filled in on leaving.
 
-    `variables` are handed on to every child, also where its environment is cleared.
+    `variables` are handed on to every child of those processes, also where its environment is cleared.
+    """
+    # Python takes a module from its bytecode without opening the source, so that is hidden and watched too.
+    source_of_bytecode = {cached: path for path in edit.files for cached in _bytecode_of(path)}
+    source_of = {path: path for path in edit.files} | source_of_bytecode
+    hidden = _write_overlay(edit, source_of_bytecode, folder, variables)
+    reach = EditReach()
+    try:
+        with _watching_for_reads(source_of, reach):
+            yield reach
+        _read_notes(folder / in_python.NOTES_FILE, reach)
+    finally:
+        _remove_new_bytecode(edit, hidden)
+
+
+def _write_overlay(edit: Edit, bytecode: Iterable[str], folder: Path, variables: Mapping[str, str]) -> set[str]:
+    """Writes `in_python` and all that it reads into the folder, and gives the identities of the files that it hides.
+
+    Each edited file is hidden behind its edited text, and each `bytecode` file behind an empty one.
     """
     shutil.copy(in_python.__file__, folder / "sitecustomize.py")
-    (folder / "notes").touch()
-    (folder / "no_bytecode").touch()
-    stand_ins, versions = {}, []
+    (folder / in_python.NOTES_FILE).touch()
+    no_bytecode = folder / "no_bytecode"
+    no_bytecode.touch()
+    substitutes = {_identity_of(cached): str(no_bytecode) for cached in bytecode}
+    versions = []
     for number, (path, file) in enumerate(edit.files.items()):
         before, after = folder / f"{number}.before", folder / f"{number}.after"
         before.write_bytes(file.before)
-        _write_stand_in(after, file.to_run, path)
+        _write_substitute(after, file.to_run, path)
         versions.append((str(before), str(after)))
-        stand_ins[in_python.identity(os.stat(path))] = str(after)
-    # Python takes a module from its bytecode without opening the source, so that is hidden and watched too.
-    source_of = {cached: path for path in edit.files for cached in _bytecode_of(path)}
-    stand_ins |= {in_python.identity(os.stat(cached)): str(folder / "no_bytecode") for cached in source_of}
-    order = {"stand_ins": stand_ins, "versions": versions, "variables": variables}
-    (folder / "edit.json").write_text(json.dumps(order))
-    sighting = Sighting()
-    try:
-        with _watching_for_reads({path: path for path in edit.files} | source_of, sighting):
-            yield sighting
-        _read_notes(folder / "notes", sighting)
-    finally:
-        _remove_new_bytecode(edit, stand_ins)
+        substitutes[_identity_of(path)] = str(after)
+    settings = {"substitutes": substitutes, "versions": versions, "variables": variables}
+    (folder / in_python.SETTINGS_FILE).write_text(json.dumps(settings))
+    return set(substitutes)
 
 
-def _write_stand_in(stand_in: Path, content: bytes, original: str) -> None:
-    """Its time differs from the original's and from other edits', so that no cache takes one for another.
+def _identity_of(path: str) -> str:
+    return in_python.identity(os.stat(path))
 
-    It is earlier, since what a build step made from a later one would pass for up to date after the audit.
+
+def _write_substitute(substitute: Path, content: bytes, original: str) -> None:
+    """Writes the file that is read in the place of `original`, with its permissions and an earlier time.
+
+    The time differs from the original's and from other edits', so that no cache takes one for another. It is earlier,
+    since what a build step made from a later file would pass for up to date after the audit.
     """
-    stand_in.write_bytes(content)
-    shutil.copymode(original, stand_in)
+    substitute.write_bytes(content)
+    shutil.copymode(original, substitute)
     seconds = os.stat(original).st_mtime - 2 - zlib.crc32(content) % _MONTH_IN_SECONDS
-    os.utime(stand_in, (seconds, seconds))
+    os.utime(substitute, (seconds, seconds))
 
 
 def _bytecode_of(source: str) -> list[str]:
-    """Of every Python and every import hook."""
+    """The cached bytecode files of a source file, from every version of Python and every import hook."""
     folders = {os.path.dirname(cache_from_source(source)), os.path.join(os.path.dirname(source), "__pycache__")}
     stems = [os.path.join(folder, Path(source).stem) for folder in folders]
     return [cached for stem in stems for cached in glob.glob(f"{glob.escape(stem)}.*.pyc")]
 
 
-def _remove_new_bytecode(edit: Edit, known: Mapping[str, str]) -> None:
-    """It holds the edit. Should a kill leave it there, it bears the stand-in's time, and no Python will use it."""
+def _remove_new_bytecode(edit: Edit, old_files: Set[str]) -> None:
+    """Removes the bytecode that the run has compiled from the edit. `old_files` are the identities of those to keep.
+
+    Should a kill leave such a file, it bears the substitute's time, and no Python will use it.
+    """
     for path in edit.files:
         for cached in _bytecode_of(path):
             with suppress(OSError):
-                if in_python.identity(os.stat(cached)) not in known:
+                if _identity_of(cached) not in old_files:
                     os.unlink(cached)
 
 
 @contextmanager
-def _watching_for_reads(source_of: Mapping[str, str], sighting: Sighting) -> Iterator[None]:
-    """A process with the overlay never opens these files, so the kernel's word that one was opened shows an escape."""
+def _watching_for_reads(source_of: Mapping[str, str], reach: EditReach) -> Iterator[None]:
+    """Notes in `reach`, on leaving, the sources whose files on disk were opened. `source_of` has each file's source.
+
+    A process with the overlay never opens these files, so whoever did has escaped the edit.
+    """
     with ExitStack() as cleanup:
         try:
             watcher = cleanup.enter_context(INotify())
@@ -102,13 +125,14 @@ def _watching_for_reads(source_of: Mapping[str, str], sighting: Sighting) -> Ite
         yield
         if watcher:
             reads = [event for event in watcher.read(timeout=0) if event.mask & flags.OPEN]
-            sighting.read_from_disk = tuple(sorted({watched[event.wd] for event in reads}))
+            reach.read_from_disk = tuple(sorted({watched[event.wd] for event in reads}))
 
 
-def _read_notes(file: Path, sighting: Sighting) -> None:
+def _read_notes(file: Path, reach: EditReach) -> None:
+    """Fills in `reach` from the notes that the tests' processes have written."""
     notes = [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines()]
     facts = {fact for fact, _ in notes}
-    sighting.has_run = in_python.EDIT_RAN in facts
-    sighting.was_reached = in_python.EDIT_REACHED in facts
-    sighting.started_programs = in_python.PROGRAM_STARTED in facts
-    sighting.old_copies = tuple(sorted({path for fact, path in notes if fact == in_python.OLD_COPY_RAN}))
+    reach.has_run = in_python.EDIT_RAN in facts
+    reach.was_reached = in_python.EDIT_REACHED in facts
+    reach.started_programs = in_python.PROGRAM_STARTED in facts
+    reach.old_copies = tuple(sorted({path for fact, path in notes if fact == in_python.OLD_COPY_RAN}))

@@ -1,4 +1,7 @@
-"""Runs the plain test command in a fresh process, on the edited text."""
+"""Runs the plain test command once, in a fresh process that sees the edited files, within limits of time and memory.
+
+The runner's `PlainCommand` says what the command is, and reads how its tests ended.
+"""
 
 import json
 import os
@@ -6,140 +9,128 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Collection
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
 from ..model.config import Config
-from ..model.trial import Status
 from ..processes.workspace import Workspace
 from ..protocol import DISMISSED
-from ..runners.command.junit import JUnitError, read_reports
+from ..runners import RUNNERS
+from ..runners.plain_command import PlainCommand, PlainOutcomes, plain_command_of
 from ..support.log import log
-from .compare import Place
-from .overlay import Sighting, overlaid
+from . import launch
+from .overlay import EditReach, overlaid
 from .text import Edit
 
 _POLL_SECONDS = 0.05
 _OUTPUT_TAIL = 2000
-_LIT_FAILURES = ("FAIL", "XPASS", "UNRESOLVED", "TIMEOUT")
+_OUTPUT_FILE = "output"
+_ANY_TEST = ""
 
-Limit = Callable[[str | None], float]  # the seconds for a test, or for all that is not one
+# Gives the seconds that a test may take. For an id that it does not know, it gives those of the slowest test. For None,
+# it gives the seconds that may pass while no test is known to be running.
+TimeLimit = Callable[[str | None], float]
 
 
-@dataclass
+@dataclass(frozen=True)
 class PlainRun:
-    seconds: dict[str, float] = field(default_factory=dict)  # of each test that ran
-    failed: set[str] = field(default_factory=set)  # tests, and files that did not collect
-    raised_at: set[Place] = field(default_factory=set)
-    failed_at: dict[str, Place] = field(default_factory=dict)  # the line of each failed test's own file
-    fatal: str | None = None  # the test that crashed or hung, so that the rest did not run
-    sighting: Sighting = field(default_factory=Sighting)
-    total_seconds: float = 0.0
-    code: int | None = None  # None where it was stopped
-    output: str = ""
+    """How one run of the plain test command went."""
+
+    tests: PlainOutcomes
+    reach: EditReach
+    total_seconds: float
+    code: int | None  # None if the command was stopped at a limit
+    output: str  # the end of it
+
+    @property
+    def fatal_test(self) -> str | None:
+        """The test that crashed or hung, so that the later ones did not run."""
+        return self.tests.running
 
 
-def run_plainly(config: Config, workspace: Workspace, edit: Edit, limit: Limit, left_out: Collection[str]) -> PlainRun:
-    """Only pytest can leave tests out, and only it has a `fatal` one."""
+def run_plainly(
+    config: Config, workspace: Workspace, edit: Edit, limit: TimeLimit, left_out: Collection[str]
+) -> PlainRun:
+    """Runs the suite with the edit, and without the tests that are `left_out`."""
     folder = workspace.new_folder(workspace.temp)
     workspace.empty_job_temp(0)
-    temp = str(workspace.job_temp(0))
-    variables = {name: value.replace("{tmp}", temp).replace("{job}", "0") for name, value in config.env}
-    variables |= dict(edit.variables)
-    passed_on = variables if config.runner == "lit" else {}  # it clears its tests' environment
+    command = plain_command_of(RUNNERS[config.runner], config, folder)
+    words = [*command.prepare(limit(_ANY_TEST), left_out), *config.tests, *edit.arguments]
+    variables = _configured_variables(config, workspace.job_temp(0)) | dict(edit.variables)
+    environment = _environment(folder, variables) | command.own_variables()
+    handed_on = variables if command.clears_environment else {}
+
+    log.info("running %s", " ".join(words))
+    with overlaid(edit, folder, handed_on) as reach:
+        started = time.monotonic()
+        with _started(command, words, environment, workspace) as reaper:
+            code = _wait_for_end(command, reaper, limit)
+        total_seconds = time.monotonic() - started
+
+    command.read_report()
+    output = (folder / _OUTPUT_FILE).read_bytes()[-_OUTPUT_TAIL:].decode(errors="replace").strip()
+    shutil.rmtree(folder, ignore_errors=True)
+    return PlainRun(command.outcomes, reach, total_seconds, code, output)
+
+
+def _configured_variables(config: Config, temp: Path) -> dict[str, str]:
+    """The `env` of the configuration, filled in for the audit's one job."""
+    return {name: value.replace("{tmp}", str(temp)).replace("{job}", "0") for name, value in config.env}
+
+
+def _environment(folder: Path, variables: Mapping[str, str]) -> dict[str, str]:
+    """The command's whole environment: passcov's own, these variables, and the overlay in `folder` on PYTHONPATH."""
     environment = {"PYTHONHASHSEED": "0", **os.environ, **variables}
     environment["HYPOTHESIS_STORAGE_DIRECTORY"] = str(folder / "hypothesis")
-    environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(folder), environment.get("PYTHONPATH")]))
-    environment["PASSCOV_AUDIT"] = str(folder)
-    command = [*_command(config, folder, limit), *config.tests, *edit.arguments]
-    (folder / "left_out.json").write_text(json.dumps([*left_out]))
-    (folder / "order.json").write_text(json.dumps([command, environment]))
-    (folder / "events").touch()
-    log.info("running %s", " ".join(command))
-    with overlaid(edit, folder, passed_on) as sighting:
-        run = _supervised(config, workspace, folder, limit)
-    run.sighting = sighting
-    _read_report(run, config.runner, folder / "report")
-    shutil.rmtree(folder, ignore_errors=True)
-    return run
+    usual_path = environment.get("PYTHONPATH")
+    environment["PYTHONPATH"] = f"{folder}{os.pathsep}{usual_path}" if usual_path else str(folder)
+    return environment
 
 
-def _command(config: Config, folder: Path, limit: Limit) -> list[str]:
-    (report := folder / "report").mkdir()
-    if config.runner == "pytest":
-        own_folders = f"--basetemp={folder / 'pytest'}", "-o", f"cache_dir={folder / 'cache'}"
-        return [sys.executable, "-m", "pytest", "-p", f"{__package__}.in_pytest", *own_folders]
-    if config.runner == "lit":
-        main = "import lit.main; lit.main.main()"
-        return [sys.executable, "-c", main, f"--output={report / 'lit.json'}", f"--timeout={round(limit(''))}"]
-    return [word.replace("{junit}", str(report / "junit.xml")) for word in config.command]
-
-
-def _supervised(config: Config, workspace: Workspace, folder: Path, limit: Limit) -> PlainRun:
-    run, answer, memory = PlainRun(), folder / "code", config.memory or psutil.virtual_memory().total // 2
-    words = [sys.executable, "-m", f"{__package__}.launch", folder / "order.json", answer]
-    with open(folder / "output", "wb") as output, open(folder / "events", encoding="utf-8") as events:
+@contextmanager
+def _started(
+    command: PlainCommand, words: Sequence[str], environment: Mapping[str, str], workspace: Workspace
+) -> Iterator[int]:
+    """Starts the words under a reaper, and gives the reaper's process id. On leaving, all that they started ends."""
+    folder = command.folder
+    (folder / launch.COMMAND_FILE).write_text(json.dumps([words, environment]))
+    with open(folder / _OUTPUT_FILE, "wb") as output:
         reaper = subprocess.Popen(
-            [*map(str, (*words, workspace.folder, workspace.temp))],
-            cwd=config.root,
+            [sys.executable, "-m", launch.__name__, str(folder), str(workspace.folder), str(workspace.temp)],
+            cwd=command.config.root,
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
             start_new_session=True,
         )
-        started = since = time.monotonic()
         try:
-            while run.code is None:
-                time.sleep(_POLL_SECONDS)
-                run.code = int(answer.read_text()) if answer.exists() else None
-                for event in map(json.loads, events.readlines()):
-                    since = _take(run, event, since)
-                if time.monotonic() - since > limit(run.fatal) or _memory_under(reaper.pid) > memory:
-                    break
+            yield reaper.pid
         finally:
             reaper.communicate(DISMISSED)
-    run.total_seconds = time.monotonic() - started
-    run.output = (folder / "output").read_bytes()[-_OUTPUT_TAIL:].decode(errors="replace").strip()
-    run.failed.update(filter(None, [run.fatal]))
-    return run
 
 
-def _take(run: PlainRun, event: list[str], since: float) -> float:
-    """Gives the time from which the limit counts. A test is `fatal` until it has ended."""
-    match event:
-        case ["failed", test]:
-            run.failed.add(test)
-            return since
-        case ["raised", file, line]:
-            run.raised_at.add((file, int(line)))
-            return since
-        case ["failed at", test, file, line]:
-            run.failed_at[test] = file, int(line)
-            return since
-        case ["started", test]:
-            run.fatal, run.seconds[test] = test, 0.0
-        case ["ended", test]:
-            run.fatal, run.seconds[test] = None, time.monotonic() - since
-    return time.monotonic()
+def _wait_for_end(command: PlainCommand, reaper: int, limit: TimeLimit) -> int | None:
+    """Follows the running command, and gives its exit code, or None once it has taken too much time or memory."""
+    most_memory = command.config.memory or psutil.virtual_memory().total // 2
+    code_file = command.folder / launch.CODE_FILE
+    last_progress = time.monotonic()
+    while True:
+        time.sleep(_POLL_SECONDS)
+        # The code is read first, so that no event can come after the last call of `follow`.
+        code = int(code_file.read_text()) if code_file.exists() else None
+        if command.follow():
+            last_progress = time.monotonic()
+        is_overdue = time.monotonic() - last_progress > limit(command.outcomes.running)
+        if code is not None or is_overdue or _memory_under(reaper) > most_memory:
+            return code
 
 
 def _memory_under(pid: int) -> int:
+    """The bytes that all the descendants of a process hold, or 0 if one ends while they are counted."""
     with suppress(psutil.Error):
         return sum(process.memory_info().rss for process in psutil.Process(pid).children(recursive=True))
     return 0
-
-
-def _read_report(run: PlainRun, runner: str, folder: Path) -> None:
-    if runner == "lit" and (folder / "lit.json").exists():
-        for test in json.loads((folder / "lit.json").read_bytes())["tests"]:
-            run.seconds[test["name"]] = test["elapsed"] or 0.0
-            run.failed.update([test["name"]] if test["code"] in _LIT_FAILURES else [])
-    elif runner == "command":
-        with suppress(JUnitError):
-            for name, case in read_reports(sorted(filter(Path.is_file, folder.rglob("*.xml")))).items():
-                run.seconds[name] = case.seconds
-                run.failed.update([name] if case.status is Status.FAILED else [])

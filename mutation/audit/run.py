@@ -1,7 +1,8 @@
-"""Holds each mutant's result against its edit."""
+"""Audits one mutant at a time: runs the plain test command with its edit, and compares that with its result."""
 
+import math
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -10,16 +11,16 @@ from ..model.enums import How, Kind, Verdict, pass_of
 from ..model.result import MutantResult, Result
 from ..processes.guard.guard import Guard, StepKind, guarding_project
 from ..processes.workspace import Workspace
+from ..runners import RUNNERS
 from ..support.errors import NoAnswerError
 from ..support.text import some_of
 from .compare import ByHand, differences, failing_for_two_reasons, noticing_only_the_entry, unlisted_catchers
-from .overlay import Sighting
-from .plain_run import Limit, PlainRun, run_plainly
+from .overlay import EditReach
+from .plain_run import PlainRun, TimeLimit, run_plainly
 from .text import CannotEditError, Edit
 
 _MOST_FATAL_TESTS = 5
 _CONTROL_SECONDS = 1800.0
-
 
 # Gives the edit for these mutants of one pass, by their names.
 EditFor = Callable[[Sequence[str]], Edit]
@@ -27,146 +28,229 @@ EditFor = Callable[[Sequence[str]], Edit]
 
 @dataclass(frozen=True)
 class Audited:
+    """The audit's finding on one mutant. It agrees if it has neither differences nor an obstacle."""
+
     by_hand: ByHand
-    differences: list[str]
+    differences: list[str]  # from the mutant's result, in words
     noticing_only_the_entry: frozenset[str] = frozenset()  # tests that fail with the edit, and are no catchers
-    obstacle: str | None = None  # why, with no difference, it still does not agree
+    obstacle: str | None = None  # why the mutant could not be checked in full
+
+
+@dataclass(frozen=True)
+class _Allowance:
+    """The time that a run with an edit gets: some seconds, and a multiple of what the control took."""
+
+    seconds: float
+    factor: int
+
+
+# Both are more than a trial gets.
+_USUAL_ALLOWANCE = _Allowance(seconds=10.0, factor=20)
+_LONG_ALLOWANCE = _Allowance(seconds=60.0, factor=150)
 
 
 class Auditor:
+    """Checks the mutants of one result. It starts with a control: the plain test command with no edit."""
+
     def __init__(
         self, config: Config, workspace: Workspace, guard: Guard, result: Result, budget: float | None
     ) -> None:
-        self._config, self._workspace, self._result = config, workspace, result
-        self._deadline = time.monotonic() + (budget or float("inf"))
+        self._config = config
+        self._workspace = workspace
         self._guard = guard
+        self._result = result
+        self._deadline = time.monotonic() + (budget or math.inf)
         self._control = self._run_control()
 
     @property
     def wrongly_red(self) -> list[str]:
-        return sorted(set(self._result.red).intersection(self._control.seconds) - self._control.failed)
+        """The tests that the result lists as red, though they pass in the control."""
+        return sorted(_passed(self._control).intersection(self._result.red))
 
     def audit(self, mutant: MutantResult, edit_for: EditFor) -> Audited:
-        """Runs the tests with the mutant's edit, and holds what they do against its result."""
+        """Runs the tests with the mutant's edit, and compares what they do with its result.
+
+        A difference or a doubt must come up twice, with a new control in between. A flaky test would not repeat it, and
+        neither would an editor that happened to read the file.
+        """
         edit = edit_for([mutant.name])
         if edit == Edit() and mutant.verdict is not Verdict.NEVER_CALLED:
             raise CannotEditError("the pipeline is given this pass as it runs, so it has no entry in its text")
-        by_hand = self._by_hand(mutant, edit)
+        first_try = self._try_edit(mutant, edit)
         if mutant.verdict is Verdict.UNKNOWN:
-            return Audited(by_hand, [], obstacle=by_hand.doubt)
-        first = differences(mutant, by_hand, self._result)
-        if not first and not by_hand.doubt:
-            return Audited(by_hand, [])
-        # A flake would not differ twice, with a control in between. Nor would an editor read the file just then twice.
-        red = self._control.failed
-        self._control = self._run_control()
-        self._control.failed |= red
-        audited = self._compared(mutant, self._by_hand(mutant, edit), edit_for)
-        return replace(audited, differences=[text for text in audited.differences if text in first])
+            return Audited(first_try, [], obstacle=first_try.doubt)
+        first_differences = differences(mutant, first_try, self._result)
+        if not first_differences and not first_try.doubt:
+            return Audited(first_try, [])
 
-    def _compared(self, mutant: MutantResult, by_hand: ByHand, edit_for: EditFor) -> Audited:
-        if by_hand.doubt and not mutant.verdict.is_gap:  # a failure refutes a gap, whatever else escaped the edit
+        self._repeat_control()
+        audited = self._compare(mutant, self._try_edit(mutant, edit), edit_for)
+        repeated = [difference for difference in audited.differences if difference in first_differences]
+        return replace(audited, differences=repeated)
+
+    def _compare(self, mutant: MutantResult, by_hand: ByHand, edit_for: EditFor) -> Audited:
+        """The finding from one run with the edit, after more runs where a test may only look at the list of passes."""
+        # Only a gap is compared in spite of a doubt: a failure refutes it, whatever else escaped the edit.
+        if by_hand.doubt and not mutant.verdict.is_gap:
             return Audited(by_hand, [], obstacle=by_hand.doubt)
-        audited = Audited(by_hand, differences(mutant, by_hand, self._result), obstacle=by_hand.doubt)
-        has_other_failures = by_hand.breaks_suite or unlisted_catchers(mutant, by_hand, self._result)
+        found = differences(mutant, by_hand, self._result)
+        has_unlisted_failures = by_hand.breaks_suite or unlisted_catchers(mutant, by_hand, self._result)
         deletes_an_entry = mutant.kind in (Kind.UNWIRED, Kind.SLOT) and edit_for([mutant.name]).files
-        if audited.differences and has_other_failures and deletes_an_entry:
-            return self._without_tests_of_the_list(mutant, audited, edit_for)
-        return audited
+        if found and has_unlisted_failures and deletes_an_entry:
+            return self._compare_without_tests_of_the_list(mutant, by_hand, edit_for)
+        return Audited(by_hand, found, obstacle=by_hand.doubt)
 
-    def _without_tests_of_the_list(self, mutant: MutantResult, audited: Audited, edit_for: EditFor) -> Audited:
-        """A run takes a pass's work out of the pipeline, and leaves its entry. A test of that alone is no catcher."""
-        off, deleted = pass_of(mutant.name), audited.by_hand
-        emptied = self._by_hand(mutant, edit_for([off]))
-        both = self._by_hand(mutant, edit_for([off, mutant.name]))
+    def _compare_without_tests_of_the_list(self, mutant: MutantResult, deleted: ByHand, edit_for: EditFor) -> Audited:
+        """The finding for an edit that `deleted` a pipeline's entry, without the tests that notice only that.
+
+        A trial takes the pass's work out of the pipeline and leaves its entry, so `assert len(PASSES) == 7` is no
+        catcher. Two more runs tell such tests apart: one with the pass emptied, and one with both edits.
+        """
+        pass_name = pass_of(mutant.name)
+        emptied = self._try_edit(mutant, edit_for([pass_name]))
+        both = self._try_edit(mutant, edit_for([pass_name, mutant.name]))
         if deleted.breaks_suite and both.breaks_suite and not emptied.breaks_suite:
             return Audited(deleted, [], obstacle="the suite insists on the entry, whatever the pass does")
+
         unlisted = unlisted_catchers(mutant, deleted, self._result)
         exempt = unlisted & noticing_only_the_entry(deleted, emptied, both)
         unclear = unlisted & failing_for_two_reasons(deleted, emptied)
         obstacle = deleted.doubt
         if unclear:
             obstacle = f"{min(unclear)} may notice only that the entry is gone, and not the pass's work"
-        rest = replace(deleted, catchers=deleted.catchers - exempt - unclear)
-        return Audited(deleted, differences(mutant, rest, self._result), exempt, obstacle)
+        without_them = replace(deleted, catchers=deleted.catchers - exempt - unclear)
+        return Audited(deleted, differences(mutant, without_them, self._result), exempt, obstacle)
 
     def _run_control(self) -> PlainRun:
+        """Runs the suite with no edit. Raises NoAnswerError if no test passes."""
         control = self._guard.call(StepKind.WHOLE, self._run_unedited)
-        if not control.seconds.keys() - control.failed:
+        if not _passed(control):
             raise NoAnswerError(f"no test passes under the plain test command:\n{control.output}")
         return control
 
-    def _run_unedited(self) -> PlainRun:
-        return self._run(Edit(), lambda _: _CONTROL_SECONDS, red=set())
+    def _repeat_control(self) -> None:
+        """Runs a new control. A test that has failed in any control stays red."""
+        red = self._control.tests.failed
+        self._control = self._run_control()
+        self._control.tests.failed.update(red)
 
-    def _by_hand(self, mutant: MutantResult, edit: Edit) -> ByHand:
-        limit, red = self._limit_for(mutant), self._control.failed
-        run = self._guard.call(StepKind.RISKY, lambda: self._run(edit, limit, red), control=self._run_unedited)
-        if places := run.raised_at & edit.new_lines() if edit.has_noop else None:
+    def _run_unedited(self) -> PlainRun:
+        return self._run_past_fatal_tests(Edit(), lambda _: _CONTROL_SECONDS, red=set())
+
+    def _try_edit(self, mutant: MutantResult, edit: Edit) -> ByHand:
+        """Runs the suite with the edit, and says what differs from the control."""
+        limit = self._time_limit_for(mutant)
+        red = self._control.tests.failed
+        run = self._guard.call(
+            StepKind.RISKY, lambda: self._run_past_fatal_tests(edit, limit, red), control=self._run_unedited
+        )
+        self._refuse_raising_noop(edit, run)
+        return ByHand(
+            catchers=_catchers(run, self._control),
+            ran=frozenset(run.tests.seconds),
+            breaks_suite=_breaks_suite(run, self._control),
+            failed_at=run.tests.failed_at,
+            doubt=self._doubt(mutant, edit, run.reach) if edit.files else None,
+        )
+
+    def _refuse_raising_noop(self, edit: Edit, run: PlainRun) -> None:
+        """Raises CannotEditError if tests failed in the very lines of passcov's no-op, which shows nothing of them."""
+        if not edit.has_noop:
+            return
+        if places := run.tests.raised_at & edit.new_lines():
             path, line = min(places)
             raise CannotEditError(f"the inserted no-op itself raises, at {relative(path, self._config.root)}:{line}")
-        # Some ids differ in each process. Such a test counts only if the control has no failure that it could be.
-        has_others = bool(self._control.failed - run.failed - run.seconds.keys())
-        catchers = {test for test in run.failed if test in self._control.seconds or not has_others}
-        catchers -= self._control.failed
-        # A plugin can fail the session, say for a snapshot that no test used, and so can a crash at its end.
-        fails_as_a_whole = run.code not in (0, self._control.code) and run.failed <= self._control.failed
-        breaks_suite = not run.seconds or fails_as_a_whole
-        doubt = self._doubt(mutant, edit, run.sighting) if edit.files else None
-        return ByHand(frozenset(catchers), frozenset(run.seconds), breaks_suite, run.failed_at, doubt)
 
-    def _doubt(self, mutant: MutantResult, edit: Edit, sighting: Sighting) -> str | None:
-        """Why the run may not be what editing the files on disk would have given."""
+    def _doubt(self, mutant: MutantResult, edit: Edit, reach: EditReach) -> str | None:
+        """Why the run may not be what editing the files on disk would have given, or None if it is."""
 
         def named(paths: Iterable[str]) -> str:
             return some_of([relative(path, self._config.root) for path in paths])
 
-        if sighting.read_from_disk:
-            return f"a process that the edit does not reach read {named(sighting.read_from_disk)} as it is on disk"
-        if sighting.old_copies:
-            return f"{named(sighting.old_copies)} ran, which is a copy without the edit"
-        if not sighting.has_run:
+        if reach.read_from_disk:
+            return f"a process that the edit does not reach read {named(reach.read_from_disk)} as it is on disk"
+        if reach.old_copies:
+            return f"{named(reach.old_copies)} ran, which is a copy without the edit"
+        if not reach.has_run:
             return f"{named(edit.files)} was never imported, so the edit did not run"
-        if edit.reports_itself and not sighting.was_reached and mutant.verdict is not Verdict.NEVER_CALLED:
+        if edit.reports_itself and not reach.was_reached and mutant.verdict is not Verdict.NEVER_CALLED:
             return "no test reached the edit, so a cache may have answered in the pass's place"
-        has_children = sighting.started_programs or self._config.runner != "pytest"
-        if sighting.read_from_disk is None and has_children and mutant.verdict.is_gap:
+        tests_are_programs = not RUNNERS[self._config.runner].sees_side_effects
+        starts_programs = reach.started_programs or tests_are_programs
+        if reach.read_from_disk is None and starts_programs and mutant.verdict.is_gap:
             return "the tests start programs, and without inotify it cannot be seen whether those got the edit"
         return None
 
-    def _run(self, edit: Edit, limit: Limit, red: set[str]) -> PlainRun:
-        """After a test that crashes or hangs, it starts again without that one, as a person would."""
-        fatal: list[str] = []
+    def _run_past_fatal_tests(self, edit: Edit, limit: TimeLimit, red: Set[str]) -> PlainRun:
+        """Runs the suite, and after a test that crashes or hangs starts again without that one, as a person would.
 
-        def within_budget(test: str | None) -> float:
+        Such tests count as failed. It gives up after a few of them, not counting those that are `red` anyway.
+        """
+
+        def limit_within_budget(test: str | None) -> float:
             if time.monotonic() > self._deadline:
                 raise NoAnswerError("the budget ran out")
             return limit(test)
 
+        fatal: list[str] = []
         while True:
-            run = run_plainly(self._config, self._workspace, edit, within_budget, fatal)
-            fatal += filter(None, [run.fatal])
-            if run.fatal is None or len(set(fatal) - red) == _MOST_FATAL_TESTS:
-                run.failed.update(fatal)
-                run.seconds |= dict.fromkeys(fatal, 0.0)
-                return run
+            run = run_plainly(self._config, self._workspace, edit, limit_within_budget, left_out=fatal)
+            if run.fatal_test is None:
+                break
+            fatal.append(run.fatal_test)
+            if len(set(fatal) - red) == _MOST_FATAL_TESTS:
+                break
+        for test in fatal:
+            run.tests.record(test, seconds=0.0, has_failed=True)
+        return run
 
-    def _limit_for(self, mutant: MutantResult) -> Limit:
-        """More than a run gives, and much more where the verdict may turn on it."""
-        factor, least = (20, 10.0) if set(mutant.how.values()) - {How.TIMEOUT} else (150, 60.0)
-        least, control = max(least, self._config.timeout or 0), self._control
-        slowest = max(control.seconds.values())
+    def _time_limit_for(self, mutant: MutantResult) -> TimeLimit:
+        """The time limits for a run with the mutant's edit. They are long where a timeout could decide the verdict."""
+        is_caught_without_timeouts = any(how is not How.TIMEOUT for how in mutant.how.values())
+        allowance = _USUAL_ALLOWANCE if is_caught_without_timeouts else _LONG_ALLOWANCE
+        least = max(allowance.seconds, self._config.timeout or 0)
+        control = self._control
+        slowest = max(control.tests.seconds.values())
 
         def limit(test: str | None) -> float:
-            if test is None:  # long enough for each test of a runner that does not say which is running
-                return least + factor * control.total_seconds
-            return least + factor * control.seconds.get(test, slowest)
+            # A runner that does not say which test is running needs the time of the whole suite.
+            usual = control.total_seconds if test is None else control.tests.seconds.get(test, slowest)
+            return least + allowance.factor * usual
 
         return limit
 
 
+def _passed(run: PlainRun) -> set[str]:
+    """The tests that ran and did not fail."""
+    return run.tests.seconds.keys() - run.tests.failed
+
+
+def _catchers(run: PlainRun, control: PlainRun) -> frozenset[str]:
+    """The tests that fail in the run with the edit, and not in the control.
+
+    Some ids differ in each process. So where a failure of the control is missing from the run, a failure under an id
+    that the control does not have may be the same one, and does not count.
+    """
+    new_failures = frozenset(run.tests.failed - control.tests.failed)
+    missing_failures = control.tests.failed - run.tests.failed - run.tests.seconds.keys()
+    if missing_failures:
+        return new_failures.intersection(control.tests.seconds)
+    return new_failures
+
+
+def _breaks_suite(run: PlainRun, control: PlainRun) -> bool:
+    """Whether the edit keeps every test from running, or fails the command with no test to blame.
+
+    A plugin can fail the session, say for a snapshot that no test used, and so can a crash at its end.
+    """
+    if not run.tests.seconds:
+        return True
+    return run.code not in (0, control.code) and run.tests.failed <= control.tests.failed
+
+
 @contextmanager
 def auditing(config: Config, result: Result, budget: float | None) -> Iterator[Auditor]:
+    """Gives an auditor for the result, and guards the project's files while it works. `budget` is in seconds."""
     workspace = Workspace(config.root)
     try:
         with guarding_project(config) as guard:

@@ -60,6 +60,11 @@ class JUnitCase:
         return self.status is Status.FAILED
 
 
+def reports_in(folder: Path) -> list[Path]:
+    """The XML files anywhere below the folder of `{junit}`. Some tools take that for a folder, or add to its name."""
+    return sorted(file for file in folder.rglob("*.xml") if file.is_file())
+
+
 def read_reports(files: Iterable[Path]) -> dict[str, JUnitCase]:
     """The cases of a whole run, by their ids."""
     cases = read_cases(files)

@@ -1,9 +1,14 @@
 """pytest, whose ids are `path/to/file.py::Class::function[parameters]`."""
 
-from ...model.suite import Runner
+from ...model.suite import ReplayCommand, Runner
+
+
+def _file_of(test: str) -> str:
+    return test.partition("::")[0]
 
 
 def _function_of(test: str) -> str:
+    """The id without its `[parameters]`. A bracket in the file's path stays."""
     file, separator, name = test.partition("::")
     return file + separator + name.partition("[")[0]
 
@@ -11,12 +16,13 @@ def _function_of(test: str) -> str:
 RUNNER = Runner(
     name="pytest",
     driver=f"{__name__}.driver",
-    owns=lambda test: test.partition("::")[0].endswith(".py"),
-    file_of=lambda test: test.partition("::")[0],
+    plain_command=f"{__name__}.plain_command",
+    owns=lambda test: _file_of(test).endswith(".py"),
+    file_of=_file_of,
     function_of=_function_of,
     sees_side_effects=True,
     collects_by_file=True,
     runs_python_tests=True,
     edits=f"{__name__}.edits",
-    replay_command=("python -m pytest", "--passcov-config", "--passcov-off {mutant} {tests}"),
+    replay_command=ReplayCommand("python -m pytest", "--passcov-config", "--passcov-off {mutant} {tests}"),
 )
