@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from ..model.config import Config, relative
-from ..model.enums import How, Kind, Verdict, pass_of
+from ..model.enums import How, Verdict, pass_of
 from ..model.result import MutantResult, Result
 from ..processes.guard.guard import Guard, StepKind, guarding_project
 from ..processes.workspace import Workspace
@@ -95,7 +95,7 @@ class Auditor:
             return Audited(by_hand, [], obstacle=by_hand.doubt)
         found = differences(mutant, by_hand, self._result)
         has_unlisted_failures = by_hand.breaks_suite or unlisted_catchers(mutant, by_hand, self._result)
-        deletes_an_entry = mutant.kind in (Kind.UNWIRED, Kind.SLOT) and edit_for([mutant.name]).files
+        deletes_an_entry = mutant.kind.is_in_pipeline and edit_for([mutant.name]).files
         if found and has_unlisted_failures and deletes_an_entry:
             return self._compare_without_tests_of_the_list(mutant, by_hand, edit_for)
         return Audited(by_hand, found, obstacle=by_hand.doubt)
