@@ -10,6 +10,7 @@ from .preset import Entry, Preset, Style
 __all__ = ["Entry", "Preset", "Style", "fill_in", "load_preset", "preset_names", "settings_of", "tests_of"]
 
 GROUP = "passcov.presets"
+# The module of each preset that comes with passcov, by its name. The module has a `PRESET`.
 _BUNDLED = {
     "torch.fx": "torch_fx",
     "onnx-ir": "onnx_ir",
@@ -20,19 +21,23 @@ _BUNDLED = {
     "llvm": "llvm",
 }
 
+# Any preset: it is given the project's root and the user's entries, and gives the entries to use.
 Filler = Callable[[Path, tuple[Entry, ...]], Iterable[Entry]]
 
 
 def _entry_points() -> dict[str, EntryPoint]:
+    """Every preset by its name. An installed one cannot take the name of a bundled one."""
     bundled = {name: EntryPoint(name, f"{__name__}.{module}:PRESET", GROUP) for name, module in _BUNDLED.items()}
     return bundled | {point.name: point for point in entry_points(group=GROUP) if point.name not in bundled}
 
 
 def preset_names() -> list[str]:
+    """The names of the bundled presets, and then of the installed ones."""
     return list(_entry_points())
 
 
 def load_preset(name: str) -> Filler:
+    """Imports a preset. Raises UsageError if there is none of this name, or if it does not load."""
     points = _entry_points()
     if name not in points:
         raise UsageError(f"there is no preset {name!r}, only {', '.join(points)}{suggestion(name, points)}")
@@ -44,13 +49,14 @@ def load_preset(name: str) -> Filler:
 
 
 def settings_of(name: str) -> Entry:
-    """The top-level keys that it sets, where the user does not."""
+    """The top-level keys that a preset sets, where the user does not."""
     return dict(getattr(load_preset(name), "settings", {}))
 
 
 def tests_of(name: str, root: Path) -> tuple[str, ...]:
-    """For a preset that goes by a project's tests, and not by its Python: their arguments, where it sees them."""
-    return tuple(getattr(load_preset(name), "find_tests", lambda _: ())(root))
+    """The `tests` of a suite that the preset recognises in this project. A preset without `find_tests` gives none."""
+    find_tests = getattr(load_preset(name), "find_tests", None)
+    return tuple(find_tests(root)) if find_tests else ()
 
 
 def fill_in(name: str, root: Path, entries: tuple[Entry, ...]) -> tuple[Entry, ...]:

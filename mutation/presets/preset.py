@@ -1,8 +1,11 @@
-"""A preset as data: the styles in which a framework's passes are written."""
+"""A preset as data: the styles of a Python framework's passes, or the keys for a native compiler's.
+
+The functions at the end help to write a preset's `where`, which runs in the test process.
+"""
 
 import re
 import sys
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeGuard
@@ -12,50 +15,59 @@ from ..project.modules import Module, project_modules
 
 Entry = dict[str, Any]  # a `[[passes]]` table, as TOML gives it
 
-_CLASS = re.compile(r"^[ \t]*class\s+(\w+)\s*(?:\[[^\n]*?\])?\(([^)]*)\)", re.MULTILINE)
+_CLASS_HEADER = re.compile(r"^[ \t]*class\s+(\w+)\s*(?:\[[^\n]*?\])?\(([^)]*)\)", re.MULTILINE)
 _TEST_FILE = re.compile(r"test_.*|.*_test|conftest")
-_PASS = re.compile(r"Pass(Base)?$")
+_CALLED_A_PASS = re.compile(r"Pass(Base)?$")
+_WILDCARD = re.compile(r":[\w.]*\*")  # in `find`
 
 
 @dataclass(frozen=True)
 class Style:
-    """Subclasses and instances of `base` with a `method`, or else functions. `mentions` picks modules by their text."""
+    """One way in which passes are written on a framework: as classes with a method, or as functions."""
 
-    base: str | None = None
-    method: str | None = None
-    mentions: str | None = None
-    where: str | None = None
-    keys: Mapping[str, Any] = field(default_factory=dict)
+    base: str | None = None  # the `module:Class` of which the passes are subclasses or instances
+    method: str | None = None  # the method that does a pass's work
+    mentions: str | None = None  # a regular expression that picks the modules to import, by their text
+    where: str | None = None  # a `module:function` that says whether something that was found is a pass
+    keys: Mapping[str, Any] = field(default_factory=dict)  # more `[[passes]]` keys
     name: str = "*"  # what `find` says after each module
     registry: str | None = None  # a `module:function()` that gives the passes, in place of any module
 
     def modules(self, modules: Collection[Module]) -> list[Module]:
-        """Those that may hold such a pass. Importing them settles it."""
+        """The modules whose text suggests a pass of this style, but for scripts. Only importing them settles it."""
         if self.base and not self.mentions:
-            likely = _with_subclasses(self.base.rpartition(":")[2], modules)
+            likely = _modules_with_subclasses(self.base.rpartition(":")[2], modules)
         else:
             likely = [module for module in modules if re.search(self.mentions or "", module.text)]
         return [module for module in likely if not module.is_script]
 
     @property
     def selector(self) -> Entry:
-        """What an entry says to be of this style."""
-        keys = ("where", "decorated_by", "method") if self.mentions else ("method", "where")
-        return next(({key: self.defaults()[key]} for key in keys if key in self.defaults()), {})
+        """The one key, with its value, by which an entry asks for this style. It is empty if the style has none."""
+        defaults = self.defaults()
+        preferred = ("where", "decorated_by", "method") if self.mentions else ("method", "where")
+        for key in preferred:
+            if key in defaults:
+                return {key: defaults[key]}
+        return {}
 
     def defaults(self) -> Entry:
-        chosen = {"type": self.base, "method": self.method, "where": self.where}
-        return {key: value for key, value in chosen.items() if value} | dict(self.keys)
+        """The keys that an entry of this style gets, unless it has them itself."""
+        from_fields = {"type": self.base, "method": self.method, "where": self.where}
+        return {key: value for key, value in from_fields.items() if value} | dict(self.keys)
 
 
 @dataclass(frozen=True)
 class Preset:
+    """A preset for a framework in Python, whose passes it finds in the project's modules."""
+
     framework: str  # the package that its users import
     styles: tuple[Style, ...]
     keys: Mapping[str, Any] = field(default_factory=dict)  # for every entry, whatever its style
     pipelines: tuple[str, ...] = ()  # the names of the framework's own, for `init` in its checkout
 
     def __call__(self, root: Path, entries: tuple[Entry, ...]) -> list[Entry]:
+        """The user's entries with the keys that they lack, or without any, entries for the passes under `root`."""
         entries = entries or tuple(self.discover(project_modules(root).values()))
         return [filled for entry in entries for filled in self._fill(entry)]
 
@@ -67,69 +79,119 @@ class Preset:
                 yield {"find": find, **style.selector, "optional": True}
 
     def _fill(self, entry: Entry) -> Iterator[Entry]:
-        if "names" in entry:
+        """The entry with the preset's keys, once for each style that it may mean. Its own keys win."""
+        if "names" in entry:  # such passes are not the framework's
             yield entry
             return
-        for defaults in self._defaults(entry):
+        for defaults in self._defaults_for(entry):
             filled = {**self.keys, **defaults, **entry}
-            if "switch" in entry and "noop" not in entry:
+            if "switch" in entry and "noop" not in entry:  # an entry may not have both
                 filled.pop("noop", None)
             yield filled
 
-    def _defaults(self, entry: Entry) -> list[Entry]:
-        for style in self.styles:
-            if style.selector and "method" not in style.selector and style.selector.items() <= entry.items():
-                return [style.defaults()]
+    def _defaults_for(self, entry: Entry) -> list[Entry]:
+        """The keys of each style that the entry may mean, going by the most telling key that it has."""
+        if selected := self._style_selected_by(entry):
+            return [selected.defaults()]
         if "method" in entry:
-            own = (s for s in self.styles if s.method and entry["method"] in (s.method, [s.method]))
-            return [style.defaults() for style in own if style.name == "*"] or [{}]
+            return [style.defaults() for style in self._styles_with_method(entry["method"])] or [{}]
         if len(self.styles) == 1:
             return [self.styles[0].defaults()]
         if "type" in entry:
-            return [style.defaults() for style in self.styles if style.base][:1] or [{}]
-        if chosen := [style for style in self.styles if style.where and style.where == entry.get("where")]:
-            return [chosen[0].defaults()]
-        if re.search(r":[\w.]*\*", str(entry.get("find"))) and "decorated_by" not in entry:
-            plain = (style for style in self.styles if style.name == "*" and not style.registry)
-            return [style.defaults() | {"optional": True} for style in plain]
+            of_classes = [style for style in self.styles if style.base]
+            return [of_classes[0].defaults() if of_classes else {}]
+        for style in self.styles:
+            if style.where and style.where == entry.get("where"):
+                return [style.defaults()]
+        if _WILDCARD.search(str(entry.get("find"))) and "decorated_by" not in entry:
+            in_modules = [style for style in self.styles if style.name == "*" and not style.registry]
+            return [style.defaults() | {"optional": True} for style in in_modules]
         # What is named outright may be of any style, so its no-op is left to be learnt.
         methods = list(dict.fromkeys(style.method for style in self.styles if style.method))
         return [{"method": methods} if methods else {}]
 
+    def _style_selected_by(self, entry: Entry) -> Style | None:
+        """The first style whose selector the entry has. A method selects none, since styles can share one."""
+        for style in self.styles:
+            selector = style.selector
+            if selector and "method" not in selector and selector.items() <= entry.items():
+                return style
+        return None
 
-def _with_subclasses(base: str, modules: Collection[Module]) -> list[Module]:
-    """A base that is called a pass counts too, since another library may stand between it and the framework."""
-    headers = [(m, name, _base_names(bases)) for m in modules for name, bases in _CLASS.findall(m.text)]
-    aliases = (re.findall(rf"\b{base} as (\w+)", module.text) for module in modules if base in module.text)
-    known = {base}.union(*aliases, (name for _, _, bases in headers for name in bases if _PASS.search(name)))
-    while more := {name for _, name, bases in headers if bases & known} - known:
-        known |= more
-    return list(dict.fromkeys(module for module, _, bases in headers if bases & known))
+    def _styles_with_method(self, method: object) -> list[Style]:
+        """The styles of passes in a module's own variables that have this `method`, which may be in a list of one."""
+        in_variables = [style for style in self.styles if style.method and style.name == "*"]
+        return [style for style in in_variables if method in (style.method, [style.method])]
 
 
-def _base_names(bases: str) -> set[str]:
-    """Without type arguments."""
-    return set(re.findall(r"\w+", re.sub(r"\[[^\]]*\]", "", bases)))
+@dataclass(frozen=True, kw_only=True)
+class NativePreset:
+    """A preset for a compiler that is not in Python, whose passes are names that the compiler itself lists."""
+
+    keys: Mapping[str, Any]  # a whole `[[passes]]` entry
+    settings: Mapping[str, Any]  # top-level keys, such as `runner`
+    find_tests: Callable[[Path], tuple[str, ...]]  # gives `tests` for a project's root, or none if it is no such one
+
+    def __call__(self, root: Path, entries: tuple[Entry, ...]) -> list[Entry]:
+        """The user's entries with the keys that they lack, or else the preset's own. One with `find` stays as it is."""
+        if not entries:
+            return [dict(self.keys)]
+        return [entry if "find" in entry else {**self.keys, **entry} for entry in entries]
+
+
+@dataclass(frozen=True)
+class _ClassHeader:
+    """A `class` statement, as far as a module's text shows it."""
+
+    module: Module
+    name: str
+    bases: frozenset[str]
+
+
+def _class_headers(module: Module) -> Iterator[_ClassHeader]:
+    """The module's classes that have bases. Type arguments, as in `Generic[T]`, are no bases."""
+    for name, bases in _CLASS_HEADER.findall(module.text):
+        without_arguments = re.sub(r"\[[^\]]*\]", "", bases)
+        yield _ClassHeader(module, name, frozenset(re.findall(r"\w+", without_arguments)))
+
+
+def _modules_with_subclasses(base: str, modules: Collection[Module]) -> list[Module]:
+    """The modules whose text defines a class that may derive from the one named `base`, however indirectly.
+
+    Any base whose name ends in `Pass` counts too, since another library may stand between it and the framework.
+    """
+    headers = [header for module in modules for header in _class_headers(module)]
+    family = {base}
+    for module in modules:
+        if base in module.text:
+            family.update(re.findall(rf"\b{base} as (\w+)", module.text))
+    for header in headers:
+        family.update(filter(_CALLED_A_PASS.search, header.bases))
+    while subclasses := {header.name for header in headers if header.bases & family} - family:
+        family |= subclasses
+    return list(dict.fromkeys(header.module for header in headers if header.bases & family))
 
 
 def is_class(value: object) -> bool:
-    """For `where`. An object in a variable is covered by its class, or else is the framework's."""
+    """A `where` that takes only classes. An object in a variable is covered by its class, or is the framework's."""
     return isinstance(value, type)
 
 
 def is_a(value: object, class_name: str) -> bool:
-    """By the class's name, since frameworks move their classes between releases."""
+    """`isinstance` by the class's name alone, since frameworks move their classes between releases."""
     return any(kind.__name__ == class_name for kind in type(value).__mro__)
 
 
 def project_variables() -> Iterator[Any]:
-    """What the imported modules under the project's root hold."""
+    """The values of all the variables in the project's imported modules, other than its tests."""
     for module in list(sys.modules.values()):
         variables = attributes_of(module)
-        if is_projects(file := variables.get("__file__")) and not _TEST_FILE.fullmatch(Path(file).stem):
+        file = variables.get("__file__")
+        if is_in_project(file) and not _TEST_FILE.fullmatch(Path(file).stem):
             yield from variables.values()
 
 
-def is_projects(file: str | None) -> TypeGuard[str]:
+def is_in_project(file: str | None) -> TypeGuard[str]:
+    """Whether the file is below the working folder, which is the project's root, and not installed there."""
     path = Path(file or "/")
     return path.is_relative_to(Path.cwd()) and "site-packages" not in path.relative_to(Path.cwd()).parts

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
 
-from .preset import Preset, Style, is_a, is_projects, project_variables
+from .preset import Preset, Style, is_a, is_in_project, project_variables
 
 _REGISTERS = r"\b(node_rewriter|graph_rewriter|PatternNodeRewriter|GraphRewriter|NodeRewriter)\b"
 # These only run other rewrites.
@@ -60,7 +60,7 @@ def _own_rewrites() -> Iterator[tuple[str, Any]]:
         code = _code_of(rewrite)
         is_held = id(rewrite) in held or database in own_databases
         file = code.__code__.co_filename if hasattr(code, "__code__") else sys.modules[type(code).__module__].__file__
-        if is_projects(file) or (is_held and code is rewrite and not _is_frameworks(rewrite)):
+        if is_in_project(file) or (is_held and code is rewrite and not _is_frameworks(rewrite)):
             while name in names:
                 name += "_"
             names.add(name)

@@ -1,37 +1,48 @@
-"""Finds the lit suites of `opt` in a project, for `passcov init`."""
+"""Finds the lit suite of `opt` in a project, for `passcov init`."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from ...project.stamps import project_files
 
 _RUNS_OPT = re.compile(rb"RUN:(.*\s)?opt\s")
-_SAMPLE = 50
+_SAMPLE = 50  # of a suite's files, which are read
 
 
 def find_tests(root: Path) -> tuple[str, ...]:
-    """lit's arguments, or none where most of the IR files are no tests of `opt`."""
+    """lit's arguments for the project's largest suite of `opt`, or none if it has no such suite."""
     files = [file for file in project_files(root) if file.suffix == ".ll" or file.name.startswith("lit.")]
-    sources = [file.parent for file in files if file.name in ("lit.cfg", "lit.cfg.py")]
-    sites = [file for file in files if file.name in ("lit.site.cfg", "lit.site.cfg.py")]
-    suites = {source: _tests_of_opt(source, files) for source in sorted(sources, key=lambda folder: len(folder.parts))}
-    source = max(suites, key=lambda folder: suites[folder][1], default=None)
-    if source is None or not suites[source][1]:
+    suites = [file.parent for file in files if file.name in ("lit.cfg", "lit.cfg.py")]
+    sizes = {suite: _count_tests_of_opt(suite, files) for suite in sorted(suites, key=_depth)}
+    if not any(sizes.values()):
         return ()
-    # A build's own configuration knows where the tools are, and lit finds the tests through it.
-    built = (site.parent for site in sites if f"{source.name}/lit.cfg" in _text_of(site))
-    home = min(built, key=lambda folder: len(folder.parts), default=source)
-    return ((home / suites[source][0]).relative_to(root).as_posix(),)
+    suite = max(sizes, key=lambda suite: sizes[suite])
+    tests = _built_folder(suite, files) / _subfolder_for_opt(suite)
+    return (tests.relative_to(root).as_posix(),)
 
 
-def _tests_of_opt(suite: Path, files: list[Path]) -> tuple[str, int]:
-    """The folder that holds them, and roughly how many they are. LLVM's other folders test its other tools."""
-    folder = "Transforms" if (suite / "Transforms").is_dir() else ""
-    tests = [file for file in files if file.suffix == ".ll" and file.is_relative_to(suite / folder) and file.is_file()]
+def _subfolder_for_opt(suite: Path) -> str:
+    """Where in a suite the tests of `opt` are. In LLVM's own, the other folders test its other tools."""
+    return "Transforms" if (suite / "Transforms").is_dir() else ""
+
+
+def _count_tests_of_opt(suite: Path, files: Sequence[Path]) -> int:
+    """How many IR files the suite has for `opt`, or 0 unless most of a sample of them do run `opt`."""
+    folder = suite / _subfolder_for_opt(suite)
+    tests = [file for file in files if file.suffix == ".ll" and file.is_relative_to(folder) and file.is_file()]
     sample = tests[:: 1 + len(tests) // _SAMPLE]
-    hits = sum(bool(_RUNS_OPT.search(file.read_bytes())) for file in sample)
-    return folder, len(tests) if 2 * hits > len(sample) else 0
+    running_opt = [file for file in sample if _RUNS_OPT.search(file.read_bytes())]
+    return len(tests) if 2 * len(running_opt) > len(sample) else 0
 
 
-def _text_of(file: Path) -> str:
-    return file.read_text(encoding="utf-8", errors="replace")
+def _built_folder(suite: Path, files: Sequence[Path]) -> Path:
+    """The suite's folder in a build, or else its own. Only the build's configuration knows where the tools are."""
+    sites = [file for file in files if file.name in ("lit.site.cfg", "lit.site.cfg.py")]
+    reference = f"{suite.name}/lit.cfg"
+    built = [site.parent for site in sites if reference in site.read_text(encoding="utf-8", errors="replace")]
+    return min(built, key=_depth, default=suite)
+
+
+def _depth(folder: Path) -> int:
+    return len(folder.parts)

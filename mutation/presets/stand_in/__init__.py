@@ -1,0 +1,15 @@
+"""A stand-in for a native tool under lit, which gives the trace to a compiler that knows nothing of passcov.
+
+A preset describes its tool as a `Tool`, and has lit's configurations prepared by `StandIns.prepare`.
+
+| module | holds |
+|---|---|
+| `tool` | What a preset says of its tool, and the stand-in's script that follows from that. |
+| `in_lit` | Finds the tool in a lit configuration, and puts the script in its place. |
+| `call` | What a tool's hook works with, for all that a flag and a pattern cannot do. |
+"""
+
+from .in_lit import StandIns
+from .tool import LogLine, Tool
+
+__all__ = ["LogLine", "StandIns", "Tool"]

@@ -1,0 +1,92 @@
+"""How a native tool switches its passes off and logs them, and the stand-in's shell script that follows from that."""
+
+import re
+import shlex
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from .call import NO_PASS
+
+Facts = TypeVar("Facts")
+
+_HERE = Path(__file__).parent
+_PLACEHOLDER = re.compile(r"@([A-Z_]+)@")
+# Conditions in the shell's language. A mutant's name holds an @ unless it is a whole pass.
+_WATCHED_OR_UNWIRED = '[ -n "$PASSCOV_WATCH" ] || [ "$PASSCOV_OFF" != "${PASSCOV_OFF#*@}" ]'
+_ALWAYS, _NEVER = "true", "false"
+_NO_COMMAND_LINE = "''"  # a pattern of `case` that none matches, since the script puts blanks around each
+
+
+@dataclass(frozen=True)
+class LogLine:
+    """A kind of line that the stand-in's flags make the tool write among its errors. The test never sees it."""
+
+    # A POSIX extended regular expression for the start of the line. With a `word`, its first group is the pass's name.
+    pattern: str
+    # What the line means in the trace: `skipped`, `called` or `fired`. A line without a word is only dropped.
+    word: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tool(Generic[Facts]):
+    """What is particular to one native tool. Its stand-in does the rest."""
+
+    # The name of the program, which may also have a release's number after it, as in `opt-22`.
+    name: str
+    # Is given the program's path once in a run, and gives what the preset and the hook need to know, such as its
+    # passes, in plain values that `marshal` takes. It raises UsageError for a program that passcov cannot work with.
+    inspect: Callable[[str], Facts]
+    # Put before the test's own arguments. `{off}` stands for the passes that are off, with commas, or else `NO_PASS`.
+    flags: tuple[str, ...] = ()
+    # The lines that those flags add to the tool's errors. The first that matches a line counts.
+    log: tuple[LogLine, ...] = ()
+    # A call runs untouched if its command line holds one of these texts, as in a test of the tool's own switch.
+    # Each argument there has a blank before it and after it.
+    leave_alone: tuple[str, ...] = ()
+    # The path of a Python file whose `before_run(call)` is given a `Call` before the tool starts. Since Python is slow
+    # to start, that happens only where the passes are watched, or where a mutant is less than a whole pass.
+    hook: str | None = None
+    # The hook is given every call, for a tool whose passes go off by an edit of the command line.
+    always_needs_hook: bool = False
+
+
+def script_for(tool: Tool[Facts], program: str, facts_file: Path) -> str:
+    """The text of a shell script that stands in for the program. `facts_file` has what `tool.inspect` gave for it."""
+    hook_command = [sys.executable, "-IS", str(_HERE / "call.py"), tool.hook or "", str(facts_file)]
+    values = {
+        "TOOL": shlex.quote(program),
+        "LEAVE_ALONE": " | ".join(f"*{shlex.quote(text)}*" for text in tool.leave_alone) or _NO_COMMAND_LINE,
+        "NEEDS_HOOK": _condition_for_hook(tool),
+        "HOOK_COMMAND": shlex.join(hook_command),
+        "NO_PASS": NO_PASS,
+        "FLAGS": " ".join(map(_shell_word, tool.flags)),
+        "HAS_LOG": _ALWAYS if tool.log else _NEVER,
+        "LOG_COMMANDS": " ".join(f"-e {shlex.quote(command)}" for line in tool.log for command in _sed_commands(line)),
+    }
+    template = (_HERE / "script.sh").read_text(encoding="utf-8")
+    return _PLACEHOLDER.sub(lambda placeholder: values[placeholder[1]], template)
+
+
+def _condition_for_hook(tool: Tool[Facts]) -> str:
+    """The shell's condition under which a call goes through the tool's hook."""
+    if tool.hook is None:
+        return _NEVER
+    return _ALWAYS if tool.always_needs_hook else _WATCHED_OR_UNWIRED
+
+
+def _shell_word(flag: str) -> str:
+    """The flag, quoted for the shell, with the script's variable in the place of `{off}`."""
+    return '"$passes_off"'.join(shlex.quote(part) for part in flag.split("{off}"))
+
+
+def _sed_commands(line: LogLine) -> Iterator[str]:
+    """The commands by which sed prints the trace's line for such a line of the log, and goes on to the next."""
+    pattern = line.pattern.replace("/", r"\/")
+    if line.word is None:
+        yield f"/^{pattern}/d"
+    else:
+        yield rf"s/^{pattern}.*/{line.word} \1/p"
+        yield "t"
