@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import unified_diff
 from enum import Enum, auto
+from itertools import dropwhile
 
 from ..model.trial import Event, Sample, TrialRun
 from .case import Case, watched
@@ -16,11 +17,13 @@ class Fate(Enum):
     TAKEN_UP = auto()  # other passes fire in its place, and arrive at another
     LASTS = auto()  # the last pass leaves another IR
     LAST = auto()  # no pass runs after it
-    UNSEEN = auto()
+    UNSEEN = auto()  # no other pass fires in its place, and the IR's text shows no more
 
 
 @dataclass(frozen=True)
 class Firing:
+    """What a pass does in one test that does not notice it."""
+
     test: str
     diff: tuple[str, ...]  # empty where the IR has no text
     fate: Fate
@@ -28,26 +31,34 @@ class Firing:
 
 
 async def look_at_firing(case: Case, test: str) -> Firing:
-    name, everything = case.pass_.name, frozenset(case.trials.suite.catalog.pass_named)
-    on = await case.trials.run(watched([test], capture=everything))
-    off = await case.trials.run(watched([test], [name], everything))
+    """Runs a test with the pass on and then off, to see its smallest rewrite there and what becomes of that work."""
+    name = case.pass_.name
+    all_passes = frozenset(case.trials.suite.catalog.pass_named)
+    on = await case.trials.run(watched([test], capture=all_passes))
+    off = await case.trials.run(watched([test], off=[name], capture=all_passes))
     smallest = min(rewrites_in(on, name), key=lambda call: len(call.before) + len(call.after), default=None)
-    stand_ins = _fired(off, test, everything) - _fired(on, test, everything)
-    fate, by = fate_of(name, calls_in(on), calls_in(off), sorted(stand_ins))
-    return Firing(test, diff_of(smallest.before, smallest.after) if smallest else (), fate, by)
+    diff = _diff(smallest) if smallest else ()
+    stand_ins = _fired(off, test, all_passes) - _fired(on, test, all_passes)
+    fate, by = fate_of(name, _calls_in(on), _calls_in(off), sorted(stand_ins))
+    return Firing(test, diff, fate, by)
 
 
-def calls_in(run: TrialRun) -> list[Sample]:
-    """In the order in which they ended."""
+def _calls_in(run: TrialRun) -> list[Sample]:
+    """The calls of passes that a trial captured, in the order in which they ended."""
     return [note for note in run.notes if isinstance(note, Sample)]
 
 
 def rewrites_in(run: TrialRun, name: str) -> list[Sample]:
-    """The calls in which this pass changed the IR."""
-    return [call for call in calls_in(run) if call.pass_name == name and call.before != call.after]
+    """The captured calls in which the pass `name` changed the IR."""
+    return [call for call in _calls_in(run) if _is_rewrite_by(name, call)]
+
+
+def _is_rewrite_by(name: str, call: Sample) -> bool:
+    return call.pass_name == name and call.before != call.after
 
 
 def _fired(run: TrialRun, test: str, passes: frozenset[str]) -> set[str]:
+    """Those of the passes that fired in this test of the run."""
     outcome = run.outcome_of(test)
     return {name for name in passes if outcome and outcome.saw(name, Event.FIRED)}
 
@@ -55,24 +66,30 @@ def _fired(run: TrialRun, test: str, passes: frozenset[str]) -> set[str]:
 def fate_of(
     name: str, on: Sequence[Sample], off: Sequence[Sample], stand_ins: Sequence[str]
 ) -> tuple[Fate, tuple[str, ...]]:
-    """From the calls of all passes in one test, with this one on and off. `stand_ins` fire only when it is off."""
-    first = next((i for i, call in enumerate(on) if call.pass_name == name and call.before != call.after), None)
-    if first is None:
-        return (Fate.TAKEN_UP, tuple(stand_ins)) if stand_ins else (Fate.UNSEEN, ())
-    usual_calls = {(call.pass_name, call.before) for call in on}
-    usual_texts = {call.after for call in on[first:]}
-    unusual = [call for call in off if (call.pass_name, call.before) not in usual_calls]
+    """What becomes of the work of the pass `name` when it is off, and which passes take it over.
+
+    `on` and `off` are the calls of all passes in one test, with this one on and off. The `stand_ins` are the passes
+    that fire only when it is off.
+    """
+    from_first_rewrite = list(dropwhile(lambda call: not _is_rewrite_by(name, call), on))
+    usual_inputs = {(call.pass_name, call.before) for call in on}
+    usual_outputs = {call.after for call in from_first_rewrite}
+    unusual = [call for call in off if (call.pass_name, call.before) not in usual_inputs]
     # After a call that rejoins the usual run, nothing is unusual until the pass is missed again.
-    rejoining = [call for call in unusual if call.before != call.after and call.after in usual_texts]
+    rejoining = [call for call in unusual if call.before != call.after and call.after in usual_outputs]
     if rejoining and unusual[-1] is rejoining[-1]:
         return Fate.REDONE, tuple(dict.fromkeys(call.pass_name for call in rejoining))
     if stand_ins:
         return Fate.TAKEN_UP, tuple(stand_ins)
-    if all(call.pass_name == name for call in on[first:]):
+    if not from_first_rewrite:
+        return Fate.UNSEEN, ()
+    if all(call.pass_name == name for call in from_first_rewrite):
         return Fate.LAST, ()
-    return Fate.LASTS if unusual else Fate.UNSEEN, ()
+    return (Fate.LASTS if unusual else Fate.UNSEEN), ()
 
 
-def diff_of(before: str, after: str) -> tuple[str, ...]:
-    lines = list(unified_diff(before.splitlines(), after.splitlines(), n=1, lineterm=""))[3:]
-    return tuple("..." if line.startswith("@@") else line for line in lines)
+def _diff(call: Sample) -> tuple[str, ...]:
+    """What a call changed in the IR, as the lines of a diff with `...` between its hunks."""
+    lines = list(unified_diff(call.before.splitlines(), call.after.splitlines(), n=1, lineterm=""))
+    without_header = lines[3:]
+    return tuple("..." if line.startswith("@@") else line for line in without_header)

@@ -1,4 +1,4 @@
-"""Runs the experiments that a pass's verdict calls for."""
+"""The explanation of a pass's verdict, from the baseline and from the experiments that the verdict calls for."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,12 +21,16 @@ _FIRINGS_LOOKED_AT = 3
 
 @dataclass(frozen=True)
 class Wiring:
+    """How a pass is tied into the pipelines, which tells why no test may come to it."""
+
     places: tuple[str, ...]  # FILE:LINE, of each place where a pipeline names the pass
     tests: tuple[str, ...]  # those that run a pipeline, cheapest first
 
 
 @dataclass(frozen=True)
 class Explanation:
+    """All that is known of why a pass has its verdict. `text` puts it into words."""
+
     judged: PassResult
     result: Result
     root: Path
@@ -41,13 +45,15 @@ class Explanation:
 
 
 def explain(config: Config, name: str, progress: Progress, budget: float | None = None) -> Explanation:
+    """Finds the verdict of the pass `name`, and runs the experiments that say why, for as long as the budget lasts."""
     # No slot mutant runs: they only tell where the pass stands.
-    config = for_whole_pass(config, name, *[Kind.SLOT] * bool(config.pipelines))
+    slots = [Kind.SLOT] if config.pipelines else []
+    config = for_whole_pass(config, name, *slots)
 
-    async def work(runner: TrialRunner) -> Explanation:
-        case = await open_case(runner, name, Depth.ALL)
+    async def work(trials: TrialRunner) -> Explanation:
+        case = await open_case(trials, name, Depth.ALL)
         known = from_baseline(case)
-        async with runner.until_deadline():
+        async with trials.until_deadline():
             return await with_experiments(known, case)
         return replace(known, is_cut_short=True)
 
@@ -55,48 +61,66 @@ def explain(config: Config, name: str, progress: Progress, budget: float | None 
 
 
 def from_baseline(case: Case) -> Explanation:
-    judged = case.judged
+    """As much of an explanation as needs no further trial."""
+    judged, suite = case.judged, case.trials.suite
     tests = judged.caught_by or judged.fired_in or judged.called_in
+    never_fires = judged.verdict is Verdict.NEVER_FIRED
+    blocked = blocked_branches(case.pass_, case.trials.baseline.lines) if never_fires else ()
     return Explanation(
         judged,
         case.result,
-        case.trials.suite.config.root,
+        suite.config.root,
         tests=tuple(case.cheapest_first(tests)),
-        blocked_branches=blocked_branches(case.pass_, case.trials.baseline.lines)
-        if judged.verdict is Verdict.NEVER_FIRED
-        else (),
+        blocked_branches=blocked,
         has_code=bool(case.pass_.sites),
-        wiring=_wiring(case) if case.trials.suite.catalog.pipelines else None,
+        wiring=_wiring(case) if suite.catalog.pipelines else None,
         may_get_test=_may_get_test(case),
     )
 
 
 def _may_get_test(case: Case) -> bool:
+    """Whether `suggest` has something to start from: inputs to search, or a firing to replay or to assert on."""
     judged, spec = case.judged, case.pass_.spec
-    fires = judged.verdict is Verdict.MISSED and bool(case.cheapest_first(judged.fired_in or judged.called_in))
-    return judged.verdict.is_gap and bool(spec.search or (fires and (spec.replay or case.trials.suite.runner.edits)))
+    if not judged.verdict.is_gap:
+        return False
+    if spec.search:
+        return True
+    if judged.verdict is not Verdict.MISSED or not case.cheapest_first(judged.fired_in or judged.called_in):
+        return False
+    return bool(spec.replay or case.trials.suite.runner.edits)
 
 
 def _wiring(case: Case) -> Wiring:
-    suite = case.trials.suite
+    """Where the pipelines name the pass, and the tests in which a pipeline calls any pass at all."""
+    suite, baseline = case.trials.suite, case.trials.baseline
     slots = (mutant for mutant in suite.catalog.mutants_of([case.pass_.name]) if mutant.kind is Kind.SLOT)
     places = dict.fromkeys(slot.where(suite.config.root) for slot in slots)
-    tests = {test for name in suite.catalog.pass_named for test in case.trials.baseline.tests_where(name, Event.WIRED)}
+    tests = {test for name in suite.catalog.pass_named for test in baseline.tests_where(name, Event.WIRED)}
     return Wiring(tuple(places), tuple(case.cheapest_first(tests)))
 
 
 async def with_experiments(known: Explanation, case: Case) -> Explanation:
+    """Completes an explanation by the trials that its verdict calls for, if it calls for any."""
     if case.judged.verdict is Verdict.NEVER_FIRED:
-        shadows = await find_shadows(case)
-        if shadows.found:
-            shadows = replace(shadows, found=(await with_input(case, shadows.found[0]), *shadows.found[1:]))
-        firing_lines = {line for shadow in shadows.found for line in shadow.lines}
-        return replace(
-            known,
-            shadows=shadows,
-            blocked_branches=blocked_branches(case.pass_, case.trials.baseline.lines, firing_lines),
-        )
+        return await _with_shadows(known, case)
     if case.judged.verdict is Verdict.MISSED and case.judged.fired_in:
-        case.trials.progress.stage("Looking at what it does")
-        return replace(known, firings=tuple([await look_at_firing(case, t) for t in known.tests[:_FIRINGS_LOOKED_AT]]))
+        return await _with_firings(known, case)
     return known
+
+
+async def _with_shadows(known: Explanation, case: Case) -> Explanation:
+    """Adds the passes that keep this one from firing, and picks the blocked branches that it passes without them."""
+    shadows = await find_shadows(case)
+    if shadows.found:
+        first, *others = shadows.found
+        shadows = replace(shadows, found=(await with_input(case, first), *others))
+    run_when_firing = {line for shadow in shadows.found for line in shadow.lines}
+    blocked = blocked_branches(case.pass_, case.trials.baseline.lines, run_when_firing)
+    return replace(known, shadows=shadows, blocked_branches=blocked)
+
+
+async def _with_firings(known: Explanation, case: Case) -> Explanation:
+    """Adds what the pass does in the few cheapest tests where it fires."""
+    case.trials.progress.stage("Looking at what it does")
+    firings = [await look_at_firing(case, test) for test in known.tests[:_FIRINGS_LOOKED_AT]]
+    return replace(known, firings=tuple(firings))

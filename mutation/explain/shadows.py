@@ -1,6 +1,6 @@
 """Finds the passes that take a pass's work away before it gets there."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..decide.plan import cheapest_first
@@ -14,43 +14,32 @@ _SECONDS_FOR_EACH = 10.0  # of tests, for each other pass
 
 @dataclass(frozen=True)
 class Shadow:
-    """With these passes off, the pass fires in this test."""
+    """Evidence that a pass is shadowed: with these other passes off, it fires in this test."""
 
     passes: tuple[str, ...]
     test: str
-    lines: frozenset[tuple[str, int]]
+    lines: frozenset[tuple[str, int]]  # those that then run
     received: str | None = None  # the smallest IR that it then rewrites, if that has a text
 
 
 @dataclass(frozen=True)
 class Shadows:
+    """What came of the search for a pass's shadows."""
+
     found: tuple[Shadow, ...]
     tried: tuple[str, ...]  # the passes that were switched off
     is_partial: bool  # some slow tests were left out
 
 
 async def find_shadows(case: Case) -> Shadows:
-    progress = case.trials.progress
-    baseline, callers = case.trials.baseline, set(case.cheapest_first(case.judged.called_in))
-    others = [name for name in case.trials.suite.catalog.pass_named if name != case.pass_.name]
-    shared = {
-        other: tests
-        for other in others
-        if (tests := callers & set(baseline.tests_where(other, Event.FIRED | Event.BLIND)))
-    }
-    chosen = {other: case.affordable(tests, _SECONDS_FOR_EACH) for other, tests in shared.items()}
-    progress.stage("Switching the other passes off", len(chosen))
-    alone: dict[str, Shadow | None] = dict.fromkeys(chosen)
-
-    async def try_alone(other: str) -> None:
-        alone[other] = await _shadow(case, (other,), chosen[other])
-        progress.advance()
-
-    await together(map(try_alone, chosen))
-    found = tuple(filter(None, alone.values()))
+    """Looks for the passes without which this one fires: first for single ones, and failing that for a group."""
+    callers = set(case.cheapest_first(case.judged.called_in))
+    working = _other_passes_in(case, callers, Event.FIRED | Event.BLIND)
+    chosen = {other: case.affordable(tests, _SECONDS_FOR_EACH) for other, tests in working.items()}
+    is_partial = any(len(chosen[other]) < len(working[other]) for other in chosen)
+    found = await _single_shadows(case, chosen)
     # A pass that is idle now may step in once another is off.
-    present = tuple(other for other in others if callers.intersection(baseline.tests_where(other, Event.REACHED)))
-    is_partial = any(len(chosen[other]) < len(shared[other]) for other in chosen)
+    present = tuple(_other_passes_in(case, callers, Event.REACHED))
     if chosen and not found and len(present) > 1:
         quickest = case.affordable(callers, _SECONDS_FOR_EACH)
         found = await _joint_shadow(case, present, quickest)
@@ -58,14 +47,42 @@ async def find_shadows(case: Case) -> Shadows:
     return Shadows(found, tuple(chosen), is_partial)
 
 
+def _other_passes_in(case: Case, tests: set[str], events: Event) -> dict[str, set[str]]:
+    """Each other pass of which the baseline saw one of these events in some of these tests, with those tests."""
+    found = {}
+    for name in case.trials.suite.catalog.pass_named:
+        seen_in = tests.intersection(case.trials.baseline.tests_where(name, events))
+        if seen_in and name != case.pass_.name:
+            found[name] = seen_in
+    return found
+
+
+async def _single_shadows(case: Case, tests_of: Mapping[str, Sequence[str]]) -> tuple[Shadow, ...]:
+    """Switches each of these passes off by itself, in its tests, and gives the shadows in the passes' order."""
+    progress = case.trials.progress
+    progress.stage("Switching the other passes off", len(tests_of))
+    shadows: dict[str, Shadow | None] = dict.fromkeys(tests_of)
+
+    async def try_alone(other: str) -> None:
+        shadows[other] = await _shadow(case, (other,), tests_of[other])
+        progress.advance()
+
+    await together(map(try_alone, tests_of))
+    return tuple(filter(None, shadows.values()))
+
+
 async def with_input(case: Case, shadow: Shadow) -> Shadow:
+    """The shadow with the smallest IR that the pass rewrites there, for which its test runs once more."""
     run = await case.trials.run(watched([shadow.test], shadow.passes, [case.pass_.name]))
     inputs = (call.before for call in rewrites_in(run, case.pass_.name))
     return replace(shadow, received=min(inputs, key=len, default=None))
 
 
 async def _joint_shadow(case: Case, others: tuple[str, ...], tests: Sequence[str]) -> tuple[Shadow, ...]:
-    """Where several passes would each take the work: all are switched off, and then on again one by one."""
+    """Finds a small group of the `others` that shadow the pass together, as each would take its work.
+
+    All are switched off, and then on again one by one. The answer holds one shadow or none.
+    """
     shadow = await _shadow(case, others, tests)
     if shadow is None:
         return ()
@@ -76,13 +93,18 @@ async def _joint_shadow(case: Case, others: tuple[str, ...], tests: Sequence[str
 
 
 async def _shadow(case: Case, others: tuple[str, ...], tests: Sequence[str]) -> Shadow | None:
-    name = case.pass_.name
+    """Runs the tests with the `others` off, the cheapest first, until the pass fires in one for that reason."""
     for batch in cheapest_first(tests, case.trials.baseline):
-        async for run in case.trials.run_to_end(watched(batch, others)):
-            firing = (test for test in batch if test in run.outcomes and run.outcomes[test].saw(name, Event.FIRED))
-            for test in firing:
-                # A test with random inputs can make it fire by chance.
-                control = (await case.trials.run(watched([test]))).outcome_of(test)
-                if control and not control.saw(name, Event.FIRED):
+        async for run in case.trials.run_to_end(watched(batch, off=others)):
+            for test in batch:
+                fired = test in run.outcomes and run.outcomes[test].saw(case.pass_.name, Event.FIRED)
+                if fired and await _is_idle_as_usual(case, test):
                     return Shadow(others, test, run.lines)
     return None
+
+
+async def _is_idle_as_usual(case: Case, test: str) -> bool:
+    """Whether the pass stays idle when the test runs again with all passes on. Random inputs can fire it by chance."""
+    control = await case.trials.run(watched([test]))
+    outcome = control.outcome_of(test)
+    return outcome is not None and not outcome.saw(case.pass_.name, Event.FIRED)

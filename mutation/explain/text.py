@@ -1,4 +1,4 @@
-"""An explanation, for a person."""
+"""Puts an explanation into words."""
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,7 +13,7 @@ from ..support.text import count
 from .blocked_branches import Obstacle
 from .firings import Fate, Firing
 from .run import Explanation
-from .shadows import Shadow
+from .shadows import Shadow, Shadows
 
 _MOST_TESTS = 10
 _MOST_DIFF_LINES, _MOST_IR_LINES = 24, 60
@@ -36,44 +36,53 @@ _FATES = {
 
 
 def explanation_lines(explanation: Explanation) -> Iterator[Text]:
-    command = f"passcov suggest {shlex.quote(explanation.judged.name)}", "bold"
+    """What `passcov explain` prints: the findings, the run's warnings, and the command to run next."""
     yield from _findings(explanation)
     yield from map(line, explanation.result.warnings)
+    command = f"passcov suggest {shlex.quote(explanation.judged.name)}", "bold"
     if explanation.may_get_test:
-        yield from (Text(), line("To get a test that catches it: ", command))
-    elif _with_input(explanation):
-        yield from (Text(), line("To see the IR that it needs to receive: ", command))
+        yield Text()
+        yield line("To get a test that catches it: ", command)
+    elif _shadow_with_input(explanation):
+        yield Text()
+        yield line("To see the IR that it needs to receive: ", command)
 
 
 def as_text(explanation: Explanation) -> str:
-    """For a result, whose reader has the verdict already."""
-    _, *findings = _findings(explanation)
-    shadow = _with_input(explanation)
-    return "\n".join(text.plain for text in (*findings, *(_input_lines(shadow) if shadow else ()))).strip()
+    """The explanation as a result stores it: plain, and without the first line, which only states the verdict."""
+    _, *lines = _findings(explanation)
+    if shadow := _shadow_with_input(explanation):
+        lines += _input_lines(shadow)
+    return "\n".join(text.plain for text in lines).strip()
 
 
 def shadow_lines(shadow: Shadow) -> Iterator[Text]:
+    """Says which passes shadow this one, and what IR a test must hand it."""
     yield _fires_once(shadow)
     yield from _input_lines(shadow)
 
 
-def _with_input(explanation: Explanation) -> Shadow | None:
+def _shadow_with_input(explanation: Explanation) -> Shadow | None:
+    """The first shadow for which the IR that the pass then receives is known."""
     found = explanation.shadows.found if explanation.shadows else ()
     return next((shadow for shadow in found if shadow.received is not None), None)
 
 
 def _fires_once(shadow: Shadow) -> Text:
+    """The sentence that names a shadow's passes and its test."""
     verb = "is" if len(shadow.passes) == 1 else "are"
     return line("It fires once ", (" and ".join(shadow.passes), "bold"), f" {verb} off, in {shadow.test}.")
 
 
 def _input_lines(shadow: Shadow) -> Iterator[Text]:
+    """Shows the IR that a shadowed pass needs to receive, if that is known."""
     if shadow.received is not None:
         yield line("A test must hand it an IR like the one that it then receives:")
         yield from _indented(shadow.received.splitlines(), _MOST_IR_LINES, {})
 
 
 def _indented(lines: Sequence[str], most: int, styles: Mapping[str, str]) -> Iterator[Text]:
+    """Shows the first `most` lines of an IR or a diff. `styles` goes by the first character of a line."""
     for text in lines[:most]:
         shown = text if len(text) <= _MOST_COLUMNS else f"{text[:_MOST_COLUMNS]} ..."
         yield line("    ", (shown.expandtabs(), styles.get(text[:1], "dim")))
@@ -82,6 +91,10 @@ def _indented(lines: Sequence[str], most: int, styles: Mapping[str, str]) -> Ite
 
 
 def _findings(explanation: Explanation) -> Iterator[Text]:
+    """States the verdict, and then what was found out about it.
+
+    The function for each verdict yields the end of that first sentence, and then whole lines.
+    """
     judged = explanation.judged
     verdict = judged.verdict, STYLES[judged.verdict]
     opening, *rest = _BY_VERDICT[judged.verdict](explanation)
@@ -92,6 +105,7 @@ def _findings(explanation: Explanation) -> Iterator[Text]:
 
 
 def _never_called(explanation: Explanation) -> Iterator[Text]:
+    """Says whether a pass that no test calls is wired in, and what to test."""
     yield line(f"none of {count(len(explanation.result.tests), 'test')} reaches it.")
     yield Text()
     wiring = explanation.wiring
@@ -110,39 +124,41 @@ def _never_called(explanation: Explanation) -> Iterator[Text]:
 
 
 def _never_fired(explanation: Explanation) -> Iterator[Text]:
+    """Says where a pass that never fires gives up, and whether another pass shadows it."""
     yield line(f"it is called in {count(len(explanation.judged.called_in or ()), 'test')} and changes nothing.")
     yield Text()
-    for end in explanation.blocked_branches:
-        where = f"{relative(end.file, explanation.root)}:{end.line}"
-        yield line("It gives up at ", (where, "bold"), f", where {_OBSTACLES[end.obstacle]}:")
-        yield line(f"    {end.code}")
+    for branch in explanation.blocked_branches:
+        where = f"{relative(branch.file, explanation.root)}:{branch.line}"
+        yield line("It gives up at ", (where, "bold"), f", where {_OBSTACLES[branch.obstacle]}:")
+        yield line(f"    {branch.code}")
     if explanation.has_code and not explanation.blocked_branches:
         yield line("No branch of its own code keeps it from its work: it runs through, and the IR stays the same.")
-    shadows = explanation.shadows
-    if shadows is None:
-        return
-    yield Text()
-    yield from map(_fires_once, shadows.found)
+    if explanation.shadows is not None:
+        yield Text()
+        yield from _shadowing(explanation.shadows)
+
+
+def _shadowing(shadows: Shadows) -> Iterator[Text]:
+    """Says which passes shadow this one, or how sure it is that none does."""
+    tried = ", ".join(shadows.tried)
     if shadows.found:
+        yield from map(_fires_once, shadows.found)
         yield line("So it is shadowed: it needs an input that reaches it unchanged.")
-    elif shadows.tried and shadows.is_partial:
-        yield line("Whether a pass shadows it is unknown, as only the quickest of those tests were tried.")
-        yield line(f"There it stays idle with any of these off: {', '.join(shadows.tried)}.")
-    elif shadows.tried:
-        tried = ", ".join(shadows.tried)
-        yield line(f"No pass shadows it: it stays idle in those tests with any of these off: {tried}.")
-    else:
+    elif not shadows.tried:
         yield line("No pass shadows it: no other fires in those tests.")
+    elif shadows.is_partial:
+        yield line("Whether a pass shadows it is unknown, as only the quickest of those tests were tried.")
+        yield line(f"There it stays idle with any of these off: {tried}.")
+    else:
+        yield line(f"No pass shadows it: it stays idle in those tests with any of these off: {tried}.")
 
 
 def _missed(explanation: Explanation) -> Iterator[Text]:
-    is_seen = explanation.judged.fired_in is not None
-    tests = count(len(explanation.tests), "test")
-    yield line(
-        f"it fires in {tests}, and none fails without it."
-        if is_seen
-        else "no test fails without it, and whether it fires could not be seen."
-    )
+    """Shows what a missed pass does in its cheapest tests, and lists the others."""
+    if explanation.judged.fired_in is None:
+        yield line("no test fails without it, and whether it fires could not be seen.")
+    else:
+        yield line(f"it fires in {count(len(explanation.tests), 'test')}, and none fails without it.")
     for firing in explanation.firings:
         yield Text()
         yield from _firing(firing, explanation.result.tests.get(firing.test, 0.0), explanation.has_code)
@@ -153,6 +169,7 @@ def _missed(explanation: Explanation) -> Iterator[Text]:
 
 
 def _firing(firing: Firing, seconds: float, has_code: bool) -> Iterator[Text]:
+    """Shows the change that one test overlooks, and what the later passes make of its absence."""
     hint = " To see that, set `fingerprint` to a function that gives text." if has_code else ""
     change = "this:" if firing.diff else f"its change.{hint}"
     yield line((firing.test, "bold"), f" ({seconds:.2f} s) does not notice {change}")
@@ -161,8 +178,10 @@ def _firing(firing: Firing, seconds: float, has_code: bool) -> Iterator[Text]:
 
 
 def _caught(explanation: Explanation) -> Iterator[Text]:
+    """Lists the catchers of a pass, warns of what makes them weak, and gives its other mutants that are not caught."""
     judged, result = explanation.judged, explanation.result
-    yield line(f"without it, {count(len(judged.caught_by), 'test')} {'fail' if judged.caught_by[1:] else 'fails'}.")
+    verb = "fail" if len(judged.caught_by) > 1 else "fails"
+    yield line(f"without it, {count(len(judged.caught_by), 'test')} {verb}.")
     strongest_first = sorted(explanation.tests, key=lambda test: judged.how[test].rank)
     yield from _listed([f"{judged.how[test]:<10}{test}" for test in strongest_first])
     warning = "Warning: ", "bold yellow"
@@ -178,10 +197,12 @@ def _caught(explanation: Explanation) -> Iterator[Text]:
 
 
 def _unknown(explanation: Explanation) -> Iterator[Text]:
+    """Gives the reason why the pass has no verdict."""
     yield line(f"{explanation.judged.reason}.")
 
 
 def _listed(rows: Sequence[str]) -> Iterator[Text]:
+    """The first few of these tests, one to a line, and how many more there are."""
     yield from (line(f"  {row}") for row in rows[:_MOST_TESTS])
     if len(rows) > _MOST_TESTS:
         yield line(f"  and {len(rows) - _MOST_TESTS:,} more")
