@@ -15,18 +15,37 @@ from ..support.text import count
 from .insights import strongest_catcher
 from .messages import advice, against_lock, replay_command, tally, verdict_of
 
+_MOST_DIGITS = 9  # of a line's number
+_GATE_VERBS = {Exit.DONE: "holds", Exit.NOT_CAUGHT: "fails"}
+
 
 class CheckStatus(Enum):
-    """The worst first."""
+    """How CI is to count a check, the worst first."""
 
     FAILED = 0
     UNSURE = 1
     SKIPPED = 2
     PASSED = 3
 
+    @staticmethod
+    def of_verdict(verdict: Verdict) -> CheckStatus:
+        """The status of a mutant where no lock excuses it."""
+        if verdict.is_gap:
+            return CheckStatus.FAILED
+        return CheckStatus.PASSED if verdict is Verdict.CAUGHT else CheckStatus.UNSURE
+
+    @staticmethod
+    def of_difference(status: GateStatus) -> CheckStatus:
+        """The status of a mutant that is not as the lock records it."""
+        if status.fails:
+            return CheckStatus.FAILED
+        return CheckStatus.SKIPPED if status is GateStatus.STALE else CheckStatus.PASSED
+
 
 @dataclass(frozen=True, kw_only=True)
 class Check:
+    """What CI is told of one mutant, or of one broken marker."""
+
     name: str
     group: str  # its pass
     where: str
@@ -37,28 +56,44 @@ class Check:
     replay: str | None = None
     is_news: bool = False  # it does not fail, but the lock is behind it
 
+    @property
+    def is_of_pass(self) -> bool:
+        """Whether it checks a pass itself, and not one of its other mutants or a marker."""
+        return self.name == self.group
+
 
 @dataclass(frozen=True)
 class Checklist:
+    """All the checks of a result or of the gate. JUnit XML, Markdown and annotations are each written from one."""
+
     headline: str
     checks: tuple[Check, ...]
     result: Result
     is_gate: bool = False
 
     def problems(self) -> list[Check]:
-        """The worst first. Where a pass itself is a problem, its other mutants add little, and come last."""
+        """The checks that fail or are unsure: those of passes before the others, and in each part the worst first.
+
+        Where a pass itself is a problem, its other mutants add little, and so come last.
+        """
         found = [check for check in self.checks if check.status in (CheckStatus.FAILED, CheckStatus.UNSURE)]
-        passes = {check.name for check in found if check.name == check.group}
-        return sorted(found, key=lambda c: (c.name != c.group, c.name != c.group and c.group in passes, c.status.value))
+        found.sort(key=lambda check: check.status.value)
+        passes = [check for check in found if check.is_of_pass]
+        others = [check for check in found if not check.is_of_pass]
+        bad_passes = {check.name for check in passes}
+        return passes + sorted(others, key=lambda check: check.group in bad_passes)
 
 
 def place(where: str) -> tuple[str, int | None]:
-    """The file and the line in FILE:LINE. A pass that is only a name has no line."""
+    """Splits FILE:LINE into the file and the line. A pass that is only a name has no line."""
     file, _, line = where.rpartition(":")
-    return (file, int(line) or None) if file and line.isdecimal() and len(line) < 10 else (where, None)
+    if not (file and line.isdecimal() and len(line) <= _MOST_DIGITS):
+        return where, None
+    return file, int(line) or None
 
 
 def checklist_of_result(result: Result) -> Checklist:
+    """A check for each mutant, where there is no lock to hold it against."""
     passes = list(result.passes.values())
     others = [mutant for pass_ in passes for mutant in pass_.mutants]
     headline = f"{count(len(passes), 'pass')}: {tally(passes) or 'none ran'}."
@@ -68,57 +103,62 @@ def checklist_of_result(result: Result) -> Checklist:
 
 
 def checklist_of_gate(gate: GateResult, lock_name: str) -> Checklist:
+    """A check for each mutant as it stands against the lock, and one for each broken marker."""
     judged = _checks_by_name(gate.result)
-    checks = [_against_lock(name, judged.get(name), gate, lock_name) for name in gate.statuses]
+    checks = [_against_lock(judged.get(name) or _not_run(name, lock_name), gate, lock_name) for name in gate.statuses]
     checks += map(_marker_check, gate.result.broken_markers)
+    return Checklist(_gate_headline(gate, checks), tuple(checks), gate.result, is_gate=True)
+
+
+def _gate_headline(gate: GateResult, checks: list[Check]) -> str:
+    """Such as "The gate holds: 18 mutants caught, 1 known gap"."""
     statuses = Counter(check.status for check in checks)
-    counts = [f"{count(statuses[CheckStatus.PASSED], 'mutant')} caught"] + [
-        count(number, noun)
-        for number, noun in (
-            (list(gate.statuses.values()).count(GateStatus.ACCEPTED), "known gap"),
-            (statuses[CheckStatus.FAILED], "failure"),
-            (statuses[CheckStatus.UNSURE], "unknown verdict"),
-        )
-        if number
-    ]
-    word = {Exit.DONE: "holds", Exit.NOT_CAUGHT: "fails"}.get(gate.exit_code, "cannot tell")
-    return Checklist(f"The gate {word}: {', '.join(counts)}.", tuple(checks), gate.result, is_gate=True)
+    others = {
+        "known gap": list(gate.statuses.values()).count(GateStatus.ACCEPTED),
+        "failure": statuses[CheckStatus.FAILED],
+        "unknown verdict": statuses[CheckStatus.UNSURE],
+    }
+    counts = [f"{count(statuses[CheckStatus.PASSED], 'mutant')} caught"]
+    counts += [count(number, noun) for noun, number in others.items() if number]
+    return f"The gate {_GATE_VERBS.get(gate.exit_code, 'cannot tell')}: {', '.join(counts)}."
 
 
 def _checks_by_name(result: Result) -> dict[str, Check]:
-    return {
-        mutant.name: _check(mutant, pass_.name, result)
-        for pass_ in result.passes.values()
-        for mutant in (pass_, *pass_.mutants)
-    }
+    """A check for each mutant of the result, by its verdict alone."""
+    checks = {}
+    for pass_ in result.passes.values():
+        for mutant in (pass_, *pass_.mutants):
+            checks[mutant.name] = _check(mutant, pass_.name, result)
+    return checks
 
 
 def _check(mutant: MutantResult, group: str, result: Result) -> Check:
+    """The check of one mutant of the pass `group`. A rule shows its source where another mutant shows its diff."""
     catcher = strongest_catcher(mutant)
+    source = mutant.text if isinstance(mutant, PassResult) else None
     return Check(
         name=mutant.name,
         group=group,
         where=mutant.where,
-        status={Verdict.CAUGHT: CheckStatus.PASSED, Verdict.UNKNOWN: CheckStatus.UNSURE}.get(
-            mutant.verdict, CheckStatus.FAILED
-        ),
+        status=CheckStatus.of_verdict(mutant.verdict),
         label=mutant.verdict,
         message=_message(mutant, catcher, result),
-        diff=(mutant.text,) if isinstance(mutant, PassResult) and mutant.text else mutant.diff,
+        diff=(source,) if source else mutant.diff,
         replay=replay_command(result, mutant, catcher) if catcher else None,
     )
 
 
 def _message(mutant: MutantResult, catcher: str | None, result: Result) -> str:
+    """What a check says after the mutant's name: its verdict, with its catcher or with advice."""
     if catcher is None:
         return f"is {mutant.verdict}: {advice(mutant, result)}"
     catch = f"is {verdict_of(mutant)} by {catcher} ({mutant.how[catcher]})"
     return f"{catch}: {advice(mutant, result)}" if mutant.is_weakly_caught else f"{catch}."
 
 
-def _against_lock(name: str, check: Check | None, gate: GateResult, lock_name: str) -> Check:
-    status, sentence = gate.statuses[name], against_lock(gate, name, lock_name)
-    check = check or Check(
+def _not_run(name: str, lock_name: str) -> Check:
+    """The check of a mutant that only the lock knows."""
+    return Check(
         name=name,
         group=pass_of(name),
         where=lock_name,
@@ -126,24 +166,31 @@ def _against_lock(name: str, check: Check | None, gate: GateResult, lock_name: s
         label="unknown",
         message="did not run.",
     )
+
+
+def _against_lock(check: Check, gate: GateResult, lock_name: str) -> Check:
+    """A mutant's check as the lock changes it: a known gap is skipped, and any difference is put into words."""
+    name = check.name
+    status = gate.statuses[name]
     if status is GateStatus.ACCEPTED:
         reason = gate.lock.gaps[name]
         return replace(check, status=CheckStatus.SKIPPED, label="known gap", message=f"is a known gap: {reason}")
     if status is GateStatus.UNCAUGHT and name in gate.lock.caught:
         return replace(check, message=f"{check.message} It used to be caught by {gate.lock.caught[name].tests[-1]}.")
-    if sentence is None:
+    difference = against_lock(gate, name, lock_name)
+    if difference is None:
         return check
-    outcome = (
-        CheckStatus.FAILED
-        if status.fails
-        else CheckStatus.SKIPPED
-        if status is GateStatus.STALE
-        else CheckStatus.PASSED
+    return replace(
+        check,
+        status=CheckStatus.of_difference(status),
+        label=status.name.lower(),
+        message=difference,
+        is_news=not status.fails,
     )
-    return replace(check, status=outcome, label=status.name.lower(), message=sentence, is_news=not status.fails)
 
 
 def _marker_check(marker: BrokenMarker) -> Check:
+    """The failing check of a test that does not catch what its marker says."""
     return Check(
         name=marker.test,
         group=pass_of(marker.mutant),

@@ -14,33 +14,39 @@ from .checks import Check, Checklist, place
 
 _IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
 _IN_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
-# The runner obeys a line that starts with `::`, and `##[` anywhere in one.
+# GitHub obeys a line that starts with `::`, and `##[` anywhere in one.
 _START_OF_COMMAND = re.compile(r"^([ \t]*):(?=:)|#(?=#\[)", re.MULTILINE)
 
 
 def annotation_lines(checklist: Checklist) -> Iterator[str]:
-    """The worst first, as GitHub shows only the first few. Only the gate fails a job, so only it gives errors."""
+    """The lines to print so that GitHub shows each problem beside its code.
+
+    The worst come first, as GitHub shows only the first few. Only the gate fails a job, so only it gives errors.
+    """
     level = "error" if checklist.is_gate else "warning"
     return (_annotation(level, check) for check in checklist.problems())
 
 
 def _annotation(level: str, check: Check) -> str:
+    """The workflow command that shows a check at its line, as an "error" or a "warning"."""
     file, line = place(check.where)
     properties = {"file": _from_workspace(file), "line": line, "title": f"{check.name}: {check.label}"}
-    listed = ",".join(
-        f"{k}={printable(str(value)).translate(_IN_PROPERTY)}" for k, value in properties.items() if value
-    )
+    written = [f"{key}={printable(str(value)).translate(_IN_PROPERTY)}" for key, value in properties.items() if value]
     message = "\n".join(map(printable, [f"{check.name} {check.message}", *check.diff]))
-    return f"::{level} {listed}::{message.translate(_IN_MESSAGE)}"
+    return f"::{level} {','.join(written)}::{message.translate(_IN_MESSAGE)}"
 
 
 def _from_workspace(file: str) -> str:
-    """GitHub wants paths from the repository's top, and the project may be in a folder below that."""
-    workspace, project = Path(os.environ.get("GITHUB_WORKSPACE") or ".").resolve(), Path.cwd().resolve()
-    return relative(str(project / file), workspace) if file and project.is_relative_to(workspace) else file
+    """A project's file as GitHub names it: from the repository's top, which may lie above the project."""
+    workspace = Path(os.environ.get("GITHUB_WORKSPACE") or ".").resolve()
+    project = Path.cwd().resolve()
+    if not file or not project.is_relative_to(workspace):
+        return file
+    return relative(str(project / file), workspace)
 
 
 def add_to_summary(text: str) -> None:
+    """Appends Markdown to the summary of the workflow's step, if there is one."""
     if file := os.environ.get("GITHUB_STEP_SUMMARY"):
         try:
             with open(file, "a", encoding="utf-8") as summary:
@@ -51,10 +57,16 @@ def add_to_summary(text: str) -> None:
 
 @contextmanager
 def plain_log() -> Iterator[None]:
-    """No name that is printed inside this can pass for a command to the runner."""
+    """Holds back what is printed inside, and then prints it so that no name can pass for a workflow command."""
     log = io.StringIO()
     try:
         with redirect_stdout(log):
             yield
     finally:
-        print(_START_OF_COMMAND.sub(lambda found: f"{found[1] or ''}\\x{ord(found[0][-1]):x}", log.getvalue()), end="")
+        print(_START_OF_COMMAND.sub(_escaped, log.getvalue()), end="")
+
+
+def _escaped(start_of_command: re.Match[str]) -> str:
+    """The start of a workflow command, with its `:` or `#` written as an escape."""
+    indent, sign = start_of_command[0][:-1], start_of_command[0][-1]
+    return f"{indent}\\x{ord(sign):x}"

@@ -16,20 +16,20 @@ MOST_UNGROUPED = 60  # passes in a report
 
 
 def strongest_catcher(mutant: MutantResult) -> str | None:
-    """The test of its proof, where the result has one."""
+    """The one catcher to name for a mutant: that of its proof, or else the one whose failure says the most."""
     if mutant.proof and mutant.proof[-1] in mutant.how:
         return mutant.proof[-1]
     return min(mutant.caught_by, key=lambda test: (test in mutant.idle_catchers, mutant.how[test].rank), default=None)
 
 
 def lacks_assertion(mutant: MutantResult) -> bool:
-    """Whether it is caught, but only by tests that break in some other way."""
+    """Whether a mutant is caught, but only by tests that raise, crash or time out."""
     return bool(mutant.caught_by) and How.ASSERTION not in mutant.how.values()
 
 
 def cautions(pass_: PassResult, result: Result) -> Iterator[str]:
     """Why a caught pass is less safe than its verdict sounds."""
-    so_far = ", of those that were tried" if result.cut_short else ""
+    so_far = _so_far(result)
     if lacks_assertion(pass_):
         ways = " or ".join(how for how in How if how in pass_.how.values())
         yield f"No assertion catches it: its tests fail only by {ways}{so_far}. Assert on what it does."
@@ -43,6 +43,11 @@ def cautions(pass_: PassResult, result: Result) -> Iterator[str]:
             yield f"It and {others} cover for each other: a test fails only when all of them are off."
 
 
+def _so_far(result: Result) -> str:
+    """The words that limit a claim about all catchers, where the search did not try every test."""
+    return ", of those that were tried" if result.cut_short else ""
+
+
 def idle_catchers_text(mutant: MutantResult) -> str:
     """The caution for a mutant that has idle catchers."""
     subject = "It is weakly caught: it" if mutant.is_weakly_caught else "It"
@@ -51,19 +56,19 @@ def idle_catchers_text(mutant: MutantResult) -> str:
 
 
 def groups_of(passes: Iterable[PassResult]) -> dict[str, list[PassResult]]:
-    """By their table, or else their file."""
+    """Groups passes under the name of their table, or else of their file, for a report that has too many to list."""
     groups = defaultdict(list)
     for pass_ in passes:
-        groups[pass_.table or pass_.where.rpartition(":")[0] or pass_.where].append(pass_)
+        file = pass_.where.rpartition(":")[0] or pass_.where
+        groups[pass_.table or file].append(pass_)
     return groups
 
 
 def misconfiguration(result: Result) -> str | None:
-    """Where the configuration cannot be right."""
+    """A warning where so many passes are never called that the configuration is more likely at fault."""
     uncalled = [pass_ for pass_ in result.passes.values() if pass_.verdict is Verdict.NEVER_CALLED]
-    shared = Counter((part.file, line) for pass_ in result.passes.values() for part in pass_.lines for line in part.run)
-    # Lines of its own ran, so the tests reach it by another way than the one that is switched.
-    entered = [p.name for p in uncalled if any(shared[part.file, line] == 1 for part in p.lines for line in part.run)]
+    # Where lines of its own ran, the tests reach a pass by another way than the one that is switched.
+    entered = _whose_own_lines_ran(uncalled, result)
     if 2 * len(entered) > len(uncalled) and 2 * len(uncalled) > len(result.passes):
         return (
             f"Check the configuration first: the code of {count(len(entered), 'pass')}, such as {entered[0]}, ran "
@@ -75,6 +80,16 @@ def misconfiguration(result: Result) -> str | None:
             "`tests` or `method` may be wrong, or the tests may import another copy of the compiler."
         )
     return None
+
+
+def _whose_own_lines_ran(passes: Iterable[PassResult], result: Result) -> list[str]:
+    """The names of those passes of which a line ran that belongs to no other pass of the result."""
+    owners = Counter(line for pass_ in result.passes.values() for line in _lines_run(pass_))
+    return [pass_.name for pass_ in passes if any(owners[line] == 1 for line in _lines_run(pass_))]
+
+
+def _lines_run(pass_: PassResult) -> list[tuple[str, int]]:
+    return [(part.file, line) for part in pass_.lines for line in part.run]
 
 
 def on_a_single_test(result: Result) -> list[PassResult]:
@@ -93,21 +108,29 @@ def small_suite(result: Result) -> dict[str, list[str]]:
         for test in mutant.caught_by:
             catches[test].append(mutant.name)
             weakness[test] += mutant.how[test].rank
-    chosen = _cover(catches, {test: (weakness[test], result.tests.get(test, 0.0)) for test in catches})
-    chains = [m.proof for m in result.all_mutants() if len(m.proof) > 1 and m.proof[-1] in chosen]
-    return {test: catches.get(test, []) for chain in (*chains, chosen) for test in chain}
+    cost = {test: (weakness[test], result.tests.get(test, 0.0)) for test in catches}
+    chosen = _cover(catches, cost)
+    in_order: list[str] = []
+    for mutant in result.all_mutants():
+        if len(mutant.proof) > 1 and mutant.proof[-1] in chosen:
+            in_order += mutant.proof
+    return {test: catches.get(test, []) for test in in_order + chosen}
 
 
 def _cover(catches: Mapping[str, list[str]], cost: Mapping[str, tuple[int, float]]) -> list[str]:
-    """Greedy set cover, without the tests that later choices made needless. `cost` breaks ties."""
+    """Chooses few tests that together catch all the mutants in `catches`. Among equals, the lowest `cost` wins.
+
+    This is greedy set cover, after which the tests that later choices made needless are dropped.
+    """
     queue = [(-len(mutants), cost[test], test) for test, mutants in catches.items()]
     heapq.heapify(queue)
     times_caught: Counter[str] = Counter()
     chosen = []
     while queue:
-        promised, _, test = heapq.heappop(queue)
+        # A test's gain only ever falls. So one that still gains what it was queued with is the best.
+        queued_gain, _, test = heapq.heappop(queue)
         gain = sum(mutant not in times_caught for mutant in catches[test])
-        if gain == -promised:
+        if gain == -queued_gain:
             chosen.append(test)
             times_caught.update(catches[test])
         elif gain:
@@ -121,6 +144,8 @@ def _cover(catches: Mapping[str, list[str]], cost: Mapping[str, tuple[int, float
 
 @dataclass(frozen=True)
 class Notice:
+    """A sentence about a run, or a heading with the tests or mutants that come under it."""
+
     text: str
     names: tuple[str, ...] = ()
 
@@ -129,25 +154,28 @@ def remarks(result: Result) -> Iterator[Notice]:
     """What a reader needs to know of the run as a whole."""
     if result.shard:
         yield Notice(f"This is shard {result.shard[0]} of {result.shard[1]}.")
+    if result.red:
+        yield Notice("Red with every pass on, so they prove nothing", result.red)
+    if result.flaky:
+        yield Notice("Flaky, so they prove nothing", result.flaky)
+    weakly_caught = tuple(mutant.name for mutant in result.all_mutants() if mutant.is_weakly_caught)
+    if weakly_caught:
+        yield Notice(f"Weakly caught, only by tests in which they change no IR{_so_far(result)}", weakly_caught)
     left_out = defaultdict(list)
     for name, reason in result.left_out.items():
         left_out[reason].append(name)
-    weakly_caught = tuple(mutant.name for mutant in result.all_mutants() if mutant.is_weakly_caught)
-    so_far = ", of those that were tried" if result.cut_short else ""
-    lists = {
-        "Red with every pass on, so they prove nothing": result.red,
-        "Flaky, so they prove nothing": result.flaky,
-        f"Weakly caught, only by tests in which they change no IR{so_far}": weakly_caught,
-        **{f"Left out ({reason})": tuple(names) for reason, names in left_out.items()},
-    }
-    yield from (Notice(text, names) for text, names in lists.items() if names)
+    for reason, names in left_out.items():
+        yield Notice(f"Left out ({reason})", tuple(names))
     for group in result.cover_for_each_other:
         yield Notice("Mutants that cover for each other, and fail a test only together", group)
     yield from map(Notice, result.warnings)
 
 
 def doubts(result: Result) -> Iterator[Notice]:
-    """The remarks that the gate has no use for: it always stops early, and it fails for a broken marker."""
+    """What a reader needs to know of a result's limits, and of its broken markers.
+
+    The gate leaves these out: it always stops early, and it fails for a broken marker.
+    """
     if result.cut_short:
         yield Notice("The search was cut short, so more tests may catch a mutant than those listed.")
     elif not result.complete:

@@ -10,6 +10,7 @@ _TAGS = {CheckStatus.FAILED: "failure", CheckStatus.UNSURE: "error", CheckStatus
 
 
 def junit_xml(checklist: Checklist) -> str:
+    """The checklist as an XML document with one suite."""
     statuses = Counter(check.status for check in checklist.checks)
     totals = {
         "name": "passcov",
@@ -18,15 +19,17 @@ def junit_xml(checklist: Checklist) -> str:
         "errors": str(statuses[CheckStatus.UNSURE]),
     }
     root = Element("testsuites", totals)
-    SubElement(root, "testsuite", totals, skipped=str(statuses[CheckStatus.SKIPPED])).extend(
-        map(_case, checklist.checks)
-    )
+    suite = SubElement(root, "testsuite", totals, skipped=str(statuses[CheckStatus.SKIPPED]))
+    suite.extend(map(_case, checklist.checks))
     indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
 def _case(check: Check) -> Element:
-    # XML cannot hold most control characters, not even escaped, so all text goes through `printable`.
+    """The `testcase` element of one check.
+
+    XML cannot hold most control characters, not even escaped, so all text goes through `printable`.
+    """
     file, line = place(check.where)
     case = Element("testcase", name=printable(check.name), classname=printable(check.group), file=printable(file))
     if line:
@@ -36,6 +39,8 @@ def _case(check: Check) -> Element:
         body = SubElement(case, tag, type=check.label, message=printable(sentence))
     else:
         body = SubElement(case, "system-out")
-    lines = [f"{check.where}: {sentence}", *check.diff, *([f"To replay it: {check.replay}"] if check.replay else [])]
+    lines = [f"{check.where}: {sentence}", *check.diff]
+    if check.replay:
+        lines.append(f"To replay it: {check.replay}")
     body.text = "\n".join(map(printable, lines))
     return case

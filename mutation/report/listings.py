@@ -12,6 +12,8 @@ from .checks import place
 
 
 class SourceLine(NamedTuple):
+    """One line of a listing. The page's scripts get it as an array."""
+
     number: int
     text: str
     was_run: bool | None  # None where it is not a statement
@@ -19,12 +21,15 @@ class SourceLine(NamedTuple):
 
 
 class ComparedLine(NamedTuple):
-    before: str | None
+    """One row of the IR before and after a pass. The page's scripts get it as an array."""
+
+    before: str | None  # None where this side has no such line
     after: str | None
     differs: bool
 
 
 def source_lines(pass_: PassResult, excerpt: Excerpt) -> Iterator[SourceLine]:
+    """The lines of an excerpt, each with whether it ran and with the pass's uncaught mutants that stand there."""
     was_run: dict[int, bool] = {}
     for part in pass_.lines:
         if part.file == excerpt.file:
@@ -38,6 +43,7 @@ def source_lines(pass_: PassResult, excerpt: Excerpt) -> Iterator[SourceLine]:
 
 
 def side_by_side(example: Example) -> Iterator[ComparedLine]:
+    """Pairs each line of the IR before a firing with the line that it became."""
     before, after = _lines(example.before), _lines(example.after)
     for change, old_start, old_end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
         for old, new in zip_longest(before[old_start:old_end], after[new_start:new_end]):
@@ -45,5 +51,5 @@ def side_by_side(example: Example) -> Iterator[ComparedLine]:
 
 
 def _lines(text: str) -> list[str]:
-    """Only a newline ends a line: a form feed in the source must not shift the numbers."""
+    """Splits a text into printable lines. Only a newline ends one, so that a form feed does not shift the numbers."""
     return [printable(line.removesuffix("\r").expandtabs(4)) for line in text.removesuffix("\n").split("\n")]

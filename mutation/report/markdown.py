@@ -12,134 +12,192 @@ from .insights import Notice, doubts, misconfiguration, on_a_single_test, remark
 
 # GitHub refuses a comment of over 65,536 characters. The six sections stay under that together,
 # and the explanations get what they leave.
-_MOST_FOR_ALL, _FOR_HEADING_AND_END = 65_000, 100
+_MOST_FOR_ALL = 65_000
+_FOR_HEADING_AND_END = 100
 _MOST_FOR_PROBLEMS = 24_000
 _MOST_FOR_A_SECTION = 8_000
 _MOST_NAMES = 10
 
+# A command of the gate, in backticks, counts as one word and is Markdown already.
 _WORDS = re.compile(r"`gate [\w -]+`(?!\S)|[^ ]+")
 _PLAIN_WORD = re.compile(r"`gate [\w -]+`|\(?[A-Za-z0-9]+([-',][A-Za-z0-9]+)*\)?[,.;:]?")
 
 
 def markdown(checklist: Checklist, changes: Sequence[VerdictChange] | None) -> str:
-    """`changes` is None where there is no base."""
-    result, checks = checklist.result, checklist.checks
+    """The summary of a result or of the gate, short enough for a comment. `changes` is None where there is no base."""
+    result = checklist.result
     blocks = ["## passcov", f"**{checklist.headline}**"]
     if not checklist.is_gate and (alarm := misconfiguration(result)):
         blocks.append(prose(alarm))
     if changes is not None:
-        rows = ([code(c.name), c.trend, c.before or "", c.after or ""] for c in changes)
-        blocks += [
-            "### Against the base",
-            _table(["Mutant", "VerdictChange", "Before", "Now"], rows) or "No verdict changed.",
-        ]
-    if problems := checklist.problems():
-        rows = ([code(check.name), check.label, code(check.where), _explanation(check)] for check in problems)
-        blocks += ["### To fix", _table(["Mutant", "Verdict", "Where", "Why"], rows, _MOST_FOR_PROBLEMS)]
-    gaps = [check for check in checks if check.status is CheckStatus.SKIPPED and not check.is_news]
-    notes = [*remarks(result), *(() if checklist.is_gate else doubts(result))]
-    if notes:
-        blocks += ["### Notes", fitting([f"- {_remark(note)}" for note in notes])]
-    blocks += _folded("The lock is behind", [_item(check) for check in checks if check.is_news])
-    blocks += _folded("Known gaps", [_item(check) for check in gaps])
-    single = [f"- {code(pass_.name)}: {code(pass_.caught_by[0])}" for pass_ in on_a_single_test(result)]
-    blocks += _folded("Passes that hang on a single test", single)
-    blocks += _explained(result, _MOST_FOR_ALL - sum(len(block) + 2 for block in blocks))
+        blocks += _changes_section(changes)
+    blocks += _problems_section(checklist)
+    blocks += _notes_section(checklist)
+    blocks += _lock_sections(checklist)
+    blocks += _single_tests_section(result)
+    used = sum(len(block) + 2 for block in blocks)
+    blocks += _explanations_section(result, room=_MOST_FOR_ALL - used)
     return "\n\n".join(blocks) + "\n"
 
 
-def _explained(result: Result, room: int) -> list[str]:
-    """What `run --explain` found, the patches first, as far as it fits."""
-    gaps = sorted(result.all_mutants(), key=lambda mutant: mutant.patch is None)
-    parts = [part for mutant in gaps if (part := _explained_gap(mutant))]
-    if result.patch and any(mutant.patch not in (None, result.patch) for mutant in gaps):
+# Each section is a list of Markdown blocks, and is empty where it has nothing to say.
+
+
+def _changes_section(changes: Sequence[VerdictChange]) -> list[str]:
+    """A table of the verdicts that differ from the base's."""
+    rows = []
+    for change in changes:
+        rows.append([code(change.name), change.trend, change.before or "", change.after or ""])
+    table = _table(["Mutant", "Change", "Before", "Now"], rows) if rows else "No verdict changed."
+    return ["### Against the base", table]
+
+
+def _problems_section(checklist: Checklist) -> list[str]:
+    """A table of the checks that fail or are unsure."""
+    rows = [[code(check.name), check.label, code(check.where), _why(check)] for check in checklist.problems()]
+    return ["### To fix", _table(["Mutant", "Verdict", "Where", "Why"], rows, _MOST_FOR_PROBLEMS)] if rows else []
+
+
+def _notes_section(checklist: Checklist) -> list[str]:
+    """A list of what the reader needs to know of the run as a whole."""
+    notes = list(remarks(checklist.result))
+    if not checklist.is_gate:
+        notes += doubts(checklist.result)
+    return ["### Notes", fitting([f"- {_notice(note)}" for note in notes])] if notes else []
+
+
+def _lock_sections(checklist: Checklist) -> list[str]:
+    """Folded lists of what `gate --update` would record, and of the gaps that the lock accepts."""
+    news = [_item(check) for check in checklist.checks if check.is_news]
+    gaps = [_item(check) for check in checklist.checks if check.status is CheckStatus.SKIPPED and not check.is_news]
+    return _folded("The lock is behind", news) + _folded("Known gaps", gaps)
+
+
+def _single_tests_section(result: Result) -> list[str]:
+    """A folded list of the passes that have only one catcher."""
+    items = [f"- {code(pass_.name)}: {code(pass_.caught_by[0])}" for pass_ in on_a_single_test(result)]
+    return _folded("Passes that hang on a single test", items)
+
+
+def _explanations_section(result: Result, room: int) -> list[str]:
+    """What `run --explain` found, the patches first, as far as it fits into `room` characters."""
+    mutants = sorted(result.all_mutants(), key=lambda mutant: mutant.patch is None)
+    parts = list(filter(None, map(_explained_gap, mutants)))
+    if result.patch and any(mutant.patch not in (None, result.patch) for mutant in mutants):
         parts.insert(0, f"<details><summary>All the patches in one</summary>\n\n{_patch(result.patch)}\n\n</details>")
+    if not parts:
+        return []
     shown = []
     for part in parts:
         if len(part) < room - _FOR_HEADING_AND_END:
             shown.append(part)
             room -= len(part) + 2
-    end = [f"And {len(parts) - len(shown):,} more, too long for here."] if len(shown) < len(parts) else []
-    return ["### Closing the gaps", *shown, *end] if parts else []
+    if left_out := len(parts) - len(shown):
+        shown.append(f"And {left_out:,} more, too long for here.")
+    return ["### Closing the gaps", *shown]
 
 
 def _explained_gap(mutant: MutantResult) -> str | None:
+    """A mutant's verdict, with its explanation and its patch folded below. None where it has neither."""
     explanation = mutant.explanation if isinstance(mutant, PassResult) else None
-    if not (explanation or mutant.patch):
+    if explanation:
+        title = "Why, and a patch" if mutant.patch else "Why"
+    elif mutant.patch:
+        title = "A patch"
+    else:
         return None
-    title = "Why, and a patch" if explanation and mutant.patch else "Why" if explanation else "A patch"
     blocks = [f"{code(mutant.name)} is {mutant.verdict}.", f"<details><summary>{title}</summary>"]
-    blocks += [_fenced(printable_lines(explanation), "text")] if explanation else []
-    blocks += [_patch(mutant.patch)] if mutant.patch else []
-    blocks += [prose(f"There is no patch, as {mutant.why_no_patch}.")] if mutant.why_no_patch else []
+    if explanation:
+        blocks.append(_fenced(printable_lines(explanation), "text"))
+    if mutant.patch:
+        blocks.append(_patch(mutant.patch))
+    if mutant.why_no_patch:
+        blocks.append(prose(f"There is no patch, as {mutant.why_no_patch}."))
     return "\n\n".join([*blocks, "</details>"])
 
 
 def _patch(patch: str) -> str:
+    """A patch as a code block, or an excuse where a copy of that block would no longer apply."""
     if re.sub("[\t\n]", "", patch).isprintable():
         return _fenced(patch.removesuffix("\n"), "diff")
     return "The patch has line ends or characters that Markdown would change. Copy it from the web page."
 
 
 def _fenced(text: str, language: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    """The text as a code block."""
+    fence = _fence_for(text, shortest=3)
     return f"{fence}{language}\n{text}\n{fence}"
 
 
+def _fence_for(text: str, shortest: int) -> str:
+    """More backticks than stand together anywhere in the text, so that nothing in it can end the code."""
+    longest_run = max(map(len, re.findall("`+", text)), default=0)
+    return "`" * max(shortest, longest_run + 1)
+
+
 def code(text: str) -> str:
-    """A code span, the one place where GitHub makes no markup, link, mention or emoji of anything."""
+    """The text as a code span, the one place where GitHub makes no markup, link, mention or emoji of anything."""
     text = printable(text)
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    fence = _fence_for(text, shortest=1)
     padding = " " if text != text.strip("` ") or not text else ""
     return f"{fence}{padding}{text}{padding}{fence}"
 
 
 def prose(text: str) -> str:
-    """A sentence that may quote names: all but its plain words go into code spans."""
+    """Makes a sentence that may quote names safe for Markdown, by putting all but its plain words into code spans."""
+    words = _WORDS.findall(printable(text))
     parts = []
-    for is_plain, words in groupby(_WORDS.findall(printable(text)), lambda word: bool(_PLAIN_WORD.fullmatch(word))):
-        run = " ".join(words)
-        quoted = run.rstrip(".,;") or run
-        parts.append(run if is_plain else code(quoted) + run[len(quoted) :])
+    for is_plain, group in groupby(words, lambda word: bool(_PLAIN_WORD.fullmatch(word))):
+        phrase = " ".join(group)
+        if is_plain:
+            parts.append(phrase)
+        else:
+            quoted = phrase.rstrip(".,;") or phrase
+            parts.append(code(quoted) + phrase.removeprefix(quoted))
     return " ".join(parts)
 
 
-def _explanation(check: Check) -> str:
+def _why(check: Check) -> str:
+    """The last cell of a problem's row: its message without the verdict, which has a cell of its own, and its diff."""
     reason = check.message.removeprefix(f"is {check.label}: ")
     sentence = f"It {reason}" if reason == check.message else reason
     return "<br>".join([prose(sentence), *map(code, check.diff)])
 
 
 def _item(check: Check) -> str:
+    """A check as an item of a list."""
     return f"- {code(check.name)} {prose(check.message)}"
 
 
-def _remark(remark: Notice) -> str:
-    names = [code(name) for name in remark.names[:_MOST_NAMES]]
-    if len(remark.names) > _MOST_NAMES:
-        names.append(f"and {len(remark.names) - _MOST_NAMES:,} more")
-    return f"{prose(remark.text)}: {', '.join(names)}" if names else prose(remark.text)
+def _notice(notice: Notice) -> str:
+    """A notice on one line, with the first few of its names."""
+    names = [code(name) for name in notice.names[:_MOST_NAMES]]
+    if len(notice.names) > _MOST_NAMES:
+        names.append(f"and {len(notice.names) - _MOST_NAMES:,} more")
+    return f"{prose(notice.text)}: {', '.join(names)}" if names else prose(notice.text)
 
 
 def _table(headings: list[str], rows: Iterable[list[str]], most: int = _MOST_FOR_A_SECTION) -> str:
+    """A table with as many of the rows as fit in `most` characters."""
+
     def row(cells: Iterable[str]) -> str:
         # A table is split into cells first, so a bar needs its backslash even in a code span.
         return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
 
-    body = list(map(row, rows))
-    return "\n".join([row(headings), row("---" for _ in headings), fitting(body, most)]) if body else ""
+    body = fitting(list(map(row, rows)), most)
+    return "\n".join([row(headings), row("---" for _ in headings), body])
 
 
 def _folded(title: str, items: list[str]) -> list[str]:
+    """The blocks of a list that opens on a click, or none if it has no items."""
     return [f"<details><summary>{title} ({len(items):,})</summary>", fitting(items), "</details>"] if items else []
 
 
 def fitting(lines: list[str], most: int = _MOST_FOR_A_SECTION) -> str:
-    """As many as fit in `most` characters, and how many do not."""
+    """Joins as many lines as fit in `most` characters, and says how many do not."""
     for number, line in enumerate(lines):
         most -= len(line) + 1
         if most < 0:
-            return "\n".join(
-                [*lines[:number], "", f"And {count(len(lines) - number, 'more line')}, too long for here."]
-            )
+            left_out = count(len(lines) - number, "more line")
+            return "\n".join([*lines[:number], "", f"And {left_out}, too long for here."])
     return "\n".join(lines)

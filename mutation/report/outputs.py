@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 
 def add_output_options(parser: ArgumentParser) -> None:
+    """Gives a command the options that `Outputs.asked_for` reads."""
     parser.add_argument("--junit", type=Path, metavar="FILE", help="write JUnit XML, one test case for each mutant")
     parser.add_argument("--markdown", type=Path, metavar="FILE", help="write a summary for a pull request")
     parser.add_argument("--base", type=Path, metavar="JSON", help="also say what changed since this result")
@@ -26,6 +27,8 @@ def add_output_options(parser: ArgumentParser) -> None:
 
 @dataclass(frozen=True)
 class Outputs:
+    """The reports that a command is to write for CI, and the earlier result to compare with."""
+
     junit: Path | None
     markdown: Path | None
     base: Result | None
@@ -33,14 +36,18 @@ class Outputs:
 
     @staticmethod
     def asked_for(arguments: Namespace) -> Outputs:
+        """Reads the options and the environment, and loads the base."""
         base = Result.load(arguments.base) if arguments.base else None
-        return Outputs(arguments.junit, arguments.markdown, base, os.environ.get("GITHUB_ACTIONS") == "true")
+        on_github = os.environ.get("GITHUB_ACTIONS") == "true"
+        return Outputs(arguments.junit, arguments.markdown, base, on_github)
 
     @property
     def are_wanted(self) -> bool:
+        """Whether `write` has anything to do, so that a checklist is worth making."""
         return bool(self.junit or self.markdown or self.on_github)
 
     def changes(self, result: Result, untried: Sequence[str] = ()) -> list[VerdictChange] | None:
+        """How the result differs from the base, but for the `untried` mutants. None where there is no base."""
         if self.base is None:
             return None
         from .changes import changes
@@ -51,10 +58,12 @@ class Outputs:
         """Prints the answer and the changes, on a terminal or into a log."""
 
         def print_both() -> None:
+            """Prints the answer, and below it the changes if there is a base."""
             print_answer()
             if changes is not None:
                 print("\nAgainst the base:" if changes else "\nNo verdict changed against the base.")
-                print(*(f"  {printable(str(change))}\n" for change in changes), sep="", end="")
+                for change in changes:
+                    print(f"  {printable(str(change))}")
 
         if self.on_github:
             from .github import plain_log
@@ -65,6 +74,7 @@ class Outputs:
             print_both()
 
     def write(self, checklist: Checklist, changes: Sequence[VerdictChange] | None) -> None:
+        """Writes the files that were asked for, and under GitHub Actions the annotations and the step summary."""
         from .github import add_to_summary, annotation_lines
         from .junit import junit_xml
         from .markdown import markdown

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from ..model.enums import Verdict
-from ..model.result import MAX_EXAMPLE, Excerpt, MutantResult, PassResult, Result
+from ..model.result import MAX_EXAMPLE, Example, Excerpt, MutantResult, PassResult, Result
 from ..runners import file_of
 from ..support.text import count, printable, printable_lines
 from .changes import VerdictChange
@@ -13,47 +13,48 @@ from .insights import cautions
 from .listings import side_by_side, source_lines
 from .messages import advice, command_for, replay_command
 
-_ANY_TEST = "ANY_TEST"
+_ANY_TEST = "ANY_TEST"  # stands for the test in a replay command, to show where its start ends
 
 
-def all_tests(result: Result) -> list[str]:
-    """Also those that only a mutant names, as `tests` is optional."""
-    tests = {*result.tests, *result.red, *result.flaky}
+def _all_tests(result: Result) -> list[str]:
+    """Every test that the result names anywhere, sorted by file. Its `tests` will not do, as that key is optional."""
+    tests = set(result.tests).union(result.red, result.flaky)
     for mutant in result.all_mutants():
         tests.update(mutant.called_in or (), mutant.fired_in or (), mutant.caught_by)
     return sorted(tests, key=lambda test: (file_of(test), test))
 
 
 class PageData:
+    """Turns one result into the JSON in the page. `tests` has the position by which each test is named there."""
+
     def __init__(self, result: Result, changes: Sequence[VerdictChange] = ()) -> None:
         self._result = result
         self._changes = {change.name: change for change in changes}
-        self.tests = {test: position for position, test in enumerate(all_tests(result))}
-        self._endings: dict[str, int] = {}
+        self.tests = {test: position for position, test in enumerate(_all_tests(result))}
+        self._endings: dict[str, int] = {}  # the position of each end of a replay command
 
     def as_json(self) -> dict[str, Any]:
+        """The object that the scripts know as `data`."""
         result = self._result
-        passes = [self._pass(pass_) for pass_ in result.passes.values()]
-        not_run = (name for name in (*result.order, *result.left_out) if name not in result.passes)
+        passes = [self._pass(pass_) for pass_ in result.passes.values()]  # first, since this collects the endings
+        files = [{"name": printable(file), "size": len(list(tests))} for file, tests in groupby(self.tests, file_of)]
         return {
             "passes": passes,
             "tests": list(map(printable, self.tests)),
-            "files": [
-                {"name": printable(file), "size": len(list(tests))} for file, tests in groupby(self.tests, file_of)
-            ],
-            "red": self._positions(self._result.red),
-            "flaky": self._positions(self._result.flaky),
+            "files": files,
+            "red": self._positions(result.red),
+            "flaky": self._positions(result.flaky),
             "commandEndings": list(self._endings),
-            "cutShort": self._result.cut_short,
-            "notRun": [(printable(name), printable(result.left_out.get(name, ""))) for name in not_run],
+            "cutShort": result.cut_short,
+            "notRun": _not_run(result),
             "patch": result.patch,
         }
 
     def _pass(self, pass_: PassResult) -> dict[str, Any]:
-        example = pass_.example
+        """A pass's entry: that of its `off` mutant, with its other mutants, its source and its IR."""
         return {
             **self._mutant(pass_),
-            "text": pass_.text and printable(pass_.text),
+            "text": _printable_if_any(pass_.text),
             "called": self._positions(pass_.called_in),
             "fired": self._positions(pass_.fired_in),
             "direct": self._positions(pass_.direct),
@@ -65,11 +66,11 @@ class PageData:
             "explanation": pass_.explanation and printable_lines(pass_.explanation),
             "nextSteps": self._next_steps(pass_),
             "whyNoExample": _why_no_example(pass_),
-            "example": example and {"test": printable(example.test), "lines": list(side_by_side(example))},
+            "example": _example(pass_.example),
         }
 
     def _next_steps(self, pass_: PassResult) -> list[tuple[str, str]]:
-        """What `run --explain` would have put here."""
+        """The commands that tell more of a gap, each with its purpose, unless the run has explained it."""
         if pass_.explanation is not None or not pass_.verdict.is_gap:
             return []
         steps = [("To learn why", command_for(self._result, "explain", pass_.name))]
@@ -78,7 +79,10 @@ class PageData:
         return steps
 
     def _advice(self, mutant: MutantResult) -> str:
-        """An idle pass may lack an input, or be shadowed. Only an experiment tells which."""
+        """The usual advice, but for a pass that never fires and has not been explained.
+
+        Such a pass may lack an input, or be shadowed, and only an experiment tells which.
+        """
         if isinstance(mutant, PassResult) and mutant.verdict is Verdict.NEVER_FIRED and mutant.explanation is None:
             called = count(len(mutant.called_in or ()), "test")
             return (
@@ -87,17 +91,20 @@ class PageData:
         return advice(mutant, self._result)
 
     def _mutant(self, mutant: MutantResult) -> dict[str, Any]:
-        # All of a mutant's commands start alike, and all of a test's end alike.
-        start = (replay_command(self._result, mutant, _ANY_TEST) or "").partition(_ANY_TEST)[0]
+        """A mutant's entry, with a test, a way of failing and the end of a replay command for each catch.
+
+        All of a mutant's commands start alike, and all of a test's end alike, so each part is written only once.
+        """
+        command = replay_command(self._result, mutant, _ANY_TEST) or ""
+        start = command.partition(_ANY_TEST)[0]
         catchers = sorted(mutant.caught_by, key=lambda test: mutant.how[test].rank)
-        change = self._changes.get(mutant.name)
+        catches = [(self.tests[test], mutant.how[test], self._ending(mutant, test, start)) for test in catchers]
         return {
             "name": printable(mutant.name),
             "id": printable(mutant.id) if mutant.id != mutant.name else None,
-            "change": change
-            and {"trend": change.trend, "before": change.before, "lost": list(map(printable, change.lost))},
+            "change": _change(self._changes.get(mutant.name)),
             "patch": mutant.patch,
-            "whyNoPatch": mutant.why_no_patch and printable(mutant.why_no_patch),
+            "whyNoPatch": _printable_if_any(mutant.why_no_patch),
             "kind": mutant.kind,
             "where": printable(mutant.where),
             "verdict": mutant.verdict,
@@ -106,22 +113,52 @@ class PageData:
             "advice": printable(self._advice(mutant)),
             "diff": list(map(printable, mutant.diff)),
             "commandStart": start,
-            "catches": [(self.tests[test], mutant.how[test], self._ending(mutant, test, start)) for test in catchers],
+            "catches": catches,
         }
 
     def _ending(self, mutant: MutantResult, test: str, start: str) -> int | None:
+        """The position in `commandEndings` of what follows `start` in a catch's replay command, if it has one."""
         command = replay_command(self._result, mutant, test)
-        return None if command is None else self._endings.setdefault(command.removeprefix(start), len(self._endings))
+        if command is None:
+            return None
+        return self._endings.setdefault(command.removeprefix(start), len(self._endings))
 
     def _positions(self, tests: Iterable[str] | None) -> list[int] | None:
+        """These tests as the page names them. None, for tests that could not be seen, stays None."""
         return None if tests is None else [self.tests[test] for test in tests if test in self.tests]
 
 
+def _not_run(result: Result) -> list[tuple[str, str]]:
+    """The name of each pass or mutant that was found and did not run, with the reason or an empty text."""
+    names = [name for name in (*result.order, *result.left_out) if name not in result.passes]
+    return [(printable(name), printable(result.left_out.get(name, ""))) for name in names]
+
+
+def _printable_if_any(text: str | None) -> str | None:
+    return text and printable(text)
+
+
+def _change(change: VerdictChange | None) -> dict[str, Any] | None:
+    """How a mutant's verdict differs from the base's, if it does."""
+    if change is None:
+        return None
+    return {"trend": change.trend, "before": change.before, "lost": list(map(printable, change.lost))}
+
+
+def _example(example: Example | None) -> dict[str, Any] | None:
+    """The IR before and after a firing, side by side, if one was kept."""
+    if example is None:
+        return None
+    return {"test": printable(example.test), "lines": list(side_by_side(example))}
+
+
 def _listings(pass_: PassResult, excerpts: Iterable[Excerpt]) -> list[dict[str, Any]]:
+    """Excerpts of a pass's code or of its pipeline's, each with its file and its annotated lines."""
     return [{"file": printable(part.file), "lines": list(source_lines(pass_, part))} for part in excerpts]
 
 
 def _why_no_example(pass_: PassResult) -> str | None:
+    """What to say in place of the IR, for a pass that fired and of which none was kept."""
     if pass_.example or not pass_.fired_in:
         return None
     return (

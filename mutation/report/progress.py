@@ -21,37 +21,58 @@ _LINE_SECONDS = 30
 
 
 class _Shown(Progress):
+    """Progress whose news goes to standard error."""
+
     def tell(self, news: str) -> None:
+        """Prints the news at once."""
         print(f"passcov: {printable(news)}", file=sys.stderr, flush=True)
 
 
 class Lines(_Shown):
+    """Progress for a log: it only keeps count, and `status` words that on request."""
+
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
-        self._clock, self._started = clock, clock()
+        self._clock = clock
+        self._started = clock()
         self.stage("Starting")
 
     def stage(self, doing: str, steps: int | None = None) -> None:
-        self._doing, self._steps, self._done, self._stage_started = doing, steps, 0, self._clock()
-        self._expected = self._spent = 0.0
+        """Starts the counts afresh."""
+        self._doing = doing
+        self._stage_started = self._clock()
+        self._steps = steps or 0
+        self._done = 0
+        self._expected = self._spent = 0.0  # seconds, of the stage's trials
 
     def advance(self) -> None:
+        """Counts a step."""
         self._done += 1
 
     def expect(self, seconds: float) -> None:
+        """Adds a waiting trial to the stage's work."""
         self._expected += seconds
 
     def spend(self, seconds: float) -> None:
+        """Counts a trial's expected seconds as done."""
         self._spent += seconds
 
     def status(self) -> str:
-        """The estimate goes by the trials that wait, or else by the steps. Failures will add trials."""
-        now, steps = self._clock(), self._steps
+        """One line on how long the run has taken, what it is doing, and how long that will still take."""
+        now = self._clock()
         text = f"after {_duration(now - self._started)}: {self._doing.lower()}"
-        text += f", {min(self._done, steps):,} of {steps:,}" if steps else ""
-        done, total = (self._spent, self._expected) if self._spent else (self._done, steps or 0)
-        if 0 < done < total:
-            text += f", about {_duration((now - self._stage_started) * (total - done) / done)} left in this step"
+        if self._steps:
+            text += f", {min(self._done, self._steps):,} of {self._steps:,}"
+        left = self._seconds_left(now)
+        if left is not None:
+            text += f", about {_duration(left)} left in this step"
         return text
+
+    def _seconds_left(self, now: float) -> float | None:
+        """Estimates the rest of the stage, by the trials that wait or else by the steps. Failures will add trials."""
+        done, total = (self._spent, self._expected) if self._spent else (self._done, self._steps)
+        if not 0 < done < total:
+            return None
+        return (now - self._stage_started) * (total - done) / done
 
 
 def _duration(seconds: float) -> str:
@@ -60,7 +81,9 @@ def _duration(seconds: float) -> str:
 
 @contextmanager
 def lines_every(seconds: float) -> Iterator[Lines]:
-    lines, is_over = Lines(), threading.Event()
+    """Progress whose status a thread prints every so many seconds, for as long as the context lasts."""
+    lines = Lines()
+    is_over = threading.Event()
 
     def print_lines() -> None:
         while not is_over.wait(seconds):
@@ -74,20 +97,25 @@ def lines_every(seconds: float) -> Iterator[Lines]:
 
 
 class _Bar(_Shown):
+    """Progress for a terminal: one bar, for the current stage."""
+
     def __init__(self, bar: rich.progress.Progress) -> None:
         self._bar = bar
         self._task = bar.add_task("Starting", total=None)
 
     def stage(self, doing: str, steps: int | None = None) -> None:
+        """Replaces the bar with a new one."""
         self._bar.remove_task(self._task)
         self._task = self._bar.add_task(doing, total=steps)
 
     def advance(self) -> None:
+        """Moves the bar on by a step."""
         self._bar.advance(self._task)
 
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
+    """The progress that suits standard error: a bar on a terminal, and otherwise a line now and then."""
     if not sys.stderr.isatty() or log.handlers:  # `--verbose` would tear the bar
         with lines_every(_LINE_SECONDS) as lines:
             yield lines

@@ -40,6 +40,7 @@ def changes(report, before, after):
     page = rendered(report.write("--markdown", after, "--base", save(before, "base.json")))
     heading, block = page[2:4]
     assert heading.text == "Against the base"
+    assert [cell.text for cell in block.iter("th")] in ([], ["Mutant", "Change", "Before", "Now"])
     return rows(block)
 
 

@@ -4,6 +4,7 @@ const LINES_OF_CONTEXT = 3;
 
 const mutantDiff = (mutant) => mutant.diff.length > 0 && element("pre", {}, mutant.diff.join("\n"));
 
+// An excerpt of source, with a bar at each line that ran and each uncaught mutant below its line.
 function sourceListing(pass, excerpt) {
   const survivor = (mutant) =>
     element(
@@ -26,6 +27,7 @@ function sourceListing(pass, excerpt) {
   return element("div", { class: "listing source" }, caption, excerpt.lines.map(line));
 }
 
+// The IR before and after a firing, side by side.
 // Equal lines far from any change are folded away, so that the first change is in view.
 function comparison({ lines }) {
   const cell = (text, change) =>
@@ -49,6 +51,7 @@ function comparison({ lines }) {
   return element("div", { class: "listing comparison", tabindex: 0, role: "group", "aria-label": "IR" }, table);
 }
 
+// A patch in colours, with buttons that copy it.
 function patchListing(patch) {
   const kind = (text) => (/^(--- (a\/|\/dev)|\+\+\+ b\/|@@)/.test(text) ? "quiet" : { "+": "added", "-": "removed" }[text[0]] ?? "");
   const line = (text) => element("code", { class: kind(text) }, printable(text.replace(/\r$/, "").replaceAll("\t", "    ")));

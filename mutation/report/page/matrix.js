@@ -18,6 +18,7 @@ function sharedFolder(files) {
 
 class Matrix {
   constructor() {
+    // For each test: the bits of each pass that it reaches.
     this.effects = data.tests.map(() => new Map());
     const note = (test, pass, bit) => this.effects[test].set(pass, this.effects[test].get(pass) | bit);
     for (const pass of data.passes) {
@@ -31,8 +32,10 @@ class Matrix {
     this.flaws = new Map([...data.red.map((test) => [test, "red"]), ...data.flaky.map((test) => [test, "flaky"])]);
   }
 
+  // Chooses the rows and the columns by the filters, and draws them.
   search() {
-    const [testWords, passWords] = [wordsIn(byId("find-tests").value), wordsIn(byId("find-passes").value)];
+    const testWords = wordsIn(byId("find-tests").value);
+    const passWords = wordsIn(byId("find-passes").value);
     const wanted = SHOWN[byId("least").value];
     const exact = data.passes.filter((pass) => pass.name === byId("find-passes").value.trim());
     const hasWords = (pass) => passWords.every((word) => pass.name.toLowerCase().includes(word) || pass.verdict === word);
@@ -52,6 +55,7 @@ class Matrix {
     this.draw();
   }
 
+  // Of too many passes, those with the strongest marks in these tests, in their own order.
   mostAffected(passes, tests) {
     const effects = this.together(tests);
     const strongestFirst = passes.toSorted((one, other) => (effects.get(other) ?? 0) - (effects.get(one) ?? 0));
@@ -59,12 +63,14 @@ class Matrix {
     return passes.filter((pass) => chosen.has(pass));
   }
 
+  // The bits of each pass in all these tests at once.
   together(tests) {
     const effects = new Map();
     for (const test of tests) for (const [pass, bits] of this.effects[test]) effects.set(pass, effects.get(pass) | bits);
     return effects;
   }
 
+  // Replaces the table with the chosen columns and the first batch of files.
   draw() {
     this.rowsAtATime = Math.max(20, Math.min(300, Math.floor(CELLS_AT_A_TIME / (this.passes.length + 1))));
     const column = (pass) =>
@@ -79,6 +85,7 @@ class Matrix {
     byId("grid").replaceChildren(table, inBatches(table, this.files, (file) => this.fileRows(file), this.rowsAtATime));
   }
 
+  // A file's row, and those of its tests while it is open.
   // A file has its own "Show more", so that opening a large one takes no row from the others.
   fileRows(file) {
     const label = [named(file.name.slice(this.folder.length)), " ", quiet(file.tests.length.toLocaleString("en"))];
@@ -99,6 +106,7 @@ class Matrix {
     return body;
   }
 
+  // A test's row, below which a click opens the same in words.
   testRow(test) {
     const toggle = ({ currentTarget: button }) => {
       const opens = button.ariaExpanded === "false";
@@ -110,6 +118,7 @@ class Matrix {
     return this.row("test", label, this.effects[test], { "aria-expanded": false, click: toggle });
   }
 
+  // A row of marks, headed by a button with this label and these attributes.
   row(kind, label, effects, attributes) {
     const cell = (pass) => {
       if (!effects.has(pass)) return element("td", {});

@@ -4,7 +4,8 @@ const passLinks = new Map([...byId("pipeline").querySelectorAll("a")].map((a) =>
 const viewLinks = Object.fromEntries([...byId("views").children].map((link) => [link.dataset.view, link]));
 let matrix = null;
 
-function mark(link, isCurrent) {
+// Shows whether a link leads to what is on the screen.
+function markCurrent(link, isCurrent) {
   if (isCurrent) link.setAttribute("aria-current", "true");
   else link.removeAttribute("aria-current");
 }
@@ -15,6 +16,7 @@ function find(name) {
   return all.find(([, mutant]) => mutant.name === name) ?? all.find(([, mutant]) => mutant.id === name) ?? [];
 }
 
+// What to show in place of a pass that has no verdict here: why it did not run, or that there is none of that name.
 function notFound(name) {
   if (name === null) return quiet("No pass ran.");
   const reason = new Map(data.notRun).get(name) ?? new Map(data.notRun).get(name.split("@")[0]);
@@ -22,6 +24,7 @@ function notFound(name) {
   return element("p", { class: "caution", role: "status" }, named(printable(name)), why);
 }
 
+// Shows the pass or the mutant of this name. Without a name, it is the first pass that is not caught.
 function showPass(name) {
   const first = data.passes.find((pass) => pass.verdict !== "caught") ?? data.passes[0];
   const [pass, mutant] = name === null ? [first, first] : find(name);
@@ -29,20 +32,27 @@ function showPass(name) {
   viewLinks.passes.href = pass ? addressOf(pass) : "#passes";
   // The pipeline is one stop for the tab key, however long it is. The arrows move in it.
   for (const [other, link] of passLinks) {
-    mark(link, other === pass?.name);
+    markCurrent(link, other === pass?.name);
     link.tabIndex = other === (pass ?? first).name ? 0 : -1;
   }
-  const [list, link] = [byId("pipeline"), passLinks.get(pass?.name)];
-  if (link && (link.offsetTop < list.scrollTop || link.offsetTop + link.offsetHeight > list.scrollTop + list.clientHeight)) {
-    list.scrollTop = link.offsetTop - list.clientHeight / 2;
-  }
+  if (pass) scrollPipelineTo(passLinks.get(pass.name));
   if (mutant !== pass) byId("pass").querySelector(".asked").scrollIntoView({ block: "nearest" });
   else if (byId("pass").getBoundingClientRect().top < 0) byId("pass").scrollIntoView();
+}
+
+// Brings a pass's link to the middle of the pipeline's list, unless it can be seen already.
+function scrollPipelineTo(link) {
+  if (!link) return;
+  const list = byId("pipeline");
+  const isAbove = link.offsetTop < list.scrollTop;
+  const isBelow = link.offsetTop + link.offsetHeight > list.scrollTop + list.clientHeight;
+  if (isAbove || isBelow) list.scrollTop = link.offsetTop - list.clientHeight / 2;
 }
 
 // The matrix's filters are part of the address, so that they come back with it.
 const FILTERS = { find: "find-tests", passes: "find-passes", show: "least" };
 
+// Sets the filters as the address has them, and draws the matrix if it is new or they have changed.
 function showMatrix(address) {
   const changed = Object.entries(FILTERS).filter(([key, id]) => byId(id).value !== (address.get(key) ?? ""));
   for (const [key, id] of changed) byId(id).value = address.get(key) ?? "";
@@ -59,12 +69,13 @@ for (const id of Object.values(FILTERS)) {
   });
 }
 
+// Shows the view that the address names, and moves the focus there if it was on something that is now gone.
 function followAddress() {
   const address = new URLSearchParams(location.hash.slice(1));
   const view = ["matrix", "tests", "patch", "changes"].find((name) => address.has(name) && viewLinks[name]) ?? "passes";
   const focused = document.activeElement;
   for (const [name, link] of Object.entries(viewLinks)) {
-    mark(link, name === view);
+    markCurrent(link, name === view);
     byId(`${name}-view`).hidden = name !== view;
   }
   if (view === "matrix") showMatrix(address);
@@ -75,6 +86,7 @@ function followAddress() {
   }
 }
 
+// Filters the pipeline's list, which has a search field only where it is long.
 byId("find-in-pipeline")?.addEventListener("input", ({ target }) => {
   const words = wordsIn(target.value);
   for (const pass of data.passes) {

@@ -1,6 +1,6 @@
 // One pass: what its verdict means, how to close its gap, its IR, its catches, its other mutants and its source.
 
-// `asked` is the pass itself, or the mutant of it to open.
+// All that the page shows of one pass. `asked` is the pass itself, or the mutant of it to open.
 function passDetails(pass, asked) {
   const survivors = pass.mutants.filter((mutant) => !["caught", "unknown"].includes(mutant.verdict));
   const left = pass.verdict === "caught" && survivors.length > 0 && counted(survivors.length, "surviving mutant");
@@ -39,6 +39,7 @@ const weakly = (mutant) => mutant.isWeak && [element("span", { class: "tag weak"
 
 const whyNoPatch = (mutant) => mutant.whyNoPatch && element("p", { class: "step quiet" }, `There is no patch, as ${mutant.whyNoPatch}.`);
 
+// How a mutant's verdict differs from the base's, with the catchers that it has lost.
 function againstBase({ change }) {
   if (!change) return null;
   return element(
@@ -50,6 +51,7 @@ function againstBase({ change }) {
   );
 }
 
+// A pass's counts of tests and lines. A click on a count of tests lists them below.
 function figures(pass) {
   const opened = element("div", { id: "listed" });
   const opener = (tests, show) => {
@@ -72,6 +74,7 @@ function figures(pass) {
   return [element("dl", { class: "figures" }, rows.map(figure)), opened];
 }
 
+// A mutant's catchers, each with how it fails and its replay command. Those in `direct` call the pass themselves.
 function catchList(mutant, direct = new Set()) {
   const idle = new Set(mutant.idle);
   const row = ([test, how, ending], name) => [
@@ -81,6 +84,7 @@ function catchList(mutant, direct = new Set()) {
   return testList(mutant.catches, ([test]) => test, row, 3);
 }
 
+// A pass's other mutants: the `asked` one first and open, then those that are not caught, then the rest.
 function otherMutants(pass, asked) {
   const place = (mutant) => (mutant === asked ? 0 : mutant.verdict === "caught" ? 2 : 1);
   const row = (mutant) =>
@@ -103,6 +107,7 @@ function otherMutants(pass, asked) {
   ];
 }
 
+// The view of all the patches as one, with the mutants that it catches.
 function wholePatch() {
   const closed = data.passes.flatMap((pass) => [pass, ...pass.mutants]).filter((mutant) => mutant.patch);
   return element(
