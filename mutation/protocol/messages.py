@@ -17,24 +17,26 @@ class Launch:
 
     config: Config
     catalog: Catalog
-    folder: str
-    temp: str
-    code_cache: str
+    folder: str  # for the shared flags, while it collects
+    temp: str  # its temporary folder
+    code_cache: str  # the folder for compiled modules with probes
     own_folders: tuple[str, ...] = ()  # where its tests can write without meeting another process's
     serve: bool = False  # leave a copy behind, once it has collected, to fork trials from
     mutants: frozenset[str] = frozenset()  # on from the start
-    switch_as: str | None = None
+    switch_as: str | None = None  # as in `Trial`
     watch_level: WatchLevel = WatchLevel.TEXT
     noops: Noops = field(default_factory=dict)
     only_files: frozenset[str] | None = None  # collect no other test files
     known_tests: tuple[str, ...] = ()  # an earlier process's ids, for those that differ between processes
-    changed_files: frozenset[str] = frozenset()
+    changed_files: frozenset[str] = frozenset()  # to tell which tests run code in them
     hidden: tuple[str, ...] = ()  # as in `Trial`
     watch: bool = False  # as in `Trial`, for the collection
 
 
 @dataclass(frozen=True)
 class Collecting:
+    """A test process is about to collect this file, which is to blame if it now hangs or dies."""
+
     file: str
 
 
@@ -43,10 +45,10 @@ class Order:
     """Sent to a process that is ready to run a trial."""
 
     trial: Trial
-    folder: str
-    temp: str
+    folder: str  # for the trial's shared flags and records
+    temp: str  # the trial's temporary folder
     output: str  # the file for all that the trial prints
-    pool_size: int | None = None
+    pool_size: int | None = None  # for pools that would take their size from the machine
 
 
 @dataclass(frozen=True)
@@ -73,19 +75,24 @@ class Hello:
 
 @dataclass(frozen=True)
 class Started:
+    """A test process has taken its order, and is about to run the first test."""
+
     tests: tuple[str, ...]  # those that will really run
     stand_ins: Mapping[str, Sequence[str]]  # as in `TrialRun`
 
 
 @dataclass(frozen=True)
 class Finished:
-    peak_memory: int
+    """A test process has run its trial to the end, and waits to be ended or to clean up."""
+
+    peak_memory: int  # bytes
     has_children: bool
 
 
-HEADER = struct.Struct("!Q")
+HEADER = struct.Struct("!Q")  # the length of the pickle that follows
 
 
 def encode(message: object) -> bytes:
+    """A message or a record as it is written: its length, and then its pickle."""
     body = pickle.dumps(message)
     return HEADER.pack(len(body)) + body

@@ -13,19 +13,22 @@ Record = TypeVar("Record")
 
 
 class RecordFile(Generic[Record]):
+    """One such file, with how far this process has read it."""
+
     def __init__(self, folder: str, name: str) -> None:
         self._path = os.path.join(folder, name)
-        self._read = 0
+        self._read = 0  # how many bytes of it
         # Bound now, and not in the module, where a fake file system would find and replace them.
         self._open, self._write, self._close = os.open, os.write, os.close
 
     def append(self, record: Record) -> None:
+        """Adds a record in a single write, so that those of several processes do not mix."""
         descriptor = self._open(self._path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
         self._write(descriptor, encode(record))
         self._close(descriptor)
 
     def new_records(self) -> list[Record]:
-        """Those since the last call, as far as they are whole."""
+        """The records that were added since the last call. One that is half written is left for the next."""
         try:
             with open(self._path, "rb") as file:
                 file.seek(self._read)
@@ -33,7 +36,11 @@ class RecordFile(Generic[Record]):
         except FileNotFoundError:
             return []
         records = []
-        while len(data) >= HEADER.size and len(data) >= (end := HEADER.size + HEADER.unpack_from(data)[0]):
+        while len(data) >= HEADER.size:
+            end = HEADER.size + HEADER.unpack_from(data)[0]
+            if len(data) < end:
+                break
             records.append(pickle.loads(data[HEADER.size : end]))
-            data, self._read = data[end:], self._read + end
+            data = data[end:]
+            self._read += end
         return records

@@ -16,49 +16,77 @@ from . import trace
 from .records import RecordFile
 
 _COUNTER = struct.Struct("=I")
-_LIMIT, _POSITION, WATCHING, WATCH_LEVEL, TRACING, _TRACE_READ, _SIDE_EFFECTS, _PIPELINES = 0, 4, 8, 9, 10, 16, 24, 40
-_PIPELINE_SLOTS = 512  # each holds the id of a process while that runs a pipeline
-_PLANES = _PIPELINES + _PIPELINE_SLOTS * _COUNTER.size
 _OFFSET = struct.Struct("=Q")
 _EVENTS = list(Event)
 _ALL_SIDE_EFFECTS = list(SideEffect)
+_SETTING_PLANES = 3  # `active`, `captured` and `unwatched`
+_PIPELINE_SLOTS = 512
+
+# Where each part starts in the file.
+_LIMIT = 0  # a counter
+_POSITION = 4  # a counter
+WATCHING = 8  # whether calls, firings and side effects are recorded
+WATCH_LEVEL = 9  # a `WatchLevel`. `sitecustomize` cannot import this module, and has the number too.
+TRACING = 10  # whether the callers of each pass are recorded
+_TRACE_READ = 16  # the offset up to which the trace has been turned into flags
+_SIDE_EFFECTS = 24  # a flag for each `SideEffect`
+_PIPELINES = 40  # slots, each of which holds the id of a process while that runs a pipeline
+# A plane has a flag for each mutant. There is one for each `Event`, and then one for each setting.
+# After them comes a flag for each line of the passes' files.
+_PLANES = _PIPELINES + _PIPELINE_SLOTS * _COUNTER.size
 
 
 def line_offsets(catalog: Catalog) -> tuple[dict[str, int], int]:
     """Where each file's lines start among the flags, and the size of them all."""
-    offsets, end = {}, _PLANES + (len(_EVENTS) + 3) * len(catalog.mutants)
+    offsets = {}
+    end = _PLANES + (len(_EVENTS) + _SETTING_PLANES) * len(catalog.mutants)
     for file, length in catalog.own_lines.items():
-        offsets[file], end = end, end + length
+        offsets[file] = end
+        end += length
     return offsets, end
 
 
 def _pipeline_slot(pid: int) -> int:
+    """Where the slot of this process starts. Several may have the same, so a slot holds the id and no mere flag."""
     return _PIPELINES + pid % _PIPELINE_SLOTS * _COUNTER.size
 
 
+def _mapped(path: str, size: int) -> mmap.mmap:
+    """Maps a file into memory, and first fills it up with zeros if it is shorter than `size`."""
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    with open(descriptor, "r+b") as file:
+        # Written out, since touching a hole of a mapped file on a full disk ends the process.
+        missing = size - file.seek(0, os.SEEK_END)
+        file.write(bytes(max(0, missing)))
+        file.flush()
+        return mmap.mmap(descriptor, size)
+
+
 class SharedFlags:
+    """One process's view of the flags and the record files in a trial's folder.
+
+    Probes read and write `bytes` directly, since they run at every call of a pass.
+    """
+
     def __init__(self, folder: str, catalog: Catalog) -> None:
         self.folder = folder
         self.notes = RecordFile[Note](folder, "notes")  # for what does not fit in a flag
         self.outcomes = RecordFile[Outcome](folder, "outcomes")
         self.source_opens = RecordFile[None](folder, "source-opens")  # one whenever a file of passes is opened in sight
         self.watchers: list[Callable[[], None]] = []  # each reports what it has seen, before side effects are taken
-        self.trace_file, self._catalog = os.path.join(folder, "trace"), catalog
+        self.trace_file = os.path.join(folder, "trace")
+        self._catalog = catalog
         self._open = io.FileIO  # bound now, since a test may put a fake file system in place
-        self._mutants, self._numbers = catalog.mutants, catalog.number_of
+        self._mutants = catalog.mutants
+        self._numbers = catalog.number_of
         self._lines, size = line_offsets(catalog)
         count = len(self._mutants)
         # A mutant's byte in a plane is at the plane's offset plus the mutant's number.
         self.plane = {flag: _PLANES + index * count for index, flag in enumerate(_EVENTS)}
-        self.active = _PLANES + len(_EVENTS) * count
-        self.captured = self.active + count
-        self.unwatched = self.captured + count
-        descriptor = os.open(os.path.join(folder, "flags"), os.O_RDWR | os.O_CREAT, 0o600)
-        with open(descriptor, "r+b") as file:
-            # Written out, since touching a hole of a mapped file on a full disk ends the process.
-            file.write(bytes(max(0, size - file.seek(0, os.SEEK_END))))
-            file.flush()
-            self.bytes = mmap.mmap(descriptor, size)
+        self.active = _PLANES + len(_EVENTS) * count  # the plane of the mutants that are on
+        self.captured = self.active + count  # of the passes whose every call is sampled
+        self.unwatched = self.captured + count  # of the passes whose IR is not looked at
+        self.bytes = _mapped(os.path.join(folder, "flags"), size)
 
     @property
     def limit(self) -> int:
@@ -66,6 +94,7 @@ class SharedFlags:
         return int(_COUNTER.unpack_from(self.bytes, _LIMIT)[0])
 
     def end_after(self, count: int) -> None:
+        """Asks the running trial to drop all but its first `count` tests."""
         _COUNTER.pack_into(self.bytes, _LIMIT, count)
 
     @property
@@ -75,6 +104,7 @@ class SharedFlags:
 
     @position.setter
     def position(self, index: int) -> None:
+        """Tells passcov, and the trial's other processes, which test begins."""
         _COUNTER.pack_into(self.bytes, _POSITION, index)
 
     def is_in_pipeline(self, pid: int) -> bool:
@@ -82,25 +112,30 @@ class SharedFlags:
         return bool(_COUNTER.unpack_from(self.bytes, _pipeline_slot(pid))[0] == pid)
 
     def set_in_pipeline(self, pid: int, is_in: bool) -> None:
+        """Records that this process has entered a pipeline, or has left it."""
         _COUNTER.pack_into(self.bytes, _pipeline_slot(pid), pid if is_in else 0)
 
     def chosen(self, plane: int) -> list[str]:
-        return [self._mutants[number].name for number in self._set(plane, plane + len(self._mutants))]
+        """The mutants whose flag is set in a plane, such as `active`."""
+        return [self._mutants[number].name for number in self._find_set(plane, plane + len(self._mutants))]
 
     def choose(self, plane: int, mutants: Iterable[str]) -> None:
+        """Sets the flags of these mutants in a plane, such as `active`, and clears all the others."""
         chosen = bytearray(len(self._mutants))
         for name in mutants:
             chosen[self._numbers[name]] = 1
         self.bytes[plane : plane + len(chosen)] = chosen
 
     def mark(self, flag: Event, number: int) -> None:
+        """Records an event for the mutant with this number in the catalog."""
         self.bytes[self.plane[flag] + number] = 1
 
     def report(self, side_effects: SideEffect) -> None:
+        """Records one side effect of the running test."""
         self.bytes[_SIDE_EFFECTS + _ALL_SIDE_EFFECTS.index(side_effects)] = 1
 
     def take_events(self) -> dict[str, int]:
-        """The `Event` bits of each mutant since the last call."""
+        """The `Event` bits of each mutant since the last call. Their flags are cleared."""
         if self._catalog.traced:
             self._read_trace()
         seen: dict[str, int] = {}
@@ -111,36 +146,46 @@ class SharedFlags:
         return seen
 
     def take_side_effects(self) -> int:
+        """The `SideEffect` bits since the last call, once the watchers have added theirs. Their flags are cleared."""
         for report in self.watchers:
             report()
         return sum(1 << offset for offset in self._take(_SIDE_EFFECTS, _PIPELINES))
 
     def lines_run(self) -> set[tuple[str, int]]:
-        ends = [*self._lines.values(), len(self.bytes)][1:]
-        files = zip(self._lines.items(), ends, strict=True)
-        return {(file, line) for (file, start), end in files for line in self._set(start, end)}
+        """The file and the number of each line of the passes' own code that has run in this trial."""
+        lines: set[tuple[str, int]] = set()
+        for file, start in self._lines.items():
+            end = start + self._catalog.own_lines[file]
+            lines.update((file, line) for line in self._find_set(start, end))
+        return lines
 
     def _read_trace(self) -> None:
-        """Turns its new lines into flags. How far it has been read is shared, for the process that outlives a crash."""
+        """Turns the new lines of the compiler's trace into flags.
+
+        How far it has been read is itself in the flags, so that passcov can read the rest after a crash.
+        """
         (start,) = _OFFSET.unpack_from(self.bytes, _TRACE_READ)
         with self._open(self.trace_file, "a+") as file:
             file.seek(start)
-            whole = file.readall().rpartition(b"\n")
-        _OFFSET.pack_into(self.bytes, _TRACE_READ, start + len(whole[0]) + len(whole[1]))
+            whole_lines, newline, _ = file.readall().rpartition(b"\n")
+        _OFFSET.pack_into(self.bytes, _TRACE_READ, start + len(whole_lines) + len(newline))
         on = set(self.chosen(self.active))
-        for line in {line.decode(errors="replace").strip() for line in set(whole[0].split(b"\n"))}:
+        for written in set(whole_lines.split(b"\n")):
+            line = written.decode(errors="replace").strip()
             if line.partition(" ")[0] == trace.HELLO:
                 self.report(SideEffect.REPORTS)
             for name, event in trace.events_in(line, self._catalog, on.__contains__, bool(self.bytes[WATCHING])):
                 self.mark(event, self._numbers[name])
 
-    def _set(self, start: int, end: int) -> Iterator[int]:
+    def _find_set(self, start: int, end: int) -> Iterator[int]:
+        """The flags between these offsets that are set, each counted from `start`."""
         at = self.bytes.find(b"\1", start, end)
         while at >= 0:
             yield at - start
             at = self.bytes.find(b"\1", at + 1, end)
 
     def _take(self, start: int, end: int) -> Iterator[int]:
-        for offset in self._set(start, end):
+        """As `_find_set`, and clears each flag that it gives."""
+        for offset in self._find_set(start, end):
             self.bytes[start + offset] = 0
             yield offset

@@ -5,34 +5,52 @@ from collections.abc import Callable, Iterable, Iterator
 from ..model.catalog import Catalog
 from ..model.trial import Event
 
-FILE_VARIABLE, OFF_VARIABLE, WATCH_VARIABLE = "PASSCOV_TRACE", "PASSCOV_OFF", "PASSCOV_WATCH"
-HELLO = "hello"
+FILE_VARIABLE = "PASSCOV_TRACE"  # the file to which the compiler appends its lines
+OFF_VARIABLE = "PASSCOV_OFF"  # the passes that it is to skip
+WATCH_VARIABLE = "PASSCOV_WATCH"  # not empty where it is to report calls and firings too
+HELLO = "hello"  # the line by which a process says that it writes the trace
 _UNWIRED = "@unwired"
 
 
 def off_list(mutants: Iterable[str], catalog: Catalog) -> str:
-    parts = (mutant.partition("@") for mutant in mutants if catalog.pass_of(mutant).spec.trace)
-    return ",".join(switch + at + kind for name, at, kind in parts for switch in catalog.pass_named[name].switch_names)
+    """The value of PASSCOV_OFF for these mutants: those of traced passes, by the compiler's own names, with commas."""
+    names = []
+    for mutant in mutants:
+        pass_ = catalog.pass_of(mutant)
+        if pass_.spec.trace:
+            suffix = mutant.removeprefix(pass_.name)
+            names += [name + suffix for name in pass_.switch_names]
+    return ",".join(names)
 
 
 def events_in(
     line: str, catalog: Catalog, is_on: Callable[[str], bool], is_watched: bool
 ) -> Iterator[tuple[str, Event]]:
-    """Each mutant that the line says something of."""
+    """The events that one line of the trace stands for, each with its mutant.
+
+    A line is `skipped`, `called` or `fired` and a pass's name, with `@unwired` after it where a pipeline made the call.
+    `is_on` tells whether a mutant is on. Unless the trial `is_watched`, only mutants that are on have events.
+    """
     word, _, written = line.partition(" ")
     written = written.strip()
-    if (pass_ := catalog.traced.get(written.removesuffix(_UNWIRED))) is None:
+    pass_ = catalog.traced.get(written.removesuffix(_UNWIRED))
+    if pass_ is None:
         return
-    is_wired, unwired = written.endswith(_UNWIRED), pass_.name + _UNWIRED
-    both = [name for name in (pass_.name, unwired) if name in catalog.number_of]
+    mutants = [name for name in (pass_.name, pass_.name + _UNWIRED) if name in catalog.number_of]
     if word == "skipped":
-        yield from ((name, Event.SWITCHED) for name in both if is_on(name))
-    elif word in ("called", "fired"):
-        seen = Event.BLIND if pass_.spec.fires == "unseen" else Event.FIRED if word == "fired" else Event.REACHED
-        for name in both if is_wired else both[:1]:
-            if is_on(name):
-                yield name, Event.RAN_WHILE_OFF
-            elif is_watched:
-                yield from ((name, event) for event in (Event.REACHED, seen))
-        if is_watched and pass_.spec.unwired:
-            yield pass_.name, Event.WIRED if is_wired else Event.DIRECT
+        yield from ((name, Event.SWITCHED) for name in mutants if is_on(name))
+    if word not in ("called", "fired"):
+        return
+    is_wired = written.endswith(_UNWIRED)
+    reached = mutants if is_wired else mutants[:1]
+    for name in reached:
+        if is_on(name):
+            yield name, Event.RAN_WHILE_OFF
+        elif is_watched:
+            yield name, Event.REACHED
+            if pass_.spec.fires == "unseen":
+                yield name, Event.BLIND
+            elif word == "fired":
+                yield name, Event.FIRED
+    if is_watched and pass_.spec.unwired:
+        yield pass_.name, Event.WIRED if is_wired else Event.DIRECT

@@ -8,14 +8,20 @@ from .reaper import split_off_reaper
 
 
 def main(driver: str, channel_descriptor: int, forks_descriptor: int, leftovers: list[str]) -> None:
+    """Does what passcov's first message asks for: guesses the catalog, or collects the tests and serves trials.
+
+    `driver` is the name of the runner's driver module, and is empty for a process that only guesses.
+    """
     collect_garbage_rarely()
     split_off_reaper([channel_descriptor, forks_descriptor], leftovers)
+    # The reaper has no use for the rest, so that is imported only now.
     from ..instrument.import_hook import ImportHook
     from ..model.catalog import Catalog
     from ..patches.for_importlib import importing_by
     from ..protocol.messages import FindPasses
     from .channel import Channel, ForkRequests
-    from .loop import Worker, answer_with_catalog
+    from .find_passes import answer_with_catalog
+    from .loop import Worker
 
     channel = Channel(channel_descriptor)
     # Imported before the first message comes, while another process is still finding the passes.

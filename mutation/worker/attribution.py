@@ -20,11 +20,12 @@ _now, _process_id = time.perf_counter, os.getpid
 class Activity:
     """The events during one test, one shared fixture or the collection of one file."""
 
-    events: dict[str, int] = field(default_factory=dict)
-    side_effects: int = 0
+    events: dict[str, int] = field(default_factory=dict)  # the `Event` bits of each mutant
+    side_effects: int = 0  # the `SideEffect` bits
     seconds: float = 0.0
 
     def add(self, events: dict[str, int], side_effects: int, extra: int = 0) -> None:
+        """Takes in more events and side effects. The `Event` bits in `extra` are set for each of those mutants too."""
         for name, flags in events.items():
             self.events[name] = self.events.get(name, 0) | flags | extra
         self.side_effects |= side_effects
@@ -32,7 +33,11 @@ class Activity:
     def outcome(
         self, test: str, status: Status, how: How | None = None, message: str = "", shared: Iterable[Activity] = ()
     ) -> Outcome:
-        """`shared` are those of the fixtures that the test shares with others."""
+        """The outcome of the test whose activity this is.
+
+        `shared` are the activities of the fixtures that it shares with other tests. Their events count for each such
+        test.
+        """
         shared_seconds = 0.0
         for fixture in shared:
             self.add(fixture.events, fixture.side_effects, Event.IN_FIXTURE.value)
@@ -43,15 +48,20 @@ class Activity:
 
 
 class Attribution:
+    """Empties the shared flags whenever a test, a fixture or a file begins or ends, and so learns whose they are."""
+
     def __init__(self, shared: Callable[[], SharedFlags]) -> None:
         self._shared = shared
         self.outside = Activity()  # what happens while nothing is measured
-        self._open = [self.outside]
+        self._open = [self.outside]  # the measurements that have not ended, the innermost last
         self._measuring_process = _process_id()
 
     @contextmanager
     def measure(self) -> Iterator[Activity]:
-        """Measurements nest. What happens in an inner one counts for the outer too, but its time does not."""
+        """Gives the activity inside the context, which is complete once the context is left.
+
+        Measurements nest. What happens in an inner one counts for the outer too, but its time does not.
+        """
         if len(self._open) == 1:
             self._measuring_process = _process_id()
         elif self._measuring_process != _process_id():
@@ -73,5 +83,6 @@ class Attribution:
                 self._open[-1].seconds -= elapsed
 
     def settle(self) -> None:
+        """Credits what the flags have gathered since the last call to the innermost measurement."""
         shared = self._shared()
         self._open[-1].add(shared.take_events(), shared.take_side_effects())

@@ -10,28 +10,34 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class OpenFile:
-    """Forks share the position in a file that was open before, such as a data file or pytest's captured output."""
+    """A file that was open after collection, such as a data file or pytest's captured output, as it stood then."""
 
     descriptor: int
     position: int
     content: bytes | None  # of a file that has no name
 
     def make_private(self) -> None:
+        """Gives this fork a position of its own in the file. Otherwise all trials would share one."""
         with suppress(OSError):
             is_inheritable = os.get_inheritable(self.descriptor)
-            if self.content is None:
-                flags = fcntl.fcntl(self.descriptor, fcntl.F_GETFL) & (os.O_ACCMODE | os.O_APPEND)
-                own = os.open(f"/proc/self/fd/{self.descriptor}", flags)
-            else:
-                own, path = tempfile.mkstemp()
-                os.unlink(path)
-                os.write(own, self.content)
+            own = self._open_again()
             os.lseek(own, self.position, os.SEEK_SET)
             os.dup2(own, self.descriptor, is_inheritable)
             os.close(own)
 
+    def _open_again(self) -> int:
+        """A new descriptor for the file, or for a copy of it where it has no name."""
+        if self.content is None:
+            flags = fcntl.fcntl(self.descriptor, fcntl.F_GETFL) & (os.O_ACCMODE | os.O_APPEND)
+            return os.open(f"/proc/self/fd/{self.descriptor}", flags)
+        copy, path = tempfile.mkstemp()
+        os.unlink(path)
+        os.write(copy, self.content)
+        return copy
+
 
 def open_files() -> list[OpenFile]:
+    """The regular files that this process has open just now."""
     files = []
     for descriptor in map(int, os.listdir("/dev/fd")):
         with suppress(OSError):
@@ -43,7 +49,10 @@ def open_files() -> list[OpenFile]:
 
 
 def redirect(old: os.stat_result, file: str) -> int:
-    """Points every descriptor of the `old` file at this one, saved copies of standard output too. Gives one more."""
+    """Points every descriptor of the `old` file at `file`, and returns one more descriptor of that.
+
+    For standard output, this also reaches the copies that a test runner has saved.
+    """
     new = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
     for descriptor in map(int, os.listdir("/dev/fd")):
         with suppress(OSError):
@@ -53,5 +62,5 @@ def redirect(old: os.stat_result, file: str) -> int:
 
 
 def holds_a_gpu(devices: tuple[str, ...] = ("/dev/nvidia", "/dev/kfd", "/dev/dxg")) -> bool:
-    """Whether a GPU's driver has been started, by whatever library. It does not work in a fork."""
+    """Whether any library has started a GPU's driver in this process. Such a driver does not work in a fork."""
     return any(os.path.realpath(f"/dev/fd/{descriptor}").startswith(devices) for descriptor in os.listdir("/dev/fd"))

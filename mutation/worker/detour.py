@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from ..instrument.probes import Probes
-from ..model.catalog import Switch
 from ..model.trial import Detour, Outcome
+from ..ways import way_of_mutant
 from .fork_server import fork
 
 
@@ -18,6 +18,7 @@ def take_detour(probes: Probes, mutant: str, test: str, run_test: Callable[[], O
     """
 
     def run_and_note() -> None:
+        """Runs the test with only the mutant on, and tells passcov how it ended."""
         with _only(mutant, probes):
             outcome = run_test()
         probes.shared.notes.append(Detour(test, mutant, outcome.failed))
@@ -37,12 +38,13 @@ def take_detour(probes: Probes, mutant: str, test: str, run_test: Callable[[], O
 
 @contextmanager
 def _only(mutant: str, probes: Probes) -> Iterator[None]:
-    """A variable that is set this late reaches the programs that the test starts, if nothing else."""
+    """Makes this mutant the only one that is on. Afterwards none is.
+
+    Where its switch is a variable, it is set too late for this process, but reaches the programs that the test starts.
+    """
     catalog = probes.setup.catalog
-    variables: dict[str, str] = {}
-    if catalog.switch_of(mutant) is Switch.LAUNCH:
-        pass_ = catalog.pass_of(mutant)
-        variables.update(pass_.spec.switched_off(pass_.switch_names)[0])
+    settings = way_of_mutant(mutant, catalog).switch.settings(catalog.pass_of(mutant).switch_names)
+    variables = dict(settings.variables)
     before = {name: os.environ[name] for name in variables if name in os.environ}
     os.environ.update(variables)
     probes.choose(())

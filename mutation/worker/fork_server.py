@@ -14,13 +14,16 @@ _list_folder = os.listdir  # bound now, since a test may put a fake file system 
 
 
 def is_forkable(spare_threads: Collection[threading.Thread]) -> bool:
-    """A fork loses threads, and would share children. Native threads do not tell: importing NumPy starts one."""
+    """Whether a fork would be a true copy of this process: it would lose threads and a GPU, and share children.
+
+    No test needs the `spare_threads`. Native threads are not counted, since merely importing NumPy starts one.
+    """
     threads = set(threading.enumerate()) - {threading.current_thread(), *spare_threads}
     return not threads and not has_children() and not holds_a_gpu()
 
 
 def has_native_threads() -> bool:
-    """For a trial that is a fork, and so began with one thread: whether a test has started more, as OpenMP does.
+    """Whether a test has started native threads, as OpenMP does, in a trial that is a fork and so began with one.
 
     Such a pool waits for ever in a further fork, where its threads are gone.
     """
@@ -34,6 +37,7 @@ def fork() -> int:
 
 
 def has_children() -> bool:
+    """Whether this process has a child, living or ended. It reaps none."""
     try:
         os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
     except ChildProcessError:
@@ -42,7 +46,11 @@ def has_children() -> bool:
 
 
 def leave_fork_server(requests: ForkRequests) -> Channel | None:
-    """Returns None in the calling process, and a channel in each process that is forked for a trial."""
+    """Leaves a copy of this process behind, which forks a trial for each of passcov's requests.
+
+    It returns many times: with None in the calling process, and with a channel in each process that is forked for a
+    trial.
+    """
     files = open_files()
     freeze_until_asked()
     if middle := fork():
@@ -53,22 +61,30 @@ def leave_fork_server(requests: ForkRequests) -> Channel | None:
     os.setsid()
     if fork():
         os._exit(0)
-    # Each fork is made ahead, and waits for its request. Once it has one, the next is made.
+    return _serve_forks(requests, files)
+
+
+def _serve_forks(requests: ForkRequests, files: list[OpenFile]) -> Channel:
+    """The server's loop. It returns only in the forks, each with the channel of its trial.
+
+    Each fork is made ahead, and waits for its request. Once it has one, the next is made.
+    """
     while True:
         reading, writing = os.pipe()
         if not fork():
             os.close(reading)
             return _wait_for_trial(requests, files, writing)
         os.close(writing)
-        if not os.read(reading, 1):
+        if not os.read(reading, 1):  # the fork got no request, as passcov has hung up
             os._exit(0)
         os.close(reading)
-        with suppress(ChildProcessError):
+        with suppress(ChildProcessError):  # reaps the trials that have ended
             while os.waitpid(-1, os.WNOHANG)[0]:
                 pass
 
 
 def _wait_for_trial(requests: ForkRequests, files: list[OpenFile], to_server: int) -> Channel:
+    """Makes a new fork ready, waits for passcov's request, and then tells the server to make the next."""
     os.setsid()
     for file in files:
         file.make_private()

@@ -16,9 +16,10 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 
 def split_off_reaper(inherited: Iterable[int], leftovers: Sequence[str]) -> None:
-    """Returns in the child. `inherited` are descriptors that only the child may keep open.
+    """Forks, makes the parent a reaper, and returns in the child.
 
-    `leftovers` are the folders to remove if passcov is killed. The first is the run's folder in `.passcov/`.
+    `inherited` are descriptors that only the child may keep open. `leftovers` are the folders to remove if passcov is
+    killed. The first is the run's folder in `.passcov/`.
     """
     if sys.platform == "linux":
         import ctypes
@@ -27,17 +28,21 @@ def split_off_reaper(inherited: Iterable[int], leftovers: Sequence[str]) -> None
     if os.fork():
         for descriptor in inherited:
             os.close(descriptor)
-        _keep(leftovers)
+        _reap(leftovers)
     os.setsid()
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    _end_input()
 
 
-def _keep(leftovers: Sequence[str]) -> NoReturn:
+def _reap(leftovers: Sequence[str]) -> NoReturn:
+    """The reaper's whole life: it waits for passcov to dismiss it or to die, and then ends all processes below it.
+
+    It imports what it needs before it waits, so that it can act at once, and after the split, which spares the child.
+    """
     import signal
 
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # orphans are then reaped as they end
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-        signal.signal(number, lambda *_: os.dup2(os.open(os.devnull, os.O_RDONLY), 0))
+        signal.signal(number, lambda *_: _end_input())  # to be stopped is as if passcov had died
     import shutil
     import time
 
@@ -47,6 +52,7 @@ def _keep(leftovers: Sequence[str]) -> NoReturn:
     killed: set[int] = set()
 
     def kill(family: Iterable[int]) -> None:
+        """Kills those of the processes that have not been killed yet."""
         new = set(family) - killed
         for pid in new:
             with suppress(OSError):
@@ -55,7 +61,7 @@ def _keep(leftovers: Sequence[str]) -> NoReturn:
                 os.kill(pid, signal.SIGKILL)
         killed.update(new)
         if new and not was_dismissed:
-            _note(leftovers[0], b"%d\n" % time.time_ns())
+            _note_end(leftovers[0], b"%d\n" % time.time_ns())
 
     kill(_family_at_a_glance(os.getpid()))
     # Only the kernel knows that no child is left: a listing misses those that fork, or are adopted, meanwhile.
@@ -68,10 +74,15 @@ def _keep(leftovers: Sequence[str]) -> NoReturn:
                 kill(family)
             time.sleep(0.002)
     if not was_dismissed:
-        _note(leftovers[0], b"\n")
+        _note_end(leftovers[0], b"\n")
         for folder in leftovers:
             shutil.rmtree(folder, ignore_errors=True)
     os._exit(0)
+
+
+def _end_input() -> None:
+    """Replaces standard input, the pipe from passcov, with one that is at its end."""
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
 
 def _family_at_a_glance(pid: int) -> list[int]:
@@ -87,7 +98,7 @@ def _family_at_a_glance(pid: int) -> list[int]:
     return family
 
 
-def _note(run_folder: str, line: bytes) -> None:
+def _note_end(run_folder: str, line: bytes) -> None:
     """Tells the next command until when a change may be a test's, and not a person's.
 
     The lines are the times at which processes were killed, and the file's own time is when the last was gone.

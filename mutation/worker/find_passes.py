@@ -1,25 +1,51 @@
-"""Confines the search for passes, where it is passcov that chose which modules to import."""
+"""Finds the passes on request, and confines the imports for that where it is passcov that chose the modules."""
 
 import os
 import re
 import tempfile
+import traceback
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from types import FrameType
+from typing import NoReturn
 
+from ..discovery.build import find_catalog
+from ..instrument.import_hook import ImportHook
 from ..model.config import Config
 from ..project.modules import Module, imported_by_tests, project_modules
+from ..protocol.messages import FindPasses
 from ..support.confinement import Action, Confinement, frames_from, is_inside, modules_being_imported
+from ..support.errors import UsageError
 from ..support.files import work_folder
+from .channel import Channel
 
 _CACHE_NAME = re.compile(r"[._].*cache.*", re.IGNORECASE)
 # These start programs only to learn about the machine.
 _INQUIRERS = ("ctypes.util", "platform", "uuid")
 
 
-def confining_guesses(config: Config) -> AbstractContextManager[None]:
-    """While this holds, a script that is imported in the hope of finding passes cannot do its work."""
+def answer_with_catalog(channel: Channel, request: FindPasses, is_guess: bool = False) -> NoReturn:
+    """Sends passcov the catalog, or the error in the configuration, and ends the process.
+
+    It `is_guess` in a process that has collected no tests. The real test process is then still starting, so this one
+    goes on to compile the probes, which the other will find in the cache.
+    """
+    try:
+        with _confining_guesses(request.config):
+            catalog = find_catalog(request.config, request.test_files)
+        channel.send(catalog)
+        if is_guess:
+            ImportHook(catalog, request.changed_files, request.code_cache).fill_cache()
+    except UsageError as error:
+        channel.send(error)
+    except BaseException:
+        traceback.print_exc()
+    os._exit(0)
+
+
+def _confining_guesses(config: Config) -> AbstractContextManager[None]:
+    """A context in which a script that is imported in the hope of finding passes cannot do its work."""
     if not (config.is_draft or config.is_searched):
         return nullcontext()
     folders = str(work_folder(config.root)), os.path.realpath(tempfile.gettempdir())
@@ -35,6 +61,7 @@ class OrdinaryImports:
         self._root = root
 
     def exempts(self, action: Action, frame: FrameType) -> bool:
+        """Whether the code in `frame` may write this file or start this program, as part of an ordinary import."""
         if action.path is not None and self._is_in_cache(action.path):
             return True
         if any(caller.f_globals.get("__name__") in _INQUIRERS for caller in frames_from(frame)):
@@ -48,6 +75,7 @@ class OrdinaryImports:
         return any(body.f_globals["__name__"] in self._tested for body in bodies)
 
     def _is_in_cache(self, path: str) -> bool:
+        """Whether the path lies in the user's cache folder, or in one that is named like `.mypy_cache`."""
         users_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
         if is_inside(path, os.path.realpath(users_cache)) and not is_inside(path, str(self._root)):
             return True
@@ -56,7 +84,10 @@ class OrdinaryImports:
         return any(_CACHE_NAME.fullmatch(step) for step in steps_from_root)
 
     def _is_the_projects(self, body: FrameType) -> bool:
-        """Its name counts too, since what runs may be an installed copy of the project."""
+        """Whether this frame runs the body of one of the project's modules, and not of a library's.
+
+        Its name counts as well as its file, since what runs may be an installed copy of the project.
+        """
         file = Path(os.path.realpath(body.f_code.co_filename))
         if file.is_relative_to(self._root) and "site-packages" not in file.relative_to(self._root).parts:
             return True
@@ -68,4 +99,5 @@ class OrdinaryImports:
 
     @cached_property
     def _tested(self) -> set[str]:
+        """The names of the project's modules that its tests import."""
         return imported_by_tests(self._root, self._modules)
