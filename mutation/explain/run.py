@@ -51,6 +51,7 @@ def explain(config: Config, name: str, progress: Progress, budget: float | None 
     config = for_whole_pass(config, name, *slots)
 
     async def work(trials: TrialRunner) -> Explanation:
+        """The explanation, without its experiments if the budget ends during them."""
         case = await open_case(trials, name, Depth.ALL)
         known = from_baseline(case)
         async with trials.until_deadline():

@@ -11,6 +11,8 @@ _MOST_OBJECTS = 200_000  # for all the passes in one test
 
 
 class Allowance:
+    """Counts what comparing IRs has cost in the current test, and remembers the passes that cost too much."""
+
     def __init__(self) -> None:
         self._test = 0
         self._looks: Counter[str] = Counter()
@@ -18,12 +20,18 @@ class Allowance:
         self._spent: list[PassSpec] = []
 
     def is_spent(self, pass_: Pass) -> bool:
-        """The passes of one entry work alike, so the first to go over settles it for all."""
+        """Whether this pass's IR is no longer to be looked at.
+
+        The passes of one `[[passes]]` entry work alike, so the first to go over settles it for all.
+        """
         return any(spec is pass_.spec for spec in self._spent)
 
     def charge(self, pass_: Pass, test: int, objects: int) -> None:
+        """Counts one look at the pass's IR, which walked so many objects, in the test at this position."""
         if test != self._test:
-            self._test, self._looks, self._objects = test, Counter(), 0
+            self._test = test
+            self._looks.clear()
+            self._objects = 0
         self._looks[pass_.name] += 1
         self._objects += objects
         is_over = self._looks[pass_.name] > _FREE_LOOKS and self._objects > _MOST_OBJECTS

@@ -14,13 +14,16 @@ from ..model.catalog import Pass, Site
 from ..model.noop import GENERATOR_KEYS, INHERITED, INPUT, NONE, OTHER, Field, Noop, Shape, Sketch
 from ..model.trial import Returned
 from .fingerprint import is_atom
-from .returns import MISSING, PLAIN_SKETCHES, Given, NoNoopError, better_ir, build
+from .noop_value import build
+from .returns import MISSING, PLAIN_SKETCHES, Given, NoNoopError, better_ir
 
 _load = cache(load)
 _SETTINGS = (bool, int, float)  # such as a level, which stands before the IR
 
 
 class Call:
+    """One call of a pass while it lasts. `ir` is the argument that it works on, or MISSING if there is none."""
+
     def __init__(self, pass_: Pass, site: Site, frame: FrameType, arguments: dict[str, Any]) -> None:
         self.pass_ = pass_
         self.site = site
@@ -29,13 +32,15 @@ class Call:
         self.is_off = False
         self.is_in_place = False  # a generator was seen to change the list that it was given
         self.result: Any = None
+        # What a generator has yielded, with MISSING for items that could not be seen. None for any other function.
         self.yielded: list[Any] | None = [] if frame.f_code.co_flags & (CO_GENERATOR | CO_ASYNC_GENERATOR) else None
         self.ir_name: str | None = None  # where the IR has turned out not to be the first parameter
         self.ir = self.find_ir()
-        if not pass_.spec.ir and type(self.ir) in _SETTINGS and (other := next(iter(self.other_arguments()), None)):
-            self.move_ir(other)
+        if not pass_.spec.ir and type(self.ir) in _SETTINGS and (others := self.other_arguments()):
+            self.move_ir(next(iter(others)))
 
     def positional(self) -> list[Any]:
+        """The positional arguments with which to make this call again, `self` and `*args` included."""
         code = self.frame.f_code
         values = [self.arguments.get(name) for name in code.co_varnames[: code.co_argcount]]
         if code.co_flags & CO_VARARGS:
@@ -43,55 +48,69 @@ class Call:
         return values
 
     def keywords(self) -> dict[str, Any]:
+        """The keyword-only arguments with which to make this call again, `**kwargs` included."""
         code = self.frame.f_code
         end = code.co_argcount + code.co_kwonlyargcount
         keywords = {name: self.arguments[name] for name in code.co_varnames[code.co_argcount : end]}
         if code.co_flags & CO_VARKEYWORDS:
-            keywords.update(self.arguments[code.co_varnames[end + bool(code.co_flags & CO_VARARGS)]])
+            position = end + 1 if code.co_flags & CO_VARARGS else end  # `*args` comes before `**kwargs`
+            keywords.update(self.arguments[code.co_varnames[position]])
         return keywords
 
     def other_arguments(self) -> dict[str, Any]:
-        """Those that could be an IR."""
+        """The arguments that could be the IR, if `ir` is not: all by name but `self` and plain values."""
         named = list(self.arguments.items())[self.site.is_method : len(self.site.parameters)]
         return {name: held for name, held in named if held is not self.ir and not is_atom(held)}
 
     def move_ir(self, name: str) -> None:
-        self.ir_name, self.ir = name, self.arguments[name]
+        """Takes this argument for the IR from now on."""
+        self.ir_name = name
+        self.ir = self.arguments[name]
 
     def find_ir(self) -> Any:
+        """The IR as it is now, by the first path in the key `ir` that leads anywhere, or else MISSING.
+
+        A path is a parameter's name or `$N` for the Nth argument, and then any attributes. The default is `$1`.
+        """
         if self.ir_name:
             return self.ir
         for path in self.pass_.spec.ir or ("$1",):
             first, *rest = path.split(".")
             with suppress(Exception):
                 if first.startswith("$"):
-                    start = [*self.positional(), *self.keywords().values()][int(first[1:]) - 1 + self.site.is_method]
+                    values = [*self.positional(), *self.keywords().values()]
+                    start = values[int(first[1:]) - 1 + self.site.is_method]  # `self` is not counted
                 else:
                     start = self.arguments[first]
                 return reduce(getattr, rest, start)
         return MISSING
 
     @property
-    def rule(self) -> str:
-        """How firing is told: the key `fires`, with `auto` settled as far as the pass's name can."""
+    def fires(self) -> str:
+        """How firing is told: by the key `fires`, where `auto` means `matched` for a function named like a matcher."""
         fires = self.pass_.spec.fires
         is_matcher = self.site.name.strip("_").startswith("match") and self.site.returns != {"none"}
         return "matched" if fires == "auto" and is_matcher else fires
 
     @property
     def inherits_noop(self) -> bool:
+        """Whether the pass is switched off by calling the method that it overrides."""
         return self.pass_.spec.noop == "super" or (self.pass_.spec.noop == "auto" and self.site.declines_by_super)
 
     @property
     def is_plainly_idle(self) -> bool:
-        """Whatever this call did, a pass that does nothing could return what it did."""
+        """Whether it returned None, False or its IR, as a pass that does nothing could, whatever this call did."""
         if self.yielded is not None:
             return False
         return self.result is None or self.result is False or self.result is self.ir
 
     @property
     def is_stream(self) -> bool:
-        """Whether it is a generator that takes instructions and yields instructions."""
+        """Whether it is a generator that takes a sequence of instructions, and yields the new sequence.
+
+        That is told by the type of its first item. Where there is none to go by, it is one if its source returns
+        nothing.
+        """
         if self.yielded is None or self.result is not None or self.is_in_place:
             return False
         if not isinstance(self.ir, list | tuple | Iterator | AsyncIterator):
@@ -101,25 +120,30 @@ class Call:
         return any(type(item) is type(self.yielded[0]) for item in self.ir)
 
     def sketch(self, idle: bool) -> Sketch:
-        source = ("parameter", self.ir_name) if self.ir_name else INPUT
-        returned = Given(self.ir, source, self.arguments).sketch(self.result, idle)
-        return (
-            returned
-            if self.yielded is None
-            else ("parts", "generator", GENERATOR_KEYS, (self._yields(source, idle), returned))
-        )
+        """Describes what this call returned, for `decide` to learn the no-op from. `idle` says that it did nothing."""
+        ir_source = ("parameter", self.ir_name) if self.ir_name else INPUT
+        returned = Given(self.ir, ir_source, self.arguments).sketch(self.result, idle)
+        if self.yielded is None:
+            return returned
+        return _generator_sketch(self._sketch_of_yields(ir_source, idle), returned)
 
-    def _yields(self, source: Shape, idle: bool) -> Field:
+    def _sketch_of_yields(self, ir_source: Shape, idle: bool) -> Field:
+        """Describes all that a generator yielded as one value, which may be a new version of its IR."""
+        just_ir = frozenset([ir_source])
         exact = OTHER if self.yielded else NONE
-        if self.is_stream and not isinstance(self.ir, list | tuple):  # nothing can be seen, and its reader needs it
-            return Field(same=frozenset([source]), ir=source)
+        if self.is_stream and not isinstance(self.ir, list | tuple):
+            # An iterator cannot be looked into, and whoever reads the generator needs its items.
+            return Field(same=just_ir, ir=ir_source)
         if self.is_stream and (self.yielded or not self.ir):
-            return Field(exact, NONE, frozenset([source] if idle else []), ir=source)
+            return Field(exact, NONE, same=just_ir if idle else frozenset(), ir=ir_source)
         may_be_items = self.result is None and not self.is_in_place and isinstance(self.ir, Iterable)
-        return Field(exact, NONE, like=frozenset([source] if may_be_items else []))
+        return Field(exact, NONE, like=just_ir if may_be_items else frozenset())
 
     def noop(self, learnt: Noop) -> Any:
-        """For a generator: what it yields from, and what it returns, under `GENERATOR_KEYS`."""
+        """The value to return in place of running the pass: inherited, from the configured function, or as learnt.
+
+        For a generator it is a dict of what to yield from and what to return, under `GENERATOR_KEYS`.
+        """
         if self.inherits_noop or learnt.shape == INHERITED:
             receiver, *positional = self.positional()
             value = self._inherited(receiver)(*positional, **self.keywords())
@@ -131,15 +155,18 @@ class Call:
                 return value
         if self.yielded is None:
             return value
-        # A key names one value. Where the generator's source returns one, that is it.
-        return dict(
-            zip(GENERATOR_KEYS, (value, None) if self.site.returns <= {"none", "super"} else (None, value), strict=True)
-        )
+        # This is one value, and a generator has two. It is the one returned, if the generator's source returns any.
+        returns_nothing = self.site.returns <= {"none", "super"}
+        parts = (value, None) if returns_nothing else (None, value)
+        return dict(zip(GENERATOR_KEYS, parts, strict=True))
 
     def _inherited(self, receiver: Any) -> Any:
-        name, code = self.site.name, self.frame.f_code
-        for kind in (receiver if isinstance(receiver, type) else type(receiver)).__mro__:
-            if getattr(unwrap(vars(kind).get(name), name), "__code__", None) is code:
+        """The method that the running one overrides, bound to `receiver`, as `super()` in it would find it."""
+        name = self.site.name
+        own_class = receiver if isinstance(receiver, type) else type(receiver)
+        for kind in own_class.__mro__:
+            method = unwrap(vars(kind).get(name), name)
+            if getattr(method, "__code__", None) is self.frame.f_code:
                 with suppress(AttributeError):
                     return getattr(super(kind, receiver), name)
         raise NoNoopError(f"{name} overrides no method")
@@ -147,24 +174,31 @@ class Call:
 
 def noop_from_copy(call: Call) -> Noop:
     """Learns a no-op without a baseline, by letting the pass work on a copy of its arguments."""
+    must_be_learnt = call.pass_.spec.noop == "auto" and not call.inherits_noop
+    gives_something = call.site.returns != {"none"} or call.yielded is not None
     seen = []
-    if (
-        call.pass_.spec.noop == "auto"
-        and not call.inherits_noop
-        and (call.site.returns != {"none"} or call.yielded is not None)
-    ):
+    if must_be_learnt and gives_something:
         with suppress(Exception):  # it cannot be copied, so its source must do
             seen = [_returned_by_copy(call)]
     return choose_noop(call.pass_, call.site, seen, idle_elsewhere=())
 
 
 def _returned_by_copy(call: Call) -> Returned:
-    frame = call.frame
+    """What the pass returns for a copy of this call's arguments. A generator that returns nothing need not be run."""
+    name, function = call.pass_.name, call.site.name
     if call.yielded is not None and call.site.returns == {"none"}:
         items = Field(same=frozenset([INPUT])) if call.is_stream else PLAIN_SKETCHES[None]
-        return Returned(
-            call.pass_.name, call.site.name, ("parts", "generator", GENERATOR_KEYS, (items, PLAIN_SKETCHES[None])), True
-        )
+        return Returned(name, function, _generator_sketch(items, PLAIN_SKETCHES[None]), idle=True)
+    again = _run_on_copy(call)
+    others = {} if call.pass_.spec.ir else again.other_arguments()
+    if ir_name := better_ir(again.result, again.ir, others):
+        again.move_ir(ir_name)
+    return Returned(name, function, again.sketch(idle=False), again.is_plainly_idle)
+
+
+def _run_on_copy(call: Call) -> Call:
+    """Runs the code of a call once more, to its end, on a deep copy of its arguments."""
+    frame = call.frame
     cells = tuple(CellType(frame.f_locals.get(name)) for name in frame.f_code.co_freevars)
     function = FunctionType(frame.f_code, frame.f_globals, closure=cells)
     again = Call(call.pass_, call.site, frame, copy.deepcopy(call.arguments))
@@ -176,6 +210,8 @@ def _returned_by_copy(call: Call) -> Returned:
                 running.send(None)
         except StopIteration as end:
             again.result = end.value
-    if name := better_ir(again.result, again.ir, {} if call.pass_.spec.ir else again.other_arguments()):
-        again.move_ir(name)
-    return Returned(call.pass_.name, call.site.name, again.sketch(idle=False), again.is_plainly_idle)
+    return again
+
+
+def _generator_sketch(yielded: Sketch, returned: Sketch) -> Sketch:
+    return "parts", "generator", GENERATOR_KEYS, (yielded, returned)

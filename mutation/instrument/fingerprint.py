@@ -13,17 +13,19 @@ from typing import Any
 
 from ..discovery.objects import attributes_of, load
 
-Fingerprint = Callable[[Any], object]
+Fingerprint = Callable[[Any], object]  # gives equal values for an IR before and after, if it has not changed
 
 MAX_OBJECTS = 2_000_000
 
 _ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, range, slice})
 _NAMED = (type, FunctionType, BuiltinFunctionType, MethodType, ModuleType)
 _ADDRESS = re.compile(r"0x[0-9a-f]{9,12}\b")
-# NumPy and torch print arrays rounded even where they do not cut them short.
+# Signs that a text leaves something out. NumPy and torch print arrays rounded even where they do not cut them short.
 _LOSSY = ("...", "\u2026", " at 0x", "array(", "tensor(")
+# The names of attributes that hold a cache, and so can change while the IR does not.
 _SCRATCH = re.compile(r"^_.*(cache|memo(?!ry))|(cache[sd]?|memo)$|^(cached|memoized)_|^_*hash_*$")
 _FEW_OBJECTS = 5000
+_WORDS_TO_BE_SURE = 4
 
 
 class UnseeableError(Exception):
@@ -39,28 +41,34 @@ class Printed:
 
 
 def text_of(fingerprint: object) -> str | None:
-    return (
-        fingerprint.text if isinstance(fingerprint, Printed) else fingerprint if isinstance(fingerprint, str) else None
-    )
+    """The IR's text, if its fingerprint is one or carries one."""
+    if isinstance(fingerprint, Printed):
+        return fingerprint.text
+    return fingerprint if isinstance(fingerprint, str) else None
 
 
 def configured(name: str) -> Fingerprint:
+    """The function that the key `fingerprint` names."""
     if name in ("str", "repr"):
         return str if name == "str" else repr
     function: Fingerprint = load(name)
     return function
 
 
-_verdicts: dict[tuple[type, Fingerprint], bool] = {}
+# Whether `repr` or `str` shows all of an IR of this class, once that is settled.
+_shows_all: dict[tuple[type, Fingerprint], bool] = {}
 
 
 def automatic(ir: Any) -> tuple[Fingerprint, object]:
-    """A sound way to compare this IR, and its fingerprint that way. Text is preferred: it leaves out caches."""
+    """Chooses a sound way to compare this IR, and gives that function with the IR's fingerprint by it.
+
+    A text is preferred, since it leaves out caches, but only one that shows all of the IR.
+    """
     if isinstance(ir, Iterator | AsyncIterator):
         raise UnseeableError("its IR is an iterator, which looking would use up")
     kind = type(ir)
     for render, method in ((repr, "__repr__"), (str, "__str__")):
-        if _defines(kind, method) and _verdicts.get((kind, render), True):
+        if _defines(kind, method) and _shows_all.get((kind, render), True):
             with suppress(Exception):
                 text = render(ir)
                 if _is_whole(ir, text, render):
@@ -69,65 +77,70 @@ def automatic(ir: Any) -> tuple[Fingerprint, object]:
 
 
 def _defines(kind: type, method: str) -> bool:
+    """Whether a class has a method of this name other than that of `object`."""
     return getattr(kind, method) is not getattr(object, method)
 
 
 def _is_whole(ir: Any, text: str, render: Fingerprint) -> bool:
+    """Whether this text, which `render` gave, shows all of the IR. A clear answer is kept for the IR's class."""
     if any(sign in text for sign in _LOSSY) or ("0x" in text and _ADDRESS.search(text)):
         return False
     key = type(ir), render
-    if key in _verdicts:
+    if key in _shows_all:
         return True
     if str(id(ir)) in text:
-        _verdicts[key] = False
-    elif text.count("\n") > 1:
-        _verdicts[key] = True
-    else:
-        # One line may be a summary, like `Graph(3 nodes)`. A full text names what the IR holds.
-        words: set[str] = set()
-        with suppress(UnseeableError):
-            structure(ir, words)
-        if sum(word in text for word in words) * 2 <= len(words) > 0:
-            return False
-        if len(words) >= 4:
-            _verdicts[key] = True
-    return _verdicts.get(key, True)
+        _shows_all[key] = False
+        return False
+    if text.count("\n") > 1:
+        _shows_all[key] = True
+        return True
+    # One line may be a summary, like `Graph(3 nodes)`. A full text names most of what the IR holds.
+    words = words_in(ir, MAX_OBJECTS)
+    named = sum(word in text for word in words)
+    if words and named * 2 <= len(words):
+        return False
+    if len(words) >= _WORDS_TO_BE_SURE:
+        _shows_all[key] = True
+    return True
 
 
 def is_atom(value: Any) -> bool:
+    """Whether it is a number, a string, a function, a class or the like, with no parts to look into."""
     return type(value) in _ATOMS or isinstance(value, (*_NAMED, Enum))
 
 
-def words_in(value: Any) -> set[str]:
-    """Some of the texts that it holds."""
+def words_in(value: Any, most: int = _FEW_OBJECTS) -> set[str]:
+    """The strings that a value holds, at any depth, as far as its first `most` objects go."""
     words: set[str] = set()
     with suppress(UnseeableError):
-        structure(value, words, _FEW_OBJECTS)
+        structure(value, words, most)
     return words
 
 
 def glance(value: Any) -> int | None:
-    """A digest of a small value, caches and all."""
+    """A digest of a small value, caches and all. None for one that is large or opaque."""
     with suppress(UnseeableError):
         return structure(value, most=_FEW_OBJECTS, with_caches=True)
     return None
 
 
 class Effort:
-    objects = 0  # that `structure` has walked in this process
+    """How many objects `structure` has walked in this process, by which the cost of looking is counted."""
+
+    objects = 0
 
 
 def structure(ir: Any, words: set[str] | None = None, most: int = MAX_OBJECTS, with_caches: bool = False) -> int:
-    """A digest of all the attributes, items and arrays that the IR reaches. Equal parts count alike, shared or not."""
-    if (
-        _parts(ir) == (type(ir).__qualname__, [])
-        and not hasattr(ir, "__dict__")
-        and not isinstance(ir, list | tuple | dict)
-    ):
+    """A digest of all the attributes, items and arrays that the IR reaches. Equal parts count alike, shared or not.
+
+    The strings on the way are added to `words`. Raises UnseeableError for an opaque IR, or one of over `most` objects.
+    """
+    if _is_opaque(ir):
         raise UnseeableError(f"a {type(ir).__name__} shows no state")
-    digests: dict[int, int] = {}
+    digests: dict[int, int] = {}  # by the id of each object that was met
     kept: list[Any] = []  # so that no id is used twice
     root: list[int] = []
+    # IRs are too deep for recursion. Each entry is an object, its parts that are left, and the digests of the others.
     stack: list[tuple[Any, Iterator[Any], list[int]]] = [(None, iter([ir]), root)]
     while stack:
         holder, parts, collected = stack[-1]
@@ -146,17 +159,28 @@ def structure(ir: Any, words: set[str] | None = None, most: int = MAX_OBJECTS, w
                 digests[key] = len(stack)  # what a cycle back to it counts as
                 stack.append((part, iter(inner), [hash(label)]))
                 break
-        else:
+        else:  # all of the holder's parts are done
             stack.pop()
             if stack:
                 is_unordered = isinstance(holder, set | frozenset)
                 digest = digests[id(holder)] = hash(tuple(sorted(collected) if is_unordered else collected))
-                stack[-1][2].append(digest)
+                _, _, collected_above = stack[-1]
+                collected_above.append(digest)
     Effort.objects += len(kept)
     return root[0]
 
 
+def _is_opaque(ir: Any) -> bool:
+    """Whether Python sees nothing in it, as in a native object's handle. An empty container or object is not."""
+    has_no_parts = _parts(ir) == (type(ir).__qualname__, [])
+    return has_no_parts and not hasattr(ir, "__dict__") and not isinstance(ir, list | tuple | dict)
+
+
 def _parts(value: Any, with_caches: bool = False) -> tuple[str, list[Any]]:
+    """One step of `structure`: a label for the value's class and attributes, and the objects that it holds directly.
+
+    Functions and classes count by name alone, and weak references and loggers not at all.
+    """
     kind: type = type(value)
     if isinstance(value, _NAMED):
         return str(getattr(value, "__qualname__", None) or value.__name__), []
@@ -179,11 +203,16 @@ def _parts(value: Any, with_caches: bool = False) -> tuple[str, list[Any]]:
 
 @lru_cache(maxsize=4096)
 def _is_state(kind: type, name: object, with_caches: bool) -> bool:
+    """Whether an attribute belongs to an object's value.
+
+    A `cached_property` never does, and one that is named like a cache only `with_caches`.
+    """
     is_scratch = not with_caches and _SCRATCH.search(str(name))
     return not is_scratch and not isinstance(getattr(kind, str(name), None), cached_property)
 
 
 def _array_data(value: Any) -> list[Any] | None:
+    """The content of a protobuf message, or of an array or a tensor, in few parts. None for any other value."""
     kind = type(value)
     if hasattr(kind, "SerializeToString"):  # protobuf
         return [value.SerializeToString(deterministic=True)]

@@ -13,20 +13,27 @@ _STREAMS = list | Iterator | AsyncIterator  # type: ignore[type-arg]
 
 
 class Look:
-    """Made before the call runs. Raises UnseeableError where the IR cannot be compared."""
+    """The IR's fingerprint before one call of a pass, and the comparison with what the call has made of it.
+
+    Making one, and asking it, raises UnseeableError where the IR cannot be compared.
+    """
 
     def __init__(self, call: Call, by_structure: bool, is_wide: bool) -> None:
-        """A look that `is_wide` also checks that the IR is where passcov takes it to be."""
+        """Looks at the IR before the call runs. With `by_structure`, no code of the IR's own is run for that.
+
+        A look that `is_wide` also takes in the other arguments, to check that the IR is where passcov takes it to be.
+        """
         self._call = call
         self._by_structure = by_structure
-        self.before: object = MISSING
+        self.before: object = MISSING  # the IR's fingerprints
         self.after: object = MISSING
         self._fingerprint: Fingerprint = repr
         self._declined: bool | None = None  # set where it hands over to the inherited method
+        # Only a wide look has the next three: the other arguments, a digest of each, and one of the IR with its caches.
         self._others: dict[str, Any] = {}
         self._glances: dict[str, int | None] = {}
         self._own_glance: int | None = None
-        if call.rule == "matched":
+        if call.fires == "matched":
             return
         if call.ir is MISSING:
             raise UnseeableError("no IR is where `ir` says" if call.pass_.spec.ir else "it takes no IR; set `ir`")
@@ -38,6 +45,7 @@ class Look:
             self._own_glance = glance(call.ir)
 
     def _look_at(self, ir: Any) -> None:
+        """Chooses how to compare this IR, and takes its fingerprint as `before`."""
         name = self._call.pass_.spec.fingerprint
         if name == "auto" and not self._by_structure:
             self._fingerprint, self.before = fingerprint.automatic(ir)
@@ -46,46 +54,60 @@ class Look:
             self.before = self._fingerprint(ir)
 
     def note_forwarding(self) -> None:
+        """Notes, as the pass calls the method that it overrides, whether it has left everything as it came."""
         call = self._call
         now = call.frame.f_locals
         is_untouched = all(now.get(name) is value for name, value in call.arguments.items())
         self._declined = is_untouched and (self.before is MISSING or self._fingerprint(call.ir) == self.before)
 
     def changed_arguments(self) -> list[str]:
+        """The names of the arguments, other than the IR, that the call has changed. Only a wide look knows any."""
         return [name for name, held in self._others.items() if self._glances[name] not in (None, glance(held))]
 
     def changed_a_cache(self) -> bool:
-        """Or something that is only named like one."""
-        return self._own_glance not in (None, self._own_glance and glance(self._call.ir))
+        """Whether the call changed an attribute of the IR that is named like a cache, and so is not compared."""
+        return self._own_glance is not None and self._own_glance != glance(self._call.ir)
 
     def fired(self) -> bool:
+        """Whether the call, which has now returned, did something to its IR."""
         call = self._call
         if call.inherits_noop:
             return not self._declined
         if name := better_ir(call.result, call.ir, self._others) or self._stream_among_others():
             has_changed = name in self.changed_arguments()
-            call.move_ir(name)
-            self._others, self._own_glance = {}, None
-            self._look_at(call.ir)
+            self._move_to(name)
             if has_changed:
                 return True
-        if call.yielded is not None and call.result is None and not call.is_stream:
+        if call.yielded is not None and call.result is None and not call.is_stream:  # it yields its rewrites
             return bool(call.yielded) or self._changed(call.find_ir())
         is_something = call.result is not None and call.result is not False and call.result is not call.ir
-        if call.rule == "matched":
+        if call.fires == "matched":
             return is_something
         after = self._ir_after()
         if after is not MISSING:
             return self._changed(after)
-        return self._changed(call.find_ir()) or (call.rule == "auto" and is_something and self._is_replacement())
+        if self._changed(call.find_ir()):
+            return True
+        return call.fires == "auto" and is_something and self._is_replacement()
+
+    def _move_to(self, name: str) -> None:
+        """Starts afresh with this argument, which has turned out to be the IR."""
+        self._call.move_ir(name)
+        self._others = {}
+        self._own_glance = None
+        self._look_at(self._call.ir)
 
     def _stream_among_others(self) -> str | None:
+        """For a generator whose supposed IR is no sequence: the argument that is its real input, if there is one."""
         call = self._call
         if call.yielded is None or call.result is not None or isinstance(call.ir, _STREAMS | tuple):
             return None
         streams = [name for name, held in self._others.items() if isinstance(held, _STREAMS)]
-        # A collection that the pass leaves alone, such as its options, is not what it works on.
-        return streams[0] if streams and not (isinstance(call.ir, Iterable) and self._changed(call.ir)) else None
+        if not streams:
+            return None
+        # A collection that the pass changes is what it works on. One that it leaves alone may be only its options.
+        is_worked_on = isinstance(call.ir, Iterable) and self._changed(call.ir)
+        return None if is_worked_on else streams[0]
 
     def _is_replacement(self) -> bool:
         """Whether a result that is no IR stands for a rewrite, as where a rule that can decline gives new nodes."""
@@ -96,23 +118,33 @@ class Look:
         return can_decline and not isinstance(call.result, bool) and not is_empty
 
     def _ir_after(self) -> Any:
+        """The IR that the call has produced, where the key `after` says, or MISSING if it gave none."""
         call = self._call
         if call.is_stream and call.yielded is not None:
-            if any(item is MISSING for item in call.yielded):
-                raise UnseeableError("it delegates to another generator, or is not read to its end")
-            if self._changed(call.ir):  # it works in place, and yields something else
-                call.is_in_place = True
-                return call.ir
-            return type(call.ir)(call.yielded)
-        first, *rest = call.pass_.spec.after.split(".")
+            return self._stream_after(call.yielded)
+        first, *attributes = call.pass_.spec.after.split(".")
         if first == "auto":
             return ir_in(call.result, call.ir)
-        if first == "return" and call.result is None:
-            return MISSING
-        start = call.result if first == "return" else call.find_ir() if first == "ir" else call.arguments[first]
-        return reduce(getattr, rest, start)
+        if first == "return":
+            if call.result is None:
+                return MISSING
+            start = call.result
+        else:
+            start = call.find_ir() if first == "ir" else call.arguments[first]
+        return reduce(getattr, attributes, start)
+
+    def _stream_after(self, yielded: list[Any]) -> Any:
+        """The instructions that a generator has yielded, in a sequence of the type that it was given."""
+        call = self._call
+        if any(item is MISSING for item in yielded):
+            raise UnseeableError("it delegates to another generator, or is not read to its end")
+        if self._changed(call.ir):  # it works in place, and yields something else
+            call.is_in_place = True
+            return call.ir
+        return type(call.ir)(yielded)
 
     def _changed(self, after: Any) -> bool:
+        """Whether this IR differs from the one before the call. Its fingerprint is kept as `after`."""
         try:
             self.after = self._fingerprint(after)
         except Exception:

@@ -9,14 +9,20 @@ from ..patches.for_paths import redirect_paths
 
 
 class HiddenFiles:
-    """A hidden path `/a/b` stands at `STORE/a/b`, so that what the tests write there never reaches the real one."""
+    """Sends a process's use of some paths to a folder of passcov's, the store.
+
+    A hidden path `/a/b` stands at `STORE/a/b`, so that what the tests write there never reaches the real one.
+    """
 
     def __init__(self) -> None:
         self._places: tuple[str, ...] = ()
         self._store = ""
 
     def hide(self, places: Sequence[str], store: str) -> None:
-        """Each place is a folder with a final slash, or a file, with any whose name begins as its own does."""
+        """Hides these places from now on. A later call, in a fork, moves on to a copy of the store.
+
+        Each place is a folder with a final slash, or a file, together with any file whose name begins as its own does.
+        """
         if not places:
             return
         if not self._store:
@@ -25,16 +31,19 @@ class HiddenFiles:
             shutil.copytree(self._store, store, dirs_exist_ok=True)
         for place in places:
             os.makedirs(store + os.path.dirname(place), exist_ok=True)
-        self._places, self._store = tuple(places), store
+        self._places = tuple(places)
+        self._store = store
 
     def holds_files(self) -> bool:
         """Whether something has been written to a hidden place."""
         return bool(self._store) and any(files for _, _, files in os.walk(self._store))
 
     def as_the_tests_name_it(self, path: str) -> str:
+        """The hidden path for which a path in the store stands. Any other path stays as it is."""
         return path.removeprefix(self._store)
 
     def _in_store(self, path: Any) -> Any:
+        """Where a hidden path stands in the store. Any other path, or a descriptor, stays as it is."""
         if not isinstance(path, str | bytes | os.PathLike):
             return path
         absolute = os.path.abspath(os.fsdecode(path))

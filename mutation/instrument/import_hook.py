@@ -15,27 +15,35 @@ from ..model.catalog import Catalog
 from ..patches.for_importlib import PlainCode, importing_by
 from .probe_ids import RUNTIME
 
+_Definition = tuple[str, int]  # a function's qualified name and its first line
+
 
 class ImportHook:
+    """Compiles the catalog's files, and those that have changed, with probes. `cache` is a folder for their code."""
+
     def __init__(self, catalog: Catalog, changed_files: frozenset[str], cache: str | None) -> None:
         self._catalog = catalog
         self._changed_files = changed_files
-        self._cache = cache
+        # Probes depend on the catalog, so each catalog has a folder of its own. Plain code is kept in the one above.
+        self._probed_cache = cache
+        self._plain_cache = None if cache is None else os.path.dirname(cache)
         self._open, self._stat = open, os.stat  # bound now, since a test may put a fake file system in place
         self._files = catalog.files | changed_files
         self._file_names = {os.path.basename(file) for file in self._files}
-        self._imports: dict[str, object] = {}  # that have their probes; a reload makes a new one
+        self._imports: dict[str, object] = {}  # `_wanted_imports` when the hook was last taken out
 
     def code_for(self, loader: SourceFileLoader, plain_code: PlainCode) -> CodeType | None:
+        """The code for a module that is being imported: with probes if it needs them, or else what Python would use."""
         if code := self.probed_code(loader.path):
             return code
         if sys.dont_write_bytecode and type(loader) is SourceFileLoader and not _has_bytecode(loader.path):
             # Python would compile it again in each of the run's processes.
-            return self._cached(loader.path, "plain", plain_code)
+            return self._cached(loader.path, self._plain_cache, plain_code)
         return plain_code()
 
     @contextmanager
     def installed(self) -> Iterator[None]:
+        """Within this context all imports go through the hook. Modules that were imported before get probes too."""
         with importing_by(self.code_for):
             if any(self._imports.get(name) is not spec for name, spec in self._wanted_imports().items()):
                 self._probe_live_functions()
@@ -45,46 +53,49 @@ class ImportHook:
                 self._imports = self._wanted_imports()
 
     def _wanted_imports(self) -> dict[str, object]:
-        modules = ((name, getattr(module, "__dict__", {})) for name, module in list(sys.modules.items()))
-        return {
-            name: variables.get("__spec__") or variables
-            for name, variables in modules
-            if isinstance(file := variables.get("__file__"), str)
-            if os.path.basename(file) in self._file_names and self.wants(file)
-        }
+        """The loaded modules that need probes, each with an object that a reload or a new import would replace."""
+        imports = {}
+        for name, module in list(sys.modules.items()):
+            variables = getattr(module, "__dict__", {})
+            file = variables.get("__file__")
+            if isinstance(file, str) and os.path.basename(file) in self._file_names and self.wants(file):
+                imports[name] = variables.get("__spec__") or variables
+        return imports
 
     def _probe_live_functions(self) -> None:
-        """For modules that were imported without the hook: gives their functions the new code."""
-        probed: dict[str, dict[tuple[str, int], list[CodeType]]] = {}
+        """Gives code with probes to the functions of modules that were imported without the hook."""
+        probed: dict[str, dict[_Definition, list[CodeType]]] = {}
         for function in gc.get_objects():
-            if (
-                type(function) is FunctionType
-                and self.wants(file := function.__code__.co_filename)
-                and not _has_probes(function)
-            ):
-                if file not in probed:
-                    probed[file] = {}
-                    for code in all_code(self.probed_code(file)):
-                        probed[file].setdefault((code.co_qualname, code.co_firstlineno), []).append(code)
-                old = function.__code__
-                versions = probed[file].get((old.co_qualname, old.co_firstlineno), [])
-                if len(versions) == 1 and versions[0].co_freevars == old.co_freevars:
-                    function.__code__ = versions[0].replace()  # a copy, so that closures can be told apart
+            if type(function) is not FunctionType:
+                continue
+            old = function.__code__
+            file = old.co_filename
+            if not self.wants(file) or RUNTIME in old.co_names:
+                continue
+            if file not in probed:
+                probed[file] = _by_definition(self.probed_code(file))
+            versions = probed[file].get((old.co_qualname, old.co_firstlineno), [])
+            if len(versions) == 1 and versions[0].co_freevars == old.co_freevars:
+                function.__code__ = versions[0].replace()  # a copy, so that closures can be told apart
 
     def fill_cache(self) -> None:
+        """Compiles every file that needs probes, so that other processes find it in the cache."""
         for file in sorted(self._files):
             self.probed_code(file)
 
     def wants(self, path: str) -> bool:
+        """Whether the file at this path, or behind this link, needs probes."""
         may_be = os.path.basename(path) in self._file_names or os.path.islink(path)  # cheaper than `realpath`
         return may_be and os.path.realpath(path) in self._files
 
     def probed_code(self, path: str) -> CodeType | None:
+        """The code of a file with its probes, or None for a file that needs none."""
         if not self.wants(path):
             return None
-        return self._cached(path, "probed", lambda: self._compile(path))
+        return self._cached(path, self._probed_cache, lambda: self._compile(path))
 
     def _compile(self, path: str) -> CodeType:
+        """Compiles a file with probes. The rewriter is imported only now, as most processes need just the cache."""
         import ast
 
         from .rewrite import add_probes
@@ -92,28 +103,33 @@ class ImportHook:
         file = os.path.realpath(path)
         with self._open(file, "rb") as stream:
             tree = ast.parse(stream.read(), path)
-        return compile(
-            add_probes(tree, file, self._catalog, file in self._changed_files), path, "exec", dont_inherit=True
-        )
+        probed = add_probes(tree, file, self._catalog, file in self._changed_files)
+        return compile(probed, path, "exec", dont_inherit=True)
 
-    def _cached(self, path: str, kind: str, make: Callable[[], CodeType | None]) -> CodeType | None:
-        if self._cache is None:
+    def _cached(self, path: str, folder: str | None, make: Callable[[], CodeType | None]) -> CodeType | None:
+        """The code of a source file from the cache in `folder`, or else what `make` gives, which is then stored."""
+        if folder is None:
             return make()
-        # The source stays unopened, since an open is what gives away a process that has no probes.
-        status = self._stat(path)
-        # Probes depend on the catalog, and each catalog has a folder of its own.
-        folder = self._cache if kind == "probed" else os.path.dirname(self._cache)
-        key = zlib.crc32(os.fsencode(path)), status.st_ino, status.st_ctime_ns, status.st_size, sys.flags.optimize
-        entry = os.path.join(folder, ".".join(map(str, (os.path.basename(path), *key, sys.implementation.cache_tag))))
+        entry = os.path.join(folder, self._entry_name(path))
         with suppress(OSError), self._open(entry, "rb") as stream:
             cached: CodeType = marshal.loads(stream.read())
             return cached
         code = make()
         with suppress(OSError):
-            with self._open(draft := f"{entry}.{os.getpid()}", "xb") as output:
+            draft = f"{entry}.{os.getpid()}"
+            with self._open(draft, "xb") as output:
                 output.write(marshal.dumps(code))
             os.replace(draft, entry)
         return code
+
+    def _entry_name(self, path: str) -> str:
+        """The name in the cache for this version of a source file, as this interpreter compiles it.
+
+        The source stays unopened, since an open is what gives away a process that has no probes.
+        """
+        status = self._stat(path)
+        key = zlib.crc32(os.fsencode(path)), status.st_ino, status.st_ctime_ns, status.st_size, sys.flags.optimize
+        return ".".join(map(str, (os.path.basename(path), *key, sys.implementation.cache_tag)))
 
 
 def _has_bytecode(path: str) -> bool:
@@ -121,6 +137,7 @@ def _has_bytecode(path: str) -> bool:
 
 
 def all_code(code: CodeType | None) -> Iterator[CodeType]:
+    """A code object, and those of all the functions and classes inside it."""
     if code:
         yield code
         for constant in code.co_consts:
@@ -128,5 +145,9 @@ def all_code(code: CodeType | None) -> Iterator[CodeType]:
                 yield from all_code(constant)
 
 
-def _has_probes(function: FunctionType) -> bool:
-    return RUNTIME in function.__code__.co_names
+def _by_definition(module: CodeType | None) -> dict[_Definition, list[CodeType]]:
+    """The code of each function in a module. Lambdas on one line cannot be told apart, and share an entry."""
+    found: dict[_Definition, list[CodeType]] = {}
+    for code in all_code(module):
+        found.setdefault((code.co_qualname, code.co_firstlineno), []).append(code)
+    return found

@@ -18,59 +18,73 @@ from .firing import Look
 
 _MAX_REMARK = 200
 _MOST_SKETCHES = 16  # of one function's idle calls, and as many of its others
-_WIDE_LOOK_SECONDS = 0.02  # for each function
+_WIDE_LOOK_SECONDS = 0.02  # once a function's looks have taken this long, its other arguments are left alone
 
 _TOO_COSTLY = "it is called too often to compare so large an IR each time; set `fingerprint`"
 _now = time.perf_counter  # bound now, since tests freeze the clock
 
 
 class IrObserver:
-    """`numbers` are always the mutants that would switch the call off, the pass's `off` first."""
+    """Turns the watched calls of one trial into events and notes: firings, idle calls, samples and sketches.
+
+    `numbers` are always the catalog's numbers of the mutants that would switch the call off, the pass's `off` first.
+    """
 
     def __init__(self, shared: SharedFlags, listener: Listener | None = None) -> None:
         self._shared = shared
         self._listener = listener
-        self._if_fired: dict[Call, Callable[[], None]] = {}
         self.looking: set[int] = set()  # threads that are running the compiler's code on our behalf
-        self._noted: set[Note] = set()
-        self._smallest: dict[str, int] = {}
-        self._sketches: Counter[tuple[str, str, bool]] = Counter()
-        self._wide_seconds: dict[tuple[str, str], float] = defaultdict(float)
-        self._ir_names: dict[tuple[str, str], str] = {}
-        self._looks: dict[Call, Look] = {}
-        self._raisers: set[str] = set()
-        self._has_fired: set[str] = set()
         self._allowance = Allowance()
+        self._noted: set[Note] = set()
+        # For each call that is running:
+        self._looks: dict[Call, Look] = {}
+        self._if_fired: dict[Call, Callable[[], None]] = {}  # what the listener wants called
+        # For each function of a pass, by the names of both:
+        self._ir_names: dict[tuple[str, str], str] = {}  # the parameter that has turned out to be its IR
+        self._look_seconds: dict[tuple[str, str], float] = defaultdict(float)
+        self._sketches: Counter[tuple[str, str, bool]] = Counter()  # how many were noted, of idle calls and of others
+        # For each pass:
+        self._smallest_example: dict[str, int] = {}  # in characters
+        self._has_raised: set[str] = set()
+        self._has_fired: set[str] = set()
 
     def before(self, call: Call, numbers: list[int]) -> None:
-        flags, fired = self._shared.bytes, self._shared.plane[Event.FIRED]
-        key = call.pass_.name, call.site.name
-        if self._ir_names.get(key) in call.arguments:
-            call.move_ir(self._ir_names[key])
+        """Looks at the IR as a call begins, unless that could tell nothing new, is not allowed or costs too much."""
+        flags = self._shared.bytes
+        function = call.pass_.name, call.site.name
+        if self._ir_names.get(function) in call.arguments:
+            call.move_ir(self._ir_names[function])
+        fired = self._shared.plane[Event.FIRED]
+        is_captured = flags[self._shared.captured + numbers[0]]
         # Once a pass has fired in a test, its further calls there add nothing.
-        if all(flags[fired + number] for number in numbers) and not flags[self._shared.captured + numbers[0]]:
+        if not is_captured and all(flags[fired + number] for number in numbers):
             return
-        if call.rule == "unseen" or flags[WATCH_LEVEL] >= WatchLevel.CALLS:
+        if call.fires == "unseen" or flags[WATCH_LEVEL] >= WatchLevel.CALLS:
             self._mark(Event.BLIND, numbers)
             return
         if self._allowance.is_spent(call.pass_):
             self.remark(call, Event.BLIND, numbers, _TOO_COSTLY)
             return
-        started, walked, is_wide = _now(), Effort.objects, self._wide_seconds[key] < _WIDE_LOOK_SECONDS
+        by_structure = flags[WATCH_LEVEL] == WatchLevel.STRUCTURE
+        is_wide = self._look_seconds[function] < _WIDE_LOOK_SECONDS
+        started = _now()
+        walked_before = Effort.objects
         with self.looking_at(call, numbers):
-            self._looks[call] = Look(call, flags[WATCH_LEVEL] == WatchLevel.STRUCTURE, is_wide)
-        self._wide_seconds[key] += _now() - started
-        self._allowance.charge(call.pass_, self._shared.position, Effort.objects - walked)
-        if self._listener and flags[self._shared.captured + numbers[0]]:
+            self._looks[call] = Look(call, by_structure, is_wide)
+        self._look_seconds[function] += _now() - started
+        self._allowance.charge(call.pass_, self._shared.position, Effort.objects - walked_before)
+        if self._listener and is_captured:
             with self.looking_at(call, []):
                 self._if_fired[call] = self._listener(call.pass_, call.frame, call.ir)
 
     def rule_fired(self, rule: Pass, number: int, frame: FrameType, given: object) -> None:
+        """Tells the listener, if the rule is captured, that a rule in a table has matched what it was `given`."""
         if self._listener and self._shared.bytes[self._shared.captured + number]:
             with self.looking_at(None, []):
                 self._listener(rule, frame, given)()
 
     def forwarding(self, call: Call) -> None:
+        """Takes note that a pass is about to call the method that it overrides."""
         if look := self._looks.get(call):
             with self.looking_at(call, []):
                 look.note_forwarding()
@@ -78,24 +92,32 @@ class IrObserver:
     def after(
         self, call: Call, numbers: list[int], kind: type[BaseException] | None, error: BaseException | None
     ) -> None:
-        look, if_fired = self._looks.pop(call, None), self._if_fired.pop(call, None)
+        """Records, as a call ends, whether it fired and what it returned. `kind` and `error` are what it raised."""
+        look = self._looks.pop(call, None)
+        if_fired = self._if_fired.pop(call, None)
         if kind not in (None, GeneratorExit):
             self._raised(call, numbers, error)
             return
-        name, idle = call.pass_.name, False
+        idle = False
         if look:
             with self.looking_at(call, numbers):
-                idle = self._is_idle(call, numbers, look, if_fired)
+                idle = self._compare(call, numbers, look, if_fired)
+        name, function = call.pass_.name, call.site.name
         if call.ir_name:
-            self._ir_names[name, call.site.name] = call.ir_name
-        if shows_noop := idle or call.is_plainly_idle:
+            self._ir_names[name, function] = call.ir_name
+        shows_noop = idle or call.is_plainly_idle
+        if shows_noop:
             self._shared.mark(Event.IDLE, numbers[0])
-        if self._sketches[key := (name, call.site.name, shows_noop)] < _MOST_SKETCHES:
+        if self._sketches[name, function, shows_noop] < _MOST_SKETCHES:
             with self.looking_at(call, []):
-                self._sketches[key] += self._note(Returned(name, call.site.name, call.sketch(idle), shows_noop))
+                if self._note(Returned(name, function, call.sketch(idle), shows_noop)):
+                    self._sketches[name, function, shows_noop] += 1
 
-    def _is_idle(self, call: Call, numbers: list[int], look: Look, if_fired: Callable[[], None] | None) -> bool:
-        """Whether it surely did nothing."""
+    def _compare(self, call: Call, numbers: list[int], look: Look, if_fired: Callable[[], None] | None) -> bool:
+        """Compares the IR with the look before the call, records a firing, and tells whether it was surely idle.
+
+        Where a pass has never fired but changes another argument, passcov may have the wrong IR, so it counts as blind.
+        """
         fired = look.fired()
         self._sample(call, look, numbers[0], not fired)
         if fired:
@@ -109,15 +131,19 @@ class IrObserver:
         return not look.changed_a_cache()
 
     def _raised(self, call: Call, numbers: list[int], error: BaseException | None) -> None:
+        """Records that a call raised, and for the pass's first such call, what."""
         self._mark(Event.RAISED, numbers)
-        if call.pass_.name not in self._raisers:
-            self._raisers.add(call.pass_.name)
+        if call.pass_.name not in self._has_raised:
+            self._has_raised.add(call.pass_.name)
             with self.looking_at(call, []):
                 self.remark(call, Event.RAISED, [], f"{type(error).__name__}: {error}" if error else "an exception")
 
     @contextmanager
     def looking_at(self, call: Call | None, numbers: list[int]) -> Iterator[None]:
-        """Whatever goes wrong while looking at an IR must not reach the test."""
+        """A context for running the compiler's code on passcov's behalf, in which this thread's probes rest.
+
+        Whatever goes wrong in it must not reach the test. It is dropped, and makes the mutants in `numbers` blind.
+        """
         self.looking.add(threading.get_ident())
         try:
             yield
@@ -129,26 +155,31 @@ class IrObserver:
             self.looking.discard(threading.get_ident())
 
     def remark(self, call: Call, flag: Event, numbers: list[int], text: str) -> None:
+        """Records an event for these mutants, with a text that tells the user its cause."""
         self._mark(flag, numbers)
         self._note(Remark(call.pass_.name, flag, text[:_MAX_REMARK]))
 
     def _sample(self, call: Call, look: Look, number: int, idle: bool) -> None:
+        """Notes the IR's text around a call, if that is the pass's smallest firing so far or the pass is captured."""
         before, after = text_of(look.before), text_of(look.after)
-        if before is not None and after is not None:
-            name, size = call.pass_.name, len(before) + len(after)
-            is_example = not idle and size < self._smallest.get(name, MAX_EXAMPLE)
-            if is_example:
-                self._smallest[name] = size
-            if is_example or (self._shared.bytes[self._shared.captured + number] and not self._listener):
-                self._note(Sample(name, self._shared.position, before, after))
+        if before is None or after is None:
+            return
+        name = call.pass_.name
+        size = len(before) + len(after)
+        is_example = not idle and size < self._smallest_example.get(name, MAX_EXAMPLE)
+        if is_example:
+            self._smallest_example[name] = size
+        if is_example or (self._shared.bytes[self._shared.captured + number] and not self._listener):
+            self._note(Sample(name, self._shared.position, before, after))
 
     def _mark(self, flag: Event, numbers: list[int]) -> None:
         for number in numbers:
             self._shared.mark(flag, number)
 
     def _note(self, note: Note) -> bool:
-        """Tells whether it is new."""
-        if is_new := note not in self._noted:
-            self._noted.add(note)
-            self._shared.notes.append(note)
-        return is_new
+        """Sends passcov a note, unless this process has sent the same already. Tells whether it was new."""
+        if note in self._noted:
+            return False
+        self._noted.add(note)
+        self._shared.notes.append(note)
+        return True

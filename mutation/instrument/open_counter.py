@@ -15,13 +15,17 @@ _BUFFER_BYTES = 2**16
 
 
 class Opens(NamedTuple):
+    """How often the files were opened in some stretch of time, and whether any was opened for writing."""
+
     times: int
     has_written: bool
 
 
 class OpenCounter:
+    """An inotify watch on some files, for the life of the process."""
+
     def __init__(self, paths: Iterable[str]) -> None:
-        """A folder stands for the files in it. Raises OSError where the kernel will not watch them."""
+        """Starts to count. A folder stands for the files in it. Raises OSError where the kernel will not watch them."""
         import ctypes
 
         library = ctypes.CDLL(None, use_errno=True)
@@ -38,7 +42,7 @@ class OpenCounter:
                     raise OSError(cause, "inotify refuses a watch", path)
 
     def take(self) -> Opens:
-        """Those since the last call."""
+        """The opens since the last call."""
         masks: list[int] = []
         with suppress(OSError):  # nothing more is waiting
             while events := self._read(self._descriptor, _BUFFER_BYTES):
@@ -48,6 +52,7 @@ class OpenCounter:
 
 
 def _masks_in(events: bytes) -> Iterator[int]:
+    """The mask, which says what happened, of each event in what was read from inotify."""
     offset = 0
     while offset < len(events):
         _, mask, _, name_length = _EVENT.unpack_from(events, offset)

@@ -8,23 +8,24 @@ import time
 from collections.abc import Callable, Collection
 from pathlib import PurePath
 from types import FrameType
-from typing import Any
 
 from ..model.trial import Opened, SideEffect
-from ..protocol.shared_flags import WATCHING, SharedFlags
+from ..protocol.shared_flags import SharedFlags
+from .audit_hook import WRITING, Arguments, AuditHook, frame_of_event
 from .hidden_files import HiddenFiles
 
 _EVENTS = frozenset({"open", "os.rename", "sqlite3.connect", "ctypes.dlopen"})
-_WRITING = os.O_WRONLY | os.O_RDWR
 _SYSTEM_FOLDERS = ("/dev/", "/etc/", "/lib/", "/proc/", "/sys/", "/usr/include/", "/usr/lib/", "/usr/share/")
 _STANDARD_LIBRARY = os.path.join(sysconfig.get_path("stdlib"), "")
 # What these open is about the tests or the source, and holds no result of the compiler.
 _TOOLS = frozenset({"_pytest", "coverage", "hypothesis", "iniconfig", "linecache", "lit", "passcov", "pluggy"})
-_STAND_INS = "passcov.patches."  # of the functions for files, which only hand a call on
+_STAND_INS = "passcov.patches."  # modules with replacements of `open` and its like, which only hand a call on
 _stat, _now = os.stat, time.time_ns  # bound now, since tests replace the file system and the clock
 
 
 class OpenedFileRecorder:
+    """Sends an `Opened` note for each data file, once for each test and each line of code that opens it."""
+
     def __init__(
         self,
         shared: Callable[[], SharedFlags],
@@ -32,45 +33,47 @@ class OpenedFileRecorder:
         hidden: HiddenFiles,
         sources: Collection[str],
     ) -> None:
-        self._shared, self._own_folders, self._hidden, self._sources = shared, own_folders, hidden, sources
+        self._shared = shared
+        self._own_folders = own_folders
+        self._hidden = hidden
+        self._sources = sources
         installed = (os.path.join(prefix, "lib", "") for prefix in (sys.prefix, sys.base_prefix))
         self._ignored = (*_SYSTEM_FOLDERS, *installed)
         self._noted: set[tuple[int, str, str]] = set()
         self._process_started = self._trial_started = _now()
 
     def begin_trial(self) -> None:
+        """Forgets what was noted. What is written from now on counts as this trial's writing."""
         self._trial_started = _now()
         self._noted.clear()
 
-    def install(self) -> None:
-        def hook(event: str, arguments: tuple[Any, ...]) -> None:
-            if event in _EVENTS and self._shared().bytes[WATCHING]:
-                try:  # noqa: SIM105 (this runs on every `open`, and must never fail the test)
-                    self._take_in(event, arguments, sys._getframe(1))
-                except Exception:
-                    pass
+    def install(self, hook: AuditHook) -> None:
+        """Starts to record, for the life of the process."""
+        hook.subscribe(_EVENTS, self._on_event)
 
-        sys.addaudithook(hook)
-
-    def _take_in(self, event: str, arguments: tuple[Any, ...], frame: FrameType) -> None:
-        path = arguments[1] if event == "os.rename" else arguments[0]
-        if not path or isinstance(path, int) or path == ":memory:":
+    def _on_event(self, event: str, arguments: Arguments) -> None:
+        """Notes the file that an audit event is about, if it is data that a test or the compiler opens."""
+        on_disk = _path_in(event, arguments)
+        if on_disk is None:
             return
-        name = os.fsdecode(path)
-        if event == "sqlite3.connect" and name.startswith("file:"):
-            name = name.removeprefix("file:").partition("?")[0]
-        on_disk = os.path.abspath(name)
         file = self._hidden.as_the_tests_name_it(on_disk)
-        opener = _opener(frame) if self._is_data(file) else None
+        if not self._is_data(file):
+            return
+        opener = _opener(frame_of_event())
         if opener is None:
             return
-        may_create = bool(arguments[2] & _WRITING) if event == "open" else event != "ctypes.dlopen"
+        if event == "open":
+            may_create = bool(arguments[2] & WRITING)
+            is_replaced = bool(arguments[2] & os.O_TRUNC)
+        else:
+            may_create = event != "ctypes.dlopen"
+            is_replaced = event == "os.rename"
         if may_create or not _is_package_data(file, opener):
             line = f"{opener.f_code.co_filename}:{opener.f_lineno}"
-            is_replaced = event == "os.rename" or (event == "open" and bool(arguments[2] & os.O_TRUNC))
             self._note(file, on_disk, line, may_create, is_replaced)
 
     def _is_data(self, file: str) -> bool:
+        """Whether it could be a cache: it is no code, and lies in no folder of the system's or of passcov's."""
         if file.startswith(self._ignored) or file.endswith(".pyc") or file in self._sources:
             return False
         return not file.startswith(tuple(self._own_folders()))
@@ -80,16 +83,9 @@ class OpenedFileRecorder:
         shared = self._shared()
         if (shared.position, file, line) in self._noted:
             return
-        try:
-            status = _stat(on_disk)
-        except OSError:
-            if not may_create:
-                return
-            written_at = _now()
-        else:
-            if not stat.S_ISREG(status.st_mode):
-                return
-            written_at = _now() if is_replaced else status.st_ctime_ns
+        written_at = _written_at(on_disk, may_create, is_replaced)
+        if written_at is None:
+            return
         # Something in this trial has written to a fixed path, be it a native program, so trials must take turns.
         is_hidden = file != on_disk
         if written_at > self._trial_started and not is_hidden:
@@ -101,28 +97,42 @@ class OpenedFileRecorder:
     def _own_folder_of(self, file: str) -> str | None:
         """The outermost folder around the file that holds no code, and that is not everybody's, as `/tmp` is."""
         caches = os.environ.get("XDG_CACHE_HOME", os.path.expanduser("~/.cache"))
-        landmarks = [
-            *sys.path,
-            *self._sources,
-            *self._own_folders(),
-            os.getcwd(),
-            sys.prefix,
-            caches,
-            "/tmp",
-            "/var/tmp",
-        ]
-        inside = [os.path.join(landmark, "") for landmark in landmarks]
+        code = [*sys.path, *self._sources, sys.prefix]
+        common = [*self._own_folders(), os.getcwd(), caches, "/tmp", "/var/tmp"]
+        landmarks = [os.path.join(path, "") for path in code + common]
         own = None
         for parent in PurePath(file).parents:
             folder = os.path.join(parent, "")
-            if any(landmark.startswith(folder) for landmark in inside) or os.path.exists(folder + "__init__.py"):
+            if any(landmark.startswith(folder) for landmark in landmarks) or os.path.exists(folder + "__init__.py"):
                 break
             own = folder
         return own
 
 
+def _path_in(event: str, arguments: Arguments) -> str | None:
+    """The absolute path that an audit event opens or renames to. None for a descriptor, or a database in memory."""
+    path = arguments[1] if event == "os.rename" else arguments[0]
+    if not path or isinstance(path, int) or path == ":memory:":
+        return None
+    name = os.fsdecode(path)
+    if event == "sqlite3.connect" and name.startswith("file:"):
+        name = name.removeprefix("file:").partition("?")[0]
+    return os.path.abspath(name)
+
+
+def _written_at(path: str, may_create: bool, is_replaced: bool) -> int | None:
+    """When a file that is about to be opened was last written: now, if this makes it anew. None if it is no file."""
+    try:
+        status = _stat(path)
+    except OSError:
+        return _now() if may_create else None
+    if not stat.S_ISREG(status.st_mode):
+        return None
+    return _now() if is_replaced else status.st_ctime_ns
+
+
 def _is_package_data(file: str, opener: FrameType) -> bool:
-    """Such as a version or a grammar, which a module reads from its own package as it is imported.
+    """Whether a module reads this file from its own package as it is imported, like a version or a grammar.
 
     Trying the whole suite without each of these would cost many a project a run of it, for nothing.
     """
@@ -134,7 +144,8 @@ def _is_package_data(file: str, opener: FrameType) -> bool:
 def _opener(frame: FrameType | None) -> FrameType | None:
     """The code that opens a file, past the standard library. None where an import or a tool opens it for itself."""
     while frame:
-        code, module = frame.f_code, str(frame.f_globals.get("__name__"))
+        code = frame.f_code
+        module = str(frame.f_globals.get("__name__"))
         is_tool = module.partition(".")[0] in _TOOLS and not module.startswith(_STAND_INS)
         if is_tool or code.co_name == "_find_and_load" or module.startswith("importlib.metadata"):
             return None

@@ -11,14 +11,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
-from ..discovery.objects import import_module, load
-from ..model.catalog import Catalog, Pass, Switch
+from ..discovery import objects
+from ..model.catalog import Catalog, Pass
 from ..model.noop import Noops
 from ..model.trial import Event, Listener, Remark, SideEffect
 from ..patches.for_multiprocessing import before_each_process
 from ..patches.for_subprocess import passing_on
 from ..protocol import trace
 from ..protocol.shared_flags import WATCHING, SharedFlags
+from ..ways import way_of, way_of_mutant
+from .audit_hook import AuditHook
 from .hidden_files import HiddenFiles
 from .import_hook import ImportHook
 from .opened_files import OpenedFileRecorder
@@ -36,42 +38,49 @@ class Setup:
     """What a child process must know to join a trial."""
 
     catalog: Catalog
-    code_cache: str
-    changed_files: frozenset[str]
-    own_folders: tuple[str, ...]
+    code_cache: str  # the folder for compiled modules with probes
+    changed_files: frozenset[str]  # to tell which tests run code in them
+    own_folders: tuple[str, ...]  # where the tests can write without meeting another trial's
     noops: Noops
     hidden: tuple[str, ...] = ()  # the files and folders that the trial goes without
     hidden_store: str = ""  # the folder that takes what it writes there
 
 
 class Probes:
+    """All that passcov has put into this process: the import hook, the probes' runtime, and the recorders.
+
+    A process has one at most, which is `of_process`.
+    """
+
     of_process: ClassVar[Probes | None] = None
 
     def __init__(self, setup: Setup, folder: str, catalog_file: str | None = None) -> None:
-        """A child process has read its catalog from `catalog_file`."""
+        """Reports to the flags in `folder`. Only a child has a `catalog_file`, from which it read its catalog."""
         Probes.of_process = self
         self.setup = setup
+        self._is_child = catalog_file is not None
         self.import_hook = ImportHook(setup.catalog, setup.changed_files, setup.code_cache)
-        self._runtime = Runtime(setup.catalog, SharedFlags(folder, setup.catalog), setup.noops, bool(catalog_file))
-        self.lasting = ExitStack()  # holds what stays entered for the life of the process
+        self._runtime = Runtime(setup.catalog, SharedFlags(folder, setup.catalog), setup.noops, self._is_child)
+        self._audit_hook = AuditHook(lambda: self.shared)
+        self._lasting_switches = ExitStack()  # stays entered for the life of the process
         self._patches = ExitStack()
-        self._users = 0
+        self._patch_users = 0
         self.hidden = HiddenFiles()
         self.hidden.hide(setup.hidden, setup.hidden_store)
-        self._is_test_process = catalog_file is None
         self._catalog_file = catalog_file or os.path.join(folder, "catalog")
-        if catalog_file is None:  # once, and not for each trial, whose cost would then grow with it
+        if not self._is_child:  # written once, and not for each trial, whose cost would then grow with it
             with open(self._catalog_file, "wb") as file:
                 pickle.dump(setup.catalog, file)
 
     @property
     def shared(self) -> SharedFlags:
+        """The flags to which the process reports just now."""
         return self._runtime.shared
 
     def patch(self) -> None:
         """From now on, imports get probes, and children find the trial's folder and our `sitecustomize`."""
-        self._users += 1
-        if self._users == 1:
+        self._patch_users += 1
+        if self._patch_users == 1:
             self._patches.enter_context(self.import_hook.installed())
             ours = self._variables(None).keys() - {"PYTHONPATH"}
             self._patches.callback(_restore_variables, {name: os.environ.get(name) for name in ours})
@@ -80,40 +89,57 @@ class Probes:
 
     @contextmanager
     def patched(self) -> Iterator[None]:
+        """As `patch`, but only for the context. When the last of its users leaves, everything is put back."""
         self.patch()
         try:
             yield
         finally:
-            self._users -= 1
-            if not self._users:
+            self._patch_users -= 1
+            if not self._patch_users:
                 self._patches.close()
 
     @contextmanager
     def switched_on(self, mutants: Sequence[str]) -> Iterator[None]:
+        """A context in which these mutants are on, as well as those that were on before."""
         catalog, shared = self.setup.catalog, self.shared
         with ExitStack() as switches:
             for name in mutants:
-                if catalog.switch_of(name) is Switch.CONTEXT:
-                    switches.enter_context(switch_for(catalog.pass_named[name]))
+                switch = way_of_mutant(name, catalog).switch
+                if switch.is_entered:
+                    switches.enter_context(switch.entered(objects))
             before = shared.chosen(shared.active)
             switches.callback(self.choose, before)
             self.choose([*before, *mutants])
             yield
 
     def choose(self, mutants: Iterable[str]) -> None:
-        """These are on from now, and no others."""
+        """Turns these mutants on and all others off, for the probes and for a compiler that reads PASSCOV_OFF."""
         self.shared.choose(self.shared.active, mutants)
         if self.setup.catalog.traced:
             self._export()
 
     def enter_switch(self, stack: ExitStack, pass_: Pass, switch_as: str | None = None) -> bool:
+        """Enters the compiler's own context manager for a pass, on `stack`, and tells whether that worked.
+
+        If it did not, a remark tells passcov why.
+        """
         try:
-            stack.enter_context(switch_for(pass_, switch_as))
+            stack.enter_context(way_of(pass_).switch.entered(objects, switch_as))
         except Exception as error:
             text = f"its `switch` failed: {type(error).__name__}: {error}"
             self.shared.notes.append(Remark(pass_.name, Event.SWITCHED, text))
             return False
         return True
+
+    def enter_active_switches(self) -> None:
+        """Enters, for good, the compiler's own switch for each mutant that is on.
+
+        This is for a pool's worker that was not forked, and so starts with the compiler's settings as they were.
+        """
+        catalog = self.setup.catalog
+        for name in self.shared.chosen(self.shared.active):
+            if way_of_mutant(name, catalog).switch.is_entered:
+                self.enter_switch(self._lasting_switches, catalog.pass_named[name])
 
     def move_to(self, folder: str, setup: Setup, watch: bool, listener: Listener | None = None) -> None:
         """Reports to the flags in `folder` from now on, as will all children."""
@@ -124,23 +150,27 @@ class Probes:
         self._export()
 
     def invite_children(self, watch: bool = False) -> None:
+        """Writes into the trial's folder what a Python child needs to join it, and sets whether it is watched."""
         with open(os.path.join(self.shared.folder, "setup"), "wb") as file:
             pickle.dump((self._catalog_file, replace(self.setup, catalog=Catalog())), file)
         # For `sitecustomize`: children join at once where they must, or else when they import one of these files.
-        is_urgent = watch or self.setup.hidden
+        must_join = watch or self.setup.hidden
         with open(os.path.join(self.shared.folder, "probed"), "wb") as file:
-            file.write(b"at once" if is_urgent else b"\0".join(map(os.fsencode, self.setup.catalog.files)))
+            file.write(b"at once" if must_join else b"\0".join(map(os.fsencode, self.setup.catalog.files)))
         self.shared.bytes[WATCHING] = watch
 
     def record_side_effects(self) -> None:
-        """This cannot be undone, so it is only for a process that ends with its trial."""
-        SideEffectRecorder(self.shared, self.setup.catalog, self.setup.own_folders).install()
+        """Notices what the tests do outside their process.
+
+        This cannot be undone, so it is only for a process that ends with its trial.
+        """
+        SideEffectRecorder(self.shared, self.setup.catalog, self.setup.own_folders).install(self._audit_hook)
 
     def record_reads(self) -> None:
         """Notices who opens which files, in the collection or the trial that begins now."""
         opened_files, source_readers = self._file_recorders
         opened_files.begin_trial()
-        if self._is_test_process:
+        if not self._is_child:
             source_readers.count_here()
             self.shared.watchers.append(source_readers.report)
             if self.setup.hidden:
@@ -148,19 +178,28 @@ class Probes:
 
     @cached_property
     def _file_recorders(self) -> tuple[OpenedFileRecorder, SourceReaders]:
-        """Their hooks cannot be taken out again, but rest in every trial that is not watched."""
+        """Installs the three recorders of files at their first use, and gives the two that each trial starts anew.
+
+        They cannot be taken out again, but rest in every trial that is not watched.
+        """
         sources = self.setup.catalog.files
         opened_files = OpenedFileRecorder(lambda: self.shared, lambda: self.setup.own_folders, self.hidden, sources)
         source_readers = SourceReaders(lambda: self.shared, sources)
-        for recorder in (ReadRecorder(lambda: self.shared, self.setup.own_folders), opened_files, source_readers):
-            recorder.install()
+        reads = ReadRecorder(lambda: self.shared, self.setup.own_folders)
+        for recorder in (reads, opened_files, source_readers):
+            recorder.install(self._audit_hook)
         return opened_files, source_readers
 
     def _export(self) -> None:
-        if self._users:
+        """Brings passcov's variables in the environment up to date, if the process is patched."""
+        if self._patch_users:
             os.environ.update(self._variables(os.environ.get("PYTHONPATH")))
 
     def _variables(self, python_path: str | None) -> dict[str, str]:
+        """The variables by which a child finds the trial, and a traced compiler its orders.
+
+        `python_path` is the PYTHONPATH that the child would have had.
+        """
         shared, catalog = self.shared, self.setup.catalog
         variables = {TRIAL_VARIABLE: shared.folder, "PYTHONPATH": os.pathsep.join([_SITE, *_without_site(python_path)])}
         if catalog.traced:
@@ -171,10 +210,12 @@ class Probes:
 
 
 def _without_site(python_path: str | None) -> list[str]:
+    """The entries of a PYTHONPATH, but for the folder of our `sitecustomize`."""
     return [entry for entry in python_path.split(os.pathsep) if entry != _SITE] if python_path else []
 
 
 def _restore_variables(before: Mapping[str, str | None]) -> None:
+    """Gives passcov's variables the values that they had `before`, and takes our folder off PYTHONPATH."""
     python_path = os.pathsep.join(_without_site(os.environ.get("PYTHONPATH")))
     for name, value in (*before.items(), ("PYTHONPATH", python_path)):
         os.environ[name] = value or ""  # also where only the real environment has it
@@ -182,18 +223,8 @@ def _restore_variables(before: Mapping[str, str | None]) -> None:
             del os.environ[name]
 
 
-@contextmanager
-def switch_for(pass_: Pass, switch_as: str | None = None) -> Iterator[None]:
-    """The context under which the compiler itself leaves the pass out."""
-    assert pass_.spec.switch
-    names = [switch_as] if switch_as else pass_.switch_names
-    with ExitStack() as switches:
-        for subject in [pass_.locator.follow(import_module(pass_.locator.module))] if pass_.locator else names:
-            switches.enter_context(load(pass_.spec.switch)(subject))
-        yield
-
-
 def join_trial(folder: str) -> None:
+    """Sets up a Python process that a test has started, for the trial in this folder. `sitecustomize` calls it."""
     with open(os.path.join(folder, "setup"), "rb") as file:
         catalog_file, setup = pickle.load(file)
     with open(catalog_file, "rb") as file:
@@ -201,8 +232,8 @@ def join_trial(folder: str) -> None:
     probes = Probes(setup, folder, catalog_file)
     probes.patch()
     is_pool_worker = any("from multiprocessing" in argument for argument in sys.orig_argv)
-    if is_pool_worker and any(pass_.switch is Switch.CONTEXT for pass_ in setup.catalog.passes):
-        before_each_process(lambda: _enter_switches(probes))
+    if is_pool_worker and any(way_of(pass_).switch.is_entered for pass_ in setup.catalog.passes):
+        before_each_process(probes.enter_active_switches)
     if probes.shared.bytes[WATCHING]:
         probes.record_side_effects()
         probes.record_reads()
@@ -211,10 +242,3 @@ def join_trial(folder: str) -> None:
             probes.shared.report(SideEffect.RUNS_PYTHON)
         if any(os.path.realpath(argument) in setup.changed_files for argument in sys.orig_argv):
             probes.shared.report(SideEffect.TOUCHES_CHANGE)
-
-
-def _enter_switches(probes: Probes) -> None:
-    """A worker that is not forked starts with the compiler's settings as they were."""
-    for name in probes.shared.chosen(probes.shared.active):
-        if probes.setup.catalog.switch_of(name) is Switch.CONTEXT:
-            probes.enter_switch(probes.lasting, probes.setup.catalog.pass_named[name])

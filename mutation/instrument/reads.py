@@ -6,64 +6,83 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from ..model.trial import Read, Wrote
-from ..protocol.shared_flags import WATCHING, SharedFlags
+from ..protocol.shared_flags import SharedFlags
+from .audit_hook import Arguments, AuditHook
 from .programs import STARTING_A_PROGRAM, ProgramFinder
 
-_READING = frozenset({"open", "os.listdir", "os.scandir", "import", "ctypes.dlopen", "sqlite3.connect"})
+_READING = frozenset({"os.listdir", "os.scandir", "import", "ctypes.dlopen", "sqlite3.connect"})
 _DELEGATING = STARTING_A_PROGRAM | {"socket.connect"}
-_EVENTS = _READING | _DELEGATING
 
 
 class ReadRecorder:
+    """Sends a `Read` or a `Wrote` note for each file that this process uses, once."""
+
     def __init__(self, shared: Callable[[], SharedFlags], own_folders: Collection[str]) -> None:
         self._shared = shared
         # Installed packages are known by their versions.
-        self._ignored = (
-            *own_folders,
-            *(os.path.join(p, "lib") for p in {sys.prefix, sys.base_prefix}),
-            "/dev/",
-            "/proc/",
-            "/sys/",
-        )
+        installed = [os.path.join(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix)]
+        self._ignored = (*own_folders, *installed, "/dev/", "/proc/", "/sys/")
         self._programs = ProgramFinder()
-        self._noted: set[object] = set()
+        self._read: set[str] = set()  # also those that were emptied, since reading them is no `Read`
+        self._written: set[str] = set()
+        self._has_delegated = False
         self._absolute = os.path.abspath  # bound now, since a test may put a fake file system in place
 
-    def install(self) -> None:
-        def hook(event: str, arguments: tuple[Any, ...]) -> None:
-            if event in _EVENTS and self._shared().bytes[WATCHING]:
-                try:  # this runs on every `open`, and must never fail the test
-                    if event == "open" and arguments[2] & (os.O_WRONLY | os.O_TRUNC):
-                        self._note_written(arguments[0], is_emptied=bool(arguments[2] & os.O_TRUNC))
-                        return
-                    if event in _READING:
-                        self._note(arguments[event == "import"])
-                        return
-                    if None not in self._noted:
-                        self._noted.add(None)
-                        self._shared().notes.append(Read(None))
-                    for file in self._programs.files_in(event, arguments):
-                        self._note(file)
-                except Exception:
-                    pass
+    def install(self, hook: AuditHook) -> None:
+        """Starts to record, for the life of the process."""
+        hook.subscribe(["open"], self._on_open)
+        hook.subscribe(_READING, self._on_reading)
+        hook.subscribe(_DELEGATING, self._on_delegating)
 
-        sys.addaudithook(hook)
+    def _on_open(self, _: str, arguments: Arguments) -> None:
+        """Notes an `open` as writing if it cannot see what the file held, and otherwise as reading."""
+        path, flags = arguments[0], arguments[2]
+        if flags & (os.O_WRONLY | os.O_TRUNC):
+            self._note_written(path, is_emptied=bool(flags & os.O_TRUNC))
+        else:
+            self._note_read(path)
+
+    def _on_reading(self, event: str, arguments: Arguments) -> None:
+        """Notes the folder that is listed, or the module, library or database that is loaded."""
+        self._note_read(arguments[1] if event == "import" else arguments[0])
+
+    def _on_delegating(self, event: str, arguments: Arguments) -> None:
+        """Notes that a program or a server, which may read anything, works for the tests, and the files named to it."""
+        if not self._has_delegated:
+            self._has_delegated = True
+            self._shared().notes.append(Read(None))
+        for file in self._programs.files_in(event, arguments):
+            self._note_read(file)
 
     def _note_written(self, path: Any, is_emptied: bool) -> None:
+        """Sends the note for a file that is opened to be written, unless it is of no concern or known already."""
         if isinstance(path, int):
             return
-        note = Wrote(self._absolute(os.fsdecode(path)))
-        if note not in self._noted and not note.path.startswith(self._ignored) and "__pycache__" not in note.path:
-            self._noted.update([note, note.path] if is_emptied else [note])
-            self._shared().notes.append(note)
+        file = self._absolute(os.fsdecode(path))
+        if file in self._written or file.startswith(self._ignored) or "__pycache__" in file:
+            return
+        self._written.add(file)
+        if is_emptied:
+            self._read.add(file)
+        self._shared().notes.append(Wrote(file))
 
-    def _note(self, path: Any) -> None:
+    def _note_read(self, path: Any) -> None:
+        """Sends the note for a file that is read, unless it is of no concern or known already.
+
+        Bytecode counts as its source. That holds for pytest's own too, which has more in its name.
+        """
         if isinstance(path, int | None):
             return
         file = self._absolute(os.fsdecode(path))
-        if file not in self._noted and not file.startswith(self._ignored):
-            self._noted.add(file)
-            if "__pycache__" in file:  # also pytest's own, which has more in its name
-                folder, name = os.path.split(file)
-                file = os.path.join(os.path.dirname(folder), name.partition(".")[0] + ".py")
-            self._shared().notes.append(Read(file))
+        if file in self._read or file.startswith(self._ignored):
+            return
+        self._read.add(file)
+        if "__pycache__" in file:
+            file = source_of_bytecode(file)
+        self._shared().notes.append(Read(file))
+
+
+def source_of_bytecode(file: str) -> str:
+    """The source file for one in `__pycache__`."""
+    folder, name = os.path.split(file)
+    return os.path.join(os.path.dirname(folder), name.partition(".")[0] + ".py")

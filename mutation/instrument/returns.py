@@ -1,16 +1,15 @@
-"""Sketches what a pass returned, and builds the no-op value of a shape."""
+"""Reads what a pass returned: finds the IR in it, and sketches it so that a no-op can be learnt."""
 
-import builtins
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
-from ..discovery.objects import attributes_of, load
-from ..model.noop import FALSE, LENGTH, OTHER, Field, Shape, Sketch
+from ..discovery.objects import attributes_of
+from ..model.noop import FALSE, LENGTH, NONE, OTHER, TRUE, Field, Shape, Sketch
 from .fingerprint import words_in
 
-MISSING: Any = object()
+MISSING: Any = object()  # in place of an IR or an item that is not there, since None can be one
 
 _PLAIN_BASES = frozenset({"builtins", "abc", "typing", "collections.abc", "typing_extensions"})
 _CONTAINERS = (list, tuple, dict, set, frozenset)
@@ -18,9 +17,7 @@ _MOST_FIELDS = 8
 _MOST_DEPTH = 3
 _LONGEST_WORD = 40
 
-PLAIN_SKETCHES = {
-    value: Field(("constant", value), FALSE if value else ("constant", value)) for value in (None, False, True)
-}
+PLAIN_SKETCHES = {None: Field(NONE, NONE), False: Field(FALSE, FALSE), True: Field(TRUE, FALSE)}
 
 
 class NoNoopError(Exception):
@@ -28,7 +25,7 @@ class NoNoopError(Exception):
 
 
 def is_like(value: Any, ir: Any) -> bool:
-    """Whether `value` is an IR of the same sort as `ir`."""
+    """Whether `value` is an IR of the same sort as `ir`: of its class, or sharing a base class of the compiler's."""
     if ir is MISSING or value is None or isinstance(value, bool):
         return False
     if type(value) is type(ir):
@@ -37,53 +34,67 @@ def is_like(value: Any, ir: Any) -> bool:
 
 
 def _is_kin(value: Any, ir: Any) -> bool:
-    """Nodes of one IR need not share a base class, but they do share a module."""
+    """Whether `value` may be a node of the same IR, because its class is from the same module.
+
+    Nodes of one IR need not share a base class. Enums, and classes that are named like results, are no nodes.
+    """
     kind = type(value)
     is_node = kind.__module__ == type(ir).__module__ != "builtins" and not isinstance(value, Enum)
     return is_node and "result" not in kind.__name__.lower()
 
 
 def _fields(value: Any) -> dict[Any, Any]:
+    """The parts of a small tuple, list, dict or record, by index, key or attribute. Any other value has none."""
     fields: Iterable[tuple[Any, Any]] = ()
     if isinstance(value, tuple | list):
         fields = enumerate(value[: _MOST_FIELDS + 1])
     elif type(value) is dict:
-        fields = value.items() if len(value) <= _MOST_FIELDS and all(type(key) is str for key in value) else ()
+        if len(value) <= _MOST_FIELDS and all(type(key) is str for key in value):
+            fields = value.items()
     elif type(value).__module__ != "builtins" and not isinstance(value, Enum | Mapping | Set | type):
         fields = attributes_of(value).items()
-    return found if len(found := dict(fields)) <= _MOST_FIELDS else {}
+    found = dict(fields)
+    return found if len(found) <= _MOST_FIELDS else {}
 
 
 def _is_wrapper(value: Any, ir: Any) -> bool:
-    """Whether it is a result that carries an IR, and not an IR itself."""
+    """Whether a result carries an IR as one of its fields, as `(graph, changed)` does, and is no IR itself."""
     if value is ir or (is_like(value, ir) and type(value) not in (tuple, list)):
         return False
     fields = list(_fields(value).values())
     if not any(is_like(held, ir) for held in fields):
         return False
     has_flag = any(isinstance(held, bool) for held in fields)
-    if type(value) is type(ir):  # a pair of a sequence and a flag or a count, or else a nested sequence
-        is_flat = not any(is_like(item, ir) for item in ir[:_MOST_FIELDS])
-        return (
-            len(fields) > 1
-            and is_like(fields[0], ir)
-            and ((has_flag and len(fields) == 2) or (is_flat and len(ir) > 0 and type(fields[1]) is not type(ir[0])))
-        )
+    if type(value) is type(ir):
+        return _is_sequence_with_extra(fields, has_flag, ir)
     return has_flag or not (_is_kin(value, ir) or type(value) is list)
 
 
+def _is_sequence_with_extra(fields: list[Any], has_flag: bool, ir: Any) -> bool:
+    """Whether a result of the IR's own type, tuple or list, is an IR with a flag or a count, and no nested IR."""
+    if len(fields) < 2 or not is_like(fields[0], ir):
+        return False
+    if has_flag and len(fields) == 2:
+        return True
+    is_flat = not any(is_like(item, ir) for item in ir[:_MOST_FIELDS])
+    return is_flat and len(ir) > 0 and type(fields[1]) is not type(ir[0])
+
+
 def ir_in(result: Any, ir: Any, strictly: bool = False) -> Any:
-    """The IR that a result is or carries, or MISSING."""
+    """The new version of `ir` that a result is or carries, or MISSING. Taken `strictly`, mere kin does not count."""
     if _is_wrapper(result, ir):
         return next(held for held in _fields(result).values() if is_like(held, ir))
     are_sequences = type(result) in (list, tuple) and isinstance(ir, list | tuple | Iterator)
-    return result if is_like(result, ir) or are_sequences or (_is_kin(result, ir) and not strictly) else MISSING
+    if are_sequences or is_like(result, ir):
+        return result
+    return result if _is_kin(result, ir) and not strictly else MISSING
 
 
 def better_ir(result: Any, ir: Any, others: Mapping[str, Any]) -> str | None:
-    """The other argument that the result is a new version of, more clearly than of `ir`."""
+    """The name of another argument that the result is a new version of, more clearly than of `ir`, if there is one."""
 
     def resemblance(argument: Any) -> float:
+        """The share of words that the result has in common with the argument, or -1 if it is no version of that."""
         carried = ir_in(result, argument, strictly=True)
         if carried is MISSING:
             return -1.0
@@ -94,113 +105,109 @@ def better_ir(result: Any, ir: Any, others: Mapping[str, Any]) -> str | None:
 
     scores = {name: resemblance(held) for name, held in others.items()}
     best = max(scores, key=scores.__getitem__, default=None)
-    return best if best and scores[best] >= 0 and scores[best] > resemblance(ir) else None
+    if not best or scores[best] < 0:
+        return None
+    return best if scores[best] > resemblance(ir) else None
 
 
 @dataclass(frozen=True)
 class Given:
-    """What one call of a pass had to work with."""
+    """What one call of a pass had to work with, and so the terms in which its result is sketched."""
 
     ir: Any
-    ir_source: Shape
+    ir_source: Shape  # the argument that the IR is
     arguments: Mapping[str, Any]
 
     def sketch(self, result: Any, idle: bool) -> Sketch:
+        """Describes a result by where each part may have come from. `idle` says that the call left the IR as it was."""
         if result is None or type(result) is bool:
             return PLAIN_SKETCHES[result]
         carried = ir_in(result, self.ir)
-        if carried is result and result is not self.ir and _is_kin(result, self.ir) and not is_like(result, self.ir):
-            holds_ir = any(is_like(held, self.ir) for held in _fields(result).values())
-            wrapper = self._parts(result, MISSING, 1) if holds_ir else None
-            return Field(ir=self.ir_source, is_only_kin=True, as_wrapper=wrapper)
         unchanged = carried if idle else MISSING
-        return self._ir(result, unchanged) if carried is result else self._any(result, unchanged, 0)
+        if carried is not result:
+            return self._of_value(result, unchanged, depth=0)
+        if result is not self.ir and _is_kin(result, self.ir) and not is_like(result, self.ir):
+            return self._of_kin(result)
+        return self._of_ir(result, unchanged)
 
-    def _ir(self, value: Any, unchanged: Any) -> Field:
-        same = {self.ir_source} if value is self.ir or value is unchanged else set()
-        neutral = ("empty", type(value).__name__) if type(value) in _CONTAINERS else OTHER
-        exact = neutral if neutral != OTHER and not value else OTHER
-        return Field(exact, neutral, frozenset(same | self._identical(value)), self._like(value), self.ir_source)
+    # Below, `unchanged` is the part of the result that is known to equal the IR that was given, or MISSING.
 
-    def _any(self, value: Any, unchanged: Any, depth: int) -> Sketch:
+    def _of_kin(self, result: Any) -> Field:
+        """Sketches an object of another class from the IR's module: as a new IR, and as a wrapper if it holds one."""
+        holds_ir = any(is_like(held, self.ir) for held in _fields(result).values())
+        wrapper = self._of_parts(result, MISSING, depth=1) if holds_ir else None
+        return Field(ir=self.ir_source, is_only_kin=True, as_wrapper=wrapper)
+
+    def _of_ir(self, value: Any, unchanged: Any) -> Field:
+        """Sketches a value that is a new version of the IR."""
+        same = self._equal_arguments(value)
+        if value is self.ir or value is unchanged:
+            same.add(self.ir_source)
+        exact, neutral = _plain_shapes(value) if type(value) in _CONTAINERS else (OTHER, OTHER)
+        return Field(exact, neutral, frozenset(same), self._arguments_like(value), self.ir_source)
+
+    def _of_value(self, value: Any, unchanged: Any, depth: int) -> Sketch:
+        """Sketches a result that is no IR, or any part of one: by its own parts if it is a small record."""
         if value is None or type(value) is bool:
             return PLAIN_SKETCHES[value]
         if depth and is_like(value, self.ir):
-            return self._ir(value, unchanged)
-        same, kind = self._identical(value) | self._attributes(value), type(value)
+            return self._of_ir(value, unchanged)
+        kind = type(value)
+        same = self._equal_arguments(value) | self._equal_attributes(value)
         has_parts = _fields(value) and (kind is not list or _is_wrapper(value, self.ir))
-        if has_parts and not same and depth < _MOST_DEPTH and "<locals>" not in kind.__qualname__:
-            return self._parts(value, unchanged, depth + 1)
-        exact = neutral = OTHER
-        if kind in (int, float, str):
-            neutral = "constant", kind()
-            exact = ("constant", value) if kind is not str or len(value) < _LONGEST_WORD else OTHER
-        elif kind in _CONTAINERS:
-            neutral = "empty", kind.__name__
-            exact = OTHER if value else neutral
-        elif isinstance(value, Enum):
-            exact = "member", kind.__module__, kind.__qualname__, value.name
+        can_be_imported = "<locals>" not in kind.__qualname__
+        if has_parts and can_be_imported and not same and depth < _MOST_DEPTH:
+            return self._of_parts(value, unchanged, depth + 1)
         if kind is int and type(self.ir) in _CONTAINERS and value == len(self.ir):
             same.add(LENGTH)
-        return Field(exact, neutral, frozenset(same), self._like(value))
+        exact, neutral = _plain_shapes(value)
+        return Field(exact, neutral, frozenset(same), self._arguments_like(value))
 
-    def _parts(self, value: Any, unchanged: Any, depth: int) -> Shape:
-        kind, fields = type(value), _fields(value)
+    def _of_parts(self, value: Any, unchanged: Any, depth: int) -> Shape:
+        """Sketches a container or a record by its class and a sketch of each field."""
+        kind = type(value)
         name = kind.__name__ if kind in _CONTAINERS else f"{kind.__module__}:{kind.__qualname__}"
-        return "parts", name, tuple(fields), tuple(self._any(held, unchanged, depth) for held in fields.values())
+        fields = _fields(value)
+        sketches = tuple(self._of_value(held, unchanged, depth) for held in fields.values())
+        return "parts", name, tuple(fields), sketches
 
     def _others(self) -> Iterator[tuple[str, Any]]:
+        """The name and the value of each argument but the IR."""
         return ((name, held) for name, held in self.arguments.items() if held is not self.ir)
 
-    def _identical(self, value: Any) -> set[Shape]:
+    def _equal_arguments(self, value: Any) -> set[Shape]:
+        """The arguments, other than the IR, that this value may simply be."""
         return {("parameter", name) for name, held in self._others() if _is_same(held, value)}
 
-    def _attributes(self, value: Any) -> set[Shape]:
-        states = ((name, attributes_of(held)) for name, held in self.arguments.items() if not callable(held))
-        return {
-            ("attribute", name, key) for name, state in states for key, held in state.items() if _is_same(held, value)
-        }
+    def _equal_attributes(self, value: Any) -> set[Shape]:
+        """The attributes of arguments that this value may simply be."""
+        shapes: set[Shape] = set()
+        for name, argument in self.arguments.items():
+            if not callable(argument):
+                attributes = attributes_of(argument).items()
+                shapes.update(("attribute", name, key) for key, held in attributes if _is_same(held, value))
+        return shapes
 
-    def _like(self, value: Any) -> frozenset[Shape]:
+    def _arguments_like(self, value: Any) -> frozenset[Shape]:
+        """The arguments, other than the IR, that have this value's type."""
         return frozenset(("parameter", name) for name, held in self._others() if type(held) is type(value))
 
 
+def _plain_shapes(value: Any) -> tuple[Shape, Shape]:
+    """The shape that builds just this value, and the one that builds the "nothing" of its type. Each may be OTHER."""
+    kind = type(value)
+    if kind in (int, float, str):
+        is_short = kind is not str or len(value) < _LONGEST_WORD
+        exact = ("constant", value) if is_short else OTHER
+        return exact, ("constant", kind())
+    if kind in _CONTAINERS:
+        empty = "empty", kind.__name__
+        return (OTHER if value else empty), empty
+    if isinstance(value, Enum):
+        return ("member", kind.__module__, kind.__qualname__, value.name), OTHER
+    return OTHER, OTHER
+
+
 def _is_same(held: Any, value: Any) -> bool:
+    """Whether both are one object, or are equal numbers or strings."""
     return held is value or (type(held) is type(value) and type(value) in (int, float, str) and held == value)
-
-
-def build(shape: Shape, ir: Any, arguments: Mapping[str, Any]) -> Any:
-    match shape:
-        case ("input",):
-            if ir is MISSING:
-                raise NoNoopError("the pass has no IR where `ir` says")
-            return ir
-        case ("parameter", name):
-            return arguments[name]
-        case ("attribute", name, attribute):
-            return getattr(arguments[name], attribute)
-        case ("length",):
-            return len(ir)
-        case ("constant", value):
-            return value
-        case ("deleted",):  # for those who call it by its name, and not through its table
-            return None
-        case ("member", module, kind, name):
-            return load(f"{module}:{kind}")[name]
-        case ("empty", kind):
-            return getattr(builtins, kind)()
-        case ("parts", kind, keys, shapes):
-            return _joined(kind, {key: build(inner, ir, arguments) for key, inner in zip(keys, shapes, strict=True)})
-    raise NoNoopError("no no-op value could be learnt from what the pass returns")
-
-
-def _joined(name: str, fields: dict[Any, Any]) -> Any:
-    if name in ("dict", "generator"):
-        return fields
-    kind = load(name) if ":" in name else getattr(builtins, name)
-    if issubclass(kind, tuple | list):
-        return tuple.__new__(kind, fields.values()) if issubclass(kind, tuple) else kind(fields.values())
-    record: object = kind.__new__(kind)
-    for key, value in fields.items():
-        object.__setattr__(record, key, value)
-    return record

@@ -3,7 +3,6 @@
 import filecmp
 import io
 import os
-import sys
 from collections.abc import Callable, Collection
 from types import CodeType
 from typing import Any
@@ -11,99 +10,118 @@ from typing import Any
 from ..model.catalog import Catalog, Site
 from ..model.trial import Event, Launched, SideEffect
 from ..protocol.shared_flags import SharedFlags
+from .audit_hook import WRITING, Arguments, AuditHook
 from .import_hook import ImportHook, all_code
 from .probe_ids import RUNTIME
-from .programs import programs_in
+from .program_names import programs_in
 from .wiring import defines
-
-_WRITING = os.O_WRONLY | os.O_RDWR
 
 
 class SideEffectRecorder:
+    """Sets a trial's flags when a test uses a fixed path or port, starts a program, or escapes the probes."""
+
     def __init__(self, shared: SharedFlags, catalog: Catalog, own_folders: Collection[str]) -> None:
         self._shared = shared
         self._report = shared.report
         self._sources = catalog.files
         self._is_traced = bool(catalog.traced)
+        # What starts with one of these is this trial's alone, so writing there meets no other trial.
         self._private = (*own_folders, *map(os.path.realpath, own_folders), "/dev/", "/proc/")
         self._wants_probes = ImportHook(catalog, frozenset(), None).wants
-        sites = {p.name: p.sites[0] for p in catalog.passes if p.sites and p.identity.kind == "function"}
-        self._functions = {
-            sites[m.name].name: (n, sites[m.name]) for n, m in enumerate(catalog.mutants) if m.name in sites
-        }
-        self._functions.pop("<lambda>", None)
+        self._functions = _plain_functions(catalog)
         self._handlers: dict[str, Callable[..., None]] = {
             "open": self._opened,
             "os.mkdir": self._made_folder,
             "os.remove": self._changed,
             "os.rmdir": self._changed,
-            "os.rename": lambda _, target, *folders: self._changed(target, folders[-1]),
+            "os.rename": self._renamed,
             "sqlite3.connect": self._connected,
             "tempfile.mkstemp": self._made_unique,
             "tempfile.mkdtemp": self._made_unique,
             "socket.bind": self._bound,
-            "subprocess.Popen": lambda _, arguments, *__: self._started(arguments),
-            "os.posix_spawn": lambda _, arguments, __: self._started(arguments),
-            "os.exec": lambda _, arguments, __: self._started(arguments),
+            "subprocess.Popen": self._spawned,
+            "os.posix_spawn": self._spawned,
+            "os.exec": self._spawned,
             "os.system": self._started,
             "shutil.copyfile": self._copied,
             "exec": self._executed,
         }
 
-    def install(self) -> None:
-        handler_for = self._handlers.get
+    def install(self, hook: AuditHook) -> None:
+        """Starts to record, for the life of the process."""
+        hook.subscribe(self._handlers, self._on_event)
 
-        def hook(event: str, arguments: tuple[Any, ...]) -> None:
-            if handler := handler_for(event):
-                try:  # noqa: SIM105 (this runs on every `open`, and must never fail the test)
-                    handler(*arguments)
-                except Exception:
-                    pass
-
-        sys.addaudithook(hook)
+    def _on_event(self, event: str, arguments: Arguments) -> None:
+        """Calls the event's own method, which takes the event's arguments as its parameters."""
+        self._handlers[event](*arguments)
 
     def _opened(self, path: Any, _: object, flags: int) -> None:
-        if flags & _WRITING and not isinstance(path, int):
+        """Takes an `open` for writing as a change of its file."""
+        if flags & WRITING and not isinstance(path, int):
             self._changed(path)
 
     def _made_folder(self, path: Any, _: int, folder: int | None) -> None:
+        """Takes a `mkdir` as a change, unless the folder is there already."""
         if not os.path.isdir(path):
             self._changed(path, folder)
 
+    def _renamed(self, _source: Any, target: Any, _source_folder: int | None, target_folder: int | None) -> None:
+        """Takes a rename as a change of its target."""
+        self._changed(target, target_folder)
+
     def _connected(self, database: Any) -> None:
+        """Takes the use of an SQLite database as a change of its file, unless it is in memory."""
         if database and "memory" not in os.fsdecode(database):
             self._changed(database)
 
     def _changed(self, path: Any, folder: int | None = None) -> None:
+        """Reports a change of a path that other trials could use too.
+
+        A path that starts from the descriptor `folder` cannot be placed, and is passed over.
+        """
         file = os.path.abspath(os.fsdecode(path))
         if folder in (None, -1) and not file.startswith(self._private) and "__pycache__" not in file:
             self._report(SideEffect.SHARES)
 
     def _made_unique(self, path: Any) -> None:
+        """Counts a path from `tempfile` as private from now on, since no other trial gets the same."""
         file = os.path.abspath(os.fsdecode(path))
         if not file.startswith(self._private):
             self._private += (file,)
 
     def _bound(self, _: object, address: Any) -> None:
+        """Reports a socket that is bound to a fixed port or path. With port 0, the system chooses a free one."""
         if not isinstance(address, tuple):
             self._changed(address)
         elif address[1]:
             self._report(SideEffect.SHARES)
 
-    def _started(self, arguments: Any) -> None:
+    def _spawned(self, _program: Any, command: Any, *_settings: Any) -> None:
+        """Takes the command out of an event that names its program first."""
+        self._started(command)
+
+    def _started(self, command: Any) -> None:
+        """Reports that a command starts, which is a shell's line or a list of words.
+
+        Where passes are traced, it also notes the command's programs, which ought to write the trace.
+        """
         self._report(SideEffect.SPAWNS)
         self._report(SideEffect.RUNS_PROGRAM)
-        words = [os.fsdecode(word) for word in ([arguments] if isinstance(arguments, str | bytes) else arguments)]
         if self._is_traced:
-            programs = programs_in(["sh", "-c", *words] if isinstance(arguments, str | bytes) else words)
+            words = ["sh", "-c", command] if isinstance(command, str | bytes) else command
+            programs = programs_in(list(map(os.fsdecode, words)))
             self._shared.notes.append(Launched(self._shared.position, frozenset(programs)))
 
     def _copied(self, source: Any, _: object) -> None:
+        """Reports that a file of passes is copied, since the copy would run without probes."""
         if self._wants_probes(os.fsdecode(source)):
             self._report(SideEffect.ESCAPES)
 
     def _executed(self, code: CodeType) -> None:
-        """Code has no probes if it runs as a script or from a copy, or is compiled again from a pass's text."""
+        """Reports when a module's code is about to run that holds passes, and has no probes.
+
+        That happens if it runs as a script or from a copy, or is compiled again from the text of a single pass.
+        """
         if code.co_name != "<module>" or RUNTIME in code.co_names:
             return
         if self._wants_probes(code.co_filename) or self._is_copied_file(code.co_filename):
@@ -121,14 +139,37 @@ class SideEffectRecorder:
         return any(filecmp.cmp(source, file, shallow=False) for source in namesakes)
 
 
+def _plain_functions(catalog: Catalog) -> dict[str, tuple[int, Site]]:
+    """The passes that are plain functions, by the name in their `def`, each with its `off`'s number and its site."""
+    functions = {}
+    for number, mutant in enumerate(catalog.mutants):
+        pass_ = catalog.pass_named.get(mutant.name)
+        if pass_ and pass_.sites and pass_.identity.kind == "function":
+            site = pass_.sites[0]
+            functions[site.name] = number, site
+    functions.pop("<lambda>", None)
+    return functions
+
+
 def _is_copy(code: CodeType, site: Site) -> bool:
-    """As against a mock's or a decorator's stand-in, which has only the name and the parameters."""
+    """Whether this code was compiled from the text of the pass at `site`: it has at least half of that one's words.
+
+    A mock's or a decorator's stand-in has only the name and the parameters.
+    """
     with io.FileIO(site.file) as file:
         original = compile(file.readall(), site.file, "exec", dont_inherit=True)
-    words = set().union(*(_words(other) for other in all_code(original) if defines(site, other))) - set(site.parameters)
+    words: set[str] = set()
+    for function in all_code(original):
+        if defines(site, function):
+            words |= _words(function)
+    words -= set(site.parameters)
     return 2 * len(words & _words(code)) >= len(words)
 
 
 def _words(function: CodeType) -> set[str]:
-    parts = [(*code.co_names, *code.co_varnames, *code.co_consts) for code in all_code(function)]
-    return {word for words in parts for word in words if isinstance(word, str) and word.isidentifier()}
+    """The names that a function uses, and its strings that look like names, with those of the functions inside it."""
+    words: set[str] = set()
+    for code in all_code(function):
+        used = code.co_names + code.co_varnames + code.co_consts
+        words.update(word for word in used if isinstance(word, str) and word.isidentifier())
+    return words

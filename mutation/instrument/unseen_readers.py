@@ -6,46 +6,38 @@ probes reports its own. Any that are left over come from a program that passcov 
 
 import glob
 import os
-import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
-from typing import Any
 
 from ..model.trial import SideEffect
-from ..protocol.shared_flags import WATCHING, SharedFlags
+from ..protocol.shared_flags import SharedFlags
+from .audit_hook import Arguments, AuditHook
 from .open_counter import OpenCounter
 from .programs import STARTING_A_PROGRAM
-
-_EVENTS = STARTING_A_PROGRAM | {"open", "os.fork"}
+from .reads import source_of_bytecode
 
 
 class SourceReaders:
     """Tells whether a program without probes has opened a file of passes."""
 
     def __init__(self, shared: Callable[[], SharedFlags], sources: Collection[str]) -> None:
-        self._shared, self._sources = shared, sources
+        self._shared = shared
+        self._sources = sources
         self._stems = {_stem(source) for source in sources}
         self._counting_pid: int | None = None
         self._counter: OpenCounter | None = None
         self._cannot_count = False
 
-    def install(self) -> None:
-        def hook(event: str, arguments: tuple[Any, ...]) -> None:
-            if event in _EVENTS and self._shared().bytes[WATCHING]:
-                try:  # this runs on every `open`, and must never fail the test
-                    if event == "open":
-                        self._report_own_open(arguments[0])
-                    else:
-                        self._before_new_process(event)
-                except Exception:
-                    pass
-
+    def install(self, hook: AuditHook) -> None:
+        """Starts to report this process's own opens, and to wait for its first child, for the life of the process."""
         if self._sources:
-            sys.addaudithook(hook)
+            hook.subscribe(["open"], self._report_own_open)
+            hook.subscribe(STARTING_A_PROGRAM | {"os.fork"}, self._before_new_process)
 
     def count_here(self) -> None:
         """Makes this process the one that counts, as against its children and any that it was forked from."""
-        self._counting_pid, self._counter = os.getpid(), None
+        self._counting_pid = os.getpid()
+        self._counter = None
 
     def report(self) -> None:
         """Sets the trial's flag if there has been such a reader since the last call."""
@@ -54,8 +46,11 @@ class SourceReaders:
             if self._counter.take().times > len(shared.source_opens.new_records()):
                 shared.report(SideEffect.SOURCE_READ_UNSEEN)
 
-    def _before_new_process(self, event: str) -> None:
-        """Starts to count. Until a test starts a process nobody else can read the files, so most suites never do."""
+    def _before_new_process(self, event: str, _: Arguments) -> None:
+        """Starts to count, as a test is about to start a process.
+
+        Until then nobody else can read the files, so most suites never pay for the count.
+        """
         if self._counter is None and not self._cannot_count and os.getpid() == self._counting_pid:
             self._start_counting()
         # A mere fork keeps its probes. Where there is no count, any other program may be a reader.
@@ -63,17 +58,21 @@ class SourceReaders:
             self._shared().report(SideEffect.SOURCE_READ_UNSEEN)
 
     def _start_counting(self) -> None:
+        """Has the kernel count the opens of the passes' files from now on, or notes that it will not."""
         self._shared().source_opens.new_records()  # passes over those from before the count
         try:
-            self._counter = OpenCounter(file for source in self._sources for file in (source, *_bytecode_of(source)))
+            self._counter = OpenCounter(_with_bytecode(self._sources))
         except OSError:
             self._cannot_count = True
 
-    def _report_own_open(self, path: Any) -> None:
+    def _report_own_open(self, _: str, arguments: Arguments) -> None:
+        """Tells the counting process of each `open` of a file of passes here, so that it is accounted for."""
+        path = arguments[0]
         if isinstance(path, int) or _stem(os.fsdecode(path)) not in self._stems:
             return
         file = os.path.realpath(os.fsdecode(path))
-        if os.path.exists(file) and _source_of(file) in self._sources:
+        source = source_of_bytecode(file) if file.endswith(".pyc") else file
+        if os.path.exists(file) and source in self._sources:
             self._shared().source_opens.append(None)
 
 
@@ -96,17 +95,13 @@ class HiddenReaders:
 
 
 def _stem(file: str) -> str:
+    """A file's name up to its first dot, which a source and its bytecode have in common."""
     return os.path.basename(file).partition(".")[0]
 
 
-def _bytecode_of(source: str) -> list[str]:
-    """For every version of Python."""
-    start = os.path.join(os.path.dirname(source), "__pycache__", _stem(source))
-    return glob.glob(f"{glob.escape(start)}.*.pyc")
-
-
-def _source_of(file: str) -> str:
-    """The file itself, unless it is bytecode."""
-    if not file.endswith(".pyc"):
-        return file
-    return os.path.join(os.path.dirname(os.path.dirname(file)), f"{_stem(file)}.py")
+def _with_bytecode(sources: Iterable[str]) -> Iterator[str]:
+    """Each source file, and the files in `__pycache__` that any version of Python has compiled from it."""
+    for source in sources:
+        yield source
+        start = os.path.join(os.path.dirname(source), "__pycache__", _stem(source))
+        yield from glob.glob(f"{glob.escape(start)}.*.pyc")

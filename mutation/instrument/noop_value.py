@@ -1,0 +1,54 @@
+"""Builds the value that a pass returns when it is off, from the shape that was learnt for it."""
+
+import builtins
+from collections.abc import Mapping
+from typing import Any
+
+from ..discovery.objects import load
+from ..model.noop import Shape
+from .returns import MISSING, NoNoopError
+
+
+def build(shape: Shape, ir: Any, arguments: Mapping[str, Any]) -> Any:
+    """The value of a shape, for a call with this IR and these arguments. `model.noop` lists the shapes.
+
+    Raises NoNoopError for a shape that cannot be built.
+    """
+    match shape:
+        case ("input",):
+            if ir is MISSING:
+                raise NoNoopError("the pass has no IR where `ir` says")
+            return ir
+        case ("parameter", name):
+            return arguments[name]
+        case ("attribute", name, attribute):
+            return getattr(arguments[name], attribute)
+        case ("length",):
+            return len(ir)
+        case ("constant", value):
+            return value
+        case ("deleted",):  # for those who call it by its name, and not through its table
+            return None
+        case ("member", module, kind, name):
+            return load(f"{module}:{kind}")[name]
+        case ("empty", kind):
+            return getattr(builtins, kind)()
+        case ("parts", kind, keys, shapes):
+            return _joined(kind, {key: build(inner, ir, arguments) for key, inner in zip(keys, shapes, strict=True)})
+    raise NoNoopError("no no-op value could be learnt from what the pass returns")
+
+
+def _joined(name: str, fields: dict[Any, Any]) -> Any:
+    """A container, or a record of the class `module:name`, with these fields.
+
+    A record is made without its constructor, whose parameters are not known, and even if it is frozen.
+    """
+    if name in ("dict", "generator"):
+        return fields
+    kind = load(name) if ":" in name else getattr(builtins, name)
+    if issubclass(kind, tuple | list):
+        return tuple.__new__(kind, fields.values()) if issubclass(kind, tuple) else kind(fields.values())
+    record: object = kind.__new__(kind)
+    for key, value in fields.items():
+        object.__setattr__(record, key, value)
+    return record
