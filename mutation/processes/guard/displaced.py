@@ -1,4 +1,4 @@
-"""Exchanges files of the project for other versions. Whatever it takes away, it keeps."""
+"""Exchanges files of the project for other versions, and keeps every version that it takes away."""
 
 import itertools
 import os
@@ -20,12 +20,14 @@ _LONGEST_NAME = 200  # bytes, which leaves room for the ending
 
 
 def tell(news: str) -> None:
-    """Says what became of a file. This goes to standard error even where a program has called passcov."""
+    """Tells the user what became of a file, on standard error, even where a program has called passcov."""
     print(f"passcov: {printable(news)}", file=sys.stderr, flush=True)
 
 
 @dataclass(frozen=True)
 class Exchange:
+    """An order to replace what is `present` under a name by what is `wanted` there. None stands for no file."""
+
     name: str
     present: Entry | None
     wanted: Entry | None
@@ -33,7 +35,10 @@ class Exchange:
 
 
 class Displaced:
-    """One command's folder in `.passcov/displaced/`, which only the user can read. It is made when first needed."""
+    """One command's folder in `.passcov/displaced/`, and the operations that move the project's files into it.
+
+    Only the user can read the folder. It is made when first needed.
+    """
 
     def __init__(self, root: Path, name: str) -> None:
         self._root = root
@@ -42,54 +47,63 @@ class Displaced:
 
     @staticmethod
     def new_name() -> str:
+        """A name for one command's folder, which sorts by time and is unlike any other command's."""
         return f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
 
     def shown(self, path: str | Path) -> str:
+        """The path as a message gives it, from the project's root."""
         return os.path.relpath(path, self._root)
 
     def put_back(self, changes: Sequence[FileChange], copies: Copies) -> tuple[dict[str, str], list[str]]:
         """Undoes the changes. Gives where each displaced file is kept, and the names of those that have no copy."""
-        exchanges, lost = [], []
+        exchanges = []
+        lost = []
         for change in changes:
-            needs_copy = change.before is not None and not change.before.is_folder
-            source = copies.fetch(change.name, change.before) if change.before and needs_copy else None
-            if needs_copy and source is None:
-                lost.append(change.name)
-            else:
-                exchanges.append(Exchange(change.name, change.after, change.before, source))
+            source = None
+            if change.before and not change.before.is_folder:
+                source = copies.fetch(change.name, change.before)
+                if source is None:
+                    lost.append(change.name)
+                    continue
+            exchanges.append(Exchange(change.name, change.after, change.before, source))
         return self.exchange(exchanges), lost
 
     def exchange(self, exchanges: Iterable[Exchange]) -> dict[str, str]:
-        """Gives where each displaced file is kept."""
+        """Carries out the exchanges, and gives where each displaced file is kept.
+
+        A folder must be writable while its files are exchanged, be emptied before it goes, and be there before its
+        files come. So the work goes down and up the tree twice, and folders get their own modes last.
+        """
         outermost_first = sorted(exchanges, key=lambda exchange: exchange.name)
-        kept, left_to_place = {}, []
         for exchange in outermost_first:
             if exchange.present and exchange.present.is_folder:
                 os.chmod(self._root / exchange.name, stat.S_IMODE(exchange.present.mode) | stat.S_IRWXU)
+        kept = {}
+        cleared = []
         for exchange in reversed(outermost_first):
-            if place := self._overwrite(exchange):
+            place = self._overwrite(exchange)
+            if not place:
+                place = self._clear(exchange)
+                cleared.append(exchange)
+            if place:
                 kept[exchange.name] = place
-                continue
-            if place := self._clear(exchange):
-                kept[exchange.name] = place
-            left_to_place.append(exchange)
-        for exchange in reversed(left_to_place):
+        for exchange in reversed(cleared):
             self._place(exchange)
-        for exchange in left_to_place:
+        for exchange in cleared:
             if exchange.wanted and exchange.wanted.is_folder:
                 give_status(str(self._root / exchange.name), exchange.wanted)
         return kept
 
     def copy(self, name: str) -> str:
-        """Keeps the file as it is now, and leaves it where it is."""
+        """Keeps a copy of the project's file as it is now, and gives where."""
         return str(shutil.copy2(self._root / name, self._new_place(name), follow_symlinks=False))
 
     def adopt(self, name: str, file: str) -> str:
-        """Keeps `file` as a version of `name`."""
+        """Moves `file` into the folder as a version of `name`, and gives where."""
         return str(shutil.move(file, self._new_place(name)))
 
     def discard(self, place: str | None) -> None:
-        """Only for a version that is kept twice."""
+        """Deletes a kept version. Call this only for one that is kept twice."""
         if place:
             os.unlink(place)
 
@@ -100,8 +114,13 @@ class Displaced:
                 os.rmdir(folder)
 
     def _overwrite(self, exchange: Exchange) -> str | None:
-        """A file that was written in place is mended in place, for its hard links and for whoever has it open."""
-        present, wanted, path = exchange.present, exchange.wanted, self._root / exchange.name
+        """Writes the wanted content into the present file, and gives where a copy of the former content is kept.
+
+        A file that was written in place is mended in place, for its hard links and for whoever has it open. For any
+        other, or where that cannot be done, this changes nothing and gives None.
+        """
+        present, wanted = exchange.present, exchange.wanted
+        path = self._root / exchange.name
         if not (present and wanted and exchange.source and present.inode == wanted.inode):
             return None
         if not (stat.S_ISREG(present.mode) and stat.S_ISREG(wanted.mode)):
@@ -125,6 +144,7 @@ class Displaced:
         return place
 
     def _clear(self, exchange: Exchange) -> str | None:
+        """Takes away what is present under the name. Gives where it is kept, unless it was a folder or nothing."""
         path = str(self._root / exchange.name)
         now = entry_at(path) if exchange.present else None
         if now is None:
@@ -138,6 +158,7 @@ class Displaced:
         return None
 
     def _place(self, exchange: Exchange) -> None:
+        """Puts the wanted file or folder under the name. Whatever has appeared there meanwhile is kept."""
         path = self._root / exchange.name
         if exchange.wanted is None:
             return
@@ -152,11 +173,14 @@ class Displaced:
             path.mkdir()
 
     def _new_place(self, name: str) -> str:
-        """With its ending, no test runner takes it for a test or a `conftest.py`."""
+        """An unused path at which to keep a version of the file.
+
+        It ends in `.N.kept`, so that no test runner takes it for a test or a `conftest.py`.
+        """
         self.folder.parent.mkdir(mode=0o700, exist_ok=True)
         self.folder.mkdir(mode=0o700, exist_ok=True)
-        folder, _, own = name.lstrip("/").rpartition("/")
+        folder, _, base_name = name.lstrip("/").rpartition("/")
         (self.folder / folder).mkdir(parents=True, exist_ok=True)
-        stem = self.folder / folder / os.fsdecode(os.fsencode(own)[:_LONGEST_NAME])
+        stem = self.folder / folder / os.fsdecode(os.fsencode(base_name)[:_LONGEST_NAME])
         places = (f"{stem}.{number}.kept" for number in itertools.count(1))
         return next(place for place in places if not os.path.lexists(place))

@@ -10,7 +10,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import TypeVar
 
-from ...decide.authorship import mark_of_file
+from ...decide.authorship import file_fingerprint
 from ...model.config import Config
 from ...model.trial import Note
 from ...project.snapshot import snapshot_folder
@@ -20,16 +20,17 @@ from ...support.log import log
 from ...support.text import some_of
 from .inquiry import Inquiry
 from .keeper import Keeper
-from .notices import About
-from .record import Recorded, records_in, recover
+from .notices import Topic
+from .record import RecordedCommand, records_in, recover
 from .settlement import Settlement
-from .turns import Ask, Asks, Turn
+from .turns import Request, Requests, Turn
 
 Value = TypeVar("Value")
 Action = Callable[[], Awaitable[Value]]
 
 _WAIT_SECONDS = 0.003
-_CALM_SECONDS, _MOST_CALMS = 0.25, 3
+_CALM_SECONDS = 0.25  # without a change, after which no other program is taken to be writing
+_MOST_WAITS_FOR_CALM = 3
 
 
 class StepKind(Enum):
@@ -43,15 +44,20 @@ class StepKind(Enum):
 
 @dataclass
 class Step:
+    """One run of the project's code, as the guard needs to know it."""
+
     kind: StepKind  # one that is a PART may turn out to be WHOLE when it has run
-    has_control: bool = False
-    runs_alone: bool = False
+    has_control: bool = False  # it can also be run without its mutant
+    runs_alone: bool = False  # it is likely to write, so it waits until nothing else runs
     has_written: bool = False  # is set by the guard
 
 
 @contextmanager
 def guarding(root: Path, outputs: Iterable[Path] = ()) -> Iterator["Guard"]:
-    """Takes the snapshot. Leave this only once the processes of all steps have ended."""
+    """Takes a snapshot of the project, and gives the guard that keeps its files so, apart from the `outputs`.
+
+    Leave the block only once the processes of all steps have ended.
+    """
     if platform.system() != "Linux":
         raise UsageError("passcov needs Linux to run tests; use WSL, a container or a virtual machine")
     with ExitStack() as resources:
@@ -67,12 +73,15 @@ def guarding(root: Path, outputs: Iterable[Path] = ()) -> Iterator["Guard"]:
 
 
 def guarding_project(config: Config) -> AbstractContextManager["Guard"]:
-    """As `guarding`, where the lock is an output too."""
+    """Guards the project of a configuration, whose lock file is the one output."""
     return guarding(config.root, [config.root / config.lock])
 
 
 class Guard:
+    """Runs steps, so that each finds the project's files as they should be and leaves no mutant's changes behind."""
+
     def __init__(self, keeper: Keeper) -> None:
+        """Makes sure that the keeper's snapshot holds nothing from another command's mutants, and starts from it."""
         self.keeper = keeper
         self._settlement = Settlement(keeper)
         self._folder = snapshot_folder(keeper.root)
@@ -86,7 +95,7 @@ class Guard:
     @property
     def written_plainly(self) -> set[str]:
         """The files that changed while tests ran with no mutant, or that they write in every run."""
-        return self._settlement.written_plainly | self.keeper.left_alone
+        return self._settlement.written_plainly | self.keeper.changed_unguarded
 
     @property
     def edited(self) -> set[str]:
@@ -100,27 +109,32 @@ class Guard:
         again: Action[Value] | None = None,
         control: Action[object] | None = None,
     ) -> Value:
-        """Runs the action, and `again`, or else the action itself, as often as is needed. Gives the last answer."""
+        """Runs a step's `action` under guard, repeats it if files change meanwhile, and gives its last answer.
+
+        A repeat calls `again` where that is given. `control` does the same work without the mutant.
+        """
         answers = []
-        with closing(self._protocol(step)) as asks:
-            for ask in asks:
-                if ask is Ask.WAIT:
+        with closing(self._protocol(step)) as requests:
+            for request in requests:
+                if request is Request.WAIT:
                     await asyncio.sleep(_WAIT_SECONDS)
-                elif ask is Ask.CONTROL:
+                elif request is Request.CONTROL:
                     assert control
                     await control()
+                elif request is Request.REPEAT and again:
+                    answers.append(await again())
                 else:
-                    answers.append(await (again if again and ask is Ask.REPEAT else action)())
+                    answers.append(await action())
         return answers[-1]
 
     def call(self, kind: StepKind, action: Callable[[], Value], control: Callable[[], object] | None = None) -> Value:
-        """As `run`, for code that has no event loop."""
+        """Runs an action under guard as `run` does, for code that has no event loop."""
         answers = []
-        with closing(self._protocol(Step(kind, has_control=control is not None))) as asks:
-            for ask in asks:
-                if ask is Ask.WAIT:
+        with closing(self._protocol(Step(kind, has_control=control is not None))) as requests:
+            for request in requests:
+                if request is Request.WAIT:
                     time.sleep(_WAIT_SECONDS)
-                elif ask is Ask.CONTROL:
+                elif request is Request.CONTROL:
                     assert control
                     control()
                 else:
@@ -128,38 +142,40 @@ class Guard:
         return answers[-1]
 
     def learn_outputs(self, notes: Iterable[Note]) -> None:
-        """`notes` are from tests that ran with no mutant."""
+        """Stops guarding the files that tests write and none reads, going by the notes of tests with no mutant."""
         self._settlement.learn_outputs(notes)
 
     def close(self) -> None:
+        """Puts back what was left for the end of the command, and tells the user of all that was put back."""
         if self._was_interrupted:  # its processes may have written until they were ended
             self._settlement.undo_interrupted()
-        if self._settlement.put_off:
+        if self._settlement.deferred:
             with closing(Turn(self._folder)) as turn, turn.unsettled.if_free() as is_alone:
                 if is_alone:  # or else another command's tests are writing them, and that command will do this
-                    self._settlement.undo_put_off()
+                    self._settlement.undo_deferred()
         self._settlement.sum_up()
 
     # One step
 
-    def _protocol(self, step: Step) -> Asks:
+    def _protocol(self, step: Step) -> Requests:
         """Takes one step from waiting for its turn to settling what it changed.
 
         It yields what `run` or `call` is to do next, so that code with and without an event loop can share it. The
         step's kind may change while it runs.
         """
-        turn, is_risky = Turn(self._folder), step.kind in (StepKind.RISKY, StepKind.ENDING)
+        turn = Turn(self._folder)
+        is_risky = step.kind in (StepKind.RISKY, StepKind.ENDING)
         with ExitStack() as held:
             held.callback(turn.close)
-            while not (turn.is_gate_open() and self._start(turn, is_risky)):
-                yield Ask.WAIT
+            while not (turn.is_gate_open() and self._try_to_start(turn, is_risky)):
+                yield Request.WAIT
             if is_risky:
                 held.enter_context(self._at_risk())
             if step.runs_alone:
                 yield from turn.wait_until_alone()
             moment = self.keeper.notices.now()
             starts_clean_and_alone = step.runs_alone and not self.keeper.changes()
-            yield Ask.RUN
+            yield Request.RUN
             if not is_risky:
                 self._accept_harmless(turn)
             if not self._is_disturbed(moment):
@@ -170,7 +186,12 @@ class Guard:
                 with self._at_risk():
                     yield from self._settle(step, turn, moment, starts_clean_and_alone)
 
-    def _start(self, turn: Turn, is_risky: bool) -> bool:
+    def _try_to_start(self, turn: Turn, is_risky: bool) -> bool:
+        """Takes the locks that a step needs to run, and says whether it got them.
+
+        Files that have changed while no step was under way are settled first: a killed command's are put back, and the
+        others are a person's edits.
+        """
         if self.keeper.changes():
             with turn.unsettled.if_free() as has_nothing_run:
                 if has_nothing_run:
@@ -180,7 +201,10 @@ class Guard:
 
     @contextmanager
     def _at_risk(self) -> Iterator[None]:
-        """Meanwhile, a kill or an interruption leaves changes whose author will never be known."""
+        """Marks a stretch of time in which a kill or an interruption would leave changes of unknown author.
+
+        The record says so, for the next command after a kill. After an interruption, this puts the changes back itself.
+        """
         self._risky_steps += 1
         self.keeper.record.set_risky(True)
         try:
@@ -193,83 +217,105 @@ class Guard:
             self._was_interrupted = False
         finally:
             self._risky_steps -= 1
-            has_work_left = self._was_interrupted or self.keeper.has_work_left or bool(self._settlement.put_off)
+            has_work_left = self._was_interrupted or self.keeper.has_work_left or bool(self._settlement.deferred)
             self.keeper.record.set_risky(self._risky_steps > 0 or has_work_left)
 
     def _is_disturbed(self, moment: int) -> bool:
-        """Whether a step that started then may have written a file, or read one that was not as it should be."""
+        """Whether a step that started at `moment` may have written a file, or read one that was not as it should be."""
         keeper = self.keeper
         changes = keeper.changes()
         # Build tools touch their own files all the time. Of a source, even the same content may hide a mutant's.
-        idle = [change for change in changes if not (change.is_altered or keeper.is_source(change.name))]
-        keeper.accept(idle)
-        if len(changes) > len(idle):
+        only_touched = [change for change in changes if not (change.is_altered or keeper.is_source(change.name))]
+        keeper.accept(only_touched)
+        if len(changes) > len(only_touched):
             return True
-        return bool(keeper.notices.since(moment, About.INQUIRY) or keeper.notices.since(moment, About.WRITTEN))
+        return bool(keeper.notices.since(moment, Topic.INQUIRY) or keeper.notices.since(moment, Topic.WRITTEN))
 
-    def _settle_whole(self, turn: Turn, moment: int) -> Asks:
+    def _settle_whole(self, turn: Turn, moment: int) -> Requests:
+        """Lets stay all that a whole plain run has changed.
+
+        It is repeated first if a mutant of another step, or of a killed command, may have changed what it read.
+        """
         yield from turn.wait_until_last()
-        if recover(self.keeper.root) or self.keeper.notices.since(moment, About.WRITTEN):
-            yield Ask.REPEAT
+        if recover(self.keeper.root) or self.keeper.notices.since(moment, Topic.WRITTEN):
+            yield Request.REPEAT
         self._settlement.accept_as_plain(self.keeper.changes())
 
-    def _settle(self, step: Step, turn: Turn, moment: int, is_alone: bool) -> Asks:
+    def _settle(self, step: Step, turn: Turn, moment: int, ran_alone: bool) -> Requests:
+        """Finds out who made the changes since `moment`, and puts back those that are the step's and may not stay.
+
+        `ran_alone` says that the step began with all files as they should be, and had no neighbour.
+        """
         keeper, settlement = self.keeper, self._settlement
         yield from turn.wait_until_alone()
-        was_spoilt = recover(keeper.root)
-        keeper.free_what_others_write()
+        has_recovered = recover(keeper.root)
+        keeper.exempt_files_of_other_programs()
         if step.kind is StepKind.PART:
             self._accept_harmless(turn)
         elif step.kind is StepKind.ENDING:
-            settlement.accept_as_plain(list(filter(settlement.destroys_no_source, keeper.changes())))
-        if not (was_spoilt or self._is_disturbed(moment)):  # a neighbour has removed its temporary file
+            settlement.accept_harmless()
+        if not (has_recovered or self._is_disturbed(moment)):  # a neighbour has removed its temporary file
             return
         yield from self._wait_for_calm()
-        log.info("files changed, so it is repeated alone: %s", some_of([c.name for c in keeper.changes()]))
-        keeper.notices.post(About.INQUIRY)
-        inquiry = Inquiry(keeper, settlement.habits, step.has_control)
+        names = [change.name for change in keeper.changes()]
+        log.info("files changed, so it is repeated alone: %s", some_of(names))
+        keeper.notices.post(Topic.INQUIRY)
+        inquiry = Inquiry(keeper, settlement.known, step.has_control)
         try:
-            yield from inquiry.conduct(is_alone)
+            yield from inquiry.conduct(ran_alone)
             step.has_written = inquiry.has_written
             settlement.claim(inquiry, is_plain=step.kind is StepKind.PART)
             yield from turn.wait_until_last()
             settlement.conclude(inquiry, moment)
         finally:
-            settlement.name(inquiry.versions, "changed during the run, and does not hold that version now")
+            settlement.tell_of_each(inquiry.versions, "changed during the run, and does not hold that version now")
 
     def _wait_for_other_commands(self) -> None:
-        """The snapshot must not hold what a mutant of another command has written just now."""
-        keeper, turn = self.keeper, Turn(self._folder)
-        recorded = filter(None, (Recorded.read(keeper.root, folder) for folder in records_in(keeper.root)))
-        # In this order, since what is put back after the first look is seen by the last.
-        if any(other.alterations() for other in recorded) or not turn.is_gate_open() or keeper.changes():
-            with closing(turn):
+        """Corrects the new snapshot where it may hold what a mutant of another command has written just now."""
+        keeper = self.keeper
+        with closing(Turn(self._folder)) as turn:
+            # In this order, since what is put back after the first look is seen by the last.
+            if self._has_other_command_changed_files() or not turn.is_gate_open() or keeper.changes():
                 for _ in turn.wait_until_last():
                     time.sleep(_WAIT_SECONDS)
                 keeper.accept(keeper.changes())
 
+    def _has_other_command_changed_files(self) -> bool:
+        """Whether a command that is in a risky step has files that differ from its own snapshot."""
+        root = self.keeper.root
+        commands = (RecordedCommand.read(root, folder) for folder in records_in(root))
+        return any(command.alterations() for command in commands if command)
+
     def _accept_harmless(self, turn: Turn) -> None:
-        """Some of the tests may write a golden file that only all of them write in full. All else is their affair."""
+        """Lets stay what some tests with no mutant have written, unless a mutant is running and may be the author.
+
+        A rewritten source does not stay: it may be a golden file that only all of the tests write in full.
+        """
         if not self.keeper.changes():
             return
         with turn.risky.if_free() as runs_no_mutant:
             if runs_no_mutant:
-                harmless = filter(self._settlement.destroys_no_source, self.keeper.changes())
-                self._settlement.accept_as_plain(list(harmless))
+                self._settlement.accept_harmless()
 
-    def _wait_for_calm(self) -> Asks:
-        """What goes on changing while no step runs is another program's, such as a build or `git checkout`."""
-        keeper, known = self.keeper, self._settlement.habits.usual
+    def _wait_for_calm(self) -> Requests:
+        """Waits until files stop changing by themselves, unless all changes are ones that steps are known to make.
+
+        What goes on changing while no step runs is another program's, such as a build or `git checkout`, and stays.
+        Files that never come to rest are no longer guarded.
+        """
+        keeper = self.keeper
         changes = keeper.changes()
-        if all(keeper.write_of(change).is_among(known) or not change.is_altered for change in changes):
+        writes = [keeper.write_of(change) for change in changes if change.is_altered]
+        if all(write.is_among(self._settlement.known.written_loosely) for write in writes):
             return
-        for _ in range(_MOST_CALMS):
-            before, end = set(changes), time.monotonic() + _CALM_SECONDS
+        for _ in range(_MOST_WAITS_FOR_CALM):
+            before = set(changes)
+            end = time.monotonic() + _CALM_SECONDS
             while time.monotonic() < end:
-                yield Ask.WAIT
-            others = [change for change in keeper.changes() if change not in before]
-            if not others:
+                yield Request.WAIT
+            by_others = [change for change in keeper.changes() if change not in before]
+            if not by_others:
                 return
-            self._settlement.accept_as_edits(others)
+            self._settlement.accept_as_edits(by_others)
             changes = keeper.changes()
-        keeper.free([mark_of_file(change.name) for change in others])
+        keeper.exempt([file_fingerprint(change.name) for change in by_others])

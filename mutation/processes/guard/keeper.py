@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...decide.authorship import Write, loose_marks, mark_of_file
+from ...decide.authorship import Write, file_fingerprint, loose_fingerprints
 from ...model.config import relative
 from ...project import git
 from ...project.copies import ALL_COPIES, Copies
@@ -19,8 +19,8 @@ from ...support.errors import NoAnswerError
 from ...support.files import work_folder
 from ...support.text import some_of
 from .displaced import Displaced, Exchange
-from .notices import About, Notices
-from .record import Record, one_at_a_time, records_in, recover
+from .notices import Notices, Topic
+from .record import Record, locking_records, records_in, recover
 from .watcher import Watcher
 
 _DRAFT = re.compile(r"(^|/)\.([^/]+)\.\d+$")  # under which `replace_file` writes an output
@@ -36,66 +36,84 @@ class Version:
 
 
 class Keeper:
+    """The snapshot with its copies, and the operations that make it agree with the files again.
+
+    A change is either accepted, so that the snapshot follows the file, or put back, so that the file follows the
+    snapshot. The keeper does not decide which: `Settlement` does.
+    """
+
     def __init__(self, root: Path, outputs: Iterable[Path], resources: ExitStack) -> None:
-        """`outputs` are never put back. What must be closed goes on `resources`."""
+        """Cleans up after killed commands, makes this one known to others, and takes the snapshot.
+
+        `outputs` are never put back. What must be closed goes on `resources`.
+        """
         self.root = root
         self.has_work_left = False  # so that the record must stay, for the next command
         work_folder(root)
         snapshot_folder(root).mkdir(mode=0o700, exist_ok=True)
         recover(root)
+
         name = Displaced.new_name()
         self.displaced = Displaced(root, name)
         self.notices = Notices(root)
         resources.callback(self.notices.close)
-        with one_at_a_time(root):
+        with locking_records(root):
             if not records_in(root):
                 self.notices.clear()
             self.record = Record(root, name)
         resources.callback(lambda: self.record.close(is_done=not self.has_work_left))
-        self.notices.post(About.OUTPUT, [*map(os.path.realpath, outputs), *_own_streams()])
+        self.notices.post(Topic.OUTPUT, [*map(os.path.realpath, outputs), *_own_streams()])
         self.notices.post_named_outputs()
+
         self._watcher = Watcher(str(root), self.record.note_touched)
         resources.callback(self._watcher.close)
         with ThreadPoolExecutor(1) as thread:  # on a large tree, git takes nearly as long as the snapshot
             checkout = thread.submit(git.Checkout.with_status, root)
-            self.snapshot = Snapshot.take(root, last_snapshot(root), self._watcher.watch)
+            self.snapshot = Snapshot.take(root, last_snapshot(root), self._watcher.watch)  # what the files should be
         self.checkout = checkout.result()
         self.copies = Copies(root, self.checkout.tracked)
         self.copies.complete(self.snapshot)
-        self.found = self.snapshot
-        self.packed = b""
-        self._unsettled: set[str] = set()
-        self._outputs: set[str] = set()
-        self._notices_read = 0
-        self._free: set[str] = set()  # the loose marks of what is not guarded
+
+        self.found = self.snapshot  # from `begin` on, a copy that no accepted change alters
+        self.packed = b""  # that copy, as bytes
         self.files_of_passes: set[str] = set()
-        self.unguarded: set[str] = set()  # the names of outputs, for the time being
-        self.left_alone: set[str] = set()  # the names that were passed over for that
+        self.unread_outputs: set[str] = set()  # what tests write and none reads, which is unguarded while that holds
+        self.changed_unguarded: set[str] = set()  # the names that changed while they were such outputs, or exempt
+        self._exempt: set[str] = set()  # the loose fingerprints of what is never guarded again, such as logs
+        self._outputs: set[str] = set()  # what any command was asked to write
+        self._notices_read = 0  # the moment up to which `_outputs` is complete
+        self._unsettled: set[str] = set()  # the names that differed from the snapshot at the last look
 
     def begin(self) -> None:
-        """Takes the files as they are now for the project that the command has found."""
+        """Fixes the snapshot as the project that the command has `found`, and stores it for use after a kill.
+
+        A command that is alone also drops the copies that earlier ones made of files that are gone.
+        """
         self.found = Snapshot(self.snapshot.root, dict(self.snapshot.entries), self.snapshot.time_ns)
         self.packed = self.found.pack()
         self.record.start_from(self.packed)
-        with one_at_a_time(self.root):
+        with locking_records(self.root):
             if len(records_in(self.root)) == 1:
                 self.copies.drop_all_but(self.found.entries.values())
 
     def note_passes(self, paths: Iterable[str]) -> None:
-        """People edit these files, and tests do not. That decides about a change whose step cannot be repeated."""
+        """Remembers which files hold passes.
+
+        People edit these files, and tests do not. So a change to one stays, even where its step cannot be repeated.
+        """
         self.files_of_passes = {relative(path, self.root) for path in paths}
         self.record.note_passes(self.files_of_passes)
 
     # Looking
 
     def changes(self) -> list[FileChange]:
-        """All that was touched, and has been neither accepted nor put back."""
+        """All that was touched, and has been neither accepted nor put back. It is cheap while nothing is touched."""
         touched = self._watcher.take()
-        names = None if touched is None else touched | self._unsettled
+        names = None if touched is None else touched | self._unsettled  # None has the whole project looked at
         if names is not None and not names:
             return []
-        self._read_outputs()
-        changes = self.snapshot.changes(names, self._is_exempt, self._watcher.watch)
+        self._read_announced_outputs()
+        changes = self.snapshot.changes(names, self._is_unguarded, self._watcher.watch)
         self._unsettled = {change.name for change in changes}
         for change in changes:
             if os.path.isabs(change.name) and change.after:  # it may have no watched folder around it
@@ -103,11 +121,12 @@ class Keeper:
         return changes
 
     def guard_again(self, names: Collection[str]) -> None:
-        """What has become of these files while they were `unguarded` counts as a change."""
-        self.unguarded.difference_update(names)
+        """Takes these names out of `unread_outputs`. What has become of the files meanwhile counts as a change."""
+        self.unread_outputs.difference_update(names)
         self._unsettled.update(names)
 
     def write_of(self, change: FileChange) -> Write:
+        """The fingerprints of a change."""
         return Write.of(change.name, change.state, self.snapshot.entries)
 
     def is_source(self, name: str) -> bool:
@@ -121,20 +140,24 @@ class Keeper:
             return False
         return digest_of(self.snapshot.path_of(change.name), before) == before.digest
 
-    def is_free(self, name: str) -> bool:
-        return bool(self._free) and not self._free.isdisjoint(loose_marks(name, self.snapshot.entries))
+    def is_exempt(self, name: str) -> bool:
+        """Whether the file matches a fingerprint that was given to `exempt`."""
+        return bool(self._exempt) and not self._exempt.isdisjoint(loose_fingerprints(name, self.snapshot.entries))
 
-    def _is_exempt(self, name: str) -> bool:
+    def _is_unguarded(self, name: str) -> bool:
+        """Whether a change to this file is overlooked. If it is no command's output, it joins `changed_unguarded`."""
         if name in self._outputs or _DRAFT.sub(r"\1\2", name) in self._outputs:
             return True
-        if name in self.unguarded or self.is_free(name):
-            self.left_alone.add(name)
+        if name in self.unread_outputs or self.is_exempt(name):
+            self.changed_unguarded.add(name)
             return True
         return False
 
-    def _read_outputs(self) -> None:
-        moment, self._notices_read = self._notices_read, self.notices.now()
-        for path in self.notices.since(moment, About.OUTPUT):
+    def _read_announced_outputs(self) -> None:
+        """Takes in the outputs that commands have announced since the last call, with the new folders above them."""
+        moment = self._notices_read
+        self._notices_read = self.notices.now()
+        for path in self.notices.since(moment, Topic.OUTPUT):
             name = Path(relative(path, self.root))
             new_folders = (str(folder) for folder in name.parents if str(folder) not in self.snapshot.entries)
             self._outputs.update([str(name), *new_folders])
@@ -142,24 +165,26 @@ class Keeper:
     # Settling
 
     def accept(self, changes: Iterable[FileChange]) -> None:
-        """From now on, these files should be as they now are."""
+        """Lets the changes stay: from now on these files should be as they are, and a copy of each is kept."""
         for change in changes:
             self._set(change.name, change.after and self.copies.keep(change.name, change.after))
 
-    def free(self, marks: Collection[str]) -> None:
-        """Stops guarding the files with these loose marks."""
-        self._free.update(marks)
-        self.record.note_free(marks)
+    def exempt(self, fingerprints: Collection[str]) -> None:
+        """Stops guarding the files with these loose fingerprints, for the rest of the command."""
+        self._exempt.update(fingerprints)
+        self.record.note_exempt(fingerprints)
 
-    def free_what_others_write(self) -> None:
-        """A file that a program outside this command holds open is that program's, such as the log of `tee`."""
+    def exempt_files_of_other_programs(self) -> None:
+        """Stops guarding the changed files that a program outside this command is writing, such as the log of `tee`."""
+        changed = {self.snapshot.path_of(change.name): change for change in self.changes() if change.after}
+        if not changed:
+            return
         import psutil
 
-        changed = {self.snapshot.path_of(change.name): change for change in self.changes() if change.after}
-        ours = {process.pid for process in psutil.Process().children(recursive=True)} if changed else set()
+        ours = {process.pid for process in psutil.Process().children(recursive=True)}
         for path in being_written(changed, apart_from=ours):
             self.accept([changed[path]])
-            self.free([mark_of_file(changed[path].name)])
+            self.exempt([file_fingerprint(changed[path].name)])
 
     def put_back(self, apart_from: Collection[str] = ()) -> tuple[list[Version], list[str]]:
         """Undoes every change but those to the names given. Gives what it took away, and what has no copy."""
@@ -170,6 +195,11 @@ class Keeper:
         return versions + others, lost
 
     def _undo(self, changes: Sequence[FileChange]) -> tuple[list[Version], list[str]]:
+        """Puts these changes back. Gives the versions that it took away, and the names that have no copy.
+
+        A file that was only touched is accepted instead. One that is put back has a new status, which the snapshot
+        takes over so that it is no change.
+        """
         self.accept(change for change in changes if not change.is_altered)
         altered = [change for change in changes if change.is_altered]
         kept, lost = self.displaced.put_back(altered, self.copies)
@@ -186,7 +216,7 @@ class Keeper:
         return former and self.displaced.adopt(change.name, former)
 
     def undo_putting_back(self, versions: Iterable[Version]) -> dict[str, str]:
-        """Undoes the putting back of these. Gives where what they displace in their turn is kept."""
+        """Returns these versions to the project. Gives where what they displace in their turn is kept."""
         exchanges = []
         for version in versions:
             name = version.change.name
@@ -194,11 +224,13 @@ class Keeper:
         return self.displaced.exchange(exchanges)
 
     def _set(self, name: str, entry: Entry | None) -> None:
+        """Changes what a file should be, both in the snapshot and in the record on disk."""
         self.snapshot.set(name, entry)
         self.record.note_entry(name, entry)
 
 
 def no_copy_error(names: Sequence[str]) -> NoAnswerError:
+    """The error that stops a command because these files have changed and cannot be put back."""
     return NoAnswerError(
         f"files changed during the run, and cannot be put back: {some_of(names)}\n"
         f"passcov keeps no copy of a file over {LARGEST_FILE >> 20} MiB, nor more than {ALL_COPIES >> 30} GiB in all. "
@@ -207,6 +239,7 @@ def no_copy_error(names: Sequence[str]) -> NoAnswerError:
 
 
 def _is_to_a_folder(change: FileChange) -> bool:
+    """Whether it is a change to the mode or the owner of a folder."""
     return bool(change.before and change.after and change.before.is_folder and change.after.is_folder)
 
 

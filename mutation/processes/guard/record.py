@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...decide.authorship import loose_marks
+from ...decide.authorship import loose_fingerprints
 from ...project import git
 from ...project.copies import Copies
 from ...project.snapshot import FileChange, Snapshot, snapshot_folder
@@ -27,13 +27,15 @@ _SECONDS_FOR_THE_REAPERS = 1.0
 
 
 class Record:
-    """A folder with the snapshot, a log of what happened since, and a file `state` that is locked while it lives.
+    """The folder in which a running command writes down what the project's files should be.
 
-    That file says whether a step runs whose changes are not to stay, and its time is the command's last sign of life.
+    It holds the snapshot as `index`, a `log` of what has happened since, and a file `state` that is locked while the
+    command lives. That file says whether a step runs whose changes are not to stay, and its time is the command's last
+    sign of life.
     """
 
     def __init__(self, root: Path, name: str) -> None:
-        """Only with `one_at_a_time`, or another command might take it for a dead one's."""
+        """Makes the folder. Do so within `locking_records`, or another command might take it for a dead one's."""
         self._root = root
         self._folder = snapshot_folder(root) / f"{_PREFIX}{name}"
         self._folder.mkdir(mode=0o700)
@@ -44,7 +46,7 @@ class Record:
         self._append("root", os.stat(root).st_ino)
 
     def start_from(self, packed: bytes) -> None:
-        """The snapshot also becomes the index from which the next command starts."""
+        """Stores the packed snapshot in the record, and also as the index from which the next command starts."""
         (self._folder / "index").write_bytes(packed)
         try:
             os.link(self._folder / "index", self._folder / "draft")
@@ -53,31 +55,38 @@ class Record:
         os.replace(self._folder / "draft", self._folder.parent / "index")
 
     def set_risky(self, is_risky: bool) -> None:
+        """Records whether a kill at this moment would leave changes that must be put back."""
         os.pwrite(self._state, _RISKY if is_risky else _SAFE, 0)
 
     def note_entry(self, name: str, entry: Entry | None) -> None:
-        self._append("entry", (name, entry and entry[:]))
+        """Logs what a file should be from now on. None means that it should not exist."""
+        row = tuple(entry) if entry else None  # marshal takes no named tuple
+        self._append("entry", (name, row))
 
-    def note_free(self, marks: Iterable[str]) -> None:
-        self._append("free", list(marks))
+    def note_exempt(self, fingerprints: Iterable[str]) -> None:
+        """Logs the loose fingerprints of files that are no longer guarded."""
+        self._append("free", list(fingerprints))
 
     def note_passes(self, names: Iterable[str]) -> None:
+        """Logs which files hold passes."""
         self._append("passes", list(names))
 
     def note_touched(self, names: Collection[str] | None) -> None:
-        """Also a sign of life. None stands for any name."""
+        """Logs the names that were just touched, or None for any name. Even an empty list counts as a sign of life."""
         with suppress(OSError):
             os.utime(self._state)
-            if names is None or names:
-                self._append("touched", names and list(names))
+            if names is None:
+                self._append("touched", None)
+            elif names:
+                self._append("touched", list(names))
 
     def _append(self, kind: str, content: object) -> None:
         os.write(self._log, marshal.dumps((kind, content)))  # type: ignore[arg-type]
 
     def close(self, is_done: bool) -> None:
-        """One that is not done is left to the next command."""
+        """Removes the record if the command has put everything back, and otherwise leaves it to the next command."""
         if is_done:
-            with suppress(OSError), one_at_a_time(self._root):
+            with suppress(OSError), locking_records(self._root):
                 shutil.rmtree(self._folder)
         os.close(self._log)
         os.close(self._state)
@@ -85,7 +94,7 @@ class Record:
 
 
 @dataclass(frozen=True)
-class End:
+class EndOfCommand:
     """When the last process of a killed command was killed, and when it was gone."""
 
     killed_ns: int
@@ -93,35 +102,40 @@ class End:
 
 
 @dataclass
-class Recorded:
-    """A command's record, as another one reads it."""
+class RecordedCommand:
+    """What a command's `Record` says, as another command reads it."""
 
-    snapshot: Snapshot
-    free: set[str] = field(default_factory=set)
+    snapshot: Snapshot  # what the files should be
+    exempt: set[str] = field(default_factory=set)  # loose fingerprints
     files_of_passes: set[str] = field(default_factory=set)
     touched: set[str] = field(default_factory=set)
     knows_all_touched: bool = True
 
     @staticmethod
-    def read(root: Path, folder: Path) -> "Recorded | None":
-        """None where the command ran nothing risky just then, or where the record came along in a copy."""
+    def read(root: Path, folder: Path) -> "RecordedCommand | None":
+        """Reads the record in a folder, and plays its log over its snapshot.
+
+        Gives None where there is nothing to put back: the command ran nothing risky just then, or the record came along
+        in a copy of the project.
+        """
         try:
-            is_risky = (folder / "state").read_bytes() == _RISKY
-            snapshot = Snapshot.unpack(root, (folder / "index").read_bytes()) if is_risky else None
+            if (folder / "state").read_bytes() != _RISKY:
+                return None
+            snapshot = Snapshot.unpack(root, (folder / "index").read_bytes())
             lines = list(_log_in(folder))
         except OSError:
             return None
         if snapshot is None or lines[:1] != [("root", os.stat(root).st_ino)]:
             return None
-        recorded = Recorded(snapshot)
+        recorded = RecordedCommand(snapshot)
         for line in lines:
             match line:
                 case ("entry", (str(name), tuple(row))):
                     snapshot.set(name, Entry._make(row))
                 case ("entry", (str(name), None)):
                     snapshot.set(name, None)
-                case ("free", list(marks)):
-                    recorded.free.update(marks)
+                case ("free", list(fingerprints)):
+                    recorded.exempt.update(fingerprints)
                 case ("passes", list(names)):
                     recorded.files_of_passes.update(names)
                 case ("touched", list(names)):
@@ -131,13 +145,17 @@ class Recorded:
         return recorded
 
     def alterations(self) -> list[FileChange]:
-        def is_free(name: str) -> bool:
-            return not self.free.isdisjoint(loose_marks(name, self.snapshot.entries))
+        """The guarded files that now hold something else than the record says they should."""
+        return [change for change in self.snapshot.changes(is_exempt=self._is_exempt) if change.is_altered]
 
-        return [change for change in self.snapshot.changes(is_exempt=is_free) if change.is_altered]
+    def _is_exempt(self, name: str) -> bool:
+        return not self.exempt.isdisjoint(loose_fingerprints(name, self.snapshot.entries))
 
-    def may_be_a_tests(self, change: FileChange, end: End) -> bool:
-        """Whether the change is no later than the command's end."""
+    def may_be_from_tests(self, change: FileChange, end: EndOfCommand) -> bool:
+        """Whether the killed command's tests may have made the change, since it is no later than their end.
+
+        A change to a file that holds passes is always taken for a person's.
+        """
         if change.name in self.files_of_passes:
             return False
         # A write that has begun goes on after the kill.
@@ -153,14 +171,15 @@ class Recorded:
 
 
 def _log_in(folder: Path) -> Iterator[tuple[str, object]]:
+    """The entries of a record's log, up to one that a kill has cut short."""
     with (folder / "log").open("rb") as file, suppress(EOFError, ValueError, TypeError):
         while True:
             yield marshal.load(file)
 
 
 @contextmanager
-def one_at_a_time(root: Path) -> Iterator[None]:
-    """For making, reading and removing records."""
+def locking_records(root: Path) -> Iterator[None]:
+    """Keeps other commands from making, reading or removing a record for the length of the block."""
     lock = Lock(snapshot_folder(root) / "records")
     for _ in lock.wait_for(fcntl.LOCK_EX):
         time.sleep(0.005)
@@ -171,6 +190,7 @@ def one_at_a_time(root: Path) -> Iterator[None]:
 
 
 def records_in(root: Path) -> list[Path]:
+    """The records of all commands that are at work in the project, or were killed there."""
     try:
         return sorted(path for path in snapshot_folder(root).iterdir() if path.name.startswith(_PREFIX))
     except OSError:
@@ -181,12 +201,12 @@ def recover(root: Path) -> bool:
     """Puts back what the tests of killed commands have changed, and says whether there was any such command."""
     if not records_in(root):
         return False
-    with one_at_a_time(root):
+    with locking_records(root):
         dead = list(filter(_is_dead, records_in(root)))
         for folder in dead:
             displaced = Displaced(root, folder.name.removeprefix(_PREFIX))
-            if recorded := Recorded.read(root, folder):
-                _put_back(root, recorded, _end_of(folder), displaced)
+            if recorded := RecordedCommand.read(root, folder):
+                _put_back(root, recorded, _end_of(root, folder), displaced)
             displaced.tidy()
             if displaced.folder.exists():
                 tell(f"what was displaced, your own edits during that run too, is in {displaced.place}")
@@ -197,40 +217,60 @@ def recover(root: Path) -> bool:
 
 
 def _is_dead(folder: Path) -> bool:
+    """Whether the command of this record was killed, which leaves its `state` unlocked."""
     with suppress(FileNotFoundError), Lock(folder / "state").if_free() as is_free:
         return is_free
     return False  # it has just ended
 
 
-def _end_of(folder: Path) -> End:
-    """The reapers of a killed command say when it ended, unless they were killed with it."""
+def _end_of(root: Path, folder: Path) -> EndOfCommand:
+    """When the tests of the killed command with this record ended.
+
+    Its reapers write that down, so they are given a moment to do so. If they were killed with it, the end is guessed
+    from the command's last sign of life.
+    """
     last_sign = (folder / "state").stat().st_mtime_ns
     since_then = (time.time_ns() - last_sign) / 1e9
     time.sleep(min(max(0.0, _SECONDS_FOR_THE_REAPERS - since_then), _SECONDS_FOR_THE_REAPERS))
-    file = folder.parents[1] / ENDED_FILE
+    file = root / ".passcov" / ENDED_FILE
     with suppress(OSError, ValueError):
         gone = file.stat().st_mtime_ns
         killed = max(map(int, file.read_bytes().split()), default=gone)
         if killed >= last_sign:
-            return End(killed, max(killed, gone))
+            return EndOfCommand(killed, max(killed, gone))
     guess = last_sign + round(2 * BEAT_SECONDS * 1e9)
-    return End(guess, guess)
+    return EndOfCommand(guess, guess)
 
 
-def _put_back(root: Path, recorded: Recorded, end: End, displaced: Displaced) -> None:
+def _put_back(root: Path, recorded: RecordedCommand, end: EndOfCommand, displaced: Displaced) -> None:
+    """Undoes what a killed command's tests may have changed, leaves what came later, and tells the user of both."""
     copies = Copies(root, git.Checkout(root).tracked)
     changes = recorded.alterations()
-    later = [change for change in changes if not recorded.may_be_a_tests(change, end)]
-    # A folder stays, and a file stays away, if someone has since put something below that name.
-    needed = {str(folder) for change in later if change.after for folder in Path(change.name).parents}
-    needed.update(change.name for change in later)
-    in_time = [change for change in changes if change.name not in needed]
-    _, lost = displaced.put_back(in_time, copies)
-    if names := [change.name for change in in_time if change.name not in lost]:
+    edits = [change for change in changes if not recorded.may_be_from_tests(change, end)]
+    staying = _names_needed_by(edits)
+    to_undo = [change for change in changes if change.name not in staying]
+    _, lost = displaced.put_back(to_undo, copies)
+    if names := [change.name for change in to_undo if change.name not in lost]:
         tell(f"an earlier run was killed; put back what changed during its last trials: {some_of(names)}")
     if lost:
         tell(f"an earlier run was killed, and there is no copy of what changed in its last trials: {some_of(lost)}")
-    for change in later:
-        if change.name in recorded.touched and change.before and (former := copies.fetch(change.name, change.before)):
-            place = displaced.shown(displaced.adopt(change.name, former))
-            tell(f"{change.name} changed during a killed run, and is taken for your edit; it was {place}")
+    for edit in edits:
+        if edit.name not in recorded.touched or edit.before is None:
+            continue
+        if former := copies.fetch(edit.name, edit.before):
+            place = displaced.shown(displaced.adopt(edit.name, former))
+            tell(f"{edit.name} changed during a killed run, and is taken for your edit; it was {place}")
+
+
+def _names_needed_by(edits: Iterable[FileChange]) -> set[str]:
+    """The names that must stay as they are for these edits to stay.
+
+    Those are their own, and the folders above them: a new folder stays, and a file that it replaced stays away, if
+    someone has since put something below that name.
+    """
+    names = set()
+    for edit in edits:
+        names.add(edit.name)
+        if edit.after:
+            names.update(map(str, Path(edit.name).parents))
+    return names

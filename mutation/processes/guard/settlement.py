@@ -3,50 +3,76 @@
 import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
 
-from ...decide.authorship import mark_of_file
-from ...model.trial import Note
+from ...decide.authorship import file_fingerprint
+from ...model.config import relative
+from ...model.trial import Note, Read, Wrote
 from ...project.snapshot import FileChange
 from ...support.text import some_of
 from .displaced import tell
-from .inquiry import Habits, Inquiry
+from .inquiry import Inquiry, KnownWrites
 from .keeper import Keeper, Version
-from .notices import About
-from .plain_use import PlainUse
+from .notices import Topic
+
+
+class _PlainUse:
+    """The files that tests are seen to read and write with no mutant. Only what Python opens is seen."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._notes: set[Read | Wrote] = set()
+        self.read: set[str] = set()  # as they were before the process wrote them
+        self.written: set[str] = set()
+
+    def add(self, notes: Iterable[Note]) -> None:
+        """Takes in the reads and writes among the notes. Resolving a path is slow, so each note counts only once."""
+        new = {note for note in notes if isinstance(note, Read | Wrote)} - self._notes
+        self._notes |= new
+        for note in new:
+            if note.path:
+                names = self.read if isinstance(note, Read) else self.written
+                names.add(relative(os.path.realpath(note.path), self._root))
 
 
 class Settlement:
+    """Sorts changes into a plain run's and a person's, which stay, and a mutant's, which are put back."""
+
     def __init__(self, keeper: Keeper) -> None:
         self._keeper = keeper
-        self.habits = Habits()
+        self.known = KnownWrites()
         self.written_plainly: set[str] = set()  # the files that got other content while tests ran with no mutant
         self.edited: set[str] = set()  # those that someone else has changed while the command ran
-        self.put_off: set[str] = set()  # the sources among the tests' outputs, which are put back at the end
-        self._use = PlainUse(keeper.root)
-        self._touched_plainly: set[str] = set()
-        self._put_back: dict[str, None] = {}
-        self._kept: set[str] = set()  # the exact marks of the steps' writes of which a version is kept
+        self.deferred: set[str] = set()  # the sources among the tests' outputs, which are put back at the end
+        self._use = _PlainUse(keeper.root)
+        self._touched_plainly: set[str] = set()  # the names of files, not of folders
+        self._put_back: dict[str, None] = {}  # the names for `sum_up`, in order
+        self._kept: set[str] = set()  # the exact fingerprints of the steps' writes of which a version is kept
 
     # Changes that stay
 
-    def destroys_no_source(self, change: FileChange) -> bool:
-        """Whether it only adds a file, adds to one, or rewrites one that git ignores."""
+    def _destroys_no_source(self, change: FileChange) -> bool:
+        """Whether the change only adds a file, appends to one, or rewrites one that git ignores."""
         keeper = self._keeper
         if not change.is_altered or change.name not in keeper.found.entries:
             return True
         return change.after is not None and (not keeper.is_source(change.name) or keeper.only_grew(change))
 
     def accept_as_plain(self, changes: Sequence[FileChange]) -> None:
-        """Leaves what tests with no mutant have written, which is their own affair."""
+        """Lets stay what tests with no mutant have written, and remembers that plain runs write those files."""
         for change in changes:
-            marks = {mark_of_file(change.name), *self._keeper.write_of(change).loose}
-            self.habits.touched_plainly |= marks
+            fingerprints = {file_fingerprint(change.name), *self._keeper.write_of(change).loose}
+            self.known.touched_plainly |= fingerprints
             if change.after and not change.after.is_folder:
                 self._touched_plainly.add(change.name)
             if change.is_altered:
-                self.habits.altered_plainly |= marks
+                self.known.altered_plainly |= fingerprints
                 self.written_plainly.add(change.name)
         self._keeper.accept(changes)
+
+    def accept_harmless(self) -> None:
+        """Lets those of the present changes stay that destroy no source, as the work of tests with no mutant."""
+        self.accept_as_plain([change for change in self._keeper.changes() if self._destroys_no_source(change)])
 
     def learn_outputs(self, notes: Iterable[Note]) -> None:
         """Takes in what tests with no mutant have read and written, and stops guarding their mere outputs.
@@ -55,46 +81,58 @@ class Settlement:
         """
         keeper, use = self._keeper, self._use
         use.add(notes)
-        self.habits.written.update(map(mark_of_file, use.written))
-        self.habits.usual.update(map(mark_of_file, use.written))
+        fingerprints = set(map(file_fingerprint, use.written))
+        self.known.written |= fingerprints
+        self.known.written_loosely |= fingerprints
         # Who wrote these is not seen. It may have been a person, so they are left as they are.
         built = {name for name in self._touched_plainly if not keeper.is_source(name)}
         outputs = (use.written | built) - use.read - keeper.checkout.tracked.keys()
-        keeper.guard_again(keeper.unguarded - outputs)
-        keeper.unguarded |= outputs
-        self.put_off = set(filter(keeper.is_source, outputs))
+        keeper.guard_again(keeper.unread_outputs - outputs)
+        keeper.unread_outputs |= outputs
+        self.deferred = set(filter(keeper.is_source, outputs))
 
     def accept_as_edits(self, changes: Sequence[FileChange], already_kept: Collection[str] = ()) -> None:
-        """Leaves changes that no step has made. In case one has after all, what the sources held is kept."""
+        """Lets stay changes that no step has made, and tells the user of each file the first time.
+
+        In case a step has made one after all, what the source held before is kept, unless it is `already_kept`.
+        """
         keeper = self._keeper
         keeper.accept(changes)
-        edits = [c for c in changes if c.is_altered and mark_of_file(c.name) not in self.habits.touched_plainly]
-        new = [change for change in edits if change.name not in self.edited]
-        self.edited.update(change.name for change in edits)
+        edits = [change for change in changes if self._is_new_edit(change)]
+        if not edits:
+            return
+        names = [edit.name for edit in edits]
+        self.edited.update(names)
         has_former = False
-        for change in new:
-            if change.before and keeper.is_source(change.name):
-                has_former |= change.name in already_kept or bool(keeper.keep_former(change))
-        if new:
-            where = f"; what was there before is in {keeper.displaced.place}" if has_former else ""
-            names = some_of([change.name for change in new])
-            tell(f"left as it is, since the tests do not seem to have changed it: {names}{where}")
+        for edit in edits:
+            if edit.before and keeper.is_source(edit.name):
+                has_former |= edit.name in already_kept or bool(keeper.keep_former(edit))
+        where = f"; what was there before is in {keeper.displaced.place}" if has_former else ""
+        tell(f"left as it is, since the tests do not seem to have changed it: {some_of(names)}{where}")
+
+    def _is_new_edit(self, change: FileChange) -> bool:
+        """Whether the change alters a file that plain runs do not write, and of which the user has not been told."""
+        is_plain_output = file_fingerprint(change.name) in self.known.touched_plainly
+        return change.is_altered and not is_plain_output and change.name not in self.edited
 
     # Changes that do not
 
     def claim(self, inquiry: Inquiry, is_plain: bool) -> None:
-        """Makes known what a step was found to write, to later steps and to those that wait with the same files."""
+        """Makes known what a step was found to write, to later steps and to those that wait with the same files.
+
+        `is_plain` says that the step had no mutant.
+        """
         own = list(filter(inquiry.is_own, inquiry.versions))
         exact = {version.write.exact for version in own}
-        varying = inquiry.marks - exact
-        self.habits.written |= inquiry.marks & exact
-        self.habits.varying |= varying
-        self.habits.usual.update(*(version.write.loose for version in own))
-        self._keeper.notices.post(About.WRITTEN, exact | varying)
+        varying = inquiry.fingerprints - exact
+        self.known.written |= inquiry.fingerprints & exact
+        self.known.varying |= varying
+        self.known.written_loosely.update(*(version.write.loose for version in own))
+        self._keeper.notices.post(Topic.WRITTEN, exact | varying)
         token = os.urandom(8).hex()
-        self._keeper.notices.post(About.AUTHOR, {f"{token} {version.change.name}" for version in own})
+        self._keeper.notices.post(Topic.AUTHOR, {f"{token} {version.change.name}" for version in own})
         if is_plain:  # it differs from one plain run to the next, so it is no golden file
-            self._keeper.free(varying)
+            self._keeper.exempt(varying)
 
     def conclude(self, inquiry: Inquiry, moment: int) -> None:
         """Returns to the project the changes that the inquiry took away, and that turn out to be a person's.
@@ -103,46 +141,69 @@ class Settlement:
         be claimed nor returned, and the caller names it.
         """
         keeper = self._keeper
-        claimed = keeper.notices.since(moment, About.WRITTEN)
-        by_steps = {version for version in inquiry.versions if version.write.is_among(claimed)}
-        names = {version.change.name for version in by_steps}
-        by_steps.update(version for version in inquiry.doubtful if version.change.name in names)
+        by_steps = self._claimed_versions(inquiry, moment)
         self._note_put_back(version for version in inquiry.versions if version in by_steps)
         inquiry.versions = [version for version in inquiry.versions if version not in by_steps]
-        staying_away = {change.name for change in keeper.changes() if change.is_altered}  # there is a newer version
-        # What two steps have made of one file together, neither repeats alone.
-        authors = Counter(text.partition(" ")[2] for text in keeper.notices.since(moment, About.AUTHOR))
-        staying_away.update(name for name, number in authors.items() if number > 1)
-        latest = {version.change.name: version for version in inquiry.versions}
-        returning = {v for name, v in latest.items() if name not in staying_away and not keeper.is_free(name)}
+        returning = self._returnable(inquiry.versions, moment)
         kept = keeper.undo_putting_back(returning)
         inquiry.versions = [version for version in inquiry.versions if version not in returning]
         self.accept_as_edits(keeper.changes(), already_kept=kept)
 
+    def _claimed_versions(self, inquiry: Inquiry, moment: int) -> set[Version]:
+        """The inquiry's versions that any step has claimed since `moment`, and its doubtful ones of the same files."""
+        claimed = self._keeper.notices.since(moment, Topic.WRITTEN)
+        versions = {version for version in inquiry.versions if version.write.is_among(claimed)}
+        names = {version.change.name for version in versions}
+        return versions.union(version for version in inquiry.doubtful if version.change.name in names)
+
+    def _returnable(self, unclaimed: Iterable[Version], moment: int) -> set[Version]:
+        """Those of the versions that can go back into the project as a person's: the latest one of each file.
+
+        None goes back where the file has changed again, or is no longer guarded. Nor does one where several steps
+        have written the file since `moment`, because what they made of it together, neither repeats alone.
+        """
+        keeper = self._keeper
+        changed_again = {change.name for change in keeper.changes() if change.is_altered}
+        authors = Counter(text.partition(" ")[2] for text in keeper.notices.since(moment, Topic.AUTHOR))
+        latest = {version.change.name: version for version in unclaimed}
+        returnable = set()
+        for name, version in latest.items():
+            if name not in changed_again and authors[name] <= 1 and not keeper.is_exempt(name):
+                returnable.add(version)
+        return returnable
+
     def undo_interrupted(self) -> None:
-        """Puts back what changed during a step that was cut short, and so cannot be repeated."""
+        """Puts back what changed during a step that was cut short, and so cannot be repeated.
+
+        Files that hold passes, or that another program is writing, stay. What no step is known to write may be a
+        person's work, so it is named.
+        """
         keeper = self._keeper
         keeper.has_work_left = True
-        keeper.free_what_others_write()
+        keeper.exempt_files_of_other_programs()
         self.accept_as_edits([change for change in keeper.changes() if change.name in keeper.files_of_passes])
         versions, lost = keeper.put_back()
         keeper.has_work_left = False
-        keeper.notices.post(About.WRITTEN, (version.write.exact for version in versions))
-        self._note_put_back(version for version in versions if version.write.is_among(self.habits.written))
-        unknown = [version for version in versions if not version.write.is_among(self.habits.written)]
-        self.name(unknown, "changed during a trial that was cut short, and was put back")
+        keeper.notices.post(Topic.WRITTEN, (version.write.exact for version in versions))
+        self._note_put_back(version for version in versions if version.write.is_among(self.known.written))
+        unknown = [version for version in versions if not version.write.is_among(self.known.written)]
+        self.tell_of_each(unknown, "changed during a trial that was cut short, and was put back")
         if lost:
             tell(f"these changed during the run, and there is no copy to put back: {some_of(lost)}")
 
-    def undo_put_off(self) -> None:
-        """Such a file may be a golden one that the tests always write, and so must not keep a mutant's output."""
+    def undo_deferred(self) -> None:
+        """Puts back the sources that tests write and none reads, which were not guarded during the command.
+
+        Such a file may be a golden one that the tests always write, and so must not keep a mutant's output.
+        """
         keeper = self._keeper
-        keeper.guard_again(self.put_off)
-        others = {change.name for change in keeper.changes()} - self.put_off
+        keeper.guard_again(self.deferred)
+        others = {change.name for change in keeper.changes()} - self.deferred
         versions, _ = keeper.put_back(apart_from=others)
         self._note_put_back(versions)
 
     def _note_put_back(self, versions: Iterable[Version]) -> None:
+        """Remembers these versions for `sum_up`, and deletes each of which an equal one is kept already."""
         for version in versions:
             self._put_back[version.change.name] = None
             if version.write.exact in self._kept:
@@ -151,14 +212,16 @@ class Settlement:
 
     # Telling
 
-    def name(self, versions: Iterable[Version], what: str) -> None:
-        """One line for each, since it may be a person's work."""
+    def tell_of_each(self, versions: Iterable[Version], what: str) -> None:
+        """Tells the user `what` became of each version, and where it is kept, since it may be a person's work."""
         for version in versions:
-            place = version.kept and self._keeper.displaced.shown(version.kept)
-            where = f"; if that was your edit, it is in {place}" if place else ""
+            where = ""
+            if version.kept:
+                where = f"; if that was your edit, it is in {self._keeper.displaced.shown(version.kept)}"
             tell(f"{version.change.name} {what}{where}")
 
     def sum_up(self) -> None:
+        """Tells the user in one line which files were put back during the command."""
         displaced = self._keeper.displaced
         displaced.tidy()
         if self._put_back:

@@ -18,25 +18,27 @@ from pathlib import Path
 from ...support.errors import NoAnswerError
 
 
-class Ask(Enum):
-    """What the guard asks of whoever runs a step."""
+class Request(Enum):
+    """What the guard needs next from whoever runs a step."""
 
     WAIT = auto()  # for a moment
-    RUN = auto()
-    REPEAT = auto()  # the last run is the one that counts
+    RUN = auto()  # run the step for the first time
+    REPEAT = auto()  # run it again; the last run is the one that counts
     CONTROL = auto()  # run it without its mutant
 
 
-Asks = Generator[Ask, None, None]
+Requests = Generator[Request, None, None]
 
 
 class Lock:
+    """A lock on a file, shared or exclusive, which never blocks: who waits for it yields `Request.WAIT`."""
+
     def __init__(self, file: Path | str) -> None:
         self._file = file
         self._descriptor: int | None = None
 
     def take(self, kind: int) -> bool:
-        """Takes it as `LOCK_SH` or `LOCK_EX` if it can. If not, it is not held in any way."""
+        """Tries to take the lock as `LOCK_SH` or `LOCK_EX`, and says whether it could. If not, none is held."""
         if self._descriptor is None:
             self._descriptor = os.open(self._file, os.O_RDWR | os.O_CREAT, 0o600)
         try:
@@ -48,11 +50,13 @@ class Lock:
             raise NoAnswerError(f"cannot lock {self._file}: {error.strerror}") from None
         return self._descriptor is not None
 
-    def wait_for(self, kind: int) -> Asks:
+    def wait_for(self, kind: int) -> Requests:
+        """Asks the caller to wait until the lock has been taken."""
         while not self.take(kind):
-            yield Ask.WAIT
+            yield Request.WAIT
 
     def release(self) -> None:
+        """Gives the lock up, if it is held."""
         if self._descriptor is not None:
             # Closing alone would leave it to a fork of this process, which has the descriptor too.
             fcntl.flock(self._descriptor, fcntl.LOCK_UN)
@@ -61,7 +65,7 @@ class Lock:
 
     @contextmanager
     def if_free(self) -> Generator[bool, None, None]:
-        """Holds it alone, if nobody has it now."""
+        """Holds the lock alone for the block if nobody has it now, and says whether it does."""
         try:
             yield self.take(fcntl.LOCK_EX)
         finally:
@@ -69,37 +73,43 @@ class Lock:
 
 
 class Turn:
-    """One step's hold on the locks."""
+    """One step's hold on the four locks of a project, which the table above describes."""
 
     def __init__(self, folder: Path) -> None:
-        self._running, self._gate = Lock(f"{folder}/running"), Lock(f"{folder}/gate")
-        self.unsettled, self.risky = Lock(f"{folder}/unsettled"), Lock(f"{folder}/risky")
+        self._running = Lock(f"{folder}/running")
+        self._gate = Lock(f"{folder}/gate")
+        self.unsettled = Lock(f"{folder}/unsettled")
+        self.risky = Lock(f"{folder}/risky")
 
     def is_gate_open(self) -> bool:
+        """Whether a new step may start, which it may not while another waits to be alone."""
         with self._gate.if_free() as is_open:
             return is_open
 
     def join(self, is_risky: bool) -> bool:
-        """Starts to run beside the others, if that can be now."""
-        needed = [self.unsettled, self._running, *([self.risky] if is_risky else [])]
+        """Tries to take the shared locks of a step that runs beside others, and says whether it got them all."""
+        needed = [self.unsettled, self._running]
+        if is_risky:
+            needed.append(self.risky)
         if all(lock.take(fcntl.LOCK_SH) for lock in needed):
             return True
         self.close()
         return False
 
-    def wait_until_alone(self) -> Asks:
-        """Until nothing else runs. Other steps may still be waiting to repeat themselves."""
+    def wait_until_alone(self) -> Requests:
+        """Keeps new steps from starting, and waits until no other runs. Some may still be waiting for their repeat."""
         yield from self._gate.wait_for(fcntl.LOCK_SH)
         self._running.release()
         yield from self._running.wait_for(fcntl.LOCK_EX)
 
-    def wait_until_last(self) -> Asks:
-        """Until nothing else runs, and every other step has put back what it wrote."""
+    def wait_until_last(self) -> Requests:
+        """Keeps new steps from starting, and waits until every other has ended and put back what it wrote."""
         yield from self._gate.wait_for(fcntl.LOCK_SH)
         for lock in (self._running, self.risky, self.unsettled):
             lock.release()
         yield from self.unsettled.wait_for(fcntl.LOCK_EX)
 
     def close(self) -> None:
+        """Gives up all the locks."""
         for lock in (self._running, self.risky, self.unsettled, self._gate):
             lock.release()
