@@ -12,12 +12,15 @@ import generated
 from passcov.processes.guard.guard import StepKind, guarding
 from passcov.project.snapshot import LARGEST_FILE
 
-_FILES, _FILES_IN_A_FOLDER, _FOLDERS_IN_A_FOLDER = 100_000, 25, 50
+_FILES = 100_000
+_FILES_IN_A_FOLDER = 25
+_FOLDERS_IN_A_FOLDER = 50
 _LARGE_FILES = 16
 _STEPS = 5_000
 
 
 def measure(rounds: int) -> None:
+    """Prints what many small files, in git and outside it, and a few large ones add to a run of a small project."""
     with tempfile.TemporaryDirectory() as folder:
         small, large = (_project(Path(folder, name)) for name in ("small", "large"))
         _add_small_files(large.root)
@@ -37,7 +40,7 @@ def measure(rounds: int) -> None:
 
 
 def _project(root: Path):
-    """A few quick tests in a folder of their own, so that pytest does not walk the rest."""
+    """Makes a project with one pass and one quick test, which is named so that pytest does not walk the tree."""
     subject = generated.one_test(root)
     (root / "compiler.py").write_text("def drop(ops):\n    return ops[1:]\n\nPASSES = [drop]\n")
     (root / "test_00000.py").write_text("from compiler import drop\n\ndef test_it():\n    assert not drop([1])\n")
@@ -46,6 +49,7 @@ def _project(root: Path):
 
 
 def _add_small_files(root: Path) -> None:
+    """Adds `_FILES` sources of about 1 kB, in two levels of folders."""
     for number in range(_FILES):
         inner = number // _FILES_IN_A_FOLDER
         folder = root / "lib" / str(inner // _FOLDERS_IN_A_FOLDER) / str(inner)
@@ -54,21 +58,29 @@ def _add_small_files(root: Path) -> None:
 
 
 def _commit(root: Path) -> None:
+    """Makes the folder a repository with all its files in one commit."""
     settings = ["-c", "user.name=passcov", "-c", "user.email=passcov@example.invalid", "-c", "gc.auto=0"]
     for words in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Start", "--no-gpg-sign"]):
         subprocess.run(["git", *settings, *words], cwd=root, check=True)
 
 
 def _compare(small, large, rounds: int) -> None:
-    """Prints what a run of `large` takes more than one of `small`."""
+    """Prints how much more time and memory a run of `large` takes than one of `small`, at first and later."""
     for label, times in (("the first run", 1), ("a later run", rounds)):
-        pairs = [(generated.cost_of_run(small), generated.cost_of_run(large)) for _ in range(times)]
-        seconds = statistics.median(more[0] - less[0] for less, more in pairs)
-        memory = statistics.median(more[1] - less[1] for less, more in pairs)
+        extra_seconds = []
+        extra_memory = []
+        for _ in range(times):
+            small_seconds, small_memory, _ = generated.cost_of_run(small)
+            large_seconds, large_memory, _ = generated.cost_of_run(large)
+            extra_seconds.append(large_seconds - small_seconds)
+            extra_memory.append(large_memory - small_memory)
+        seconds = statistics.median(extra_seconds)
+        memory = statistics.median(extra_memory)
         print(f"  {label} takes {seconds:.1f} s more, and {memory:.0f} MB more in passcov's own process")
 
 
 def _seconds_for_a_step(root: Path) -> float:
+    """What the guard adds to a trial that touches no file."""
     with guarding(root) as guard:
         started = time.perf_counter()
         for _ in range(_STEPS):

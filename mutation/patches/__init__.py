@@ -6,11 +6,18 @@ from contextlib import contextmanager
 
 @contextmanager
 def replaced(owner: object, name: str, value: object) -> Iterator[None]:
-    """Where somebody has since replaced it in turn, their version stays."""
-    was_own, old = name in vars(owner), getattr(owner, name)
+    """Sets an attribute of a module or a class for the length of the block.
+
+    Where somebody has since replaced it in turn, their version stays.
+    """
+    was_inherited = name not in vars(owner)
+    former = getattr(owner, name)
     setattr(owner, name, value)
     try:
         yield
     finally:
-        if vars(owner).get(name) is value:
-            setattr(owner, name, old) if was_own else delattr(owner, name)
+        is_still_ours = vars(owner).get(name) is value
+        if is_still_ours and was_inherited:
+            delattr(owner, name)
+        elif is_still_ours:
+            setattr(owner, name, former)

@@ -9,94 +9,85 @@ import stat
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import wraps
 from typing import Any
 
 from . import replaced
+from .for_paths import StandIn
 
 _WRITING_FLAGS = os.O_WRONLY | os.O_RDWR
 _WRITING_MODES = frozenset("wax+")
 
 
 class Overlay:
-    """What is written to a spared file goes to a copy, which this process reads from then on.
+    """Spares certain files: what is written to one goes to a copy, which this process reads from then on.
 
-    That covers Python's own functions for files. Native code and other processes see the real ones.
+    Deleting a spared file does nothing. That covers Python's own functions for files. Native code and other processes
+    see the real ones.
     """
 
     def __init__(self, is_spared: Callable[[str, os.stat_result], bool], on_new_file: Callable[[str], None]) -> None:
         """`is_spared` is asked before an existing file or folder is changed. `on_new_file` is told of any other."""
         self._is_spared = is_spared
         self._on_new_file = on_new_file
-        self._copies: dict[str, str] = {}
+        self._copies: dict[str, str] = {}  # by the real path of each spared file
 
     @contextmanager
     def installed(self) -> Iterator[None]:
-        """Replaces the functions that open, remove and rename files."""
-        open_file = self._opening(builtins.open)
+        """Replaces the functions that open, remove and rename files, for the length of the block."""
+        open_file = StandIn(builtins, "open", self._open)
         replacements = [
             (builtins, "open", open_file),
             (io, "open", open_file),
-            (os, "open", self._opening_descriptor(os.open)),
-            (os, "remove", self._removing(os.remove)),
-            (os, "unlink", self._removing(os.unlink)),
-            (os, "rmdir", self._removing(os.rmdir)),
-            (os, "rename", self._renaming(os.rename)),
-            (os, "replace", self._renaming(os.replace)),
+            (os, "open", StandIn(os, "open", self._open_descriptor)),
+            (os, "remove", StandIn(os, "remove", self._remove)),
+            (os, "unlink", StandIn(os, "unlink", self._remove)),
+            (os, "rmdir", StandIn(os, "rmdir", self._remove)),
+            (os, "rename", StandIn(os, "rename", self._rename)),
+            (os, "replace", StandIn(os, "replace", self._rename)),
         ]
         with ExitStack() as stack:
             for module, name, function in replacements:
                 stack.enter_context(replaced(module, name, function))
             yield
 
-    def _opening(self, usual: Callable[..., Any]) -> Callable[..., Any]:
-        @wraps(usual)
-        def open_file(file: Any, mode: str = "r", *rest: Any, **options: Any) -> Any:
-            is_writing = not _WRITING_MODES.isdisjoint(mode)
-            return usual(self._place_of(file, is_writing), mode, *rest, **options)
+    def _open(self, usual: Callable[..., Any], file: Any, mode: str = "r", *rest: Any, **options: Any) -> Any:
+        """Does the work of the built-in `open`, on the copy of a spared file."""
+        is_writing = not _WRITING_MODES.isdisjoint(mode)
+        return usual(self._place_of(file, is_writing), mode, *rest, **options)
 
-        return open_file
+    def _open_descriptor(
+        self, usual: Callable[..., int], path: Any, flags: int, mode: int = 0o777, *, dir_fd: int | None = None
+    ) -> int:
+        """Does the work of `os.open`, on the copy of a spared file. A path that starts from `dir_fd` is left alone."""
+        if dir_fd is None:
+            path = self._place_of(path, bool(flags & _WRITING_FLAGS))
+        return usual(path, flags, mode, dir_fd=dir_fd)
 
-    def _opening_descriptor(self, usual: Callable[..., int]) -> Callable[..., int]:
-        @wraps(usual)
-        def open_descriptor(path: Any, flags: int, mode: int = 0o777, *, dir_fd: int | None = None) -> int:
-            if dir_fd is None:
-                path = self._place_of(path, bool(flags & _WRITING_FLAGS))
-            return usual(path, flags, mode, dir_fd=dir_fd)
+    def _remove(self, usual: Callable[..., None], path: Any, *, dir_fd: int | None = None) -> None:
+        """Removes a file or a folder, or only pretends to if it is spared or holds what is."""
+        if self._stays(path, dir_fd):
+            return
+        try:
+            usual(path, dir_fd=dir_fd)
+        except OSError as error:
+            # The caller has emptied this folder, as far as it knows.
+            if error.errno != errno.ENOTEMPTY:
+                raise
 
-        return open_descriptor
-
-    def _removing(self, usual: Callable[..., None]) -> Callable[..., None]:
-        @wraps(usual)
-        def remove(path: Any, *, dir_fd: int | None = None) -> None:
-            if self._stays(path, dir_fd):
-                return
-            try:
-                usual(path, dir_fd=dir_fd)
-            except OSError as error:
-                # The caller has emptied this folder, as far as it knows.
-                if error.errno != errno.ENOTEMPTY:
-                    raise
-
-        return remove
-
-    def _renaming(self, usual: Callable[..., None]) -> Callable[..., None]:
-        @wraps(usual)
-        def rename(src: Any, dst: Any, **folders: int | None) -> None:
-            if any(descriptor is not None for descriptor in folders.values()):
-                return usual(src, dst, **folders)
-            target = self._place_of(dst, is_writing=True)
-            if self._stays(src):
-                copy = shutil.copytree if os.path.isdir(src) else shutil.copyfile
-                copy(src, target)
-            elif target is dst:
-                usual(src, dst)
-            else:  # the copy may be on another file system
-                shutil.copyfile(src, target)
-                os.remove(src)
-            return None
-
-        return rename
+    def _rename(self, usual: Callable[..., None], src: Any, dst: Any, **folders: int | None) -> None:
+        """Renames a file or a folder. A spared source is copied instead, and a spared target's copy is replaced."""
+        if any(descriptor is not None for descriptor in folders.values()):
+            usual(src, dst, **folders)
+            return
+        target = self._place_of(dst, is_writing=True)
+        if self._stays(src):
+            copy = shutil.copytree if os.path.isdir(src) else shutil.copyfile
+            copy(src, target)
+        elif target is dst:
+            usual(src, dst)
+        else:  # the copy may be on another file system
+            shutil.copyfile(src, target)
+            os.remove(src)
 
     def _stays(self, path: Any, folder: int | None = None) -> bool:
         """Whether this name must not be removed. Within a `folder` that is only a descriptor, it has no whole path."""
@@ -117,6 +108,7 @@ class Overlay:
         return self._copies.get(path, file)
 
     def _copy_if_spared(self, path: str) -> None:
+        """Prepares for a write to this real path: copies the file if it is spared, or reports it if it is new."""
         try:
             status = os.stat(path)
         except OSError:

@@ -11,7 +11,13 @@ PlainCode = Callable[[], CodeType | None]
 
 
 def importing_by(code_for: Callable[[SourceFileLoader, PlainCode], CodeType | None]) -> AbstractContextManager[None]:
-    plain_code = SourceFileLoader.get_code
-    return replaced(
-        SourceFileLoader, "get_code", lambda loader, name: code_for(loader, lambda: plain_code(loader, name))
-    )
+    """A context in which `code_for` gives the code of every source file that is imported.
+
+    It gets the file's loader, and a function that gives the code which Python itself would have used.
+    """
+    usual = SourceFileLoader.get_code
+
+    def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
+        return code_for(loader, lambda: usual(loader, name))
+
+    return replaced(SourceFileLoader, "get_code", get_code)

@@ -52,6 +52,10 @@ _OWN_FILES = pytest.StashKey[dict[int, int]]()  # pytest's files for captured ou
 
 
 def override_options(options: Namespace) -> None:
+    """Makes pytest run every test, in one process and one order, and write none of the user's reports.
+
+    Options of plugins that are not installed are not added.
+    """
     for name, value in _OVERRIDES.items():
         if hasattr(options, name):
             setattr(options, name, value)
@@ -68,7 +72,7 @@ def forget_earlier_runs(config: pytest.Config, temp: str) -> None:
 
 
 def give_own_folders(config: pytest.Config, temp: str) -> None:
-    """pytest has no public way to move its temporary folder and its cache once it has started."""
+    """Moves pytest's temporary folder and its cache into `temp`, for which it has no public way once started."""
     if factory := getattr(config, "_tmp_path_factory", None):
         factory._given_basetemp, factory._basetemp = Path(temp, "pytest"), None
     if cache := getattr(config, "cache", None):
@@ -76,17 +80,27 @@ def give_own_folders(config: pytest.Config, temp: str) -> None:
 
 
 def silence_progress(config: pytest.Config) -> None:
-    """Nobody reads pytest's dots. The reporter stays registered, since other plugins write through it."""
-    if reporter := config.pluginmanager.get_plugin("terminalreporter"):
-        for hook in config.pluginmanager.get_hookcallers(reporter) or ():
-            if hook.name.startswith("pytest_runtest_log"):
-                for implementation in hook.get_hookimpls():
-                    if implementation.plugin is reporter:
-                        implementation.function = lambda *_: None  # type: ignore[misc]
+    """Stops pytest from printing a dot for each test, which nobody would read.
+
+    The reporter stays registered, since other plugins write through it. Only its hooks for tests are emptied.
+    """
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if not reporter:
+        return
+    hooks = config.pluginmanager.get_hookcallers(reporter) or []
+    for hook in hooks:
+        if not hook.name.startswith("pytest_runtest_log"):
+            continue
+        for implementation in hook.get_hookimpls():
+            if implementation.plugin is reporter:
+                implementation.function = lambda *_: None  # type: ignore[misc]
 
 
 def capture_into(config: pytest.Config, output: int) -> None:
-    """pytest would read what a test printed three times over, for a report. `capsys` and `capfd` work as before."""
+    """Sends what tests print straight to the descriptor `output`, in place of pytest's files for captured output.
+
+    pytest would read those three times over for each test, for a report. `capsys` and `capfd` work as before.
+    """
     if capture := config.pluginmanager.get_plugin("capturemanager"):
         capture.read_global_capture = lambda: ("", "")
         for stream in ("out", "err"):
@@ -97,14 +111,18 @@ def capture_into(config: pytest.Config, output: int) -> None:
 
 
 def stop_capturing_into(config: pytest.Config) -> None:
-    """Gives pytest its own files back, since it empties them as the session ends."""
+    """Undoes `capture_into`. pytest empties its files as the session ends, which must not hit the trial's output."""
     for descriptor, own in config.stash.get(_OWN_FILES, {}).items():
         os.dup2(own, descriptor, inheritable=False)
 
 
 def before_exit(report: Callable[[int], None]) -> None:
-    """Tells `report` the code with which this process ends. A suite whose libraries hang at exit may end it itself."""
-    process, usual_exit = os.getpid(), os._exit
+    """Has `os._exit` tell `report` the exit code first, in this process and not in its forks.
+
+    A suite whose libraries hang at exit may end the process that way itself, so that pytest never returns.
+    """
+    process = os.getpid()
+    usual_exit = os._exit
 
     def exit_now(code: int) -> NoReturn:
         try:
@@ -118,7 +136,10 @@ def before_exit(report: Callable[[int], None]) -> None:
 
 
 def load_modules_by(probed_code: Callable[[str], CodeType | None]) -> None:
-    """pytest loads test modules, conftests and plugins by itself, and they can hold passes too."""
+    """Has pytest run `probed_code(path)`, where that gives any, in place of a module that it loads.
+
+    pytest loads test modules, conftests and plugins without Python's own loader, and they can hold passes too.
+    """
     from _pytest.assertion import rewrite
 
     def run_module(code: CodeType, variables: dict[str, Any]) -> None:
@@ -128,16 +149,21 @@ def load_modules_by(probed_code: Callable[[str], CodeType | None]) -> None:
 
 
 def skip_remaining_subtests(item: pytest.Item) -> None:
+    """Has a unittest case stop at its first failed subtest."""
     vars(item)["failfast"] = True  # unittest asks the item, which stands for its result
 
 
 def tear_down_fixtures(session: pytest.Session) -> None:
+    """Tears down all fixtures that are still set up, as pytest does after its last test."""
     with suppress(Exception, pytest.fail.Exception):  # no test is left to take the blame
         session._setupstate.teardown_exact(None)
 
 
 def skip_failure_reports(item: pytest.Item) -> None:
-    """Formatting a traceback can take longer than the test, and so can looking up its line for the report."""
+    """Has pytest describe a failure of this test in one line.
+
+    Formatting a traceback can take longer than the test, and so can looking up its line for the report.
+    """
 
     def one_line(failure: pytest.ExceptionInfo[BaseException], *_: object, **__: object) -> str:
         return f"{failure.typename}: {safe_text(failure.value)}".partition("\n")[0]
@@ -147,12 +173,16 @@ def skip_failure_reports(item: pytest.Item) -> None:
 
 
 def skip_comparison_reports() -> None:
-    """Diffing two large IRs can take longer than the test's time limit."""
+    """Stops pytest and unittest from explaining a failed comparison.
+
+    Diffing two large IRs can take longer than the test's time limit.
+    """
     vars(sys.modules["_pytest.assertion.util"])["_reprcompare"] = None
     TestCase._diffThreshold = _LONGEST_DIFFED_TEXT  # type: ignore[attr-defined]
 
 
 def safe_text(error: BaseException) -> str:
+    """The beginning of an exception's message, or nothing if its `__str__` fails."""
     try:
         return str(error)[:_LONGEST_MESSAGE].strip()
     except Exception:

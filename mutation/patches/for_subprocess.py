@@ -11,17 +11,24 @@ from . import replaced
 
 # Given the PYTHONPATH that a child would get, the variables that it must.
 Variables = Callable[[str | None], Mapping[str, str]]
+_ARGUMENTS_BEFORE_ENV = 10  # in a call of `Popen`
 
 
 @contextmanager
 def passing_on(variables: Variables) -> Iterator[None]:
-    """`os.environ` shows what the test put there; the real environment, which children inherit, keeps ours."""
+    """Gives these variables to every child process that starts during the block, even where a test clears them.
+
+    `os.environ` shows what the test put there. The real environment, which children inherit, keeps ours, and so does an
+    `env` that is given to `subprocess`.
+    """
     putenv, unsetenv, start = os.putenv, os.unsetenv, subprocess.Popen.__init__
 
     def put(key: Any, value: Any) -> None:
+        """Sets a variable in the real environment, to our value if it is one of ours."""
         putenv(key, variables(os.fsdecode(value)).get(os.fsdecode(key), value))
 
     def unset(key: Any) -> None:
+        """Removes a variable from the real environment, unless it is one of ours."""
         if ours := variables(None).get(os.fsdecode(key)):
             putenv(key, ours)
         else:
@@ -29,9 +36,10 @@ def passing_on(variables: Variables) -> Iterator[None]:
 
     @wraps(start)
     def start_with_variables(process: Any, *arguments: Any, **options: Any) -> None:
+        """Starts a `Popen` with our variables added to whatever environment it would have had."""
         given: Mapping[Any, Any] = os.environ if options.get("env") is None else options["env"]
         own = {os.fsdecode(key): os.fsdecode(value) for key, value in given.items()}
-        if len(arguments) <= 10:  # or else `env` is among them
+        if len(arguments) <= _ARGUMENTS_BEFORE_ENV:  # or else `env` is among them
             options["env"] = {**own, **variables(own.get("PYTHONPATH"))}
         start(process, *arguments, **options)
 

@@ -1,4 +1,4 @@
-"""passcov's end of the line to one test process."""
+"""passcov's end of the socket to one test process."""
 
 from __future__ import annotations
 
@@ -18,19 +18,23 @@ _CLEAN_UP_SECONDS = 30.0
 
 
 class Connection:
+    """Exchanges the messages of `protocol.messages` with one test process, and can end that process."""
+
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._reader, self._writer = reader, writer
-        self.process: psutil.Process | None = None
+        self.process: psutil.Process | None = None  # known from its `Hello` until it is ended
 
     @classmethod
-    async def over(cls, line: socket.socket) -> Connection:
-        return cls(*await asyncio.open_connection(sock=line))
+    async def over(cls, channel: socket.socket) -> Connection:
+        """A connection that takes over this socket."""
+        return cls(*await asyncio.open_connection(sock=channel))
 
     def send(self, message: object) -> None:
+        """Queues the message, without waiting for the process to read it."""
         self._writer.write(encode(message))
 
     async def receive(self) -> Any:
-        """The next message, or None if the process is gone."""
+        """The next message, or None if the process is gone. A `Hello` is not passed on: it sets `process`."""
         try:
             (size,) = HEADER.unpack(await self._reader.readexactly(HEADER.size))
             message = pickle.loads(await self._reader.readexactly(size))
@@ -43,6 +47,7 @@ class Connection:
         return await self.receive()
 
     async def clean_up(self) -> None:
+        """Has the process end its test session as the runner would, waits a while for that, and ends the process."""
         self.send(CleanUp())
         with suppress(TimeoutError):
             async with asyncio.timeout(_CLEAN_UP_SECONDS):
@@ -50,13 +55,21 @@ class Connection:
         self.end()
 
     def end(self, has_children: bool = True) -> None:
-        """Ends the process, its group, and those of its children that left the group."""
+        """Kills the process, its group, and those of its children that left the group. It can be called again.
+
+        Looking for children is slow, so a caller that knows there are none says so.
+        """
         if process := self.process:
             self.process = None
-            with suppress(psutil.Error):
-                for child in process.children(recursive=True) if has_children else ():
-                    with suppress(psutil.Error):
-                        child.kill()
+            if has_children:
+                _kill_descendants(process)
             with suppress(OSError):
                 os.killpg(process.pid, signal.SIGKILL)
         self._writer.close()
+
+
+def _kill_descendants(process: psutil.Process) -> None:
+    with suppress(psutil.Error):
+        for child in process.children(recursive=True):
+            with suppress(psutil.Error):
+                child.kill()

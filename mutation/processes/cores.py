@@ -8,19 +8,34 @@ from pathlib import Path
 
 
 def usable_cores(cgroups: Path = Path("/sys/fs/cgroup"), own: Path = Path("/proc/self/cgroup")) -> int:
-    """A container sees all of its machine's cores, whatever its quota."""
+    """The number of cores that this process may run on, or its control group's quota where that is less.
+
+    A container sees all of its machine's cores, whatever its quota. `cgroups` is where the groups are mounted, and the
+    file `own` lists those of this process.
+    """
     cores = len(os.sched_getaffinity(0))
     return min([cores, *map(math.ceil, _quotas(cgroups, own))])
 
 
 def _quotas(cgroups: Path, own: Path) -> Iterator[float]:
-    """Of this process's control group and those above it, in either version of their files."""
-    for line in own.read_text().splitlines() if own.exists() else ():
+    """The quotas, in cores, of this process's control groups and of those above them."""
+    if not own.exists():
+        return
+    for line in own.read_text().splitlines():
         _, controllers, path = line.split(":", 2)
         group = Path(path.lstrip("/"))
-        for folder in (cgroups / controllers / part for part in (group, *group.parents)):
+        for ancestor in (group, *group.parents):
             with suppress(OSError, ValueError):  # no such file, or "max"
-                names = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)
-                quota, period = (int(word) for name in names for word in (folder / name).read_text().split())
+                quota, period = _quota_and_period(cgroups / controllers / ancestor, is_version_1=bool(controllers))
                 if quota > 0:
                     yield quota / period
+
+
+def _quota_and_period(folder: Path, is_version_1: bool) -> tuple[int, int]:
+    """How many microseconds of processor time a control group gets, and in how long a period."""
+    if is_version_1:
+        quota = (folder / "cpu.cfs_quota_us").read_text()
+        period = (folder / "cpu.cfs_period_us").read_text()
+    else:
+        quota, period = (folder / "cpu.max").read_text().split()
+    return int(quota), int(period)

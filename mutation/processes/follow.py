@@ -4,13 +4,14 @@ import asyncio
 from dataclasses import replace
 
 from ..model.catalog import Catalog
-from ..model.trial import Event, Limits, Live, Outcome, TrialRun
+from ..model.trial import Event, Limits, Live, Outcome, Trial, TrialRun
 from ..protocol.messages import Finished, Order, Started
 from ..protocol.shared_flags import SharedFlags
 from ..support.errors import NoAnswerError
+from ..ways import way_of_mutant
 from .connection import Connection
 from .process import TestProcess
-from .supervisor import Supervisor
+from .supervisor import NO_TEST, Supervisor
 
 _SECONDS_BETWEEN_TESTS = 30.0  # for starting, and for the last teardown
 
@@ -18,57 +19,105 @@ _SECONDS_BETWEEN_TESTS = 30.0  # for starting, and for the last teardown
 async def follow(
     connection: Connection, process: TestProcess, order: Order, catalog: Catalog, live: Live, ends_session: bool
 ) -> TrialRun:
-    trial, shared = order.trial, SharedFlags(order.folder, catalog)
-    files = {file.test: file for file in process.collection.files} if trial.fresh else {}
-    outcomes: dict[str, Outcome] = {}
-    started: Started | None = None
-    has_failed = False
+    """Runs one trial in the process behind `connection`, ends that process, and gives what came of the trial.
 
-    def record(outcome: Outcome) -> None:
-        outcomes[outcome.test] = outcome
-        live.on_outcome(outcome)
-
-    def not_yet_run() -> tuple[str, ...]:
-        return started.tests[len(outcomes) : shared.limit or None] if started else ()
-
-    def catch_up() -> None:
-        nonlocal has_failed
-        for outcome in shared.outcomes.new_records():
-            record(outcome)
-            has_failed |= outcome.failed
-        running = "" if has_failed and trial.stop_at_failure else next(iter(not_yet_run()), "")
-        if running != supervisor.current:
-            supervisor.now_running(running)
-
-    live.outcomes, live.started, live.end_after = outcomes, asyncio.get_running_loop().time(), shared.end_after
-    connection.send(order)
-    limits = trial.limits or Limits()
-    with Supervisor(
-        connection, replace(limits, seconds={**limits.seconds, "": _SECONDS_BETWEEN_TESTS}), catch_up
-    ) as supervisor:
-        while isinstance(message := await connection.receive(), Started):
-            started = message
-            catch_up()
-    live.started = None
-    if not supervisor.has_struck:  # or else a test that just made it would pass the blame to the next
-        catch_up()
-    finished: Finished | None = message
+    That process is `process` itself, or a fork of it. With `ends_session`, it first ends its test session as the runner
+    would. If it dies or breaks a limit, the test that was running fails.
+    """
+    trial = order.trial
+    shared = SharedFlags(order.folder, catalog)
+    follower = _Follower(connection, trial, shared, live)
+    finished = await follower.run(order)
     if finished and ends_session:
         await connection.clean_up()
     connection.end(has_children=finished is None or finished.has_children)
+
+    supervisor = follower.supervisor
     if finished is None and supervisor.current:
-        # A mutant with no probe leaves no event behind.
-        lasting = (name for name in trial.mutants if catalog.switch_of(name).is_lasting)
-        unprobed = {name: Event.SWITCHED.value for name in lasting if not catalog.pass_of(name).spec.trace}
-        record(replace(supervisor.casualty(), events={**shared.take_events(), **unprobed}))
+        events = {**shared.take_events(), **_unreported_switches(trial, catalog)}
+        follower.record(replace(supervisor.fatal_outcome(), events=events))
+    started = follower.started
+    files = {file.test: file for file in process.collection.files} if trial.fresh else {}
     if started is None and not any(file.failed for file in files.values()):
         raise NoAnswerError(f"a test process ended before it ran a test\n{process.last_output()}")
+
+    lines = shared.lines_run() if trial.watch else ()
+    own_peak = finished.peak_memory if finished else 0
     return TrialRun(
         trial,
-        {**files, **outcomes},
-        rest=not_yet_run(),
+        {**files, **follower.outcomes},
+        rest=follower.not_yet_run(),
         stand_ins=started.stand_ins if started else {},
         notes=tuple(shared.notes.new_records()),
-        lines=frozenset(shared.lines_run() if trial.watch else ()),
-        peak_memory=max(supervisor.peak_memory, finished.peak_memory if finished else 0),
+        lines=frozenset(lines),
+        peak_memory=max(supervisor.peak_memory, own_peak),
     )
+
+
+class _Follower:
+    """Keeps up with a trial while it runs: which tests have ended, and which is running.
+
+    The test process sends no message for each test. It writes the outcomes to the shared flags, where they outlast a
+    crash, and this reads them whenever the supervisor is about to look at the process.
+    """
+
+    def __init__(self, connection: Connection, trial: Trial, shared: SharedFlags, live: Live) -> None:
+        self._connection = connection
+        self._trial = trial
+        self._shared = shared
+        self._live = live
+        self._has_failed = False
+        self.outcomes: dict[str, Outcome] = {}
+        self.started: Started | None = None
+        limits = trial.limits or Limits()
+        seconds = {**limits.seconds, NO_TEST: _SECONDS_BETWEEN_TESTS}
+        self.supervisor = Supervisor(connection, replace(limits, seconds=seconds), self._catch_up)
+
+    async def run(self, order: Order) -> Finished | None:
+        """Sends the order, and waits for the trial's end. Gives the last message, or None if the process is gone."""
+        live = self._live
+        live.outcomes = self.outcomes
+        live.started = asyncio.get_running_loop().time()
+        live.end_after = self._shared.end_after
+        self._connection.send(order)
+        with self.supervisor:
+            while isinstance(message := await self._connection.receive(), Started):
+                self.started = message
+                self._catch_up()
+        live.started = None
+        if not self.supervisor.has_ended_process:  # or else a test that just made it would pass the blame to the next
+            self._catch_up()
+        finished: Finished | None = message
+        return finished
+
+    def record(self, outcome: Outcome) -> None:
+        """Keeps the outcome, and passes it on to whoever watches the trial."""
+        self.outcomes[outcome.test] = outcome
+        self._live.on_outcome(outcome)
+
+    def not_yet_run(self) -> tuple[str, ...]:
+        """The tests that have no outcome, less those that `Live.end_after` has dropped."""
+        if self.started is None:
+            return ()
+        end = self._shared.limit or None
+        return self.started.tests[len(self.outcomes) : end]
+
+    def _catch_up(self) -> None:
+        """Records the new outcomes, and tells the supervisor if another test is running by now."""
+        for outcome in self._shared.outcomes.new_records():
+            self.record(outcome)
+            self._has_failed |= outcome.failed
+        has_stopped = self._has_failed and self._trial.stop_at_failure
+        running = NO_TEST if has_stopped else next(iter(self.not_yet_run()), NO_TEST)
+        if running != self.supervisor.current:
+            self.supervisor.now_running(running)
+
+
+def _unreported_switches(trial: Trial, catalog: Catalog) -> dict[str, int]:
+    """The events of the mutants that were on for the whole trial, and that no probe or trace would have reported."""
+    events = {}
+    for mutant in trial.mutants:
+        way = way_of_mutant(mutant, catalog)
+        if way.switch.is_lasting and not way.watch.is_self_reported:
+            events[mutant] = Event.SWITCHED.value
+    return events

@@ -14,9 +14,12 @@ from .pool import ProcessPool
 
 
 class GuardedPool:
+    """The `Executor` that the engine gets: it runs each trial in a `ProcessPool`, as a step of the guard."""
+
     def __init__(self, pool: ProcessPool, guard: Guard) -> None:
-        """The pool has started."""
-        self._pool, self._guard = pool, guard
+        """Takes over a pool that has started, and tells the guard what collecting the tests has shown."""
+        self._pool = pool
+        self._guard = guard
         # Trials with these take turns from the start, since beside others they would have to be repeated.
         self._writing_mutants: set[str] = set()
         self._writing_tests: set[str] = set()
@@ -26,58 +29,68 @@ class GuardedPool:
         guard.learn_outputs(pool.suite.collection.notes)
 
     async def hide(self, places: tuple[str, ...]) -> None:
+        """Has every later trial go without these files and folders. The tests are collected again."""
         await self._pool.hide(places)
         self.suite = self._pool.suite
 
     async def run(self, trial: Trial, job: int, live: Live) -> TrialRun:
+        """Runs the trial, and again if files change meanwhile, and gives the run that found them as they should be."""
         mutants = trial.mutants.union(*trial.mutants_by_test.values(), *trial.detours.values())
         is_experiment = trial.purpose is Purpose.EXPERIMENT or bool(trial.hidden)
-        step = Step(
-            StepKind.RISKY if mutants or is_experiment else StepKind.PART,
-            has_control=not is_experiment,
-            runs_alone=trial.purpose is not Purpose.BASELINE and self._is_likely_to_write(trial, mutants),
-        )
-        same = trial
+        is_baseline = trial.purpose is Purpose.BASELINE
+        kind = StepKind.RISKY if mutants or is_experiment else StepKind.PART
+        runs_alone = not is_baseline and self._is_likely_to_write(trial, mutants)
+        step = Step(kind, has_control=not is_experiment, runs_alone=runs_alone)
+        repeat = trial  # what to run again, if that is needed
 
         async def first() -> TrialRun:
-            nonlocal same
+            """Runs the trial for the first time, which is the one run that `live` shows.
+
+            Only now is it known whether a baseline has run all of the tests, and if not, which ones a repeat must run.
+            """
+            nonlocal repeat
             run = await self._pool.run(trial, job, live)
             if self._is_whole(run):
                 step.kind = StepKind.WHOLE
-            elif trial.purpose is Purpose.BASELINE:  # another process may have taken over some of its tests
-                same = replace(trial, tests=run.tests + run.rest or trial.tests)
+            elif is_baseline:  # another process may have taken over some of its tests
+                repeat = replace(trial, tests=run.tests + run.rest or trial.tests)
                 self._guard.learn_outputs(run.notes)
             return run
 
         async def again() -> TrialRun:
-            return replace(await self._pool.run(same, job, Live()), trial=trial)
+            """Repeats the tests of the first run, and gives the result as that of the same trial."""
+            return replace(await self._pool.run(repeat, job, Live()), trial=trial)
 
         async def control() -> TrialRun:
-            plain = replace(same, purpose=Purpose.CONTROL, mutants=frozenset(), mutants_by_test={}, switch_as=None)
-            return await self._pool.run(replace(plain, detours={}), job, Live())
+            return await self._pool.run(_without_mutants(repeat), job, Live())
 
         run = await self._guard.run(step, first, again, control)
-        if trial.purpose is Purpose.BASELINE:
+        if is_baseline:
             self._guard.learn_outputs(run.notes)
         self._remember(run, mutants, step.has_written)
         self._refuse_mixed_sources()
         return run
 
     def _is_whole(self, run: TrialRun) -> bool:
-        """Whether it did what a plain run does."""
+        """Whether the trial did what a plain run does, so that all it wrote may stay.
+
+        That takes all the tests with no mutant. Where the runner isolates its tests, any of them will do.
+        """
         suite = self.suite
         if run.trial.purpose is not Purpose.BASELINE or run.trial.is_mutated:
             return False
-        return suite.runner.isolates_tests or (
-            suite.only_files is None and len(run.tests) >= len(suite.collection.tests)
-        )
+        if suite.runner.isolates_tests:
+            return True
+        return suite.only_files is None and len(run.tests) >= len(suite.collection.tests)
 
     def _is_likely_to_write(self, trial: Trial, mutants: frozenset[str]) -> bool:
+        """Whether all of the trial's mutants, or any of its tests, were in a trial that wrote to the project."""
         if mutants and mutants <= self._writing_mutants:
             return True
         return bool(self._writing_tests) and not self._writing_tests.isdisjoint(trial.tests or ())
 
     def _remember(self, run: TrialRun, mutants: frozenset[str], has_written: bool) -> None:
+        """Notes the files that a trial read, and whether its mutants and tests write to the project."""
         self._read.update(note.path for note in run.notes if isinstance(note, Read) and note.path)
         if has_written:
             self._writing_mutants |= mutants
@@ -96,3 +109,8 @@ class GuardedPool:
                 f"the tests read files that someone changed during the run: {some_of(edited)}\n"
                 "The changes are left as they are. Run the command again."
             )
+
+
+def _without_mutants(trial: Trial) -> Trial:
+    """The control of a trial: the same tests, with every pass on."""
+    return replace(trial, purpose=Purpose.CONTROL, mutants=frozenset(), mutants_by_test={}, detours={}, switch_as=None)

@@ -6,7 +6,7 @@ from collections import Counter
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from ..model.trial import Remark, TrialRun, WatchLevel
+from ..model.trial import Remark, Trial, TrialRun, WatchLevel
 from ..support.files import journal_folder
 from ..support.log import log, logging_to
 from ..support.text import count
@@ -15,65 +15,94 @@ from .workspace import Workspace, remove
 _MOST_OUTPUT = 2**18  # bytes kept of one trial's, half from each end
 _MOST_MUTANTS_NAMED = 5
 _LOG = "trials.log"
-_WITHOUT = {WatchLevel.PLAIN: "no mutant and no probes"}
+_OUTPUTS = "[0-9]*.txt"
 
 
 class Journal:
+    """A log with a line for each trial, and a numbered file with the output of each.
+
+    It is written in the run's workspace, and moves to its home only at the end.
+    """
+
     def __init__(self, root: Path, workspace: Workspace, continues: bool) -> None:
-        """One that `continues` adds to the last."""
+        """Starts to copy passcov's log into it. One that `continues` adds to the last journal, and replaces none."""
         self._home = journal_folder(root)
         self._folder = workspace.folder / "journal"
         self._folder.mkdir()
         self._continues = continues
-        last = (int(file.stem) for file in self._home.glob("[0-9]*.txt")) if continues else ()
-        self._numbers = itertools.count(max(last, default=0) + 1)
-        self._open = ExitStack()
-        self._open.enter_context(
-            logging_to(self._open.enter_context(self._folder.joinpath(_LOG).open("w", encoding="utf-8")))
-        )
+        last_number = 0
+        if continues:
+            last_number = max((int(file.stem) for file in self._home.glob(_OUTPUTS)), default=0)
+        self._numbers = itertools.count(last_number + 1)
+        self._resources = ExitStack()
+        log_file = self._resources.enter_context((self._folder / _LOG).open("w", encoding="utf-8"))
+        self._resources.enter_context(logging_to(log_file))
 
     def new_output(self) -> Path:
+        """The path for what the next process or trial prints."""
         return self._folder / f"{next(self._numbers)}.txt"
 
     def record(self, run: TrialRun, job: int, seconds: float, output: Path) -> None:
+        """Logs a finished trial, with a further line for each failure and for each remark of the probes."""
         trial = run.trial
-        mutants = sorted(trial.mutants.union(*trial.mutants_by_test.values()))
-        named = ", ".join(mutants) if len(mutants) <= _MOST_MUTANTS_NAMED else count(len(mutants), "mutant")
-        statuses = Counter(run.outcomes[test].status.name.lower() for test in run.tests)
+        has_output = _shorten(output)
         log.info(
             "%s with %s, in %s of job %d: %s in %.2f s%s",
             trial.purpose,
-            f"the name {trial.switch_as}" if trial.switch_as else named or _WITHOUT.get(trial.watch_level, "no mutant"),
+            _mutants_in_words(trial),
             "a new process" if trial.fresh else "a fork",
             job,
-            ", ".join(f"{number} {status}" for status, number in statuses.items()) or "no test",
+            _statuses_in_words(run),
             seconds,
-            f"; output in {output.name}" if _keep(output) else "",
+            f"; output in {output.name}" if has_output else "",
         )
         for outcome in run.outcomes.values():
             if outcome.failed:
                 log.info("  %s failed by %s: %s", outcome.test, outcome.how, outcome.message)
-        for remark in (note for note in run.notes if isinstance(note, Remark)):
-            log.info("  %s: %s", remark.pass_name, remark.text)
+        for note in run.notes:
+            if isinstance(note, Remark):
+                log.info("  %s: %s", note.pass_name, note.text)
 
     def close(self, is_kept: bool) -> None:
+        """Ends the log and, if the journal `is_kept`, moves it to `.passcov/journal/`."""
         with suppress(OSError):  # the answer matters more than its record
-            self._open.close()
+            self._resources.close()
             if is_kept:
                 self._move_home()
 
     def _move_home(self) -> None:
+        """Replaces the last journal by this one, or adds this one to it. Empty outputs are left out."""
         if not self._continues:
             remove(self._home)
         self._home.mkdir(exist_ok=True)
         with (self._home / _LOG).open("ab") as whole:
             whole.write((self._folder / _LOG).read_bytes())
-        for output in filter(_keep, list(self._folder.glob("[0-9]*.txt"))):
-            output.replace(self._home / output.name)
+        for output in list(self._folder.glob(_OUTPUTS)):
+            has_output = _shorten(output)
+            if has_output:
+                output.replace(self._home / output.name)
 
 
-def _keep(output: Path) -> bool:
-    """Cuts a long output short, and tells whether there is any."""
+def _mutants_in_words(trial: Trial) -> str:
+    """What a trial ran with, such as "drop_nops, fuse_incs", "12 mutants" or "no mutant"."""
+    if trial.switch_as:
+        return f"the name {trial.switch_as}"
+    mutants = sorted(trial.mutants.union(*trial.mutants_by_test.values()))
+    if len(mutants) > _MOST_MUTANTS_NAMED:
+        return count(len(mutants), "mutant")
+    if mutants:
+        return ", ".join(mutants)
+    return "no mutant and no probes" if trial.watch_level is WatchLevel.PLAIN else "no mutant"
+
+
+def _statuses_in_words(run: TrialRun) -> str:
+    """How a trial's tests ended, such as "3 passed, 1 failed"."""
+    statuses = Counter(run.outcomes[test].status.name.lower() for test in run.tests)
+    return ", ".join(f"{number} {status}" for status, number in statuses.items()) or "no test"
+
+
+def _shorten(output: Path) -> bool:
+    """Cuts the middle out of a long output, and says whether there is any output at all."""
     size = output.stat().st_size if output.exists() else 0
     if size > 2 * _MOST_OUTPUT:
         with output.open("r+b") as file:

@@ -18,6 +18,7 @@ from ..protocol.shared_flags import SharedFlags
 from ..support.errors import NoAnswerError, UsageError
 from ..support.log import log
 from ..support.text import count
+from ..ways import launch_settings
 from .connection import Connection
 from .cores import usable_cores
 from .follow import follow
@@ -28,12 +29,25 @@ from .workspace import Workspace, remove
 
 _MOST_SLOWDOWN = 4  # of a test whose pool is shrunk, which must stay well within its time limit
 
+_Passes = Catalog | UsageError | None  # what a process answers when asked for the passes; None if it died
+_ChooseFiles = Callable[[Suite], frozenset[str] | None]
+
 
 class ProcessPool:
+    """All the test processes of one command. Leaving its `async with` block ends them, and removes their folders.
+
+    A *server* is a process that has collected the tests, and left a copy of itself from which trials are forked. A
+    *job* is the number of one of the trials that can run at once. `suite` is what is known of the project so far.
+    """
+
     def __init__(
         self, config: Config, runner: Runner, guard: Guard, changed_files: frozenset[str], continues_journal: bool
     ) -> None:
-        """Tests are seen to run code in `changed_files`."""
+        """Makes the workspace, and starts no process yet.
+
+        The probes will report each test that runs code in `changed_files`. With `continues_journal`, the last command's
+        journal is added to, and not replaced.
+        """
         self._cores = usable_cores()
         self.suite = Suite(config, runner, config.jobs or self._cores)
         self._guard = guard  # for all that is no trial; `GuardedPool` takes those through it
@@ -41,7 +55,7 @@ class ProcessPool:
         # A compiler may read these variables at import, so each job then needs a server of its own.
         self._has_job_temp = any("{tmp}" in value for _, value in config.env)
         self._has_server_per_job = self._has_job_temp or any("{job}" in value for _, value in config.env)
-        self._servers: dict[int, TestProcess] = {}
+        self._servers: dict[int, TestProcess] = {}  # by job; all jobs share the first unless each needs its own
         self._unused: TestProcess | None = None  # the first server's own process, which is as good as a fresh one
         self._processes: list[TestProcess] = []
         self._workspace = Workspace(config.root)
@@ -52,27 +66,27 @@ class ProcessPool:
         return self
 
     async def __aexit__(self, error: type[BaseException] | None, *_: object) -> None:
+        """Ends the test sessions in good order and keeps the journal, unless the command was interrupted."""
+        is_interrupted = error is not None and not issubclass(error, Exception)
         try:
-            if error is None or issubclass(error, Exception):
+            if not is_interrupted:
                 await self._dismiss_servers()
         finally:
-            self._close(error)
+            self._close(keeps_journal=not is_interrupted)
 
-    def _close(self, error: type[BaseException] | None) -> None:
+    def _close(self, keeps_journal: bool) -> None:
+        """Ends every process, and only when all are gone removes the folders in which they write."""
         for process in self._processes:
             process.dismiss()
         for process in self._processes:
             process.is_gone(wait=True)
-        self._journal.close(is_kept=error is None or issubclass(error, Exception))
+        self._journal.close(is_kept=keeps_journal)
         self._workspace.remove()
 
     # Starting
 
     async def start(
-        self,
-        only_files: Callable[[Suite], frozenset[str] | None],
-        warm_up: Callable[[Catalog], object],
-        known: Catalog | None = None,
+        self, only_files: _ChooseFiles, warm_up: Callable[[Catalog], object], known: Catalog | None = None
     ) -> None:
         """Finds the passes and collects the tests, of `only_files` where that gives some and the runner can.
 
@@ -80,62 +94,80 @@ class ProcessPool:
         finds the passes as the tests see them. So a quick guess comes first, unless they are `known`, and is checked.
         `warm_up` gets the guess, in a thread, while the collection leaves all cores but one idle.
         """
-
-        def adopt(catalog: Catalog) -> None:
-            suite = replace(self.suite, catalog=catalog)
-            self.suite = replace(suite, only_files=only_files(suite) if suite.runner.collects_by_file else None)
-
         started = time.monotonic()
-        server, guessers = self._start(0), list[TestProcess]()
+        server = self._start_process(0)  # it imports the runner while the passes are guessed
+        guessers: list[TestProcess] = []  # more than one if the guard repeats the guess
 
-        async def make_guess() -> Catalog | UsageError | None:
-            guessers.append(self._start(0, has_runner=False))
-            return await self._ask_for_catalog(await guessers[-1].connection())
+        async def make_guess() -> _Passes:
+            guesser = self._start_process(0, has_runner=False)
+            guessers.append(guesser)
+            return await self._ask_for_catalog(await guesser.connection())
 
         guess = await self._guard.run(Step(StepKind.RISKY), make_guess) if known is None else known
-        adopt(guess if isinstance(guess, Catalog) else Catalog())
+        self._use_catalog(guess if isinstance(guess, Catalog) else Catalog(), only_files)
         log.info("found %s in %.2f s", count(len(self.suite.catalog.passes), "pass"), time.monotonic() - started)
         await asyncio.gather(self._serve_first(server), asyncio.to_thread(warm_up, self.suite.catalog))
-        for guesser in guessers:
+        for guesser in guessers:  # only now, since they fill the code cache meanwhile
             guesser.dismiss()
-        collection = self.suite.collection
-        if collection.error is not None and isinstance(guess, Catalog) and not guess.unfound:
-            return
-        started = time.monotonic()
 
-        async def check_guess() -> tuple[Catalog | UsageError | None, TestProcess]:
-            async with self._ready(Trial(Purpose.BASELINE, (), fresh=not collection.forkable), 0) as (line, finder):
-                return await self._ask_for_catalog(line), finder
-
-        truth, finder = await self._guard.run(Step(StepKind.RISKY), check_guess)
-        if isinstance(truth, UsageError):
-            raise UsageError(f"{truth}\n{collection.error}") if _is_the_runners_fault(self.suite) else truth
-        if truth is None:
-            raise NoAnswerError(f"finding the passes failed\n{collection.error or finder.last_output()}")
-        log.info("checked the passes in %.2f s", time.monotonic() - started)
-        if truth != self.suite.catalog:
+        has_guessed_all = isinstance(guess, Catalog) and not guess.unfound
+        if has_guessed_all and self.suite.collection.error is not None:
+            return  # the passes are not at fault, and whoever needs the tests reports the error
+        catalog = await self._find_passes_after_collecting()
+        if catalog != self.suite.catalog:
             self._code_cache = self._new_code_cache()
-            adopt(truth)
-            await self._serve_again()
+            self._use_catalog(catalog, only_files)
+            await self._restart_servers()
 
-    async def hide(self, places: tuple[str, ...]) -> None:
-        self.suite = replace(self.suite, hidden=places)
-        await self._serve_again()
+    def _use_catalog(self, catalog: Catalog, only_files: _ChooseFiles) -> None:
+        """Puts the passes into `suite`, and with them the choice of test files, which may depend on them."""
+        suite = replace(self.suite, catalog=catalog)
+        self.suite = replace(suite, only_files=only_files(suite) if suite.runner.collects_by_file else None)
 
-    async def _ask_for_catalog(self, connection: Connection) -> Catalog | UsageError | None:
-        test_files = frozenset(self.suite.collection.paths.values())
-        connection.send(FindPasses(self.suite.config, self._code_cache, test_files, self._changed_files))
-        answer: Catalog | UsageError | None = await connection.receive()
+    async def _find_passes_after_collecting(self) -> Catalog:
+        """The passes as the tests see them, from a process that has collected. Raises if they cannot be found."""
+        started = time.monotonic()
+        collection = self.suite.collection
+        no_tests = Trial(Purpose.BASELINE, (), fresh=not collection.forkable)
+
+        async def ask() -> tuple[_Passes, TestProcess]:
+            async with self._ready_process(no_tests, 0) as (connection, process):
+                return await self._ask_for_catalog(connection), process
+
+        answer, process = await self._guard.run(Step(StepKind.RISKY), ask)
+        if isinstance(answer, UsageError):
+            raise UsageError(f"{answer}\n{collection.error}") if _is_the_runners_fault(self.suite) else answer
+        if answer is None:
+            raise NoAnswerError(f"finding the passes failed\n{collection.error or process.last_output()}")
+        log.info("checked the passes in %.2f s", time.monotonic() - started)
         return answer
 
-    async def _serve_again(self) -> None:
+    async def hide(self, places: tuple[str, ...]) -> None:
+        """Has every later process go without these files and folders, starting with a new collection."""
+        self.suite = replace(self.suite, hidden=places)
+        await self._restart_servers()
+
+    async def _ask_for_catalog(self, connection: Connection) -> _Passes:
+        """Has a process that is waiting for an order find the passes instead."""
+        test_files = frozenset(self.suite.collection.paths.values())
+        connection.send(FindPasses(self.suite.config, self._code_cache, test_files, self._changed_files))
+        answer: _Passes = await connection.receive()
+        return answer
+
+    async def _restart_servers(self) -> None:
+        """Ends all servers, and collects the tests anew in a first one, after the passes or hidden files changed."""
         await self._dismiss_servers()
         self.suite = replace(self.suite, collection=Collected())
-        await self._serve_first(self._start(0))
+        await self._serve_first(self._start_process(0))
 
     async def _dismiss_servers(self) -> None:
+        """Ends all servers, as a step of the guard, since plugins write and delete files at the end of a session.
+
+        A session ends only once, so a repeat of the step needs a new server.
+        """
+
         async def again() -> None:
-            self._servers[0] = self._unused = self._start(0)
+            self._servers[0] = self._unused = self._start_process(0)
             await self._collect(self._unused, 0)
             await self._end_sessions()
 
@@ -143,23 +175,34 @@ class ProcessPool:
             await self._guard.run(Step(StepKind.ENDING), self._end_sessions, again)
 
     async def _end_sessions(self) -> None:
-        """Each has started a test session, which a fork ends as the runner would, or else the process itself."""
-        servers, self._servers = self._servers.values(), {}
+        """Ends each server's test session as the runner would, and dismisses the server.
+
+        A fork does that. Where there can be none, the server's own process does, unless a trial has used it up.
+        """
+        servers = self._servers.values()
+        self._servers = {}
         for server in servers:
             with suppress(NoAnswerError):
-                if server.collection.forkable or server is self._unused:
-                    await (await (server.fork() if server.collection.forkable else server.connection())).clean_up()
+                if server.collection.forkable:
+                    connection = await server.fork()
+                    await connection.clean_up()
+                elif server is self._unused:
+                    connection = await server.connection()
+                    await connection.clean_up()
             server.dismiss()
 
     async def _serve_first(self, server: TestProcess) -> None:
+        """Makes a new process the first server, as a step of the guard. A repeat of the step takes another."""
+
         async def again() -> None:
             server.dismiss()
             self.suite = replace(self.suite, collection=Collected())
-            await self._collect_in(self._start(0))
+            await self._collect_suite(self._start_process(0))
 
-        await self._guard.run(Step(StepKind.WHOLE), lambda: self._collect_in(server), again)
+        await self._guard.run(Step(StepKind.WHOLE), lambda: self._collect_suite(server), again)
 
-    async def _collect_in(self, server: TestProcess) -> None:
+    async def _collect_suite(self, server: TestProcess) -> None:
+        """Collects the tests in the first server, and puts them into `suite` with what the probes saw meanwhile."""
         started = time.monotonic()
         collection = await self._collect(server, 0)
         shared = SharedFlags(str(server.folder), self.suite.catalog)
@@ -168,7 +211,7 @@ class ProcessPool:
         collection = replace(
             collection,
             forkable=collection.forkable and not keeps_files,
-            notes=self._without_own_reads(shared.notes.new_records()),
+            notes=self._relevant_notes(shared.notes.new_records()),
             lines=frozenset(shared.lines_run()),
             seconds=time.monotonic() - started,
         )
@@ -177,107 +220,142 @@ class ProcessPool:
         self.suite = replace(self.suite, collection=collection)
         self._servers[0] = self._unused = server
 
-    def _start(self, job: int, trial: Trial | None = None, has_runner: bool = True) -> TestProcess:
+    def _start_process(self, job: int, trial: Trial | None = None, has_runner: bool = True) -> TestProcess:
+        """Starts a process for a job, with the variables and flags that a `trial` needs from the start."""
         self._processes = [process for process in self._processes if not process.is_gone()]
         self._workspace.empty_job_temp(job)
         driver = self.suite.runner.driver if has_runner else ""
-        config = self.suite.config_with(trial.mutants, trial.switch_as) if trial else self.suite.config
+        config = self._config_for(trial) if trial else self.suite.config
         is_plain = trial is not None and trial.watch_level is WatchLevel.PLAIN
-        self._processes.append(TestProcess(config, self._workspace, job, driver, self._journal.new_output(), is_plain))
-        return self._processes[-1]
+        process = TestProcess(config, self._workspace, job, driver, self._journal.new_output(), is_plain)
+        self._processes.append(process)
+        return process
+
+    def _config_for(self, trial: Trial) -> Config:
+        """The configuration, with the variables and flags by which the compiler switches the trial's passes off."""
+        config = self.suite.config
+        settings = launch_settings(trial.mutants, self.suite.catalog, trial.switch_as)
+        return replace(config, env=(*config.env, *settings.variables), tests=(*config.tests, *settings.flags))
 
     def _new_code_cache(self) -> str:
+        """An empty folder in which processes share the modules that they compile with probes for one catalog."""
         return str(self._workspace.new_folder(self._workspace.folder / "code"))
 
     async def _collect(self, process: TestProcess, job: int, trial: Trial | None = None) -> Collected:
-        """Without a trial of its own, the process serves forks."""
-        suite, temp = self.suite, self._workspace.job_temp(job)
-        mutants = trial.mutants if trial else frozenset()
+        """Has a new process collect the tests, for a `trial` of its own or else to become a server."""
         self._workspace.empty_job_temp(job)
-        launch = Launch(
+        launch = self._launch_of(process, job, trial)
+        SharedFlags(str(process.folder), self.suite.catalog)  # made here, where a full disk can be reported
+        limits = trial.limits if trial else None
+        collection = await process.collect(launch, limits or Limits())
+        process.kept_folders = frozenset(path for path in self._workspace.job_temp(job).rglob("*") if path.is_dir())
+        return collection
+
+    def _launch_of(self, process: TestProcess, job: int, trial: Trial | None) -> Launch:
+        """The first message to a new process: a server's, or one with the trial's mutants on from the start."""
+        suite = self.suite
+        of_server = Launch(
             process.config,
             suite.catalog,
             str(process.folder),
             str(process.temp),
             self._code_cache,
-            own_folders=(str(self._workspace.folder), str(temp)),
-            serve=trial is None,
-            mutants=mutants,
-            switch_as=trial.switch_as if trial else None,
-            watch_level=trial.watch_level if trial else WatchLevel.TEXT,
-            noops=trial.noops if trial else {},
+            own_folders=(str(self._workspace.folder), str(self._workspace.job_temp(job))),
+            serve=True,
             only_files=suite.only_files,
-            # A mutant that changes parameters makes new tests, which keep their own ids.
-            known_tests=() if suite.acts_at_import(mutants) else suite.collection.tests,
+            known_tests=suite.collection.tests,
             changed_files=self._changed_files,
-            hidden=self._hidden_from(trial),
-            watch=trial is None or trial.watch,
+            hidden=suite.hidden,
+            watch=True,
         )
-        SharedFlags(str(process.folder), suite.catalog)  # made here, where a full disk can be reported
-        collection = await process.collect(launch, (trial and trial.limits) or Limits())
-        process.kept_folders = frozenset(path for path in temp.rglob("*") if path.is_dir())
-        return collection
-
-    def _hidden_from(self, trial: Trial | None) -> tuple[str, ...]:
         if trial is None:
-            return self.suite.hidden
-        return () if trial.watch_level is WatchLevel.PLAIN else (*self.suite.hidden, *trial.hidden)
+            return of_server
+        return replace(
+            of_server,
+            serve=False,
+            mutants=trial.mutants,
+            switch_as=trial.switch_as,
+            watch_level=trial.watch_level,
+            noops=trial.noops,
+            # A mutant that changes parameters makes new tests, which keep their own ids.
+            known_tests=() if suite.acts_at_import(trial.mutants) else suite.collection.tests,
+            hidden=self._hidden_from(trial),
+            watch=trial.watch,
+        )
+
+    def _hidden_from(self, trial: Trial) -> tuple[str, ...]:
+        """The files and folders that a trial goes without: the suite's and its own, or none if it has no probes."""
+        if trial.watch_level is WatchLevel.PLAIN:
+            return ()
+        return (*self.suite.hidden, *trial.hidden)
 
     # Trials
 
     async def run(self, trial: Trial, job: int, live: Live) -> TrialRun:
-        workspace, started = self._workspace, time.monotonic()
-        async with self._ready(trial, job) as (connection, process):
+        """Runs a trial once, in folders of its own, and records it in the journal. `live` is kept up to date."""
+        workspace = self._workspace
+        started = time.monotonic()
+        async with self._ready_process(trial, job) as (connection, process):
             # Children that a fresh process started while collecting report to that process's folder.
             folder = process.folder if trial.fresh else workspace.new_folder(workspace.folder)
-            temp, output = workspace.new_folder(workspace.temp), self._journal.new_output()
-            # A fresh process is the last resort of a test that fails in a fork, so it gets the whole machine.
-            pool_size = max(1, self._cores // min(self.suite.jobs, _MOST_SLOWDOWN))
-            order = Order(
-                replace(trial, hidden=self._hidden_from(trial)),
-                str(folder),
-                str(temp),
-                str(output),
-                pool_size if trial.shares_cores and not trial.fresh else None,
-            )
-            # The forks of a server still need what its test session has set up.
-            ends_session = trial.fresh and not (process.collection.forkable and process in self._servers.values())
-            ends_session |= trial.judges_session and not trial.fresh
-            run = await follow(connection, process, order, self.suite.catalog, live, ends_session)
+            temp = workspace.new_folder(workspace.temp)
+            output = self._journal.new_output()
+            to_run = replace(trial, hidden=self._hidden_from(trial))
+            order = Order(to_run, str(folder), str(temp), str(output), self._pool_size_for(trial))
+            run = await follow(connection, process, order, self.suite.catalog, live, self._ends_session(trial, process))
             remove(temp)
             if not trial.fresh:
                 remove(folder)
         self._journal.record(run, job, time.monotonic() - started, output)
-        return replace(run, trial=trial, notes=self._without_own_reads(run.notes))
+        return replace(run, trial=trial, notes=self._relevant_notes(run.notes))
 
-    def _without_own_reads(self, notes: Iterable[Note]) -> tuple[Note, ...]:
-        """What is in the run's temporary folders is gone with them, and a file that git tracks is no cache."""
+    def _pool_size_for(self, trial: Trial) -> int | None:
+        """The default size of the pools of processes that the trial's tests start, or None to leave it as it is."""
+        # A fresh process is the last resort of a test that fails in a fork, so it gets the whole machine.
+        if trial.fresh or not trial.shares_cores:
+            return None
+        return max(1, self._cores // min(self.suite.jobs, _MOST_SLOWDOWN))
+
+    def _ends_session(self, trial: Trial, process: TestProcess) -> bool:
+        """Whether the trial's process is to end its test session afterwards, as the runner would."""
+        if not trial.fresh:
+            return trial.judges_session
+        # The forks of a server still need what its test session has set up.
+        serves_forks = process.collection.forkable and process in self._servers.values()
+        return not serves_forks
+
+    def _relevant_notes(self, notes: Iterable[Note]) -> tuple[Note, ...]:
+        """The notes, less those about files that can have no bearing on a later trial.
+
+        What is in the run's temporary folders is gone with them, and a file that git tracks is no cache.
+        """
         own = os.path.join(self._workspace.temp, "")
-        root, tracked = self.suite.config.root, self._guard.keeper.checkout.tracked
+        root = self.suite.config.root
+        tracked = self._guard.keeper.checkout.tracked
 
-        def is_wanted(note: Note) -> bool:
+        def is_relevant(note: Note) -> bool:
             if isinstance(note, Read | Wrote | Opened) and note.path and note.path.startswith(own):
                 return False
             return not (isinstance(note, Opened) and relative(note.path, root) in tracked)
 
-        return tuple(filter(is_wanted, notes))
+        return tuple(filter(is_relevant, notes))
 
     @asynccontextmanager
-    async def _ready(self, trial: Trial, job: int) -> AsyncIterator[tuple[Connection, TestProcess]]:
-        """The connection to a process that is ready for an order, and the fresh process that it is or comes from."""
-        slot = job if self._has_server_per_job else 0
+    async def _ready_process(self, trial: Trial, job: int) -> AsyncIterator[tuple[Connection, TestProcess]]:
+        """Provides a process that has collected the tests and waits for an order, and ends it after the block.
+
+        Gives the connection to it, and the `TestProcess` that it is, or that it was forked from.
+        """
+        servers_job = job if self._has_server_per_job else 0
         is_new = False
         if not trial.fresh:
-            if slot not in self._servers:
-                self._servers[slot] = self._start(slot)
-                await self._collect(self._servers[slot], slot)
-            process = self._servers[slot]
-            if self._has_job_temp:
-                self._workspace.empty_job_temp(slot, process.kept_folders)
-        elif self._unused and slot == 0 and _needs_nothing_from_the_start(trial):
-            process, self._unused = self._unused, None
+            process = await self._server_of(servers_job)
+        elif self._unused and servers_job == 0 and _needs_nothing_from_the_start(trial):
+            process = self._unused
+            self._unused = None
         else:
-            process, is_new = self._start(job, trial), True
+            process = self._start_process(job, trial)
+            is_new = True
         connection = await (process.connection() if trial.fresh else process.fork())
         try:
             if is_new:
@@ -288,12 +366,25 @@ class ProcessPool:
             if is_new:
                 process.dismiss()
 
+    async def _server_of(self, job: int) -> TestProcess:
+        """The job's server, which is started when first needed, with its `{tmp}` emptied for the next fork."""
+        if job not in self._servers:
+            self._servers[job] = self._start_process(job)
+            await self._collect(self._servers[job], job)
+        server = self._servers[job]
+        if self._has_job_temp:
+            self._workspace.empty_job_temp(job, server.kept_folders)
+        return server
+
 
 def _needs_nothing_from_the_start(trial: Trial) -> bool:
-    """Whether a process that has already collected its tests is as good for it as a new one."""
+    """Whether a process that has already collected its tests is as good for this trial as a new one."""
     return not trial.mutants and trial.purpose is not Purpose.SIGHT and trial.watch_level < WatchLevel.UNTUNED
 
 
 def _is_the_runners_fault(suite: Suite) -> bool:
-    """Passes that are found through the runner's configuration cannot be found where that does not load."""
+    """Whether the passes may be missing only because the tests did not collect.
+
+    Passes that are found through the runner's configuration cannot be found where that does not load.
+    """
     return bool(suite.collection.error) and any(spec.prepare for spec in suite.config.passes)

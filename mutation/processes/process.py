@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..model.config import Config
 from ..model.suite import Collected
-from ..model.trial import Limits
+from ..model.trial import Limits, Outcome
 from ..protocol import DISMISSED
 from ..protocol.messages import Collecting, Launch
 from ..support.errors import NoAnswerError
@@ -22,16 +22,27 @@ _OUTPUT_TAIL = 6000
 
 
 class TestProcess:
+    """A Python process that collects the tests, and then runs one trial or forks the processes that do.
+
+    What passcov starts is the reaper, whose child is the test process. The reaper adopts all orphans, and ends them
+    when its standard input closes, which it also does if passcov is killed.
+    """
+
     def __init__(
         self, config: Config, workspace: Workspace, job: int, driver: str, output: Path, is_plain: bool
     ) -> None:
-        """Without a runner's `driver`, the process can only find passes."""
+        """Starts the process, which then waits for its first message. All that it prints goes to `output`.
+
+        Without a runner's `driver`, it can only find passes. One that `is_plain` gets the user's own hash seed and
+        temporary folder.
+        """
         self.folder = workspace.new_folder(workspace.folder)
         self.temp = workspace.new_folder(workspace.temp)
-        self.config, self.output = config, output
+        self.config = config
+        self.output = output
         self.collection = Collected()
-        self.kept_folders: frozenset[Path] = frozenset()
-        self._line, theirs = socket.socketpair()
+        self.kept_folders: frozenset[Path] = frozenset()  # those in `{tmp}` that were made while it collected
+        self._channel, theirs = socket.socketpair()
         self._forks, their_forks = socket.socketpair()
         self._connection: Connection | None = None
         descriptors = theirs.fileno(), their_forks.fileno()
@@ -49,26 +60,33 @@ class TestProcess:
             )
 
     async def connection(self) -> Connection:
-        """The line to the process itself."""
+        """The connection to the process itself, as against one of its forks."""
         if self._connection is None:
-            self._connection = await Connection.over(self._line)
+            self._connection = await Connection.over(self._channel)
         return self._connection
 
     async def collect(self, launch: Launch, limits: Limits) -> Collected:
+        """Has the process collect the tests, each file within the limits, and gives what it found."""
         connection = await self.connection()
         connection.send(launch)
         with Supervisor(connection, limits) as supervisor:
             while isinstance(message := await connection.receive(), Collecting):
                 supervisor.now_running(message.file)
         if message is None:
-            casualty = supervisor.casualty()
-            error = f"{casualty.message}, collecting {casualty.test or 'the tests'}\n{self.last_output()}"
-            message = Collected(files=(replace(casualty, test=casualty.test or "."),), error=error, forkable=False)
-        collection: Collected = message
-        self.collection = replace(collection, error=self.last_output()) if collection.error == "" else collection
+            self.collection = self._ended_while_collecting(supervisor.fatal_outcome())
+        elif message.error == "":  # the runner has printed its complaint, and has no other words for it
+            self.collection = replace(message, error=self.last_output())
+        else:
+            self.collection = message
         return self.collection
 
+    def _ended_while_collecting(self, failure: Outcome) -> Collected:
+        """The collection of a process that died or broke a limit. The file that it was at fails, or else the root."""
+        error = f"{failure.message}, collecting {failure.test or 'the tests'}\n{self.last_output()}"
+        return Collected(files=(replace(failure, test=failure.test or "."),), error=error, forkable=False)
+
     async def fork(self) -> Connection:
+        """Asks the fork server for a process that has collected the tests, and gives the connection to it."""
         ours, theirs = socket.socketpair()
         with theirs:
             try:
@@ -78,10 +96,11 @@ class TestProcess:
         return await Connection.over(ours)
 
     def last_output(self) -> str:
+        """The end of what the process has printed, for an error message."""
         return self.output.read_bytes()[-_OUTPUT_TAIL:].decode(errors="replace").strip()
 
     def dismiss(self) -> None:
-        """Has the reaper end every process that it has."""
+        """Has the reaper end the process and all that it started. It does not wait, and can be called again."""
         assert self._reaper.stdin
         with suppress(OSError, ValueError), self._reaper.stdin as pipe:
             pipe.write(DISMISSED)
@@ -89,15 +108,20 @@ class TestProcess:
         if self._connection:
             self._connection.end(has_children=False)
         else:
-            self._line.close()
+            self._channel.close()
 
     def is_gone(self, wait: bool = False) -> bool:
+        """Whether the reaper has ended, and so every process under it. With `wait`, waits until it has."""
         return (self._reaper.wait() if wait else self._reaper.poll()) is not None
 
 
 def _environment(config: Config, workspace: Workspace, job: int, temp: Path, is_plain: bool) -> dict[str, str]:
-    # With one seed, test ids and IRs that come out of a set are the same in every process.
-    variables = dict(os.environ) if is_plain else {"PYTHONHASHSEED": "0", **os.environ, "TMPDIR": str(temp)}
+    """The variables of a test process: the user's, then passcov's, then those of the configuration's `env`."""
+    variables = dict(os.environ)
+    if not is_plain:
+        # With one seed, test ids and IRs that come out of a set are the same in every process.
+        variables.setdefault("PYTHONHASHSEED", "0")
+        variables["TMPDIR"] = str(temp)
     variables["HYPOTHESIS_STORAGE_DIRECTORY"] = str(workspace.folder / "hypothesis")
     for name, value in config.env:
         variables[name] = value.replace("{tmp}", str(workspace.job_temp(job))).replace("{job}", str(job))

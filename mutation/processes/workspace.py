@@ -11,6 +11,8 @@ from ..support.files import work_folder
 
 
 class Workspace:
+    """A run's `folder` in `.passcov/` for passcov's own files, and its `temp` outside the project for the tests'."""
+
     def __init__(self, root: Path) -> None:
         try:
             self.folder = Path(tempfile.mkdtemp(prefix="run-", dir=work_folder(root)))
@@ -21,24 +23,30 @@ class Workspace:
         self._numbers = itertools.count()
 
     def new_folder(self, parent: Path) -> Path:
+        """Makes an empty folder in `parent`, under a number that this run has not used."""
         folder = parent / str(next(self._numbers))
         folder.mkdir(parents=True)
         return folder
 
     def job_temp(self, job: int) -> Path:
-        """What `{tmp}` stands for. A compiler may read it at import, so a job keeps one path, and it is emptied."""
+        """The folder that `{tmp}` in the configuration stands for.
+
+        A compiler may read it at import, so a job keeps one path, which is emptied between trials.
+        """
         return self.temp / f"job{job}"
 
     def empty_job_temp(self, job: int, keep: frozenset[Path] = frozenset()) -> None:
-        """`keep` are folders that the compiler made at import, and expects to find."""
+        """Empties a job's `{tmp}`, but for the folders to `keep`, which the compiler made at import and expects."""
         remove(self.job_temp(job))
         for folder in (self.job_temp(job), *keep):
             folder.mkdir(parents=True, exist_ok=True)
 
     def remove(self) -> None:
+        """Deletes both folders with all that they hold."""
         remove(self.folder)
         remove(self.temp)
 
 
 def remove(folder: os.PathLike[str]) -> None:
+    """Deletes a folder with all that it holds, as far as it can."""
     shutil.rmtree(folder, ignore_errors=True)

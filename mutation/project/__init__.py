@@ -1,1 +1,1 @@
-"""The user's files: the lock, git, the modules, and what was stored by the last run."""
+"""What passcov knows of the user's project: its files, its history in git, and what earlier runs have stored."""

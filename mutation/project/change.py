@@ -7,8 +7,9 @@ from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
+from ..model.catalog import Catalog
 from ..model.config import Config, relative
-from ..model.review import Scope
+from ..model.review import PassChange, Scope
 from ..model.suite import Suite
 from . import git
 from .edited_passes import edited_passes
@@ -17,14 +18,19 @@ from .imports import parse
 
 
 def changed_since(config: Config, since: str) -> list[Path]:
+    """The files that differ from the commit `since`, less the lock and bytecode, which concern no test."""
     changed = git.changed_files(config.root, since)
     return [file for file in changed if file != config.root / config.lock and "__pycache__" not in file.parts]
 
 
 class Change:
+    """The difference between a commit and the working tree, as `review` and `gate --since` need to know it."""
+
     def __init__(self, config: Config, since: str, files: Sequence[Path]) -> None:
         """`files` are those that have changed since that commit."""
-        self._root, self._since, self._files = config.root, since, files
+        self._root = config.root
+        self._since = since
+        self._files = files
         self._content = cache(lambda file: file.read_bytes() if file.is_file() else b"")
         self._statements = cache(lambda file: parse(self._content(file)))
         self._former = cache(lambda file: git.content_at(config.root, since, file))
@@ -32,64 +38,91 @@ class Change:
 
     @cached_property
     def files_to_collect(self) -> frozenset[str]:
-        """All that may hold a test which it concerns."""
-        data = (file for file in self._files if file.suffix != ".py")
-        folders = {folder for file in data for folder in file.parents if folder.is_relative_to(self._root)}
-        beside = (file for folder in folders for file in folder.glob("*.py"))
-        return frozenset(os.path.relpath(file, self._root) for file in (*self._files, *beside))
+        """The files, from the root, that may hold a test which the change concerns.
+
+        Those are the changed files, and the Python files beside or above a changed data file.
+        """
+        data_files = [file for file in self._files if file.suffix != ".py"]
+        folders = {folder for file in data_files for folder in file.parents if folder.is_relative_to(self._root)}
+        files = set(self._files)
+        for folder in folders:
+            files.update(folder.glob("*.py"))
+        return frozenset(os.path.relpath(file, self._root) for file in files)
 
     def scope(self, suite: Suite) -> Scope:
+        """The tests and the passes that the change concerns, and the changed files that are tied to neither."""
         causes = self._causes(suite)
-        of_passes = {Path(file) for file in suite.catalog.files.union(p.file for p in suite.catalog.passes)}
-        sources = [file for file in self._files if file.suffix == ".py" or file in of_passes]
-        before, now = ({file: read(file) for file in sources} for read in (self._former, self._content))
-        passes = edited_passes(suite.catalog.passes, before, now)
-        edited = [suite.catalog.pass_named[name] for name in passes]
-        homes = {file for pass_ in edited for file in (pass_.file, *(span.file for span in pass_.own_code))}
-        tied = set(map(Path, homes)).union(*causes.values())
+        passes = self._edited_passes(suite.catalog)
+        tied = {file for files in causes.values() for file in files}
+        for name in passes:
+            pass_ = suite.catalog.pass_named[name]
+            tied.add(Path(pass_.file))
+            tied.update(Path(span.file) for span in pass_.own_code)
         untied = tuple(relative(str(file), self._root) for file in self._files if file not in tied)
         return Scope(self._since, tuple(causes), passes, untied)
 
+    def _edited_passes(self, catalog: Catalog) -> dict[str, PassChange]:
+        """The passes that the change adds or edits, from the old and new text of each file that can define one."""
+        of_passes = {Path(file) for file in catalog.files.union(pass_.file for pass_ in catalog.passes)}
+        sources = [file for file in self._files if file.suffix == ".py" or file in of_passes]
+        before = {file: self._former(file) for file in sources}
+        now = {file: self._content(file) for file in sources}
+        return edited_passes(catalog.passes, before, now)
+
     def tests(self, suite: Suite) -> frozenset[str]:
+        """The tests that the change concerns."""
         return frozenset(self._causes(suite))
 
     def _causes(self, suite: Suite) -> dict[str, list[Path]]:
-        """Each test that it concerns, with the changed files that make it so."""
+        """Each test that the change concerns, with the changed files that make it so.
+
+        Only a file in or below the folder of a test's own file can concern that test.
+        """
         collection, runner = suite.collection, suite.runner
-        tests_in: dict[str | None, list[str]] = defaultdict(list)
+        tests_in: dict[str, list[str]] = defaultdict(list)
         for test in collection.tests:
-            tests_in[suite.path_of(test)].append(test)
+            if path := suite.path_of(test):
+                tests_in[path].append(test)
         causes: dict[str, list[Path]] = defaultdict(list)
         for path, tests in tests_in.items():
-            near = [f for f in self._files if path and f.is_relative_to(os.path.dirname(path))]
+            near = [file for file in self._files if file.is_relative_to(os.path.dirname(path))]
             for changed in near:
-                for test in filter(self._concern(Path(str(path)), changed), tests):
+                for test in filter(self._concern(Path(path), changed), tests):
                     causes[test].append(changed)
         # A marker holds if any case of its test catches the mutant, so all of them must run.
         marked = {runner.function_of(test) for test in causes if test in collection.marks}
         return {test: causes[test] for test in collection.tests if causes[test] or runner.function_of(test) in marked}
 
     def _concern(self, file: Path, changed: Path) -> Callable[[str], bool]:
-        """Tells whether a test of the file is concerned by the change to a file in or below its folder."""
+        """A function that says whether a test in `file` is concerned by the change to the file `changed`.
+
+        The tests of a file that is not Python are, if that file changed or names the changed one. A Python test is, if
+        it was edited, or if it or its parameters name a changed data file.
+        """
         if file.suffix != ".py":
-            is_named = changed == file or _names(changed.name, self._content(file).decode(errors="replace"))
+            is_named = changed == file or _mentions(changed.name, self._content(file).decode(errors="replace"))
             return lambda _: is_named
         if changed != file and changed.suffix == ".py":
             return lambda _: False
 
         def is_concerned(test: str) -> bool:
+            """Whether this Python test, given by its id, has the changed file as a parameter, or is concerned by its
+            text.
+            """
             path, _, parameters = test.partition("::")[2].partition("[")
-            is_a_case = changed != file and _names(changed.stem, parameters)
+            is_a_case = changed != file and _mentions(changed.stem, parameters)
             return is_a_case or self._edited(file, changed).include(path.split("::"))
 
         return is_concerned
 
     def _edited_tests(self, file: Path, changed: Path) -> EditedTests:
+        """The tests of a Python file that were edited, if it is the `changed` one, or else that name that file."""
         new = self._statements(file)
         if changed == file:
             return EditedTests(parse(self._former(file)), new, lambda _: False)
-        return EditedTests(new, new, lambda text: _names(changed.name, text) or Path(text).name == changed.stem)
+        return EditedTests(new, new, lambda text: _mentions(changed.name, text) or Path(text).name == changed.stem)
 
 
-def _names(name: str, text: str) -> bool:
+def _mentions(name: str, text: str) -> bool:
+    """Whether the name stands in the text as a word of its own."""
     return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) is not None

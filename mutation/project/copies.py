@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 from . import git
 from .snapshot import LARGEST_FILE, Snapshot, snapshot_folder
@@ -16,18 +17,25 @@ ALL_COPIES = 2**30  # bytes of the files that git does not hold
 
 
 class Copies:
-    """A content that git holds byte for byte is left to git. The others are files that are named by their digests."""
+    """Keeps the content of each file, so that it can be put back.
+
+    A content that git holds byte for byte is left to git. The others are files in `.passcov/snapshot/copies/` that are
+    named by their digests, and that later commands use again.
+    """
 
     def __init__(self, root: Path, tracked: Mapping[str, git.Tracked]) -> None:
         self._root = root
         self._tracked = tracked
         self._folder = snapshot_folder(root) / "copies"
         self._folder.mkdir(mode=0o700, exist_ok=True)
-        self._held = set(os.listdir(self._folder))
-        self._room = ALL_COPIES
+        self._held = set(os.listdir(self._folder))  # the digests of the copies
+        self._room = ALL_COPIES  # bytes that may still be copied
 
     def complete(self, snapshot: Snapshot) -> None:
-        """Keeps every file that is not kept yet, and gives it its digest. If room is short, small files come first."""
+        """Keeps every file of the snapshot that is not kept yet, and gives its entry the digest.
+
+        If room is short, the project's own files come before those behind links, and small ones before large.
+        """
         lacking = []
         for name, entry in snapshot.entries.items():
             if entry.digest in self._held:
@@ -38,23 +46,27 @@ class Copies:
             snapshot.entries[name] = self.keep(name, snapshot.entries[name])
 
     def keep(self, name: str, entry: Entry) -> Entry:
-        """The entry with the digest of what was kept, or with none for a file that is left out."""
+        """Keeps one file. Gives its entry with the digest of what was kept, or with none if there was no room."""
         path = os.path.join(self._root, name)
         if entry.is_folder or entry.digest in self._held:
             return entry
         if entry.size > LARGEST_FILE:
             return entry._replace(digest="")
-        if name in self._tracked and self._is_in_git(name, digest := entry.digest or digest_of(path, entry)):
-            return entry._replace(digest=digest)
+        if name in self._tracked:
+            digest = entry.digest or digest_of(path, entry)
+            if self._is_in_git(name, digest):
+                return entry._replace(digest=digest)
         if entry.size > self._room:
             return entry._replace(digest="")
         self._room -= entry.size
         return entry._replace(digest=self._copy(path, entry))
 
     def _is_in_git(self, name: str, digest: str) -> bool:
+        """Whether this is the content that git has staged for the file."""
         return name in self._tracked and self._tracked[name].digest == digest
 
     def _copy(self, path: str, entry: Entry) -> str:
+        """Copies a file into the folder, and gives its digest. That is empty if the file cannot be read."""
         descriptor, draft = tempfile.mkstemp(dir=self._folder)
         try:
             with open(descriptor, "wb") as copy:
@@ -70,23 +82,21 @@ class Copies:
         return digest
 
     def drop_all_but(self, entries: Iterable[Entry]) -> None:
-        """Only while no other command is at work in the project."""
+        """Deletes the copies that none of the entries needs. Call this only while no other command is at work."""
         for digest in self._held - {entry.digest for entry in entries}:
             self._held.remove(digest)
             (self._folder / digest).unlink(missing_ok=True)
 
     def fetch(self, name: str, entry: Entry) -> str | None:
-        """A new file with the entry's content, mode and time, ready to be moved into place. None if it is not kept."""
+        """Makes a file with the entry's content, mode and time, ready to be moved into place, and gives its path.
+
+        Gives None if that content is not kept, or if what is kept no longer has the digest.
+        """
         if not entry.digest:
             return None
         descriptor, draft = tempfile.mkstemp(dir=self._folder)
         with open(descriptor, "wb") as file:
-            try:
-                with open(self._folder / entry.digest, "rb") as copy:
-                    shutil.copyfileobj(copy, file)
-            except FileNotFoundError:
-                repository = self._tracked[name].repository if name in self._tracked else self._root
-                git.write_blob(repository, entry.digest, file)
+            self._write_content(name, entry.digest, file)
         if digest_of(draft, entry._replace(mode=stat.S_IFREG)) != entry.digest:
             os.unlink(draft)
             return None
@@ -98,6 +108,15 @@ class Copies:
         # With its old time, a build tool takes the file for what it was.
         os.utime(draft, ns=(entry.mtime_ns, entry.mtime_ns), follow_symlinks=False)
         return draft
+
+    def _write_content(self, name: str, digest: str, file: IO[bytes]) -> None:
+        """Writes the content with this digest from its copy, or else from git. Writes nothing if neither has it."""
+        try:
+            with open(self._folder / digest, "rb") as copy:
+                shutil.copyfileobj(copy, file)
+        except FileNotFoundError:
+            repository = self._tracked[name].repository if name in self._tracked else self._root
+            git.write_blob(repository, digest, file)
 
 
 def give_status(path: str, entry: Entry) -> None:

@@ -11,45 +11,62 @@ _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
 class EditedTests:
-    """A test is concerned if it is new or reads differently, or uses something of its file that does."""
+    """The tests of one file that an edit concerns: those that are new or differ, or use something that does."""
 
     def __init__(self, old: Sequence[ast.stmt], new: Sequence[ast.stmt], is_data: Callable[[str], bool]) -> None:
-        """`is_data` tells whether a string names a file that has changed."""
-        before, self._now = _bindings(old), _bindings(new)
-        self._touched = {
-            name
-            for name in before.keys() | self._now.keys()
-            if list(map(ast.dump, before.get(name, ()))) != list(map(ast.dump, self._now.get(name, ())))
-            or any(is_data(text) for node in self._now.get(name, ()) for text in _strings(node))
-        }
+        """Compares two versions of the file. `is_data` tells whether a string names a file that has changed."""
+        before = _bindings(old)
+        self._now = _bindings(new)
+        self._is_rewritten = _differ(old, new)
+        self._touched = set()
+        for name in before.keys() | self._now.keys():
+            nodes = self._now.get(name, [])
+            names_changed_data = any(is_data(text) for node in nodes for text in _strings(node))
+            if names_changed_data or _differ(before.get(name, []), nodes):
+                self._touched.add(name)
+        self._spread_to_users()
+
+    def _spread_to_users(self) -> None:
+        """Counts every name as touched that uses a touched one, however indirectly."""
         members: dict[str, list[str]] = defaultdict(list)
         for name in self._now:
             members[name.rpartition(".")[0]].append(name)
         uses = {name: _uses(name, nodes, members) for name, nodes in self._now.items()}
         while more := {name for name in uses.keys() - self._touched if uses[name] & self._touched}:
             self._touched |= more
-        self._is_rewritten = list(map(ast.dump, old)) != list(map(ast.dump, new))
 
     def include(self, path: Sequence[str]) -> bool:
-        """`path` is a test's classes and function, without its parameters."""
+        """Whether the edit concerns a test. `path` is the test's classes and function, without its parameters."""
         name = ".".join(path)
         if _EVERY_TEST in self._touched or name in self._touched:
             return True
         if name in self._now:
             return False
-        # It is inherited, or made by code.
-        owners = [owner for end in range(1, len(path)) if (owner := ".".join(path[:end])) in self._now]
-        return owners[-1] in self._touched if owners else self._is_rewritten
+        # It is inherited, or made by code, so it goes by the innermost of its classes that the file defines.
+        for end in reversed(range(1, len(path))):
+            owner = ".".join(path[:end])
+            if owner in self._now:
+                return owner in self._touched
+        return self._is_rewritten
+
+
+def _differ(old: Sequence[ast.AST], new: Sequence[ast.AST]) -> bool:
+    """Whether two pieces of code differ in more than layout and comments."""
+    return list(map(ast.dump, old)) != list(map(ast.dump, new))
 
 
 def _bindings(body: Sequence[ast.stmt], prefix: str = "") -> dict[str, list[ast.AST]]:
-    """What makes each name. A class's tests have names of their own, so that adding one leaves the others alone."""
+    """For each name that a body defines, the code that makes it.
+
+    A class's tests have dotted names of their own, so that adding one leaves the others alone.
+    """
     bound: dict[str, list[ast.AST]] = defaultdict(list)
     for statement in body:
         if isinstance(statement, ast.ClassDef):
             tests = [member for member in statement.body if _is_test(member)]
             rest = [member for member in statement.body if member not in tests]
-            bound[prefix + statement.name] += [*statement.decorator_list, *statement.bases, *statement.keywords, *rest]
+            for part in (statement.decorator_list, statement.bases, statement.keywords, rest):
+                bound[prefix + statement.name] += part
             bound |= _bindings(tests, f"{prefix}{statement.name}.")
         else:
             for name, node in _bound_by(statement):
@@ -62,22 +79,36 @@ def _is_test(statement: ast.stmt) -> bool:
 
 
 def _bound_by(statement: ast.stmt) -> Iterator[tuple[str, ast.AST]]:
+    """Each name that a statement defines or changes, with the code to compare for it.
+
+    An import counts for each name apart, so that importing one more name leaves the others alone.
+    """
     if isinstance(statement, ast.Import | ast.ImportFrom):
         for alias in statement.names:
             origin = ast.Constant(f"{getattr(statement, 'module', '')} {alias.name}")
-            yield _EVERY_TEST if alias.name == "*" else alias.asname or alias.name.partition(".")[0], origin
+            name = alias.asname or alias.name.partition(".")[0]
+            yield _EVERY_TEST if name == "*" else name, origin
         return
     if isinstance(statement, _Definition):
-        options = [node for node in _within(statement.decorator_list) if isinstance(node, ast.keyword)]
-        names = [statement.name, *(_EVERY_TEST for option in options if option.arg == "autouse")]
-        names += [text for option in options if option.arg == "name" for text in _strings(option)]  # of a fixture
+        names = list(_names_of_definition(statement))
     else:
         names = list(_stored_by(statement)) or list(_changed_by(statement))
     for name in dict.fromkeys(names):
         yield _EVERY_TEST if _ACTS_UNASKED.fullmatch(name) else name, statement
 
 
+def _names_of_definition(definition: _Definition) -> Iterator[str]:
+    """The names by which tests come to use a definition: its own, and what a fixture's `name` or `autouse` adds."""
+    yield definition.name
+    for node in _within(definition.decorator_list):
+        if isinstance(node, ast.keyword) and node.arg == "autouse":
+            yield _EVERY_TEST
+        elif isinstance(node, ast.keyword) and node.arg == "name":
+            yield from _strings(node)
+
+
 def _stored_by(statement: ast.stmt) -> Iterator[str]:
+    """The names that are assigned, defined or imported anywhere in the statement."""
     for node in ast.walk(statement):
         if isinstance(node, _Definition | ast.alias):
             yield getattr(node, "asname", None) or node.name
@@ -86,13 +117,17 @@ def _stored_by(statement: ast.stmt) -> Iterator[str]:
 
 
 def _changed_by(statement: ast.stmt) -> Iterator[str]:
-    """As `CASES.append(...)` changes `CASES`."""
+    """The names whose objects the statement may change, as `CASES.append(...)` changes `CASES`."""
     holders = (node.value for node in ast.walk(statement) if isinstance(node, ast.Attribute | ast.Subscript))
     return (holder.id for holder in holders if isinstance(holder, ast.Name))
 
 
 def _uses(name: str, nodes: Sequence[ast.AST], members: Mapping[str, Sequence[str]]) -> set[str]:
-    """A fixture is used by a parameter's name, or by a string. A class uses the `members` of its bases."""
+    """The names that the definition of `name`, which is these nodes, may use.
+
+    A method uses its class. A fixture is used by a parameter's name, or by a string. A class uses the `members` of its
+    bases.
+    """
     used = {name.rpartition(".")[0]} - {_EVERY_TEST}
     for node in _within(nodes):
         if isinstance(node, ast.Name | ast.arg):
@@ -102,8 +137,10 @@ def _uses(name: str, nodes: Sequence[ast.AST], members: Mapping[str, Sequence[st
 
 
 def _within(nodes: Sequence[ast.AST]) -> Iterator[ast.AST]:
+    """These nodes, and all that are inside them."""
     return (inner for node in nodes for inner in ast.walk(node))
 
 
 def _strings(node: ast.AST) -> Iterator[str]:
+    """The string literals anywhere in the node."""
     return (inner.value for inner in ast.walk(node) if isinstance(inner, ast.Constant) and isinstance(inner.value, str))

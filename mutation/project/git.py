@@ -12,16 +12,20 @@ from typing import IO, NamedTuple
 from ..support.errors import UsageError
 
 _SUBMODULE = "160000"  # as a mode
+_OVERLOOKED = "hsS"  # the tags of `git ls-files -v` for assume-unchanged and skip-worktree
 _NAMES_IN_A_COMMAND = 200
 
 
 class Tracked(NamedTuple):
+    """What git's index says of one file."""
+
     repository: Path  # a folder of the repository or the submodule that has the file
     digest: str  # of what is staged
-    is_passed_over: bool  # git has been told not to look at it
+    is_overlooked: bool  # git has been told not to look at it
 
 
-def _ask(root: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+def _run_git(root: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+    """Runs git in a folder. Where git cannot be started, that looks like a command that failed."""
     # What counts as changed must not depend on a clone's own settings.
     words = ["git", "-c", "diff.autoRefreshIndex=true", "-c", "core.fileMode=false", *arguments]
     try:
@@ -30,8 +34,9 @@ def _ask(root: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
         return subprocess.CompletedProcess(words, 1, b"", f"git does not start: {error.strerror}".encode())
 
 
-def _git(root: Path, *arguments: str) -> str | None:
-    done = _ask(root, *arguments)
+def _output(root: Path, *arguments: str) -> str | None:
+    """What a git command prints, or None if it fails."""
+    done = _run_git(root, *arguments)
     return None if done.returncode else os.fsdecode(done.stdout)
 
 
@@ -39,34 +44,40 @@ def _refusal(root: Path) -> str | None:
     """Why git will not read the repository that is here, such as that another user owns it."""
     if not any((folder / ".git").exists() for folder in (root, *root.parents)):
         return None
-    done = _ask(root, "rev-parse", "--git-dir")
+    done = _run_git(root, "rev-parse", "--git-dir")
     return " ".join(os.fsdecode(done.stderr).removeprefix("fatal: ").split()) if done.returncode else None
 
 
 def _names(listing: str | None) -> list[str]:
+    """The items of a listing that git has printed with `-z`."""
     return listing.split("\0")[:-1] if listing else []
 
 
 def _is_checkout(folder: Path) -> bool:
+    """Whether the folder is the top of a repository or of a submodule, and not only a link to one."""
     return (folder / ".git").exists() and not folder.is_symlink()
 
 
 def _index(folder: Path) -> tuple[dict[str, Tracked], list[str]]:
     """The files below the folder that its own repository tracks, and its submodules."""
-    files, submodules = {}, []
-    for line in _names(_git(folder, "ls-files", "--stage", "-v", "-z")):
+    files = {}
+    submodules = []
+    for line in _names(_output(folder, "ls-files", "--stage", "-v", "-z")):
         about, _, name = line.partition("\t")
         tag, mode, digest, _ = about.split(" ")
         if mode == _SUBMODULE:
             submodules.append(name)
         else:
-            files[name] = Tracked(folder, digest, tag in "hsS")
+            files[name] = Tracked(folder, digest, tag in _OVERLOOKED)
     return files, submodules
 
 
 def _untracked(folder: Path) -> list[str]:
-    """A repository that is no submodule is one name, which ends in a slash. A clone's own exclusions do not count."""
-    return _names(_git(folder, "ls-files", "--others", "--exclude-per-directory=.gitignore", "-z"))
+    """The files below the folder that its own repository neither tracks nor ignores by a `.gitignore`.
+
+    A repository that is no submodule is one name, which ends in a slash. A clone's own exclusions do not count.
+    """
+    return _names(_output(folder, "ls-files", "--others", "--exclude-per-directory=.gitignore", "-z"))
 
 
 class Checkout:
@@ -89,15 +100,15 @@ class Checkout:
                 names.add(name)
             elif _is_checkout(self._folder / name):
                 inner = Checkout(self._folder / name)
-                names.update(name + file for file in (*inner.tracked, *inner.untracked))
+                names.update(name + file for file in inner.untracked.union(inner.tracked))
         for prefix, submodule in self._submodules.items():
             names.update(f"{prefix}/{name}" for name in submodule.untracked)
         return frozenset(names)
 
     @cached_property
     def commit(self) -> str | None:
-        """None also where git tracks nothing here."""
-        head = _git(self._folder, "rev-parse", "--verify", "HEAD") if self.tracked else None
+        """The hash of HEAD. None outside git, before the first commit, and where git tracks nothing here."""
+        head = _output(self._folder, "rev-parse", "--verify", "HEAD") if self.tracked else None
         return head.strip() if head else None
 
     @cached_property
@@ -107,60 +118,69 @@ class Checkout:
 
     @staticmethod
     def with_status(folder: Path) -> "Checkout":
-        """One that has asked at once for all that takes git a walk through the tree."""
+        """A checkout that has already asked for `edited` and `untracked`, each of which has git walk the tree."""
         checkout = Checkout(folder)
         if checkout.tracked:
             _ = checkout.edited, checkout.untracked
         return checkout
 
     def is_ignored(self, name: str) -> bool:
-        """Nothing is where git tracks nothing, as in a project that another one ignores as a whole."""
+        """Whether git ignores this file, which must have been there when `untracked` was first asked.
+
+        Nothing is ignored where git tracks nothing, as in a project that another one ignores as a whole.
+        """
         return bool(self.tracked) and name not in self.tracked and name not in self.untracked
 
     def differing_from(self, commit: str) -> set[str]:
         """The tracked files that differ from the commit's, and those that only one side has."""
         options = "--name-only", "--no-renames", "--relative", "--ignore-submodules=dirty", "-z"
-        listing = _git(self._folder, "diff", *options, commit, "--")
+        listing = _output(self._folder, "diff", *options, commit, "--")
         if listing is None:  # a submodule's clone may lack the commit
             return set(self.tracked)
-        names = set(_names(listing)).union(self._edited_unseen()).difference(self._submodules)
+        names = set(_names(listing)).union(self._edited_but_overlooked()).difference(self._submodules)
         for prefix, submodule in self._submodules.items():
             inner = _commit_of_submodule(self._folder, commit, prefix)
             differing = submodule.differing_from(inner) if inner else submodule.tracked
             names.update(f"{prefix}/{name}" for name in differing)
         return names
 
-    def _edited_unseen(self) -> Iterator[str]:
+    def _edited_but_overlooked(self) -> Iterator[str]:
         """The edited files among those that `git diff` takes for unchanged without looking."""
-        passed_over = (name for name, file in self._own.items() if file.is_passed_over)
-        present = [name for name in passed_over if (self._folder / name).is_file()]
+        overlooked = (name for name, file in self._own.items() if file.is_overlooked)
+        present = [name for name in overlooked if (self._folder / name).is_file()]
         for start in range(0, len(present), _NAMES_IN_A_COMMAND):
             names = present[start : start + _NAMES_IN_A_COMMAND]
-            digests = (_git(self._folder, "hash-object", "--", *names) or "").split()
+            digests = (_output(self._folder, "hash-object", "--", *names) or "").split()
             yield from (name for name, digest in zip_longest(names, digests) if digest != self._own[name].digest)
 
 
 def _commit_of_submodule(folder: Path, commit: str, name: str) -> str | None:
-    return (_git(folder, "rev-parse", "--verify", "--end-of-options", f"{commit}:./{name}") or "").strip() or None
+    """The commit that the submodule `name` was at in a commit of the repository around it. None if it had none."""
+    inner = _output(folder, "rev-parse", "--verify", "--end-of-options", f"{commit}:./{name}")
+    return inner.strip() if inner else None
 
 
 def write_blob(repository: Path, digest: str, file: IO[bytes]) -> None:
-    """Writes the stored bytes, with no filter applied; or nothing, where git does not have them."""
+    """Writes the bytes that git stores under a digest, with no filter applied. Writes nothing if it has none."""
     words = ["git", "cat-file", "blob", digest]
     with suppress(OSError):
         subprocess.run(words, cwd=repository, stdin=subprocess.DEVNULL, stdout=file, stderr=subprocess.DEVNULL)
 
 
-def _top(root: Path) -> Path:
-    top = (_git(root, "rev-parse", "--show-toplevel") or "").removesuffix("\n")
+def _top_of_repository(root: Path) -> Path:
+    """The top folder of the repository that `root` is in. It is an error for `--since` that there is none."""
+    top = (_output(root, "rev-parse", "--show-toplevel") or "").removesuffix("\n")
     if not top:
         raise UsageError(": ".join(filter(None, ["--since needs a git repository", _refusal(root)])))
     return Path(top).resolve()
 
 
 def content_at(root: Path, commit: str, file: Path) -> bytes:
-    """What the file held at a commit of the repository that `root` is in. Empty for a file that was not there."""
-    repository = _top(root)
+    """What the file held at a commit of the repository that `root` is in. Empty for a file that was not there.
+
+    A file in a submodule is read from the commit that the submodule was then at.
+    """
+    repository = _top_of_repository(root)
     if not file.is_relative_to(repository):
         return b""
     for folder in reversed(file.parents):
@@ -169,18 +189,20 @@ def content_at(root: Path, commit: str, file: Path) -> bytes:
             if inner is None:
                 return b""
             repository, commit = folder, inner
-    return _ask(repository, "cat-file", "blob", "--end-of-options", f"{commit}:{file.relative_to(repository)}").stdout
+    return _run_git(
+        repository, "cat-file", "blob", "--end-of-options", f"{commit}:{file.relative_to(repository)}"
+    ).stdout
 
 
 def changed_files(root: Path, since: str) -> list[Path]:
     """Every file of the repository that differs from `since`, committed or not, new and deleted ones too."""
-    top = _top(root)
-    base = _git(root, "rev-parse", "--verify", "--end-of-options", f"{since}^{{commit}}")
+    top = _top_of_repository(root)
+    base = _output(root, "rev-parse", "--verify", "--end-of-options", f"{since}^{{commit}}")
     if base is None:
         raise UsageError(f"--since: git knows no commit {since!r}; a shallow clone may need `git fetch` first")
     checkout = Checkout(top)
     # Here a person's own exclusions do count, as they do in `git status`.
-    excluded = _names(_git(top, "ls-files", "--others", "--exclude-standard", "--ignored", "--directory", "-z"))
+    excluded = _names(_output(top, "ls-files", "--others", "--exclude-standard", "--ignored", "--directory", "-z"))
     folders = tuple(name for name in excluded if name.endswith("/"))
     untracked = {name for name in checkout.untracked.difference(excluded) if not name.startswith(folders)}
     return [(top / name).resolve() for name in sorted(checkout.differing_from(base.strip()) | untracked)]

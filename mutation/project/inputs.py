@@ -16,10 +16,9 @@ from .open_files import being_written
 from .snapshot import FileChange, Snapshot
 from .stamps import is_own_output, suite_stamp
 from .surroundings import libraries_of, programs_in_variables, status_of, surroundings
-from .tree import NOT_THE_PROJECT, Entry, digest_of, making_many_entries
+from .tree import NOT_THE_PROJECT, TICK_NS, Entry, digest_of, making_many_entries
 
-_TICK_NS = 20_000_000  # by which a file's time may lag
-_CHANGED_MEANWHILE = ("changed while the tests ran",)
+_CHANGED_MEANWHILE = ("changed while the tests ran",)  # a status that no file ever has again
 
 
 def paths_seen(suite: Suite, baseline: Baseline) -> set[str]:
@@ -30,7 +29,7 @@ def paths_seen(suite: Suite, baseline: Baseline) -> set[str]:
 
 
 def paths_used(suite: Suite, baseline: Baseline) -> set[str]:
-    """Those that are seen, and what the programs among them are likely to start or load out of sight."""
+    """The `paths_seen`, and what the tests' programs are likely to start or load out of sight."""
     paths = paths_seen(suite, baseline)
     starts_programs = Read(None) in baseline.notes or not suite.runner.sees_side_effects
     if starts_programs:
@@ -59,8 +58,12 @@ class Inputs:
 
     @staticmethod
     def of(config: Config, found: Snapshot, packed: bytes, paths: Iterable[str], written: Iterable[str]) -> "Inputs":
-        """`packed` is the snapshot `found`, and `paths` are those that the tests use."""
-        used, outside = set(), {}
+        """The inputs of a run that `found` the project so, and whose tests use these `paths` and write these names.
+
+        `packed` is the snapshot `found` as bytes, which the caller already has.
+        """
+        used = set()
+        outside = {}
         for path in paths:
             name = relative(os.path.realpath(path), config.root)
             used.add(name)
@@ -70,39 +73,47 @@ class Inputs:
 
     @staticmethod
     def unpack(data: bytes) -> "Inputs | None":
-        """None for data that is damaged, or from another release."""
+        """Reads what `pack` wrote. Gives None for data that is damaged, or from another release."""
         try:
             return Inputs(*marshal.loads(data))
         except (EOFError, ValueError, TypeError):
             return None
 
     def pack(self) -> bytes:
+        """The inputs as bytes, to be stored beside an answer."""
         return marshal.dumps([getattr(self, field.name) for field in fields(self)])
 
     def changes(self, config: Config, allows_logs: bool = False) -> Iterator[str]:
-        """What is no longer as it was, each by a name for messages.
+        """What is no longer as it was, each by a name for messages. The cheapest comparisons come first.
 
         With `allows_logs`, a new file at the top of the project does not count unless it is a module or a program.
         """
         now = _conditions(config)
         yield from (name for name in {**self.conditions, **now} if self.conditions.get(name) != now.get(name))
         yield from (path for path, status in self.outside.items() if status != status_of(path))
+        yield from self._changed_files(config.root, allows_logs)
+
+    def _changed_files(self, root: Path, allows_logs: bool) -> Iterator[str]:
+        """The names in the project that have changed, less the outputs and logs that no test uses."""
         with making_many_entries():
-            snapshot = Snapshot.unpack(config.root, self.snapshot)
-            altered = [change for change in snapshot.changes() if change.is_altered] if snapshot else []
+            snapshot = Snapshot.unpack(root, self.snapshot)
+            changes = snapshot.changes() if snapshot else []
         if snapshot is None:
             yield "the record of the project's files"
             return
-        logs = being_written(snapshot.path_of(change.name) for change in altered)
+        altered = [change for change in changes if change.is_altered]
+        open_logs = being_written(snapshot.path_of(change.name) for change in altered)
         for change in altered:
             path = snapshot.path_of(change.name)
             is_new_folder = not change.before and change.after and change.after.is_folder  # its files speak for it
-            is_output = is_new_folder or change.name in self.written or path in logs or is_own_output(path)
-            if change.name in self.used or not (is_output or (allows_logs and _may_be_a_log(change))):
+            is_output = is_new_folder or change.name in self.written or is_own_output(path)
+            is_log = path in open_logs or (allows_logs and _may_be_a_log(change))
+            if change.name in self.used or not (is_output or is_log):
                 yield change.name
 
 
 def _conditions(config: Config) -> dict[str, str]:
+    """A digest of each thing other than a file that an answer depends on, by a name for messages."""
     return {"the configuration": suite_stamp(config), **surroundings(config)}
 
 
@@ -115,12 +126,14 @@ def _is_covered(name: str, snapshot: Snapshot) -> bool:
 
 
 def _is_newer(path: str, time_ns: int) -> bool:
+    """Whether the path leads to a file that may have changed after this time."""
     with suppress(OSError, ValueError):
-        return os.path.isfile(path) and os.stat(path).st_ctime_ns > time_ns - _TICK_NS
+        return os.path.isfile(path) and os.stat(path).st_ctime_ns > time_ns - TICK_NS
     return False
 
 
 def _may_be_a_log(change: FileChange) -> bool:
+    """Whether the change makes a new file at the top of the project that is neither a program nor a module."""
     if change.before or not change.after or "/" in change.name:
         return False
     is_program = not change.after.is_folder and change.after.mode & 0o111

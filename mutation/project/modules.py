@@ -10,26 +10,33 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 
+from .imports import imported_names
+from .tree import is_environment
+
 _SOURCE_FOLDERS = ("src", "python", "lib")
 _BESIDE_THE_CODE = re.compile(
     r"docs?|examples?|samples|demos?|tutorials?|notebooks|bench(marks?)?|scripts?|bin|tools|build|dist|typings|ci"
     r"|testing|setup|noxfile|fabfile|versioneer"
 )
+_TESTS = re.compile(r"tests?|unittests|test_.*|.*_tests?|conftest")
 _NEVER_THE_CODE = re.compile(
-    r"tests?|unittests|test_.*|.*_tests?|conftest|__main__|__pycache__|node_modules"
+    rf"{_TESTS.pattern}|__main__|__pycache__|node_modules"
     r"|_?vendor(ed)?|third_?party|_?(auto_?gen(erated)?|generated)|.*_pb2(_grpc)?"
 )
 _GENERATED = re.compile(
     r"^\W*(.*\bdo not (edit|modify)\b|(this file (is|was) |@|auto(matically)?[ -]?)generated)", re.I | re.M
 )
-_TESTS = re.compile(r"tests?|unittests|test_.*|.*_tests?|conftest")
 _NOT_AT_IMPORT = re.compile(r"__main__|TYPE_CHECKING")  # in the condition of an `if`
+_CALLS_OF_A_PROGRAM = ("main", "print", "exit", "input", "parse_args")
+_REGISTERS = re.compile("register|add|rule|pass|init")  # in the name of a function
 _HEADER = 600  # characters
 _LONGEST_BY_HAND = 1_000_000
 
 
 @dataclass(frozen=True)
 class Module:
+    """One Python file of the project, whose text is read and parsed when first needed."""
+
     name: str
     file: Path
     source_folder: Path  # what must be on `sys.path` for it to import
@@ -38,10 +45,12 @@ class Module:
 
     @property
     def package(self) -> str:
+        """The name of the package from which its relative imports start."""
         return self.name if self.file.name == "__init__.py" else self.name.rpartition(".")[0]
 
     @cached_property
     def text(self) -> str:
+        """Its source, in the encoding that it declares. Empty for a file that cannot be read."""
         try:
             with tokenize.open(self.file) as stream:
                 return stream.read()
@@ -50,7 +59,7 @@ class Module:
 
     @cached_property
     def tree(self) -> ast.Module:
-        """Empty for a file that does not parse."""
+        """Its syntax tree, which is empty for a file that does not parse."""
         with warnings.catch_warnings(action="ignore"):
             try:
                 return ast.parse(self.text)
@@ -59,6 +68,7 @@ class Module:
 
     @cached_property
     def is_generated(self) -> bool:
+        """Whether a program wrote it, going by its header or its great length."""
         return len(self.text) > _LONGEST_BY_HAND or _GENERATED.search(self.text[:_HEADER]) is not None
 
     @cached_property
@@ -76,12 +86,18 @@ class Module:
 
 
 def project_modules(root: Path) -> dict[str, Module]:
-    """Those in the root and in a source folder, less tests and what is kept beside the code."""
+    """The modules that may hold the compiler, by name: those in the root and in a source folder such as `src`.
+
+    Tests, generated and vendored code, and what is kept beside the code, such as examples, are left out.
+    """
     folders = [root / name for name in _SOURCE_FOLDERS if not (root / name / "__init__.py").exists()]
-    found = (module for folder in (root, *folders) for module in _modules_in(folder, folders))
+    modules: dict[str, Module] = {}
     tested = cache(lambda: imported_by_tests(root, modules))
-    own = (replace(module, tested=tested) for module in found)
-    modules: dict[str, Module] = {module.name: module for module in own if not module.is_generated}
+    for source_folder in (root, *folders):
+        for found in _modules_in(source_folder, folders):
+            module = replace(found, tested=tested)
+            if not module.is_generated:
+                modules[module.name] = module
     return modules
 
 
@@ -89,7 +105,7 @@ def imported_by_tests(root: Path, modules: Mapping[str, Module]) -> set[str]:
     """The names of the modules that the tests import, themselves or through those of `modules`."""
     pending: list[str] = []
     for test in _test_modules(root):
-        pending += _imported_names(test, ast.walk(test.tree))
+        pending += _imports_among(ast.walk(test.tree), test)
     imported: set[str] = set()
     while pending:
         name = pending.pop()
@@ -98,7 +114,7 @@ def imported_by_tests(root: Path, modules: Mapping[str, Module]) -> set[str]:
         imported.add(name)
         pending.append(name.rpartition(".")[0])
         if module := modules.get(name):
-            pending += _imported_names(module, _run_at_import(module.tree))
+            pending += _imports_among(_run_at_import(module.tree), module)
     return imported
 
 
@@ -106,18 +122,13 @@ def _test_modules(root: Path) -> Iterator[Module]:
     """The test files and conftests, and the helpers in the tests' folders."""
     for path, subfolders, files in os.walk(root):
         above = Path(path).relative_to(root).parts
-        if above and _is_environment(subfolders, files):
+        if above and is_environment(path):
             subfolders.clear()
             continue
         subfolders[:] = [name for name in subfolders if not name.startswith(".")]
-        for stem in (file[:-3] for file in files if file.endswith(".py")):
+        for stem in _python_stems(files):
             if any(map(_TESTS.fullmatch, (*above, stem))):
-                parts = above if stem == "__init__" else (*above, stem)
-                yield Module(".".join(parts), Path(path, f"{stem}.py"), root)
-
-
-def _is_environment(subfolders: list[str], files: list[str]) -> bool:
-    return "pyvenv.cfg" in files or "conda-meta" in subfolders
+                yield _module_at(root, above, stem)
 
 
 def _run_at_import(node: ast.AST) -> Iterator[ast.AST]:
@@ -131,55 +142,66 @@ def _run_at_import(node: ast.AST) -> Iterator[ast.AST]:
         yield from _run_at_import(child)
 
 
-def _imported_names(module: Module, nodes: Iterable[ast.AST]) -> Iterator[str]:
-    """The absolute name of all that these nodes of the module import, be it a module or something in one."""
+def _imports_among(nodes: Iterable[ast.AST], module: Module) -> Iterator[str]:
+    """The absolute names of all that these nodes of the module import."""
+    package = module.package.split(".")
     for node in nodes:
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            package = module.package.split(".")
-            start = package[: len(package) + 1 - node.level] if node.level else []
-            for alias in node.names:
-                yield ".".join(filter(None, [*start, node.module, alias.name]))
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            yield from imported_names(node, package)
 
 
-def _modules_in(source_folder: Path, others: list[Path]) -> Iterator[Module]:
+def _modules_in(source_folder: Path, other_source_folders: list[Path]) -> Iterator[Module]:
+    """The modules below one source folder whose names may be the compiler's, in order."""
     for path, subfolders, files in os.walk(source_folder):
         folder = Path(path)
         above = folder.relative_to(source_folder).parts
-        if above and (_is_environment(subfolders, files) or folder in others):
+        is_top = not above
+        if not is_top and (is_environment(path) or folder in other_source_folders):
             subfolders.clear()
             continue
-        subfolders[:] = sorted(name for name in subfolders if _is_code(name, is_top=not above))
-        for stem in sorted(file[:-3] for file in files if file.endswith(".py")):
-            parts = above if stem == "__init__" else (*above, stem)
-            module = Module(".".join(parts), folder / f"{stem}.py", source_folder)
-            if parts and module.file.is_file() and (_is_code(stem, is_top=not above) or _only_sounds_like_test(module)):
+        subfolders[:] = sorted(name for name in subfolders if _is_code(name, is_top))
+        for stem in sorted(_python_stems(files)):
+            module = _module_at(source_folder, above, stem)
+            if module.name and module.file.is_file() and (_is_code(stem, is_top) or _only_sounds_like_test(module)):
                 yield module
 
 
+def _python_stems(files: Iterable[str]) -> Iterator[str]:
+    return (file.removesuffix(".py") for file in files if file.endswith(".py"))
+
+
+def _module_at(source_folder: Path, packages: tuple[str, ...], stem: str) -> Module:
+    """The module of the file `stem.py`, which stands so many packages deep in a source folder."""
+    parts = packages if stem == "__init__" else (*packages, stem)
+    return Module(".".join(parts), source_folder.joinpath(*packages, f"{stem}.py"), source_folder)
+
+
 def _is_code(name: str, is_top: bool) -> bool:
-    return (
-        name.isidentifier()
-        and not _NEVER_THE_CODE.fullmatch(name)
-        and not (is_top and _BESIDE_THE_CODE.fullmatch(name))
-    )
+    """Whether a folder or module of this name may be the compiler's. Names such as `tools` count only below the top."""
+    if not name.isidentifier() or _NEVER_THE_CODE.fullmatch(name):
+        return False
+    return not (is_top and _BESIDE_THE_CODE.fullmatch(name))
 
 
 def _only_sounds_like_test(module: Module) -> bool:
-    """In MLIR's custom, a pass that exists to try out a transformation is named `test_*`."""
+    """Whether a module in a package is named `test_*`, and yet holds no test.
+
+    In MLIR's custom, a pass that exists to try out a transformation has such a name.
+    """
     is_in_package = "." in module.name and module.file.stem.startswith("test_") and module.file.stem.isidentifier()
     return is_in_package and not re.search(r"\bdef test|\b(pytest|unittest)\b", module.text)
 
 
 def _starts_work(statement: ast.stmt, own_functions: set[str]) -> bool:
-    match statement:
-        case ast.Expr(value=ast.Call(func=called)) | ast.Assign(value=ast.Call(func=called)):
-            name = ast.unparse(called).rpartition(".")[2]
-            runs_own = isinstance(statement, ast.Expr) and name in own_functions
-            if runs_own and not re.search("register|add|rule|pass|init", name):
-                return True
-            return name in ("main", "print", "exit", "input", "parse_args")
-        case ast.For(body=body) | ast.With(body=body):
-            return any(_starts_work(inner, own_functions) for inner in body)
+    """Whether a statement at the top of a module reads like the start of a program, and not like a definition.
+
+    That is a call such as `main()` or `print()`, a bare call of one of the module's `own_functions` that does not seem
+    to register something, a `while` loop or a `raise`.
+    """
+    if isinstance(statement, ast.For | ast.With):
+        return any(_starts_work(inner, own_functions) for inner in statement.body)
+    if isinstance(statement, ast.Expr | ast.Assign) and isinstance(statement.value, ast.Call):
+        name = ast.unparse(statement.value.func).rpartition(".")[2]
+        runs_own = isinstance(statement, ast.Expr) and name in own_functions
+        return name in _CALLS_OF_A_PROGRAM or (runs_own and not _REGISTERS.search(name))
     return isinstance(statement, ast.Raise | ast.While)

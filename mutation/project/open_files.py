@@ -21,7 +21,11 @@ def being_written(paths: Iterable[str], apart_from: Collection[int] = ()) -> set
 
 
 def _holds_any(pid: int, paths: Collection[str]) -> bool:
-    """psutil would look at every open file of the machine, and wait for one on a server that is down."""
+    """Whether the process has any of the paths open, in whichever mode.
+
+    This is a cheap first look. psutil would ask for the status of every open file of the machine, and wait for one on a
+    server that is down.
+    """
     with suppress(OSError), os.scandir(f"/proc/{pid}/fd") as descriptors:
         for descriptor in descriptors:
             with suppress(OSError):

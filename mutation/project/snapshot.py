@@ -8,21 +8,21 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .tree import NOT_THE_PROJECT, Entry, Visit, digest_of, entry_at, outside_target, walk
+from .tree import NOT_THE_PROJECT, TICK_NS, Entry, Visit, digest_of, entry_at, outside_target, walk
 
 LARGEST_FILE = 32 * 2**20  # bytes of a file that is read, and can be put back
 _FORMAT = 1
 _SECOND_NS = 10**9
-_TICK_NS = 20_000_000  # by which a file's time may lag
 
 
 def snapshot_folder(root: Path) -> Path:
+    """Where the last snapshot, the copies of files, and the records and locks of running commands are kept."""
     return root / ".passcov" / "snapshot"
 
 
 @dataclass(frozen=True)
 class FileChange:
-    """A file that was touched. It may hold what it held."""
+    """A file that was touched, though it may still hold what it held. None stands for no file."""
 
     name: str
     before: Entry | None
@@ -30,16 +30,22 @@ class FileChange:
 
     @property
     def state(self) -> str:
+        """What the file holds now, as `Entry.state` gives it."""
         return self.after.state if self.after else "deleted"
 
     @property
     def is_altered(self) -> bool:
+        """Whether the file was made or deleted, or has another content or mode, and was not only touched."""
         return self.before is None or self.before.state != self.state
 
 
 @dataclass
 class Snapshot:
-    """Entries go by their path from the root. What a link leads to outside the project goes by its absolute path."""
+    """An entry for each of the project's files, links and folders.
+
+    Entries go by their *name*, which is their path from the root. What a link leads to outside the project goes by its
+    absolute path.
+    """
 
     root: str
     entries: dict[str, Entry] = field(default_factory=dict)
@@ -47,7 +53,10 @@ class Snapshot:
 
     @staticmethod
     def take(root: Path, earlier: "Snapshot", visit: Visit = lambda _: None) -> "Snapshot":
-        """Reads no file: an entry has a digest only where the `earlier` snapshot's still holds."""
+        """Lists the project as it is now.
+
+        This reads no file: an entry has a digest only where the `earlier` snapshot's still holds.
+        """
         time_ns = time.time_ns()
         known = dict(earlier.entries)
         for name in earlier._recently_changed():
@@ -56,7 +65,7 @@ class Snapshot:
 
     @staticmethod
     def unpack(root: Path, data: bytes) -> "Snapshot | None":
-        """None for data that is damaged, or from another release."""
+        """Reads what `pack` wrote. Gives None for data that is damaged, or from another release."""
         try:
             version, time_ns, names, rows = marshal.loads(data)
             entries = dict(zip(names, map(Entry._make, rows), strict=True))
@@ -65,14 +74,17 @@ class Snapshot:
         return Snapshot(str(root), entries, time_ns) if version == _FORMAT else None
 
     def pack(self) -> bytes:
+        """The snapshot as bytes, without its root."""
         rows = [entry[:] for entry in self.entries.values()]
-        # Later versions of the format look for repeated objects, which takes longer than all the rest.
+        # Later versions of marshal's format look for repeated objects, which takes longer than all the rest.
         return marshal.dumps((_FORMAT, self.time_ns, list(self.entries), rows), 2)
 
     def path_of(self, name: str) -> str:
+        """The absolute path that a name stands for."""
         return os.path.join(self.root, name)
 
     def set(self, name: str, entry: Entry | None) -> None:
+        """Replaces the entry of a name. None removes it."""
         if entry:
             self.entries[name] = entry
         else:
@@ -84,8 +96,14 @@ class Snapshot:
         is_exempt: Callable[[str], bool] = lambda _: False,
         visit: Visit = lambda _: None,
     ) -> list[FileChange]:
-        """What has been touched since, among these names and below them, or else anywhere. Folders come first."""
-        now = dict(_everything(self.root, visit, self.entries) if names is None else self._at(names, visit))
+        """What has been touched since the snapshot, among these names and below them, or else anywhere.
+
+        A folder comes before its files. `is_exempt` is asked about each name that may have changed, before it is read.
+        """
+        if names is None:
+            now = dict(_everything(self.root, visit, self.entries))
+        else:
+            now = dict(self._entries_now(names, visit))
         gone = []
         for name in self._known_below(names).difference(now):
             # A listing also lacks what has merely gone out of sight.
@@ -94,10 +112,11 @@ class Snapshot:
             else:
                 gone.append(name)
         doubtful = [name for name, entry in now.items() if not self._is_surely_same(name, entry)]
-        changes = (self._change(name, now.get(name)) for name in sorted([*doubtful, *gone]) if not is_exempt(name))
+        changes = (self._change(name, now.get(name)) for name in sorted(doubtful + gone) if not is_exempt(name))
         return [change for change in changes if change.before != change.after]
 
-    def _at(self, names: Iterable[str], visit: Visit) -> Iterator[tuple[str, Entry]]:
+    def _entries_now(self, names: Iterable[str], visit: Visit) -> Iterator[tuple[str, Entry]]:
+        """The present entries of these names, and of all that is below those which are folders."""
         for name in names:
             entry = self._entry_now(name) if NOT_THE_PROJECT.isdisjoint(name.split("/")) else None
             if entry and entry.is_folder:
@@ -106,41 +125,54 @@ class Snapshot:
                 yield name, entry
 
     def _entry_now(self, name: str) -> Entry | None:
-        """Where a folder has become a link, the files behind that link are not the ones that it had."""
+        """The present entry of a name, or None if it is gone.
+
+        It also counts as gone where a folder above it has become a link, since the files behind that link are others.
+        """
         path = self.path_of(name)
-        entry, folder = entry_at(path), os.path.dirname(path)
+        entry = entry_at(path)
+        folder = os.path.dirname(path)
         return entry if entry and os.path.realpath(folder) == folder else None
 
     def _known_below(self, names: Collection[str] | None) -> frozenset[str]:
+        """The snapshot's names that are among these or below them. All of its names for None."""
         if names is None:
             return frozenset(self.entries)
         known = frozenset(name for name in names if name in self.entries)
         folders = tuple(f"{name}/" for name in known if self.entries[name].is_folder)
-        return known.union(name for name in self.entries if name.startswith(folders)) if folders else known
+        if not folders:
+            return known
+        return known.union(name for name in self.entries if name.startswith(folders))
 
     def _can_trust(self, entry: Entry) -> bool:
-        """Whether its status stands for its content. A second write in one tick of the clock leaves no trace."""
+        """Whether the entry is old enough that any later write to its file must have changed the file's status.
+
+        A second write within one tick of the clock leaves no trace. A time in whole seconds suggests a file system
+        whose tick is up to two seconds.
+        """
         has_whole_seconds = entry.ctime_ns % _SECOND_NS == 0
-        return entry.ctime_ns < self.time_ns - (2 * _SECOND_NS if has_whole_seconds else _TICK_NS)
+        return entry.ctime_ns < self.time_ns - (2 * _SECOND_NS if has_whole_seconds else TICK_NS)
 
     def _recently_changed(self) -> list[str]:
-        """The names whose entries cannot be trusted."""
+        """The names of the files that changed so shortly before the snapshot that their digests may be out of date."""
         surely_earlier = self.time_ns - 2 * _SECOND_NS
         recent = (name for name, entry in self.entries.items() if entry.ctime_ns >= surely_earlier)
         return [name for name in recent if not self._can_trust(self.entries[name])]
 
     def _is_surely_same(self, name: str, entry: Entry) -> bool:
+        """Whether a present entry shows, without reading the file, that it is as in the snapshot."""
         known = self.entries.get(name)
         return known is not None and known.has_status_of(entry) and (not known.digest or self._can_trust(known))
 
     def _change(self, name: str, entry: Entry | None) -> FileChange:
+        """The change from the snapshot's entry to this present one, which gets its digest unless it is too large."""
         before = self.entries.get(name)
         if entry and not entry.is_folder and entry.size <= LARGEST_FILE:
             entry = entry._replace(digest=digest_of(self.path_of(name), entry))
         return FileChange(name, before, entry)
 
     def digest(self, name: str) -> str | None:
-        """Of a file as it was, or as it is now where the snapshot did not read it. None if there is no such file."""
+        """The digest of a file as it was, or as it is now if the snapshot did not read it. None for no such file."""
         entry = self.entries.get(name) or entry_at(self.path_of(name))
         if entry is None or entry.is_folder:
             return None
@@ -148,6 +180,7 @@ class Snapshot:
 
 
 def _everything(root: str, visit: Visit, known: Mapping[str, Entry]) -> Iterator[tuple[str, Entry]]:
+    """Yields each name in the project with its entry, and then what the project's links lead to outside it."""
     targets = set()
     for name, entry in walk(root, "", visit, known):
         yield name, entry
@@ -163,7 +196,7 @@ def _everything(root: str, visit: Visit, known: Mapping[str, Entry]) -> Iterator
 
 
 def last_snapshot(root: Path) -> Snapshot:
-    """The one that the last command took, whose digests save reading the files again. It may be empty."""
+    """The snapshot that the last command took, whose digests save reading the files again. It may be empty."""
     try:
         data = (snapshot_folder(root) / "index").read_bytes()
     except OSError:

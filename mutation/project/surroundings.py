@@ -21,23 +21,27 @@ _LDD_SECONDS = 30
 
 def surroundings(config: Config) -> dict[str, str]:
     """A digest of each thing around the project that a test may depend on, by a name for messages."""
-    variables = sorted(item for item in os.environ.items() if item[0] not in _OF_THE_SHELL)
-    return {
+    packages = installed_packages(config.root)
+    digests = {
         "Python": sys.version,
-        "an installed package": digest((path, status_of(str(path))) for path in installed_packages(config.root)),
-        **{f"the variable {name}": digest([value]) for name, value in variables},
-        # What a script or a native program starts in its turn cannot be seen.
-        "a program on PATH": digest((path, status_of(path)) for path in _programs_on_path(config.root)),
+        "an installed package": digest((path, status_of(str(path))) for path in packages),
     }
+    for name, value in sorted(os.environ.items()):
+        if name not in _OF_THE_SHELL:
+            digests[f"the variable {name}"] = digest([value])
+    # What a script or a native program starts in its turn cannot be seen.
+    digests["a program on PATH"] = digest((path, status_of(path)) for path in _programs_on_path(config.root))
+    return digests
 
 
 def installed_packages(root: Path) -> list[Path]:
-    """What pip has left of each. The names hold the versions."""
+    """The metadata that an installer has left on `sys.path` for each package. Its names hold the versions."""
     folders = [Path(entry) for entry in sys.path if entry and os.path.isdir(entry) and Path(entry) != root]
     return sorted(path for folder in folders for path in folder.iterdir() if path.name.endswith(_INSTALLED))
 
 
 def _programs_on_path(root: Path) -> list[str]:
+    """Every program in the folders of `PATH`, but for those in the project, which the snapshot covers."""
     paths: list[str] = []
     for folder in {os.path.realpath(root / folder) for folder in os.get_exec_path()}:
         if not Path(folder).is_relative_to(root):
@@ -58,7 +62,7 @@ def _is_program(path: str) -> bool:
 
 
 def libraries_of(paths: Iterable[str]) -> set[str]:
-    """The shared libraries that these load, where they are native programs. A rebuild may change only those."""
+    """The shared libraries that the native programs among these paths load. A rebuild may change only those."""
     programs = sorted(path for path in paths if _is_program(path) and _is_native(path))
     libraries: set[str] = set()
     for start in range(0, len(programs), _PROGRAMS_IN_A_COMMAND):
@@ -70,13 +74,17 @@ def libraries_of(paths: Iterable[str]) -> set[str]:
 
 
 def _is_native(program: str) -> bool:
+    """Whether the program is an ELF binary, and not a script."""
     with suppress(OSError), open(program, "rb") as file:
         return file.read(4) == b"\x7fELF"
     return False
 
 
 def status_of(path: str) -> tuple[object, ...] | None:
-    """Changes with whatever the path leads to. A folder goes by its names, as Python's caching changes its time."""
+    """A value that changes whenever what the path leads to does. None where it leads nowhere.
+
+    A folder goes by the visible names in it, because its time also changes when Python caches bytecode there.
+    """
     try:
         status = os.stat(path)
         if stat.S_ISDIR(status.st_mode):

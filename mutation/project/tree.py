@@ -11,10 +11,11 @@ from typing import IO, NamedTuple
 
 # Version control, passcov's own folder, bytecode and installed packages.
 NOT_THE_PROJECT = frozenset({".git", ".hg", ".jj", ".svn", ".passcov", "__pycache__", "node_modules", "site-packages"})
-_KINDS = (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK)  # not sockets, pipes or devices
+_FILE_TYPES = (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK)  # not sockets, pipes or devices
 _CHUNK = 2**18
+TICK_NS = 20_000_000  # by which a file's time may lag behind the clock
 
-Visit = Callable[[str], None]
+Visit = Callable[[str], None]  # is told the name of each folder that a walk enters
 
 
 class Entry(NamedTuple):
@@ -31,6 +32,7 @@ class Entry(NamedTuple):
 
     @staticmethod
     def of(status: os.stat_result) -> "Entry":
+        """The entry for a result of `stat`, with no digest."""
         mode, user, group = status.st_mode, status.st_uid, status.st_gid
         if stat.S_ISDIR(mode):
             return Entry(mode, 0, 0, 0, 0, user, group)
@@ -38,18 +40,21 @@ class Entry(NamedTuple):
 
     @property
     def is_folder(self) -> bool:
+        """Whether it is a folder itself, and not a link to one."""
         return stat.S_ISDIR(self.mode)
 
     @property
     def is_link(self) -> bool:
+        """Whether it is a symbolic link."""
         return stat.S_ISLNK(self.mode)
 
     @property
     def state(self) -> str:
-        """Equal for two entries that hold the same. A file that was not read goes by its times."""
+        """A text that is equal for two entries with the same mode and content. An unread file goes by its times."""
         return f"{self.mode:o} {self.digest or (self.size, self.mtime_ns, self.ctime_ns)}"
 
     def has_status_of(self, other: "Entry") -> bool:
+        """Whether both have the same mode, size, times and inode, as a file does that nobody has touched."""
         return self[:5] == other[:5]
 
 
@@ -59,12 +64,12 @@ def entry_at(path: str) -> Entry | None:
         status = os.lstat(path)
     except OSError:
         return None
-    return Entry.of(status) if stat.S_IFMT(status.st_mode) in _KINDS else None
+    return Entry.of(status) if stat.S_IFMT(status.st_mode) in _FILE_TYPES else None
 
 
 @contextmanager
 def making_many_entries() -> Iterator[None]:
-    """Keeps the garbage collector from going through them again and again, which would double the time."""
+    """Turns the garbage collector off for the block, since going through all entries would double its time."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -75,15 +80,15 @@ def making_many_entries() -> Iterator[None]:
 
 
 def is_environment(folder: str) -> bool:
-    """Whether it is a virtual environment, or one of conda's."""
+    """Whether the folder is a virtual environment, or one of conda's."""
     return os.path.lexists(f"{folder}/pyvenv.cfg") or os.path.lexists(f"{folder}/conda-meta")
 
 
 def walk(root: str, top: str, visit: Visit, known: Mapping[str, Entry]) -> Iterator[tuple[str, Entry]]:
-    """The folder `top` and all below it, each by its path from `root`. An empty `top` is the root, which is not given.
+    """Yields the folder `top` and all below it, each by its path from `root`, with its entry.
 
-    `visit` is told of each folder before it is listed, so that a watcher misses nothing. A file whose status is
-    that of its `known` entry gets that entry, with its digest.
+    An empty `top` is the root, which is not yielded itself. `visit` is told of each folder before it is listed, so that
+    a watcher misses nothing. A file whose status is that of its `known` entry gets that entry, with its digest.
     """
     folders = [top]
     while folders:
@@ -96,18 +101,20 @@ def walk(root: str, top: str, visit: Visit, known: Mapping[str, Entry]) -> Itera
             yield folder, own
         prefix = f"{folder}/" if folder else ""
         for own_name, status in _listing(path):
-            name, mode = prefix + own_name, status.st_mode
+            name = prefix + own_name
+            mode = status.st_mode
             entry = known.get(name)
             # This loop is most of the time that a snapshot takes, and most files are as they were.
             if stat.S_ISDIR(mode):
                 folders.append(name)
             elif entry and entry[:5] == (mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino):
                 yield name, entry
-            elif stat.S_IFMT(mode) in _KINDS:
+            elif stat.S_IFMT(mode) in _FILE_TYPES:
                 yield name, Entry.of(status)
 
 
 def _listing(folder: str) -> list[tuple[str, os.stat_result]]:
+    """The name and status of each thing in the folder that can belong to a project. Empty if it cannot be read."""
     items = []
     with suppress(OSError), ExitStack() as opened:
         # From the folder's descriptor, the kernel need not follow the whole path for each file.
@@ -122,7 +129,11 @@ def _listing(folder: str) -> list[tuple[str, os.stat_result]]:
 
 
 def outside_target(root: str, link: str) -> str | None:
-    """Where a link leads, if that is outside the project, and a place that a project can call its own."""
+    """Where a link leads, if that is outside the project and should be guarded with it. Otherwise None.
+
+    Not guarded are the kernel's folders, installed packages, and a folder that holds the project, the temporary folder
+    or the user's home.
+    """
     target = os.path.realpath(os.path.join(root, link))
     as_folder = os.path.join(target, "")
     if as_folder.startswith((os.path.join(root, ""), "/dev/", "/proc/", "/sys/")):
@@ -134,7 +145,10 @@ def outside_target(root: str, link: str) -> str | None:
 
 
 def digest_of(path: str, entry: Entry, copy: IO[bytes] | None = None) -> str:
-    """Git's name for the entry's first `size` bytes, which also go to `copy`. Empty if they cannot be read."""
+    """The digest that git would give the file's first `entry.size` bytes. Empty if they cannot be read.
+
+    The bytes also go to `copy`. An error in writing that is raised, and not taken for an unreadable file.
+    """
     digest = hashlib.sha1(b"blob %d\0" % entry.size, usedforsecurity=False)
     chunks = _chunks(path, entry)
     while True:
@@ -150,6 +164,7 @@ def digest_of(path: str, entry: Entry, copy: IO[bytes] | None = None) -> str:
 
 
 def _chunks(path: str, entry: Entry) -> Iterator[bytes]:
+    """The first `entry.size` bytes of a file, in pieces. A link's content is its target, as in git."""
     if entry.is_link:
         yield os.readlink(os.fsencode(path))
         return

@@ -55,18 +55,20 @@ class Confinement:
         self._exempts = exempts
 
     def owns(self, path: str) -> bool:
+        """Whether confined code may change the file at this real path: it is bytecode, or in one of the own folders."""
         if "__pycache__" in path.split(os.sep):
             return True
         return any(is_inside(path, folder) for folder in self.own_folders)
 
     def allows(self, action: Action, frame: FrameType) -> bool:
+        """Whether the code that runs in `frame` may do this."""
         if action.path is not None and self.owns(action.path):
             return True
         return self._exempts(action, frame)
 
     @contextmanager
     def in_force(self) -> Iterator[None]:
-        """Holds all the process's threads to it, in place of any that was in force."""
+        """Holds all the process's threads to this confinement during the block, in place of any that was in force."""
         _install_hook()
         _in_force.append(self)
         try:
@@ -93,6 +95,7 @@ def raising_refusals() -> Iterator[None]:
 
 
 def is_inside(path: str, folder: str) -> bool:
+    """Whether the path is the folder or lies below it, by their text alone."""
     return path == folder or path.startswith(os.path.join(folder, ""))
 
 
@@ -104,7 +107,10 @@ def frames_from(frame: FrameType | None) -> Iterator[FrameType]:
 
 
 def modules_being_imported(frame: FrameType) -> list[FrameType]:
-    """The frames of the modules' own bodies, the innermost first. Text that is given to `exec` is no module."""
+    """The frames of the module bodies that led to this frame, the innermost first.
+
+    Neither the main program counts, nor text that is given to `exec`.
+    """
     bodies = (each for each in frames_from(frame) if each.f_code.co_name == "<module>")
     own_bodies = (body for body in bodies if not body.f_code.co_filename.startswith("<"))
     return [body for body in own_bodies if body.f_globals.get("__name__", "__main__") != "__main__"]
@@ -120,14 +126,16 @@ def path_of_descriptor(descriptor: int) -> str:
 
 @cache
 def _install_hook() -> None:
-    """Once for the process, since Python cannot remove an audit hook."""
+    """Starts to check audit events. This happens once for the process, since Python cannot remove an audit hook."""
     sys.addaudithook(_check_event)
 
 
 def _check_event(event: str, arguments: tuple[Any, ...]) -> None:
+    """The audit hook: raises `RefusedError` for an event that the confinement in force does not allow."""
     if not _in_force or event not in _ACTIONS:
         return
-    confinement, frame = _in_force[-1], sys._getframe(1)
+    confinement = _in_force[-1]
+    frame = sys._getframe(1)
     if not confinement.applies(frame):
         return
     for action in _ACTIONS[event](*arguments):
@@ -138,6 +146,7 @@ def _check_event(event: str, arguments: tuple[Any, ...]) -> None:
 
 
 def _described(action: Action) -> str:
+    """The action in words, such as "write out/a.txt". A path in the working folder is given from there."""
     if action.path is None:
         return action.verb
     here = os.path.join(os.getcwd(), "")
@@ -145,7 +154,10 @@ def _described(action: Action) -> str:
 
 
 def _on_file(verb: str, file: Any, folder: int | None = None) -> list[Action]:
-    """`file` is a path or a descriptor, and `folder` the descriptor from which a relative path starts."""
+    """The action of doing something to one file, with the file's real path.
+
+    `file` is a path or a descriptor, and `folder` the descriptor from which a relative path starts.
+    """
     if isinstance(file, int):
         return [Action(verb, path_of_descriptor(file))]
     start = "" if folder is None or folder < 0 else path_of_descriptor(folder)
@@ -153,6 +165,7 @@ def _on_file(verb: str, file: Any, folder: int | None = None) -> list[Action]:
 
 
 def _opening(file: Any, _mode: object, flags: int) -> list[Action]:
+    """What an `open` event does: nothing if it only reads, or writes to a harmless device."""
     if not flags & _WRITING:
         return []
     if isinstance(file, int):
@@ -164,15 +177,20 @@ def _opening(file: Any, _mode: object, flags: int) -> list[Action]:
 
 
 def _making_folder(path: Any, _mode: int, folder: int | None) -> list[Action]:
+    """What an `os.mkdir` event does: nothing if the folder is there already, as with `exist_ok`."""
     return [action for action in _on_file("make", path, folder) if not os.path.isdir(action.path or "")]
 
 
 def _renaming(source: Any, target: Any, source_folder: int | None, target_folder: int | None) -> list[Action]:
+    """What renaming or linking a file does, which concerns both of its names."""
     return _on_file("move", source, source_folder) + _on_file("write", target, target_folder)
 
 
 def _opening_database(database: Any) -> list[Action]:
-    """SQLite writes by native code, so all that can be refused is to open the file."""
+    """What a `sqlite3.connect` event does: nothing for a database that is temporary, in memory or read-only.
+
+    SQLite writes by native code, so all that can be refused is to open the file.
+    """
     name = os.fsdecode(database)
     options: list[str] = []
     if name.startswith("file:"):
@@ -184,10 +202,12 @@ def _opening_database(database: Any) -> list[Action]:
 
 
 def _binding(_socket: object, address: Any) -> list[Action]:
+    """What a `socket.bind` event does: it takes a port or, for a Unix socket, makes a file."""
     return [Action("listen on a port")] if isinstance(address, tuple) else _on_file("make", address)
 
 
 def _starting(program: Any, *_: object) -> list[Action]:
+    """What any of the events that start a program does, by the program's name where that is given."""
     name = os.fsdecode(program) if isinstance(program, str | bytes | os.PathLike) else "a program"
     return [Action(f"start {name}")]
 

@@ -8,6 +8,8 @@ _LONGEST_WORD = 500
 
 
 class Exit(IntEnum):
+    """The exit codes of every command."""
+
     DONE = 0
     NOT_CAUGHT = 1
     USAGE = 2
@@ -26,7 +28,7 @@ class UsageError(PasscovError):
     exit_code = Exit.USAGE
 
     def __str__(self) -> str:
-        """The message may quote the user's input, which can be of any length."""
+        """The message with its very long lines shortened, since it may quote user input of any length."""
         return "\n".join(map(_abridged, super().__str__().split("\n")))
 
 
@@ -39,6 +41,7 @@ class NoPassingTestError(NoAnswerError):
 
 
 def _abridged(line: str) -> str:
+    """The line, or only its beginning and its end if it is very long."""
     if len(line) <= _LONGEST_LINE:
         return line
     return f"{line[: _LONGEST_LINE // 4]} [...] {line[-_LONGEST_LINE // 4 :]}"

@@ -36,6 +36,7 @@ def read_text(file: Path) -> str:
 
 
 def read_toml(file: Path) -> dict[str, Any]:
+    """The document in a TOML file. Whatever is wrong with the file is a `UsageError` that names it."""
     try:
         return parse_toml(read_text(file))
     except ValueError as error:
@@ -53,6 +54,7 @@ def check_writable(file: Path) -> None:
 
 
 def _obstacle_to_writing(file: Path) -> str | None:
+    """Why the file could not be written, as the end of a sentence. None if nothing stands in the way."""
     with suppress(FileNotFoundError, NotADirectoryError):
         file.stat()  # raises for a loop of links, and for a path that is too long
     if (descriptor := _descriptor_named_by(file)) is not None:
@@ -106,6 +108,7 @@ def replace_file(file: Path, content: str | bytes) -> None:
 
 
 def _write_to_stream(file: Path, data: bytes) -> None:
+    """Writes to a pipe or a device, or to the descriptor of this process that the path names."""
     descriptor = _descriptor_named_by(file)
     if descriptor is None:
         file.write_bytes(data)
@@ -117,6 +120,10 @@ def _write_to_stream(file: Path, data: bytes) -> None:
 
 
 def _write_and_rename(target: Path, data: bytes) -> None:
+    """Writes a draft beside the target and renames it, so that no reader sees half a file. The mode is kept.
+
+    The guard knows such a draft by its name, and leaves it alone.
+    """
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{target.name[:50]}.{os.getpid()}")  # cut, as the name may be the longest allowed
     try:
@@ -129,7 +136,7 @@ def _write_and_rename(target: Path, data: bytes) -> None:
 
 
 def work_folder(root: Path) -> Path:
-    """`.passcov/`, which ignores itself in git."""
+    """The project's `.passcov/`. This makes it if need be, with a `.gitignore` that hides it from git."""
     folder = root / ".passcov"
     if not (folder / ".gitignore").exists():
         replace_file(folder / ".gitignore", "*\n")
@@ -137,4 +144,5 @@ def work_folder(root: Path) -> Path:
 
 
 def journal_folder(root: Path) -> Path:
+    """Where the log and the output of the last run's trials are kept."""
     return root / ".passcov" / "journal"

@@ -19,7 +19,7 @@ _TRUNCATE = 1 << 14  # from version 3
 
 
 def restrict_writing_to(folders: Iterable[str]) -> bool:
-    """From now on this thread, and all that it starts, can change files only in these folders and write to devices.
+    """Lets this thread, and all that it starts, change files only in these folders and write to devices.
 
     This cannot be undone. Says whether the system could do it.
     """
@@ -49,5 +49,6 @@ def restrict_writing_to(folders: Iterable[str]) -> bool:
 
 
 def _system_call(number: int, *arguments: int | bytes | None) -> int:
-    words = [ctypes.c_long(word) if isinstance(word, int) else word for word in (number, *arguments)]
-    return int(ctypes.CDLL(None).syscall(*words))
+    """Makes a Linux system call for which the C library has no function. A negative result is a failure."""
+    words = [ctypes.c_long(word) if isinstance(word, int) else word for word in arguments]
+    return int(ctypes.CDLL(None).syscall(ctypes.c_long(number), *words))

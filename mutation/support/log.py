@@ -14,8 +14,9 @@ log.propagate = False  # the program that calls passcov has a log of its own
 
 @contextmanager
 def logging_to(stream: TextIO) -> Iterator[None]:
+    """Copies passcov's log to the stream for the length of the block."""
     handler = _Handler(stream)
-    handler.setFormatter(_Lines())
+    handler.setFormatter(_OneSafeLine())
     log.addHandler(handler)
     try:
         yield
@@ -24,11 +25,17 @@ def logging_to(stream: TextIO) -> Iterator[None]:
 
 
 class _Handler(logging.StreamHandler[TextIO]):
+    """Writes the log to a stream, and is silent if it cannot."""
+
     def handleError(self, record: logging.LogRecord) -> None:
-        """The answer matters more than its log, on a full disk too."""
+        """Drops the record. The answer matters more than its log, on a full disk too."""
 
 
-class _Lines(logging.Formatter):
+class _OneSafeLine(logging.Formatter):
+    """Formats each record so that no name in it can act on a terminal or on a CI service."""
+
     def format(self, record: logging.LogRecord) -> str:
+        """The time and the message, on one line."""
         # GitHub's runner would obey `##[` anywhere in a line.
-        return f"{self.formatTime(record, '%H:%M:%S')} {printable(record.getMessage())}".replace("##[", r"\x23#[")
+        message = printable(record.getMessage()).replace("##[", r"\x23#[")
+        return f"{self.formatTime(record, '%H:%M:%S')} {message}"

@@ -9,7 +9,9 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import IO, Any
 
 
-class _Droppable:
+class _ToleratesClosedPipe:
+    """Stands for an output stream, and drops what is written once the stream's reader has left."""
+
     def __init__(self, stream: IO[Any]) -> None:
         self._stream = stream
 
@@ -17,20 +19,24 @@ class _Droppable:
         return getattr(self._stream, name)
 
     def write(self, text: str | bytes) -> int:
-        with self._until_closed():
+        """Writes the text, and counts it as written even if nobody reads it."""
+        with self._ignoring_closed_pipe():
             self._stream.write(text)
         return len(text)
 
     @property
-    def buffer(self) -> "_Droppable":
-        return _Droppable(self._stream.buffer)  # type: ignore[attr-defined]
+    def buffer(self) -> "_ToleratesClosedPipe":
+        """The stream of bytes below this one, which is just as tolerant."""
+        return _ToleratesClosedPipe(self._stream.buffer)  # type: ignore[attr-defined]
 
     def flush(self) -> None:
-        with self._until_closed():
+        """Flushes the stream, if it still has a reader."""
+        with self._ignoring_closed_pipe():
             self._stream.flush()
 
     @contextmanager
-    def _until_closed(self) -> Iterator[None]:
+    def _ignoring_closed_pipe(self) -> Iterator[None]:
+        """Points the stream at `/dev/null` if the block finds its pipe closed, so that no later write fails."""
         try:
             yield
         except BrokenPipeError:
@@ -39,25 +45,32 @@ class _Droppable:
 
 @contextmanager
 def dropping_unread_output() -> Iterator[None]:
-    """A reader may leave early, as `head` does. The command still writes its files, and ends with its own code."""
-    with redirect_stdout(_Droppable(sys.stdout)), redirect_stderr(_Droppable(sys.stderr)):
+    """Keeps a closed pipe on standard output or standard error from ending the command.
+
+    A reader may leave early, as `head` does. The command still writes its files, and ends with its own code.
+    """
+    with redirect_stdout(_ToleratesClosedPipe(sys.stdout)), redirect_stderr(_ToleratesClosedPipe(sys.stderr)):
         yield
 
 
 @contextmanager
 def interrupted_once() -> Iterator[None]:
-    """A second Ctrl-C would cut short the cleaning up that the first has begun."""
-    is_ours = threading.current_thread() is threading.main_thread()
-    if is_ours and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+    """Lets only the first Ctrl-C interrupt the block, since a second would cut short the cleaning up.
+
+    It does nothing outside the main thread, or where the calling program has a handler of its own.
+    """
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    if is_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _interrupt)
     try:
         yield
     finally:
-        if is_ours and signal.getsignal(signal.SIGINT) is _interrupt:
+        if is_main_thread and signal.getsignal(signal.SIGINT) is _interrupt:
             signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def _interrupt(number: int, frame: Any) -> None:
+    """Handles the first Ctrl-C: ignores all later ones, and raises `KeyboardInterrupt` where that is safe."""
     signal.signal(number, signal.SIG_IGN)
     try:
         loop = sys.modules["asyncio"].get_running_loop()

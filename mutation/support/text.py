@@ -4,18 +4,24 @@ from collections.abc import Sequence
 
 
 def printable(text: str) -> str:
-    """One line, in which no character can act on a terminal or a log."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    """The text on one line, with every character escaped that could act on a terminal or a log."""
+    if text.isprintable():
+        return text
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
 def printable_lines(text: str) -> str:
+    """The text with its line breaks, and otherwise as `printable` gives it."""
     return "\n".join(map(printable, text.split("\n")))
 
 
 def count(number: int, noun: str) -> str:
+    """A number with its noun, such as "1 pass" or "1,200 tests"."""
     plural = f"{noun}es" if noun.endswith("s") else f"{noun}s"
     return f"{number:,} {noun if number == 1 else plural}"
 
 
 def some_of(names: Sequence[str], most: int = 8) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+    """The first few names with commas between, and how many more there are."""
+    listed = ", ".join(names[:most])
+    return f"{listed} and {len(names) - most:,} more" if len(names) > most else listed

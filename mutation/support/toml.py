@@ -16,7 +16,7 @@ _ENDLESS_KEY = re.compile(rf"(?:^|[\[{{,])[ \t]*+(?:{_KEY_PART}[ \t]*+\.[ \t]*+)
 
 
 def parse_toml(text: str) -> dict[str, Any]:
-    """The document. A `ValueError` says what is wrong with it, as the rest of a sentence about its file."""
+    """The document in a TOML text. A `ValueError` says what is wrong, as the rest of a sentence about its file."""
     if _ENDLESS_KEY.search(text):
         raise ValueError(_TOO_DEEP)
     try:
@@ -32,6 +32,7 @@ def parse_toml(text: str) -> dict[str, Any]:
 
 
 def _check_extent(value: Any, level: int) -> None:
+    """Raises `ValueError` if the value, which stands `level` deep, nests too deeply or holds too long a number."""
     if level > _MOST_LEVELS:
         raise ValueError(_TOO_DEEP)
     if isinstance(value, int) and abs(value) >= _TOO_LARGE:

@@ -8,10 +8,10 @@ KNOWN = {"golden.txt", "notes.txt", "out"}
 
 
 def own(*runs, varying=frozenset()):
-    """Those of the changes, each a name and a content, that are found to be the trial's."""
+    """The changes that are found to be the trial's. Each run is a text of changes, written `name=content`."""
     writes = [{change: Write.of(*change.split("="), KNOWN) for change in run.split()} for run in runs]
-    marks = repeated([list(run.values()) for run in writes], varying)
-    return {change for run in writes for change, write in run.items() if write.is_among(marks)}
+    fingerprints = repeated([list(run.values()) for run in writes], varying)
+    return {change for run in writes for change, write in run.items() if write.is_among(fingerprints)}
 
 
 def test_a_change_that_comes_again_is_the_trials_and_one_that_does_not_is_not():

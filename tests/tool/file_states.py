@@ -1,7 +1,6 @@
 """Looks at a project's files by code of its own, to hold passcov's snapshot against."""
 
 import os
-import stat
 from pathlib import Path
 
 
@@ -11,11 +10,15 @@ def state_of(root):
     for folder, subfolders, names in os.walk(root):
         subfolders[:] = [name for name in subfolders if name not in (".git", ".passcov", "__pycache__")]
         for path in (Path(folder, name) for name in (*subfolders, *names)):
-            mode = path.lstat().st_mode
-            is_readable = stat.S_ISREG(mode) and os.access(path, os.R_OK)
-            content = os.readlink(path) if stat.S_ISLNK(mode) else is_readable and path.read_bytes()
-            state[str(path.relative_to(root))] = oct(mode), content
+            state[str(path.relative_to(root))] = oct(path.lstat().st_mode), _content_of(path)
     return state
+
+
+def _content_of(path):
+    """A link's target or a file's bytes. None for a folder, and for a file that cannot be read."""
+    if path.is_symlink():
+        return os.readlink(path)
+    return path.read_bytes() if path.is_file() and os.access(path, os.R_OK) else None
 
 
 def displaced(root):
@@ -24,7 +27,7 @@ def displaced(root):
 
 
 def add_submodule(project, name, ignore="none"):
-    """Makes a repository of the folder, and a submodule of that."""
+    """Makes a repository of the project's folder `name`, commits it as a submodule, and gives it as a project."""
     inner = type(project)(project.root / name).commit()
     project.write(".gitmodules", f'[submodule "{name}"]\npath = {name}\nurl = ./{name}\nignore = {ignore}\n')
     project.commit()

@@ -61,7 +61,10 @@ COMMANDS = [
 
 
 def generate(project, chance):
-    """Its files are tracked, untracked, ignored or in a submodule, or else it is outside git."""
+    """Fills the project with a test that does three random harms under a mutant.
+
+    Its files are tracked, untracked, ignored or in a submodule, or else it is outside git.
+    """
     statements = [
         harm.format(file=chance.choice(FILES), other=chance.choice(FILES)) for harm in chance.sample(HARMS, 3)
     ]
@@ -76,7 +79,7 @@ def generate(project, chance):
 
 
 def start_and_hold(project, *words):
-    """A command that is in a trial with a mutant, whose test has done its harm."""
+    """Starts a command, and gives its process once a test has done its harm under a mutant and is waiting."""
     hold = project.root.parent / "hold"
     process = subprocess.Popen(
         [*PASSCOV, *words],

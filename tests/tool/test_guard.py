@@ -26,7 +26,7 @@ from passcov.support.errors import NoAnswerError
 
 @pytest.fixture
 def root(project, monkeypatch):
-    """Is the working directory too."""
+    """A project with files, folders and a link, which is the working directory too."""
     project.write("golden.txt", "right").write("notes.txt", "first").write("data/deep/input", "1").write(".hidden", "2")
     (project.root / "link").symlink_to("golden.txt")
     monkeypatch.chdir(project.root)
@@ -47,7 +47,7 @@ def bless(text="wrong"):
 
 
 def once(action, then=lambda: None):
-    """A step during whose first run someone does this."""
+    """A step that always does `then`, and during whose first run a person does `action`."""
     pending = [action]
 
     def step():
@@ -190,7 +190,7 @@ def test_a_log_that_every_run_writes_soon_costs_no_repeat(root, capsys):
 def test_an_output_that_no_test_reads_costs_no_repeat_and_is_put_back_at_the_end(root, is_read, between_steps):
     runs, path = [], str(root / "golden.txt")
     with guarding(root) as guard:
-        guard.learn_outputs([Wrote(path), *[Read(path)] * is_read])
+        guard.learn_outputs([Wrote(path), Read(path)] if is_read else [Wrote(path)])
         guard.call(StepKind.RISKY, lambda: runs.append(write("golden.txt", "a mutant's")))
         assert Path("golden.txt").read_text() == between_steps
     assert (len(runs) > 1, Path("golden.txt").read_text()) == (is_read, "right")
@@ -310,10 +310,21 @@ def test_what_is_kept_is_private_and_is_no_test(root, project):
     with guarding(project.write("test_a.py", "def test_a(): pass").root) as guard:
         guard.call(StepKind.RISKY, lambda: write("test_a.py", "def test_b(): pass"))
     assert displaced(root) == {"def test_b(): pass"}
-    assert [stat.S_IMODE((root / ".passcov" / name).stat().st_mode) for name in ("snapshot", "displaced")] == [
-        0o700
-    ] * 2
+    for name in ("snapshot", "displaced"):
+        assert stat.S_IMODE((root / ".passcov" / name).stat().st_mode) == 0o700
     assert not list((root / ".passcov").rglob("*.py"))
+
+
+def test_watching_some_files_names_those_that_were_used(root):
+    with watcher.watching_files(["golden.txt", "notes.txt"], watcher.ANY_USE) as used_files:
+        assert used_files() == set()
+        Path("notes.txt").read_text()
+        assert used_files() == {"notes.txt"}
+
+
+def test_watching_some_files_has_no_answer_where_one_cannot_be_watched(root):
+    with watcher.watching_files(["golden.txt", "missing"], watcher.ANY_USE) as used_files:
+        assert used_files() is None
 
 
 KILLED = """

@@ -69,7 +69,7 @@ def test_a_project_that_its_repository_ignores_goes_by_its_files(project):
 
 
 def inputs_of(project, *paths):
-    """Gives a function that says what has changed since."""
+    """Stores the inputs of tests that use these paths, and gives a function that says what has changed since."""
     config = Config(project.root, ())
     snapshot = Snapshot.take(project.root, Snapshot(""))
     snapshot.time_ns += 10**9  # as if the files had been made long before
@@ -99,6 +99,7 @@ def test_a_stored_answer_outlasts_logs_but_no_file_that_a_test_looked_for(projec
 
 
 def program(project, name, text="#!/bin/sh\n"):
+    """Writes an executable file, and gives its path."""
     path = project.write(name, text).root / name
     path.chmod(0o755)
     return path

@@ -81,6 +81,7 @@ class Record:
                 self._append("touched", list(names))
 
     def _append(self, kind: str, content: object) -> None:
+        """Adds an entry to the log in one unbuffered write, so that it is there after a kill."""
         os.write(self._log, marshal.dumps((kind, content)))  # type: ignore[arg-type]
 
     def close(self, is_done: bool) -> None:
