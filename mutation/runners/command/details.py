@@ -1,4 +1,4 @@
-"""What some tools leave out of their JUnit report, and say elsewhere."""
+"""Adds what CTest and Node leave out of their JUnit reports, from what they say elsewhere."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -26,8 +26,9 @@ _TAP_ESCAPE = re.compile(r"\\([\\#])")
 
 
 def with_ctest_endings(cases: Sequence[JUnitCase], output: str) -> list[JUnitCase]:
-    """Says how each test failed where the report does not, as that of CTest 3.25."""
-    endings = dict(_CTEST_FAILURE.findall(output.partition("The following tests FAILED:")[2]))
+    """The cases, with how each failed by the end of CTest's `output`. The report of CTest 3.25 does not say."""
+    summary = output.partition("The following tests FAILED:")[2]
+    endings = dict(_CTEST_FAILURE.findall(summary))
     completed = []
     for case in cases:
         ending = endings.get(case.name, "")
@@ -38,7 +39,7 @@ def with_ctest_endings(cases: Sequence[JUnitCase], output: str) -> list[JUnitCas
 
 
 def with_tap_report(words: Sequence[str], file: Path) -> list[str]:
-    """Has Node's test runner write a second report, in TAP. Any other command stays as it is."""
+    """The command, changed so that Node's test runner also writes a TAP report. Any other stays as it is."""
     reporters = [index for index, word in enumerate(words) if word.startswith("--test-reporter")]
     if not reporters or "--test" not in words:
         return list(words)
@@ -49,17 +50,21 @@ def with_tap_report(words: Sequence[str], file: Path) -> list[str]:
 
 @dataclass
 class _TapResult:
-    path: tuple[str, ...]  # the names down to its own
+    """One test or suite in Node's TAP report."""
+
+    path: tuple[str, ...]  # the names of the tests around it, and then its own
     has_children: bool
     is_ok: bool
-    facts: dict[str, str] = field(default_factory=dict)  # from the YAML block that follows it
+    facts: dict[str, str] = field(default_factory=dict)  # the keys and values of the YAML block that follows it
 
     @property
     def has_own_failure(self) -> bool:
+        """Whether it failed by its own code, and not only because a subtest did."""
         return not self.is_ok and self.facts.get("failureType") != "subtestsFailed"
 
     @property
     def how(self) -> How:
+        """How it failed. Only an AssertionError from the test's own code is an assertion."""
         kind = self.facts.get("failureType")
         if kind == "testTimeoutFailure":
             return How.TIMEOUT
@@ -68,9 +73,9 @@ class _TapResult:
 
 
 def node_parents(tap: str) -> Iterator[JUnitCase]:
-    """The tests that have subtests, and the suites that fail by themselves.
+    """The cases that Node's JUnit report lacks: tests that have subtests, and suites that fail by themselves.
 
-    Node's JUnit report has both as mere groups, and so leaves out a failure of their own code.
+    That report has both as mere groups, and so leaves out a failure of their own code.
     """
     for result in _tap_results(tap):
         if not result.has_children:
@@ -83,10 +88,14 @@ def node_parents(tap: str) -> Iterator[JUnitCase]:
 
 
 def _tap_results(tap: str) -> list[_TapResult]:
-    """A test is announced, then come its subtests, further indented, and then its own result."""
+    """The tests and suites of a TAP report.
+
+    A test is announced, then come its subtests, further indented, then its own result, and then a block of YAML.
+    """
     results: list[_TapResult] = []
     path: list[str] = []  # down to the test that was last announced
-    fact_indent, is_in_facts = "", False
+    fact_indent = ""  # of the YAML block after the last result
+    is_in_facts = False
     for line in tap.split("\n"):
         if results and line in (f"{fact_indent}---", f"{fact_indent}..."):
             is_in_facts = line.endswith("---")
@@ -94,10 +103,13 @@ def _tap_results(tap: str) -> list[_TapResult]:
             key, _, value = line.removeprefix(fact_indent).partition(": ")
             results[-1].facts[key] = value.removeprefix("|-").strip("'")
         elif start := _TAP_START.fullmatch(line):
-            path[len(start[1]) // _TAP_INDENT :] = [_TAP_ESCAPE.sub(r"\1", start[2])]
+            indent, escaped_name = start.groups()
+            del path[len(indent) // _TAP_INDENT :]
+            path.append(_TAP_ESCAPE.sub(r"\1", escaped_name))
         elif path and (end := _TAP_RESULT.match(line)):
-            depth = len(end[1]) // _TAP_INDENT + 1
-            is_ok = end[2] == "ok" or " # TODO" in line
-            results.append(_TapResult(tuple(path[:depth]), len(path) > depth, is_ok))
-            fact_indent = f"{end[1]}  "
+            indent, status = end.groups()
+            depth = len(indent) // _TAP_INDENT + 1
+            is_ok = status == "ok" or " # TODO" in line
+            results.append(_TapResult(tuple(path[:depth]), has_children=len(path) > depth, is_ok=is_ok))
+            fact_indent = f"{indent}  "
     return results

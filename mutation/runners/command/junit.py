@@ -16,12 +16,13 @@ from ...model.trial import Status
 _CONTROL = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f]|&#0*(?:[0-8]|1[124-9]|2\d|3[01]);|&#x0*(?:[0-8bcef]|1[\da-f]);", re.I
 )
+# The next patterns tell how a test failed from the text of its <failure>.
 _RAISED = re.compile(r"[\w.$]*(\wError|Exception)\b")
 _CAUSE = re.compile(r"^\s*cause: (\w+)", re.MULTILINE)  # Node wraps whatever a test throws
 _ASSERTS = re.compile(r"assert|comparison|expectation|failure", re.IGNORECASE)
 _TIMED_OUT = re.compile(r"(Failed: )?Timeout\b|testTimeoutFailure|test timeout")
 _CRASHED = re.compile(r"SEGFAULT|ILLEGAL|NUMERICAL|(Subprocess|Child) (aborted|killed)|test abort|worker '\w+' crashed")
-# GoogleTest, Catch2 and doctest, Go, and Rust, whose `assert!` panics too.
+# An exception or a panic in GoogleTest, Catch2, doctest, Go or Rust. A Rust `assert!` panics too, and is left out.
 _THROWN = re.compile(
     r"^(Unknown )?(C\+\+|SEH) exception|due to unexpected exception|THREW exception|^\s*panic: "
     r"|^thread .* panicked at (?!(.*\n)?.*\bassertion\b)",
@@ -30,10 +31,10 @@ _THROWN = re.compile(
 _ONLY_A_PLACE = re.compile(r"\A(unknown file|\S+:\d+)\n")
 _NOT_RUN = {"notrun", "disabled", "skipped", "suppressed"}
 _EXPECTED_FAILURES = ("pytest.xfail", "todo")
-_WORST_FIRST = (Status.FAILED, Status.PASSED, Status.XFAILED, Status.SKIPPED)
+_STATUSES_WORST_FIRST = (Status.FAILED, Status.PASSED, Status.XFAILED, Status.SKIPPED)
 _MAX_MESSAGE = 300
 
-SharedNames = frozenset[tuple[str, str]]  # each a class and a name
+SharedNames = frozenset[tuple[str, str]]  # the class and the name of each test that has a namesake in another suite
 
 
 class JUnitError(Exception):
@@ -42,6 +43,8 @@ class JUnitError(Exception):
 
 @dataclass(frozen=True)
 class JUnitCase:
+    """One test's result in a JUnit report."""
+
     classname: str
     name: str
     status: Status
@@ -53,11 +56,17 @@ class JUnitCase:
 
     @property
     def test(self) -> str:
+        """The test's id."""
         return f"{self.classname}::{self.label or self.name}"
 
     @property
     def failed(self) -> bool:
+        """Whether it failed in any way. An expected failure does not count."""
         return self.status is Status.FAILED
+
+    def is_inside(self, suites: tuple[str, ...]) -> bool:
+        """Whether these are the outermost suites around the case."""
+        return self.suites[: len(suites)] == suites
 
 
 def reports_in(folder: Path) -> list[Path]:
@@ -66,23 +75,27 @@ def reports_in(folder: Path) -> list[Path]:
 
 
 def read_reports(files: Iterable[Path]) -> dict[str, JUnitCase]:
-    """The cases of a whole run, by their ids."""
+    """The cases in the reports of a whole run, by their ids."""
     cases = read_cases(files)
     return by_id(cases, shared_names(cases))
 
 
 def read_cases(files: Iterable[Path]) -> list[JUnitCase]:
-    """All the cases of these reports. A tool may leave other XML beside them, such as a summary."""
+    """All the cases of these reports. Raises JUnitError if one is broken, or if none is JUnit XML.
+
+    A tool may leave other XML beside its reports, such as a summary, which is passed over.
+    """
     roots = {file: _parse(file) for file in files}
     reports = [root for root in roots.values() if _tag(root) in ("testsuites", "testsuite", "testrun")]
     if roots and not reports:
         file, root = next(iter(roots.items()))
         raise JUnitError(f"{file.name} is not JUnit XML: it starts with <{_tag(root)}>, not <testsuites>")
-    return _with_hows_of_subtests([case for root in reports for case in _cases_in(root, suites=(), classname="")])
+    cases = [case for root in reports for case in _cases_in(root, suites=(), classname="")]
+    return _with_hows_of_subtests(cases)
 
 
 def shared_names(cases: Iterable[JUnitCase]) -> SharedNames:
-    """The names that stand in more than one suite. Only a whole run shows them all."""
+    """The classes and names that stand in more than one suite. Only a whole run shows them all."""
     places = {(case.classname, case.name, case.suites) for case in cases}
     counts = Counter((classname, name) for classname, name, _ in places)
     return frozenset(name for name, count in counts.items() if count > 1)
@@ -90,23 +103,29 @@ def shared_names(cases: Iterable[JUnitCase]) -> SharedNames:
 
 def by_id(cases: Iterable[JUnitCase], shared: SharedNames) -> dict[str, JUnitCase]:
     """Gives each case its id: `classname::name`, with the suites around it where its name is `shared`."""
-    twins: dict[str, list[JUnitCase]] = defaultdict(list)
+    namesakes: dict[str, list[JUnitCase]] = defaultdict(list)
     for case in cases:
         if (case.classname, case.name) in shared:
             case = replace(case, label=" > ".join([*case.suites, case.name]))
-        twins[case.test].append(case)
-    return {case.test: case for group in twins.values() for case in _numbered(group)}
+        namesakes[case.test].append(case)
+    return {case.test: case for group in namesakes.values() for case in _numbered(group)}
 
 
-def _numbered(twins: Sequence[JUnitCase]) -> list[JUnitCase]:
-    """Tells apart the namesakes of one suite. They may come in any order, so they are counted from the worst."""
-    first, *others = sorted(twins, key=_rank)
+def _numbered(namesakes: Sequence[JUnitCase]) -> list[JUnitCase]:
+    """Gives the namesakes of one suite the labels `name`, `name (2)` and so on.
+
+    They may come in any order, so they are counted from the worst result.
+    """
+    first, *others = sorted(namesakes, key=_worst_first)
     label = first.label or first.name
     return [first, *(replace(case, label=f"{label} ({number})") for number, case in enumerate(others, 2))]
 
 
 def _with_hows_of_subtests(cases: list[JUnitCase]) -> list[JUnitCase]:
-    """A test fails with its subtest, and its own entry does not say how. That must not pass for an assertion."""
+    """The cases, where each test that failed with its subtests has their `how`.
+
+    Its own entry does not say how it failed, and so would pass for an assertion.
+    """
     hows: dict[tuple[str, ...], list[How]] = defaultdict(list)
     for case in cases:
         lineage = _lineage(case)
@@ -122,15 +141,17 @@ def _with_hows_of_subtests(cases: list[JUnitCase]) -> list[JUnitCase]:
 
 
 def _lineage(case: JUnitCase) -> tuple[str, ...]:
-    """The names down to the case's own. Go writes a subtest beside its parent, as `Parent/child`."""
+    """The case's class, its suites and its name. Go writes a subtest beside its parent, as `Parent/child`."""
     return case.classname, *case.suites, *case.name.split("/")
 
 
-def _rank(case: JUnitCase) -> tuple[int, int]:
-    return _WORST_FIRST.index(case.status), case.how.rank if case.how else 0
+def _worst_first(case: JUnitCase) -> tuple[int, int]:
+    """A sort key that puts failures first, and among those the strongest proof."""
+    return _STATUSES_WORST_FIRST.index(case.status), case.how.rank if case.how else 0
 
 
 def _parse(file: Path) -> Element:
+    """The root element of an XML file, which is cleaned of control characters if need be. Raises JUnitError."""
     data = file.read_bytes()
     try:
         try:
@@ -143,11 +164,15 @@ def _parse(file: Path) -> Element:
 
 
 def _tag(element: Element) -> str:
+    """The element's name, without its namespace."""
     return element.tag.rpartition("}")[2]
 
 
 def _cases_in(parent: Element, suites: tuple[str, ...], classname: str) -> Iterator[JUnitCase]:
-    """Suites can hold suites, and in some dialects a case holds its subtests. `classname` is the default."""
+    """The cases below an element, which has these `suites` around it. `classname` is for those that have none.
+
+    Suites can hold suites, and in some dialects a case holds its subtests.
+    """
     name = parent.get("name")
     if name and _tag(parent) in ("testsuite", "testcase"):
         suites = (*suites, name)
@@ -163,43 +188,60 @@ def _cases_in(parent: Element, suites: tuple[str, ...], classname: str) -> Itera
 
 
 def _case(element: Element, suite: str) -> JUnitCase:
+    """The result in one <testcase>. Its class is its `suite` unless it names one.
+
+    Of several failures, the strongest proof counts.
+    """
     case = JUnitCase(element.get("classname") or suite, element.get("name", ""), Status.PASSED, _seconds(element))
-    states = {element.get(key, "").lower() for key in ("status", "result")}
-    failures = [
-        replace(case, status=Status.FAILED, how=_how(child), message=_message(child))
-        for child in element
-        if _tag(child) in ("failure", "error")
-    ]
     skip = element.find("{*}skipped")
     if skip is not None and skip.get("type") in _EXPECTED_FAILURES:
         return replace(case, status=Status.XFAILED)
-    if failures:
-        return min(failures, key=_rank)
+    if problems := [child for child in element if _tag(child) in ("failure", "error")]:
+        problem = min(problems, key=lambda problem: _how(problem).rank)
+        return replace(case, status=Status.FAILED, how=_how(problem), message=_message(problem))
+    # Some dialects give the result in an attribute alone.
+    states = {element.get(key, "").lower() for key in ("status", "result")}
     if states & {"fail", "failed"}:
         return replace(case, status=Status.FAILED, how=How.ASSERTION)
-    return replace(case, status=Status.SKIPPED) if skip is not None or states & _NOT_RUN else case
+    if skip is not None or states & _NOT_RUN:
+        return replace(case, status=Status.SKIPPED)
+    return case
 
 
 def _how(problem: Element) -> How:
-    """Many tools write <failure> for whatever ended the test, and say what it was in `type` or `message`."""
+    """How a test failed, by its <failure> or <error>.
+
+    Many tools write <failure> for whatever ended the test, and say what it was in `type` or `message`.
+    """
     kind, message = problem.get("type", ""), _message(problem)
-    for pattern, how in ((_TIMED_OUT, How.TIMEOUT), (_CRASHED, How.CRASH)):
-        if pattern.match(kind) or pattern.match(message):
-            return how
-    cause = _CAUSE.search(problem.text or "")
-    raised = _RAISED.match(cause[1] if cause else kind) or _RAISED.match(message)
-    is_exception = _tag(problem) == "error" or (raised is not None and not _ASSERTS.search(raised[0]))
-    is_thrown = _THROWN.search(problem.get("message", "")) or _THROWN.search(problem.text or "")
-    return How.EXCEPTION if is_exception or is_thrown else How.ASSERTION
+    if _TIMED_OUT.match(kind) or _TIMED_OUT.match(message):
+        return How.TIMEOUT
+    if _CRASHED.match(kind) or _CRASHED.match(message):
+        return How.CRASH
+    if _tag(problem) == "error" or _names_an_exception(problem):
+        return How.EXCEPTION
+    return How.ASSERTION
+
+
+def _names_an_exception(failure: Element) -> bool:
+    """Whether a <failure> tells of an exception or a panic, other than that of an assertion."""
+    text = failure.text or ""
+    if _THROWN.search(failure.get("message", "")) or _THROWN.search(text):
+        return True
+    cause = _CAUSE.search(text)
+    kind = cause[1] if cause else failure.get("type", "")
+    raised = _RAISED.match(kind) or _RAISED.match(_message(failure))
+    return raised is not None and not _ASSERTS.search(raised[0])
 
 
 def _message(problem: Element) -> str:
+    """The first line of a failure's message. Where that is only a file and a line, the second is joined to it."""
     text = (problem.get("message") or problem.text or "").strip()
     return _ONLY_A_PLACE.sub(r"\1: ", text).partition("\n")[0][:_MAX_MESSAGE]
 
 
 def _seconds(element: Element) -> float:
-    """Only the order of trials depends on it, so a time that is no plain number counts as none."""
+    """The time that a case took. Only the order of trials depends on it, so an odd value counts as none."""
     try:
         seconds = float(element.get("time", ""))
     except ValueError:

@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 import traceback
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NoReturn
 
 from ...discovery.objects import load
@@ -14,11 +14,13 @@ from ...model.trial import Outcome, SideEffect, Status, WatchLevel
 from ...patches import for_lit
 from ...protocol.messages import Order
 from ...support.errors import UsageError
+from ...ways import launch_settings
 from ...worker.attribution import Attribution
 from ...worker.loop import Worker
 from . import RUNNER
 from .failure import Step, failure_of_output, failure_of_steps
 
+# lit's results that are neither a failure nor a pass.
 _STATUS = {
     "XFAIL": Status.XFAILED,
     "UNSUPPORTED": Status.SKIPPED,
@@ -31,6 +33,7 @@ _MAX_MESSAGE = 300
 
 
 def collect_and_serve(worker: Worker) -> NoReturn:
+    """Has lit find the tests, and serves the worker's orders. If lit gives up, the worker is told why."""
     driver = LitDriver(worker)
     error = ""  # stands for whatever lit has printed
     try:
@@ -49,37 +52,44 @@ def collect_and_serve(worker: Worker) -> NoReturn:
 
 
 class LitDriver:
+    """Runs lit's tests one at a time in this process, with lit's own code."""
+
     runner = RUNNER
 
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
         self._attribution = Attribution(lambda: worker.probes.shared)
-        self._tests: dict[str, Any] = {}
-        self._settings: Any = None
+        self._tests: dict[str, Any] = {}  # lit's `Test` objects, by their ids
+        self._settings: Any = None  # lit's `LitConfig`
         self._environment_at_start: dict[str, str] = {}
         self._temp = os.environ.get("TMPDIR", worker.launch.folder)
         self._suite_numbers: dict[object, int] = {}
-        self._commands: list[Any] = []
-        self._new_folders: set[str] = set()
+        self._commands: list[Any] = []  # what lit's shell has run for the current test
+        self._new_folders: set[str] = set()  # the `Output` folders that this process adds to the project
+        # The variables that reach every test, although lit clears their environment.
         names = ("PYTHONHASHSEED", *(name for name, _ in worker.launch.config.env))
-        self._configured = {name: os.environ[name] for name in names if name in os.environ}
+        self._configured_variables = {name: os.environ[name] for name in names if name in os.environ}
 
     # Collecting
 
     def start_lit(self) -> None:
+        """Runs lit's `main`, which finds the tests and calls `_serve`. It comes back only if lit gives up."""
+
         def keep_commands(commands: list[Any]) -> None:
             self._commands = commands
 
-        for_lit.run_main(
-            self._worker.launch.config.tests, self._configured, _place, self._serve, self._output_paths, keep_commands
-        )
+        arguments = self._worker.launch.config.tests
+        variables = self._configured_variables
+        for_lit.run_main(arguments, variables, _name_and_path, self._serve, self._output_paths, keep_commands)
 
     def _serve(self, tests: Sequence[Any], settings: Any, *_: object) -> NoReturn:
-        self._settings, self._tests = settings, _by_id(tests)
+        """Takes the place of lit's `run_tests`: gets the tests ready that lit has found, and serves the worker."""
+        self._tests = _by_id(tests)
+        self._settings = settings
         settings.update_tests = False  # or else a failing test would be rewritten to pass
         for test in self._tests.values():
             self._suite_numbers.setdefault(test.suite, len(self._suite_numbers))
-            if not getattr(test, "gtest_json_file", None):
+            if not _is_googletest_shard(test):
                 # The test's working folder, which lit makes only on the way to `Output`.
                 os.makedirs(os.path.dirname(test.getExecPath()), exist_ok=True)
         self._prepare_configurations()
@@ -88,40 +98,54 @@ class LitDriver:
         error = "with --no-execute, lit passes every test without running it" if settings.noExecute else None
         files = (self._attribution.outside.outcome("", Status.PASSED),)
         own_files = {name: os.path.realpath(test.getSourcePath()) for name, test in self._tests.items()}
-        if copies := dict(self._worker.launch.config.edited_files):
-            for_lit.read_from_copies({self._tests[name]: copies[f] for name, f in own_files.items() if f in copies})
+        self._use_edited_copies(own_files)
         self._worker.serve(Collected(tuple(self._tests), files, own_files=own_files, error=error), self)
 
+    def _use_edited_copies(self, own_files: Mapping[str, str]) -> None:
+        """Has lit read the copy of each test file that `suggest` has edited. `own_files` has each test's file."""
+        copies = dict(self._worker.launch.config.edited_files)
+        if copies:
+            edited = {self._tests[test]: copies[file] for test, file in own_files.items() if file in copies}
+            for_lit.read_from_copies(edited)
+
     def _prepare_configurations(self) -> None:
+        """Hands each of lit's configurations to the `prepare` functions, unless the tests are to run untouched."""
         launch = self._worker.launch
-        references = dict.fromkeys(spec.prepare for spec in launch.config.passes if spec.prepare)
-        for reference in references if launch.watch_level is not WatchLevel.PLAIN else ():
+        if launch.watch_level is WatchLevel.PLAIN:
+            return
+        for reference in dict.fromkeys(spec.prepare for spec in launch.config.passes if spec.prepare):
             for configuration in dict.fromkeys(test.config for test in self._tests.values()):
                 load(reference)(configuration, launch.own_folders[0])
 
     # Running
 
     def begin(self, order: Order, tests: Sequence[str]) -> None:
+        """Gives the trial's tests their environment, with the trial's own temporary folder and its switches."""
         self._temp = order.temp
-        passes = self._worker.launch.catalog.pass_named
-        switches = {name for m in order.trial.mutants if m in passes for name, _ in passes[m].spec.switch_env}
-        # What has changed since the start is the work of a `switch` function.
-        forced = {
+        overrides = dict.fromkeys(_TEMP_VARIABLES, order.temp) | self._switch_variables(order.trial.mutants)
+        for config in {self._tests[test].config for test in tests}:
+            config.environment = self._configured_variables | config.environment | overrides
+
+    def _switch_variables(self, mutants: Iterable[str]) -> dict[str, str]:
+        """The variables of this process that switch the mutants' passes off, and so must win over `lit.cfg`.
+
+        Besides those of `switch_env`, they are all that have changed since the start, as by a `switch` function.
+        """
+        at_launch = dict(launch_settings(mutants, self._worker.launch.catalog).variables)
+        return {
             name: value
             for name, value in os.environ.items()
-            if name in switches or value != self._environment_at_start.get(name)
+            if name in at_launch or value != self._environment_at_start.get(name)
         }
-        for config in {self._tests[test].config for test in tests}:
-            temps = dict.fromkeys(_TEMP_VARIABLES, order.temp)
-            config.environment = self._configured | config.environment | temps | forced
 
     def run(self, test: str, following: str | None) -> Outcome:
+        """Has lit run one test, and tells how it ended."""
         case = self._tests[test]
         self._commands = []
-        if getattr(case, "gtest_json_file", None):
+        if _is_googletest_shard(case):
             case.gtest_json_file = os.path.join(self._temp, os.path.basename(case.gtest_json_file))
         with self._attribution.measure() as activity:
-            if self._is_rationed(case):
+            if self._is_in_limited_group(case):
                 self._worker.probes.shared.report(SideEffect.SHARES)
             for_lit.run_test(case, self._settings)
         code = case.result.code
@@ -132,6 +156,7 @@ class LitDriver:
         return activity.outcome(test, Status.FAILED, how, f"{code.name}: {message}"[:_MAX_MESSAGE])
 
     def run_aside(self, test: str, following: str | None) -> Outcome:
+        """The same as `run`, since there is no session for a failure to count against."""
         return self.run(test, following)
 
     def end(self) -> None:
@@ -140,31 +165,42 @@ class LitDriver:
             shutil.rmtree(folder, ignore_errors=True)
 
     def end_session(self) -> None:
-        """lit sets nothing up."""
+        """Does nothing, since lit sets nothing up for all the tests."""
 
     def _output_paths(self, test: Any) -> tuple[str, str]:
-        """`%t` moves to the trial's folder. The working folder stays, since tests read relative paths."""
+        """Takes the place of lit's `getTempPaths`: gives a test's `Output` folder, and the stem of its `%t`.
+
+        Both move to the trial's folder. The working folder stays, since tests read relative paths.
+        """
         if self._worker.launch.watch_level is WatchLevel.PLAIN:
             return self._usual_output_paths(test)
         *folders, name = test.path_in_suite
-        output = os.path.join(self._temp, f"lit{self._suite_numbers.get(test.suite, '')}", *folders, "Output")
+        suite_folder = f"lit{self._suite_numbers.get(test.suite, '')}"
+        output = os.path.join(self._temp, suite_folder, *folders, "Output")
         return output, os.path.join(output, name)
 
     def _usual_output_paths(self, test: Any) -> tuple[str, str]:
-        """Where lit itself puts `%t`. A test that reaches it by a relative path then shows that it is not red."""
+        """The `Output` folder and the stem of `%t` that lit itself would give a test.
+
+        A test that reaches them by a relative path passes only with these, which shows that it is not red.
+        """
         folder, name = os.path.split(test.getExecPath())
         output = os.path.join(folder, "Output")
         if not os.path.exists(output):
             self._new_folders.add(output)
         return output, os.path.join(output, name)
 
-    def _is_rationed(self, case: Any) -> bool:
+    def _is_in_limited_group(self, case: Any) -> bool:
         """Whether the suite limits how many tests like this one run at a time."""
         group = case.config.parallelism_group
-        return self._settings.parallelism_groups.get(group(case) if callable(group) else group) is not None
+        if callable(group):
+            group = group(case)
+        return self._settings.parallelism_groups.get(group) is not None
 
     def _failure(self, case: Any) -> tuple[How, str]:
-        name, output = case.result.code.name, str(case.result.output).strip()
+        """How a failed test failed, and a line that says so."""
+        name = case.result.code.name
+        output = str(case.result.output).strip()
         last_line = output.removesuffix("--").strip().rpartition("\n")[2]
         if name == "XPASS":
             return How.ASSERTION, "it passed, and is marked XFAIL"
@@ -177,15 +213,23 @@ class LitDriver:
         return failure_of_output(output, case.getFilePath()), last_line
 
 
-def _place(test: Any) -> tuple[str, str]:
+def _is_googletest_shard(test: Any) -> bool:
+    """Whether lit's test is a share of a GoogleTest program's tests, which reports through a JSON file."""
+    return bool(getattr(test, "gtest_json_file", None))
+
+
+def _name_and_path(test: Any) -> tuple[str, str]:
+    """What tells a test from all others, and puts the tests in order."""
     return test.getFullName(), test.getExecPath()
 
 
 def _by_id(tests: Iterable[Any]) -> dict[str, Any]:
-    """lit's own names. A test that two arguments reach counts once, and namesakes in two suites are numbered."""
+    """lit's tests by their names. A test that two arguments reach counts once, and namesakes are numbered."""
+    distinct = {_name_and_path(test): test for test in tests}
     by_id: dict[str, Any] = {}
-    for (name, _), test in {_place(test): test for test in tests}.items():
-        unique, number = name, 1
+    for test in distinct.values():
+        name = unique = test.getFullName()
+        number = 1
         while unique in by_id:
             number += 1
             unique = f"{name} ({number})"
@@ -194,7 +238,7 @@ def _by_id(tests: Iterable[Any]) -> dict[str, Any]:
 
 
 def _last_line_of(commands: Iterable[Any]) -> list[Step]:
-    """The commands of the RUN line at which the test stopped."""
+    """The steps of the RUN line at which a test stopped, from all the commands that lit's shell ran for it."""
     steps: list[Step] = []
     for done in commands:
         words = tuple(map(str, done.command.args))

@@ -1,4 +1,4 @@
-"""Tells a failed check in a lit test from a tool that died."""
+"""Tells how a lit test failed: by a check, or because a tool ended with an error or died."""
 
 import os
 import re
@@ -23,7 +23,9 @@ _RUN_LINE = re.compile(r"^.*RUN: at line \d+.*$", re.MULTILINE)
 _TRACED_COMMAND = re.compile(r"^\++ (\S.*)$", re.MULTILINE)
 _EMPTY_INPUT = re.compile(r"filecheck error: '<stdin>' is empty", re.IGNORECASE)
 _SHELL_SIGNALS = 128  # a shell adds this to the number of the signal that ended its command
-_NOT_RUN = (126, 127)
+_NOT_RUN = (126, 127)  # a shell's codes for a command that it cannot start
+_NEGATIONS = ("not", "!")
+_STARTS_A_TOOL = re.compile(r"not|!|env|python[\d.]*|-.*")
 
 
 @dataclass(frozen=True)
@@ -34,40 +36,54 @@ class Step:
     code: int
     errors: str
 
+    @property
+    def has_failed(self) -> bool:
+        """Whether it ended badly. SIGPIPE does not count: a tool loses its pipe when its checker has seen enough."""
+        return self.code != 0 and _signal_in(self.code) != signal.SIGPIPE
+
+    @property
+    def main_error(self) -> str:
+        """The most telling line of its errors: the last of a Python traceback, and otherwise the first."""
+        lines = self.errors.strip().splitlines() or [""]
+        return lines[-1] if _TRACEBACK in self.errors else lines[0]
+
 
 def failure_of_steps(steps: Sequence[Step], test_file: str) -> tuple[How, str]:
-    """For lit's own shell. A checker also fails when the tool before it dies, so the worst end counts."""
-    # A tool loses its pipe when its checker has seen enough.
-    failed = [step for step in steps if step.code and _signal_in(step.code) != signal.SIGPIPE] or steps[-1:]
-    how, step = max(((_how(step, test_file), step) for step in failed), key=lambda pair: pair[0].rank)
-    lines = step.errors.strip().splitlines() or [""]
-    said = lines[-1] if _TRACEBACK in step.errors else lines[0]
-    return how, f"{_program(step.words)} ended with {step.code}: {said}".removesuffix(": ")
+    """How a RUN line failed in lit's own shell, and a line that says so.
+
+    A checker also fails when the tool before it dies, so the step with the worst end counts.
+    """
+    failed = [step for step in steps if step.has_failed] or [steps[-1]]
+    worst = max(failed, key=lambda step: _how_step_failed(step, test_file).rank)
+    message = f"{_program(worst.words)} ended with {worst.code}: {worst.main_error}"
+    return _how_step_failed(worst, test_file), message.removesuffix(": ")
 
 
 def failure_of_output(output: str, test_file: str) -> How:
-    """For an external shell or another test format, which leave only their text."""
-    code = int(found[1]) if (found := _EXIT_CODE.search(output)) else 1
+    """How a test failed under an external shell or in another test format, which leave only their output."""
+    exit_line = _EXIT_CODE.search(output)
+    code = int(exit_line[1]) if exit_line else 1
     if _signal_in(code) not in (0, signal.SIGPIPE) or _FATAL_SIGNAL.search(output):
         return How.CRASH
     if _TRACEBACK in output:
         return _how_python_ended(output, test_file)
     if code in _NOT_RUN:
         return How.EXCEPTION
-    return How.EXCEPTION if _has_tool_failed(output) else How.ASSERTION
+    return How.EXCEPTION if _has_failed_outside_a_check(output) else How.ASSERTION
 
 
-def _has_tool_failed(output: str) -> bool:
+def _has_failed_outside_a_check(output: str) -> bool:
     """Whether the shell's trace shows that the last RUN line checked nothing, or that its checker got nothing."""
     if _UNMET_EXPECTATION.search(output):
         return False
     last_line = _RUN_LINE.split(output)[-1]
     commands = [text.split() for text in _TRACED_COMMAND.findall(last_line)]
-    checks = [words for words in commands if words[0] in ("not", "!") or _CHECKER.fullmatch(_program(words))]
+    checks = [words for words in commands if words[0] in _NEGATIONS or _CHECKER.fullmatch(_program(words))]
     return bool(commands) and (not checks or bool(_EMPTY_INPUT.search(last_line)))
 
 
-def _how(step: Step, test_file: str) -> How:
+def _how_step_failed(step: Step, test_file: str) -> How:
+    """How one command failed. Only a checker, a `not` or a tool's own `-verify` makes an assertion."""
     if _signal_in(step.code):
         return How.CRASH
     if step.code in _NOT_RUN:
@@ -77,13 +93,13 @@ def _how(step: Step, test_file: str) -> How:
         return How.ASSERTION
     if _TRACEBACK in step.errors:
         return _how_python_ended(step.errors, test_file)
-    if step.words[0] in ("not", "!"):
+    if step.words[0] in _NEGATIONS:
         return How.CRASH if _FATAL_SIGNAL.search(step.errors) else How.ASSERTION
     return How.ASSERTION if _UNMET_EXPECTATION.search(step.errors) else How.EXCEPTION
 
 
 def _how_python_ended(errors: str, test_file: str) -> How:
-    """Only an `assert` in the test's own file is the test's."""
+    """How a Python program failed, by its last traceback. Only an `assert` in the test's file is an assertion."""
     last = errors.rpartition(_TRACEBACK)[2]
     files = _FRAME.findall(last)
     is_own = bool(files) and os.path.realpath(files[-1]) == os.path.realpath(test_file)
@@ -91,15 +107,17 @@ def _how_python_ended(errors: str, test_file: str) -> How:
 
 
 def _signal_in(code: int) -> int:
+    """The number of the signal that an exit code stands for, or 0 if it stands for none."""
     if code < 0:
         return -code
     return code - _SHELL_SIGNALS if code - _SHELL_SIGNALS in signal.valid_signals() else 0
 
 
 def _program(words: Sequence[str]) -> str:
-    """The tool's name, past what only starts it."""
+    """The name of the tool that a command runs, past `not`, `env`, `python`, their options and variables."""
     for word in words:
         name = os.path.basename(word)
-        if not (re.fullmatch(r"not|!|env|python[\d.]*|-.*", name) or "=" in word):
+        is_variable = "=" in word
+        if not is_variable and not _STARTS_A_TOOL.fullmatch(name):
             return name
     return words[0]

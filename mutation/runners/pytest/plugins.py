@@ -1,4 +1,4 @@
-"""What pytest's plugins, conftests among them, can do besides running tests."""
+"""Finds out what a session's plugins and conftests do besides running tests."""
 
 import os
 import sys
@@ -27,7 +27,8 @@ def is_project_file(file: str, root: str) -> bool:
 def installed_packages(config: pytest.Config, root: str) -> frozenset[str]:
     """The top packages of the plugins that are neither pytest's, passcov's nor the project's."""
     modules = {_module_of(plugin) for plugin in config.pluginmanager.get_plugins()}
-    return frozenset(_package_of(module) for module in modules if _is_foreign(module) and not _is_local(module, root))
+    installed = [module for module in modules if _is_added(module) and not _is_users(module, root)]
+    return frozenset(map(_package_of, installed))
 
 
 def end_checks(session: pytest.Session, root: str) -> tuple[str, ...]:
@@ -35,38 +36,47 @@ def end_checks(session: pytest.Session, root: str) -> tuple[str, ...]:
     requested = {name for item in session.items for name in getattr(item, "fixturenames", ())}
     names = set()
     for hook, module in _hooks_at_end(session.config):
-        if _is_local(module, root):
+        if _is_users(module, root):
             names.add(os.path.relpath(_file_of(module), root))
-        elif hook in _JUDGING_HOOKS and _takes_part(module, requested):
+        elif hook in _JUDGING_HOOKS and _may_have_work(module, requested):
             names.add(_package_of(module))
     return tuple(sorted(names))
 
 
 def background_threads(config: pytest.Config) -> list[threading.Thread]:
-    """Those that an installed plugin leaves in the background, such as one that waits for xdist's workers."""
+    """The daemon threads that installed plugins have started, such as one that waits for xdist's workers."""
     packages = {_package_of(_module_of(plugin)) for plugin, _ in config.pluginmanager.list_plugin_distinfo()}
     plugins = {name for name in packages if name.startswith("pytest_")}  # and not a compiler that brings a plugin
     daemons = [thread for thread in threading.enumerate() if thread.daemon]
-    return [thread for thread in daemons if _package_of(_module_of(getattr(thread, "_target", None))) in plugins]
+    return [thread for thread in daemons if _package_run_by(thread) in plugins]
+
+
+def _package_run_by(thread: threading.Thread) -> str:
+    """The top package of the function that a thread was started on."""
+    return _package_of(_module_of(getattr(thread, "_target", None)))
 
 
 def _hooks_at_end(config: pytest.Config) -> Iterator[tuple[str, str]]:
-    """The name and the module of each that is neither pytest's nor passcov's."""
+    """The name and the module of each hook that runs at the session's end, other than pytest's and passcov's."""
     for hook in (*_JUDGING_HOOKS, *_CLOSING_HOOKS):
         for implementation in getattr(config.hook, hook).get_hookimpls():
             module = _module_of(implementation.function)
-            if _is_foreign(module):
+            if _is_added(module):
                 yield hook, module
 
 
-def _takes_part(module: str, requested: Set[str]) -> bool:
-    """A plugin that tests use through its fixtures has nothing to check where no test requests one."""
+def _may_have_work(module: str, requested: Set[str]) -> bool:
+    """Whether a plugin may have anything to check, given the fixtures that the tests have `requested`.
+
+    One that tests use through its fixtures has nothing where no test requests any.
+    """
     # Its private fixtures do not count, since every test may get those unasked.
     offered = {name for name in _fixtures_of(module) if not name.startswith("_")}
     return not offered or not offered.isdisjoint(requested)
 
 
 def _fixtures_of(module: str) -> Iterator[str]:
+    """The names of the fixtures that a module defines."""
     for name, value in getattr(sys.modules.get(module), "__dict__", {}).items():
         for attribute in _FIXTURE_MARKS:
             if mark := getattr_static(value, attribute, None):
@@ -83,12 +93,15 @@ def _package_of(module: str) -> str:
 
 
 def _file_of(module: str) -> str:
+    """The real path of an imported module's file."""
     return os.path.realpath(getattr(sys.modules.get(module), "__file__", None) or module)
 
 
-def _is_foreign(module: str) -> bool:
+def _is_added(module: str) -> bool:
+    """Whether a plugin's module is neither pytest's own nor passcov's."""
     return _package_of(module) not in ("", "_pytest", _OWN_PACKAGE)
 
 
-def _is_local(module: str, root: str) -> bool:
+def _is_users(module: str, root: str) -> bool:
+    """Whether a plugin's module is a conftest, or any other file of the project."""
     return module.rpartition(".")[2] == "conftest" or is_project_file(_file_of(module), root)

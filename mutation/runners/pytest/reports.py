@@ -1,4 +1,4 @@
-"""From pytest's reports on a test to how it ended.
+"""Reads how a test ended from pytest's reports on it.
 
 A plugin may run a test in another process, run it again and drop the first attempt, or run several tests in the turn
 of one. Only the reports that it finally logs count, so all that passcov knows of an attempt travels on its report.
@@ -31,8 +31,9 @@ def how_of(report: pytest.TestReport) -> How:
     """How the test of a failed report failed."""
     if report.when not in _PHASES:  # pytest-forked makes one up for a process that has died
         return How.CRASH
-    # With no exception, a check has failed it, such as a strict xfail's.
+    # A report without an exception is of a check that failed, such as that of a strict xfail.
     how = How(getattr(report, "passcov_how", How.ASSERTION))
+    # An assertion in a fixture is not the test's own.
     if how is How.ASSERTION and report.when != "call":
         return How.EXCEPTION
     return how
@@ -41,7 +42,11 @@ def how_of(report: pytest.TestReport) -> How:
 def outcome_of(
     test: str, reports: Sequence[pytest.TestReport], activity: Activity, shared: Iterable[Activity], is_cut_off: bool
 ) -> Outcome:
-    """How a test ended. It `is_cut_off` if the suite's next test does not follow it here."""
+    """How a test ended, by all its reports, with the `activity` of its turn and that of its `shared` fixtures.
+
+    It `is_cut_off` if the suite's next test does not follow it here. Shared fixtures are then torn down early, and a
+    failure there may be no fault of the mutant's.
+    """
     if failed := [report for report in reports if report.failed]:
         first = failed[0]
         how = min(map(how_of, failed), key=lambda how: how.rank)

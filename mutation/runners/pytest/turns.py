@@ -1,6 +1,6 @@
 """Gives each test its turn, and finds its outcome where a plugin does not keep to one test in each turn."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
 
@@ -13,32 +13,38 @@ TakeTurn = Callable[[str, str | None], Mapping[str, Outcome]]
 
 
 class Turns:
-    """A plugin may run a test's prerequisites in its turn, or a group of tests in the turn of the first or the last."""
+    """Finds each test's outcome among those that pytest reports, turn by turn.
+
+    A test's turn is one call of `pytest_runtest_protocol`. A plugin may run a test's prerequisites in its turn, or a
+    whole group of tests in the turn of the first or the last.
+    """
 
     def __init__(self, items: Mapping[str, pytest.Item], take_turn: TakeTurn) -> None:
         self._items = items
         self._take_turn = take_turn
         self.next_in_suite = dict(pairwise(items))
         self._waiting: dict[str, Outcome] = {}  # outcomes that have not been asked for yet
-        self._taken_early: set[str] = set()
-        self._passed: set[str] = set()
+        self._taken_early: set[str] = set()  # the tests whose turn was taken in search of another's outcome
+        self._passed: set[str] = set()  # the tests that have been reported, and not as failed
 
     def outcome_of(self, test: str, following: str | None) -> Outcome:
-        """Runs the test, unless that has been done."""
+        """The test's outcome, for which it is run unless that has been done. One that never reports is skipped."""
         if test not in self._taken_early:
             self._run(test, following)
         # Without any report, it may have been put off until a later test of its group.
-        turn: str | None = test
-        while test not in self._waiting and (turn := self._next_sibling(turn)):
-            if turn not in self._taken_early:
-                self._taken_early.add(turn)
-                self._run(turn, None)
+        for sibling in self._later_siblings(test):
+            if test in self._waiting:
+                break
+            if sibling not in self._taken_early:
+                self._taken_early.add(sibling)
+                self._run(sibling, None)
         outcome = self._waiting.pop(test, Outcome(test, Status.SKIPPED))
         if not outcome.failed:
             self._passed.add(test)
         return outcome
 
     def _run(self, turn: str, following: str | None) -> None:
+        """Takes one test's turn, and keeps each outcome from it until it is asked for. A failure is never replaced."""
         for test, outcome in self._take_turn(turn, following).items():
             if outcome.failed and test in self._passed:
                 # It fails only when this turn runs it again, so only this turn can show that.
@@ -47,8 +53,10 @@ class Turns:
             if earlier is None or not earlier.failed:
                 self._waiting[outcome.test] = outcome
 
-    def _next_sibling(self, test: str | None) -> str | None:
-        following = self.next_in_suite.get(test or "")
-        if test and following and self._items[following].parent is self._items[test].parent:
-            return following
-        return None
+    def _later_siblings(self, test: str) -> Iterator[str]:
+        """The tests that come right after this one in the suite, as long as they are of its class or its file."""
+        parent = self._items[test].parent
+        following = self.next_in_suite.get(test)
+        while following and self._items[following].parent is parent:
+            yield following
+            following = self.next_in_suite.get(following)

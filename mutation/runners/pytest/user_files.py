@@ -23,34 +23,38 @@ _UPDATING_OPTION = re.compile(r"update|regen|accept|approve|bless|overwrite|rese
 
 
 def _asks_for_updates(option: str, value: object) -> bool:
+    """Whether one of pytest's options, with this value, may tell a plugin to rewrite its stored results."""
     if isinstance(value, str):
         return bool(_UPDATING_OPTION.match(value))
     return value is True and bool(_UPDATING_OPTION.search(option))
 
 
 class UserFiles:
+    """Decides which files are spared from a session's writes, which then go to copies."""
+
     def __init__(self, launch: Launch) -> None:
         self._root = os.path.join(os.path.realpath(launch.config.root), "")
         self._own_folders = tuple(os.path.join(os.path.realpath(folder), "") for folder in launch.own_folders)
         self._started = time.time_ns()
         self._overlay: ExitStack | None = None
-        self._updating_plugins: frozenset[str] = frozenset()
-        self._is_session_ending = self._is_session_shared = False
-        self._new_files: set[str] = set()
+        self._updating_plugins: frozenset[str] = frozenset()  # their packages, where an option asks for updates
+        self._is_session_ending = False
+        self._is_session_shared = False
+        self._new_files: set[str] = set()  # that plugins have added to the project
 
     def spare_from_updates(self, config: pytest.Config) -> None:
         """Where an option asks for stored results to be updated, spares the files from what plugins do in tests."""
         if any(_asks_for_updates(name, value) for name, value in vars(config.option).items()):
             self._updating_plugins = installed_packages(config, self._root)
-            self._install()
+            self._install_overlay()
 
     def spare_from_session_end(self) -> None:
-        """From here on, all that is older than the session is spared. It can still clean up what it has made."""
+        """Spares every file that is older than the session, from now on. It can still clean up what it has made."""
         self._is_session_ending = True
-        self._install()
+        self._install_overlay()
 
     def spare_all(self) -> None:
-        """Also what the session has made, for a fork that shares it with other trials."""
+        """Spares every file, also those that the session has made, for a fork that shares them with other trials."""
         self._is_session_shared = True
         self.spare_from_session_end()
 
@@ -67,12 +71,14 @@ class UserFiles:
             self._overlay.close()
             self._overlay = None
 
-    def _install(self) -> None:
+    def _install_overlay(self) -> None:
+        """Replaces Python's functions for files by ones that ask `_is_spared`, unless that has been done."""
         if self._overlay is None:
             self._overlay = ExitStack()
             self._overlay.enter_context(Overlay(self._is_spared, self._note_new_file).installed())
 
     def _is_spared(self, path: str, status: os.stat_result) -> bool:
+        """Whether a write to this existing file must go to a copy."""
         if path.startswith(self._own_folders) or path in self._new_files:
             return False
         is_older = status.st_ctime_ns < self._started
@@ -81,6 +87,7 @@ class UserFiles:
         return (is_older or path.startswith(self._root)) and self._is_plugin_at_work()
 
     def _note_new_file(self, path: str) -> None:
+        """Remembers a file that a plugin, or the session's end, has added to the project, for `remove_new_files`."""
         if not path.startswith(self._root) or path.startswith(self._own_folders):
             return
         if self._is_session_ending or self._is_plugin_at_work():

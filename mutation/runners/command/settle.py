@@ -1,0 +1,87 @@
+"""Works out what a run of the command settles about each test, also where it crashed, hung or left tests out.
+
+Each run is compared with the `first_run`, which ran all the tests with every pass on.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...model.enums import How
+from ...model.trial import Status
+from .command_run import CommandRun
+from .junit import JUnitCase
+
+
+def has_broken_down(run: CommandRun, first_run: CommandRun) -> bool:
+    """Whether the run went wrong in a way that its report blames on none of the known tests."""
+    if run.fault or run.has_timed_out or run.signal_name:
+        return True
+    newly_failed = run.failed_tests - first_run.failed_tests
+    if newly_failed:
+        # A file of tests that does not load, say, is reported under a name of its own.
+        return newly_failed.isdisjoint(first_run.cases)
+    return run.has_unexplained_code or not run.cases
+
+
+def settled_by_selection(run: CommandRun, asked: Sequence[JUnitCase], first_run: CommandRun) -> dict[str, JUnitCase]:
+    """The results that can be trusted, from a run that selected the `asked` tests.
+
+    A test that is missing or newly skipped has none, since it may only have slipped through the selection.
+    """
+    if len(asked) == 1 and (run.signal_name or run.has_timed_out):
+        return {asked[0].test: _failed_by_breakdown(asked[0], run)}
+    if has_broken_down(run, first_run):
+        return {}
+    settled = {}
+    for usual in asked:
+        case = run.cases.get(usual.test)
+        if case is None:
+            continue
+        is_newly_skipped = case.status is Status.SKIPPED and usual.status is not Status.SKIPPED
+        if not is_newly_skipped:
+            settled[case.test] = case
+    return settled
+
+
+def settled_by_whole(run: CommandRun, first_run: CommandRun) -> dict[str, JUnitCase]:
+    """A result for every test, from a run of the whole suite. A breakdown fails the tests that it may stem from."""
+    settled = dict(run.cases)
+    missing = [case for test, case in first_run.cases.items() if test not in run.cases]
+    if not has_broken_down(run, first_run):
+        # The command stopped at a failure, or names the missing tests differently now.
+        for case in missing:
+            settled[case.test] = replace(case, status=Status.SKIPPED, how=None)
+        return settled
+    for case in missing or _suspects(run, first_run):
+        is_always_skipped = case.status is Status.SKIPPED and case.test not in run.cases
+        settled[case.test] = case if is_always_skipped else _failed_by_breakdown(case, run)
+    return settled
+
+
+def _suspects(run: CommandRun, first_run: CommandRun) -> list[JUnitCase]:
+    """The tests to blame for a failure that is no test's own, such as a set-up's, where all tests were reported.
+
+    They are the first of these groups that is not empty: the tests that were newly skipped, those in the failure's
+    suite, those of its class, and all that pass.
+    """
+    were_passing = [run.cases[test] for test, case in first_run.cases.items() if case.status is Status.PASSED]
+    if newly_skipped := [case for case in were_passing if case.status is Status.SKIPPED]:
+        return newly_skipped
+    passing = [case for case in were_passing if case.status is Status.PASSED]
+    unknown_failures = [run.cases[test] for test in run.failed_tests.difference(first_run.cases)]
+    suites = {(*failure.suites, failure.name) for failure in unknown_failures}
+    if in_suite := [case for case in passing if any(map(case.is_inside, suites))]:
+        return in_suite
+    classes = {failure.classname for failure in unknown_failures}
+    return [case for case in passing if case.classname in classes] or passing
+
+
+def _failed_by_breakdown(case: JUnitCase, run: CommandRun) -> JUnitCase:
+    """The case as failed, in the way that the whole command ended."""
+    if run.has_timed_out:
+        how = How.TIMEOUT
+    elif run.signal_name:
+        how = How.CRASH
+    else:
+        how = How.EXCEPTION
+    return replace(case, status=Status.FAILED, how=how, message=f"the command {run.ending}")
