@@ -59,7 +59,8 @@ def run_plainly(
     folder = workspace.new_folder(workspace.temp)
     workspace.empty_job_temp(0)
     command = plain_command_of(RUNNERS[config.runner], config, folder)
-    words = [*command.prepare(limit(_ANY_TEST), left_out), *config.tests, *edit.arguments]
+    words = command.prepare(limit(_ANY_TEST), left_out)
+    words += [*config.tests, *edit.arguments]
     variables = _configured_variables(config, workspace.job_temp(0)) | dict(edit.variables)
     environment = _environment(folder, variables) | command.own_variables()
     handed_on = variables if command.clears_environment else {}

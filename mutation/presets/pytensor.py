@@ -9,9 +9,18 @@ from .preset import Preset, Style, is_a, is_in_project, project_variables
 
 _REGISTERS = r"\b(node_rewriter|graph_rewriter|PatternNodeRewriter|GraphRewriter|NodeRewriter)\b"
 # These only run other rewrites.
-_COMBINERS = ("SequentialGraphRewriter", "SequentialNodeRewriter", "NodeProcessingGraphRewriter")
-_HOLDERS = ("data", "rewrites", "node_rewriter", "global_rewriters", "final_rewriters", "cleanup_rewriters", "db")
+_COMBINERS = ("RewriteDatabase", "SequentialGraphRewriter", "SequentialNodeRewriter", "NodeProcessingGraphRewriter")
+_ATTRIBUTES_WITH_PARTS = (
+    "data",
+    "rewrites",
+    "node_rewriter",
+    "global_rewriters",
+    "final_rewriters",
+    "cleanup_rewriters",
+    "db",
+)
 
+# The keys of a rule: it fires when it matches, and returns None when it does not.
 _RULE = {"fires": "matched", "noop": "none"}
 
 PRESET = Preset(
@@ -31,57 +40,93 @@ PRESET = Preset(
 
 
 def node_rewrites() -> dict[str, Any]:
-    return {name: _code_of(rewrite) for name, rewrite in _own_rewrites() if is_a(rewrite, "NodeRewriter")}
+    """The project's rewrites of single nodes, by their names in the databases."""
+    return {name: _code_of(rewrite) for name, rewrite in _own_rewrites().items() if is_a(rewrite, "NodeRewriter")}
 
 
 def graph_rewrites() -> dict[str, Any]:
-    return {name: _code_of(rewrite) for name, rewrite in _own_rewrites() if is_a(rewrite, "GraphRewriter")}
+    """The project's rewrites of whole graphs, by their names in the databases."""
+    return {name: _code_of(rewrite) for name, rewrite in _own_rewrites().items() if is_a(rewrite, "GraphRewriter")}
 
 
 def fingerprint(graph: Any) -> object:
-    """Rewrites replace nodes and never edit one, and some only attach a feature."""
+    """What shows whether a graph rewrite fired: the graph's edges, its outputs and the number of its features.
+
+    Rewrites replace nodes and never edit one, and some only attach a feature.
+    """
     edges = frozenset((node, *node.inputs) for node in graph.apply_nodes)
     return edges, tuple(graph.outputs), len(graph._features)
 
 
 def _code_of(rewrite: Any) -> Any:
+    """The function that a rewrite was made from, or else the rewrite itself."""
     return getattr(rewrite, "fn", None) or getattr(rewrite, "_apply", None) or rewrite
 
 
-def _own_rewrites() -> Iterator[tuple[str, Any]]:
+def _own_rewrites() -> dict[str, Any]:
+    """The project's rewrites in PyTensor's database and in its own, by their names. Namesakes get underscores.
+
+    A rewrite is the project's if its code is. An object of a class of PyTensor's is if the project holds it.
+    """
     variables = list(project_variables())
-    held = {id(value) for value in variables}
-    optdb = import_module("pytensor.compile").optdb
-    databases = [optdb, *(value for value in variables if is_a(value, "RewriteDatabase"))]
-    own_databases = [database for database in databases if not _is_frameworks(database)]
+    ids_in_variables = {id(value) for value in variables}
+    databases = [import_module("pytensor.compile").optdb]
+    databases += [value for value in variables if is_a(value, "RewriteDatabase")]
     seen: set[int] = set()
-    names: set[str] = set()
-    for database, name, rewrite in ((one, *leaf) for one in databases for leaf in _leaves("", one, seen)):
-        code = _code_of(rewrite)
-        is_held = id(rewrite) in held or database in own_databases
-        file = code.__code__.co_filename if hasattr(code, "__code__") else sys.modules[type(code).__module__].__file__
-        if is_in_project(file) or (is_held and code is rewrite and not _is_frameworks(rewrite)):
-            while name in names:
-                name += "_"
-            names.add(name)
-            yield name, rewrite
+    own: dict[str, Any] = {}
+    for database in databases:
+        is_own_database = not _is_frameworks(database)
+        for name, rewrite in _single_rewrites("", database, seen):
+            is_held = is_own_database or id(rewrite) in ids_in_variables
+            if _has_own_code(rewrite) or (is_held and _is_own_object(rewrite)):
+                while name in own:
+                    name += "_"
+                own[name] = rewrite
+    return own
 
 
-def _is_frameworks(rewrite: Any) -> bool:
-    own = (module for name, module in list(sys.modules.items()) if name.startswith("pytensor."))
-    return any(value is rewrite for module in own for value in vars(module).values())
+def _has_own_code(rewrite: Any) -> bool:
+    """Whether the rewrite's function, or else its class, is defined in the project."""
+    code = _code_of(rewrite)
+    if hasattr(code, "__code__"):
+        return is_in_project(code.__code__.co_filename)
+    return is_in_project(sys.modules[type(code).__module__].__file__)
 
 
-def _leaves(name: str, rewrite: Any, seen: set[int]) -> Iterator[tuple[str, Any]]:
+def _is_own_object(rewrite: Any) -> bool:
+    """Whether the rewrite is an object with no function behind it, and was not just imported from PyTensor."""
+    return _code_of(rewrite) is rewrite and not _is_frameworks(rewrite)
+
+
+def _is_frameworks(thing: Any) -> bool:
+    """Whether a variable of PyTensor's own holds this very rewrite or database."""
+    modules = (module for name, module in list(sys.modules.items()) if name.startswith("pytensor."))
+    return any(value is thing for module in modules for value in vars(module).values())
+
+
+def _single_rewrites(name: str, rewrite: Any, seen: set[int]) -> Iterator[tuple[str, Any]]:
+    """The rewrites that do the work, at any depth of a database or a combiner, each with its name.
+
+    `seen` has the ids of all that were visited, so that a rewrite in several databases comes once.
+    """
     if id(rewrite) in seen:
         return
     seen.add(id(rewrite))
-    if not (is_a(rewrite, "RewriteDatabase") or any(is_a(rewrite, kind) for kind in _COMBINERS)):
+    if not any(is_a(rewrite, kind) for kind in _COMBINERS):
         yield name, rewrite
         return
-    parts = [(key, part) for key in sorted(getattr(rewrite, "_names", ())) for part in rewrite.__db__[key]]
-    for inner in (getattr(rewrite, holder, None) for holder in _HOLDERS):
-        listed = inner if isinstance(inner, list | tuple) else [inner] if inner is not None else []
-        parts += [(getattr(part, "name", None) or name, part) for part in listed if hasattr(part, "__dict__")]
-    for key, part in parts:
-        yield from _leaves(key, part, seen)
+    for part_name, part in _parts_of(name, rewrite):
+        yield from _single_rewrites(part_name, part, seen)
+
+
+def _parts_of(name: str, combiner: Any) -> Iterator[tuple[str, Any]]:
+    """What a database or a combiner holds directly. A part that has no name gets the combiner's."""
+    for key in sorted(getattr(combiner, "_names", ())):
+        for part in combiner.__db__[key]:
+            yield key, part
+    for attribute in _ATTRIBUTES_WITH_PARTS:
+        held = getattr(combiner, attribute, None)
+        parts = held if isinstance(held, list | tuple) else [held]
+        for part in parts:
+            if hasattr(part, "__dict__"):
+                yield getattr(part, "name", None) or name, part

@@ -18,4 +18,5 @@ PRESET = Preset(
 
 
 def is_matcher(value: object) -> bool:
+    """Whether the value is a `PatternMatcher`, whose items are the rules."""
     return is_a(value, "PatternMatcher")

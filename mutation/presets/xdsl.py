@@ -22,6 +22,7 @@ PRESET = Preset(
 
 
 def fingerprint(ir: Any) -> object:
+    """What shows whether a pass fired: a module's text, or for a pattern, whether its rewriter has acted."""
     if hasattr(ir, "has_done_action"):
         return ir.has_done_action
     if not isinstance(ir, import_module("xdsl.ir").Operation):
@@ -33,6 +34,7 @@ def fingerprint(ir: Any) -> object:
 
 
 def replay(pass_class: Any, text: str) -> object:
+    """Parses a module, runs a new pass of this class on it, and gives the text of the result."""
     context = import_module("xdsl.context").Context(allow_unregistered=True)
     for name, factory in import_module("xdsl.dialects").get_all_dialects().items():
         context.register_dialect(name, factory)

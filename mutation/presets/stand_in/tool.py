@@ -3,7 +3,7 @@
 import re
 import shlex
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -17,7 +17,6 @@ _PLACEHOLDER = re.compile(r"@([A-Z_]+)@")
 # Conditions in the shell's language. A mutant's name holds an @ unless it is a whole pass.
 _WATCHED_OR_UNWIRED = '[ -n "$PASSCOV_WATCH" ] || [ "$PASSCOV_OFF" != "${PASSCOV_OFF#*@}" ]'
 _ALWAYS, _NEVER = "true", "false"
-_NO_COMMAND_LINE = "''"  # a pattern of `case` that none matches, since the script puts blanks around each
 
 
 @dataclass(frozen=True)
@@ -56,18 +55,26 @@ class Tool(Generic[Facts]):
 def script_for(tool: Tool[Facts], program: str, facts_file: Path) -> str:
     """The text of a shell script that stands in for the program. `facts_file` has what `tool.inspect` gave for it."""
     hook_command = [sys.executable, "-IS", str(_HERE / "call.py"), tool.hook or "", str(facts_file)]
+    sed_commands = [command for line in tool.log for command in _sed_commands(line)]
     values = {
         "TOOL": shlex.quote(program),
-        "LEAVE_ALONE": " | ".join(f"*{shlex.quote(text)}*" for text in tool.leave_alone) or _NO_COMMAND_LINE,
+        "LEAVE_ALONE": _case_pattern(tool.leave_alone),
         "NEEDS_HOOK": _condition_for_hook(tool),
         "HOOK_COMMAND": shlex.join(hook_command),
         "NO_PASS": NO_PASS,
         "FLAGS": " ".join(map(_shell_word, tool.flags)),
         "HAS_LOG": _ALWAYS if tool.log else _NEVER,
-        "LOG_COMMANDS": " ".join(f"-e {shlex.quote(command)}" for line in tool.log for command in _sed_commands(line)),
+        "LOG_COMMANDS": " ".join(f"-e {shlex.quote(command)}" for command in sed_commands),
     }
     template = (_HERE / "script.sh").read_text(encoding="utf-8")
     return _PLACEHOLDER.sub(lambda placeholder: values[placeholder[1]], template)
+
+
+def _case_pattern(texts: Sequence[str]) -> str:
+    """The pattern by which the shell's `case` finds any of these texts in a command line."""
+    if not texts:
+        return "''"  # no command line matches this, since the script puts blanks around each
+    return " | ".join(f"*{shlex.quote(text)}*" for text in texts)
 
 
 def _condition_for_hook(tool: Tool[Facts]) -> str:
