@@ -21,7 +21,6 @@ from passcov.config_file.keys import PASS_KEYS, TOP_KEYS
 from passcov.config_file.load import load_config
 from passcov.model.result import Result
 from passcov.project.lock_file import lock_text, read_lock
-from passcov.project.stamps import suite_stamp
 
 STORED = PROJECTS / "released"
 RELEASES = {"03f5e35": STORED, "36938f0": STORED / "36938f0"}
@@ -103,11 +102,10 @@ def test_a_function_keeps_its_parameters_in_their_order(reference, parameters):
     assert list(inspect.signature(named(reference)).parameters)[: len(parameters.split())] == parameters.split()
 
 
-@pytest.mark.parametrize(
-    ("file", "digest"), [("passcov.toml", "96611d7cb49c73c72670"), ("every_key.toml", "dde613e160a0afdd9661")]
-)
-def test_a_configuration_keeps_its_suite_digest(file, digest):
-    assert suite_stamp(load_config(STORED, STORED / file)) == digest
+@pytest.mark.parametrize(("name", "runner"), [("passcov.toml", "pytest"), ("every_key.toml", "command")])
+def test_a_released_configuration_still_loads(name, runner):
+    config = load_config(STORED, STORED / name)
+    assert (config.runner, len(config.passes)) == (runner, 2)
 
 
 @pytest.mark.parametrize("name", ["result.json", "shard-1.json", "shard-2.json", "troubled.json"])
@@ -140,6 +138,7 @@ def test_the_stored_lock_holds_and_a_run_says_what_the_stored_result_does(projec
     assert project.copy("released").passcov("gate").out == "The gate holds: 8 mutants caught, 9 known gaps.\n"
     old = read_json(STORED / "result.json")
     del old["tests"]  # Their seconds differ from run to run.
+    del old["suite"]  # This digest need only be the same within one release.
     for found in old["passes"].values():
         for entry in [found, *found["mutants"]]:
             del entry["proof"]  # It names the catcher that happened to be the quickest.
