@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint gate sweeps subjects bench
+.PHONY: demo test test-slow lint gate sweeps subjects answers bench
 
 demo: .venv/installed
 	@$(BIN)/passcov demo
@@ -27,12 +27,15 @@ gate: .venv/installed-dev
 sweeps: .venv/installed-dev
 	$(BIN)/python -m pytest -q -n auto tests/sweeps
 
-# SUBJECTS is a folder with `setup`, and a configuration and known answers for each real compiler.
+# These three fetch the real compilers that they need. ARGS=--help says what each takes.
 subjects: .venv/installed
-	$(BIN)/python -m subjects.check $(SUBJECTS) $(ARGS)
+	$(BIN)/python -m subjects.check $(ARGS)
+
+answers: .venv/installed
+	$(BIN)/python -m subjects.find_answers $(ARGS)
 
 bench: .venv/installed
-	PYTHONPATH=. $(BIN)/python benchmarks/speed.py $(if $(SUBJECTS),--subjects $(SUBJECTS)) $(ARGS)
+	PYTHONPATH=. $(BIN)/python benchmarks/speed.py $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -18,7 +18,7 @@ SIZES = (5_000, 50_000)
 MAX_RATIO = 15
 REPEATS = 3
 
-# Each keeps the shape [40, 40], and gives some pass work to do.
+# The pieces that the graphs are built from. Each keeps the shape [40, 40], and gives some pass work to do.
 LINKS: list[Callable[[Builder, Value, Value], Value]] = [
     lambda b, x, w: b.relu(b.add(b.contract(x, w, "ik,jk->ij"), w)),
     lambda b, x, w: b.permute(b.permute(x, (1, 0)), (1, 0)),
@@ -31,9 +31,10 @@ LINKS: list[Callable[[Builder, Value, Value], Value]] = [
 
 
 def chain(size: int) -> Graph:
-    """Every link reads the one before it."""
+    """A graph of about `size` nodes, in which every link reads the one before it."""
     b = Builder()
-    x, w = b.input("x", (40, 40)), b.input("w", (40, 40))
+    x = b.input("x", (40, 40))
+    w = b.input("w", (40, 40))
     links = cycle(LINKS)
     while len(b.nodes) < size:
         x = next(links)(b, x, w)
@@ -41,7 +42,7 @@ def chain(size: int) -> Graph:
 
 
 def wide(size: int) -> Graph:
-    """One split feeds thousands of branches, which end in one concat."""
+    """A graph of about `size` nodes, in which one split feeds thousands of branches that end in one concat."""
     b = Builder()
     branches = size * len(LINKS) // 30  # One of each link makes 30 nodes, with the neg in front of each.
     w = b.input("w", (40, 40))
@@ -50,15 +51,17 @@ def wide(size: int) -> Graph:
 
 
 def elementwise_chain(size: int) -> Graph:
-    """The worst case for fusion: every node could join the kernel before it."""
+    """A graph of about `size` nodes that is the worst case for fusion: every node could join the kernel before it."""
     b = Builder()
-    x, w = b.input("x", (40, 40)), b.input("w", (40, 40))
+    x = b.input("x", (40, 40))
+    w = b.input("w", (40, 40))
     while len(b.nodes) < size:
         x = b.relu(b.add(x, w))
     return b.build(x)
 
 
-def seconds(graph: Graph) -> float:
+def cpu_seconds(graph: Graph) -> float:
+    """The processor time of one run of the pipeline on the graph."""
     fresh = Graph(graph.nodes, graph.outputs)  # Without the indexes that an earlier run cached.
     gc.collect()
     start = time.process_time()
@@ -66,18 +69,24 @@ def seconds(graph: Graph) -> float:
     return time.process_time() - start
 
 
+def measure_growth(make_graph: Callable[[int], Graph]) -> float:
+    """Prints the best times on a small and a large graph of one shape, and gives their ratio."""
+    figures = []
+    times = []
+    for size in SIZES:
+        graph = make_graph(size)
+        best = min(cpu_seconds(graph) for _ in range(REPEATS))
+        times.append(best)
+        figures.append(f"{len(graph.nodes):6} nodes {best:6.2f} s")
+    ratio = times[1] / times[0]
+    print(f"{make_graph.__name__:18}", *figures, f"ratio {ratio:.1f}", sep="   ", flush=True)
+    return ratio
+
+
 def main() -> int:
-    worst = 0.0
-    for make in (chain, wide, elementwise_chain):
-        figures, times = [], []
-        for size in SIZES:
-            graph = make(size)
-            times.append(min(seconds(graph) for _ in range(REPEATS)))
-            figures.append(f"{len(graph.nodes):6} nodes {times[-1]:6.2f} s")
-        ratio = times[1] / times[0]
-        worst = max(worst, ratio)
-        print(f"{make.__name__:18}", *figures, f"ratio {ratio:.1f}", sep="   ", flush=True)
-    return int(worst > MAX_RATIO)
+    """Measures every shape, and fails if the time of one grows much faster than its graph."""
+    ratios = [measure_growth(make_graph) for make_graph in (chain, wide, elementwise_chain)]
+    return 1 if max(ratios) > MAX_RATIO else 0
 
 
 if __name__ == "__main__":

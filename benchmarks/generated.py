@@ -1,105 +1,141 @@
-"""Projects of a chosen size and shape, for the benchmark."""
-
-from __future__ import annotations
+"""Writes projects of a chosen size and shape, and measures the time and memory of a run on one."""
 
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
-from subjects.subject import Subject
+from subjects.project import Project, SubjectError
 
+FIRST_TEST_FILE = "test_00000.py"
 _TESTS_IN_A_FILE = 100
+_DEEP_PASSES = 30
+
+_PIPELINE = """\
+def optimize(program, steps):
+    for step in steps:
+        program = step(program)
+    return program
+"""
+_MATCHER = """\
+def rewrite(node):
+    return next(filter(None, (rule(node) for rule in RULES)), node)
+"""
 
 
-def _project(root: Path, name: str, passes: int, tests: list[str]) -> Subject:
-    """Pass N removes the number N from a list."""
-    root.mkdir()
-    definitions = [f"def drop_{n}(program):\n    return [op for op in program if op != {n}]\n" for n in range(passes)]
-    listing = f"PASSES = [{', '.join(f'drop_{n}' for n in range(passes))}]\n"
-    pipeline = (
-        "def optimize(program, steps):\n    for step in steps:\n        program = step(program)\n    return program\n"
-    )
-    (root / "compiler.py").write_text("\n".join([*definitions, listing, pipeline]))
-    for start in range(0, len(tests), _TESTS_IN_A_FILE):
-        bodies = tests[start : start + _TESTS_IN_A_FILE]
-        functions = [f"def test_{number}():\n{body}" for number, body in enumerate(bodies)]
-        (root / f"test_{start:05}.py").write_text("\n".join(["from compiler import PASSES, optimize\n", *functions]))
-    (root / "passcov.toml").write_text('[[passes]]\nfind = "compiler:PASSES"\n')
-    return Subject(name, root, Path(sys.executable), root / "passcov.toml")
+def wide(root: Path, tests: int) -> Project:
+    """A project of 200 passes and many quick tests.
 
-
-def wide(root: Path, tests: int) -> Subject:
-    """200 passes. Each test calls five, of which two fire, and it catches one. Every tenth pass is missed."""
+    Each test calls five passes, of which two fire, and it catches the first. Every tenth pass is missed.
+    """
+    passes = 200
     bodies = []
     for number in range(tests):
-        called = [(number + 41 * step) % 200 for step in range(5)]
-        checked = called[0] if called[0] % 10 else -2
-        steps = ", ".join(f"PASSES[{n}]" for n in called)
-        bodies.append(f"    assert {checked} not in optimize([{called[0]}, {called[1]}, -1], [{steps}])\n")
-    return _project(root, f"200 passes, {tests:,} tests", 200, bodies)
+        called = [(number + 41 * step) % passes for step in range(5)]
+        is_missed = called[0] % 10 == 0
+        absent = -2 if is_missed else called[0]
+        steps = ", ".join(f"PASSES[{index}]" for index in called)
+        bodies.append(f"    assert {absent} not in optimize([{called[0]}, {called[1]}, -1], [{steps}])\n")
+    return _project_of_passes(root, f"{passes} passes, {tests:,} tests", passes, bodies)
 
 
-def deep(root: Path) -> Subject:
-    """30 passes, and 300 slow tests that call them all. Each pass fires in ten."""
-    work = "    sum(range(4_000_000))\n"
-    bodies = [f"{work}    assert optimize([{number % 30}, -1], PASSES) == [-1]\n" for number in range(300)]
-    return _project(root, "30 passes, 300 slow tests", 30, bodies)
+def deep(root: Path, tests: int) -> Project:
+    """A project of 30 passes and slow tests. Each test calls all the passes, and fires and catches one."""
+    bodies = [_slow_test_of(number % _DEEP_PASSES) for number in range(tests)]
+    return _project_of_passes(root, f"{_DEEP_PASSES} passes, {tests:,} slow tests", _DEEP_PASSES, bodies)
 
 
-def before_a_change(root: Path) -> Subject:
-    """30 passes, and 1,000 slow tests that call them all."""
-    work = "    sum(range(4_000_000))\n"
-    bodies = [f"{work}    assert optimize([{number % 30}, -1], PASSES) == [-1]\n" for number in range(1000)]
-    return _project(root, "30 passes, 1,000 slow tests, and a change", 30, bodies)
+def commit_and_add_a_pass(project: Project) -> None:
+    """Commits a `deep` project, and then changes it as a pull request would: one new pass, and a test of it."""
+    (project.root / ".gitignore").write_text("__pycache__\n")
+    identity = ["-c", "user.name=passcov", "-c", "user.email=passcov@example.invalid"]
+    project.time("git", "init")
+    project.time("git", "add", ".")
+    project.time("git", *identity, "commit", "--no-gpg-sign", "--message", "Start")
+
+    compiler = project.root / "compiler.py"
+    with_new_pass = f"{_pass_source(_DEEP_PASSES)}\nPASSES = [drop_{_DEEP_PASSES}, "
+    compiler.write_text(compiler.read_text().replace("PASSES = [", with_new_pass))
+    with (project.root / FIRST_TEST_FILE).open("a") as tests:
+        tests.write(f"\ndef test_new():\n{_slow_test_of(_DEEP_PASSES)}")
 
 
-def change(subject: Subject) -> None:
-    """Commits the project, and then adds a pass and a test."""
-    identity = "-c", "user.name=passcov", "-c", "user.email=passcov@example.invalid"
-    (subject.root / ".gitignore").write_text("__pycache__\n")
-    for words in ("init",), ("add", "."), (*identity, "commit", "--no-gpg-sign", "--message", "Start"):
-        subject.seconds_for_command("git", *words)
-    compiler, tests = subject.root / "compiler.py", subject.root / "test_00000.py"
-    added = "def drop_30(program):\n    return [op for op in program if op != 30]\n\nPASSES = [drop_30, "
-    compiler.write_text(compiler.read_text().replace("PASSES = [", added))
-    test = "\ndef test_new():\n    sum(range(4_000_000))\n    assert optimize([30, -1], PASSES) == [-1]\n"
-    tests.write_text(tests.read_text() + test)
-
-
-def one_test(root: Path) -> Subject:
-    """401 passes, and a test that runs them all on a large program."""
+def one_test(root: Path) -> Project:
+    """A project of 401 passes, and one test that runs them all twice on a large program."""
     body = "    assert 0 not in optimize(list(range(5_000)), PASSES * 2)\n"
-    return _project(root, "401 passes, one test", 401, [body])
+    return _project_of_passes(root, "401 passes, one test", 401, [body])
 
 
-def rules(root: Path, size: int, tests: int) -> Subject:
-    """A table of lambdas, tried in turn until one matches. Test N catches rule N, and calls all those before it."""
+def table_of_rules(root: Path, rules: int, tests: int) -> Project:
+    """A project whose rules are lambdas, tried in turn. Test N catches rule N, and calls all those before it."""
     root.mkdir()
-    items = "".join(f"    lambda node: 'folded' if node == {n} else None,\n" for n in range(size))
-    matcher = "def rewrite(node):\n    return next(filter(None, (rule(node) for rule in RULES)), node)\n"
-    (root / "compiler.py").write_text(f"RULES = [\n{items}]\n\n{matcher}")
-    for start in range(0, tests, _TESTS_IN_A_FILE):
-        numbers = range(start, start + _TESTS_IN_A_FILE)
-        functions = [f"def test_{n}():\n    assert rewrite({n}) == 'folded'\n" for n in numbers]
-        (root / f"test_{start:05}.py").write_text("\n".join(["from compiler import rewrite\n", *functions]))
-    (root / "passcov.toml").write_text('[[passes]]\nfind = "compiler:RULES"\nfires = "matched"\n')
-    return Subject(f"{size:,} rules", root, Path(sys.executable), root / "passcov.toml")
+    items = "".join(f"    lambda node: 'folded' if node == {number} else None,\n" for number in range(rules))
+    (root / "compiler.py").write_text(f"RULES = [\n{items}]\n\n{_MATCHER}")
+    bodies = [f"    assert rewrite({number}) == 'folded'\n" for number in range(tests)]
+    _write_tests(root, "from compiler import rewrite\n", bodies)
+    return _configured(root, f"{rules:,} rules", '[[passes]]\nfind = "compiler:RULES"\nfires = "matched"\n')
 
 
-def cost_of_run(subject: Subject) -> tuple[float, float, float]:
-    """Its seconds, and its peak megabytes: in passcov's own process, and with all its children."""
+def _project_of_passes(root: Path, name: str, passes: int, test_bodies: Sequence[str]) -> Project:
+    """Writes a project with that many passes in a list, and a test for each body."""
+    root.mkdir()
+    definitions = [_pass_source(number) for number in range(passes)]
+    names = ", ".join(f"drop_{number}" for number in range(passes))
+    (root / "compiler.py").write_text("\n".join([*definitions, f"PASSES = [{names}]\n", _PIPELINE]))
+    _write_tests(root, "from compiler import PASSES, optimize\n", test_bodies)
+    return _configured(root, name, '[[passes]]\nfind = "compiler:PASSES"\n')
+
+
+def _pass_source(number: int) -> str:
+    """The source of a pass that removes its own number from a program, which is a list of numbers."""
+    return f"def drop_{number}(program):\n    return [op for op in program if op != {number}]\n"
+
+
+def _slow_test_of(number: int) -> str:
+    """The body of a test that wastes some time, runs all passes, and catches the pass of this number."""
+    return f"    sum(range(4_000_000))\n    assert optimize([{number}, -1], PASSES) == [-1]\n"
+
+
+def _write_tests(root: Path, imports: str, bodies: Sequence[str]) -> None:
+    """Writes a test function for each body, a hundred to a file."""
+    for start in range(0, len(bodies), _TESTS_IN_A_FILE):
+        in_file = bodies[start : start + _TESTS_IN_A_FILE]
+        functions = [f"def test_{number}():\n{body}" for number, body in enumerate(in_file, start)]
+        (root / f"test_{start:05}.py").write_text("\n".join([imports, *functions]))
+
+
+def _configured(root: Path, name: str, configuration: str) -> Project:
+    """Writes the configuration, and gives the project, which runs in the benchmark's own environment."""
+    (root / "passcov.toml").write_text(configuration)
+    return Project(name, root, Path(sys.executable), root / "passcov.toml")
+
+
+class Cost(NamedTuple):
+    """The time of a run, and its peak memory: in passcov's own process, and in that with all its children."""
+
+    seconds: float
+    own_megabytes: float
+    all_megabytes: float
+
+
+def cost_of_run(project: Project) -> Cost:
+    """Measures `passcov run`, by looking at the resident memory of its processes ten times a second."""
     started = time.perf_counter()
-    process = psutil.Popen([subject.python, "-m", "passcov", "run"], cwd=subject.root, stdout=subprocess.DEVNULL)
-    own = tree = 0
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            own = max(own, process.memory_info().rss)
-            tree = max(tree, sum(member.memory_info().rss for member in [process, *process.children(recursive=True)]))
+    passcov = psutil.Popen([project.python, "-m", "passcov", "run"], cwd=project.root, stdout=subprocess.DEVNULL)
+    own_peak = 0
+    all_peak = 0
+    while passcov.poll() is None:
+        with suppress(psutil.Error):  # A process ended while it was being looked at.
+            own = passcov.memory_info().rss
+            own_peak = max(own_peak, own)
+            children = sum(child.memory_info().rss for child in passcov.children(recursive=True))
+            all_peak = max(all_peak, own + children)
         time.sleep(0.1)
-    if process.returncode:
-        sys.exit(f"{subject.name}: passcov ended with {process.returncode}")
-    return time.perf_counter() - started, own / 2**20, tree / 2**20
+    if passcov.returncode:
+        raise SubjectError(f"`passcov run` exited with {passcov.returncode} on {project.name}")
+    return Cost(time.perf_counter() - started, own_peak / 2**20, all_peak / 2**20)

@@ -11,15 +11,21 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from playwright.sync_api import Browser, CDPSession, sync_playwright
+from playwright.sync_api import Browser, CDPSession, Page, sync_playwright
 
 from passcov.model.enums import How, Kind, Verdict
 from passcov.model.result import Example, Excerpt, Lines, MutantResult, PassResult, Result
 from passcov.report.webpage import web_page
 
-PASSES, TESTS, CALLS, TESTS_IN_A_FILE, SOURCE_LINES = 200, 20_000, 5, 40, 150
+PASSES = 200
+TESTS = 20_000
+CALLS_IN_A_TEST = 5
+TESTS_IN_A_FILE = 40
+SOURCE_LINES = 150
 MAX_SECONDS = 2
 REPEATS = 5
 
@@ -28,8 +34,12 @@ PAINTED = "new Promise((done) => requestAnimationFrame(() => requestAnimationFra
 
 
 def large_pass(number: int, tests: list[str]) -> PassResult:
-    """Every call fires. Nine passes in ten are caught by every test that calls them, which makes the largest page."""
-    name, file = f"rewrite_pattern_{number}", f"compiler/passes/rewrite_pattern_{number}.py"
+    """The result of one pass that these tests call, with source, guards and an example.
+
+    Every call fires. Nine passes in ten are caught by every test that calls them, which makes the largest page.
+    """
+    name = f"rewrite_pattern_{number}"
+    file = f"compiler/passes/{name}.py"
     catchers = tuple(tests) if number % 10 else ()
     source = "\n".join(f"    node_{line} = graph.rewrite(node, depth={line})" for line in range(SOURCE_LINES))
     ir = [f"%{line + 1} = add(%{line}, %x) : float32[{number}]" for line in range(40)]
@@ -56,11 +66,12 @@ def large_pass(number: int, tests: list[str]) -> PassResult:
 
 
 def large_result() -> Result:
+    """A result in which each test calls a few passes, drawn at random."""
     chance = random.Random(0)
     tests = [f"tests/unit/test_area_{n // TESTS_IN_A_FILE:03}.py::test_rewrites[case-{n:05}]" for n in range(TESTS)]
     callers = defaultdict(list)
     for test in tests:
-        for number in chance.sample(range(PASSES), CALLS):
+        for number in chance.sample(range(PASSES), CALLS_IN_A_TEST):
             callers[number].append(test)
     passes = [large_pass(number, callers[number]) for number in range(PASSES)]
     return Result(
@@ -76,39 +87,71 @@ def tab_cpu(devtools: CDPSession) -> float:
     return next(float(metric["value"]) for metric in metrics if metric["name"] == "TaskDuration")
 
 
-def visit(browser: Browser, file: Path) -> dict[str, tuple[float, float]]:
-    """The seconds and the CPU seconds of each step until it is painted, in a tab with nothing cached."""
+@dataclass(frozen=True)
+class Timing:
+    """How long a step took until it was painted: by the clock, and in the tab's main thread."""
+
+    seconds: float
+    cpu_seconds: float
+
+
+def open_page(page: Page, file: Path) -> None:
+    """Loads the report, and waits for its first pass."""
+    page.goto(file.as_uri())
+    page.wait_for_selector("#pass h2")
+
+
+def open_matrix(page: Page) -> None:
+    """Presses the key for the matrix's search, and waits for its rows."""
+    page.keyboard.press("/")
+    page.wait_for_selector("#grid tr.file")
+
+
+def visit(browser: Browser, file: Path) -> dict[str, Timing]:
+    """Times each step of a reader's visit to the report, in a tab with nothing cached."""
     page = browser.new_page(viewport={"width": 1440, "height": 900})
     devtools = page.context.new_cdp_session(page)
     devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
-    steps: dict[str, Callable[[], object]] = {
-        "open the page": lambda: (page.goto(file.as_uri()), page.wait_for_selector("#pass h2")),
-        "open the matrix": lambda: (page.keyboard.press("/"), page.wait_for_selector("#grid tr.file")),
-        "search it": lambda: page.keyboard.insert_text("case-123"),
+    steps: dict[str, Callable[[], None]] = {
+        "open the page": partial(open_page, page, file),
+        "open the matrix": partial(open_matrix, page),
+        "search it": partial(page.keyboard.insert_text, "case-123"),
     }
-    seconds = {}
+    timings = {}
     for name, step in steps.items():
-        cpu, start = tab_cpu(devtools), time.perf_counter()
+        cpu_before = tab_cpu(devtools)
+        started = time.perf_counter()
         step()
         page.evaluate(PAINTED)
-        seconds[name] = time.perf_counter() - start, tab_cpu(devtools) - cpu
+        timings[name] = Timing(time.perf_counter() - started, tab_cpu(devtools) - cpu_before)
     page.close()
-    return seconds
+    return timings
+
+
+def write_page(file: Path) -> None:
+    """Writes the report of the large result, and prints what that took."""
+    result = large_result()
+    started = time.process_time()
+    size = file.write_bytes(web_page(result).encode())
+    print(f"{'write the page':<16}{time.process_time() - started:5.2f} s of CPU, {size / 1e6:.1f} MB")
 
 
 def main() -> int:
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or sys.exit("Chromium is not on PATH")
-    result = large_result()
+    """Prints the medians of several visits, and fails if the page opens too slowly."""
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        sys.exit("Chromium is not on PATH")
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        file, start = Path(folder, "report.html"), time.process_time()
-        size = file.write_bytes(web_page(result).encode())
-        print(f"{'write the page':<16}{time.process_time() - start:5.2f} s of CPU, {size / 1e6:.1f} MB")
+        file = Path(folder, "report.html")
+        write_page(file)
         browser = playwright.chromium.launch(executable_path=chromium)
         visits = [visit(browser, file) for _ in range(REPEATS)]
-    for name in visits[0]:
-        clock, cpu = (statistics.median(times) for times in zip(*(seconds[name] for seconds in visits), strict=True))
-        print(f"{name:<16}{clock:5.2f} s, {cpu:.2f} s of the tab's CPU (medians of {REPEATS})")
-    return int(statistics.median(seconds["open the page"][0] for seconds in visits) >= MAX_SECONDS)
+    medians = {}
+    for step in visits[0]:
+        medians[step] = statistics.median(timings[step].seconds for timings in visits)
+        cpu_seconds = statistics.median(timings[step].cpu_seconds for timings in visits)
+        print(f"{step:<16}{medians[step]:5.2f} s, {cpu_seconds:.2f} s of the tab's CPU (medians of {REPEATS})")
+    return 1 if medians["open the page"] >= MAX_SECONDS else 0
 
 
 if __name__ == "__main__":

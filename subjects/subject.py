@@ -1,83 +1,166 @@
-"""A real compiler, unpacked with an environment of its own and this checkout's passcov in it."""
+"""A real compiler that passcov is tried on: its folder in `subjects/`, and its set-up in the user's cache."""
 
 from __future__ import annotations
 
-import json
+import fcntl
 import os
-import subprocess
+import shutil
 import sys
 import tempfile
-import time
-import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from passcov.presets import settings_of
-from passcov.support.errors import Exit
+import msgspec
 
-CHECKOUT = Path(__file__).resolve().parents[1]
+from .answers import passes_in
+from .project import Project, SubjectError, run_command
+from .removals import Removal
+from .sources import Source
+
+SUBJECTS = Path(__file__).resolve().parent
+CHECKOUT = SUBJECTS.parent
+
+
+class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What a `subject.toml` holds. A subject without known answers has no `removal`."""
+
+    source: Source
+    removal: Removal | None = None
 
 
 @dataclass(frozen=True)
 class Subject:
-    name: str
-    root: Path
-    python: Path
-    config: Path
+    """One folder of `subjects/`, with the recipe that it holds."""
+
+    folder: Path
+    recipe: Recipe
 
     @staticmethod
-    def set_up(folder: Path, name: str) -> Subject:
-        home = Path(subprocess.check_output([folder / "setup", name], text=True).splitlines()[-1])
-        subject = Subject(name, home / "src", home / "venv/bin/python", folder.resolve() / f"{name}.toml")
-        subject.install("--editable", str(CHECKOUT))
-        return subject
-
-    def install(self, *arguments: str) -> None:
-        subprocess.run([self.python, "-m", "pip", "install", "--quiet", *arguments], check=True, stdout=sys.stderr)
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return tomllib.loads(self.config.read_text(encoding="utf-8"))
+    def named(name: str, subjects: Path = SUBJECTS) -> Subject:
+        """Reads the subject of this name."""
+        if name not in subject_names(subjects):
+            raise SubjectError(f"there is no such subject, only {', '.join(subject_names(subjects))}")
+        file = subjects / name / "subject.toml"
+        try:
+            return Subject(file.parent, msgspec.toml.decode(file.read_bytes(), type=Recipe))
+        except msgspec.DecodeError as error:
+            raise SubjectError(f"{file}: {error}") from None
 
     @property
-    def runner(self) -> str:
-        settings = self.settings
-        from_preset = settings_of(settings["preset"]) if "preset" in settings else {}
-        return str((from_preset | settings).get("runner", "pytest"))
+    def name(self) -> str:
+        """What `ARGS` and the output call it, which is its folder's name."""
+        return self.folder.name
 
     @property
-    def answers(self) -> dict[str, list[str]]:
-        """The known catchers of each pass."""
-        return dict(json.loads(self.config.with_suffix(".expected.json").read_text(encoding="utf-8")))
+    def answers_file(self) -> Path:
+        """Where its known answers are, if it has any."""
+        return self.folder / "answers.toml"
+
+    @property
+    def removal(self) -> Removal:
+        """How a pass is taken out to find its answer."""
+        if self.recipe.removal is None:
+            raise SubjectError("its subject.toml has no [removal], so it can have no known answers")
+        return self.recipe.removal
+
+    @property
+    def home(self) -> Path:
+        """The folder that it is set up in, with the source in `src` and a virtual environment in `venv`."""
+        cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+        return Path(cache, "passcov", "subjects", self.name).absolute()
+
+    @property
+    def project(self) -> Project:
+        """The compiler in its home. It can run only inside `set_up`."""
+        return Project(self.name, self.home / "src", self.home / "venv/bin/python", self.folder / "passcov.toml")
 
     @property
     def chosen_passes(self) -> list[str]:
-        """Where a preset finds them, only some have known answers. Otherwise none need be named."""
-        return [] if "passes" in self.settings else list(self.answers)
+        """The passes to name on passcov's command line, so that it runs those with answers.
 
-    def seconds_for(self, module: str, *arguments: str | Path, may_end_with: int = 0) -> float:
-        return self.seconds_for_command(self.python, "-m", module, *arguments, may_end_with=may_end_with)
+        A preset finds many more than have one. A configuration that lists its passes needs no names.
+        """
+        return [] if "passes" in self.project.settings else passes_in(self.answers_file)
 
-    def seconds_for_command(self, *command: str | Path, may_end_with: int = 0) -> float:
-        """Runs it in the subject's environment, where it must succeed."""
-        # Without bytecode files every start would compile the subject, which few users put up with.
-        variables = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-        variables["PATH"] = os.pathsep.join([str(self.python.parent), variables["PATH"]])
-        started = time.perf_counter()
-        done = subprocess.run(command, cwd=self.root, env=variables, capture_output=True, text=True)
-        if done.returncode not in (0, may_end_with):
-            sys.exit(f"{self.name}: {command} ended with {done.returncode}\n{done.stdout[-3000:]}{done.stderr[-3000:]}")
-        return time.perf_counter() - started
+    @contextmanager
+    def set_up(self) -> Iterator[Project]:
+        """Gives the subject ready to run, with the passcov of this checkout. Only the first use downloads it.
 
-    def run(self, *options: str) -> tuple[dict[str, Any], float]:
-        """The JSON of `passcov run`, and its seconds."""
-        with tempfile.TemporaryDirectory() as folder:
-            result = Path(folder, "result.json")
-            arguments = "run", "--config", self.config, "--json", result, *options
-            seconds = self.seconds_for("passcov", *arguments, may_end_with=Exit.NO_ANSWER)  # some pass is unknown
-            return json.loads(result.read_text(encoding="utf-8")), seconds
+        All checkouts share one set-up, so another that wants this subject waits until the block ends.
+        """
+        self.recipe.source.provide_tools()
+        with _locked(self.home.with_name(f"{self.name}.lock")):
+            self._build()
+            self._install_passcov()
+            yield self.project
+
+    def _build(self) -> None:
+        """Makes the subject's home from nothing, unless it was finished from the same recipe and the same Python."""
+        inputs = [sys.version.encode(), msgspec.json.encode(self.recipe.source)]
+        inputs += [file.read_bytes() for file in self.folder.glob("lit.cfg.py")]
+        stamp = _Stamp(self.home / "built-from", b"\n".join(inputs))
+        if stamp.is_current():
+            return
+        print(f"{self.name}: setting up in {self.home}", file=sys.stderr)
+        with stamp.renewing():
+            shutil.rmtree(self.home, ignore_errors=True)
+            try:
+                self.project.root.mkdir(parents=True)
+                run_command(sys.executable, "-m", "venv", "venv", cwd=self.home)
+                with tempfile.TemporaryDirectory(dir=self.home) as downloads:
+                    self.recipe.source.unpack(self.project, Path(downloads))
+            except BaseException:
+                shutil.rmtree(self.home, ignore_errors=True)
+                raise
+
+    def _install_passcov(self) -> None:
+        """Points the subject's environment at this checkout, unless it already is, with the same dependencies."""
+        inputs = [bytes(CHECKOUT), (CHECKOUT / "pyproject.toml").read_bytes()]
+        stamp = _Stamp(self.home / "passcov-from", b"\n".join(inputs))
+        if not stamp.is_current():
+            with stamp.renewing():
+                self.project.install("--editable", CHECKOUT)
 
 
-def names_with_answers(folder: Path) -> list[str]:
-    return sorted(file.name.removesuffix(".expected.json") for file in folder.glob("*.expected.json"))
+@dataclass(frozen=True)
+class _Stamp:
+    """A file that says from which inputs a step of the set-up was finished."""
+
+    file: Path
+    inputs: bytes
+
+    def is_current(self) -> bool:
+        """Whether the step was finished from these very inputs."""
+        return self.file.exists() and self.file.read_bytes() == self.inputs
+
+    @contextmanager
+    def renewing(self) -> Iterator[None]:
+        """Surrounds the step. The file is absent meanwhile, so that a step which fails or is killed is done again."""
+        self.file.unlink(missing_ok=True)
+        yield
+        self.file.write_bytes(self.inputs)
+
+
+@contextmanager
+def _locked(file: Path) -> Iterator[None]:
+    """Holds a lock on the file. If another process has it, says so and waits."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with file.open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            print(f"{file.stem}: waiting for another command that uses it", file=sys.stderr)
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def subject_names(subjects: Path = SUBJECTS) -> list[str]:
+    """The names of all subjects."""
+    return sorted(file.parent.name for file in subjects.glob("*/subject.toml"))
+
+
+def names_with_answers() -> list[str]:
+    """The names of the subjects that have known answers."""
+    return sorted(file.parent.name for file in SUBJECTS.glob("*/answers.toml"))
