@@ -106,9 +106,7 @@ class Change:
             return lambda _: False
 
         def is_concerned(test: str) -> bool:
-            """Whether this Python test, given by its id, has the changed file as a parameter, or is concerned by its
-            text.
-            """
+            """Whether this Python test has the changed file as a parameter, or is concerned by its text."""
             path, _, parameters = test.partition("::")[2].partition("[")
             is_a_case = changed != file and _mentions(changed.stem, parameters)
             return is_a_case or self._edited(file, changed).include(path.split("::"))

@@ -5,13 +5,14 @@ import os
 from importlib.util import cache_from_source
 
 
-def bytecode_files(source: str) -> list[str]:
+def bytecode_files(source: str, below_prefix: bool = True) -> list[str]:
     """The cached bytecode of a source file, from every version of Python and every import hook, such as pytest's.
 
-    It stands in `__pycache__` beside the source, or below `PYTHONPYCACHEPREFIX` where that is set.
+    That is what stands in `__pycache__` beside the source and, with `below_prefix`, below `PYTHONPYCACHEPREFIX`.
     """
-    beside_source = os.path.join(os.path.dirname(source), "__pycache__")
-    folders = {beside_source, os.path.dirname(cache_from_source(source))}
+    folders = {os.path.join(os.path.dirname(source), "__pycache__")}
+    if below_prefix:
+        folders.add(os.path.dirname(cache_from_source(source)))
     stem, _ = os.path.splitext(os.path.basename(source))
     files = []
     for folder in sorted(folders):

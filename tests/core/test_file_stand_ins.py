@@ -53,3 +53,5 @@ def test_bytecode_is_found_for_every_python_and_hook_and_below_the_prefix(tmp_pa
         file.parent.mkdir(parents=True, exist_ok=True)
         file.touch()
     assert set(bytecode_files(str(source))) == set(map(str, wanted))
+    beside = {str(file) for file in wanted if file.parent.name == "__pycache__"}
+    assert set(bytecode_files(str(source), below_prefix=False)) == beside
