@@ -1,4 +1,10 @@
-"""`passcov init`: finds a project's passes from its source, and checks them on a sample of its tests.
+"""`passcov init`: proposes a configuration for a project that has none.
 
-index → findings (by_class, by_registry, by_call_order) → draft → validate → observe → correct
+Nothing here finds a pass. This package writes `[[passes]]` entries, and `discovery/` says what they find, just as it
+does for entries that a person wrote. `proposal.propose` takes these steps:
+
+1. `index` reads the source, and the `proposers` suggest entries for what looks like passes.
+2. `first_draft` joins those entries with a preset's, and with the `pipelines`, into a `Draft`.
+3. `check` has the draft's passes found, and drops what cannot be.
+4. `test_files` chooses the tests, `sample` runs a few of them, and `correct` mends the draft by what they showed.
 """

@@ -1,94 +1,128 @@
-"""Corrects a draft by what a sample of the tests showed."""
+"""Corrects a draft's `method`, `ir` and `pipelines` by what a sample of the tests showed."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 from ..model.trial import Event
-from . import name_patterns
 from .draft import Draft
-from .findings import Finding
-from .index import Index, Symbol, methods
-from .observe import Observed
+from .entry import ProposedEntry
+from .index import Index, Symbol
+from .name_patterns import WORK_METHODS, runs_passes, surely_rewrites
+from .sample import Caller, Observed
 
 _MOST_METHODS = 6
 _NEARLY_AS_MANY = 0.8
 
 
-def widened(draft: Draft, index: Index) -> Draft:
-    """With every method that might do the work, so that one run shows which are called."""
-    findings = (
-        replace(f, keys={**f.keys, "method": rivals}) if (rivals := _rivals(f, index)) else f for f in draft.findings
-    )
-    return replace(draft, findings=tuple(findings))
+def with_rival_methods(draft: Draft) -> Draft:
+    """The draft to run the sample with. It names every method that may do the work, so that all of them are watched."""
+    entries = []
+    for entry in draft.entries:
+        rivals = _rival_methods(entry, draft.index)
+        entries.append(replace(entry, keys={**entry.keys, "method": rivals}) if rivals else entry)
+    return replace(draft, entries=tuple(entries))
 
 
-def corrected(draft: Draft, seen: Observed, index: Index) -> Draft:
-    findings = tuple(_with_ir(_with_method(finding, seen, index), seen) for finding in draft.findings)
-    pipelines = draft.pipelines if draft.has_sure_pipelines else tuple(_pipelines(draft, seen, index))
-    return replace(draft, findings=findings, pipelines=pipelines)
+def corrected(draft: Draft, seen: Observed) -> Draft:
+    """The draft as it should be, given what a sample showed that was run `with_rival_methods`."""
+    entries = [_with_called_method(entry, seen, draft.index) for entry in draft.entries]
+    entries = [_with_changed_ir(entry, seen) for entry in entries]
+    pipelines = draft.pipelines
+    if not draft.has_sure_pipelines and (missed := _missed_pipeline(draft, seen)):
+        pipelines += (missed,)
+    return replace(draft, entries=tuple(entries), pipelines=pipelines)
 
 
-def _rivals(finding: Finding, index: Index) -> list[str]:
-    chosen = finding.keys.get("method")
-    if not isinstance(chosen, str):
+def _rival_methods(entry: ProposedEntry, index: Index) -> list[str]:
+    """The methods that may do the work of an entry's classes, with the one that the source suggested first.
+
+    There are none unless the entry names exactly one method.
+    """
+    suggested = entry.keys.get("method")
+    if not isinstance(suggested, str):
         return []
-    classes = [member for member in finding.members if member.is_class]
-    written = Counter(name for member in classes for name, node in methods(member).items() if not node.decorator_list)
-    common = (name for name, number in written.most_common(_MOST_METHODS) if 2 * number > len(classes))
-    inherited = (name for name in name_patterns.WORK_METHODS if any(index.method(c, name) for c in classes[:1]))
-    return list(dict.fromkeys([chosen, *(name for name in common if name[:2] != "__"), *inherited]))
+    classes = [member for member in entry.members if member.is_class]
+    if not classes:
+        return [suggested]
+    written = Counter(name for member in classes for name, node in member.methods.items() if not node.decorator_list)
+    common = [name for name, number in written.most_common(_MOST_METHODS) if 2 * number > len(classes)]
+    common = [name for name in common if not name.startswith("__")]
+    usual = [name for name in WORK_METHODS if index.method(classes[0], name)]
+    return list(dict.fromkeys([suggested, *common, *usual]))
 
 
-def _names(finding: Finding, seen: Observed) -> set[str]:
-    members = {f"{member.module}.{member.name}" for member in finding.members}
+def _pass_names(entry: ProposedEntry, seen: Observed) -> set[str]:
+    """The names that the catalog has given to an entry's members."""
+    members = {member.full_name for member in entry.members}
     return {pass_.name for pass_ in seen.catalog.passes if not members.isdisjoint(pass_.aliases)}
 
 
-def _with_method(finding: Finding, seen: Observed, index: Index) -> Finding:
-    """The one that is called for the most of them, unless the source has suggested one that does nearly as well."""
-    rivals, names = _rivals(finding, index), _names(finding, seen)
-    called, idle, active = (_counts(seen.methods(kind), rivals, names) for kind in (None, True, False))
-    most = max(called.values(), default=0)
-    if not most or called[rivals[0]] >= _NEARLY_AS_MANY * most:
-        return finding
-    best = max(
-        rivals,
-        key=lambda name: (called[name], bool(active[name]), bool(idle[name]), name in name_patterns.WORK_METHODS),
-    )
-    keys = {**finding.keys, "method": best}
-    return replace(finding, keys=keys | {"fires": "matched"} if rivals[0] == "match" else keys)
+def _with_called_method(entry: ProposedEntry, seen: Observed, index: Index) -> ProposedEntry:
+    """The entry with the method that was called on the most of its classes, unless its own did nearly as well."""
+    rivals = _rival_methods(entry, index)
+    if not rivals:
+        return entry
+    names = _pass_names(entry, seen)
+    returns = [call for call in seen.returns() if call.pass_name in names]
+
+    def passes_using(method: str) -> int:
+        return len({call.pass_name for call in returns if call.function == method})
+
+    def merit(method: str) -> tuple[int, bool, bool, bool]:
+        """Of equally used methods, the best was seen both to change an IR and to leave one alone."""
+        calls = [call for call in returns if call.function == method]
+        has_fired = any(not call.idle for call in calls)
+        has_idled = any(call.idle for call in calls)
+        return passes_using(method), has_fired, has_idled, method in WORK_METHODS
+
+    suggested = rivals[0]
+    best = max(rivals, key=merit)
+    if passes_using(suggested) >= _NEARLY_AS_MANY * passes_using(best):
+        return entry
+    keys = {**entry.keys, "method": best}
+    if suggested == "match":  # they are rules all the same
+        keys["fires"] = "matched"
+    return replace(entry, keys=keys)
 
 
-def _counts(by_method: Mapping[str, set[str]], rivals: list[str], names: set[str]) -> dict[str, int]:
-    return {method: len(names.intersection(by_method.get(method, ()))) for method in rivals}
-
-
-def _with_ir(finding: Finding, seen: Observed) -> Finding:
-    names = _names(finding, seen)
+def _with_changed_ir(entry: ProposedEntry, seen: Observed) -> ProposedEntry:
+    """The entry with `ir` set to the parameters that its passes changed, if more did that than were seen to fire."""
+    names = _pass_names(entry, seen)
     changed = Counter(parameter for name, parameter in seen.changed_parameters().items() if name in names)
     if changed.total() <= len(names & seen.passes_where(Event.FIRED)):
-        return finding
-    return replace(finding, keys={**finding.keys, "ir": [*(parameter for parameter, _ in changed.most_common()), "$1"]})
+        return entry
+    parameters = [parameter for parameter, _ in changed.most_common()]
+    return replace(entry, keys={**entry.keys, "ir": [*parameters, "$1"]})
 
 
-def _pipelines(draft: Draft, seen: Observed, index: Index) -> Iterator[Symbol]:
-    """Those that were read from the source, unless the passes ran under another function of the project instead."""
+def _missed_pipeline(draft: Draft, seen: Observed) -> Symbol | None:
+    """A function under which more than twice as many passes ran as under all the draft's pipelines, if there is one."""
     callers = seen.callers()
-    own = {f"{alias.rpartition('.')[0]}:{alias.rpartition('.')[2]}" for p in seen.catalog.passes for alias in p.aliases}
-    functions = {f.reference: f for f in index.functions if f.reference in callers and f.reference not in own}
-    functions = {name: f for name, f in functions.items() if (index.owner(f) or f).reference not in own}
-    covered = set().union(*(callers[found.reference][0] for found in draft.pipelines if found.reference in callers))
-    yield from draft.pipelines
-    most = max((len(callers[name][0]) for name in functions), default=0)
-    if most < 2 or 2 * len(covered) >= most:
-        return
+    covered: set[str] = set()
+    for pipeline in draft.pipelines:
+        if pipeline.reference in callers:
+            covered |= callers[pipeline.reference].passes
+    candidates = _possible_pipelines(draft.index, seen, callers)
+    most = max((len(caller.passes) for caller in candidates.values()), default=0)
+    if most < 2 or most <= 2 * len(covered):
+        return None
 
-    def merit(name: str) -> tuple[bool, bool, float]:
-        function = functions[name]
-        is_named_so = name_patterns.runs_passes(function.short_name) or name_patterns.surely_rewrites(
-            function.short_name
-        )
-        return is_named_so and function.short_name[0] != "_", "." not in function.name, -callers[name][1]
+    def merit(function: Symbol) -> tuple[bool, bool, int]:
+        """The best is public and named like a pipeline, then no method, and then the nearest to the passes."""
+        is_named_so = runs_passes(function.short_name) or surely_rewrites(function.short_name)
+        return is_named_so and not function.is_private, function.is_top_level, -candidates[function].distance
 
-    yield functions[max((name for name in functions if len(callers[name][0]) >= _NEARLY_AS_MANY * most), key=merit)]
+    wide_enough = [function for function, caller in candidates.items() if len(caller.passes) >= _NEARLY_AS_MANY * most]
+    return max(wide_enough, key=merit)
+
+
+def _possible_pipelines(index: Index, seen: Observed, callers: Mapping[str, Caller]) -> dict[Symbol, Caller]:
+    """The project's functions among the `callers`, other than passes and the methods of passes."""
+    aliases = {alias for pass_ in seen.catalog.passes for alias in pass_.aliases}
+    candidates = {}
+    for function in index.functions:
+        outermost = index.owner(function) or function
+        if function.reference in callers and outermost.full_name not in aliases:
+            candidates[function] = callers[function.reference]
+    return candidates

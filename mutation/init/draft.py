@@ -1,16 +1,20 @@
-"""Turns findings into the text of a `passcov.toml`."""
+"""A configuration while `init` works on it, and its text as a commented `passcov.toml`."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Set
-from dataclasses import dataclass
+import tempfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
+from ..config_file.load import load_config
 from ..discovery.objects import RefusedImportError
-from .findings import Finding
+from ..model.config import Config
+from .entry import ProposedEntry
 from .index import Index, Symbol
 
 _WIDTH = 100
-_REMARKS = {
+_COMMENTS = {
     "method": "does the work",
     "ir": "where the IR is",
     "fires": "a rule fires when it gives a replacement",
@@ -20,119 +24,126 @@ _REMARKS = {
 
 
 @dataclass(frozen=True)
+class Table:
+    """One `[[passes]]` entry as it is written, under a comment that gives the reason for it."""
+
+    reason: str
+    keys: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
 class Draft:
-    findings: tuple[Finding, ...] = ()
+    """All that `init` has settled so far about the configuration of the project in `root`."""
+
+    root: Path
+    index: Index
+    entries: tuple[ProposedEntry, ...] = ()
     preset: str | None = None
-    # What the preset finds unaided. It is written out only where that will not do.
+    # The entries that the preset makes unaided. They are written out only if others stand beside them, or they change.
     preset_entries: tuple[Mapping[str, Any], ...] = ()
     pipelines: tuple[Symbol, ...] = ()
+    has_sure_pipelines: bool = False  # the preset has named them, so no sample of the tests overrules them
     tests: tuple[str, ...] = ()
-    python_path: str | None = None
-    has_sure_pipelines: bool = False
+    python_path: str | None = None  # for a project that does not import as it is
     is_mostly_rules: bool = False
-    is_native: bool = False  # its preset says all but where the tests are
-    # Modules and `find` patterns that are left out, each with the cause.
-    dropped: tuple[tuple[str, str], ...] = ()
+    is_native: bool = False  # the compiler is not in Python, and its preset says all but where the tests are
+    # The modules and `module:name` patterns that could not be found and are left out, each with the cause.
+    dropped: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def refused(self) -> dict[str, str]:
-        """Those of the dropped modules that tried to act outside the process when imported, each with the cause."""
-        return {module_of(name): cause for name, cause in self.dropped if cause.startswith(RefusedImportError.OPENING)}
+        """The modules that were dropped because their import tried to act outside the process, each with the cause."""
+        opening = RefusedImportError.OPENING
+        return {module_of(name): cause for name, cause in self.dropped.items() if cause.startswith(opening)}
 
-    def entries(self, index: Index) -> list[tuple[str, dict[str, Any]]]:
-        """Each `[[passes]]` table, with what it is."""
-        dropped = {name for name, _ in self.dropped}
-        tables = [(f"Written on {self.preset}", dict(entry)) for entry in self.preset_entries]
-        tables += [(finding.reason, _entry(finding, index, dropped)) for finding in self.findings]
-        for _, table in tables:
-            table["find"] = [pattern for pattern in table["find"] if dropped.isdisjoint((pattern, module_of(pattern)))]
-        return [(reason, table) for reason, table in tables if table["find"]]
+    @property
+    def preset_modules(self) -> set[str]:
+        """The modules in which the preset looks for passes."""
+        return {module_of(pattern) for entry in self.preset_entries for pattern in entry["find"]}
 
-    def text(self, index: Index) -> str:
-        return "\n".join(self._lines(index)) + "\n"
+    @property
+    def pipeline_references(self) -> list[str]:
+        """The value of the key `pipelines`, which lacks those that were dropped."""
+        return [pipeline.reference for pipeline in self.pipelines if not self._is_dropped(pipeline.reference)]
 
-    def _lines(self, index: Index) -> Iterator[str]:
+    def _is_dropped(self, pattern: str) -> bool:
+        return pattern in self.dropped or module_of(pattern) in self.dropped
+
+    def tables(self) -> list[Table]:
+        """The preset's entries and the proposed ones, less all that was dropped."""
+        whole = [Table(f"Written on {self.preset}", entry) for entry in self.preset_entries]
+        whole += [Table(entry.reason, entry.table(self.index, self.dropped.keys())) for entry in self.entries]
+        tables = []
+        for table in whole:
+            if find := [pattern for pattern in table.keys["find"] if not self._is_dropped(pattern)]:
+                tables.append(Table(table.reason, {**table.keys, "find": find}))
+        return tables
+
+    def config(self) -> Config:
+        """The configuration that passcov would read from the draft's text."""
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, "passcov.toml")
+            file.write_text(self.text(), encoding="utf-8", errors="backslashreplace")
+            return replace(load_config(self.root, file), file=None)
+
+    def text(self) -> str:
+        """The content of the `passcov.toml`."""
+        return "\n".join(self._lines()) + "\n"
+
+    def _lines(self) -> Iterator[str]:
         yield "# Written by `passcov init`. After a change, `passcov list` shows what it finds."
         whose = "The test runner's" if self.is_native else "pytest's"
         yield f"\n# {whose} arguments. A verdict is about these tests alone; the fewer, the sooner the answer."
         yield _setting("tests", list(self.tests)) if self.tests else '# tests = ["tests"]'
         if self.is_native:
-            yield from ("\n# Finds the compiler, lists its passes and switches them.", _setting("preset", self.preset))
+            yield "\n# Finds the compiler, lists its passes and switches them."
+            yield _setting("preset", self.preset)
             return
         yield "\n# The functions that run the passes, for the mutants that take a pass out of them."
-        dropped = {name for name, _ in self.dropped}
-        pipelines = [found.reference for found in self.pipelines if dropped.isdisjoint((found.module, found.reference))]
+        pipelines = self.pipeline_references
         yield _setting("pipelines", pipelines) if pipelines else '# pipelines = ["package.module:optimize"]'
         if pipelines and self.is_mostly_rules:
             yield _setting("mutants", ["off"])
         if self.python_path:
             yield "\n# The project does not import without this. Remove it once the project is installed."
-            yield f"env = {{ PYTHONPATH = {_value(self.python_path)} }}"
+            yield f"env = {{ PYTHONPATH = {_toml_value(self.python_path)} }}"
         if self.preset:
             yield "\n# Finds the passes written on this framework, and knows their no-op and fingerprint."
             yield _setting("preset", self.preset)
-            tables = [table for _, table in self.entries(index)]
-            # Without entries, the preset would try the refused modules again in every run.
-            if not self.findings and not self.refused and tables == list(self.preset_entries):
-                return
-        for reason, table in self.entries(index):
-            yield f"\n# {reason}.\n[[passes]]"
-            for key, value in table.items():
-                yield _setting(key, value[0] if key == "find" and len(value) == 1 else value)
+        if not self._preset_suffices():
+            for table in self.tables():
+                yield from _table_lines(table)
+
+    def _preset_suffices(self) -> bool:
+        """Whether the preset by itself finds the same passes, so that no entry needs to be written."""
+        # Without entries, the preset would try the refused modules again in every run.
+        if not self.preset or self.entries or self.refused:
+            return False
+        return [table.keys for table in self.tables()] == list(self.preset_entries)
 
 
 def module_of(pattern: str) -> str:
+    """The part of `module:name` before the colon."""
     return pattern.partition(":")[0]
 
 
-def _entry(finding: Finding, index: Index, dropped: Set[str]) -> dict[str, Any]:
-    if not finding.by_wildcard:
-        return {"find": list(finding.registries or (member.reference for member in finding.members)), **finding.keys}
-    holders = {member.module for member in finding.members} - dropped
-    packages = _packages_full_of(holders, index, dropped)
-    singles = sorted(module for module in holders if not _is_under(module, packages))
-    table = {"find": [*(f"{package}.*:*" for package in packages), *(f"{module}:*" for module in singles)]}
-    matched = (other for other in finding.bystanders if other.module in singles or _is_under(other.module, packages))
-    names = {member.short_name for member in finding.members}
-    exclude = sorted(
-        f"{other.module}.{other.short_name}" if other.short_name in names else other.short_name
-        for other in matched
-        if other.name[0] != "_" or "decorated_by" in finding.keys
-    )
-    return {**table, **finding.keys, **({"exclude": exclude} if exclude else {})}
-
-
-def _packages_full_of(holders: Set[str], index: Index, dropped: Set[str]) -> list[str]:
-    """Packages to search whole, so that a pass added to one is found without an edit."""
-    packages: list[str] = []
-    above = {module.rsplit(".", depth)[0] for module in holders for depth in range(1, module.count(".") + 1)}
-    for package in sorted(above, key=len):
-        inside = [module for name, module in index.modules.items() if _is_under(name, [package])]
-        holding = [module for module in inside if module.name in holders]
-        is_full = len(holding) > 1 and len(holding) * 2 >= len(inside)
-        # The narrowest package that holds them will do.
-        has_branches = len({module.name[len(package) :].split(".")[1] for module in holding}) > 1
-        if not (is_full and has_branches) or _is_under(package, packages):
-            continue
-        folder = holding[0].source_folder.joinpath(*package.split("."))
-        files = {file for file in folder.rglob("*.py") if file.stem != "__main__"} - {folder / "__init__.py"}
-        has_tests = not files <= {module.file for module in inside}
-        if not has_tests and not any(module.name in dropped for module in inside):
-            packages.append(package)
-    return packages
-
-
-def _is_under(module: str, packages: Iterable[str]) -> bool:
-    return any(module.startswith(f"{package}.") for package in packages)
+def _table_lines(table: Table) -> Iterator[str]:
+    yield f"\n# {table.reason}."
+    yield "[[passes]]"
+    for key, value in table.keys.items():
+        is_single_pattern = key == "find" and len(value) == 1
+        yield _setting(key, value[0] if is_single_pattern else value)
 
 
 def _setting(key: str, value: Any) -> str:
-    text = f"{key} = {_value(value)}"
+    """`key = value` in TOML, with a comment where the key needs one. A long list gets a line for each item."""
+    text = f"{key} = {_toml_value(value)}"
     if len(text) > _WIDTH and isinstance(value, list):
-        text = "\n".join([f"{key} = [", *(f"  {_value(item)}," for item in value), "]"])
-    return f"{text}  # {_REMARKS[key]}" if key in _REMARKS else text
+        items = "".join(f"  {_toml_value(item)},\n" for item in value)
+        text = f"{key} = [\n{items}]"
+    return f"{text}  # {_COMMENTS[key]}" if key in _COMMENTS else text
 
 
-def _value(value: Any) -> str:
-    """For strings, flags and lists of them, JSON is TOML."""
+def _toml_value(value: Any) -> str:
+    """A string, a flag or a list of them in TOML, which spells these as JSON does but forbids a bare DEL."""
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -1,188 +1,271 @@
-"""What the project's modules define, and what their names refer to."""
+"""What the project's modules define, and what their names refer to. It is read from the source, with no import."""
 
 import ast
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..project.modules import Module
+from .syntax import assignments, dotted, parameters, statements
+
+_MOST_LOOK_UPS = 500  # for one name; a chain of `import *` can branch widely
+# A base class from one of these says nothing about what its subclasses do.
+_GENERIC_MODULES = frozenset({"abc", "typing", "typing_extensions", "enum", "collections"})
 
 
 @dataclass(frozen=True)
 class Symbol:
-    """A function, class or variable. One from another library has no `node`."""
+    """A function, class or variable, by the place where it is defined."""
 
     module: str
     name: str  # dotted, for one inside a class or a function
+    # Its definition, or a variable's value. A symbol from another library has none.
     node: ast.AST | None = field(default=None, compare=False)
 
     @property
     def reference(self) -> str:
+        """`module:name`, as a configuration writes it."""
         return f"{self.module}:{self.name}"
 
     @property
+    def full_name(self) -> str:
+        """`module.name`, as a catalog writes it among the aliases of a pass."""
+        return f"{self.module}.{self.name}"
+
+    @property
     def short_name(self) -> str:
+        """The name without that of the class or function around it."""
         return self.name.rpartition(".")[2]
 
     @property
+    def top_package(self) -> str:
+        """The first part of its module's name."""
+        return self.module.partition(".")[0]
+
+    @property
+    def is_private(self) -> bool:
+        """Whether its short name starts with an underscore."""
+        return self.short_name.startswith("_")
+
+    @property
+    def is_top_level(self) -> bool:
+        """Whether it stands in its module itself, outside any class or function."""
+        return "." not in self.name
+
+    @property
     def is_function(self) -> bool:
+        """Whether the project defines it with `def`."""
         return isinstance(self.node, ast.FunctionDef)
 
     @property
     def is_class(self) -> bool:
+        """Whether the project defines it with `class`."""
         return isinstance(self.node, ast.ClassDef)
 
+    @property
+    def is_definition(self) -> bool:
+        """Whether it is a function or class of the project, and so neither a variable nor another library's."""
+        return self.is_function or self.is_class
 
-def statements(node: ast.AST, into_definitions: bool = False) -> Iterator[ast.stmt]:
-    """Those under `node`, through `if`, `try` and the like."""
-    for part in ("body", "handlers", "cases", "orelse", "finalbody"):
-        for child in getattr(node, part, ()):
-            if isinstance(child, ast.stmt):
-                yield child
-            if into_definitions or not isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-                yield from statements(child, into_definitions)
+    @property
+    def is_foreign(self) -> bool:
+        """Whether it is imported from another library, whose source is not read."""
+        return self.node is None
 
+    @property
+    def parameters(self) -> list[str]:
+        """A function's positional parameters, without `self`."""
+        return parameters(self.node)
 
-def assignments(node: ast.AST) -> Iterator[tuple[ast.expr, ast.expr]]:
-    """Targets and values, in one scope."""
-    for statement in statements(node):
-        if isinstance(statement, ast.Assign):
-            yield statement.targets[0], statement.value
-        elif isinstance(statement, ast.AnnAssign) and statement.value:
-            yield statement.target, statement.value
-
-
-def dotted(node: ast.AST) -> str:
-    """`a.b.c`, or nothing for any other expression."""
-    if isinstance(node, ast.Attribute):
-        return (holder := dotted(node.value)) and f"{holder}.{node.attr}"
-    return node.id if isinstance(node, ast.Name) else ""
-
-
-def parameters(function: ast.AST | None) -> list[str]:
-    """The positional ones, after `self`."""
-    if not isinstance(function, ast.FunctionDef | ast.Lambda):
-        return []
-    names = [argument.arg for argument in (*function.args.posonlyargs, *function.args.args)]
-    return names[1:] if names[:1] in (["self"], ["cls"]) else names
+    @property
+    def methods(self) -> dict[str, ast.FunctionDef]:
+        """The methods that a class writes itself, by name. `Index.method` also sees inherited ones."""
+        if not isinstance(self.node, ast.ClassDef):
+            return {}
+        return {node.name: node for node in self.node.body if isinstance(node, ast.FunctionDef)}
 
 
 class Index:
+    """The symbols of a project's modules, and the imports, base classes and references that link them."""
+
     def __init__(self, modules: Mapping[str, Module]) -> None:
         self.modules = {name: module for name, module in modules.items() if not module.is_script}
-        self.definitions: list[Symbol] = []  # at any depth
-        self.variables: list[Symbol] = []  # of modules and their classes; the node is the value
-        self._names: dict[str, dict[str, Symbol]] = {}
-        self._imports: dict[str, dict[str, str]] = {}
-        self._stars: dict[str, list[str]] = {}
-        self._ancestors: dict[Symbol, list[Symbol]] = {}
+        self.definitions: list[Symbol] = []  # functions and classes, at any depth
+        self.variables: list[Symbol] = []  # of modules and of classes
+        # These three have an item for each module.
+        self._symbols: dict[str, dict[str, Symbol]] = {}  # by name
+        self._imports: dict[str, dict[str, str]] = {}  # from the name that is bound to an absolute name
+        self._star_imports: dict[str, list[str]] = {}
+        # These two are filled as they are asked for.
+        self._lineages: dict[Symbol, list[Symbol]] = {}
         self._references: dict[Symbol, list[Symbol]] = {}
         for module in self.modules.values():
-            self._names[module.name] = {}
+            self._symbols[module.name] = {}
             self._read_scope(module.name, module.tree, "")
-            imported = list(_imported(module, statements(module.tree, into_definitions=True)))
+            imported = list(_imported(module))
             self._imports[module.name] = dict(imported)
-            self._stars[module.name] = [target.removesuffix(".*") for name, target in imported if name == "*"]
+            self._star_imports[module.name] = [target.removesuffix(".*") for name, target in imported if name == "*"]
 
     def _read_scope(self, module: str, scope: ast.AST, prefix: str) -> None:
+        """Records what a module, class or function defines, at any depth. `prefix` goes before each name."""
         if not isinstance(scope, ast.FunctionDef):
             for target, value in assignments(scope):
                 if isinstance(target, ast.Name):
                     variable = Symbol(module, prefix + target.id, value)
-                    self._names[module].setdefault(variable.name, variable)
+                    self._symbols[module].setdefault(variable.name, variable)
                     self.variables.append(variable)
-        for node in {s.name: s for s in statements(scope) if isinstance(s, ast.FunctionDef | ast.ClassDef)}.values():
-            symbol = self._names[module][prefix + node.name] = Symbol(module, prefix + node.name, node)
+        # Of two definitions with one name, the later one counts.
+        nodes = {node.name: node for node in statements(scope) if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+        for name, node in nodes.items():
+            symbol = Symbol(module, prefix + name, node)
+            self._symbols[module][symbol.name] = symbol
             self.definitions.append(symbol)
             self._read_scope(module, node, f"{symbol.name}.")
 
     @cached_property
     def classes(self) -> list[Symbol]:
-        return [symbol for symbol in self.definitions if symbol.is_class and "." not in symbol.name]
+        """The top-level classes."""
+        return [symbol for symbol in self.definitions if symbol.is_class and symbol.is_top_level]
 
     @cached_property
     def functions(self) -> list[Symbol]:
-        """Of modules and of their classes."""
-        return [
-            s for s in self.definitions if s.is_function and ("." not in s.name or self.owner(s) in self._class_set)
-        ]
+        """The top-level functions, and the methods of the top-level classes."""
+        classes = set(self.classes)
+        functions = (symbol for symbol in self.definitions if symbol.is_function)
+        return [function for function in functions if function.is_top_level or self.owner(function) in classes]
 
     @cached_property
-    def _class_set(self) -> set[Symbol]:
-        return set(self.classes)
+    def subclasses(self) -> dict[Symbol, list[Symbol]]:
+        """For each base class, the project's or another library's, the classes that derive from it at any distance."""
+        subclasses: dict[Symbol, list[Symbol]] = {}
+        for symbol in self.classes:
+            for base in self.ancestors(symbol):
+                if base.module not in _GENERIC_MODULES and (base.is_class or base.is_foreign):
+                    subclasses.setdefault(base, []).append(symbol)
+        return subclasses
+
+    def package_of(self, symbol: Symbol) -> str:
+        """The innermost package that holds one of the project's symbols."""
+        return self.modules[symbol.module].package
 
     def owner(self, symbol: Symbol) -> Symbol | None:
-        """The class or function that it is defined in."""
-        return self._names.get(symbol.module, {}).get(symbol.name.rpartition(".")[0])
+        """The class or function in which a symbol is defined, if any."""
+        return self._symbols.get(symbol.module, {}).get(symbol.name.rpartition(".")[0])
 
     def resolve(self, user: Symbol, expression: ast.AST) -> Symbol | None:
-        """What a dotted name means in the code of `user`."""
+        """The symbol that a plain or dotted name stands for in the code of `user`, if that can be told."""
         name = dotted(expression)
+        if not name:
+            return None
         first, _, rest = name.partition(".")
         if first in ("self", "cls") and (owner := self.owner(user)):
-            found = (self._names.get(c.module, {}).get(f"{c.name}.{rest}") for c in self.lineage(owner))
-            return next(filter(None, found), None)
-        return self._look_up(user.module, name, set()) if name else None
+            return self._attribute(owner, rest)
+        return self._look_up(user.module, name, set())
+
+    def _attribute(self, owner: Symbol, name: str) -> Symbol | None:
+        """The method or variable of this name that a class defines or inherits."""
+        for holder in self.lineage(owner):
+            if found := self._symbols.get(holder.module, {}).get(f"{holder.name}.{name}"):
+                return found
+        return None
 
     def _look_up(self, module: str, name: str, visited: set[tuple[str, str]]) -> Symbol | None:
-        if (module, name) in visited or len(visited) > 500:
+        """The symbol that a name stands for in a module, following imports.
+
+        `visited` holds the modules and names that were tried so far, since modules may import from each other.
+        """
+        if (module, name) in visited or len(visited) > _MOST_LOOK_UPS:
             return None
         visited.add((module, name))
         first, dot, rest = name.partition(".")
-        names = self._names[module]
-        if found := names.get(name) or names.get(first):
+        symbols = self._symbols[module]
+        if found := symbols.get(name) or symbols.get(first):
             return found
         if target := self._imports[module].get(first):
             return self._look_up_absolute(target + dot + rest, visited)
-        starred = (self._look_up(other, name, visited) for other in self._stars[module] if other in self.modules)
-        return next(filter(None, starred), None)
+        for other in self._star_imports[module]:
+            if other in self.modules and (found := self._look_up(other, name, visited)):
+                return found
+        return None
 
     def _look_up_absolute(self, path: str, visited: set[tuple[str, str]]) -> Symbol | None:
+        """The symbol at `package.module.name`. It is a foreign one if the path starts with no module of the project."""
         parts = path.split(".")
-        for split in range(len(parts) - 1, 0, -1):
-            if (module := ".".join(parts[:split])) in self.modules:
-                return self._look_up(module, ".".join(parts[split:]), visited)
-        return Symbol(".".join(parts[:-1]), parts[-1]) if len(parts) > 1 else None
+        if len(parts) == 1:
+            return None
+        for length in range(len(parts) - 1, 0, -1):
+            module = ".".join(parts[:length])
+            if module in self.modules:
+                return self._look_up(module, ".".join(parts[length:]), visited)
+        return Symbol(".".join(parts[:-1]), parts[-1])
 
     def references(self, symbol: Symbol) -> list[Symbol]:
-        """The project's own symbols that its code names."""
+        """The other symbols of the project that a symbol's code names, each once."""
+        if symbol.node is None:
+            return []
         if symbol not in self._references:
-            names = {
-                dotted(n): n for n in ast.walk(symbol.node or ast.Pass()) if isinstance(n, ast.Name | ast.Attribute)
-            }
-            found = (self.resolve(symbol, node) for node in names.values())
-            self._references[symbol] = list(dict.fromkeys(s for s in found if s and s.node and s != symbol))
+            names = {dotted(node): node for node in ast.walk(symbol.node) if isinstance(node, ast.Name | ast.Attribute)}
+            resolved = dict.fromkeys(self.resolve(symbol, node) for node in names.values())
+            own = (other for other in resolved if other and not other.is_foreign)
+            self._references[symbol] = [other for other in own if other != symbol]
         return self._references[symbol]
 
+    def helpers_of(self, passes: Set[Symbol]) -> set[Symbol]:
+        """What these passes are made of: their methods, and the functions that they reach at any distance.
+
+        A class is followed only from its own module, since any other is more likely a part of the IR than a helper.
+        """
+        helpers = {function for function in self.functions if self.owner(function) in passes}
+        pending = [symbol for symbol in passes if symbol.is_definition]
+        while pending:
+            user = pending.pop()
+            for used in self.references(user):
+                is_helper = used.is_function or (used.is_class and used.module == user.module)
+                if is_helper and used not in helpers:
+                    helpers.add(used)
+                    pending.append(used)
+        return helpers
+
     def lineage(self, symbol: Symbol) -> list[Symbol]:
-        """A class and then its ancestors, each before its own bases."""
-        if symbol not in self._ancestors:
-            self._ancestors[symbol] = [symbol]  # for a class that shadows its base's name
-            written = (b.value if isinstance(b, ast.Subscript) else b for b in getattr(symbol.node, "bases", ()))
-            bases = filter(None, (self.resolve(Symbol(symbol.module, ""), base) for base in written))
-            chain = [ancestor for base in bases for ancestor in self.lineage(base) if ancestor != symbol]
-            self._ancestors[symbol] = [symbol, *reversed(dict.fromkeys(reversed(chain)))]
-        return self._ancestors[symbol]
+        """A class and then its ancestors, each before its own bases: about the order in which Python seeks a method."""
+        if symbol not in self._lineages:
+            # This ends the recursion for a class that has the name of its own base.
+            self._lineages[symbol] = [symbol]
+            ancestors = [ancestor for base in self._bases(symbol) for ancestor in self.lineage(base)]
+            # An ancestor that several bases share keeps its last place.
+            last_first = dict.fromkeys(ancestor for ancestor in reversed(ancestors) if ancestor != symbol)
+            self._lineages[symbol] = [symbol, *reversed(last_first)]
+        return self._lineages[symbol]
+
+    def ancestors(self, symbol: Symbol) -> list[Symbol]:
+        """The classes from which a class derives, the nearest first."""
+        return self.lineage(symbol)[1:]
+
+    def _bases(self, symbol: Symbol) -> Iterator[Symbol]:
+        """The bases that a class statement lists, as far as they can be resolved. `Base[T]` counts as `Base`."""
+        for written in getattr(symbol.node, "bases", ()):
+            name = written.value if isinstance(written, ast.Subscript) else written
+            if base := self.resolve(Symbol(symbol.module, ""), name):
+                yield base
 
     def method(self, symbol: Symbol, name: str) -> ast.FunctionDef | None:
-        """Its own or an inherited one."""
-        return next(filter(None, (methods(ancestor).get(name) for ancestor in self.lineage(symbol))), None)
+        """The method of this name that a class writes, or inherits from a class of the project."""
+        for holder in self.lineage(symbol):
+            if method := holder.methods.get(name):
+                return method
+        return None
 
 
-def methods(symbol: Symbol) -> dict[str, ast.FunctionDef]:
-    body = symbol.node.body if isinstance(symbol.node, ast.ClassDef) else []
-    return {node.name: node for node in body if isinstance(node, ast.FunctionDef)}
-
-
-def _imported(module: Module, nodes: Iterable[ast.stmt]) -> Iterator[tuple[str, str]]:
-    """Each name that an import binds, and the absolute name of what it binds."""
-    for node in nodes:
+def _imported(module: Module) -> Iterator[tuple[str, str]]:
+    """Each name that an import anywhere in the module binds, with the absolute name of what it is bound to."""
+    for node in statements(module.tree, into_definitions=True):
         if isinstance(node, ast.Import):
             for alias in node.names:
-                top = alias.name.partition(".")[0]
-                yield alias.asname or top, alias.name if alias.asname else top
+                top_package = alias.name.partition(".")[0]
+                yield (alias.asname, alias.name) if alias.asname else (top_package, top_package)
         elif isinstance(node, ast.ImportFrom):
             package = module.package.split(".")
-            above = package[: len(package) + 1 - node.level] if node.level else []
+            start = package[: len(package) + 1 - node.level] if node.level else []
             for alias in node.names:
-                yield alias.asname or alias.name, ".".join(filter(None, [*above, node.module, alias.name]))
+                parts = filter(None, [*start, node.module, alias.name])
+                yield alias.asname or alias.name, ".".join(parts)

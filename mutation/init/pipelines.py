@@ -1,90 +1,132 @@
-"""Finds the functions that run the passes."""
+"""Proposes the key `pipelines`: the functions that, by their source, run the passes."""
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Mapping, Set
 
-from . import name_patterns
-from .index import Index, Symbol, assignments, dotted, parameters
+from .index import Index, Symbol
+from .name_patterns import WORK_METHODS, lists_available, may_name_passes, runs_passes
+from .syntax import assignments, calls, dotted, names_in
 
 _MOST_PIPELINES = 5
-_LEAST_SHARE = 0.3
+_LEAST_SHARE = 0.3  # of the passes; functions that together run fewer are a side path
+
+PassesByFunction = Mapping[Symbol, Set[Symbol]]
 
 
-def find_pipelines(index: Index, passes: Set[Symbol]) -> list[Symbol]:
-    """The fewest functions that run the most of the passes."""
-    modules = _mentioning(index, passes)
-    holders = (s for s in (*index.variables, *index.functions) if s.module in modules and _held(index, s, passes))
-    modules |= _mentioning(index, holders)
-    functions = [f for f in index.functions if f not in passes and index.owner(f) not in passes]
-    functions = [f for f in functions if parameters(f.node) or index.owner(f)]  # it needs an IR to work on
-    runs = {f: found for f in functions if f.module in modules and (found := set(_run_by(index, f, passes)))}
-    reach = dict(runs)
+def propose_pipelines(index: Index, passes: Set[Symbol]) -> list[Symbol]:
+    """A few functions that together run the most of these passes, or none if they would run too few."""
+    functions = _candidates(index, passes)
+    run_directly = {function: run for function in functions if (run := _run_by(index, function, passes))}
+    run_in_all = dict(run_directly)  # also through the functions that it calls
     for function in functions:
-        if function.module in modules and (function in runs or name_patterns.runs_passes(function.short_name)):
-            helpers = (runs.get(helper, ()) for helper in index.references(function))
-            reach[function] = runs.get(function, set()).union(*helpers)
-    chosen: list[Symbol] = []
-    covered: set[Symbol] = set()
-
-    def merit(function: Symbol) -> tuple[int, bool, int]:
-        is_named_so = name_patterns.runs_passes(function.short_name)
-        return len(reach[function] - covered), is_named_so, len(runs.get(function, ()))
-
-    while reach and len(chosen) < _MOST_PIPELINES:
-        best = max(reach, key=merit)
-        if merit(best)[0] < min(2, len(passes)):
-            break
-        # Where a driver leaves most of the passes to one function, that is what people call the pipeline.
-        inner = (f for f in index.references(best) if 2 * len(runs.get(f, ())) > len(reach[best]) and f not in chosen)
-        chosen += [*inner, best]
-        covered |= reach[best]
-    # One that runs only a few of the passes is some side path's.
-    return chosen if len(covered) >= _LEAST_SHARE * len(passes) else []
+        if function in run_directly or runs_passes(function.short_name):
+            callees = [function, *index.references(function)]
+            run_in_all[function] = {pass_ for callee in callees for pass_ in run_directly.get(callee, ())}
+    return _cover(index, len(passes), run_directly, run_in_all)
 
 
-def _mentioning(index: Index, symbols: Iterable[Symbol]) -> set[str]:
-    """The modules worth reading closely."""
+def _candidates(index: Index, passes: Set[Symbol]) -> list[Symbol]:
+    """The functions that are worth a close reading, as their module mentions a pass or a list of passes."""
+    modules = _modules_mentioning(index, passes)
+    nearby = [symbol for symbol in index.variables + index.functions if symbol.module in modules]
+    holders = [symbol for symbol in nearby if _passes_held(index, symbol, passes)]
+    modules |= _modules_mentioning(index, holders)
+    candidates = []
+    for function in index.functions:
+        owner = index.owner(function)
+        is_part_of_pass = function in passes or owner in passes
+        can_get_an_ir = bool(function.parameters or owner)
+        if function.module in modules and can_get_an_ir and not is_part_of_pass:
+            candidates.append(function)
+    return candidates
+
+
+def _modules_mentioning(index: Index, symbols: Iterable[Symbol]) -> set[str]:
     names = {symbol.short_name for symbol in symbols}
     return {name for name, module in index.modules.items() if not names.isdisjoint(re.findall(r"\w+", module.text))}
 
 
-def _held(index: Index, symbol: Symbol, passes: Set[Symbol], depth: int = 3) -> set[Symbol]:
-    """The passes that it is, or that it holds or builds a list of."""
-    if symbol in passes and (symbol.is_function or symbol.is_class):
-        return {symbol}
-    if symbol.is_function and name_patterns.is_catalog(symbol.short_name):
-        return set()
-    if symbol.is_class or not depth or (symbol.is_function and not name_patterns.may_name_passes(symbol.short_name)):
-        return set()
-    return {found for other in index.references(symbol) for found in _held(index, other, passes, depth - 1)}
+def _cover(index: Index, pass_count: int, run_directly: PassesByFunction, run_in_all: PassesByFunction) -> list[Symbol]:
+    """Chooses the pipelines one by one, each time the function that runs the most passes that no chosen one runs."""
+    chosen: list[Symbol] = []
+    covered: set[Symbol] = set()
+
+    def merit(function: Symbol) -> tuple[int, bool, int]:
+        """What a function would add. Its name, and then the passes that it runs itself, break a tie."""
+        added = run_in_all[function] - covered
+        return len(added), runs_passes(function.short_name), len(run_directly.get(function, ()))
+
+    while run_in_all and len(chosen) < _MOST_PIPELINES:
+        best = max(run_in_all, key=merit)
+        if len(run_in_all[best] - covered) < min(2, pass_count):
+            break
+        # Where a driver leaves most of the passes to one function, that is what people call the pipeline.
+        for callee in index.references(best):
+            if 2 * len(run_directly.get(callee, ())) > len(run_in_all[best]) and callee not in chosen:
+                chosen.append(callee)
+        chosen.append(best)
+        covered |= run_in_all[best]
+    return chosen if len(covered) >= _LEAST_SHARE * pass_count else []
 
 
-def _is_made(index: Index, function: Symbol, value: ast.expr, passes: Set[Symbol]) -> bool:
-    """Whether it is an object of a pass, made on the spot."""
-    made = index.resolve(function, value.func) if isinstance(value, ast.Call) else None
-    return made is not None and made.is_class and made in passes
-
-
-def _run_by(index: Index, function: Symbol, passes: Set[Symbol]) -> Iterator[Symbol]:
-    """The passes that it calls. Building a list of them, or an object of one, is not running them."""
+def _run_by(index: Index, function: Symbol, passes: Set[Symbol]) -> set[Symbol]:
+    """The passes that a function's own code calls. To build a list of passes, or an object of one, is not to run it."""
     assert function.node
-    loops = [node for node in ast.walk(function.node) if isinstance(node, ast.For | ast.comprehension)]
-    local = {dotted(name) for loop in loops for name in ast.walk(loop.target)}
-    local |= {dotted(target) for target, value in assignments(function.node) if isinstance(value, ast.Call)}
-    for call in (node for node in ast.walk(function.node) if isinstance(node, ast.Call)):
-        called = call.func
-        if isinstance(called, ast.Attribute) and (
-            called.attr in (*name_patterns.WORK_METHODS, "visit") or _is_made(index, function, called.value, passes)
-        ):
-            called = called.value
-        direct = index.resolve(function, called)
-        if direct and direct.is_function:
-            yield from {direct} & passes
-        elif direct and not direct.is_class:
-            yield from _held(index, direct, passes)
-        elif isinstance(called, ast.Call):
+    local_names = _locals_that_may_be_passes(function.node)
+    sources: list[Symbol] = []  # the passes that are called, and whatever the called ones may have come out of
+    for call in calls(function.node):
+        called = _called_object(index, function, call, passes)
+        symbol = index.resolve(function, called)
+        if symbol and symbol.is_function:  # fold(ir)
+            if symbol in passes:
+                sources.append(symbol)
+        elif symbol and not symbol.is_class:  # MANAGER.run(ir)
+            sources.append(symbol)
+        elif isinstance(called, ast.Call):  # Fold().run(ir)
             named = filter(None, (index.resolve(function, node) for node in ast.walk(called)))
-            yield from (found for symbol in named if symbol.node for found in _held(index, symbol, passes))
-        elif dotted(called) in local - {""}:
-            yield from (found for symbol in index.references(function) for found in _held(index, symbol, passes))
+            sources += [other for other in named if not other.is_foreign]
+        elif dotted(called) in local_names:  # step(ir), where `step` may be anything that the function names
+            sources += index.references(function)
+    return {pass_ for source in set(sources) for pass_ in _passes_held(index, source, passes)}
+
+
+def _locals_that_may_be_passes(function: ast.AST) -> set[str]:
+    """The variables of a function's loops, and those to which it assigns the result of a call."""
+    names: set[str] = set()
+    for node in ast.walk(function):
+        if isinstance(node, ast.For | ast.comprehension):
+            names |= names_in(node.target)
+    names |= {dotted(target) for target, value in assignments(function) if isinstance(value, ast.Call)}
+    return names - {""}
+
+
+def _called_object(index: Index, function: Symbol, call: ast.Call, passes: Set[Symbol]) -> ast.expr:
+    """What a call in `function` sets to work: `step` in both `step(ir)` and `step.run(ir)`.
+
+    On an object of a pass that is made on the spot, as in `Fold().anything(ir)`, every method counts as `run` does.
+    """
+    called = call.func
+    if not isinstance(called, ast.Attribute):
+        return called
+    if called.attr in WORK_METHODS or called.attr == "visit":
+        return called.value
+    if isinstance(called.value, ast.Call):
+        made = index.resolve(function, called.value.func)
+        if made and made.is_class and made in passes:
+            return called.value
+    return called
+
+
+def _passes_held(index: Index, symbol: Symbol, passes: Set[Symbol], depth: int = 3) -> set[Symbol]:
+    """The passes that a symbol stands for: itself, those in a variable, or those that a `get_passes()` lists.
+
+    One list may be made of others, which are followed to `depth`.
+    """
+    if symbol in passes and symbol.is_definition:
+        return {symbol}
+    if symbol.is_class or depth == 0:
+        return set()
+    if symbol.is_function and (lists_available(symbol.short_name) or not may_name_passes(symbol.short_name)):
+        return set()
+    return {pass_ for other in index.references(symbol) for pass_ in _passes_held(index, other, passes, depth - 1)}

@@ -1,90 +1,149 @@
-"""Chooses the tests to configure, and a few of them to try."""
+"""Chooses the value of the key `tests`, and the few test files that the sample is taken from."""
 
 import os
 import re
 import subprocess
 import sys
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+from ..model.catalog import Catalog
 from ..processes.guard.guard import StepKind, guarding
 from ..project.stamps import python_files
-from . import name_patterns
+from .draft import Draft
+from .name_patterns import is_home_of_passes
 
 _TEST_FILE = re.compile(r"test_.*|.*_tests?|tests")
-_ELSEWHERE = re.compile(r"docs?|examples?|extra|external|bench(marks?)?|build|third_?party|3rdparty|_?vendor(ed)?")
-_TEST_WORD = re.compile(r"^test_|_tests?$")
+_OTHER_FOLDER = re.compile(r"docs?|examples?|extra|external|bench(marks?)?|build|third_?party|3rdparty|_?vendor(ed)?")
+_TEST_AFFIX = re.compile(r"^test_|_tests?$")
+_BROKEN_CONFTEST = re.compile(r"while loading conftest '(.+)'")
+
 _SMALL_SUITE = 25  # files, of which none is left out
 _MOST_FILES = 40
-_FOR_ITS_NAME = 3
-SAMPLE_FILES = 8
-_BROKEN_CONFTEST = re.compile(r"while loading conftest '(.+)'")
+_SAMPLE_FILES = 8
+_POINTS_FOR_NAME = 3
 _CONFTEST_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class Tests:
-    arguments: tuple[str, ...] = ()
-    sample: tuple[str, ...] = ()
+class ChosenTests:
+    """The tests for a configuration, as pytest's arguments."""
+
+    arguments: tuple[str, ...]
+    sample: tuple[str, ...]  # the part of them that `init` itself runs
+    may_exceed_sample: bool = False  # if so, `init` cannot tell whether all of them collect
 
 
-def choose_tests(root: Path, names: Collection[str], modules: Collection[str], env: Mapping[str, str]) -> Tests:
-    """Those that mention the passes' `names` or `modules`, or are named like tests of passes."""
+def choose_tests(draft: Draft, catalog: Catalog) -> ChosenTests:
+    """The tests that the user gave, or else the test files that seem to be about the passes, the likeliest first."""
+    if draft.tests:
+        return ChosenTests(draft.tests, sample=draft.tests)
+    files = _test_files(draft.root)
+    chosen = _most_relevant(draft.root, files, _Topics.of(draft, catalog))
+    env = dict(draft.config().env)
+    with guarding(draft.root) as guard:
+        broken = guard.call(StepKind.RISKY, lambda: _folders_with_broken_conftest(draft.root, chosen, env))
+    usable = [file for file in chosen if broken.isdisjoint(file.parents)] or chosen
+    sample = tuple(file.as_posix() for file in usable[:_SAMPLE_FILES])
+    return ChosenTests(_as_arguments(usable, files), sample, may_exceed_sample=len(usable) >= _SAMPLE_FILES)
+
+
+def _test_files(root: Path) -> list[Path]:
+    """The project's test files, relative to its root, without those of examples, benchmarks and vendored code."""
     files = [file.relative_to(root) for file in python_files(root) if _TEST_FILE.fullmatch(file.stem)]
-    files = [file for file in files if not any(map(_ELSEWHERE.fullmatch, file.parent.parts))]
-    homes = {module.rpartition(".")[2] for module in modules}
+    return [file for file in files if not any(map(_OTHER_FOLDER.fullmatch, file.parent.parts))]
 
-    def merit(file: Path) -> float:
-        text = (root / file).read_text(encoding="utf-8", errors="replace")
-        mentions = len(set(re.findall(r"\w+", text)).intersection(names))
-        imports = sum(module in text for module in modules if "." in module)
-        is_named_so = name_patterns.is_home_of_passes(file.as_posix()) or _TEST_WORD.sub("", file.stem) in homes
-        return min(mentions, 10) + min(imports, 5) + _FOR_ITS_NAME * is_named_so * (1 + bool(mentions or imports))
 
-    merits = {file: merit(file) for file in files}
-    ranked = sorted(files, key=lambda file: -merits[file])
-    likely = [file for file in ranked if merits[file] > 1]
+@dataclass(frozen=True)
+class _Topics:
+    """The names and the modules of the passes and pipelines, which a test of them is likely to mention."""
+
+    names: Set[str]
+    modules: Set[str]
+
+    @classmethod
+    def of(cls, draft: Draft, catalog: Catalog) -> "_Topics":
+        """The topics for a draft's pipelines and the catalog's passes."""
+        names = {pipeline.short_name for pipeline in draft.pipelines}
+        modules = {pipeline.module for pipeline in draft.pipelines}
+        for pass_ in catalog.passes:
+            # A rule may be named `table.patterns[7]`, and a test would mention only one word of that.
+            if first_long_word := re.search(r"\w{4,}", pass_.name):
+                names.add(first_long_word[0])
+            full_name, own_name = pass_.aliases[:2]
+            modules.add(full_name.removesuffix(f".{own_name}"))
+        return cls(names, modules)
+
+    @cached_property
+    def _module_stems(self) -> set[str]:
+        return {module.rpartition(".")[2] for module in self.modules}
+
+    def has_module_for(self, file: Path) -> bool:
+        """Whether a test file is named after one of the modules, as `test_inline.py` is after `passes.inline`."""
+        return _TEST_AFFIX.sub("", file.stem) in self._module_stems
+
+    def points(self, file: Path, text: str) -> int:
+        """How likely a test file is to be about the passes. Its path counts twice if its text bears the path out."""
+        names = len(self.names & set(re.findall(r"\w+", text)))
+        imports = sum(module in text for module in self.modules if "." in module)
+        for_text = min(names, 10) + min(imports, 5)
+        if not is_home_of_passes(file.as_posix()) and not self.has_module_for(file):
+            return for_text
+        return for_text + 2 * _POINTS_FOR_NAME if for_text else _POINTS_FOR_NAME
+
+
+def _most_relevant(root: Path, files: Sequence[Path], topics: _Topics) -> list[Path]:
+    """The test files to configure, the likeliest to be about the passes first. A small suite is taken whole."""
+    points = {file: topics.points(file, (root / file).read_text(encoding="utf-8", errors="replace")) for file in files}
+    ranked = sorted(files, key=lambda file: -points[file])
+    if len(files) <= _SMALL_SUITE:
+        return ranked
+    likely = [file for file in ranked if points[file] > 1]
+    if not likely:
+        return ranked[:_SMALL_SUITE]
     # A pass's own test file counts, however many there are. A name like `test_basic` alone does not make it that.
-    own = {file for file in likely if _TEST_WORD.sub("", file.stem) in homes and merits[file] > 2 * _FOR_ITS_NAME}
-    best = [file for at, file in enumerate(likely) if at < _MOST_FILES or file in own]
-    chosen = ranked if len(files) <= _SMALL_SUITE else best
-    chosen = chosen or ranked[:_SMALL_SUITE]
-    with guarding(root) as guard:
-        broken = guard.call(StepKind.RISKY, lambda: set(_with_broken_conftest(root, chosen, env)))
-    chosen = [file for file in chosen if broken.isdisjoint(file.parents)] or chosen
-    return Tests(_as_folders(chosen, files), tuple(file.as_posix() for file in chosen[:SAMPLE_FILES]))
+    own = [file for file in likely[_MOST_FILES:] if topics.has_module_for(file) and points[file] > 2 * _POINTS_FOR_NAME]
+    return likely[:_MOST_FILES] + own
 
 
-def _with_broken_conftest(root: Path, files: Collection[Path], env: Mapping[str, str]) -> Iterator[Path]:
-    """One such folder among its arguments keeps pytest from running any test, as where a library is missing."""
+def _folders_with_broken_conftest(root: Path, files: Collection[Path], env: Mapping[str, str]) -> set[Path]:
+    """The folders around these test files whose `conftest.py` does not import, as where a library is missing.
+
+    One such folder among its arguments keeps pytest from running any test. pytest names only the first that it meets,
+    so it is asked again without that one. A folder that holds all the files is not tried, as it cannot be left out.
+    """
     folders = {folder for file in files for folder in file.parents if (root / folder / "conftest.py").exists()}
     folders = {folder for folder in folders if not all(file.is_relative_to(folder) for file in files)}
+    broken: set[Path] = set()
     with suppress(subprocess.TimeoutExpired):
-        while folders:
-            command = [sys.executable, "-m", "pytest", "--collect-only", "-p", "no:cacheprovider"]
-            command += (f"./{folder}/conftest.py" for folder in sorted(folders))
-            done = subprocess.run(
-                command,
-                cwd=root,
-                env={**os.environ, **env},
-                capture_output=True,
-                errors="replace",
-                timeout=_CONFTEST_SECONDS,
-            )
-            named = [Path(file).parent for file in _BROKEN_CONFTEST.findall(done.stderr)]
-            if not (broken := {folder for folder in folders if any(map((root / folder).is_relative_to, named))}):
-                return
-            yield from broken
-            folders -= broken
+        while untried := folders - broken:
+            culprits = [conftest.parent for conftest in _failing_conftests(root, untried, env)]
+            affected = {folder for folder in untried if any(map((root / folder).is_relative_to, culprits))}
+            if not affected:
+                break
+            broken |= affected
+    return broken
 
 
-def _as_folders(chosen: Collection[Path], files: Collection[Path]) -> tuple[str, ...]:
-    """A folder stands for its files where all are chosen, so that a new one there counts too."""
-    others = {folder for file in files if file not in chosen for folder in file.parents}
+def _failing_conftests(root: Path, folders: Iterable[Path], env: Mapping[str, str]) -> list[Path]:
+    """Has pytest load the conftests of these folders, and gives the absolute paths of those that it complains of."""
+    command = [sys.executable, "-m", "pytest", "--collect-only", "-p", "no:cacheprovider"]
+    command += [f"./{folder}/conftest.py" for folder in sorted(folders)]
+    done = subprocess.run(
+        command, cwd=root, env={**os.environ, **env}, capture_output=True, errors="replace", timeout=_CONFTEST_SECONDS
+    )
+    return [Path(file) for file in _BROKEN_CONFTEST.findall(done.stderr)]
 
-    def widest(file: Path) -> Path:
-        return next((folder for folder in file.parents[-2::-1] if folder not in others), file)
 
-    return tuple(sorted({widest(file).as_posix() for file in chosen}))
+def _as_arguments(chosen: Collection[Path], all_files: Collection[Path]) -> tuple[str, ...]:
+    """The chosen files for pytest. A folder stands for its files if all are chosen, so that a new one counts too."""
+    partly_chosen = {folder for file in all_files if file not in chosen for folder in file.parents}
+    arguments = set()
+    for file in chosen:
+        outermost_first = reversed(file.parents[:-1])  # without the root
+        widest = next((folder for folder in outermost_first if folder not in partly_chosen), file)
+        arguments.add(widest.as_posix())
+    return tuple(sorted(arguments))
