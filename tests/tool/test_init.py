@@ -22,6 +22,7 @@ def listed(done):
 
 
 def written(project):
+    """The configuration that `init` wrote."""
     return tomllib.loads(project.read("passcov.toml"))
 
 
@@ -190,7 +191,6 @@ def test_a_project_without_a_usable_pass_gets_the_cause_and_no_file(project, sou
     assert not (project.root / "passcov.toml").exists()
 
 
-@pytest.mark.slow
 def test_a_folder_whose_conftest_does_not_import_is_not_among_the_tests(project):
     project.copy("tiny").write("on_gpu/conftest.py", "import a_missing_library")
     project.write("on_gpu/test_passes.py", "from compiler import drop_nops")

@@ -93,13 +93,15 @@ def _steps(index: Index, function: Symbol) -> list[Symbol]:
     The IR is taken to be the variable that is handed to the most functions. `graph1` and `graph2` count as one.
     """
     assert function.node
-    by_variable: dict[str, dict[Symbol, None]] = {}  # each inner dict is an ordered set
+    by_variable: dict[str, list[Symbol]] = {}
     for statement in statements(function.node):
         for variable, call in _applications(statement):
             step = index.resolve(function, call.func)
             if step and step.is_function and step != function and not does_other_work(step.short_name):
-                by_variable.setdefault(variable.rstrip("0123456789"), {})[step] = None
-    return list(max(by_variable.values(), key=len, default={}))
+                steps = by_variable.setdefault(variable.rstrip("0123456789"), [])
+                if step not in steps:
+                    steps.append(step)
+    return max(by_variable.values(), key=len, default=[])
 
 
 def _applications(statement: ast.stmt) -> Iterator[tuple[str, ast.Call]]:
