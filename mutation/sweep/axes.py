@@ -4,12 +4,12 @@ import hashlib
 import keyword
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
-from ..support.errors import UsageError
+from ..support.errors import UsageError, suggestion
 
 _LONGEST_LABEL = 40
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
@@ -23,8 +23,8 @@ class SpaceError(UsageError):
 class Choice:
     """One value of one parameter."""
 
-    name: str
-    label: str
+    name: str  # of the parameter
+    label: str  # of the value, in ids and reports
     value: Any
 
 
@@ -33,6 +33,7 @@ Axis = tuple[tuple[Choice, ...], ...]
 
 
 def zipped_axis(parameters: Mapping[str, Iterable[Any]]) -> Axis:
+    """The axis whose first row has the first value of each parameter, its second row the next values, and so on."""
     columns = {name: _choices(name, values) for name, values in parameters.items()}
     if len({len(column) for column in columns.values()}) > 1:
         lengths = ", ".join(f"{name} has {len(column)}" for name, column in columns.items())
@@ -44,11 +45,32 @@ def zipped_axis(parameters: Mapping[str, Iterable[Any]]) -> Axis:
     return rows
 
 
+def choices_of(name: str, axes: Sequence[Axis]) -> list[Choice]:
+    """All the values that a parameter has on these axes. It is an error if they have no such parameter."""
+    require_parameter(name, axes)
+    rows = (row for axis in axes for row in axis)
+    return [choice for row in rows for choice in row if choice.name == name]
+
+
+def names_of(axes: Iterable[Axis]) -> tuple[str, ...]:
+    """The names of the parameters on these axes, in order."""
+    return tuple(choice.name for axis in axes for choice in axis[0])
+
+
+def require_parameter(name: str, axes: Iterable[Axis]) -> None:
+    """Raises an error that suggests a similar name, unless one of the axes has this parameter."""
+    names = names_of(axes)
+    if name not in names:
+        raise SpaceError(f"the space has no parameter {name!r}{suggestion(name, names)}")
+
+
 def id_of(choices: Iterable[Choice]) -> str:
+    """The id of a vector or of a row, such as `op=tan-dtype=float16`."""
     return "-".join(f"{choice.name}={choice.label}" for choice in choices)
 
 
 def _choices(name: str, values: Any) -> list[Choice]:
+    """One parameter's values with their labels. A set's are sorted, as its order differs between processes."""
     if not name.isidentifier() or keyword.iskeyword(name):
         raise SpaceError(f"{name!r} cannot be a test's parameter; use a Python name")
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
@@ -63,6 +85,7 @@ def _choices(name: str, values: Any) -> list[Choice]:
 
 
 def _label(name: str, value: Any) -> str:
+    """The label for a value of the parameter `name`. A long one is cut, and ends in a hash that keeps it distinct."""
     text = _spelling(value)
     if _ADDRESS.search(text):
         raise SpaceError(f"{name} has a value with no stable name, {text}; name the values with a dict")
@@ -73,13 +96,15 @@ def _label(name: str, value: Any) -> str:
 
 
 def _spelling(value: Any) -> str:
+    """A value as short text. A function, a class or an enum's member goes by its name."""
     if isinstance(value, Enum):
         return value.value if isinstance(value.value, str) else value.name
     if isinstance(value, list | tuple):
         return f"({','.join(map(_spelling, value))})"
     if isinstance(value, Set):
-        return f"{{{','.join(sorted(map(_spelling, value)))}}}"
+        return "{" + ",".join(sorted(map(_spelling, value))) + "}"
     if isinstance(value, Mapping):
-        return f"{{{','.join(f'{_spelling(key)}:{_spelling(item)}' for key, item in value.items())}}}"
+        pairs = (f"{_spelling(key)}:{_spelling(item)}" for key, item in value.items())
+        return "{" + ",".join(pairs) + "}"
     is_named = callable(value) and getattr(value, "__name__", "<").isidentifier()
     return str(value.__name__ if is_named else value)

@@ -1,15 +1,16 @@
-"""The simplest condition on the parameters that tells some vectors from the others."""
+"""Finds the simplest condition on the parameters that tells some vectors, such as the failing ones, from the others.
+
+A box is a condition such as `size >= 16 and op = tan`: for some of the parameters, the labels that they may have.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from itertools import chain, combinations
-from operator import and_, or_
 
-from .listing import Point
+from .listing import VectorTest
 
-Box = Mapping[str, frozenset[str]]  # the labels that each parameter may have
+Box = Mapping[str, frozenset[str]]
 
 _MOST_BOXES = 3
 _MOST_TERMS = 4  # tried in every combination; past that, all the parameters are named
@@ -17,96 +18,134 @@ _MOST_TERMS = 4  # tried in every combination; past that, all the parameters are
 
 @dataclass(frozen=True)
 class Region:
+    """Where some vectors lie in their space."""
+
     condition: str  # empty where no condition on the parameters narrows them down
     others: int  # how many of the other vectors meet it too
 
 
-def region_of(inside: Sequence[Point], outside: Sequence[Point]) -> Region:
-    """A condition that all of `inside` meet, and as few of `outside` as can be."""
+def region_of(inside: Sequence[VectorTest], outside: Sequence[VectorTest]) -> Region:
+    """A condition that all of `inside` meet, and as few of `outside` as can be.
+
+    It is one box if that is exact, or else a few boxes if those are, or else the one box that comes closest.
+    """
     grid = _Grid(inside, outside)
-    hull = {name: frozenset(point.labels[name] for point in inside) for name in grid.names}
-    strays = grid.members(hull) & grid.outside
+    tightest = {name: frozenset(test.labels[name] for test in inside) for name in grid.names}
+    strays = grid.outsiders_in(tightest)
     if strays and (boxes := grid.exact_cover()):
-        return Region(", or ".join(map(grid.words, boxes)), 0)
-    parts = ({name: hull[name] for name in names} for names in chain(*_subsets(grid.names)))
-    equal = [box for box in parts if grid.members(box) & grid.outside == strays]
-    return Region(
-        min(map(grid.words, equal), key=lambda words: (words.count(" and "), words.count(", "))), strays.bit_count()
-    )
+        return Region(", or ".join(map(grid.describe, boxes)), 0)
+    equally_good = []
+    for names in chain.from_iterable(_subsets_by_size(grid.names)):
+        box = {name: tightest[name] for name in names}
+        if grid.outsiders_in(box) == strays:
+            equally_good.append(grid.describe(box))
+    simplest = min(equally_good, key=lambda condition: (condition.count(" and "), condition.count(", ")))
+    return Region(simplest, strays.bit_count())
 
 
-def _subsets(names: Sequence[str]) -> list[list[tuple[str, ...]]]:
-    """By size, smallest first."""
-    sizes = sorted({*range(min(len(names), _MOST_TERMS) + 1), len(names)})
-    return [list(combinations(names, size)) for size in sizes]
+def _subsets_by_size(names: Sequence[str]) -> Iterator[Iterable[tuple[str, ...]]]:
+    """The sets of parameters that a box may name, in a group for each size, from none to all of them."""
+    for size in range(min(len(names), _MOST_TERMS) + 1):
+        yield combinations(names, size)
+    if len(names) > _MOST_TERMS:
+        yield [tuple(names)]
 
 
 class _Grid:
-    """Sets of vectors are the bits of an integer."""
+    """The vectors inside and outside a region, arranged to tell quickly which of them a box holds.
 
-    def __init__(self, inside: Sequence[Point], outside: Sequence[Point]) -> None:
-        self._points = [*inside, *outside]
-        self.names = [name for name in inside[0].labels if all(name in point.labels for point in self._points)]
-        self.inside = (1 << len(inside)) - 1
-        self.outside = (1 << len(self._points)) - 1 - self.inside
+    A set of vectors is an integer with one bit for each vector. Those inside have the lowest bits.
+    """
+
+    def __init__(self, inside: Sequence[VectorTest], outside: Sequence[VectorTest]) -> None:
+        self._tests = [*inside, *outside]
+        # The parameters that all the vectors have.
+        self.names = [name for name in inside[0].labels if all(name in test.labels for test in self._tests)]
+        self._all = (1 << len(self._tests)) - 1
+        self._inside = (1 << len(inside)) - 1
+        self._outside = self._all - self._inside
+        # By parameter and then by label: the set of the vectors that have it, and the number that it stands for.
         self._having: dict[str, dict[str, int]] = {name: defaultdict(int) for name in self.names}
         self._numbers: dict[str, dict[str, float]] = {name: {} for name in self.names}
-        for index, point in enumerate(self._points):
+        for position, test in enumerate(self._tests):
             for name in self.names:
-                self._having[name][point.labels[name]] |= 1 << index
-                if name in point.numbers:
-                    self._numbers[name][point.labels[name]] = point.numbers[name]
+                self._having[name][test.labels[name]] |= 1 << position
+                if name in test.numbers:
+                    self._numbers[name][test.labels[name]] = test.numbers[name]
 
-    def members(self, box: Box) -> int:
-        terms = (reduce(or_, (self._having[name][label] for label in labels)) for name, labels in box.items())
-        return reduce(and_, terms, self.inside | self.outside)
+    def _members(self, box: Box) -> int:
+        """The set of the vectors that a box holds."""
+        members = self._all
+        for name, labels in box.items():
+            with_any_label = 0
+            for label in labels:
+                with_any_label |= self._having[name][label]
+            members &= with_any_label
+        return members
+
+    def outsiders_in(self, box: Box) -> int:
+        """The set of the vectors that a box holds though they are outside the region."""
+        return self._members(box) & self._outside
 
     def exact_cover(self) -> list[Box] | None:
-        """A few boxes that hold all of the inside and none of the outside."""
+        """A few boxes that together hold all of the inside and none of the outside, or None if a few will not do."""
         boxes: list[Box] = []
-        left = self.inside
-        while left and len(boxes) < _MOST_BOXES:
-            box = self._box_around(self._points[(left & -left).bit_length() - 1], left)
+        uncovered = self._inside
+        while uncovered and len(boxes) < _MOST_BOXES:
+            lowest_bit = uncovered & -uncovered
+            box = self._box_around(self._tests[lowest_bit.bit_length() - 1], uncovered)
             if box is None:
                 return None
             boxes.append(box)
-            left &= ~self.members(box)
-        return None if left else boxes
+            uncovered &= ~self._members(box)
+        return None if uncovered else boxes
 
-    def _box_around(self, seed: Point, wanted: int) -> Box | None:
-        for subsets in _subsets(self.names):
+    def _box_around(self, seed: VectorTest, wanted: int) -> Box | None:
+        """A box that holds `seed` and no outsider, and names as few parameters as it can.
+
+        Of several, it is the one that holds the most of the set `wanted`.
+        """
+        for subsets in _subsets_by_size(self.names):
             tight = ({name: frozenset([seed.labels[name]]) for name in names} for names in subsets)
-            if pure := [self._widened(box) for box in tight if not self.members(box) & self.outside]:
-                return max(pure, key=lambda box: (self.members(box) & wanted).bit_count())
+            if exact := [self._widened(box) for box in tight if not self.outsiders_in(box)]:
+                return max(exact, key=lambda box: (self._members(box) & wanted).bit_count())
         return None
 
     def _widened(self, box: Box) -> Box:
-        for name in list(box):
-            rest = self.members({other: labels for other, labels in box.items() if other != name})
-            having = self._having[name].items()
-            box = {**box, name: frozenset(v for v, bits in having if bits & rest and not bits & rest & self.outside)}
-        return box
+        """The box with every further label that lets in more vectors and no outsider, one parameter after another."""
+        widened = dict(box)
+        for name in box:
+            meeting_the_rest = self._members({other: labels for other, labels in widened.items() if other != name})
+            let_in = {label: having & meeting_the_rest for label, having in self._having[name].items()}
+            widened[name] = frozenset(label for label, added in let_in.items() if added and not added & self._outside)
+        return widened
 
-    def words(self, box: Box) -> str:
-        return " and ".join(filter(None, (self._term(name, labels) for name, labels in box.items())))
+    def describe(self, box: Box) -> str:
+        """A box as text, such as `size >= 16 and op = tan`."""
+        terms = [self._describe_term(name, labels) for name, labels in box.items()]
+        return " and ".join(filter(None, terms))
 
-    def _term(self, name: str, labels: frozenset[str]) -> str:
+    def _describe_term(self, name: str, labels: frozenset[str]) -> str:
+        """The shortest way to say that a parameter has one of these labels. It is empty if they are all that it has."""
         numbers = self._numbers[name]
         is_ordered = len(numbers) == len(self._having[name])
-        known = sorted(numbers, key=numbers.__getitem__) if is_ordered else sorted(self._having[name])
-        kept, dropped = [v for v in known if v in labels], [v for v in known if v not in labels]
+        all_labels = sorted(numbers, key=numbers.__getitem__) if is_ordered else sorted(self._having[name])
+        kept = [label for label in all_labels if label in labels]
+        dropped = [label for label in all_labels if label not in labels]
         if not dropped:
             return ""
         if len(kept) == 1:
             return f"{name} = {kept[0]}"
-        if is_ordered and known.index(kept[-1]) - known.index(kept[0]) == len(kept) - 1:
-            if kept[-1] == known[-1]:
-                return f"{name} >= {kept[0]}"
-            return f"{name} <= {kept[-1]}" if kept[0] == known[0] else f"{kept[0]} <= {name} <= {kept[-1]}"
+        low, high = kept[0], kept[-1]
+        is_unbroken = all_labels.index(high) - all_labels.index(low) == len(kept) - 1
+        if is_ordered and is_unbroken:
+            if high == all_labels[-1]:
+                return f"{name} >= {low}"
+            return f"{name} <= {high}" if low == all_labels[0] else f"{low} <= {name} <= {high}"
         if len(dropped) == 1:
             return f"{name} != {dropped[0]}"
         return f"{name} in {_braced(kept)}" if len(kept) <= len(dropped) else f"{name} not in {_braced(dropped)}"
 
 
 def _braced(labels: Iterable[str]) -> str:
-    return f"{{{', '.join(labels)}}}"
+    return "{" + ", ".join(labels) + "}"

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -12,110 +12,140 @@ from ..config_file.load import with_kinds
 from ..decide.limits import vector_limits
 from ..engine.baseline import take_baseline_of
 from ..engine.trials import TrialRunner, together
+from ..model.catalog import Catalog
 from ..model.config import Config
-from ..model.trial import Purpose, Status, Trial
+from ..model.trial import Outcome, Purpose, Status, Trial
 from ..runners import RUNNERS
 from ..session.open import in_session
 from ..support.errors import NoAnswerError, UsageError
 from ..support.progress import Progress
 from . import listing
-from .listing import Point
-from .tally import FixedByDisabling, Sweep, VectorResult, VectorStatus, result_of_vector
+from .listing import VectorTest
+from .results import Cure, Sweep, VectorResult, VectorStatus, result_of_vector
 
-_SAMPLE = {
-    VectorStatus.FAIL: 12,
-    VectorStatus.CRASH: 4,
-    VectorStatus.HANG: 1,
-}  # of each kind of failure, tried with every pass off
+# How many failures of each kind are tried with each suspected pass off.
+_SAMPLE_SIZES = {VectorStatus.FAIL: 12, VectorStatus.CRASH: 4, VectorStatus.HANG: 1}
 
 
 def run_sweeps(config: Config, target: str | None, progress: Progress, budget: float | None = None) -> list[Sweep]:
-    """`target` is the pass under test, in place of the ones that the spaces name."""
+    """Runs the configured tests that a space parametrizes, and gives a sweep for each test function.
+
+    `target` is the pass under test, in place of the ones that the spaces name.
+    """
     if not RUNNERS[config.runner].runs_python_tests:
         raise UsageError(f"sweeps are pytest tests, and the configured runner is {config.runner!r}")
     with TemporaryDirectory(prefix="passcov-") as folder:
-        file = Path(folder, "listing.json")
-        tests, env = ("-p", listing.__name__, *config.tests), (*config.env, (listing.FILE_VARIABLE, str(file)))
+        listing_file = Path(folder, "listing.json")
 
-        async def work(runner: TrialRunner) -> list[Sweep]:
-            runner.suite.require_tests()
-            points = listing.read_points(file)
-            if not points:
+        async def work(trials: TrialRunner) -> list[Sweep]:
+            trials.suite.require_tests()
+            tests = listing.read_listing(listing_file)
+            if not tests:
                 raise UsageError("none of these tests is parametrized by a `passcov.sweep` space; name those that are")
-            async with asyncio.timeout_at(runner.deadline):
-                return await _run_vectors(runner, points, target)
+            async with asyncio.timeout_at(trials.deadline):
+                return await _sweep_all(trials, tests, target)
 
-        return in_session(replace(with_kinds(config, ()), tests=tests, env=env), work, progress, budget)
-
-
-async def _run_vectors(runner: TrialRunner, points: Sequence[Point], target: str | None) -> list[Sweep]:
-    suite = runner.suite
-    by_test: dict[str, list[Point]] = defaultdict(list)
-    for point in points:
-        by_test[suite.runner.function_of(point.test)].append(point)
-    named = {test: target or group[0].target for test, group in by_test.items()}
-    targets = {test: suite.catalog.resolve(name) for test, name in named.items() if name}
-    valid = [point.test for point in points if point.invalid is None]
-    runner.progress.stage("Running the vectors", len(valid))
-    trials = _shares(Trial(Purpose.BASELINE, tuple(valid), limits=vector_limits(suite.config)), suite.jobs)
-    runs = chain.from_iterable(await take_baseline_of(runner, trials))
-    outcomes = {test: outcome for run in runs for test, outcome in run.outcomes.items()}
-
-    def result(point: Point) -> VectorResult:
-        if point.invalid is not None:
-            return VectorResult(point, VectorStatus.INVALID, point.invalid)
-        if point.test not in outcomes:
-            raise NoAnswerError(f"{point.test} did not run; does its id differ from one process to the next?")
-        return result_of_vector(point, outcomes[point.test], suite.catalog.pass_named)
-
-    sweeps = [Sweep(test, tuple(map(result, group)), targets.get(test)) for test, group in by_test.items()]
-    return [await _with_fixes(runner, sweep) if sweep.failures else sweep for sweep in sweeps]
+        return in_session(_with_listing(with_kinds(config, ()), listing_file), work, progress, budget)
 
 
-def _shares(trial: Trial, jobs: int) -> list[Trial]:
-    return [replace(trial, tests=(trial.tests or ())[job::jobs]) for job in range(jobs)]
+def _with_listing(config: Config, file: Path) -> Config:
+    """The configuration with which pytest loads the plugin that lists the tests' vectors in `file`."""
+    arguments = ("-p", listing.__name__, *config.tests)
+    env = (*config.env, (listing.FILE_VARIABLE, str(file)))
+    return replace(config, tests=arguments, env=env)
 
 
-async def _passing(runner: TrialRunner, tests: Sequence[str], *off: str) -> list[str]:
-    limits = vector_limits(runner.suite.config, runner.baseline.peak_memory if off else None)
+async def _sweep_all(trials: TrialRunner, tests: Sequence[VectorTest], target: str | None) -> list[Sweep]:
+    """Runs the vectors, groups them by test function, and looks for the passes to blame for any failures."""
+    catalog = trials.suite.catalog
+    by_function: dict[str, list[VectorTest]] = defaultdict(list)
+    for test in tests:
+        by_function[trials.suite.runner.function_of(test.id)].append(test)
+    # A misspelt pass is an error now, before the vectors have taken their time.
+    targets = {}
+    for function, group in by_function.items():
+        if name := target or group[0].target:
+            targets[function] = catalog.resolve(name)
+
+    outcomes = await _run_with_passes_on(trials, [test.id for test in tests if test.invalid is None])
+    sweeps = []
+    for function, group in by_function.items():
+        results = tuple(_result(test, outcomes, catalog) for test in group)
+        sweeps.append(Sweep(function, results, targets.get(function)))
+    return [await _with_cures(trials, sweep) if sweep.failures else sweep for sweep in sweeps]
+
+
+async def _run_with_passes_on(trials: TrialRunner, tests: Sequence[str]) -> dict[str, Outcome]:
+    """Runs these tests as the baseline, in which the passes are watched, and gives each test's outcome."""
+    trials.progress.stage("Running the vectors", len(tests))
+    trial = Trial(Purpose.BASELINE, tuple(tests), limits=vector_limits(trials.suite.config))
+    runs = chain.from_iterable(await take_baseline_of(trials, _split(trial, trials.suite.jobs)))
+    return {test: outcome for run in runs for test, outcome in run.outcomes.items()}
+
+
+def _split(trial: Trial, jobs: int) -> list[Trial]:
+    """Deals a trial's tests out to one trial for each job."""
+    tests = trial.tests or ()
+    return [replace(trial, tests=tests[job::jobs]) for job in range(jobs)]
+
+
+def _result(test: VectorTest, outcomes: Mapping[str, Outcome], catalog: Catalog) -> VectorResult:
+    """What came of one vector. An invalid one was not run, and any other must have an outcome."""
+    if test.invalid is not None:
+        return VectorResult(test, VectorStatus.INVALID, test.invalid)
+    if test.id not in outcomes:
+        raise NoAnswerError(f"{test.id} did not run; does its id differ from one process to the next?")
+    return result_of_vector(test, outcomes[test.id], catalog.pass_named)
+
+
+async def _with_cures(trials: TrialRunner, sweep: Sweep) -> Sweep:
+    """The sweep with the passes whose switching off makes failing vectors pass.
+
+    A sample of the failures first runs again as it is, since one that then passes would seem cured by any pass. The
+    rest of the sample runs with each of its suspects off. A pass that cures some of it is then tried on all the other
+    failures, except for the hangs, which cost too much.
+    """
+    sample = _sample_of_failures(sweep)
+    sampled = [result.test.id for result in sample]
+    unsteady = await _passing(trials, sampled)
+    steady = [result for result in sample if result.test.id not in unsteady]
+    without_hangs = sweep.with_status(VectorStatus.FAIL, VectorStatus.CRASH)
+    others = [result.test.id for result in without_hangs if result.test.id not in sampled]
+
+    suspected = {name for result in steady for name in result.suspects}
+    suspects = [name for name in trials.suite.catalog.pass_named if name in suspected]
+    trials.progress.stage("Switching passes off", len(suspects))
+    cures = []
+    for name in suspects:
+        concerned = [result.test.id for result in steady if name in result.suspects]
+        if cured := await _passing(trials, concerned, off=name):
+            cured += await _passing(trials, others, off=name)
+            cures.append(Cure(name, tuple(cured), tried=len(steady) + len(others)))
+        trials.progress.advance()
+    cures.sort(key=lambda cure: -len(cure.tests))
+    return replace(sweep, cures=tuple(cures), unsteady=tuple(unsteady))
+
+
+def _sample_of_failures(sweep: Sweep) -> list[VectorResult]:
+    """A few failures of each kind, spread evenly from the first to the last."""
+    sample = []
+    for status, size in _SAMPLE_SIZES.items():
+        if failures := sweep.with_status(status):
+            positions = {round(step * (len(failures) - 1) / max(size - 1, 1)) for step in range(size)}
+            sample += [failures[position] for position in sorted(positions)]
+    return sample
+
+
+async def _passing(trials: TrialRunner, tests: Sequence[str], off: str | None = None) -> list[str]:
+    """Runs these tests, with the pass `off` switched off if one is named, and gives those that pass."""
+    mutants = frozenset([off] if off else [])
+    limits = vector_limits(trials.suite.config, trials.baseline.peak_memory if off else None)
+    trial = Trial(Purpose.EXPERIMENT, tuple(tests), mutants, limits=limits)
     passed: set[str] = set()
 
-    async def run_share(share: Trial) -> None:
-        async for run in runner.run_to_end(share):
+    async def run_part(part: Trial) -> None:
+        async for run in trials.run_to_end(part):
             passed.update(test for test, outcome in run.outcomes.items() if outcome.status is Status.PASSED)
 
-    await together(
-        map(
-            run_share,
-            _shares(Trial(Purpose.EXPERIMENT, tuple(tests), frozenset(off), limits=limits), runner.suite.jobs),
-        )
-    )
+    await together(map(run_part, _split(trial, trials.suite.jobs)))
     return [test for test in tests if test in passed]
-
-
-async def _with_fixes(runner: TrialRunner, sweep: Sweep) -> Sweep:
-    """A pass that fixes some of a sample is tried on all the failures, but for the hangs, which cost too much."""
-    sample = [result for status, size in _SAMPLE.items() for result in _spread(sweep.with_status(status), size)]
-    unsteady = await _passing(runner, [result.point.test for result in sample])
-    sample = [result for result in sample if result.point.test not in unsteady]
-    sampled = [result.point.test for result in sample]
-    others = [
-        s.point.test for s in sweep.with_status(VectorStatus.FAIL, VectorStatus.CRASH) if s.point.test not in sampled
-    ]
-    others = [test for test in others if test not in unsteady]
-    suspects = {name for result in sample for name in result.suspects}
-    runner.progress.stage("Switching passes off", len(suspects))
-    fixes = []
-    for name in filter(suspects.__contains__, runner.suite.catalog.pass_named):
-        if fixed := await _passing(runner, [result.point.test for result in sample if name in result.suspects], name):
-            fixes.append(
-                FixedByDisabling(name, (*fixed, *await _passing(runner, others, name)), len(sampled) + len(others))
-            )
-        runner.progress.advance()
-    return replace(sweep, fixes=tuple(sorted(fixes, key=lambda fix: -len(fix.tests))), unsteady=tuple(unsteady))
-
-
-def _spread(results: Sequence[VectorResult], size: int) -> list[VectorResult]:
-    """Evenly from first to last."""
-    indices = {round(step * (len(results) - 1) / max(size - 1, 1)) for step in range(size)}
-    return [results[index] for index in sorted(indices)] if results else []

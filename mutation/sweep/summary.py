@@ -3,7 +3,7 @@
 import json
 import math
 import shlex
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -12,139 +12,166 @@ from rich.text import Text
 
 from ..report.terminal import line
 from ..support.text import count
-from .regions import Region
-from .tally import Sweep, VectorResult, VectorStatus, rate_of, region
+from .results import Cure, Sweep, VectorResult, VectorStatus, region
 
 FORMAT = 1
 
 _MOST_VALUES = 8
 _MOST_MESSAGES = 3
-_FAILURES = {VectorStatus.FAIL: "failure", VectorStatus.CRASH: "crash", VectorStatus.HANG: "hang"}
+# The singular and the plural for each kind of failure.
+_FAILURE_NOUNS = {
+    VectorStatus.FAIL: ("failure", "failures"),
+    VectorStatus.CRASH: ("crash", "crashes"),
+    VectorStatus.HANG: ("hang", "hangs"),
+}
 
 
 def sweep_lines(sweep: Sweep, with_vectors: bool) -> Iterator[Text]:
-    counts = ", ".join(f"{number:,} {status}" for status, number in sweep.counts.items())
-    yield line((sweep.test, "bold"))
-    rate = f"Pass rate {_percent(sweep.pass_rate)}.", "bold red" if sweep.failures else "green"
-    yield line(f"  {count(len(sweep.results), 'vector')}: {counts}. ", rate)
+    """The summary of one sweep for the terminal. `with_vectors` adds a line for each vector."""
+    yield line((sweep.function, "bold"))
+    yield _totals_line(sweep)
     if with_vectors:
         yield from map(_vector_line, sweep.results)
-    sentences = (*_reasons(sweep), *_firing(sweep), *_failures(sweep), *_fixes(sweep), *_rates(sweep))
-    yield from (line(f"  {sentence}") for sentence in sentences)
+    for section in (_about_reasons, _about_firing, _about_failures, _about_cures, _about_pass_rates):
+        for sentence in section(sweep):
+            yield line(f"  {sentence}")
     if sweep.failures:
-        yield line("  To replay one: ", (f"pytest {shlex.quote(sweep.failures[0].point.test)}", "bold"))
+        yield line("  To replay one: ", (f"pytest {shlex.quote(sweep.failures[0].test.id)}", "bold"))
+
+
+def _totals_line(sweep: Sweep) -> Text:
+    """The line such as "24 vectors: 16 pass, 4 fail, 4 invalid. Pass rate 80%"."""
+    counts = ", ".join(f"{number:,} {status}" for status, number in sweep.counts.items())
+    style = "bold red" if sweep.failures else "green"
+    rate = f"Pass rate {_percent(sweep.pass_rate)}."
+    return line(f"  {count(len(sweep.results), 'vector')}: {counts}. ", (rate, style))
 
 
 def _vector_line(result: VectorResult) -> Text:
+    """The line with one vector's status, its test's id and the passes that fired in it."""
+    style = "red" if result.status.is_failure else ""
     fired = f"  fired: {', '.join(result.fired)}" if result.fired else ""
-    return line(
-        "    ", (f"{result.status:<8}", "red" if result.status.is_failure else ""), result.point.test, (fired, "dim")
-    )
+    return line("    ", (f"{result.status:<8}", style), result.test.id, (fired, "dim"))
 
 
 def _percent(rate: float | None) -> str:
-    """Rounded down, so 100 means all."""
-    return "none" if rate is None else f"{math.floor(round(100 * rate, 9))}%"
+    """A rate as a percentage. It is rounded down, so that 100% means all."""
+    if rate is None:
+        return "none"
+    exact = round(100 * rate, 9)  # 100 * 0.29 is a little under 29 in floating point
+    return f"{math.floor(exact)}%"
 
 
-def _reasons(sweep: Sweep) -> Iterator[str]:
+def _about_reasons(sweep: Sweep) -> Iterator[str]:
+    """Says how many vectors are invalid or expected to fail for each reason."""
     for status in (VectorStatus.INVALID, VectorStatus.XFAIL, VectorStatus.XPASS):
-        for reason, number in Counter(result.message for result in sweep.with_status(status)).most_common():
+        reasons = Counter(result.message for result in sweep.with_status(status))
+        for reason, number in reasons.most_common():
             yield f"{number:,} {status}: {reason or 'no reason is given'}"
 
 
-def _having(results: Sequence[VectorResult], found: Region | None, others: str) -> str:
-    """The end of a sentence about these vectors."""
+def _what_sets_apart(results: Sequence[VectorResult], others: Sequence[VectorResult], word_for_others: str) -> str:
+    """The end of a sentence that tells these vectors from the others: "all 4 have size >= 16, as do 2 others"."""
+    found = region(results, others)
     if found is None or not found.condition:
         return "no condition on the parameters tells them from the rest."
     subject = "it has" if len(results) == 1 else f"all {len(results):,} have"
-    return f"{subject} {found.condition}" + (f", as do {found.others:,} {others}." if found.others else ".")
+    exceptions = f", as do {found.others:,} {word_for_others}" if found.others else ""
+    return f"{subject} {found.condition}{exceptions}."
 
 
-def _firing(sweep: Sweep) -> Iterator[str]:
+def _about_firing(sweep: Sweep) -> Iterator[str]:
+    """Says where the pass under test fired and where it did not, if the sweep has such a pass."""
     if sweep.target is None:
         return
-    idle, firing = sweep.idle, sweep.firing
-    if unseen := sum(sweep.target in result.unseen for result in sweep.results):
+    idle = sweep.idle
+    firing = sweep.firing
+    unseen = sum(sweep.target in result.unseen for result in sweep.results)
+    if unseen:
         yield f"Whether {sweep.target} fired could not be seen in {count(unseen, 'vector')}."
     if not firing and not unseen:
         yield f"{sweep.target} never fired in any vector. To learn why: passcov explain {shlex.quote(sweep.target)}"
     elif idle:
-        where = _having(idle, region(idle, firing), "where it fired")
+        where = _what_sets_apart(idle, firing, "where it fired")
         yield f"{sweep.target} fired in {len(firing):,}, and never in {len(idle):,}: {where}"
     elif firing:
         yield f"{sweep.target} fired in {count(len(firing), 'vector')}, and was idle in none that passes."
 
 
-def _failures(sweep: Sweep) -> Iterator[str]:
-    for status, noun in _FAILURES.items():
-        if results := sweep.with_status(status):
-            others = [result for result in (*sweep.successes, *sweep.failures) if result.status is not status]
-            heading = (
-                f"{len(results):,} crashes"
-                if status is VectorStatus.CRASH and results[1:]
-                else count(len(results), noun)
-            )
-            yield f"{heading}: {_having(results, region(results, others), 'others')}" if others else f"{heading}."
-            for message, number in Counter(result.message for result in results).most_common(_MOST_MESSAGES):
-                yield f"  {number:,} with {message}"
+def _about_failures(sweep: Sweep) -> Iterator[str]:
+    """Says, for each kind of failure, where in the space it lies and what its commonest messages are."""
+    for status, (singular, plural) in _FAILURE_NOUNS.items():
+        results = sweep.with_status(status)
+        if not results:
+            continue
+        heading = f"{len(results):,} {singular if len(results) == 1 else plural}"
+        others = [result for result in sweep.successes + sweep.failures if result.status is not status]
+        yield f"{heading}: {_what_sets_apart(results, others, 'others')}" if others else f"{heading}."
+        for message, number in Counter(result.message for result in results).most_common(_MOST_MESSAGES):
+            yield f"  {number:,} with {message}"
 
 
-def _fixes(sweep: Sweep) -> Iterator[str]:
+def _about_cures(sweep: Sweep) -> Iterator[str]:
+    """Says what came of running the failures again, as they were and with each suspected pass off."""
+    failures = len(sweep.failures)
     if sweep.unsteady:
         yield f"{len(sweep.unsteady):,} passed when run again, so chance or test order has a part: {sweep.unsteady[0]}"
-    for fix in sweep.fixes or ():
-        share = "all" if len(fix.tests) == fix.tried else f"{len(fix.tests):,} of"
-        which = "failing" if fix.tried == len(sweep.failures) else "retried"
-        outcome = "it passes" if len(sweep.failures) == 1 else f"{share} {count(fix.tried, f'{which} vector')} pass"
-        yield f"With {fix.pass_name} off, {outcome}."
-    if sweep.fixes == () and len(sweep.unsteady) < len(sweep.failures):
+    for cure in sweep.cures:
+        yield f"With {cure.pass_name} off, {_what_passes(cure, failures)}."
+    if not sweep.cures and len(sweep.unsteady) < failures:
         yield "Switching off any one pass does not make them pass."
 
 
-def _rates(sweep: Sweep) -> Iterator[str]:
-    """Of each value, for the parameters where that matters."""
-    for name, rates in rates_by_value(sweep).items():
-        if len(set(rates.values())) > 1:
-            worst = sorted(rates, key=rates.__getitem__)
-            shown = ", ".join(f"{label} {_percent(rates[label])}" for label in worst[:_MOST_VALUES])
-            yield f"Pass rate by {name}: {shown}{', ...' if worst[_MOST_VALUES:] else ''}"
+def _what_passes(cure: Cure, failures: int) -> str:
+    """How much a cure does, as in "3 of 4 failing vectors pass". The sweep has this many `failures` in all."""
+    if failures == 1:
+        return "it passes"
+    share = "all" if len(cure.tests) == cure.tried else f"{len(cure.tests):,} of"
+    noun = "failing vector" if cure.tried == failures else "retried vector"
+    return f"{share} {count(cure.tried, noun)} pass"
 
 
-def rates_by_value(sweep: Sweep) -> dict[str, dict[str, float]]:
-    groups: dict[str, dict[str, list[VectorResult]]] = defaultdict(lambda: defaultdict(list))
-    for result in sweep.results:
-        for name, label in result.point.labels.items():
-            groups[name][label].append(result)
-    return {
-        name: {label: rate for label, results in by_label.items() if (rate := rate_of(results)) is not None}
-        for name, by_label in groups.items()
-    }
+def _about_pass_rates(sweep: Sweep) -> Iterator[str]:
+    """Gives the pass rate of each value, worst first, for the parameters whose values differ in it."""
+    for name, rates in sweep.pass_rates_by_value().items():
+        if len(set(rates.values())) < 2:
+            continue
+        worst_first = sorted(rates, key=rates.__getitem__)
+        shown = [f"{label} {_percent(rates[label])}" for label in worst_first[:_MOST_VALUES]]
+        if len(worst_first) > _MOST_VALUES:
+            shown.append("...")
+        yield f"Pass rate by {name}: {', '.join(shown)}"
 
 
 def to_json(sweeps: Sequence[Sweep]) -> str:
-    return json.dumps({"format": FORMAT, "sweeps": {sweep.test: _plain(sweep) for sweep in sweeps}}, indent=1) + "\n"
+    """The text of the file that `passcov sweep --json` writes."""
+    document = {"format": FORMAT, "sweeps": {sweep.function: _sweep_as_json(sweep) for sweep in sweeps}}
+    return json.dumps(document, indent=1) + "\n"
 
 
-def _plain(sweep: Sweep) -> dict[str, Any]:
-    failing, idle = region(sweep.failures, sweep.successes), region(sweep.idle, sweep.firing)
+def _sweep_as_json(sweep: Sweep) -> dict[str, Any]:
+    failing = region(sweep.failures, sweep.successes)
+    idle = region(sweep.idle, sweep.firing)
+    cured_by = {cure.pass_name: sorted(cure.tests) for cure in sweep.cures}
+    vectors = {result.test.id: _vector_as_json(result) for result in sweep.results}
     return {
         "pass": sweep.target,
         "counts": sweep.counts,
         "pass_rate": sweep.pass_rate,
-        "pass_rates": rates_by_value(sweep),
+        "pass_rates": sweep.pass_rates_by_value(),
         "failures": asdict(failing) if failing else None,
         "never_fired": asdict(idle) if idle else None,
-        "cured_by": {fix.pass_name: sorted(fix.tests) for fix in sweep.fixes or ()},
+        "cured_by": cured_by,
         "unsteady": sweep.unsteady,
-        "vectors": {
-            result.point.test: {
-                "parameters": result.point.labels,
-                "status": result.status,
-                "message": result.message,
-                "seconds": round(result.seconds, 4),
-                "fired": result.fired,
-            }
-            for result in sweep.results
-        },
+        "vectors": vectors,
+    }
+
+
+def _vector_as_json(result: VectorResult) -> dict[str, Any]:
+    return {
+        "parameters": result.test.labels,
+        "status": result.status,
+        "message": result.message,
+        "seconds": round(result.seconds, 4),
+        "fired": result.fired,
     }

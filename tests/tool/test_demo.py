@@ -1,3 +1,5 @@
+"""`passcov demo`."""
+
 import re
 
 

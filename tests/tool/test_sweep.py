@@ -1,3 +1,5 @@
+"""`passcov sweep` on the project that docs/sweeps.md shows."""
+
 import json
 import re
 
@@ -13,6 +15,7 @@ def tiles(project):
 
 
 def blocks(language):
+    """The manual's examples in one language."""
     return re.findall(rf"```{language}\n(.*?)```", (REPOSITORY / "docs/sweeps.md").read_text(), re.DOTALL)
 
 

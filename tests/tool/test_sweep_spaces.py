@@ -1,3 +1,5 @@
+"""Spaces, their TOML form, and the conditions that describe a sweep's failures."""
+
 import enum
 import subprocess
 import sys
@@ -6,7 +8,7 @@ from itertools import product
 import pytest
 
 from passcov.sweep import Space, SpaceError, load
-from passcov.sweep.listing import Point
+from passcov.sweep.listing import VectorTest
 from passcov.sweep.regions import Region, region_of
 
 
@@ -104,7 +106,9 @@ def test_a_condition_that_also_covers_passing_vectors_says_how_many():
 
 
 def region(fails):
+    """The region of the failures in a space of 48 vectors, of which `fails` says which fail."""
     sides = {True: [], False: []}
     for size, op, mode in product([1, 2, 4, 8, 16, 32], "abcd", "xy"):
-        sides[fails(size, op, mode)].append(Point("", {"size": str(size), "op": op, "mode": mode}, {"size": size}))
+        labels = {"size": str(size), "op": op, "mode": mode}
+        sides[fails(size, op, mode)].append(VectorTest("", labels, numbers={"size": size}))
     return region_of(sides[True], sides[False])
