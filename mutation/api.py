@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from .config_file.keys import read_duration, read_jobs, read_kind
 from .config_file.load import load_config, with_kinds
+from .config_file.values import read_duration, read_jobs, read_kind
 from .decide.search import Depth
 from .model.result import Result
-from .session.run import RunOptions, run_matrix
+from .session.matrix import RunOptions
+from .session.run import run_matrix
 from .support.errors import UsageError
 from .support.progress import Progress
 
@@ -45,9 +46,14 @@ def run(
         seconds = None if budget is None else read_duration(budget)
     except ValueError as error:
         raise UsageError(f"an argument of passcov.run {error}") from None
-    depth = Depth.FIRST if first else Depth.EXHAUSTIVE if exhaustive else Depth.ALL
-    return run_matrix(settings, RunOptions(_words(passes), depth, seconds, since), Progress())[0]
+    depth = Depth.ALL
+    if first:
+        depth = Depth.FIRST
+    elif exhaustive:
+        depth = Depth.EXHAUSTIVE
+    return run_matrix(settings, RunOptions(_words(passes), depth, seconds, since), Progress()).result
 
 
 def _words(given: str | Iterable[str]) -> tuple[str, ...]:
+    """An argument that takes one string or several, as a tuple."""
     return (given,) if isinstance(given, str) else tuple(map(str, given))

@@ -1,11 +1,11 @@
-"""What passcov says of the mutants that are to be edited."""
+"""What passcov says of the mutants that `audit` and `diff` are to make by an edit."""
 
 import random
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import combinations, zip_longest
+from dataclasses import dataclass, replace
+from itertools import chain, zip_longest
 
 from ..config_file.load import with_kinds, with_kinds_of
 from ..model.catalog import Catalog
@@ -15,39 +15,58 @@ from ..model.result import Result
 from ..project.last_run import last_result_file
 from ..project.stamps import source_stamp, suite_stamp
 from ..session.open import find_passes
-from ..session.run import RunOptions, run_matrix
+from ..session.run import run_mutants
 from ..support.progress import Progress
 
 
+@dataclass(frozen=True)
+class Claims:
+    """The result that an edit is held against."""
+
+    result: Result
+    is_of_other_sources: bool = False  # the sources have changed since it was made
+
+
 def catalog_for(config: Config, names: Sequence[str], progress: Progress) -> Catalog:
-    """With the slots, which are the places to delete for `unwired`."""
+    """A catalog that has these mutants, and also the slots, which are the places to delete for `unwired`."""
     config = with_kinds_of(config, names)
-    return find_passes(with_kinds(config, (*config.mutants, *[Kind.SLOT] * bool(config.pipelines))), progress)
+    if config.pipelines:
+        config = with_kinds(config, (*config.mutants, Kind.SLOT))
+    return find_passes(config, progress)
 
 
 def last_result(config: Config) -> Result | None:
-    """If it is of this configuration, with whatever kinds of mutant."""
-    if not last_result_file(config.root).exists():
+    """The last run's result, if that run had this configuration, apart from its kinds of mutant."""
+    file = last_result_file(config.root)
+    if not file.exists():
         return None
-    result = Result.load(last_result_file(config.root))
-    choices = (kinds for count in range(1, len(Kind) + 1) for kinds in combinations(Kind, count))
-    return result if any(suite_stamp(replace(config, mutants=kinds)) == result.suite for kinds in choices) else None
+    result = Result.load(file)
+    recorded = (result.configuration or {}).get("mutants", Config.mutants)
+    # The digests are compared, since the recorded configuration lacks the values that may be private.
+    with_its_kinds = replace(config, mutants=tuple(kind for kind in Kind if kind in recorded))
+    return result if suite_stamp(with_its_kinds) == result.suite else None
 
 
 def draw(names: Sequence[str], most: int | None, last: Result | None) -> list[str]:
-    """From each verdict in turn, since on a part of a suite most passes are never called, which says little."""
+    """A random sample of at most so many of the mutants, drawn from each verdict of the last run in turn.
+
+    On a part of a suite most passes are never called, so a plain sample would say little.
+    """
     verdicts = {mutant.name: mutant.verdict for mutant in last.all_mutants()} if last else {}
-    groups = defaultdict(list)
+    by_verdict = defaultdict(list)
     for name in random.sample(names, len(names)):
-        groups[verdicts.get(name)].append(name)
-    return [name for turn in zip_longest(*groups.values()) for name in turn if name][:most]
+        by_verdict[verdicts.get(name)].append(name)
+    in_turn = chain.from_iterable(zip_longest(*by_verdict.values()))
+    return [name for name in in_turn if name is not None][:most]
 
 
-def result_for(config: Config, names: Sequence[str], last: Result | None, progress: Progress) -> tuple[Result, bool]:
-    """The last run's, or a new one where that lacks a mutant; and whether it is of other sources."""
+def claims_on(config: Config, names: Sequence[str], last: Result | None, progress: Progress) -> Claims:
+    """The last run's result if it has all these mutants, and else that of running them now."""
     if last and {mutant.name for mutant in last.all_mutants()}.issuperset(names):
-        if is_outdated := last.source != source_stamp(config.root):
+        is_of_other_sources = last.source != source_stamp(config.root)
+        if is_of_other_sources:
             print("passcov: the sources have changed since the last run, whose result this goes by", file=sys.stderr)
-        return last, is_outdated
+        return Claims(last, is_of_other_sources)
     print("passcov: the last run does not have these mutants, so they run first", file=sys.stderr)
-    return run_matrix(config, RunOptions(names, exactly=True), progress).result, False
+    result, _ = run_mutants(config, names, progress)
+    return Claims(result)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
 
-from ..audit.claims import catalog_for, draw, last_result, result_for
+from ..audit.claims import catalog_for, claims_on, draw, last_result
 from ..audit.edit import edit_for
 from ..audit.patch import lines_to_show
 from ..audit.run import Auditor, auditing
@@ -54,7 +54,8 @@ def main(arguments: Namespace) -> Exit:
         names = names or [mutant.name for mutant in catalog.mutants if kind_of(mutant.name) in config.mutants]
         drawn = draw(names, arguments.sample, last)
         names = [name for name in names if name in drawn]
-        result, is_of_other_sources = result_for(config, names, last, progress)
+        claims = claims_on(config, names, last, progress)
+    result = claims.result
     out = console()
     with auditing(config, result, arguments.budget) as auditor:
         wrongly_red = auditor.wrongly_red
@@ -65,7 +66,7 @@ def main(arguments: Namespace) -> Exit:
     summary = "{} agree, {} differ, {} not checked".format(*totals)
     out.print(line((f"{count(len(names), 'mutant')}: {summary}.", "bold")))
     if endings[Ending.DIFFERS] or wrongly_red:
-        if is_of_other_sources:
+        if claims.is_of_other_sources:
             out.print(line("The last run was of other sources, which may be the cause. Run `passcov run` first."))
         return Exit.NOT_CAUGHT
     return Exit.NO_ANSWER if endings[Ending.UNCHECKED] else Exit.DONE

@@ -3,14 +3,15 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from ..formats.file_kinds import BASELINE
 from ..model.shard import WHOLE, read_shard
 from ..project.baseline_file import write_part
 from ..report.progress import progress_bar
-from ..session.run import RunOptions, watch_part
+from ..session.run import run_baseline
 from ..support.errors import Exit
 from ..support.text import count, printable
 from . import options
-from .output_files import BASELINE, check_outputs
+from .output_files import check_outputs
 
 EXAMPLES = """\
   passcov baseline 1.baseline --part 1/2
@@ -31,12 +32,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> Exit:
     config = options.configuration(arguments)
     check_outputs(config, {"`passcov baseline`": (arguments.file, BASELINE)})
-    asked = RunOptions(budget=arguments.budget, since=arguments.since, shard=arguments.part)
     with progress_bar() as progress:
-        part = watch_part(config, asked, progress)
+        part = run_baseline(config, arguments.part, progress, arguments.budget, arguments.since)
     write_part(arguments.file, part)
     outcomes = part.baseline.outcomes
-    red = len(part.baseline.red.intersection(outcomes))
-    watched = count(len(outcomes), "test") + (f", of which {red} red" if red else "")
+    watched = count(len(outcomes), "test")
+    if red := part.baseline.red.intersection(outcomes):
+        watched += f", of which {len(red)} red"
     print(printable(f"Wrote {arguments.file}: {watched}."))
     return Exit.DONE

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
 from functools import cache
 
-from ..audit.claims import catalog_for, last_result, result_for
+from ..audit.claims import catalog_for, claims_on, last_result
 from ..audit.edit import edit_for
 from ..audit.patch import lines_to_show, patch_folder, patch_of
 from ..audit.text import CannotEditError, Edit
@@ -34,8 +34,9 @@ def main(arguments: Namespace) -> Exit:
 
         @cache
         def learnt() -> Mapping[str, str]:
-            result, _ = result_for(config, [mutant.pass_name], last_result(config), progress)
-            return result.passes[mutant.pass_name].noop
+            """The pass's no-ops, which take a run to learn, and so are asked for only if the edit needs them."""
+            claims = claims_on(config, [mutant.pass_name], last_result(config), progress)
+            return claims.result.passes[mutant.pass_name].noop
 
         try:
             edit = edit_for([mutant], catalog, learnt)

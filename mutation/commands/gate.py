@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..decide.recheck import GateOptions
+from ..formats.file_kinds import JUNIT, MARKDOWN, RESULT
 from ..model.enums import Verdict
 from ..model.gate import GateResult
 from ..model.shard import WHOLE
@@ -14,7 +15,7 @@ from ..session.run import run_gate
 from ..support.errors import Exit, UsageError
 from ..support.files import check_writable, replace_file
 from . import options
-from .output_files import JUNIT, MARKDOWN, RESULT, check_outputs
+from .output_files import check_outputs
 
 EXAMPLES = """\
   passcov gate

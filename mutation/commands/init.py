@@ -9,7 +9,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..config_file.keys import read_duration
+from ..config_file.values import read_duration
 from ..init.proposal import Proposal, propose
 from ..model.trial import Event
 from ..report.progress import progress_bar

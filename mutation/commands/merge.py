@@ -4,12 +4,13 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..decide.merge import merge
+from ..formats.file_kinds import RESULT
 from ..model.result import Result
 from ..project.lock_file import read_lock
 from ..report.terminal import print_result
 from ..support.errors import Exit
 from . import options
-from .output_files import RESULT, check_outputs
+from .output_files import check_outputs
 
 EXAMPLES = """\
   passcov merge shard-*.json --json result.json

@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..config_file.keys import read_count, read_duration, read_jobs, read_kind
 from ..config_file.load import load_config, with_kinds
+from ..config_file.values import read_count, read_duration, read_jobs, read_kind
 from ..model.config import Config
 from ..model.result import Result
 from ..model.shard import WHOLE, read_shard

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from ..formats.file_kinds import JUNIT, MARKDOWN, PAGE
 from ..model.result import Result
 from ..project.last_run import last_result_file
 from ..report.checks import checklist_of_result
@@ -10,7 +11,7 @@ from ..report.outputs import Outputs, add_output_options
 from ..support.errors import Exit, UsageError
 from ..support.files import replace_file
 from . import options
-from .output_files import JUNIT, MARKDOWN, PAGE, check_outputs
+from .output_files import check_outputs
 
 EXAMPLES = """\
   passcov report --html report.html

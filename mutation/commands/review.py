@@ -4,6 +4,7 @@ import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from ..formats.file_kinds import MARKDOWN, RESULT
 from ..report.github import add_to_summary
 from ..report.progress import progress_bar
 from ..report.review import print_review, review_markdown
@@ -12,7 +13,7 @@ from ..session.run import run_review
 from ..support.errors import Exit
 from ..support.files import replace_file
 from . import options
-from .output_files import MARKDOWN, RESULT, check_outputs
+from .output_files import check_outputs
 
 EXAMPLES = """\
   passcov review --since HEAD

@@ -1,25 +1,25 @@
 """Switches each pass off, and reports which tests then fail."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 from pathlib import Path
 
-from ..config_file.keys import read_duration
 from ..config_file.load import with_kinds_of
+from ..config_file.values import read_duration
 from ..decide.search import Depth
-from ..model.baseline import BaselinePart
+from ..formats.file_kinds import RESULT
 from ..model.config import Config
 from ..model.shard import WHOLE
 from ..project.baseline_file import read_part
 from ..project.last_run import remember
 from ..project.lock_file import read_lock
 from ..report.progress import progress_bar
-from ..session.run import Matrix, RunOptions, run_matrix
+from ..session.matrix import Matrix, RunOptions
+from ..session.run import run_resumably
 from ..support.errors import Exit, UsageError
 from ..support.progress import Progress
 from ..support.text import count
 from . import options
-from .output_files import RESULT, check_outputs
+from .output_files import check_outputs
 
 EXAMPLES = """\
   passcov run
@@ -59,53 +59,71 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> Exit:
+    """Runs the matrix, stores and prints the result, and says how to go on."""
     config = with_kinds_of(options.configuration(arguments), arguments.passes)
     lock = read_lock(config.root / config.lock)
     check_outputs(config, {"--json": (arguments.json, RESULT)})
-    run = RunOptions(arguments.passes, arguments.depth, arguments.budget, arguments.since, arguments.shard)
-    if arguments.baseline:
-        run = replace(run, baseline=_read_baseline(arguments))
-    to_explain = arguments.explain_budget or (_SECONDS_TO_EXPLAIN if arguments.explain else None)
-    inputs, is_out_of_time = None, False
+    _check_usage(arguments)
     with progress_bar() as progress:
-        if arguments.scheduler is None:
-            resumable = replace(run, can_be_resumed=True, resumes=arguments.resume)
-            result, _, inputs, is_out_of_time = _run_here(config, resumable, progress, to_explain)
-        elif run.shard != WHOLE or arguments.resume:
-            raise UsageError("--scheduler makes its own shards, so it takes no --shard, and no --resume")
-        elif to_explain:
-            raise UsageError("--explain runs on this machine, so it does not go with --scheduler")
-        else:
-            from ..session.cluster import run_on_cluster
-
-            result = run_on_cluster(arguments.scheduler, config, run, progress)
+        matrix = _run(config, arguments, progress)
+    if matrix.record and not matrix.is_out_of_time:
+        matrix.record.unlink(missing_ok=True)  # only now, so that Ctrl-C among the explanations does not cost the run
     from ..report.terminal import print_result
 
     try:
         if arguments.json:
-            result.save(arguments.json)
+            matrix.result.save(arguments.json)
     finally:
-        remember(config, result, inputs)
-        print_result(result)
-    if to_explain:
-        patched = count(sum(mutant.patch is not None for mutant in result.all_mutants()), "gap")
-        print(f"The result has the explanations, and patches for {patched}. Read them: passcov report --html FILE")
-    if is_out_of_time:
-        print(_TO_GO_ON if result.tests else _TO_START)
-    elif arguments.scheduler is None:
-        options.point_to_journal(result)
-    return result.exit_code(known_gaps=lock.gaps)
+        remember(config, matrix.result, matrix.inputs)
+        print_result(matrix.result)
+    _print_next_steps(matrix, arguments)
+    return matrix.result.exit_code(known_gaps=lock.gaps)
 
 
-def _run_here(config: Config, run: RunOptions, progress: Progress, seconds_to_explain: float | None) -> Matrix:
-    if seconds_to_explain is None:
-        return run_matrix(config, run, progress)
-    from ..suggest.explained_run import run_explained
-
-    return run_explained(config, run, progress, seconds_to_explain)
-
-
-def _read_baseline(arguments: Namespace) -> dict[str, BaselinePart]:
-    if arguments.depth is Depth.EXHAUSTIVE:
+def _check_usage(arguments: Namespace) -> None:
+    """Refuses options that do not go together."""
+    if arguments.baseline and arguments.depth is Depth.EXHAUSTIVE:
         raise UsageError("--exhaustive takes no shortcut, and so no --baseline")
-    return {str(file): read_part(file) for file in arguments.baseline}
+    if arguments.scheduler is None:
+        return
+    if arguments.shard != WHOLE or arguments.resume:
+        raise UsageError("--scheduler makes its own shards, so it takes no --shard, and no --resume")
+    if _explains(arguments):
+        raise UsageError("--explain runs on this machine, so it does not go with --scheduler")
+
+
+def _explains(arguments: Namespace) -> bool:
+    return bool(arguments.explain or arguments.explain_budget)
+
+
+def _run(config: Config, arguments: Namespace, progress: Progress) -> Matrix:
+    """Runs the matrix as the options ask: on a cluster, here with explanations, or just here."""
+    asked = RunOptions(
+        names=arguments.passes,
+        depth=arguments.depth,
+        budget=arguments.budget,
+        since=arguments.since,
+        shard=arguments.shard,
+        baseline={str(file): read_part(file) for file in arguments.baseline},
+        resume=arguments.resume,
+    )
+    if arguments.scheduler is not None:
+        from ..session.cluster import run_on_cluster
+
+        return Matrix(run_on_cluster(arguments.scheduler, config, asked, progress))
+    if _explains(arguments):
+        from ..suggest.explained_run import run_explained
+
+        return run_explained(config, asked, progress, arguments.explain_budget or _SECONDS_TO_EXPLAIN)
+    return run_resumably(config, asked, progress)
+
+
+def _print_next_steps(matrix: Matrix, arguments: Namespace) -> None:
+    """Says where the explanations are, and how to go on after the budget or where to look into a doubt."""
+    if _explains(arguments):
+        patched = count(sum(mutant.patch is not None for mutant in matrix.result.all_mutants()), "gap")
+        print(f"The result has the explanations, and patches for {patched}. Read them: passcov report --html FILE")
+    if matrix.is_out_of_time:
+        print(_TO_GO_ON if matrix.result.tests else _TO_START)
+    elif arguments.scheduler is None:
+        options.point_to_journal(matrix.result)

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..formats.file_kinds import PATCH
 from ..report.progress import progress_bar
 from ..suggest.patch.edits import diff_of
 from ..suggest.run import TRIES, Suggestion, SuggestOptions, suggest
@@ -14,7 +15,7 @@ from ..support.errors import Exit, UsageError
 from ..support.files import check_writable, is_stream, replace_file
 from ..support.text import printable
 from . import options
-from .output_files import PATCH, check_outputs
+from .output_files import check_outputs
 
 EXAMPLES = """\
   passcov suggest fold_constants

@@ -4,8 +4,9 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from ..config_file.keys import read_duration
+from ..config_file.values import read_duration
 from ..decide.limits import VECTOR_SECONDS
+from ..formats.file_kinds import SWEEP
 from ..report.progress import progress_bar
 from ..report.terminal import console
 from ..support.errors import Exit
@@ -13,7 +14,7 @@ from ..support.files import replace_file
 from ..sweep.run import run_sweeps
 from ..sweep.summary import sweep_lines, to_json
 from . import options
-from .output_files import SWEEP, check_outputs
+from .output_files import check_outputs
 
 EXAMPLES = """\
   passcov sweep tests/sweeps

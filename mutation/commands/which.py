@@ -27,43 +27,42 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> Exit:
+    """Prints the catchers, from the last run if that holds. It exits 1 for a gap."""
     config = options.configuration(arguments)
     lock = read_lock(config.root / config.lock)
-    result = None if arguments.fresh else recall(config)
-    mutant = _mutant_in(result, arguments.mutant) if result else None
-    if result and mutant and mutant.verdict is not Verdict.UNKNOWN:
-        _tell("From the last complete run, as nothing has changed since; --fresh runs the tests again.")
-    else:
-        result, mutant = _run(config, arguments)
-        _tell(f"Ran the tests just now, for {mutant.name} alone.")
+    answer = None if arguments.fresh else _stored_answer(config, arguments.mutant)
+    result, mutant = answer or _new_answer(config, arguments.mutant, arguments.budget)
     if sys.stdout.isatty():
-        _show(mutant, result)
+        _print_for_a_person(mutant, result)
     else:
-        for test in mutant.caught_by:
-            print(printable(test))
-        if mutant.verdict is not Verdict.CAUGHT or mutant.is_weakly_caught:
-            _tell(f"{mutant.name} is {verdict_of(mutant)}: {advice(mutant, result)}")
+        _print_for_a_program(mutant, result)
     if mutant.verdict is Verdict.UNKNOWN:
         return Exit.DONE if mutant.is_among(lock.gaps) else Exit.NO_ANSWER
     return Exit.NOT_CAUGHT if mutant.verdict.is_gap else Exit.DONE
 
 
-def _mutant_in(result: Result, name: str) -> MutantResult | None:
-    return next((mutant for mutant in result.all_mutants() if mutant.is_among([name])), None)
+def _stored_answer(config: Config, name: str) -> tuple[Result, MutantResult] | None:
+    """The last complete result and its entry for the mutant, if that result still holds and is sure of the mutant."""
+    result = recall(config)
+    if result is None:
+        return None
+    mutant = next((mutant for mutant in result.all_mutants() if mutant.is_among([name])), None)
+    if mutant is None or mutant.verdict is Verdict.UNKNOWN:
+        return None
+    _tell("From the last complete run, as nothing has changed since; --fresh runs the tests again.")
+    return result, mutant
 
 
-def _run(config: Config, arguments: Namespace) -> tuple[Result, MutantResult]:
+def _new_answer(config: Config, name: str, budget: float | None) -> tuple[Result, MutantResult]:
+    """Runs the mutant now, and gives the result and its entry there. A stored answer needs none of these imports."""
     from ..report.progress import progress_bar
-    from ..session.run import RunOptions, run_matrix
+    from ..session.run import run_mutants
 
     with progress_bar() as progress:
-        result, (name,), *_ = run_matrix(
-            config, RunOptions([arguments.mutant], budget=arguments.budget, exactly=True), progress
-        )
-    mutant = _mutant_in(result, name)
-    assert mutant
+        result, (mutant,) = run_mutants(config, [name], progress, budget)
     if result.cut_short and mutant.caught_by:
         _tell("The budget ran out, so more tests may catch it.")
+    _tell(f"Ran the tests just now, for {mutant.name} alone.")
     return result, mutant
 
 
@@ -71,7 +70,16 @@ def _tell(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
-def _show(mutant: MutantResult, result: Result) -> None:
+def _print_for_a_program(mutant: MutantResult, result: Result) -> None:
+    """Prints the catchers' ids alone. Any advice goes to standard error."""
+    for test in mutant.caught_by:
+        print(printable(test))
+    if mutant.verdict is not Verdict.CAUGHT or mutant.is_weakly_caught:
+        _tell(f"{mutant.name} is {verdict_of(mutant)}: {advice(mutant, result)}")
+
+
+def _print_for_a_person(mutant: MutantResult, result: Result) -> None:
+    """Prints any advice, each catcher with how it fails, and the command that replays one."""
     from ..report.terminal import console, gap_lines, line
 
     out = console()

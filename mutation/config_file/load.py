@@ -6,30 +6,67 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..model.catalog import Switch
 from ..model.config import Config, PassSpec
 from ..model.enums import Kind, kind_of
 from ..runners import RUNNERS
 from ..support.errors import UsageError, suggestion
 from ..support.files import read_toml
-from .keys import PASS_KEYS, TOP_KEYS, Reader
+from ..ways import switch_of_entry
+from .keys import PASS_KEYS, TOP_KEYS, Key
+
+_USUAL_FILES = "passcov.toml", "pyproject.toml"
 
 
 def load_config(root: Path, file: Path | None = None) -> Config:
     """The configuration in `file`, else in `passcov.toml`, else in `pyproject.toml`."""
-    chosen = str(file) if file else None
-    if file is None:
-        file = next((root / name for name in ("passcov.toml", "pyproject.toml") if (root / name).exists()), None)
-    table = _table_in(file) if file else None
-    if file is None or table is None:
+    source = file or _usual_file(root)
+    table = _table_in(source) if source else None
+    if source is None or table is None:
         raise UsageError("no configuration: neither passcov.toml nor [tool.passcov] is here; run `passcov init`")
     try:
-        return replace(_config(root, table), file=chosen)
+        config = _config_from(table, root)
     except UsageError as error:
-        raise UsageError(f"{file.name}: {error}") from None
+        raise UsageError(f"{source.name}: {error}") from None
+    return replace(config, file=str(file)) if file else config
+
+
+def with_kinds(config: Config, kinds: tuple[Kind, ...]) -> Config:
+    """The configuration with these kinds of mutant, and `off`, which always runs."""
+    chosen = tuple(kind for kind in Kind if kind.stands_for_pass or kind in kinds)
+    for kind in chosen:
+        if not _is_possible(kind, config):
+            raise UsageError(f"the mutant {kind.value!r} needs `pipelines`, the functions that run the passes")
+    return replace(config, mutants=chosen)
+
+
+def with_kinds_of(config: Config, names: Sequence[str]) -> Config:
+    """The configuration with its own kinds of mutant, and those that the mutants of these names have."""
+    kinds = list(config.mutants)
+    for name in names:
+        kind = kind_of(name)
+        if kind is None:
+            written = name.partition("@")[2].partition(":")[0]
+            raise UsageError(f"{name!r} names no kind of mutant{suggestion(written, map(str, Kind))}")
+        kinds.append(kind)
+    return with_kinds(config, tuple(kinds))
+
+
+def _is_possible(kind: Kind, config: Config) -> bool:
+    """Whether the configuration says enough of the pipelines for this kind of mutant.
+
+    The trace can tell a pipeline's calls from others. Only a pipeline's own source tells its places apart.
+    """
+    if kind.is_like_off_in_pipelines:
+        return config.knows_pipelines
+    return bool(config.pipelines) or not kind.is_in_pipeline
+
+
+def _usual_file(root: Path) -> Path | None:
+    return next((root / name for name in _USUAL_FILES if (root / name).exists()), None)
 
 
 def _table_in(file: Path) -> Any:
+    """The file's `[tool.passcov]`, or else all of it. None for a `pyproject.toml` without that table."""
     document = read_toml(file)
     tool = document.get("tool")
     if isinstance(tool, dict) and "passcov" in tool:
@@ -37,39 +74,55 @@ def _table_in(file: Path) -> Any:
     return None if file.name == "pyproject.toml" else document
 
 
-def _config(root: Path, table: Any) -> Config:
-    values = _read_table(table, TOP_KEYS, "the configuration", elsewhere=(PASS_KEYS, "under [[passes]]"))
-    specs = values.pop("passes", ())
-    if preset := values.pop("preset", None):
-        from ..presets import fill_in, settings_of
-
-        values["is_searched"] = not specs
-        specs = fill_in(preset, root, specs)
-        values = _read_table(settings_of(preset), TOP_KEYS, "the preset", elsewhere=(PASS_KEYS, "in an entry")) | values
-    shared: dict[str, Any] = {key: values.pop(key) for key in ("replay", "search") if key in values}
-    specs = tuple(_pass_spec({**shared, **entry}) for entry in specs)
+def _config_from(table: Any, root: Path) -> Config:
+    """The configuration that the top-level table describes."""
+    values = _read_table(table, TOP_KEYS, "the configuration")
+    if "preset" in values:
+        values = _with_preset(values, root)
+    entries = values.pop("passes", ())
+    for_every_entry = {key: values.pop(key) for key in TOP_KEYS if key in PASS_KEYS and key in values}
+    specs = tuple(_pass_spec_from(for_every_entry | entry) for entry in entries)
     if not specs:
         raise UsageError("no [[passes]] entry says where the passes are; `passcov init` can write one")
-    if RUNNERS[values.get("runner", Config.runner)].needs_command != bool(values.get("command")):
+    _check_runner_keys(values, specs)
+    default_kinds = (Kind.UNWIRED,) if values.get("pipelines") else ()
+    kinds = values.pop("mutants", default_kinds)
+    return with_kinds(Config(root=root, passes=specs, **values), kinds)
+
+
+def _with_preset(values: Mapping[str, Any], root: Path) -> dict[str, Any]:
+    """The top-level values with their `preset` applied: it fills in the entries, and sets what the user has not."""
+    from ..presets import fill_in, settings_of
+
+    own = dict(values)
+    preset = own.pop("preset")
+    own_entries = own.pop("passes", ())
+    entries = fill_in(preset, root, own_entries)
+    defaults = _read_table(settings_of(preset), TOP_KEYS, "the preset")
+    return defaults | own | {"passes": entries, "is_searched": not own_entries}
+
+
+def _check_runner_keys(values: Mapping[str, Any], specs: Sequence[PassSpec]) -> None:
+    """Raises `UsageError` unless the keys that say how the tests are run go together."""
+    runner = RUNNERS[values.get("runner", Config.runner)]
+    if runner.needs_command != bool(values.get("command")):
         raise UsageError('`runner = "command"` and `command` go together')
-    if "command" in values and not any("{junit}" in word for word in values["command"]):
+    if "command" in values and "{junit}" not in " ".join(values["command"]):
         raise UsageError("`command` must say where it writes JUnit XML, with {junit}")
-    if "select" in values and not (
-        "command" in values and re.search(r"\{(test|name|classname)\}", str(values["select"]))
-    ):
-        raise UsageError("`select` goes with `command`, and must hold {test}, {name} or {classname}")
-    if any(spec.prepare for spec in specs) and values.get("runner") != "lit":
+    if "select" in values:
+        names_a_test = re.search(r"\{(test|name|classname)\}", " ".join(values["select"]))
+        if "command" not in values or not names_a_test:
+            raise UsageError("`select` goes with `command`, and must hold {test}, {name} or {classname}")
+    if not runner.calls_prepare and any(spec.prepare for spec in specs):
         raise UsageError('`prepare` goes with `runner = "lit"`')
-    kinds = values.pop("mutants", None)
-    config = Config(root=root, passes=specs, **values)
-    return with_kinds(config, (Kind.UNWIRED,) * bool(config.pipelines) if kinds is None else kinds)
 
 
-def _pass_spec(entry: Mapping[str, Any]) -> PassSpec:
-    spec = PassSpec(**_read_table(entry, PASS_KEYS, "[[passes]]", elsewhere=(TOP_KEYS, "above [[passes]]")))
+def _pass_spec_from(entry: Mapping[str, Any]) -> PassSpec:
+    """What one `[[passes]]` entry says. Raises `UsageError` unless its keys go together."""
+    spec = PassSpec(**_read_table(entry, PASS_KEYS, "[[passes]]"))
     if bool(spec.find) == bool(spec.names):
         raise UsageError("a [[passes]] entry needs either `find` or `names`")
-    if spec.names and Switch.of(spec) is Switch.PROBE:
+    if spec.names and switch_of_entry(spec).returns_noop:  # which needs the pass's code
         raise UsageError("`names` needs a way to switch them off: `trace`, `switch`, `switch_env` or `switch_flag`")
     if spec.find and (spec.switch_env or spec.switch_flag or spec.known):
         raise UsageError("`switch_env`, `switch_flag` and `known` go with `names`, not with `find`")
@@ -82,37 +135,25 @@ def _pass_spec(entry: Mapping[str, Any]) -> PassSpec:
     return spec
 
 
-def with_kinds(config: Config, kinds: tuple[Kind, ...]) -> Config:
-    """The configuration with these kinds of mutant, and `off`, which always runs."""
-    for kind, is_possible in ((Kind.UNWIRED, config.knows_pipelines), (Kind.SLOT, config.pipelines)):
-        if kind in kinds and not is_possible:
-            raise UsageError(f"the mutant {kind.value!r} needs `pipelines`, the functions that run the passes")
-    return replace(config, mutants=tuple(kind for kind in Kind if kind is Kind.OFF or kind in kinds))
-
-
-def _read_table(
-    table: Any, keys: Mapping[str, Reader], name: str, elsewhere: tuple[Mapping[str, Reader], str]
-) -> dict[str, Any]:
+def _read_table(table: Any, keys: Mapping[str, Key], name: str) -> dict[str, Any]:
+    """The table's values, each checked and converted as its key says. Messages call the table by `name`."""
     if not isinstance(table, dict):
         raise UsageError(f"{name} must be a table")
     values = {}
     for key, value in table.items():
         if key not in keys:
-            hint = f"; it belongs {elsewhere[1]}" if key in elsewhere[0] else suggestion(key, keys)
-            raise UsageError(f"unknown key {key!r} in {name}{hint}")
+            raise UsageError(f"unknown key {key!r} in {name}{_advice_on(key, keys)}")
         try:
-            values[key] = keys[key](value)
+            values[key] = keys[key].takes.read(value)
         except ValueError as error:
             raise UsageError(f"`{key}` {error}") from None
     return values
 
 
-def with_kinds_of(config: Config, names: Sequence[str]) -> Config:
-    """The configuration with the kinds that these mutants need."""
-    kinds = []
-    for name in names:
-        if (kind := kind_of(name)) is None:
-            written = name.partition("@")[2].partition(":")[0]
-            raise UsageError(f"{name!r} names no kind of mutant{suggestion(written, map(str, Kind))}")
-        kinds.append(kind)
-    return with_kinds(config, (*config.mutants, *kinds))
+def _advice_on(key: str, known: Mapping[str, Key]) -> str:
+    """A clause that says where a key belongs which is not among the known ones, or which of them may be meant."""
+    if key in TOP_KEYS:
+        return "; it belongs above [[passes]]"
+    if key in PASS_KEYS:
+        return "; it belongs under [[passes]]"
+    return suggestion(key, known)

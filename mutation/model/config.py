@@ -1,10 +1,35 @@
-"""A project's configuration, as plain data. Its `repr` is part of the released `suite` digest."""
+"""A project's configuration, as plain data. `config_file/keys.py` says what each key means, and how it is read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import Field, dataclass, field
+from enum import Enum, auto
 from pathlib import Path
+from typing import Any
 
 from .enums import Kind
+
+
+class Recording(Enum):
+    """How a result records a key of the configuration."""
+
+    AS_IT_IS = auto()
+    TABLE = auto()  # pairs of a name and a value
+    VARIABLES = auto()  # such pairs, whose values may be private
+    ARGUMENTS = auto()  # of a command, which may be private
+    NEVER = auto()  # it does not say which tests run against which mutants, so it is not in the digest either
+
+    @staticmethod
+    def of(key: Field[Any]) -> "Recording":
+        """What the field of `Config` or `PassSpec` asks for."""
+        recording: Recording = key.metadata.get(Recording, Recording.AS_IT_IS)
+        return recording
+
+
+# The `metadata` of a field that is not recorded as it is.
+_TABLE = {Recording: Recording.TABLE}
+_VARIABLES = {Recording: Recording.VARIABLES}
+_ARGUMENTS = {Recording: Recording.ARGUMENTS}
+_NEVER = {Recording: Recording.NEVER}
 
 
 @dataclass(frozen=True)
@@ -24,8 +49,8 @@ class PassSpec:
     fires: str = "auto"
     # Passes that are only names, which the compiler switches by its own means: `switch`, a variable or a flag.
     names: tuple[str, ...] = ()
-    switch_env: tuple[tuple[str, str], ...] = ()
-    switch_flag: tuple[str, ...] = ()
+    switch_env: tuple[tuple[str, str], ...] = field(default=(), metadata=_VARIABLES)
+    switch_flag: tuple[str, ...] = field(default=(), metadata=_ARGUMENTS)
     known: str | None = None  # a `module:function` that gives the names which the compiler accepts
     replay: str | None = None
     search: str | None = None
@@ -33,12 +58,12 @@ class PassSpec:
     where: str | None = None
     # For presets, which try several styles: matching nothing is no error.
     optional: bool = False
-    # Keys that the released digest does not have. `suite_stamp` adds those that are set.
-    trace: bool = field(default=False, repr=False)
-    unwired: bool = field(default=False, repr=False)  # the compiler understands NAME@unwired
-    switches: tuple[tuple[str, tuple[str, ...]], ...] = field(default=(), repr=False)  # what a name stands for
-    required: str | None = field(default=None, repr=False)  # gives the names that the compiler always runs
-    prepare: str | None = field(default=None, repr=False)  # is given each of lit's configurations
+    # For a compiler that reports through the trace.
+    trace: bool = False
+    unwired: bool = False  # the compiler understands NAME@unwired
+    switches: tuple[tuple[str, tuple[str, ...]], ...] = field(default=(), metadata=_TABLE)  # what a name stands for
+    required: str | None = None  # gives the names that the compiler always runs
+    prepare: str | None = None  # is given each of lit's configurations
 
     @property
     def takes_several(self) -> bool:
@@ -56,32 +81,38 @@ class PassSpec:
 
 @dataclass(frozen=True)
 class Config:
-    root: Path
+    """The top-level keys, with a preset's and the command line's changes, and what a command adds for itself."""
+
+    root: Path = field(metadata=_NEVER)
     passes: tuple[PassSpec, ...]
-    tests: tuple[str, ...] = ()
+    tests: tuple[str, ...] = field(default=(), metadata=_ARGUMENTS)
     pipelines: tuple[str, ...] = ()
     mutants: tuple[Kind, ...] = (Kind.OFF,)
-    lock: str = "passcov.lock"
-    jobs: int | None = None
+    lock: str = field(default="passcov.lock", metadata=_NEVER)
+    jobs: int | None = field(default=None, metadata=_NEVER)
     timeout: float | None = None  # seconds
     memory: int | None = None  # bytes
     isolation: str = "auto"
-    env: tuple[tuple[str, str], ...] = ()
-    file: str | None = None  # as `--config` gave it
+    env: tuple[tuple[str, str], ...] = field(default=(), metadata=_VARIABLES)
     runner: str = "pytest"
-    command: tuple[str, ...] = ()
-    select: tuple[str, ...] = ()
-    independent_files: bool = field(default=False, repr=False)
-    is_draft: bool = field(default=False, repr=False)  # `init`'s: what cannot be found is listed, and is no error
-    is_searched: bool = field(default=False, repr=False)  # a preset chose the modules, and not the user
-    edited_files: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # `suggest`'s: test files, and copies
+    command: tuple[str, ...] = field(default=(), metadata=_ARGUMENTS)
+    select: tuple[str, ...] = field(default=(), metadata=_ARGUMENTS)
+    independent_files: bool = False
+
+    # The rest are no keys of the file.
+    file: str | None = field(default=None, metadata=_NEVER)  # as `--config` gave it
+    is_draft: bool = field(default=False, metadata=_NEVER)  # for `init`: what cannot be found is listed, and no error
+    is_searched: bool = field(default=False, metadata=_NEVER)  # a preset chose the modules, and not the user
+    # For `suggest`: test files, each with the edited copy that runs in its place.
+    edited_files: tuple[tuple[str, str], ...] = field(default=(), metadata=_NEVER)
 
     @property
     def knows_pipelines(self) -> bool:
+        """Whether a call from a pipeline can be told from a direct one, by `pipelines` or by the trace."""
         return bool(self.pipelines) or any(spec.unwired for spec in self.passes)
 
 
 def relative(file: str, root: Path) -> str:
-    """The path as the user would write it."""
+    """The path as the user would write it: from the root if it is inside, and else as it is."""
     path = Path(file)
     return path.relative_to(root).as_posix() if path.is_relative_to(root) else file

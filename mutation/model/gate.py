@@ -11,6 +11,8 @@ from .result import Result
 
 @dataclass(frozen=True)
 class Proof:
+    """The tests that show a mutant to be caught, and how."""
+
     tests: tuple[str, ...]  # the last catches; it needs the others before it
     how: How
     idle: str | None = None  # a test that shows what the pass returns when it has nothing to do
@@ -18,6 +20,8 @@ class Proof:
 
 @dataclass(frozen=True)
 class Lock:
+    """What the gate expects of each mutant: that it is caught, by this proof, or that it is a known gap."""
+
     caught: Mapping[str, Proof] = field(default_factory=dict)
     gaps: Mapping[str, str] = field(default_factory=dict)  # each with its reason
 
@@ -38,19 +42,23 @@ class GateStatus(Enum):
 
     @property
     def fails(self) -> bool:
+        """Whether one mutant that stands so makes the gate fail."""
         return self in (GateStatus.UNCAUGHT, GateStatus.WEAKER, GateStatus.GONE)
 
 
 @dataclass(frozen=True)
 class GateResult:
+    """The answer of `passcov gate`."""
+
     result: Result  # of the mutants that were proved again or searched for
     statuses: Mapping[str, GateStatus]
-    lock: Lock
+    lock: Lock  # after any update, by the names that the result has
     changes: tuple[str, ...] = ()  # what `--update` did
-    stored: Lock = field(default_factory=Lock)  # `lock` goes by the names in the result, and this by ids
+    stored: Lock = field(default_factory=Lock)  # the same lock by ids, as its file is to have it
 
     @property
     def exit_code(self) -> Exit:
+        """How the gate ends. One sure failure wins over an `unknown`."""
         statuses = set(self.statuses.values())
         if self.result.broken_markers or any(status.fails for status in statuses):
             return Exit.NOT_CAUGHT

@@ -1,22 +1,16 @@
-"""The answer of a run, and its JSON form."""
-
-from __future__ import annotations
+"""The answer of a run. These classes also define its JSON, and their docstrings are the descriptions in its schema."""
 
 import json
-import reprlib
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field, fields, is_dataclass
-from functools import cache
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from types import UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any
 
 from ..support.errors import Exit, UsageError
 from ..support.files import read_text, replace_file
 from .enums import How, Kind, Verdict
 from .shard import Shard, read_shard
 
-FORMAT = 1
 MAX_EXAMPLE = 60_000  # characters of IR text, before and after together
 _TOO_LARGE = 10**9  # for a line's number, or a test's seconds
 
@@ -26,26 +20,36 @@ class MutantResult:
     """What the tests make of one mutant."""
 
     name: str
-    id: str = ""  # its name, unless that is a position or is shared
+    id: str = ""
+    """What locks and comparisons go by: its name, unless that is a position or is shared."""
     kind: Kind
-    where: str  # FILE:LINE
+    where: str
+    """FILE:LINE."""
     verdict: Verdict
-    reason: str | None = None  # why the verdict is `unknown`
-    reason_code: str | None = None  # the same for programs: the `code` of a `Reason`
-    # None where calls, or firings, cannot be seen.
+    reason: str | None = None
+    """Why the verdict is `unknown`."""
+    reason_code: str | None = None
+    """The same for programs. Later releases may add codes."""
     called_in: tuple[str, ...] | None = ()
+    """The tests that reach it. Null where calls cannot be seen."""
     fired_in: tuple[str, ...] | None = ()
+    """The tests in which it has an effect. Null where firing cannot be seen."""
     caught_by: tuple[str, ...] = ()
+    """The tests that pass as things are, and fail with the mutant."""
     how: Mapping[str, How] = field(default_factory=dict)
-    # The tests that ran off, on, off, on. The last is the catcher, which needs the others before it.
+    """How each test of `caught_by` fails."""
     proof: tuple[str, ...] = ()
-    diff: tuple[str, ...] = ()  # a guard's or a boundary's line, before and after
-    idle_test: str | None = None  # where the proof's own tests do not show the pass's no-op: one that does
-    # Catchers in which the pass changes no IR. They notice only a counter, a log or its name.
+    """The tests that ran off, on, off, on. The last is the catcher, which needs the others before it."""
+    diff: tuple[str, ...] = ()
+    """The line that the mutant changes inside the pass, before and after."""
+    idle_test: str | None = None
+    """A test that shows the pass's no-op, where those of the proof do not."""
     idle_catchers: tuple[str, ...] = ()
-    # From `run --explain`, for a gap: a proved diff of the tests that catches it, or why there is none.
+    """The catchers in which the pass changes no IR. They notice only a counter, a log or its name."""
     patch: str | None = None
+    """From `run --explain`, for a gap: a proved diff of the tests that catches it."""
     why_no_patch: str | None = None
+    """From `run --explain`, for a gap that got no patch: the cause."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "id", self.id or self.name)
@@ -56,13 +60,13 @@ class MutantResult:
         return bool(self.caught_by) and set(self.caught_by) <= set(self.idle_catchers)
 
     def is_among(self, names: Collection[str]) -> bool:
-        """Old locks name it by its position."""
+        """Whether one of the names means this mutant. The command line and locks take its id as well as its name."""
         return self.id in names or self.name in names
 
 
 @dataclass(frozen=True)
 class Lines:
-    """The statements of a pass's own code in one file."""
+    """The statements of a pass's own code in one file, by line."""
 
     file: str
     run: tuple[int, ...]
@@ -71,7 +75,7 @@ class Lines:
 
 @dataclass(frozen=True)
 class Excerpt:
-    """A stretch of a pass's own code, as it was when the tests ran."""
+    """A stretch of source code, as it was when the tests ran."""
 
     file: str
     first_line: int
@@ -92,19 +96,27 @@ class PassResult(MutantResult):
     """A pass: the result of its `off` mutant, and those of its others."""
 
     mutants: tuple[MutantResult, ...] = ()
+    """All but `off`."""
     lines: tuple[Lines, ...] = ()
     code: tuple[Excerpt, ...] = ()
+    """Its own source."""
     example: Example | None = None
-    # The catchers that only call the pass themselves, and not through a pipeline.
     direct: tuple[str, ...] = ()
-    # For each of its functions that a test called: the statements that stand for it when it is off.
+    """The catchers that only call the pass themselves, and not through a pipeline."""
     noop: Mapping[str, str] = field(default_factory=dict)
+    """For each of its functions that a test called: the statements that stand for it when it is off."""
     noop_is_guess: bool = False
-    table: str | None = None  # the list or dict that holds it
-    text: str | None = None  # its source as one line, where its name says little
-    pipeline_code: tuple[Excerpt, ...] = ()  # around the places of its `unwired` and `slot` mutants that are not caught
-    explanation: str | None = None  # from `run --explain`, for a gap
-    shadowed_by: tuple[str, ...] = ()  # from there too
+    """No idle call, and nothing in its source, bears `noop` out."""
+    table: str | None = None
+    """The list or dict that holds it."""
+    text: str | None = None
+    """Its source as one line, where its name says little."""
+    pipeline_code: tuple[Excerpt, ...] = ()
+    """The source around each place where it can be taken out of a pipeline, and no test notices."""
+    explanation: str | None = None
+    """From `run --explain`, for a gap: what `explain` says."""
+    shadowed_by: tuple[str, ...] = ()
+    """From `run --explain`, for a gap: the passes that take its work."""
 
     @property
     def line_percent(self) -> int | None:
@@ -116,7 +128,7 @@ class PassResult(MutantResult):
 
 @dataclass(frozen=True)
 class BrokenMarker:
-    """A test marked `catches(mutant)` that does not."""
+    """A test that is marked `catches(mutant)`, and does not."""
 
     test: str
     mutant: str
@@ -125,26 +137,42 @@ class BrokenMarker:
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """The matrix of passes, in pipeline order, against tests."""
+    """The matrix of passes against tests."""
 
     passes: Mapping[str, PassResult]
-    complete: bool = True  # no pass was left out, and no list cut short
-    cut_short: bool = False  # more tests may catch a mutant than those listed
+    """By name, in pipeline order."""
+    complete: bool = True
+    """No pass was left out, and no list cut short."""
+    cut_short: bool = False
+    """More tests may catch a mutant than those listed."""
     red: tuple[str, ...] = ()
+    """The tests that fail with every pass on."""
     flaky: tuple[str, ...] = ()
-    tests: Mapping[str, float] = field(default_factory=dict)  # every test that ran, and its seconds
+    """The tests that were seen to vary."""
+    tests: Mapping[str, float] = field(default_factory=dict)
+    """Every test that ran, and its seconds."""
     broken_markers: tuple[BrokenMarker, ...] = ()
-    # Uncaught mutants that fail a test only together: each does the others' work.
     cover_for_each_other: tuple[tuple[str, ...], ...] = ()
-    left_out: Mapping[str, str] = field(default_factory=dict)  # passes and mutants that did not run, and why
+    """Groups of uncaught mutants that fail a test only together: each does the others' work."""
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    """Passes and mutants that did not run, and why."""
     warnings: tuple[str, ...] = ()
-    replay: str | None = None  # a shell command that replays a catch, with {mutant} and {tests} to fill in
-    source: str | None = None  # the commit, or outside git a digest of the sources
-    inputs: Mapping[str, str] = field(default_factory=dict)  # a digest of each untracked file that the tests read
-    suite: str | None = None  # a digest of the configuration, the same for all shards of a run
+    replay: str | None = None
+    """A shell command that replays a catch, with {mutant} and {tests} to fill in."""
+    source: str | None = None
+    """The commit, or outside git a digest of the sources."""
+    inputs: Mapping[str, str] = field(default_factory=dict)
+    """A digest of each file that the tests read, and that git neither tracks nor ignores."""
+    configuration: Mapping[str, Any] | None = None
+    """The keys of the configuration that are not at their default, with "..." for what may be private."""
+    suite: str | None = None
+    """A digest of the configuration, the same for all shards of a run."""
     shard: tuple[int, int] | None = None
-    order: tuple[str, ...] = ()  # all the passes found, also those that did not run
-    patch: str | None = None  # the mutants' patches as one
+    """K and N."""
+    order: tuple[str, ...] = ()
+    """All the passes found, also those that did not run."""
+    patch: str | None = None
+    """From `run --explain`: the mutants' patches as one unified diff."""
 
     def all_mutants(self) -> Iterator[MutantResult]:
         """Each pass's `off` mutant, followed by its others."""
@@ -153,95 +181,65 @@ class Result:
             yield from pass_.mutants
 
     def exit_code(self, known_gaps: Collection[str] = ()) -> Exit:
-        """A run has its answer unless a verdict is `unknown` and not a known gap."""
-        is_unsure = any(m.verdict is Verdict.UNKNOWN and not m.is_among(known_gaps) for m in self.all_mutants())
-        return Exit.NO_ANSWER if is_unsure else Exit.DONE
+        """How `passcov run` ends: it has its answer, unless a verdict is `unknown` and not a known gap."""
+        unknown = [mutant for mutant in self.all_mutants() if mutant.verdict is Verdict.UNKNOWN]
+        return Exit.DONE if all(mutant.is_among(known_gaps) for mutant in unknown) else Exit.NO_ANSWER
 
     def to_json(self) -> str:
-        return json.dumps({"format": FORMAT, **_plain(self)}, indent=1, default=_plain) + "\n"
+        """The text that `--json` writes. It has every key, also those at their default."""
+        from ..formats.migrations import RESULT_FORMAT
+
+        document = {"format": RESULT_FORMAT, **_all_fields(self)}
+        return json.dumps(document, indent=1, default=_all_fields) + "\n"
 
     def save(self, file: Path) -> None:
+        """Writes its JSON to the file, which is replaced whole or not at all."""
         replace_file(file, self.to_json())
 
     @staticmethod
-    def load(file: Path) -> Result:
+    def load(file: Path) -> "Result":
+        """The result that this or an earlier release wrote. Raises `UsageError`, with the cause, for any other file."""
+        from ..formats.conversion import from_document
+        from ..formats.migrations import NewerFormatError, migrated_result
+
         try:
-            data = json.loads(read_text(file))
-            if not isinstance(data["format"], int):
-                raise ValueError("`format` must be a whole number")
-            if data["format"] != FORMAT:
-                raise UsageError(f"{file} has format {data['format']!r}, and this passcov reads {FORMAT}; upgrade it")
-            return _result(data)
-        except KeyError as error:
-            raise UsageError(f"{file} is not a passcov result: it lacks {error}") from None
-        except (ValueError, TypeError, AttributeError, RecursionError) as error:
+            document = migrated_result(json.loads(read_text(file)))
+            result = from_document(document, Result)
+            _check_catchers(result, document)
+            _check_numbers(result, document)
+        except NewerFormatError as error:
+            raise UsageError(f"{file} {error}") from None
+        except (ValueError, RecursionError) as error:
             raise UsageError(f"{file} is not a passcov result: {error}") from None
+        return result
 
 
-def _plain(value: Any) -> dict[str, Any]:
-    return {part.name: getattr(value, part.name) for part in fields(value)} if is_dataclass(value) else dict(value)
+def _all_fields(record: Any) -> dict[str, Any]:
+    return {part.name: getattr(record, part.name) for part in fields(record)}
 
 
-def _frozen(value: Any) -> Any:
-    return tuple(map(_frozen, value)) if isinstance(value, list) else value
+def _check_catchers(result: Result, document: Mapping[str, Any]) -> None:
+    """Raises a `ValueError` unless each mutant lists its catchers, and `how` has just those, as the reports expect."""
+    for name, entry in document["passes"].items():
+        if not all("caught_by" in mutant for mutant in (entry, *entry.get("mutants", ()))):
+            raise ValueError(f"a mutant of {name!r} lacks `caught_by`")
+    for mutant in result.all_mutants():
+        if differing := mutant.how.keys() ^ set(mutant.caught_by):
+            raise ValueError(f"only one of `caught_by` and `how` of {mutant.name!r} has {min(differing)!r}")
 
 
-def _build(record: Any, data: Mapping[str, Any], /, **converted: Any) -> Any:
-    """Keys that a later release has added are passed over."""
-    known = {part.name: _frozen(data[part.name]) for part in fields(record) if part.name in data}
-    for key in known.keys() - converted.keys():
-        if not _fits(known[key], _hints(record)[key]):
-            raise ValueError(f"`{key}` cannot be {reprlib.repr(data[key])}")
-    return record(**{**known, **converted})
-
-
-@cache
-def _hints(record: Any) -> dict[str, Any]:
-    return get_type_hints(record)
-
-
-def _fits(value: Any, hint: Any) -> bool:
-    origin, parts = get_origin(hint), get_args(hint)
-    if origin is UnionType:
-        return any(_fits(value, part) for part in parts)
-    if origin is tuple:
-        is_sized = isinstance(value, tuple) and (parts[-1] is ... or len(value) == len(parts))
-        return is_sized and all(_fits(item, parts[0]) for item in value)
-    if origin is Mapping:
-        return isinstance(value, dict) and all(_fits(item, parts[1]) for item in value.values())
-    if hint in (int, float):
-        return isinstance(value, int | hint) and abs(value) < _TOO_LARGE
-    return isinstance(value, hint)
-
-
-def _judgement(data: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        "name": data["name"],
-        "kind": Kind(data["kind"]),
-        "verdict": Verdict(data["verdict"]),
-        "how": {test: How(data["how"][test]) for test in data["caught_by"]},
-    }
-
-
-def _result(data: Mapping[str, Any]) -> Result:
-    passes = {
-        name: _build(
-            PassResult,
-            entry,
-            **_judgement({**entry, "name": name, "kind": Kind.OFF}),
-            mutants=tuple(_build(MutantResult, other, **_judgement(other)) for other in entry.get("mutants", ())),
-            lines=tuple(_build(Lines, part) for part in entry.get("lines", ())),
-            code=tuple(_build(Excerpt, part) for part in entry.get("code", ())),
-            pipeline_code=tuple(_build(Excerpt, part) for part in entry.get("pipeline_code", ())),
-            example=_build(Example, entry["example"]) if entry.get("example") else None,
-        )
-        for name, entry in data["passes"].items()
-    }
-    markers = tuple(_build(BrokenMarker, marker) for marker in data.get("broken_markers", ()))
-    result: Result = _build(Result, data, passes=passes, broken_markers=markers)
+def _check_numbers(result: Result, document: Mapping[str, Any]) -> None:
+    """Raises a `ValueError` for a number that no run gives, and that `merge` or a report would choke on."""
+    if not all(abs(seconds) < _TOO_LARGE for seconds in document.get("tests", {}).values()):
+        raise ValueError("`tests` has a number of seconds that no test takes")
+    for pass_ in result.passes.values():
+        lines = [excerpt.first_line for excerpt in (*pass_.code, *pass_.pipeline_code)]
+        for part in pass_.lines:
+            lines += [*part.run, *part.missing]
+        if any(abs(line) >= _TOO_LARGE for line in lines):
+            raise ValueError(f"{pass_.name!r} has a line's number that no file reaches")
     if result.shard:
         try:
             read_shard(str(Shard(*result.shard)))
         except ValueError as error:
             raise ValueError(f"`shard` {error}") from None
-    return result

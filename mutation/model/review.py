@@ -10,12 +10,16 @@ from .result import Result
 
 
 class PassChange(StrEnum):
+    """What a change has done to a pass."""
+
     ADDED = "new"
     EDITED = "edited"
 
 
 @dataclass(frozen=True)
 class Scope:
+    """The tests and the passes that a change since a commit concerns."""
+
     since: str
     tests: tuple[str, ...]
     passes: Mapping[str, PassChange]
@@ -24,6 +28,8 @@ class Scope:
 
 @dataclass(frozen=True)
 class Review:
+    """The answer of `passcov review`."""
+
     scope: Scope
     result: Result
     claimed: tuple[str, ...] = ()  # the mutants that the tests' `catches` markers name
@@ -32,22 +38,27 @@ class Review:
     @property
     def uncaught(self) -> list[str]:
         """The new passes that none of the tests catches."""
+        if self.obstacle:
+            return []
         passes = self.result.passes
-        return (
-            [] if self.obstacle else [name for name in self._new if name not in passes or passes[name].verdict.is_gap]
-        )
+        return [name for name in self._new_passes if name not in passes or passes[name].verdict.is_gap]
 
     @property
     def undecided(self) -> list[str]:
+        """The new passes and the claimed mutants of which the tests could not tell whether they are caught."""
+        in_question = list(dict.fromkeys([*self._new_passes, *self.claimed]))
+        if self.obstacle:
+            return in_question
         unknown = {mutant.name for mutant in self.result.all_mutants() if mutant.verdict is Verdict.UNKNOWN}
-        return [name for name in dict.fromkeys([*self._new, *self.claimed]) if self.obstacle or name in unknown]
+        return [name for name in in_question if name in unknown]
 
     @property
     def exit_code(self) -> Exit:
+        """How the review ends. One sure failure wins over what is undecided."""
         if self.uncaught or self.result.broken_markers:
             return Exit.NOT_CAUGHT
         return Exit.NO_ANSWER if self.undecided else Exit.DONE
 
     @property
-    def _new(self) -> list[str]:
-        return [name for name, edit in self.scope.passes.items() if edit is PassChange.ADDED]
+    def _new_passes(self) -> list[str]:
+        return [name for name, change in self.scope.passes.items() if change is PassChange.ADDED]

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 
 class Shard(NamedTuple):
+    """One of several shares of a piece of work, written K/N."""
+
     number: int  # from 1
     total: int
 
@@ -13,6 +15,7 @@ class Shard(NamedTuple):
         return f"{self.number}/{self.total}"
 
     def share_of(self, passes: Iterable[str]) -> set[str]:
+        """The passes that fall to this shard. They are dealt out by name, so all machines agree."""
         return set(sorted(passes)[self.number - 1 :: self.total])
 
 
@@ -20,6 +23,7 @@ WHOLE = Shard(1, 1)
 
 
 def read_shard(text: str) -> Shard:
+    """The shard that K/N stands for. A `ValueError` has the rest of a sentence about the option or the key."""
     match = re.fullmatch(r"(\d{1,5})/(\d{1,5})", text)
     if not match or not 1 <= int(match[1]) <= int(match[2]):
         raise ValueError(f"must be K/N with K from 1 to N and N below 100,000, not {text!r}")

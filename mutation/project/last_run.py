@@ -1,4 +1,4 @@
-"""The last run's result, kept for `report`, and for `which` while nothing has changed."""
+"""The last run's result, kept for `report` and `audit`, and for `which` while nothing has changed."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -12,27 +12,37 @@ from .snapshot import snapshot_folder
 
 
 def last_result_file(root: Path) -> Path:
+    """Where the result of the last `passcov run` is, complete or not."""
     return root / ".passcov" / "last.json"
 
 
 def remember(config: Config, result: Result, inputs: Inputs | None) -> None:
-    """Keeps the result. `inputs` are all that it depends on, if that is known."""
-    folder, text = work_folder(config.root), result.to_json()
+    """Keeps the result as the last one, and a complete one also for `recall`.
+
+    `inputs` are all that it depends on. Where that is not known, nothing could show that the result still holds.
+    """
+    work_folder(config.root)
+    text = result.to_json()
     replace_file(last_result_file(config.root), text)
-    if result.complete:
-        _inputs_file(config.root).unlink(missing_ok=True)
-        if inputs is not None:
-            replace_file(folder / "complete.json", text)
-            replace_file(_inputs_file(config.root), inputs.pack())
+    if not result.complete:
+        return
+    _inputs_file(config.root).unlink(missing_ok=True)  # first, so that old inputs never vouch for a new result
+    if inputs is not None:
+        replace_file(_complete_result_file(config.root), text)
+        replace_file(_inputs_file(config.root), inputs.pack())
 
 
 def recall(config: Config) -> Result | None:
-    """The last complete result, if it still holds."""
+    """The last complete result, if nothing that it depends on has changed."""
     with suppress(OSError, UsageError):
         inputs = Inputs.unpack(_inputs_file(config.root).read_bytes())
         if inputs is not None and not any(inputs.changes(config)):
-            return Result.load(config.root / ".passcov" / "complete.json")
+            return Result.load(_complete_result_file(config.root))
     return None
+
+
+def _complete_result_file(root: Path) -> Path:
+    return root / ".passcov" / "complete.json"
 
 
 def _inputs_file(root: Path) -> Path:

@@ -1,93 +1,112 @@
 """The lock file: for each mutant, the test that proves it caught, or the reason why none does."""
 
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
+from ..formats.conversion import from_document, to_document
+from ..formats.migrations import LOCK_FORMAT, NewerFormatError, migrated_lock
 from ..model.enums import How
 from ..model.gate import Lock, Proof
 from ..support.errors import UsageError, suggestion
 from ..support.files import read_toml
 
-FORMAT = 1
+_COMMENT = "# Written by `passcov gate --update`, which keeps no other comments."
+
+
+@dataclass(frozen=True)
+class _Document:
+    """The lock's top level. The lines of its tables are converted one by one, so that an error can name the mutant."""
+
+    format: int
+    caught: dict[str, Any] = field(default_factory=dict)
+    gaps: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _CaughtLine:
+    """A line of `[caught]`: a `Proof` as the file has it."""
+
+    test: str | tuple[str, ...]
+    how: How
+    idle: str = ""
 
 
 def lock_text(lock: Lock) -> str:
-    """One sorted line for each mutant, so that it reviews and merges well."""
-    caught = [
-        f"{_key(name)} = {{ test = {_tests(proof.tests)}, how = {_string(proof.how.value)}{_idle(proof)} }}"
-        for name, proof in sorted(lock.caught.items())
-    ]
-    gaps = [f"{_key(name)} = {_string(reason)}" for name, reason in sorted(lock.gaps.items())]
-    head = "# Written by `passcov gate --update`, which keeps no other comments."
-    return "\n".join([head, f"format = {FORMAT}", "", "[caught]", *caught, "", "[gaps]", *gaps, ""])
+    """The content of the lock's file. It has one sorted line for each mutant, so that it reviews and merges well."""
+    caught = [_assignment(name, to_document(_line_of(proof))) for name, proof in sorted(lock.caught.items())]
+    gaps = [_assignment(name, reason) for name, reason in sorted(lock.gaps.items())]
+    return "\n".join([_COMMENT, f"format = {LOCK_FORMAT}", "", "[caught]", *caught, "", "[gaps]", *gaps, ""])
 
 
 def read_lock(file: Path) -> Lock:
-    """No file is an empty lock."""
+    """The lock in the file, or an empty one if there is no file. Raises `UsageError` for a lock that is wrong."""
     try:
         file.stat()  # `exists` would take a name that is too long for that of a missing file
-        return _lock(read_toml(file))
+        return _lock_in(migrated_lock(read_toml(file)))
     except (FileNotFoundError, NotADirectoryError):
         return Lock()
     except OSError as error:
         raise UsageError(f"cannot read the lock {file}: {error.strerror}") from None
+    except NewerFormatError as error:
+        raise UsageError(f"{file.name} {error}") from None
     except ValueError as error:
         raise UsageError(f"{file.name}: {error}") from None
 
 
-def _string(text: str) -> str:
-    return tomli_w.dumps({"k": text}).removeprefix("k = ").removesuffix("\n")
+def _line_of(proof: Proof) -> _CaughtLine:
+    test = proof.tests[0] if len(proof.tests) == 1 else proof.tests
+    return _CaughtLine(test, proof.how, proof.idle or "")
 
 
-def _key(name: str) -> str:
-    return tomli_w.dumps({name: 0}).removesuffix(" = 0\n")
+def _assignment(key: str, value: Any) -> str:
+    """`key = value` in TOML, on one line."""
+    quoted_key = tomli_w.dumps({key: 0}).removesuffix(" = 0\n")
+    return f"{quoted_key} = {_inline(value)}"
 
 
-def _idle(proof: Proof) -> str:
-    return f", idle = {_string(proof.idle)}" if proof.idle else ""
+def _inline(value: Any) -> str:
+    """A value in TOML on one line, where tomli-w would spread a table or a list. A table's empty values are dropped."""
+    if isinstance(value, dict):
+        items = ", ".join(_assignment(key, item) for key, item in value.items() if item)
+        return f"{{ {items} }}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_inline, value))}]"
+    return tomli_w.dumps({"k": value}).removeprefix("k = ").removesuffix("\n")
 
 
-def _tests(tests: tuple[str, ...]) -> str:
-    return _string(tests[0]) if len(tests) == 1 else f"[{', '.join(map(_string, tests))}]"
-
-
-def _lock(data: dict[str, Any]) -> Lock:
-    version = data.get("format")
-    if type(version) is not int or version < 1:
-        raise ValueError(f"it must start with `format = {FORMAT}`")
-    if version > FORMAT:
-        raise ValueError(f"it has format {version}, and this passcov reads up to {FORMAT}; upgrade passcov")
-    _check_keys(data, ("format", "caught", "gaps"), "the lock")
-    caught, gaps = data.get("caught", {}), data.get("gaps", {})
-    if not isinstance(caught, dict) or not isinstance(gaps, dict):
-        raise ValueError("[caught] and [gaps] must be tables")
-    for name, reason in gaps.items():
+def _lock_in(table: dict[str, Any]) -> Lock:
+    """The lock that a TOML document describes. Raises a `ValueError` that names the line which is wrong."""
+    _refuse_unknown_keys(table, _Document, "the lock")
+    document = from_document(table, _Document)
+    for name, reason in document.gaps.items():
         if not isinstance(reason, str) or not reason.strip():
             raise ValueError(f"the gap {name!r} needs its reason, as a string (and quotes, if its name has a dot)")
-        if name in caught:
+        if name in document.caught:
             raise ValueError(f"{name!r} is under both [caught] and [gaps]; keep one")
-    return Lock({name: _proof(name, entry) for name, entry in caught.items()}, gaps)
+    return Lock({name: _proof_in(entry, name) for name, entry in document.caught.items()}, document.gaps)
 
 
-def _proof(name: str, entry: Any) -> Proof:
-    shape = f'{name!r} must look like {{ test = "tests/test_x.py::test_y", how = "assertion" }}'
-    if not isinstance(entry, dict):
-        raise ValueError(shape)
-    _check_keys(entry, ("test", "how", "idle"), repr(name))
-    tests = entry.get("test")
-    tests = [tests] if isinstance(tests, str) else tests
-    if not isinstance(tests, list) or not tests or not all(isinstance(test, str) and test for test in tests):
-        raise ValueError(shape)
-    if entry.get("how") not in list(How):
-        raise ValueError(f"`how` of {name!r} must be one of {', '.join(How)}")
-    if not isinstance(entry.get("idle", ""), str):
-        raise ValueError(f"`idle` of {name!r} must be the id of one test")
-    return Proof(tuple(tests), How(entry["how"]), entry.get("idle") or None)
+def _proof_in(entry: Any, name: str) -> Proof:
+    """The proof that the line of the mutant `name` describes. Raises a `ValueError` if it describes none."""
+    advice = f'{name!r} must look like {{ test = "tests/test_x.py::test_y", how = "assertion" }}'
+    if isinstance(entry, dict):
+        _refuse_unknown_keys(entry, _CaughtLine, repr(name))
+    try:
+        line = from_document(entry, _CaughtLine)
+    except ValueError as error:
+        raise ValueError(f"{advice}, where `how` is one of {', '.join(How)}: {error}") from None
+    tests = (line.test,) if isinstance(line.test, str) else line.test
+    if not tests or "" in tests:
+        raise ValueError(advice)
+    return Proof(tests, line.how, line.idle or None)
 
 
-def _check_keys(table: dict[str, Any], known: tuple[str, ...], where: str) -> None:
+def _refuse_unknown_keys(table: dict[str, Any], definition: type, where: str) -> None:
+    """Raises a `ValueError` for a key that is no field of the dataclass. People edit locks, so it is likely a slip."""
+    known = [part.name for part in fields(definition)]
     for key in table:
         if key not in known:
             raise ValueError(f"unknown key {key!r} in {where}{suggestion(key, known)}")

@@ -1,20 +1,31 @@
-"""The trials of a run that has not ended, kept on disk as they finish, for `run --resume`."""
+"""The trials of a run that has not ended, kept on disk as they finish, for `run --resume`.
+
+The file is a series of pickles: a `_Start`, and then the key and the runs of each trial. It never leaves `.passcov/`.
+"""
 
 import os
 import pickle
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
+from .. import model
 from ..model.baseline import Baseline
+from ..model.config import Config
 from ..model.suite import Suite
 from ..model.trial import TrialRun
 from ..support.files import work_folder
-from . import model_pickle, stamps
+from . import stamps
 from .inputs import Inputs
+
+
+def record_file(config: Config, asked: Iterable[object]) -> Path:
+    """Where a run keeps its trials. Runs of another configuration, or that are `asked` other things, have their own."""
+    name = stamps.digest([stamps.suite_stamp(config), *asked])
+    return work_folder(config.root) / f"unfinished-{name}"
 
 
 @dataclass(frozen=True)
@@ -28,81 +39,111 @@ class _Start:
 
 
 class UnfinishedRun:
-    """A `Record` of the engine. Runs that are asked different things have different files."""
+    """The engine's `Record`, on disk: it keeps this run's trials, and hands out those of the run that it resumes."""
 
     def __init__(
-        self, suite: Suite, asked: object, source: str, inputs_of: Callable[[Baseline], Inputs], is_hurried: bool
+        self, file: Path, suite: Suite, source: str, inputs_of: Callable[[Baseline], Inputs], is_hurried: bool
     ) -> None:
-        """`source` is from before the tests were collected."""
+        """`source` stamps the sources from before the tests were collected. A run with a budget `is_hurried`."""
+        self.file = file
         self.baseline: Baseline | None = None
         self.was_hurried = False
-        self._suite, self._source, self._inputs_of, self._is_hurried = suite, source, inputs_of, is_hurried
-        name = sha256(ascii([stamps.suite_stamp(suite.config), asked]).encode()).hexdigest()[:20]
-        self._file = work_folder(suite.config.root) / f"unfinished-{name}"
-        self._runs: dict[Hashable, deque[list[TrialRun]]] = defaultdict(deque)
+        self._config = suite.config
+        self._inputs_of = inputs_of
+        self._is_hurried = is_hurried
+        self._conditions: dict[str, object] = {
+            "a source file": source,
+            "the list of passes": suite.catalog,
+            "the list of tests": suite.collection.tests,
+        }
+        self._earlier_runs: dict[Hashable, deque[list[TrialRun]]] = defaultdict(deque)
         self._descriptor: int | None = None
 
     def resume(self) -> str | None:
-        """Takes in what the earlier run did, or else says why not."""
-        entries = list(self._entries())
+        """Takes in what the earlier run did. Where that cannot be used, it gives the reason."""
+        entries = _entries_in(self.file)
         if not entries:
             return "no such run is unfinished past its baseline"
         start: _Start = entries[0]
-        if changed := next(self._changes_since(start), None):
+        if changed := self._first_change_since(start):
             return f"{changed} has changed"
         for key, runs in entries[1:]:
-            self._runs[key].append(runs)
-        self.baseline, self.was_hurried = start.baseline, start.is_hurried
-        self._begin(entries)  # without a last entry that was cut short
+            self._earlier_runs[key].append(runs)
+        self.baseline = start.baseline
+        self.was_hurried = start.is_hurried
+        self._start_file(entries)  # without a last entry that was cut short
         return None
 
     def keep_baseline(self, baseline: Baseline) -> None:
+        """Starts the file anew with this baseline, and with all that it depends on."""
         inputs = self._inputs_of(baseline).pack()
-        self._begin([_Start(self._conditions(), inputs, self._is_hurried, baseline)])
+        self._start_file([_Start(self._conditions, inputs, self._is_hurried, baseline)])
 
     def keep(self, key: Hashable, runs: list[TrialRun]) -> None:
+        """Adds the runs of the trial with this key to the file."""
         self._append((key, runs))
 
     def take(self, key: Hashable) -> list[TrialRun] | None:
-        return self._runs[key].popleft() if self._runs.get(key) else None
+        """The runs that the resumed run made of the trial with this key, if any are left. Each is given once."""
+        earlier = self._earlier_runs.get(key)
+        return earlier.popleft() if earlier else None
 
-    def close(self, is_finished: bool) -> None:
+    def close(self) -> None:
+        """Stops writing. The file stays."""
         if self._descriptor is not None:
             os.close(self._descriptor)
             self._descriptor = None
-        if is_finished:
-            self._file.unlink(missing_ok=True)
 
-    def _begin(self, entries: list[object]) -> None:
-        with suppress(OSError):  # the answer matters more than its record
-            self._file.unlink(missing_ok=True)
-            self._descriptor = os.open(self._file, os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND, 0o600)
+    def _start_file(self, entries: list[object]) -> None:
+        """Replaces the file with one that has these entries. If it cannot be written, the run goes on without."""
+        self.close()
+        with suppress(OSError):
+            self.file.unlink(missing_ok=True)
+            self._descriptor = os.open(self.file, os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND, 0o600)
         for entry in entries:
             self._append(entry)
 
     def _append(self, entry: object) -> None:
-        if self._descriptor is not None:
-            data, written = pickle.dumps(entry), 0
-            with suppress(OSError):
-                written = os.write(self._descriptor, data)
-            if written < len(data):
-                self.close(is_finished=False)
+        """Adds an entry to the file. One that does not fit on the disk is the last, as none after it could be read."""
+        if self._descriptor is None:
+            return
+        data = pickle.dumps(entry)
+        try:
+            is_whole = os.write(self._descriptor, data) == len(data)
+        except OSError:
+            is_whole = False
+        if not is_whole:
+            self.close()
 
-    def _entries(self) -> Iterator[Any]:
-        # Whatever cannot be read, from a kill or from another release, ends them.
-        with suppress(Exception), self._file.open("rb") as file:
-            while True:
-                yield model_pickle.load(file, _Start)
+    def _first_change_since(self, start: _Start) -> str | None:
+        """The name of something that the earlier run depended on, and that is different now."""
+        for name, now in self._conditions.items():
+            if start.conditions.get(name) != now:
+                return name
+        inputs = Inputs.unpack(start.inputs)
+        if inputs is None:
+            return "the release of passcov"
+        return next(inputs.changes(self._config, allows_logs=True), None)
 
-    def _conditions(self) -> dict[str, object]:
-        suite = self._suite
-        return {
-            "a source file": self._source,
-            "the list of passes": suite.catalog,
-            "the list of tests": suite.collection.tests,
-        }
 
-    def _changes_since(self, start: _Start) -> Iterator[str]:
-        yield from (name for name, now in self._conditions().items() if start.conditions.get(name) != now)
-        inputs = Inputs.unpack(start.inputs) if hasattr(start, "inputs") else None
-        yield from inputs.changes(self._suite.config, allows_logs=True) if inputs else ["the release of passcov"]
+class _ModelUnpickler(pickle.Unpickler):
+    """Reads a pickle of passcov's own data, and refuses one that would make or call anything else."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        """The class that the pickle names, if it is `_Start` or is defined in `model`."""
+        if (module, name) == (__name__, _Start.__name__):
+            return _Start
+        if module.startswith(f"{model.__name__}."):
+            found = super().find_class(module, name)
+            if isinstance(found, type) and found.__module__ == module:
+                return found
+        raise pickle.UnpicklingError(name)
+
+
+def _entries_in(file: Path) -> list[Any]:
+    """The file's entries, up to the first that cannot be read, as after a kill or from another release."""
+    entries = []
+    with suppress(Exception), file.open("rb") as stream:
+        while True:
+            entries.append(_ModelUnpickler(stream).load())
+    return entries

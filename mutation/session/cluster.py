@@ -4,11 +4,12 @@ import os
 import pickle
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ..config_file.load import with_kinds_of
 from ..decide.baseline_parts import in_order
 from ..decide.merge import merge
 from ..decide.search import Depth
@@ -19,7 +20,9 @@ from ..model.shard import Shard
 from ..project.stamps import source_stamp, suite_stamp
 from ..support.errors import NoAnswerError, UsageError
 from ..support.progress import Progress
-from .run import RunOptions, run_matrix, watch_part
+from .matrix import RunOptions
+from .run import run_baseline, run_matrix
+from .stamping import with_configuration
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
@@ -29,7 +32,8 @@ Answer = TypeVar("Answer")
 Work = Callable[[Config, RunOptions], Answer]
 
 
-def run_on_cluster(address: str, config: Config, run: RunOptions, progress: Progress) -> Result:
+def run_on_cluster(address: str, config: Config, options: RunOptions, progress: Progress) -> Result:
+    """Does `passcov run` on the workers of the Dask scheduler at this address, and merges their results."""
     try:
         distributed = import_module("distributed")
     except ImportError:
@@ -41,7 +45,7 @@ def run_on_cluster(address: str, config: Config, run: RunOptions, progress: Prog
     with client:
         try:
             client.wait_for_workers(1, timeout=_WORKER_SECONDS)
-            return _run_shards(distributed, client, config, run, progress)
+            return _Cluster(client, config, progress).run(options)
         except TimeoutError:
             raise NoAnswerError(f"the cluster at {address} has no workers") from None
         except ModuleNotFoundError as error:
@@ -50,72 +54,92 @@ def run_on_cluster(address: str, config: Config, run: RunOptions, progress: Prog
             raise NoAnswerError(f"the cluster lost a shard: {error}") from None
 
 
-def _run_shards(distributed: Any, client: Any, config: Config, run: RunOptions, progress: Progress) -> Result:
-    source, started = source_stamp(config.root), time.monotonic()
-    # Dask gives its workers a hash seed of its own.
-    seeded = replace(config, env=(("PYTHONHASHSEED", os.environ.get("PYTHONHASHSEED", "0")), *config.env))
+class _Cluster:
+    """The workers behind a Dask client, as they work on one project."""
 
-    def on_each_worker(work: Work[Answer], run: RunOptions, doing: str) -> list[Answer]:
-        """One share for each, since a share uses all of its machine's cores."""
-        workers = list(client.nthreads())
-        shares = (replace(run, shard=Shard(number, len(workers))) for number in range(1, len(workers) + 1))
-        tasks = (pickle.dumps(_Task(work, seeded, share, source)) for share in shares)
-        futures = [
-            client.submit(pickle.loads, task, workers=[worker], allow_other_workers=True, pure=False)
-            for task, worker in zip(tasks, workers, strict=True)
-        ]
-        progress.stage(doing, len(futures))
-        # Fetched as they end, so that a worker that dies later takes no finished share with it.
+    def __init__(self, client: Any, config: Config, progress: Progress) -> None:
+        self._client = client
+        self._config = config
+        self._progress = progress
+        self._source = source_stamp(config.root)
+        # Dask gives its workers a hash seed of its own, so they are told the one that the tests would have here.
+        seed = "PYTHONHASHSEED", os.environ.get("PYTHONHASHSEED", "0")
+        self._workers_config = replace(config, env=(seed, *config.env))
+
+    def run(self, options: RunOptions) -> Result:
+        """Has the workers share the baseline and then the passes, and gives the result that one machine would."""
+        started = time.monotonic()
+        suite = suite_stamp(self._workers_config)
+        parts = {f"part {part.shard}": replace(part, suite=suite) for part in self._baseline(options)}
+        options = replace(options, baseline=parts)
+        if options.budget:
+            seconds_left = options.budget - (time.monotonic() - started)
+            options = replace(options, budget=max(_LAST_SECONDS, seconds_left))
+        results = self._on_each_worker(_run_shard, options, "Running shards on the cluster")
+        merged = merge({f"shard {result.shard}": result for result in results})
+        return with_configuration(merged, self._config)
+
+    def _baseline(self, options: RunOptions) -> list[BaselinePart]:
+        """The parts of the baseline, as given or as the workers take them. Empty if each shard is to take its own."""
+        if options.baseline:
+            return in_order(options.baseline, self._source, suite_stamp(self._config))
+        if options.depth is Depth.EXHAUSTIVE or len(self._client.nthreads()) == 1:
+            return []
+        answers = self._on_each_worker(_watch_part, options, "Running the baseline on the cluster")
+        parts = [part for part in answers if part]
+        return parts if len(parts) == len(answers) else []
+
+    def _on_each_worker(self, work: Work[Answer], options: RunOptions, stage: str) -> list[Answer]:
+        """Gives each worker one shard of the work, and waits for the answers. A shard uses all of a machine's cores."""
+        workers = list(self._client.nthreads())
+        futures = []
+        for number, worker in enumerate(workers, start=1):
+            share = replace(options, shard=Shard(number, len(workers)))
+            task = pickle.dumps(_Task(work, self._workers_config, share, self._source))
+            future = self._client.submit(pickle.loads, task, workers=[worker], allow_other_workers=True, pure=False)
+            futures.append(future)
+        self._progress.stage(stage, len(futures))
+        # Fetched as they end, so that a worker that dies later takes no finished shard with it.
         answers = []
-        for _, answer in distributed.as_completed(futures, with_results=True):
+        for _, answer in import_module("distributed").as_completed(futures, with_results=True):
             if isinstance(answer, BaseException):  # it was cancelled
                 raise answer
             answers.append(answer)
-            progress.advance()
+            self._progress.advance()
         return answers
 
-    def baseline() -> list[BaselinePart]:
-        """Empty where each shard is to take its own."""
-        if run.baseline:
-            return in_order(run.baseline, source, suite_stamp(config))
-        if run.depth is Depth.EXHAUSTIVE or len(client.nthreads()) == 1:
-            return []
-        parts = on_each_worker(_watch_part, run, "Running the baseline on the cluster")
-        return [part for part in parts if part] if all(parts) else []
 
-    parts = {f"part {part.shard}": replace(part, suite=suite_stamp(seeded)) for part in baseline()}
-    budget = run.budget and max(_LAST_SECONDS, run.budget - (time.monotonic() - started))
-    results = on_each_worker(_run_shard, replace(run, baseline=parts, budget=budget), "Running shards on the cluster")
-    return replace(merge({f"shard {result.shard}": result for result in results}), suite=suite_stamp(config))
-
-
+@dataclass(frozen=True)
 class _Task:
-    """Does its work when it is unpickled. The scheduler sees only bytes, and so needs no passcov."""
+    """A worker's share, which is done as it is unpickled. The scheduler sees only bytes, and so needs no passcov."""
 
-    def __init__(self, work: Work[Any], config: Config, run: RunOptions, source: str) -> None:
-        self._arguments = work, config, run, source
+    work: Work[Any]
+    config: Config
+    options: RunOptions
+    source: str
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _in_checkout, self._arguments
+        return _in_checkout, (self.work, self.config, self.options, self.source)
 
 
-def _in_checkout(work: Work[Answer], config: Config, run: RunOptions, source: str) -> Answer:
-    """On a worker. Its checkout is at the caller's path, or else in the worker's own directory."""
+def _in_checkout(work: Work[Answer], config: Config, options: RunOptions, source: str) -> Answer:
+    """Does the work in the worker's checkout of these sources: at the caller's path, or else in its own directory."""
     for root in dict.fromkeys([config.root, Path.cwd().resolve()]):
         if root.is_dir() and source_stamp(root) == source:
-            return work(replace(config, root=root), run)
+            return work(replace(config, root=root), options)
     raise UsageError(
         f"a worker on {os.uname().nodename} has no checkout of these sources, at {config.root} or in its directory"
     )
 
 
-def _watch_part(config: Config, run: RunOptions) -> BaselinePart | None:
-    """Where there is none, as when the budget ends, the shards say why and what is known."""
+def _watch_part(config: Config, options: RunOptions) -> BaselinePart | None:
+    """A worker's part of the baseline. None if it gets none, as when the budget ends: the shards then say why."""
+    config = with_kinds_of(config, options.names)
     try:
-        return watch_part(config, run, Progress())
+        return run_baseline(config, options.shard, Progress(), options.budget, options.since)
     except NoAnswerError:
         return None
 
 
-def _run_shard(config: Config, run: RunOptions) -> Result:
-    return run_matrix(config, run, Progress()).result
+def _run_shard(config: Config, options: RunOptions) -> Result:
+    return run_matrix(config, options, Progress()).result

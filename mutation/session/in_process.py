@@ -11,20 +11,22 @@ from pathlib import Path
 from ..config_file.load import load_config, with_kinds
 from ..discovery.build import find_catalog
 from ..instrument.probes import Probes, Setup
-from ..model.catalog import Switch
 from ..model.enums import Kind
 from ..support.errors import UsageError
+from ..ways import way_of_mutant
 
 
-class _Project:
-    """As pytest's command line gave it."""
+class _FromPytest:
+    """The project's root and its configuration, where pytest's command line has said what they are."""
 
     root: Path | None = None
     config: Path | None = None
 
 
 def remember_project(root: Path, config: Path | None) -> None:
-    _Project.root, _Project.config = root, config
+    """Makes every later `disabled` in this process use this root, and by default this configuration."""
+    _FromPytest.root = root
+    _FromPytest.config = config
 
 
 @contextmanager
@@ -33,21 +35,23 @@ def disabled(*mutants: str, config: str | os.PathLike[str] | None = None) -> Ite
 
     Names are those of `passcov list`, so `"PASS@unwired"` and the other mutants work too.
     """
-    probes = Probes.of_process or _probes_for(Path(config) if config else _Project.config)
-    names = [probes.setup.catalog.resolve(name) for name in mutants]
+    probes = Probes.of_process or _probes_for(Path(config) if config else _FromPytest.config)
+    catalog = probes.setup.catalog
+    names = [catalog.resolve(name) for name in mutants]
     for name in names:
-        if obstacle := probes.setup.catalog.pass_of(name).obstacle:
+        if obstacle := catalog.pass_of(name).obstacle:
             raise UsageError(obstacle)
-        if probes.setup.catalog.switch_of(name) is Switch.LAUNCH:
+        if way_of_mutant(name, catalog).switch.needs_new_process:
             raise UsageError(f"{name} is switched when a process starts; use `passcov replay`")
     with probes.patched(), probes.switched_on(names):
         yield
 
 
 def _probes_for(config_file: Path | None) -> Probes:
-    root = (_Project.root or Path.cwd()).resolve()
+    """Finds the passes in this process, with every kind of mutant that they can have, and prepares their probes."""
+    root = (_FromPytest.root or Path.cwd()).resolve()
     config = load_config(root, config_file and root / config_file)
-    kinds = tuple(kind for kind in Kind if config.pipelines or kind not in (Kind.UNWIRED, Kind.SLOT))
+    kinds = tuple(kind for kind in Kind if config.pipelines or not kind.is_in_pipeline)
     catalog = find_catalog(with_kinds(config, kinds))
     folder = tempfile.mkdtemp(prefix="passcov-")
     atexit.register(_remove, folder, owner=os.getpid())
@@ -59,5 +63,6 @@ def _probes_for(config_file: Path | None) -> Probes:
 
 
 def _remove(folder: str, owner: int) -> None:
-    if os.getpid() == owner:  # and not a fork of it
+    """Removes the folder as the process that made it ends, and not as one of its forks does."""
+    if os.getpid() == owner:
         shutil.rmtree(folder, ignore_errors=True)

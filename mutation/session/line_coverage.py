@@ -1,4 +1,4 @@
-"""How much of each pass's own code the tests ran, as coverage.py counts it."""
+"""Puts each pass's source into a result, and which of its statements the tests ran, as coverage.py counts them."""
 
 import ast
 from collections import defaultdict
@@ -10,77 +10,98 @@ from ..decide.knowledge import Knowledge
 from ..discovery.source import Source, source_of
 from ..model.catalog import Catalog, Pass, Span
 from ..model.config import Config, relative
-from ..model.enums import Kind, Verdict
+from ..model.enums import Verdict
 from ..model.result import Excerpt, Lines, PassResult, Result
 
 _LINES_AROUND = 3
 
 
 def with_code(result: Result, known: Knowledge) -> Result:
-    """With the source of each pass whose calls were watched, and its lines that ran."""
+    """The result with the source of each pass whose calls were watched, and the lines of it that ran."""
+    return replace(result, passes={name: _pass_with_code(judged, known) for name, judged in result.passes.items()})
 
-    def described(judged: PassResult) -> PassResult:
-        pass_, config = known.suite.catalog.pass_named[judged.name], known.suite.config
-        if judged.called_in is None:
-            return judged
-        judged = replace(judged, pipeline_code=_around_wiring(judged, known.suite.catalog, config))
-        return replace(
-            judged, lines=_lines_of(pass_, known.baseline.lines, config), code=_excerpts(pass_.own_code, config)
-        )
 
-    return replace(result, passes={name: described(judged) for name, judged in result.passes.items()})
+def _pass_with_code(judged: PassResult, known: Knowledge) -> PassResult:
+    """One pass's entry with its code and coverage, unless its calls could not be seen."""
+    if judged.called_in is None:
+        return judged
+    catalog, config = known.suite.catalog, known.suite.config
+    pass_ = catalog.pass_named[judged.name]
+    return replace(
+        judged,
+        lines=_coverage_of(pass_, known.baseline.lines, config),
+        code=_excerpts(pass_.own_code, config),
+        pipeline_code=_excerpts(_spans_around(_uncaught_places_in_pipelines(judged, catalog)), config),
+    )
 
 
 def count_statements(catalog: Catalog) -> None:
-    """Ahead of time, while a core is idle."""
-    for source in filter(None, map(source_of, catalog.files)):
-        _statements(source)
+    """Finds the statements of the passes' files ahead of time, while a core is idle, so that `with_code` is quick."""
+    for file in catalog.files:
+        if source := source_of(file):
+            _statements(source)
 
 
 @lru_cache(maxsize=1024)
 def _statements(source: Source) -> frozenset[int]:
-    """Those inside its functions, without those that `# pragma: no cover` excludes."""
+    """The lines of the statements inside the file's functions, without those that `# pragma: no cover` excludes."""
     import coverage
 
     # With neither a configuration nor a data file, so the user's are not read, and not written.
     analyser = coverage.Coverage(data_file=None, config_file=False)
-    return frozenset(analyser.analysis2(source.file)[1]) & _lines_in_functions(source)
+    _, statements, *_ = analyser.analysis2(source.file)
+    return frozenset(statements) & _lines_in_functions(source)
 
 
-def _lines_in_functions(source: Source) -> frozenset[int]:
-    """What runs at import says nothing about the tests."""
-    functions = (node for node in source.qualified_names if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))
-    return frozenset(line for f in functions for line in range(f.body[0].lineno, (f.end_lineno or 0) + 1))
+def _lines_in_functions(source: Source) -> set[int]:
+    """The lines of the bodies of the file's functions. All others run at import, which says nothing of the tests."""
+    lines: set[int] = set()
+    for node in source.qualified_names:
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            lines.update(range(node.body[0].lineno, (node.end_lineno or 0) + 1))
+    return lines
 
 
-def _lines_of(pass_: Pass, run: Collection[tuple[str, int]], config: Config) -> tuple[Lines, ...]:
-    own: dict[str, set[int]] = defaultdict(set)
+def _coverage_of(pass_: Pass, lines_run: Collection[tuple[str, int]], config: Config) -> tuple[Lines, ...]:
+    """For each file with statements of the pass's own: those that ran, and those that did not."""
+    statements: dict[str, set[int]] = defaultdict(set)
     for span in pass_.own_code:
         if source := source_of(span.file):
-            own[span.file] |= _statements(source).intersection(range(span.first, span.last + 1))
-    return tuple(
-        Lines(
-            relative(file, config.root),
-            run=tuple(line for line in sorted(lines) if (file, line) in run),
-            missing=tuple(line for line in sorted(lines) if (file, line) not in run),
-        )
-        for file, lines in own.items()
-        if lines
-    )
+            statements[span.file] |= _statements(source).intersection(range(span.first, span.last + 1))
+    coverage = []
+    for file, lines in statements.items():
+        run = {line for line in lines if (file, line) in lines_run}
+        if lines:
+            coverage.append(Lines(relative(file, config.root), tuple(sorted(run)), tuple(sorted(lines - run))))
+    return tuple(coverage)
 
 
-def _around_wiring(judged: PassResult, catalog: Catalog, config: Config) -> tuple[Excerpt, ...]:
-    survivors = (m for m in judged.mutants if m.kind in (Kind.UNWIRED, Kind.SLOT) and m.verdict is not Verdict.CAUGHT)
+def _uncaught_places_in_pipelines(judged: PassResult, catalog: Catalog) -> set[tuple[str, int]]:
+    """The file and line of each mutant that takes the pass out of a pipeline, and is not caught."""
+    places = set()
+    for entry in judged.mutants:
+        if entry.kind.is_in_pipeline and entry.verdict is not Verdict.CAUGHT:
+            mutant = catalog.mutant_named[entry.name]
+            places.add((mutant.file, mutant.line))
+    return places
+
+
+def _spans_around(places: Iterable[tuple[str, int]]) -> list[Span]:
+    """A few lines around each file and line. Spans that touch or overlap are joined."""
     spans: list[Span] = []
-    for file, line in sorted({(m.file, m.line) for m in (catalog.mutant_named[m.name] for m in survivors)}):
-        joins = bool(spans) and spans[-1].file == file and spans[-1].last >= line - _LINES_AROUND - 1
-        spans.append(Span(file, spans.pop().first if joins else max(1, line - _LINES_AROUND), line + _LINES_AROUND))
-    return _excerpts(spans, config)
+    for file, line in sorted(places):
+        first = max(1, line - _LINES_AROUND)
+        if spans and spans[-1].file == file and spans[-1].last >= first - 1:
+            first = spans.pop().first
+        spans.append(Span(file, first, line + _LINES_AROUND))
+    return spans
 
 
 def _excerpts(spans: Iterable[Span], config: Config) -> tuple[Excerpt, ...]:
-    return tuple(
-        Excerpt(relative(span.file, config.root), span.first, "\n".join(source.lines[span.first - 1 : span.last]))
-        for span in spans
-        if (source := source_of(span.file))
-    )
+    """The text of each span whose source can be read."""
+    excerpts = []
+    for span in spans:
+        if source := source_of(span.file):
+            text = "\n".join(source.lines[span.first - 1 : span.last])
+            excerpts.append(Excerpt(relative(span.file, config.root), span.first, text))
+    return tuple(excerpts)

@@ -1,10 +1,10 @@
 """Starts the test processes for a piece of work, and ends them after it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ..discovery.source import source_of
 from ..engine.trials import TrialRunner
@@ -36,7 +36,8 @@ def in_session(
 ) -> Answer:
     """Gives what `work` makes of the project's tests, and leaves the project's files as they were.
 
-    A caller that needs the snapshot itself brings its `guard`. `ProcessPool` says what the other keywords do.
+    `budget` is in seconds, and includes collecting the tests. A caller that needs the snapshot itself brings its
+    `guard`. The other keywords go to the `ProcessPool`, which says what they do.
     """
     source_of.cache_clear()  # a program that runs passcov twice may have edited a pass in between
 
@@ -54,18 +55,26 @@ def in_session(
 
     try:
         with nullcontext(guard) if guard else guarding_project(config) as own_guard:
-            if not _has_running_loop():
-                return asyncio.run(session(own_guard))
-            with ThreadPoolExecutor(1) as thread:  # as in a notebook
-                return thread.submit(asyncio.run, session(own_guard)).result()
+            return _run_in_new_loop(session(own_guard))
     except TimeoutError:
         raise NoAnswerError("the budget ran out") from None
     except BaseExceptionGroup as group:
         raise _first_of(group) from None
 
 
+def _run_in_new_loop(coroutine: Coroutine[Any, Any, Answer]) -> Answer:
+    """Runs the coroutine to its end. Where this thread has an event loop already, as in a notebook, another does."""
+    if not _has_running_loop():
+        return asyncio.run(coroutine)
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, coroutine).result()
+
+
 def _first_of(error: BaseException) -> BaseException:
-    return _first_of(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+    """The first error in a group, however deeply the task groups have nested it."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error
 
 
 def _has_running_loop() -> bool:
@@ -75,7 +84,9 @@ def _has_running_loop() -> bool:
 
 
 def find_passes(config: Config, progress: Progress) -> Catalog:
-    async def catalog(runner: TrialRunner) -> Catalog:
-        return runner.suite.catalog
+    """The passes and mutants, as a test process sees them once it has collected. No test runs."""
+
+    async def catalog(trials: TrialRunner) -> Catalog:
+        return trials.suite.catalog
 
     return in_session(config, catalog, progress, continues_journal=True)

@@ -6,7 +6,7 @@ import pytest
 from test_report_samples import entry, result
 
 from passcov.cli import main
-from passcov.config_file.keys import read_duration
+from passcov.config_file.values import read_duration
 from passcov.support.errors import UsageError
 from passcov.sweep import Space, load
 
@@ -95,7 +95,8 @@ def test_an_endless_duration_is_taken_as_one_that_timers_can_hold():
 )
 def test_a_result_with_an_absurd_number_is_refused(project, refusal, values):
     project.write("result.json", json.dumps(result({"fold": entry()}, **values)))
-    assert f"is not a passcov result: `{next(iter(values))}`" in refusal("merge", "result.json")
+    _, _, cause = refusal("merge", "result.json").partition("is not a passcov result: ")
+    assert next(iter(values)) in cause
 
 
 def test_a_place_with_an_absurd_line_is_only_text(project, monkeypatch):

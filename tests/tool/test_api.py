@@ -93,10 +93,27 @@ def test_a_test_process_imports_only_the_standard_library_and_pytest(project):
         import sys
 
         def test_it():
-            assert not {"coverage", "jinja2", "networkx", "numpy", "psutil", "rich", "tomli_w"} & set(sys.modules)
+            assert not {"coverage", "jinja2", "msgspec", "networkx", "numpy", "psutil", "rich"} & set(sys.modules)
+            assert "tomli_w" not in sys.modules
         """,
     )
     assert project.run()["red"] == []
+
+
+def test_switching_a_pass_off_in_the_users_own_pytest_does_not_load_msgspec(project):
+    project.copy("tiny").write(
+        "test_imports.py",
+        """
+        import sys
+        import passcov, passcov.presets, passcov.sweep
+
+        def test_it():
+            with passcov.disabled("fuse_incs"):
+                assert passcov.Result and passcov.Verdict
+            assert "msgspec" not in sys.modules
+        """,
+    )
+    assert "1 passed" in project.pytest("--passcov-off", "drop_nops", "test_imports.py").out
 
 
 def test_disabled_undoes_its_patches_and_still_reaches_a_module_imported_between_two_blocks(project):

@@ -1,12 +1,17 @@
 """Bad configuration gets one clear line, and files work as people save them."""
 
+import json
+from dataclasses import replace
+
 import pytest
 
-from passcov.config_file.keys import read_duration
 from passcov.config_file.load import load_config
+from passcov.config_file.values import read_duration
 from passcov.model.enums import How
 from passcov.model.gate import Lock, Proof
 from passcov.project.lock_file import lock_text, read_lock
+from passcov.project.recorded_config import public_settings
+from passcov.project.stamps import suite_stamp
 from passcov.support.errors import UsageError
 from passcov.support.files import replace_file
 
@@ -69,6 +74,50 @@ def test_configurations_are_never_merged(project):
     assert load_config(project.root, project.root / "other.toml").jobs == 5
 
 
+def test_the_suite_digest_follows_what_runs_and_not_where_or_how_it_is_written(project):
+    def digest(text, **changes):
+        return suite_stamp(replace(load_config(project.write("passcov.toml", text).root), **changes))
+
+    plain = digest(PASSES)
+    assert digest("jobs = 3\nlock = 'other.lock'\nisolation = 'auto'\n" + PASSES + "noop = 'auto'") == plain
+    assert digest(PASSES, root=project.root / "elsewhere", file="other.toml") == plain
+    tops = ["tests = 'a'", "env = { GPU = 0 }", "env = { GPU = 1 }", "mutants = 'guard'", "independent_files = true"]
+    others = [*(digest(f"{top}\n{PASSES}") for top in tops), digest(PASSES + "noop = 'none'")]
+    assert len({plain, *others}) == len(others) + 1
+
+
+def test_a_result_records_the_configuration_without_secrets_or_this_machines_paths(project):
+    tests = [
+        f"{project.root}/tests/test_a.py::test_b",
+        "-x",
+        "--token=secret",
+        "--key",
+        "secret",
+        "-psecret",
+        "/",
+        "..",
+    ]
+    project.write("tests/test_a.py", "").write(
+        "passcov.toml",
+        f"""
+        tests = {json.dumps(tests)}
+        env = {{ TOKEN = "secret" }}
+        timeout = "2m"
+        jobs = 2
+        [[passes]]
+        names = ["fold"]
+        switch_env = {{ OFF = "/home/someone/{{name}}" }}
+        switches = {{ fold = ["a", "b"] }}
+        """,
+    )
+    assert public_settings(load_config(project.root)) == {
+        "passes": [{"names": ["fold"], "switch_env": {"OFF": "..."}, "switches": {"fold": ["a", "b"]}}],
+        "tests": ["tests/test_a.py::test_b", "-x", "--token=...", "--key", "...", "...", "...", "..."],
+        "timeout": 120,
+        "env": {"TOKEN": "..."},
+    }
+
+
 @pytest.mark.parametrize(("text", "seconds"), [("90", 90), ("1.5s", 1.5), ("2m", 120), ("1h30m", 5400), (0.5, 0.5)])
 def test_durations_take_units(text, seconds):
     assert read_duration(text) == seconds
@@ -102,6 +151,10 @@ def test_files_read_the_same_as_editors_save_them(project, save):
         (b"format = 1\n<<<<<<< HEAD\n", "not valid TOML"),
         (b"format = 1\n[gap]", "did you mean 'gaps'?"),
         (b"format = 1\n[caught]\nfold = 'test_a'", "must look like"),
+        (b"format = 1\n[caught]\nfold = { test = 'a', how = 'luck' }", "'luck'"),
+        (b"format = 1\n[caught]\nfold = { test = [], how = 'crash' }", "'fold' must look like"),
+        (b"format = 1\n[caught]\nfold = { tests = 'a', how = 'crash' }", "did you mean 'test'?"),
+        (b"format = 1\ncaught = 1", "caught"),
         (b"format = 1\n[gaps]\nfold = ''", "needs its reason"),
     ],
 )

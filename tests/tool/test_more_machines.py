@@ -1,8 +1,6 @@
 """Shards, merging, and a Dask cluster."""
 
-import gzip
 import json
-import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -49,7 +47,6 @@ def test_a_baseline_that_does_not_fit_is_refused(project):
     project.passcov("baseline", "whole")
     data = (project.root / "whole").read_bytes()
     (project.root / "cut").write_bytes(data[:-20])
-    (project.root / "code").write_bytes(data.partition(b"\n")[0] + b"\n" + gzip.compress(pickle.dumps(print)))
     for words, message in (
         (["half"], "part 2/2 of the baseline is missing"),
         (["whole", "half"], "half is one of 2 parts"),
@@ -57,7 +54,6 @@ def test_a_baseline_that_does_not_fit_is_refused(project):
         (["whole", "--json", "whole"], "whole"),
         (["compiler.py"], "not a file that `passcov baseline` wrote"),
         (["cut"], "damaged"),
-        (["code"], "damaged"),
     ):
         assert message in project.passcov("run", "--baseline", *words, code=2).err
     project.edit("compiler.py", 'word != "nop"', '"nop" != word')

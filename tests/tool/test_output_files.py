@@ -10,12 +10,13 @@ from harness import PASSCOV, PROJECTS
 from test_report_samples import Reporter, every_verdict, minimal, save
 
 from passcov.cli import main
-from passcov.commands import output_files
-from passcov.commands.output_files import PATCH, RESULT, FileKind, check_outputs
+from passcov.commands.output_files import check_outputs
+from passcov.formats import file_kinds
+from passcov.formats.file_kinds import PATCH, RESULT, FileKind, is_own_output
 from passcov.model.config import Config
 from passcov.support.errors import UsageError
 
-KINDS = [kind for kind in vars(output_files).values() if isinstance(kind, FileKind)]
+KINDS = [kind for kind in vars(file_kinds).values() if isinstance(kind, FileKind)]
 
 OTHER_PEOPLES = {
     "test_it.py": "def test_it():\n    pass\n",
@@ -46,6 +47,12 @@ def test_no_kind_of_output_replaces_someone_elses_file(tmp_path, name):
     for kind in KINDS:
         with pytest.raises(UsageError, match="would be overwritten"):
             check(tmp_path, name, kind=kind)
+
+
+@pytest.mark.parametrize("name", ["test_it.py", "package.json", "README.md", "junit.xml", "index.html", "work.patch"])
+def test_someone_elses_file_counts_among_the_sources(tmp_path, name):
+    (tmp_path / name).write_text(OTHER_PEOPLES[name])
+    assert not is_own_output(str(tmp_path / name))
 
 
 @pytest.mark.parametrize(
@@ -90,6 +97,7 @@ def test_a_report_replaces_an_empty_file_and_itself_but_no_other_report(report, 
     Path("out").touch()
     report(save(minimal()), option, "out")
     first = Path("out").read_bytes()
+    assert is_own_output("out")
     report(save(every_verdict()), option, "out")
     assert Path("out").read_bytes() != first
     report("result.json", other, "out", code=2)

@@ -8,20 +8,20 @@ from importlib.resources import files
 
 import pytest
 import tomli_w
-from harness import REPOSITORY
+from harness import PROJECTS, REPOSITORY
 from jsonschema import Draft202012Validator
 from test_report_samples import code_blocks, every_verdict, hostile, minimal
 
 from passcov.config_file.keys import PASS_KEYS, TOP_KEYS
 from passcov.config_file.load import load_config
-from passcov.model.enums import How, Kind, Verdict
-from passcov.model.result import BrokenMarker, Example, Excerpt, Lines, MutantResult, PassResult, Result
+from passcov.model.config import Config, PassSpec
+from passcov.model.result import PassResult, Result
+from passcov.schemas import schema_files
 from passcov.support.errors import UsageError
 
 RESULT, CONFIG = (
     json.loads((files("passcov") / "schemas" / f"{name}.schema.json").read_text()) for name in ("result", "config")
 )
-DEFINITIONS = RESULT["$defs"]
 CONFIGURATIONS = [
     REPOSITORY / "pyproject.toml",
     *(file for folder in ("examples", "tests") for file in sorted((REPOSITORY / folder).rglob("passcov*.toml"))),
@@ -41,20 +41,26 @@ def test_each_is_a_valid_schema(schema):
     assert faults(Draft202012Validator.META_SCHEMA, schema) == []
 
 
-def test_the_configuration_has_the_keys_that_passcov_reads():
-    assert set(CONFIG["properties"]) == set(TOP_KEYS)
-    assert set(CONFIG["$defs"]["passes"]["properties"]) == set(PASS_KEYS)
+@pytest.mark.parametrize("name", ["result.schema.json", "config.schema.json"])
+def test_each_is_what_the_definitions_give(name):
+    shipped = json.loads((files("passcov") / "schemas" / name).read_text())
+    assert shipped == json.loads(schema_files()[name]), "run `python -m passcov.schemas`"
 
 
-def test_the_result_has_the_keys_and_words_that_passcov_writes():
-    assert set(RESULT["properties"]) == {"format", *names(Result)}
-    records = {"judgement": MutantResult, "lines": Lines, "excerpt": Excerpt, "example": Example}
-    for name, record in {**records, "brokenMarker": BrokenMarker}.items():
-        assert set(DEFINITIONS[name]["properties"]) == names(record)
-    assert set(DEFINITIONS["pass"]["properties"]) == names(PassResult) - names(MutantResult)
-    judgement = DEFINITIONS["judgement"]["properties"]
-    assert (judgement["kind"]["enum"], judgement["verdict"]["enum"]) == (list(Kind), list(Verdict))
-    assert judgement["how"]["additionalProperties"]["enum"] == list(How)
+def test_a_fields_docstring_describes_its_key():
+    assert RESULT["$defs"]["PassResult"]["properties"]["where"]["description"] == "FILE:LINE."
+
+
+def test_each_key_of_the_configuration_has_its_field():
+    assert set(PASS_KEYS) == names(PassSpec)
+    assert set(TOP_KEYS) - set(PASS_KEYS) - {"preset"} <= names(Config)
+
+
+def test_the_results_of_earlier_releases_fit():
+    stored = sorted(PROJECTS.glob("released*/**/*.json"))
+    assert stored
+    for file in stored:
+        assert faults(RESULT, json.loads(file.read_text())) == []
 
 
 def test_the_docs_explain_every_key_of_a_result():

@@ -1,0 +1,63 @@
+"""Brings the document of a stored result or lock to today's form, as it is read. No other code knows older forms.
+
+A key that a later release has added needs nothing here: its field's default stands in for it.
+"""
+
+from typing import Any
+
+RESULT_FORMAT = 1
+LOCK_FORMAT = 1
+
+# For results from before `reason_code`: the codes that the reports go by, under the sentences of those releases.
+_REASON_CODES = {"the budget ran out before its trials were done": "out-of-time"}
+
+
+class NewerFormatError(Exception):
+    """A later release wrote the file. The message is the rest of a sentence about it."""
+
+    def __init__(self, found: int, newest: int) -> None:
+        super().__init__(f"has format {found}, and this passcov reads up to {newest}; upgrade passcov")
+
+
+def migrated_result(document: Any) -> dict[str, Any]:
+    """A result's document in today's form. Raises a `ValueError` if it does not say which form it has."""
+    if not _has_format(document, RESULT_FORMAT):
+        raise ValueError("it lacks `format`, a whole number from 1")
+    passes = document.get("passes")
+    if not isinstance(passes, dict):
+        return dict(document)  # the conversion says what is wrong with it
+    return {**document, "passes": {name: _migrated_pass(entry, name) for name, entry in passes.items()}}
+
+
+def migrated_lock(document: dict[str, Any]) -> dict[str, Any]:
+    """A lock's document in today's form. Raises a `ValueError` if it does not say which form it has."""
+    if not _has_format(document, LOCK_FORMAT):
+        raise ValueError(f"it must start with `format = {LOCK_FORMAT}`")
+    return document
+
+
+def _has_format(document: Any, newest: int) -> bool:
+    """Whether the document has the number of a format. Raises `NewerFormatError` if that is above `newest`."""
+    number = document.get("format") if isinstance(document, dict) else None
+    if type(number) is not int:  # `isinstance` would take `true` for 1
+        return False
+    if number > newest:
+        raise NewerFormatError(number, newest)
+    return number >= 1
+
+
+def _migrated_pass(entry: Any, name: str) -> Any:
+    """A pass's entry in today's form. It need not have `name` and `kind`, which its place in the result implies."""
+    if not isinstance(entry, dict):
+        return entry
+    migrated = {**_migrated_mutant(entry), "name": name, "kind": "off"}
+    if isinstance(entry.get("mutants"), list):
+        migrated["mutants"] = list(map(_migrated_mutant, entry["mutants"]))
+    return migrated
+
+
+def _migrated_mutant(entry: Any) -> Any:
+    """A mutant's entry in today's form, which has the code of its reason where that is known."""
+    if not isinstance(entry, dict) or not isinstance(entry.get("reason"), str):
+        return entry
+    return {"reason_code": _REASON_CODES.get(entry["reason"]), **entry}

@@ -1,0 +1,170 @@
+"""One run of the matrix on a real project: what is asked for, and the steps from there to a stamped result."""
+
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from ..config_file.load import with_kinds_of
+from ..decide.baseline_parts import difference, in_order, joined
+from ..decide.search import Depth
+from ..decide.since import Changes
+from ..engine.executor import NoRecord
+from ..engine.matrix import fill_matrix
+from ..engine.trials import TrialRunner
+from ..model.baseline import Baseline, BaselinePart
+from ..model.catalog import Catalog, Mutant
+from ..model.config import Config
+from ..model.result import Result
+from ..model.shard import WHOLE, Shard
+from ..model.suite import Suite
+from ..project import git, stamps
+from ..project.baseline_file import baseline_in, conditions_of, contents_here
+from ..project.imports import formerly_within_reach, importers_of
+from ..project.inputs import Inputs
+from ..project.unfinished_run import UnfinishedRun, record_file
+from ..support.progress import Progress
+from .line_coverage import count_statements
+from .open import in_session
+from .project import Project, open_project
+from .stamping import stamped
+
+Answer = TypeVar("Answer")
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """The options of `passcov run` that say what is to run."""
+
+    names: Sequence[str] = ()  # passes, for all their mutants, or single mutants; none for everything
+    depth: Depth = Depth.ALL
+    budget: float | None = None  # seconds
+    since: str | None = None
+    shard: Shard = WHOLE
+    baseline: Mapping[str, BaselinePart] = field(default_factory=dict)  # each by a name for messages
+    resume: bool = False
+    only_tests: frozenset[str] | None = None
+    watches_all: bool = False
+
+    def mutants(self, catalog: Catalog) -> list[Mutant]:
+        """This shard's share of the mutants that the names stand for."""
+        named = {catalog.resolve(name) for name in self.names} or set(catalog.pass_named)
+        passes = self.shard.share_of({catalog.mutant_named[name].pass_name for name in named})
+        # A result holds a mutant under its pass, so the `off` mutant, which has the name of the pass, always runs.
+        wanted = named | passes
+        return [mutant for mutant in catalog.mutants_of(passes) if mutant.name in wanted or mutant.pass_name in named]
+
+
+class Matrix(NamedTuple):
+    """The result of a run, with what a command needs to store it or to resume it."""
+
+    result: Result
+    inputs: Inputs | None = None  # all that a complete result depends on, if that is known
+    is_out_of_time: bool = False
+    record: Path | None = None  # the file for `--resume`, which the command deletes once it has all it wanted
+
+    def with_result(self, result: Result) -> "Matrix":
+        """The same run, with more said in its result."""
+        return self._replace(result=result)
+
+
+class MatrixRun:
+    """The steps of a run, which a command puts together. `open_run` makes one."""
+
+    def __init__(self, project: Project, options: RunOptions, watches_all: bool) -> None:
+        self._project = project
+        self._options = options
+        self._watches_all = watches_all
+        self._parts: list[BaselinePart] = []
+        if options.baseline:
+            self._parts = in_order(options.baseline, project.source, stamps.suite_stamp(project.config))
+
+    def in_session(self, work: Callable[[TrialRunner], Awaitable[Answer]], progress: Progress) -> Answer:
+        """Starts the run's test processes, and gives what `work` makes of them."""
+        project = self._project
+        return in_session(
+            project.config,
+            work,
+            progress,
+            self._options.budget,
+            changed_files=project.changed_python_files,
+            warm_up=count_statements,
+            guard=project.guard,
+        )
+
+    async def fill(self, trials: TrialRunner, mutants: Sequence[Mutant] | None = None) -> Matrix:
+        """Finds the catchers of these mutants, by default those that the options name."""
+        project, options = self._project, self._options
+        if mutants is None:
+            mutants = options.mutants(trials.suite.catalog)
+        changes = self._changes(trials.suite)
+        given_baseline = self._given_baseline(trials)
+        if earlier := given_baseline or trials.record.baseline:
+            project.guard.learn_outputs(earlier.notes)
+        result = await fill_matrix(
+            trials, mutants, options.depth, changes, watches_others=self._watches_all, baseline=given_baseline
+        )
+        result = stamped(result, trials, project, options.shard)
+        can_be_recalled = result.complete and trials.known.reads is not None
+        inputs = project.inputs(trials.suite, trials.baseline) if can_be_recalled else None
+        return Matrix(result, inputs, trials.is_out_of_time)
+
+    async def fill_resumably(self, trials: TrialRunner) -> Matrix:
+        """Does what `fill` does, and keeps each trial on disk as it ends, so that `--resume` can go on from there."""
+        mutants = self._options.mutants(trials.suite.catalog)
+        trials.record = record = self._open_record(trials)
+        try:
+            matrix = await self.fill(trials, mutants)
+        finally:
+            record.close()
+            trials.record = NoRecord()  # what the caller runs next is no part of the run
+        return matrix._replace(record=record.file)
+
+    def _open_record(self, trials: TrialRunner) -> UnfinishedRun:
+        """The record of this run's trials. With `--resume` it starts with those of the earlier run, if they hold."""
+        project, options = self._project, self._options
+        asked = [list(options.names), options.depth.name, options.since, options.shard, self._watches_all]
+        file = record_file(project.config, asked)
+        inputs_of = partial(project.inputs, trials.suite)
+        record = UnfinishedRun(file, trials.suite, project.source, inputs_of, is_hurried=options.budget is not None)
+        if options.resume:
+            obstacle = record.resume()
+            news = f"starting from the beginning, as {obstacle}" if obstacle else "resuming the unfinished run"
+            trials.progress.tell(news)
+        return record
+
+    def _given_baseline(self, trials: TrialRunner) -> Baseline | None:
+        """The parts from `--baseline` as one baseline. None if there are none, or they do not hold on this machine."""
+        if not self._parts:
+            return None
+        suite, root = trials.suite, self._project.config.root
+        conditions = conditions_of(suite, self._project.changed_python_files) | contents_here(self._parts, root)
+        if differing := difference(self._parts, conditions):
+            trials.progress.tell(f"taking a baseline here, as {differing} was different where the given one was taken")
+            return None
+        return joined(suite, [baseline_in(part, root) for part in self._parts])
+
+    def _changes(self, suite: Suite) -> Changes | None:
+        """What has changed since `--since`, and which code that can affect. None without that option."""
+        since = self._options.since
+        if not since:
+            return None
+        root, changed, python_files = suite.config.root, self._project.changed, self._project.changed_python_files
+        sources = [*stamps.python_files(root), *changed, *map(Path, suite.catalog.files)]
+        old_contents = {file: git.content_at(root, since, file) for file in map(Path, python_files)}
+        importers = importers_of(changed, suite.collection.paths, sources)
+        within_reach = formerly_within_reach(old_contents, suite.collection.paths.values(), sources)
+        is_all_python = len(python_files) == len(changed)
+        return Changes(since, python_files, frozenset(importers), is_all_python, frozenset(map(str, within_reach)))
+
+
+@contextmanager
+def open_run(config: Config, options: RunOptions, watches_all: bool = False) -> Iterator[MatrixRun]:
+    """Prepares a run, and guards the project's files until the block ends.
+
+    Where the options name passes, the baseline watches only those, unless `watches_all` asks for the others too.
+    """
+    with open_project(with_kinds_of(config, options.names), options.since) as project:
+        yield MatrixRun(project, options, watches_all or not options.names)
