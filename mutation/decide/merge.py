@@ -8,33 +8,39 @@ from typing import TypeVar
 
 from ..model.enums import How, Verdict
 from ..model.result import Lines, MutantResult, PassResult, Result
+from ..model.shard import WHOLE, Shard
 from ..support.errors import UsageError
 
 Judged = TypeVar("Judged", bound=MutantResult)
+Item = TypeVar("Item")
+Value = TypeVar("Value")
 
 # Caught anywhere is caught, and a gap is certain only if no suite is in doubt.
 _PRECEDENCE = [Verdict.CAUGHT, Verdict.UNKNOWN, Verdict.MISSED, Verdict.NEVER_FIRED, Verdict.NEVER_CALLED]
 
 
 def merge(results: Mapping[str, Result]) -> Result:
-    """`results` are keyed by a name for messages, such as their file's."""
+    """One result for all of these, which are keyed by a name for messages, such as their file's.
+
+    Raises `UsageError` unless they are of the same sources, and each run has all its shards among them.
+    """
+    _require_same_source(results)
+    _require_same_inputs(results)
+    runs = _grouped_by_run(results.values())
+    for shards in runs:
+        _require_every_shard(shards)
+    united = replace(_unite(list(results.values())), complete=all(map(_is_complete, runs)))
+    return united if len(runs) == 1 else replace(united, suite=None, configuration=None)
+
+
+def _require_same_source(results: Mapping[str, Result]) -> None:
+    """Refuses results of different commits, or of different edits to one."""
     (first_name, first), *others = results.items()
     for name, result in others:
         if result.source != first.source:
             raise UsageError(
                 f"{name} is from another commit or other sources ({result.source}) than {first_name} ({first.source})"
             )
-    _require_same_inputs(results)
-    suites: dict[tuple[str | None, int], list[Result]] = defaultdict(list)
-    for result in results.values():
-        suites[result.suite, result.shard[1] if result.shard else 1].append(result)
-    for (_, total), shards in suites.items():
-        present = {shard.shard[0] if shard.shard else 1 for shard in shards}
-        if missing := [f"{number}/{total}" for number in range(1, total + 1) if number not in present]:
-            raise UsageError(f"shard {', '.join(missing)} is missing")
-    united = _unite(list(results.values()))
-    is_whole = all(_is_whole(shards) for shards in suites.values())
-    return replace(united, complete=is_whole, suite=first.suite if len(suites) == 1 else None)
 
 
 def _require_same_inputs(results: Mapping[str, Result]) -> None:
@@ -47,7 +53,28 @@ def _require_same_inputs(results: Mapping[str, Result]) -> None:
                 raise UsageError(f"{name} is from other sources than {first_name}: their tests read another {file}")
 
 
-def _is_whole(shards: Sequence[Result]) -> bool:
+def _shard_of(result: Result) -> Shard:
+    return Shard(*result.shard) if result.shard else WHOLE
+
+
+def _grouped_by_run(results: Iterable[Result]) -> list[list[Result]]:
+    """The shards of each run. Results are of one run if they have the same configuration and number of shards."""
+    runs: dict[tuple[str | None, int], list[Result]] = defaultdict(list)
+    for result in results:
+        runs[result.suite, _shard_of(result).total].append(result)
+    return list(runs.values())
+
+
+def _require_every_shard(shards: Sequence[Result]) -> None:
+    """Refuses the results of one run if a shard is missing among them."""
+    total = _shard_of(shards[0]).total
+    present = {_shard_of(shard).number for shard in shards}
+    if missing := [f"{number}/{total}" for number in range(1, total + 1) if number not in present]:
+        raise UsageError(f"shard {', '.join(missing)} is missing")
+
+
+def _is_complete(shards: Sequence[Result]) -> bool:
+    """Whether the results of one run together have every pass, and no list that was cut short."""
     if not shards[0].shard:
         return any(result.complete for result in shards)
     ran = {name for shard in shards for name in shard.passes}
@@ -55,86 +82,126 @@ def _is_whole(shards: Sequence[Result]) -> bool:
 
 
 def _unite(results: Sequence[Result]) -> Result:
-    passes: dict[str, PassResult] = {}
-    for versions in _by_id(results):
-        # Two suites may hold one rule at different positions, or different rules at one.
-        name = versions[0].id if versions[0].name in passes else versions[0].name
-        passes[name] = _unite_pass([_named(version, name) for version in versions])
-    order = _distinct([*(chain(result.order, result.passes) for result in results), passes])
-    passes = {name: passes[name] for name in order if name in passes}
-    judged = {mutant.name for pass_ in passes.values() for mutant in (pass_, *pass_.mutants)}
+    """The first result, with all that the others add to it."""
+    united = _united_passes(results)
+    listed = _distinct(chain(result.order, result.passes) for result in results)
+    order = _distinct([listed, united])
+    passes = {name: united[name] for name in order if name in united}
+    markers = _distinct(result.broken_markers for result in results)
+    replays = {result.replay for result in results}
     return replace(
         results[0],
         passes=passes,
         cut_short=any(result.cut_short for result in results),
-        red=tuple(sorted(_distinct(result.red for result in results))),
-        flaky=tuple(sorted(_distinct(result.flaky for result in results))),
-        tests=dict(sorted({test: seconds for result in results for test, seconds in result.tests.items()}.items())),
-        broken_markers=tuple(sorted(_distinct(r.broken_markers for r in results), key=lambda m: (m.test, m.mutant))),
+        red=_sorted_union(result.red for result in results),
+        flaky=_sorted_union(result.flaky for result in results),
+        tests=_sorted_table(result.tests for result in results),
+        broken_markers=tuple(sorted(markers, key=lambda marker: (marker.test, marker.mutant))),
         cover_for_each_other=_distinct(result.cover_for_each_other for result in results),
-        left_out={name: why for result in results for name, why in result.left_out.items() if name not in judged},
+        left_out=_left_out_of_all(results, passes.values()),
         warnings=_distinct(result.warnings for result in results),
-        replay=results[0].replay if len({result.replay for result in results}) == 1 else None,
-        inputs=dict(sorted(item for result in results for item in result.inputs.items())),
+        replay=replays.pop() if len(replays) == 1 else None,
+        inputs=_sorted_table(result.inputs for result in results),
         shard=None,
         patch=None,  # only those of one run were proved together
         order=order,
     )
 
 
-def _by_id(results: Sequence[Result]) -> Iterable[list[PassResult]]:
-    versions: dict[str, list[PassResult]] = defaultdict(list)
-    for pass_ in (pass_ for result in results for pass_ in result.passes.values()):
-        versions[pass_.id].append(pass_)
-    return versions.values()
+def _left_out_of_all(results: Iterable[Result], passes: Iterable[PassResult]) -> dict[str, str]:
+    """What some result left out and none has a verdict for, with the reason. `passes` are the united ones."""
+    judged = {mutant.name for pass_ in passes for mutant in (pass_, *pass_.mutants)}
+    return {name: why for result in results for name, why in result.left_out.items() if name not in judged}
 
 
-def _named(pass_: PassResult, name: str) -> PassResult:
+def _united_passes(results: Sequence[Result]) -> dict[str, PassResult]:
+    """Each pass with what all the results say of it, by name.
+
+    Passes are matched by id, since two suites may hold one rule at different positions, or different rules at one.
+    A rule whose name another has taken goes by its id.
+    """
+    versions_by_id: dict[str, list[PassResult]] = defaultdict(list)
+    for result in results:
+        for pass_ in result.passes.values():
+            versions_by_id[pass_.id].append(pass_)
+    passes: dict[str, PassResult] = {}
+    for id_, versions in versions_by_id.items():
+        name = id_ if versions[0].name in passes else versions[0].name
+        passes[name] = _unite_pass([_renamed(version, name) for version in versions])
+    return passes
+
+
+def _renamed(pass_: PassResult, name: str) -> PassResult:
+    """The pass under this name, which also starts the names of its mutants."""
     mutants = tuple(replace(mutant, name=name + mutant.name.removeprefix(pass_.name)) for mutant in pass_.mutants)
     return replace(pass_, name=name, mutants=mutants)
 
 
-Item = TypeVar("Item")
-
-
-def _distinct(groups: Iterable[Iterable[Item]]) -> tuple[Item, ...]:
-    return tuple(dict.fromkeys(chain.from_iterable(groups)))
-
-
 def _unite_pass(versions: Sequence[PassResult]) -> PassResult:
-    mutants: dict[str, list[MutantResult]] = defaultdict(list)
-    run: dict[str, set[int]] = defaultdict(set)
-    statements: dict[str, set[int]] = defaultdict(set)
+    """One entry for what several results say of a pass and of its mutants."""
+    versions_by_mutant: dict[str, list[MutantResult]] = defaultdict(list)
     for version in versions:
         for mutant in version.mutants:
-            mutants[mutant.name].append(mutant)
-        for part in version.lines:
-            run[part.file].update(part.run)
-            statements[part.file].update(part.run, part.missing)
+            versions_by_mutant[mutant.name].append(mutant)
     return replace(
         _unite_mutant(versions),
-        mutants=tuple(map(_unite_mutant, mutants.values())),
-        lines=tuple(Lines(file, tuple(sorted(run[file])), tuple(sorted(statements[file] - run[file]))) for file in run),
+        mutants=tuple(map(_unite_mutant, versions_by_mutant.values())),
+        lines=_unite_lines(part for version in versions for part in version.lines),
         example=next((version.example for version in versions if version.example), None),
-        direct=tuple(sorted(_distinct(version.direct for version in versions))),
+        direct=_sorted_union(version.direct for version in versions),
     )
+
+
+def _unite_lines(parts: Iterable[Lines]) -> tuple[Lines, ...]:
+    """The coverage of each file, in which a statement has run if it ran in any result."""
+    run: dict[str, set[int]] = defaultdict(set)
+    missing: dict[str, set[int]] = defaultdict(set)
+    for part in parts:
+        run[part.file].update(part.run)
+        missing[part.file].update(part.missing)
+    return tuple(Lines(file, tuple(sorted(run[file])), tuple(sorted(missing[file] - run[file]))) for file in run)
 
 
 def _unite_mutant(versions: Sequence[Judged]) -> Judged:
-    def strength(version: Judged) -> tuple[int, int]:
-        return _PRECEDENCE.index(version.verdict), min((how.rank for how in version.how.values()), default=0)
-
-    def tests(lists: list[tuple[str, ...] | None]) -> tuple[str, ...] | None:
-        return None if None in lists else tuple(sorted(_distinct(filter(None, lists))))
-
+    """The version of a mutant's entry whose verdict prevails, with the tests of all of them."""
     how: dict[str, How] = {}
-    for test, way in sorted((item for v in versions for item in v.how.items()), key=lambda i: (i[0], i[1].rank)):
-        how.setdefault(test, way)
+    for version in versions:
+        for test, failure in version.how.items():
+            if test not in how or failure.rank < how[test].rank:
+                how[test] = failure
     return replace(
-        min(versions, key=strength),
-        called_in=tests([version.called_in for version in versions]),
-        fired_in=tests([version.fired_in for version in versions]),
-        caught_by=tuple(how),
-        how=how,
-        idle_catchers=tuple(sorted(_distinct(version.idle_catchers for version in versions))),
+        min(versions, key=_precedence),
+        called_in=_union_if_seen([version.called_in for version in versions]),
+        fired_in=_union_if_seen([version.fired_in for version in versions]),
+        caught_by=tuple(sorted(how)),
+        how=dict(sorted(how.items())),
+        idle_catchers=_sorted_union(version.idle_catchers for version in versions),
     )
+
+
+def _precedence(version: MutantResult) -> tuple[int, int]:
+    """Sorts first the version whose verdict prevails, and among catches that with the strongest proof."""
+    strongest = min((how.rank for how in version.how.values()), default=0)
+    return _PRECEDENCE.index(version.verdict), strongest
+
+
+def _union_if_seen(lists: Sequence[tuple[str, ...] | None]) -> tuple[str, ...] | None:
+    """All the tests in the lists. None if one list is None, since that suite may have more of them."""
+    return None if None in lists else _sorted_union(filter(None, lists))
+
+
+def _distinct(groups: Iterable[Iterable[Item]]) -> tuple[Item, ...]:
+    """The items of all the groups, each once, in the order in which they first come."""
+    return tuple(dict.fromkeys(chain.from_iterable(groups)))
+
+
+def _sorted_union(groups: Iterable[Iterable[str]]) -> tuple[str, ...]:
+    return tuple(sorted(_distinct(groups)))
+
+
+def _sorted_table(tables: Iterable[Mapping[str, Value]]) -> dict[str, Value]:
+    """The entries of all the tables, sorted by key. Of two for one key, the later counts."""
+    joined: dict[str, Value] = {}
+    for table in tables:
+        joined.update(table)
+    return dict(sorted(joined.items()))

@@ -1,6 +1,6 @@
 """What differs between an earlier result and this one."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -11,7 +11,7 @@ from .insights import lacks_assertion
 
 
 class Trend(StrEnum):
-    """In the order in which a reviewer wants them."""
+    """How a mutant has changed, in the order in which a reviewer wants to read of it."""
 
     WORSE = "worse"
     NEW = "new"
@@ -22,6 +22,8 @@ class Trend(StrEnum):
 
 @dataclass(frozen=True)
 class VerdictChange:
+    """One mutant's verdict in the base and now, in words. It has none on the side where it does not exist."""
+
     name: str
     trend: Trend
     before: str | None
@@ -34,54 +36,87 @@ class VerdictChange:
 
 
 def changes(base: Result, result: Result, untried: Collection[str] = ()) -> list[VerdictChange]:
-    """What either run left out is no change, and neither are the `untried` mutants."""
+    """The mutants that stand differently than in the base, by trend, and within that the worst verdict first.
+
+    What either run left out is no change, and neither are the `untried` mutants.
+    """
     earlier = _by_todays_names(base, result)
-    now = {mutant.name: mutant for mutant in result.all_mutants()}
     # A search that stopped early may not have come to the test with the assertion.
-    knows_how = not (base.cut_short or result.cut_short)
-
-    def state(mutant: MutantResult) -> str:
-        return "caught, by no assertion" if knows_how and lacks_assertion(mutant) else mutant.verdict.value
-
+    compares_how = not (base.cut_short or result.cut_short)
     found = []
-    for name, mutant in sorted(now.items(), key=lambda item: item[1].verdict.rank):
-        if name in untried:
+    for mutant in sorted(result.all_mutants(), key=lambda mutant: mutant.verdict.rank):
+        if mutant.name in untried:
             continue
-        if name in earlier and state(earlier[name]) != state(mutant):
-            old, trend = earlier[name], _trend(earlier[name], mutant)
-            lost = (test for test in old.caught_by if trend is Trend.WORSE and old.how[test] != mutant.how.get(test))
-            found.append(VerdictChange(name, trend, state(old), state(mutant), tuple(lost)))
-        elif name not in earlier and not _left_out(mutant, base):
-            found.append(VerdictChange(name, Trend.NEW, None, state(mutant)))
-    has_every_pass = len(result.passes) == len(result.order)
-    kinds = {mutant.kind for mutant in now.values()} | {Kind.OFF}
-    for name, mutant in earlier.items():
-        # `order` has names, so it cannot tell of a rule that goes by its id.
-        is_unlisted = result.order and not _has_pass(name, result) and (has_every_pass or not is_rule_id(name))
-        is_surely_absent = (result.complete and mutant.kind in kinds) or is_unlisted
-        if name not in now and is_surely_absent and not _left_out(mutant, result):
-            found.append(VerdictChange(name, Trend.GONE, state(mutant), None))
+        if mutant.name in earlier:
+            if change := _change_between(earlier[mutant.name], mutant, compares_how):
+                found.append(change)
+        elif not _is_left_out(mutant.name, base):
+            found.append(VerdictChange(mutant.name, Trend.NEW, None, _in_words(mutant, compares_how)))
+    for mutant in _gone(earlier, result):
+        found.append(VerdictChange(mutant.name, Trend.GONE, _in_words(mutant, compares_how), None))
     return sorted(found, key=lambda change: list(Trend).index(change.trend))
 
 
 def _by_todays_names(base: Result, result: Result) -> dict[str, MutantResult]:
-    """Mutants are the same if their ids are. A base from before there were ids goes by names."""
-    named = {mutant.id: mutant.name for mutant in result.all_mutants()}
-    return {named.get(m.id, m.id): replace(m, name=named.get(m.id, m.id)) for m in base.all_mutants()}
+    """The base's mutants, each under the name that the mutant with its id has now, or else under its id."""
+    name_with_id = {mutant.id: mutant.name for mutant in result.all_mutants()}
+    renamed = [replace(mutant, name=name_with_id.get(mutant.id, mutant.id)) for mutant in base.all_mutants()]
+    return {mutant.name: mutant for mutant in renamed}
 
 
-def _has_pass(mutant: str, result: Result) -> bool:
-    return pass_of(mutant) in result.order
+def _in_words(mutant: MutantResult, compares_how: bool) -> str:
+    """The verdict as a change shows it. With `compares_how`, a catch that no assertion makes is told apart."""
+    return "caught, by no assertion" if compares_how and lacks_assertion(mutant) else mutant.verdict.value
 
 
-def _left_out(mutant: MutantResult, result: Result) -> bool:
-    is_pass_left_out = _has_pass(mutant.name, result) and pass_of(mutant.name) not in result.passes
-    return is_pass_left_out or mutant.name in result.left_out
+def _change_between(before: MutantResult, after: MutantResult, compares_how: bool) -> VerdictChange | None:
+    """The change of a mutant that both results have, or None if it stands as it did."""
+    old_words = _in_words(before, compares_how)
+    new_words = _in_words(after, compares_how)
+    if old_words == new_words:
+        return None
+    trend = _trend(before, after)
+    lost: tuple[str, ...] = ()
+    if trend is Trend.WORSE:
+        lost = tuple(test for test in before.caught_by if before.how[test] != after.how.get(test))
+    return VerdictChange(after.name, trend, old_words, new_words, lost)
 
 
 def _trend(before: MutantResult, after: MutantResult) -> Trend:
+    """Which way a mutant has changed. Between a gap and `unknown` it is neither better nor worse."""
     verdicts = {before.verdict, after.verdict}
     if Verdict.UNKNOWN in verdicts and Verdict.CAUGHT not in verdicts:
         return Trend.CHANGED
-    old, new = ((mutant.verdict.rank, not lacks_assertion(mutant)) for mutant in (before, after))
-    return Trend.WORSE if new < old else Trend.BETTER
+    return Trend.WORSE if _standing(after) < _standing(before) else Trend.BETTER
+
+
+def _standing(mutant: MutantResult) -> tuple[int, bool]:
+    """Sorts mutants from the worst verdict to a catch by an assertion."""
+    return mutant.verdict.rank, not lacks_assertion(mutant)
+
+
+def _gone(earlier: Mapping[str, MutantResult], result: Result) -> Iterator[MutantResult]:
+    """The base's mutants that surely no longer exist, as against those that the result only did not run."""
+    names = {mutant.name for mutant in result.all_mutants()}
+    kinds_run = {mutant.kind for mutant in result.all_mutants()} | {Kind.OFF}
+    for name, mutant in earlier.items():
+        if name in names or _is_left_out(name, result):
+            continue
+        would_have_run = result.complete and mutant.kind in kinds_run
+        if would_have_run or _is_pass_gone(name, result):
+            yield mutant
+
+
+def _is_pass_gone(mutant: str, result: Result) -> bool:
+    """Whether the result's list of all the passes found shows that this mutant's pass is not among them."""
+    if not result.order or pass_of(mutant) in result.order:
+        return False
+    # The list has names. A rule that goes by its id could be any of those that did not run.
+    has_run_every_pass = len(result.passes) == len(result.order)
+    return has_run_every_pass or not is_rule_id(mutant)
+
+
+def _is_left_out(mutant: str, result: Result) -> bool:
+    """Whether the run found this mutant or its pass, and did not try it."""
+    pass_ = pass_of(mutant)
+    return mutant in result.left_out or (pass_ in result.order and pass_ not in result.passes)
