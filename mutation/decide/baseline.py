@@ -1,8 +1,9 @@
 """What the baseline's trials add up to, and when the suite must be watched again."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Generator, Iterable, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from ..model.baseline import Baseline
 from ..model.result import Example
@@ -10,6 +11,7 @@ from ..model.suite import Suite
 from ..model.trial import (
     Concurrency,
     Launched,
+    Note,
     Opened,
     Outcome,
     Purpose,
@@ -28,11 +30,16 @@ _WORTH_SPLITTING_SECONDS = 0.4
 _LEAST_TEST_SECONDS = 0.001  # what a runner takes for a test that does nothing
 _CREDITED_TO_TESTS = ~(SideEffect.SHARES | SideEffect.SOURCE_READ_UNSEEN)  # of what happens at import
 
+# It yields trials, is sent the baseline that each adds up to, and returns the one to go by.
+Watching = Generator[Trial, Baseline, Baseline]
+NoteOfTest = TypeVar("NoteOfTest", Sample, Launched, Opened)
 
-def whole_suite(
-    suite: Suite, may_split: bool, unwatched: frozenset[str] = frozenset()
-) -> Generator[Trial, Baseline, Baseline]:
-    """Yields trials, is sent what each adds up to, and returns the baseline to go by."""
+
+# Which trials make a baseline
+
+
+def whole_suite(suite: Suite, may_split: bool, unwatched: frozenset[str] = frozenset()) -> Watching:
+    """Watches every test, and raises if none passes. The IRs of the `unwatched` passes are not looked at."""
     baseline = yield from stretch_of_suite(suite, suite.collection.tests, may_split, unwatched)
     require_a_passing_test(baseline)
     return baseline
@@ -40,161 +47,220 @@ def whole_suite(
 
 def stretch_of_suite(
     suite: Suite, tests: tuple[str, ...], may_split: bool, unwatched: frozenset[str] = frozenset()
-) -> Generator[Trial, Baseline, Baseline]:
-    """A test may be red only for want of an earlier one, so then all of those run too."""
-    everything = suite.collection.tests
-    earlier = everything[: everything.index(tests[0])] if tests and not suite.has_independent_files else ()
-    alone = Trial(Purpose.BASELINE, tests, watch=True, fresh=True, concurrency=Concurrency.EXCLUSIVE)
-    alone = replace(alone, unwatched=unwatched)
-    may_split = may_split and suite.collection.forkable and not suite.runner.runs_tests_together
-    baseline = yield replace(alone, concurrency=Concurrency.SHARED) if may_split else alone
-    red_files = set(map(suite.runner.file_of, baseline.red.intersection(baseline.outcomes)))
-    if red_files and baseline.was_split and suite.has_independent_files:
-        again = yield replace(alone, tests=tuple(test for test in tests if suite.runner.file_of(test) in red_files))
-        baseline = _with_outcomes(baseline, again, again.outcomes)
-        baseline = replace(baseline, noops=learn_noops(suite.catalog, baseline.notes))
-    elif red_files and (baseline.was_split or earlier):
-        baseline = yield (alone := replace(alone, tests=earlier + tests))
-    if _doubted(baseline):
-        baseline = yield from _against_plain_run(baseline, alone, suite.runner.file_of)
-    return (
-        baseline
-        if baseline.watch_level is WatchLevel.TEXT
-        else replace(baseline, noops=learn_noops(suite.catalog, baseline.notes))
+) -> Watching:
+    """Watches some tests that follow each other, and makes sure that none is red only by how it was run.
+
+    A test may be red for want of an earlier one, which another process or machine had, or by passcov's doing.
+    """
+    alone = Trial(
+        Purpose.BASELINE, tests, watch=True, unwatched=unwatched, fresh=True, concurrency=Concurrency.EXCLUSIVE
     )
+    if may_split and suite.collection.forkable and not suite.runner.runs_tests_together:
+        baseline = yield replace(alone, concurrency=Concurrency.SHARED)
+    else:
+        baseline = yield alone
+    if red_tests := baseline.red.intersection(baseline.outcomes):
+        earlier = _tests_that_may_be_needed(suite, tests)
+        if baseline.was_split and suite.has_independent_files:
+            red_files = set(map(suite.runner.file_of, red_tests))
+            again = yield replace(alone, tests=tuple(test for test in tests if suite.runner.file_of(test) in red_files))
+            baseline = _with_outcomes(baseline, again, again.outcomes, suite)
+        elif baseline.was_split or earlier:
+            alone = replace(alone, tests=earlier + tests)
+            baseline = yield alone
+    if _doubted(baseline):
+        baseline = yield from _against_plain_run(baseline, alone, suite)
+    return baseline
+
+
+def _tests_that_may_be_needed(suite: Suite, stretch: tuple[str, ...]) -> tuple[str, ...]:
+    """The tests before a stretch of the suite, unless its files are independent."""
+    if suite.has_independent_files:
+        return ()
+    everything = suite.collection.tests
+    return everything[: everything.index(stretch[0])]
 
 
 def require_a_passing_test(baseline: Baseline) -> None:
-    if not any(outcome.status is Status.PASSED for outcome in baseline.outcomes.values()):
-        first = next((f"; {o.test} fails with {o.message}" for o in baseline.outcomes.values() if o.failed), "")
-        blame = ", though some do without passcov" if baseline.disturbed else ""
-        raise NoPassingTestError(f"no test passes, with every pass on{blame}{first}")
+    """Raises if no test passes, since nothing could then be caught. The error quotes the first failure."""
+    outcomes = baseline.outcomes.values()
+    if any(outcome.status is Status.PASSED for outcome in outcomes):
+        return
+    message = "no test passes, with every pass on"
+    if baseline.disturbed:
+        message += ", though some do without passcov"
+    if failures := [outcome for outcome in outcomes if outcome.failed]:
+        message += f"; {failures[0].test} fails with {failures[0].message}"
+    raise NoPassingTestError(message)
 
 
 def _doubted(baseline: Baseline) -> dict[str, Outcome]:
-    """What passcov itself may have turned red, or made to skip."""
+    """The tests and files that passcov itself may have turned red, or made to skip."""
     outcomes = (*baseline.files, *baseline.outcomes.values())
     return {outcome.test: outcome for outcome in outcomes if outcome.failed or outcome.skipped_itself}
 
 
-def _against_plain_run(
-    first: Baseline, alone: Trial, file_of: Callable[[str], str]
-) -> Generator[Trial, Baseline, Baseline]:
-    better = yield from _better_plainly(first, replace(alone, watch=False, watch_level=WatchLevel.PLAIN), file_of)
+def _against_plain_run(first: Baseline, alone: Trial, suite: Suite) -> Watching:
+    """Finds the tests that passcov disturbs, and wins them back by watching them less closely.
+
+    `alone` is the trial of the whole baseline in one process. It runs again, which tells those tests from flaky ones.
+    The ones that no lighter watch wins back are the baseline's `disturbed`.
+    """
+    plain = replace(alone, watch=False, watch_level=WatchLevel.PLAIN)
+    better = yield from _better_without_passcov(first, plain, suite)
     if not better:
         return first
     baseline = yield alone
-    flaky = (first.red ^ baseline.red) - {test for test, o in first.outcomes.items() if o.skipped_itself}
+    skipped_at_first = {test for test, outcome in first.outcomes.items() if outcome.skipped_itself}
+    flaky = (first.red ^ baseline.red) - skipped_at_first
     baseline = replace(baseline, flaky=flaky)
-    ours = {test for test, status in better.items() if status is Status.PASSED} & _doubted(baseline).keys() - flaky
+    pass_without_passcov = {test for test, status in better.items() if status is Status.PASSED}
+    disturbed = pass_without_passcov.intersection(_doubted(baseline)) - flaky
     for watch_level in (WatchLevel.STRUCTURE, WatchLevel.CALLS, WatchLevel.UNTUNED):
-        if any(map(is_test, ours)):
-            lighter = yield replace(alone, watch_level=watch_level)
-            if recovered := ours.intersection(lighter.outcomes) - _doubted(lighter).keys():
-                baseline, ours = _with_outcomes(baseline, lighter, recovered), ours - recovered
-    endings = {test: outcome for test, outcome in _doubted(baseline).items() if test in ours}
-    return replace(
-        baseline, disturbed={t: f"it fails with {o.message}" if o.failed else "it skips" for t, o in endings.items()}
-    )
+        if not any(map(is_test, disturbed)):
+            break
+        lighter = yield replace(alone, watch_level=watch_level)
+        if won_back := disturbed.intersection(lighter.outcomes).difference(_doubted(lighter)):
+            baseline = _with_outcomes(baseline, lighter, won_back, suite)
+            disturbed -= won_back
+    endings = {test: outcome for test, outcome in _doubted(baseline).items() if test in disturbed}
+    return replace(baseline, disturbed=endings)
 
 
-def _better_plainly(
-    first: Baseline, plain: Trial, file_of: Callable[[str], str]
+def _better_without_passcov(
+    first: Baseline, plain: Trial, suite: Suite
 ) -> Generator[Trial, Baseline, dict[str, Status]]:
-    """The doubted tests that pass without passcov, or at least run there, and how they end.
+    """The doubted tests and files that pass in a `plain` trial, or at least do not skip there, and how they end.
 
     They run by themselves, and only if one then ends differently, after all those before them.
     """
     doubted = _doubted(first)
-    # A test that was taken over by a fork may have skipped for want of an earlier one.
-    split_files = {file_of(test) for test in doubted if first.was_split and test not in first.opening}
-    tests = [test for test in first.outcomes if test in doubted or file_of(test) in split_files]
-    run = yield replace(plain, tests=tuple(tests or list(first.outcomes)[:1]))
-    endings = {test: (outcome.status, outcome.message) for test, outcome in _doubted(run).items()}
-    if tests and any(endings.get(test) != (o.status, o.message) for test, o in doubted.items() if is_test(test)):
-        sequence = tuple(first.outcomes)[: first.position[tests[-1]] + 1]
-        run = (yield replace(plain, tests=sequence)) if list(sequence) != tests else run
-    collected = {name: Status.PASSED for name in doubted if not is_test(name) and name not in run.red}
-    return collected | {
-        test: outcome.status
-        for test, outcome in run.outcomes.items()
-        if test in doubted and (outcome.status is Status.PASSED or (outcome.failed and not doubted[test].failed))
-    }
+    tests = _tests_to_run_plainly(first, suite)
+    # Where only files are in doubt, any one test gets them collected.
+    run = yield replace(plain, tests=tests or tuple(first.outcomes)[:1])
+    if tests and not _end_alike(doubted.values(), run):
+        with_all_earlier = tuple(first.outcomes)[: first.position[tests[-1]] + 1]
+        if with_all_earlier != tests:
+            run = yield replace(plain, tests=with_all_earlier)
+    better = {name: Status.PASSED for name in doubted if not is_test(name) and name not in run.red}
+    for test in doubted.keys() & run.outcomes.keys():
+        outcome = run.outcomes[test]
+        if outcome.status is Status.PASSED or (outcome.failed and not doubted[test].failed):
+            better[test] = outcome.status
+    return better
 
 
-def _with_outcomes(baseline: Baseline, lighter: Baseline, tests: Collection[str]) -> Baseline:
+def _tests_to_run_plainly(first: Baseline, suite: Suite) -> tuple[str, ...]:
+    """The doubted tests. One that a fork took over may have missed an earlier one, so it brings its whole file."""
+    doubted, file_of = _doubted(first), suite.runner.file_of
+    split_files: set[str] = set()
+    if first.was_split:
+        split_files = {file_of(test) for test in doubted if test not in first.opening}
+    return tuple(test for test in first.outcomes if test in doubted or file_of(test) in split_files)
+
+
+def _end_alike(outcomes: Iterable[Outcome], other: Baseline) -> bool:
+    """Whether each of these tests fails or skips in the other baseline too, with the same message."""
+    endings = {test: (outcome.status, outcome.message) for test, outcome in _doubted(other).items()}
+    return all(endings.get(o.test) == (o.status, o.message) for o in outcomes if is_test(o.test))
+
+
+def _with_outcomes(baseline: Baseline, other: Baseline, tests: Collection[str], suite: Suite) -> Baseline:
+    """The baseline, with these tests as they ran in the other. It is then no longer one run, so it is no control."""
+    outcomes = {test: other.outcomes[test] if test in tests else own for test, own in baseline.outcomes.items()}
+    notes = (*baseline.notes, *other.notes)
     return replace(
         baseline,
-        outcomes={test: lighter.outcomes[test] if test in tests else o for test, o in baseline.outcomes.items()},
-        notes=(*baseline.notes, *lighter.notes),
-        lines=baseline.lines | lighter.lines,
+        outcomes=outcomes,
+        notes=notes,
+        noops=learn_noops(suite.catalog, notes),
+        lines=baseline.lines | other.lines,
         opening=(),
-        watch_level=lighter.watch_level,
+        watch_level=other.watch_level,
     )
 
 
+# Sharing one trial among the jobs
+
+
 def forbids_splitting(outcome: Outcome, has_independent_files: bool = False) -> bool:
+    """Whether this outcome shows that the tests may need each other, or cannot run side by side."""
     return (outcome.failed and not has_independent_files) or SideEffect.SHARES in outcome.side_effects
 
 
 def gain_by_splitting(count: int, done: Collection[Outcome], elapsed: float) -> float:
     """The seconds that a trial of `count` tests has left, or 0 where a second process would not pay."""
-    if len(done) + 1 >= count:
+    waiting = count - len(done) - 1  # one is running
+    if waiting <= 0:
         return 0.0
-    set_up = max((outcome.shared_seconds for outcome in done), default=0.0)
-    if elapsed < _WORTH_SPLITTING_SECONDS / 2:
-        left = _LEAST_TEST_SECONDS * (count - len(done))
+    if elapsed < _WORTH_SPLITTING_SECONDS / 2:  # too early to tell the pace
+        left = _LEAST_TEST_SECONDS * (waiting + 1)
     else:
-        left = (elapsed - set_up) / (len(done) + 1) * (count - len(done) - 1) - 2 * set_up
+        set_up = max((outcome.shared_seconds for outcome in done), default=0.0)
+        pace = (elapsed - set_up) / (len(done) + 1)
+        left = pace * waiting - 2 * set_up  # a second process sets the shared fixtures up again
     return left if left > _WORTH_SPLITTING_SECONDS else 0.0
 
 
 def lost_in_fork(run: TrialRun) -> str | None:
-    """The test that ended a fork, perhaps only because it is one."""
-    last = run.tests[-1] if run.tests else None
-    return last if last and run.trial.watch and not run.trial.fresh and run.outcomes[last].ended_process else None
+    """The test that ended a watched fork, perhaps only because it is one. None if the run did not end so."""
+    if not run.tests or not run.trial.watch or run.trial.fresh:
+        return None
+    last = run.tests[-1]
+    return last if run.outcomes[last].ended_process else None
+
+
+# What the trials add up to
 
 
 def baseline_of(suite: Suite, runs: Sequence[TrialRun]) -> Baseline:
-    """Joins the baseline's trials. Where a test ran twice, the first of the runs counts."""
-    collection, file_of = suite.collection, suite.runner.file_of
-    ran = {test: outcome for run in reversed(runs) for test, outcome in run.outcomes.items()}
-    is_plain = any(run.trial.watch_level is WatchLevel.PLAIN for run in runs)
-    at_import = [file for file in collection.files if file.events or file.side_effects & _CREDITED_TO_TESTS]
-    outcomes = {
-        test: _with_imports(_with_pool(ran[test], suite.pool_seconds), file_of(test), at_import)
-        for test in collection.tests
-        if test in ran
-    }
-    all_notes = (*collection.notes, *(note for run in runs for note in run.notes))
-    notes = tuple(note for note in all_notes if not isinstance(note, Sample | Launched | Opened))
-    # Whole files, since a test that only reads what its neighbour wrote is not noticed.
-    sharing = {file_of(test) for test, outcome in outcomes.items() if SideEffect.SHARES in outcome.side_effects}
+    """Joins the runs of a baseline into one. Where a test ran twice, the first of the runs counts."""
+    collection = suite.collection
+    ran: dict[str, Outcome] = {}
+    for run in reversed(runs):
+        ran.update(run.outcomes)
+    outcomes = _credited_outcomes(ran, suite)
+    watch_level = max((run.trial.watch_level for run in runs), default=WatchLevel.TEXT)
+    files = collection.files
+    if watch_level is WatchLevel.PLAIN:  # the suite's own collection had probes, and this one had none
+        files = tuple(outcome for name, outcome in ran.items() if not is_test(name))
+    notes = _lasting_notes(collection.notes, runs)
     return Baseline(
         outcomes,
-        tuple(o for name, o in ran.items() if not is_test(name)) if is_plain else collection.files,
+        files,
         notes,
-        learn_noops(suite.catalog, notes),
-        smallest(_examples(runs)),
+        noops=learn_noops(suite.catalog, notes),
+        examples=smallest(_examples(runs)),
         lines=collection.lines.union(*(run.lines for run in runs)),
         peak_memory=max((run.peak_memory for run in runs), default=0),
-        opening=next((run.tests for run in runs[:1] if run.trial.fresh and run.tests[:1] == collection.tests[:1]), ()),
-        in_sharing_files=frozenset(test for test in outcomes if file_of(test) in sharing),
-        watch_level=max((run.trial.watch_level for run in runs), default=WatchLevel.TEXT),
+        opening=_opening(runs, collection.tests),
+        in_sharing_files=_in_sharing_files(outcomes.values(), suite),
+        watch_level=watch_level,
         programs=_programs(runs),
         opened=_opened(runs),
     )
 
 
+def _credited_outcomes(ran: dict[str, Outcome], suite: Suite) -> dict[str, Outcome]:
+    """The tests' outcomes in the suite's order, each credited with the work that was done for it beforehand."""
+    at_import = [file for file in suite.collection.files if file.events or file.side_effects & _CREDITED_TO_TESTS]
+    outcomes = {}
+    for test in suite.collection.tests:
+        if test in ran:
+            outcome = _with_pool(ran[test], suite.pool_seconds)
+            outcomes[test] = _with_imports(outcome, suite.runner.file_of(test), at_import)
+    return outcomes
+
+
 def _with_pool(outcome: Outcome, pool_seconds: float) -> Outcome:
-    """A pool that an earlier test started is a shared fixture, which a trial must set up again."""
+    """Counts a pool of processes that an earlier test started as a shared fixture, which a trial must set up again."""
     if SideEffect.USES_CHILD in outcome.side_effects and SideEffect.SPAWNS not in outcome.side_effects:
         return replace(outcome, shared_seconds=outcome.shared_seconds + pool_seconds)
     return outcome
 
 
 def _with_imports(outcome: Outcome, own_file: str, files: Sequence[Outcome]) -> Outcome:
-    """A test is credited with what ran when its file, or a conftest above it, was imported."""
+    """Credits a test with what ran when its file, or a conftest above it, was imported."""
     for file in files:
         if file.test in ("", ".", own_file) or outcome.test.startswith(file.test + "/"):
             events = {name: outcome.events.get(name, 0) | bits for name, bits in file.events.items()}
@@ -203,34 +269,66 @@ def _with_imports(outcome: Outcome, own_file: str, files: Sequence[Outcome]) -> 
     return outcome
 
 
-def _programs(runs: Sequence[TrialRun]) -> dict[str, frozenset[str]]:
-    programs: dict[str, frozenset[str]] = {}
+def _lasting_notes(of_collection: Iterable[Note], runs: Sequence[TrialRun]) -> tuple[Note, ...]:
+    """All the notes but those that name a test by its position, which means nothing outside their run."""
+    notes = list(of_collection)
+    for run in runs:
+        notes += run.notes
+    return tuple(note for note in notes if not isinstance(note, Sample | Launched | Opened))
+
+
+def _opening(runs: Sequence[TrialRun], suites_tests: tuple[str, ...]) -> tuple[str, ...]:
+    """The tests of the first run, if that began the suite in a new process."""
+    if runs and runs[0].trial.fresh and runs[0].tests[:1] == suites_tests[:1]:
+        return runs[0].tests
+    return ()
+
+
+def _in_sharing_files(outcomes: Collection[Outcome], suite: Suite) -> frozenset[str]:
+    """The tests of the files in which any test uses a fixed path or port.
+
+    Whole files count, since a test that only reads what its neighbour wrote is not noticed.
+    """
+    file_of = suite.runner.file_of
+    sharing = {file_of(outcome.test) for outcome in outcomes if SideEffect.SHARES in outcome.side_effects}
+    return frozenset(outcome.test for outcome in outcomes if file_of(outcome.test) in sharing)
+
+
+def _notes_of_tests(runs: Sequence[TrialRun], kind: type[NoteOfTest]) -> Iterator[tuple[str, NoteOfTest]]:
+    """The notes of this kind, each with the test during which it was made."""
     for run in runs:
         for note in run.notes:
-            if isinstance(note, Launched) and note.position < len(run.tests):
-                test = run.tests[note.position]
-                programs[test] = note.programs.union(programs.get(test, ()))
+            if isinstance(note, kind) and note.position < len(run.tests):
+                yield run.tests[note.position], note
+
+
+def _programs(runs: Sequence[TrialRun]) -> dict[str, frozenset[str]]:
+    """The programs that each test started."""
+    programs: dict[str, frozenset[str]] = {}
+    for test, launched in _notes_of_tests(runs, Launched):
+        programs[test] = launched.programs.union(programs.get(test, ()))
     return programs
 
 
 def _opened(runs: Sequence[TrialRun]) -> dict[str, list[Opened]]:
+    """The data files that each test opened."""
     opened: dict[str, list[Opened]] = defaultdict(list)
-    for run in runs:
-        for note in run.notes:
-            if isinstance(note, Opened) and note.position < len(run.tests):
-                opened[run.tests[note.position]].append(note)
+    for test, note in _notes_of_tests(runs, Opened):
+        opened[test].append(note)
     return dict(opened)
 
 
-def _examples(runs: Sequence[TrialRun]) -> list[tuple[str, Example]]:
-    return [
-        (note.pass_name, Example(run.tests[note.position], note.before, note.after))
-        for run in runs
-        for note in run.notes
-        if isinstance(note, Sample) and note.position < len(run.tests)
-    ]
+def _examples(runs: Sequence[TrialRun]) -> Iterator[tuple[str, Example]]:
+    """Each sampled firing, with the name of its pass."""
+    for test, sample in _notes_of_tests(runs, Sample):
+        yield sample.pass_name, Example(test, sample.before, sample.after)
 
 
 def smallest(examples: Iterable[tuple[str, Example]]) -> dict[str, Example]:
-    """Of each pass."""
-    return dict(sorted(examples, key=lambda e: (len(e[1].before) + len(e[1].after), e[1].test), reverse=True))
+    """Chooses the shortest example for each pass, from pairs of a pass's name and an example."""
+
+    def size(named: tuple[str, Example]) -> tuple[int, str]:
+        _, example = named
+        return len(example.before) + len(example.after), example.test
+
+    return dict(sorted(examples, key=size, reverse=True))  # of two with one name, the later stays

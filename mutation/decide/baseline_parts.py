@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, groupby
+from typing import TypeVar
 
 from ..model.baseline import Baseline, BaselinePart
 from ..model.shard import Shard
@@ -12,33 +13,41 @@ from ..support.errors import UsageError
 from .baseline import require_a_passing_test, smallest
 from .noop import learn_noops
 
+Value = TypeVar("Value")
+
 
 def tests_of(suite: Suite, part: Shard) -> tuple[str, ...]:
-    """Whole files that follow each other, with about as many tests in each part."""
+    """The tests of one part of the baseline: whole files that follow each other, about as many tests in each part."""
     tests = suite.collection.tests
     if suite.runner.runs_tests_together:
         return tests if part.number == 1 else ()
     own: list[str] = []
-    before = 0
-    for file in (list(file) for _, file in groupby(tests, suite.runner.file_of)):
-        if (2 * before + len(file)) * part.total // (2 * len(tests)) == part.number - 1:  # where its middle is
+    tests_before = 0
+    for _, in_file in groupby(tests, suite.runner.file_of):
+        file = list(in_file)
+        # A file goes to the part in which its middle lies.
+        index_of_part = (2 * tests_before + len(file)) * part.total // (2 * len(tests))
+        if index_of_part == part.number - 1:
             own += file
-        before += len(file)
+        tests_before += len(file)
     return tuple(own)
 
 
 def kept_to(baseline: Baseline, tests: Iterable[str]) -> Baseline:
-    """Without the earlier tests that ran only for what they leave behind."""
+    """The baseline of these tests alone, without the earlier ones that ran only for what they leave behind."""
     own = set(tests)
     return replace(
         baseline,
         outcomes={test: outcome for test, outcome in baseline.outcomes.items() if test in own},
-        disturbed={name: ending for name, ending in baseline.disturbed.items() if name in own or not is_test(name)},
+        disturbed={name: outcome for name, outcome in baseline.disturbed.items() if name in own or not is_test(name)},
     )
 
 
 def in_order(parts: Mapping[str, BaselinePart], source: str, suite: str) -> list[BaselinePart]:
-    """Refuses what is not one whole baseline of this project. `parts` are keyed by a name for messages."""
+    """The parts by their numbers. It refuses what is not one whole baseline of these sources and this configuration.
+
+    `parts` are keyed by a name for messages.
+    """
     total = next(iter(parts.values())).shard.total
     for name, part in parts.items():
         if part.source != source:
@@ -54,7 +63,7 @@ def in_order(parts: Mapping[str, BaselinePart], source: str, suite: str) -> list
 
 
 def difference(parts: Sequence[BaselinePart], conditions: Mapping[str, object]) -> str | None:
-    """What keeps the parts from standing for a baseline that is taken here."""
+    """The name of a condition that was different where a part was taken, so that the part is no good here."""
     for part in parts:
         for name, theirs in part.conditions.items():
             if conditions.get(name) != theirs:
@@ -63,26 +72,44 @@ def difference(parts: Sequence[BaselinePart], conditions: Mapping[str, object]) 
 
 
 def joined(suite: Suite, parts: Sequence[Baseline]) -> Baseline:
-    """It has no `opening`, since what ran on another machine is no control for a trial on this one."""
-    # Nor can it be told whether what the tests read there is the same here.
+    """The baseline that the parts add up to. It raises if no test passes.
+
+    It has no `opening`, since what ran on another machine is no control for a trial on this one. Nor can it be told
+    whether what the tests read there is the same here, so it says that they may have read anything.
+    """
     notes = (*chain.from_iterable(part.notes for part in parts), Read(None))
-    examples = (item for part in parts for item in part.examples.items())
     baseline = Baseline(
-        {test: outcome for part in parts for test, outcome in part.outcomes.items()},
-        suite.collection.files,
-        notes,
-        learn_noops(suite.catalog, notes),
-        smallest(examples),
-        lines=frozenset().union(*(part.lines for part in parts)),
-        peak_memory=max(part.peak_memory for part in parts),
-        flaky=frozenset().union(*(part.flaky for part in parts)),
+        outcomes=_merged(part.outcomes for part in parts),
+        files=suite.collection.files,
+        notes=notes,
+        noops=learn_noops(suite.catalog, notes),
+        examples=smallest(chain.from_iterable(part.examples.items() for part in parts)),
         was_split=len(parts) > 1 or parts[0].was_split,
-        in_sharing_files=frozenset().union(*(part.in_sharing_files for part in parts)),
-        watch_level=max(part.watch_level for part in parts),
-        disturbed={test: ending for part in parts for test, ending in part.disturbed.items()},
-        programs={test: programs for part in parts for test, programs in part.programs.items()},
-        hidden=tuple(sorted({place for part in parts for place in part.hidden})),
-        cached_calls={mutant: call for part in parts for mutant, call in part.cached_calls.items()},
     )
+    for part in parts:
+        baseline = _with_facts_of(part, baseline)
     require_a_passing_test(baseline)
     return baseline
+
+
+def _with_facts_of(part: Baseline, baseline: Baseline) -> Baseline:
+    """Adds to a baseline what one part has found out about its tests, besides their outcomes."""
+    return replace(
+        baseline,
+        lines=baseline.lines | part.lines,
+        peak_memory=max(baseline.peak_memory, part.peak_memory),
+        flaky=baseline.flaky | part.flaky,
+        in_sharing_files=baseline.in_sharing_files | part.in_sharing_files,
+        watch_level=max(baseline.watch_level, part.watch_level),
+        disturbed=_merged([baseline.disturbed, part.disturbed]),
+        programs=_merged([baseline.programs, part.programs]),
+        hidden=tuple(sorted(set(baseline.hidden + part.hidden))),
+        cached_calls=_merged([baseline.cached_calls, part.cached_calls]),
+    )
+
+
+def _merged(mappings: Iterable[Mapping[str, Value]]) -> dict[str, Value]:
+    merged: dict[str, Value] = {}
+    for mapping in mappings:
+        merged.update(mapping)
+    return merged

@@ -7,10 +7,11 @@ to read a cached result then computes it, and one that was handed a result fails
 
 from collections.abc import Collection, Mapping
 
-from ..model.catalog import Observer
-from ..model.enums import Kind, kind_of, pass_of
+from ..model.enums import pass_of
+from ..model.knowledge import Evidence, Knowledge
 from ..model.trial import Event, Purpose, Trial, TrialRun
-from .knowledge import Evidence, Knowledge
+from ..ways import way_of
+from .groups import can_be_switched
 from .plan import FORK_SECONDS, Batch
 
 _CHEAP_SECONDS = 1.0  # for all of the mutants together
@@ -28,13 +29,8 @@ def open_to_readers(evidence: Mapping[str, Evidence], known: Knowledge) -> list[
 
 def _has_untried_tests(evidence: Evidence, known: Knowledge) -> bool:
     """Whether some test has not run with this mutant alone, and comes after one in which it acts."""
-    pass_ = known.suite.catalog.pass_of(evidence.mutant)
-    if (
-        pass_.observer is Observer.NONE
-        or pass_.is_required
-        or evidence.ran_while_off
-        or Event.NO_NOOP in evidence.remarks
-    ):
+    watch = way_of(known.suite.catalog.pass_of(evidence.mutant)).watch
+    if not watch.sees_calls or not can_be_switched(evidence, known):
         return False
     later = filter(known.is_usable, _from_first_firing(evidence.mutant, known))
     return not evidence.tried.issuperset(later)
@@ -42,22 +38,26 @@ def _has_untried_tests(evidence: Evidence, known: Knowledge) -> bool:
 
 def _may_be_masked(mutant: str, uncaught: Collection[str], known: Knowledge) -> bool:
     """Whether the all-off trial can have passed although the mutant alone fails a test."""
-    if kind_of(mutant) not in (Kind.OFF, Kind.UNWIRED):  # it was not in that trial
+    baseline, mutant_named = known.baseline, known.suite.catalog.mutant_named
+    kind, own_pass = mutant_named[mutant].kind, pass_of(mutant)
+    if not kind.removes_pass:  # it was not in that trial
         return True
-    baseline, own_pass = known.baseline, pass_of(mutant)
     acts_in = set(baseline.tests_where(mutant, _ACTS))
     # The trial had the whole pass off in place of its `unwired`, which makes a difference where a test calls it itself.
-    was_stood_for = kind_of(mutant) is Kind.UNWIRED and own_pass in uncaught
-    if was_stood_for and not acts_in.isdisjoint(baseline.tests_where(own_pass, Event.DIRECT)):
+    was_covered_by_off = kind.is_like_off_in_pipelines and own_pass in uncaught
+    if was_covered_by_off and not acts_in.isdisjoint(baseline.tests_where(own_pass, Event.DIRECT)):
         return True
-    of_other_passes = [name for name in uncaught if pass_of(name) != own_pass]
-    off_with_it = [name for name in of_other_passes if kind_of(name) in (Kind.OFF, Kind.UNWIRED)]
+    off_with_it = [name for name in uncaught if pass_of(name) != own_pass and mutant_named[name].kind.removes_pass]
     return any(not acts_in.isdisjoint(baseline.tests_where(name, Event.REACHED)) for name in off_with_it)
 
 
 def _from_first_firing(mutant: str, known: Knowledge) -> Batch:
+    """The suite from the first test in which the mutant acts. No earlier test can read its work."""
     baseline = known.baseline
-    start = min(map(baseline.position.__getitem__, baseline.tests_where(mutant, _ACTS)), default=len(baseline.outcomes))
+    acts_in = baseline.tests_where(mutant, _ACTS)
+    if not acts_in:
+        return ()
+    start = baseline.position[acts_in[0]]
     return tuple(test for test in baseline.runnable if baseline.position[test] >= start)
 
 
@@ -67,7 +67,7 @@ def whole_suite_is_cheaper(mutants: Collection[str], known: Knowledge) -> bool:
 
 
 def backwards_trial(mutants: Collection[str], known: Knowledge) -> Trial:
-    """Watches the suite in reverse, as far back as any of the mutants acts."""
+    """The trial that watches the suite in reverse, as far back as any of the mutants acts."""
     tests = max((_from_first_firing(mutant, known) for mutant in mutants), key=len)
     unwatched = frozenset(known.suite.catalog.pass_named.keys() - map(pass_of, mutants))
     return Trial(Purpose.SIGHT, tests[::-1], watch=True, unwatched=unwatched, is_urgent=True)
@@ -76,33 +76,43 @@ def backwards_trial(mutants: Collection[str], known: Knowledge) -> Trial:
 def trials_for_readers(
     mutants: Collection[str], backwards: Collection[TrialRun], known: Knowledge
 ) -> dict[str, list[Batch]]:
-    """What each mutant must still run, given the runs of the `backwards_trial`."""
+    """The batches that each mutant must still run, given the runs of the `backwards_trial`."""
     baseline = known.baseline
     outcomes = {test: run.outcomes[test] for run in backwards for test in run.tests}
     passing = {test for run in backwards for test in run.tests if run.passes(test)}
-    dependent = [test for test in outcomes if test not in passing and known.is_usable(test)]
+    need_earlier_tests = {test for test in outcomes if test not in passing and known.is_usable(test)}
     trials: dict[str, list[Batch]] = {}
-    own_files: dict[str, Batch] = {}
+    not_cached = []
     for mutant in mutants:
         acts_backwards = {test for test, outcome in outcomes.items() if outcome.saw(mutant, _ACTS)}
         if acts_backwards.difference(baseline.tests_where(mutant, _ACTS)):
             # Its results are cached, and of the readers of one result, only the last has shown itself.
             trials[mutant] = [baseline.runnable]
-        else:
-            later = set(_from_first_firing(mutant, known)).intersection(dependent)
-            trials[mutant] = [baseline.in_order(later)] if later else []
-            own_files[mutant] = _rest_of_own_files(mutant, known)
-    # A test that checks whatever earlier ones have collected passes backwards too, and is likely in their file.
-    chosen: list[Batch] = []
-    for mutant in sorted(own_files, key=lambda name: baseline.cost(own_files[name])):
-        chosen.append(own_files[mutant])
-        if not _is_cheap(chosen, known):
-            break
-        trials[mutant].append(own_files[mutant])
+            continue
+        not_cached.append(mutant)
+        readers = need_earlier_tests.intersection(_from_first_firing(mutant, known))
+        trials[mutant] = [baseline.in_order(readers)] if readers else []
+    for mutant, batch in _affordable_own_files(not_cached, known).items():
+        trials[mutant].append(batch)
     return trials
 
 
+def _affordable_own_files(mutants: Collection[str], known: Knowledge) -> dict[str, Batch]:
+    """The rest of the files in which each mutant acts, for as many of the mutants as that is cheap.
+
+    A test that checks whatever earlier ones have collected passes backwards too, and is likely in their file.
+    """
+    rest_of = {mutant: _rest_of_own_files(mutant, known) for mutant in mutants}
+    chosen: dict[str, Batch] = {}
+    for mutant in sorted(mutants, key=lambda name: known.baseline.cost(rest_of[name])):
+        if not _is_cheap([*chosen.values(), rest_of[mutant]], known):
+            break
+        chosen[mutant] = rest_of[mutant]
+    return chosen
+
+
 def _rest_of_own_files(mutant: str, known: Knowledge) -> Batch:
+    """The tests from the mutant's first firing on, of those files in which it acts."""
     file_of = known.suite.runner.file_of
     files = set(map(file_of, known.baseline.tests_where(mutant, _ACTS)))
     return tuple(test for test in _from_first_firing(mutant, known) if file_of(test) in files)

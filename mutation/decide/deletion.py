@@ -11,10 +11,12 @@ from dataclasses import replace
 from ..model.baseline import Baseline
 from ..model.config import PassSpec
 from ..model.enums import pass_of
+from ..model.knowledge import Control, Knowledge
 from ..model.noop import DELETED, Noop, Noops, doubled
 from ..model.trial import Event, Purpose, Trial, is_test
 from .failure import unexpected_failures
-from .knowledge import Control, Experiment, Finding, Knowledge
+from .knowledge import Experiment, Finding
+from .minimize import halves
 from .noop_check import noops_of
 
 _FEW_RULES = 8  # so few of an entry can each have a process
@@ -27,7 +29,7 @@ def is_deletable(mutant: str, known: Knowledge) -> bool:
 
 
 def is_deleted(mutant: str, known: Knowledge) -> bool:
-    """Whether all its trials delete the item."""
+    """Whether all the mutant's trials really delete its item, in place of making it decline."""
     return any(noop.shape == DELETED for noop in noops_of(mutant, known).values())
 
 
@@ -65,13 +67,17 @@ def many_rules(mutants: Iterable[str], known: Knowledge) -> list[list[str]]:
 
 
 def rules_passed_over(rules: Sequence[str], known: Knowledge) -> Experiment[set[str]]:
-    """Those to which the matcher goes on from their decoy, in every test that tries it, and at no harm to that test."""
+    """Finds the rules for which declining is as good as deletion, in one trial with a decoy before each.
+
+    They are those to which the matcher goes on from the decoy, in every test that tries it, and at no harm to the test.
+    """
     noops = {key: Noop(doubled(noop.shape)) for rule in rules for key, noop in noops_of(rule, known).items()}
     tests = known.baseline.in_order({test for rule in rules for test in _telling_tests(rule, known)})
     run = yield Trial(Purpose.NOOP, tests, frozenset(rules), watch=True, fresh=True, noops=noops)
     if run.rest:
         return set()
-    tried, stopped_at = set(), set()
+    tried: set[str] = set()
+    stopped_at: set[str] = set()
     for test in run.tests:
         outcome = run.outcomes[test]
         is_harmed = known.is_usable(test) and not run.passes(test)
@@ -95,7 +101,7 @@ def _telling_tests(rule: str, known: Knowledge) -> list[str]:
 def trusting_declines(baseline: Baseline, rules: Collection[str]) -> Baseline:
     """The baseline by which these rules' catches need no deletion of their own."""
     trusted = {key: replace(noop, rivals=()) for key, noop in baseline.noops.items() if key[0] in rules}
-    return replace(baseline, noops={**baseline.noops, **trusted})
+    return baseline.with_noops(trusted)
 
 
 # A rule that no test catches while it declines, or that no test calls, may still be missed once it is gone.
@@ -106,11 +112,14 @@ def deletion_groups(uncaught: Iterable[str], known: Knowledge) -> list[tuple[lis
 
     A rule that may hide another from the matcher is also deleted alone, since the one behind it must be there.
     """
-    baseline = known.baseline
     rules = [name for name in uncaught if is_deletable(name, known)]
-    groups = [(rules, baseline.runnable)] if rules else []
-    for rule in rules if len(rules) > 1 else ():
-        callers = tuple(filter(known.is_usable, baseline.tests_where(rule, Event.REACHED)))
+    if not rules:
+        return []
+    groups = [(rules, known.baseline.runnable)]
+    if len(rules) == 1:
+        return groups
+    for rule in rules:
+        callers = tuple(known.usable_tests_where(rule, Event.REACHED))
         if callers and is_in_doubt(rule, known) and not is_deleted(rule, known):
             groups.append(([rule], callers))
     return groups
@@ -127,10 +136,10 @@ def missed_when_deleted(rules: Sequence[str], tests: tuple[str, ...], known: Kno
         failures -= yield from _failures(Trial(Purpose.NOOP, _up_to_last(tests, failures), searched), known)
     if not failures:
         return []
-    tests, middle = _up_to_last(tests, failures), len(rules) // 2
-    first = yield from missed_when_deleted(rules[:middle], tests, known)
-    second = yield from missed_when_deleted(rules[middle:], tests, known)
-    return first + second
+    missed = []
+    for half in halves(rules):
+        missed += yield from missed_when_deleted(half, _up_to_last(tests, failures), known)
+    return missed
 
 
 def _failures(trial: Trial, known: Knowledge) -> Experiment[set[str]]:
@@ -145,6 +154,8 @@ def _failures(trial: Trial, known: Knowledge) -> Experiment[set[str]]:
 
 
 def _up_to_last(tests: tuple[str, ...], failures: Collection[str]) -> tuple[str, ...]:
-    """All the tests where a file is among the failures, since that may have kept any of them from running."""
+    """The tests as far as the last that failed. If a file failed, it is all of them, as any may not have run."""
     positions = [index for index, test in enumerate(tests) if test in failures]
-    return tests[: positions[-1] + 1] if positions and all(map(is_test, failures)) else tests
+    if not positions or not all(map(is_test, failures)):
+        return tests
+    return tests[: positions[-1] + 1]

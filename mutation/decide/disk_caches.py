@@ -10,8 +10,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..model.baseline import CachedCall
+from ..model.knowledge import Knowledge
 from ..model.trial import Concurrency, Event, Opened, Purpose, SideEffect, Trial, TrialRun
-from .knowledge import Experiment, Knowledge
+from .knowledge import Experiment
 from .minimize import drop_each
 
 Call = tuple[str, str, Event]  # a test, a mutant, and whether it was reached or fired
@@ -27,6 +28,7 @@ class Candidate:
 
     @property
     def paths(self) -> frozenset[str]:
+        """Where its files are."""
         return frozenset(opened.path for opened in self.files)
 
     @property
@@ -37,6 +39,8 @@ class Candidate:
 
 @dataclass(frozen=True)
 class DiskCaches:
+    """What to do about the caches that were found. It is empty if there are none."""
+
     hidden: tuple[str, ...] = ()  # the places to hide from every trial
     cached_calls: Mapping[str, CachedCall] = field(default_factory=dict)  # by mutant, where hiding does not work
 
@@ -71,7 +75,7 @@ def find_disk_caches(known: Knowledge) -> Experiment[DiskCaches]:
 
 
 def _candidates(known: Knowledge) -> list[Candidate]:
-    """One for each line of code that opened files in the baseline."""
+    """Groups the data files that the baseline saw opened into candidates, one for each line of code that did."""
     baseline = known.baseline
     at_import = _by_opener(note for note in known.suite.collection.notes if isinstance(note, Opened))
     in_tests = _by_opener(opened for files in baseline.opened.values() for opened in files)
@@ -92,10 +96,13 @@ def _candidates(known: Knowledge) -> list[Candidate]:
 
 
 def _cheapest_caller(tests: Sequence[str], known: Knowledge) -> tuple[str, ...]:
-    """For files that the baseline itself has made. If they are a cache, any test that filled it will show that."""
+    """The cheapest of the tests that calls any pass, or none.
+
+    That is enough for files that the baseline itself has made: if they are a cache, any test that filled it shows that.
+    """
     baseline = known.baseline
     callers = [test for test in tests if baseline.outcomes[test].events]
-    callers.sort(key=lambda test: baseline.cost([test]))
+    callers.sort(key=baseline.cost_of)
     return tuple(callers[:1])
 
 
@@ -114,7 +121,10 @@ def _without_plain_outputs(candidates: Sequence[Candidate], known: Knowledge) ->
 def _remade_when_hidden(
     suspects: Sequence[Candidate], everything: Sequence[Candidate], known: Knowledge
 ) -> Experiment[list[Candidate]]:
-    """Those that the tests make again. Behind one cache there may be another, which only a miss leads to."""
+    """Hides each suspect in turn, and gives those whose files the tests then make again.
+
+    Behind one cache there may be another, which only a miss leads to, so such a run can bring new suspects.
+    """
     remade: list[Candidate] = []
     waiting = list(suspects)
     known_openers = {candidate.files[0].opener for candidate in everything}
@@ -127,11 +137,11 @@ def _remade_when_hidden(
         is_remade_natively = _shows(run, SideEffect.HIDDEN_WRITTEN_UNSEEN) and not may_be_anothers
         if is_remade_natively or _is_opened(candidate, run):
             remade.append(candidate)
-            for opener, files in _by_opener(_opened_in(run)).items():
-                old_files = tuple(opened for opened in files if not opened.is_new)
-                if old_files and opener not in known_openers:
+            old_files = (opened for opened in _opened_in(run) if not opened.is_new)
+            for opener, files in _by_opener(old_files).items():
+                if opener not in known_openers:
                     known_openers.add(opener)
-                    waiting.append(replace(candidate, files=old_files))
+                    waiting.append(replace(candidate, files=tuple(files)))
         elif all(map(run.passes, candidate.tests)) and not run.trial.fresh:
             waiting.insert(0, replace(candidate, needs_fresh_process=True))  # a fork saves nothing at its exit
         elif len(kinds := _by_kind(candidate, known)) > 1:
@@ -140,16 +150,19 @@ def _remade_when_hidden(
 
 
 def _by_kind(candidate: Candidate, known: Knowledge) -> list[Candidate]:
-    """Divides its files by their folder and their suffix, since one helper may read both the inputs and a cache."""
+    """Divides a candidate by its files' folder and suffix, since one helper may read both the inputs and a cache."""
     groups: dict[tuple[str | None, str], list[Opened]] = defaultdict(list)
     for opened in candidate.files:
         suffix = posixpath.splitext(opened.path)[1]
-        groups[opened.own_folder, suffix if suffix[1:].isalpha() else ""].append(opened)
+        file_type = suffix if suffix[1:].isalpha() else ""  # any other is likely a part of a cache's key
+        groups[opened.own_folder, file_type].append(opened)
     kinds = []
     for files in map(frozenset, groups.values()):
         users = tuple(test for test in candidate.tests if not files.isdisjoint(known.baseline.opened.get(test, ())))
-        tests = candidate.tests if candidate.needs_fresh_process else users or candidate.tests
-        kinds.append(replace(candidate, files=tuple(sorted(files, key=lambda opened: opened.path)), tests=tests))
+        kind = replace(candidate, files=tuple(sorted(files, key=lambda opened: opened.path)))
+        if users and not candidate.needs_fresh_process:
+            kind = replace(kind, tests=users)
+        kinds.append(kind)
     return kinds
 
 
@@ -163,12 +176,14 @@ def _shows(run: TrialRun, side_effect: SideEffect) -> bool:
 
 
 def _trial(candidates: Collection[Candidate], known: Knowledge, hidden: tuple[str, ...] = ()) -> Trial:
+    """The trial that watches the candidates' tests, alone, with these places hidden."""
     tests = known.baseline.in_order({test for candidate in candidates for test in candidate.tests})
     fresh = any(candidate.needs_fresh_process for candidate in candidates)
     return Trial(Purpose.SIGHT, tests, watch=True, hidden=hidden, fresh=fresh, concurrency=Concurrency.EXCLUSIVE)
 
 
 def _calls(run: TrialRun) -> set[Call]:
+    """Every call and firing that a watched run saw, in a form that two runs can be compared by."""
     return {
         (outcome.test, mutant, event)
         for outcome in run.outcomes.values()
@@ -193,7 +208,7 @@ def _by_opener(files: Iterable[Opened]) -> dict[str, list[Opened]]:
 
 
 def _places(hidden: Collection[Candidate], everything: Iterable[Candidate]) -> tuple[str, ...]:
-    """For an experiment: each file's folder, or the file alone where the folder holds something else."""
+    """What an experiment hides, for the tests to go without these candidates and with all the others."""
     files = [opened for candidate in hidden for opened in candidate.files]
     others = _other_files(files, everything)
     return _outermost(_place_of(opened, others) for opened in files)
@@ -220,12 +235,13 @@ def _places_for_every_trial(
 
 
 def _other_files(files: Iterable[Opened], everything: Iterable[Candidate]) -> set[str]:
-    """Those that were there before the tests ran, and that must stay in sight."""
+    """The paths that must stay in sight when these files are hidden: all others that the tests found there."""
     found = {opened.path for candidate in everything for opened in candidate.files if not opened.is_new}
     return found - {opened.path for opened in files}
 
 
 def _place_of(opened: Opened, others: Collection[str]) -> str:
+    """What to hide for one file: its folder, or the file alone where that is not its own or holds one of `others`."""
     folder = posixpath.dirname(opened.path) + "/"
     is_shared = opened.own_folder is None or any(path.startswith(folder) for path in others)
     return opened.path if is_shared else folder

@@ -1,18 +1,25 @@
-"""Which catchers are idle: the pass changes no IR in them, so they notice only a counter, a log or a name.
+"""Tells the catchers apart in which the pass changes no IR, so that they notice only a counter, a log or a name.
 
 Such a catch is true, and weak: the pass could stop rewriting, and the test would still pass.
 """
 
 from collections.abc import Iterable
-from dataclasses import replace
 
-from ..model.catalog import Observer
+from ..model.enums import How
+from ..model.gate import Proof
+from ..model.knowledge import Evidence, Knowledge
 from ..model.result import MutantResult
 from ..model.trial import Event, Outcome, Purpose, Status, Trial
-from .knowledge import Evidence, Experiment, Finding, Knowledge
+from ..ways import way_of
+from .knowledge import Experiment, Finding
 
 # A pass that rejects its input does its work too, though it changes nothing.
 _MAY_HAVE_WORKED = Event.FIRED | Event.BLIND | Event.RAISED
+
+
+def weakness(test: str, how: How, evidence: Evidence, known: Knowledge) -> tuple[bool, int]:
+    """A key that sorts catches from the strongest: any real catcher before an idle one, and then by how it fails."""
+    return is_idle_catch(test, evidence, known), how.rank
 
 
 def is_idle_catch(test: str, evidence: Evidence, known: Knowledge) -> bool:
@@ -36,15 +43,14 @@ def is_idle_in(mutant: str, outcomes: Iterable[Outcome], known: Knowledge) -> bo
     # A guard or a boundary fires where it would decide otherwise, which says nothing of the IR.
     if catalog.mutant_named[mutant].kind.is_inside_pass:
         return False
-    if catalog.pass_of(mutant).observer is Observer.NONE:
+    if any(outcome.saw(mutant, _MAY_HAVE_WORKED) for outcome in (*outcomes, *known.baseline.files)):
         return False
-    return not any(outcome.saw(mutant, _MAY_HAVE_WORKED) for outcome in (*known.baseline.files, *outcomes))
+    return way_of(catalog.pass_of(mutant)).watch.sees_calls
 
 
-def with_idle_catcher(locked: MutantResult, known: Knowledge) -> MutantResult:
-    """Marks the catcher of a locked proof, if it is idle. The gate's baseline has watched the proof's tests."""
-    is_idle = all(looks_idle(locked.name, test, known) for test in locked.proof)
-    return replace(locked, idle_catchers=locked.caught_by) if is_idle else locked
+def is_idle_proof(mutant: str, proof: Proof, known: Knowledge) -> bool:
+    """Whether the pass does nothing in any test of a locked proof. The gate's baseline has watched those tests."""
+    return all(looks_idle(mutant, test, known) for test in proof.tests)
 
 
 def improves_on(locked: MutantResult, found: MutantResult) -> bool:
@@ -55,12 +61,14 @@ def improves_on(locked: MutantResult, found: MutantResult) -> bool:
 
 
 def idle_check(evidence: Evidence, known: Knowledge) -> Experiment[Finding] | None:
-    """Tells idle catchers from those that read a cached firing. None where no catcher is in doubt."""
+    """The experiment that tells idle catchers from those that read a cached firing. None where none is in doubt."""
     mutant = evidence.mutant
     unchecked = [test for test in evidence.catchers(known) if test not in evidence.idle_alone]
     seemingly_idle = [test for test in unchecked if looks_idle(mutant, test, known)]
     doubtful = [test for test in seemingly_idle if _may_read_earlier_work(mutant, test, known)]
-    return _try_by_themselves(evidence, known.baseline.in_order(doubtful), known) if doubtful else None
+    if not doubtful:
+        return None
+    return _try_by_themselves(mutant, known.baseline.in_order(doubtful), known)
 
 
 def _may_read_earlier_work(mutant: str, test: str, known: Knowledge) -> bool:
@@ -72,15 +80,16 @@ def _may_read_earlier_work(mutant: str, test: str, known: Knowledge) -> bool:
     return bool(working) and baseline.position[working[0]] < baseline.position[test]
 
 
-def _try_by_themselves(evidence: Evidence, tests: tuple[str, ...], known: Knowledge) -> Experiment[Finding]:
-    """Without the earlier tests, one that read their work does it itself, fails, or no longer catches the mutant.
+def _try_by_themselves(mutant: str, tests: tuple[str, ...], known: Knowledge) -> Experiment[Finding]:
+    """Finds which of these catchers are still idle, and still catch, without the tests before them.
 
-    The first that does the work could fill a cache for the rest, so those are left for another round.
+    One that read the work of an earlier test now does it itself, fails, or no longer catches the mutant. The first
+    that does the work could fill a cache for the rest, so those are left for another round.
     """
-    mutant, catalog = evidence.mutant, known.suite.catalog
-    others = frozenset(catalog.pass_named) - {catalog.pass_of(mutant).name}
-    watched = yield Trial(Purpose.EXPERIMENT, tests, watch=True, unwatched=others)
-    idle_alone = {tests[0]: False}
+    catalog = known.suite.catalog
+    other_passes = frozenset(catalog.pass_named) - {catalog.pass_of(mutant).name}
+    watched = yield Trial(Purpose.EXPERIMENT, tests, watch=True, unwatched=other_passes)
+    idle_alone = {tests[0]: False}  # each round settles one at least, even if no test ran
     for test in watched.tests:
         outcome = watched.outcomes[test]
         is_idle = is_idle_in(mutant, [outcome], known)
@@ -89,5 +98,6 @@ def _try_by_themselves(evidence: Evidence, tests: tuple[str, ...], known: Knowle
             break
     if still_idle := tuple(test for test in tests if idle_alone.get(test)):
         mutated = yield Trial(Purpose.EXPERIMENT, still_idle, frozenset([mutant]))
-        idle_alone.update((test, False) for test in still_idle if mutated.passes(test))
+        for test in filter(mutated.passes, still_idle):
+            idle_alone[test] = False
     return Finding(idle_alone=idle_alone)

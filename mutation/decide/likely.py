@@ -4,17 +4,18 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ..model.catalog import Mutant
-from ..model.enums import How, pass_of
+from ..model.enums import How
 from ..model.gate import Lock
+from ..model.knowledge import Knowledge
 from ..model.result import MutantResult, Result
 from ..model.suite import Suite
 from ..model.trial import Event
-from .knowledge import Knowledge
 
 _SHORTEST_NAME = 3
 
 
 def is_named_like(test: str, pass_name: str) -> bool:
+    """Whether the test's id holds the pass's name, whatever the case and punctuation, and with or without "pass"."""
     name = _letters(pass_name.rpartition(".")[2]).removesuffix("pass")
     return len(name) >= _SHORTEST_NAME and name in _letters(test)
 
@@ -24,29 +25,40 @@ def _letters(name: str) -> str:
 
 
 def nearby_tests(mutants: Iterable[Mutant], lock: Lock, suite: Suite) -> frozenset[str]:
-    """Those in the file of an old proof, or named like the pass. None where that would save too little."""
-    names = {name for mutant in mutants for name in (mutant.name, mutant.pass_name)}
-    file_of, everything = suite.runner.file_of, suite.collection.tests
-    files = {file_of(lock.caught[name].tests[-1]) for name in names if name in lock.caught}
-    passes = set(map(pass_of, names))
-    tests = [test for test in everything if file_of(test) in files or any(is_named_like(test, p) for p in passes)]
-    return frozenset(tests if 2 * len(tests) <= len(everything) else ())
+    """The tests that are likeliest to catch these mutants: in the file of an old proof, or named like the pass.
+
+    It is empty where they are more than half of the suite, since trying them first would then save too little.
+    """
+    file_of = suite.runner.file_of
+    passes, files = set(), set()
+    for mutant in mutants:
+        passes.add(mutant.pass_name)
+        for name in lock.caught.keys() & {mutant.name, mutant.pass_name}:
+            files.add(file_of(lock.caught[name].tests[-1]))
+
+    def is_nearby(test: str) -> bool:
+        return file_of(test) in files or any(is_named_like(test, name) for name in passes)
+
+    tests = frozenset(filter(is_nearby, suite.collection.tests))
+    return tests if 2 * len(tests) <= len(suite.collection.tests) else frozenset()
 
 
 def idle_tests(mutants: Iterable[Mutant], known: Knowledge) -> frozenset[str]:
-    """For each pass, the cheapest test that is known to show its no-op."""
-    baseline = known.baseline
-    showing = (filter(known.is_usable, baseline.tests_where(mutant.pass_name, Event.IDLE)) for mutant in mutants)
-    return frozenset(
-        filter(None, (min(tests, key=lambda test: baseline.cost([test]), default=None) for tests in showing))
-    )
+    """For each mutant's pass, the cheapest test that is known to show its no-op."""
+    chosen = set()
+    for mutant in mutants:
+        if showing := known.usable_tests_where(mutant.pass_name, Event.IDLE):
+            chosen.add(min(showing, key=known.baseline.cost_of))
+    return frozenset(chosen)
 
 
 def sure_catches(result: Result) -> Iterator[MutantResult]:
-    """Those that no other test could better, and whose no-op no other test could correct."""
+    """The caught mutants that the rest of the suite could not change: no test could better them or their no-op."""
     for pass_ in result.passes.values():
         for mutant in (pass_, *pass_.mutants):
-            is_sure = mutant.kind.is_inside_pass or not pass_.noop_is_guess
-            test = mutant.proof[-1] if mutant.proof else ""
-            if is_sure and mutant.how.get(test) is How.ASSERTION and test not in mutant.idle_catchers:
+            rests_on_a_guess = pass_.noop_is_guess and not mutant.kind.is_inside_pass
+            if not mutant.proof or rests_on_a_guess:
+                continue
+            catcher = mutant.proof[-1]
+            if mutant.how[catcher] is How.ASSERTION and catcher not in mutant.idle_catchers:
                 yield mutant

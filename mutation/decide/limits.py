@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from ..model.config import Config
 from ..model.enums import How
+from ..model.knowledge import Knowledge
 from ..model.trial import Event, Limits, Outcome, Patience, Purpose, Trial, TrialRun
-from .knowledge import Knowledge
 
+# A limit is a multiple of what the test usually takes, with a floor or a margin.
 TIME_FACTOR, TIME_FLOOR = 10, 0.5
 LONG_FACTOR, LONG_FLOOR = 150, 60.0
 MEMORY_FACTOR, MEMORY_MARGIN = 2, 2**30
@@ -19,92 +20,106 @@ _INPUT_SEARCH_IDLE_SECONDS = 30.0
 
 
 def limits_for(trial: Trial, known: Knowledge) -> Limits:
-    config = known.suite.config
+    """The limits of a trial, from what its tests took in the baseline and from the trial's patience."""
+    config, baseline = known.suite.config, known.baseline
     if trial.purpose is Purpose.BASELINE:
         idle_seconds = _FORK_IDLE_SECONDS if trial.watch and not trial.fresh else math.inf
         return Limits(other_seconds=baseline_seconds(config), idle_seconds=idle_seconds)
-    slowest = _usual_seconds(known.baseline.slowest, known)
-    # Out of its place in the suite, a test may pay for imports and caches that another used to.
-    is_generous = trial.patience is Patience.GENEROUS or not trial.is_mutated
-    margin = 2 * slowest + _CONTROL_MARGIN_SECONDS if is_generous else 0.0
-    start_up = known.suite.collection.seconds
+    margin = 0.0
+    if trial.patience is Patience.GENEROUS or not trial.is_mutated:
+        # Out of its place in the suite, a test may pay for imports and caches that another used to.
+        margin = 2 * _usual_seconds(baseline.slowest, known) + _CONTROL_MARGIN_SECONDS
 
-    def seconds(usual: float, limit: float) -> float:
-        return (
-            max(LONG_FLOOR, config.timeout or LONG_FACTOR * usual)
-            if trial.patience is Patience.LONG
-            else limit + margin
-        )
+    def allowed(usual: float, limit: float) -> float:
+        """The seconds that this trial gives to something that usually takes so long, and has that limit."""
+        if trial.patience is Patience.LONG:
+            return max(LONG_FLOOR, config.timeout or LONG_FACTOR * usual)
+        return limit + margin
 
-    def for_test(test: str) -> float:
+    def for_one_run(test: str) -> float:
+        return allowed(_usual_seconds(test, known), time_limit(test, known))
+
+    seconds = {}
+    for test in baseline.tests_of(trial):
         runs = 1 + len(trial.detours.get(test, ()))
-        return runs * seconds(_usual_seconds(test, known), time_limit(test, known))
-
-    tests = known.baseline.runnable if trial.tests is None else trial.tests
-    return Limits(
-        {test: for_test(test) for test in tests},
-        # A file's collection, or a test that only the mutant makes.
-        max(
-            seconds(start_up, TIME_FACTOR * (1 + start_up)), seconds(slowest, time_limit(known.baseline.slowest, known))
-        ),
-        memory_limit(config, known.baseline.peak_memory),
-    )
+        seconds[test] = runs * for_one_run(test)
+    start_up = known.suite.collection.seconds
+    for_a_file = allowed(start_up, TIME_FACTOR * (1 + start_up))
+    for_a_new_test = for_one_run(baseline.slowest)  # one that only the mutant makes
+    return Limits(seconds, max(for_a_file, for_a_new_test), memory_limit(config, baseline.peak_memory))
 
 
 def time_limit(test: str, known: Knowledge) -> float:
-    """For one test under a mutant."""
+    """The seconds that one test may take under a mutant, in a trial of the usual patience."""
     # Any test may be the one that starts a shared pool of processes.
     pool_seconds = known.suite.pool_seconds if known.baseline.spawners else 0.0
     return known.suite.config.timeout or TIME_FLOOR + TIME_FACTOR * _usual_seconds(test, known) + pool_seconds
 
 
 def was_rushed(failure: Outcome, run: TrialRun, known: Knowledge) -> bool:
-    """Whether a control has since shown that the test needs much more time than its trial gave it."""
+    """Whether a test timed out, and a control has since shown that it needs much more time than its trial gave it."""
     given = (run.trial.limits or Limits()).seconds_for(failure.test)
     return failure.how is How.TIMEOUT and time_limit(failure.test, known) > 1.5 * given + TIME_FLOOR
 
 
 def with_times_of(control: TrialRun, known: Knowledge) -> Knowledge:
-    seconds = {test: _weighed(control.outcomes[test], known) for test in control.tests if control.passes(test)}
-    slower = {test: taken for test, taken in seconds.items() if taken > _usual_seconds(test, known)}
-    return replace(known, control_seconds={**known.control_seconds, **slower}) if slower else known
+    """What is known after a control: the tests that passed more slowly than usual get that much time from now on."""
+    slower = {}
+    for test in filter(control.passes, control.tests):
+        seconds = _weighed_seconds(control.outcomes[test], known)
+        if seconds > _usual_seconds(test, known):
+            slower[test] = seconds
+    if not slower:
+        return known
+    return replace(known, control_seconds={**known.control_seconds, **slower})
 
 
 def _usual_seconds(test: str, known: Knowledge) -> float:
+    """What the test takes without a mutant. One that the baseline lacks is taken to be as slow as the slowest."""
+    if seconds := known.control_seconds.get(test):
+        return seconds
     outcome = known.baseline.outcomes.get(test) or known.baseline.outcomes.get(known.baseline.slowest)
-    return known.control_seconds.get(test) or (_weighed(outcome, known) if outcome else 0.0)
+    return _weighed_seconds(outcome, known) if outcome else 0.0
 
 
-def _weighed(outcome: Outcome, known: Knowledge) -> float:
-    """Shared fixtures count for less: few run a pass, and a large one would make every hang wait."""
+def _weighed_seconds(outcome: Outcome, known: Knowledge) -> float:
+    """A test's time with that of its shared fixtures, as the base for its limit.
+
+    Fixtures that run no pass count for less, since no mutant slows them, and a large one would make every hang wait.
+    """
     if not outcome.shared_seconds:
         return outcome.seconds
-    runs_pass = known.suite.runner.runs_tests_together or any(
-        bits & Event.IN_FIXTURE for bits in outcome.events.values()
-    )
-    return outcome.seconds + outcome.shared_seconds * (1 if runs_pass else 2 / TIME_FACTOR)
+    calls_in_fixture = any(bits & Event.IN_FIXTURE for bits in outcome.events.values())
+    weight = 1 if calls_in_fixture or known.suite.runner.runs_tests_together else 2 / TIME_FACTOR
+    return outcome.seconds + outcome.shared_seconds * weight
 
 
 def baseline_seconds(config: Config) -> float:
-    """`timeout` is for mutants. Only a test that passes it by far, and unmutated, is taken for hung."""
+    """The limit for a test in the baseline.
+
+    `timeout` is meant for mutants, so only a test that passes it by far is taken for hung here.
+    """
     return max(LONG_FLOOR, TIME_FACTOR * config.timeout) if config.timeout else BASELINE_SECONDS
 
 
 def command_seconds(config: Config) -> float:
-    """For the run of a test command that shows which tests there are."""
+    """The limit for the first run of a test command, which shows what tests there are."""
     return TIME_FACTOR * config.timeout if config.timeout else BASELINE_SECONDS
 
 
 def memory_limit(config: Config, peak: int) -> int:
+    """The bytes that a trial may use, if the baseline used `peak`."""
     return config.memory or MEMORY_MARGIN + MEMORY_FACTOR * peak
 
 
 def vector_limits(config: Config, peak: int | None = None) -> Limits:
-    """For `passcov sweep`. `peak` is the baseline's memory, once that has run."""
-    memory = config.memory or math.inf if peak is None else memory_limit(config, peak)
-    return Limits(other_seconds=config.timeout or VECTOR_SECONDS, memory=memory)
+    """The limits for a vector of `passcov sweep`. `peak` is the baseline's memory, once that has run."""
+    seconds = config.timeout or VECTOR_SECONDS
+    if peak is None:
+        return Limits(other_seconds=seconds, memory=config.memory or math.inf)
+    return Limits(other_seconds=seconds, memory=memory_limit(config, peak))
 
 
 def input_search_limits(config: Config) -> Limits:
-    """For `passcov suggest`, whose search times each input by itself."""
+    """The limits for the search of `passcov suggest`, which times each input by itself."""
     return Limits(memory=memory_limit(config, MEMORY_MARGIN), idle_seconds=_INPUT_SEARCH_IDLE_SECONDS)

@@ -1,148 +1,231 @@
 """Holds a no-op against the tests: off must be the same as having nothing to do."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from ..model.catalog import Inherited
+from ..model.catalog import Inherited, Pass, Site
 from ..model.enums import How, kind_of
 from ..model.gate import Proof
-from ..model.noop import INHERITED, Basis, Noop, Noops, Shape
+from ..model.knowledge import Control, Knowledge
+from ..model.noop import DELETED, INHERITED, Basis, Noop, Noops, Shape
+from ..model.reason import Doubt, Reason
 from ..model.trial import Event, Purpose, Returned, Trial, TrialRun
-from .knowledge import Control, Experiment, Finding, Knowledge
+from ..ways import way_of
+from .knowledge import Experiment, Finding
 from .noop import learn_noops
 
 _SAMPLE_SECONDS = 2.0
 _SAMPLE_TESTS = 20
 
-Key = tuple[str, str]
+Key = tuple[str, str]  # the name of a pass, and of one of its functions
 
 
 def noops_of(mutant: str, known: Knowledge) -> dict[Key, Noop]:
-    """Of the functions that the mutant switches off, and that some test calls."""
-    kind, pass_ = kind_of(mutant), known.suite.catalog.pass_of(mutant)
-    keys = [] if kind and kind.is_inside_pass else [(pass_.name, site.name) for site in pass_.sites]
-    return {key: noop for key in keys if (noop := known.baseline.noops.get(key)) and noop.usual}
+    """The no-ops that the mutant makes its pass return, for those of its functions that some test calls."""
+    kind = kind_of(mutant)
+    if kind and kind.is_inside_pass:
+        return {}
+    pass_ = known.suite.catalog.pass_of(mutant)
+    noops = {}
+    for site in pass_.sites:
+        noop = known.baseline.noops.get((pass_.name, site.name))
+        if noop and noop.usual:
+            noops[pass_.name, site.name] = noop
+    return noops
+
+
+def learnt_noops(pass_: Pass, known: Knowledge) -> dict[Site, Shape]:
+    """The values that passcov has chosen for the pass's functions to return, as against those that it was told."""
+    if pass_.spec.noop != "auto" or not way_of(pass_).switch.returns_noop:
+        return {}
+    noops = noops_of(pass_.name, known)
+    learnt = {}
+    for site in pass_.sites:
+        noop = noops.get((pass_.name, site.name))
+        if noop and noop.shape != DELETED and not site.declines_by_super:
+            learnt[site] = noop.shape
+    return learnt
 
 
 def is_guess(mutant: str, known: Knowledge) -> bool:
+    """Whether a no-op of the mutant had to be guessed, since no test shows what the pass returns when it is idle."""
     return any(noop.basis is Basis.GUESS for noop in noops_of(mutant, known).values())
 
 
 def needs_siblings(mutant: str, known: Knowledge) -> bool:
-    """Whether what the other passes of its entry return when idle might change its no-op."""
-    catalog, pass_ = known.suite.catalog, known.suite.catalog.pass_of(mutant)
-    has_two_ways = any({"none", "false"} <= site.returns for site in pass_.sites)
-    is_open = is_guess(mutant, known) or (has_two_ways and not known.baseline.tests_where(pass_.name, Event.IDLE))
-    siblings = (other.name for other in catalog.passes if other is not pass_ and other.spec == pass_.spec)
-    return is_open and not pass_.is_rule and any(known.baseline.tests_where(name, Event.REACHED) for name in siblings)
+    """Whether what the other passes of its entry return when idle might change the mutant's no-op."""
+    baseline, pass_ = known.baseline, known.suite.catalog.pass_of(mutant)
+    if way_of(pass_).switch.declines:
+        return False
+    may_decline_either_way = any({"none", "false"} <= site.returns for site in pass_.sites)
+    is_undecided = may_decline_either_way and not baseline.tests_where(pass_.name, Event.IDLE)
+    if not is_undecided and not is_guess(mutant, known):
+        return False
+    return any(baseline.tests_where(name, Event.REACHED) for name in _siblings(pass_, known))
 
 
-def rival_noops(mutant: str, known: Knowledge) -> list[Noops]:
-    noops = noops_of(mutant, known).items()
-    return [{key: replace(noop, shape=rival)} for key, noop in noops for rival in noop.rivals]
+def _siblings(pass_: Pass, known: Knowledge) -> list[str]:
+    """The other passes of its `[[passes]]` entry, which usually have the same convention."""
+    return [other.name for other in known.suite.catalog.passes if other is not pass_ and other.spec == pass_.spec]
+
+
+# Choosing among the candidates, before the search
 
 
 def unsettled(mutants: Iterable[str], known: Knowledge) -> list[Key]:
-    """The no-ops that only an experiment can choose, or bear out."""
-    own_code = (mutant for mutant in mutants if not known.suite.catalog.pass_of(mutant).is_rule)
-    noops = {key: noop for mutant in own_code for key, noop in noops_of(mutant, known).items()}
+    """The no-ops of these mutants that only an experiment can choose, or bear out. Rules are left to `tables`."""
+    noops: dict[Key, Noop] = {}
+    for mutant in mutants:
+        if not way_of(known.suite.catalog.pass_of(mutant)).switch.declines:
+            noops.update(noops_of(mutant, known))
     return [key for key, noop in noops.items() if noop.basis is Basis.UNCHECKED or noop.rivals or noop.fallbacks]
 
 
+@dataclass(frozen=True)
+class _Harm:
+    """What a candidate for a no-op does to a sample of the tests."""
+
+    failed_idle: list[str]  # they leave the pass idle, so the right no-op fails none of them
+    broken_active: list[str]  # the pass works in them, and they fail by more than an assertion
+
+    @property
+    def amount(self) -> tuple[int, int]:
+        """A key that sorts from the least harm."""
+        return len(self.failed_idle), len(self.broken_active)
+
+
 def settle(key: Key, known: Knowledge) -> Experiment[Noop]:
-    """Tries each candidate. The best fails no test in which the pass is idle, and breaks the fewest of the others."""
+    """Chooses one function's no-op by trying each candidate on a sample of the tests.
+
+    The best fails no test in which the pass is idle, and breaks the fewest of the others. Likely candidates that do as
+    well stay as its rivals.
+    """
     noop, name = known.baseline.noops[key], key[0]
-    idle, active = (_sample(tests, known) for tests in _idle_and_active(name, known))
-    tests = known.baseline.in_order([*idle, *active])
-    likely = noop.shape, *noop.rivals
-    # Deleting an override is no guess, so it wins a tie with one, unless the inherited method can only raise.
-    if noop.basis is Basis.GUESS and INHERITED in noop.fallbacks and not _inherited_raises(key, known):
-        likely = INHERITED, *likely
-    harm: dict[Shape, tuple[list[str], list[str]]] = {}
-    for shape in dict.fromkeys([*likely, *noop.fallbacks]):
-        if shape not in likely and ([], []) in harm.values():
+    all_idle, all_active = _idle_and_active(name, known)
+    idle, active = _sample(all_idle, known), _sample(all_active, known)
+    tests = known.baseline.in_order(idle + active)
+    likely = _likely_shapes(key, noop, known)
+    harms: dict[Shape, _Harm] = {}
+    for shape in dict.fromkeys(likely + noop.fallbacks):
+        if shape not in likely and _Harm([], []) in harms.values():
             break
         run = yield Trial(Purpose.NOOP, tests, frozenset([name]), noops={key: replace(noop, shape=shape)})
-        broken = [test for test in active if not run.passes(test) and _how(run, test) is not How.ASSERTION]
-        harm[shape] = [test for test in idle if not run.passes(test) and test not in run.rest], broken
-    least = min(harm.values(), key=_amount)
-    best, *others = (shape for shape in harm if _amount(harm[shape]) == _amount(least))
+        harms[shape] = _harm_in(run, idle, active)
+    least = min(harms.values(), key=lambda harm: harm.amount)
+    best, *as_good = (shape for shape, harm in harms.items() if harm.amount == least.amount)
     if best == INHERITED:
         return Noop(INHERITED, usual=noop.usual)
-    noop = replace(noop, shape=best, rivals=tuple(shape for shape in others if shape in likely), fallbacks=())
+    noop = replace(noop, shape=best, rivals=tuple(shape for shape in as_good if shape in likely), fallbacks=())
     if noop.basis is not Basis.UNCHECKED:
         return noop
-    control = (yield Control(tests).trial()) if least[0] else None
-    if refuted_by := next((test for test in least[0] if control and control.passes(test)), None):
-        return replace(noop, basis=Basis.REFUTED, refuted_by=refuted_by)
-    return replace(noop, basis=Basis.IDLE_CALLS if len(idle) > len(least[0]) else Basis.GUESS)
+    if least.failed_idle:
+        control = yield Control(tests).trial()
+        if refuting := list(filter(control.passes, least.failed_idle)):
+            return replace(noop, basis=Basis.REFUTED, refuted_by=refuting[0])
+    is_borne_out = len(idle) > len(least.failed_idle)
+    return replace(noop, basis=Basis.IDLE_CALLS if is_borne_out else Basis.GUESS)
+
+
+def _likely_shapes(key: Key, noop: Noop, known: Knowledge) -> tuple[Shape, ...]:
+    """The candidates that are tried in any case. Of two that do equally well, the earlier wins.
+
+    Deleting an override is no guess, so it comes before one, unless the inherited method can only raise.
+    """
+    likely = (noop.shape, *noop.rivals)
+    if noop.basis is Basis.GUESS and INHERITED in noop.fallbacks and not _inherited_raises(key, known):
+        return (INHERITED, *likely)
+    return likely
 
 
 def _inherited_raises(key: Key, known: Knowledge) -> bool:
+    """Whether the method that this one overrides does nothing but raise."""
     name, method = key
     overrides = known.suite.catalog.pass_named[name].overrides
     return any(override.method == method and override.inherited is Inherited.RAISES for override in overrides)
 
 
-def against_rivals(mutant: str, control: Control, catchers: Sequence[str], known: Knowledge) -> Experiment[Finding]:
-    """A test that passes with a no-op that is just as likely fails by the value, and not for want of the pass."""
-    passing: set[str] = set()
-    for noops in rival_noops(mutant, known):
-        run = yield Trial(Purpose.NOOP, control.tests, frozenset([mutant]), fresh=control.fresh, noops=noops)
-        passing.update(filter(run.passes, catchers))
-    reason = "fails with one likely no-op and passes with another; set `noop`"
-    return Finding(spurious=dict.fromkeys(passing, reason), cross_checked=frozenset(catchers))
-
-
-def idle_tests_for(proofs: Mapping[str, Proof], known: Knowledge) -> dict[str, str]:
-    """For each proof whose own tests would lead the gate to another no-op: a test that shows it this one."""
-    catalog, baseline = known.suite.catalog, known.baseline
-    without = learn_noops(catalog, (note for note in baseline.notes if isinstance(note, Returned) and not note.idle))
-    tests = {}
-    for mutant, proof in proofs.items():
-        pass_ = catalog.pass_of(mutant)
-        is_enough = all(
-            (other := without[key]).shape == noop.shape
-            and not other.rivals
-            and (other.basis is Basis.CERTAIN or proof.how is How.ASSERTION)
-            for key, noop in noops_of(mutant, known).items()
-        )
-        if not (is_enough or pass_.is_rule) and set(proof.tests).isdisjoint(
-            baseline.tests_where(pass_.name, Event.IDLE)
-        ):
-            siblings = (other.name for other in catalog.passes if other.spec == pass_.spec)
-            if test := next(filter(None, (_showing_noop(name, known) for name in (pass_.name, *siblings))), None):
-                tests[mutant] = test
-    return tests
-
-
-def _showing_noop(name: str, known: Knowledge) -> str | None:
-    showing = list(filter(known.is_usable, known.baseline.tests_where(name, Event.IDLE)))
-    only_idle = set(_idle_and_active(name, known)[0]).intersection(showing)
-    return min(only_idle or showing, key=lambda test: (known.baseline.cost([test]), test), default=None)
+def _harm_in(run: TrialRun, idle: Sequence[str], active: Sequence[str]) -> _Harm:
+    """Reads the run of a candidate. An active test may rightly fail by an assertion, as the pass's work is missing."""
+    failed_idle = [test for test in idle if not run.passes(test) and test not in run.rest]
+    broken_active = []
+    for test in active:
+        outcome = run.outcome_of(test)
+        fails_by_assertion = outcome is not None and outcome.how is How.ASSERTION
+        if not run.passes(test) and not fails_by_assertion:
+            broken_active.append(test)
+    return _Harm(failed_idle, broken_active)
 
 
 def _idle_and_active(name: str, known: Knowledge) -> tuple[list[str], list[str]]:
-    called = [test for test in known.baseline.tests_where(name, Event.REACHED) if known.is_usable(test)]
+    """Divides the usable tests that call the pass into those in which it surely does nothing, and the rest."""
+    called = known.usable_tests_where(name, Event.REACHED)
     idle = set(known.baseline.tests_where(name, Event.IDLE))
     idle -= set(known.baseline.tests_where(name, Event.FIRED | Event.BLIND | Event.RAISED))
     return [test for test in called if test in idle], [test for test in called if test not in idle]
 
 
 def _sample(tests: Sequence[str], known: Knowledge) -> list[str]:
-    """The cheapest, and at least one."""
-    ordered = sorted(tests, key=lambda test: known.baseline.cost([test]))[:_SAMPLE_TESTS]
-    return [
-        test
-        for count, test in enumerate(ordered, 1)
-        if count == 1 or known.baseline.cost(ordered[:count]) < _SAMPLE_SECONDS
-    ]
+    """The cheapest of the tests, as many as are quick to run, and at least one."""
+    sample = sorted(tests, key=known.baseline.cost_of)[:_SAMPLE_TESTS]
+    while len(sample) > 1 and known.baseline.cost(sample) >= _SAMPLE_SECONDS:
+        sample.pop()
+    return sample
 
 
-def _how(run: TrialRun, test: str) -> How | None:
-    outcome = run.outcome_of(test)
-    return outcome.how if outcome else None
+# Holding a catch against the no-ops that did as well
 
 
-def _amount(harm: tuple[list[str], list[str]]) -> tuple[int, int]:
-    return len(harm[0]), len(harm[1])
+def rival_noops(mutant: str, known: Knowledge) -> list[Noops]:
+    """The other no-ops with which a catch of the mutant must hold too, each as a trial takes it."""
+    return [{key: replace(noop, shape=rival)} for key, noop in noops_of(mutant, known).items() for rival in noop.rivals]
+
+
+def against_rivals(mutant: str, control: Control, catchers: Sequence[str], known: Knowledge) -> Experiment[Finding]:
+    """Finds the catches that are spurious, because the test passes with a no-op that is just as likely.
+
+    Such a test fails by the value, and not for want of the pass.
+    """
+    passing: set[str] = set()
+    for noops in rival_noops(mutant, known):
+        run = yield Trial(Purpose.NOOP, control.tests, frozenset([mutant]), fresh=control.fresh, noops=noops)
+        passing.update(filter(run.passes, catchers))
+    spurious = {test: Reason(Doubt.NOOP_AMBIGUOUS, test) for test in passing}
+    return Finding(spurious=spurious, cross_checked=frozenset(catchers))
+
+
+# What the gate needs to come to the same no-op, since it runs only the tests in the lock
+
+
+def idle_tests_for(proofs: Mapping[str, Proof], known: Knowledge) -> dict[str, str]:
+    """For each proof whose own tests would lead the gate to another no-op: a test that shows it this one."""
+    catalog, baseline = known.suite.catalog, known.baseline
+    firings = (note for note in baseline.notes if isinstance(note, Returned) and not note.idle)
+    from_firings = learn_noops(catalog, firings)
+    tests = {}
+    for mutant, proof in proofs.items():
+        pass_ = catalog.pass_of(mutant)
+        if way_of(pass_).switch.declines or not set(proof.tests).isdisjoint(
+            baseline.tests_where(pass_.name, Event.IDLE)
+        ):
+            continue
+        if all(_will_do(from_firings[key], noop, proof) for key, noop in noops_of(mutant, known).items()):
+            continue
+        if test := _test_showing_noop(pass_, known):
+            tests[mutant] = test
+    return tests
+
+
+def _will_do(from_firings: Noop, noop: Noop, proof: Proof) -> bool:
+    """Whether what can be learnt without any idle call is this no-op, and is sure enough for this proof."""
+    if from_firings.shape != noop.shape or from_firings.rivals:
+        return False
+    return from_firings.basis is Basis.CERTAIN or proof.how is How.ASSERTION
+
+
+def _test_showing_noop(pass_: Pass, known: Knowledge) -> str | None:
+    """The cheapest test with an idle call of the pass, or else of a sibling. One with only idle calls is preferred."""
+    for name in (pass_.name, *_siblings(pass_, known)):
+        if showing := known.usable_tests_where(name, Event.IDLE):
+            only_idle, _ = _idle_and_active(name, known)
+            return known.baseline.cheapest(only_idle or showing)
+    return None

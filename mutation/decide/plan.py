@@ -1,4 +1,4 @@
-"""Which tests to run for a mutant, and in which trials."""
+"""Which tests to run for a mutant, and how to put them into trials."""
 
 import math
 from collections import defaultdict
@@ -7,61 +7,81 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from ..model.baseline import Baseline
-from ..model.catalog import Mutant, Observer, Pass
-from ..model.enums import Kind
+from ..model.catalog import Mutant, Pass
 from ..model.noop import DELETED
 from ..model.trial import Event
+from ..ways import way_of
 
 SLOW_SECONDS = 0.25  # a test this slow gets a trial of its own, which needs no control unless it fails
 FORK_SECONDS = 0.03
 BATCH_SECONDS = 1.0
+_WORK_FOR_A_SET_UP = 8  # a batch may be so many times longer than the set-up of its shared fixtures
 _PARTS_FOR_A_JOB = 2
+_FIRST_BATCH_SECONDS = 0.05
+_GROWTH = 4
 
 Batch = tuple[str, ...]  # the tests of one trial, in the suite's order
 
 
 @dataclass(frozen=True)
 class Plan:
-    suspects: tuple[str, ...] = ()  # run with the mutant alone
-    idle: tuple[str, ...] = ()  # run once, with all the mutants that are idle there
-    as_off: tuple[str, ...] = ()  # where `unwired` switches the very calls that `off` does
+    """The tests that reach a mutant, by how they get their chance to catch it."""
+
+    suspects: tuple[str, ...] = ()  # these run with the mutant alone
+    idle: tuple[str, ...] = ()  # each runs once, with all the mutants that are idle in it
+    shared_with_off: tuple[str, ...] = ()  # the mutant switches the very calls there that `off` does, so nothing runs
 
 
 def plan(mutant: Mutant, pass_: Pass, baseline: Baseline, share_with_off: bool) -> Plan:
-    unusable = baseline.unusable
+    """Chooses the tests for a mutant, from what the baseline saw of it.
 
-    def tests(events: Event) -> list[str]:
-        return [test for test in baseline.tests_where(mutant.name, events) if test not in unusable]
+    `share_with_off` says that the pass's `off` mutant gets all its tests run, so that their results can be shared.
+    """
+
+    def tests_where(events: Event) -> tuple[str, ...]:
+        return tuple(test for test in baseline.tests_where(mutant.name, events) if test not in baseline.unusable)
 
     if mutant.kind.is_inside_pass:
-        fired = dict.fromkeys(tests(Event.FIRED))
-        return Plan(tuple(fired), tuple(t for t in tests(Event.REACHED) if mutant.may_have_effects and t not in fired))
-    if pass_.observer is Observer.NONE:
-        return Plan(tuple(test for test in baseline.runnable if test not in unusable))
+        fired = tests_where(Event.FIRED)
+        if not mutant.may_have_effects:
+            return Plan(fired)
+        return Plan(fired, idle=_without(tests_where(Event.REACHED), fired))
+    if not way_of(pass_).watch.sees_calls:
+        return Plan(tuple(test for test in baseline.runnable if test not in baseline.unusable))
     if pass_.is_required:
         return Plan()
-    reached = tests(Event.REACHED)
-    # A shared fixture, a `switch` and a deletion outlast a test, so they cannot join one test's group of idle passes.
-    # With a trace they can, in a trial that has one group for all its tests.
-    noop = baseline.noops.get((pass_.name, pass_.sites[0].name)) if pass_.is_rule else None
-    may_join = not pass_.switch.is_lasting or (pass_.observer is Observer.TRACE and pass_.spec.takes_several)
-    is_lasting = not may_join or (noop is not None and noop.shape == DELETED)
-    suspects = set(reached if is_lasting else tests(Event.FIRED | Event.BLIND | Event.IN_FIXTURE))
-    as_off = set()
-    if mutant.kind is Kind.UNWIRED and share_with_off:
-        as_off = set(reached) - set(baseline.tests_where(pass_.name, Event.DIRECT))
-    own = [test for test in reached if test not in as_off]
-    return Plan(
-        suspects=tuple(test for test in own if test in suspects),
-        idle=tuple(test for test in own if test not in suspects),
-        as_off=tuple(test for test in reached if test in as_off),
-    )
+    own = reached = tests_where(Event.REACHED)
+    if mutant.kind.is_like_off_in_pipelines and share_with_off:
+        called_directly = set(baseline.tests_where(pass_.name, Event.DIRECT))
+        own = tuple(test for test in reached if test in called_directly)
+    idle: tuple[str, ...] = ()
+    if _can_join_idle_group(pass_, baseline):
+        # A shared fixture outlasts its test, so the passes that it calls cannot be off for that test alone.
+        idle = _without(own, tests_where(Event.FIRED | Event.BLIND | Event.IN_FIXTURE))
+    return Plan(suspects=_without(own, idle), idle=idle, shared_with_off=_without(reached, own))
+
+
+def _can_join_idle_group(pass_: Pass, baseline: Baseline) -> bool:
+    """Whether the pass can be off for one test, among others. A rule whose item is really deleted cannot."""
+    way = way_of(pass_)
+    if way.switch.declines:
+        noop = baseline.noops.get((pass_.name, pass_.sites[0].name))
+        return noop is None or noop.shape != DELETED
+    return way.can_join_idle_group
+
+
+def _without(tests: Sequence[str], others: Sequence[str]) -> tuple[str, ...]:
+    left_out = set(others)
+    return tuple(test for test in tests if test not in left_out)
 
 
 def batches(tests: Sequence[str], baseline: Baseline) -> Iterator[Batch]:
-    """Trials that use a fixed path or port must take turns, so the tests of other files are kept out of them."""
-    for takes_turns in (True, False):
-        yield from _sized([test for test in tests if (test in baseline.in_sharing_files) == takes_turns], baseline)
+    """Divides tests into trials.
+
+    Trials that use a fixed path or port must take turns, so the tests of other files are kept out of them.
+    """
+    yield from _sized([test for test in tests if test in baseline.in_sharing_files], baseline)
+    yield from _sized([test for test in tests if test not in baseline.in_sharing_files], baseline)
 
 
 def _sized(tests: Sequence[str], baseline: Baseline) -> Iterator[Batch]:
@@ -74,16 +94,33 @@ def _sized(tests: Sequence[str], baseline: Baseline) -> Iterator[Batch]:
             yield (test,)
             continue
         batch.append(test)
-        seconds, set_up = seconds + outcome.seconds, max(set_up, outcome.shared_seconds)
-        if seconds > BATCH_SECONDS + 8 * set_up:
+        seconds += outcome.seconds
+        set_up = max(set_up, outcome.shared_seconds)
+        if seconds > BATCH_SECONDS + _WORK_FOR_A_SET_UP * set_up:
             yield tuple(batch)
-            batch, seconds, set_up = [], 0.0, 0.0
+            batch = []
+            seconds = set_up = 0.0
     if batch:
         yield tuple(batch)
 
 
 def shared_batches(wanted: Mapping[str, Sequence[str]], baseline: Baseline) -> dict[str, list[Batch]]:
-    """Each mutant's tests in batches. Mutants that run the very same batch share its control."""
+    """Divides each mutant's tests into trials, such that mutants run the very same batch and can share its control."""
+    planned: dict[str, list[Batch]] = {mutant: [] for mutant in wanted}
+    shared: set[str] = set()
+    for mutants, tests in _tests_by_mutants(wanted, baseline).items():
+        for batch in batches(tests, baseline):
+            if _is_worth_sharing(batch, len(mutants), baseline):
+                shared.update(batch)
+                for mutant in mutants:
+                    planned[mutant].append(batch)
+    for mutant, own_tests in wanted.items():
+        planned[mutant] += batches([test for test in own_tests if test not in shared], baseline)
+    return planned
+
+
+def _tests_by_mutants(wanted: Mapping[str, Sequence[str]], baseline: Baseline) -> dict[tuple[str, ...], list[str]]:
+    """Groups the tests that exactly the same mutants want."""
     mutants_in: dict[str, list[str]] = defaultdict(list)
     for mutant, tests in wanted.items():
         for test in tests:
@@ -91,21 +128,14 @@ def shared_batches(wanted: Mapping[str, Sequence[str]], baseline: Baseline) -> d
     tests_of: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for test in baseline.in_order(mutants_in):
         tests_of[tuple(mutants_in[test])].append(test)
-    planned: dict[str, list[Batch]] = {mutant: [] for mutant in wanted}
-    shared: set[str] = set()
-    for mutants, tests in tests_of.items():
-        for batch in batches(tests, baseline):
-            if _is_worth_sharing(batch, len(mutants), baseline):
-                shared.update(batch)
-                for mutant in mutants:
-                    planned[mutant].append(batch)
-    for mutant, tests in wanted.items():
-        planned[mutant] += batches([test for test in tests if test not in shared], baseline)
-    return planned
+    return tests_of
 
 
 def _is_worth_sharing(batch: Sequence[str], mutants: int, baseline: Baseline) -> bool:
-    """It saves the work of all controls but one, and costs the start of that one and of a trial for each mutant."""
+    """Whether so many mutants gain by giving this batch a trial of its own.
+
+    That saves the work of all controls but one, and costs the start of that one and of a trial for each mutant.
+    """
     work = sum(baseline.outcomes[test].seconds for test in batch)
     start = FORK_SECONDS + baseline.cost(batch) - work
     return work * (mutants - 1) > start * (mutants + 1)
@@ -113,13 +143,16 @@ def _is_worth_sharing(batch: Sequence[str], mutants: int, baseline: Baseline) ->
 
 def whole_files(tests: Sequence[str], baseline: Baseline, jobs: int, file_of: Callable[[str], str]) -> list[Batch]:
     """The tests, cut between files into a few parts for each job, so that the jobs end together."""
-    enough = max(BATCH_SECONDS, baseline.cost(tests) / (_PARTS_FOR_A_JOB * jobs)) if jobs > 1 else math.inf
+    enough = math.inf
+    if jobs > 1:
+        enough = max(BATCH_SECONDS, baseline.cost(tests) / (_PARTS_FOR_A_JOB * jobs))
     parts: list[Batch] = [()]
     seconds = 0.0
-    for file in (tuple(file) for _, file in groupby(tests, file_of)):
+    for _, in_file in groupby(tests, file_of):
         if seconds > enough:
             parts.append(())
             seconds = 0.0
+        file = tuple(in_file)
         parts[-1] += file
         seconds += baseline.cost(file)
     return parts
@@ -127,11 +160,16 @@ def whole_files(tests: Sequence[str], baseline: Baseline, jobs: int, file_of: Ca
 
 def cheapest_first(tests: Sequence[str], baseline: Baseline) -> Iterator[Batch]:
     """Trials of growing size, for a search that ends at its first catch. Each keeps the suite's order."""
-    ordered = sorted(tests, key=lambda test: baseline.cost([test]))
-    allowance = 0.05
-    while ordered:
-        count, seconds = 1, baseline.outcomes[ordered[0]].seconds
-        while count < len(ordered) and (seconds := seconds + baseline.outcomes[ordered[count]].seconds) < allowance:
-            count += 1
-        yield baseline.in_order(ordered[:count])
-        ordered, allowance = ordered[count:], min(allowance * 4, 2 * BATCH_SECONDS)
+    allowance = _FIRST_BATCH_SECONDS
+    batch: list[str] = []
+    seconds = 0.0
+    for test in sorted(tests, key=baseline.cost_of):
+        seconds += baseline.outcomes[test].seconds
+        if batch and seconds >= allowance:
+            yield baseline.in_order(batch)
+            batch = []
+            seconds = baseline.outcomes[test].seconds
+            allowance = min(allowance * _GROWTH, 2 * BATCH_SECONDS)
+        batch.append(test)
+    if batch:
+        yield baseline.in_order(batch)

@@ -4,37 +4,41 @@ from collections.abc import Collection, Hashable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..model.catalog import Switch
-from ..model.noop import DELETED
+from ..model.knowledge import Knowledge
+from ..model.noop import DELETED, Noops
 from ..model.trial import Concurrency, Purpose, Trial, WatchLevel
+from ..ways import way_of_mutant
 from .deletion import is_deleted
-from .knowledge import Knowledge
 from .limits import limits_for
 from .plan import FORK_SECONDS
 from .session_end import is_whole_session
 
-_URGENT = 1e6
+_URGENT = 1e6  # more seconds than any trial takes
 
 
 class Place(NamedTuple):
-    """In the queue. The least goes first."""
+    """A trial's place in the queue. The least goes first."""
 
     rank: float
     arrival: int
 
 
 def concurrency_of(trial: Trial, known: Knowledge) -> Concurrency:
+    """What may run beside the trial, by what it asks for and by what its tests are known to share."""
     if trial.concurrency is Concurrency.EXCLUSIVE or known.has_met_collision:
         return Concurrency.EXCLUSIVE
-    return trial.concurrency if known.baseline.sharers.isdisjoint(_tests(trial, known)) else Concurrency.SERIAL
+    if known.baseline.sharers.isdisjoint(known.baseline.tests_of(trial)):
+        return trial.concurrency
+    return Concurrency.SERIAL
 
 
 def rank_of(trial: Trial, known: Knowledge, is_hurried: bool = False) -> float:
-    """The longest first, so that the jobs end together. Urgent trials come before those, the shortest first.
+    """A trial's rank in the queue, where the least goes first.
 
-    In a hurry, what confirms a catch comes before all, or the time would run out with every verdict half done.
+    The longest go first, so that the jobs end together. Urgent trials come before those, the shortest first. In a
+    hurry, what confirms a catch comes before all, or the time would run out with every verdict half done.
     """
-    cost = known.baseline.cost(_tests(trial, known))
+    cost = known.baseline.cost(known.baseline.tests_of(trial))
     if is_hurried and trial.purpose is not Purpose.SEARCH:
         return cost - 2 * _URGENT
     return cost - _URGENT if trial.is_urgent else -cost
@@ -43,12 +47,15 @@ def rank_of(trial: Trial, known: Knowledge, is_hurried: bool = False) -> float:
 def next_to_start(
     waiting: Mapping[Concurrency, Place], running: Collection[Concurrency], is_hurried: bool
 ) -> Concurrency | None:
-    """Whose turn it is at a free job, given the first of each queue. In a hurry, verdicts come before busy jobs."""
+    """The queue whose first trial gets a free job, or None if the job must stay free.
+
+    `waiting` has the place of the first trial of each queue. In a hurry, verdicts come before busy jobs.
+    """
     if Concurrency.EXCLUSIVE in running:
         return None
     # Serial trials take turns, so any that were left for the end would keep the other jobs idle.
-    kinds = [Concurrency.SHARED] if Concurrency.SERIAL in running else [Concurrency.SERIAL, Concurrency.SHARED]
-    ready = [kind for kind in kinds if kind in waiting]
+    queues = [Concurrency.SHARED] if Concurrency.SERIAL in running else [Concurrency.SERIAL, Concurrency.SHARED]
+    ready = [queue for queue in queues if queue in waiting]
     # Emptying the machine for an exclusive trial wastes it, so those wait for the end.
     if Concurrency.EXCLUSIVE in waiting and (is_hurried or not ready):
         return None if running else Concurrency.EXCLUSIVE
@@ -59,39 +66,73 @@ def next_to_start(
 
 def prepare(trial: Trial, known: Knowledge) -> Trial:
     """The trial as it is to run, by what is known at the moment when it gets its job."""
-    suite = known.suite
-    switches_at_launch = any(suite.catalog.switch_of(name) is Switch.LAUNCH for name in trial.mutants)
-    # A trial that samples IRs needs their text.
-    keeps_own = trial.purpose is Purpose.BASELINE or (
-        trial.capture and known.baseline.watch_level is WatchLevel.STRUCTURE
+    trial = replace(trial, watch_level=_watch_level(trial, known), noops=_noops_of_mutants(trial, known))
+    trial = replace(
+        trial,
+        fresh=_needs_new_process(trial, known),
+        shares_cores=trial.shares_cores or trial.purpose not in (Purpose.BASELINE, Purpose.EXPERIMENT),
+        judges_session=is_whole_session(trial, known),
     )
-    trial = trial if keeps_own else replace(trial, watch_level=known.baseline.watch_level)
-    can_fork = known.can_fork and trial.watch_level < WatchLevel.UNTUNED
-    passes = map(suite.catalog.pass_of, trial.mutants.union(*trial.mutants_by_test.values(), *trial.detours.values()))
-    keys = ((pass_.name, site.name) for pass_ in passes for site in pass_.sites)
-    noops = {key: noop for key in keys if (noop := trial.noops.get(key) or known.baseline.noops.get(key))}
-    switches_at_launch |= any(noop.shape == DELETED for noop in noops.values())
     if trial.purpose is Purpose.EXPERIMENT:  # its tests may switch any pass off by themselves
-        noops = {**known.baseline.noops, **noops}
-    fresh = trial.fresh or not can_fork or switches_at_launch or suite.acts_at_import(trial.mutants)
-    shares_cores = trial.shares_cores or trial.purpose not in (Purpose.BASELINE, Purpose.EXPERIMENT)
-    trial = replace(trial, fresh=fresh, shares_cores=shares_cores, noops=noops)
-    trial = replace(trial, judges_session=is_whole_session(trial, known))
+        trial = replace(trial, noops={**known.baseline.noops, **trial.noops})
     return trial if trial.limits else replace(trial, limits=limits_for(trial, known))
 
 
+def _watch_level(trial: Trial, known: Knowledge) -> WatchLevel:
+    """How closely the trial may look at its tests: as closely as the baseline found safe."""
+    safe = known.baseline.watch_level
+    needs_text_of_irs = bool(trial.capture) and safe is WatchLevel.STRUCTURE
+    if trial.purpose is Purpose.BASELINE or needs_text_of_irs:
+        return trial.watch_level
+    return safe
+
+
+def _noops_of_mutants(trial: Trial, known: Knowledge) -> Noops:
+    """The no-ops of the passes that the trial switches: its own where it has any, and else the baseline's."""
+    noops = {}
+    for mutant in trial.all_mutants:
+        pass_ = known.suite.catalog.pass_of(mutant)
+        for site in pass_.sites:
+            key = pass_.name, site.name
+            if noop := trial.noops.get(key) or known.baseline.noops.get(key):
+                noops[key] = noop
+    return noops
+
+
+def _needs_new_process(trial: Trial, known: Knowledge) -> bool:
+    """Whether a fork will not do, because of the suite or because a mutant must be there from the start."""
+    suite = known.suite
+    if trial.fresh or not known.can_fork or trial.watch_level >= WatchLevel.UNTUNED:
+        return True
+    if any(way_of_mutant(name, suite.catalog).switch.needs_new_process for name in trial.mutants):
+        return True
+    deletes_an_item = any(noop.shape == DELETED for noop in trial.noops.values())
+    return deletes_an_item or suite.acts_at_import(trial.mutants)
+
+
 def key_of(trial: Trial, known: Knowledge) -> Hashable:
-    """The same for two trials of which either can answer for the other."""
-    by_test, noops = tuple(trial.mutants_by_test.items()), tuple(trial.noops.items())
-    asked = trial.purpose, trial.tests, trial.mutants, by_test, noops, trial.switch_as, trial.stop_at_failure
-    deleted = frozenset(name for name in trial.mutants if is_deleted(name, known))
-    conditions = trial.fresh, trial.concurrency, trial.patience, known.upsets, known.can_fork, deleted
-    return *asked, trial.hidden, tuple(trial.detours.items()), *conditions
+    """A key that is the same for two trials of which either can answer for the other, as when a run is resumed."""
+    return (
+        # What is asked for
+        trial.purpose,
+        trial.tests,
+        trial.mutants,
+        tuple(trial.mutants_by_test.items()),
+        tuple(trial.detours.items()),
+        tuple(trial.noops.items()),
+        trial.switch_as,
+        trial.stop_at_failure,
+        trial.hidden,
+        # The conditions under which it runs
+        trial.fresh,
+        trial.concurrency,
+        trial.patience,
+        known.restarts,
+        known.can_fork,
+        frozenset(name for name in trial.mutants if is_deleted(name, known)),
+    )
 
 
 def expected_seconds(trial: Trial, known: Knowledge) -> float:
-    return FORK_SECONDS + known.baseline.cost(_tests(trial, known))
-
-
-def _tests(trial: Trial, known: Knowledge) -> tuple[str, ...]:
-    return known.baseline.runnable if trial.tests is None else trial.tests
+    """Roughly how long the trial will take, for the estimate of the time that is left."""
+    return FORK_SECONDS + known.baseline.cost(known.baseline.tests_of(trial))

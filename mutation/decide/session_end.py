@@ -6,10 +6,14 @@ Only a session that has run every test can tell.
 
 from collections.abc import Mapping, Sequence
 
-from ..model.enums import Kind, kind_of, pass_of
+from ..model.enums import pass_of
+from ..model.knowledge import Control, Evidence, Knowledge
+from ..model.reason import Doubt, Reason
 from ..model.trial import Purpose, Trial, TrialRun
-from .knowledge import Control, Evidence, Experiment, Knowledge
-from .search import halves, stood_for
+from ..ways import way_of
+from .groups import covered_by_off
+from .knowledge import Experiment
+from .minimize import halves
 
 
 def has_end_checks(known: Knowledge) -> bool:
@@ -24,13 +28,15 @@ def is_whole_session(trial: Trial, known: Knowledge) -> bool:
     return trial.tests in (None, known.baseline.runnable)
 
 
-def failures_at_end(evidence: Mapping[str, Evidence], known: Knowledge) -> Experiment[dict[str, str]]:
-    """The uncaught mutants that fail the session, each with the evidence in words.
+def failures_at_end(evidence: Mapping[str, Evidence], known: Knowledge) -> Experiment[dict[str, Reason]]:
+    """Finds the uncaught mutants that fail the session, by bisection, and says how each does.
 
     Most have been through a whole session by now, in the all-off trial, and then nothing runs. The others get
     new processes, in which a session ends with no restraint.
     """
-    groups = _still_to_check(evidence, known) if has_end_checks(known) else []
+    if not has_end_checks(known):
+        return {}
+    groups = _still_to_check(evidence, known)
     control = _ControlSession(known)
     has_one_failed = any(evidence[name].session_passed is False for group in groups for name in group)
     if has_one_failed and not (yield from control.passes()):
@@ -45,24 +51,26 @@ def failures_at_end(evidence: Mapping[str, Evidence], known: Knowledge) -> Exper
             return {}
         if len(mutants) > 1:
             groups += halves(mutants)
-        elif failure := _in_words(run, known):
+        elif failure := _how_session_failed(run, known):
             failures[mutants[0]] = failure
     return failures
 
 
 def _still_to_check(evidence: Mapping[str, Evidence], known: Knowledge) -> list[Sequence[str]]:
     """The mutants that would be gaps and have not passed a whole session, in groups that can be on together."""
+    catalog = known.suite.catalog
     uncaught = [name for name, shown in evidence.items() if shown.switched_in and not shown.catchers(known)]
     cleared = {name for name in uncaught if evidence[name].session_passed}
-    cleared.update(name for name in stood_for(uncaught) if evidence[pass_of(name)].session_passed)
-    groups: dict[object, list[str]] = {}
+    cleared.update(name for name in covered_by_off(uncaught, known) if evidence[pass_of(name)].session_passed)
+    groups: dict[str | bool, list[str]] = {}
     for name in uncaught:
         if name in cleared:
             continue
-        takes_several = known.suite.catalog.pass_of(name).spec.takes_several
-        # A pass that is off would hide its finer mutants.
-        is_off = kind_of(name) is Kind.OFF
-        groups.setdefault(is_off if takes_several else name, []).append(name)
+        if way_of(catalog.pass_of(name)).switch.takes_several:
+            # A pass that is off would hide its finer mutants, so those form a group of their own.
+            groups.setdefault(catalog.mutant_named[name].kind.stands_for_pass, []).append(name)
+        else:
+            groups[name] = [name]
     return list(groups.values())
 
 
@@ -74,6 +82,7 @@ class _ControlSession:
         self._run: TrialRun | None = None
 
     def passes(self) -> Experiment[bool]:
+        """Whether the session ends well without a mutant. If not, its end can prove nothing."""
         if self._run is None:
             self._run = yield self._trial
             # The process that others are forked from may have run it, and that one's session must go on.
@@ -82,14 +91,14 @@ class _ControlSession:
         return self._run.session_passed
 
 
-def _in_words(run: TrialRun, known: Knowledge) -> str | None:
+def _how_session_failed(run: TrialRun, known: Knowledge) -> Reason | None:
     """How a session failed with one mutant. None where a test that proves nothing has spoilt it."""
-    if failed := [outcome.test for outcome in run.outcomes.values() if outcome.failed]:
-        usable = [test for test in failed if known.is_usable(test)]
-        return f"{usable[0]} failed without it in a whole session, and in no other trial" if usable else None
-    ending = "does not come to its end" if run.exit_code is None else f"ends with exit code {run.exit_code}"
-    checks = " or ".join(known.suite.collection.end_checks)
-    return (
-        f"no test fails without it, but the session then {ending}, and not otherwise; "
-        f"make in a test the check that {checks} makes after the last one"
-    )
+    failed = [outcome.test for outcome in run.outcomes.values() if outcome.failed]
+    if usable := [test for test in failed if known.is_usable(test)]:
+        return Reason(Doubt.FAILS_ONLY_IN_SESSION, usable[0])
+    if failed:
+        return None
+    plugins = known.suite.collection.end_checks
+    if run.exit_code is None:
+        return Reason(Doubt.SESSION_CUT_SHORT, names=plugins)
+    return Reason(Doubt.SESSION_FAILS, names=plugins, detail=str(run.exit_code))

@@ -2,118 +2,161 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 from ..model.baseline import Baseline
-from ..model.catalog import Pass
+from ..model.catalog import Catalog, Pass
 from ..model.config import PassSpec
+from ..model.enums import How, pass_of
+from ..model.knowledge import Knowledge
 from ..model.noop import DELETED, FALSE, INPUT, NONE, Basis, Noop, Noops, Shape
-from ..model.trial import Event, Outcome, Purpose, Trial, TrialRun
-from .knowledge import Experiment, Knowledge
+from ..model.trial import Event, Outcome, Purpose, Status, Trial, TrialRun
+from ..ways import way_of
+from .knowledge import Experiment
 from .noop import declining
 
 _MOST_RULES = 8
 _ADDRESS = re.compile(r"0x[0-9a-f]+")
-_GAVE = {FALSE: Event.RETURNED_FALSE, INPUT: Event.RETURNED_INPUT, NONE: Event.NOTHING}
-_ANY = Event.RETURNED_FALSE | Event.RETURNED_INPUT | Event.RETURNED_OTHER
+# What the probes record when a rule returns each value. They record nothing for None, which is never a firing.
+_EVENT_OF = {FALSE: Event.RETURNED_FALSE, INPUT: Event.RETURNED_INPUT}
+_ANY_RESULT = Event.RETURNED_FALSE | Event.RETURNED_INPUT | Event.RETURNED_OTHER
 
 Declines = Sequence[Shape]  # the values that mean "no"; the first is what a rule that is off returns
 
 
+@dataclass(frozen=True)
+class _Effect:
+    """All that can be seen of one run of a test: how it ends, and which other rules and passes get their turn."""
+
+    ending: tuple[Status, How | None]
+    message: str = ""
+    called: frozenset[str] = frozenset()
+
+
 def tables_to_settle(mutants: Iterable[str], known: Knowledge) -> list[list[Pass]]:
-    """The rules of each entry that has one of these mutants. A `noop` that the user set wins."""
+    """The rules of each entry that has one of these mutants, unless the user has set its `noop`."""
     catalog = known.suite.catalog
-    wanted = {pass_.spec for pass_ in map(catalog.pass_of, mutants) if pass_.is_rule and pass_.spec.noop == "auto"}
+    passes = map(catalog.pass_of, mutants)
+    wanted = {pass_.spec for pass_ in passes if pass_.spec.noop == "auto" and way_of(pass_).switch.declines}
+    if not wanted:
+        return []
     tables: dict[PassSpec, list[Pass]] = defaultdict(list)
-    for pass_ in catalog.passes if wanted else ():
-        if pass_.is_rule and pass_.spec in wanted:
+    for pass_ in catalog.passes:
+        if pass_.spec in wanted and way_of(pass_).switch.declines:
             tables[pass_.spec].append(pass_)
     return list(tables.values())
 
 
 def settle_table(rules: Sequence[Pass], known: Knowledge) -> Experiment[Declines | None]:
-    """None where no test reaches an item that can be deleted."""
+    """Finds the values with which a sample of the rules has the same effect on its tests as deleting those items.
+
+    If none has, the first of the answer is `DELETED`. It is None where no test reaches an item that can be deleted.
+    """
     sample = _sample(rules, known)
     if not sample:
         return None
-    tests, names = known.baseline.in_order(set(sample.values())), frozenset(sample)
+    tests = known.baseline.in_order(set(sample.values()))
+    ignored = _told_apart_by_position(known.suite.catalog).union(sample)
 
-    def with_value(shape: Shape) -> Trial:
-        noops = {(rule.name, rule.sites[0].name): Noop(shape) for rule in rules if rule.name in names}
-        return Trial(Purpose.NOOP, tests, names, watch=True, noops=noops)
+    def effects_with(shape: Shape) -> Experiment[dict[str, _Effect]]:
+        noops = {(rule.name, rule.sites[0].name): Noop(shape) for rule in rules if rule.name in sample}
+        run = yield Trial(Purpose.NOOP, tests, frozenset(sample), watch=True, noops=noops)
+        return _effects(run, ignored)
 
-    # Deleting an item moves the passes that only their position tells apart.
-    passes = known.suite.catalog.passes
-    ignored = names.union(p.name for p in passes if p.identity.locators and p.identity.traits is None)
-    reference = _effects((yield with_value(DELETED)), ignored)
-    as_usual = {test: _effect(known.baseline.outcomes[test], ignored) for test in reference}
+    when_deleted = yield from effects_with(DELETED)
     # Where deleting shows in no test, any harmless value does as well, and says nothing about the others.
-    is_telling = any(
-        reference[test][0] != effect[0] or reference[test][2] - effect[2] for test, effect in as_usual.items()
-    )
+    is_telling = any(_shows_a_change(test, effect, ignored, known) for test, effect in when_deleted.items())
     assumed = rules[0].declines_with
     alike: list[Shape] = []
     for shape in dict.fromkeys([*assumed, NONE, FALSE, INPUT]):
-        if (is_telling or not alike) and _effects((yield with_value(shape)), ignored) == reference:
+        if alike and not is_telling:
+            break
+        if (yield from effects_with(shape)) == when_deleted:
             alike.append(shape)
     if not alike:
         return [DELETED, *assumed]
     return alike if is_telling else [*alike, *assumed]
 
 
-def with_declines(baseline: Baseline, rules: Sequence[Pass], declines: Declines) -> Baseline:
-    """Any result that does not mean "no" is a firing."""
-    names = {rule.name for rule in rules}
-    firing = _ANY & ~Event(sum({_GAVE.get(shape, Event.NOTHING) for shape in declines}))
-    assumed = _ANY & ~Event(sum({_GAVE[shape] for shape in rules[0].declines_with}))
-    baseline = replace(baseline, noops={**baseline.noops, **_noops(rules, declines[0])})
-    if firing == assumed:
-        return baseline
-
-    def corrected(outcome: Outcome) -> Outcome:
-        events = {
-            name: bits & ~Event.FIRED.value | Event.FIRED.value * bool(bits & firing.value)
-            for name, bits in outcome.events.items()
-            if name.partition("@")[0] in names and bits & _ANY.value
-        }
-        return replace(outcome, events={**outcome.events, **events})
-
-    outcomes = {test: corrected(outcome) for test, outcome in baseline.outcomes.items()}
-    return replace(baseline, outcomes=outcomes, files=tuple(map(corrected, baseline.files)))
-
-
-def _noops(rules: Sequence[Pass], shape: Shape) -> Noops:
-    """A rule that a loop makes has no item to delete, so it can only decline."""
-
-    def noop(rule: Pass) -> Noop:
-        is_left = shape == DELETED and rule.item is None
-        return declining(rule, rule.declines_with[0], Basis.GUESS) if is_left else declining(rule, shape)
-
-    return {(rule.name, rule.sites[0].name): noop(rule) for rule in rules}
-
-
 def _sample(rules: Sequence[Pass], known: Knowledge) -> dict[str, str]:
-    """Some rules, each with a cheap test that it gives a result in. Those that few tests need do the least harm."""
-    baseline = known.baseline
-    for events in (Event.RETURNED_OTHER, _ANY, Event.REACHED):
-        written = (rule.name for rule in rules if rule.item)
-        tests = {name: list(filter(known.is_usable, baseline.tests_where(name, events))) for name in written}
-        if found := sorted(filter(tests.__getitem__, tests), key=lambda name: len(tests[name]))[:_MOST_RULES]:
-            return {name: min(tests[name], key=lambda test: baseline.cost([test])) for name in found}
+    """Some rules that can be deleted, each with a cheap test in which it gives a result, or at least is tried.
+
+    Those that few tests need are taken first, since they do the least harm.
+    """
+    deletable = [rule.name for rule in rules if rule.item]
+    for events in (Event.RETURNED_OTHER, _ANY_RESULT, Event.REACHED):
+        tests_of = {name: known.usable_tests_where(name, events) for name in deletable}
+        with_tests = [name for name in deletable if tests_of[name]]
+        with_tests.sort(key=lambda name: len(tests_of[name]))
+        if with_tests:
+            return {name: min(tests_of[name], key=known.baseline.cost_of) for name in with_tests[:_MOST_RULES]}
     return {}
 
 
-Effect = tuple[object, str, frozenset[str]]
+def _told_apart_by_position(catalog: Catalog) -> frozenset[str]:
+    """The passes that only their place in a list tells from others, so that deleting an item mixes them up."""
+    return frozenset(p.name for p in catalog.passes if p.identity.locators and p.identity.traits is None)
 
 
-def _effects(run: TrialRun, ignored: Collection[str]) -> Mapping[str, Effect]:
+def _shows_a_change(test: str, effect: _Effect, ignored: Collection[str], known: Knowledge) -> bool:
+    """Whether the test ends otherwise than in the baseline, or comes to a rule that it did not come to there."""
+    usual = _effect(known.baseline.outcomes[test], ignored)
+    return effect.ending != usual.ending or not effect.called <= usual.called
+
+
+def _effects(run: TrialRun, ignored: Collection[str]) -> dict[str, _Effect]:
     return {test: _effect(run.outcomes[test], ignored) for test in run.tests}
 
 
-def _effect(outcome: Outcome, ignored: Collection[str]) -> Effect:
-    """How the test ends, and which other rules and passes get their turn."""
+def _effect(outcome: Outcome, ignored: Collection[str]) -> _Effect:
+    """The effect of one run of a test, without the `ignored` passes. Of a crash or a hang, only that counts."""
+    ending = outcome.status, outcome.how
     if outcome.ended_process:
-        return (outcome.status, outcome.how), "", frozenset()
-    others = (name for name, bits in outcome.events.items() if bits & Event.REACHED.value and "@" not in name)
-    return (outcome.status, outcome.how), _ADDRESS.sub("", outcome.message), frozenset(others).difference(ignored)
+        return _Effect(ending)
+    called = frozenset(name for name in outcome.events if name == pass_of(name) and outcome.saw(name, Event.REACHED))
+    return _Effect(ending, _ADDRESS.sub("", outcome.message), called.difference(ignored))
+
+
+def with_declines(baseline: Baseline, rules: Sequence[Pass], declines: Declines) -> Baseline:
+    """The baseline, now that it is settled what these rules' matcher takes for "no".
+
+    The rules get their no-op. Any other result is a firing, which the probes may have assumed otherwise.
+    """
+    baseline = baseline.with_noops(_noops(rules, declines[0]))
+    firing = _results_other_than(declines)
+    if firing == _results_other_than(rules[0].declines_with):
+        return baseline
+    names = {rule.name for rule in rules}
+    outcomes = {test: _with_firings(outcome, names, firing) for test, outcome in baseline.outcomes.items()}
+    files = tuple(_with_firings(file, names, firing) for file in baseline.files)
+    return replace(baseline, outcomes=outcomes, files=files)
+
+
+def _results_other_than(declines: Declines) -> Event:
+    """The events that stand for a firing, under a matcher that takes these values for "no"."""
+    events = _ANY_RESULT
+    for shape in declines:
+        events &= ~_EVENT_OF.get(shape, Event.NOTHING)
+    return events
+
+
+def _with_firings(outcome: Outcome, rules: Collection[str], firing: Event) -> Outcome:
+    """The outcome in which each of these rules has fired just if it returned one of the `firing` results."""
+    events = dict(outcome.events)
+    for mutant, bits in outcome.events.items():
+        if pass_of(mutant) not in rules or not bits & _ANY_RESULT.value:
+            continue
+        events[mutant] = bits | Event.FIRED.value if bits & firing.value else bits & ~Event.FIRED.value
+    return replace(outcome, events=events)
+
+
+def _noops(rules: Sequence[Pass], shape: Shape) -> Noops:
+    """The no-ops by which the rules decline with this shape."""
+    noops = {}
+    for rule in rules:
+        noop = declining(rule, shape)
+        if shape == DELETED and rule.item is None:  # a rule that a loop makes has no item, so it can only decline
+            noop = declining(rule, rule.declines_with[0], Basis.GUESS)
+        noops[rule.name, rule.sites[0].name] = noop
+    return noops

@@ -1,164 +1,128 @@
 """The verdict that follows from the baseline and the evidence."""
 
-from ..model.catalog import Mutant, Observer, Pass, Switch
-from ..model.enums import How, Kind, Verdict
-from ..model.result import MutantResult
-from ..model.trial import Event, SideEffect
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from ..model.baseline import Baseline
+from ..model.catalog import Mutant
+from ..model.enums import How, Verdict
+from ..model.gate import Proof
+from ..model.knowledge import Evidence, Knowledge
+from ..model.reason import Doubt, Reason
+from ..model.trial import Event
+from ..ways import way_of, way_of_mutant
 from .idle_catchers import is_idle_catch
-from .knowledge import Evidence, Knowledge
 from .noop_check import is_guess, noops_of
 from .order import confirmed_proof
-from .trace import cannot_be_switched, doubt_of_traced
-
-OUT_OF_TIME = "the budget ran out before its trials were done"
 
 
-def judge(mutant: Mutant, evidence: Evidence, known: Knowledge) -> MutantResult:
-    pass_, baseline = known.suite.catalog.pass_of(mutant.name), known.baseline
-    is_visible = pass_.observer is not Observer.NONE
-    called = baseline.tests_where(mutant.name, Event.REACHED) if is_visible else None
-    fired = baseline.tests_where(mutant.name, Event.FIRED) if is_visible else None
-    if not fired and baseline.tests_where(mutant.name, Event.BLIND):
-        fired = None
-    catches, proof = evidence.catchers(known), confirmed_proof(evidence, known)
-    reason = pass_.obstacle or cannot_be_switched(pass_, evidence, known)
-    reason = reason or noop_doubt(evidence, known) or _rests_on_a_guess(evidence, known)
-    if reason:
-        verdict = Verdict.UNKNOWN
-    elif proof:
-        verdict = Verdict.CAUGHT
-    elif reason := _doubt(mutant, pass_, evidence, known):
-        verdict = Verdict.UNKNOWN
-    elif called == [] and not any(mutant.name in file.events for file in baseline.files):
-        verdict = Verdict.NEVER_CALLED
-    else:
-        fired_at_import = any(file.saw(mutant.name, Event.FIRED) for file in baseline.files)
-        verdict = Verdict.NEVER_FIRED if fired == [] and not fired_at_import else Verdict.MISSED
-    caught_by = sorted(catches) if verdict is Verdict.CAUGHT else []
-    return MutantResult(
-        name=mutant.name,
-        id=known.suite.catalog.id_of(mutant.name),
-        kind=mutant.kind,
-        where=mutant.where(known.suite.config.root),
-        verdict=verdict,
-        reason=reason,
-        called_in=None if called is None else tuple(sorted(called)),
-        fired_in=None if fired is None else tuple(sorted(fired)),
-        caught_by=tuple(caught_by),
-        how={test: catches[test].how for test in caught_by},
-        proof=proof.tests if proof and caught_by else (),
-        diff=mutant.diff,
-        idle_catchers=tuple(test for test in caught_by if is_idle_catch(test, evidence, known)),
-    )
+@dataclass(frozen=True)
+class Judgement:
+    """A mutant's verdict, with the tests behind it. All lists are sorted."""
+
+    verdict: Verdict
+    called_in: tuple[str, ...] | None  # None where that cannot be seen
+    fired_in: tuple[str, ...] | None
+    doubt: Reason | None = None  # for `unknown`
+    # For `caught`:
+    caught_by: Mapping[str, How] = field(default_factory=dict)
+    proof: Proof | None = None
+    idle_catchers: tuple[str, ...] = ()
 
 
-def noop_doubt(evidence: Evidence, known: Knowledge) -> str | None:
-    """Why the mutant's failures may be the fault of the value that it returns, and not of the missing pass."""
-    if failure := evidence.remarks.get(Event.NO_NOOP):
-        return f"{failure}; set `noop` to what it returns when it does nothing"
-    for noop in noops_of(evidence.mutant, known).values():
-        if noop.refuted_by:
-            return f"{noop.refuted_by} leaves the pass idle, and fails with any no-op that was learnt; set `noop`"
-    if odd := evidence.remarks.get(Event.ODD_NOOP):
-        fired = set(known.baseline.tests_where(evidence.mutant, Event.FIRED | Event.BLIND))
-        if any(catch.how is not How.ASSERTION or test not in fired for test, catch in evidence.catches.items()):
-            return f"{odd}, and its callers fail on that; correct `noop`"
+def judge(mutant: Mutant, evidence: Evidence, known: Knowledge) -> Judgement:
+    """Gives a mutant its verdict. A proof makes it `caught`, and a gap needs every doubt to be ruled out."""
+    called_in, fired_in = _calls_and_firings(mutant, known)
+    unknown = Judgement(Verdict.UNKNOWN, called_in, fired_in)
+    if doubt := _doubt_of_any_verdict(evidence, known):
+        return replace(unknown, doubt=doubt)
+    if proof := confirmed_proof(evidence, known):
+        catches = evidence.catchers(known)
+        caught_by = {test: catches[test].how for test in sorted(catches)}
+        idle = tuple(test for test in caught_by if is_idle_catch(test, evidence, known))
+        return Judgement(Verdict.CAUGHT, called_in, fired_in, caught_by=caught_by, proof=proof, idle_catchers=idle)
+    if doubt := _doubt_of_gap(mutant, evidence, known):
+        return replace(unknown, doubt=doubt)
+    return Judgement(_gap(mutant.name, called_in, fired_in, known.baseline), called_in, fired_in)
+
+
+def _calls_and_firings(mutant: Mutant, known: Knowledge) -> tuple[tuple[str, ...] | None, tuple[str, ...] | None]:
+    """The tests that reach the mutant, and those in which it fires. Either is None where it could not be seen."""
+    if not way_of(known.suite.catalog.pass_of(mutant.name)).watch.sees_calls:
+        return None, None
+    baseline = known.baseline
+    called_in = tuple(sorted(baseline.tests_where(mutant.name, Event.REACHED)))
+    fired_in = tuple(sorted(baseline.tests_where(mutant.name, Event.FIRED)))
+    if not fired_in and baseline.tests_where(mutant.name, Event.BLIND):
+        return called_in, None
+    return called_in, fired_in
+
+
+def _gap(
+    mutant: str, called_in: tuple[str, ...] | None, fired_in: tuple[str, ...] | None, baseline: Baseline
+) -> Verdict:
+    """The kind of gap, by how far the tests got. What a pass did while files were collected counts too."""
+    is_called_at_import = any(mutant in file.events for file in baseline.files)
+    if called_in == () and not is_called_at_import:
+        return Verdict.NEVER_CALLED
+    fires_at_import = any(file.saw(mutant, Event.FIRED) for file in baseline.files)
+    if fired_in == () and not fires_at_import:
+        return Verdict.NEVER_FIRED
+    return Verdict.MISSED
+
+
+def _doubt_of_any_verdict(evidence: Evidence, known: Knowledge) -> Reason | None:
+    """Why the mutant may not be the loss of the pass at all, so that even a failing test proves nothing."""
+    pass_ = known.suite.catalog.pass_of(evidence.mutant)
+    if pass_.obstacle:
+        return Reason(Doubt.NOT_SWITCHABLE, detail=pass_.obstacle)
+    if obstacle := way_of(pass_).watch.obstacle(evidence, known):
+        return obstacle
+    if doubt := noop_doubt(evidence, known):
+        return doubt
+    proof = evidence.standing_proof(known)
+    if proof and proof.how is not How.ASSERTION and is_guess(evidence.mutant, known):
+        return Reason(Doubt.NOOP_GUESSED, proof.tests[-1], how=proof.how)
     return None
 
 
-def _rests_on_a_guess(evidence: Evidence, known: Knowledge) -> str | None:
-    proof = evidence.standing_proof(known)
-    if proof is None or proof.how is How.ASSERTION or not is_guess(evidence.mutant, known):
-        return None
-    return (
-        f"{proof.tests[-1]} fails by {proof.how}, which may be the fault of a no-op that had to be guessed; "
-        "set `noop`, or test an input that the pass leaves alone"
-    )
+def noop_doubt(evidence: Evidence, known: Knowledge) -> Reason | None:
+    """Why the mutant's failures may be the fault of the value that it returns, and not of the missing pass."""
+    if failure := evidence.remarks.get(Event.NO_NOOP):
+        return Reason(Doubt.NOOP_FAILED, detail=failure)
+    for noop in noops_of(evidence.mutant, known).values():
+        if noop.refuted_by:
+            return Reason(Doubt.NOOP_REFUTED, noop.refuted_by)
+    if oddity := evidence.remarks.get(Event.ODD_NOOP):
+        # An odd value does no harm as long as tests only assert on work that the pass really did.
+        fired = set(known.baseline.tests_where(evidence.mutant, Event.FIRED | Event.BLIND))
+        for test, catch in evidence.catches.items():
+            if catch.how is not How.ASSERTION or test not in fired:
+                return Reason(Doubt.NOOP_BREAKS_CALLERS, detail=oddity)
+    return None
 
 
-def _doubt(mutant: Mutant, pass_: Pass, evidence: Evidence, known: Knowledge) -> str | None:
-    """Why a mutant that no test caught cannot be called uncaught."""
-    baseline = known.baseline
+def _doubt_of_gap(mutant: Mutant, evidence: Evidence, known: Knowledge) -> Reason | None:
+    """Why a mutant without a proof cannot be called uncaught. The first reason that holds is given."""
+    baseline, catalog = known.baseline, known.suite.catalog
     if not evidence.is_settled:
-        return OUT_OF_TIME
+        return Reason(Doubt.OUT_OF_TIME)
     if evidence.catchers(known):
-        return "the test that confirmed it was then seen to vary"
+        return Reason(Doubt.CATCHER_VARIED)
     if evidence.session_failure:
         return evidence.session_failure
     if evidence.spurious:
-        return " ".join(min(evidence.spurious.items()))
+        return evidence.spurious[min(evidence.spurious)]
     if baseline.disturbed:
-        test, ending = min(baseline.disturbed.items())
-        return (
-            f"{test} passes without passcov, and may catch it, but under passcov {ending}; "
-            "leave it out of `tests` to get a verdict on the rest"
-        )
+        outcome = baseline.disturbed[min(baseline.disturbed)]
+        code = Doubt.FAILS_UNDER_PASSCOV if outcome.failed else Doubt.SKIPS_UNDER_PASSCOV
+        return Reason(code, outcome.test, detail=outcome.message)
     if failure := evidence.remarks.get(Event.SWITCHED):
-        return failure
-    if pass_.is_unchecked:
-        return (
-            "no test failed with it switched off, but it was not checked that the compiler knows this name, "
-            "and it may ignore it; `known` can give the names that it accepts"
-        )
+        return Reason(Doubt.SWITCH_FAILED, detail=failure)
+    if catalog.pass_of(mutant.name).is_unchecked:
+        return Reason(Doubt.NAME_UNCHECKED)
     if spoilt := evidence.failed_control & known.stopped_passing:
-        return (
-            f"{min(spoilt)} passed once, and has failed since even with the pass on; "
-            'if it keeps results on disk, point that folder at "{tmp}" with `env`'
-        )
+        return Reason(Doubt.STOPPED_PASSING, min(spoilt))
     if cached := baseline.cached_calls.get(mutant.name):
-        return (
-            f"{cached.test} takes its work from a cache that passcov cannot set aside, {cached.file}; "
-            'point that folder at "{tmp}" with `env`'
-        )
-    if pass_.observer is Observer.NONE:
-        return _doubt_of_named(pass_, evidence, known)
-    if pass_.observer is Observer.TRACE:
-        return doubt_of_traced(evidence, known)
-    return _doubt_of_probed(mutant, pass_, evidence, known)
-
-
-def _doubt_of_named(pass_: Pass, evidence: Evidence, known: Knowledge) -> str | None:
-    if not evidence.switched_in:
-        return "passcov never saw its switch take effect"
-    in_children = known.baseline.tests_that(SideEffect.RUNS_PYTHON)
-    if in_children and pass_.switch is Switch.CONTEXT and not evidence.is_inherited:
-        return f"{in_children[0]} starts another Python, which a `switch` function does not reach; use `switch_env`"
-    if pass_.spec not in known.heard:
-        return "no name that its switch was given changed any test, so check that the switch reaches the compiler"
-    return None
-
-
-def _doubt_of_probed(mutant: Mutant, pass_: Pass, evidence: Evidence, known: Knowledge) -> str | None:
-    baseline = known.baseline
-    if escapees := baseline.tests_that(SideEffect.ESCAPES):
-        return (
-            f"{escapees[0]} may run it where passcov cannot follow: it copies a file of passes, runs one as a script, "
-            "or starts a program that opens one without probes (such as an older Python, or one with -I or its own "
-            "PYTHONPATH)"
-        )
-    if handing_over := _tests_that_hand_over(mutant, known):
-        return f"in {handing_over[0]} another process runs it during a pipeline, perhaps on that pipeline's behalf"
-    if strays := baseline.tests_where(pass_.name, Event.STRAY):
-        return f"{strays[0]} runs a copy of it, or a look-alike, that passcov cannot switch"
-    if evidence.unswitched:
-        return (
-            f"{evidence.unswitched} did not call it a second time, so switching it off had no effect there; "
-            'if results are cached on disk, point that folder at "{tmp}" with `env`'
-        )
-    if known.suite.catalog.switch_of(mutant.name) is Switch.CONTEXT and any(
-        map(known.is_usable, evidence.fired_anyway)
-    ):
-        return "it still fires under its `switch`"
-    needs_trial = Event.FIRED if mutant.kind.is_inside_pass else Event.REACHED
-    tests = baseline.tests_where(mutant.name, needs_trial)
-    if not evidence.switched_in and any(map(known.is_usable, tests)):
-        return "passcov never saw its switch take effect"
-    return None
-
-
-def _tests_that_hand_over(mutant: Mutant, known: Knowledge) -> list[str]:
-    """The tests in which a pipeline may have had another process call the pass, where this mutant does not act."""
-    if mutant.kind not in (Kind.UNWIRED, Kind.SLOT):
-        return []
-    called_directly = set(known.baseline.tests_where(mutant.pass_name, Event.DIRECT))
-    return [test for test in known.baseline.tests_that(SideEffect.HANDS_OVER) if test in called_directly]
+        return Reason(Doubt.READS_A_CACHE, cached.test, detail=cached.file)
+    return way_of_mutant(mutant.name, catalog).doubt(mutant, evidence, known)

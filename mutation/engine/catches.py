@@ -1,27 +1,42 @@
 """Finds the tests that fail with one mutant and pass without it, and proves one."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
-from ..decide.failure import control_for, read_failures, to_follow_up, way_to
-from ..decide.knowledge import Control, Evidence, Finding
+from ..decide.evidence import FailedControl, MetWholeSuite, News, Ran, Tried, updated
+from ..decide.failure import control_for, read_failures, to_follow_up, without_fatal_tests
+from ..decide.knowledge import Finding
 from ..decide.order import opens_the_suite, read_in_order, shows_nothing_new
 from ..decide.proof import next_experiment
 from ..decide.verdict import noop_doubt
+from ..model.knowledge import Control, Evidence
 from ..model.trial import Purpose, Trial, TrialRun
 from .trials import TrialRunner
 
 
 class CatchFinder:
-    def __init__(self, runner: TrialRunner, mutant: str) -> None:
-        self._runner = runner
-        self.evidence = Evidence(mutant)
+    """Runs the trials of one mutant, and holds the evidence that they give."""
 
-    def learn(self, finding: Finding) -> None:
-        self._runner.learn(finding)
-        self.evidence = self.evidence.learn(finding)
+    def __init__(self, trials: TrialRunner, mutant: str) -> None:
+        self._trials = trials
+        self._evidence = Evidence(mutant)
 
-    async def among(
+    @property
+    def evidence(self) -> Evidence:
+        """What is known of the mutant so far. It changes only through `learn`."""
+        return self._evidence
+
+    @property
+    def has_catcher(self) -> bool:
+        """Whether some test that counts has failed with the mutant. It may not be proved yet."""
+        return bool(self._evidence.catchers(self._trials.known))
+
+    def learn(self, news: News) -> None:
+        """Adds to the mutant's evidence. A finding may also say something of the suite, which every mutant shares."""
+        if isinstance(news, Finding):
+            self._trials.learn(news)
+        self._evidence = updated(self._evidence, news)
+
+    async def try_tests(
         self,
         tests: tuple[str, ...] | None,
         fresh: bool = False,
@@ -29,51 +44,70 @@ class CatchFinder:
         is_urgent: bool = False,
         is_in_order: bool = False,
     ) -> None:
-        """Runs the tests (None for all) with the mutant. With `until`, it stops after a catch that makes that true.
+        """Runs the tests (None for all) with the mutant, and gives their failures a control.
 
-        `is_in_order` says that each test has before it all those that could matter to it. That goes without saying
-        for the suite's first tests.
+        With `until`, it stops after a catch that makes that true. `is_in_order` says that each test has before it all
+        those that could matter to it. That goes without saying for the suite's first tests.
         """
-        trial = Trial(Purpose.SEARCH, tests, frozenset([self.evidence.mutant]), fresh=fresh, is_urgent=is_urgent)
-        is_in_order = is_in_order or opens_the_suite(tests, self._runner.known)
-        async for run in self._runner.run_to_end(replace(trial, stop_at_failure=until is not None)):
-            self.evidence = self.evidence.after(run)
-            if is_in_order:
-                self.learn(read_in_order(run, self.evidence))
-            if not (is_in_order and shows_nothing_new(run, self.evidence, self._runner.known)):
-                for part in to_follow_up(run, self._runner.known):
-                    if control := control_for(part, fresh, self._runner.known):
-                        await self._follow_up(part, control)
-            self.evidence = replace(self.evidence, tried=self.evidence.tried.union(run.outcomes))
+        mutants = frozenset([self._evidence.mutant])
+        may_stop = until is not None
+        trial = Trial(Purpose.SEARCH, tests, mutants, fresh=fresh, is_urgent=is_urgent, stop_at_failure=may_stop)
+        is_in_order = is_in_order or opens_the_suite(tests, self._trials.known)
+        async for run in self._trials.run_to_end(trial):
+            await self._take_in(run, fresh, is_in_order)
             if until and until():
                 return
-            # Only a crash excuses going on in another process.
-            is_in_order = is_in_order and until is None
+            if may_stop:  # the rest lacks the earlier tests, and only a crash would excuse that
+                is_in_order = False
 
     async def prove(self) -> None:
-        """Finds the best catch that stands. Those that do not are struck out on the way."""
-        runner = self._runner
-        while not noop_doubt(self.evidence, runner.known) and (step := next_experiment(self.evidence, runner.known)):
-            self.learn(await runner.conduct(step))
+        """Proves the best catch that stands. Those that do not are struck out on the way."""
+        while not noop_doubt(self._evidence, self._trials.known):
+            experiment = next_experiment(self._evidence, self._trials.known)
+            if experiment is None:
+                return
+            self.learn(await self._trials.conduct(experiment))
+
+    async def _take_in(self, run: TrialRun, fresh: bool, is_in_order: bool) -> None:
+        """Learns from a run with the mutant, and follows its failures up, unless they are all known catches."""
+        self.learn(Ran(run))
+        if is_in_order:
+            self.learn(read_in_order(run, self._evidence))
+        is_old_news = is_in_order and shows_nothing_new(run, self._evidence, self._trials.known)
+        if not is_old_news:
+            for part in to_follow_up(run, self._trials.known):
+                if control := control_for(part, fresh, self._trials.known):
+                    await self._follow_up(part, control)
+        self.learn(Tried(run.outcomes))
 
     async def _follow_up(self, run: TrialRun, control: Control) -> None:
-        runner = self._runner
-        came_first = runner.has_control(control)
-        control_run = await runner.control(control, run.trial.is_urgent)
-        reading = read_failures(run, self.evidence.mutant, control, control_run, runner.known, came_first)
+        """Runs the control of a run that had failures, and whatever else it takes to tell what they mean."""
+        trials = self._trials
+        came_first = trials.has_control(control)
+        control_run = await trials.control(control, run.trial.is_urgent)
+        reading = read_failures(run, self._evidence.mutant, control, control_run, trials.known, came_first)
         self.learn(reading.finding)
         for test in reading.try_elsewhere:
-            if test not in self.evidence.failed_control:
-                self.evidence = replace(self.evidence, failed_control=self.evidence.failed_control | {test})
-                if passing := await runner.passing_control(test, control.up_to(test), control_run):
-                    await self._try_after_earlier(test, passing)
-        if reading.needs_whole_suite and not self.evidence.met_whole_suite:
-            self.evidence = replace(self.evidence, met_whole_suite=True)
-            await self.among(runner.baseline.runnable, control.fresh)
+            if test in self._evidence.failed_control:
+                continue
+            self.learn(FailedControl(test))
+            if passing := await trials.passing_control(test, control.up_to(test), control_run):
+                await self._try_where_it_passes(test, passing)
+        if reading.needs_whole_suite and not self._evidence.met_whole_suite:
+            self.learn(MetWholeSuite())
+            await self.try_tests(trials.baseline.runnable, control.fresh)
         if reading.try_again:
-            await self.among(reading.try_again.tests, reading.try_again.fresh)
+            await self.try_tests(reading.try_again.tests, reading.try_again.fresh)
 
-    async def _try_after_earlier(self, test: str, passing: Control) -> None:
+    async def _try_where_it_passes(self, test: str, passing: Control) -> None:
+        """Runs a test with the mutant under the conditions in which it passes without.
+
+        An earlier test may turn out to end the process with this mutant. It is then left out, and the rest run again.
+        """
         tried = None
-        while test not in self.evidence.catches and (tests := way_to(test, passing, self.evidence)) != tried:
-            await self.among(tried := tests, passing.fresh)
+        while test not in self._evidence.catches:
+            tests = without_fatal_tests(test, passing, self._evidence)
+            if tests == tried:
+                return
+            tried = tests
+            await self.try_tests(tests, passing.fresh)

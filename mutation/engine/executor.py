@@ -1,4 +1,4 @@
-"""The engine's ways out: to whatever runs the trials, and to a run that resumes it."""
+"""The engine's ways out: to whatever runs the trials, and to a later run that resumes this one."""
 
 from collections.abc import Hashable
 from typing import Protocol
@@ -9,6 +9,8 @@ from ..model.trial import Live, Trial, TrialRun
 
 
 class Executor(Protocol):
+    """Runs trials: real test processes, or a simulation. tests/tool/test_executor_contract.py holds both to this."""
+
     suite: Suite
 
     async def run(self, trial: Trial, job: int, live: Live) -> TrialRun:
@@ -24,17 +26,27 @@ class Record(Protocol):
     baseline: Baseline | None = None  # of the earlier run
     was_hurried: bool = False  # that had a budget, and so chose other trials
 
-    def keep_baseline(self, baseline: Baseline) -> None: ...
+    def keep_baseline(self, baseline: Baseline) -> None:
+        """Stores this run's baseline, before any of its trials."""
 
-    def keep(self, key: Hashable, runs: list[TrialRun]) -> None: ...
+    def keep(self, key: Hashable, runs: list[TrialRun]) -> None:
+        """Stores the runs of a finished trial, under its `decide.schedule.key_of`."""
 
     def take(self, key: Hashable) -> list[TrialRun] | None:
-        """Each is given once, since a trial that is asked for twice must have run twice."""
+        """The earlier run's answer to this trial, if it has one.
+
+        Each is given once, since a trial that is asked for twice must have run twice.
+        """
 
 
 class NoRecord(Record):
-    def keep_baseline(self, baseline: Baseline) -> None: ...
+    """For a run that resumes none, and cannot be resumed."""
 
-    def keep(self, key: Hashable, runs: list[TrialRun]) -> None: ...
+    def keep_baseline(self, baseline: Baseline) -> None:
+        """Stores nothing."""
 
-    def take(self, key: Hashable) -> None: ...
+    def keep(self, key: Hashable, runs: list[TrialRun]) -> None:
+        """Stores nothing."""
+
+    def take(self, key: Hashable) -> None:
+        """Has no answer, so every trial runs."""

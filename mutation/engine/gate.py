@@ -3,28 +3,24 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
-from ..decide.gate import proof_of
+from ..decide.gate import best_results, for_named_passes, proof_of, rule, update
+from ..decide.ids import by_ids, holders_of
 from ..decide.likely import idle_tests, nearby_tests, sure_catches
 from ..decide.markers import claims
 from ..decide.order import confirmed_proof
-from ..decide.recheck import (
-    GateOptions,
-    as_finding,
-    careful_baseline,
-    gate_of,
-    is_all_skipped,
-    locked_baselines,
-    proved,
-    recheck,
-)
+from ..decide.recheck import GateOptions, as_finding, careful_baseline, is_all_skipped, locked_baselines, recheck
 from ..decide.search import Depth
 from ..model.baseline import Baseline
 from ..model.catalog import Mutant
 from ..model.enums import pass_of
 from ..model.gate import GateResult, Proof
 from ..model.result import MutantResult, Result
+from ..model.suite import Suite
 from ..model.trial import TrialRun
+from ..report.reasons import sentence
+from ..report.result import gate_result, proved_result, rechecked_result
 from ..support.errors import NoPassingTestError
 from .baseline import settle_noops, take_baseline, take_baseline_of
 from .catches import CatchFinder
@@ -32,103 +28,133 @@ from .matrix import fill_matrix
 from .order import OrderCheck
 from .trials import TrialRunner, together
 
+# The steps add to one dict of results and return none, so that what they have done outlasts the deadline.
+Results = dict[str, MutantResult]
 
-async def check_gate(runner: TrialRunner, options: GateOptions) -> GateResult:
-    catalog = runner.suite.catalog
+
+async def check_gate(trials: TrialRunner, options: GateOptions) -> GateResult:
+    """Holds the suite to the lock: by its own lines, then by the likeliest tests, and only then by the whole suite."""
+    catalog = trials.suite.catalog
     options = options.for_catalog(catalog)
-    rechecked: dict[str, MutantResult] = {}
-    async with runner.until_deadline():
-        await _recheck_lock(runner, options.proofs(catalog), rechecked)
-        await _search_likely_tests(runner, options, rechecked)
-    searched = baseline = None
+    results: Results = {}
+    async with trials.until_deadline():
+        await _recheck_lock(trials, options.proofs(catalog), results)
+        await _search_likely_tests(trials, options, results)
+    baseline = None
     if options.full or options.updates:
-        unconfirmed = {name: rechecked.pop(name) for name in list(rechecked) if rechecked[name].proof}
-        async with runner.until_deadline():
-            baseline = await _confirm_in_order(runner, unconfirmed, rechecked)
-    wanted = {mutant.name for mutant in options.left_open(catalog, rechecked)}
+        unconfirmed = {name: result for name, result in results.items() if result.proof}
+        results = {name: result for name, result in results.items() if not result.proof}
+        async with trials.until_deadline():
+            baseline = await _confirm_in_order(trials, unconfirmed, results)
+    wanted = {mutant.name for mutant in options.left_open(catalog, results)}
+    searched = None
     if wanted or options.full:
-        runner.keep_to(None)
-        wanted.update(claims(runner.suite) if options.full else ())
-        searched = await _search(runner, options, wanted, baseline)
-    return gate_of(options, rechecked, searched, runner.suite)
+        trials.keep_to(None)
+        if options.full:
+            wanted.update(claims(trials.suite))
+        searched = await _search(trials, options, wanted, baseline)
+    return gate_of(options, results, searched, trials.suite)
+
+
+def gate_of(
+    options: GateOptions, rechecked: Mapping[str, MutantResult], searched: Result | None, suite: Suite
+) -> GateResult:
+    """Rules on all that the gate has found, and updates the lock if that is asked for."""
+    catalog = suite.catalog
+    mutants = options.mutants(catalog)
+    found = best_results(rechecked, searched.all_mutants() if searched else ())
+    result = gate_result(mutants, found, searched, suite)
+    gate = rule(result, options.lock, [mutant.name for mutant in mutants], catalog.mutant_named, holders_of(catalog))
+    if options.names:
+        gate = for_named_passes(gate, options.asked_about(catalog))
+    if options.updates:
+        gate, changes = update(gate, options.accept)
+        gate = replace(gate, changes=tuple(map(sentence, changes)))
+    return replace(gate, stored=by_ids(gate.lock, catalog))
+
+
+async def _recheck_lock(trials: TrialRunner, proofs: Mapping[str, Proof], results: Results) -> None:
+    """Runs each line of the lock again, and adds to `results` those that hold or cannot be tried here."""
+    mutant_named = trials.suite.catalog.mutant_named
+    controls = await _watch_locked_tests(trials, proofs)
+    with_catcher: dict[str, list[str]] = defaultdict(list)
+    for name, proof in proofs.items():
+        with_catcher[proof.tests[-1]].append(name)
+
+    async def recheck_in_turn(names: Sequence[str]) -> None:
+        for name in names:
+            experiment = recheck(name, proofs[name], controls.get(proofs[name].tests), trials.known)
+            if answer := await trials.conduct(experiment):
+                results[name] = rechecked_result(mutant_named[name], answer, trials.known)
+
+    # A test is likeliest to collide with itself, so the lines that share a catcher take turns.
+    await together(map(recheck_in_turn, with_catcher.values()))
+
+
+async def _watch_locked_tests(trials: TrialRunner, proofs: Mapping[str, Proof]) -> dict[tuple[str, ...], TrialRun]:
+    """Takes a baseline of the locked tests alone, and gives the run of each line's tests."""
+    if is_all_skipped(trials.suite):  # each line will say that its test is skipped, which tells more than an error
+        return {}
+    trials.suite.require_tests()
+    trials.progress.stage("Proving the lock")
+    baselines = locked_baselines(proofs.values())
+    runs_of_each = await take_baseline_of(trials, baselines.values(), again=careful_baseline)
+    controls = {}
+    for tests, runs in zip(baselines, runs_of_each, strict=True):
+        controls[tests] = runs[0] if runs else TrialRun(baselines[tests], {})  # a line that is a file runs no test
+    await settle_noops(trials, proofs)
+    return controls
+
+
+async def _search_likely_tests(trials: TrialRunner, options: GateOptions, results: Results) -> None:
+    """Adds to `results` what the changed tests catch, and then those nearby. Only the whole suite can show a gap."""
+    catalog = trials.suite.catalog
+    mutants = options.left_open(catalog, results)
+    if not mutants or not options.may_search_lazily(mutants):
+        return
+    showing_noops = idle_tests(mutants, trials.known)
+
+    async def search(mutants: Sequence[Mutant], tests: frozenset[str]) -> None:
+        wanted = {mutant.name: mutant for mutant in mutants}
+        trials.keep_to(tests | showing_noops)
+        with suppress(NoPassingTestError):
+            for caught in sure_catches(await _search(trials, options, wanted)):
+                if caught.name in wanted:
+                    results[caught.name] = proved_result(wanted[caught.name], proof_of(caught), trials.suite)
+
+    if options.changed_tests:
+        await search(mutants, options.changed_tests)
+    if mutants := options.left_open(catalog, results):
+        trials.keep_to(None)
+        if nearby := nearby_tests(mutants, options.lock, trials.suite):
+            await search(mutants, nearby | options.changed_tests)
 
 
 async def _confirm_in_order(
-    runner: TrialRunner, unconfirmed: Mapping[str, MutantResult], confirmed: dict[str, MutantResult]
+    trials: TrialRunner, unconfirmed: Mapping[str, MutantResult], results: Results
 ) -> Baseline | None:
-    """Adds to `confirmed` the proofs that also hold behind all earlier tests. Gives the baseline, if it took one."""
-    if not unconfirmed or runner.suite.runner.isolates_tests:
-        confirmed.update(unconfirmed)
+    """Adds to `results` the proofs that also hold behind all earlier tests. Gives the baseline, if it took one."""
+    if not unconfirmed or trials.suite.runner.isolates_tests:
+        results.update(unconfirmed)
         return None
-    runner.keep_to(None)
-    await take_baseline(runner)
-    baseline = runner.baseline
-    await settle_noops(runner, unconfirmed)
-    finders = {name: CatchFinder(runner, name) for name in unconfirmed}
+    trials.keep_to(None)
+    await take_baseline(trials)
+    baseline = trials.baseline
+    await settle_noops(trials, unconfirmed)
+    finders = {name: CatchFinder(trials, name) for name in unconfirmed}
     for name, finder in finders.items():
-        finder.learn(as_finding(proof_of(unconfirmed[name]), runner.known))
-    await OrderCheck(runner, finders, only_the_proof_counts=True).check(finders)
+        finder.learn(as_finding(proof_of(unconfirmed[name]), trials.known))
+    await OrderCheck(trials, finders, only_the_proof_counts=True).check(finders)
     for name, finder in finders.items():
-        if confirmed_proof(finder.evidence, runner.known, only_the_proof_counts=True):
-            confirmed[name] = unconfirmed[name]
+        if confirmed_proof(finder.evidence, trials.known, only_the_proof_counts=True):
+            results[name] = unconfirmed[name]
     return baseline
 
 
 async def _search(
-    runner: TrialRunner, options: GateOptions, wanted: Collection[str], baseline: Baseline | None = None
+    trials: TrialRunner, options: GateOptions, wanted: Collection[str], baseline: Baseline | None = None
 ) -> Result:
-    names = {*wanted, *map(pass_of, wanted)}  # a result holds a mutant under its pass
-    mutants = [mutant for mutant in options.mutants(runner.suite.catalog) if mutant.name in names]
-    return await fill_matrix(runner, mutants, Depth.ASSERTION, checks_markers=options.full, baseline=baseline)
-
-
-async def _search_likely_tests(runner: TrialRunner, options: GateOptions, found: dict[str, MutantResult]) -> None:
-    """Adds to `found` what the changed tests catch, and then those nearby. Only the whole suite can show a gap."""
-    catalog = runner.suite.catalog
-    mutants = options.left_open(catalog, found)
-    if not mutants or not options.may_search_lazily(mutants):
-        return
-    showing_noops = idle_tests(mutants, runner.known)
-
-    async def search(mutants: Sequence[Mutant], tests: frozenset[str]) -> None:
-        wanted = {mutant.name for mutant in mutants}
-        runner.keep_to(tests | showing_noops)
-        with suppress(NoPassingTestError):
-            for mutant in sure_catches(await _search(runner, options, wanted)):
-                if mutant.name in wanted:
-                    found[mutant.name] = proved(catalog.mutant_named[mutant.name], proof_of(mutant), runner.suite)
-
-    if options.changed_tests:
-        await search(mutants, options.changed_tests)
-    if mutants := options.left_open(catalog, found):
-        runner.keep_to(None)
-        if nearby := nearby_tests(mutants, options.lock, runner.suite):
-            await search(mutants, nearby | options.changed_tests)
-
-
-async def _recheck_lock(runner: TrialRunner, proofs: Mapping[str, Proof], rechecked: dict[str, MutantResult]) -> None:
-    """Adds to `rechecked`, so that what is done outlasts the deadline."""
-    suite = runner.suite
-    controls: dict[tuple[str, ...], TrialRun] = {}
-    if not is_all_skipped(suite):  # or else each line says that its test is skipped, which tells more
-        suite.require_tests()
-        runner.progress.stage("Proving the lock")
-        trials = locked_baselines(proofs.values())
-        runs = await take_baseline_of(runner, trials.values(), again=careful_baseline)
-        for tests, own in zip(trials, runs, strict=True):
-            controls[tests] = own[0] if own else TrialRun(trials[tests], {})
-        await settle_noops(runner, proofs)
-    by_test: dict[str, list[str]] = defaultdict(list)
-    for name, proof in proofs.items():
-        by_test[proof.tests[-1]].append(name)
-
-    async def in_turn(names: Sequence[str]) -> None:
-        """A test is likeliest to collide with itself."""
-        for name in names:
-            experiment = recheck(
-                suite.catalog.mutant_named[name], proofs[name], controls.get(proofs[name].tests), runner.known
-            )
-            if result := await runner.conduct(experiment):
-                rechecked[name] = result
-
-    await together(map(in_turn, by_test.values()))
+    """Searches the tests that count at present for a proof of each wanted mutant, by an assertion if there is one."""
+    names = set(wanted).union(map(pass_of, wanted))  # a result holds a mutant under its pass
+    mutants = [mutant for mutant in options.mutants(trials.suite.catalog) if mutant.name in names]
+    return await fill_matrix(trials, mutants, Depth.ASSERTION, checks_markers=options.full, baseline=baseline)

@@ -1,22 +1,23 @@
-"""Trials with many mutants on at once, for what is unlikely to fail, and the bisection of what does."""
+"""Runs the trials that have many mutants on at once, and bisects those that fail. `decide.groups` says why."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
+from ..decide.evidence import Ran, SwitchedIn
 from ..decide.failure import unexpected_failures
-from ..decide.order import Detours
-from ..decide.search import (
+from ..decide.groups import (
     Groups,
     all_off_trial,
-    halves,
     idle_trials,
     narrowed,
     needing_a_closer_look,
     smallest_cover,
     switched_and_passed,
 )
+from ..decide.minimize import halves
+from ..decide.order import Detours
 from ..decide.session_end import has_end_checks
 from ..model.trial import Outcome, Trial
 from .catches import CatchFinder
@@ -25,8 +26,10 @@ from .trials import TrialRunner, together
 
 
 class GroupTrials:
-    def __init__(self, runner: TrialRunner, finders: Mapping[str, CatchFinder], order: OrderCheck) -> None:
-        self._runner = runner
+    """Narrows a group of mutants down to those that deserve trials of their own."""
+
+    def __init__(self, trials: TrialRunner, finders: Mapping[str, CatchFinder], order: OrderCheck) -> None:
+        self._trials = trials
         self._order = order
         self._finders = finders
         self.covers: list[tuple[str, ...]] = []  # mutants that fail a test only together
@@ -36,62 +39,70 @@ class GroupTrials:
         suspects: dict[str, list[str]] = defaultdict(list)
 
         async def narrow(groups: Groups) -> None:
-            failures = await together(map(self._failed_idle, idle_trials(groups, self._runner.known)))
-            small, parts = narrowed({test: groups[test] for failed in failures for test in failed})
+            failures = await together(map(self._run_idle_trial, idle_trials(groups, self._trials.known)))
+            small, parts = narrowed({test: groups[test] for test in chain.from_iterable(failures)})
             for test, mutants in small.items():
                 for mutant in mutants:
                     suspects[mutant].append(test)
             await together(map(narrow, parts))
 
         await narrow(groups)
-        return {mutant: self._runner.baseline.in_order(tests) for mutant, tests in suspects.items()}
+        return {mutant: self._trials.baseline.in_order(tests) for mutant, tests in suspects.items()}
 
-    async def _failed_idle(self, trial: Trial) -> list[str]:
+    async def _run_idle_trial(self, trial: Trial) -> list[str]:
+        """Runs the trial to its end, and gives the tests that need a closer look."""
         failed = []
-        async for run in self._runner.run_to_end(trial):
+        async for run in self._trials.run_to_end(trial):
             failed += needing_a_closer_look(run)
             for mutant, tests in switched_and_passed(run).items():
-                finder = self._finders[mutant]
-                finder.evidence = replace(finder.evidence, switched_in=finder.evidence.switched_in.union(tests))
+                self._finders[mutant].learn(SwitchedIn(tests))
         return failed
 
     async def culprits(self, mutants: Sequence[str]) -> list[str]:
         """Runs the suite with all the mutants on. Gives those that fail a test by themselves."""
-        everything = self._runner.baseline.runnable
+        everything = self._trials.baseline.runnable
         # Only the whole session can pass the checks at its end.
-        parts = [everything] if has_end_checks(self._runner.known) else self._order.parts(everything)
-        # The catches of the other mutants get their detours on the way, which spares them a run of their own.
-        failing = await together(self._failures_on_the_way(mutants, part) for part in parts)
+        parts = [everything] if has_end_checks(self._trials.known) else self._order.parts(everything)
+        failing = await together(self._run_with_detours(mutants, part) for part in parts)
         tests = tuple(chain.from_iterable(failing))
         return await self._bisect(mutants, tests) if tests else []
 
-    async def _failures_on_the_way(self, mutants: Sequence[str], tests: tuple[str, ...]) -> tuple[str, ...]:
+    async def _run_with_detours(self, mutants: Sequence[str], tests: tuple[str, ...]) -> tuple[str, ...]:
+        """As `_up_to_last_failure`. Other mutants' catches get their detours on the way, which spares them a run."""
         detours = self._order.detours_among(tests)
         failing = await self._up_to_last_failure(mutants, tests, detours)
-        # A test may have failed by what a detour left behind.
-        return await self._up_to_last_failure(mutants, failing) if failing and detours else failing
+        if failing and detours:  # a test may have failed by what a detour left behind
+            return await self._up_to_last_failure(mutants, failing)
+        return failing
 
     async def _up_to_last_failure(
         self, mutants: Sequence[str], tests: tuple[str, ...], detours: Detours | None = None
     ) -> tuple[str, ...]:
-        """Empty where none of the tests fails."""
-        failed: list[Outcome] = []
-        async for run in self._runner.run_to_end(replace(all_off_trial(mutants, tests), detours=detours or {})):
+        """Runs the tests with all the mutants on, and gives them as far as the last that fails. Empty if none does."""
+        trial = replace(all_off_trial(mutants, tests), detours=detours or {})
+        failures: list[Outcome] = []
+        async for run in self._trials.run_to_end(trial):
             self._order.take_in(run, tests)
-            for finder in map(self._finders.__getitem__, mutants):
-                finder.evidence = finder.evidence.after(run)
-            failed += unexpected_failures(run, self._runner.known)
-        return (tests[: tests.index(failed[-1].test) + 1] if failed[-1].test in tests else tests) if failed else ()
+            for mutant in mutants:
+                self._finders[mutant].learn(Ran(run))
+            failures += unexpected_failures(run, self._trials.known)
+        if not failures:
+            return ()
+        last = failures[-1].test
+        return tests[: tests.index(last) + 1] if last in tests else tests
 
     async def _bisect(self, mutants: Sequence[str], tests: tuple[str, ...]) -> list[str]:
-        """`mutants` together fail one of the tests."""
+        """Of mutants that together fail one of the tests, finds those that do so alone.
+
+        Where neither half fails, some of them do each other's work, and those are noted in `covers`.
+        """
         if len(mutants) == 1:
             return list(mutants)
         parts = halves(mutants)
         failing = await together(self._up_to_last_failure(part, tests) for part in parts)
-        if not any(failing) and (
-            cover := await self._runner.conduct(smallest_cover(mutants, tests, self._runner.known))
-        ):
-            self.covers.append(cover)
+        if not any(failing):
+            if cover := await self._trials.conduct(smallest_cover(mutants, tests, self._trials.known)):
+                self.covers.append(cover)
+            return []
         found = await together(self._bisect(part, tests) for part, fails in zip(parts, failing, strict=True) if fails)
         return list(chain.from_iterable(found))

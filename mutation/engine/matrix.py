@@ -4,19 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..decide.markers import claims
-from ..decide.result import result_of
 from ..decide.search import Depth
 from ..decide.since import Changes, untouched_passes
 from ..model.baseline import Baseline
 from ..model.catalog import Mutant
+from ..model.reason import Reason
 from ..model.result import Result
+from ..report.result import leaving_out, result_of
 from .baseline import settle_noops, take_baseline
 from .search import Search
 from .trials import TrialRunner
 
 
 async def fill_matrix(
-    runner: TrialRunner,
+    trials: TrialRunner,
     mutants: Sequence[Mutant],
     depth: Depth,
     changes: Changes | None = None,
@@ -24,24 +25,31 @@ async def fill_matrix(
     watches_others: bool = True,
     baseline: Baseline | None = None,
 ) -> Result:
-    """What is unfinished at the runner's deadline is `unknown`."""
-    marked = claims(runner.suite) if checks_markers else {}
-    search, left_out, is_whole = Search(runner, mutants, marked), {}, False
-    async with runner.until_deadline():
+    """Finds the tests that catch each mutant: takes the baseline, settles the no-ops, and searches to this depth.
+
+    With `changes`, the passes that those cannot have affected are left out. Without `watches_others`, the baseline
+    looks at no IR but that of these mutants' passes. A given `baseline` is used in place of a new one. What is
+    unfinished at the deadline is `unknown`.
+    """
+    marked = claims(trials.suite) if checks_markers else {}
+    search = Search(trials, mutants, marked)  # made now, so that there is a result even if the baseline takes too long
+    untouched: dict[str, Reason] = {}
+    has_all_catchers = False
+    async with trials.until_deadline():
         only_for = [] if watches_others else [mutant.name for mutant in mutants]
-        await take_baseline(runner, depth is not Depth.EXHAUSTIVE, only_for, baseline)
+        await take_baseline(trials, depth is not Depth.EXHAUSTIVE, only_for, baseline)
         if changes:
-            left_out = untouched_passes(changes, runner.known)
-            mutants = [mutant for mutant in mutants if mutant.pass_name not in left_out]
-            search = Search(runner, mutants, marked)
-        await settle_noops(runner, (mutant.name for mutant in mutants))
-        is_hurried = runner.deadline is not None or runner.record.was_hurried
+            untouched = untouched_passes(changes, trials.known)
+            mutants = [mutant for mutant in mutants if mutant.pass_name not in untouched]
+            search = Search(trials, mutants, marked)
+        await settle_noops(trials, [mutant.name for mutant in mutants])
+        is_hurried = trials.deadline is not None or trials.record.was_hurried
         if is_hurried and depth is Depth.ALL:  # the verdicts matter more than the lists
             await search.run(Depth.FIRST)
         await search.run(depth)
         while search.must_start_over:
-            search = Search(runner, mutants, marked)
+            search = Search(trials, mutants, marked)
             await search.run(depth)
-        is_whole = depth in (Depth.ALL, Depth.EXHAUSTIVE)
-    result = result_of(search.evidence, runner.known, is_whole, checks_markers)
-    return replace(result, cover_for_each_other=tuple(search.groups.covers), left_out=left_out | dict(result.left_out))
+        has_all_catchers = depth in (Depth.ALL, Depth.EXHAUSTIVE)
+    result = result_of(search.evidence, trials.known, has_all_catchers, checks_markers)
+    return leaving_out(replace(result, cover_for_each_other=search.covers), untouched)

@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
+from ..decide.evidence import MetWholeSuite
 from ..decide.failure import unexpected_failures
-from ..decide.knowledge import Catch, Control, Finding
+from ..decide.knowledge import Finding
 from ..decide.order import (
     Detours,
     catches_to_confirm,
@@ -13,10 +14,12 @@ from ..decide.order import (
     failed_detours,
     finer_mutants_by_test,
     order_trial,
-    way_to,
+    with_earlier_tests,
     worth_a_whole_run,
 )
 from ..decide.plan import whole_files
+from ..model.knowledge import Catch, Control
+from ..model.reason import Flakiness, Reason
 from ..model.trial import Detour, TrialRun
 from ..support.log import log
 from .catches import CatchFinder
@@ -27,31 +30,36 @@ _MAY_BE_CUT = (
     "the verdicts need most of the suite in one piece; "
     "if no test depends on another file's, independent_files = true shares that among the jobs"
 )
-_RED_IN_ORDER = "it passed in the baseline, and fails behind all the tests before it with every pass on"
 
 
 class OrderCheck:
+    """Bears out, for each mutant, that a test catches it behind all the tests that come before it in the suite."""
+
     def __init__(
-        self, runner: TrialRunner, finders: Mapping[str, CatchFinder], only_the_proof_counts: bool = False
+        self, trials: TrialRunner, finders: Mapping[str, CatchFinder], only_the_proof_counts: bool = False
     ) -> None:
         """Any catcher can confirm a verdict. With `only_the_proof_counts`, only the one that proves it can."""
-        self._runner = runner
+        self._trials = trials
         self._finders = finders
         self.only_the_proof_counts = only_the_proof_counts
         self._visited: set[tuple[str, str]] = set()  # each mutant with a test, for the detours taken
         self._in_doubt: set[str] = set()  # mutants with a detour that did not bear their catch out
-        self._troubled: set[str] = set()  # tests that failed without a mutant, after their detours
+        self._red_after_detours: set[str] = set()  # tests that then failed without a mutant
         self._has_told = False
 
     async def settle(self, mutants: Collection[str], lists_all: bool) -> None:
         """Leaves each mutant with a confirmed proof, or with no test that catches it in the suite's order."""
-        exact = worth_a_whole_run(mutants, self._runner.known) if lists_all else []
-        await together(self._run_whole_suite(name) for name in exact if not self._has_run_whole_suite(name))
+        if lists_all:
+            exact = worth_a_whole_run(mutants, self._trials.known)
+            await together(self._run_whole_suite(name) for name in exact if not self._has_run_whole_suite(name))
         await self._try_finer_mutants(name for name in mutants if not self._finders[name].evidence.met_whole_suite)
         await self.confirm(mutants)
 
     async def confirm(self, mutants: Collection[str]) -> None:
-        """Where the order matters to one catch it may to any, so that mutant gets the whole suite."""
+        """Proves the mutants that have catchers, and confirms one catch of each in the suite's order.
+
+        Where the order matters to one catch it may to any, so that mutant gets the whole suite.
+        """
         await together(self._finders[name].prove() for name in mutants)
         waiting = self._waiting(mutants)
         await self.check(waiting)
@@ -66,30 +74,52 @@ class OrderCheck:
         if self._waiting(waiting):  # a new proof has another test
             await self.confirm(list(waiting))
 
-    async def check(self, mutants: Iterable[str]) -> None:
-        """Bears one catch of each mutant out, or strikes it out."""
-        mutants = list(mutants)
+    async def check(self, mutants: Collection[str]) -> None:
+        """Bears one catch of each mutant out, or strikes it out: by a detour, or else by a trial of its own."""
         await self.take_detours(mutants)
-        waiting = self._waiting(mutants)
-        known = self._runner.known
-        await together(self._run_up_to(name, earliest(catches, known)) for name, catches in waiting.items())
+        first = {name: earliest(catches, self._trials.known) for name, catches in self._waiting(mutants).items()}
+        await together(self._run_up_to(name, catch) for name, catch in first.items())
+
+    def parts(self, tests: tuple[str, ...]) -> list[tuple[str, ...]]:
+        """The pieces in which these tests can run side by side, each test still behind all that matter to it."""
+        baseline, suite = self._trials.baseline, self._trials.suite
+        if suite.has_independent_files:
+            return whole_files(tests, baseline, suite.jobs, suite.runner.file_of)
+        if suite.jobs > 1 and baseline.cost(tests) > _LONG_SECONDS and not self._has_told:
+            self._has_told = True
+            self._trials.progress.tell(_MAY_BE_CUT)
+        return [tests]
+
+    def _waiting(self, mutants: Iterable[str]) -> dict[str, list[Catch]]:
+        """Those of the mutants that still need a catch confirmed, each with the catches that would do."""
+        waiting = {}
+        for name in mutants:
+            evidence = self._finders[name].evidence
+            if catches := catches_to_confirm(evidence, self._trials.known, self.only_the_proof_counts):
+                waiting[name] = catches
+        return waiting
 
     # Detours, which can confirm a catch but not refute it: the earlier tests ran with the pass on.
 
     async def take_detours(self, mutants: Collection[str]) -> None:
-        """A trial that a crash cuts short is followed by another, for the mutants that it did not come to."""
-        visited = None
-        while visited != len(self._visited) and (detours := self._detours(mutants, goes_to_end=False)):
-            visited = len(self._visited)
-            await together(self._run_detours(part, detours) for part in self.parts(way_to(detours, self._runner.known)))
+        """Runs the suite as far as it must, with a detour for each mutant that waits for one.
+
+        A trial that a crash cuts short is followed by another, for the mutants that it did not come to.
+        """
+        while detours := self._next_detours(mutants, goes_to_end=False):
+            visited_before = len(self._visited)
+            parts = self.parts(with_earlier_tests(detours, self._trials.known))
+            await together(self._run_detours(part, detours) for part in parts)
+            if len(self._visited) == visited_before:
+                return
 
     def detours_among(self, tests: tuple[str, ...]) -> Detours:
-        """For a trial of these tests that runs in the suite's order for another reason."""
-        return order_trial(tests, self._detours(self._finders, goes_to_end=True)).detours
+        """The detours to take on a trial of these tests that runs in the suite's order for another reason."""
+        return order_trial(tests, self._next_detours(self._finders, goes_to_end=True)).detours
 
     def take_in(self, run: TrialRun, tests: tuple[str, ...]) -> None:
-        """Learns from a run of the trial for `tests`. One that goes on after a crash has lost the earlier tests."""
-        if run.trial.tests != tests:
+        """Learns from the detours of a run that was meant for `tests`."""
+        if run.trial.tests != tests:  # it goes on after a crash, so it has lost what the earlier tests left
             return
         for detour in failed_detours(run):
             self._finders[detour.mutant].learn(Finding(in_order=frozenset([detour.test])))
@@ -100,77 +130,64 @@ class OrderCheck:
             self._visited.update((mutant, test) for mutant in mutants)
             self._in_doubt.update(name for name in mutants if test not in self._finders[name].evidence.in_order)
             if not run.passes(test):
-                self._troubled.add(test)
+                self._red_after_detours.add(test)
 
-    def parts(self, tests: tuple[str, ...]) -> list[tuple[str, ...]]:
-        """The pieces in which these tests can run side by side, each test still behind all that matter to it."""
-        baseline, suite = self._runner.baseline, self._runner.suite
-        if suite.has_independent_files:
-            return whole_files(tests, baseline, suite.jobs, suite.runner.file_of)
-        if suite.jobs > 1 and baseline.cost(tests) > _LONG_SECONDS and not self._has_told:
-            self._has_told = True
-            self._runner.progress.tell(_MAY_BE_CUT)
-        return [tests]
-
-    def _waiting(self, mutants: Iterable[str]) -> dict[str, list[Catch]]:
-        known = self._runner.known
-        needed = {
-            name: catches_to_confirm(self._finders[name].evidence, known, self.only_the_proof_counts)
-            for name in mutants
-        }
-        return {name: catches for name, catches in needed.items() if catches}
-
-    def _detours(self, mutants: Iterable[str], goes_to_end: bool) -> Detours:
+    def _next_detours(self, mutants: Iterable[str], goes_to_end: bool) -> Detours:
+        """Chooses a detour that has not been taken, for each mutant that waits and has had none go wrong."""
         waiting = self._waiting(name for name in mutants if name not in self._in_doubt)
-        untried = {
-            name: [catch for catch in catches if (name, catch.test) not in self._visited]
-            for name, catches in waiting.items()
-        }
-        return choose_detours(untried, self._runner.known, goes_to_end)
+        candidates = {}
+        for name, catches in waiting.items():
+            candidates[name] = [catch for catch in catches if (name, catch.test) not in self._visited]
+        return choose_detours(candidates, self._trials.known, goes_to_end)
 
     async def _run_detours(self, tests: tuple[str, ...], detours: Detours) -> None:
-        self.take_in(await self._runner.run(order_trial(tests, detours)), tests)
+        self.take_in(await self._trials.run(order_trial(tests, detours)), tests)
 
     # Trials with one mutant from the start, which are the reference.
 
     async def _run_up_to(self, mutant: str, catch: Catch) -> None:
-        control = Control(way_to([catch.test], self._runner.known), catch.control.fresh)
-        if catch.test in self._troubled and not (await self._runner.control(control)).passes(catch.test):
-            self._runner.learn(Finding(flaky={catch.test: _RED_IN_ORDER}))
-        else:
-            await self._finders[mutant].among(control.tests, control.fresh, is_in_order=True)
+        """Runs the suite with the mutant as far as this catcher, unless that test is red there in any case."""
+        control = Control(with_earlier_tests([catch.test], self._trials.known), catch.control.fresh)
+        if catch.test in self._red_after_detours:
+            control_run = await self._trials.control(control)
+            if not control_run.passes(catch.test):
+                self._trials.learn(Finding(flaky={catch.test: Reason(Flakiness.RED_IN_ORDER)}))
+                return
+        await self._finders[mutant].try_tests(control.tests, control.fresh, is_in_order=True)
 
     async def _run_whole_suite(self, mutant: str) -> None:
+        """Runs every test with the mutant, in order. The catches that are left after that need no more confirming."""
         finder = self._finders[mutant]
         fresh = any(catch.control.fresh for catch in finder.evidence.catches.values())
-        await finder.among(self._runner.baseline.runnable, fresh)
-        # What is left had no turn, behind a file or a test that the mutant breaks, or was found on the way.
+        await finder.try_tests(self._trials.baseline.runnable, fresh)
+        # The other catchers had no turn, behind a file or a test that the mutant breaks, or were found on the way.
         finder.learn(Finding(in_order=frozenset(finder.evidence.catches)))
-        finder.evidence = replace(finder.evidence, met_whole_suite=True)
+        finder.learn(MetWholeSuite())
 
     def _has_run_whole_suite(self, mutant: str) -> bool:
+        """Whether `_run_whole_suite` could show nothing new."""
         evidence = self._finders[mutant].evidence
-        has_tried_all = evidence.met_whole_suite or evidence.tried.issuperset(self._runner.baseline.runnable)
+        has_tried_all = evidence.met_whole_suite or evidence.tried.issuperset(self._trials.baseline.runnable)
         return has_tried_all and evidence.in_order >= evidence.catches.keys()
 
     async def _try_finer_mutants(self, mutants: Iterable[str]) -> None:
-        """Looks for tests that catch a slot, a guard or a boundary only behind earlier ones.
-
-        Each test runs with all the uncaught ones that fire in it. Where it fails, detours tell which is to blame.
-        """
-        runner = self._runner
-        uncaught = [name for name in mutants if not self._finders[name].evidence.catchers(runner.known)]
-        by_test = finer_mutants_by_test(uncaught, runner.known)
-
-        async def suspects_among(tests: tuple[str, ...]) -> list[Detour]:
-            together_on = replace(order_trial(tests, {}), mutants_by_test=by_test)
-            failed = [
-                o.test async for run in runner.run_to_end(together_on) for o in unexpected_failures(run, runner.known)
-            ]
-            detours = {test: tuple(sorted(by_test[test])) for test in failed if test in by_test}
-            one_by_one = order_trial(way_to(detours, runner.known), detours)
-            return [detour async for run in runner.run_to_end(one_by_one) for detour in failed_detours(run)]
-
-        found = await together(map(suspects_among, self.parts(way_to(by_test, runner.known)))) if by_test else []
+        """Looks for tests that catch a slot, a guard or a boundary only behind earlier ones."""
+        uncaught = [name for name in mutants if not self._finders[name].has_catcher]
+        by_test = finer_mutants_by_test(uncaught, self._trials.known)
+        if not by_test:
+            return
+        parts = self.parts(with_earlier_tests(by_test, self._trials.known))
+        found = await together(self._blame_finer_mutants(part, by_test) for part in parts)
         suspects = dict.fromkeys(detour.mutant for detours in found for detour in detours)
         await together(map(self._run_whole_suite, suspects))
+
+    async def _blame_finer_mutants(self, tests: tuple[str, ...], by_test: Mapping[str, frozenset[str]]) -> list[Detour]:
+        """Runs each test with all its mutants at once. Where it fails, detours tell which is to blame."""
+        trials = self._trials
+        detours = {}
+        async for run in trials.run_to_end(replace(order_trial(tests, {}), mutants_by_test=by_test)):
+            for failure in unexpected_failures(run, trials.known):
+                if failure.test in by_test:
+                    detours[failure.test] = tuple(sorted(by_test[failure.test]))
+        one_by_one = order_trial(with_earlier_tests(detours, trials.known), detours)
+        return [detour async for run in trials.run_to_end(one_by_one) for detour in failed_detours(run)]

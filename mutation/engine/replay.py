@@ -1,4 +1,4 @@
-"""Runs some tests with one mutant."""
+"""Runs some tests with one mutant, for `passcov replay`."""
 
 from ..model.trial import Outcome, Patience, Purpose, Trial
 from ..support.errors import UsageError, suggestion
@@ -6,14 +6,18 @@ from .baseline import settle_noops, take_baseline_of
 from .trials import TrialRunner
 
 
-async def replay(runner: TrialRunner, name: str, tests: tuple[str, ...]) -> list[Outcome]:
-    suite = runner.suite
+async def replay(trials: TrialRunner, name: str, tests: tuple[str, ...]) -> list[Outcome]:
+    """How the tests end with the mutant of this name, and any file that it keeps from being collected.
+
+    They run without it first, which shows the pass's no-op.
+    """
+    suite = trials.suite
     mutant = suite.catalog.resolve(name)
     suite.require_tests()
     for test in tests:
         if test not in suite.collection.tests:
             raise UsageError(f"there is no test {test!r}{suggestion(test, suite.collection.tests)}")
-    await take_baseline_of(runner, [Trial(Purpose.BASELINE, tests)])
-    await settle_noops(runner, [mutant])
-    run = await runner.run(Trial(Purpose.EXPERIMENT, tests, frozenset([mutant]), patience=Patience.LONG))
+    await take_baseline_of(trials, [Trial(Purpose.BASELINE, tests)])
+    await settle_noops(trials, [mutant])
+    run = await trials.run(Trial(Purpose.EXPERIMENT, tests, frozenset([mutant]), patience=Patience.LONG))
     return [outcome for test, outcome in run.outcomes.items() if test in tests or outcome.failed]

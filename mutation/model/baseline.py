@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from .noop import Noops
 from .result import Example
 from .shard import Shard
-from .trial import Event, Note, Opened, Outcome, SideEffect, WatchLevel
+from .trial import Event, Note, Opened, Outcome, SideEffect, Trial, WatchLevel
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class CachedCall:
 
 @dataclass(frozen=True)
 class Baseline:
+    """What the tests do with every pass on. The search, the limits and the verdicts all go by it."""
+
     outcomes: Mapping[str, Outcome] = field(default_factory=dict)  # of every test, in the suite's order
     files: Sequence[Outcome] = ()
     notes: Sequence[Note] = ()
@@ -34,46 +36,51 @@ class Baseline:
     was_split: bool = False
     in_sharing_files: frozenset[str] = frozenset()  # the tests of files that use a fixed path or port
     watch_level: WatchLevel = WatchLevel.TEXT  # the least that any test needed
-    disturbed: Mapping[str, str] = field(default_factory=dict)  # tests that pass only without passcov, and how they end
-    programs: Mapping[str, frozenset[str]] = field(
-        default_factory=dict
-    )  # that each test starts, where there is a trace
+    disturbed: Mapping[str, Outcome] = field(default_factory=dict)  # the tests that pass only without passcov
+    programs: Mapping[str, frozenset[str]] = field(default_factory=dict)  # that each traced test starts
     opened: Mapping[str, Sequence[Opened]] = field(default_factory=dict)  # the data files of each test
     hidden: tuple[str, ...] = ()  # the compile caches that it was taken without
     cached_calls: Mapping[str, CachedCall] = field(default_factory=dict)  # by mutant, for caches that cannot be hidden
 
     @cached_property
     def red(self) -> frozenset[str]:
+        """The tests and files that fail by themselves, with passcov or without."""
         failed = (outcome.test for outcome in (*self.outcomes.values(), *self.files) if outcome.failed)
         return frozenset(failed) - self.flaky - self.disturbed.keys()
 
     @cached_property
     def unusable(self) -> frozenset[str]:
+        """The tests whose failure would prove nothing."""
         return self.red.union(self.flaky, self.disturbed)
 
     @cached_property
     def runnable(self) -> tuple[str, ...]:
-        """Red tests too, for what they leave behind, but not those that end their process."""
+        """The suite as a trial runs it: red tests too, for what they leave behind, but none that ends its process."""
         return tuple(test for test, outcome in self.outcomes.items() if not outcome.ended_process)
 
     @cached_property
     def slowest(self) -> str:
-        return max(self.outcomes, key=lambda test: self.cost([test]), default="")
+        """The test that costs the most, or "" if there is none."""
+        return max(self.outcomes, key=self.cost_of, default="")
 
     @cached_property
     def spawners(self) -> frozenset[str]:
+        """The tests that start other processes."""
         return frozenset(self.tests_that(SideEffect.SPAWNS))
 
     @cached_property
     def sharers(self) -> frozenset[str]:
+        """The tests that use a fixed path or port, and so cannot run beside each other."""
         return frozenset(self.tests_that(SideEffect.SHARES))
 
     @cached_property
     def position(self) -> dict[str, int]:
+        """Each test's index in the suite."""
         return {test: index for index, test in enumerate(self.outcomes)}
 
     @cached_property
     def _events(self) -> dict[str, dict[str, int]]:
+        """The outcomes' events, by mutant and then by test."""
         by_mutant: dict[str, dict[str, int]] = defaultdict(dict)
         for test, outcome in self.outcomes.items():
             for mutant, flags in outcome.events.items():
@@ -81,24 +88,42 @@ class Baseline:
         return by_mutant
 
     def tests_where(self, mutant: str, events: Event) -> list[str]:
-        """The tests in which any of `events` was seen of the mutant."""
+        """The tests in which any of `events` was seen of the mutant, in the suite's order."""
         wanted = events.value
         return [test for test, flags in self._events.get(mutant, {}).items() if flags & wanted]
 
     def tests_that(self, side_effects: SideEffect) -> list[str]:
+        """The tests that have any of these side effects, in the suite's order."""
         return [
             test
             for test, outcome in self.outcomes.items()
             if outcome.side_effects and outcome.side_effects & side_effects
         ]
 
+    def tests_of(self, trial: Trial) -> tuple[str, ...]:
+        """The tests that a trial will run, also if it asks for all."""
+        return self.runnable if trial.tests is None else trial.tests
+
     def in_order(self, tests: Iterable[str]) -> tuple[str, ...]:
+        """Sorts tests as the suite has them."""
         return tuple(sorted(tests, key=self.position.__getitem__))
 
     def cost(self, tests: Iterable[str]) -> float:
         """Roughly the seconds that a trial of these tests takes."""
         outcomes = [self.outcomes[test] for test in tests if test in self.outcomes]
         return sum(o.seconds for o in outcomes) + max((o.shared_seconds for o in outcomes), default=0.0)
+
+    def cost_of(self, test: str) -> float:
+        """Roughly the seconds that a trial of this one test takes."""
+        return self.cost([test])
+
+    def cheapest(self, tests: Iterable[str]) -> str:
+        """The test that costs the least. Of two that cost the same, the first by name."""
+        return min(tests, key=lambda test: (self.cost_of(test), test))
+
+    def with_noops(self, noops: Noops) -> "Baseline":
+        """The same baseline, with these no-ops in place of those that it has for the same functions."""
+        return replace(self, noops={**self.noops, **noops})
 
 
 @dataclass(frozen=True)

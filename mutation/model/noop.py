@@ -80,16 +80,21 @@ Noops = Mapping[tuple[str, str], Noop]  # by the pass's name and the function's
 
 
 def doubled(declining: Shape) -> Shape:
-    """For the check that a matcher goes on to the next item after one that declines with this value."""
+    """The shape that keeps a rule on, behind a decoy that declines with this value. See `decide.deletion`."""
     return "doubled", declining
 
 
 def is_doubled(shape: Shape) -> bool:
+    """Whether `doubled` made this shape."""
     return shape[:1] == ("doubled",)
 
 
 def family(sketch: Sketch) -> str:
-    """Values of one family can stand in for each other without breaking a caller."""
+    """The name of a value's family, such as "bool" or "tuple". A caller can take any value of one family."""
     if isinstance(sketch, Field):
-        return "input" if sketch.ir else family(sketch.value if sketch.neutral == OTHER else sketch.neutral)
-    return type(sketch[1]).__name__ if sketch[0] == "constant" else str(sketch[1 if sketch[0] == "parts" else 0])
+        if sketch.ir:
+            return "input"
+        return family(sketch.value if sketch.neutral == OTHER else sketch.neutral)
+    if sketch[0] == "constant":
+        return type(sketch[1]).__name__
+    return str(sketch[1] if sketch[0] == "parts" else sketch[0])

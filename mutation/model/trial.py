@@ -55,6 +55,8 @@ class SideEffect(IntFlag):
 
 
 class Status(Enum):
+    """How a test ended."""
+
     PASSED = auto()
     XFAILED = auto()
     SKIPPED = auto()
@@ -77,7 +79,7 @@ class Purpose(StrEnum):
 
 
 class WatchLevel(IntEnum):
-    """How much passcov interferes with a test. Each step does less, for a suite that the one before disturbs."""
+    """How closely passcov watches a test. Each level does less, for a suite that the one before disturbs."""
 
     TEXT = 0  # IRs are printed, to compare them
     STRUCTURE = auto()  # they are compared without running any code of theirs
@@ -104,12 +106,15 @@ class Patience(Enum):
 
 @dataclass(frozen=True)
 class Limits:
+    """The time and memory past which a trial's process is ended."""
+
     seconds: Mapping[str, float] = field(default_factory=dict)  # for each test
     other_seconds: float = math.inf  # for any other test, or the collection of a file
     memory: float = math.inf
     idle_seconds: float = math.inf  # without using the processor
 
     def seconds_for(self, test: str) -> float:
+        """How long this test, or the collection of this file, may take."""
         return self.seconds.get(test, self.other_seconds)
 
 
@@ -119,6 +124,8 @@ Listener = Callable[[Pass, FrameType, object], Callable[[], None]]
 
 @dataclass(frozen=True)
 class Trial:
+    """What an executor is asked to run: some tests, in this order, with these mutants on."""
+
     purpose: Purpose
     tests: tuple[str, ...] | None  # None for all that the process collects
     mutants: frozenset[str] = frozenset()
@@ -146,7 +153,13 @@ class Trial:
     noops: Noops = field(default_factory=dict)
 
     @property
+    def all_mutants(self) -> frozenset[str]:
+        """The mutants that are on at any time: throughout, for one test, or on a detour."""
+        return self.mutants.union(*self.mutants_by_test.values(), *self.detours.values())
+
+    @property
     def is_mutated(self) -> bool:
+        """Whether any mutant is on at any time."""
         return bool(self.mutants or self.mutants_by_test or self.detours)
 
 
@@ -168,13 +181,16 @@ class Outcome:
 
     @property
     def failed(self) -> bool:
+        """Whether it failed in any way. A skipped or lost test has not."""
         return self.status is Status.FAILED
 
     @property
     def ended_process(self) -> bool:
+        """Whether it crashed or ran out of time, so that no later test of its trial ran."""
         return self.how is not None and self.how.ends_process
 
     def saw(self, mutant: str, what: Event) -> bool:
+        """Whether any of these events was seen of the mutant during this test."""
         return bool(self.events.get(mutant, 0) & what.value)
 
 
@@ -290,26 +306,42 @@ class TrialRun:
 
     @cached_property
     def tests(self) -> tuple[str, ...]:
+        """The tests that ran, in their order."""
         return only_tests(self.outcomes)
 
     @cached_property
+    def files(self) -> dict[str, Outcome]:
+        """How the collection of each file went. Only a new process collects."""
+        return {name: outcome for name, outcome in self.outcomes.items() if not is_test(name)}
+
+    @property
+    def failures(self) -> set[str]:
+        """The tests and files that failed."""
+        return {name for name, outcome in self.outcomes.items() if outcome.failed}
+
+    @cached_property
     def exit_code(self) -> int | None:
-        """That of the runner's session, or None where it did not come to its end."""
+        """The exit code of the runner's session, or None where that did not come to its end."""
         return next((note.exit_code for note in self.notes if isinstance(note, SessionEnded)), None)
 
     @property
     def session_passed(self) -> bool:
+        """Whether the runner's session came to its end, and ended well."""
         return self.exit_code == 0
 
     def outcome_of(self, test: str) -> Outcome | None:
+        """How a test or a file ended, or None if it did not run. Of a test's stand-ins, one that failed counts."""
         if test in self.outcomes:
             return self.outcomes[test]
         if not is_test(test):
             return Outcome(test, Status.PASSED)  # a file that collected
         cases = [self.outcomes[case] for case in self.stand_ins.get(test, ()) if case in self.outcomes]
-        return next((case for case in cases if case.failed), cases[0]) if cases else None
+        if not cases:
+            return None
+        return next((case for case in cases if case.failed), cases[0])
 
     def passes(self, test: str) -> bool:
+        """Whether the test ran and stayed green. One that skips or xfails as it always does counts as green."""
         outcome = self.outcome_of(test)
         return outcome is not None and outcome.status not in (Status.FAILED, Status.LOST)
 
@@ -325,9 +357,10 @@ class Live:
 
 
 def is_test(name: str) -> bool:
-    """As against a file or a folder, which fails by not collecting. Every runner's test ids hold `::`."""
+    """Whether an outcome of this name is a test's, and not a file's or a folder's. Every runner's ids hold `::`."""
     return "::" in name
 
 
 def only_tests(names: Iterable[str]) -> tuple[str, ...]:
+    """Drops the files and folders from these names."""
     return tuple(filter(is_test, names))

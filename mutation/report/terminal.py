@@ -11,10 +11,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..decide.verdict import OUT_OF_TIME
 from ..model.catalog import Catalog
 from ..model.enums import Kind, Verdict
 from ..model.gate import GateResult, GateStatus
+from ..model.reason import Doubt
 from ..model.result import MutantResult, PassResult, Result
 from ..support.errors import Exit
 from ..support.text import count, printable, some_of
@@ -66,7 +66,7 @@ def print_result(result: Result) -> None:
     if alarm := misconfiguration(result):
         out.print(line((alarm, "bold red")))
         out.print()
-    if decided := {name: pass_ for name, pass_ in result.passes.items() if pass_.reason != OUT_OF_TIME}:
+    if decided := {name: pass_ for name, pass_ in result.passes.items() if pass_.reason_code != Doubt.OUT_OF_TIME}:
         shown = replace(result, passes=decided)
         print_table(out, _matrix(shown) if len(decided) <= MOST_UNGROUPED else _by_group(shown))
     for block in (list(_gaps(result)), list(_remarks(result))):
@@ -133,12 +133,12 @@ def gap_lines(mutant: MutantResult, result: Result) -> Iterator[Text]:
 
 def _gaps(result: Result) -> Iterator[Text]:
     gaps = list(gaps_worth_a_line(result))
-    yield from _by_cause([mutant for mutant in gaps if mutant.reason != OUT_OF_TIME], result)
+    yield from _by_cause([mutant for mutant in gaps if mutant.reason_code != Doubt.OUT_OF_TIME], result)
     yield from _unfinished(gaps)
 
 
 def _unfinished(mutants: Iterable[MutantResult]) -> Iterator[Text]:
-    if names := [mutant.name for mutant in mutants if mutant.reason == OUT_OF_TIME]:
+    if names := [mutant.name for mutant in mutants if mutant.reason_code == Doubt.OUT_OF_TIME]:
         unknown = Verdict.UNKNOWN, STYLES[Verdict.UNKNOWN]
         yield line((some_of(names), "bold"), " are " if names[1:] else " is ", unknown, ": the budget ran out.")
 
@@ -226,7 +226,7 @@ def _status_lines(gate: GateResult, lock_name: str) -> Iterator[Text]:
     judged = {mutant.name: mutant for mutant in gate.result.all_mutants()}
     unfinished = []
     for name, status in sorted(gate.statuses.items(), key=lambda item: -item[1].value):
-        if status is GateStatus.UNKNOWN and judged[name].reason == OUT_OF_TIME:
+        if status is GateStatus.UNKNOWN and judged[name].reason_code == Doubt.OUT_OF_TIME:
             unfinished.append(judged[name])
         elif status in (GateStatus.UNCAUGHT, GateStatus.UNKNOWN):
             yield from gap_lines(judged[name], gate.result)

@@ -45,6 +45,12 @@ def way_of_mutant(mutant: str, catalog: Catalog) -> Way:
     return Way(switch(pass_), way.watch)
 
 
+def watches_of(catalog: Catalog) -> list[Watch]:
+    """One watch of each class that the catalog's passes have, for questions about the suite as a whole."""
+    watches = (way_of(pass_).watch for pass_ in catalog.passes)
+    return list({type(watch): watch for watch in watches}.values())
+
+
 def launch_settings(mutants: Iterable[str], catalog: Catalog, switch_as: str | None = None) -> Settings:
     """The variables and flags with which a process must start for these mutants.
 

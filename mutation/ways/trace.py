@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..model.catalog import Catalog, Mutant, Pass
 from ..model.config import PassSpec
-from ..model.reason import Doubt, Reason
+from ..model.reason import Caveat, Doubt, Reason
 from ..model.trial import Event, SideEffect, Status
 from ..protocol.trace import FILE_VARIABLE, OFF_VARIABLE, off_list
 from .way import Editor, Settings, Switch, Watch, set_by_hand
@@ -40,6 +40,12 @@ class TraceWatch(Watch):
         """It needs an entry with `trace`."""
         return pass_.spec.trace
 
+    def caveat(self, known: Knowledge) -> Reason | None:
+        """Names the tests without a trace, under a runner that cannot tell whether they start the compiler."""
+        if known.suite.runner.runs_tests_together and (silent := _silent_tests(known)):
+            return Reason(Caveat.TESTS_WITHOUT_TRACE, names=tuple(silent))
+        return None
+
     def obstacle(self, evidence: Evidence, known: Knowledge) -> Reason | None:
         """Tells whether the compiler runs the pass whatever its switch says."""
         if self.pass_.is_required and known.baseline.tests_where(evidence.mutant, Event.REACHED):
@@ -62,7 +68,7 @@ class TraceWatch(Watch):
         return None
 
 
-def silent_tests(known: Knowledge) -> list[str]:
+def _silent_tests(known: Knowledge) -> list[str]:
     """The usable tests that ran in the baseline, and in which no process said `hello` in the trace."""
     silent = []
     for test, outcome in known.baseline.outcomes.items():
@@ -78,7 +84,7 @@ def _silent_tests_with_compiler(known: Knowledge) -> list[str]:
         return []
     compilers = _likely_compilers(known)
     programs_of = known.baseline.programs
-    return [test for test in silent_tests(known) if not compilers.isdisjoint(programs_of.get(test, ()))]
+    return [test for test in _silent_tests(known) if not compilers.isdisjoint(programs_of.get(test, ()))]
 
 
 def _likely_compilers(known: Knowledge) -> set[str]:

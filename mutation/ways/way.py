@@ -120,6 +120,10 @@ class Watch:
         """Whether this watch has what it needs to see the pass."""
         raise NotImplementedError
 
+    def caveat(self, known: Knowledge) -> Reason | None:
+        """What a result must warn of, once for all the passes that are watched in this way."""
+        return None
+
     def obstacle(self, evidence: Evidence, known: Knowledge) -> Reason | None:
         """What it has seen that rules out any verdict, `caught` included."""
         return None

@@ -5,8 +5,8 @@ from dataclasses import replace
 from simulation import suite_of
 
 from passcov.decide.baseline import baseline_of
-from passcov.decide.knowledge import Catch, Control, Evidence, Knowledge
 from passcov.model.enums import How
+from passcov.model.knowledge import Catch, Control, Evidence, Knowledge
 from passcov.model.noop import INPUT, Noop
 from passcov.model.trial import Event, Outcome, Purpose, SideEffect, Status, Trial, TrialRun
 

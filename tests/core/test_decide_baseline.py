@@ -88,10 +88,10 @@ def test_a_test_that_passcov_disturbs_is_watched_ever_more_lightly(steps, outcom
     assert (found.outcomes[A], found.watch_level, found.unusable) == (passed(A), steps, set())
 
 
-@pytest.mark.parametrize(("outcome", "ending"), [(failed(A, message="x"), "it fails with x"), (SKIPS, "it skips")])
-def test_a_test_that_passes_only_without_passcov_is_not_red(outcome, ending):
+@pytest.mark.parametrize("outcome", [failed(A, message="x"), SKIPS])
+def test_a_test_that_passes_only_without_passcov_is_not_red(outcome):
     found, _ = conduct(whole_suite(SUITE, False), disturbed_below(WatchLevel.PLAIN, outcome))
-    assert (found.red, found.disturbed, found.unusable) == (set(), {A: ending}, {A})
+    assert (found.red, found.disturbed, found.unusable) == (set(), {A: outcome}, {A})
 
 
 def test_a_skip_by_a_marker_is_not_doubted():

@@ -20,11 +20,18 @@ from shorthands import (
 )
 
 from passcov.decide.failure import unexpected_failures, with_losses
-from passcov.decide.knowledge import Control
+from passcov.decide.knowledge import with_finding
 from passcov.decide.noop_check import against_rivals, idle_tests_for, settle, unsettled
-from passcov.decide.switch_check import MADE_UP_NAME, against_made_up_name, heard_in, listen, unheard
+from passcov.decide.switch_check import (
+    MADE_UP_NAME,
+    against_made_up_name,
+    prove_switch,
+    switches_with_a_proof,
+    unproved_switches,
+)
 from passcov.model.enums import How
 from passcov.model.gate import Proof
+from passcov.model.knowledge import Control
 from passcov.model.noop import FALSE, INPUT, NONE, Basis, Field
 from passcov.model.trial import Event, Purpose, Remark, Returned, Status
 
@@ -105,18 +112,18 @@ def test_a_failure_that_every_name_causes_proves_nothing(messages, spurious):
     assert set(finding.spurious) == spurious
 
 
-@pytest.mark.parametrize(("name", "is_heard"), [(MADE_UP_NAME, True), ("other", True), ("p", False)])
-def test_a_switch_is_heard_if_any_name_changes_a_test(name, is_heard):
+@pytest.mark.parametrize(("name", "works"), [(MADE_UP_NAME, True), ("other", True), ("p", False)])
+def test_a_switch_works_if_any_name_changes_a_test(name, works):
     evidence = {"p": evidence_of(switched_in={A})}
-    finding, _ = conduct(listen(PASS, evidence, NAMED), by_name({name: "fails"}))
-    assert unheard(evidence, NAMED.learn(finding)) == ([] if is_heard else [PASS])
+    finding, _ = conduct(prove_switch(PASS, evidence, NAMED), by_name({name: "fails"}))
+    assert unproved_switches(evidence, with_finding(NAMED, finding)) == ([] if works else [PASS])
 
 
-def test_a_switch_that_refuses_a_made_up_name_or_is_caught_is_heard():
+def test_a_switch_that_refuses_a_made_up_name_or_is_caught_works():
     refusal = run_of(passed(A), notes=(Remark("p", Event.SWITCHED, "no such pass"),))
     caught = evidence_of(catches={A: How.ASSERTION}, proof=Proof((A,), How.ASSERTION))
-    assert conduct(listen(PASS, {}, NAMED), lambda _: refusal)[0] == heard_in({"p": caught}, NAMED)
-    assert heard_in({"p": caught}, NAMED).heard == {PASS.spec}
+    assert conduct(prove_switch(PASS, {}, NAMED), lambda _: refusal)[0] == switches_with_a_proof({"p": caught}, NAMED)
+    assert switches_with_a_proof({"p": caught}, NAMED).working_switches == {PASS.spec}
 
 
 def test_a_test_that_a_trial_skips_or_does_not_find_has_not_passed():

@@ -5,11 +5,12 @@ from dataclasses import replace
 from shorthands import FIRES, IDLE, SWITCHED, A, B, conduct, failed, in_turn, known_from, passed, with_pass
 
 from passcov.decide.deletion import deletion_groups, is_deleted, missed_when_deleted, rules_passed_over
-from passcov.decide.knowledge import Catch, Control
+from passcov.decide.knowledge import with_finding
 from passcov.decide.noop import learn_noops
 from passcov.decide.proof import cross_check
 from passcov.model.catalog import Item
 from passcov.model.enums import How
+from passcov.model.knowledge import Catch, Control
 from passcov.model.noop import DELETED, NONE
 
 
@@ -31,7 +32,7 @@ def test_a_catcher_that_passes_without_the_item_is_struck_out_and_the_rule_is_de
     catches = [Catch(test, How.ASSERTION, Control((A, B))) for test in (A, B)]
     finding, (trial,) = conduct(cross_check("p", catches, KNOWN), in_turn([passed(A), failed(B)]))
     assert (deleted_in(trial), finding.disproved, finding.cross_checked) == ({"p"}, {A}, {B})
-    assert [is_deleted(name, KNOWN.learn(finding)) for name in "pq"] == [True, False]
+    assert [is_deleted(name, with_finding(KNOWN, finding)) for name in "pq"] == [True, False]
 
 
 def test_a_rule_is_passed_over_only_if_the_matcher_comes_to_it_behind_its_decoy_and_no_test_suffers():

@@ -6,12 +6,15 @@ import pytest
 from shorthands import SWITCHED, A, B, C, D, conduct, evidence_of, failed, in_turn, known_from, passed, run_of, steps_of
 
 from passcov.decide import failure
+from passcov.decide.evidence import Ran, updated
 from passcov.decide.failure import Reading
-from passcov.decide.knowledge import Catch, Control, Evidence, Finding
+from passcov.decide.knowledge import Finding, is_in_baseline, with_finding
 from passcov.decide.minimize import drop_each, drop_runs
 from passcov.decide.proof import Step, next_experiment, off_on, proof_trial
 from passcov.model.enums import How
 from passcov.model.gate import Proof
+from passcov.model.knowledge import Catch, Control, Evidence
+from passcov.model.reason import Flakiness, Reason
 from passcov.model.trial import Concurrency, Event, Limits, Patience, Purpose, Remark, SideEffect, Trial
 
 KNOWN = known_from(passed(A), passed(B), passed(C), passed(D))
@@ -48,7 +51,7 @@ def test_a_failure_is_a_catch_a_flake_or_to_be_tried_again():
     control = Control((A, B, C, D))
     run = run_of(failed(A), catches(B, How.EXCEPTION), catches(C), catches(D, How.TIMEOUT), limits=Limits({D: 0.01}))
     beside = run_of(passed(A), passed(B), failed(C), passed(D))
-    flaky = {A: "it failed before p had done anything, and passed its control"}
+    flaky = {A: Reason(Flakiness.FAILED_BEFORE_MUTANT_ACTED, names=("p",))}
     finding = Finding(flaky=flaky, catches=(Catch(B, How.EXCEPTION, control, True),))
     assert failure.read_failures(run, "p", control, beside, KNOWN, True) == Reading(finding, (C,), control)
 
@@ -76,7 +79,7 @@ def passing_if(holds):
 
 def test_a_test_that_fails_its_control_is_tried_after_ever_more_earlier_tests():
     found, trials = elsewhere(passing_if(lambda _: False))
-    assert found == (None, Finding({D: "it passed in the baseline, and never since"}, stopped_passing={D}))
+    assert found == (None, Finding({D: Reason(Flakiness.PASSED_ONLY_IN_BASELINE)}, stopped_passing={D}))
     assert trials == [
         Trial(Purpose.CONTROL, (D,), concurrency=Concurrency.EXCLUSIVE),
         Trial(Purpose.CONTROL, (C, D)),
@@ -122,7 +125,7 @@ def test_a_test_that_passes_alone_is_flaky_unless_it_may_have_met_another(
 ):
     answers = in_turn([passed(D)], [passed(D)], [passed(D)], [passed(D) if repeats_pass else failed(D)])
     found, trials = elsewhere(answers, failed(D, message=message), known, **options)
-    flake = None, Finding({D: "it failed a control, and then passed the same one"})
+    flake = None, Finding({D: Reason(Flakiness.FAILED_CONTROL_ONCE)})
     assert found == ((Control((D,)), Finding(is_collision=True)) if is_collision else flake)
     assert {trial.concurrency for trial in trials} == {Concurrency.EXCLUSIVE}
 
@@ -144,24 +147,26 @@ def test_a_test_that_passes_alone_is_flaky_unless_it_may_have_met_another(
 )
 def test_a_test_is_flaky_if_it_ends_differently_under_the_same_conditions(second, has_varied):
     before = {key: outcome.failed for key, outcome in failure.endings(run_of(passed(A), passed(B), off="p"), KNOWN)}
-    flaky = {B: "it both passed and failed under the same conditions"} if has_varied else {}
+    flaky = {B: Reason(Flakiness.VARIED)} if has_varied else {}
     assert failure.variation(second, before, KNOWN) == Finding(flaky)
     assert failure.variation(second, before, replace(KNOWN, flaky=frozenset([B]))) == Finding()
 
 
 def test_the_way_to_a_test_avoids_those_that_end_the_process():
     evidence = evidence_of(catches={A: How.CRASH, B: How.ASSERTION, D: How.TIMEOUT})
-    assert failure.way_to(D, Control((A, B, C, D)), evidence) == (B, C, D)
+    assert failure.without_fatal_tests(D, Control((A, B, C, D)), evidence) == (B, C, D)
 
 
 def test_knowledge_and_evidence_only_grow_but_for_what_is_disproved():
-    known = KNOWN.learn(Finding({A: ""}, frozenset([A]), is_collision=True, forks_fail=True)).learn(Finding({B: ""}))
+    varied = Reason(Flakiness.VARIED)
+    known = with_finding(KNOWN, Finding({A: varied}, frozenset([A]), is_collision=True, forks_fail=True))
+    known = with_finding(known, Finding({B: varied}))
     assert known == replace(KNOWN, flaky={A, B}, stopped_passing={A}, has_met_collision=True, forks_fail=True)
     start = evidence_of(
         catches={A: How.CRASH, B: How.ASSERTION, C: How.CRASH}, repeated={A}, proof=Proof((B,), How.ASSERTION)
     )
     more = tuple(Catch(test, How.EXCEPTION, Control((test,))) for test in (A, B, D))
-    learnt = start.learn(Finding(catches=more, disproved=frozenset([C]), repeated=frozenset([B])))
+    learnt = updated(start, Finding(catches=more, disproved=frozenset([C]), repeated=frozenset([B])))
     hows = {A: How.EXCEPTION, B: How.ASSERTION, D: How.EXCEPTION}
     assert learnt == evidence_of(catches=hows, repeated={A, B}, proof=start.proof)
     assert (learnt.standing_proof(KNOWN), learnt.standing_proof(known)) == (start.proof, None)
@@ -170,14 +175,14 @@ def test_knowledge_and_evidence_only_grow_but_for_what_is_disproved():
 def test_evidence_notes_where_the_switch_acted():
     notes = Remark("p", Event.NO_NOOP, "mine"), Remark("q", Event.BLIND, "another's")
     run = run_of(passed(A, p=SWITCHED | Event.FIRED), passed(B, p=SWITCHED), passed(C, p=Event.FIRED), notes=notes)
-    after = evidence_of(switched_in={D}).after(run)
+    after = updated(evidence_of(switched_in={D}), Ran(run))
     assert after == evidence_of(switched_in={A, B, D}, fired_anyway={A}, remarks={Event.NO_NOOP: "mine"})
-    assert Evidence("p").after(run_of(passed("", p=SWITCHED), passed(A))).switched_in == {"", A}
+    assert updated(Evidence("p"), Ran(run_of(passed("", p=SWITCHED), passed(A)))).switched_in == {"", A}
 
 
 def test_the_baselines_opening_is_a_control_for_a_new_process():
     controls = Control((A, B), True), Control((A, B)), Control((B,), True)
-    assert list(map(KNOWN.is_in_baseline, controls)) == [True, False, False]
+    assert [is_in_baseline(control, KNOWN) for control in controls] == [True, False, False]
 
 
 @pytest.mark.parametrize(
@@ -227,7 +232,7 @@ def test_the_strongest_and_then_the_cheapest_catch_is_proved():
     evidence = evidence_of(catches={A: How.EXCEPTION, D: How.ASSERTION, C: How.ASSERTION})
     finding, trials = conduct(next_experiment(evidence, SLOW), faithful())
     assert (finding, steps_of(trials)) == (Finding(proof=Proof((C,), How.ASSERTION)), "off on")
-    assert next_experiment(evidence.learn(finding), SLOW) is None
+    assert next_experiment(updated(evidence, finding), SLOW) is None
     assert next_experiment(replace(evidence, proof=Proof((A,), How.EXCEPTION)), SLOW) is not None
     assert next_experiment(evidence, replace(SLOW, flaky=frozenset([A, C, D]))) is None
 
@@ -269,7 +274,7 @@ def test_a_proof_goes_round_an_earlier_test_that_ends_the_process():
     ],
 )
 def test_a_catch_that_fails_its_proof_is_a_flake_unless_it_was_only_slow(how, answers, is_flaky):
-    flaky = {A: "it caught p once, and not in the proof"} if is_flaky else {}
+    flaky = {A: Reason(Flakiness.FAILED_THE_PROOF, names=("p",))} if is_flaky else {}
     assert prove(Catch(A, how, Control((A,))), in_turn(*answers))[0] == Finding(flaky, disproved={A})
 
 
@@ -277,7 +282,7 @@ def test_a_few_cheap_catchers_must_fail_once_more():
     control = Control((A, B))
     few = Evidence("p", {test: Catch(test, How.ASSERTION, control) for test in (A, B)})
     finding, trials = conduct(next_experiment(few, KNOWN), in_turn([catches(A), passed(B)]))
-    assert finding == Finding({B: "it failed with p, and then passed"}, repeated={A, B})
+    assert finding == Finding({B: Reason(Flakiness.PASSED_WHEN_REPEATED, names=("p",))}, repeated={A, B})
     assert trials == [Trial(Purpose.PROOF, (A, B), frozenset("p"))]
 
 

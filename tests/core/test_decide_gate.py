@@ -21,14 +21,16 @@ from shorthands import (
 )
 
 from passcov.decide.gate import rule, update
-from passcov.decide.recheck import GateOptions, careful_baseline, gate_of, locked_baselines, recheck
-from passcov.decide.verdict import OUT_OF_TIME
+from passcov.decide.recheck import GateOptions, careful_baseline, locked_baselines, recheck
+from passcov.engine.gate import gate_of
 from passcov.model.enums import How, Kind, Verdict
 from passcov.model.gate import GateStatus, Lock, Proof
 from passcov.model.noop import Basis
 from passcov.model.result import PassResult, Result
 from passcov.model.shard import Shard
 from passcov.model.trial import Concurrency, Event, Purpose, SideEffect, Status, Trial, WatchLevel
+from passcov.report.reasons import sentence
+from passcov.report.result import rechecked_result
 from passcov.runners import RUNNERS
 
 KNOWN = known_from(passed(A), passed(B), passed(C))
@@ -37,9 +39,9 @@ BY_A, BY_B, WEAK = Proof((A,), How.ASSERTION), Proof((B,), How.ASSERTION), Proof
 LOCKED, GAP, OTHER = Lock({"p": BY_A}), Lock(gaps={"p": "old"}), Lock(gaps={"q": "old"})
 
 
-def judged(found, name="p", reason=None):
+def judged(found, name="p", reason_code=None):
     """`found` is a proof or a verdict."""
-    result = PassResult(name=name, kind=Kind.OFF, where="compiler.py:1", verdict=found, reason=reason)
+    result = PassResult(name=name, kind=Kind.OFF, where="compiler.py:1", verdict=found, reason_code=reason_code)
     if isinstance(found, Proof):
         return replace(
             result,
@@ -94,16 +96,20 @@ def test_how_a_mutant_stands_against_the_lock(found, lock, status, code):
 )
 def test_an_update_gives_nothing_up_without_accept(found, lock, accept, new_lock, change):
     before = ruled(found, lock)
-    gate = update(before, accept, unfinished=())
-    assert (gate.lock, gate.changes, gate.result) == (new_lock, (change,) if change else (), before.result)
+    gate, changes = update(before, accept)
+    assert (gate.lock, tuple(map(sentence, changes)), gate.result) == (
+        new_lock,
+        (change,) if change else (),
+        before.result,
+    )
     assert gate.statuses == ruled(found, new_lock).statuses
 
 
 def test_what_is_no_longer_found_is_dropped_and_only_a_lost_pass_fails():
     gate = ruled(BY_A, Lock({"p": BY_A, "gone": BY_A}, {"p@guard:f:1": "old"}))
     assert gate.statuses == {"p": GateStatus.HOLDS, "gone": GateStatus.GONE, "p@guard:f:1": GateStatus.STALE}
-    updated = update(gate, None, ())
-    assert (updated.lock, updated.exit_code, updated.changes[0]) == (
+    updated, changes = update(gate, None)
+    assert (updated.lock, updated.exit_code, sentence(changes[0])) == (
         LOCKED,
         0,
         "dropped gone, which is no longer found",
@@ -138,8 +144,9 @@ def test_a_locked_test_that_fails_its_baseline_gets_another_alone():
 
 
 def rechecked(*answers, proof=BY_A, control=(passed(A),), known=KNOWN):  # noqa: B008 (frozen)
-    experiment = recheck(SUITE.catalog.mutant_named["p"], proof, control and run_of(*control), known)
-    result, trials = conduct(experiment, in_turn(*([answer] for answer in answers)))
+    experiment = recheck("p", proof, control and run_of(*control), known)
+    found, trials = conduct(experiment, in_turn(*([answer] for answer in answers)))
+    result = found and rechecked_result(SUITE.catalog.mutant_named["p"], found, known)
     return result and (result.how or result.reason), [trial.concurrency.name for trial in trials]
 
 
@@ -196,9 +203,10 @@ def test_a_locked_test_that_is_red_gone_or_skipped():
 
 def test_a_line_that_holds_is_a_verdict_without_calls():
     proof = Proof((C, B, A), How.ASSERTION)
-    experiment = recheck(SUITE.catalog.mutant_named["p"], proof, run_of(passed(A)), KNOWN)
+    experiment = recheck("p", proof, run_of(passed(A)), KNOWN)
     earlier = [passed(C), passed(B)]
-    result, (trial, _) = conduct(experiment, in_turn([*earlier, failed(A, p=SWITCHED)], [*earlier, passed(A)]))
+    found, (trial, _) = conduct(experiment, in_turn([*earlier, failed(A, p=SWITCHED)], [*earlier, passed(A)]))
+    result = rechecked_result(SUITE.catalog.mutant_named["p"], found, KNOWN)
     assert (
         vars(result).items() <= vars(replace(judged(proof), called_in=None, fired_in=None, idle_catchers=(A,))).items()
     )
@@ -216,7 +224,7 @@ def test_the_search_overrules_a_recheck_only_to_replace_unknown_by_caught():
 
 def test_what_was_not_tried_is_unknown_and_what_was_not_finished_is_never_accepted():
     options = GateOptions(Lock(gaps={"p@unwired": "old"}), shard=Shard(1, 2), updates=True, accept="new")
-    gate = gate_of(options, {"p": judged(Verdict.UNKNOWN, reason=OUT_OF_TIME)}, None, SUITE)
+    gate = gate_of(options, {"p": judged(Verdict.UNKNOWN, reason_code="out-of-time")}, None, SUITE)
     (untried,) = gate.result.passes["p"].mutants
     assert (untried.verdict, untried.reason) == ("unknown", "a known gap, which was not tried")
     assert (gate.lock, gate.exit_code, gate.result.order) == (options.lock, 3, ("p", "q"))

@@ -19,6 +19,7 @@ from shorthands import (
     with_suite,
 )
 
+from passcov.decide.evidence import updated
 from passcov.decide.idle_catchers import idle_check, is_idle_catch
 from passcov.decide.search import Depth, is_satisfied
 from passcov.model.enums import How, Kind
@@ -63,7 +64,7 @@ def test_a_guard_has_no_idle_catchers():
 def test_after_a_firing_a_catcher_is_tried_without_it(runs, is_idle):
     assert not is_idle_catch(B, CAUGHT_BY_B, AFTER_A_FIRING)
     finding, _ = conduct(idle_check(CAUGHT_BY_B, AFTER_A_FIRING), in_turn(*runs))
-    evidence = CAUGHT_BY_B.learn(finding)
+    evidence = updated(CAUGHT_BY_B, finding)
     assert is_idle_catch(B, evidence, AFTER_A_FIRING) == is_idle
     assert idle_check(evidence, AFTER_A_FIRING) is None
 
@@ -71,7 +72,7 @@ def test_after_a_firing_a_catcher_is_tried_without_it(runs, is_idle):
 def test_one_that_fires_alone_leaves_those_after_it_for_another_round():
     evidence = evidence_of(catches={B: How.ASSERTION, C: How.ASSERTION})
     finding, _ = conduct(idle_check(evidence, AFTER_A_FIRING), in_turn([passed(B, p=FIRES), passed(C, p=IDLE)]))
-    assert next(idle_check(evidence.learn(finding), AFTER_A_FIRING)).tests == (C,)
+    assert next(idle_check(updated(evidence, finding), AFTER_A_FIRING)).tests == (C,)
 
 
 @pytest.mark.parametrize("runner", ["lit", "command"])

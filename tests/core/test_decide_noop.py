@@ -6,10 +6,10 @@ import pytest
 from simulation import suite_of
 
 from passcov.decide.noop import choose_noop, learn_noops
-from passcov.decide.noop_text import statements
 from passcov.instrument.returns import Given
 from passcov.model.noop import FALSE, GENERATOR_KEYS, INPUT, NONE, OTHER, Basis
 from passcov.model.trial import Returned
+from passcov.report.noop_text import statements
 
 CATALOG = suite_of("pq").catalog
 PASS = CATALOG.passes[0]

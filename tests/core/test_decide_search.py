@@ -19,9 +19,20 @@ from shorthands import (
     run_of,
     with_collection,
     with_pass,
+    with_suite,
 )
 
 from passcov.decide import search
+from passcov.decide.evidence import SharedWithOff, updated
+from passcov.decide.groups import (
+    covered_by_off,
+    idle_groups,
+    idle_trials,
+    narrowed,
+    needs_all_off,
+    smallest_cover,
+    switched_and_passed,
+)
 from passcov.decide.plan import Plan, batches, cheapest_first, plan, shared_batches
 from passcov.decide.search import Depth
 from passcov.model.enums import How, Kind
@@ -71,7 +82,7 @@ def test_a_mutant_runs_alone_where_it_may_have_fired_and_in_a_group_where_it_was
 )
 def test_unwired_shares_the_trials_of_off_where_they_switch_the_same_calls(known, depth, names, is_shared):
     plans = search.plans_for([MUTANTS[name] for name in names], known, depth)
-    assert plans["p@unwired"] == (Plan(idle=(B,), as_off=(A,)) if is_shared else Plan((A,), idle=(B,)))
+    assert plans["p@unwired"] == (Plan(idle=(B,), shared_with_off=(A,)) if is_shared else Plan((A,), idle=(B,)))
 
 
 def test_unwired_takes_over_only_those_tests():
@@ -81,7 +92,7 @@ def test_unwired_takes_over_only_those_tests():
     )
     own = evidence_of("u", {D: How.CRASH}, switched_in={D}, failed_control={D}, remarks={Event.NO_NOOP: "own"})
     both = {"switched_in": {A, D}, "failed_control": {B, D}, "remarks": remarks | own.remarks}
-    assert search.with_work_of_off(own, off, [A, B]) == evidence_of("u", dict.fromkeys([A, D], How.CRASH), **both)
+    assert updated(own, SharedWithOff([A, B], off)) == evidence_of("u", dict.fromkeys([A, D], How.CRASH), **both)
 
 
 def test_a_slow_test_runs_alone_and_a_batch_grows_with_its_set_up():
@@ -127,29 +138,30 @@ def test_what_satisfies_each_depth(how, depths):
     ],
 )
 def test_a_whole_pass_that_is_called_and_uncaught_needs_the_all_off_trial(evidence, is_needed):
-    assert search.needs_all_off(evidence, KNOWN) is is_needed
+    catalog = KNOWN.suite.catalog
+    slot = replace(catalog.mutant_named["p"], name="p@slot:1", kind=Kind.SLOT)
+    known = with_suite(KNOWN, catalog=replace(catalog, mutants=(*catalog.mutants, slot)))
+    assert needs_all_off(evidence, known) is is_needed
 
 
 def test_off_stands_for_its_unwired():
-    assert search.stood_for(["p", "p@unwired", "q@unwired"]) == ["p@unwired"]
+    assert covered_by_off(["p", "p@unwired", "q@unwired"], KNOWN) == ["p@unwired"]
 
 
 def test_idle_tests_run_once_for_all_the_mutants_that_still_need_them():
     plans = {"p": Plan(idle=(C, B)), "q": Plan(idle=(B,))}
     evidence = {"p": evidence_of(catches={A: How.CRASH}), "q": evidence_of("q")}
-    groups = {depth: search.idle_groups(plans, evidence, KNOWN, depth) for depth in Depth}
+    groups = {depth: idle_groups(plans, evidence, KNOWN, depth) for depth in Depth}
     assert list(groups.values()) == [{}, {C: ["p"], B: ["p"]}, {C: ["p"], B: ["p", "q"]}, {}]
     by_test = {B: {"p", "q"}, C: {"p"}}
-    assert list(search.idle_trials(groups[Depth.ALL], KNOWN)) == [
-        Trial(Purpose.SEARCH, (B, C), mutants_by_test=by_test)
-    ]
+    assert list(idle_trials(groups[Depth.ALL], KNOWN)) == [Trial(Purpose.SEARCH, (B, C), mutants_by_test=by_test)]
     run = run_of(passed(A, p=SWITCHED), passed(B, q=SWITCHED), failed(C, p=SWITCHED), mutants_by_test=by_test)
-    assert search.switched_and_passed(run) == {"q": [B]}
+    assert switched_and_passed(run) == {"q": [B]}
 
 
 def test_a_group_that_fails_is_halved_until_it_is_small():
-    assert search.narrowed({A: "pq", B: "pqr", C: "pqrs"}) == ({A: "pq"}, [{B: "p", C: "pq"}, {B: "qr", C: "rs"}])
-    assert search.narrowed({A: "p"}) == ({A: "p"}, [])
+    assert narrowed({A: "pq", B: "pqr", C: "pqrs"}) == ({A: "pq"}, [{B: "p", C: "pq"}, {B: "qr", C: "rs"}])
+    assert narrowed({A: "p"}) == ({A: "p"}, [])
 
 
 @pytest.mark.parametrize(
@@ -158,7 +170,7 @@ def test_a_group_that_fails_is_halved_until_it_is_small():
 )
 def test_mutants_cover_for_each_other_if_a_test_fails_only_with_all_of_them(fails, cover):
     found, trials = conduct(
-        search.smallest_cover("pqrs", (A,), KNOWN), lambda t: [(failed if fails(t.mutants) else passed)(A)]
+        smallest_cover("pqrs", (A,), KNOWN), lambda t: [(failed if fails(t.mutants) else passed)(A)]
     )
     assert (found, trials[0]) == (cover, Trial(Purpose.SEARCH, (A,), frozenset("qrs"), is_urgent=True))
 
@@ -169,5 +181,5 @@ def test_a_test_in_which_the_switch_did_not_act_is_tried_alone():
 
     assert (to_retry(), to_retry(switched_in={A}), to_retry(catches={B: How.CRASH})) == ([A, BLIND], [BLIND], [])
     assert (to_retry(Plan(idle=(B, C))), to_retry(Plan(idle=(B, C)), switched_in={C})) == ([B], [])
-    assert (to_retry(Plan(as_off=(A,))), to_retry(known=AT_IMPORT)) == ([A], [])
+    assert (to_retry(Plan(shared_with_off=(A,))), to_retry(known=AT_IMPORT)) == ([A], [])
     assert search.untried([A, B], evidence_of(tried={A})) == (B,)

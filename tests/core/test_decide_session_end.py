@@ -3,6 +3,7 @@
 from shorthands import FIRES, A, B, conduct, evidence_of, failed, known_from, passed, with_collection
 
 from passcov.decide.session_end import failures_at_end
+from passcov.model.reason import Doubt
 from passcov.model.trial import SessionEnded, TrialRun
 
 PLAIN = known_from(passed(A, p=FIRES, q=FIRES), passed(B))
@@ -21,7 +22,7 @@ def sessions(code_with):
 def test_the_mutant_that_fails_the_session_is_found_among_the_others():
     failures, trials = conduct(failures_at_end(uncaught("p", "q"), CHECKED), sessions(lambda off: 7 * ("q" in off)))
     assert list(failures) == ["q"]
-    assert "exit code 7" in failures["q"]
+    assert (failures["q"].code, failures["q"].detail) == (Doubt.SESSION_FAILS, "7")
     assert all(trial.fresh and trial.tests == (A, B) for trial in trials)
 
 

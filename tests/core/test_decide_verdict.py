@@ -19,20 +19,21 @@ from shorthands import (
     with_suite,
 )
 
-from passcov.decide.result import result_of
 from passcov.decide.since import Changes, untouched_passes
 from passcov.decide.verdict import judge
 from passcov.model.enums import How, Kind, Verdict
 from passcov.model.gate import Proof
 from passcov.model.noop import Basis
+from passcov.model.reason import Doubt, Omission, Reason
 from passcov.model.result import BrokenMarker, Example, MutantResult
 from passcov.model.trial import Event, Remark, Sample, SideEffect, Status, WatchLevel
+from passcov.report.result import mutant_result, result_of
 
 KNOWN = known_from(passed(B, p=FIRES), passed(A, p=IDLE), passed(C))
 CAUGHT = {"catches": {B: How.ASSERTION}, "proof": Proof((B,), How.ASSERTION)}
 NAMED = with_pass(KNOWN, sites=(), spec={"names": ("p",), "switch": "a:b"})
-HEARD = replace(NAMED, heard=frozenset([NAMED.suite.catalog.passes[0].spec]))
-DISTURBED = replace(KNOWN, baseline=replace(KNOWN.baseline, disturbed={C: "it skips"}))
+WORKING = replace(NAMED, working_switches=frozenset([NAMED.suite.catalog.passes[0].spec]))
+DISTURBED = replace(KNOWN, baseline=replace(KNOWN.baseline, disturbed={C: passed(C, status=Status.SKIPPED)}))
 BLIND = known_from(passed(A, p=IDLE | Event.BLIND), notes=(Remark("p", Event.BLIND, "no IR"),))
 CACHE = 'point that folder at "{tmp}" with `env`'
 
@@ -42,7 +43,8 @@ def settled(mutant="p", **fields):
 
 
 def judged(known=KNOWN, kind=Kind.OFF, **fields):
-    return judge(replace(known.suite.catalog.mutant_named["p"], kind=kind, diff=("-", "+")), settled(**fields), known)
+    mutant = replace(known.suite.catalog.mutant_named["p"], kind=kind)
+    return mutant_result(mutant, judge(mutant, settled(**fields), known), known.suite)
 
 
 def test_a_caught_mutant_lists_its_tests_sorted():
@@ -57,7 +59,6 @@ def test_a_caught_mutant_lists_its_tests_sorted():
         caught_by=(A, B),
         how=hows,
         proof=(C, B),
-        diff=("-", "+"),
     )
 
 
@@ -71,7 +72,7 @@ def test_a_caught_mutant_lists_its_tests_sorted():
         (known_from(passed(A), files=(passed("other.py", p=FIRES),)), "missed", (), ()),
         (BLIND, "missed", (A,), None),
         (known_from(passed(A, p=FIRES), passed(B, p=IDLE | Event.BLIND)), "missed", (A, B), (A,)),
-        (HEARD, "missed", None, None),
+        (WORKING, "missed", None, None),
     ],
 )
 def test_an_uncaught_mutants_verdict_says_how_far_the_tests_got(known, verdict, called, fired):
@@ -114,7 +115,11 @@ def test_an_uncaught_mutants_verdict_says_how_far_the_tests_got(known, verdict, 
             {},
             f"{A} starts another Python, which a `switch` function does not reach; use `switch_env`",
         ),
-        (KNOWN, {**CAUGHT, "spurious": {B: "fails by the value"}}, f"{B} fails by the value"),
+        (
+            KNOWN,
+            {**CAUGHT, "spurious": {B: Reason(Doubt.NOOP_AMBIGUOUS, B)}},
+            f"{B} fails with one likely no-op and passes with another; set `noop`",
+        ),
         (
             DISTURBED,
             {},
@@ -166,6 +171,7 @@ def test_an_uncaught_mutants_verdict_says_how_far_the_tests_got(known, verdict, 
 def test_any_doubt_gives_unknown_with_its_reason(known, fields, reason):
     result = judged(known, **fields)
     assert (result.verdict, result.reason, result.caught_by, result.proof) == ("unknown", reason, (), ())
+    assert result.reason_code in set(Doubt)
 
 
 @pytest.mark.parametrize(
@@ -297,6 +303,6 @@ def test_a_marker_is_broken_unless_one_case_of_its_test_catches():
 def test_since_leaves_out_a_pass_only_if_its_callers_are_known_to_be_untouched(does, changes, left_out):
     known = known_from(passed(A, does=does, p=IDLE), passed(C, q=IDLE), passed("unknown::test", r=IDLE), passes="pqrs")
     known = with_collection(known, paths={"a.py": "/a.py", "b.py": "/b.py"})
-    reason = "no test that calls it runs or imports a file changed since main"
+    reason = Reason(Omission.UNTOUCHED_BY_CHANGE, detail="main")
     change = replace(Changes("main", frozenset(["/x.py"]), frozenset(), True), **changes)
     assert untouched_passes(change, known) == dict.fromkeys(left_out, reason)

@@ -9,7 +9,6 @@ from simulation import Row, Table, TableExecutor, gate, matrix, part_of_baseline
 
 from passcov.decide.merge import merge
 from passcov.decide.search import Depth
-from passcov.decide.verdict import OUT_OF_TIME
 from passcov.model.gate import GateStatus, Lock
 from passcov.model.shard import Shard
 from passcov.model.trial import Event, Outcome, Purpose, Status
@@ -134,7 +133,7 @@ def test_a_run_that_is_cut_short_says_unknown_or_what_is_true(first):
     for table in tables(first, 250):
         result = matrix(TableExecutor(table), budget=random.Random(table.seed).uniform(0.1, 4))
         for mutant in result.all_mutants():
-            assert mutant.verdict == table.verdict(mutant.name) or mutant.reason == OUT_OF_TIME, table
+            assert mutant.verdict == table.verdict(mutant.name) or mutant.reason_code == "out-of-time", table
             assert mutant.how.keys() <= table.catchers(mutant.name).keys(), table
             assert not result.complete or mutant.how.keys() == table.catchers(mutant.name).keys(), table
         cut += "unknown" in verdicts(result).values()

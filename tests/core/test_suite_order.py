@@ -7,7 +7,6 @@ import pytest
 from simulation import Row, Table, TableExecutor, gate, matrix, random_table
 
 from passcov.decide.search import Depth
-from passcov.decide.verdict import OUT_OF_TIME
 from passcov.model.catalog import Mutant
 from passcov.model.enums import How, Kind
 from passcov.model.gate import GateStatus, Lock, Proof
@@ -93,7 +92,7 @@ def test_with_independent_files_only_a_tests_own_file_comes_before_it():
 def test_a_catch_that_the_budget_leaves_unconfirmed_is_unknown():
     table = long_suite({"test_c.py::test_it": catching("p", "q", masked_by=LEAK)})
     found = [matrix(TableExecutor(table), budget=seconds).passes["p"] for seconds in range(1, 60)]
-    assert {(one.verdict, one.reason) for one in found} == {("unknown", OUT_OF_TIME), ("missed", None)}
+    assert {(one.verdict, one.reason_code) for one in found} == {("unknown", "out-of-time"), ("missed", None)}
 
 
 def test_the_lock_gets_a_test_that_catches_in_the_suites_order():

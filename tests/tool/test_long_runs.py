@@ -7,7 +7,6 @@ import psutil
 import pytest
 from harness import PASSCOV, TINY_CATCHERS, catchers, wait_for
 
-from passcov.decide.verdict import OUT_OF_TIME
 from passcov.model.enums import Kind, Verdict
 from passcov.model.result import PassResult, Result
 from passcov.report.progress import Lines, lines_every
@@ -119,7 +118,7 @@ def test_the_lines_go_to_standard_error(capsys):
 
 
 def test_what_the_budget_left_takes_one_line(capsys):
-    unfinished = {"kind": Kind.OFF, "where": "a.py:1", "verdict": Verdict.UNKNOWN, "reason": OUT_OF_TIME}
+    unfinished = {"kind": Kind.OFF, "where": "a.py:1", "verdict": Verdict.UNKNOWN, "reason_code": "out-of-time"}
     print_result(Result(passes={f"p{n}": PassResult(name=f"p{n}", **unfinished) for n in range(700)}))
     lines = list(filter(None, capsys.readouterr().out.splitlines()))
     assert len(lines) == 2

@@ -1,0 +1,148 @@
+"""Trials with many mutants on at once, for what is unlikely to fail.
+
+A test in which a pass is called and idle can still catch it. So each such test runs once with all its idle passes
+off: an *idle trial*. A test that never calls a pass can catch it too, by reading what another test compiled. So the
+suite runs once with every uncaught pass off: the *all-off trial*. Either is bisected if it fails.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+
+from ..model.enums import pass_of
+from ..model.knowledge import Evidence, Knowledge
+from ..model.trial import Event, Purpose, Trial, TrialRun
+from ..ways import way_of, way_of_mutant
+from .failure import control_for, unexpected_failures
+from .knowledge import Experiment
+from .minimize import drop_each, halves
+from .plan import Plan, batches
+from .search import Depth, is_satisfied, runs_whole_suite
+
+_FEW_ENOUGH = 2  # mutants, to try one by one
+
+Groups = Mapping[str, Sequence[str]]  # each test's mutants
+
+
+def idle_groups(plans: Mapping[str, Plan], evidence: Mapping[str, Evidence], known: Knowledge, depth: Depth) -> Groups:
+    """For each test, the mutants that are idle in it and still need it to run."""
+    groups: dict[str, list[str]] = defaultdict(list)
+    for name, plan in plans.items():
+        if runs_whole_suite(name, known, depth) or is_satisfied(evidence[name], known, depth):
+            continue
+        if depth is not Depth.ALL and needs_all_off(evidence[name], known):  # that trial runs its idle tests too
+            continue
+        for test in plan.idle:
+            groups[test].append(name)
+    return groups
+
+
+def idle_trials(groups: Groups, known: Knowledge) -> Iterator[Trial]:
+    """The trials that run each test with its group.
+
+    A lasting switch holds for a whole trial, so only tests that have the same lasting mutants can share one.
+    """
+    catalog, baseline = known.suite.catalog, known.baseline
+    mutants = {name for group in groups.values() for name in group}
+    lasting = frozenset(name for name in mutants if way_of_mutant(name, catalog).switch.is_lasting)
+    tests_with: dict[frozenset[str], list[str]] = defaultdict(list)
+    for test in baseline.in_order(groups):
+        tests_with[lasting.intersection(groups[test])].append(test)
+    for on_throughout, tests in tests_with.items():
+        for batch in batches(tests, baseline):
+            yield Trial(Purpose.SEARCH, batch, on_throughout, {test: frozenset(groups[test]) for test in batch})
+
+
+def needing_a_closer_look(run: TrialRun) -> list[str]:
+    """The tests of an idle trial that failed, or in which a pass ran though it was off."""
+    groups = run.trial.mutants_by_test
+    suspects = []
+    for test in filter(groups.__contains__, run.tests):
+        ran_while_off = any(run.outcomes[test].saw(name, Event.RAN_WHILE_OFF) for name in groups[test])
+        if ran_while_off or not run.passes(test):
+            suspects.append(test)
+    return suspects
+
+
+def switched_and_passed(run: TrialRun) -> dict[str, list[str]]:
+    """For each mutant of an idle trial, the tests in which it took effect and did no harm."""
+    tests: dict[str, list[str]] = defaultdict(list)
+    for test in filter(run.passes, run.outcomes):
+        for mutant in run.trial.mutants_by_test.get(test, ()):
+            if run.outcomes[test].saw(mutant, Event.SWITCHED):
+                tests[mutant].append(test)
+    return tests
+
+
+def narrowed(failed: Groups) -> tuple[Groups, list[Groups]]:
+    """One step of bisecting groups that failed.
+
+    It gives those that are small enough to try each mutant alone, and the first and second halves of the others.
+    """
+    small: dict[str, Sequence[str]] = {}
+    first_halves: dict[str, Sequence[str]] = {}
+    second_halves: dict[str, Sequence[str]] = {}
+    for test, mutants in failed.items():
+        if len(mutants) <= _FEW_ENOUGH:
+            small[test] = mutants
+        else:
+            first_halves[test], second_halves[test] = halves(mutants)
+    if not first_halves:
+        return small, []
+    return small, [first_halves, second_halves]
+
+
+def needs_all_off(evidence: Evidence, known: Knowledge) -> bool:
+    """Whether the mutant belongs in the all-off trial: it removes a pass that tests call, and is still uncaught."""
+    name, catalog = evidence.mutant, known.suite.catalog
+    pass_ = catalog.pass_of(name)
+    if not catalog.mutant_named[name].kind.removes_pass or not way_of(pass_).switch.takes_several:
+        return False
+    if evidence.met_whole_suite or evidence.catchers(known) or not can_be_switched(evidence, known):
+        return False
+    return bool(known.baseline.tests_where(name, Event.REACHED)) and not _leaves_nothing_behind(evidence, known)
+
+
+def can_be_switched(evidence: Evidence, known: Knowledge) -> bool:
+    """Whether more trials of the mutant make sense, as nothing has shown that its pass cannot be switched off."""
+    is_required = known.suite.catalog.pass_of(evidence.mutant).is_required
+    return not is_required and not evidence.ran_while_off and Event.NO_NOOP not in evidence.remarks
+
+
+def _leaves_nothing_behind(evidence: Evidence, known: Knowledge) -> bool:
+    """Whether a traced pass never fires, its callers have all passed without it, and no other test sees their work."""
+    name = evidence.mutant
+    watch = way_of(known.suite.catalog.pass_of(name)).watch
+    if not known.suite.runner.isolates_tests or not watch.is_self_reported:
+        return False
+    if known.baseline.tests_where(name, Event.FIRED | Event.BLIND):
+        return False
+    return evidence.switched_in.issuperset(known.usable_tests_where(name, Event.REACHED))
+
+
+def covered_by_off(uncaught: Collection[str], known: Knowledge) -> list[str]:
+    """The `unwired` mutants whose pass's `off` is uncaught too. That switches all their calls, so it does for both."""
+    mutants = map(known.suite.catalog.mutant_named.__getitem__, uncaught)
+    return [m.name for m in mutants if m.kind.is_like_off_in_pipelines and pass_of(m.name) in uncaught]
+
+
+def all_off_trial(mutants: Iterable[str], tests: tuple[str, ...]) -> Trial:
+    """The trial with all these mutants on at once. It is among the longest, so it goes ahead of others."""
+    return Trial(Purpose.SEARCH, tests, frozenset(mutants), is_urgent=True)
+
+
+def smallest_cover(mutants: Sequence[str], tests: tuple[str, ...], known: Knowledge) -> Experiment[tuple[str, ...]]:
+    """The fewest of the mutants that fail one of the tests together, or none if its control fails too."""
+
+    def fails(some: tuple[str, ...]) -> Experiment[bool]:
+        run = yield all_off_trial(some, tests)
+        return any(outcome.failed for outcome in unexpected_failures(run, known))
+
+    needed = yield from drop_each(mutants, fails, least=2)
+    run = yield all_off_trial(needed, tests)
+    control = control_for(run, False, known)
+    if control is None:
+        return ()
+    control_run = yield control.trial()
+    if all(control_run.passes(failure.test) for failure in unexpected_failures(run, known)):
+        return needed
+    return ()

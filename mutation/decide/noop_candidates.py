@@ -1,0 +1,227 @@
+"""Reads the candidates for a no-op from the sketches of what a function returned.
+
+A sketch is a plain value (a `Field`), or has parts, as a tuple does. Sketches with the same *outline* are all plain, or
+have the same kind of parts. Each outline is read by itself, and a result with parts is read part by part.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice, product
+
+from ..model.catalog import Site
+from ..model.noop import FALSE, INPUT, NONE, OTHER, Basis, Field, Noop, Shape, Sketch, family
+
+_MOST_CANDIDATES = 6
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The values that a function, or one part of its result, may have when the pass does nothing."""
+
+    likely: Sequence[Shape]  # the best first
+    unlikely: Sequence[Shape] = ()
+    is_sure: bool = False  # the first is right, and no experiment needs to show that
+
+    def as_noop(self, basis: Basis, usual: frozenset[str]) -> Noop:
+        """The no-op of the best candidate, with a few of the others as its rivals and fallbacks."""
+        shape, *rivals = _first_few(self.likely)
+        fallbacks = [other for other in _first_few(self.unlikely) if other not in self.likely]
+        return Noop(shape, basis, tuple(rivals), tuple(fallbacks), usual)
+
+
+def _first_few(shapes: Iterable[Shape]) -> list[Shape]:
+    return list(dict.fromkeys(shapes))[:_MOST_CANDIDATES]
+
+
+# From calls in which the pass did nothing
+
+
+def from_idle_calls(idle: Sequence[Sketch], fired: Sequence[Sketch], site: Site) -> Candidates:
+    """The candidates that explain what the idle calls returned. The `fired` results help to choose among them."""
+    by_outline = []
+    for alike in _grouped_by_outline(idle):
+        fired_alike = [sketch for sketch in fired if _outline(sketch) == _outline(alike[0])]
+        if isinstance(alike[0], Field):
+            by_outline.append(_from_idle_values(_fields(alike), _fields(fired_alike), site))
+        else:
+            by_outline.append(_from_idle_parts(alike, fired_alike, site))
+    return _either(by_outline)
+
+
+def _from_idle_parts(idle: Sequence[Sketch], fired: Sequence[Sketch], site: Site) -> Candidates:
+    """The candidates for results with the same parts, such as `(graph, changed)`: each part is read by itself."""
+    idle_columns = _columns(idle)
+    fired_columns = _columns(fired) or [()] * len(idle_columns)
+    parts = [from_idle_calls(own, other, site) for own, other in zip(idle_columns, fired_columns, strict=True)]
+    return _assembled(idle[0], parts)
+
+
+def _from_idle_values(idle: Sequence[Field], fired: Sequence[Field], site: Site) -> Candidates:
+    """The candidates for a plain value. They are sure where one shape explains what every idle call returned."""
+    if always := set.intersection(*map(explanations, idle)):
+        # Of several, the IR or a parameter that the source returns is best.
+        in_source = {shape for shape in always if shape == idle[0].ir or _is_returned_parameter(shape, site)}
+        # Next is what is handed through even when the pass fires, since that is surely no constant.
+        handed_through = always.intersection(*(value.same for value in fired)) if fired else set()
+        return Candidates(sorted(in_source or handed_through or always, key=plainness), is_sure=True)
+    sometimes = sorted(set().union(*map(explanations, idle)), key=plainness)
+    if len(set(map(family, idle))) > 1:  # it has several ways to return
+        return Candidates(sometimes or [NONE])
+    return Candidates([_nothing_like(idle[0])], sometimes)
+
+
+def _is_returned_parameter(shape: Shape, site: Site) -> bool:
+    return shape[0] == "parameter" and shape[1] in site.passes_on
+
+
+def _nothing_like(value: Field) -> Shape:
+    """The value of its type that says "nothing", such as 0 or an empty list, or else None."""
+    return NONE if value.neutral == OTHER else value.neutral
+
+
+# From calls in which the pass fired
+
+
+def from_fired_calls(fired: Sequence[Sketch], site: Site, is_part: bool = False) -> Candidates:
+    """The candidates for what a function would have returned, had it done nothing in these calls.
+
+    `is_part` says that the sketches are of one part of the results.
+    """
+    return _either([_from_fired_alike(alike, site, is_part) for alike in _grouped_by_outline(fired)])
+
+
+def _from_fired_alike(fired: Sequence[Sketch], site: Site, is_part: bool = False) -> Candidates:
+    """As `from_fired_calls`, for sketches of one outline."""
+    if isinstance(fired[0], Field):
+        return _from_fired_values(_fields(fired), site, is_part)
+    return _from_fired_parts(fired, site)
+
+
+def _from_fired_values(fired: Sequence[Field], site: Site, is_part: bool) -> Candidates:
+    """The candidates for a plain value. They are sure where it can only be the IR, or something handed through."""
+    always_same = sorted(frozenset.intersection(*(value.same for value in fired)))
+    same_type = sorted(frozenset.intersection(*(value.like for value in fired)))
+    in_source = [shape for shape in same_type if shape[-1] in site.passes_on]
+    # A flag or a count may equal an argument by chance, so the source must bear that out.
+    is_constant = fired[0].neutral[0] == "constant"
+    handed_through = [shape for shape in always_same if shape in in_source or not is_constant]
+    if any(value.ir for value in fired):
+        return _from_new_irs(fired, handed_through if is_part else [], site)
+    if arguments := handed_through or in_source:
+        return Candidates(arguments[:1], is_sure=True)
+    if all(value.value == NONE for value in fired):
+        return Candidates([NONE, *same_type], is_sure=not same_type)
+    nothing = _nothing_like(fired[0]) if is_part else fired[0].neutral
+    seen = sorted({value.value for value in fired} - {OTHER}, key=plainness)
+    return Candidates([nothing, *same_type], always_same + seen[:1])
+
+
+def _from_new_irs(fired: Sequence[Field], handed_through: Sequence[Shape], site: Site) -> Candidates:
+    """The candidates for a result that is a new version of an argument: that argument, or one that is handed through.
+
+    A result that is only kin to the IR may be a record that wraps it, so it is read as one too.
+    """
+    irs = sorted({value.ir for value in fired if value.ir}, reverse=True)
+    wrappers = [value.as_wrapper for value in fired if value.as_wrapper]
+    as_records: Sequence[Shape] = ()
+    if wrappers:
+        as_records = _from_fired_alike(_grouped_by_outline(wrappers)[0], site).likely
+    is_sure = not all(value.is_only_kin for value in fired)
+    return Candidates((handed_through or irs)[:1], as_records, is_sure)
+
+
+def _from_fired_parts(fired: Sequence[Sketch], site: Site) -> Candidates:
+    """The candidates for results with the same parts: each part is read by itself."""
+    columns = _columns(fired)
+    parts = [from_fired_calls(column, site, is_part=True) for column in columns]
+    like_the_input = [index for index, part in enumerate(parts) if list(part.likely) == [INPUT]]
+    if len(like_the_input) > 1:  # of several lists, the first is likely the program, and the others tell of it
+        for index in like_the_input:
+            sketch = columns[index][0]
+            nothing = _nothing_like(sketch) if isinstance(sketch, Field) else NONE
+            is_first = index == like_the_input[0]
+            parts[index] = Candidates([INPUT], [nothing]) if is_first else Candidates([nothing], [INPUT])
+    whole = _assembled(fired[0], parts)
+    kind = family(fired[0])
+    if kind in ("tuple", "dict") and not holds_an_argument(whole.likely[0]):  # perhaps only a collection of findings
+        return Candidates([*whole.likely, ("empty", kind)], whole.unlikely)
+    return whole
+
+
+# Putting candidates together
+
+
+def _assembled(pattern: Sketch, parts: Sequence[Candidates]) -> Candidates:
+    """The candidates for a result of this pattern's outline, from the first few combinations of those for its parts."""
+    assert not isinstance(pattern, Field)
+    outline = _outline(pattern)
+
+    def combinations(choices: Iterable[Sequence[Shape]]) -> list[Shape]:
+        return [(*outline, chosen) for chosen in islice(product(*choices), _MOST_CANDIDATES)]
+
+    likely = combinations(part.likely for part in parts)
+    unlikely = combinations([part.likely[0], *part.unlikely] for part in parts)
+    return Candidates(likely, unlikely, all(part.is_sure for part in parts))
+
+
+def _either(by_outline: Sequence[Candidates]) -> Candidates:
+    """The candidates for a function that returns results of several outlines: the best of each, and none is sure."""
+    if len(by_outline) == 1:
+        return by_outline[0]
+    everything: list[Shape] = []
+    for candidates in by_outline:
+        everything += [*candidates.likely, *candidates.unlikely]
+    return Candidates([candidates.likely[0] for candidates in by_outline], everything)
+
+
+# Sketches and shapes
+
+
+def _grouped_by_outline(sketches: Iterable[Sketch]) -> list[list[Sketch]]:
+    """The sketches of each outline, in an order that does not depend on that of the calls."""
+    groups: dict[Shape, list[Sketch]] = defaultdict(list)
+    for sketch in sketches:
+        groups[_outline(sketch)].append(sketch)
+    return [groups[outline] for outline in sorted(groups, key=str)]
+
+
+def _outline(sketch: Sketch) -> Shape:
+    """The sketch without its values: for one with parts, their kind and their keys."""
+    return ("field",) if isinstance(sketch, Field) else sketch[:3]
+
+
+def _fields(sketches: Iterable[Sketch]) -> list[Field]:
+    return [sketch for sketch in sketches if isinstance(sketch, Field)]
+
+
+def _columns(sketches: Sequence[Sketch]) -> list[tuple[Sketch, ...]]:
+    """Turns sketches with the same parts sideways: the first part of each, the second of each, and so on."""
+    rows = [sketch[3] for sketch in sketches if not isinstance(sketch, Field)]
+    return list(zip(*rows, strict=True))
+
+
+def explanations(value: Field) -> set[Shape]:
+    """The shapes that would have given this value: itself as a constant, or any argument that equals it."""
+    return {value.value, *value.same} - {OTHER}
+
+
+def holds_an_argument(shape: Shape) -> bool:
+    """Whether the shape is the IR or another argument, or has one among its parts."""
+    if shape[0] == "parts":
+        return any(map(holds_an_argument, shape[3]))
+    return shape[0] in ("input", "parameter")
+
+
+def plainness(shape: Shape) -> tuple[int, str]:
+    """A key that sorts shapes from the one that says "nothing done" most plainly."""
+    plainest = [NONE, FALSE, INPUT]
+    if shape in plainest:
+        rank = plainest.index(shape)
+    elif shape[0] == "empty" or (shape[0] == "constant" and not shape[1]):
+        rank = 3
+    elif shape[0] in ("parameter", "length", "attribute"):
+        rank = 4
+    else:
+        rank = 5
+    return rank, str(shape)

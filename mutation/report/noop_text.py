@@ -1,0 +1,64 @@
+"""A no-op as the statements that a person would put at the top of the pass. A class is written `<module:name>`."""
+
+from collections.abc import Sequence
+
+from ..model.catalog import Pass, Site
+from ..model.noop import NONE, Shape
+
+_NO_SOURCE = "NotImplemented"  # stands for a value that cannot be written down
+
+
+def statements(shape: Shape, site: Site, pass_: Pass) -> str:
+    """The source with which this function of the pass would give that no-op, such as `return graph`."""
+    if shape[:2] != ("parts", "generator"):
+        return f"return {_expression(shape, site, pass_)}"
+    yields, returns = shape[3]
+    ending = "return" if returns == NONE else f"return {_expression(returns, site, pass_)}"
+    if yields == NONE:
+        return ending
+    return f"yield from {_expression(yields, site, pass_)}; {ending}"
+
+
+def _expression(shape: Shape, site: Site, pass_: Pass) -> str:
+    """The source of a shape's value, inside this function of the pass."""
+    match shape:
+        case ("input",):
+            return _ir(site, pass_)
+        case ("inherited",) if override := pass_.override_of(site):
+            return override.super_call
+        case ("length",):
+            return f"len({_ir(site, pass_)})"
+        case ("parameter" | "attribute", *names):
+            return ".".join(names)
+        case ("constant", value):
+            return repr(value)
+        case ("member", module, kind, name):
+            return f"<{module}:{kind}>.{name}"
+        case ("empty", kind):
+            return f"{kind}()"
+        case ("parts", kind, keys, shapes):
+            return _container(kind, keys, [_expression(part, site, pass_) for part in shapes])
+    return _NO_SOURCE
+
+
+def _ir(site: Site, pass_: Pass) -> str:
+    """The source of the IR that the function is given. In the key `ir`, `$1` is the first parameter after `self`."""
+    written = pass_.spec.ir[0] if pass_.spec.ir else "$1"
+    if not written.startswith("$"):
+        return written
+    number, dot, attributes = written[1:].partition(".")
+    index = int(number) - 1 + site.is_method
+    if index >= len(site.parameters):
+        return _NO_SOURCE
+    return site.parameters[index] + dot + attributes
+
+
+def _container(kind: str, keys: Sequence[object], values: Sequence[str]) -> str:
+    """The source of a dict, a tuple, a list, or a record of the class `kind`. A key that is a number is a position."""
+    pairs = list(zip(keys, values, strict=True))
+    if kind == "dict":
+        return "{" + ", ".join(f"{key!r}: {value}" for key, value in pairs) + "}"
+    items = ", ".join(value if isinstance(key, int) else f"{key}={value}" for key, value in pairs)
+    if kind == "tuple":
+        return f"({items},)" if len(values) == 1 else f"({items})"
+    return f"[{items}]" if kind == "list" else f"<{kind}>({items})"

@@ -1,0 +1,168 @@
+"""Puts what `decide/` has found into a `Result`, with every reason in words."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+from ..decide.caveats import caveats
+from ..decide.idle_catchers import is_idle_proof
+from ..decide.markers import marker_faults
+from ..decide.noop_check import idle_tests_for, is_guess, learnt_noops
+from ..decide.verdict import Judgement, judge
+from ..model.catalog import Catalog, Mutant
+from ..model.enums import Verdict, pass_of
+from ..model.gate import Proof
+from ..model.knowledge import Evidence, Knowledge
+from ..model.reason import Doubt, Omission, Reason
+from ..model.result import BrokenMarker, MutantResult, PassResult, Result
+from ..model.suite import Suite
+from ..model.trial import Event
+from .noop_text import statements
+from .reasons import sentence
+
+
+def result_of(
+    evidence: Mapping[str, Evidence], known: Knowledge, is_whole: bool, checks_markers: bool = True
+) -> Result:
+    """The result of a search for these mutants' catchers. `is_whole` says that no list of them was cut short."""
+    catalog, baseline = known.suite.catalog, known.baseline
+    judgements = {name: judge(catalog.mutant_named[name], shown, known) for name, shown in evidence.items()}
+    passes = _grouped_by_pass(_mutant_results(judgements, known), catalog)
+    settled = {name: judgement for name, judgement in judgements.items() if evidence[name].is_settled}
+    return Result(
+        passes={name: _with_details(result, known) for name, result in passes.items()},
+        complete=is_whole and len(judgements) == len(catalog.mutants),
+        cut_short=not is_whole,
+        red=tuple(sorted(baseline.red - known.flaky)),
+        flaky=tuple(sorted(known.flaky)),
+        tests={test: round(baseline.outcomes[test].seconds, 4) for test in sorted(baseline.outcomes)},
+        broken_markers=_broken_markers(settled, known) if checks_markers else (),
+        left_out=_skipped_by_comments(passes, catalog),
+        warnings=tuple(map(sentence, caveats(passes, evidence, known))),
+        order=tuple(catalog.pass_named),
+    )
+
+
+def leaving_out(result: Result, omissions: Mapping[str, Reason]) -> Result:
+    """The result, saying of these passes too why they did not run."""
+    worded = {name: sentence(reason) for name, reason in omissions.items()}
+    return replace(result, left_out=worded | dict(result.left_out))
+
+
+def mutant_result(mutant: Mutant, judgement: Judgement, suite: Suite) -> MutantResult:
+    """One mutant's entry in a result."""
+    doubt, proof = judgement.doubt, judgement.proof
+    return MutantResult(
+        name=mutant.name,
+        id=suite.catalog.id_of(mutant.name),
+        kind=mutant.kind,
+        where=mutant.where(suite.config.root),
+        verdict=judgement.verdict,
+        reason=sentence(doubt) if doubt else None,
+        reason_code=doubt.code.value if doubt else None,
+        called_in=judgement.called_in,
+        fired_in=judgement.fired_in,
+        caught_by=tuple(judgement.caught_by),
+        how=dict(judgement.caught_by),
+        proof=proof.tests if proof else (),
+        diff=mutant.diff,
+        idle_test=proof.idle if proof else None,
+        idle_catchers=judgement.idle_catchers,
+    )
+
+
+def _mutant_results(judgements: Mapping[str, Judgement], known: Knowledge) -> list[MutantResult]:
+    """The entries of the judged mutants. Each proof gets the test that the gate will need to learn its no-op."""
+    proofs = {name: judgement.proof for name, judgement in judgements.items() if judgement.proof}
+    idle_tests = idle_tests_for(proofs, known)
+    results = []
+    for name, judgement in judgements.items():
+        result = mutant_result(known.suite.catalog.mutant_named[name], judgement, known.suite)
+        results.append(replace(result, idle_test=idle_tests.get(name)))
+    return results
+
+
+def _grouped_by_pass(mutants: Collection[MutantResult], catalog: Catalog) -> dict[str, PassResult]:
+    """Makes each `off` mutant the entry of its pass, with the pass's other mutants under it."""
+    others: dict[str, list[MutantResult]] = defaultdict(list)
+    for mutant in mutants:
+        if not mutant.kind.stands_for_pass:
+            others[pass_of(mutant.name)].append(mutant)
+    passes = {}
+    for off in mutants:
+        if off.kind.stands_for_pass:
+            pass_ = catalog.pass_named[off.name]
+            entry = PassResult(**vars(off))
+            passes[off.name] = replace(entry, mutants=tuple(others[off.name]), table=pass_.table, text=pass_.text)
+    return passes
+
+
+def _with_details(result: PassResult, known: Knowledge) -> PassResult:
+    """Adds what the baseline has shown of the pass: an example of its work, its no-op, and who calls it directly."""
+    pass_ = known.suite.catalog.pass_named[result.name]
+    noops = {site.name: statements(shape, site, pass_) for site, shape in learnt_noops(pass_, known).items()}
+    return replace(
+        result,
+        example=known.baseline.examples.get(result.name),
+        noop=noops,
+        noop_is_guess=is_guess(result.name, known),
+        direct=_direct_catchers(result, known),
+    )
+
+
+def _direct_catchers(result: PassResult, known: Knowledge) -> tuple[str, ...]:
+    """The catchers that call the pass only themselves, and never through a pipeline."""
+    if not known.suite.config.knows_pipelines:
+        return ()
+    direct = set(known.baseline.tests_where(result.name, Event.DIRECT))
+    direct.difference_update(known.baseline.tests_where(result.name, Event.WIRED))
+    return tuple(test for test in result.caught_by if test in direct)
+
+
+def _broken_markers(settled: Mapping[str, Judgement], known: Knowledge) -> tuple[BrokenMarker, ...]:
+    return tuple(BrokenMarker(fault.test, fault.names[0], sentence(fault)) for fault in marker_faults(settled, known))
+
+
+def _skipped_by_comments(passes: Collection[str], catalog: Catalog) -> dict[str, str]:
+    """The mutants of these passes that a `# passcov: skip` comment leaves out, each with its reason."""
+    return {
+        mutant.name: sentence(Reason(Omission.SKIPPED_BY_COMMENT, detail=comment))
+        for mutant, comment in catalog.skipped
+        if mutant.pass_name in passes
+    }
+
+
+# The gate runs single tests, so it cannot say which tests call a pass.
+
+
+def proved_result(mutant: Mutant, proof: Proof, suite: Suite, is_idle: bool = False) -> MutantResult:
+    """The entry of a mutant of which only a proof is known."""
+    catcher = proof.tests[-1]
+    idle_catchers = (catcher,) if is_idle else ()
+    judgement = Judgement(Verdict.CAUGHT, None, None, None, {catcher: proof.how}, proof, idle_catchers)
+    return replace(mutant_result(mutant, judgement, suite), diff=())
+
+
+def untried_result(mutant: Mutant, why: Reason, suite: Suite) -> MutantResult:
+    """The entry of a mutant that the gate could not try."""
+    return replace(mutant_result(mutant, Judgement(Verdict.UNKNOWN, None, None, why), suite), diff=())
+
+
+def rechecked_result(mutant: Mutant, answer: Proof | Reason, known: Knowledge) -> MutantResult:
+    """The entry of a mutant whose line of the lock was run again, from the answer of `decide.recheck.recheck`."""
+    if isinstance(answer, Reason):
+        return untried_result(mutant, answer, known.suite)
+    return proved_result(mutant, answer, known.suite, is_idle_proof(mutant.name, answer, known))
+
+
+def gate_result(
+    mutants: Sequence[Mutant], found: Mapping[str, MutantResult], searched: Result | None, suite: Suite
+) -> Result:
+    """The gate's result for these mutants. Any that is not among those `found` is a known gap, for which nothing ran.
+
+    What is said of the suite, such as its red tests, comes from the search, if there was one.
+    """
+    not_tried = Reason(Doubt.KNOWN_GAP_NOT_TRIED)
+    entries = [found.get(mutant.name) or untried_result(mutant, not_tried, suite) for mutant in mutants]
+    result = searched or Result(passes={}, order=tuple(suite.catalog.pass_named))
+    return replace(result, passes=_grouped_by_pass(entries, suite.catalog), complete=False, cut_short=True)
