@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
 from ..decide.baseline import baseline_of
-from ..decide.search import Depth
 from ..engine.trials import TrialRunner, together
 from ..model.baseline import Baseline
 from ..model.catalog import Catalog
@@ -16,7 +15,7 @@ from ..model.result import PassResult
 from ..model.trial import Callers, Event, Limits, Live, Outcome, Purpose, Remark, Returned, Status, Trial, TrialRun
 from ..runners import RUNNERS
 from ..session.open import in_session
-from ..session.run import RunOptions, run_matrix
+from ..session.run import run_on_sample
 from ..support.progress import Progress
 
 _TESTS_IN_A_TRIAL = 20
@@ -140,7 +139,7 @@ def first_verdicts(config: Config, seen: Observed, seconds: float, progress: Pro
     tests = baseline.in_order({test for name in names for test in firing[name]})
     arguments = tests if RUNNERS[config.runner].runs_python_tests else config.tests
     config = replace(config, tests=arguments, mutants=(Kind.OFF,))
-    result = run_matrix(config, RunOptions(names, Depth.FIRST, seconds, only_tests=frozenset(tests)), progress).result
+    result = run_on_sample(config, names, frozenset(tests), progress, seconds)
     caught = [pass_ for pass_ in result.passes.values() if pass_.verdict is Verdict.CAUGHT]
     return tuple(caught[:_MOST_VERDICTS])
 

@@ -31,6 +31,7 @@ def test_the_documented_commands_give_verdicts_on_classes_in_a_src_folder(projec
     blocks = re.findall(r"```sh\n(.*?)```", (REPOSITORY / "docs/starting.md").read_text(), re.DOTALL)
     found, ran, relisted = (project.passcov(*shlex.split(command)[1:]) for command in "".join(blocks).splitlines())
     assert listed(found) == listed(relisted) == {"Nops", "Shifts"}
+    assert "Nops is caught, by" in found.out
     assert re.search(r"^Nops +caught", ran.out, re.MULTILINE)
     assert "Shifts is missed: it fires in 1 test" in ran.out
     assert written(project)["pipelines"] == ["kiln.driver:build"]
