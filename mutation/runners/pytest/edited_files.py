@@ -1,4 +1,4 @@
-"""Runs an edited copy of a test file under the name of the file itself."""
+"""Runs an edited copy of a test file under the name of the file itself. This runs in a test process."""
 
 import linecache
 import os
@@ -9,10 +9,17 @@ from types import CodeType
 
 
 def edited_code(path: str, copies: Mapping[str, str]) -> CodeType | None:
-    copy = copies.get(os.path.realpath(path)) if copies else None
+    """The code to run in place of the module at `path`, or None if it has no edited copy.
+
+    `copies` has each copy's path by the real path of its original.
+    """
+    if not copies:
+        return None
+    copy = copies.get(os.path.realpath(path))
     if copy is None:
         return None
     source = Path(copy).read_bytes()
+    lines = [f"{line}\n" for line in decode_source(source).split("\n")]
     # Compilers of Python functions read their source through this cache. An entry without a time is never renewed.
-    linecache.cache[path] = len(source), None, [f"{line}\n" for line in decode_source(source).split("\n")], path
+    linecache.cache[path] = len(source), None, lines, path
     return compile(source, path, "exec", dont_inherit=True)

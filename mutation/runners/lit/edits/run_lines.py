@@ -1,0 +1,102 @@
+"""The RUN lines of a lit test that pipe into FileCheck, and how a directive is added for one."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from dataclasses import dataclass
+from functools import cached_property
+
+from ....model.addition import Addition, Insertion
+from ....support.words import snake_case
+from .directives import Directive, lines_matched
+
+# A RUN line with its continuations. `leader` is the comment sign before it.
+_RUN = re.compile(r"^(?P<leader>[^\w\n]*)RUN:(?:.*\\[ \t]*\r?\n)*.*\n?", re.MULTILINE)
+_CONTINUATION = re.compile(r"[ \t]*\\[ \t]*\r?\n.*?RUN:[ \t]*")
+_PIPE_INTO_FILECHECK = re.compile(
+    rf"(?<!\|)\|(?:{_CONTINUATION.pattern}|[ \t])*(?P<tool>%?(?i:filecheck)[\w.-]*)(?=\s)"
+)
+_PREFIX_OPTION = re.compile(r"""-check-prefix(?:es)?[= ]+["']?([\w,-]+)""")
+_BOUND_TO_THE_ONE_BEFORE = ("-NEXT", "-SAME", "-EMPTY")
+_BYTE_ORDER_MARK = "\xef\xbb\xbf"
+
+
+@dataclass(frozen=True)
+class CheckedRun:
+    """One RUN line whose output goes into FileCheck.
+
+    The matches are in the file's text decoded as Latin-1, so that their offsets are those of its bytes.
+    """
+
+    file: str
+    content: bytes
+    test: str
+    run: re.Match[str]
+    pipe: re.Match[str]  # from the `|` to the end of FileCheck's name
+
+    @staticmethod
+    def all_in(file: str, content: bytes, test: str) -> list[CheckedRun]:
+        """All such lines in a test's file."""
+        text = content.decode("latin-1")
+        found = []
+        for run in _RUN.finditer(text):
+            if pipe := _PIPE_INTO_FILECHECK.search(text, run.start(), run.end()):
+                found.append(CheckedRun(file, content, test, run, pipe))
+        return found
+
+    def copying_output(self, target: str) -> Addition:
+        """An addition that copies what FileCheck gets into the file `target`."""
+        tee = Insertion(self.pipe.start("tool"), 0, f"tee {shlex.quote(target)} | ")
+        return Addition(self.file, self.content, (tee,), self.test)
+
+    def among_directives(self, new: Directive, output: str) -> Addition | None:
+        """Adds a directive under the test's own prefix, between those that match before and after it in `output`.
+
+        It gives None if there is no room: the test has no directive, or the next one must follow the one before it.
+        """
+        matching = [found for found in self._directives if found["kind"] != "-NOT"]
+        if not matching:
+            return None
+        lines = lines_matched([found["pattern"] for found in matching], output)
+        later = [found for found, line in zip(matching, lines, strict=True) if line >= new.line]
+        text = new.under(self._prefixes[-1])
+        if not later:
+            last = self._directives[-1]
+            return self._adding(last.end(), last["leader"] + text)
+        if later[0]["kind"] in _BOUND_TO_THE_ONE_BEFORE:
+            return None
+        return self._adding(later[0].start(), later[0]["leader"] + text)
+
+    def with_own_run(self, new: Directive, pass_name: str) -> Addition:
+        """Adds the same command once more, and the directive under a prefix that is named after the pass."""
+        text = self.run.string
+        leader = self.run["leader"].removeprefix(_BYTE_ORDER_MARK)
+        prefix = snake_case(pass_name).upper().replace("_", "-")
+        while re.search(rf"{prefix}(-[A-Z]+)?:", text) or not prefix[0].isalpha():
+            prefix = f"PASS-{prefix}"
+        command = _CONTINUATION.sub(" ", text[self.run.end("leader") : self.pipe.end()])
+        run_line = f"{leader}{command} %s --check-prefix={prefix}"
+        return self._adding(self.run.end(), run_line, leader + new.under(prefix))
+
+    def _adding(self, offset: int, *lines: str) -> Addition:
+        """The addition of these lines, the last of which is the check. They are turned back from Latin-1 here."""
+        latin = "".join(f"{line}\n" for line in lines)
+        text = latin.encode("latin-1").decode(errors="surrogateescape")
+        check = text.splitlines()[-1].strip()
+        return Addition(self.file, self.content, (Insertion(offset, 0, text),), self.test, check)
+
+    @cached_property
+    def _prefixes(self) -> list[str]:
+        """The prefixes of the directives that this run of FileCheck heeds."""
+        options = self.run.string[self.pipe.end() : self.run.end()]
+        listed = ",".join(_PREFIX_OPTION.findall(options))
+        return listed.split(",") if listed else ["CHECK"]
+
+    @cached_property
+    def _directives(self) -> list[re.Match[str]]:
+        """The file's directives under those prefixes, each with its `leader`, its `kind` and its `pattern`."""
+        prefixes = "|".join(map(re.escape, self._prefixes))
+        kinds = r"-(?:NOT|NEXT|SAME|EMPTY|DAG|LABEL|COUNT-\d+)"
+        directive = rf"^(?P<leader>[^\w\n]*)(?:{prefixes})(?P<kind>{kinds})?:(?P<pattern>.*)\n?"
+        return list(re.finditer(directive, self.run.string, re.MULTILINE))
