@@ -8,9 +8,9 @@ from pathlib import Path
 
 from ..formats.file_kinds import PATCH
 from ..report.progress import progress_bar
-from ..suggest.patch.edits import diff_of
-from ..suggest.run import TRIES, Suggestion, SuggestOptions, suggest
+from ..suggest.suggestion import TRIES, Suggestion, SuggestOptions, suggest
 from ..suggest.text import remarks, remarks_on_all
+from ..suggest.writer import output_of
 from ..support.errors import Exit, UsageError
 from ..support.files import check_writable, is_stream, replace_file
 from ..support.text import printable
@@ -26,6 +26,7 @@ EXAMPLES = """\
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares the command's options."""
     parser.add_argument("name", nargs="?", metavar="PASS")
     parser.add_argument("--all", action="store_true", help="every gap, in one patch")
     parser.add_argument("--patch", type=Path, metavar="FILE", help="write the patch to this file, for `git apply`")
@@ -37,31 +38,36 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> Exit:
+    """Closes the gaps. Standard output gets the test or the patch alone, so that it can be redirected."""
     if bool(arguments.name) == arguments.all:
         raise UsageError("name one pass, or give --all")
     config = options.configuration(arguments)
-    file = _new_test_file(arguments.output) if arguments.output else None
-    write, as_patch = arguments.write or file is not None, arguments.all or arguments.patch is not None
-    if write and as_patch:
-        raise UsageError("--write and --output make one pass's new file, so they go with neither --all nor --patch")
+    asked = _suggest_options(arguments)
     check_outputs(config, {"--patch": (arguments.patch, PATCH)})
-    asked = SuggestOptions(arguments.name, write, file, arguments.tries, arguments.budget, as_patch)
     with progress_bar() as progress:
         suggestion = suggest(config, asked, progress)
-    is_written = any(new.written for new in suggestion.new_files.values())
-    if suggestion.edits and not is_written:
-        _put_out(suggestion, arguments.patch, as_patch)
-    # Standard output holds the test or the patch alone, so that it can be redirected.
-    for remark in (*(remarks_on_all if arguments.all else remarks)(suggestion), *_on_files(suggestion, arguments)):
+    if suggestion.additions and not suggestion.written:
+        _put_out(output_of(suggestion.additions.values(), config.root, asked.as_patch), arguments.patch)
+    on_gaps = remarks_on_all(suggestion) if arguments.all else remarks(suggestion)
+    for remark in (*on_gaps, *_on_files(suggestion, arguments)):
         print(printable(remark), file=sys.stderr)
-    is_done = is_written if write else bool(suggestion.edits)
-    return Exit.DONE if is_done or not any(gap.open for gap in suggestion.gaps) else Exit.NOT_CAUGHT
+    is_done = suggestion.written if asked.write else suggestion.additions
+    has_gap = any(gap.open for gap in suggestion.gaps)
+    return Exit.NOT_CAUGHT if has_gap and not is_done else Exit.DONE
 
 
-def _put_out(suggestion: Suggestion, file: Path | None, as_patch: bool) -> None:
-    source = next((new.source for new in suggestion.new_files.values() if not as_patch), None)
-    text = source or diff_of(suggestion.edits.values(), suggestion.suite.config.root)
-    content = text.encode(errors="surrogateescape")  # a patch has the bytes of the files that it is for
+def _suggest_options(arguments: Namespace) -> SuggestOptions:
+    """What the command line asks for. It raises `UsageError` for options that do not go together."""
+    file = _new_test_file(arguments.output) if arguments.output else None
+    write = arguments.write or file is not None
+    as_patch = arguments.all or arguments.patch is not None
+    if write and as_patch:
+        raise UsageError("--write and --output make one pass's new file, so they go with neither --all nor --patch")
+    return SuggestOptions(arguments.name, write, file, arguments.tries, arguments.budget, as_patch)
+
+
+def _put_out(content: bytes, file: Path | None) -> None:
+    """Writes to the file, or with none to standard output."""
     if file:
         replace_file(file, content)
     else:
@@ -70,16 +76,19 @@ def _put_out(suggestion: Suggestion, file: Path | None, as_patch: bool) -> None:
 
 
 def _on_files(suggestion: Suggestion, arguments: Namespace) -> Iterator[str]:
-    if arguments.patch and suggestion.edits:
-        yield from [""] if arguments.all else ()
+    """Says how to apply the patch file, or that a file which the user asked for was not written."""
+    if arguments.patch and suggestion.additions:
+        if arguments.all:
+            yield ""
         yield f"To apply it: git apply {shlex.quote(str(arguments.patch))}"
     elif arguments.patch:
         yield f"{arguments.patch} was not written."
-    elif (arguments.write or arguments.output) and any(edit.original for edit in suggestion.edits.values()):
+    elif (arguments.write or arguments.output) and suggestion.additions and not suggestion.written:
         yield "Nothing was written, as `suggest` never touches an existing file. Use --patch FILE, and apply that."
 
 
 def _new_test_file(file: Path) -> Path:
+    """The real path for `--output`. It raises `UsageError` unless a new Python file can be written there."""
     check_writable(file)
     if file.resolve().exists() or file.is_symlink() or is_stream(file):
         raise UsageError(f"{file} exists, and `suggest` never touches an existing file; name a new one")

@@ -1,9 +1,11 @@
 """`passcov run --explain`: a result with each gap's explanation and patch."""
 
 import asyncio
+import math
 import time
-from contextlib import ExitStack, suppress
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from ..engine.trials import TrialRunner
@@ -12,79 +14,105 @@ from ..explain.run import Explanation, from_baseline, with_experiments
 from ..explain.text import as_text
 from ..model.config import Config
 from ..model.enums import Kind, Verdict
-from ..model.result import MutantResult, Result
-from ..session.run import Matrix, RunOptions, run_matrix
+from ..model.result import MutantResult, PassResult, Result
+from ..session.matrix import Matrix, RunOptions, open_run
 from ..support.errors import NoAnswerError
 from ..support.progress import Progress
+from .edited_suite import EditedSuite
 from .gaps import Gap, gap_of, with_texts
-from .patch.edited_suite import EditedSuite
-from .patch.edits import diff_of
-from .run import Suggestion, SuggestOptions, close_gaps
+from .suggestion import Suggestion, SuggestOptions, close_gaps
 from .text import not_selected, why_open
+from .writer import diff_of
 
 Judged = TypeVar("Judged", bound=MutantResult)
 
 _SHARE_OF_EXPLANATIONS = 0.4  # of the time; the patches get the rest
 
 
+@dataclass(frozen=True)
+class _Explained:
+    """What was learnt of a result's gaps while its test processes were still there."""
+
+    suite: EditedSuite  # in which to close them
+    gaps: Sequence[Gap]
+    explanations: Mapping[str, Explanation]  # by pass
+
+
 def run_explained(config: Config, options: RunOptions, progress: Progress, seconds: float) -> Matrix:
-    """After the run it takes up to `seconds` more, and stays within the run's own budget."""
-    end = time.monotonic() + (options.budget or float("inf"))
-    gaps: dict[str, Gap] = {}
-    explanations: dict[str, Explanation] = {}
-    suites: list[EditedSuite] = []
+    """Runs the matrix, and then spends up to `seconds` on explanations and patches, within the run's own budget."""
+    end_of_budget = time.monotonic() + (options.budget or math.inf)
 
-    async def look(runner: TrialRunner, result: Result) -> None:
-        left = min(seconds, end - time.monotonic())
-        suites.append(EditedSuite(runner.known, progress, time.monotonic() + left))
-        # Those that a patch can close come first, and are the quickest to explain.
-        in_order = sorted(cases_in(result, runner), key=lambda case: -case.judged.verdict.rank)
-        gaps.update((case.pass_.name, gap_of(case)) for case in in_order)
-        explanations.update(
-            (c.pass_.name, replace(from_baseline(c), is_cut_short=True)) for c in in_order if _can_explain(c)
-        )
-        with suppress(TimeoutError, NoAnswerError):
-            async with asyncio.timeout(left * _SHARE_OF_EXPLANATIONS):
-                for case in in_order:
-                    name = case.pass_.name
-                    gaps[name] = await with_texts(gaps[name], case)
-                    if name in explanations:
-                        explanations[name] = await with_experiments(from_baseline(case), case)
-                        gaps[name] = replace(gaps[name], firing=next(iter(explanations[name].firings), None))
+    async def work(trials: TrialRunner) -> tuple[Matrix, _Explained]:
+        matrix = await run.fill_resumably(trials)
+        seconds_left = min(seconds, end_of_budget - time.monotonic())
+        return matrix, await _explain_gaps(matrix.result, trials, seconds_left)
 
-    with ExitStack() as whole:  # so that Ctrl-C among the explanations does not cost the run
-        matrix = run_matrix(config, replace(options, watches_all=bool(options.names)), progress, look, whole)
-        suggestion = close_gaps(list(gaps.values()), suites[0], SuggestOptions())
-    return matrix._replace(result=_with_answers(matrix.result, explanations, suggestion))
+    with open_run(config, options, watches_all=True) as run:
+        matrix, explained = run.in_session(work, progress)
+    suggestion = close_gaps(explained.gaps, explained.suite, SuggestOptions())
+    return matrix.with_result(_with_answers(matrix.result, explained.explanations, suggestion))
+
+
+async def _explain_gaps(result: Result, trials: TrialRunner, seconds: float) -> _Explained:
+    """Explains each gap from the baseline, and then by experiments for as long as their share of `seconds` lasts."""
+    suite = EditedSuite(trials.known, trials.progress, time.monotonic() + seconds)
+    # Those that a patch can close come first, and are the quickest to explain.
+    cases = sorted(cases_in(result, trials), key=lambda case: -case.judged.verdict.rank)
+    gaps = {case.pass_.name: gap_of(case) for case in cases}
+    explanations = {}
+    for case in filter(_can_explain, cases):
+        explanations[case.pass_.name] = replace(from_baseline(case), is_cut_short=True)
+    with suppress(TimeoutError, NoAnswerError):
+        async with asyncio.timeout(seconds * _SHARE_OF_EXPLANATIONS):
+            for case in cases:
+                name = case.pass_.name
+                gaps[name] = await with_texts(gaps[name], case)
+                if name in explanations:
+                    explanations[name] = await with_experiments(from_baseline(case), case)
+                    gaps[name] = replace(gaps[name], firing=next(iter(explanations[name].firings), None))
+    return _Explained(suite, list(gaps.values()), explanations)
 
 
 def _can_explain(case: Case) -> bool:
-    """Without its `slot` mutants, where a pass stands is not known, and that is all there is to say of it."""
-    config, verdict = case.trials.suite.config, case.judged.verdict
-    lacks_slots = bool(config.pipelines) and Kind.SLOT not in config.mutants
-    return verdict.is_gap and not (verdict is Verdict.NEVER_CALLED and lacks_slots)
+    """Whether the pass is a gap of which the run has something to say.
+
+    All there is to say of a pass that is never called is where it stands in a pipeline, which takes `slot` mutants.
+    """
+    config = case.trials.suite.config
+    if case.judged.verdict is Verdict.NEVER_CALLED and config.pipelines:
+        return Kind.SLOT in config.mutants
+    return case.judged.verdict.is_gap
 
 
-def _with_answers(result: Result, explanations: dict[str, Explanation], suggestion: Suggestion) -> Result:
-    root = suggestion.suite.config.root
-
-    def answered(mutant: Judged, gap: Gap) -> Judged:
-        if edit := suggestion.edits.get(mutant.name):
-            return replace(mutant, patch=diff_of([edit], root))
-        tried = next((other for other in gap.open if other.name == mutant.name), None)
-        return replace(mutant, why_no_patch=why_open(tried, gap, suggestion) if tried else None)
-
+def _with_answers(result: Result, explanations: Mapping[str, Explanation], suggestion: Suggestion) -> Result:
+    """The result with each pass's explanation, each mutant's patch, and the one patch that has them all."""
     passes = dict(result.passes)
     for gap in suggestion.gaps:
-        judged, explanation = passes[gap.pass_.name], explanations.get(gap.pass_.name)
-        shadows = explanation.shadows.found if explanation and explanation.shadows else ()
-        paragraphs = [as_text(explanation)] if explanation else []
-        if (edit := suggestion.edits.get(judged.name)) and edit.test in suggestion.unselected:
-            paragraphs.append(not_selected([edit.test]))
-        passes[judged.name] = replace(
-            answered(judged, gap),
-            mutants=tuple(answered(mutant, gap) for mutant in judged.mutants),
-            explanation="\n\n".join(paragraphs) if paragraphs else None,
-            shadowed_by=tuple(dict.fromkeys(name for shadow in shadows for name in shadow.passes)),
-        )
-    return replace(result, passes=passes, patch=diff_of(suggestion.edits.values(), root) or None)
+        passes[gap.pass_.name] = _answered_pass(gap, explanations.get(gap.pass_.name), suggestion)
+    patch = diff_of(suggestion.additions.values(), suggestion.suite.config.root)
+    return replace(result, passes=passes, patch=patch or None)
+
+
+def _answered_pass(gap: Gap, explanation: Explanation | None, suggestion: Suggestion) -> PassResult:
+    """A pass's result with its explanation, the passes that shadow it, and the patches for its mutants."""
+    paragraphs = [as_text(explanation)] if explanation else []
+    addition = suggestion.additions.get(gap.judged.name)
+    if addition and addition.test in suggestion.unselected:
+        paragraphs.append(not_selected([addition.test]))
+    shadows = explanation.shadows.found if explanation and explanation.shadows else ()
+    shadowed_by = dict.fromkeys(name for shadow in shadows for name in shadow.passes)
+    return replace(
+        _answered(gap.judged, gap, suggestion),
+        mutants=tuple(_answered(mutant, gap, suggestion) for mutant in gap.judged.mutants),
+        explanation="\n\n".join(paragraphs) or None,
+        shadowed_by=tuple(shadowed_by),
+    )
+
+
+def _answered(mutant: Judged, gap: Gap, suggestion: Suggestion) -> Judged:
+    """A mutant's result with its patch, or with the reason why it has none if it needs one."""
+    if addition := suggestion.additions.get(mutant.name):
+        return replace(mutant, patch=diff_of([addition], suggestion.suite.config.root))
+    if any(other.name == mutant.name for other in gap.open):
+        return replace(mutant, why_no_patch=why_open(mutant, gap, suggestion))
+    return mutant

@@ -8,59 +8,85 @@ from ..explain.case import Case, watched
 from ..explain.firings import Firing, rewrites_in
 from ..explain.shadows import Shadow
 from ..model.catalog import Pass
-from ..model.enums import Kind, Verdict
+from ..model.enums import Verdict
 from ..model.result import MutantResult, PassResult
-from .patch.edited_suite import Target
 
 _SECONDS_OF_SAMPLING = 10.0
 _MOST_TEXTS = 30
 
 
 @dataclass(frozen=True)
+class Target:
+    """A mutant that makes a difference in some passing tests, none of which notices. A check can be added to those."""
+
+    mutant: str
+    pass_: Pass
+    tests: tuple[str, ...]  # cheapest first
+    source: str  # of the pass
+
+
+@dataclass(frozen=True)
 class Gap:
+    """One pass, with its mutants that no test catches, if it has any."""
+
     pass_: Pass
     judged: PassResult
     open: tuple[MutantResult, ...]  # the mutants to catch, the one that matters most first
     targets: tuple[Target, ...]  # those of them that fire in a test which passes
     neighbour: Path | None  # the test file beside which a new one belongs
-    texts: tuple[str, ...] = ()  # on which it fires, smallest first
+    texts: tuple[str, ...] = ()  # of the IRs on which it fires, smallest first
     firing: Firing | None = None
     shadow: Shadow | None = None
 
     @property
-    def can_generate(self) -> bool:
-        spec = self.pass_.spec
-        is_about_whole_pass = any(mutant.kind in (Kind.OFF, Kind.UNWIRED) for mutant in self.open)
-        return is_about_whole_pass and bool(spec.search or (spec.replay and self.texts))
+    def mutants(self) -> tuple[MutantResult, ...]:
+        """All the pass's mutants that were judged, whether they are open or not."""
+        return (self.judged, *self.judged.mutants)
 
 
 def gap_of(case: Case) -> Gap:
-    """Where the pass itself is not caught, its guards and its places add nothing."""
-    judged, suite = case.judged, case.trials.suite
-    others = (m for m in judged.mutants if judged.verdict is Verdict.CAUGHT or m.kind is Kind.UNWIRED)
-    still_open = tuple(mutant for mutant in (judged, *others) if mutant.verdict.is_gap)
-    targets = (
-        Target(mutant.name, case.pass_, tuple(tests), _source(case.pass_))
-        for mutant in still_open
-        if mutant.verdict is Verdict.MISSED and (tests := _firing_in(case, mutant))
-    )
-    nearest = (*_firing_in(case, judged), *case.cheapest_first(judged.called_in), *suite.collection.tests, "")[0]
-    neighbour = suite.collection.paths.get(suite.runner.file_of(nearest))
-    return Gap(case.pass_, judged, still_open, tuple(targets), Path(neighbour) if neighbour else None)
+    """What there is to close for a judged pass."""
+    still_open = _open_mutants(case.judged)
+    targets = []
+    for mutant in still_open:
+        if mutant.verdict is Verdict.MISSED and (tests := _tests_where_it_fires(case, mutant)):
+            targets.append(Target(mutant.name, case.pass_, tuple(tests), _source(case.pass_)))
+    return Gap(case.pass_, case.judged, still_open, tuple(targets), _neighbour(case))
 
 
-def _firing_in(case: Case, mutant: MutantResult) -> list[str]:
+def _open_mutants(judged: PassResult) -> tuple[MutantResult, ...]:
+    """The mutants to catch. Until the pass itself is caught, its guards and its single slots are not among them."""
+    mutants = [judged, *judged.mutants]
+    if judged.verdict is not Verdict.CAUGHT:
+        mutants = [mutant for mutant in mutants if mutant.kind.removes_pass]
+    return tuple(mutant for mutant in mutants if mutant.verdict.is_gap)
+
+
+def _tests_where_it_fires(case: Case, mutant: MutantResult) -> list[str]:
+    """The passing tests in which the mutant fires, cheapest first. Where firing cannot be seen, all that reach it."""
     return case.cheapest_first(mutant.called_in if mutant.fired_in is None else mutant.fired_in)
 
 
+def _neighbour(case: Case) -> Path | None:
+    """The file of the cheapest test in which the pass fires, or else of one that calls it, or else of any test."""
+    suite = case.trials.suite
+    tests = _tests_where_it_fires(case, case.judged) or case.cheapest_first(case.judged.called_in)
+    nearest = next(iter(tests or suite.collection.tests), "")
+    file = suite.collection.paths.get(suite.runner.file_of(nearest))
+    return Path(file) if file else None
+
+
 def _source(pass_: Pass) -> str:
-    spans = ((source_of(span.file), span) for span in pass_.own_code)
-    lines = (line for source, span in spans if source for line in source.lines[span.first - 1 : span.last])
-    return "\n".join([pass_.text or "", *lines])
+    """The pass's own code, after its item in a table if it is a rule."""
+    lines = [pass_.text or ""]
+    for span in pass_.own_code:
+        if source := source_of(span.file):
+            lines += source.lines[span.first - 1 : span.last]
+    return "\n".join(lines)
 
 
 async def with_texts(gap: Gap, case: Case) -> Gap:
-    """For `replay`."""
+    """The gap with the texts of the smallest IRs on which its pass fires, if there is a `replay` that can use them."""
     if not (gap.open and case.pass_.spec.replay):
         return gap
     example = case.judged.example
@@ -69,4 +95,5 @@ async def with_texts(gap: Gap, case: Case) -> Gap:
     tests = case.trials.baseline.in_order(chosen)
     async for run in case.trials.run_to_end(watched(tests, capture=[case.pass_.name])):
         texts |= {call.before for call in rewrites_in(run, case.pass_.name)}
-    return replace(gap, texts=tuple(sorted(texts, key=lambda text: (len(text), text))[:_MOST_TEXTS]))
+    smallest_first = sorted(texts, key=lambda text: (len(text), text))
+    return replace(gap, texts=tuple(smallest_first[:_MOST_TEXTS]))

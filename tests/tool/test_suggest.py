@@ -1,3 +1,5 @@
+"""`passcov suggest` with `replay` or `search`, which give a new test file."""
+
 import ast
 import re
 import shutil
@@ -5,9 +7,9 @@ import shutil
 import pytest
 from harness import REPOSITORY
 
-from passcov.suggest.assertions import differing_words
-from passcov.suggest.codegen import block, quoted, spell
-from passcov.suggest.inputs import shrink, trim
+from passcov.suggest.in_test_process.codegen import block, quoted, spell
+from passcov.suggest.in_test_process.inputs import shrink, trim
+from passcov.suggest.in_test_process.word_counts import differing_words
 
 pytestmark = pytest.mark.slow
 
@@ -68,6 +70,21 @@ def test_a_draft_that_fails_its_proof_where_it_would_stand_is_not_left_there(wor
     done = words.passcov("suggest", "drop_skips", "-o", "strict/test_new.py", code=1)
     assert "A draft failed its proof: it does not pass with the pass on" in done.err
     assert not (words.root / "strict/test_new.py").exists()
+
+
+def test_a_file_may_be_written_under_the_name_of_a_test_file_in_another_package(words):
+    configure(words, 'replay = "compiler:replay"', 'mutants = ["off"]').write("more/__init__.py", "")
+    done = words.passcov("suggest", "fuse_incs", "-o", "more/test_values.py")
+    assert "Wrote more/test_values.py" in done.err
+    assert "replay(fuse_incs, BEFORE)" in words.read("more/test_values.py")
+
+
+def test_a_new_file_may_show_that_the_compiler_fails_without_the_pass(words):
+    strict = "import compiler\n\ndef replay(step, text):\n    after = compiler.replay(step, text)\n"
+    words.write("strict.py", strict + "    if after == text:\n        raise ValueError(text)\n    return after\n")
+    done = configure(words, 'replay = "strict:replay"', 'mutants = ["off"]').passcov("suggest", "fuse_incs")
+    assert "replay(fuse_incs, BEFORE)" in done.out
+    assert "the compiler fails before the test gets to its assertion" in done.err
 
 
 def test_a_search_survives_an_input_that_crashes_and_shrinks_its_find(words):

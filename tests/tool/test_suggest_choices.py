@@ -7,15 +7,20 @@ from unittest.mock import Mock
 
 import pytest
 
-from passcov.suggest.patch.check_lines import checks
-from passcov.suggest.patch.choose import Chooser
-from passcov.suggest.patch.close import close
-from passcov.suggest.patch.edited_suite import Target
-from passcov.suggest.patch.edits import Edit, diff_of, edited_files
-from passcov.suggest.patch.lit_file import CheckedRun
-from passcov.suggest.patch.places import ExistingTest, PythonFile
-from passcov.suggest.patch.readings import Reader, Subject
-from passcov.support.errors import NoAnswerError
+from passcov.model.addition import Addition, Insertion, edited_files
+from passcov.model.enums import How
+from passcov.runners import RUNNERS
+from passcov.runners.edits import edits_of
+from passcov.runners.lit.edits.directives import telling_directives
+from passcov.runners.lit.edits.run_lines import CheckedRun
+from passcov.runners.pytest.edits.places import ExistingTest, PythonFile
+from passcov.suggest.closing import Closing
+from passcov.suggest.in_test_process.readings import Reader, Subject
+from passcov.suggest.proof import ProofResult
+from passcov.suggest.proposers.assertions import Chooser
+from passcov.suggest.proposers.proposer import Proposer
+from passcov.suggest.writer import diff_of, output_of, written_for_now
+from passcov.support.errors import NoAnswerError, UsageError
 
 
 def read(**variables):
@@ -67,7 +72,7 @@ def test_the_length_of_a_text_is_the_last_resort():
 
 def ending(source, test="t.py::test_it", needs=()):
     place = ExistingTest.find(PythonFile("t.py", source.encode()), test)
-    return place and next(edited_files([place.ending_with(["assert ok"], needs)]))[2].decode()
+    return place and edited_files([place.ending_with(["assert ok"], needs)])[0].content.decode()
 
 
 def test_an_assertion_goes_after_the_last_statement_at_the_tests_own_indent():
@@ -94,24 +99,24 @@ def test_git_makes_of_the_diff_the_very_bytes_that_were_proved(tmp_path, name, c
     subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)  # the project is a folder of its repository
     patch = diff_of([edit], tmp_path / "project").encode(errors="surrogateescape")
     subprocess.run(["git", "apply"], input=patch, cwd=tmp_path / "project", check=True, capture_output=True)
-    assert file.read_bytes() == next(edited_files([edit]))[2] != content
+    assert file.read_bytes() == edited_files([edit])[0].content != content
 
 
 def lit_test_with(edit):
-    return edit and next(edited_files([edit]))[2].decode()
+    return edit and edited_files([edit])[0].content.decode()
 
 
 def test_a_check_line_goes_between_the_directives_that_match_around_it():
     test = "; RUN: opt %s | FileCheck %s --check-prefixes=ALL,O2\n; ALL: define\n; O2: ret\n"
     on, off = "define @f\n  ret %a\n", "define @f\n  %7 = alloca i32\n  ret %7\n"
-    (run,), best = CheckedRun.all_in("t.ll", test.encode(), "t"), checks(on, off, "sroa")[0]
+    (run,), best = CheckedRun.all_in("t.ll", test.encode(), "t"), telling_directives(on, off, "sroa")[0]
     assert lit_test_with(run.among_directives(best, on)) == test.replace("; O2: r", "; O2-NOT: alloca\n; O2: r")
 
 
 def test_where_the_directives_leave_no_room_the_check_gets_a_run_line_of_its_own():
     test = "// RUN: opt %s \\\n// RUN:  -O2 | FileCheck %s\n// CHECK: define\n// CHECK-NEXT: {{.*}}\n"
     on, off = "define\n  shl %a\n", "define\n  mul %a\n"
-    (run,), best = CheckedRun.all_in("t.ll", test.encode(), "t"), checks(on, off, "inst-combine")[0]
+    (run,), best = CheckedRun.all_in("t.ll", test.encode(), "t"), telling_directives(on, off, "inst-combine")[0]
     assert run.among_directives(best, on) is None
     assert lit_test_with(run.with_own_run(best, "inst-combine")).splitlines()[2:4] == [
         "// RUN: opt %s -O2 | FileCheck %s --check-prefix=INST-COMBINE",
@@ -120,37 +125,115 @@ def test_where_the_directives_leave_no_room_the_check_gets_a_run_line_of_its_own
 
 
 def test_no_check_line_names_the_pass_or_a_value():
-    assert checks("Running pass: ADCE\n%3 = neg %2\n", "%4 = neg %3\n", "adce") == []
+    assert telling_directives("Running pass: ADCE\n%3 = neg %2\n", "%4 = neg %3\n", "adce") == []
 
 
-def closing(proposals, prove):
-    proposer = SimpleNamespace(kinds=lambda: [lambda _: proposals], why_none=lambda _: "nothing differs")
-    return close([Target(name, None, (), "") for name in proposals], proposer, prove)
+def test_each_runner_offers_places_of_its_own_type_and_a_command_offers_none(tmp_path):
+    files = {"pytest": "def test_it():\n    go()\n", "lit": "RUN: go | FileCheck %s\n", "command": "go"}
+    found = {}
+    for runner, text in files.items():
+        (tmp_path / "t.py").write_text(text)
+        edits = edits_of(RUNNERS[runner], tmp_path)
+        offered = [kind for kind in (ExistingTest, CheckedRun) if edits.with_places(kind)]
+        assert list(map(type, edits.places_in(str(tmp_path / "t.py"), "t.py::test_it"))) == offered
+        found[runner] = offered
+    assert found == {"pytest": [ExistingTest], "lit": [CheckedRun], "command": []}
 
 
-ONE = Edit("t.py", b"", (), "t.py::test_it", "assert one")
+ONE = Addition("t.py", b"", (), "t.py::test_it", "assert one")
 TWO = replace(ONE, check="assert two")
+NEW_FILE = Addition("new.py", None, (Insertion(0, 0, "def test(): ...\n"),), "new.py", adds_test=True)
 
 
-def test_two_edits_of_one_test_are_proved_apart_and_then_together():
+def test_a_new_file_comes_as_it_is_unless_a_patch_is_asked_for(tmp_path):
+    assert output_of([NEW_FILE], tmp_path, as_patch=False) == b"def test(): ...\n"
+    assert output_of([NEW_FILE], tmp_path, as_patch=True).startswith(b"--- /dev/null\n+++ b/new.py\n")
+
+
+def test_a_draft_stands_only_during_its_proof_and_never_in_place_of_a_file(tmp_path):
+    path = tmp_path / "new.py"
+    with written_for_now(NEW_FILE, path):
+        assert path.read_text() == "def test(): ...\n"
+    assert not path.exists()
+    path.write_text("mine")
+    with pytest.raises(UsageError, match="cannot write"), written_for_now(NEW_FILE, path):
+        pass
+    assert path.read_text() == "mine"
+
+
+class Offering(Proposer):
+    """Proposes the given additions for each mutant."""
+
+    def __init__(self, proposals):
+        self.mutants = list(proposals)
+        self.proposals = proposals
+
+    @classmethod
+    def for_request(cls, request):
+        return ()
+
+    def rounds(self):
+        return [lambda still_open: {mutant: self.proposals[mutant] for mutant in still_open}]
+
+    def why_none(self, mutant):
+        return "nothing differs"
+
+
+def close(objections_to, *proposals):
+    """The additions that hold, the reasons for the other mutants, and the batches that were proved."""
     batches = []
-    found = closing({"a": [ONE], "b": [TWO], "c": []}, lambda edits: batches.append(list(edits)) or {})
+
+    def prove(batch):
+        batches.append(list(batch))
+        mutants = [name for mutant, addition in batch.items() for name in (mutant, *addition.may_also_catch)]
+        result = ProofResult(dict.fromkeys(mutants, How.ASSERTION))
+        result.reject(objections_to(batch))
+        return result
+
+    closing = Closing(prove)
+    for offered in proposals:
+        closing.take(Offering(offered))
+    additions = closing.finish()
+    return additions, {mutant: text for mutant, text in closing.reasons.items() if mutant not in additions}, batches
+
+
+def test_two_additions_to_one_test_are_proved_apart_and_then_together():
+    additions, reasons, batches = close(lambda _: {}, {"a": [ONE], "b": [TWO], "c": []})
     assert batches == [["a"], ["b"], ["a", "b"]]
-    assert (found.edits, found.reasons) == ({"a": ONE, "b": TWO}, {"c": "nothing differs"})
+    assert (additions, reasons) == ({"a": ONE, "b": TWO}, {"c": "nothing differs"})
 
 
-def test_an_edit_that_fails_gives_way_to_the_next_and_one_that_fails_in_company_is_dropped():
-    found = closing({"a": [ONE, TWO]}, lambda edits: {"a": "it is flaky"} if edits["a"] == ONE else {})
-    assert found.edits == {"a": TWO}
-    found = closing({"a": [ONE], "b": [TWO]}, lambda edits: {"a": "it breaks"} if len(edits) > 1 else {})
-    assert (found.edits, found.reasons) == ({"b": TWO}, {"a": "beside the other additions, it breaks"})
+def test_the_additions_of_two_proposers_are_proved_together_and_a_new_file_only_by_itself():
+    elsewhere = replace(TWO, test="t.py::test_other")
+    additions, _, batches = close(lambda _: {}, {"a": [ONE], "n": [NEW_FILE]}, {"a": [TWO], "b": [elsewhere]})
+    assert batches == [["n"], ["a"], ["b"], ["a", "b"]]
+    assert additions == {"n": NEW_FILE, "a": ONE, "b": elsewhere}
+
+
+def test_a_mutant_that_a_new_file_also_catches_gets_nothing_more():
+    file = replace(NEW_FILE, may_also_catch=("a@unwired",))
+    additions, _, batches = close(lambda _: {}, {"a": [file]}, {"a@unwired": [ONE]})
+    assert (additions, batches) == ({"a": file, "a@unwired": file}, [["a"]])
+
+
+def test_an_addition_that_fails_gives_way_to_the_next_and_one_that_fails_in_company_is_dropped():
+    additions, _, _ = close(lambda batch: {"a": "it is flaky"} if batch["a"] == ONE else {}, {"a": [ONE, TWO]})
+    assert additions == {"a": TWO}
+    additions, reasons, _ = close(lambda batch: {"a": "it breaks"} if len(batch) > 1 else {}, {"a": [ONE], "b": [TWO]})
+    assert (additions, reasons) == ({"b": TWO}, {"a": "beside the other additions, it breaks"})
+
+
+def test_only_a_few_additions_are_tried_and_the_last_objection_is_the_reason():
+    many = [replace(ONE, check=f"assert {number}") for number in range(1, 9)]
+    _, reasons, _ = close(lambda _: {"a": "it is flaky"}, {"a": many})
+    assert reasons == {"a": "`assert 4` failed its proof: it is flaky"}
 
 
 def test_at_the_budgets_end_only_what_was_proved_together_is_kept():
-    def prove(edits):
-        if len(edits) > 1:
+    def objections_to(batch):
+        if len(batch) > 1:
             raise NoAnswerError("the budget ran out")
         return {}
 
-    found = closing({"a": [ONE], "b": [TWO]}, prove)
-    assert (found.edits, found.reasons) == ({"a": ONE}, {"b": "the budget ran out"})
+    additions, reasons, _ = close(objections_to, {"a": [ONE], "b": [TWO]})
+    assert (additions, reasons) == ({"a": ONE}, {"b": "the budget ran out"})

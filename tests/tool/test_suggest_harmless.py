@@ -5,7 +5,7 @@ import sys
 import pytest
 from harness import verdicts
 
-from passcov.suggest.patch.edits import Edit, Insertion, added_lines, edited_files
+from passcov.model.addition import Addition, Insertion, edited_files
 
 slow = pytest.mark.slow
 
@@ -44,10 +44,27 @@ def apply_suggestion(project):
 def test_the_added_lines_are_known_by_their_numbers_in_the_edited_file():
     original = b"def test():\n    run()\n\ndef test_last():\n    pass"
     insertions = Insertion(16, 0, "kept = "), Insertion(22, 1, "    one\n    two\n"), Insertion(48, 1, "    three\n")
-    edits = [Edit("file", original, insertions, "file::test")]
-    ((_, _, edited),) = edited_files(edits)
-    lines = edited.decode().splitlines()
-    assert [lines[number - 1].strip() for number in sorted(added_lines(edits)["file"])] == ["one", "two", "three"]
+    (edited,) = edited_files([Addition("file", original, insertions, "file::test")])
+    lines = edited.content.decode().splitlines()
+    assert [lines[number - 1].strip() for number in sorted(edited.added_lines)] == ["one", "two", "three"]
+
+
+@slow
+def test_what_runs_in_a_test_process_imports_nothing_but_the_standard_library_and_pytest(project):
+    project.write(
+        "imports.py",
+        """
+        import importlib, pkgutil, sys
+        import pytest
+
+        before = set(sys.modules)
+        package = importlib.import_module("passcov.suggest.in_test_process")
+        for module in pkgutil.iter_modules(package.__path__):
+            importlib.import_module(f"{package.__name__}.{module.name}")
+        print(*{name.partition(".")[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)
+        """,
+    )
+    assert project.call(sys.executable, "imports.py").out.split() == ["passcov"]
 
 
 SAVING = {

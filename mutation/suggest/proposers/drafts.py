@@ -1,0 +1,71 @@
+"""Writes what a search has found as the source of a pytest file."""
+
+from collections.abc import Iterator, Sequence
+
+from ...model.addition import AFTER, BEFORE, RESULT, TEXT
+from ...support.text import printable
+from ...support.words import snake_case
+from ..in_test_process.codegen import Import, block, import_lines, quoted
+from ..in_test_process.compare import Find
+from ..in_test_process.recipes import is_short
+from ..in_test_process.word_counts import WordCount, differing_words
+
+_HEADER = "# The expected values are what the compiler gave when `passcov suggest` wrote this test."
+
+
+def drafts(pass_name: str, find: Find) -> list[str]:
+    """Up to two files for a find, the better first: one asserts on the whole result, and one counts words in it.
+
+    The whole result is better where it is short, follows its input's text, and is the work of this pass alone.
+    """
+    counts = differing_words(find.on, find.off) if find.off is not None else ()
+    counting = [_file(pass_name, find, counts)] if counts else []
+    whole = [_file(pass_name, find, ())] if find.is_steady else []
+    is_readable = find.recipe.before is not None and not find.pipeline and is_short(find.on)
+    return whole + counting if is_readable else counting + whole
+
+
+def _file(pass_name: str, find: Find, counts: Sequence[WordCount]) -> str:
+    """A file with one test, which asserts these counts, or with none the whole result."""
+    imports = set(find.recipe.imports)
+    if any(counted.pattern for counted in counts):
+        imports.add(Import("re"))
+    paragraphs = [_HEADER, "\n".join(import_lines(imports))]
+    if find.recipe.before is not None:
+        paragraphs.append(f"{BEFORE} = {block(find.recipe.before)}")
+    if not counts:
+        paragraphs.append(f"{AFTER} = {block(find.on)}")
+    head = "\n\n".join(paragraphs)
+    body = "".join(f"    {line}\n" for line in _body(find, counts))
+    return f"{head}\n\n\ndef {_test_name(pass_name, find)}():\n{body}"
+
+
+def _test_name(pass_name: str, find: Find) -> str:
+    if not find.pipeline:
+        return f"test_{snake_case(pass_name)}_rewrites_its_input"
+    return f"test_{snake_case(pass_name)}_changes_the_result_of_{snake_case(find.pipeline.partition(':')[2])}"
+
+
+def _body(find: Find, counts: Sequence[WordCount]) -> Iterator[str]:
+    """The lines of the test: the near misses, the recipe, the assertions, and the user's own check."""
+    recipe = find.recipe
+    if find.near_misses:
+        yield printable(f"# The pass makes no difference with {', or with '.join(find.near_misses)}.")
+    yield from recipe.statements
+    text = recipe.text.source
+    if len(counts) > 1 and text != RESULT:
+        yield f"{TEXT} = {text}"
+        text = TEXT
+    for counted in counts:
+        yield f"assert {_counting(counted, text)} == {counted.on}  # {counted.off} without the pass"
+    if not counts:
+        yield f"assert {text} == {AFTER}"
+    if recipe.check:
+        yield recipe.check.source
+
+
+def _counting(counted: WordCount, text: str) -> str:
+    """The expression that counts a word in what the expression `text` gives."""
+    if counted.pattern:
+        return f'len(re.findall(r"{counted.pattern}", {text}))'
+    return f"{text}.count({quoted(counted.word)})"

@@ -1,0 +1,153 @@
+"""Proposes a new test file, from an input that the configured `replay` or `search` finds."""
+
+import pickle
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, count
+from pathlib import Path
+from typing import Self
+
+from ...decide.limits import input_search_limits
+from ...engine.trials import TrialRunner
+from ...model.addition import Addition, Insertion
+from ...model.config import relative
+from ...model.enums import Kind
+from ...model.trial import Purpose, Status, Trial
+from ...project.stamps import python_files
+from ...support import text
+from ...support.errors import NoAnswerError, PasscovError
+from ...support.words import snake_case
+from ..edited_suite import PROPOSAL_SEED, tests_in
+from ..gaps import Gap
+from ..in_test_process.compare import Attempt, CrashMarker
+from ..in_test_process.search import ANSWER_FILE, REQUEST_FILE, SEARCH_TEST, SearchAnswer, SearchRequest
+from .drafts import drafts
+from .proposer import Proposals, Proposer, Rejection, Request, Round
+
+_MOST_RESTARTS = 10  # of a search whose process dies
+
+
+class NewFileProposer(Proposer):
+    """Searches for an input on which one pass makes a difference, and offers drafts of a file that tests it."""
+
+    most_tries = None  # the drafts are few, and the search has paid for them
+
+    def __init__(self, gap: Gap, request: Request) -> None:
+        self.mutants = [mutant.name for mutant in gap.open]
+        self._gap = gap
+        self._request = request
+        self._suite = request.suite.known.suite
+        self._beside = str(gap.neighbour) if gap.neighbour else None
+        self._attempts: Sequence[Attempt] = ()
+
+    @classmethod
+    def for_request(cls, request: Request) -> Iterator[Self]:
+        """One for each pass that can be removed unnoticed, and has a `search`, or a `replay` with texts to read."""
+        for gap in request.gaps:
+            spec = gap.pass_.spec
+            has_inputs = spec.search or (spec.replay and gap.texts)
+            if has_inputs and any(mutant.kind.removes_pass for mutant in gap.open):
+                yield cls(gap, request)
+
+    def rounds(self) -> Sequence[Round]:
+        """A single one, with the drafts for all that the search finds."""
+        return (self._drafts,)
+
+    def why_none(self, mutant: str) -> str | None:
+        """That the search gave no test. It says nothing of a mutant inside the pass, which was not searched for."""
+        kind = self._suite.catalog.mutant_named[mutant].kind
+        return None if kind.is_inside_pass else "none of the inputs that were tried gave a test"
+
+    def why_rejected(self, last: Rejection) -> str | None:
+        """The same as where it has no draft. The remarks list the objections to the drafts by themselves."""
+        return self.why_none(last.mutant)
+
+    def attempts(self) -> Sequence[str]:
+        """How each way of running each source of inputs went."""
+        return [_sentence_on(attempt) for attempt in self._attempts]
+
+    def tolerates(self, error: PasscovError) -> bool:
+        """Any among many gaps, where one must not take the others' answers with it; and none for a single pass."""
+        return not self._request.is_for_one_pass
+
+    def _drafts(self, still_open: Sequence[str]) -> Proposals:
+        """The drafts for the first open mutant that removes the pass. Each is also tried on the other such mutants."""
+        removing = [mutant.name for mutant in self._gap.open if mutant.kind.removes_pass and mutant.name in still_open]
+        if not removing:
+            return {}
+        path = str(self._request.file or self._free_path())
+        name = relative(path, self._suite.config.root)
+        empty = Addition(path, None, (), name, adds_test=True, may_also_catch=tuple(removing[1:]), beside=self._beside)
+        additions = []
+        for find in self._search().finds:
+            for source in drafts(self._gap.pass_.name, find):
+                additions.append(replace(empty, insertions=(Insertion(0, 0, source),)))
+        return {removing[0]: additions}
+
+    def _free_path(self) -> Path:
+        """A path beside the pass's tests, with a name that no Python file of the project has.
+
+        pytest refuses two test files of one name, unless they are in packages.
+        """
+        root = self._suite.config.root
+        taken = {Path(path).name for path in self._suite.collection.paths.values()}
+        taken.update(file.name for file in python_files(root))
+        neighbour = self._gap.neighbour
+        folder = neighbour.parent if neighbour and neighbour.is_relative_to(root) else root
+        stem = f"test_{snake_case(self._gap.pass_.name)}"
+        names = chain([f"{stem}.py", f"{stem}_fires.py"], (f"{stem}_fires_{number}.py" for number in count(2)))
+        return next(folder / name for name in names if name not in taken and not (folder / name).exists())
+
+    def _search(self) -> SearchAnswer:
+        """Runs the search as a test in a session of its own, and raises the error that it reports, if any."""
+        gap = self._gap
+        unwired = next((mutant.name for mutant in gap.judged.mutants if mutant.kind is Kind.UNWIRED), None)
+        with self._request.suite.scratch_folder() as folder:
+            file = folder / "test_passcov_search.py"
+            file.write_text(SEARCH_TEST, encoding="utf-8")
+            request = SearchRequest(
+                gap.pass_,
+                self._suite.config.pipelines,
+                unwired,
+                only_pipelines=not gap.judged.verdict.is_gap,
+                texts=gap.texts,
+                tries=self._request.tries,
+                marker=CrashMarker(folder / "marker"),
+            )
+            work = partial(_run_search, request, file)
+            answer = self._request.suite.run_alone(file, self._beside, work, PROPOSAL_SEED)
+        if answer.error:
+            raise answer.error
+        self._attempts = answer.attempts
+        return answer
+
+
+async def _run_search(request: SearchRequest, file: Path, trials: TrialRunner) -> SearchAnswer:
+    """Runs the search's test in `file`. After an input that ends the process, it starts again without that input."""
+    trials.progress.stage("Searching for an input")
+    test = tests_in(file, trials)[0]
+    trial = Trial(Purpose.EXPERIMENT, (test,), keeps_shrinking=True, limits=input_search_limits(trials.suite.config))
+    for _ in range(_MOST_RESTARTS):
+        (file.parent / REQUEST_FILE).write_bytes(pickle.dumps(request))
+        outcome = (await trials.run(trial)).outcomes[test]
+        if not (outcome.ended_process and request.marker.file.exists()):
+            break
+        request = replace(request, marker=request.marker.after_crash())
+    if outcome.status is not Status.PASSED:
+        raise NoAnswerError(f"the search did not finish: {outcome.message or 'it was skipped'}")
+    answer: SearchAnswer = pickle.loads((file.parent / ANSWER_FILE).read_bytes())
+    return answer
+
+
+def _sentence_on(attempt: Attempt) -> str:
+    """Tells the user how many inputs an attempt ran, and how many failed."""
+    parts = []
+    if attempt.has_worked:
+        parts.append(f"{attempt.tried - attempt.errors:,} ran")
+    if attempt.errors:
+        parts.append(f"{attempt.errors:,} failed, the first with: {attempt.first_error}")
+    if attempt.ran_out_of_time:
+        parts.append("then its time ran out")
+    outcome = "; ".join(parts) or "none is valid"
+    return f"Tried {attempt.way} on {text.count(attempt.tried, 'input')} from {attempt.inputs}: {outcome}."

@@ -1,0 +1,68 @@
+"""What a proposer is given, and what it must answer. It only guesses: the proof decides what is handed out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from ...model.addition import Addition
+from ...support.errors import NoAnswerError, PasscovError
+from ..edited_suite import EditedSuite
+from ..gaps import Gap, Target
+
+Proposals = Mapping[str, Sequence[Addition]]  # for each mutant, the best first
+Round = Callable[[Sequence[str]], Proposals]  # is given the proposer's mutants that are still open
+
+
+@dataclass(frozen=True)
+class Request:
+    """The gaps to propose for, and what the user has said about them."""
+
+    suite: EditedSuite
+    gaps: Sequence[Gap]
+    targets: Sequence[Target]  # those of the gaps' targets that are still open
+    tries: int  # how many inputs a search may draw
+    file: Path | None  # the name for a new file, if the user gave one
+    is_for_one_pass: bool
+
+
+@dataclass(frozen=True)
+class Rejection:
+    """An addition that failed its proof for a mutant."""
+
+    mutant: str
+    addition: Addition
+    objection: str
+
+
+class Proposer(ABC):
+    """Offers additions for some mutants, and says why where it has none that holds."""
+
+    mutants: Sequence[str]
+    most_tries: int | None = 4  # of one round's additions for one mutant, since each proof takes a session
+
+    @classmethod
+    @abstractmethod
+    def for_request(cls, request: Request) -> Iterable[Self]:
+        """The proposers of this kind for a request: none if it cannot help, and several if its gaps are tried apart."""
+
+    @abstractmethod
+    def rounds(self) -> Sequence[Round]:
+        """Its ways to propose, the best first. Each is asked only after the proposals before it have been tried."""
+
+    @abstractmethod
+    def why_none(self, mutant: str) -> str | None:
+        """Why it proposed nothing for a mutant, as a clause. With None, an earlier proposer's reason stands."""
+
+    def why_rejected(self, last: Rejection) -> str | None:
+        """Why a mutant stays open whose proposals all failed their proof, given the last of them."""
+        return f"`{last.addition.check}` failed its proof: {last.objection}"
+
+    def attempts(self) -> Sequence[str]:
+        """Sentences on what it has tried, for a user who asks about one pass and gets no test."""
+        return ()
+
+    def tolerates(self, error: PasscovError) -> bool:
+        """Whether an error in its rounds or their proofs only leaves its mutants open. If not, the command ends."""
+        return isinstance(error, NoAnswerError)

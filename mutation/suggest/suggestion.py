@@ -1,0 +1,166 @@
+"""From the verdicts to proved additions: the whole of `passcov suggest`, but for its printing."""
+
+import asyncio
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..decide.knowledge import Knowledge
+from ..decide.search import Depth
+from ..engine.matrix import fill_matrix
+from ..engine.trials import TrialRunner, together
+from ..explain.case import Case, cases_in, for_whole_pass, open_case
+from ..explain.firings import look_at_firing
+from ..explain.shadows import find_shadows, with_input
+from ..model.addition import Addition
+from ..model.config import Config
+from ..model.enums import How, Verdict
+from ..model.suite import Suite
+from ..session.open import in_session
+from ..support.errors import NoAnswerError
+from ..support.progress import Progress
+from .also_caught import also_caught
+from .closing import Closing
+from .edited_suite import EditedSuite
+from .gaps import Gap, gap_of, with_texts
+from .proof import Prover
+from .proposers import PROPOSERS
+from .proposers.proposer import Rejection, Request
+from .writer import write_new_file
+
+TRIES = 1000
+
+
+@dataclass(frozen=True)
+class SuggestOptions:
+    """What `passcov suggest` is asked for."""
+
+    name: str | None = None  # of a pass; None for every gap
+    write: bool = False  # a new file is to be written
+    file: Path | None = None  # its name, in place of a free one beside the pass's tests
+    tries: int = TRIES
+    budget: float | None = None
+    as_patch: bool = True  # new files too; otherwise one is given as it is, and nothing is added to it
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """The proved additions for some gaps, and all that there is to say about the gaps that have none."""
+
+    suite: Suite
+    gaps: Sequence[Gap]
+    additions: Mapping[str, Addition]  # by the mutant that each catches
+    how: Mapping[str, How]  # each mutant that was proved fails its test
+    reasons: Mapping[str, str]  # why a mutant that was tried has no addition
+    unknown: Mapping[str, str]  # why it is not known whether the additions catch a mutant
+    attempts: Sequence[str]  # what the proposers tried, a sentence for each thing
+    rejections: Sequence[Rejection]
+    unselected: frozenset[str]  # the new tests that the configuration's `tests` leaves out
+    written: Path | None  # the new file, if it was written
+
+
+def suggest(config: Config, options: SuggestOptions, progress: Progress) -> Suggestion:
+    """Judges the named pass, or all passes, and closes as many of the gaps as it can."""
+    deadline = None if options.budget is None else time.monotonic() + options.budget
+    if options.name:
+        config = for_whole_pass(config, options.name)
+
+    async def find_gaps(trials: TrialRunner) -> tuple[list[Gap], Knowledge]:
+        """The gaps, and what the run has shown of the suite."""
+        cases = [await _one_case(trials, options.name)] if options.name else await _all_cases(trials)
+        async with asyncio.timeout_at(trials.deadline):
+            progress.stage("Looking at the gaps")
+            gaps = await together(_examined_gap(case, seeks_shadow=bool(options.name)) for case in cases)
+        return gaps, trials.known
+
+    gaps, known = in_session(config, find_gaps, progress, options.budget)
+    if not any(gap.open for gap in gaps):
+        _require_verdicts(gaps)
+    return close_gaps(gaps, EditedSuite(known, progress, deadline), options)
+
+
+async def _one_case(trials: TrialRunner, name: str) -> Case:
+    """Judges one pass, and raises `NoAnswerError` if its verdict is unknown."""
+    case = await open_case(trials, name, Depth.FIRST)
+    if case.judged.verdict is Verdict.UNKNOWN:
+        raise NoAnswerError(f"{case.judged.name} is unknown: {case.judged.reason}")
+    return case
+
+
+async def _all_cases(trials: TrialRunner) -> list[Case]:
+    result = await fill_matrix(trials, trials.suite.catalog.mutants, Depth.FIRST, checks_markers=False)
+    return cases_in(result, trials)
+
+
+async def _examined_gap(case: Case, seeks_shadow: bool) -> Gap:
+    """A pass's gap, with what a few more trials show: the fate of its work, or the pass that shadows it.
+
+    The search for a shadow tries every other pass, which is too much to do for each of many gaps.
+    """
+    judged = case.judged
+    gap = await with_texts(gap_of(case), case)
+    if judged.verdict is Verdict.MISSED and judged.fired_in and gap.targets:
+        return replace(gap, firing=await look_at_firing(case, gap.targets[0].tests[0]))
+    if judged.verdict is Verdict.NEVER_FIRED and seeks_shadow and not case.pass_.spec.search:
+        shadows = await find_shadows(case)
+        if shadows.found:
+            return replace(gap, shadow=await with_input(case, shadows.found[0]))
+    return gap
+
+
+def _require_verdicts(gaps: Sequence[Gap]) -> None:
+    """Raises `NoAnswerError` if a mutant is unknown, since it then cannot be said that there is nothing to close."""
+    for gap in gaps:
+        for mutant in gap.mutants:
+            if mutant.verdict is Verdict.UNKNOWN:
+                raise NoAnswerError(f"no gap was found, but {mutant.name} is unknown: {mutant.reason}")
+
+
+def close_gaps(gaps: Sequence[Gap], suite: EditedSuite, options: SuggestOptions) -> Suggestion:
+    """Proves what the proposers offer for the gaps, and writes the new file if that is asked for.
+
+    Last it tries the additions on the mutants that have none, so that no mutant is called open which they catch.
+    """
+    prover = Prover(suite, writes_new_files=options.write)
+    closing = Closing(prover.prove)
+    attempts = _take_proposals(gaps, suite, options, closing)
+    additions = closing.finish()
+    written = _write(additions) if options.write else None
+    uncaught = [mutant.name for gap in gaps for mutant in gap.mutants if mutant.verdict.is_gap]
+    others = also_caught(suite, additions.values(), [mutant for mutant in uncaught if mutant not in additions])
+    return Suggestion(
+        suite.known.suite,
+        gaps,
+        additions=additions | others.additions,
+        how=closing.how,
+        reasons=closing.reasons,
+        unknown=others.unknown,
+        attempts=attempts,
+        rejections=closing.rejections,
+        unselected=frozenset(prover.other_tests.unselected),
+        written=written,
+    )
+
+
+def _take_proposals(gaps: Sequence[Gap], suite: EditedSuite, options: SuggestOptions, closing: Closing) -> list[str]:
+    """Hands each kind of proposer in turn to `closing`, and gives what they say that they have tried."""
+    attempts: list[str] = []
+    for kind in PROPOSERS:
+        targets = [target for gap in gaps for target in gap.targets if target.mutant not in closing.proved]
+        request = Request(suite, gaps, targets, options.tries, options.file, is_for_one_pass=bool(options.name))
+        for proposer in kind.for_request(request):
+            closing.take(proposer)
+            attempts += proposer.attempts()
+        if not options.as_patch and any(addition.is_new_file for addition in closing.proved.values()):
+            break  # a file that is given as it is cannot come with changes to others
+    return attempts
+
+
+def _write(additions: Mapping[str, Addition]) -> Path | None:
+    """Writes the new file among one pass's additions, if there is one, and gives its path."""
+    for addition in additions.values():
+        if addition.is_new_file:
+            write_new_file(addition, Path(addition.file))
+            return Path(addition.file)
+    return None
