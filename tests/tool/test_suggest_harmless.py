@@ -54,9 +54,10 @@ def test_what_runs_in_a_test_process_imports_nothing_but_the_standard_library_an
     project.write(
         "imports.py",
         """
-        import importlib, pkgutil, sys
+        import importlib, pkgutil, sys, sysconfig
         import pytest
 
+        sysconfig.get_config_vars()  # loads a module of the standard library that is not listed as one
         before = set(sys.modules)
         package = importlib.import_module("passcov.suggest.in_test_process")
         for module in pkgutil.iter_modules(package.__path__):
