@@ -1,3 +1,5 @@
+"""`python -m passcov`."""
+
 import sys
 
 from .cli import main

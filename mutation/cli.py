@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import NoReturn
 
 from .support.errors import Exit, PasscovError, UsageError, suggestion
@@ -33,25 +34,32 @@ COMMANDS = {
     "sweep": "run a parameter sweep and sum it up",
     "demo": "see a test that proves nothing, on the bundled compiler",
 }
-# The others print for a program or a file to read, or annotate and so guard their own logs.
+# Under GitHub Actions, what these print is kept from passing for a workflow command. The others print for a program
+# or a file to read, or write annotations and so guard their own logs.
 _PRINT_A_LOG = ("init", "list", "run", "explain", "replay", "audit", "review", "baseline", "merge", "sweep")
 _INTERRUPTED = 130
 _OUT_OF_RESOURCES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EMFILE, errno.ENOMEM, errno.EAGAIN)
 
 
 class _Parser(argparse.ArgumentParser):
+    """A parser whose errors end the command like all others, in one line."""
+
     def error(self, message: str) -> NoReturn:
+        """Raises `UsageError`, where argparse would print the usage and exit."""
         raise UsageError(f"{message} (see `{self.prog} --help`)")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Runs the command that the arguments name, by default those of the process, and gives its exit code."""
     for stream in (sys.stdout, sys.stderr):
-        getattr(stream, "reconfigure", dict)(errors="backslashreplace")
+        if hasattr(stream, "reconfigure"):  # a caller may have put another kind of stream in its place
+            stream.reconfigure(errors="backslashreplace")
     with dropping_unread_output(), interrupted_once():
         return _exit_code_of(list(sys.argv[1:] if argv is None else argv))
 
 
 def _exit_code_of(words: list[str]) -> int:
+    """Runs the command, and turns whatever goes wrong into a message and an exit code."""
     try:
         code = _dispatch(words)
         sys.stdout.flush()
@@ -75,6 +83,7 @@ def _exit_code_of(words: list[str]) -> int:
 
 
 def _dispatch(words: list[str]) -> int:
+    """Runs the command that the first word names, with the rest as its arguments."""
     if not words or words[0].startswith("-"):
         _overview().parse_args(words)
         raise UsageError("name a command (see `passcov --help`)")
@@ -82,18 +91,7 @@ def _dispatch(words: list[str]) -> int:
     if name not in COMMANDS:
         raise UsageError(f"there is no command {name!r}{suggestion(name, COMMANDS)}")
     command = import_module(f".commands.{name}", __package__)
-    parser = _Parser(
-        prog=f"passcov {name}",
-        description=command.__doc__,
-        epilog=f"examples:\n{command.EXAMPLES}",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
-    )
-    command.add_arguments(parser)
-    parser.add_argument("--verbose", "-v", action="store_true", help="log each step and each trial to standard error")
-    split = words.index("--") if "--" in words and parser.get_default("extra") is not None else len(words)
-    arguments = parser.parse_intermixed_args(_attach_values(words[:split]))
-    arguments.extra = words[split + 1 :]
+    arguments = _parse(name, command, words)
     with ExitStack() as surroundings:
         if arguments.verbose:
             surroundings.enter_context(logging_to(sys.stderr))
@@ -105,8 +103,29 @@ def _dispatch(words: list[str]) -> int:
         return int(command.main(arguments))
 
 
+def _parse(name: str, command: ModuleType, words: list[str]) -> argparse.Namespace:
+    """The arguments of one command. For one that runs tests, `extra` has the words after `--`, for the test runner."""
+    parser = _Parser(
+        prog=f"passcov {name}",
+        description=command.__doc__,
+        epilog=f"examples:\n{command.EXAMPLES}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    command.add_arguments(parser)
+    parser.add_argument("--verbose", "-v", action="store_true", help="log each step and each trial to standard error")
+    runs_tests = parser.get_default("extra") is not None
+    end = words.index("--") if runs_tests and "--" in words else len(words)
+    arguments = parser.parse_intermixed_args(_attach_values(words[:end]))
+    arguments.extra = words[end + 1 :]
+    return arguments
+
+
 def _recover_and_name_outputs(arguments: argparse.Namespace, surroundings: ExitStack) -> None:
-    """Whatever the command, it first puts back what a killed one has left changed."""
+    """Puts back what a killed command has left changed, and tells other commands here which files this one may write.
+
+    They would otherwise take such a file for a test's doing, and put it back.
+    """
     from .processes.guard.notices import naming_outputs
     from .processes.guard.record import recover
 
@@ -117,7 +136,7 @@ def _recover_and_name_outputs(arguments: argparse.Namespace, surroundings: ExitS
 
 
 def _attach_values(words: list[str]) -> list[str]:
-    """`--tests -k` would otherwise read as two options."""
+    """The words with each `--tests VALUE` joined by `=`, since `--tests -k` would otherwise read as two options."""
     attached: list[str] = []
     for word in words:
         if attached[-1:] == ["--tests"]:
@@ -128,6 +147,7 @@ def _attach_values(words: list[str]) -> list[str]:
 
 
 def _overview() -> argparse.ArgumentParser:
+    """The parser for a command line that names no command: it has `--help`, with the list of them, and `--version`."""
     from importlib.metadata import version
 
     listing = "\n".join(f"  {name:<9}{summary}" for name, summary in COMMANDS.items())

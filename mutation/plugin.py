@@ -8,20 +8,26 @@ import pytest
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
+    """Declares `--passcov-off` and `--passcov-config`."""
     group = parser.getgroup("passcov")
     group.addoption("--passcov-off", action="append", default=[], metavar="MUTANT", help="run with this pass off")
     group.addoption("--passcov-config", metavar="FILE", help="passcov's configuration, if not in its usual place")
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    """Registers the marker `catches`, so that `--strict-markers` accepts it."""
     config.addinivalue_line("markers", "catches(*mutants): this test fails when passcov switches these passes off")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_sessionstart(session: pytest.Session) -> None:
-    """The conftests have set the paths up by now, and no test file is imported yet."""
+    """Switches the mutants of `--passcov-off` on, until the session ends.
+
+    This is the moment for it: the conftests have set the paths up, and no test file is imported yet.
+    """
     config = session.config
-    mutants, file = config.getoption("passcov_off"), config.getoption("passcov_config")
+    mutants = config.getoption("passcov_off")
+    file = config.getoption("passcov_config")
     if not (mutants or file):
         return
     from .session.in_process import disabled, remember_project
@@ -40,4 +46,5 @@ def pytest_sessionstart(session: pytest.Session) -> None:
 
 
 def pytest_report_header(config: pytest.Config) -> list[str]:
+    """Says at the top of pytest's output which mutants are on."""
     return [f"passcov: {mutant} is off" for mutant in config.getoption("passcov_off")]

@@ -12,7 +12,7 @@ from ..audit.run import Auditor, auditing
 from ..audit.text import CannotEditError, Edit
 from ..model.catalog import Catalog
 from ..model.config import Config
-from ..model.enums import Verdict, kind_of, pass_of
+from ..model.enums import Verdict, pass_of
 from ..model.result import Result
 from ..report.progress import progress_bar
 from ..report.terminal import console, line, print_diff
@@ -28,6 +28,8 @@ EXAMPLES = """\
 
 
 class Ending(StrEnum):
+    """How the audit of one mutant ends, as the rest of a sentence about it."""
+
     AGREES = "agrees"
     DIFFERS = "differs"
     UNCHECKED = "is not checked"
@@ -37,6 +39,7 @@ _STYLES = {Ending.AGREES: "green", Ending.DIFFERS: "bold red", Ending.UNCHECKED:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares what `passcov audit` takes."""
     parser.add_argument("names", nargs="*", metavar="MUTANT", help="default: all those of the last run")
     parser.add_argument(
         "--sample", type=options.positive_count, metavar="N", help="only N, drawn from each verdict in turn"
@@ -45,15 +48,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> Exit:
+    """Audits each mutant in turn. It exits 1 if an edit differs from the run, and else 3 if one is not checked."""
     config = options.configuration(arguments)
     last = last_result(config)
-    names = arguments.names or [mutant.name for mutant in (last.all_mutants() if last else ())]
+    names = arguments.names
+    if last and not names:
+        names = [mutant.name for mutant in last.all_mutants()]
     with progress_bar() as progress:
         catalog = catalog_for(config, names, progress)
-        names = list(dict.fromkeys(map(catalog.resolve, names)))
-        names = names or [mutant.name for mutant in catalog.mutants if kind_of(mutant.name) in config.mutants]
-        drawn = draw(names, arguments.sample, last)
-        names = [name for name in names if name in drawn]
+        names = _to_audit(names, arguments.sample, catalog, config, last)
         claims = claims_on(config, names, last, progress)
     result = claims.result
     out = console()
@@ -62,17 +65,30 @@ def main(arguments: Namespace) -> Exit:
         for test in wrongly_red:
             out.print(line((test, "bold"), " is listed as red, and passes under the plain test command"))
         endings = Counter(_audit(name, auditor, catalog, result, config) for name in names)
-    totals = (endings[ending] for ending in Ending)
-    summary = "{} agree, {} differ, {} not checked".format(*totals)
+    agree, differ, unchecked = (endings[ending] for ending in Ending)
+    summary = f"{agree} agree, {differ} differ, {unchecked} not checked"
     out.print(line((f"{count(len(names), 'mutant')}: {summary}.", "bold")))
-    if endings[Ending.DIFFERS] or wrongly_red:
+    if differ or wrongly_red:
         if claims.is_of_other_sources:
             out.print(line("The last run was of other sources, which may be the cause. Run `passcov run` first."))
         return Exit.NOT_CAUGHT
-    return Exit.NO_ANSWER if endings[Ending.UNCHECKED] else Exit.DONE
+    return Exit.NO_ANSWER if unchecked else Exit.DONE
+
+
+def _to_audit(
+    names: Sequence[str], sample: int | None, catalog: Catalog, config: Config, last: Result | None
+) -> list[str]:
+    """The mutants that the names mean, or with no name all of the configured kinds; and of those, any `sample`."""
+    if names:
+        mutants = list(dict.fromkeys(map(catalog.resolve, names)))
+    else:
+        mutants = [mutant.name for mutant in catalog.mutants if mutant.kind in config.mutants]
+    drawn = set(draw(mutants, sample, last))
+    return [name for name in mutants if name in drawn]
 
 
 def _audit(name: str, auditor: Auditor, catalog: Catalog, result: Result, config: Config) -> Ending:
+    """Prints one mutant's edit, runs the plain tests with it, and says whether they agree with the result."""
     claim = next(mutant for mutant in result.all_mutants() if mutant.name == name)
 
     def edit_of(names: Sequence[str]) -> Edit:
@@ -102,6 +118,7 @@ def _audit(name: str, auditor: Auditor, catalog: Catalog, result: Result, config
 
 
 def _tell(name: str, ending: Ending, text: str, details: list[str]) -> Ending:
+    """Prints how a mutant's audit has ended, with the details below, and hands the ending on."""
     out = console()
     out.print(line((name, "bold"), " ", (ending, _STYLES[ending]), f": {text}"))
     for detail in details:

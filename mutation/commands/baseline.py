@@ -21,6 +21,7 @@ EXAMPLES = """\
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares what `passcov baseline` takes."""
     parser.add_argument("file", type=Path, metavar="FILE", help="the file to write")
     share = "watch only this share of the test files, with K from 1"
     parser.add_argument("--part", type=options.checked(read_shard), default=WHOLE, metavar="K/N", help=share)
@@ -30,6 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> Exit:
+    """Takes the baseline, writes its file, and says how many tests it holds."""
     config = options.configuration(arguments)
     check_outputs(config, {"`passcov baseline`": (arguments.file, BASELINE)})
     with progress_bar() as progress:

@@ -21,13 +21,24 @@ EXAMPLES = """\
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares what `passcov demo` takes."""
     parser.add_argument("folder", nargs="?", type=Path, metavar="DIR", help="new or empty; default: a temporary one")
 
 
 def main(arguments: Namespace) -> Exit:
+    """Copies the compiler, tells the story on the copy, and says what to try next."""
     folder = _empty_folder(arguments.folder)
     log.info("copying the compiler to %s", folder)
     copy_to(folder)
+    _tell_the_story(folder)
+    _say("The copy is yours to try things on:")
+    for command in _commands_to_try(folder):
+        console().print(line("  ", command))
+    return Exit.DONE
+
+
+def _tell_the_story(folder: Path) -> None:
+    """Runs passcov on the copy, first without the one test that catches the pass, and then with it."""
     selection = PASS, "--tests", TEST_FILE
     _say(f"A GPU kernel takes at most 4,096 bytes of parameters, and {PASS} splits one that needs more.")
     _say("A pull request adds a test for it, with 140 slices, and the test is green:")
@@ -46,16 +57,18 @@ def main(arguments: Namespace) -> Exit:
         (folder / TEST_FILE).write_text(whole, encoding="utf-8")
     _say(f"Now with {TEST}, whose slices the earlier pass leaves alone, and which counts the kernels:")
     _show(folder, "passcov", "run", *selection)
-    _say("The copy is yours to try things on:")
+
+
+def _commands_to_try(folder: Path) -> list[str]:
+    """Commands for the user's shell, which go on from where the story ends."""
     passcov = _as_typed("passcov")
     weak = f"--tests {TEST_FILE} -- -k 'not {TEST}'"
     commands = ["run", f"which {PASS}", f"suggest {PASS} {weak}", "report --html report.html", "gate --update"]
-    for command in (f"cd {shlex.quote(str(folder))}", *(f"{passcov} {words}" for words in commands)):
-        console().print(line("  ", command))
-    return Exit.DONE
+    return [f"cd {shlex.quote(str(folder))}", *(f"{passcov} {words}" for words in commands)]
 
 
 def _empty_folder(wanted: Path | None) -> Path:
+    """The folder that the user named, made if need be, or else a new temporary one."""
     if wanted is None:
         return Path(tempfile.mkdtemp(prefix="passcov-demo-"))
     try:
@@ -68,16 +81,19 @@ def _empty_folder(wanted: Path | None) -> Path:
 
 
 def _commit_all_but_the_test(folder: Path) -> bool:
-    """Whether that worked. Without git, the story is told without `review`."""
+    """Makes the copy a git repository in which the test's file is new, for `review`. Says whether that worked."""
+    if not which("git"):
+        return False
     (folder / ".gitignore").write_text("__pycache__/\n", encoding="utf-8")
     # The user's own settings could sign the commit or run hooks, and their variables could name another repository.
     variables = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     variables |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
     identity = "-c", "user.name=passcov", "-c", "user.email=passcov@example.invalid"
     steps = ("init",), ("add", "--", ".", f":!{TEST_FILE}"), (*identity, "commit", "--message", "Add the compiler")
-    return bool(which("git")) and not any(
-        subprocess.run(["git", *words], cwd=folder, env=variables, capture_output=True).returncode for words in steps
-    )
+    for words in steps:
+        if subprocess.run(["git", *words], cwd=folder, env=variables, capture_output=True).returncode:
+            return False
+    return True
 
 
 def _say(text: str) -> None:
@@ -85,6 +101,7 @@ def _say(text: str) -> None:
 
 
 def _show(folder: Path, program: str, *words: str) -> None:
+    """Prints a command as if it were typed, and runs it in the folder with this Python."""
     console().print()
     console().print(line(("$ ", "dim"), (shlex.join([program, *words]), "bold")))
     sys.stdout.flush()
@@ -94,6 +111,6 @@ def _show(folder: Path, program: str, *words: str) -> None:
 
 
 def _as_typed(program: str) -> str:
-    """Its path, where its environment is not the shell's."""
+    """What the user must type to run the program: its name, or its path where their shell would not find it."""
     script = Path(sys.executable).with_name(program)
     return program if which(program) == str(script) or not script.exists() else shlex.quote(str(script))

@@ -22,11 +22,13 @@ EXAMPLES = """\
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares what `passcov diff` takes."""
     parser.add_argument("mutant", metavar="MUTANT", help="a pass, or a mutant such as PASS@unwired")
     options.add_test_options(parser)
 
 
 def main(arguments: Namespace) -> Exit:
+    """Prints the edit: in colour on a terminal, and else as a patch for `git apply`."""
     config = options.configuration(arguments)
     with progress_bar() as progress:
         catalog = catalog_for(config, [arguments.mutant], progress)

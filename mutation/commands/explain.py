@@ -17,16 +17,18 @@ EXAMPLES = """\
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares what `passcov explain` takes."""
     parser.add_argument("name", metavar="PASS")
     options.add_test_options(parser)
 
 
 def main(arguments: Namespace) -> Exit:
+    """Runs the pass's experiments and prints what they show. It exits as `run` would."""
     config = options.configuration(arguments)
-    lock = read_lock(config.root / config.lock)
+    known_gaps = read_lock(config.lock_file).gaps
     with progress_bar() as progress:
         explanation = explain(config, arguments.name, progress, arguments.budget)
     out = console()
     for text in explanation_lines(explanation):
         out.print(text)
-    return explanation.result.exit_code(lock.gaps)
+    return explanation.result.exit_code(known_gaps)

@@ -28,6 +28,7 @@ EXAMPLES = """\
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares what `passcov gate` takes."""
     parser.add_argument("passes", nargs="*", metavar="PASS", help="with --update: only add proofs for these")
     parser.add_argument("--since", metavar="GIT_REF", help="in a search, try the tests changed since then first")
     parser.add_argument("--full", action="store_true", help="also check the gaps and the `catches` markers")
@@ -41,9 +42,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> Exit:
+    """Runs the gate, writes the lock if that is asked for and has changed, and reports."""
     _check_usage(arguments)
     config = options.configuration(arguments)
-    lock_file = config.root / config.lock
+    lock_file = config.lock_file
     lock = read_lock(lock_file)
     outputs = Outputs.asked_for(arguments)
     # The base is read by now, so `--json` may replace it, to be the next one.
@@ -67,9 +69,11 @@ def main(arguments: Namespace) -> Exit:
 
 
 def _report(gate: GateResult, lock_name: str, outputs: Outputs, json_file: Path | None) -> None:
+    """Prints how the gate stands, and writes each report that is asked for."""
     from ..report.terminal import print_gate
 
-    unknown = (mutant.name for mutant in gate.result.all_mutants() if mutant.verdict is Verdict.UNKNOWN)
+    # A known gap that the gate has not tried is `unknown` in its result, which is no change against the base.
+    unknown = [mutant.name for mutant in gate.result.all_mutants() if mutant.verdict is Verdict.UNKNOWN]
     changes = outputs.changes(gate.result, untried=[name for name in unknown if name in gate.lock.gaps])
     outputs.show(lambda: print_gate(gate, lock_name), changes)
     if json_file:
@@ -81,17 +85,26 @@ def _report(gate: GateResult, lock_name: str, outputs: Outputs, json_file: Path 
 
 
 def _check_usage(arguments: Namespace) -> None:
-    if arguments.accept is not None and not (arguments.update and arguments.accept.strip()):
+    """Refuses options that do not go together."""
+    accepts = arguments.accept is not None
+    if accepts and not (arguments.update and arguments.accept.strip()):
         raise UsageError("--accept needs --update, and a reason")
-    if arguments.passes and (not arguments.update or arguments.accept is not None):
+    if arguments.passes and (accepts or not arguments.update):
         raise UsageError("naming passes needs --update, and takes no --accept: it only adds proofs")
-    narrowing = {
-        "--tests": arguments.tests is not None and not arguments.passes,
-        "arguments after --": arguments.extra and not arguments.passes,
-        "--shard": arguments.shard != WHOLE,
-        "--mutants": arguments.mutants is not None,
-    }
-    for option, is_given in narrowing.items():
-        if arguments.update and is_given:
-            hint = "" if option in ("--shard", "--mutants") else "; to add proofs from some tests, name their passes"
-            raise UsageError(f"--update takes no {option}: the lock speaks for the whole configuration{hint}")
+    if arguments.update:
+        _refuse_partial_update(arguments)
+
+
+def _refuse_partial_update(arguments: Namespace) -> None:
+    """Refuses the options that would write the lock from only some tests or some mutants."""
+    refusal = "--update takes no {}: the lock speaks for the whole configuration"
+    if not arguments.passes:
+        advice = "; to add proofs from some tests, name their passes"
+        if arguments.tests is not None:
+            raise UsageError(refusal.format("--tests") + advice)
+        if arguments.extra:
+            raise UsageError(refusal.format("arguments after --") + advice)
+    if arguments.shard != WHOLE:
+        raise UsageError(refusal.format("--shard"))
+    if arguments.mutants is not None:
+        raise UsageError(refusal.format("--mutants"))

@@ -6,6 +6,7 @@ It reads the source, imports the modules that seem to hold passes, and runs a sa
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from ..report.progress import progress_bar
 from ..report.terminal import console, line, print_catalog
 from ..support.errors import Exit, UsageError
 from ..support.files import read_toml, replace_file
-from ..support.text import count, printable
+from ..support.text import count, printable, some_of
 from .options import checked
 
 EXAMPLES = """\
@@ -31,6 +32,7 @@ _SECONDS = 55.0
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares what `passcov init` takes."""
     parser.add_argument("--tests", action="append", default=[], metavar="ARG", help="written as `tests`; repeatable")
     parser.add_argument("--print", action="store_true", help="print the configuration, and write no file")
     parser.add_argument("--no-run", action="store_true", help="run no test, and go by the source alone")
@@ -39,6 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> Exit:
+    """Finds a configuration, and prints it or writes it. It never replaces one."""
     root = Path.cwd().resolve()
     if not all(arguments.tests):
         raise UsageError("--tests needs a path, or another argument for pytest")
@@ -62,22 +65,27 @@ def main(arguments: Namespace) -> Exit:
 
 
 def _refuse_to_overwrite(root: Path) -> None:
+    """Raises `UsageError` if the project has a configuration already."""
     advice = "`passcov init --print` shows what it would write"
     if os.path.lexists(root / _FILE):
         raise UsageError(f"{_FILE} is already here, and is left as it is; {advice}")
-    tools = read_toml(root / "pyproject.toml").get("tool") if (root / "pyproject.toml").exists() else None
+    pyproject = root / "pyproject.toml"
+    tools = read_toml(pyproject).get("tool") if pyproject.exists() else None
     if isinstance(tools, dict) and "passcov" in tools:
         raise UsageError(f"pyproject.toml already has [tool.passcov], which a {_FILE} would hide; {advice}")
 
 
 def _left_out(proposal: Proposal) -> Iterator[str]:
-    for cause in dict.fromkeys(cause for _, cause in proposal.left_out):
-        names = [name for name, other in proposal.left_out if other == cause]
-        more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
-        yield f"left out {', '.join(names[:_MOST_NAMES])}{more}: {cause}"
+    """A line for each cause for which the proposal has left something out."""
+    names_by_cause = defaultdict(list)
+    for name, cause in proposal.left_out:
+        names_by_cause[cause].append(name)
+    for cause, names in names_by_cause.items():
+        yield f"left out {some_of(names, _MOST_NAMES)}: {cause}"
 
 
 def _nothing_found(proposal: Proposal, root: Path) -> str:
+    """The error for a proposal without any pass, with what to do about it."""
     if proposal.left_out:
         advice = "Install passcov in the environment where the project's tests run."
         if proposal.refused:
@@ -91,11 +99,13 @@ def _nothing_found(proposal: Proposal, root: Path) -> str:
 
 
 def _what_ran(proposal: Proposal) -> Iterator[str]:
+    """Lines on what the sample of tests has shown, or on why none of them ran."""
     if (seen := proposal.seen) is None:
         return
     if not seen.baseline.outcomes:
-        cause = (seen.error or "no time was left").strip().splitlines()
-        yield f"No test ran, so this goes by the source alone: {cause[-1] if cause else 'the tests do not collect'}"
+        error_lines = (seen.error or "no time was left").strip().splitlines()
+        cause = error_lines[-1] if error_lines else "the tests do not collect"
+        yield f"No test ran, so this goes by the source alone: {cause}"
         return
     called, fired = (len(seen.passes_where(event)) for event in (Event.REACHED, Event.FIRED))
     yield f"In a sample of {count(len(seen.baseline.outcomes), 'test')}, {called:,} were called and {fired:,} fired."
@@ -104,6 +114,7 @@ def _what_ran(proposal: Proposal) -> Iterator[str]:
 
 
 def _report(proposal: Proposal, root: Path) -> None:
+    """Prints what the new configuration finds, and the command to run next."""
     print_catalog(proposal.catalog, root, with_mutants=False)
     out = console()
     out.print()

@@ -17,11 +17,13 @@ EXAMPLES = """\
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares what `passcov list` takes."""
     options.add_mutants_option(parser)
     options.add_test_options(parser)
 
 
 def main(arguments: Namespace) -> Exit:
+    """Prints the passes, and on standard error the modules that could not be searched."""
     config = options.configuration(arguments)
     with progress_bar() as progress:
         catalog = find_passes(config, progress)

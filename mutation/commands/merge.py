@@ -19,16 +19,18 @@ EXAMPLES = """\
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares what `passcov merge` takes."""
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="results that `run --json` wrote")
     parser.add_argument("--json", type=Path, metavar="OUT", help="write the joined result to this file")
 
 
 def main(arguments: Namespace) -> Exit:
+    """Merges the results, and prints the table. It exits as `run` would."""
     config = options.configuration_if_any()
-    lock = read_lock(config.root / config.lock)
+    known_gaps = read_lock(config.lock_file).gaps
     check_outputs(config, {"--json": (arguments.json, RESULT)})
     result = merge({str(file): Result.load(file) for file in arguments.files})
     if arguments.json:
         result.save(arguments.json)
     print_result(result)
-    return result.exit_code(known_gaps=lock.gaps)
+    return result.exit_code(known_gaps)

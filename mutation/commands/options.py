@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from ..config_file.load import load_config, with_kinds
 from ..config_file.values import read_count, read_duration, read_jobs, read_kind
 from ..model.config import Config
+from ..model.enums import Kind
 from ..model.result import Result
 from ..model.shard import WHOLE, read_shard
 from ..support.errors import UsageError
@@ -20,7 +21,7 @@ _MOST_DIGITS = 1000
 
 
 def checked(read: Callable[[Any], Value]) -> Callable[[str], Value]:
-    """A reader of the configuration as an option's type."""
+    """Makes a reader of the configuration's values into an option's `type`, so that both are checked alike."""
 
     def convert(text: str) -> Value:
         try:
@@ -32,7 +33,7 @@ def checked(read: Callable[[Any], Value]) -> Callable[[str], Value]:
 
 
 def _as_number(text: str) -> int | str:
-    """The text as the configuration would hold it."""
+    """The number that an option's text stands for, as TOML would give it. Other text stays, for its reader to refuse."""
     if len(text) > _MOST_DIGITS:
         raise ValueError(f"can have at most {_MOST_DIGITS:,} digits")
     return int(text) if text.isdecimal() else text
@@ -43,7 +44,7 @@ _job_count = checked(lambda text: read_jobs(_as_number(text)))
 
 
 def add_test_options(parser: ArgumentParser) -> None:
-    """For every command that runs tests. `cli` puts what follows `--` into `extra`."""
+    """Declares the options of every command that runs tests. `cli` puts what follows `--` into `extra`."""
     group = parser.add_argument_group("running the tests (what follows -- is appended to their arguments)")
     group.add_argument("--config", type=Path, metavar="FILE", help="instead of passcov.toml or pyproject.toml")
     group.add_argument("--tests", action="append", metavar="ARG", help="replaces the configured `tests`; repeatable")
@@ -56,11 +57,18 @@ def add_test_options(parser: ArgumentParser) -> None:
 
 
 def add_mutants_option(parser: ArgumentParser) -> None:
-    kinds = checked(lambda text: tuple(read_kind(word.strip()) for word in text.split(",")))
-    parser.add_argument("--mutants", type=kinds, metavar="KIND,...", help="of off, unwired, slot, guard and boundary")
+    """Declares `--mutants`, which `configuration` applies."""
+    *others, last = Kind
+    choices = f"of {', '.join(others)} and {last}"
+    parser.add_argument("--mutants", type=checked(_read_kinds), metavar="KIND,...", help=choices)
+
+
+def _read_kinds(text: str) -> tuple[Kind, ...]:
+    return tuple(read_kind(word.strip()) for word in text.split(","))
 
 
 def add_shard_options(parser: ArgumentParser) -> None:
+    """Declares `--shard`."""
     share = "do only this share of the passes, with K from 1"
     parser.add_argument("--shard", type=checked(read_shard), default=WHOLE, metavar="K/N", help=share)
 
@@ -74,7 +82,7 @@ def configuration(arguments: Namespace) -> Config:
 
 
 def configuration_if_any() -> Config:
-    """For a command that needs no project."""
+    """The project's configuration, or an empty one if none can be read, for a command that needs no project."""
     root = Path.cwd().resolve()
     try:
         return load_config(root)
@@ -83,6 +91,6 @@ def configuration_if_any() -> Config:
 
 
 def point_to_journal(result: Result) -> None:
-    """Where the result leaves a question that the trials' output may answer."""
+    """Says where the trials' output is, if the result has a red or flaky test or an `unknown` that it may explain."""
     if result.red or result.flaky or result.exit_code():
         print("passcov: what each trial printed is in .passcov/journal/, beside trials.log", file=sys.stderr)

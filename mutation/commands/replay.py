@@ -16,18 +16,20 @@ EXAMPLES = """\
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares what `passcov replay` takes."""
     parser.add_argument("mutant", metavar="MUTANT")
     parser.add_argument("ids", nargs="+", metavar="TEST", help="as `which` prints them")
     options.add_test_options(parser)
 
 
 def main(arguments: Namespace) -> Exit:
+    """Runs the tests with the mutant, and prints the status and the message of each."""
     config = with_kinds_of(options.configuration(arguments), [arguments.mutant])
     tests = tuple(arguments.ids)
 
     with progress_bar() as progress:
         outcomes = in_session(
-            config, lambda runner: replay(runner, arguments.mutant, tests), progress, arguments.budget
+            config, lambda trials: replay(trials, arguments.mutant, tests), progress, arguments.budget
         )
     for outcome in outcomes:
         print(printable(f"{outcome.status.name} {outcome.test}"))

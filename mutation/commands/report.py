@@ -21,16 +21,19 @@ EXAMPLES = """\
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares what `passcov report` takes."""
     parser.add_argument("result", nargs="?", type=Path, metavar="JSON", help="a result; default: the last run's")
     parser.add_argument("--html", type=Path, metavar="FILE", help="write one self-contained page")
     add_output_options(parser)
 
 
 def main(arguments: Namespace) -> Exit:
+    """Writes each report that is asked for. It exits 0 whatever the verdicts are."""
     file = arguments.result or last_result_file(Path.cwd())
     if not arguments.result and not file.exists():
         raise UsageError("there is no last run here; run `passcov run` first, or name a result's JSON file")
-    result, outputs = Result.load(file), Outputs.asked_for(arguments)
+    result = Result.load(file)
+    outputs = Outputs.asked_for(arguments)
     files = {
         "--html": (arguments.html, PAGE),
         "--junit": (outputs.junit, JUNIT),

@@ -22,6 +22,7 @@ EXAMPLES = """\
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares what `passcov review` takes."""
     parser.add_argument("--since", required=True, metavar="GIT_REF", help="the commit that the change starts from")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the result to this file")
     parser.add_argument("--markdown", type=Path, metavar="FILE", help="write a comment for the pull request")
@@ -29,6 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> Exit:
+    """Reviews the change, and writes the answer to the terminal and to each output that is asked for."""
     config = options.configuration(arguments)
     check_outputs(config, {"--json": (arguments.json, RESULT), "--markdown": (arguments.markdown, MARKDOWN)})
     with progress_bar() as progress:

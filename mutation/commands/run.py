@@ -33,15 +33,16 @@ _TO_START = "The budget ran out before the suite had run once. Give it more time
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares what `passcov run` takes."""
     parser.add_argument("passes", nargs="*", metavar="PASS", help="only these passes or mutants")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the result to this file")
     options.add_mutants_option(parser)
     depth = parser.add_mutually_exclusive_group()
-    for flag, value, text in (
-        ("--first", Depth.FIRST, "stop at each mutant's first confirmed catcher"),
-        ("--exhaustive", Depth.EXHAUSTIVE, "run every test for each mutant, in a fresh process"),
-    ):
-        depth.add_argument(flag, dest="depth", action="store_const", const=value, default=Depth.ALL, help=text)
+    first = "stop at each mutant's first confirmed catcher"
+    depth.add_argument("--first", dest="depth", action="store_const", const=Depth.FIRST, help=first)
+    exhaustive = "run every test for each mutant, in a fresh process"
+    depth.add_argument("--exhaustive", dest="depth", action="store_const", const=Depth.EXHAUSTIVE, help=exhaustive)
+    parser.set_defaults(depth=Depth.ALL)
     parser.add_argument("--since", metavar="GIT_REF", help="leave out passes that no change since then can affect")
     parser.add_argument("--resume", action="store_true", help="go on with this run where it was stopped")
     parser.add_argument("--explain", action="store_true", help="add each gap's explanation and patch to the result")
@@ -61,7 +62,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> Exit:
     """Runs the matrix, stores and prints the result, and says how to go on."""
     config = with_kinds_of(options.configuration(arguments), arguments.passes)
-    lock = read_lock(config.root / config.lock)
+    known_gaps = read_lock(config.lock_file).gaps
     check_outputs(config, {"--json": (arguments.json, RESULT)})
     _check_usage(arguments)
     with progress_bar() as progress:
@@ -77,7 +78,7 @@ def main(arguments: Namespace) -> Exit:
         remember(config, matrix.result, matrix.inputs)
         print_result(matrix.result)
     _print_next_steps(matrix, arguments)
-    return matrix.result.exit_code(known_gaps=lock.gaps)
+    return matrix.result.exit_code(known_gaps)
 
 
 def _check_usage(arguments: Namespace) -> None:

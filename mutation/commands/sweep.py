@@ -23,6 +23,7 @@ EXAMPLES = """\
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares what `passcov sweep` takes."""
     parser.add_argument("paths", nargs="*", metavar="TEST", help="folders, files or ids; default: the configured tests")
     parser.add_argument("--pass", dest="target", metavar="PASS", help="the pass under test; default: each space's own")
     parser.add_argument("--vectors", action="store_true", help="list each vector, its status and the passes that fired")
@@ -33,6 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> Exit:
+    """Runs the sweeps, and prints the summary of each."""
     if arguments.paths:
         arguments.tests = [*arguments.paths, *(arguments.tests or ())]
     config = options.configuration(arguments)

@@ -21,6 +21,7 @@ EXAMPLES = """\
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """Declares what `passcov which` takes."""
     parser.add_argument("mutant", metavar="MUTANT", help="a pass, or a mutant such as PASS@unwired")
     parser.add_argument("--fresh", action="store_true", help="run the tests even if the last run still holds")
     options.add_test_options(parser)
@@ -29,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(arguments: Namespace) -> Exit:
     """Prints the catchers, from the last run if that holds. It exits 1 for a gap."""
     config = options.configuration(arguments)
-    lock = read_lock(config.root / config.lock)
+    known_gaps = read_lock(config.lock_file).gaps
     answer = None if arguments.fresh else _stored_answer(config, arguments.mutant)
     result, mutant = answer or _new_answer(config, arguments.mutant, arguments.budget)
     if sys.stdout.isatty():
@@ -37,7 +38,7 @@ def main(arguments: Namespace) -> Exit:
     else:
         _print_for_a_program(mutant, result)
     if mutant.verdict is Verdict.UNKNOWN:
-        return Exit.DONE if mutant.is_among(lock.gaps) else Exit.NO_ANSWER
+        return Exit.DONE if mutant.is_among(known_gaps) else Exit.NO_ANSWER
     return Exit.NOT_CAUGHT if mutant.verdict.is_gap else Exit.DONE
 
 

@@ -107,6 +107,11 @@ class Config:
     edited_files: tuple[tuple[str, str], ...] = field(default=(), metadata=_NEVER)
 
     @property
+    def lock_file(self) -> Path:
+        """Where the lock is, whether or not it exists."""
+        return self.root / self.lock
+
+    @property
     def knows_pipelines(self) -> bool:
         """Whether a call from a pipeline can be told from a direct one, by `pipelines` or by the trace."""
         return bool(self.pipelines) or any(spec.unwired for spec in self.passes)
