@@ -33,7 +33,7 @@ def checked(read: Callable[[Any], Value]) -> Callable[[str], Value]:
 
 
 def _as_number(text: str) -> int | str:
-    """The number that an option's text stands for, as TOML would give it. Other text stays, for its reader to refuse."""
+    """The number that an option's text stands for, as TOML would give it. Other text is left to be refused."""
     if len(text) > _MOST_DIGITS:
         raise ValueError(f"can have at most {_MOST_DIGITS:,} digits")
     return int(text) if text.isdecimal() else text
@@ -76,8 +76,9 @@ def add_shard_options(parser: ArgumentParser) -> None:
 def configuration(arguments: Namespace) -> Config:
     """The project's configuration, with the command line's changes."""
     config = load_config(Path.cwd().resolve(), arguments.config)
-    tests = config.tests if arguments.tests is None else arguments.tests
-    config = replace(config, tests=(*tests, *arguments.extra), jobs=arguments.jobs or config.jobs)
+    if arguments.tests is not None:
+        config = replace(config, tests=tuple(arguments.tests))
+    config = replace(config, tests=config.tests + tuple(arguments.extra), jobs=arguments.jobs or config.jobs)
     return config if arguments.mutants is None else with_kinds(config, arguments.mutants)
 
 

@@ -35,8 +35,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> Exit:
     """Runs the sweeps, and prints the summary of each."""
-    if arguments.paths:
-        arguments.tests = [*arguments.paths, *(arguments.tests or ())]
+    if arguments.paths:  # they are short for `--tests`
+        arguments.tests = arguments.paths + (arguments.tests or [])
     config = options.configuration(arguments)
     config = replace(config, timeout=arguments.timeout or config.timeout)
     check_outputs(config, {"--json": (arguments.json, SWEEP)})

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 from itertools import chain
 from typing import TypeVar
 
@@ -13,7 +13,6 @@ from ..support.errors import UsageError
 
 Judged = TypeVar("Judged", bound=MutantResult)
 Item = TypeVar("Item")
-Value = TypeVar("Value")
 
 # Caught anywhere is caught, and a gap is certain only if no suite is in doubt.
 _PRECEDENCE = [Verdict.CAUGHT, Verdict.UNKNOWN, Verdict.MISSED, Verdict.NEVER_FIRED, Verdict.NEVER_CALLED]
@@ -29,7 +28,10 @@ def merge(results: Mapping[str, Result]) -> Result:
     runs = _grouped_by_run(results.values())
     for shards in runs:
         _require_every_shard(shards)
-    united = replace(_unite(list(results.values())), complete=all(map(_is_complete, runs)))
+    united = _with_united_passes(list(results.values()))
+    for result in results.values():
+        united = _with_findings_of(result, united)
+    united = replace(united, complete=all(map(_is_complete, runs)))
     return united if len(runs) == 1 else replace(united, suite=None, configuration=None)
 
 
@@ -81,37 +83,38 @@ def _is_complete(shards: Sequence[Result]) -> bool:
     return ran == set(shards[0].order) and not any(shard.cut_short for shard in shards)
 
 
-def _unite(results: Sequence[Result]) -> Result:
-    """The first result, with all that the others add to it."""
+def _with_united_passes(results: Sequence[Result]) -> Result:
+    """The first result with the passes of all, in pipeline order, and as the result of no single shard."""
     united = _united_passes(results)
     listed = _distinct(chain(result.order, result.passes) for result in results)
     order = _distinct([listed, united])
     passes = {name: united[name] for name in order if name in united}
-    markers = _distinct(result.broken_markers for result in results)
-    replays = {result.replay for result in results}
+    # The patch for all gaps goes, since only those of one run were proved together.
+    return replace(results[0], passes=passes, order=order, shard=None, patch=None)
+
+
+def _with_findings_of(other: Result, united: Result) -> Result:
+    """The united result with what another says of the tests and of its run. Adding one twice changes nothing."""
+    markers = {*united.broken_markers, *other.broken_markers}
+    judged = {mutant.name for mutant in united.all_mutants()}
+    left_out = {**united.left_out, **other.left_out}
     return replace(
-        results[0],
-        passes=passes,
-        cut_short=any(result.cut_short for result in results),
-        red=_sorted_union(result.red for result in results),
-        flaky=_sorted_union(result.flaky for result in results),
-        tests=_sorted_table(result.tests for result in results),
-        broken_markers=tuple(sorted(markers, key=lambda marker: (marker.test, marker.mutant))),
-        cover_for_each_other=_distinct(result.cover_for_each_other for result in results),
-        left_out=_left_out_of_all(results, passes.values()),
-        warnings=_distinct(result.warnings for result in results),
-        replay=replays.pop() if len(replays) == 1 else None,
-        inputs=_sorted_table(result.inputs for result in results),
-        shard=None,
-        patch=None,  # only those of one run were proved together
-        order=order,
+        united,
+        cut_short=united.cut_short or other.cut_short,
+        red=_sorted_union([united.red, other.red]),
+        flaky=_sorted_union([united.flaky, other.flaky]),
+        tests=_sorted_table([united.tests, other.tests]),
+        broken_markers=tuple(sorted(markers, key=astuple)),
+        cover_for_each_other=_distinct([united.cover_for_each_other, other.cover_for_each_other]),
+        left_out=_without(left_out, judged),
+        warnings=_distinct([united.warnings, other.warnings]),
+        replay=united.replay if united.replay == other.replay else None,
+        inputs=_sorted_table([united.inputs, other.inputs]),
     )
 
 
-def _left_out_of_all(results: Iterable[Result], passes: Iterable[PassResult]) -> dict[str, str]:
-    """What some result left out and none has a verdict for, with the reason. `passes` are the united ones."""
-    judged = {mutant.name for pass_ in passes for mutant in (pass_, *pass_.mutants)}
-    return {name: why for result in results for name, why in result.left_out.items() if name not in judged}
+def _without(table: Mapping[str, str], keys: set[str]) -> dict[str, str]:
+    return {key: value for key, value in table.items() if key not in keys}
 
 
 def _united_passes(results: Sequence[Result]) -> dict[str, PassResult]:
@@ -143,11 +146,12 @@ def _unite_pass(versions: Sequence[PassResult]) -> PassResult:
     for version in versions:
         for mutant in version.mutants:
             versions_by_mutant[mutant.name].append(mutant)
+    examples = [version.example for version in versions if version.example]
     return replace(
         _unite_mutant(versions),
         mutants=tuple(map(_unite_mutant, versions_by_mutant.values())),
         lines=_unite_lines(part for version in versions for part in version.lines),
-        example=next((version.example for version in versions if version.example), None),
+        example=next(iter(examples), None),
         direct=_sorted_union(version.direct for version in versions),
     )
 
@@ -169,10 +173,12 @@ def _unite_mutant(versions: Sequence[Judged]) -> Judged:
         for test, failure in version.how.items():
             if test not in how or failure.rank < how[test].rank:
                 how[test] = failure
+    called_in = _union_if_seen([version.called_in for version in versions])
+    fired_in = _union_if_seen([version.fired_in for version in versions])
     return replace(
         min(versions, key=_precedence),
-        called_in=_union_if_seen([version.called_in for version in versions]),
-        fired_in=_union_if_seen([version.fired_in for version in versions]),
+        called_in=called_in,
+        fired_in=fired_in,
         caught_by=tuple(sorted(how)),
         how=dict(sorted(how.items())),
         idle_catchers=_sorted_union(version.idle_catchers for version in versions),
@@ -199,9 +205,9 @@ def _sorted_union(groups: Iterable[Iterable[str]]) -> tuple[str, ...]:
     return tuple(sorted(_distinct(groups)))
 
 
-def _sorted_table(tables: Iterable[Mapping[str, Value]]) -> dict[str, Value]:
+def _sorted_table(tables: Iterable[Mapping[str, Item]]) -> dict[str, Item]:
     """The entries of all the tables, sorted by key. Of two for one key, the later counts."""
-    joined: dict[str, Value] = {}
+    joined: dict[str, Item] = {}
     for table in tables:
         joined.update(table)
     return dict(sorted(joined.items()))

@@ -22,7 +22,7 @@ class NewerFormatError(Exception):
 def migrated_result(document: Any) -> dict[str, Any]:
     """A result's document in today's form. Raises a `ValueError` if it does not say which form it has."""
     if not _has_format(document, RESULT_FORMAT):
-        raise ValueError("it lacks `format`, a whole number from 1")
+        raise ValueError("it must have `format`, a whole number from 1")
     passes = document.get("passes")
     if not isinstance(passes, dict):
         return dict(document)  # the conversion says what is wrong with it

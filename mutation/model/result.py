@@ -209,12 +209,15 @@ class Result:
             _check_numbers(result, document)
         except NewerFormatError as error:
             raise UsageError(f"{file} {error}") from None
+        except json.JSONDecodeError as error:
+            raise UsageError(f"{file} is not a passcov result: it is not valid JSON: {error}") from None
         except (ValueError, RecursionError) as error:
             raise UsageError(f"{file} is not a passcov result: {error}") from None
         return result
 
 
 def _all_fields(record: Any) -> dict[str, Any]:
+    """A dataclass's fields by name. msgspec would leave out those that a loaded result has only by default."""
     return {part.name: getattr(record, part.name) for part in fields(record)}
 
 
@@ -233,9 +236,9 @@ def _check_numbers(result: Result, document: Mapping[str, Any]) -> None:
     if not all(abs(seconds) < _TOO_LARGE for seconds in document.get("tests", {}).values()):
         raise ValueError("`tests` has a number of seconds that no test takes")
     for pass_ in result.passes.values():
-        lines = [excerpt.first_line for excerpt in (*pass_.code, *pass_.pipeline_code)]
+        lines = [excerpt.first_line for excerpt in pass_.code + pass_.pipeline_code]
         for part in pass_.lines:
-            lines += [*part.run, *part.missing]
+            lines += part.run + part.missing
         if any(abs(line) >= _TOO_LARGE for line in lines):
             raise ValueError(f"{pass_.name!r} has a line's number that no file reaches")
     if result.shard:

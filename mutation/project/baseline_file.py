@@ -62,12 +62,15 @@ def conditions_of(suite: Suite, changed_files: Collection[str]) -> dict[str, obj
     The environment's variables are not among them, since some differ between any two CI jobs.
     """
     root = suite.config.root
+    python = sys.implementation.name, sys.version_info[:2], sys.platform, platform.machine()
+    packages = {path.name for path in installed_packages(root)}
+    changed = {relative(file, root) for file in changed_files}
     conditions: dict[str, Iterable[object]] = {
-        "Python": (sys.implementation.name, *sys.version_info[:2], sys.platform, platform.machine()),
-        "an installed package": sorted({path.name for path in installed_packages(root)}),
+        "Python": python,
+        "an installed package": sorted(packages),
         "the list of passes": [mutant.name for mutant in suite.catalog.mutants],
         "the list of tests": suite.collection.tests,
-        "what --since finds changed": sorted(relative(file, root) for file in changed_files),
+        "what --since finds changed": sorted(changed),
     }
     return {name: stamps.digest(values) for name, values in conditions.items()}
 

@@ -151,8 +151,11 @@ class MatrixRun:
         since = self._options.since
         if not since:
             return None
-        root, changed, python_files = suite.config.root, self._project.changed, self._project.changed_python_files
-        sources = [*stamps.python_files(root), *changed, *map(Path, suite.catalog.files)]
+        root = suite.config.root
+        changed = self._project.changed
+        python_files = self._project.changed_python_files
+        files_of_passes = [Path(file) for file in suite.catalog.files]
+        sources = stamps.python_files(root) + changed + files_of_passes
         old_contents = {file: git.content_at(root, since, file) for file in map(Path, python_files)}
         importers = importers_of(changed, suite.collection.paths, sources)
         within_reach = formerly_within_reach(old_contents, suite.collection.paths.values(), sources)

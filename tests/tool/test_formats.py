@@ -48,8 +48,8 @@ def test_an_earlier_releases_reason_gets_its_code_where_a_report_needs_it(load):
 @pytest.mark.parametrize(
     ("document", "cause"),
     [
-        ([], "lacks `format`"),
-        ({"format": True, "passes": {}}, "lacks `format`"),
+        ([], "must have `format`"),
+        ({"format": True, "passes": {}}, "must have `format`"),
         ({"format": 2}, "upgrade passcov"),
         ({"format": 1}, "`passes`"),
         (result([]), "passes"),
