@@ -51,7 +51,7 @@ def run(
         depth = Depth.FIRST
     elif exhaustive:
         depth = Depth.EXHAUSTIVE
-    return run_matrix(settings, RunOptions(_words(passes), depth, seconds, since), Progress()).result
+    return run_matrix(settings, RunOptions(_words(passes), depth, seconds, since), Progress())
 
 
 def _words(given: str | Iterable[str]) -> tuple[str, ...]:

@@ -146,11 +146,12 @@ def _unite_pass(versions: Sequence[PassResult]) -> PassResult:
     for version in versions:
         for mutant in version.mutants:
             versions_by_mutant[mutant.name].append(mutant)
+    lines = _unite_lines(part for version in versions for part in version.lines)
     examples = [version.example for version in versions if version.example]
     return replace(
         _unite_mutant(versions),
         mutants=tuple(map(_unite_mutant, versions_by_mutant.values())),
-        lines=_unite_lines(part for version in versions for part in version.lines),
+        lines=lines,
         example=next(iter(examples), None),
         direct=_sorted_union(version.direct for version in versions),
     )

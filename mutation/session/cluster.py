@@ -142,4 +142,4 @@ def _watch_part(config: Config, options: RunOptions) -> BaselinePart | None:
 
 
 def _run_shard(config: Config, options: RunOptions) -> Result:
-    return run_matrix(config, options, Progress()).result
+    return run_matrix(config, options, Progress())

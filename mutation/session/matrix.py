@@ -2,10 +2,10 @@
 
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from ..config_file.load import with_kinds_of
 from ..decide.baseline_parts import difference, in_order, joined
@@ -45,8 +45,6 @@ class RunOptions:
     shard: Shard = WHOLE
     baseline: Mapping[str, BaselinePart] = field(default_factory=dict)  # each by a name for messages
     resume: bool = False
-    only_tests: frozenset[str] | None = None
-    watches_all: bool = False
 
     def mutants(self, catalog: Catalog) -> list[Mutant]:
         """This shard's share of the mutants that the names stand for."""
@@ -57,7 +55,8 @@ class RunOptions:
         return [mutant for mutant in catalog.mutants_of(passes) if mutant.name in wanted or mutant.pass_name in named]
 
 
-class Matrix(NamedTuple):
+@dataclass(frozen=True)
+class Matrix:
     """The result of a run, with what a command needs to store it or to resume it."""
 
     result: Result
@@ -67,7 +66,7 @@ class Matrix(NamedTuple):
 
     def with_result(self, result: Result) -> "Matrix":
         """The same run, with more said in its result."""
-        return self._replace(result=result)
+        return replace(self, result=result)
 
 
 class MatrixRun:
@@ -120,7 +119,7 @@ class MatrixRun:
         finally:
             record.close()
             trials.record = NoRecord()  # what the caller runs next is no part of the run
-        return matrix._replace(record=record.file)
+        return replace(matrix, record=record.file)
 
     def _open_record(self, trials: TrialRunner) -> UnfinishedRun:
         """The record of this run's trials. With `--resume` it starts with those of the earlier run, if they hold."""

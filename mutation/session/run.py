@@ -1,8 +1,7 @@
 """What each command does on a real project, from the configuration to its answer."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ..decide.recheck import GateOptions
@@ -21,33 +20,16 @@ from ..model.shard import WHOLE, Shard
 from ..project.baseline_file import conditions_of, part_from
 from ..project.change import Change
 from ..support.progress import Progress
-from .matrix import Matrix as Matrix
-from .matrix import RunOptions as RunOptions
-from .matrix import open_run
+from .matrix import Matrix, RunOptions, open_run
 from .open import in_session
 from .project import open_project
 from .stamping import stamped
 
 
-def run_matrix(
-    config: Config,
-    options: RunOptions,
-    progress: Progress,
-    afterwards: Callable[[TrialRunner, Result], Awaitable[None]] | None = None,
-    resumable_during: ExitStack | None = None,
-) -> Matrix:
+def run_matrix(config: Config, options: RunOptions, progress: Progress) -> Result:
     """For `passcov.run` and a cluster's shard: finds the catchers of the mutants that the options name."""
-
-    async def work(trials: TrialRunner) -> Matrix:
-        trials.keep_to(options.only_tests)
-        if afterwards is None:
-            return await run.fill(trials)
-        matrix = await run.fill_resumably(trials)
-        await afterwards(trials, matrix.result)
-        return matrix
-
-    with open_run(config, options, options.watches_all) as run:
-        return run.in_session(work, progress)
+    with open_run(config, options) as run:
+        return run.in_session(run.fill, progress).result
 
 
 def run_resumably(config: Config, options: RunOptions, progress: Progress) -> Matrix:

@@ -33,6 +33,11 @@ def test_shards_join_into_the_whole_in_the_pipelines_order():
     assert list(merged(SECOND, FIRST).passes) == ["p", "q"]
 
 
+def test_the_configuration_is_kept_only_where_there_is_one():
+    cpu, gpu = (result(judged(), suite=name, configuration={"tests": [name]}) for name in ("cpu", "gpu"))
+    assert (merged(cpu, cpu).configuration, merged(cpu, gpu).configuration) == ({"tests": ["cpu"]}, None)
+
+
 def test_a_whole_needs_every_pass_and_every_list():
     cut = merged(FIRST, replace(SECOND, cut_short=True))
     assert (cut.complete, cut.cut_short, merged(FIRST, replace(SECOND, passes={})).complete) == (False, True, False)
