@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import lru_cache
 
-from ..decide.knowledge import Knowledge
 from ..discovery.source import Source, source_of
 from ..model.catalog import Catalog, Pass, Span
 from ..model.config import Config, relative
 from ..model.enums import Verdict
+from ..model.knowledge import Knowledge
 from ..model.result import Excerpt, Lines, PassResult, Result
 
 _LINES_AROUND = 3

@@ -1,10 +1,17 @@
 """An old answer is never taken for a current one, and no output replaces an input."""
 
 import os
+from dataclasses import replace
 
 import pytest
 
+from passcov.audit.claims import last_result
+from passcov.config_file.load import load_config, with_kinds
+from passcov.model.enums import Kind
+from passcov.model.result import Result
+from passcov.project.last_run import last_result_file
 from passcov.project.stamps import source_stamp
+from passcov.session.stamping import with_configuration
 
 slow = pytest.mark.slow
 
@@ -64,3 +71,11 @@ def test_an_output_cannot_replace_the_lock_or_the_configuration(project, name):
     before = project.copy("tiny").write("passcov.lock", "format = 1").read(name)
     assert "would be overwritten" in project.passcov("run", "--json", name, code=2).err
     assert project.read(name) == before
+
+
+def test_the_audit_takes_a_last_run_with_other_kinds_of_mutant_but_not_with_other_variables(project):
+    config = replace(load_config(project.copy("tiny").root), env=(("DEVICE", "cpu"),))
+    last = with_configuration(Result(passes={}), with_kinds(config, (Kind.SLOT, Kind.GUARD)))
+    last.save(last_result_file(project.root))
+    assert last_result(config) == last
+    assert last_result(replace(config, env=(("DEVICE", "gpu"),))) is None
