@@ -52,7 +52,12 @@ def _result_schema() -> Schema:
 
 
 def _describe_properties(properties: Mapping[str, Schema], record: type) -> None:
-    """Gives each property the docstring of the dataclass's field, which may be inherited."""
+    """Gives each property the docstring of the dataclass's field, which may be inherited, and drops its default.
+
+    Releases of msgspec differ in which defaults they state, and the schema is to be the same with each.
+    """
+    for schema in properties.values():
+        schema.pop("default", None)
     for owner in record.__mro__[:-1]:  # all but `object`
         for name, text in _field_docstrings(owner).items():
             properties[name].setdefault("description", text)
