@@ -65,7 +65,7 @@ def test_a_failing_gate_annotates_the_line_of_the_pass(project):
 
 def test_each_standing_against_the_lock_has_its_place_in_junit():
     def judged(name, verdict=Verdict.CAUGHT, how=How.ASSERTION):
-        tests = ("t.py::new",) * (verdict is Verdict.CAUGHT)
+        tests = ("t.py::new",) if verdict is Verdict.CAUGHT else ()
         facts = {"caught_by": tests, "proof": tests, "how": dict.fromkeys(tests, how)}
         return PassResult(**vars(MutantResult(name=name, kind=Kind.OFF, where="c.py:1", verdict=verdict, **facts)))
 
