@@ -130,7 +130,8 @@ class PageData:
 
 def _not_run(result: Result) -> list[tuple[str, str]]:
     """The name of each pass or mutant that was found and did not run, with the reason or an empty text."""
-    names = [name for name in (*result.order, *result.left_out) if name not in result.passes]
+    found = (*result.order, *result.left_out)
+    names = [name for name in found if name not in result.passes]
     return [(printable(name), printable(result.left_out.get(name, ""))) for name in names]
 
 

@@ -3,7 +3,6 @@
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from rich.cells import cell_len, set_cell_size
@@ -11,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..model.catalog import Catalog
+from ..model.catalog import Catalog, Mutant
 from ..model.enums import Kind, Verdict
 from ..model.gate import GateResult, GateStatus
 from ..model.reason import Doubt
@@ -30,6 +29,7 @@ STYLES = {
     Verdict.CAUGHT: "green",
 }
 EXIT_STYLES = {Exit.DONE: "bold green", Exit.NOT_CAUGHT: "bold red", Exit.NO_ANSWER: "bold magenta"}
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 _MOST_NAMES = 10
 _MOST_SENTENCES = 12
 _MOST_OF_A_CAUSE = 40
@@ -37,17 +37,23 @@ _LOG_WIDTH = 10_000
 
 
 def console() -> Console:
+    """A console for standard output, which takes no text for markup."""
     # A log has no width, and a name that is cut or wrapped cannot be searched for.
     width = None if sys.stdout.isatty() else _LOG_WIDTH
     return Console(markup=False, emoji=False, highlight=False, soft_wrap=True, width=width)
 
 
 def line(*parts: str | tuple[str, str]) -> Text:
-    """Parts are text, or text and its style. They stay text, whatever they hold."""
-    return Text.assemble(*(printable(p) if isinstance(p, str) else (printable(p[0]), p[1]) for p in parts))
+    """Joins texts, and pairs of a text and its style, into one line. Nothing in them can act as markup or a control."""
+    joined = Text()
+    for part in parts:
+        text, style = (part, None) if isinstance(part, str) else part
+        joined.append(printable(text), style)
+    return joined
 
 
 def table(*headings: str, numbers: Sequence[str] = ()) -> Table:
+    """An empty table without borders. The columns that are named in `numbers` are aligned to the right."""
     grid = Table(box=None, header_style="dim", pad_edge=False)
     for heading in headings:
         grid.add_column(heading, justify="right" if heading in numbers else "left", overflow="fold")
@@ -55,74 +61,95 @@ def table(*headings: str, numbers: Sequence[str] = ()) -> Table:
 
 
 def print_table(out: Console, grid: Table) -> None:
+    """Prints a table without the spaces with which rich would pad the end of each row."""
     for segments in out.render_lines(grid, pad=False):
-        row = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
+        row = Text()
+        for segment in segments:
+            row.append(segment.text, segment.style)
         row.rstrip()
         out.print(row)
 
 
 def print_result(result: Result) -> None:
+    """Prints what `passcov run` shows: the table of passes, advice on each gap, remarks on the run, and a summary."""
     out = console()
     if alarm := misconfiguration(result):
         out.print(line((alarm, "bold red")))
         out.print()
-    if decided := {name: pass_ for name, pass_ in result.passes.items() if pass_.reason_code != Doubt.OUT_OF_TIME}:
-        shown = replace(result, passes=decided)
-        print_table(out, _matrix(shown) if len(decided) <= MOST_UNGROUPED else _by_group(shown))
-    for block in (list(_gaps(result)), list(_remarks(result))):
-        if block:
+    if finished := [pass_ for pass_ in result.passes.values() if not _is_out_of_time(pass_)]:
+        is_few = len(finished) <= MOST_UNGROUPED
+        print_table(out, _table_of_passes(finished, result.cut_short) if is_few else _table_of_groups(finished))
+    for paragraph in (list(_gaps(result)), list(_remarks(result))):
+        if paragraph:
             out.print()
-        for text in block:
+        for text in paragraph:
             out.print(text)
     out.print()
     out.print(_summary(result))
 
 
-def _matrix(result: Result) -> Table:
-    kinds = [kind for kind in Kind if any(m.kind is kind for pass_ in result.passes.values() for m in pass_.mutants)]
+def _is_out_of_time(mutant: MutantResult) -> bool:
+    """Whether it is `unknown` only because the budget ran out. Such mutants share one line, and get no row."""
+    return mutant.reason_code == Doubt.OUT_OF_TIME
+
+
+def _table_of_passes(passes: Sequence[PassResult], is_cut_short: bool) -> Table:
+    """A row for each pass, the worst first, with a column for each kind of other mutant that ran."""
+    present = {mutant.kind for pass_ in passes for mutant in pass_.mutants}
+    kinds = [kind for kind in Kind if kind in present]
     numbers = "lines", "called", "fired", "caught by"
     grid = table("pass", "verdict", *numbers, *kinds, numbers=numbers)
     grid.columns[1].no_wrap = True
-    for pass_ in sorted(result.passes.values(), key=_badness):
-        grid.add_row(
-            line(pass_.name),
-            line(_styled_verdict(pass_)),
-            "" if pass_.line_percent is None else f"{pass_.line_percent}%",
-            *("?" if tests is None else f"{len(tests):,}" for tests in (pass_.called_in, pass_.fired_in)),
-            f"{len(pass_.caught_by):,}" + ("+" if result.cut_short and pass_.caught_by else ""),
-            *(_others([mutant for mutant in pass_.mutants if mutant.kind is kind]) for kind in kinds),
-        )
+    for pass_ in sorted(passes, key=_badness):
+        others = [_kind_cell(pass_, kind) for kind in kinds]
+        grid.add_row(line(pass_.name), line(_styled_verdict(pass_)), *_number_cells(pass_, is_cut_short), *others)
     return grid
 
 
-def _by_group(result: Result) -> Table:
-    """Hundreds of rules make a row for each table or file."""
+def _number_cells(pass_: PassResult, is_cut_short: bool) -> list[str]:
+    """The share of a pass's lines that ran, and how many tests call it, fire it and catch it.
+
+    `?` stands for what could not be seen, and `+` says that the search did not look for all catchers.
+    """
+    lines = "" if pass_.line_percent is None else f"{pass_.line_percent}%"
+    called, fired = ("?" if tests is None else f"{len(tests):,}" for tests in (pass_.called_in, pass_.fired_in))
+    or_more = "+" if is_cut_short and pass_.caught_by else ""
+    return [lines, called, fired, f"{len(pass_.caught_by):,}{or_more}"]
+
+
+def _table_of_groups(passes: Sequence[PassResult]) -> Table:
+    """A row for each table or file, with the count of each verdict, for where there are hundreds of rules."""
     verdicts = list(reversed(Verdict))
     grid = table("table or file", "passes", *verdicts, numbers=("passes", *verdicts))
-    for name, passes in groups_of(result.passes.values()).items():
-        counts = Counter(pass_.verdict for pass_ in passes)
+    for name, members in groups_of(passes).items():
+        counts = Counter(pass_.verdict for pass_ in members)
         cells = (line((f"{counts[verdict]:,}", STYLES[verdict])) if counts[verdict] else "" for verdict in verdicts)
-        grid.add_row(line(name), f"{len(passes):,}", *cells)
+        grid.add_row(line(name), f"{len(members):,}", *cells)
     return grid
 
 
 def _styled_verdict(mutant: MutantResult) -> tuple[str, str]:
+    """A mutant's verdict with its colour, as a part for `line`."""
     return verdict_of(mutant), "yellow" if mutant.is_weakly_caught else STYLES[mutant.verdict]
 
 
 def _badness(pass_: PassResult) -> tuple[int, int]:
+    """The key that sorts passes worst first: by their own verdict, and then by the worst of all their mutants."""
     return pass_.verdict.rank, min(mutant.verdict.rank for mutant in (pass_, *pass_.mutants))
 
 
-def _others(mutants: Sequence[MutantResult]) -> Text:
-    if not mutants:
+def _kind_cell(pass_: PassResult, kind: Kind) -> Text:
+    """How many of a pass's mutants of one kind are caught, or the verdict where the kind has one mutant to a pass."""
+    verdicts = [mutant.verdict for mutant in pass_.mutants if mutant.kind is kind]
+    if not verdicts:
         return Text()
-    worst = min((mutant.verdict for mutant in mutants), key=lambda verdict: verdict.rank)
-    caught = sum(mutant.verdict is Verdict.CAUGHT for mutant in mutants)
-    return line((worst if mutants[0].kind is Kind.UNWIRED else f"{caught}/{len(mutants)}", STYLES[worst]))
+    worst = min(verdicts, key=lambda verdict: verdict.rank)
+    text = worst if kind.removes_pass else f"{verdicts.count(Verdict.CAUGHT)}/{len(verdicts)}"
+    return line((text, STYLES[worst]))
 
 
 def gap_lines(mutant: MutantResult, result: Result) -> Iterator[Text]:
+    """A mutant's place, verdict and advice, followed by its rule's source or by the line that it changes."""
     verdict = _styled_verdict(mutant)
     yield line((f"{mutant.where}: ", "dim"), (mutant.name, "bold"), " is ", verdict, ": ", advice(mutant, result))
     if isinstance(mutant, PassResult) and mutant.text:
@@ -132,42 +159,55 @@ def gap_lines(mutant: MutantResult, result: Result) -> Iterator[Text]:
 
 
 def _gaps(result: Result) -> Iterator[Text]:
+    """Advice on the mutants that are not caught, and then one line for all that the budget left undecided."""
     gaps = list(gaps_worth_a_line(result))
-    yield from _by_cause([mutant for mutant in gaps if mutant.reason_code != Doubt.OUT_OF_TIME], result)
-    yield from _unfinished(gaps)
+    yield from _by_cause([mutant for mutant in gaps if not _is_out_of_time(mutant)], result)
+    yield from _unfinished([mutant.name for mutant in gaps if _is_out_of_time(mutant)])
 
 
-def _unfinished(mutants: Iterable[MutantResult]) -> Iterator[Text]:
-    if names := [mutant.name for mutant in mutants if mutant.reason_code == Doubt.OUT_OF_TIME]:
-        unknown = Verdict.UNKNOWN, STYLES[Verdict.UNKNOWN]
-        yield line((some_of(names), "bold"), " are " if names[1:] else " is ", unknown, ": the budget ran out.")
+def _unfinished(names: Sequence[str]) -> Iterator[Text]:
+    """The line that names the mutants for which the budget ran out, if there are any."""
+    if names:
+        verb = " are " if len(names) > 1 else " is "
+        yield line((some_of(names), "bold"), verb, (Verdict.UNKNOWN, STYLES[Verdict.UNKNOWN]), ": the budget ran out.")
 
 
 def _by_cause(gaps: Sequence[MutantResult], result: Result) -> Iterator[Text]:
-    """Where many have one cause, it is said once."""
+    """Advice on these mutants, grouped by cause. Where they are many, the advice for each cause is given only once."""
     causes: dict[tuple[Verdict, str], list[MutantResult]] = defaultdict(list)
     for mutant in gaps:
         causes[mutant.verdict, common_advice(mutant, result)].append(mutant)
     for (verdict, text), mutants in causes.items():
-        if len(gaps) <= _MOST_SENTENCES or len(mutants) == 1:
-            yield from (row for mutant in mutants for row in gap_lines(mutant, result))
-            continue
-        yield line((f"{len(mutants):,} are ", "bold"), (verdict, STYLES[verdict]), ": ", text)
-        for mutant in mutants[:_MOST_OF_A_CAUSE]:
-            source = mutant.text if isinstance(mutant, PassResult) else " ".join(mutant.diff[1:])
-            yield line((f"  {mutant.where}: ", "dim"), (mutant.name, "bold"), (f"  {source}" if source else "", "dim"))
-        if len(mutants) > _MOST_OF_A_CAUSE:
-            yield line(f"  and {len(mutants) - _MOST_OF_A_CAUSE:,} more, which --json and `passcov report --html` list")
+        if len(gaps) > _MOST_SENTENCES and len(mutants) > 1:
+            yield line((f"{len(mutants):,} are ", "bold"), (verdict, STYLES[verdict]), ": ", text)
+            yield from _brief_lines(mutants)
+        else:
+            for mutant in mutants:
+                yield from gap_lines(mutant, result)
+
+
+def _brief_lines(mutants: Sequence[MutantResult]) -> Iterator[Text]:
+    """Lists the first of the mutants that share a cause, each with its place, and its rule or its changed line."""
+    for mutant in mutants[:_MOST_OF_A_CAUSE]:
+        source = mutant.text if isinstance(mutant, PassResult) else " ".join(mutant.diff[1:])
+        yield line((f"  {mutant.where}: ", "dim"), (mutant.name, "bold"), (f"  {source}" if source else "", "dim"))
+    if len(mutants) > _MOST_OF_A_CAUSE:
+        yield line(f"  and {len(mutants) - _MOST_OF_A_CAUSE:,} more, which --json and `passcov report --html` list")
 
 
 def _remarks(result: Result) -> Iterator[Text]:
+    """The broken markers, and what else a reader needs to know of the run as a whole."""
     for marker in result.broken_markers:
         yield line((marker.test, "bold"), f" is marked catches({marker.mutant!r}), and does not: {marker.reason}")
     for remark in remarks(result):
-        yield from _named(remark.text, remark.names) if remark.names else [line(remark.text)]
+        if remark.names:
+            yield from _named(remark.text, remark.names)
+        else:
+            yield line(remark.text)
 
 
 def _named(heading: str, names: Sequence[str]) -> Iterator[Text]:
+    """A heading, and below it the first few of these names."""
     yield line((f"{heading}:", "bold"))
     yield from (line(f"  {name}") for name in names[:_MOST_NAMES])
     if len(names) > _MOST_NAMES:
@@ -175,6 +215,7 @@ def _named(heading: str, names: Sequence[str]) -> Iterator[Text]:
 
 
 def _summary(result: Result) -> Text:
+    """The last line of a run, which counts the verdicts of the passes and of the other mutants."""
     passes = list(result.passes.values())
     others = [mutant for pass_ in passes for mutant in pass_.mutants]
     sentences = [
@@ -186,33 +227,48 @@ def _summary(result: Result) -> Text:
 
 
 def print_catalog(catalog: Catalog, root: Path, with_mutants: bool) -> None:
-    rows = []
-    for mutant in catalog.mutants:
-        if mutant.kind is Kind.OFF or with_mutants:
-            pass_ = catalog.pass_named[mutant.pass_name]
-            note = pass_.obstacle or "  ".join(mutant.diff) or (pass_.text if mutant.kind is Kind.OFF else None)
-            rows.append((printable(mutant.name), printable(mutant.where(root)), note or ""))
-    # Laying out a table of thousands of rows takes longer than finding them.
-    widths = [max((cell_len(row[column]) for row in rows), default=0) for column in (0, 1)]
+    """Prints what `passcov list` shows: each pass, or each mutant, with its place and a note."""
+    mutants = [mutant for mutant in catalog.mutants if with_mutants or mutant.kind.stands_for_pass]
+    names = [printable(mutant.name) for mutant in mutants]
+    places = [printable(mutant.where(root)) for mutant in mutants]
+    # The columns are padded here, since laying out a table of thousands of rows takes longer than finding them.
+    name_width = max(map(cell_len, names), default=0)
+    place_width = max(map(cell_len, places), default=0)
     out = console()
-    for name, where, note in rows:
-        where = set_cell_size(where, widths[1]) if note else where
-        out.print(line(set_cell_size(name, widths[0]), "  ", (where, "dim"), f"  {note}" if note else ""))
+    for mutant, name, place in zip(mutants, names, places, strict=True):
+        start = f"{set_cell_size(name, name_width)}  "
+        if note := _catalog_note(mutant, catalog):
+            out.print(line(start, (set_cell_size(place, place_width), "dim"), f"  {note}"))
+        else:
+            out.print(line(start, (place, "dim")))
+
+
+def _catalog_note(mutant: Mutant, catalog: Catalog) -> str | None:
+    """Why a listed mutant cannot be made, or else the line that it changes, or else the source of its rule."""
+    pass_ = catalog.pass_named[mutant.pass_name]
+    if pass_.obstacle:
+        return pass_.obstacle
+    if mutant.diff:
+        return "  ".join(mutant.diff)
+    return pass_.text if mutant.kind.stands_for_pass else None
 
 
 def print_diff(lines: Iterable[str]) -> None:
-    """Piped, it is a patch, so its tabs stay."""
-    out, styles = console(), {"+": "green", "-": "red", "@": "dim"}
+    """Prints the lines of a diff: in colour on a terminal, and otherwise with their tabs, so that it still applies."""
+    out = console()
     for text in lines:
         if sys.stdout.isatty():
-            out.print(line((text.expandtabs(), styles.get(text[:1], ""))))
+            out.print(line((text.expandtabs(), _DIFF_STYLES.get(text[:1], ""))))
         else:
             print("\t".join(map(printable, text.split("\t"))), flush=True)
 
 
 def print_gate(gate: GateResult, lock_name: str) -> None:
+    """Prints what `passcov gate` shows: what it changed in the lock, what differs from that, and whether it holds."""
     out = console()
-    lines = [*map(line, gate.changes), *_status_lines(gate, lock_name), *_remarks(gate.result)]
+    lines = [line(change) for change in gate.changes]
+    lines += _status_lines(gate, lock_name)
+    lines += _remarks(gate.result)
     for text in lines:
         out.print(text)
     if lines:
@@ -223,11 +279,12 @@ def print_gate(gate: GateResult, lock_name: str) -> None:
 
 
 def _status_lines(gate: GateResult, lock_name: str) -> Iterator[Text]:
+    """What there is to say of each mutant that is not as the lock records it, the worst first."""
     judged = {mutant.name: mutant for mutant in gate.result.all_mutants()}
     unfinished = []
     for name, status in sorted(gate.statuses.items(), key=lambda item: -item[1].value):
-        if status is GateStatus.UNKNOWN and judged[name].reason_code == Doubt.OUT_OF_TIME:
-            unfinished.append(judged[name])
+        if status is GateStatus.UNKNOWN and _is_out_of_time(judged[name]):
+            unfinished.append(name)
         elif status in (GateStatus.UNCAUGHT, GateStatus.UNKNOWN):
             yield from gap_lines(judged[name], gate.result)
             if name in gate.lock.caught and status is GateStatus.UNCAUGHT:
