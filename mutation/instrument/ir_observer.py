@@ -127,6 +127,7 @@ class IrObserver:
                 if_fired()
             return False
         if call.pass_.name not in self._has_fired and (changed := look.changed_arguments()):
+            # `init.sample` reads the parameter's name from the start of this sentence.
             raise UnseeableError(f"it changes `{changed[0]}`, and not what was taken for its IR; set `ir`")
         return not look.changed_a_cache()
 

@@ -32,9 +32,7 @@ class ProgramFinder:
             program, command = "sh", arguments[0]
         else:
             return
-        parts = [command] if isinstance(command, str | bytes | os.PathLike) else command
-        texts = [os.fsdecode(part) for part in (program, *parts) if part]
-        words = [word for text in texts for word in (text, *_WORD.findall(text))]
+        words = _words_of_command(program, command)
         working_folder = os.path.abspath(os.fsdecode(folder or "."))
         yield from self._files_among(words, working_folder, environment, takes_inputs=True)
 
@@ -59,6 +57,16 @@ class ProgramFinder:
                 yield file
                 if file.endswith((".sh", ".script")):
                     yield from self._files_among(_words_in(file), folder, environment, takes_inputs=True)
+
+
+def _words_of_command(program: Any, command: Any) -> list[str]:
+    """The program and each argument, both whole and split into words, since any argument may be a shell's line."""
+    arguments = [command] if isinstance(command, str | bytes | os.PathLike) else command
+    words = []
+    for part in filter(None, (program, *arguments)):
+        text = os.fsdecode(part)
+        words += [text, *_WORD.findall(text)]
+    return words
 
 
 def _program_named(word: str, folder: str, search_path: Sequence[str]) -> str | None:

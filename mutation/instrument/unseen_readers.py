@@ -4,13 +4,13 @@ To run a pass, a program must open its source or its bytecode. The kernel counts
 probes reports its own. Any that are left over come from a program that passcov cannot follow, however it was started.
 """
 
-import glob
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 
 from ..model.trial import SideEffect
 from ..protocol.shared_flags import SharedFlags
+from ..support.bytecode import bytecode_files
 from .audit_hook import Arguments, AuditHook
 from .open_counter import OpenCounter
 from .programs import STARTING_A_PROGRAM
@@ -100,8 +100,11 @@ def _stem(file: str) -> str:
 
 
 def _with_bytecode(sources: Iterable[str]) -> Iterator[str]:
-    """Each source file, and the files in `__pycache__` that any version of Python has compiled from it."""
+    """Each source file, and its bytecode in `__pycache__`.
+
+    Bytecode below PYTHONPYCACHEPREFIX is left out. It cannot be traced back to its source, so the tests' own opens of
+    it would count as unseen.
+    """
     for source in sources:
         yield source
-        start = os.path.join(os.path.dirname(source), "__pycache__", _stem(source))
-        yield from glob.glob(f"{glob.escape(start)}.*.pyc")
+        yield from bytecode_files(source, below_prefix=False)
