@@ -12,8 +12,8 @@ from types import ModuleType
 from typing import NoReturn
 
 from .support.errors import Exit, PasscovError, UsageError, suggestion
+from .support.interruptions import dropping_unread_output, interrupted_once
 from .support.log import logging_to
-from .support.process import dropping_unread_output, interrupted_once
 from .support.text import printable
 
 COMMANDS = {

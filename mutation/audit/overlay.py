@@ -3,19 +3,19 @@
 `in_python` is the other half, in the tests' processes.
 """
 
-import glob
 import json
 import os
 import shutil
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Set
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from importlib.util import cache_from_source
 from pathlib import Path
 
-from inotify_simple import INotify, flags
+from inotify_simple import flags
 
+from ..processes.guard.watcher import watching_files
+from ..support.bytecode import bytecode_files
 from . import in_python
 from .text import Edit
 
@@ -41,7 +41,7 @@ def overlaid(edit: Edit, folder: Path, variables: Mapping[str, str]) -> Iterator
     `variables` are handed on to every child of those processes, also where its environment is cleared.
     """
     # Python takes a module from its bytecode without opening the source, so that is hidden and watched too.
-    source_of_bytecode = {cached: path for path in edit.files for cached in _bytecode_of(path)}
+    source_of_bytecode = {cached: path for path in edit.files for cached in bytecode_files(path)}
     source_of = {path: path for path in edit.files} | source_of_bytecode
     hidden = _write_overlay(edit, source_of_bytecode, folder, variables)
     reach = EditReach()
@@ -91,20 +91,13 @@ def _write_substitute(substitute: Path, content: bytes, original: str) -> None:
     os.utime(substitute, (seconds, seconds))
 
 
-def _bytecode_of(source: str) -> list[str]:
-    """The cached bytecode files of a source file, from every version of Python and every import hook."""
-    folders = {os.path.dirname(cache_from_source(source)), os.path.join(os.path.dirname(source), "__pycache__")}
-    stems = [os.path.join(folder, Path(source).stem) for folder in folders]
-    return [cached for stem in stems for cached in glob.glob(f"{glob.escape(stem)}.*.pyc")]
-
-
 def _remove_new_bytecode(edit: Edit, old_files: Set[str]) -> None:
     """Removes the bytecode that the run has compiled from the edit. `old_files` are the identities of those to keep.
 
     Should a kill leave such a file, it bears the substitute's time, and no Python will use it.
     """
     for path in edit.files:
-        for cached in _bytecode_of(path):
+        for cached in bytecode_files(path):
             with suppress(OSError):
                 if _identity_of(cached) not in old_files:
                     os.unlink(cached)
@@ -116,16 +109,11 @@ def _watching_for_reads(source_of: Mapping[str, str], reach: EditReach) -> Itera
 
     A process with the overlay never opens these files, so whoever did has escaped the edit.
     """
-    with ExitStack() as cleanup:
-        try:
-            watcher = cleanup.enter_context(INotify())
-            watched = {watcher.add_watch(file, flags.OPEN): source for file, source in source_of.items()}
-        except OSError:  # the user's share of watches is taken
-            watcher = None
+    with watching_files(source_of, flags.OPEN) as opened_files:
         yield
-        if watcher:
-            reads = [event for event in watcher.read(timeout=0) if event.mask & flags.OPEN]
-            reach.read_from_disk = tuple(sorted({watched[event.wd] for event in reads}))
+        opened = opened_files()
+    if opened is not None:  # or else the user's share of watches is taken
+        reach.read_from_disk = tuple(sorted({source_of[file] for file in opened}))
 
 
 def _read_notes(file: Path, reach: EditReach) -> None:

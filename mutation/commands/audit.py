@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
 
+from ..audit.auditor import Auditor, auditing
 from ..audit.claims import catalog_for, claims_on, draw, last_result
 from ..audit.edit import edit_for
 from ..audit.patch import lines_to_show
-from ..audit.run import Auditor, auditing
 from ..audit.text import CannotEditError, Edit
 from ..model.catalog import Catalog
 from ..model.config import Config

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..explain.run import explain
+from ..explain.explanation import explain
 from ..explain.text import explanation_lines
 from ..project.lock_file import read_lock
 from ..report.progress import progress_bar

@@ -11,7 +11,7 @@ from ..report.progress import progress_bar
 from ..report.terminal import console
 from ..support.errors import Exit
 from ..support.files import replace_file
-from ..sweep.run import run_sweeps
+from ..sweep.run_vectors import run_sweeps
 from ..sweep.summary import sweep_lines, to_json
 from . import options
 from .output_files import check_outputs

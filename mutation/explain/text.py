@@ -11,8 +11,8 @@ from ..report.insights import idle_catchers_text
 from ..report.terminal import STYLES, gap_lines, line
 from ..support.text import count
 from .blocked_branches import Obstacle
+from .explanation import Explanation
 from .firings import Fate, Firing
-from .run import Explanation
 from .shadows import Shadow, Shadows
 
 _MOST_TESTS = 10

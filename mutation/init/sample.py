@@ -58,8 +58,8 @@ class Observed:
         """For each pass that changed another argument than the one taken for its IR, the name of that parameter."""
         changed = {}
         for note in self.baseline.notes:
-            if isinstance(note, Remark) and note.about is Event.BLIND and note.text.startswith("it changes `"):
-                changed[note.pass_name] = note.text.split("`")[1]
+            if isinstance(note, Remark) and note.changed_parameter:
+                changed[note.pass_name] = note.changed_parameter
         return changed
 
     def callers(self) -> dict[str, Caller]:

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Sequence
 from typing import Any
 
-from ..patches.for_paths import redirect_paths
+from ..patches.for_files import redirect_paths
 
 
 class HiddenFiles:

@@ -24,6 +24,14 @@ _TOO_COSTLY = "it is called too often to compare so large an IR each time; set `
 _now = time.perf_counter  # bound now, since tests freeze the clock
 
 
+class _WrongIrError(UnseeableError):
+    """The pass changes this parameter, and not the one that was taken for its IR."""
+
+    def __init__(self, parameter: str) -> None:
+        super().__init__(f"it changes `{parameter}`, and not what was taken for its IR; set `ir`")
+        self.parameter = parameter
+
+
 class IrObserver:
     """Turns the watched calls of one trial into events and notes: firings, idle calls, samples and sketches.
 
@@ -127,8 +135,7 @@ class IrObserver:
                 if_fired()
             return False
         if call.pass_.name not in self._has_fired and (changed := look.changed_arguments()):
-            # `init.sample` reads the parameter's name from the start of this sentence.
-            raise UnseeableError(f"it changes `{changed[0]}`, and not what was taken for its IR; set `ir`")
+            raise _WrongIrError(changed[0])
         return not look.changed_a_cache()
 
     def _raised(self, call: Call, numbers: list[int], error: BaseException | None) -> None:
@@ -150,15 +157,16 @@ class IrObserver:
             yield
         except Exception as error:
             cause = str(error) if isinstance(error, UnseeableError) else f"{type(error).__name__}: {error}"
+            parameter = error.parameter if isinstance(error, _WrongIrError) else None
             if call and numbers:
-                self.remark(call, Event.BLIND, numbers, cause)
+                self.remark(call, Event.BLIND, numbers, cause, parameter)
         finally:
             self.looking.discard(threading.get_ident())
 
-    def remark(self, call: Call, flag: Event, numbers: list[int], text: str) -> None:
+    def remark(self, call: Call, flag: Event, numbers: list[int], text: str, parameter: str | None = None) -> None:
         """Records an event for these mutants, with a text that tells the user its cause."""
         self._mark(flag, numbers)
-        self._note(Remark(call.pass_.name, flag, text[:_MAX_REMARK]))
+        self._note(Remark(call.pass_.name, flag, text[:_MAX_REMARK], parameter))
 
     def _sample(self, call: Call, look: Look, number: int, idle: bool) -> None:
         """Notes the IR's text around a call, if that is the pass's smallest firing so far or the pass is captured."""

@@ -1,121 +1,96 @@
-"""Lets code believe that it changes or deletes certain files, which stay as they are."""
+"""Intercepts Python's own functions for files, and sends their work to other paths.
+
+`StandIn` is the one thing that is laid over such a function, here and in `overlay`.
+"""
 
 import builtins
 import errno
 import io
 import os
 import shutil
-import stat
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial, update_wrapper
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
-from . import replaced
-from .for_paths import StandIn
+# Gives the path to use in place of this one, which may also be a descriptor or no path at all.
+Redirect = Callable[[Any], Any]
 
-_WRITING_FLAGS = os.O_WRONLY | os.O_RDWR
-_WRITING_MODES = frozenset("wax+")
+_TAKING_ONE_PATH = "access chmod listdir lstat mkdir open remove rmdir scandir stat truncate unlink utime".split()  # noqa: SIM905
+_TAKING_TWO_PATHS = "link", "rename", "replace"
+_DATABASES = ("sqlite3", "connect"), ("sqlite3.dbapi2", "connect"), ("dbm", "open")
+_CAPABILITIES = os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks, os.supports_effective_ids
 
 
-class Overlay:
-    """Spares certain files: what is written to one goes to a copy, which this process reads from then on.
+class StandIn:
+    """Can take the place of a module's built-in function, such as `open`, and gives each call to a handler.
 
-    Deleting a spared file does nothing. That covers Python's own functions for files. Native code and other processes
-    see the real ones.
+    The handler gets the usual function, and then the call's arguments. Unlike a `def`, and like the built-in, a
+    stand-in does not become a method when a class keeps it. It is also listed wherever the usual function is in
+    `os.supports_dir_fd` and its kin, by which `shutil` chooses how to work.
     """
 
-    def __init__(self, is_spared: Callable[[str, os.stat_result], bool], on_new_file: Callable[[str], None]) -> None:
-        """`is_spared` is asked before an existing file or folder is changed. `on_new_file` is told of any other."""
-        self._is_spared = is_spared
-        self._on_new_file = on_new_file
-        self._copies: dict[str, str] = {}  # by the real path of each spared file
+    def __init__(self, module: ModuleType, name: str, handler: Callable[..., Any]) -> None:
+        usual = getattr(module, name)
+        update_wrapper(self, usual)
+        self._usual = usual
+        self._handler = handler
+        self._reference = f"{module.__name__}:{name}"
+        for functions in _CAPABILITIES:
+            if usual in functions:
+                functions.add(self)
 
-    @contextmanager
-    def installed(self) -> Iterator[None]:
-        """Replaces the functions that open, remove and rename files, for the length of the block."""
-        open_file = StandIn(builtins, "open", self._open)
-        replacements = [
-            (builtins, "open", open_file),
-            (io, "open", open_file),
-            (os, "open", StandIn(os, "open", self._open_descriptor)),
-            (os, "remove", StandIn(os, "remove", self._remove)),
-            (os, "unlink", StandIn(os, "unlink", self._remove)),
-            (os, "rmdir", StandIn(os, "rmdir", self._remove)),
-            (os, "rename", StandIn(os, "rename", self._rename)),
-            (os, "replace", StandIn(os, "replace", self._rename)),
-        ]
-        with ExitStack() as stack:
-            for module, name, function in replacements:
-                stack.enter_context(replaced(module, name, function))
-            yield
+    def __call__(self, /, *arguments: Any, **options: Any) -> Any:
+        return self._handler(self._usual, *arguments, **options)
 
-    def _open(self, usual: Callable[..., Any], file: Any, mode: str = "r", *rest: Any, **options: Any) -> Any:
-        """Does the work of the built-in `open`, on the copy of a spared file."""
-        is_writing = not _WRITING_MODES.isdisjoint(mode)
-        return usual(self._place_of(file, is_writing), mode, *rest, **options)
+    def __reduce__(self) -> tuple[Callable[[str], Any], tuple[str]]:
+        """Has it pickled by its name as the built-in is, for a test that hands `os.remove` to a pool of processes."""
+        from pkgutil import resolve_name
 
-    def _open_descriptor(
-        self, usual: Callable[..., int], path: Any, flags: int, mode: int = 0o777, *, dir_fd: int | None = None
-    ) -> int:
-        """Does the work of `os.open`, on the copy of a spared file. A path that starts from `dir_fd` is left alone."""
-        if dir_fd is None:
-            path = self._place_of(path, bool(flags & _WRITING_FLAGS))
-        return usual(path, flags, mode, dir_fd=dir_fd)
+        return resolve_name, (self._reference,)
 
-    def _remove(self, usual: Callable[..., None], path: Any, *, dir_fd: int | None = None) -> None:
-        """Removes a file or a folder, or only pretends to if it is spared or holds what is."""
-        if self._stays(path, dir_fd):
-            return
-        try:
-            usual(path, dir_fd=dir_fd)
-        except OSError as error:
-            # The caller has emptied this folder, as far as it knows.
-            if error.errno != errno.ENOTEMPTY:
-                raise
 
-    def _rename(self, usual: Callable[..., None], src: Any, dst: Any, **folders: int | None) -> None:
-        """Renames a file or a folder. A spared source is copied instead, and a spared target's copy is replaced."""
-        if any(descriptor is not None for descriptor in folders.values()):
-            usual(src, dst, **folders)
-            return
-        target = self._place_of(dst, is_writing=True)
-        if self._stays(src):
-            copy = shutil.copytree if os.path.isdir(src) else shutil.copyfile
-            copy(src, target)
-        elif target is dst:
-            usual(src, dst)
-        else:  # the copy may be on another file system
-            shutil.copyfile(src, target)
-            os.remove(src)
+def redirect_paths(redirect: Redirect) -> None:
+    """Has Python's functions for files and databases use `redirect(path)` for each path, from now on.
 
-    def _stays(self, path: Any, folder: int | None = None) -> bool:
-        """Whether this name must not be removed. Within a `folder` that is only a descriptor, it has no whole path."""
-        try:
-            status = os.lstat(path, dir_fd=folder)
-        except OSError:
-            return False
-        whole_path = os.path.abspath(os.fsdecode(path)) if folder is None else ""
-        return whole_path in self._copies or self._is_spared(whole_path, status)
+    This lasts for the life of the process. Native code and the importer still use the real paths.
+    """
+    for name in _TAKING_ONE_PATH:
+        _redirect_function(os, name, redirect, paths=1)
+    for name in _TAKING_TWO_PATHS:
+        _redirect_function(os, name, redirect, paths=2)
+    for module in (io, builtins):
+        _redirect_function(module, "open", redirect, paths=1)
+    for module_name, name in _DATABASES:
+        with suppress(ImportError):  # Python may be built without it
+            _redirect_function(import_module(module_name), name, redirect, paths=1)
 
-    def _place_of(self, file: Any, is_writing: bool) -> Any:
-        """What to open in this file's place: its copy, or else the file itself."""
-        if isinstance(file, int) or not (is_writing or self._copies):
-            return file
-        path = os.path.realpath(os.fsdecode(file))
-        if is_writing and path not in self._copies and path not in self._copies.values():
-            self._copy_if_spared(path)
-        return self._copies.get(path, file)
 
-    def _copy_if_spared(self, path: str) -> None:
-        """Prepares for a write to this real path: copies the file if it is spared, or reports it if it is new."""
-        try:
-            status = os.stat(path)
-        except OSError:
-            self._on_new_file(path)
-            return
-        if stat.S_ISREG(status.st_mode) and self._is_spared(path, status):
-            copy = os.path.join(os.path.realpath(tempfile.mkdtemp()), os.path.basename(path))
-            with suppress(PermissionError):  # a file that can only be written
-                shutil.copyfile(path, copy)
-            self._copies[path] = copy
+def _redirect_function(module: ModuleType, name: str, redirect: Redirect, paths: int) -> None:
+    """Replaces a module's function, whose first so many arguments are paths, by one that redirects them."""
+    setattr(module, name, StandIn(module, name, partial(_call_redirected, redirect, paths)))
+
+
+def _call_redirected(
+    redirect: Redirect, paths: int, usual: Callable[..., Any], /, *arguments: Any, **options: Any
+) -> Any:
+    """Calls the usual function with its first so many arguments redirected.
+
+    A file cannot be linked or renamed to another disk. Where only the redirection has made it another, it is copied.
+    """
+    if any(name.endswith("dir_fd") and value is not None for name, value in options.items()):
+        return usual(*arguments, **options)  # its paths do not start from the working folder
+    redirected = tuple(map(redirect, arguments[:paths]))
+    try:
+        return usual(*redirected, *arguments[paths:], **options)
+    except OSError as error:
+        is_moved_between_disks = error.errno == errno.EXDEV and redirected != arguments[:paths]
+        if not is_moved_between_disks:
+            raise
+    source, target = redirected
+    shutil.copy2(source, target)
+    if usual.__name__ != "link":
+        os.remove(source)
+    return None

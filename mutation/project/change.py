@@ -23,7 +23,7 @@ def changed_since(config: Config, since: str) -> list[Path]:
     return [file for file in changed if file != config.root / config.lock and "__pycache__" not in file.parts]
 
 
-class Change:
+class ChangeSince:
     """The difference between a commit and the working tree, as `review` and `gate --since` need to know it."""
 
     def __init__(self, config: Config, since: str, files: Sequence[Path]) -> None:

@@ -8,13 +8,14 @@ from dataclasses import dataclass, fields
 from importlib.machinery import all_suffixes
 from pathlib import Path
 
+from ..formats.file_kinds import is_own_output
 from ..model.baseline import Baseline
 from ..model.config import Config, relative
 from ..model.suite import Suite
 from ..model.trial import Read
 from .open_files import being_written
 from .snapshot import FileChange, Snapshot
-from .stamps import is_own_output, suite_stamp
+from .stamps import suite_stamp
 from .surroundings import libraries_of, programs_in_variables, status_of, surroundings
 from .tree import NOT_THE_PROJECT, TICK_NS, Entry, digest_of, making_many_entries
 

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
-from ..formats.file_kinds import is_own_output as is_own_output
+from ..formats.file_kinds import is_own_output
 from ..model.config import Config
 from . import git
 from .recorded_config import all_settings

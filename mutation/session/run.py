@@ -18,7 +18,7 @@ from ..model.result import MutantResult, Result
 from ..model.review import Review
 from ..model.shard import WHOLE, Shard
 from ..project.baseline_file import conditions_of, part_from
-from ..project.change import Change
+from ..project.change import ChangeSince
 from ..support.progress import Progress
 from .matrix import Matrix, RunOptions, open_run
 from .open import in_session
@@ -99,7 +99,7 @@ def run_gate(
         return replace(gate, result=stamped(gate.result, trials, project, options.shard))
 
     with open_project(config, since) as project:
-        change = Change(config, since, project.changed) if since else None
+        change = ChangeSince(config, since, project.changed) if since else None
         return in_session(config, work, progress, budget, guard=project.guard)
 
 
@@ -111,7 +111,7 @@ def run_review(config: Config, since: str, progress: Progress, budget: float | N
         return replace(review, result=stamped(review.result, trials, project, WHOLE))
 
     with open_project(config, since) as project:
-        change = Change(config, since, project.changed)
+        change = ChangeSince(config, since, project.changed)
         return in_session(
             config, work, progress, budget, only_files=lambda _: change.files_to_collect, guard=project.guard
         )

@@ -10,11 +10,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
-from ..decide.knowledge import Knowledge
 from ..engine.trials import TrialRunner
 from ..model.addition import Addition, edited_files
 from ..model.baseline import Baseline
 from ..model.config import Config, relative
+from ..model.knowledge import Knowledge
 from ..model.trial import Patience, Purpose, Status, Trial
 from ..runners import pytest
 from ..runners.edits import Edits, edits_of

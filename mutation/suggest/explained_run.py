@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from ..engine.trials import TrialRunner
 from ..explain.case import Case, cases_in
-from ..explain.run import Explanation, from_baseline, with_experiments
+from ..explain.explanation import Explanation, from_baseline, with_experiments
 from ..explain.text import as_text
 from ..model.config import Config
 from ..model.enums import Kind, Verdict

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..decide.knowledge import Knowledge
 from ..decide.search import Depth
 from ..engine.matrix import fill_matrix
 from ..engine.trials import TrialRunner, together
@@ -16,6 +15,7 @@ from ..explain.shadows import find_shadows, with_input
 from ..model.addition import Addition
 from ..model.config import Config
 from ..model.enums import How, Verdict
+from ..model.knowledge import Knowledge
 from ..model.suite import Suite
 from ..session.open import in_session
 from ..support.errors import NoAnswerError

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from passcov.patches.for_files import Overlay
+from passcov.patches.overlay import Overlay
 from passcov.support.bytecode import bytecode_files
 
 

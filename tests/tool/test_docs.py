@@ -12,7 +12,12 @@ from passcov.config_file.keys import PASS_KEYS, TOP_KEYS
 
 pytestmark = pytest.mark.slow
 
-PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+PAGES = [
+    REPOSITORY / "README.md",
+    REPOSITORY / "CONTRIBUTING.md",
+    REPOSITORY / "subjects/README.md",
+    *sorted((REPOSITORY / "docs").glob("*.md")),
+]
 
 
 def blocks(page, language):

@@ -58,7 +58,7 @@ def test_onnx_runtime_s_gaps_are_only_the_names_that_it_is_seen_to_heed(project)
 
 
 def test_the_xdsl_recipe_is_the_configuration_that_was_measured():
-    assert tomllib.loads(recipe("xdsl")) == tomllib.loads((REPOSITORY / "subjects/xdsl-lit.toml").read_text())
+    assert tomllib.loads(recipe("xdsl")) == tomllib.loads((REPOSITORY / "subjects/xdsl/passcov.toml").read_text())
 
 
 @needs("ctest")

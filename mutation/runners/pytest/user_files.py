@@ -14,7 +14,7 @@ from contextlib import ExitStack, suppress
 
 import pytest
 
-from ...patches.for_files import Overlay
+from ...patches.overlay import Overlay
 from ...protocol.messages import Launch
 from .plugins import installed_packages, is_project_file
 
