@@ -4,11 +4,10 @@ import ast
 import re
 from collections.abc import Mapping
 
+from ..discovery.source import Function, first_line_of, forwarded_arguments
 from ..model.catalog import Catalog, Pass, Site
 from .in_python import EDIT_REACHED
 from .text import CannotEditError, File
-
-Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 _CLASS = re.compile(r"<([\w.]+):([\w.]+)>")
 _CONSTANTS = {"none": "None", "false": "False"}
@@ -16,20 +15,21 @@ _REPORT = f"__import__('sys').audit({EDIT_REACHED!r})"
 
 
 def insert_return(file: File, site: Site, pass_: Pass, catalog: Catalog, learnt: Mapping[str, str]) -> None:
-    """`learnt` are the no-ops in the run's result."""
+    """Makes one function of the pass return its no-op at once. `learnt` has the run's no-ops, by function."""
     function = function_at(file, site)
-    statements, condition = noop_of(file, site, pass_, learnt), _only_for(pass_, site, function, catalog)
+    statements = noop_of(file, site, pass_, learnt)
+    condition = _only_for(pass_, site, function, catalog)
     if isinstance(function, ast.Lambda):
         value = value_of(statements)
         otherwise = f" if {condition} else ({file.source(function.body)})" if condition else ""
         file.change(*file.span(function.body), value + otherwise, f"({_REPORT} or ({value})){otherwise}")
         return
-    plain, reporting = _under(condition, statements), _under(condition, [_REPORT, *statements])
-    has_docstring = ast.get_docstring(function) is not None
-    after_docstring = function.body[1:2] if has_docstring else []
-    first = next((s for s in after_docstring if file.starts_line(file.span(s)[0])), function.body[0])
-    if file.starts_line(start := file.span(first)[0]):
-        top = file.offset(min(node.lineno for node in (first, *getattr(first, "decorator_list", ()))), 0)
+    plain = _under(condition, statements)
+    reporting = _under(condition, [_REPORT, *statements])
+    first = _first_statement(file, function)
+    start, _ = file.span(first)
+    if file.starts_line(start):
+        top = file.offset(first_line_of(first), 0)
         indent = file.indent(first)
         file.change(top, top, _indented(plain, indent), _indented(reporting, indent))
     else:  # the body stands on the line of the `def`, and moves to one of its own
@@ -37,7 +37,17 @@ def insert_return(file: File, site: Site, pass_: Pass, catalog: Catalog, learnt:
         file.change(start, start, f"\n{_indented(plain, indent)}{indent}", f"\n{_indented(reporting, indent)}{indent}")
 
 
+def _first_statement(file: File, function: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.stmt:
+    """The statement before which the `return` goes: the one after the docstring, if that starts a line."""
+    if ast.get_docstring(function) is not None and len(function.body) > 1:
+        start, _ = file.span(function.body[1])
+        if file.starts_line(start):
+            return function.body[1]
+    return function.body[0]
+
+
 def _under(condition: str | None, statements: list[str]) -> list[str]:
+    """The lines under `if condition:`, or as they are if there is no condition."""
     return [f"if {condition}:", *(f"    {line}" for line in statements)] if condition else statements
 
 
@@ -46,13 +56,17 @@ def _indented(lines: list[str], indent: str) -> str:
 
 
 def function_at(file: File, site: Site) -> Function:
+    """The site's `def` or lambda in the file's tree."""
     function = file.node_at(site.position)
     assert isinstance(function, Function)
     return function
 
 
 def noop_of(file: File, site: Site, pass_: Pass, learnt: Mapping[str, str]) -> list[str]:
-    """As lines of code. A function that no test calls needs no value."""
+    """The lines of code with which the function gives its no-op.
+
+    The no-op is the configured one, or else the one in `learnt`. A function that no test calls needs no value.
+    """
     function = function_at(file, site)
     if pass_.spec.noop == "auto" and not site.declines_by_super:
         text = learnt.get(site.name, "return")
@@ -69,21 +83,21 @@ def noop_of(file: File, site: Site, pass_: Pass, learnt: Mapping[str, str]) -> l
     if not isinstance(function, ast.AsyncFunctionDef):
         return [f"yield from {items}", rest]
     is_async_input = any(isinstance(node, ast.AsyncFor) for node in ast.walk(function))
-    return [f"{'async ' * is_async_input}for item in {items}:", "    yield item", rest]
+    loop = "async for" if is_async_input else "for"
+    return [f"{loop} item in {items}:", "    yield item", rest]
 
 
 def value_of(statements: list[str]) -> str:
+    """The expression that the lines of a no-op return."""
     if len(statements) > 1:
         raise CannotEditError("its no-op yields, and so cannot stand in an expression")
     return statements[0].removeprefix("return").strip() or "None"
 
 
 def _configured(function: Function, site: Site, pass_: Pass) -> str:
-    noop, parameters = pass_.spec.noop, function.args
-    arguments = [parameter.arg for parameter in (*parameters.posonlyargs, *parameters.args)]
-    arguments += [f"*{parameters.vararg.arg}"] if parameters.vararg else []
-    arguments += [f"{parameter.arg}={parameter.arg}" for parameter in parameters.kwonlyargs]
-    arguments += [f"**{parameters.kwarg.arg}"] if parameters.kwarg else []
+    """The expression for the no-op that the key `noop` names. A `<module:name>` in it is yet to be imported."""
+    noop = pass_.spec.noop
+    arguments = forwarded_arguments(function)
     if noop in ("auto", "super"):
         return f"super().{site.name}({', '.join(arguments[1:])})"
     if noop == "input":
@@ -92,6 +106,7 @@ def _configured(function: Function, site: Site, pass_: Pass) -> str:
 
 
 def _ir(site: Site, pass_: Pass) -> str:
+    """The expression for the pass's IR: the first path in the key `ir` that starts at one of its parameters."""
     for path in pass_.spec.ir or ("$1",):
         first, dot, rest = path.partition(".")
         names = site.parameters[int(first[1:]) - 1 + site.is_method :] if first.startswith("$") else [first]
@@ -101,6 +116,7 @@ def _ir(site: Site, pass_: Pass) -> str:
 
 
 def _imported(file: File, module: str, name: str) -> str:
+    """An expression for `module:name` in this file: the bare name if the file has it, and else an import."""
     first = name.partition(".")[0]
     for statement in file.tree.body:
         imported = statement.names if isinstance(statement, ast.ImportFrom) else []
@@ -111,35 +127,52 @@ def _imported(file: File, module: str, name: str) -> str:
 
 
 def _module(name: str) -> str:
+    """An expression that imports the module where it stands."""
     return f"__import__('importlib').import_module({name!r})"
 
 
 def _only_for(pass_: Pass, site: Site, function: Function, catalog: Catalog) -> str | None:
     """The condition under which the function works for this pass, if it also works for something else."""
-    identity, receiver = pass_.identity, site.parameters[0] if site.parameters else ""
+    identity = pass_.identity
+    receiver = site.parameters[0] if site.parameters else ""
     if identity.kind == "function" or (identity.kind == "class" and not site.is_method):
         return None
     if identity.kind == "class":
-        sharers = [other.identity.class_name[1] for other in catalog.passes if site in other.sites]
-        is_in_own_class = any(s.file == site.file and s.first < site.position[0] <= s.last for s in pass_.own_code)
-        if len(sharers) == 1 and is_in_own_class:
-            return None
-        is_of_class = any(ast.unparse(name) == "classmethod" for name in getattr(function, "decorator_list", ()))
-        bases = f"{receiver}.__mro__" if is_of_class else f"type({receiver}).__mro__"
-        nearest = f"[base.__qualname__ for base in {bases} if base.__qualname__ in {sharers!r}][:1]"
-        return f"{nearest} == [{identity.class_name[1]!r}]"
-    prefix = f"{receiver}." if identity.kind == "object" else ""
+        return _only_for_class(pass_, site, function, catalog)
+    is_object = identity.kind == "object"
     if identity.traits and all(_is_literal(value) for _, value in identity.traits):
-        kind = [f"type({receiver}).__qualname__ == {identity.class_name[1]!r}"] if prefix else []
-        return " and ".join([*kind, *(f"{prefix}{name} == {value}" for name, value in identity.traits)])
-    for locator in identity.locators if prefix else ():
-        if all(step != "call" for step, _ in locator.steps):
-            way = "".join(f".{key}" if step == "attribute" else f"[{key!r}]" for step, key in locator.steps)
-            return f"{receiver} is {_module(locator.module)}{way}"
+        if not is_object:
+            return " and ".join(f"{name} == {value}" for name, value in identity.traits)
+        conditions = [f"type({receiver}).__qualname__ == {identity.class_name[1]!r}"]
+        conditions += [f"{receiver}.{name} == {value}" for name, value in identity.traits]
+        return " and ".join(conditions)
+    for locator in identity.locators:
+        if is_object and not locator.has_call:
+            path = "".join(f".{key}" if step == "attribute" else f"[{key!r}]" for step, key in locator.steps)
+            return f"{receiver} is {_module(locator.module)}{path}"
     raise CannotEditError("it shares its code with other passes, and no plain value tells it from them")
 
 
+def _only_for_class(pass_: Pass, site: Site, function: Function, catalog: Catalog) -> str | None:
+    """The condition that the receiver's nearest class among the passes with this method is this pass.
+
+    None if the method is written in the pass's own class, and no other pass inherits it.
+    """
+    sharers = [other.identity.class_name[1] for other in catalog.passes if site in other.sites]
+    is_in_own_class = any(
+        span.file == site.file and span.first < site.first_line <= span.last for span in pass_.own_code
+    )
+    if len(sharers) == 1 and is_in_own_class:
+        return None
+    receiver = site.parameters[0] if site.parameters else ""
+    is_class_method = any(ast.unparse(name) == "classmethod" for name in getattr(function, "decorator_list", ()))
+    bases = f"{receiver}.__mro__" if is_class_method else f"type({receiver}).__mro__"
+    nearest = f"[base.__qualname__ for base in {bases} if base.__qualname__ in {sharers!r}][:1]"
+    return f"{nearest} == [{pass_.identity.class_name[1]!r}]"
+
+
 def _is_literal(text: str) -> bool:
+    """Whether the description of a trait is also Python source for an equal value."""
     try:
         return not isinstance(ast.literal_eval(text), list)
     except (ValueError, SyntaxError):

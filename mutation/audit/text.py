@@ -4,10 +4,12 @@ import ast
 import difflib
 import tokenize
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+from ..discovery.source import position_of
 from ..model.catalog import Position
 
 
@@ -17,6 +19,8 @@ class CannotEditError(Exception):
 
 @dataclass(frozen=True, order=True)
 class Replacement:
+    """New text for a range of a file's text."""
+
     start: int  # in characters
     end: int
     new: str
@@ -25,6 +29,8 @@ class Replacement:
 
 @dataclass(frozen=True)
 class FileEdit:
+    """The bytes of one file before and after an edit."""
+
     before: bytes
     after: bytes
     to_run: bytes  # `after`, with its changes in their reporting form
@@ -46,36 +52,36 @@ class File:
         self._lines = self.text.split("\n")
         self._changes: set[Replacement] = set()
 
-    def node_at(self, position: Position) -> ast.stmt | ast.expr:
-        """The innermost, since a statement may be nothing but its expression."""
-        nodes = [node for node in self.parent if isinstance(node, ast.stmt | ast.expr) and _position(node) == position]
-        return nodes[-1]
-
-    def above(self, node: ast.AST) -> Iterator[ast.AST]:
-        while node in self.parent:
-            yield (node := self.parent[node])
+    def node_at(self, position: Position, node_type: Any = ast.AST) -> Any:
+        """The node of that type with just this position. Of a statement and its whole expression, it is the latter."""
+        nodes = [node for node in self.parent if isinstance(node, ast.stmt | ast.expr) and isinstance(node, node_type)]
+        return [node for node in nodes if position_of(node) == position][-1]
 
     def span(self, node: ast.stmt | ast.expr) -> tuple[int, int]:
-        first, start, last, end = _position(node)
+        """Where the node starts and ends in `text`."""
+        first, start, last, end = position_of(node)
         return self.offset(first, start), self.offset(last, end)
 
     def offset(self, line: int, column: int) -> int:
-        """`ast` counts columns in bytes."""
-        return sum(len(text) + 1 for text in self._lines[: line - 1]) + len(
-            self._lines[line - 1].encode()[:column].decode()
-        )
+        """The index in `text` of a position from the tree, whose columns count bytes."""
+        start_of_line = sum(len(text) + 1 for text in self._lines[: line - 1])
+        return start_of_line + len(self._lines[line - 1].encode()[:column].decode())
 
     def source(self, node: ast.stmt | ast.expr) -> str:
+        """The node as it is written."""
         return self.text[slice(*self.span(node))]
 
     def indent(self, node: ast.stmt) -> str:
+        """The white space at the start of the statement's line."""
         line = self._lines[node.lineno - 1]
         return line[: len(line) - len(line.lstrip())]
 
     def starts_line(self, offset: int) -> bool:
+        """Whether only white space stands before this offset on its line."""
         return not self.text[self.text.rfind("\n", 0, offset) + 1 : offset].strip()
 
     def change(self, start: int, end: int, new: str, reporting: str = "") -> None:
+        """Records that a range of `text` is replaced. `text` itself stays, so all offsets remain valid."""
         self._changes.add(Replacement(start, end, new, reporting))
 
     def drop_reports(self) -> None:
@@ -83,21 +89,24 @@ class File:
         self._changes = {Replacement(change.start, change.end, change.new, "") for change in self._changes}
 
     def replace(self, node: ast.stmt | ast.expr, new: str) -> None:
+        """Puts other code in the node's place."""
         self.change(*self.span(node), new)
 
     def delete(self, start: int, end: int) -> None:
-        """With its lines, where it has them to itself."""
+        """Deletes a range of `text`, and its whole lines if nothing else but a comment stands on them."""
         rest = self.text[end:].partition("\n")[0]
         if self.starts_line(start) and rest.strip()[:1] in ("", "#"):
             start, end = self.text.rfind("\n", 0, start) + 1, min(end + len(rest) + 1, len(self.text))
         self.change(start, end, "")
 
     def edited(self) -> FileEdit:
+        """The file's bytes without and with all the changes."""
         after = self._changed({change: change.new for change in self._changes})
         to_run = self._changed({change: change.reporting or change.new for change in self._changes})
         return FileEdit(self._content, after, to_run, self._encoding)
 
     def _changed(self, new_texts: Mapping[Replacement, str]) -> bytes:
+        """The file's bytes with these new texts put in, in its own encoding and with its own line ends."""
         content, limit = self._content, len(self.text)
         for change in sorted(new_texts, reverse=True):
             if change.end > limit:
@@ -120,7 +129,7 @@ class File:
         return len(self._content) - sum(map(len, later_lines)) + len(start_of_line.encode(self._encoding))
 
     def _line_end_at(self, offset: int) -> bytes:
-        """That of the character's line, or of the one before where the file's last line has none."""
+        """The line end of the line at this offset, or of the one before if the file's last line has none."""
         number = self.text.count("\n", 0, offset)
         for line in reversed(self._raw_lines[: number + 1]):
             if end := line[len(line.rstrip(b"\r\n")) :]:
@@ -129,6 +138,8 @@ class File:
 
 
 class Files(dict[str, File]):
+    """The files of one edit by their paths, each read when it is first asked for."""
+
     def __missing__(self, path: str) -> File:
         return self.setdefault(path, File(path))
 
@@ -159,9 +170,6 @@ class Edit:
 
 
 def edit_of(files: Iterable[File], has_noop: bool) -> Edit:
+    """The edit that consists of the changes to these files."""
     edits = {file.path: file.edited() for file in files}
     return Edit({path: edit for path, edit in edits.items() if edit.after != edit.before}, has_noop=has_noop)
-
-
-def _position(node: ast.stmt | ast.expr) -> Position:
-    return node.lineno, node.col_offset, node.end_lineno or 0, node.end_col_offset or 0

@@ -1,111 +1,140 @@
-"""Names the passes that a configuration finds, and lists their mutants."""
+"""Makes the catalog: finds the passes of a configuration, puts them in order, and lists their mutants."""
 
 import ast
 import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
+from itertools import product
 
-from ..model.catalog import Catalog, Mutant, Switch
+from ..kinds import implementation_of
+from ..kinds.interface import FoundPass
+from ..model.catalog import Catalog, Pass, PipelineEntry
 from ..model.config import Config, PassSpec
-from ..model.enums import Kind
 from ..support.errors import UsageError
-from .conditions import conditions
+from ..ways import way_of
 from .describe import Describer, holds
 from .faults import Faults
 from .match import Match, search
+from .mutants import MutantList
 from .named import named_passes
 from .names import settle_names
 from .objects import load, module_variables
 from .pass_code import PassCode, code_of
-from .pipelines import Pipelines, Place
+from .pipelines import Pipelines
 from .source import Definition, Function, Source, name_of
 from .variables import Variables
 
 
 def find_catalog(config: Config, test_files: Collection[str] = ()) -> Catalog:
+    """Imports the compiler, and describes its passes and their mutants. Passes defined in `test_files` are left out."""
     faults = Faults(collects=config.is_draft)
     codes = _distinct_passes(config, test_files, faults)
     settle_names(codes)
     describer = Describer(codes)
     pipelines = Pipelines(config.pipelines, codes, faults)
-    # Pipeline order, where a pipeline shows it.
-    first_place = {id(code): index for index, (code, _) in reversed(list(enumerate(pipelines.places)))}
-    places_of: dict[int, list[Place]] = defaultdict(list)
-    for holder, place in pipelines.places:
-        places_of[id(holder)].append(place)
-    codes.sort(key=lambda code: first_place.get(id(code), len(pipelines.places)))
-    homes = {code.home[1] for code in codes if code.home}
-    passes, mutants, skipped = [], [], []
+    entries_of: dict[int, list[PipelineEntry]] = defaultdict(list)
+    for code, entry in pipelines.entries:
+        entries_of[id(code)].append(entry)
+    # In pipeline order, and then those that no pipeline names.
+    rank = {key: index for index, key in enumerate(entries_of)}
+    codes.sort(key=lambda code: rank.get(id(code), len(rank)))
+
+    definitions = {code.home[1] for code in codes if code.home}
+    passes: list[Pass] = []
+    mutants = MutantList(config.mutants)
     for code in codes:
-        own_code = _own_code(code, homes)
-        described = describer.describe(code, own_code)
-        passes.append(described)
-        mutants.append(Mutant(described.name, Kind.OFF, described.file, described.line))
-        if pipelines.sites and described.switch is Switch.PROBE:
-            places = places_of[id(code)][: 1 if code.is_rule else None]
-            if not places and "[" in code.match.label:  # in a list that the pipeline is handed when it runs
-                places = [Place(pipelines.routes[0].first, pipelines.routes[0], listed=True)] * code.occurrences
-            mutants += _wiring(described.name, places, pipelines, config.mutants)
-        for mutant, reason in conditions(described.name, _guarded(code, own_code), config.mutants):
-            if reason:
-                skipped.append((mutant, reason))
-            else:
-                mutants.append(mutant)
-    for described in named_passes(config, taken={other.name for other in passes}):
-        passes.append(described)
-        mutants.append(Mutant(described.name, Kind.OFF, described.file, described.line))
-        if described.spec.unwired and Kind.UNWIRED in config.mutants:
-            mutants.append(Mutant(f"{described.name}@unwired", Kind.UNWIRED, described.file, described.line))
+        own_code = _own_code(code, definitions)
+        pass_ = describer.describe(code, own_code)
+        passes.append(pass_)
+        mutants.add(_with_wiring(pass_, code, entries_of[id(code)], pipelines), _functions_to_mutate(code, own_code))
+    for pass_ in named_passes(config, taken={other.name for other in passes}):
+        passes.append(pass_)
+        mutants.add(FoundPass(pass_))
     if not passes and not config.is_draft:
         left_out = "".join(f"\nleft out {module}: {cause}" for module, cause in faults.causes.items())
         raise UsageError(f"no pass found: nothing matches, or `exclude` leaves nothing{left_out}")
-    is_lazy = Kind.UNWIRED in config.mutants and any(site.is_lazy for pass_ in passes for site in pass_.sites)
-    routes = tuple(pipelines.routes) if Kind.SLOT in config.mutants or is_lazy else ()
-    unfound = tuple(faults.causes.items())
-    return Catalog(tuple(passes), tuple(mutants), tuple(pipelines.sites), routes, tuple(skipped), unfound)
+
+    needs_routes = any(implementation_of(kind).needs_routes(passes) for kind in config.mutants)
+    return Catalog(
+        passes=tuple(passes),
+        mutants=tuple(mutants.mutants),
+        pipelines=tuple(pipelines.sites),
+        routes=tuple(pipelines.routes) if needs_routes else (),
+        skipped=tuple(mutants.skipped),
+        unfound=tuple(faults.causes.items()),
+    )
+
+
+def _with_wiring(pass_: Pass, code: PassCode, entries: list[PipelineEntry], pipelines: Pipelines) -> FoundPass:
+    """The pass with its places in the pipelines, if probes can leave out single calls of it."""
+    if not pipelines.sites or not way_of(pass_).switch.returns_noop:
+        return FoundPass(pass_)
+    if code.is_rule:  # its probes do not tell two places in a pipeline apart
+        entries = entries[:1]
+    if not entries and code.match.is_in_list:  # the pipeline may be handed that list as it runs
+        pipeline = pipelines.routes[0]
+        entries = [PipelineEntry(pipeline.first, pipeline, is_listed=True)] * code.occurrences
+    return FoundPass(pass_, pipelines.sites[0], entries)
 
 
 def _distinct_passes(config: Config, test_files: Collection[str], faults: Faults) -> list[PassCode]:
+    """The passes that the `find` patterns match, each once however often it is matched, and without the excluded."""
     for spec in config.passes:
         _check_references(spec)
     matches = [match for spec in config.passes for match in _without_borrowed(search(spec, faults))]
-    packages = {match.module.partition(".")[0] for match in matches}
-    written = {id(match.value) for match in matches if match.item and isinstance(match.item.part, ast.Call)}
-    variables = Variables([*module_variables(packages), *((m.value, m.locator, m.label) for m in matches)], written)
+    variables = _variables_around(matches)
     distinct: dict[object, PassCode] = {}
     for match in matches:
-        if _is_excluded(match.spec, match.label, getattr(match.value, "__name__", "")):
-            continue
-        code = None
-        with faults.blaming(match.pattern):
-            code = code_of(match, variables)
+        code = _pass_of(match, variables, test_files, faults)
         if code is None:
             continue
-        # A test may put a pass of its own into the compiler's registry.
-        is_tests_own = code.home and code.home[0].file in test_files and code.module != match.module
-        if not is_tests_own and not _is_excluded(match.spec, code.name, f"{code.module}.{code.name}"):
-            first = distinct.setdefault(code.key, code)
-            first.occurrences += first is not code and not code.is_rule and _same_list(first.match, match)
-    # Where its objects are passes, a class that `*` has matched as well is not one more.
+        first = distinct.setdefault(code.key, code)
+        if first is not code and not code.is_rule and _are_in_same_list(first.match, match):
+            first.occurrences += 1
     with_objects = {code.identity.class_name for code in distinct.values() if code.identity.kind == "object"}
     return [code for code in distinct.values() if not _is_only_their_class(code, with_objects)]
 
 
+def _variables_around(matches: list[Match]) -> Variables:
+    """All that was matched, and all else that the modules of the same packages hold."""
+    packages = {match.module.partition(".")[0] for match in matches}
+    matched = [(match.value, match.locator, match.label) for match in matches]
+    made_in_item = {id(match.value) for match in matches if match.item and isinstance(match.item.part, ast.Call)}
+    return Variables([*module_variables(packages), *matched], made_in_item)
+
+
+def _pass_of(match: Match, variables: Variables, test_files: Collection[str], faults: Faults) -> PassCode | None:
+    """The pass that was matched, or None if it is excluded, is a test's own, or has a fault that `faults` keeps."""
+    if _is_excluded(match.spec, match.label, getattr(match.value, "__name__", "")):
+        return None
+    code = None
+    with faults.blaming(match.pattern):
+        code = code_of(match, variables)
+    if code is None or _is_excluded(match.spec, code.name, f"{code.module}.{code.name}"):
+        return None
+    # A test may put a pass of its own into the compiler's registry.
+    is_tests_own = code.home and code.home[0].file in test_files and code.module != match.module
+    return None if is_tests_own else code
+
+
 def _without_borrowed(matches: list[Match]) -> list[Match]:
-    """Of the tables that `*` matches, a rule belongs to the one that it is written in, which its id then names."""
+    """Drops the matches of a rule in tables that only include it from another, where `*` has matched both.
+
+    The rule belongs to the table that it is written in, and its id then names that table.
+    """
     at_home = {match.item.node for match in matches if match.item and _is_written_in_its_table(match)}
-    return [
-        match
-        for match in matches
-        if "*" not in match.pattern
-        or not match.item
-        or match.item.node not in at_home
-        or _is_written_in_its_table(match)
-    ]
+
+    def is_borrowed(match: Match) -> bool:
+        if "*" not in match.pattern or match.item is None:
+            return False
+        return match.item.node in at_home and not _is_written_in_its_table(match)
+
+    return [match for match in matches if not is_borrowed(match)]
 
 
 def _is_written_in_its_table(match: Match) -> bool:
+    """Whether the item stands within the statement that assigns the table in which it was found."""
     assert match.item and match.table
     source = match.item.source
     value = source.assigned.get(match.table.partition(".")[0])
@@ -114,15 +143,17 @@ def _is_written_in_its_table(match: Match) -> bool:
 
 
 def _is_only_their_class(code: PassCode, with_objects: Collection[tuple[str, str]]) -> bool:
+    """Whether `*` has matched a class whose objects are the passes, so that the class is not one more."""
     is_by_wildcard = any("*" in pattern.partition(":")[2] for pattern in code.match.spec.find)
     return isinstance(code.subject, type) and is_by_wildcard and code.identity.class_name in with_objects
 
 
-def _same_list(one: Match, other: Match) -> bool:
-    return "[" in one.label and one.label.rpartition("[")[0] == other.label.rpartition("[")[0]
+def _are_in_same_list(one: Match, other: Match) -> bool:
+    return one.is_in_list and one.label.rpartition("[")[0] == other.label.rpartition("[")[0]
 
 
 def _check_references(spec: PassSpec) -> None:
+    """Raises if a key of the entry that names a `module:function` names anything else."""
     for key in ("noop", "switch", "fingerprint", "known", "required", "prepare"):
         reference = getattr(spec, key)
         if reference and ":" in reference and not callable(load(reference)):
@@ -130,36 +161,35 @@ def _check_references(spec: PassSpec) -> None:
 
 
 def _is_excluded(spec: PassSpec, *names: object) -> bool:
-    return any(name == pattern or fnmatchcase(str(name), pattern) for name in names for pattern in spec.exclude)
+    """Whether the entry's `exclude` matches any of these names of one pass."""
+    pairs = product(map(str, names), spec.exclude)
+    return any(name == pattern or fnmatchcase(name, pattern) for name, pattern in pairs)
 
 
-def _own_code(code: PassCode, homes: set[Definition]) -> list[tuple[Source, Definition]]:
-    """Its definition, any method that it inherits, and the helpers beside them."""
-    roots: list[tuple[Source, Definition]] = [code.home] if code.home else []
-    roots += [function for function in code.functions if not (code.home and holds(code.home, function))]
-    if code.held or (code.maker and code.module.partition(".")[0] != code.identity.class_name[0].partition(".")[0]):
-        roots = list(code.held)  # the rest is the framework's
-    helpers = [(source, helper) for source, root in roots for helper in source.helpers_of([root], homes)]
+def _own_code(code: PassCode, all_passes: set[Definition]) -> list[tuple[Source, Definition]]:
+    """The pass's definition, any method that it inherits, and their helpers other than `all_passes`.
+
+    For an object of a framework's class, it is only the functions that the object was given, and their helpers.
+    """
+    class_package = code.identity.class_name[0].partition(".")[0]
+    is_made_from_framework = code.maker and code.module.partition(".")[0] != class_package
+    roots: list[tuple[Source, Definition]]
+    if code.held or is_made_from_framework:
+        roots = list(code.held)
+    elif code.home:
+        inherited = [function for function in code.functions if not holds(code.home, function)]
+        roots = [code.home, *inherited]
+    else:
+        roots = list(code.functions)
+    helpers = [(source, helper) for source, root in roots for helper in source.helpers_of([root], all_passes)]
     return list(dict.fromkeys(roots + helpers))
 
 
-def _guarded(code: PassCode, own_code: list[tuple[Source, Definition]]) -> Iterator[tuple[Source, Function]]:
-    """The functions whose conditions are mutated: the pass's, and its private helpers'."""
+def _functions_to_mutate(
+    code: PassCode, own_code: list[tuple[Source, Definition]]
+) -> Iterator[tuple[Source, Function]]:
+    """The functions that get mutants inside them: the pass's own, and those of its private helpers."""
+    itself = [code.home, *code.functions, *code.held]
     for source, root in own_code:
-        if (
-            (source, root) == code.home
-            or (source, root) in (*code.functions, *code.held)
-            or name_of(root).startswith("_")
-        ):
+        if (source, root) in itself or name_of(root).startswith("_"):
             yield from ((source, node) for node in ast.walk(root) if isinstance(node, Function))
-
-
-def _wiring(name: str, places: list[Place], pipelines: Pipelines, kinds: Collection[Kind]) -> Iterator[Mutant]:
-    if Kind.UNWIRED in kinds:
-        pipeline = pipelines.sites[0]
-        file, line = (places[0].statement.file, places[0].line) if places else (pipeline.file, pipeline.position[0])
-        yield Mutant(f"{name}@unwired", Kind.UNWIRED, file, line)
-    if Kind.SLOT in kinds:
-        for number, place in enumerate(places, 1):
-            where = place.statement.file, place.line, place.statement, place.listed, place.reference, place.item
-            yield Mutant(f"{name}@slot:{number}", Kind.SLOT, *where)

@@ -42,6 +42,11 @@ class Match:
     item: WrittenItem | None = None
     pattern: str = ""  # of `find`
 
+    @property
+    def is_in_list(self) -> bool:
+        """Whether its label is a position, such as `PASSES[2]`, for want of a key or a variable."""
+        return "[" in self.label
+
 
 def search(spec: PassSpec, faults: Faults) -> list[Match]:
     matches = []

@@ -5,25 +5,15 @@ import importlib
 import inspect
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
-from ..model.catalog import Position, Site, Span
+from ..model.catalog import PipelineEntry, Site, Span
 from ..support.errors import UsageError
 from .faults import Faults
 from .objects import import_module, is_container, leaves, load, unwrap
 from .pass_code import PassCode
 from .source import Function, Source, locate, position_of, source_of
-
-
-@dataclass(frozen=True)
-class Place:
-    line: int  # where the pass is named
-    statement: Span  # what is running when it is called from there
-    listed: bool  # it stands in a list, which some other statement may run
-    reference: Position | None = None
-    item: int | None = None
 
 
 class Pipelines:
@@ -32,7 +22,7 @@ class Pipelines:
     def __init__(self, pipelines: Sequence[str], passes: Sequence[PassCode], faults: Faults) -> None:
         self.sites: list[Site] = []
         self.routes: list[Span] = []
-        self.places: list[tuple[PassCode, Place]] = []
+        self.entries: list[tuple[PassCode, PipelineEntry]] = []
         self._passes = {id(held): pass_ for pass_ in passes for held in (pass_.subject, pass_.match.value)}
         self._classes = {f.identity.class_name: f for f in passes if f.identity.kind == "class"}
         self._packages = {name.partition(":")[0].partition(".")[0] for name in pipelines}
@@ -59,13 +49,13 @@ class Pipelines:
 
     def _meet(self, value: Any, node: ast.expr, source: Source, statement: Span, owner: Any) -> None:
         if pass_ := self._pass(value):
-            self.places.append((pass_, Place(node.lineno, statement, node in self._listed, position_of(node))))
+            self.entries.append((pass_, PipelineEntry(node.lineno, statement, node in self._listed, position_of(node))))
         elif is_container(value) and type(value).__module__ in ("builtins", "collections"):
             items = [item for item, _, _ in leaves(value, None, "")]
-            places = _places_of_items(source, node, statement, value)
+            places = _entries_of_items(source, node, statement, value)
             for item, place in zip(items, places, strict=False):  # a list may hold itself
                 if pass_ := self._pass(item):
-                    self.places.append((pass_, place))
+                    self.entries.append((pass_, place))
                 elif isinstance(item, FunctionType):
                     self._meet(item, node, source, statement, owner)
         elif callable(value) and not isinstance(value, type):
@@ -147,16 +137,16 @@ def _local_imports(function: Function, variables: dict[str, Any]) -> dict[str, A
     return imported
 
 
-def _places_of_items(source: Source, use: ast.expr, statement: Span, items: Any) -> Iterator[Place]:
+def _entries_of_items(source: Source, use: ast.expr, statement: Span, items: Any) -> Iterator[PipelineEntry]:
     """One for each leaf: at its item where the list is written out in the same file, else at the list's use."""
     written = next((found for found in _written_lists(source, use) if len(found.elts) == len(items)), None)
     for index, item in enumerate(items.values() if isinstance(items, Mapping) else items):
         held = [leaf for leaf, _, _ in leaves(item, None, "")]
         is_entry = isinstance(items, list | tuple) and sum(map(callable, held)) == 1  # such as a name and a pass
         if written and is_entry:
-            place = Place(written.elts[index].lineno, statement, True, position_of(written.elts[index]))
+            place = PipelineEntry(written.elts[index].lineno, statement, True, position_of(written.elts[index]))
         else:
-            place = Place(use.lineno, statement, True, position_of(use) if is_entry else None, index)
+            place = PipelineEntry(use.lineno, statement, True, position_of(use) if is_entry else None, index)
         yield from [place] * len(held)
 
 

@@ -21,6 +21,23 @@ def position_of(node: ast.stmt | ast.expr) -> Position:
     return node.lineno, node.col_offset, node.end_lineno or node.lineno, node.end_col_offset or 0
 
 
+def first_line_of(node: ast.stmt | ast.expr) -> int:
+    """The line on which the node starts, its decorators included."""
+    return min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+
+
+def forwarded_arguments(function: Function) -> list[str]:
+    """The arguments of a call that hands on all that the function was given, as in `a, *rest, key=key`."""
+    parameters = function.args
+    arguments = [parameter.arg for parameter in parameters.posonlyargs + parameters.args]
+    if parameters.vararg:
+        arguments.append(f"*{parameters.vararg.arg}")
+    arguments += [f"{parameter.arg}={parameter.arg}" for parameter in parameters.kwonlyargs]
+    if parameters.kwarg:
+        arguments.append(f"**{parameters.kwarg.arg}")
+    return arguments
+
+
 def name_of(node: Definition) -> str:
     return "<lambda>" if isinstance(node, ast.Lambda) else node.name
 
@@ -113,7 +130,7 @@ class Source:
         functions: dict[int, list[Function]] = defaultdict(list)
         for node in self.qualified_names:
             if not isinstance(node, ast.ClassDef):
-                functions[_first_line(node)].append(node)
+                functions[first_line_of(node)].append(node)
         return functions
 
     @cached_property
@@ -175,10 +192,6 @@ def locate(function: Any) -> tuple[Source, Function] | None:
     source = source_of(function.__code__.co_filename) if isinstance(function, FunctionType) else None
     node = source.function_of(function.__code__) if source else None
     return (source, node) if source and node else None
-
-
-def _first_line(function: Function) -> int:
-    return min(node.lineno for node in (function, *getattr(function, "decorator_list", ())))
 
 
 def _names_used(node: ast.AST) -> Iterator[str]:

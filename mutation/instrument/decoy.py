@@ -18,7 +18,10 @@ def with_decoy(item: Any, number: int) -> tuple[Any, ...]:
 
 
 def _declining(function: FunctionType, number: int) -> FunctionType:
-    """A matcher may read a rule's parameters, or copy its code, so this has the same ones and no closure."""
+    """A function that declines for rule `number`, and otherwise looks like `function`.
+
+    A matcher may read a rule's parameters, or copy its code, so it has the same parameters and no closure.
+    """
     code = function.__code__
     first = code.co_varnames[0] if code.co_argcount + code.co_kwonlyargcount else "None"
     source = f"lambda {_parameters(code)}: {RUNTIME}.rules.decline({number}, {first})"
@@ -29,6 +32,7 @@ def _declining(function: FunctionType, number: int) -> FunctionType:
 
 
 def _parameters(code: CodeType) -> str:
+    """The parameter list of this code as source text, without defaults."""
     names = iter(code.co_varnames)
     parameters = [next(names) for _ in range(code.co_argcount)]
     keywords = [next(names) for _ in range(code.co_kwonlyargcount)]

@@ -15,14 +15,15 @@ This module is first imported while pytest runs, which would take it for a plugi
 """
 
 import ast
-from collections import defaultdict
+from functools import partial
 from typing import Any, TypeVar
 
 from ..discovery.source import Function, forwards_to_super, own_nodes, position_of, yields_in
-from ..model.catalog import Catalog, Position
+from ..kinds import implementation_of
+from ..model.catalog import Catalog, CodePlace, Mutant, Position
 from ..model.enums import Kind
 from ..protocol.shared_flags import line_offsets
-from .probe_ids import LINES, RUNTIME, conditions, pass_sites
+from .probe_ids import LINES, RUNTIME, pass_sites
 from .rewrite_rules import RuleProber
 
 Node = TypeVar("Node", bound=ast.AST)
@@ -31,15 +32,22 @@ _LEAVES = frozenset({ast.Name, ast.Constant, ast.Load, ast.Store})
 
 
 def add_probes(tree: ast.Module, file: str, catalog: Catalog, is_changed: bool) -> ast.Module:
+    """The tree of `file` with all its probes. A file that `is_changed` also reports when any of its code runs."""
     _Prober(file, catalog, is_changed).visit(tree)
     RuleProber(file, catalog).add_probes(tree)
-    opening = next((i for i, statement in enumerate(tree.body) if not _must_come_first(statement, i)), len(tree.body))
-    tree.body.insert(opening, ast.Expr(_probe("touch") if is_changed else ast.Name(RUNTIME, ast.Load())))
+    # Naming the runtime marks the module's code as probed.
+    mark = _probe("touch") if is_changed else ast.Name(RUNTIME, ast.Load())
+    tree.body.insert(_length_of_preamble(tree), ast.Expr(mark))
     return ast.fix_missing_locations(tree)
 
 
-def _must_come_first(statement: ast.stmt, index: int) -> bool:
-    return (index == 0 and _is_docstring(statement)) or getattr(statement, "module", None) == "__future__"
+def _length_of_preamble(module: ast.Module) -> int:
+    """The number of statements that must stay first: the docstring, and imports from `__future__`."""
+    for index, statement in enumerate(module.body):
+        is_docstring = index == 0 and _is_docstring(statement)
+        if not is_docstring and getattr(statement, "module", None) != "__future__":
+            return index
+    return len(module.body)
 
 
 def _is_docstring(statement: ast.stmt) -> bool:
@@ -47,8 +55,26 @@ def _is_docstring(statement: ast.stmt) -> bool:
 
 
 def _probe(method: str, *arguments: int | ast.expr) -> ast.Call:
+    """The syntax of a call of `__passcov__.METHOD`."""
     values = [ast.Constant(argument) if isinstance(argument, int) else argument for argument in arguments]
     return ast.Call(ast.Attribute(ast.Name(RUNTIME, ast.Load()), method, ast.Load()), values, [])
+
+
+def _probe_of_kind(kind: str, method: str, *arguments: Any) -> ast.Call:
+    """The syntax of a call of `__passcov__.KIND.METHOD`."""
+    values = [argument if isinstance(argument, ast.expr) else ast.Constant(argument) for argument in arguments]
+    probes = ast.Attribute(ast.Name(RUNTIME, ast.Load()), kind, ast.Load())
+    return ast.Call(ast.Attribute(probes, method, ast.Load()), values, [])
+
+
+def _mutants_by_place(file: str, catalog: Catalog) -> dict[Position, dict[Kind, dict[int, Mutant]]]:
+    """The mutants inside the passes of this file: by the position of their node, their kind, and their number."""
+    grouped: dict[Position, dict[Kind, dict[int, Mutant]]] = {}
+    for number, mutant in enumerate(catalog.mutants):
+        if isinstance(mutant.place, CodePlace) and mutant.file == file:
+            by_kind = grouped.setdefault(mutant.place.position, {})
+            by_kind.setdefault(mutant.kind, {})[number] = mutant
+    return grouped
 
 
 def _at(node: Node, original: ast.AST) -> Node:
@@ -56,16 +82,15 @@ def _at(node: Node, original: ast.AST) -> Node:
 
 
 class _Prober(ast.NodeTransformer):
+    """Adds the probes of passes, pipelines and lines to one file's tree, and has the kinds of mutant add theirs."""
+
     def __init__(self, file: str, catalog: Catalog, is_changed: bool) -> None:
         self._is_changed = is_changed
         self._sites = {site.position: n for n, site in enumerate(pass_sites(catalog)) if site.file == file}
         self._pipelines = {site.position for site in catalog.pipelines if site.file == file}
         closures = (pass_ for pass_ in catalog.passes if pass_.identity.kind == "closure")
         self._closures = {site.position for pass_ in closures for site in pass_.sites if site.file == file}
-        self._conditions: dict[Kind, dict[Position, int]] = defaultdict(dict)
-        for number, (kind, in_file, position) in enumerate(conditions(catalog)):
-            if in_file == file:
-                self._conditions[kind][position] = number
+        self._mutants_at = _mutants_by_place(file, catalog)
         spans = {span for pass_ in catalog.passes for span in pass_.own_code if span.file == file}
         self._own_lines = {line for span in spans for line in range(span.first, span.last + 1)}
         self._routes = [span for span in catalog.routes if span.file == file]
@@ -74,32 +99,46 @@ class _Prober(ast.NodeTransformer):
         self._depth = 0  # of functions
 
     def visit(self, node: ast.AST) -> Any:
-        if type(node) in _LEAVES and not self._conditions[Kind.GUARD]:  # most nodes of a file
+        """Probes the node. A statement in a function becomes a list, which first marks its line as run."""
+        if type(node) in _LEAVES:  # most nodes of a file
             return node
-        guard = self._conditions[Kind.GUARD].get(position_of(node)) if isinstance(node, ast.expr) else None
         probed = super().visit(node)
-        if guard is not None:
-            return _at(_guarded(guard, probed), node)
-        if isinstance(node, ast.stmt) and self._depth and not _is_docstring(node):
-            return [*self._count(node, {part.lineno for part in (node, *getattr(node, "decorator_list", ()))}), probed]
-        return probed
+        if self._mutants_at and isinstance(node, ast.stmt | ast.expr):
+            self._add_probes_of_kinds(node)
+        if not isinstance(node, ast.stmt) or not self._depth or _is_docstring(node):
+            return probed
+        decorators = getattr(node, "decorator_list", ())
+        lines = {part.lineno for part in (node, *decorators)}
+        return [*self._count(node, lines), probed]
+
+    def _add_probes_of_kinds(self, node: ast.stmt | ast.expr) -> None:
+        """Has each kind that found mutants at this node put in their probes."""
+        for kind, mutants in self._mutants_at.get(position_of(node), {}).items():
+            implementation = implementation_of(kind)
+            if isinstance(node, implementation.node_types):  # a statement may have the position of its expression
+                implementation.add_probe(node, mutants, partial(_probe_of_kind, kind.value))
 
     def _count(self, node: ast.AST, lines: set[int]) -> list[ast.stmt]:
-        own = lines & self._own_lines
-        cells = (
-            ast.Subscript(ast.Name(LINES, ast.Load()), ast.Constant(self._line_offset + n), ast.Store()) for n in own
-        )
-        return [_at(ast.Assign([cell], ast.Constant(1)), node) for cell in cells]
+        """The statements that mark these lines as run, as far as they are a pass's own."""
+        marks: list[ast.stmt] = []
+        for line in lines & self._own_lines:
+            flag = ast.Subscript(ast.Name(LINES, ast.Load()), ast.Constant(self._line_offset + line), ast.Store())
+            marks.append(_at(ast.Assign([flag], ast.Constant(1)), node))
+        return marks
+
+    def _is_on_route(self, node: ast.stmt | ast.expr) -> bool:
+        """Whether the node is in a pipeline, or in a helper of one."""
+        return any(route.first <= node.lineno <= route.last for route in self._routes)
 
     def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.AST:
+        """Marks the line of `except`, which is no statement of its own."""
         self.generic_visit(node)
         node.body[:0] = self._count(node, {node.lineno})
         return node
 
     def visit_Match(self, node: ast.Match) -> ast.AST:
-        # The word `case` has no position: it stands somewhere between the last body and its pattern.
-        ends = [node.subject.end_lineno or 0, *(case.body[-1].end_lineno or 0 for case in node.cases)]
-        headings = [range(end + 1, case.pattern.lineno + 1) for end, case in zip(ends, node.cases, strict=False)]
+        """Marks the line of each `case` that was tried, also where none matches."""
+        headings = _headings_of_cases(node)
         self.generic_visit(node)
         tried: set[int] = set()
         for case, lines in zip(node.cases, headings, strict=True):  # to reach a case is to have tried those above it
@@ -110,26 +149,22 @@ class _Prober(ast.NodeTransformer):
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
+        """Lets the runtime see what a call in a pipeline gives, which may be a pass's generator."""
         self.generic_visit(node)
-        is_on_route = self._has_lazy_passes and any(r.first <= node.lineno <= r.last for r in self._routes)
-        return _at(_probe("made", node), node) if is_on_route and self._depth else node
-
-    def visit_Compare(self, node: ast.Compare) -> ast.AST:
-        numbers = [self._conditions[Kind.BOUNDARY].get(position_of(right), -1) for right in node.comparators]
-        self.generic_visit(node)
-        if max(numbers) >= 0:
-            node.left = _at(_probe("operand", -1, node.left), node.left)
-            node.comparators = [_at(_probe("operand", n, r), r) for n, r in zip(numbers, node.comparators, strict=True)]
+        if self._has_lazy_passes and self._depth and self._is_on_route(node):
+            return _at(_probe("made", node), node)
         return node
 
     def visit_For(self, node: ast.For) -> ast.AST:
-        calls_its_items = _calls_its_items(node) and any(r.first <= node.lineno <= r.last for r in self._routes)
+        """Counts the turns of a pipeline's loop over its passes."""
+        calls_its_items = self._is_on_route(node) and _calls_its_items(node)
         self.generic_visit(node)
         if calls_its_items:
             node.body.insert(0, _at(ast.Expr(_probe("turn")), node.target))
         return node
 
     def visit_Lambda(self, node: ast.Lambda) -> ast.AST:
+        """Does for a lambda what `visit_FunctionDef` does, with expressions only."""
         self.generic_visit(node)
         position = position_of(node)
         if position in self._sites:
@@ -140,6 +175,7 @@ class _Prober(ast.NodeTransformer):
         return _at(_probe("own_code", node), node) if position in self._closures else node
 
     def visit_FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.AST:
+        """Wraps the body of a pipeline or a pass, as the module's docstring shows. A docstring stays first."""
         position = position_of(node)
         returns = [part for part in own_nodes(node) if isinstance(part, ast.Return) and part.value]
         forwards = {statement for statement in returns if forwards_to_super(statement.value, node)}
@@ -153,11 +189,8 @@ class _Prober(ast.NodeTransformer):
             body = [_at(ast.With([ast.withitem(_probe("pipeline"))], body), anchor)]
         if position in self._sites:
             for statement in returns:
-                assert statement.value
-                value = statement.value
-                if statement in forwards:
-                    value = ast.BoolOp(ast.Or(), [_probe("forwarding"), value])
-                statement.value = _at(_probe("returning", value), statement.value)
+                _report_result(statement, is_forwarded=statement in forwards)
+            _report_yields(node)
             switch = _at(ast.If(_probe("is_off"), _switched_off(node), []), anchor)
             body = [_at(ast.With([ast.withitem(_probe("enter", self._sites[position]))], [switch, *body]), anchor)]
         if self._is_changed:
@@ -169,26 +202,44 @@ class _Prober(ast.NodeTransformer):
         return node
 
     def visit_AsyncFunctionDef(self, node: ast.AsyncFunctionDef) -> ast.AST:
+        """Treats a coroutine like any other function."""
         return self.visit_FunctionDef(node)
 
 
-def _guarded(number: int, condition: ast.expr) -> ast.expr:
-    """A dropped condition is not evaluated, unless it binds a name."""
-    if any(isinstance(node, ast.NamedExpr) for node in ast.walk(condition)):
-        return _probe("guard", number, condition)
-    is_kept = ast.UnaryOp(ast.Not(), _probe("drops_guard", number))
-    return ast.BoolOp(ast.And(), [is_kept, _probe("guard", number, condition)])
+def _headings_of_cases(statement: ast.Match) -> list[range]:
+    """For each case, the lines on which its word `case` may stand.
+
+    That word has no position in the tree. It is somewhere between the body before it and its own pattern.
+    """
+    headings = []
+    end = statement.subject.end_lineno or 0
+    for case in statement.cases:
+        headings.append(range(end + 1, case.pattern.lineno + 1))
+        end = case.body[-1].end_lineno or 0
+    return headings
+
+
+def _report_result(statement: ast.Return, is_forwarded: bool) -> None:
+    """Sends the value of a `return` through a probe. `is_forwarded` says that it is the inherited method's."""
+    assert statement.value
+    value = statement.value
+    if is_forwarded:
+        value = ast.BoolOp(ast.Or(), [_probe("forwarding"), value])
+    statement.value = _at(_probe("returning", value), statement.value)
+
+
+def _report_yields(function: Function) -> None:
+    """Sends all that the function yields through a probe."""
+    for node in yields_in(function):
+        if node.value:
+            method = "yielding" if isinstance(node, ast.Yield) else "delegating"
+            node.value = _at(_probe(method, node.value), node.value)
 
 
 def _switched_off(function: Function) -> list[ast.stmt]:
-    yields = yields_in(function)
-    if not yields:
+    """The statements that the function runs in place of its body when it is off."""
+    if not yields_in(function):
         return [ast.Return(_probe("noop"))]
-    for node in yields:
-        if node.value:
-            node.value = _at(
-                _probe("yielding" if isinstance(node, ast.Yield) else "delegating", node.value), node.value
-            )
     if not isinstance(function, ast.AsyncFunctionDef):
         return [ast.Expr(ast.YieldFrom(_probe("noop_yields"))), ast.Return(_probe("noop_returns"))]
     item = f"{RUNTIME}item__"
@@ -197,6 +248,8 @@ def _switched_off(function: Function) -> list[ast.stmt]:
 
 
 def _is_irrefutable(case: ast.match_case) -> bool:
+    """Whether the case matches every value, so that Python allows no case after it."""
+
     def matches_all(pattern: ast.pattern) -> bool:
         if isinstance(pattern, ast.MatchOr):
             return matches_all(pattern.patterns[-1])

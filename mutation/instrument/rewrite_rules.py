@@ -14,33 +14,35 @@ PYTEST_DONT_REWRITE
 import ast
 
 from ..discovery.source import Function, own_nodes, parameters_of, position_of
-from ..model.catalog import Catalog, Position
+from ..model.catalog import Catalog, Pass, Position
 from .probe_ids import RUNTIME, rule_sites, shared_key
 
 _GIVEN = f"{RUNTIME}given__"
 
 
 class RuleProber:
+    """Gives the rules and tables of one file their probes."""
+
     def __init__(self, file: str, catalog: Catalog) -> None:
-        self._keys: dict[Position | None, int | str] = {}
-        self._items: dict[Position | None, int] = {}
-        self._references: dict[Position | None, int] = {}
+        self._keys: dict[Position | None, int | str] = {}  # for each rule's function, what its probes hold
+        self._items: dict[Position | None, int] = {}  # for each item of a table, the number of its mutant
+        self._references: dict[Position | None, int] = {}  # the same, for the name of a function in an item
         for pass_ in catalog.passes:
-            if pass_.listing and pass_.listing.file == file:
-                self._items[pass_.listing.position] = catalog.number_of[pass_.name]
+            item = pass_.item or pass_.listing
+            if item and item.file == file:
+                self._items[item.position] = catalog.number_of[pass_.name]
+                if item.reference:
+                    self._references[item.reference] = catalog.number_of[pass_.name]
         for site, rules in rule_sites(catalog).items():
-            for rule in rules:
-                if rule.item and rule.item.file == file:
-                    self._items[rule.item.position] = catalog.number_of[rule.name]
-                    if rule.item.reference:
-                        self._references[rule.item.reference] = catalog.number_of[rule.name]
-            is_shared = any(r.identity.kind == "closure" or (r.item and r.item.reference) for r in rules)
             if site.file == file:
+                is_shared = any(map(_may_share_its_function, rules))
                 self._keys[site.position] = shared_key(site) if is_shared else catalog.number_of[rules[0].name]
 
     def add_probes(self, tree: ast.Module) -> None:
-        """After the other probes, whose own nodes have no position yet."""
-        for node in list(ast.walk(tree)) if self._keys or self._items else ():
+        """Changes the tree in place. It may have the other probes already, whose nodes have no position yet."""
+        if not self._keys and not self._items:
+            return
+        for node in list(ast.walk(tree)):
             if isinstance(node, Function) and _position(node) in self._keys:
                 _probe_function(node, self._keys[_position(node)])
             elif isinstance(node, ast.List | ast.Tuple | ast.Set):
@@ -49,6 +51,7 @@ class RuleProber:
                 self._probe_dict(node)
 
     def _in_list(self, element: ast.expr) -> ast.expr:
+        """The element as it should stand in a list. A rule's item becomes `*(...)`, which can give nothing."""
         position = _position(element)
         if position not in self._items:
             return self._copied(element)
@@ -57,23 +60,32 @@ class RuleProber:
         return ast.Starred(ast.IfExp(_probe("is_deleted", number), ast.Tuple([], ast.Load()), kept), ast.Load())
 
     def _probe_dict(self, node: ast.Dict) -> None:
+        """Makes each rule in the dict a `**{key: rule}`, which can give nothing."""
         for index, (key, value) in enumerate(zip(node.keys, node.values, strict=True)):
             if (number := self._items.get(_position(value))) is not None:
                 node.keys[index] = None
                 node.values[index] = ast.IfExp(_probe("is_deleted", number), ast.Dict([], []), ast.Dict([key], [value]))
 
     def _copied(self, element: ast.expr) -> ast.expr:
+        """The element with `own_copy` around it, if it is the name of a rule's function."""
         number = self._references.get(_position(element))
         return element if number is None else _probe("own_copy", number, element)
 
 
+def _may_share_its_function(rule: Pass) -> bool:
+    """Whether other rules or callers can run the same code: it is a closure, or its item only names the function."""
+    return rule.identity.kind == "closure" or bool(rule.item and rule.item.reference)
+
+
 def _probe(method: str, *arguments: int | str | ast.expr) -> ast.Call:
+    """The syntax of a call of `__passcov__.rules.METHOD`."""
     values = [argument if isinstance(argument, ast.expr) else ast.Constant(argument) for argument in arguments]
     rules = ast.Attribute(ast.Name(RUNTIME, ast.Load()), "rules", ast.Load())
     return ast.Call(ast.Attribute(rules, method, ast.Load()), values, [])
 
 
 def _probe_function(function: Function, key: int | str) -> None:
+    """Makes a rule's function decline when it is off, and report what it returns or raises."""
     first: ast.expr = next((ast.Name(name, ast.Load()) for name in parameters_of(function)), ast.Constant(None))
     if isinstance(function, ast.Lambda):
         probed = ast.IfExp(
@@ -98,4 +110,5 @@ def _probe_function(function: Function, key: int | str) -> None:
 
 
 def _position(node: ast.AST) -> Position | None:
+    """The node's position, or None for a node that a probe has put in."""
     return position_of(node) if isinstance(node, ast.stmt | ast.expr) and hasattr(node, "lineno") else None

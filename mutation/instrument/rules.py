@@ -4,54 +4,65 @@ import sys
 import threading
 import traceback
 from collections import defaultdict
-from collections.abc import Callable
 from sys import _getframe
-from types import FrameType, FunctionType
+from types import CodeType, FrameType, FunctionType
 from typing import Any
 
 from ..discovery.objects import ORIGINALS
 from ..model.catalog import Catalog, Pass
-from ..model.enums import Kind
-from ..model.noop import DELETED, FALSE, INPUT, NONE, Noops, Shape, is_doubled
+from ..model.noop import DELETED, FALSE, INPUT, NONE, OTHER, Noops, Shape, is_doubled
 from ..model.trial import Callers, Event, Remark, SideEffect
 from ..protocol.shared_flags import TRACING, WATCHING, SharedFlags
 from .decoy import with_decoy
-from .identity import Claimants
+from .identity import PassIdentifier
 from .ir_observer import IrObserver
 from .probe_ids import rule_sites, shared_key
-from .wiring import callers_of
+from .wiring import CallStack, callers_of
 
 # The number of a rule's `off` mutant, or a text where the function that holds the probe is shared.
 Key = int | str
 
 
 class RuleProbes:
-    def __init__(self, catalog: Catalog, is_in_pipeline: Callable[[FrameType | None], bool], in_child: bool) -> None:
-        self._is_in_pipeline, self._in_child = is_in_pipeline, in_child
+    """What the probes that `rewrite_rules.py` puts in call, as `__passcov__.rules`."""
+
+    def __init__(self, catalog: Catalog, stack: CallStack, in_child: bool) -> None:
+        self._is_in_pipeline = stack.is_in_pipeline
+        self._in_child = in_child
         self._numbers = catalog.number_of
         self._rules = {self._numbers[pass_.name]: pass_ for pass_ in catalog.passes if pass_.is_rule}
         self._listed = {self._numbers[pass_.name]: pass_ for pass_ in catalog.passes if pass_.listing}
         self._sharers = {shared_key(site): rules for site, rules in rule_sites(catalog).items()}
-        closures = (item for item in self._sharers.items() if item[1][0].identity.kind == "closure")
-        self._claimants = {key: Claimants(rules) for key, rules in closures}
-        self._copied: set[str] = set()
+        self._closures = {
+            key: PassIdentifier(rules) for key, rules in self._sharers.items() if rules[0].identity.kind == "closure"
+        }
+        self._copied: set[str] = set()  # the shared functions of which each item has its own copy
         self._has_pipelines = bool(catalog.pipelines)
+        # For the `off` mutant of each rule, its mutants that act only under a pipeline.
         self._wiring: dict[int, list[int]] = defaultdict(list)
         for number, mutant in enumerate(catalog.mutants):
-            if mutant.kind in (Kind.UNWIRED, Kind.SLOT):
+            if mutant.kind.is_in_pipeline:
                 self._wiring[self._numbers[mutant.pass_name]].append(number)
 
     def attach(self, shared: SharedFlags, noops: Noops, observer: IrObserver) -> None:
-        self._shared, self._flags, self._noops = shared, shared.bytes, noops
-        self._observer, self._looking = observer, observer.looking
-        self._active, self._reached = shared.active, shared.plane[Event.REACHED]
+        """Obeys and reports to these flags from now on."""
+        self._shared = shared
+        self._noops = noops
+        self._observer = observer
+        # These save a look-up in each of the many calls.
+        self._flags = shared.bytes
+        self._looking = observer.looking
+        self._active = shared.active
+        self._reached = shared.plane[Event.REACHED]
         # What the decoy of each doubled rule returns. The rule itself stays on.
         self._doubled = {self._numbers[name]: n.shape[1] for (name, _), n in noops.items() if is_doubled(n.shape)}
 
     # Where the table is made
 
     def is_deleted(self, number: int) -> bool:
-        active = [n for n in (number, *self._wiring.get(number, ())) if self._flags[self._active + n]]
+        """Whether the item must be left out of its table, since it is off and declining would not do."""
+        mutants = [number, *self._wiring.get(number, ())]
+        active = [mutant for mutant in mutants if self._flags[self._active + mutant]]
         if not active or self._shape(self._rules.get(number) or self._listed[number]) != DELETED:
             return False
         for mutant in active:
@@ -63,33 +74,35 @@ class RuleProbes:
         return with_decoy(item, number) if number in self._doubled else (item,)
 
     def own_copy(self, number: int, function: Any) -> Any:
-        """The item gets code of its own with its number in it, which any copy of that code keeps."""
+        """The function to put into one item, where several items or other callers may share it.
+
+        It is a copy whose probes hold the rule's number in place of the shared key. The number is a constant of the
+        code, so it survives a matcher that copies that code.
+        """
         key = shared_key(self._rules[number].sites[0])
         if not isinstance(function, FunctionType) or key not in function.__code__.co_consts:
             return function
         self._copied.add(key)
         constants = tuple(number if type(held) is str and held == key else held for held in function.__code__.co_consts)
-        code = function.__code__.replace(co_consts=constants)
-        copy = FunctionType(code, function.__globals__, function.__name__, function.__defaults__, function.__closure__)
-        copy.__kwdefaults__, copy.__dict__, copy.__doc__ = function.__kwdefaults__, function.__dict__, function.__doc__
-        if sys.version_info >= (3, 14):
-            copy.__annotate__ = function.__annotate__
-        else:
-            copy.__annotations__ = function.__annotations__
+        copy = _with_code(function, function.__code__.replace(co_consts=constants))
         copy.__qualname__ = f"__passcov_{number}_{function.__name__}"  # for pickle, which looks a function up by name
-        function.__globals__[copy.__qualname__], ORIGINALS[copy] = copy, function
+        function.__globals__[copy.__qualname__] = copy
+        ORIGINALS[copy] = function
         return copy
 
     # In a decoy
 
     def decline(self, number: int, given: Any) -> Any:
+        """Records that the matcher has reached a rule's decoy, and gives the value with which that declines."""
         self._shared.mark(Event.SWITCHED, number)
         return _value(self._doubled[number], given)
 
     # In the rule's function
 
     def is_off(self, key: Key) -> bool:
+        """Records a call of the rule, and tells whether it must decline in place of running."""
         flags = self._flags
+        # Most calls end here: the rule is known by its number, is on, and its caller does not matter.
         if type(key) is int and not self._has_pipelines and (not flags[self._active + key] or key in self._doubled):
             if flags[WATCHING] and not flags[self._reached + key] and not self._is_looking():
                 self._note_call([key])
@@ -105,35 +118,46 @@ class RuleProbes:
         return bool(active)
 
     def no(self, key: Key, given: Any) -> Any:
+        """The value with which a rule that is off declines. `given` is its first argument."""
         rule = self._rules[self._mutants(key, _getframe(1))[0]]
         return _value(self._shape(rule), given)
 
     def returned(self, key: Key, given: Any, result: Any) -> Any:
-        if result is not None and self._flags[WATCHING] and (numbers := self._mutants(key, _getframe(1))):
-            shape, event = (
-                (FALSE, Event.RETURNED_FALSE)
-                if result is False
-                else (INPUT, Event.RETURNED_INPUT)
-                if result is given
-                else (None, Event.RETURNED_OTHER)
-            )
-            rule = self._rules[numbers[0]]
+        """Records what the rule returns, and hands it on. It has fired unless its matcher may take that for "no"."""
+        if result is None or not self._flags[WATCHING]:
+            return result
+        numbers = self._mutants(key, _getframe(1))
+        if not numbers:
+            return result
+        if result is False:
+            shape, event = FALSE, Event.RETURNED_FALSE
+        elif result is given:
+            shape, event = INPUT, Event.RETURNED_INPUT
+        else:
+            shape, event = OTHER, Event.RETURNED_OTHER
+        for number in numbers:
+            self._shared.mark(event, number)
+        rule = self._rules[numbers[0]]
+        if shape not in rule.declines_with:
             for number in numbers:
-                self._shared.mark(event, number)
-            if shape not in rule.declines_with:
-                for number in numbers:
-                    self._shared.mark(Event.FIRED, number)
-                self._observer.rule_fired(rule, numbers[0], _getframe(1), given)
+                self._shared.mark(Event.FIRED, number)
+            self._observer.rule_fired(rule, numbers[0], _getframe(1), given)
         return result
 
     def raised(self, key: Key) -> None:
-        if self._flags[WATCHING] and (numbers := self._mutants(key, _getframe(1))):
-            if not self._flags[self._shared.plane[Event.RAISED] + numbers[0]]:
-                text = "".join(traceback.format_exception_only(sys.exception())).strip()[:200]
-                self._shared.notes.append(Remark(self._rules[numbers[0]].name, Event.RAISED, text))
-            self._shared.mark(Event.RAISED, numbers[0])
+        """Records that the rule is raising, with the text of the first such exception in a test."""
+        if not self._flags[WATCHING]:
+            return
+        numbers = self._mutants(key, _getframe(1))
+        if not numbers:
+            return
+        if not self._flags[self._shared.plane[Event.RAISED] + numbers[0]]:
+            text = "".join(traceback.format_exception_only(sys.exception())).strip()[:200]
+            self._shared.notes.append(Remark(self._rules[numbers[0]].name, Event.RAISED, text))
+        self._shared.mark(Event.RAISED, numbers[0])
 
     def _note_call(self, numbers: list[int]) -> None:
+        """Marks these mutants of one rule as reached, and notes who called it if the trial asks for that."""
         if self._flags[TRACING] and not self._flags[self._reached + numbers[0]]:
             self._shared.notes.append(Callers(self._rules[numbers[0]].name, tuple(callers_of(_getframe(2)))))
         for mutant in numbers:
@@ -142,15 +166,17 @@ class RuleProbes:
             self._shared.report(SideEffect.USES_CHILD)
 
     def _is_looking(self) -> bool:
+        """Whether passcov itself is running the compiler's code in this thread, so that calls do not count."""
         return bool(self._looking) and threading.get_ident() in self._looking
 
     def _shape(self, rule: Pass) -> Shape:
+        """How the rule is off: as the trial says, or else with the likeliest "no" of its table."""
         if noop := self._noops.get((rule.name, rule.sites[0].name)):
             return noop.shape
         return rule.declines_with[0] if rule.is_rule else NONE
 
     def _mutants(self, key: Key, frame: FrameType) -> list[int]:
-        """Those that would switch this call off, `off` first."""
+        """The numbers of the mutants that would switch this call off, `off` first. Empty if it is no rule's call."""
         number = key if isinstance(key, int) else self._sharer(key, frame)
         if number is None or self._is_looking():
             return []
@@ -158,16 +184,31 @@ class RuleProbes:
         return [number, *self._wiring[number]] if is_wired else [number]
 
     def _sharer(self, key: str, frame: FrameType) -> int | None:
+        """The number of the rule for which a shared function is running, or None if it runs for none."""
         if key in self._copied:  # this is the function itself, called from outside the table
             return None
-        if claimants := self._claimants.get(key):
-            rule = claimants.of(frame, None)
-            for other in () if rule else claimants.without_traits:
+        if identifier := self._closures.get(key):
+            if rule := identifier.pass_of(frame, None):
+                return self._numbers[rule.name]
+            for other in identifier.without_traits:
                 self._shared.mark(Event.STRAY, self._numbers[other.name])
-            return self._numbers[rule.name] if rule else None
+            return None
         # The table was made before there were probes, so its items cannot be told apart.
         numbers = [self._numbers[rule.name] for rule in self._sharers[key]]
         return next((number for number in numbers if self._flags[self._active + number]), numbers[0])
+
+
+def _with_code(function: FunctionType, code: CodeType) -> FunctionType:
+    """A copy of the function that runs other code."""
+    copy = FunctionType(code, function.__globals__, function.__name__, function.__defaults__, function.__closure__)
+    copy.__kwdefaults__ = function.__kwdefaults__
+    copy.__dict__ = function.__dict__
+    copy.__doc__ = function.__doc__
+    if sys.version_info >= (3, 14):
+        copy.__annotate__ = function.__annotate__
+    else:
+        copy.__annotations__ = function.__annotations__
+    return copy
 
 
 def _value(shape: Shape, given: Any) -> Any:

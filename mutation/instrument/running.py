@@ -11,10 +11,17 @@ from .returns import MISSING
 
 
 class Running:
-    """A plain class: `contextmanager` would set attributes on the pass's exceptions, which may be frozen."""
+    """The context of one call of a pass: it lists the call among `calls`, and has the observer look before and after.
+
+    `numbers` are the mutants for which to look; with none, the IR is left alone. This is a plain class because
+    `contextmanager` sets attributes on the pass's exceptions, which may be frozen.
+    """
 
     def __init__(self, calls: dict[FrameType, Call], call: Call, observer: IrObserver, numbers: list[int]) -> None:
-        self._calls, self._call, self._observer, self._numbers = calls, call, observer, numbers
+        self._calls = calls
+        self._call = call
+        self._observer = observer
+        self._numbers = numbers
 
     def __enter__(self) -> None:
         self._calls[self._call.frame] = self._call
@@ -31,14 +38,19 @@ class Running:
 
 
 class InLambda:
-    """It lives on the lambda's stack of values, so it is dropped if the lambda raises."""
+    """Holds the context of a call open while a lambda's body is evaluated, as a `with` would.
+
+    Only the lambda's stack of values refers to this object. If the body raises, it is dropped and so ends the call.
+    """
 
     def __init__(self, running: AbstractContextManager[None], calls: dict[FrameType, Call], frame: FrameType) -> None:
         self._running: AbstractContextManager[None] | None = None
         running.__enter__()
-        self._running, self._call = running, calls.get(frame)
+        self._running = running
+        self._call = calls.get(frame)
 
     def leave(self, result: Any) -> Any:
+        """Ends the call with the value of the lambda's body, and hands that on."""
         if self._call:
             self._call.result = result
         self._end(None)
@@ -48,12 +60,14 @@ class InLambda:
         self._end(Exception)
 
     def _end(self, kind: type[BaseException] | None) -> None:
+        """Leaves the context, unless that is done already. `kind` is the exception that ended the call, if any."""
         running, self._running = self._running, None
         if running:
             running.__exit__(kind, None, None)
 
 
 async def as_async(items: Iterable[Any] | AsyncIterable[Any]) -> AsyncIterator[Any]:
+    """Yields the items to an `async for`, whether or not they come asynchronously."""
     if isinstance(items, AsyncIterable):
         async for item in items:
             yield item

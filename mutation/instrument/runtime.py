@@ -1,94 +1,105 @@
 """What the probes call: it decides whose call this is, and whether a mutant changes it."""
 
+from __future__ import annotations
+
 import builtins
 import threading
-from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from inspect import CO_VARARGS, CO_VARKEYWORDS
 from sys import _getframe
 from types import AsyncGeneratorType, CoroutineType, FrameType, FunctionType, GeneratorType
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..model.catalog import Catalog, Mutant, Pass, Switch
-from ..model.enums import Kind
+from ..kinds import implementation_of
+from ..model.catalog import Catalog, Mutant, Pass
 from ..model.noop import INHERITED, NONE, Noop, Noops, family
 from ..model.trial import Callers, Event, Listener, SideEffect
 from ..protocol.shared_flags import TRACING, WATCHING, SharedFlags
-from .boundary import Comparison, Operand, can_move, would_differ
+from ..ways import way_of
 from .call import Call, noop_from_copy
-from .identity import Claimants
+from .identity import PassIdentifier
 from .ir_observer import IrObserver
-from .probe_ids import LINES, RUNTIME, conditions, pass_sites
+from .probe_ids import LINES, RUNTIME, pass_sites
 from .returns import MISSING, NoNoopError
 from .rules import RuleProbes
 from .running import InLambda, Running, as_async
-from .wiring import PipelineRun, callers_of, defines, is_ancestor_in_pipeline
+from .wiring import CallStack, PipelineRun, callers_of, defines
+
+if TYPE_CHECKING:
+    from ..kinds.interface import MutantKind
 
 _NOT_A_PASS = nullcontext()
 _FRAME_OF = {GeneratorType: "gi_frame", CoroutineType: "cr_frame", AsyncGeneratorType: "ag_frame"}
 
 
+class _Route(NamedTuple):
+    """How a call has reached its pass."""
+
+    numbers: list[int]  # the mutants that would switch the call off, `off` first; none for a recursive call
+    event: Event  # WIRED if a pipeline made the call, NOTHING if the pass itself did, and else DIRECT
+
+
 class Runtime:
+    """The builtin `__passcov__`, whose methods are the probes that `rewrite.py` puts into the compiler's code.
+
+    The probes of rules are at `.rules`, and those of a kind of mutant under its name, such as `.guard`.
+    """
+
     def __init__(self, catalog: Catalog, shared: SharedFlags, noops: Noops, in_child: bool = False) -> None:
         self._in_child = in_child
-        self._has_pipelines = bool(catalog.pipelines)
         self._numbers = catalog.number_of
-        self._sites = [(site, Claimants(passes)) for site, passes in pass_sites(catalog).items()]
-        self.rules = RuleProbes(catalog, lambda frame: isinstance(self._caller(frame)[0], PipelineRun), in_child)
-        self._slots: dict[str, list[Mutant]] = defaultdict(list)
-        at_condition = defaultdict(list)
-        for number, mutant in enumerate(catalog.mutants):
-            at_condition[mutant.kind, mutant.file, mutant.position].append((number, mutant.shift))
-            if mutant.kind is Kind.SLOT:
-                self._slots[mutant.pass_name].append(mutant)
-        self._conditions = [at_condition[condition] for condition in conditions(catalog)]
-        self._calls: dict[FrameType, Call] = {}
-        self._pipelines: dict[FrameType, PipelineRun] = {}
-        self._lazy_sites = [(number, site) for number, (site, _) in enumerate(self._sites) if site.is_lazy]
-        self._made: dict[FrameType, tuple[list[int], Event]] = {}  # generators that a pipeline made, yet to start
+        sites = pass_sites(catalog)
+        self._sites = [(site, PassIdentifier(passes)) for site, passes in sites.items()]
+        self._lazy_sites = [(number, site) for number, site in enumerate(sites) if site.is_lazy]
+        # A compiler's own switch works from outside, so the body of such a pass still runs if it is called.
+        self._switched_by_probes = {
+            pass_.name for passes in sites.values() for pass_ in passes if way_of(pass_).switch.returns_noop
+        }
+        self._pipeline_mutants = _pipeline_mutants(catalog)
+        self._stack = CallStack(has_pipelines=bool(catalog.pipelines))
+        self._calls = self._stack.calls
+        self._unstarted: dict[FrameType, _Route] = {}  # generators and coroutines that a pipeline has made
+        self.rules = RuleProbes(catalog, self._stack, in_child)
+        for kind in {mutant.kind for mutant in catalog.mutants}:
+            if kind.is_inside_pass:
+                setattr(self, kind.value, implementation_of(kind).make_probes(self))
         self.attach(shared, noops)
         setattr(builtins, RUNTIME, self)
 
     def attach(self, shared: SharedFlags, noops: Noops, listener: Listener | None = None) -> None:
+        """Makes the probes obey and report to these flags from now on, as when a fork begins its trial."""
         self.shared = shared
         self._noops = dict(noops)
         self._observer = IrObserver(shared, listener)
-        self._reached, self._fired = shared.plane[Event.REACHED], shared.plane[Event.FIRED]
+        self._reached = shared.plane[Event.REACHED]
+        self._fired = shared.plane[Event.FIRED]
+        self._stack.attach(shared)
         self.rules.attach(shared, noops, self._observer)
         setattr(builtins, LINES, shared.bytes)
 
     # A pass's own probes
 
     def enter(self, site_number: int, frame: FrameType | None = None) -> AbstractContextManager[None]:
-        frame = frame or _getframe(1)
-        call = None if threading.get_ident() in self._observer.looking else self._call(site_number, frame)
-        return self._during(call) if call else _NOT_A_PASS
-
-    def _call(self, site_number: int, frame: FrameType) -> Call | None:
-        site, claimants = self._sites[site_number]
-        code, variables = frame.f_code, frame.f_locals
-        count = code.co_argcount + code.co_kwonlyargcount
-        count += bool(code.co_flags & CO_VARARGS) + bool(code.co_flags & CO_VARKEYWORDS)
-        arguments = {name: variables[name] for name in code.co_varnames[:count]}
-        receiver = next(iter(arguments.values()), None) if site.is_method else None
-        if pass_ := claimants.of(frame, receiver):
-            return Call(pass_, site, frame, arguments)
-        for other in claimants.without_traits:
-            self.shared.mark(Event.STRAY, self._numbers[other.name])
-        return None
+        """Begins a call of a pass's function, and gives the context for the `with` around its body."""
+        if threading.get_ident() in self._observer.looking:  # passcov itself is running the compiler's code
+            return _NOT_A_PASS
+        call = self._call(site_number, frame or _getframe(1))
+        return self._begin(call) if call else _NOT_A_PASS
 
     def is_off(self) -> bool:
+        """Whether the calling function must return its no-op in place of running."""
         call = self._calls.get(_getframe(1))
         return call is not None and call.is_off
 
     def noop(self, frame: FrameType | None = None) -> Any:
+        """The value that the calling function returns when it is off.
+
+        A no-op that raises, or that is unlike anything the pass returns, is reported. A test that fails for that has
+        not caught the pass.
+        """
         call = self._calls[frame or _getframe(1)]
-        key = call.pass_.name, call.site.name
-        if key not in self._noops:
-            with self._observer.looking_at(call, []):
-                self._noops[key] = noop_from_copy(call)
-        learnt = self._noops.get(key, Noop(NONE))
+        learnt = self._learnt_noop(call)
         try:
             call.result = call.noop(learnt)
         except Exception as error:
@@ -103,95 +114,90 @@ class Runtime:
         return call.result
 
     def noop_yields(self) -> Iterable[Any]:
+        """The items that a generator yields when it is off."""
         items = self.noop(_getframe(1))["yields"]
         return items if isinstance(items, Iterable) else ()
 
     def noop_yields_async(self) -> AsyncIterator[Any]:
+        """The items that an asynchronous generator yields when it is off."""
         return as_async(self.noop(_getframe(1))["yields"] or ())
 
     def noop_returns(self) -> Any:
+        """What a generator that is off returns, once it has yielded its `noop_yields`."""
         return self._calls[_getframe(1)].result["returns"]
 
     def returning(self, value: Any) -> Any:
+        """Notes the value of a `return`, and hands it on."""
         if call := self._calls.get(_getframe(1)):
             call.result = value
         return value
 
     def yielding(self, value: Any) -> Any:
+        """Notes the value of a `yield`, and hands it on."""
         if (call := self._calls.get(_getframe(1))) and call.yielded is not None:
             call.yielded.append(value)
         return value
 
     def delegating(self, values: Any) -> Any:
+        """Notes that a `yield from` gives items which cannot be seen without using them up."""
         if (call := self._calls.get(_getframe(1))) and call.yielded is not None:
             call.yielded.append(MISSING)
         return values
 
     def forwarding(self) -> None:
+        """Notes that the pass is about to decline, by returning what its inherited method gives."""
         if call := self._calls.get(_getframe(1)):
             self._observer.forwarding(call)
 
     def enter_lambda(self, site_number: int) -> Callable[[Any], Any]:
-        """Gives the function that takes its result. A lambda has no `with`, and a nested scope would be noticed."""
+        """Begins a call of a lambda, and gives the function that ends it and takes its result.
+
+        A lambda cannot hold a `with`, and wrapping it in another function would change its scope.
+        """
         frame = _getframe(1)
         return InLambda(self.enter(site_number, frame), self._calls, frame).leave
 
     @staticmethod
     def own_code(function: FunctionType) -> FunctionType:
-        """Closures of one `def` share a code object. With one each, a frame tells which is running."""
+        """Gives a closure a code object of its own, so that a frame tells it from the others of its `def`."""
         function.__code__ = function.__code__.replace()
         return function
 
     # Other probes
 
     def pipeline(self) -> AbstractContextManager[None]:
-        return PipelineRun(self._pipelines, _getframe(1), self.shared)
+        """Begins a call of a pipeline, and gives the context for the `with` around its body."""
+        return PipelineRun(self._stack.pipelines, _getframe(1), self.shared)
 
     def turn(self) -> None:
+        """Counts one more turn of a pipeline's loop over its passes."""
         frame = _getframe(1)
-        for run in list(self._pipelines.values()):
+        for run in list(self._stack.pipelines.values()):
             run.turns[frame] = run.turns.get(frame, 0) + 1
 
     def made(self, value: Any) -> Any:
-        """Around each call in a pipeline. A generator starts under whoever reads it, so its caller is noted now."""
-        name = _FRAME_OF.get(type(value))
-        frame = getattr(value, name) if name else None
-        if frame and frame not in self._made and frame not in self._calls:
-            sites = ((number, site) for number, site in self._lazy_sites if defines(site, frame.f_code))
-            if call := next((self._call(number, frame) for number, _ in sites), None):
-                self._made[frame] = self._route(call, _getframe(1))
+        """Looks at the result of a call in a pipeline, and hands it on.
+
+        A generator or a coroutine starts under whoever reads it, so the pipeline is noted as its caller now.
+        """
+        attribute = _FRAME_OF.get(type(value))
+        frame = getattr(value, attribute) if attribute else None
+        if frame and frame not in self._unstarted and frame not in self._calls:
+            self._note_unstarted(frame, called_from=_getframe(1))
         return value
 
-    def drops_guard(self, condition: int) -> bool:
-        """Before the condition is evaluated, which it then is not."""
-        return any([self._pass_by(number) for number, _ in self._conditions[condition]])  # noqa: C419 (all are told)
-
-    def guard(self, condition: int, value: Any) -> bool:
-        holds = bool(value)
-        is_dropped = False
-        for number, _ in self._conditions[condition]:
-            is_dropped |= self._pass_by(number, fires=holds)
-        return holds and not is_dropped
-
-    def operand(self, condition: int, value: Any) -> Operand:
-        return Operand(condition, value, self._compare)
-
-    def _compare(self, condition: int, comparison: Comparison, left: Any, right: Any) -> Any:
-        answer = comparison(left, right)
-        is_movable = can_move(left, right)
-        for number, shift in self._conditions[condition]:
-            fires = is_movable and self.shared.bytes[WATCHING] and would_differ(comparison, left, right, shift)
-            if self._pass_by(number, bool(fires)) and is_movable:
-                answer = comparison(left, right + 1 if shift > 0 else right - 1)
-        return answer
-
     def touch(self) -> None:
+        """Reports that code in a changed file is running."""
         self.shared.report(SideEffect.TOUCHES_CHANGE)
 
-    # The work behind them
+    # For the probes of the kinds
 
-    def _pass_by(self, number: int, fires: bool = False) -> bool:
-        """Records that a mutant's place was reached, and tells whether the mutant is on."""
+    def is_watching(self) -> bool:
+        """Whether this trial records calls and firings."""
+        return bool(self.shared.bytes[WATCHING])
+
+    def reach(self, number: int, fires: bool = False) -> bool:
+        """Records that a mutant's place was reached, and whether it fires there. Tells whether the mutant is on."""
         flags = self.shared.bytes
         if flags[WATCHING]:
             flags[self._reached + number] = 1
@@ -202,61 +208,95 @@ class Runtime:
             return True
         return False
 
+    # The work behind the probes
+
+    def _call(self, site_number: int, frame: FrameType) -> Call | None:
+        """The call of a pass that the frame is running, or None if the function is working for something else."""
+        site, identifier = self._sites[site_number]
+        arguments = _arguments_of(frame)
+        receiver = next(iter(arguments.values()), None) if site.is_method else None
+        if pass_ := identifier.pass_of(frame, receiver):
+            return Call(pass_, site, frame, arguments)
+        # It may be a copy of a pass that has no state to recognise it by.
+        for other in identifier.without_traits:
+            self.shared.mark(Event.STRAY, self._numbers[other.name])
+        return None
+
+    def _begin(self, call: Call) -> Running:
+        """Records the call, settles whether it is off and whether to look at its IR, and gives its context."""
+        route = self._unstarted.pop(call.frame, None) or self._route(call, call.frame.f_back)
+        numbers, flags = route.numbers, self.shared.bytes
+        unobserved: list[int] = []
+        if not numbers:
+            return Running(self._calls, call, self._observer, unobserved)
+        off = numbers[0]
+        if flags[TRACING] and not flags[self._reached + off]:
+            self.shared.notes.append(Callers(call.pass_.name, tuple(callers_of(call.frame))))
+        is_switched = False
+        for number in numbers:
+            is_switched |= self.reach(number)
+        call.is_off = is_switched and call.pass_.name in self._switched_by_probes
+        if call.is_off or not (flags[WATCHING] or is_switched):
+            return Running(self._calls, call, self._observer, unobserved)
+        if self._in_child:
+            self.shared.report(SideEffect.USES_CHILD)
+        if route.event:
+            self.shared.mark(route.event, off)
+        return Running(self._calls, call, self._observer, unobserved if flags[self.shared.unwatched + off] else numbers)
+
+    def _route(self, call: Call, called_from: FrameType | None) -> _Route:
+        """Works out who made the call, and so which mutants would switch it off."""
+        caller, frames = self._stack.nearest_caller(called_from)
+        off = self._numbers[call.pass_.name]
+        if isinstance(caller, PipelineRun):
+            return _Route([off, *self._left_out_by(call.pass_, caller, frames)], Event.WIRED)
+        if caller is None or caller.pass_ is not call.pass_:
+            return _Route([off], Event.DIRECT)
+        is_recursive = caller.site is call.site
+        return _Route([] if is_recursive else [off], Event.NOTHING)
+
+    def _left_out_by(self, pass_: Pass, run: PipelineRun, frames: list[FrameType]) -> list[int]:
+        """The mutants, besides `off`, that would leave out the call which this pipeline is making."""
+        numbers = []
+        for kind, mutants in self._pipeline_mutants.get(pass_.name, {}).items():
+            if mutant := kind.for_pipeline_call(mutants, run, frames):
+                numbers.append(self._numbers[mutant.name])
+        return numbers
+
+    def _note_unstarted(self, frame: FrameType, called_from: FrameType) -> None:
+        """Remembers who made this generator or coroutine, if it is a call of a pass."""
+        for site_number, site in self._lazy_sites:
+            if defines(site, frame.f_code):
+                if call := self._call(site_number, frame):
+                    self._unstarted[frame] = self._route(call, called_from)
+                return
+
+    def _learnt_noop(self, call: Call) -> Noop:
+        """The function's no-op from the baseline. Where there was none, it is learnt now from a call on a copy."""
+        key = call.pass_.name, call.site.name
+        if key not in self._noops:
+            with self._observer.looking_at(call, []):
+                self._noops[key] = noop_from_copy(call)
+        return self._noops.get(key, Noop(NONE))
+
     def _doubt_noop(self, call: Call, flag: Event, text: str) -> None:
+        """Reports that a failure after this call may be the no-op's fault, and so no catch."""
         self._observer.remark(call, flag, [self._numbers[call.pass_.name]], text)
 
-    def _during(self, call: Call) -> AbstractContextManager[None]:
-        numbers, route = (
-            self._made.pop(call.frame) if call.frame in self._made else self._route(call, call.frame.f_back)
-        )
-        if numbers and self.shared.bytes[TRACING] and not self.shared.bytes[self._reached + numbers[0]]:
-            self.shared.notes.append(Callers(call.pass_.name, tuple(callers_of(call.frame))))
-        is_switched = [self._pass_by(number) for number in numbers]
-        # A `switch` works from outside, so the pass's body still runs if it is called.
-        call.is_off = any(is_switched) and call.pass_.switch is Switch.PROBE
-        is_watched = bool(self.shared.bytes[WATCHING] or any(is_switched)) and bool(numbers) and not call.is_off
-        if is_watched and self._in_child:
-            self.shared.report(SideEffect.USES_CHILD)
-        if is_watched and route:
-            self.shared.mark(route, numbers[0])
-        is_looked_at = is_watched and not self.shared.bytes[self.shared.unwatched + numbers[0]]
-        return Running(self._calls, call, self._observer, numbers if is_looked_at else [])
 
-    def _route(self, call: Call, called_from: FrameType | None) -> tuple[list[int], Event]:
-        """The mutants that would switch the call off, and whether it is wired, direct or the pass's own."""
-        caller, callers = self._caller(called_from)
-        if isinstance(caller, Call) and caller.pass_ is call.pass_:
-            return [] if caller.site is call.site else self._mutants(call.pass_, caller, callers), Event.NOTHING
-        return self._mutants(call.pass_, caller, callers), Event.WIRED if isinstance(
-            caller, PipelineRun
-        ) else Event.DIRECT
+def _pipeline_mutants(catalog: Catalog) -> dict[str, dict[MutantKind, list[Mutant]]]:
+    """The mutants that leave out a pipeline's calls, by the name of their pass and then by their kind."""
+    grouped: dict[str, dict[MutantKind, list[Mutant]]] = {}
+    for mutant in catalog.mutants:
+        if mutant.kind.is_in_pipeline:
+            by_kind = grouped.setdefault(mutant.pass_name, {})
+            by_kind.setdefault(implementation_of(mutant.kind), []).append(mutant)
+    return grouped
 
-    def _caller(self, frame: FrameType | None) -> tuple[Call | PipelineRun | None, list[FrameType]]:
-        """The nearest pipeline or pass up the stack, and the frames on the way to it."""
-        nearest, callers = self._nearest_on_stack(frame)
-        if isinstance(nearest, PipelineRun) and nearest.has_ended():
-            nearest = None
-        may_be_handed_over = nearest is None and self._has_pipelines and self.shared.bytes[WATCHING]
-        if may_be_handed_over and is_ancestor_in_pipeline(self.shared):
-            self.shared.report(SideEffect.HANDS_OVER)
-        return nearest, callers
 
-    def _nearest_on_stack(self, frame: FrameType | None) -> tuple[Call | PipelineRun | None, list[FrameType]]:
-        callers: list[FrameType] = []
-        above = frame if self._calls or self._pipelines else None
-        while above is not None:
-            callers.append(above)
-            if nearest := self._pipelines.get(above) or self._calls.get(above):
-                return nearest, callers
-            above = above.f_back
-        is_worker = self._pipelines and threading.current_thread() is not threading.main_thread()
-        return next(iter(list(self._pipelines.values())), None) if is_worker else None, callers
-
-    def _mutants(self, pass_: Pass, caller: Call | PipelineRun | None, callers: list[FrameType]) -> list[int]:
-        """The mutants that would switch this call off, `off` first."""
-        names = [pass_.name]
-        if isinstance(caller, PipelineRun):
-            names.append(f"{pass_.name}@unwired")
-            if slot := caller.slot(self._slots.get(pass_.name, ()), callers):
-                names.append(slot.name)
-        return [self._numbers[name] for name in names if name in self._numbers]
+def _arguments_of(frame: FrameType) -> dict[str, Any]:
+    """The values of the parameters, `*args` and `**kwargs` too, of a function that has just been entered."""
+    code, variables = frame.f_code, frame.f_locals
+    count = code.co_argcount + code.co_kwonlyargcount
+    count += bool(code.co_flags & CO_VARARGS) + bool(code.co_flags & CO_VARKEYWORDS)
+    return {name: variables[name] for name in code.co_varnames[:count]}

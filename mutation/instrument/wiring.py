@@ -1,15 +1,19 @@
-"""Tells whether a pipeline made a call, and from which of the pass's slots."""
+"""Tells who has called a pass: a pipeline, another pass, or a test itself."""
 
 from __future__ import annotations
 
 import io
 import os
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Iterator
 from functools import cache
 from types import CodeType, FrameType
+from typing import Any
 
-from ..model.catalog import Mutant, Site
-from ..protocol.shared_flags import SharedFlags
+from ..model.catalog import Site
+from ..model.trial import SideEffect
+from ..protocol.shared_flags import WATCHING, SharedFlags
+from .call import Call
 
 _real_path = cache(os.path.realpath)
 _getpid = os.getpid  # bound now, since a test may mock it
@@ -19,10 +23,12 @@ class PipelineRun:
     """One call of a pipeline. While it lasts, it is among the `running`."""
 
     def __init__(self, running: dict[FrameType, PipelineRun], frame: FrameType, shared: SharedFlags) -> None:
-        self._running, self._frame, self._shared = running, frame, shared
+        self._running = running
+        self._frame = frame
+        self._shared = shared
         self._pid = _getpid()
         self.turns: dict[FrameType, int] = {}  # how far each loop over a list of passes has come
-        self._visits: dict[str, tuple[int, object]] = {}
+        self.memory: dict[str, Any] = {}  # what the kinds of mutant keep between two calls of a pass
 
     def __enter__(self) -> None:
         self._running[self._frame] = self
@@ -34,30 +40,62 @@ class PipelineRun:
         self._shared.set_in_pipeline(_getpid(), is_in_another)
 
     def has_ended(self) -> bool:
-        """A pool's worker that was forked during a pipeline keeps it on its stack, also once it is over."""
+        """Whether the pipeline is over, though this process still has it on its stack.
+
+        That happens in a pool's worker that was forked while the pipeline ran.
+        """
         return self._pid != _getpid() and not self._shared.is_in_pipeline(self._pid)
 
-    def slot(self, slots: Sequence[Mutant], callers: Sequence[FrameType]) -> Mutant | None:
-        """The slot that this call comes from. `callers` run from the pass's caller up to the pipeline."""
-        candidates = _on_the_way(slots, callers) or [slot for slot in slots if slot.listed]
-        if len(candidates) < 2:
-            return candidates[0] if candidates else None
-        # One statement stands for several slots, so they come up in order. Within one turn of the loop over
-        # them, further calls (for each function of a module, say) belong to the same slot.
-        turn = next(((frame, self.turns[frame]) for frame in callers if frame in self.turns), object())
-        count, last_turn = self._visits.get(candidates[0].name, (-1, None))
-        count += turn != last_turn
-        self._visits[candidates[0].name] = count, turn
-        return candidates[count % len(candidates)]
 
+class CallStack:
+    """The calls of passes and of pipelines that are running in this process, each under its frame."""
 
-def is_ancestor_in_pipeline(shared: SharedFlags) -> bool:
-    """Whether a process above this one is running a pipeline, which may have handed its work down."""
-    return any(map(shared.is_in_pipeline, _ancestors_of(_getpid())))
+    def __init__(self, has_pipelines: bool) -> None:
+        self._has_pipelines = has_pipelines
+        self.calls: dict[FrameType, Call] = {}
+        self.pipelines: dict[FrameType, PipelineRun] = {}
+
+    def attach(self, shared: SharedFlags) -> None:
+        """Reports to these flags from now on."""
+        self._shared = shared
+
+    def is_in_pipeline(self, frame: FrameType | None) -> bool:
+        """Whether a call from this frame is a pipeline's, with no other pass in between."""
+        caller, _ = self.nearest_caller(frame)
+        return isinstance(caller, PipelineRun)
+
+    def nearest_caller(self, frame: FrameType | None) -> tuple[Call | PipelineRun | None, list[FrameType]]:
+        """The nearest pipeline or pass from this frame upwards, and the frames on the way to it.
+
+        If there is none while a process above this one runs a pipeline, that may have handed its work down. This is
+        reported, since the call then looks like a direct one.
+        """
+        nearest, frames = self._walk_up(frame)
+        if isinstance(nearest, PipelineRun) and nearest.has_ended():
+            nearest = None
+        may_be_handed_over = nearest is None and self._has_pipelines and self._shared.bytes[WATCHING]
+        if may_be_handed_over and any(map(self._shared.is_in_pipeline, _ancestors_of(_getpid()))):
+            self._shared.report(SideEffect.HANDS_OVER)
+        return nearest, frames
+
+    def _walk_up(self, frame: FrameType | None) -> tuple[Call | PipelineRun | None, list[FrameType]]:
+        """Searches this thread's stack. A worker thread with no caller there counts as a running pipeline's."""
+        frames: list[FrameType] = []
+        if not self.calls and not self.pipelines:
+            return None, frames
+        while frame is not None:
+            frames.append(frame)
+            if nearest := self.pipelines.get(frame) or self.calls.get(frame):
+                return nearest, frames
+            frame = frame.f_back
+        if self.pipelines and threading.current_thread() is not threading.main_thread():
+            return next(iter(list(self.pipelines.values())), None), frames
+        return None, frames
 
 
 @cache
 def _ancestors_of(pid: int) -> tuple[int, ...]:
+    """The ids of the process's parent, its grandparent, and so on."""
     try:
         with io.FileIO(f"/proc/{pid}/stat") as file:
             parent = int(file.readall().rpartition(b")")[2].split()[1])
@@ -66,28 +104,21 @@ def _ancestors_of(pid: int) -> tuple[int, ...]:
     return (parent, *_ancestors_of(parent)) if parent else ()
 
 
-def _on_the_way(slots: Sequence[Mutant], callers: Sequence[FrameType]) -> list[Mutant]:
-    """The slots of the innermost statement, of those that name the pass, that is running."""
-    for frame in callers:
-        file, line = _real_path(frame.f_code.co_filename), frame.f_lineno or 0
-        spans = [s for slot in slots if (s := slot.statement) and s.file == file and s.first <= line <= s.last]
-        if spans:
-            narrowest = min(spans, key=lambda span: span.last - span.first)
-            return [slot for slot in slots if slot.statement == narrowest]
-    return []
-
-
 def defines(site: Site, code: CodeType) -> bool:
-    """Whether the code is the site's. Its first line is that of its first decorator, and its last lies in the body."""
+    """Whether the code object was compiled from this site.
+
+    This goes by its last line, since its first is that of a decorator, which lies outside the site.
+    """
     last = max((line or 0 for _, _, line in code.co_lines()), default=0)
     return (
         code.co_name == site.name
-        and site.position[0] <= last <= site.position[2]
+        and site.first_line <= last <= site.last_line
         and _real_path(code.co_filename) == site.file
     )
 
 
 def callers_of(frame: FrameType) -> Iterator[str]:
+    """The functions above the frame, innermost first, each as `module:qualified.name`."""
     while above := frame.f_back:
         frame = above
         yield f"{frame.f_globals.get('__name__')}:{frame.f_code.co_qualname}"

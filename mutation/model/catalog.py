@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from ..support.errors import UsageError, suggestion
 from .config import PassSpec, relative
@@ -15,7 +15,8 @@ from .enums import Kind, pass_of
 from .noop import Shape
 
 Position = tuple[int, int, int, int]  # first line and column, last line and column
-Traits = tuple[tuple[str, str], ...]
+Traits = tuple[tuple[str, str], ...]  # names of attributes or captured variables, each with a description of its value
+Step = Literal["attribute", "item", "call"]
 
 
 @dataclass(frozen=True)
@@ -33,30 +34,57 @@ class Site:
     is_lazy: bool = False  # a generator or a coroutine, which runs later than it is called
 
     @property
+    def first_line(self) -> int:
+        """The line of the word `def` or `lambda`, below any decorators."""
+        return self.position[0]
+
+    @property
+    def last_line(self) -> int:
+        """The line on which its body ends."""
+        return self.position[2]
+
+    @property
     def declines_by_super(self) -> bool:
+        """Whether it returns the inherited method's result on some paths, and a value of its own on others."""
         return "super" in self.returns and len(self.returns - {"none"}) > 1
 
 
 @dataclass(frozen=True)
 class Locator:
-    """The way from a module to an object: attributes, items and calls."""
+    """The path from a module to an object, which another process can follow: attributes, items and calls."""
 
     module: str
-    steps: tuple[tuple[Literal["attribute", "item", "call"], Any], ...] = ()
+    steps: tuple[tuple[Step, Any], ...] = ()
 
-    def then(self, step: Literal["attribute", "item", "call"], key: Any = None) -> Locator:
+    @property
+    def has_call(self) -> bool:
+        """Whether following it runs the compiler's code, which may give a new object each time."""
+        return any(step == "call" for step, _ in self.steps)
+
+    def then(self, step: Step, key: Any = None) -> Locator:
+        """This path with one more step. `key` is the attribute's name or the item's key."""
         return Locator(self.module, (*self.steps, (step, key)))
 
-    def follow(self, value: Any) -> Any:
-        """The object, given the module."""
+    def follow(self, module: Any) -> Any:
+        """The object at the end of the path, given the imported module."""
+        value = module
         for step, key in self.steps:
-            value = getattr(value, key) if step == "attribute" else value[key] if step == "item" else value()
+            if step == "attribute":
+                value = getattr(value, key)
+            elif step == "item":
+                value = value[key]
+            else:
+                value = value()
         return value
 
 
 @dataclass(frozen=True)
 class Identity:
-    """Which calls of a site belong to a pass, since several passes can share one."""
+    """Which calls of a site belong to a pass, since several passes can share one.
+
+    For a `function` all calls do. For a `class`, those on its instances. An `object` is one of several instances of a
+    class, and a `closure` one of several functions that the same `def` has made.
+    """
 
     kind: Literal["function", "class", "object", "closure"] = "function"
     class_name: tuple[str, str] = ("", "")  # module and qualified name
@@ -67,9 +95,15 @@ class Identity:
 
 @dataclass(frozen=True)
 class Span:
+    """Consecutive lines of a file, both ends included."""
+
     file: str
     first: int
     last: int
+
+    def holds(self, other: Span) -> bool:
+        """Whether the other span starts within this one."""
+        return self.file == other.file and self.first <= other.first <= self.last
 
 
 @dataclass(frozen=True)
@@ -127,30 +161,33 @@ class Observer(Enum):
 
 @dataclass(frozen=True)
 class Pass:
+    """A pass as discovery found it: its names, its code, and what is known about switching it off."""
+
     name: str
     aliases: tuple[str, ...]  # `module.Name` first
     file: str
     line: int
     spec: PassSpec
-    sites: tuple[Site, ...] = ()
+    sites: tuple[Site, ...] = ()  # the functions through which it is called; none if it is only a name
     identity: Identity = Identity()
     locator: Locator | None = None
-    own_code: tuple[Span, ...] = ()
+    own_code: tuple[Span, ...] = ()  # its definition and its helpers
     obstacle: str | None = None  # why it cannot be switched
     is_unchecked: bool = False  # nothing shows that the compiler heeds its switch
-    real_names: tuple[str, ...] = ()  # that its switch takes, where it takes a name
+    real_names: tuple[str, ...] = ()  # all the names that its switch is known to take, if it takes a name
     is_required: bool = False  # the compiler runs it whatever its switch says
     stable_id: str | None = None  # for a rule in a table, and where its name is a position or is shared
     table: str | None = None  # the list or dict that `find` took it from
     text: str | None = None  # its source, as one line, where its name says little
     # For a rule in a table: what its matcher seems to take for "no", the likeliest first.
     declines_with: tuple[Shape, ...] = ()
-    item: Item | None = None
-    # Where a table holds a pass that is switched for every caller, and whose result tells whether it matched.
+    item: Item | None = None  # for a rule in a table, if it has an item of its own that could be deleted
+    # For a pass that a matcher takes from a table, but that is off for every caller: its item in that table.
     listing: Item | None = None
     overrides: tuple[Override, ...] = ()
 
     def override_of(self, site: Site) -> Override | None:
+        """What this method of the pass hides, if an inherited method could run in its place."""
         return next((override for override in self.overrides if override.method == site.name), None)
 
     @property
@@ -159,6 +196,7 @@ class Pass:
 
     @property
     def is_rule(self) -> bool:
+        """Whether it is an item of a table of rewrite rules, so that off means deleting that item."""
         return bool(self.declines_with)
 
     @property
@@ -167,42 +205,75 @@ class Pass:
 
     @property
     def switch_names(self) -> tuple[str, ...]:
-        """What the compiler calls it."""
+        """The names that the compiler's own switch has for it. That is its name, unless `switches` gives others."""
         return dict(self.spec.switches).get(self.name, (self.name,))
+
+
+class PipelineEntry(NamedTuple):
+    """One place where a pipeline, or a helper of one, names a pass."""
+
+    line: int
+    statement: Span  # the statement that is running when the pass is called from here
+    is_listed: bool  # it stands in a list, so some other statement may be the one that calls it
+    # The expression that names the pass, or else the list that holds it. None where the text has neither.
+    reference: Position | None = None
+    list_index: int | None = None  # which item of that list it is, where the list is written elsewhere
+
+    @property
+    def file(self) -> str:
+        """The file of the pipeline or helper."""
+        return self.statement.file
+
+
+class CodePlace(NamedTuple):
+    """A statement or an expression in a pass's own code."""
+
+    position: Position
+    part: int = 0  # which of its operands or cases is meant
 
 
 @dataclass(frozen=True)
 class Mutant:
+    """One change to a pass, which the tests should notice. The module of its kind in `kinds/` says what it does."""
+
     name: str
     kind: Kind
     file: str
     line: int
-    # A slot's statement in the pipeline, and whether it stands in a list there, to be called later.
-    statement: Span | None = None
-    listed: bool = False
-    # What names the pass there; or a list that is written elsewhere, and which item of that it is.
-    reference: Position | None = None
-    item: int | None = None
-    # A guard's condition; a boundary's right-hand operand, and what is added to it.
-    position: Position | None = None
-    shift: int = 0
-    may_have_effects: bool = False  # a guard's condition calls something, so dropping it matters even where it is false
-    diff: tuple[str, ...] = ()
+    place: PipelineEntry | CodePlace | None = None  # None where it concerns the pass as a whole
+    may_have_effects: bool = False  # it drops a call, and so can matter in a test where it does not fire
+    diff: tuple[str, ...] = ()  # for a change to the pass's own code: the line before and after
 
     @property
     def pass_name(self) -> str:
+        """The name of the pass that it changes."""
         return pass_of(self.name)
 
+    @property
+    def pipeline_entry(self) -> PipelineEntry:
+        """Its place, for a kind that is known to have one in a pipeline."""
+        assert isinstance(self.place, PipelineEntry)
+        return self.place
+
+    @property
+    def code_place(self) -> CodePlace:
+        """Its place, for a kind that is known to have one in the pass's own code."""
+        assert isinstance(self.place, CodePlace)
+        return self.place
+
     def where(self, root: Path) -> str:
+        """`FILE:LINE`, with the file relative to the project's root if it lies there."""
         return f"{relative(self.file, root)}:{self.line}"
 
 
 @dataclass(frozen=True)
 class Catalog:
+    """All that discovery found. Every process of a run has the same one, and so the same number for each mutant."""
+
     passes: tuple[Pass, ...] = ()
     mutants: tuple[Mutant, ...] = ()
     pipelines: tuple[Site, ...] = ()
-    # The pipelines' own code and their helpers', where slots stand.
+    # The code of the pipelines and their helpers, if a kind of mutant needs probes there.
     routes: tuple[Span, ...] = ()
     # Mutants that a `# passcov: skip` comment leaves out, with its reason.
     skipped: tuple[tuple[Mutant, str], ...] = ()
@@ -211,14 +282,17 @@ class Catalog:
 
     @cached_property
     def pass_named(self) -> dict[str, Pass]:
+        """Each pass by its name. `resolve` also takes aliases and ids."""
         return {pass_.name: pass_ for pass_ in self.passes}
 
     @cached_property
     def mutant_named(self) -> dict[str, Mutant]:
+        """Each mutant by its name, skipped ones aside."""
         return {mutant.name: mutant for mutant in self.mutants}
 
     @cached_property
     def number_of(self) -> dict[str, int]:
+        """Each mutant's index in `mutants`, by which probes and shared flags refer to it."""
         return {mutant.name: number for number, mutant in enumerate(self.mutants)}
 
     @cached_property
@@ -239,29 +313,36 @@ class Catalog:
     @cached_property
     def files(self) -> frozenset[str]:
         """The source files that get probes."""
-        spans = [*self.routes, *(span for pass_ in self.passes for span in pass_.own_code)]
-        sites = [*self.pipelines, *(site for pass_ in self.passes for site in pass_.sites)]
-        listings = [pass_.listing for pass_ in self.passes if pass_.listing]
-        return frozenset(place.file for places in (spans, sites, listings) for place in places)
+        places: list[Span | Site | Item] = [*self.routes, *self.pipelines]
+        for pass_ in self.passes:
+            places += pass_.own_code
+            places += pass_.sites
+            if pass_.listing:
+                places.append(pass_.listing)
+        return frozenset(place.file for place in places)
 
     @cached_property
     def _meanings(self) -> dict[str, list[str]]:
+        """For each alias and id, the names of the passes that have it."""
         meant: dict[str, list[str]] = {}
         for pass_ in self.passes:
-            for alias in dict.fromkeys(filter(None, (pass_.stable_id, *pass_.aliases))):
-                meant.setdefault(alias, []).append(pass_.name)
+            for alias in {pass_.stable_id, *pass_.aliases}:
+                if alias:
+                    meant.setdefault(alias, []).append(pass_.name)
         return meant
 
     def id_of(self, mutant: str) -> str:
-        """What locks and comparisons go by."""
+        """The id of the mutant with this name. Locks and comparisons go by ids, which outlast a reordered table."""
         name, at, rest = mutant.partition("@")
         return (self.pass_named[name].stable_id or name) + at + rest
 
     def mutants_of(self, passes: Iterable[str]) -> list[Mutant]:
+        """The mutants of the passes with these names, in the catalog's order."""
         wanted = set(passes)
         return [mutant for mutant in self.mutants if mutant.pass_name in wanted]
 
     def pass_of(self, mutant: str) -> Pass:
+        """The pass that the mutant of this name changes."""
         return self.pass_named[pass_of(mutant)]
 
     def switch_of(self, mutant: str) -> Switch:
@@ -271,13 +352,14 @@ class Catalog:
         return Switch.TRACE if self.pass_of(mutant).spec.trace else Switch.PROBE
 
     def try_resolve(self, name: str) -> str | None:
+        """As `resolve`, but None for a name that is unknown or ambiguous."""
         try:
             return self.resolve(name)
         except UsageError:
             return None
 
     def resolve(self, name: str) -> str:
-        """The mutant that a user means by `name`."""
+        """The name of the mutant that a user means, who may have written an alias or an id for its pass."""
         written, at, rest = name.partition("@")
         meant = [written] if written in self.pass_named else self._meanings.get(written, [])
         if len(meant) > 1:

@@ -24,6 +24,7 @@ class Kind(StrEnum):
     _extent: Extent
 
     def __new__(cls, name: str, extent: Extent = Extent.INSIDE) -> "Kind":
+        """Makes a member that equals its name as a string, and keeps its extent aside."""
         kind = str.__new__(cls, name)
         kind._value_ = name
         kind._extent = extent
@@ -66,6 +67,7 @@ class Verdict(StrEnum):
 
     @property
     def rank(self) -> int:
+        """A key that sorts the worst verdict first."""
         return list(Verdict).index(self)
 
     @property
@@ -84,10 +86,12 @@ class How(StrEnum):
 
     @property
     def rank(self) -> int:
+        """A key that sorts the strongest proof first."""
         return list(How).index(self)
 
     @property
     def ends_process(self) -> bool:
+        """Whether the test process is gone after such a failure, so that later tests need a new one."""
         return self in (How.CRASH, How.TIMEOUT)
 
 
@@ -97,6 +101,6 @@ def pass_of(mutant: str) -> str:
 
 
 def kind_of(mutant: str) -> Kind | None:
-    """The kind in a mutant's name, or None if it names none."""
+    """The kind in a mutant's name: `off` for a bare `PASS`, else what follows the `@`. None if that is no kind."""
     kind = mutant.partition("@")[2].partition(":")[0] or Kind.OFF
     return Kind(kind) if kind in set(Kind) else None

@@ -5,24 +5,32 @@ import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from ..model.enums import Kind, Verdict
+from ..kinds import implementation_of
+from ..model.enums import Verdict
 from ..model.gate import GateResult, GateStatus
 from ..model.result import MutantResult, PassResult, Result
 from ..support.text import count, some_of
 
 
 def tally(mutants: Iterable[MutantResult]) -> str:
-    """Such as "18 caught, 3 missed"."""
+    """Counts the mutants by verdict, as in "18 caught, 3 missed"."""
     counts = Counter(mutant.verdict for mutant in mutants)
     return ", ".join(f"{counts[verdict]} {verdict}" for verdict in reversed(Verdict) if counts[verdict])
 
 
 def gaps_worth_a_line(result: Result) -> Iterator[MutantResult]:
-    """What is not caught, worst first. Where a pass itself is not, its other mutants add nothing."""
+    """The uncaught passes, and then the uncaught mutants of the caught passes, each worst first.
+
+    Where a pass itself is not caught, its other mutants add nothing.
+    """
     passes = sorted(result.passes.values(), key=lambda pass_: pass_.verdict.rank)
-    yield from (pass_ for pass_ in passes if pass_.verdict is not Verdict.CAUGHT)
-    others = (m for pass_ in passes if pass_.verdict is Verdict.CAUGHT for m in pass_.mutants)
-    yield from sorted((m for m in others if m.verdict is not Verdict.CAUGHT), key=lambda mutant: mutant.verdict.rank)
+    others: list[MutantResult] = []
+    for pass_ in passes:
+        if pass_.verdict is Verdict.CAUGHT:
+            others += [mutant for mutant in pass_.mutants if mutant.verdict is not Verdict.CAUGHT]
+        else:
+            yield pass_
+    yield from sorted(others, key=lambda mutant: mutant.verdict.rank)
 
 
 def advice(mutant: MutantResult, result: Result) -> str:
@@ -44,12 +52,12 @@ def advice(mutant: MutantResult, result: Result) -> str:
 
 
 def verdict_of(mutant: MutantResult) -> str:
-    """Its verdict as a report words it."""
+    """The mutant's verdict as a report words it."""
     return "weakly caught" if mutant.is_weakly_caught else mutant.verdict
 
 
 def weak_catch_advice(mutant: MutantResult) -> str:
-    """What it means that all its catchers are idle, and what to do."""
+    """The advice for a mutant that is caught only by tests in which it changes no IR."""
     return (
         f"it changes no IR in {some_of(mutant.idle_catchers)}, which may only look at a counter, a log or its name. "
         "Assert on what it rewrites."
@@ -64,16 +72,18 @@ def common_advice(mutant: MutantResult, result: Result) -> str:
 
 
 def _template(mutant: MutantResult, result: Result) -> str:
+    """The advice for a gap, with `{tests}` and `{hint}` yet to be filled in. Mostly that is its kind's."""
     if mutant.verdict is Verdict.MISSED:
         reached = mutant.fired_in or mutant.called_in
         if reached and not _green(reached, result):
             return "the only tests that could notice it are red or flaky. Repair them{hint}."
         if mutant.fired_in is None:
             return "all tests pass without it; whether it fires could not be seen. Assert on what it does{hint}."
-    return _ADVICE[mutant.kind][mutant.verdict]
+    return implementation_of(mutant.kind).advice[mutant.verdict]
 
 
 def _green(tests: Iterable[str], result: Result) -> list[str]:
+    """The tests that are neither red nor flaky."""
     useless = {*result.red, *result.flaky}
     return [test for test in tests if test not in useless]
 
@@ -93,35 +103,6 @@ def replay_command(result: Result, mutant: MutantResult, test: str) -> str | Non
     return before + shlex.quote(mutant.name) + rest.replace("{tests}", shlex.join(tests))
 
 
-_ADVICE = {
-    Kind.OFF: {
-        Verdict.NEVER_CALLED: "no test reaches it. Wire it in, or test it.",
-        Verdict.NEVER_FIRED: "it is called in {tests} and changes nothing. Give it an input that it rewrites.",
-        Verdict.MISSED: "it fires in {tests}, and all pass without it. Assert on what it does{hint}.",
-    },
-    Kind.UNWIRED: {
-        Verdict.NEVER_CALLED: "no test reaches it through a pipeline. Wire it in, or test it through one.",
-        Verdict.NEVER_FIRED: "a pipeline calls it in {tests} to no effect. Give that an input which it rewrites.",
-        Verdict.MISSED: "it could leave the pipeline unnoticed. Assert on its work in a pipeline's output{hint}.",
-    },
-    Kind.SLOT: {
-        Verdict.NEVER_CALLED: "no test reaches this place in the pipeline. Test the settings that lead there.",
-        Verdict.NEVER_FIRED: "at this place it changes nothing. Give it work there, or remove the place.",
-        Verdict.MISSED: "at this place it fires in {tests}, unnoticed. Assert on what it does there{hint}.",
-    },
-    Kind.GUARD: {
-        Verdict.NEVER_CALLED: "no test reaches this guard. Test the code that leads to it.",
-        Verdict.NEVER_FIRED: "this guard never declines. Test an input that it must decline.",
-        Verdict.MISSED: "this guard declines in {tests}, and all pass without it. Assert that it does{hint}.",
-    },
-    Kind.BOUNDARY: {
-        Verdict.NEVER_CALLED: "no test reaches this comparison. Test the code that leads to it.",
-        Verdict.NEVER_FIRED: "no test comes to this side of the boundary. Test the value right at it.",
-        Verdict.MISSED: "the boundary could move unnoticed. Assert on what happens right at it{hint}.",
-    },
-}
-
-
 _AGAINST_LOCK = {
     GateStatus.MOVED: "is no longer proved by its line in {lock}, but {test} catches it; `gate --update` records that.",
     GateStatus.NEW: "is not in {lock}, and {test} catches it; `gate --update` records that.",
@@ -134,9 +115,13 @@ _AGAINST_LOCK = {
 
 def against_lock(gate: GateResult, name: str, lock_name: str) -> str | None:
     """What to say after the name of a mutant whose verdict alone does not explain its status."""
-    text = _AGAINST_LOCK.get(gate.statuses[name])
-    mutant = next((m for m in gate.result.all_mutants() if m.name == name and m.proof), None) if text else None
-    test, how = (mutant.proof[-1], mutant.how[mutant.proof[-1]]) if mutant else (None, None)
-    if text and mutant and mutant.is_weakly_caught:
-        text += " It is weakly caught: that test sees it change no IR."
-    return text and text.format(test=test, how=how, lock=lock_name)
+    template = _AGAINST_LOCK.get(gate.statuses[name])
+    if template is None:
+        return None
+    mutant = next((mutant for mutant in gate.result.all_mutants() if mutant.name == name and mutant.proof), None)
+    if mutant is None:
+        return template.format(test=None, how=None, lock=lock_name)
+    if mutant.is_weakly_caught:
+        template += " It is weakly caught: that test sees it change no IR."
+    test = mutant.proof[-1]
+    return template.format(test=test, how=mutant.how[test], lock=lock_name)
