@@ -48,7 +48,9 @@ def _first_statement(file: File, function: ast.FunctionDef | ast.AsyncFunctionDe
 
 def _under(condition: str | None, statements: list[str]) -> list[str]:
     """The lines under `if condition:`, or as they are if there is no condition."""
-    return [f"if {condition}:", *(f"    {line}" for line in statements)] if condition else statements
+    if not condition:
+        return statements
+    return [f"if {condition}:", *(f"    {line}" for line in statements)]
 
 
 def _indented(lines: list[str], indent: str) -> str:
@@ -72,8 +74,9 @@ def noop_of(file: File, site: Site, pass_: Pass, learnt: Mapping[str, str]) -> l
         text = learnt.get(site.name, "return")
     else:
         value = _configured(function, site, pass_)
-        is_async = isinstance(function, ast.AsyncFunctionDef)
-        is_generator = site.is_lazy and (not is_async or any(isinstance(n, ast.Yield) for n in ast.walk(function)))
+        has_yield = any(isinstance(node, ast.Yield) for node in ast.walk(function))
+        is_coroutine = isinstance(function, ast.AsyncFunctionDef) and not has_yield
+        is_generator = site.is_lazy and not is_coroutine
         gives_items = is_generator and site.returns <= {"none", "super"}
         text = f"yield from {value} or (); return" if gives_items else f"return {value}"
     text = _CLASS.sub(lambda name: _imported(file, name[1], name[2]), text)

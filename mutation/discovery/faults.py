@@ -8,7 +8,11 @@ from .objects import RefusedImportError
 
 
 class Faults:
-    """A user's configuration stops at the first. A draft collects them all, since each try starts the compiler anew."""
+    """Raises or collects what goes wrong in the search for passes.
+
+    A user's configuration stops at the first fault. A draft of `init` collects them all, since each try starts the
+    compiler anew. A refused import is collected either way, since only passcov's own guess led to it.
+    """
 
     def __init__(self, collects: bool) -> None:
         self._collects = collects
@@ -16,6 +20,7 @@ class Faults:
 
     @contextmanager
     def blaming(self, culprit: str) -> Iterator[None]:
+        """If a `UsageError` in the block is collected, it ends the block and is kept under the name `culprit`."""
         try:
             yield
         except UsageError as error:

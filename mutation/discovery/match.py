@@ -15,7 +15,7 @@ from ..model.config import PassSpec
 from ..support.errors import UsageError
 from .faults import Faults
 from .objects import Leaf, attribute, import_module, is_container, items_of, load, unwrap
-from .source import Definition, Source, name_of, source_of
+from .source import Definition, Source, name_of, source_of_module
 from .tables import Entry, WrittenItem, written_items
 
 _LONGEST_ROW = 4
@@ -32,9 +32,11 @@ class Written:
 
 @dataclass(frozen=True)
 class Match:
+    """One thing that a `find` pattern has matched, and how it was reached."""
+
     value: Any  # a function, a class, an object, or a `Written`
     locator: Locator | None
-    label: str
+    label: str  # its variable, its key, or its position in a list
     module: str
     spec: PassSpec
     table: str | None = None  # the container that it is an item of
@@ -49,25 +51,30 @@ class Match:
 
 
 def search(spec: PassSpec, faults: Faults) -> list[Match]:
+    """All that the entry's `find` patterns match, in their order. A thing may be matched more than once."""
     matches = []
     for pattern in spec.find:
-        module_pattern, _, name = pattern.partition(":")
         with faults.blaming(pattern):
-            modules = list(_modules(module_pattern, spec.optional, faults))
-            found = [
-                replace(match, pattern=pattern)
-                for module in modules
-                for match in _in_module(module, name, spec, must_exist="*" not in module_pattern)
-            ]
-            if not found and not spec.optional and (modules or not faults.causes):
-                methods = " or ".join(spec.method)
-                hint = f" with a method {methods}" if spec.method else "; classes and objects need `method`"
-                raise UsageError(f"`find = {pattern!r}` matches nothing{hint}")
-            matches += found
+            matches += _matches_of(pattern, spec, faults)
     return matches
 
 
+def _matches_of(pattern: str, spec: PassSpec, faults: Faults) -> list[Match]:
+    """What one `module:name` matches. It is an error if that is nothing, unless a fault already says why."""
+    module_pattern, _, name = pattern.partition(":")
+    modules = list(_modules(module_pattern, spec.optional, faults))
+    found: list[Match] = []
+    for module in modules:
+        found += _in_module(module, name, spec, must_exist="*" not in module_pattern)
+    if not found and not spec.optional and (modules or not faults.causes):
+        methods = " or ".join(spec.method)
+        hint = f" with a method {methods}" if spec.method else "; classes and objects need `method`"
+        raise UsageError(f"`find = {pattern!r}` matches nothing{hint}")
+    return [replace(match, pattern=pattern) for match in found]
+
+
 def _modules(pattern: str, optional: bool, faults: Faults) -> Iterator[ModuleType]:
+    """Imports the module of that name, or all the modules of a package that match a pattern with `*`."""
     if "*" not in pattern:
         with faults.blaming(pattern):
             yield import_module(pattern)
@@ -75,11 +82,11 @@ def _modules(pattern: str, optional: bool, faults: Faults) -> Iterator[ModuleTyp
     package = pattern.partition("*")[0].rpartition(".")[0]
     if not package:
         raise UsageError(f"`find` must name a package before any *, unlike {pattern!r}")
-    names = {
-        ".".join([package, *file.relative_to(folder).with_suffix("").parts]).removesuffix(".__init__")
-        for folder in getattr(import_module(package), "__path__", ())
-        for file in Path(folder).rglob("*.py")
-    }
+    names = set()
+    for folder in getattr(import_module(package), "__path__", ()):
+        for file in Path(folder).rglob("*.py"):
+            parts = file.relative_to(folder).with_suffix("").parts
+            names.add(".".join([package, *parts]).removesuffix(".__init__"))
     for name in sorted(names):
         if fnmatchcase(name, pattern) and not name.endswith("__main__") and all(map(str.isidentifier, name.split("."))):
             with suppress(UsageError) if optional else faults.blaming(name):
@@ -87,15 +94,22 @@ def _modules(pattern: str, optional: bool, faults: Faults) -> Iterator[ModuleTyp
 
 
 def _in_module(module: ModuleType, name: str, spec: PassSpec, must_exist: bool) -> Iterator[Match]:
-    source = source_of(getattr(module, "__file__", None) or "")
+    """What the part of a pattern after the colon matches in one module."""
+    source = source_of_module(module)
     variables, _, kept_as = name.rpartition(".")
     if "*" in variables and "*" not in kept_as and not spec.decorated_by:
         for holder in _holders(module, source, variables, spec):
             yield from _in_module(module, f"{holder}.{kept_as}", spec, must_exist=False)
-        return
-    if "*" in name:
-        yield from (_decorated if spec.decorated_by else _wildcard)(module, source, name, spec)
-        return
+    elif "*" not in name:
+        yield from _named(module, source, name, spec, must_exist)
+    elif spec.decorated_by:
+        yield from _decorated(module, source, name, spec)
+    else:
+        yield from _wildcard(module, source, name, spec)
+
+
+def _named(module: ModuleType, source: Source | None, name: str, spec: PassSpec, must_exist: bool) -> Iterator[Match]:
+    """What a name without `*` stands for: one pass, or all that a registry holds. `name()` is called first."""
     dotted = name.removesuffix("()")
     node = source.named(dotted) if source else None
     written = Written(module.__name__, source, node) if source and node else None
@@ -108,54 +122,64 @@ def _in_module(module: ModuleType, name: str, spec: PassSpec, must_exist: bool) 
             raise
         return
     if name.endswith("()"):
-        value, locator = _call(value, f"{module.__name__}:{name}"), locator.then("call")
+        value = _call(value, f"{module.__name__}:{name}")
+        locator = locator.then("call")
     elif written and _hides(value, written):
         value = written
     if not is_container(value) or _has_method(value, spec):
         yield Match(value, locator, dotted.rpartition(".")[2], module.__name__, spec)
-        return
-    found = [
-        (match, Entry(match.value, match.locator, _row_of(leaf, spec)))
-        for leaf in items_of(value, locator, dotted)
-        if not _is_pattern(leaf, spec)
-        for match in _from_registry(leaf.value, leaf.locator, leaf.label, module.__name__, spec)
-    ]
-    for (match, entry), item in zip(found, written_items([entry for _, entry in found], module), strict=True):
-        yield replace(match, table=dotted, row=entry.row, item=item)
+    else:
+        yield from _in_table(value, locator, dotted, module, spec)
+
+
+def _in_table(table: Any, locator: Locator, name: str, module: ModuleType, spec: PassSpec) -> Iterator[Match]:
+    """The passes that a list or a dict holds, each with the item in which it is written."""
+    matches = []
+    for leaf in items_of(table, locator, name):
+        if not _is_pattern(leaf, spec) and (match := _from_registry(leaf, module.__name__, spec)):
+            matches.append(replace(match, table=name, row=_row_of(leaf, spec)))
+    entries = [Entry(match.value, match.locator, match.row) for match in matches]
+    for match, item in zip(matches, written_items(entries, module), strict=True):
+        yield replace(match, item=item)
 
 
 def _holders(module: ModuleType, source: Source | None, pattern: str, spec: PassSpec) -> Iterator[str]:
     """The names of the objects that keep a table: in the module's variables, and in those of its classes."""
-    classes = [
-        n for n, value in vars(module).items() if isinstance(value, type) and value.__module__ == module.__name__
-    ]
-    for prefix in ("", *(f"{name}." for name in classes if "." not in pattern)):
+    prefixes = [""]
+    if "." not in pattern:
+        for name, value in vars(module).items():
+            if isinstance(value, type) and value.__module__ == module.__name__:
+                prefixes.append(f"{name}.")
+    for prefix in prefixes:
         for holder in _wildcard(module, source, prefix + pattern, spec):
             if not isinstance(holder.value, type):
                 yield prefix + holder.label
 
 
 def _row_of(leaf: Leaf, spec: PassSpec) -> Sequence[Any] | None:
-    """A row holds one pass, and a pattern, a name or settings."""
+    """The short tuple or list in which the leaf stands with its pattern, name or settings, if it has one."""
     row = leaf.holder
     if leaf.depth < 2 or not isinstance(row, tuple | list) or not 1 < len(row) <= _LONGEST_ROW:
         return None
     functions = sum(isinstance(part, FunctionType) for part in row)
-    return row if sum(map(callable, row)) == 1 or (functions == 1 and spec.fires == "matched") else None
+    is_rule_with_callable_pattern = functions == 1 and spec.fires == "matched"
+    return row if sum(map(callable, row)) == 1 or is_rule_with_callable_pattern else None
 
 
 def _is_pattern(leaf: Leaf, spec: PassSpec) -> bool:
-    """In a rule's row, a class or a callable object before the function is what it matches."""
+    """Whether the leaf is no pass but what a rule matches: a class or a callable object before the rule's function."""
     row = _row_of(leaf, spec) if spec.fires == "matched" and not spec.method else None
     has_function = row is not None and isinstance(row[-1], FunctionType)
     return has_function and not isinstance(leaf.value, FunctionType)
 
 
 def _follow(module: ModuleType, dotted: str) -> tuple[Any, Locator]:
+    """The value of a dotted name in the module, and its locator."""
     value: Any = module
     locator = Locator(module.__name__)
     for part in dotted.split("."):
-        value, locator = attribute(value, part, f"{module.__name__}:{dotted}"), locator.then("attribute", part)
+        value = attribute(value, part, f"{module.__name__}:{dotted}")
+        locator = locator.then("attribute", part)
     if isinstance(value, ModuleType):  # a submodule that hides the function of its own name
         return _follow(value, dotted.rpartition(".")[2])
     return value, locator
@@ -172,22 +196,31 @@ def _hides(value: Any, written: Written) -> bool:
 
 
 def _call(function: Any, name: str) -> Any:
+    """Calls a function of the user's without arguments. A failure is a `UsageError` about `name`."""
     try:
         return function()
     except Exception as error:
         raise UsageError(f"calling {name} failed: {type(error).__name__}: {error}") from None
 
 
-def _from_registry(value: Any, locator: Locator | None, label: str, module: str, spec: PassSpec) -> Iterator[Match]:
+def _from_registry(leaf: Leaf, module: str, spec: PassSpec) -> Match | None:
+    """The match for something that a registry holds, or None if it cannot be a pass."""
+    value, locator = leaf.value, leaf.locator
     if isinstance(value, FunctionType) and spec.fires != "matched" and _takes_nothing(value):
         # A pass needs an IR, so this is a lazy registry's loader. Only a rule can do without one.
-        value, locator = _call(value, f"the loader of {label!r}"), locator and locator.then("call")
-    if _has_method(value, spec) or (callable(value) and not (spec.method and isinstance(value, type))):
-        yield Match(value, locator, label, module, spec)
+        value = _call(value, f"the loader of {leaf.label!r}")
+        locator = locator and locator.then("call")
+    is_class_without_method = bool(spec.method) and isinstance(value, type)
+    if _has_method(value, spec) or (callable(value) and not is_class_without_method):
+        return Match(value, locator, leaf.label, module, spec)
+    return None
 
 
 def _takes_nothing(function: FunctionType) -> bool:
-    """`inspect.signature` would evaluate the annotations, which may name what only a type checker imports."""
+    """Whether the function has no parameters.
+
+    `inspect.signature` would evaluate the annotations, which may name what only a type checker imports.
+    """
     code = getattr(inspect.unwrap(function), "__code__", function.__code__)
     return not (
         code.co_argcount or code.co_kwonlyargcount or code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
@@ -199,6 +232,7 @@ def _has_method(value: Any, spec: PassSpec) -> bool:
 
 
 def _wildcard(module: ModuleType, source: Source | None, pattern: str, spec: PassSpec) -> Iterator[Match]:
+    """The passes among the variables, of the module or of an object in it, whose names match the pattern."""
     prefix, _, last = pattern.rpartition(".")
     holder, locator = _follow(module, prefix) if prefix else (module, Locator(module.__name__))
     base = load(spec.type) if spec.type else None
@@ -215,6 +249,10 @@ def _wildcard(module: ModuleType, source: Source | None, pattern: str, spec: Pas
 def _is_wanted(
     value: Any, name: str, module: ModuleType, source: Source | None, spec: PassSpec, base: type | None
 ) -> bool:
+    """Whether a variable that `*` has matched is a pass of this module. `base` is the entry's `type`.
+
+    What the module only imports is not, nor is an abstract class.
+    """
     if isinstance(value, type):
         is_kind = issubclass(value, base) and value is not base if base else bool(spec.method)
         methods = [getattr(value, method, None) for method in spec.method or ("__call__",)]
@@ -229,20 +267,31 @@ def _is_wanted(
     return inner.__module__ == module.__name__ or is_made_here
 
 
+def _decorator_names(node: Definition, module: ModuleType) -> set[str | None]:
+    """The last word of each decorator, both as it is written and as its function is really called.
+
+    The two differ under `import x as y`.
+    """
+    names: set[str | None] = set()
+    for decorator in getattr(node, "decorator_list", ()):
+        function = decorator.func if isinstance(decorator, ast.Call) else decorator
+        word = ast.unparse(function).rpartition(".")[2]
+        names |= {word, getattr(vars(module).get(word), "__name__", None)}
+    return names
+
+
 def _binds(source: Source, name: str) -> bool:
     """Whether the module itself defines or assigns the name, and does not merely import it."""
     return source.named(name) is not None or name in source.stored_names
 
 
 def _decorated(module: ModuleType, source: Source | None, pattern: str, spec: PassSpec) -> Iterator[Match]:
+    """The definitions, nested ones too, that match the pattern and have the entry's `decorated_by`."""
     if source is None or spec.decorated_by is None:
         return
     wanted = spec.decorated_by.rpartition(":")[2].rpartition(".")[2]
     for node, qualified in source.qualified_names.items():
-        decorators = [item.func if isinstance(item, ast.Call) else item for item in getattr(node, "decorator_list", ())]
-        # Under `import x as y`, the module's variable still knows the decorator's own name.
-        spellings = [ast.unparse(decorator).rpartition(".")[2] for decorator in decorators]
-        names = {*spellings, *(getattr(vars(module).get(word), "__name__", None) for word in spellings)}
+        names = _decorator_names(node, module)
         if wanted in names and fnmatchcase(qualified.replace(".<locals>", ""), pattern):
             value = vars(module).get(qualified)
             written = Written(module.__name__, source, node)

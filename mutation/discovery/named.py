@@ -10,6 +10,8 @@ from ..model.catalog import Pass
 from ..model.config import Config, PassSpec
 from ..support.errors import UsageError, suggestion
 from ..support.files import read_text
+from ..ways import way_of
+from ..ways.way import Way
 from .objects import load
 
 _CALL = re.compile(r"[\w.]+:[\w.]+\(\)")
@@ -17,7 +19,10 @@ _NAME = re.compile(r"[^@\n\0]+")
 
 
 def named_passes(config: Config, taken: set[str]) -> Iterator[Pass]:
-    """`taken` are the names of the passes found so far. The first entry to give a name keeps it."""
+    """The passes of all entries with `names`, other than the excluded and those whose name is `taken`.
+
+    Each name is added to `taken`, so the first entry to give a name keeps it.
+    """
     for spec in config.passes:
         for pass_ in _passes_of(spec, config):
             if pass_.name not in taken and not any(fnmatchcase(pass_.name, pattern) for pattern in spec.exclude):
@@ -26,32 +31,55 @@ def named_passes(config: Config, taken: set[str]) -> Iterator[Pass]:
 
 
 def _passes_of(spec: PassSpec, config: Config) -> Iterator[Pass]:
+    """The passes in the `names` of one `[[passes]]` entry."""
     known = _names_from(spec.known) if spec.known else None
     required = _names_from(spec.required, may_be_empty=True) if spec.required else []
     entries = {entry: _names_in(entry) for entry in spec.names}
     listed = [name for names in entries.values() for name in names]
     _check_switch(spec, listed)
+    is_traced = _way_of_entry(spec).watch.is_self_reported
     # The trace shows that a switch acts, so no other name has to be tried.
-    takes_name = not spec.trace and (spec.switch or _holds_a_name(spec))
-    switches = [switch for name in listed for switch in dict(spec.switches).get(name, [name])]
-    real = [*(name for name in switches if known is None or name in known), *(known or ())]
-    real_names = tuple(dict.fromkeys(real)) if takes_name else ()
+    real_names = () if is_traced else _real_names(spec, listed, known)
     for entry, names in entries.items():
         file, line = _place_in_configuration(config, entry)
         # A name that the compiler itself has listed needs no check.
-        is_unchecked = known is None and not _is_call(entry) and not spec.trace
+        is_unchecked = known is None and not _is_call(entry) and not is_traced
         for name in names:
             pass_ = Pass(name, (), file, line, spec, is_unchecked=is_unchecked, real_names=real_names)
-            if strange := [switch for switch in pass_.switch_names if known is not None and switch not in known]:
-                which = "this name" if strange[0] == name else f"the name {strange[0]}"
-                pass_ = replace(
-                    pass_, obstacle=f"the compiler has no pass of {which}{suggestion(strange[0], known or ())}"
-                )
-            yield replace(pass_, is_required=name in required)
+            yield replace(pass_, obstacle=_unknown_name(pass_, known), is_required=name in required)
+
+
+def _way_of_entry(spec: PassSpec) -> Way:
+    """The way of all the entry's passes. For passes without code, it depends on nothing but the entry."""
+    return way_of(Pass("", (), "", 0, spec))
+
+
+def _real_names(spec: PassSpec, listed: list[str], known: list[str] | None) -> tuple[str, ...]:
+    """The names that the entry's switch takes, the listed ones first. They can be tried to see that it acts."""
+    if not spec.switch and not _holds_a_name(spec):
+        return ()
+    switches = dict(spec.switches)
+    names = [switch for name in listed for switch in switches.get(name, [name])]
+    if known is not None:
+        names = [name for name in names if name in known] + known
+    return tuple(dict.fromkeys(names))
+
+
+def _unknown_name(pass_: Pass, known: list[str] | None) -> str | None:
+    """What to say if the pass's switch would get a name that is not among those that the compiler knows."""
+    if known is None:
+        return None
+    for name in pass_.switch_names:
+        if name not in known:
+            which = "this name" if name == pass_.name else f"the name {name}"
+            return f"the compiler has no pass of {which}{suggestion(name, known)}"
+    return None
 
 
 def _holds_a_name(spec: PassSpec) -> bool:
-    return any("{name}" in word or "{names}" in word for word in (*spec.switch_flag, *dict(spec.switch_env).values()))
+    """Whether the entry's variables or flags have a place for the name of a pass."""
+    words = [*spec.switch_flag, *dict(spec.switch_env).values()]
+    return any("{name}" in word or "{names}" in word for word in words)
 
 
 def _is_call(entry: str) -> bool:
@@ -59,6 +87,7 @@ def _is_call(entry: str) -> bool:
 
 
 def _names_in(entry: str) -> list[str]:
+    """The names that one item of `names` stands for: itself, or what its `module:function()` gives."""
     if not _is_call(entry):
         return [entry]
     names = _names_from(entry.removesuffix("()"))
@@ -68,6 +97,7 @@ def _names_in(entry: str) -> list[str]:
 
 
 def _names_from(reference: str, may_be_empty: bool = False) -> list[str]:
+    """Calls the user's `module:function`, and checks that it gives a list of names."""
     function = load(reference)
     try:
         given = function()
@@ -82,6 +112,7 @@ def _names_from(reference: str, may_be_empty: bool = False) -> list[str]:
 
 
 def _check_switch(spec: PassSpec, names: list[str]) -> None:
+    """Raises if the entry's switch cannot switch each of these names apart from the others."""
     has_words = spec.switch_flag or spec.switch_env
     if spec.switch and has_words:
         raise UsageError("a [[passes]] entry takes `switch`, or `switch_env` and `switch_flag`, not both")
@@ -92,17 +123,27 @@ def _check_switch(spec: PassSpec, names: list[str]) -> None:
     for name, switches in spec.switches:
         if name not in names:
             raise UsageError(f"`switches` has {name!r}, which is not among the `names`{suggestion(name, names)}")
-        if len(switches) > 1 and not spec.takes_several:
+        if len(switches) > 1 and not _way_of_entry(spec).switch.takes_several:
             raise UsageError(f"{name!r} stands for several switches, so `switch_env` must hold {{names}}, not {{name}}")
-    for name in (*names, *(switch for _, switches in spec.switches for switch in switches)) if spec.trace else ():
+    if _way_of_entry(spec).watch.is_self_reported:
+        _check_commas(names + [switch for _, switches in spec.switches for switch in switches])
+
+
+def _check_commas(names: list[str]) -> None:
+    for name in names:
         if "," in name:
             raise UsageError(f"{name!r} has a comma, which in PASSCOV_OFF stands between two names")
 
 
 def _place_in_configuration(config: Config, entry: str) -> tuple[str, int]:
-    files = [config.root / name for name in ([config.file] if config.file else ["passcov.toml", "pyproject.toml"])]
+    """The file and line that reports give for a pass without code: its item of `names`, or else `preset`."""
+    names = [config.file] if config.file else ["passcov.toml", "pyproject.toml"]
+    files = [config.root / name for name in names]
     file = next((file for file in files if file.is_file()), None)
-    lines = read_text(file).splitlines() if file else []
-    quoted = (number for number, line in enumerate(lines, 1) if f'"{entry}"' in line or f"'{entry}'" in line)
-    preset = (number for number, line in enumerate(lines, 1) if re.match(r"\s*preset\s*=", line))
-    return str(file or files[0]), next(quoted, None) or next(preset, 1)
+    if file is None:
+        return str(files[0]), 1
+    lines = list(enumerate(read_text(file).splitlines(), 1))
+    for number, line in lines:
+        if f'"{entry}"' in line or f"'{entry}'" in line:
+            return str(file), number
+    return str(file), next((number for number, line in lines if re.match(r"\s*preset\s*=", line)), 1)

@@ -27,6 +27,7 @@ class RefusedImportError(UsageError):
 
 
 def import_module(name: str) -> ModuleType:
+    """Imports one of the project's modules. Whatever goes wrong becomes a `UsageError`."""
     try:
         with raising_refusals():
             return importlib.import_module(name)
@@ -42,7 +43,10 @@ def import_module(name: str) -> ModuleType:
 
 
 def _forget(name: str) -> None:
-    """A module that caught its refusal would stay imported, and the next to import it would seem harmless."""
+    """Takes a module out of `sys.modules` and out of its package, as if it had never been imported.
+
+    One that caught its refusal would otherwise stay, and the next module to import it would seem harmless.
+    """
     module = sys.modules.pop(name, None)
     package, _, own_name = name.rpartition(".")
     if module is not None and getattr(sys.modules.get(package), own_name, None) is module:
@@ -56,6 +60,7 @@ def load(reference: str) -> Any:
 
 
 def attribute(holder: Any, name: str, reference: str) -> Any:
+    """As `getattr`, but a missing name is a `UsageError` about the user's `reference`."""
     if not hasattr(holder, name):
         known = (other for other in dir(holder) if not other.startswith("__"))
         raise UsageError(f"{reference!r} matches nothing: there is no {name!r}{suggestion(name, known)}")
@@ -107,14 +112,16 @@ def unwrap(value: Any, name: str | None = None) -> Any:
 
 
 def _decorated(wrappers: list[Any], name: str | None) -> FunctionType | None:
-    """For decorators without `functools.wraps`: the function whose name one of the wrappers has taken over."""
+    """The function under a decorator that does not use `functools.wraps`, or None.
+
+    It is one that the innermost of the `wrappers` holds, and whose name one of them has taken over.
+    """
     wrapper = wrappers[-1]
     if isinstance(wrapper, FunctionType) and wrapper.__code__.co_name == name:
         return None
     layer = [wrapper]
     for _ in range(_MAX_WRAPPING):
-        states = (captured_by(held) if isinstance(held, FunctionType) else attributes_of(held) for held in layer)
-        layer = [held for state in states for held in state.values() if callable(held) and not isinstance(held, type)]
+        layer = [held for holder in layer for held in _callables_in(holder)]
         for held in layer:
             if isinstance(held, FunctionType) and not any(held is outer for outer in wrappers):
                 own_name = held.__code__.co_name
@@ -123,19 +130,35 @@ def _decorated(wrappers: list[Any], name: str | None) -> FunctionType | None:
     return None
 
 
+def _callables_in(holder: Any) -> list[Any]:
+    """What a closure has captured, or an object keeps, that can be called and is no class."""
+    state = captured_by(holder) if isinstance(holder, FunctionType) else attributes_of(holder)
+    return [held for held in state.values() if callable(held) and not isinstance(held, type)]
+
+
 def implementations(value: Any) -> list[FunctionType]:
     """The functions that a dispatcher such as `singledispatch` chooses from: those in a table of its own, by type."""
     layer = [value]
     for _ in range(_MAX_WRAPPING):
-        states = (attributes_of(held) | (captured_by(held) if isinstance(held, FunctionType) else {}) for held in layer)
-        held = [item for state in states for item in state.values()]
-        for table in (item for item in held if type(item) in (dict, MappingProxyType) and item):
-            if all(_is_types(key) and callable(item) for key, item in table.items()) and unwrap(value) in map(
-                unwrap, table.values()
-            ):
-                return list(dict.fromkeys(map(unwrap, table.values())))
+        held: list[Any] = []
+        for holder in layer:
+            state = attributes_of(holder)
+            if isinstance(holder, FunctionType):
+                state |= captured_by(holder)
+            held += state.values()
+        for table in filter(_is_dispatch_table, held):
+            functions = [unwrap(function) for function in table.values()]
+            if unwrap(value) in functions:
+                return list(dict.fromkeys(functions))
         layer = [item for item in held if isinstance(item, FunctionType)]
     return []
+
+
+def _is_dispatch_table(value: Any) -> bool:
+    """Whether it is a dict from types, or tuples of types, to functions."""
+    if type(value) not in (dict, MappingProxyType) or not value:
+        return False
+    return all(_is_types(key) and callable(item) for key, item in value.items())
 
 
 def _is_types(key: object) -> bool:
@@ -143,43 +166,55 @@ def _is_types(key: object) -> bool:
 
 
 def is_container(value: Any) -> bool:
+    """Whether a registry could be this value: a mapping, a sequence or a set, but no text or range."""
     return isinstance(value, Mapping | Sequence | Set) and not isinstance(value, str | bytes | range | bytearray)
 
 
 class Leaf(NamedTuple):
+    """Something that nested containers hold, and that is no container itself."""
+
     value: Any
     locator: Locator | None
     label: str  # a key, or else a variable and index
-    holder: Any
-    depth: int
+    holder: Any  # the container that it stands in
+    depth: int  # the number of containers around it
 
 
 def leaves(value: Any, locator: Locator | None, label: str) -> Iterator[tuple[Any, Locator | None, str]]:
-    """What nested containers hold, each with the way to it and its label."""
+    """What nested containers hold, each with its locator and its label."""
     return (leaf[:3] for leaf in items_of(value, locator, label))
 
 
 def items_of(value: Any, locator: Locator | None, label: str, above: tuple[Any, ...] = ()) -> Iterator[Leaf]:
+    """The leaves of nested containers, in order. `above` are the containers on the way to `value`."""
     if not is_container(value):
-        value = ORIGINALS.get(value, value) if type(value) is FunctionType else value
+        if type(value) is FunctionType:
+            value = ORIGINALS.get(value, value)
         yield Leaf(value, locator, label, above[-1] if above else None, len(above))
         return
     if any(value is outer for outer in above):
         return
     holders = *above, value
     if isinstance(value, Set):
-        value, locator = sorted(value, key=trait), None
+        value = sorted(value, key=trait)
+        locator = None  # no key leads to a member of a set
     items = list(value.items() if isinstance(value, Mapping) else enumerate(value))
     words = [item for _, item in items if isinstance(item, str)]
     for key, item in items:
         if isinstance(value, Mapping):
-            inner = key if isinstance(key, str) else str(getattr(key, "__name__", None) or trait(key))
+            inner = _label_of_key(key)
         elif isinstance(value, tuple) and len(words) == 1 and len(items) <= 3:  # ("name", pass)
             inner = words[0]
         else:
             inner = label if len(items) == 1 and above else f"{label}[{key}]"
         step = locator.then("item", key) if locator and type(key) in (str, int) else None
         yield from items_of(item, step, inner, holders)
+
+
+def _label_of_key(key: Any) -> str:
+    if isinstance(key, str):
+        return key
+    return str(getattr(key, "__name__", None) or trait(key))
 
 
 def module_variables(packages: Set[str]) -> Iterator[tuple[Any, Locator | None, str]]:
@@ -213,8 +248,10 @@ def trait(value: Any, depth: int = 2) -> str:
 
 
 def functions_in(value: Any, depth: int = 2) -> Iterator[FunctionType | MethodType]:
-    """Those that an object keeps in its attributes, or in theirs."""
-    for held in () if isinstance(value, type | ModuleType) else attributes_of(value).values():
+    """The functions and methods that an object keeps in its attributes, or in theirs."""
+    if isinstance(value, type | ModuleType):
+        return
+    for held in attributes_of(value).values():
         if isinstance(held, FunctionType | MethodType):
             yield held
         elif depth > 1:
@@ -222,7 +259,10 @@ def functions_in(value: Any, depth: int = 2) -> Iterator[FunctionType | MethodTy
 
 
 def sharing_parts(value: Any, candidates: Sequence[Any]) -> Any:
-    """The one candidate that holds some very object that `value` holds too, which marks a shallow copy; or None."""
+    """The candidate of which `value` is a shallow copy, or None if that is not clear.
+
+    It is the only one that shares an object with `value` which no other candidate has.
+    """
     parts = {id(part) for part in attributes_of(value).values() if hasattr(part, "__dict__") and not callable(part)}
     held = [parts.intersection(map(id, attributes_of(candidate).values())) for candidate in candidates]
     counts = Counter(part for own in held for part in own)
@@ -231,7 +271,7 @@ def sharing_parts(value: Any, candidates: Sequence[Any]) -> Any:
 
 
 def plain(value: Any) -> object:
-    """A description that no edit elsewhere changes."""
+    """A description of a value for a pass's id. Unlike a trait it has no line numbers, so edits elsewhere leave it."""
     if type(value) in (tuple, list):
         return [plain(item) for item in value[:_MAX_WRAPPING] if type(item) is not list]
     return getattr(value, "__qualname__", None) if callable(value) else trait(value, depth=0)

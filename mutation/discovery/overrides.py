@@ -8,11 +8,11 @@ from typing import Any
 from ..model.catalog import Inherited, Override
 from .objects import unwrap
 from .pass_code import PassCode
-from .source import Function, Source, locate, own_nodes, yields_in
+from .source import Function, Source, forwarded_arguments, locate, own_nodes, yields_in
 
 
 def overrides_of(code: PassCode) -> tuple[Override, ...]:
-    """Those of the pass's methods behind which there is one that can run in their place."""
+    """The methods of the pass that hide an inherited one, which could run in their place."""
     found = []
     for source, function in code.functions:
         if not isinstance(function, ast.FunctionDef) or not _is_plain_method(source, function):
@@ -24,6 +24,7 @@ def overrides_of(code: PassCode) -> tuple[Override, ...]:
 
 
 def _is_plain_method(source: Source, function: ast.FunctionDef) -> bool:
+    """Whether it is written in a class, takes a receiver, and is no generator."""
     site = source.site(function)
     return isinstance(source.parents[function], ast.ClassDef) and site.is_method and not site.is_lazy
 
@@ -52,12 +53,13 @@ def _inherited(kind: Any, method: ast.FunctionDef) -> ast.FunctionDef | None:
 
 
 def _source_of(method: Any, name: str) -> Function | None:
+    """The `def` of a class's attribute `name`, under any decorators."""
     located = locate(unwrap(method, name))
     return located[1] if located else None
 
 
 def _statements(function: ast.FunctionDef) -> list[ast.stmt]:
-    """Without its docstring, `pass` and `...`."""
+    """The function's statements, without its docstring, `pass` and `...`."""
 
     def is_filler(statement: ast.stmt) -> bool:
         is_constant = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
@@ -67,6 +69,7 @@ def _statements(function: ast.FunctionDef) -> list[ast.stmt]:
 
 
 def _what_it_does(function: ast.FunctionDef) -> Inherited:
+    """Tells an inherited method that works from a placeholder."""
     can_return = any(isinstance(node, ast.Return) for node in own_nodes(function))
     match _statements(function):
         case [] | [ast.Return(value=ast.Name(id="NotImplemented"))]:
@@ -77,12 +80,7 @@ def _what_it_does(function: ast.FunctionDef) -> Inherited:
 
 
 def _super_call(method: ast.FunctionDef) -> str:
-    parameters = method.args
-    positional = parameters.posonlyargs + parameters.args
-    arguments = [parameter.arg for parameter in positional[1:]]
-    if parameters.vararg:
-        arguments.append(f"*{parameters.vararg.arg}")
-    arguments += [f"{parameter.arg}={parameter.arg}" for parameter in parameters.kwonlyargs]
-    if parameters.kwarg:
-        arguments.append(f"**{parameters.kwarg.arg}")
+    """The source of a call that hands all the method's arguments to the inherited one."""
+    receivers = 1 if method.args.posonlyargs or method.args.args else 0
+    arguments = forwarded_arguments(method)[receivers:]
     return f"super().{method.name}({', '.join(arguments)})"

@@ -13,7 +13,7 @@ from ..model.catalog import Identity, Locator
 from ..support.errors import UsageError
 from .match import Match, Written
 from .objects import attributes_of, captured_by, functions_in, implementations, plain, unwrap
-from .source import Definition, Function, Source, locate, name_of, source_of, yields_in
+from .source import Definition, Function, Source, locate, name_of, source_of_module, yields_in
 from .tables import WrittenItem
 from .variables import Variables
 
@@ -22,11 +22,13 @@ _RULES_NOOPS = ("auto", "none", "false", "input")
 
 @dataclass
 class PassCode:
+    """A pass while discovery works on it, with its live object and its syntax trees. It then becomes a `Pass`."""
+
     match: Match
     subject: Any  # the function, class or object itself, under any decorators
     name: str
     module: str
-    functions: list[tuple[Source, Function]] = field(default_factory=list)
+    functions: list[tuple[Source, Function]] = field(default_factory=list)  # those through which it is called
     home: tuple[Source, Definition] | None = None  # its `def` or `class`
     identity: Identity = field(default_factory=Identity)
     obstacle: str | None = None
@@ -37,16 +39,19 @@ class PassCode:
     held: list[tuple[Source, Function]] = field(default_factory=list)  # the functions that an object was given
 
     def plain_values(self) -> list[object]:
-        """Of its row, its closure or its attributes."""
+        """The values in its row, closure or attributes, described. They tell apart the passes that one loop makes."""
         state = captured_by(self.subject) if isinstance(self.subject, FunctionType) else attributes_of(self.subject)
-        return [plain(value) for value in (*(self.match.row or ()), *state.values())]
+        values = list(self.match.row or ()) + list(state.values())
+        return [plain(value) for value in values]
 
     @property
     def item(self) -> WrittenItem | None:
         """Where it is written in its table, as an item that could be deleted."""
         item = self.match.item
-        is_own = item and (self.identity.kind == "function" or isinstance(item.part, ast.Call))
-        return item if item and is_own and item.is_deletable else None
+        if item is None or not item.is_deletable:
+            return None
+        is_own = self.identity.kind == "function" or isinstance(item.part, ast.Call)
+        return item if is_own else None
 
     @cached_property
     def is_rule(self) -> bool:
@@ -62,7 +67,7 @@ class PassCode:
 
     @property
     def key(self) -> object:
-        """Equal for two matches of one pass."""
+        """A value that is equal for two matches of the same pass."""
         if self.is_rule and self.item:
             return self.item.node
         if self.identity.kind in ("object", "closure") or not self.functions:
@@ -71,11 +76,13 @@ class PassCode:
 
 
 def code_of(match: Match, variables: Variables) -> PassCode:
+    """The pass that a match stands for. A copy of an object stands for its original."""
     value = match.value
     if isinstance(value, Written):
         return _written(match, value)
     if not isinstance(value, type | FunctionType) and (original := variables.original(value)) is not value:
-        match, value = replace(match, value=original, item=None), original
+        match = replace(match, value=original, item=None)
+        value = original
     is_object = not isinstance(value, FunctionType) and any(hasattr(value, method) for method in match.spec.method)
     subject = value if is_object else unwrap(value)
     if isinstance(subject, MethodType):
@@ -86,6 +93,7 @@ def code_of(match: Match, variables: Variables) -> PassCode:
 
 
 def _with_implementations(code: PassCode, value: Any) -> PassCode:
+    """Adds to the pass the functions that `value` chooses from, if it is a dispatcher such as `singledispatch`."""
     for function in implementations(value):
         if (located := locate(function)) is None:
             code.obstacle = _no_source(f"an implementation of {code.name}")
@@ -99,6 +107,7 @@ def _no_source(name: str) -> str:
 
 
 def _written(match: Match, written: Written) -> PassCode:
+    """The pass for a definition that only the source shows."""
     source, node = written.source, written.node
     code = PassCode(match, written, name_of(node), written.module, home=(source, node))
     if not isinstance(node, ast.ClassDef):
@@ -112,27 +121,34 @@ def _written(match: Match, written: Written) -> PassCode:
 
 
 def _function(match: Match, function: Any, variables: Variables) -> PassCode:
+    """The pass for a function. A closure with siblings also gets what tells it from them."""
     name = getattr(function, "__name__", match.label)
     code = PassCode(match, function, name, getattr(function, "__module__", None) or match.module)
     located = locate(function)
     if located is None:
         code.obstacle = _no_source(name)
         return code
-    code.functions, code.home = [located], located
-    is_nested = located[0].parents[located[1]] is not located[0].tree or name == "<lambda>"
+    code.functions = [located]
+    code.home = located
+    source, node = located
+    is_nested = source.parents[node] is not source.tree or name == "<lambda>"
     family = variables.closures.get(located, {}) if is_nested else {}
-    if has_siblings := len(family) > (id(function) in family):
+    siblings = [other for other in family.values() if other is not function]
+    if siblings:
         traits = variables.traits(function, located, family.values(), captured_by)
         code.identity = Identity("closure", locators=_locators(match, variables), traits=traits)
     if is_nested:
         code.label = _label(match, variables)
-        others = (other for other in family.values() if other is not function)
-        if name == "<lambda>" or (has_siblings and any(other.__name__ == name for other in others)):
+        if name == "<lambda>" or any(other.__name__ == name for other in siblings):
             code.name, code.module = code.label
     return code
 
 
 def _with_methods(match: Match, subject: Any, methods: tuple[str, ...], variables: Variables) -> PassCode:
+    """The pass for a class or an object, whose work these methods do.
+
+    An object that is the only one of its class counts as the class. Otherwise it is named after its variable or key.
+    """
     kind = subject if isinstance(subject, type) else type(subject)
     code = PassCode(match, subject, kind.__name__, kind.__module__)
     code.identity = Identity("class", (kind.__module__, kind.__qualname__))
@@ -148,7 +164,7 @@ def _with_methods(match: Match, subject: Any, methods: tuple[str, ...], variable
             _with_implementations(code, body)
         else:
             code.obstacle = _no_source(f"{kind.__name__}.{name}")
-    source = source_of(getattr(sys.modules.get(kind.__module__), "__file__", None) or "")
+    source = source_of_module(sys.modules.get(kind.__module__))
     node = source.named(kind.__qualname__) if source else None
     code.home = (source, node) if source and node else next(iter(code.functions), None)
 
@@ -157,46 +173,54 @@ def _with_methods(match: Match, subject: Any, methods: tuple[str, ...], variable
         code.identity = Identity("object", code.identity.class_name, _locators(match, variables), traits)
         code.name, code.module = _label(match, variables)
     if subject is not kind:
-        _with_own_code(code, variables)
+        _add_held_functions(code, variables)
     return code
 
 
-def _with_own_code(code: PassCode, variables: Variables) -> None:
-    """An object of a framework's class is where it is made, and its code is what it was given."""
+def _add_held_functions(code: PassCode, variables: Variables) -> None:
+    """Records the functions that an object was given, and the call that makes it.
+
+    For an object of a framework's class, those are its code and its place, and the class is not.
+    """
     framework = type(code.subject).__module__
     files = {source.file for source, _ in code.functions}
-    held = (locate(unwrap(getattr(function, "__func__", function))) for function in functions_in(code.subject))
-    code.held = [
-        found for found in dict.fromkeys(held) if found and (found[0].file not in files or _is_own(found, code))
-    ]
+    for function in functions_in(code.subject):
+        located = locate(unwrap(getattr(function, "__func__", function)))
+        if located is None or located in code.held:
+            continue
+        if located[0].file not in files or _is_outside_class(located, code):
+            code.held.append(located)
     is_foreign = framework.partition(".")[0] != code.match.module.partition(".")[0]
     if code.identity.kind == "object" or code.held or is_foreign:
         code.maker = next(_makers(code, variables), None)
 
 
-def _is_own(function: tuple[Source, Function], code: PassCode) -> bool:
-    """Beside its class, a default that the class gives to all its objects is not."""
+def _is_outside_class(function: tuple[Source, Function], code: PassCode) -> bool:
+    """Whether the function is written outside the pass's class, and so is no default that all its objects get."""
     source, node = function
     return code.home is None or not any(outer is code.home[1] for outer in source.ancestors(node))
 
 
 def _makers(code: PassCode, variables: Variables) -> Iterator[tuple[Source, ast.expr]]:
+    """The calls that may have made the object: in its table's item, or in the assignment of a variable."""
     match = code.match
     if match.item and isinstance(match.item.part, ast.Call):
         yield match.item.source, match.item.node
     for home in variables.homes(match.value):
-        source = source_of(getattr(sys.modules[home.module], "__file__", None) or "")
+        source = source_of_module(sys.modules[home.module])
         if source and isinstance(value := source.assigned.get(home.steps[0][1]), ast.Call):
             yield source, value
 
 
 def _locators(match: Match, variables: Variables) -> tuple[Locator, ...]:
+    """The paths by which another process can find the very same object."""
     # A variable is safer than a place in a list, which a test may reorder.
     return tuple(variables.homes(match.value) or filter(None, [match.locator]))
 
 
 def _label(match: Match, variables: Variables) -> tuple[str, str]:
+    """A name and a module for a pass that has no name of its own: its key, or a variable, or else its position."""
     homes = variables.homes(match.value)
-    if homes and "[" in match.label:
+    if homes and match.is_in_list:
         return homes[0].steps[0][1], homes[0].module
     return match.label.replace("@", "_"), match.module

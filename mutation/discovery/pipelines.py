@@ -13,21 +13,21 @@ from ..support.errors import UsageError
 from .faults import Faults
 from .objects import import_module, is_container, leaves, load, unwrap
 from .pass_code import PassCode
-from .source import Function, Source, locate, position_of, source_of
+from .source import Function, Source, locate, position_of, source_of_module
 
 
 class Pipelines:
-    """The pipelines' sites, their helpers' spans, and each pass's places, in the order in which they run."""
+    """The pipelines' sites, their helpers' spans, and each pass's entries, in the order in which they run."""
 
     def __init__(self, pipelines: Sequence[str], passes: Sequence[PassCode], faults: Faults) -> None:
         self.sites: list[Site] = []
         self.routes: list[Span] = []
         self.entries: list[tuple[PassCode, PipelineEntry]] = []
         self._passes = {id(held): pass_ for pass_ in passes for held in (pass_.subject, pass_.match.value)}
-        self._classes = {f.identity.class_name: f for f in passes if f.identity.kind == "class"}
+        self._classes = {pass_.identity.class_name: pass_ for pass_ in passes if pass_.identity.kind == "class"}
         self._packages = {name.partition(":")[0].partition(".")[0] for name in pipelines}
         self._visited: set[Function] = set()
-        self._listed: set[ast.AST] = set()
+        self._listed: set[ast.AST] = set()  # the nodes that stand in a list, a tuple or a dict
         for reference in pipelines:
             with faults.blaming(reference):
                 source, function, variables, owner = _pipeline(reference)
@@ -35,6 +35,7 @@ class Pipelines:
                 self._read(source, function, variables, owner)
 
     def _read(self, source: Source, function: Function, variables: dict[str, Any], owner: Any) -> None:
+        """Records the passes that a pipeline or a helper names. `variables` are its module's, and `owner` its class."""
         if function in self._visited:
             return
         self._visited.add(function)
@@ -43,19 +44,21 @@ class Pipelines:
         body = [function.body] if isinstance(function, ast.Lambda) else function.body
         lists = (node for node in ast.walk(function) if isinstance(node, ast.List | ast.Tuple | ast.Dict))
         self._listed.update(item for node in lists for item in ast.walk(node))
-        for root in [*function.args.defaults, *filter(None, function.args.kw_defaults), *body]:
+        defaults = function.args.defaults + [default for default in function.args.kw_defaults if default]
+        for root in [*defaults, *body]:
             for node, statement in _references(root, root if root in body else function):
                 self._meet(_value(node, scope), node, source, source.span(statement), owner)
 
     def _meet(self, value: Any, node: ast.expr, source: Source, statement: Span, owner: Any) -> None:
+        """Records what one name in a pipeline stands for: a pass, a list of passes, or a helper to read in turn."""
         if pass_ := self._pass(value):
             self.entries.append((pass_, PipelineEntry(node.lineno, statement, node in self._listed, position_of(node))))
         elif is_container(value) and type(value).__module__ in ("builtins", "collections"):
             items = [item for item, _, _ in leaves(value, None, "")]
-            places = _entries_of_items(source, node, statement, value)
-            for item, place in zip(items, places, strict=False):  # a list may hold itself
+            entries = _entries_of_items(source, node, statement, value)
+            for item, entry in zip(items, entries, strict=False):  # a list may hold itself
                 if pass_ := self._pass(item):
-                    self.entries.append((pass_, place))
+                    self.entries.append((pass_, entry))
                 elif isinstance(item, FunctionType):
                     self._meet(item, node, source, statement, owner)
         elif callable(value) and not isinstance(value, type):
@@ -65,6 +68,7 @@ class Pipelines:
                 self._read(*located, helper.__globals__, owner)
 
     def _pass(self, value: Any) -> PassCode | None:
+        """The pass that this function, class, object or bound method is, if it is one."""
         if value is None or isinstance(value, ModuleType):
             return None
         subject = value.__self__ if isinstance(value, MethodType) else unwrap(value)
@@ -74,9 +78,10 @@ class Pipelines:
 
 
 def _pipeline(reference: str) -> tuple[Source, Function, dict[str, Any], Any]:
+    """Finds the pipeline `module:name`: its file, its `def`, its module's variables, and its class or object if any."""
     module_name, _, dotted = reference.partition(":")
     module = import_module(module_name)
-    source = source_of(getattr(module, "__file__", None) or "")
+    source = source_of_module(module)
     node = source.named(dotted) if source else None
     prefix, _, name = dotted.rpartition(".")
     owner = None
@@ -101,7 +106,9 @@ def _references(node: ast.AST, statement: Any) -> Iterator[tuple[ast.expr, ast.s
     if isinstance(node, ast.Call):
         # Asking about a pass or a list is not running it.
         is_question = isinstance(node.func, ast.Name) and node.func.id in ("isinstance", "issubclass", "len")
-        children: list[Any] = [] if is_question else [*node.args, *node.keywords, node.func]
+        if is_question:
+            return
+        children: list[Any] = [*node.args, *node.keywords, node.func]
     elif isinstance(node, ast.Compare):
         children = [side for side in (node.left, *node.comparators) if not _is_dotted(side)]
     else:
@@ -128,6 +135,7 @@ def _value(node: ast.expr, scope: dict[str, Any]) -> Any:
 
 
 def _local_imports(function: Function, variables: dict[str, Any]) -> dict[str, Any]:
+    """The names that the function imports in its own body, with their values."""
     imported = {}
     for node in ast.walk(function):
         if isinstance(node, ast.ImportFrom):
@@ -138,19 +146,23 @@ def _local_imports(function: Function, variables: dict[str, Any]) -> dict[str, A
 
 
 def _entries_of_items(source: Source, use: ast.expr, statement: Span, items: Any) -> Iterator[PipelineEntry]:
-    """One for each leaf: at its item where the list is written out in the same file, else at the list's use."""
+    """An entry for each leaf of the list that a pipeline names at `use`.
+
+    It is at the leaf's item if the list is written out in the same file, and else at `use`.
+    """
     written = next((found for found in _written_lists(source, use) if len(found.elts) == len(items)), None)
     for index, item in enumerate(items.values() if isinstance(items, Mapping) else items):
         held = [leaf for leaf, _, _ in leaves(item, None, "")]
-        is_entry = isinstance(items, list | tuple) and sum(map(callable, held)) == 1  # such as a name and a pass
-        if written and is_entry:
-            place = PipelineEntry(written.elts[index].lineno, statement, True, position_of(written.elts[index]))
+        holds_one_pass = isinstance(items, list | tuple) and sum(map(callable, held)) == 1  # such as a name and a pass
+        if written and holds_one_pass:
+            entry = PipelineEntry(written.elts[index].lineno, statement, True, position_of(written.elts[index]))
         else:
-            place = PipelineEntry(use.lineno, statement, True, position_of(use) if is_entry else None, index)
-        yield from [place] * len(held)
+            entry = PipelineEntry(use.lineno, statement, True, position_of(use) if holds_one_pass else None, index)
+        yield from [entry] * len(held)
 
 
 def _written_lists(source: Source, use: ast.expr) -> Iterator[ast.List | ast.Tuple]:
+    """The lists and tuples that the module assigns to the name at `use`."""
     for statement in source.tree.body:
         if isinstance(statement, ast.Assign | ast.AnnAssign) and isinstance(statement.value, ast.List | ast.Tuple):
             target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target

@@ -6,7 +6,7 @@ import tokenize
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, get_args
 
 from ..model.catalog import Position, Site, Span
@@ -18,6 +18,7 @@ _NOT_ENTERED = frozenset({*get_args(Definition), ast.Name, ast.Constant})
 
 
 def position_of(node: ast.stmt | ast.expr) -> Position:
+    """The first line and column of the node, and its last."""
     return node.lineno, node.col_offset, node.end_lineno or node.lineno, node.end_col_offset or 0
 
 
@@ -39,12 +40,14 @@ def forwarded_arguments(function: Function) -> list[str]:
 
 
 def name_of(node: Definition) -> str:
+    """The name that Python gives the definition."""
     return "<lambda>" if isinstance(node, ast.Lambda) else node.name
 
 
 def parameters_of(function: Function) -> list[str]:
+    """The names of the function's parameters, without `*args` and `**kwargs`."""
     arguments = function.args
-    return [argument.arg for argument in (*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs)]
+    return [argument.arg for argument in arguments.posonlyargs + arguments.args + arguments.kwonlyargs]
 
 
 def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
@@ -58,7 +61,7 @@ def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def _children_backwards(node: ast.AST) -> list[ast.AST]:
-    """Finding hundreds of passes would spend most of its time in `ast.iter_child_nodes`."""
+    """The node's children, last first. `ast.iter_child_nodes` would take most of the time of finding many passes."""
     children = []
     for field in reversed(node._fields):
         value = getattr(node, field, None)
@@ -70,6 +73,7 @@ def _children_backwards(node: ast.AST) -> list[ast.AST]:
 
 
 def yields_in(function: Function) -> list[ast.Yield | ast.YieldFrom]:
+    """The function's own `yield` expressions. It is a generator if it has any."""
     return [node for node in own_nodes(function) if isinstance(node, ast.Yield | ast.YieldFrom)]
 
 
@@ -87,6 +91,7 @@ class Source:
         self._index(self.tree, "")
 
     def _index(self, scope: ast.AST, prefix: str) -> None:
+        """Records the qualified name and the enclosing scope of each definition under `scope`."""
         for node in own_nodes(scope):
             if isinstance(node, Definition):
                 name = self.qualified_names[node] = prefix + name_of(node)
@@ -95,30 +100,33 @@ class Source:
 
     @cached_property
     def above(self) -> dict[ast.AST, ast.AST]:
+        """The parent of each node."""
         return {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        """The nodes around this one, innermost first."""
         while node in self.above:
             yield (node := self.above[node])
 
     @cached_property
     def with_unpacking(self) -> set[ast.AST]:
+        """The nodes that hold a `*` or a `**`, so that their parts do not line up with their live items."""
         starred = {above for node, above in self.above.items() if isinstance(node, ast.Starred)}
         return starred | {node for node in self.above if isinstance(node, ast.Dict) and None in node.keys}
 
     @cached_property
     def assigned(self) -> dict[str, ast.expr]:
         """The last value that the module's own statements give to each variable."""
-        return {
-            target.id: statement.value
-            for statement in self.tree.body
-            if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value
-            for target in (statement.targets if isinstance(statement, ast.Assign) else [statement.target])
-            if isinstance(target, ast.Name)
-        }
+        values: dict[str, ast.expr] = {}
+        for statement in self.tree.body:
+            if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
+                targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+                values |= {target.id: statement.value for target in targets if isinstance(target, ast.Name)}
+        return values
 
     @cached_property
     def stored_names(self) -> set[str]:
+        """The names that are assigned anywhere in the file."""
         return {node.id for node in self.above if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
 
     @cached_property
@@ -135,6 +143,7 @@ class Source:
 
     @cached_property
     def _at_top(self) -> dict[str, ast.AST]:
+        """What each of the module's own names stands for: its definition, or else its last value."""
         return {**self.assigned, **{name_of(node): node for node, scope in self.parents.items() if scope is self.tree}}
 
     def named(self, dotted: str) -> Definition | None:
@@ -142,17 +151,20 @@ class Source:
         return self._by_name.get(dotted.replace(".<locals>", ""))
 
     def function_of(self, code: CodeType) -> Function | None:
+        """The `def` or lambda that the code object was compiled from, or None if that is not clear."""
         on_line = self._by_first_line.get(code.co_firstlineno, ())
         candidates = [node for node in on_line if isinstance(node, ast.Lambda) == (code.co_name == "<lambda>")]
         if len(candidates) < 2:
             return candidates[0] if candidates else None
         # Lambdas on one line: the innermost whose body holds all of the code's instructions.
         starts = [(line, column) for line, _, column, end in code.co_positions() if line and column and end]
-        bodies = [(position_of(node.body), node) for node in candidates if isinstance(node, ast.Lambda)]
-        holding = [node for body, node in bodies if starts and all(body[:2] <= at <= body[2:] for at in starts)]
+        if not starts:
+            return None
+        holding = [node for node in candidates if isinstance(node, ast.Lambda) and _covers(node.body, starts)]
         return holding[-1] if holding else None
 
     def site(self, function: Function) -> Site:
+        """The function as plain data, with what its source says about its results."""
         decorators = [] if isinstance(function, ast.Lambda) else function.decorator_list
         in_class = isinstance(self.parents[function], ast.ClassDef)
         is_static = any(ast.unparse(decorator) == "staticmethod" for decorator in decorators)
@@ -160,10 +172,19 @@ class Source:
         exits = [node for node in own_nodes(function) if isinstance(node, ast.Return | ast.Yield | ast.YieldFrom)]
         returns = [node for node in exits if isinstance(node, ast.Return)]
         is_lazy = isinstance(function, ast.AsyncFunctionDef) or len(returns) < len(exits)
-        results = _returns(function, returns), tuple(parameters_of(function)), _passed_on(function, returns)
-        return Site(self.file, position_of(function), name_of(function), is_method, *results, is_lazy)
+        return Site(
+            file=self.file,
+            position=position_of(function),
+            name=name_of(function),
+            is_method=is_method,
+            returns=_returns(function, returns),
+            parameters=tuple(parameters_of(function)),
+            passes_on=_passed_on(function, returns),
+            is_lazy=is_lazy,
+        )
 
     def span(self, node: ast.stmt | ast.expr) -> Span:
+        """The lines of the node."""
         return Span(self.file, node.lineno, node.end_lineno or node.lineno)
 
     def helpers_of(self, roots: Iterable[Definition], others: set[Definition]) -> list[Definition]:
@@ -180,11 +201,16 @@ class Source:
 
 @cache
 def source_of(file: str) -> Source | None:
-    """None for compiled code, and for code made from a string."""
+    """The parsed file, which is read only once. None for compiled code, and for code made from a string."""
     real = os.path.realpath(file)
     if real != file:
         return source_of(real)
     return Source(file) if file.endswith(".py") and os.path.isfile(file) else None
+
+
+def source_of_module(module: ModuleType | None) -> Source | None:
+    """The parsed file of a module, if it has one in Python."""
+    return source_of(getattr(module, "__file__", None) or "")
 
 
 def locate(function: Any) -> tuple[Source, Function] | None:
@@ -194,8 +220,14 @@ def locate(function: Any) -> tuple[Source, Function] | None:
     return (source, node) if source and node else None
 
 
+def _covers(node: ast.expr, points: list[tuple[int, int]]) -> bool:
+    """Whether all these lines and columns lie within the node."""
+    position = position_of(node)
+    return all(position[:2] <= point <= position[2:] for point in points)
+
+
 def _names_used(node: ast.AST) -> Iterator[str]:
-    """Annotations, decorators and base classes are left out: they are not the pass's work."""
+    """The names that the code uses. Those in annotations, decorators and base classes are not the pass's work."""
     if isinstance(node, ast.Name):
         yield node.id
         return
@@ -210,7 +242,7 @@ def forwards_to_super(value: ast.expr | None, function: Function) -> bool:
     """Whether `value` calls the inherited method with nothing but the function's own parameters."""
     match value:
         case ast.Call(func=ast.Attribute(value=ast.Call(func=ast.Name(id="super")), attr=method)):
-            passed = [*value.args, *(keyword.value for keyword in value.keywords)]
+            passed = value.args + [keyword.value for keyword in value.keywords]
             names = [ast.unparse(argument).lstrip("*") for argument in passed]
             rest = [argument.arg for argument in (function.args.vararg, function.args.kwarg) if argument]
             return method == name_of(function) and sorted(names) == sorted(parameters_of(function)[1:] + rest)
@@ -218,6 +250,7 @@ def forwards_to_super(value: ast.expr | None, function: Function) -> bool:
 
 
 def _returns(function: Function, statements: Iterable[ast.Return]) -> frozenset[str]:
+    """What the function can return, in the words of `Site.returns`."""
     if isinstance(function, ast.Lambda):
         return frozenset(_values(function.body, function))
     found = {kind for statement in statements for kind in _values(statement.value, function)}
@@ -225,6 +258,7 @@ def _returns(function: Function, statements: Iterable[ast.Return]) -> frozenset[
 
 
 def _passed_on(function: Function, statements: Iterable[ast.Return]) -> frozenset[str]:
+    """The parameters that the function returns, alone or in a tuple, a list, a dict or a record such as `Result(x)`."""
     returned = [node.value for node in statements if node.value]
     parts: list[ast.AST] = [function.body] if isinstance(function, ast.Lambda) else [*returned]
     for part in parts:
@@ -235,6 +269,7 @@ def _passed_on(function: Function, statements: Iterable[ast.Return]) -> frozense
 
 
 def _values(value: ast.expr | None, function: Function) -> Iterator[str]:
+    """What one returned expression can be, in the words of `Site.returns`."""
     if isinstance(value, ast.IfExp):
         yield from _values(value.body, function)
         yield from _values(value.orelse, function)
@@ -250,6 +285,7 @@ def _values(value: ast.expr | None, function: Function) -> Iterator[str]:
 
 
 def _always_leaves(body: list[ast.stmt]) -> bool:
+    """Whether these statements surely end in a `return` or an exception, and never run off their end."""
     match body[-1] if body else None:
         case ast.Return() | ast.Raise() | ast.Assert(test=ast.Constant()) | ast.While(test=ast.Constant()):
             return True

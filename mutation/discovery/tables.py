@@ -10,7 +10,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from ..model.catalog import Locator
-from .source import Source, source_of
+from .source import Source, source_of, source_of_module
 
 Literal = ast.List | ast.Tuple | ast.Set
 
@@ -29,70 +29,87 @@ class Entry:
 
 @dataclass(frozen=True)
 class WrittenItem:
+    """The place in the source that an entry of a live table comes from."""
+
     source: Source
     node: ast.expr  # the whole item; in a dict, the value
     part: ast.expr  # what stands for the entry's value in it
 
     @property
     def is_deletable(self) -> bool:
-        """As against the one expression from which a comprehension makes many."""
+        """Whether it is an element of its own, and not the one expression from which a comprehension makes many."""
         return isinstance(self.source.above[self.node], Literal | ast.Dict)
 
     @cached_property
     def text(self) -> str:
+        """Its source without formatting, with its key if it stands in a dict."""
         holder = self.source.above[self.node]
         key = holder.keys[holder.values.index(self.node)] if isinstance(holder, ast.Dict) else None
         return (f"{ast.unparse(key)}: " if key else "") + ast.unparse(self.node)
 
 
 def written_items(entries: Sequence[Entry], module: ModuleType) -> list[WrittenItem | None]:
-    """`entries` are in the table's order. A table may be joined from lists in several modules."""
-    holders = (value for entry in entries if isinstance(value := entry.value, FunctionType))
-    modules = dict.fromkeys([module, *filter(None, (sys.modules.get(holder.__module__) for holder in holders))])
-    mentions = _Mentions(modules)
+    """For each of a table's entries, in order, the item in which it is written, or None.
+
+    A table may be joined from lists in several modules, so those of the entries' functions are searched too.
+    """
+    modules: list[ModuleType | None] = [module]
+    modules += [sys.modules.get(entry.value.__module__) for entry in entries if isinstance(entry.value, FunctionType)]
+    mentions = _Mentions(dict.fromkeys(filter(None, modules)))
     found: list[WrittenItem | None] = []
     for index, entry in enumerate(entries):
         item = _by_position(entry, module) or _around_lambda(entry) or mentions.likeliest(entries, index, found)
-        mentions.taken.update([item.node] if item else [])
+        if item:
+            mentions.taken.add(item.node)
         found.append(item)
     return found
 
 
 def _by_position(entry: Entry, module: ModuleType) -> WrittenItem | None:
-    """Where the variable's own literal is the whole table."""
-    source = source_of(getattr(module, "__file__", None) or "")
+    """The entry's item, found by following its locator through the literal that is assigned to the table."""
+    source = source_of_module(module)
     if source is None or entry.locator is None or entry.locator.module != module.__name__:
         return None
     (_, variable), *steps = entry.locator.steps
     node: ast.expr | None = source.assigned.get(variable)
-    held, path = getattr(module, variable), []
+    held = getattr(module, variable)
+    path = []
     for step, key in steps:
         if step == "call" or node is None:
             return None
         if step == "attribute":  # an object that keeps the list which it was made of
-            held, node = getattr(held, key), node.args[0] if isinstance(node, ast.Call) and node.args else None
+            held = getattr(held, key)
+            node = node.args[0] if isinstance(node, ast.Call) and node.args else None
             continue
-        parts = (
-            node.values if isinstance(node, ast.Dict) else node.elts if isinstance(node, ast.List | ast.Tuple) else []
-        )
+        parts = _parts_of(node)
         if len(parts) != len(held) or node in source.with_unpacking:
             return None
-        node, held = parts[list(held).index(key) if isinstance(held, Mapping) else key], held[key]
+        node = parts[list(held).index(key) if isinstance(held, Mapping) else key]
+        held = held[key]
         path.append(node)
-    if len(path) < 1 + (entry.row is not None) or not _may_be(path[-1], entry.value, source, module):
+    item_depth = 1 if entry.row is None else 2  # the item is the whole row around the value
+    if len(path) < item_depth or not _may_be(path[-1], entry.value, source, module):
         return None
-    item = WrittenItem(source, path[-2 if entry.row is not None else -1], path[-1])
+    item = WrittenItem(source, path[-item_depth], path[-1])
     return item if _has_constants_of(item, entry) else None
 
 
+def _parts_of(node: ast.expr) -> list[ast.expr]:
+    """The values of a dict, or the elements of a list or a tuple, as they are written."""
+    if isinstance(node, ast.Dict):
+        return node.values
+    return node.elts if isinstance(node, ast.List | ast.Tuple) else []
+
+
 def _may_be(part: ast.expr, value: Any, source: Source, module: ModuleType) -> bool:
-    """The table may have been sorted since it was written."""
+    """Whether this expression can have given the value. The table may have been sorted since it was written."""
     if isinstance(part, ast.Lambda):
         return isinstance(value, FunctionType) and source.function_of(value.__code__) is part
     return isinstance(part, ast.Call) or _meaning(part, module) is value
 
 
 def _around_lambda(entry: Entry) -> WrittenItem | None:
+    """The item of an entry that is a lambda, whose code says where it is written."""
     value = entry.value
     source = source_of(value.__code__.co_filename) if isinstance(value, FunctionType) else None
     node = source.function_of(value.__code__) if source else None
@@ -105,39 +122,56 @@ def _around_lambda(entry: Entry) -> WrittenItem | None:
 
 
 class _Mentions:
-    """The rows that name a function. One function may stand in several, of this table and of others."""
+    """Finds the row of an entry that is a named function, which may stand in several rows of several tables."""
 
     def __init__(self, modules: Iterable[ModuleType]) -> None:
-        self._modules, self._is_read = modules, False
-        self._rows: dict[int, list[WrittenItem]] = defaultdict(list)
-        self._place: dict[ast.expr, tuple[list[ast.expr], int]] = {}
-        self._meant: dict[ast.expr, list[WrittenItem]] = defaultdict(list)
-        self._values: dict[ast.expr, Any] = {}
-        self.taken: set[ast.expr] = set()
+        self._unread = list(modules)
+        self._rows: dict[int, list[WrittenItem]] = defaultdict(list)  # by the id of the function that they name
+        self._place: dict[ast.expr, tuple[list[ast.expr], int]] = {}  # each row's list, and its index there
+        self._meant: dict[ast.expr, list[WrittenItem]] = defaultdict(list)  # each row, once for each of its parts
+        self._values: dict[ast.expr, Any] = {}  # the function that a part names
+        self.taken: set[ast.expr] = set()  # the rows of the entries so far
 
     def likeliest(
         self, entries: Sequence[Entry], index: int, found: Sequence[WrittenItem | None]
     ) -> WrittenItem | None:
+        """The row in which `entries[index]` is most likely written. `found` are those of the entries before it.
+
+        That is the row after the previous entry's, or else the one whose neighbours best fit the entry's neighbours.
+        """
         entry = entries[index]
         if entry.row is None or not isinstance(entry.value, FunctionType):
             return None
         self._read()
-        if found and found[-1] and (place := self._place.get(found[-1].node)):
-            for row in place[0][place[1] + 1 : place[1] + 2]:
-                if item := self._holding(row, entry):
-                    return item
+        if found and (item := self._after(found[-1], entry)):
+            return item
 
         def merit(item: WrittenItem) -> tuple[int, bool]:
-            rows, at = self._place[item.node]
-            near = (n for n in range(-_NEIGHBOURS, _NEIGHBOURS + 1) if 0 <= at + n < len(rows))
-            fits = (0 <= index + n < len(entries) and self._holding(rows[at + n], entries[index + n]) for n in near)
-            return -sum(not fit for fit in fits), item.node not in self.taken
+            return -self._misfits_around(item.node, entries, index), item.node not in self.taken
 
-        return max(
-            (item for item in self._rows[id(entry.value)] if _has_constants_of(item, entry)), key=merit, default=None
-        )
+        candidates = [item for item in self._rows[id(entry.value)] if _has_constants_of(item, entry)]
+        return max(candidates, key=merit, default=None)
+
+    def _after(self, previous: WrittenItem | None, entry: Entry) -> WrittenItem | None:
+        """The row that is written after the previous entry's, if it holds this entry."""
+        if previous is None or previous.node not in self._place:
+            return None
+        rows, at = self._place[previous.node]
+        return self._holding(rows[at + 1], entry) if at + 1 < len(rows) else None
+
+    def _misfits_around(self, row: ast.expr, entries: Sequence[Entry], index: int) -> int:
+        """How many of the row's neighbours do not hold the entry at the same distance from `index`."""
+        rows, at = self._place[row]
+        misfits = 0
+        for distance in range(-_NEIGHBOURS, _NEIGHBOURS + 1):
+            if 0 <= at + distance < len(rows):
+                has_entry = 0 <= index + distance < len(entries)
+                if not has_entry or not self._holding(rows[at + distance], entries[index + distance]):
+                    misfits += 1
+        return misfits
 
     def _holding(self, row: ast.expr, entry: Entry) -> WrittenItem | None:
+        """The row as an item of this entry, if it has the entry's function and its constants."""
         for item in self._meant[row]:
             is_lambda = isinstance(item.part, ast.Lambda) and _may_be(item.part, entry.value, item.source, sys)
             if (is_lambda or self._values.get(item.part) is entry.value) and _has_constants_of(item, entry):
@@ -145,29 +179,36 @@ class _Mentions:
         return None
 
     def _read(self) -> None:
-        for module in () if self._is_read else self._modules:
-            if source := source_of(getattr(module, "__file__", None) or ""):
+        """Indexes the rows of all the modules, the first time that one is needed."""
+        for module in self._unread:
+            if source := source_of_module(module):
                 for rows in _tables_in(source):
                     for at, row in enumerate(rows):
                         self._place[row] = rows, at
                         self._read_row(row, source, module)
-        self._is_read = True
+        self._unread = []
 
     def _read_row(self, row: ast.expr, source: Source, module: ModuleType) -> None:
-        for part in row.elts if isinstance(row, ast.Tuple | ast.List) else ():
-            self._meant[row].append(item := WrittenItem(source, row, part))
+        """Indexes one row under each function that it names."""
+        if not isinstance(row, ast.Tuple | ast.List):
+            return
+        for part in row.elts:
+            item = WrittenItem(source, row, part)
+            self._meant[row].append(item)
             if isinstance(value := _meaning(part, module), FunctionType):
                 self._values[part] = value
                 self._rows[id(value)].append(item)
 
 
 def _tables_in(source: Source) -> Iterator[list[ast.expr]]:
+    """The elements of each list, tuple and set that is written in the file, without the starred ones."""
     for node in source.above:
         if isinstance(node, Literal) and (rows := [row for row in node.elts if not isinstance(row, ast.Starred)]):
             yield rows
 
 
 def _meaning(name: ast.expr, module: ModuleType) -> Any:
+    """What a dotted name stands for in the module, or None for any other expression."""
     if isinstance(name, ast.Attribute):
         holder = _meaning(name.value, module)
         return getattr(holder, name.attr, None) if isinstance(holder, ModuleType | type) else None
@@ -175,16 +216,20 @@ def _meaning(name: ast.expr, module: ModuleType) -> Any:
 
 
 def _has_constants_of(item: WrittenItem, entry: Entry) -> bool:
+    """Whether the written row has the shape of the live one, and the same value wherever it has a literal."""
     if entry.row is None or not isinstance(item.node, ast.Tuple | ast.List):
         return entry.row is None
     written = list(map(_constant, item.node.elts))
-    return len(written) == len(entry.row) and all(
-        value is _NOT_PLAIN or (type(held) is type(value) and held == value)
-        for value, held in zip(written, entry.row, strict=True)
-    )
+    if len(written) != len(entry.row):
+        return False
+    for value, held in zip(written, entry.row, strict=True):
+        if value is not _NOT_PLAIN and not (type(held) is type(value) and held == value):
+            return False
+    return True
 
 
 def _constant(node: ast.expr) -> object:
+    """The value of a literal, or `_NOT_PLAIN` for any other expression."""
     try:
         return ast.literal_eval(node)
     except (ValueError, TypeError):

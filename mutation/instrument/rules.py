@@ -83,8 +83,11 @@ class RuleProbes:
         if not isinstance(function, FunctionType) or key not in function.__code__.co_consts:
             return function
         self._copied.add(key)
-        constants = tuple(number if type(held) is str and held == key else held for held in function.__code__.co_consts)
-        copy = _with_code(function, function.__code__.replace(co_consts=constants))
+        constants = list(function.__code__.co_consts)
+        for index, constant in enumerate(constants):
+            if type(constant) is str and constant == key:
+                constants[index] = number
+        copy = _with_code(function, function.__code__.replace(co_consts=tuple(constants)))
         copy.__qualname__ = f"__passcov_{number}_{function.__name__}"  # for pickle, which looks a function up by name
         function.__globals__[copy.__qualname__] = copy
         ORIGINALS[copy] = function

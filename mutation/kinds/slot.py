@@ -71,8 +71,8 @@ def _whose_turn(slots: Sequence[Mutant], run: RunningPipeline, callers: Sequence
     function of a module, belong to the same slot.
     """
     turn = _current_turn(run, callers)
-    index: int
-    index, last_turn = run.memory.get(slots[0].name, (-1, None))
+    last_call: tuple[int, object] = run.memory.get(slots[0].name, (-1, None))
+    index, last_turn = last_call
     if turn != last_turn:
         index += 1
     run.memory[slots[0].name] = index, turn
