@@ -244,8 +244,9 @@ def forwards_to_super(value: ast.expr | None, function: Function) -> bool:
         case ast.Call(func=ast.Attribute(value=ast.Call(func=ast.Name(id="super")), attr=method)):
             passed = value.args + [keyword.value for keyword in value.keywords]
             names = [ast.unparse(argument).lstrip("*") for argument in passed]
-            rest = [argument.arg for argument in (function.args.vararg, function.args.kwarg) if argument]
-            return method == name_of(function) and sorted(names) == sorted(parameters_of(function)[1:] + rest)
+            starred = filter(None, [function.args.vararg, function.args.kwarg])
+            own_names = parameters_of(function)[1:] + [parameter.arg for parameter in starred]
+            return method == name_of(function) and sorted(names) == sorted(own_names)
     return False
 
 
@@ -286,7 +287,9 @@ def _values(value: ast.expr | None, function: Function) -> Iterator[str]:
 
 def _always_leaves(body: list[ast.stmt]) -> bool:
     """Whether these statements surely end in a `return` or an exception, and never run off their end."""
-    match body[-1] if body else None:
+    if not body:
+        return False
+    match body[-1]:
         case ast.Return() | ast.Raise() | ast.Assert(test=ast.Constant()) | ast.While(test=ast.Constant()):
             return True
         case ast.If(body=then, orelse=otherwise):
