@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from simulation import Row, Table, TableExecutor, gate, random_table
+from simulation import Row, Table, TableExecutor, catching, gate, random_table
 
 from passcov.decide.likely import is_named_like, sure_catches
 from passcov.model.enums import How, Kind, Verdict
@@ -12,16 +12,12 @@ from passcov.model.result import PassResult, Result
 from passcov.support.errors import Exit
 
 FILLER = {f"test_other.py::test_{number}": Row(calls={"old", "fold"}) for number in range(20)}
-OLD = {"test_a.py::test_first": Row(calls={"old"}, fires={"old"}, catches={"old": "assertion"})}
+OLD = {"test_a.py::test_first": catching("old")}
 LOCK = Lock(dict.fromkeys(["old", "old@unwired"], Proof(tuple(OLD), How.ASSERTION)))
 
 
-def catching(name, how="assertion", **more):
-    return Row(calls={name}, fires={name}, catches={name: how}, **more)
-
-
 def gated(rows, lock=LOCK, **options):
-    """The gate, and whether it ran the whole suite."""
+    """Gates a suite that ends with these rows. Gives what the gate found, and whether it ran the whole suite."""
     executor = TableExecutor(Table(("old", "fold"), OLD | FILLER | rows))
     found = gate(executor, lock, **options)
     return found, any(test in FILLER for run in executor.runs for test in run.tests)
@@ -36,7 +32,7 @@ def gated(rows, lock=LOCK, **options):
     ],
 )
 def test_a_new_pass_is_found_among_changed_tests_or_those_named_like_it(test, changed, needs_all):
-    found, ran_all = gated({test: catching("fold")}, changed_tests=frozenset([test] * changed))
+    found, ran_all = gated({test: catching("fold")}, changed_tests=frozenset([test] if changed else []))
     assert (found.result.passes["fold"].proof, found.exit_code, ran_all) == ((test,), Exit.DONE, needs_all)
 
 
@@ -46,7 +42,7 @@ def test_a_renamed_test_is_found_beside_the_old_proof():
     assert (found.statuses["fold"], ran_all) == (GateStatus.MOVED, False)
 
 
-@pytest.mark.parametrize("changed", [catching("fold", "exception"), Row(is_red=True), Row(calls={"fold"})])
+@pytest.mark.parametrize("changed", [catching("fold", how="exception"), Row(is_red=True), Row(calls={"fold"})])
 def test_changed_tests_without_an_assertion_that_catches_leave_it_to_the_whole_suite(changed):
     rows = {"test_b.py::test_changed": changed, "test_c.py::test_it": catching("fold")}
     found, ran_all = gated(rows, changed_tests=frozenset(["test_b.py::test_changed"]), updates=True)
@@ -80,9 +76,7 @@ def test_whatever_tests_come_first_the_gate_finds_what_is_caught():
         table = random_table(seed)
         changed = frozenset(list(table.rows)[seed % 2 :: 2])
         found = gate(TableExecutor(table), Lock(), changed_tests=changed)
-        assert {m.name: m.verdict for m in found.result.all_mutants()} == {
-            name: table.verdict(name) for name in found.statuses
-        }, table
+        assert {mutant.name: mutant.verdict for mutant in found.result.all_mutants()} == table.verdicts(), table
 
 
 def test_a_name_is_recognised_in_any_style_unless_it_is_too_short():

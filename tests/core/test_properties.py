@@ -5,17 +5,19 @@ from collections import defaultdict
 from dataclasses import replace
 
 import pytest
-from simulation import Row, Table, TableExecutor, gate, matrix, part_of_baseline, random_table
+from simulation import Row, Table, TableExecutor, catching, gate, matrix, part_of_baseline, random_table
 
 from passcov.decide.merge import merge
 from passcov.decide.search import Depth
 from passcov.model.gate import GateStatus, Lock
 from passcov.model.shard import Shard
 from passcov.model.trial import Event, Outcome, Purpose, Status
+from passcov.runners import file_of
 from passcov.support.errors import Exit
 
 
 def tables(first, count, flakiness=0.0):
+    """The random tables of so many seeds, from the `first` on."""
     return (random_table(seed, flakiness) for seed in range(first, first + count))
 
 
@@ -23,33 +25,51 @@ def verdicts(result):
     return {mutant.name: mutant.verdict for mutant in result.all_mutants()}
 
 
-def expected_verdicts(table):
-    return {name: table.verdict(name) for pass_ in table.passes for name in (pass_, f"{pass_}@unwired")}
+def has_the_tables_catchers(result, table):
+    found = {mutant.name: mutant.how.keys() for mutant in result.all_mutants()}
+    return found == {name: table.catchers(name).keys() for name in table.verdicts()}
+
+
+def with_each_row(table, change):
+    """The table with what `change` makes of each row."""
+    return replace(table, rows={test: change(row) for test, row in table.rows.items()})
+
+
+def blind_to_p0(row):
+    return replace(row, catches={name: failure for name, failure in row.catches.items() if name != "p0"})
+
+
+def needs_another_file(table):
+    """Whether some test needs an earlier one that is not in its own file."""
+    return any(file_of(row.needs) != file_of(test) for test, row in table.rows.items() if row.needs)
 
 
 def seen_to_vary(runs):
     """The tests that both passed and failed after the same tests, with the same mutants, in one kind of process."""
     endings = defaultdict(set)
-    for run in (run for run in runs if run.trial.purpose is not Purpose.BASELINE and not run.trial.detours):
-        steps = [(test, run.trial.mutants_by_test.get(test, run.trial.mutants)) for test in run.tests]
-        for index, test in enumerate(run.tests):
+    for run in runs:
+        trial = run.trial
+        if trial.purpose is Purpose.BASELINE or trial.detours:
+            continue
+        conditions = (trial.fresh, trial.watch)
+        for test in run.tests:
+            conditions += (test, trial.mutants_by_test.get(test, trial.mutants))
             if run.outcomes[test].how != "timeout":
-                endings[test, tuple(steps[: index + 1]), run.trial.fresh, run.trial.watch].add(run.passes(test))
-    return {key[0] for key, both in endings.items() if len(both) > 1}
+                endings[test, conditions].add(run.passes(test))
+    return {test for (test, _), passed in endings.items() if passed == {True, False}}
 
 
 @pytest.mark.parametrize("first", range(0, 1000, 250))
 def test_the_search_ends_and_its_catchers_are_the_tables(first):
     for table in tables(first, 250):
         result = matrix(TableExecutor(table))
-        assert verdicts(result) == expected_verdicts(table), table
-        assert (result.flaky, set(result.red)) == ((), {test for test, row in table.rows.items() if row.is_red}), table
-        for mutant in result.all_mutants():
-            assert mutant.how.keys() == table.catchers(mutant.name).keys(), table
+        assert verdicts(result) == table.verdicts(), table
+        assert (result.flaky, set(result.red)) == ((), table.red_tests()), table
+        assert has_the_tables_catchers(result, table), table
 
 
 def test_a_runners_own_timeout_is_a_catch_and_no_reason_to_try_for_ever():
-    row = Row(calls=frozenset("p"), fires=frozenset("p"), catches={"p": "own timeout"})
+    row = catching("p", how="own timeout")
     executor = TableExecutor(Table(("p",), {"t.py::test": row}), timeout=30)
     assert matrix(executor).passes["p"].how == {"t.py::test": "timeout"}
     assert len(executor.runs) < 10
@@ -58,12 +78,14 @@ def test_a_runners_own_timeout_is_a_catch_and_no_reason_to_try_for_ever():
 @pytest.mark.parametrize("first", [1000, 1100, 1200])
 def test_the_verdicts_are_the_same_at_every_depth_job_count_and_sharding(first):
     for table in tables(first, 100):
-        chance, expected = random.Random(table.seed), expected_verdicts(table)
+        chance = random.Random(table.seed)
+        expected = table.verdicts()
         for depth in Depth:
             assert verdicts(matrix(TableExecutor(table, chance.choice([1, 3, 64])), depth)) == expected, (depth, table)
         total = chance.choice([2, 3])
         shards = {str(n): matrix(TableExecutor(table), shard=Shard(n, total)) for n in range(1, total + 1)}
-        assert (verdicts(merge(shards)), merge(shards).complete) == (expected, True), table
+        merged = merge(shards)
+        assert (verdicts(merged), merged.complete) == (expected, True), table
 
 
 @pytest.mark.parametrize("first", [1300, 1450])
@@ -72,20 +94,19 @@ def test_a_baseline_in_parts_gives_the_same_result_and_is_not_taken_again(first)
         total = random.Random(table.seed).choice([1, 2, 5])
         parts = [part_of_baseline(TableExecutor(table), Shard(n, total))[0] for n in range(1, total + 1)]
         assert [test for part in parts for test in part.outcomes] == list(table.rows)
-        result = matrix(executor := TableExecutor(table), parts=parts)
+        executor = TableExecutor(table)
+        result = matrix(executor, parts=parts)
         assert Purpose.BASELINE not in {run.trial.purpose for run in executor.runs}
-        assert set(result.red) == {test for test, row in table.rows.items() if row.is_red}, table
-        assert {m.name: m.how.keys() for m in result.all_mutants()} == {
-            name: table.catchers(name).keys() for name in expected_verdicts(table)
-        }, table
+        assert set(result.red) == table.red_tests(), table
+        assert has_the_tables_catchers(result, table), table
 
 
 def test_with_independent_files_the_result_is_the_same():
     for table in tables(1600, 250):
-        if all(row.needs.startswith(test.partition("::")[0]) for test, row in table.rows.items() if row.needs):
+        if not needs_another_file(table):
             result = matrix(TableExecutor(table, 8, independent_files=True))
-            assert verdicts(result) == expected_verdicts(table), table
-            assert set(result.red) == {test for test, row in table.rows.items() if row.is_red}, table
+            assert verdicts(result) == table.verdicts(), table
+            assert set(result.red) == table.red_tests(), table
 
 
 @pytest.mark.parametrize(("independent_files", "longest"), [(False, 40), (True, 10)])
@@ -103,9 +124,10 @@ def test_no_proof_names_a_test_that_was_seen_to_vary(first):
         executor = TableExecutor(table)
         result = matrix(executor, random.Random(table.seed).choice([Depth.FIRST, Depth.ALL]))
         assert all(table.rows[test].flakiness for test in result.flaky), table
+        varied = seen_to_vary(executor.runs)
         for mutant in result.all_mutants():
             assert not set(mutant.caught_by) & {*result.flaky, *result.red}, table
-            assert not set(mutant.proof[-1:]) & seen_to_vary(executor.runs), table
+            assert not set(mutant.proof[-1:]) & varied, table
             steady = [test for test in table.catchers(mutant.name) if not table.rows[test].flakiness]
             assert mutant.verdict == "caught" or not steady, table
 
@@ -114,7 +136,9 @@ def test_a_proof_ran_off_and_then_on_and_alone_wherever_a_neighbour_could_have_f
     overlapped = 0
     for table in tables(3000, 200):
         executor = TableExecutor(table, jobs=4)
-        for mutant in (mutant for mutant in matrix(executor).all_mutants() if mutant.proof):
+        for mutant in matrix(executor).all_mutants():
+            if not mutant.proof:
+                continue
             runs = [r for r in executor.runs if r.trial.purpose is Purpose.PROOF and r.trial.tests == mutant.proof]
             test = mutant.proof[-1]
             last_off = max(at for at, run in enumerate(runs) if run.trial.mutants == {mutant.name})
@@ -142,38 +166,31 @@ def test_a_run_that_is_cut_short_says_unknown_or_what_is_true(first):
 
 def test_a_written_lock_holds_without_a_search_until_a_pass_loses_its_catchers():
     for table in tables(5000, 200):
-        table = replace(
-            table,
-            rows={test: replace(row, hangs_in_fork=False, skips_in_fork=False) for test, row in table.rows.items()},
-        )
+        table = with_each_row(table, lambda row: replace(row, hangs_in_fork=False, skips_in_fork=False))
         lock = gate(TableExecutor(table), Lock(), updates=True, accept="known").lock
-        assert set(lock.caught) == {name for name, verdict in expected_verdicts(table).items() if verdict == "caught"}
+        assert set(lock.caught) == {name for name, verdict in table.verdicts().items() if verdict == "caught"}
         executor = TableExecutor(table)
         assert gate(executor, lock).exit_code is Exit.DONE, table
         assert Purpose.SEARCH not in {run.trial.purpose for run in executor.runs}, table
         if "p0" in lock.caught:
-            rows = {
-                t: replace(row, catches={p: c for p, c in row.catches.items() if p != "p0"})
-                for t, row in table.rows.items()
-            }
-            assert gate(TableExecutor(replace(table, rows=rows)), lock).statuses["p0"] is GateStatus.UNCAUGHT, table
+            weakened = with_each_row(table, blind_to_p0)
+            assert gate(TableExecutor(weakened), lock).statuses["p0"] is GateStatus.UNCAUGHT, table
 
 
 @pytest.mark.parametrize("at_import", [False, True])
 def test_a_budget_for_half_the_work_gives_whole_verdicts_for_some_passes(at_import):
     passes = tuple(f"p{number}" for number in range(20))
-    rows = {
-        f"test_0.py::test_{name}": Row(1.0, frozenset([name]), frozenset([name]), catches={name: "assertion"})
-        for name in passes
-    }
+    rows = {f"test_0.py::test_{name}": catching(name, seconds=1.0) for name in passes}
+    events = dict.fromkeys(passes, Event.REACHED.value) if at_import else {}
+    file = Outcome("test_0.py", Status.PASSED, events=events)
 
     def executor():
         made = TableExecutor(Table(passes, rows))
-        file = Outcome("test_0.py", Status.PASSED, events=dict.fromkeys(passes * at_import, Event.REACHED.value))
         made.suite = replace(made.suite, collection=replace(made.suite.collection, files=(file,)))
         return made
 
-    matrix(unhurried := executor(), Depth.FIRST)
+    unhurried = executor()
+    matrix(unhurried, Depth.FIRST)
     result = matrix(executor(), budget=unhurried.busy_seconds / 4)
     verdicts = [pass_.verdict for pass_ in result.passes.values()]
     assert set(verdicts) == {"caught", "unknown"}

@@ -4,7 +4,7 @@ import random
 from dataclasses import replace
 
 import pytest
-from simulation import Row, Table, TableExecutor, gate, matrix, random_table
+from simulation import Row, Table, TableExecutor, catching, gate, matrix, random_table
 
 from passcov.decide.search import Depth
 from passcov.model.catalog import Mutant
@@ -16,22 +16,34 @@ LEAK = "test_a.py::test_leak"
 SLOW_TESTS = {f"test_b.py::test_{number}": Row(seconds=0.3) for number in range(10)}
 
 
-def catching(*passes, **more):
-    return Row(calls=frozenset(passes), fires=frozenset(passes), catches=dict.fromkeys(passes, "assertion"), **more)
+class TableWithSlots(Table):
+    """Each pass also has a mutant `slot`, which takes no part in the all-off trial."""
+
+    def mutants_of(self, name):
+        return (*super().mutants_of(name), f"{name}@slot:1")
+
+    def suite(self, jobs, **config):
+        suite = super().suite(jobs, **config)
+        slots = tuple(Mutant(f"{name}@slot:1", Kind.SLOT, "pipeline.py", 1) for name in self.passes)
+        return replace(suite, catalog=replace(suite.catalog, mutants=suite.catalog.mutants + slots))
 
 
-def long_suite(rows, passes=("p", "q")):
-    """One that is too long to run for each mutant."""
-    return Table(passes, {LEAK: Row(), **SLOW_TESTS, **rows})
+def long_suite(rows, passes=("p", "q"), kind=Table):
+    """A table that has these rows behind `LEAK` and slow tests, so that it is too long to run for each mutant."""
+    return kind(passes, {LEAK: Row(), **SLOW_TESTS, **rows})
 
 
 def with_leaks(table):
-    """Its first test takes some catches away, and makes others."""
+    """The table in which the first test takes some catches away, and makes others.
+
+    A table in which a test can end its process gets no leaks, since the tests after that one would lose the first.
+    """
     chance = random.Random(table.seed)
     first, *others = table.rows
     rows = dict(table.rows)
+    failures = {failure for row in rows.values() for failure in row.catches.values()}
     for test in others:
-        if not any(failure in ("crash", "hang") for row in table.rows.values() for failure in row.catches.values()):
+        if failures.isdisjoint(["crash", "hang"]):
             rows[test] = replace(rows[test], **chance.choice([{}, {"masked_by": first}, {"primed_by": first}]))
         rows[test] = replace(rows[test], hangs_in_fork=False, skips_in_fork=False)
     return replace(table, rows=rows)
@@ -48,11 +60,12 @@ def test_the_verdicts_are_those_of_the_suite_in_its_order(depth):
 @pytest.mark.parametrize("with_a_gap", [False, True])
 def test_one_run_of_the_suite_confirms_every_catch_and_every_gap(with_a_gap):
     passes = tuple(f"p{number}" for number in range(12))
-    rows = {f"test_c.py::test_{name}": catching(name) for name in passes[with_a_gap:]}
+    caught = passes[1:] if with_a_gap else passes
+    rows = {f"test_c.py::test_{name}": catching(name) for name in caught}
     rows["test_c.py::test_weak"] = Row(calls=frozenset(passes[:1]), fires=frozenset(passes[:1]))
     executor = TableExecutor(long_suite(rows, passes))
     verdicts = [found.verdict for found in matrix(executor).passes.values()]
-    assert verdicts.count("caught") == len(passes) - with_a_gap
+    assert verdicts.count("caught") == len(caught)
     trials = [run.trial for run in executor.runs if run.trial.purpose is not Purpose.BASELINE]
     assert sum(LEAK in trial.tests for trial in trials) == 1
 
@@ -68,16 +81,9 @@ def test_a_mutant_whose_catch_is_masked_gets_the_list_of_the_whole_suite():
 
 
 def test_a_slot_that_a_test_catches_only_behind_an_earlier_one_is_caught():
-    class WithSlots(TableExecutor):
-        def _watched(self, row):
-            events = super()._watched(row)
-            return events | {f"{name}@slot:1": events[f"{name}@unwired"] for name in row.calls}
-
     weak = Row(calls=frozenset("q"), fires=frozenset("q"))
-    executor = WithSlots(long_suite({"test_c.py::test_p": catching("p", primed_by=LEAK), "test_c.py::test_q": weak}))
-    catalog = executor.suite.catalog
-    slots = tuple(Mutant(f"{name}@slot:1", Kind.SLOT, "pipeline.py", 1) for name in "pq")
-    executor.suite = replace(executor.suite, catalog=replace(catalog, mutants=catalog.mutants + slots))
+    rows = {"test_c.py::test_p": catching("p", primed_by=LEAK), "test_c.py::test_q": weak}
+    executor = TableExecutor(long_suite(rows, kind=TableWithSlots))
     verdicts = {mutant.name: mutant.verdict for mutant in matrix(executor).all_mutants()}
     assert (verdicts["p@slot:1"], verdicts["q@slot:1"]) == ("caught", "missed")
 
