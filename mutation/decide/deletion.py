@@ -46,8 +46,14 @@ def deleting(mutants: Iterable[str], known: Knowledge) -> Noops:
 
 def against_deletion(mutant: str, control: Control, catchers: Sequence[str], known: Knowledge) -> Experiment[Finding]:
     """Strikes out the catchers that pass with the item deleted. If there are any, the rule is deleted from then on."""
-    run = yield Trial(Purpose.NOOP, control.tests, frozenset([mutant]), noops=deleting([mutant], known))
-    passing = frozenset(filter(run.passes, catchers))
+    trial = Trial(Purpose.NOOP, control.tests, frozenset([mutant]), noops=deleting([mutant], known))
+    passing: frozenset[str] = frozenset()
+    while True:  # a test may end its process only now, before a catcher has had its turn
+        run = yield trial
+        passing = passing.union(filter(run.passes, catchers))
+        if run.rest == trial.tests or set(run.rest).isdisjoint(catchers):
+            break
+        trial = replace(trial, tests=run.rest)
     to_delete = frozenset([pass_of(mutant)] if passing else [])
     return Finding(to_delete=to_delete, disproved=passing, cross_checked=frozenset(catchers) - passing)
 
@@ -92,10 +98,9 @@ def _is_called(rule: str, known: Knowledge) -> bool:
 
 
 def _telling_tests(rule: str, known: Knowledge) -> list[str]:
-    """The tests in which the rule fires, since each may use another matcher; or else one that calls it."""
+    """The tests that call the rule, since each may use another matcher. It can hide a rule even where it declines."""
     baseline = known.baseline
-    tests = baseline.tests_where(rule, Event.FIRED) or baseline.tests_where(rule, Event.REACHED)[:1]
-    return [test for test in tests if not baseline.outcomes[test].ended_process]
+    return [test for test in baseline.tests_where(rule, Event.REACHED) if not baseline.outcomes[test].ended_process]
 
 
 def trusting_declines(baseline: Baseline, rules: Collection[str]) -> Baseline:
@@ -110,7 +115,8 @@ def trusting_declines(baseline: Baseline, rules: Collection[str]) -> Baseline:
 def deletion_groups(uncaught: Iterable[str], known: Knowledge) -> list[tuple[list[str], tuple[str, ...]]]:
     """The uncaught rules to delete together, each group with its tests.
 
-    A rule that may hide another from the matcher is also deleted alone, since the one behind it must be there.
+    A rule that may hide another from the matcher is also deleted alone, since the one behind it must be there. That
+    goes for one whose trials delete it by now too, as its earlier ones only made it decline.
     """
     rules = [name for name in uncaught if is_deletable(name, known)]
     if not rules:
@@ -120,7 +126,7 @@ def deletion_groups(uncaught: Iterable[str], known: Knowledge) -> list[tuple[lis
         return groups
     for rule in rules:
         callers = tuple(known.usable_tests_where(rule, Event.REACHED))
-        if callers and is_in_doubt(rule, known) and not is_deleted(rule, known):
+        if callers and is_in_doubt(rule, known):
             groups.append(([rule], callers))
     return groups
 
@@ -128,18 +134,37 @@ def deletion_groups(uncaught: Iterable[str], known: Knowledge) -> list[tuple[lis
 def missed_when_deleted(rules: Sequence[str], tests: tuple[str, ...], known: Knowledge) -> Experiment[list[str]]:
     """Those of the uncaught rules whose deletion fails one of the tests, found by bisection."""
     failures = yield from _failures(Trial(Purpose.NOOP, tests, frozenset(rules), noops=deleting(rules, known)), known)
-    if len(rules) == 1:
-        return list(rules) if failures else []
-    # Rules that cover for each other also fail tests when they only decline, and the search has dealt with that.
-    searched = frozenset(rule for rule in rules if _is_called(rule, known) or not is_deleted(rule, known))
-    if failures and searched:
-        failures -= yield from _failures(Trial(Purpose.NOOP, _up_to_last(tests, failures), searched), known)
     if not failures:
         return []
+    if len(rules) == 1:
+        return list(rules)
+    tests = _up_to_last(tests, failures)
+    # Rules that cover for each other also fail tests when they only decline, and the search has dealt with that.
+    by_covers: set[str] = set()
+    if searched := frozenset(rule for rule in rules if _is_called(rule, known) or not is_deleted(rule, known)):
+        by_covers = yield from _failures(Trial(Purpose.NOOP, tests, searched), known)
+    parts = _apart_from_backups(rules, failures, known) if failures <= by_covers else halves(rules)
     missed = []
-    for half in halves(rules):
-        missed += yield from missed_when_deleted(half, _up_to_last(tests, failures), known)
+    for part in parts:
+        missed += yield from missed_when_deleted(part, tests, known)
     return missed
+
+
+def _apart_from_backups(rules: Sequence[str], failures: Collection[str], known: Knowledge) -> Sequence[Sequence[str]]:
+    """Divides rules that cover for each other in the failed tests, since such a test may also look one of them up.
+
+    The rules that fire there go apart from the rest, which hold their backups. Where all of them fire, only a few
+    are worth the processes that bisecting them takes.
+    """
+    firing, others = [], []
+    for rule in rules:
+        if any(test in failures for test in known.baseline.tests_where(rule, Event.FIRED)):
+            firing.append(rule)
+        else:
+            others.append(rule)
+    if firing and others:
+        return [firing, others]
+    return halves(rules) if len(firing) <= _FEW_RULES else []
 
 
 def _failures(trial: Trial, known: Knowledge) -> Experiment[set[str]]:
