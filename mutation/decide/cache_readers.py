@@ -85,7 +85,10 @@ def trials_for_readers(
     not_cached = []
     for mutant in mutants:
         acts_backwards = {test for test, outcome in outcomes.items() if outcome.saw(mutant, _ACTS)}
-        if acts_backwards.difference(baseline.tests_where(mutant, _ACTS)):
+        acts_forwards = set(baseline.tests_where(mutant, _ACTS))
+        # In a baseline that the jobs shared, the last reader may have computed the result too. All that shows then is
+        # that the first test no longer does.
+        if acts_backwards - acts_forwards or (acts_forwards & passing) - acts_backwards:
             # Its results are cached, and of the readers of one result, only the last has shown itself.
             trials[mutant] = [baseline.runnable]
             continue

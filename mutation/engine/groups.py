@@ -19,7 +19,7 @@ from ..decide.groups import (
 from ..decide.minimize import halves
 from ..decide.order import Detours
 from ..decide.session_end import has_end_checks
-from ..model.trial import Outcome, Trial
+from ..model.trial import Trial
 from .catches import CatchFinder
 from .order import OrderCheck
 from .trials import TrialRunner, together
@@ -70,26 +70,28 @@ class GroupTrials:
     async def _run_with_detours(self, mutants: Sequence[str], tests: tuple[str, ...]) -> tuple[str, ...]:
         """As `_up_to_last_failure`. Other mutants' catches get their detours on the way, which spares them a run."""
         detours = self._order.detours_among(tests)
-        failing = await self._up_to_last_failure(mutants, tests, detours)
-        if failing and detours:  # a test may have failed by what a detour left behind
-            return await self._up_to_last_failure(mutants, failing)
-        return failing
+        failures = await self._failures(mutants, tests, detours)
+        if not failures or not detours:
+            return _up_to_last(tests, failures)
+        # A test may have failed by what a detour left behind, so the trial runs again without. A test that failed right
+        # after its own detour has likely read that one's result from a cache, and a later test may have passed by it.
+        may_have_filled_cache = not detours.keys().isdisjoint(failures)
+        return await self._up_to_last_failure(mutants, tests if may_have_filled_cache else _up_to_last(tests, failures))
 
-    async def _up_to_last_failure(
-        self, mutants: Sequence[str], tests: tuple[str, ...], detours: Detours | None = None
-    ) -> tuple[str, ...]:
+    async def _up_to_last_failure(self, mutants: Sequence[str], tests: tuple[str, ...]) -> tuple[str, ...]:
         """Runs the tests with all the mutants on, and gives them as far as the last that fails. Empty if none does."""
-        trial = replace(all_off_trial(mutants, tests), detours=detours or {})
-        failures: list[Outcome] = []
+        return _up_to_last(tests, await self._failures(mutants, tests, detours={}))
+
+    async def _failures(self, mutants: Sequence[str], tests: tuple[str, ...], detours: Detours) -> list[str]:
+        """Runs the tests with all the mutants on, and gives the tests and files that fail, in their order."""
+        trial = replace(all_off_trial(mutants, tests), detours=detours)
+        failures = []
         async for run in self._trials.run_to_end(trial):
             self._order.take_in(run, tests)
             for mutant in mutants:
                 self._finders[mutant].learn(Ran(run))
-            failures += unexpected_failures(run, self._trials.known)
-        if not failures:
-            return ()
-        last = failures[-1].test
-        return tests[: tests.index(last) + 1] if last in tests else tests
+            failures += [failure.test for failure in unexpected_failures(run, self._trials.known)]
+        return failures
 
     async def _bisect(self, mutants: Sequence[str], tests: tuple[str, ...]) -> list[str]:
         """Of mutants that together fail one of the tests, finds those that do so alone.
@@ -106,3 +108,11 @@ class GroupTrials:
             return []
         found = await together(self._bisect(part, tests) for part, fails in zip(parts, failing, strict=True) if fails)
         return list(chain.from_iterable(found))
+
+
+def _up_to_last(tests: tuple[str, ...], failures: Sequence[str]) -> tuple[str, ...]:
+    """The tests as far as the last of the failures: none if nothing failed, and all if that is not one of them."""
+    if not failures:
+        return ()
+    last = failures[-1]
+    return tests[: tests.index(last) + 1] if last in tests else tests
