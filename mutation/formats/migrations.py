@@ -57,7 +57,17 @@ def _migrated_pass(entry: Any, name: str) -> Any:
 
 
 def _migrated_mutant(entry: Any) -> Any:
-    """A mutant's entry in today's form, which has the code of its reason where that is known."""
-    if not isinstance(entry, dict) or not isinstance(entry.get("reason"), str):
+    """A mutant's entry in today's form: with the code of its reason if that is known, and only its catchers in `how`.
+
+    A script that strikes a test from `caught_by` need not strike it from `how` too.
+    """
+    if not isinstance(entry, dict):
         return entry
-    return {"reason_code": _REASON_CODES.get(entry["reason"]), **entry}
+    migrated = dict(entry)
+    if isinstance(entry.get("reason"), str):
+        migrated.setdefault("reason_code", _REASON_CODES.get(entry["reason"]))
+    how, caught_by = entry.get("how"), entry.get("caught_by")
+    if isinstance(how, dict) and isinstance(caught_by, list):
+        catchers = set(map(str, caught_by))
+        migrated["how"] = {test: failure for test, failure in how.items() if test in catchers}
+    return migrated

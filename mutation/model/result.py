@@ -222,13 +222,13 @@ def _all_fields(record: Any) -> dict[str, Any]:
 
 
 def _check_catchers(result: Result, document: Mapping[str, Any]) -> None:
-    """Raises a `ValueError` unless each mutant lists its catchers, and `how` has just those, as the reports expect."""
+    """Raises a `ValueError` unless each mutant lists its catchers, each with its `how`, as the reports expect."""
     for name, entry in document["passes"].items():
         if not all("caught_by" in mutant for mutant in (entry, *entry.get("mutants", ()))):
             raise ValueError(f"a mutant of {name!r} lacks `caught_by`")
     for mutant in result.all_mutants():
-        if differing := mutant.how.keys() ^ set(mutant.caught_by):
-            raise ValueError(f"only one of `caught_by` and `how` of {mutant.name!r} has {min(differing)!r}")
+        if missing := set(mutant.caught_by) - mutant.how.keys():
+            raise ValueError(f"`how` of {mutant.name!r} lacks its catcher {min(missing)!r}")
 
 
 def _check_numbers(result: Result, document: Mapping[str, Any]) -> None:
