@@ -132,33 +132,6 @@ class Override:
     inherited: Inherited
 
 
-class Switch(Enum):
-    """How a pass is switched off."""
-
-    PROBE = auto()  # by the probes in its code, which can change between two tests
-    CONTEXT = auto()  # by the context manager that `switch` gives, for a whole trial
-    LAUNCH = auto()  # by a variable or a flag, for a whole process
-    TRACE = auto()  # by PASSCOV_OFF, which can change between two tests
-
-    @property
-    def is_lasting(self) -> bool:
-        return self in (Switch.CONTEXT, Switch.LAUNCH)
-
-    @staticmethod
-    def of(spec: PassSpec) -> Switch:
-        if spec.switch_env or spec.switch_flag:
-            return Switch.LAUNCH
-        return Switch.CONTEXT if spec.switch else Switch.TRACE if spec.trace else Switch.PROBE
-
-
-class Observer(Enum):
-    """What reports a pass's calls and firings."""
-
-    PROBES = auto()
-    TRACE = auto()
-    NONE = auto()
-
-
 @dataclass(frozen=True)
 class Pass:
     """A pass as discovery found it: its names, its code, and what is known about switching it off."""
@@ -191,17 +164,9 @@ class Pass:
         return next((override for override in self.overrides if override.method == site.name), None)
 
     @property
-    def switch(self) -> Switch:
-        return Switch.of(self.spec)
-
-    @property
     def is_rule(self) -> bool:
         """Whether it is an item of a table of rewrite rules, so that off means deleting that item."""
         return bool(self.declines_with)
-
-    @property
-    def observer(self) -> Observer:
-        return Observer.PROBES if self.sites else Observer.TRACE if self.spec.trace else Observer.NONE
 
     @property
     def switch_names(self) -> tuple[str, ...]:
@@ -296,8 +261,9 @@ class Catalog:
         return {mutant.name: number for number, mutant in enumerate(self.mutants)}
 
     @cached_property
-    def observers(self) -> set[Observer]:
-        return {pass_.observer for pass_ in self.passes}
+    def typical_passes(self) -> list[Pass]:
+        """A few passes that stand for all in how they are watched: of each entry, one with source and one without."""
+        return list({(pass_.spec, bool(pass_.sites)): pass_ for pass_ in self.passes}.values())
 
     @cached_property
     def traced(self) -> dict[str, Pass]:
@@ -344,12 +310,6 @@ class Catalog:
     def pass_of(self, mutant: str) -> Pass:
         """The pass that the mutant of this name changes."""
         return self.pass_named[pass_of(mutant)]
-
-    def switch_of(self, mutant: str) -> Switch:
-        """Only `off` is made by the compiler's own means."""
-        if mutant in self.pass_named:
-            return self.pass_named[mutant].switch
-        return Switch.TRACE if self.pass_of(mutant).spec.trace else Switch.PROBE
 
     def try_resolve(self, name: str) -> str | None:
         """As `resolve`, but None for a name that is unknown or ambiguous."""

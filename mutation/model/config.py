@@ -1,6 +1,5 @@
 """A project's configuration, as plain data. `config_file/keys.py` says what each key means, and how it is read."""
 
-from collections.abc import Sequence
 from dataclasses import Field, dataclass, field
 from enum import Enum, auto
 from pathlib import Path
@@ -64,19 +63,6 @@ class PassSpec:
     switches: tuple[tuple[str, tuple[str, ...]], ...] = field(default=(), metadata=_TABLE)  # what a name stands for
     required: str | None = None  # gives the names that the compiler always runs
     prepare: str | None = None  # is given each of lit's configurations
-
-    @property
-    def takes_several(self) -> bool:
-        """Whether its switch can hold several passes at once. A variable with {name} holds one."""
-        return not any("{name}" in value for _, value in self.switch_env)
-
-    def switched_off(self, names: Sequence[str]) -> tuple[list[tuple[str, str]], list[str]]:
-        """The variables and the flags. Flags with {name} are repeated, and all else lists the names with commas."""
-        listed = ",".join(names)
-        variables = [(key, text.replace("{names}", listed).replace("{name}", listed)) for key, text in self.switch_env]
-        turns = names if any("{name}" in word for word in self.switch_flag) else [listed]
-        flags = [word.replace("{names}", listed).replace("{name}", name) for name in turns for word in self.switch_flag]
-        return variables, flags
 
 
 @dataclass(frozen=True)

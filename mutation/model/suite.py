@@ -32,7 +32,7 @@ class Runner:
     driver: str
     # The module that runs the tests without passcov, for the audit. Its `COMMAND` is a subclass of `PlainCommand`.
     plain_command: str
-    # The module that adds a check to an existing test, for `suggest`, if the runner has one.
+    # The module that knows where a check can go in its tests, for `suggest`. Its `EDITS` is a subclass of `Edits`.
     edits: str | None = None
 
     # The runner's test ids, each of which holds `::`.
@@ -118,16 +118,6 @@ class Suite:
     def acts_at_import(self, mutants: Iterable[str]) -> bool:
         """Whether the probes saw any of these mutants while the tests were being collected."""
         return any(name in file.events for name in mutants for file in self.collection.files)
-
-    def config_with(self, mutants: Iterable[str], switch_as: str | None = None) -> Config:
-        """With the variables and flags that switch these passes off."""
-        config = self.config
-        off = [pass_ for name in sorted(mutants) if (pass_ := self.catalog.pass_named.get(name))]
-        for spec in dict.fromkeys(pass_.spec for pass_ in off):
-            names = [switch_as] if switch_as else [name for p in off if p.spec == spec for name in p.switch_names]
-            variables, flags = spec.switched_off(names)
-            config = replace(config, env=(*config.env, *variables), tests=(*config.tests, *flags))
-        return config
 
     def kept_to(self, tests: frozenset[str]) -> "Suite":
         """This suite as it would be if only these tests had been collected.
