@@ -59,13 +59,17 @@ def seen_to_vary(runs):
     return {test for (test, _), passed in endings.items() if passed == {True, False}}
 
 
-@pytest.mark.parametrize("first", range(0, 1000, 250))
+def assert_is_exact(result, table):
+    """Holds the result of a search for all catchers against the truth."""
+    assert verdicts(result) == table.verdicts(), table
+    assert (result.flaky, set(result.red)) == ((), table.red_tests()), table
+    assert has_the_tables_catchers(result, table), table
+
+
+@pytest.mark.parametrize("first", range(0, 700, 175))
 def test_the_search_ends_and_its_catchers_are_the_tables(first):
-    for table in tables(first, 250):
-        result = matrix(TableExecutor(table))
-        assert verdicts(result) == table.verdicts(), table
-        assert (result.flaky, set(result.red)) == ((), table.red_tests()), table
-        assert has_the_tables_catchers(result, table), table
+    for table in tables(first, 175):
+        assert_is_exact(matrix(TableExecutor(table)), table)
 
 
 def test_a_runners_own_timeout_is_a_catch_and_no_reason_to_try_for_ever():
@@ -81,7 +85,10 @@ def test_the_verdicts_are_the_same_at_every_depth_job_count_and_sharding(first):
         chance = random.Random(table.seed)
         expected = table.verdicts()
         for depth in Depth:
-            assert verdicts(matrix(TableExecutor(table, chance.choice([1, 3, 64])), depth)) == expected, (depth, table)
+            result = matrix(TableExecutor(table, chance.choice([1, 3, 64])), depth)
+            assert verdicts(result) == expected, (depth, table)
+            if depth is Depth.ALL:
+                assert_is_exact(result, table)
         total = chance.choice([2, 3])
         shards = {str(n): matrix(TableExecutor(table), shard=Shard(n, total)) for n in range(1, total + 1)}
         merged = merge(shards)
