@@ -151,10 +151,10 @@ def missed_when_deleted(rules: Sequence[str], tests: tuple[str, ...], known: Kno
 
 
 def _apart_from_backups(rules: Sequence[str], failures: Collection[str], known: Knowledge) -> Sequence[Sequence[str]]:
-    """Divides rules that cover for each other in the failed tests, since such a test may also look one of them up.
+    """The parts to delete next, of rules that cover for each other in tests which may also look one of them up.
 
-    The rules that fire there go apart from the rest, which hold their backups. Where all of them fire, only a few
-    are worth the processes that bisecting them takes.
+    The rules that fire in those tests go apart from the rest, which hold their backups. If many fire, they are left
+    out: they break the tests in ever new combinations, and bisecting those would take a process for each.
     """
     firing, others = [], []
     for rule in rules:
@@ -162,9 +162,9 @@ def _apart_from_backups(rules: Sequence[str], failures: Collection[str], known: 
             firing.append(rule)
         else:
             others.append(rule)
-    if firing and others:
-        return [firing, others]
-    return halves(rules) if len(firing) <= _FEW_RULES else []
+    if len(firing) > _FEW_RULES:
+        return [others] if others else []
+    return [firing, others] if firing and others else halves(rules)
 
 
 def _failures(trial: Trial, known: Knowledge) -> Experiment[set[str]]:
