@@ -31,7 +31,10 @@ class Edits(Generic[Place]):
         return ()
 
     def name_of(self, test: str) -> str:
-        """The part of an id without parameters that all tests which may run the same lines have in common."""
+        """A key that tests share if they may run the same lines, so that a check added to one may run in the others.
+
+        `test` is an id without parameters. By default no two tests share any lines.
+        """
         return test
 
     def importers(self, file: str) -> Sequence[str]:
@@ -39,7 +42,11 @@ class Edits(Generic[Place]):
         return ()
 
     def with_places(self, place_type: type[OtherPlace]) -> Edits[OtherPlace] | None:
-        """Itself if its places are of this type, and otherwise None. A proposer asks for the type that it can fill."""
+        """This object if its places for checks are of this type, and otherwise None.
+
+        Each part of `suggest` writes one kind of check, and asks this to learn whether the runner's tests can take it.
+        FileCheck lines, for example, need a `CheckedRun`.
+        """
         same: Edits[Any] = self
         return same if same.place_type is place_type else None
 

@@ -61,7 +61,11 @@ class PlainCommand(ABC):
         return {}
 
     def follow(self) -> bool:
-        """Adds to `outcomes` what the running command has said since, and tells whether a test started or ended."""
+        """Adds to `outcomes` what the running command has reported since the last call.
+
+        It tells whether a test started or ended, which restarts the audit's time limit. By default a runner reports
+        nothing until it has ended.
+        """
         return False
 
     def read_report(self) -> None:  # noqa: B027 (a runner that is followed as it runs needs no report)
@@ -69,6 +73,6 @@ class PlainCommand(ABC):
 
 
 def plain_command_of(runner: Runner, config: Config, folder: Path) -> PlainCommand:
-    """A new plain run of this runner, which has not started yet."""
+    """The audit's means to run this runner's tests once, as a user would. `folder` is for that run's own files."""
     command_class: type[PlainCommand] = import_module(runner.plain_command).COMMAND
     return command_class(config, folder)

@@ -33,11 +33,11 @@ class CommandRun:
     seconds: float = 0.0
     fault: str | None = None  # why there is no report
     has_timed_out: bool = False
-    output: str = ""  # the end of it
+    output: str = ""  # the end of what it printed
 
     @cached_property
     def shared_names(self) -> SharedNames:
-        """The names that more than one suite of this run has."""
+        """The test names that occur in more than one suite of the report, and so need their suites in their ids."""
         return shared_names(self.cases.values())
 
     @property
@@ -73,9 +73,10 @@ class CommandRun:
 def run_command(
     config: Config, selected: Iterable[JUnitCase], temp: str, limit: float | None, first_run: CommandRun | None = None
 ) -> CommandRun:
-    """Runs the selected tests, or all if none is, for at most `limit` seconds. Raises OSError if it does not start.
+    """Runs the test command on the selected tests, or on all if none is, and reads its report.
 
-    The tests get the ids that they had in the `first_run`, since only a whole run shows which names are shared.
+    It is killed after `limit` seconds, and OSError is raised if it does not start. The tests get the ids that they had
+    in `first_run`, the run of the whole suite, since only that shows which of them share a name.
     """
     folder = Path(tempfile.mkdtemp(dir=temp))
     try:
@@ -97,7 +98,10 @@ def _command_line(config: Config, selected: Iterable[JUnitCase], folder: Path) -
 
 
 def _execute(words: Sequence[str], temp: str, limit: float | None) -> CommandRun:
-    """Runs a command line, and gives a run without cases. At the limit, its whole process group is killed."""
+    """Runs a command line, and says how it ended. Its report is not read here, so the result has no `cases` yet.
+
+    After `limit` seconds its whole process group is killed.
+    """
     started = time.monotonic()
     has_timed_out = False
     # The output goes to a file, since a server that the command leaves running would hold a pipe open.
@@ -117,7 +121,10 @@ def _execute(words: Sequence[str], temp: str, limit: float | None) -> CommandRun
 
 
 def _with_report(run: CommandRun, folder: Path, first_run: CommandRun | None) -> CommandRun:
-    """The run with the cases of the reports in the folder, or else with the `fault` that there are none to read."""
+    """Completes a finished run with the tests' results from the JUnit XML in the folder, or with why there are none.
+
+    The tests get the ids that they had in `first_run`, the run of the whole suite, unless this is that run.
+    """
     files = reports_in(folder)
     if not files:
         return replace(run, fault="wrote no JUnit XML to {junit}")
@@ -133,13 +140,16 @@ def _with_report(run: CommandRun, folder: Path, first_run: CommandRun | None) ->
 
 
 def _selection(config: Config, case: JUnitCase) -> list[str]:
-    """The words that select this test, and its namesakes with it."""
+    """The arguments that make the command run this test, and any other of the same name.
+
+    They are the configuration's `select`, filled in: `--test-name-pattern=^{name}$`, for example.
+    """
     values = {"classname": case.classname, "name": case.name, "test": f"{case.classname}::{case.name}"}
     return [_PLACEHOLDER.sub(lambda found: values[found[1]], word) for word in config.select]
 
 
 def fitting_one_line(config: Config, cases: Iterable[JUnitCase]) -> Iterator[JUnitCase]:
-    """The first of the cases, and as many more as one command line can select."""
+    """As many of the leading cases as one command line has room to select, and always at least one."""
     size = 0
     for index, case in enumerate(cases):
         size += sum(len(os.fsencode(word)) + 1 for word in _selection(config, case))

@@ -26,7 +26,10 @@ _TAP_ESCAPE = re.compile(r"\\([\\#])")
 
 
 def with_ctest_endings(cases: Sequence[JUnitCase], output: str) -> list[JUnitCase]:
-    """The cases, with how each failed by the end of CTest's `output`. The report of CTest 3.25 does not say."""
+    """Fills in how each failed case ended, such as by a crash or a timeout, from the summary in CTest's `output`.
+
+    The JUnit report of CTest 3.25 does not say. Another tool's output has no such summary, and changes nothing.
+    """
     summary = output.partition("The following tests FAILED:")[2]
     endings = dict(_CTEST_FAILURE.findall(summary))
     completed = []
@@ -39,7 +42,10 @@ def with_ctest_endings(cases: Sequence[JUnitCase], output: str) -> list[JUnitCas
 
 
 def with_tap_report(words: Sequence[str], file: Path) -> list[str]:
-    """The command, changed so that Node's test runner also writes a TAP report. Any other stays as it is."""
+    """The command, changed so that Node's test runner also writes a TAP report. Any other command stays as it is.
+
+    Node's JUnit report leaves out the failures of tests that have subtests, and its TAP report has them.
+    """
     reporters = [index for index, word in enumerate(words) if word.startswith("--test-reporter")]
     if not reporters or "--test" not in words:
         return list(words)
@@ -55,20 +61,20 @@ class _TapResult:
     path: tuple[str, ...]  # the names of the tests around it, and then its own
     has_children: bool
     is_ok: bool
-    facts: dict[str, str] = field(default_factory=dict)  # the keys and values of the YAML block that follows it
+    diagnostics: dict[str, str] = field(default_factory=dict)  # from the YAML block that follows it
 
     @property
     def has_own_failure(self) -> bool:
         """Whether it failed by its own code, and not only because a subtest did."""
-        return not self.is_ok and self.facts.get("failureType") != "subtestsFailed"
+        return not self.is_ok and self.diagnostics.get("failureType") != "subtestsFailed"
 
     @property
     def how(self) -> How:
         """How it failed. Only an AssertionError from the test's own code is an assertion."""
-        kind = self.facts.get("failureType")
+        kind = self.diagnostics.get("failureType")
         if kind == "testTimeoutFailure":
             return How.TIMEOUT
-        is_assertion = kind == "testCodeFailure" and self.facts.get("name") == "AssertionError"
+        is_assertion = kind == "testCodeFailure" and self.diagnostics.get("name") == "AssertionError"
         return How.ASSERTION if is_assertion else How.EXCEPTION
 
 
@@ -82,8 +88,8 @@ def node_parents(tap: str) -> Iterator[JUnitCase]:
             continue
         parent = JUnitCase(_NODE_CLASS, result.path[-1], Status.PASSED, suites=result.path[:-1])
         if result.has_own_failure:
-            yield replace(parent, status=Status.FAILED, how=result.how, message=result.facts.get("error", ""))
-        elif result.facts.get("type") != "suite":
+            yield replace(parent, status=Status.FAILED, how=result.how, message=result.diagnostics.get("error", ""))
+        elif result.diagnostics.get("type") != "suite":
             yield parent
 
 
@@ -94,14 +100,14 @@ def _tap_results(tap: str) -> list[_TapResult]:
     """
     results: list[_TapResult] = []
     path: list[str] = []  # down to the test that was last announced
-    fact_indent = ""  # of the YAML block after the last result
-    is_in_facts = False
+    yaml_indent = ""  # of the YAML block after the last result
+    is_in_yaml = False
     for line in tap.split("\n"):
-        if results and line in (f"{fact_indent}---", f"{fact_indent}..."):
-            is_in_facts = line.endswith("---")
-        elif is_in_facts:
-            key, _, value = line.removeprefix(fact_indent).partition(": ")
-            results[-1].facts[key] = value.removeprefix("|-").strip("'")
+        if results and line in (f"{yaml_indent}---", f"{yaml_indent}..."):
+            is_in_yaml = line.endswith("---")
+        elif is_in_yaml:
+            key, _, value = line.removeprefix(yaml_indent).partition(": ")
+            results[-1].diagnostics[key] = value.removeprefix("|-").strip("'")
         elif start := _TAP_START.fullmatch(line):
             indent, escaped_name = start.groups()
             del path[len(indent) // _TAP_INDENT :]
@@ -111,5 +117,5 @@ def _tap_results(tap: str) -> list[_TapResult]:
             depth = len(indent) // _TAP_INDENT + 1
             is_ok = status == "ok" or " # TODO" in line
             results.append(_TapResult(tuple(path[:depth]), has_children=len(path) > depth, is_ok=is_ok))
-            fact_indent = f"{indent}  "
+            yaml_indent = f"{indent}  "
     return results

@@ -24,7 +24,7 @@ _SHARE_WITHOUT_SELECT = 0.9
 
 
 def collect_and_serve(worker: Worker) -> NoReturn:
-    """Runs the command once to learn its tests, and then serves the worker's orders."""
+    """Runs the command once to learn its tests, and then runs whichever of them passcov asks this process for."""
     error = None
     try:
         first_run = first_run_of(worker.launch.config, worker.launch.own_folders[0])
@@ -52,19 +52,19 @@ class CommandDriver:
     def __init__(self, worker: Worker, first_run: CommandRun) -> None:
         self._worker = worker
         self._config = worker.launch.config
-        self._first_run = first_run
+        self._first_run = first_run  # of the whole suite with every pass on, which later runs are compared with
         self._attribution = Attribution(lambda: worker.probes.shared)
-        self._temp = ""
-        self._least_limit = math.inf  # in seconds, among the trial's tests
+        self._temp = ""  # the trial's temporary folder
+        self._least_limit = math.inf  # the shortest time limit among the trial's tests, in seconds
         self._waiting: dict[str, frozenset[str]] = {}  # the tests yet to be reported, with the mutants of each
         self._ready: dict[str, Outcome] = {}  # the outcomes of those of them that have run
-        self._whole_runs: dict[frozenset[str], _WatchedRun] = {}  # by their mutants
+        self._whole_runs: dict[frozenset[str], _WatchedRun] = {}  # of the whole suite, by their mutants
         self._most_at_once = 0  # how many tests the next run may select
         # The probes cannot tell one test of a run from the next, so a test that is watched needs a run of its own.
         self._watches_each_test = False
 
     def begin(self, order: Order, tests: Sequence[str]) -> None:
-        """Notes the trial's tests, so that a run for one of them can take the others along."""
+        """Starts a trial, and notes all its tests, so that one run of the command can answer for many of them."""
         trial = order.trial
         self._temp = order.temp
         limits = trial.limits or Limits()
@@ -75,14 +75,14 @@ class CommandDriver:
         self._most_at_once = 1 if self._watches_each_test else len(tests)
 
     def run(self, test: str, following: str | None) -> Outcome:
-        """Gives the test's outcome, and runs the command unless an earlier run has settled it."""
+        """Gives the test's outcome. The command runs only if no earlier run of this trial has given that already."""
         while test not in self._ready:
             self._run_next(test)
         del self._waiting[test]
         return self._ready.pop(test)
 
     def run_aside(self, test: str, following: str | None) -> Outcome:
-        """The same as `run`, since there is no session for a failure to count against."""
+        """Runs a test whose failure must not count against the session. Here that is just `run`: nothing counts."""
         return self.run(test, following)
 
     def end(self) -> None:
@@ -92,27 +92,34 @@ class CommandDriver:
         """Does nothing, since each run is a session of its own."""
 
     def _run_next(self, test: str) -> None:
-        """Runs the test with the others that want the same mutants. If that breaks down, the next call runs fewer."""
+        """Makes progress towards this test's outcome, by running it with the waiting tests that need the same mutants.
+
+        If the command crashes or hangs with no test to blame, the outcome may stay unknown. The caller then calls
+        again, and fewer tests run at once, until the one at fault is found.
+        """
         mutants = self._waiting[test]
         group = [other for other, wanted in self._waiting.items() if wanted == mutants and other not in self._ready]
         if not self._config.select:
-            self._keep_from_whole(group, self._run_whole(mutants, is_for_one_test=len(group) == 1))
+            self._store_from_whole(group, self._run_whole(mutants, is_for_one_test=len(group) == 1))
             return
         count = min(len(group), self._most_at_once)
         if count > 1 and count == len(self._first_run.cases):  # all the tests, so none needs selecting
             self._most_at_once = 1
-            self._keep_unless_broken(group, self._run_whole(mutants, is_for_one_test=False))
+            self._store_unless_broken(group, self._run_whole(mutants, is_for_one_test=False))
             return
         asked = self._run_selected(group, mutants)
         if asked == 1 and test not in self._ready:
             # Either `select` cannot name this test, or the test breaks the command. The whole suite tells which.
             whole = self._run_whole(mutants, is_for_one_test=True)
-            self._keep_from_whole([test], whole)
+            self._store_from_whole([test], whole)
             if not self._watches_each_test:
-                self._keep_unless_broken(group, whole)
+                self._store_unless_broken(group, whole)
 
     def _run_selected(self, group: Sequence[str], mutants: frozenset[str]) -> int:
-        """Runs the first tests of the group, and says how many. After trouble, runs start small and grow again."""
+        """Runs the first few tests of the group, stores the outcomes that can be trusted, and says how many it ran.
+
+        If all gave an outcome, the next run takes twice as many. Otherwise it takes one, to find the test at fault.
+        """
         usual = self._first_run.cases
         asked = list(fitting_one_line(self._config, (usual[test] for test in group[: self._most_at_once])))
         watched = self._launch(asked, mutants, is_for_one_test=len(asked) == 1)
@@ -120,7 +127,7 @@ class CommandDriver:
         if self._watches_each_test and not mutants:
             # A test that passes only after others is not red. It is watched in the whole suite instead.
             settled = {test: case for test, case in settled.items() if not case.failed or usual[test].failed}
-        self._keep(group, settled, watched)
+        self._store_outcomes(group, settled, watched)
         may_grow = len(settled) == len(asked) and not self._watches_each_test
         self._most_at_once = 2 * len(asked) if may_grow else 1
         return len(asked)
@@ -128,14 +135,14 @@ class CommandDriver:
     def _run_whole(self, mutants: frozenset[str], is_for_one_test: bool) -> _WatchedRun:
         """The run of the whole suite with these mutants, which is made only once."""
         if mutants not in self._whole_runs:
-            self._whole_runs[mutants] = self._launch([], mutants, is_for_one_test)
+            self._whole_runs[mutants] = self._launch(selected=[], mutants=mutants, is_for_one_test=is_for_one_test)
         return self._whole_runs[mutants]
 
     def _launch(self, selected: Sequence[JUnitCase], mutants: frozenset[str], is_for_one_test: bool) -> _WatchedRun:
-        """Runs the command on the selected tests, or on all if none is.
+        """Runs the command on the selected tests, or on all if none is, and records what the passes did meanwhile.
 
-        A run for several tests under a mutant gets a limit that is shorter than passcov's own. That one would blame a
-        hang on the first test of the run, and then try again with the rest.
+        A run for several tests under a mutant is stopped before passcov's own time limit for a test. That limit would
+        blame a hang on the first test of the run, and then try again with the rest.
         """
         share = _SHARE_WITH_SELECT if self._config.select else _SHARE_WITHOUT_SELECT
         limit = share * self._least_limit if mutants and not is_for_one_test else None
@@ -147,17 +154,24 @@ class CommandDriver:
         self._worker.print(run.output)
         return _WatchedRun(run, activity)
 
-    def _keep_unless_broken(self, tests: Sequence[str], whole: _WatchedRun) -> None:
-        """Takes these tests' outcomes from a run of the whole suite, unless it broke down and needs narrowing."""
+    def _store_unless_broken(self, tests: Sequence[str], whole: _WatchedRun) -> None:
+        """Stores these tests' outcomes from a run of the whole suite, unless it went wrong with no test to blame.
+
+        After such a crash or hang they stay without one, so that smaller runs find the test at fault.
+        """
         if not has_broken_down(whole.run, self._first_run):
-            self._keep_from_whole(tests, whole)
+            self._store_from_whole(tests, whole)
 
-    def _keep_from_whole(self, tests: Sequence[str], whole: _WatchedRun) -> None:
-        """Takes these tests' outcomes from a run of the whole suite, however it ended."""
-        self._keep(tests, settled_by_whole(whole.run, self._first_run), whole)
+    def _store_from_whole(self, tests: Sequence[str], whole: _WatchedRun) -> None:
+        """Stores these tests' outcomes from a run of the whole suite, even one that crashed or hung."""
+        self._store_outcomes(tests, settled_by_whole(whole.run, self._first_run), whole)
 
-    def _keep(self, tests: Sequence[str], settled: Mapping[str, JUnitCase], watched: _WatchedRun) -> None:
-        """Stores an outcome for each of these tests that is settled, with all that the probes saw in the run."""
+    def _store_outcomes(self, tests: Sequence[str], settled: Mapping[str, JUnitCase], watched: _WatchedRun) -> None:
+        """Stores the outcomes of these tests, until the worker asks for each.
+
+        `settled` has the results of the run that can be trusted, and a test that it lacks stays waiting. Calls of
+        passes cannot be told apart by test, so each outcome gets all those of the run.
+        """
         run = watched.run
         shared_seconds = max(self._first_run.seconds, run.seconds)
         for test in tests:

@@ -17,9 +17,10 @@ from .settle import has_broken_down, settled_by_selection
 
 
 def first_run_of(config: Config, run_folder: str) -> CommandRun:
-    """A run of all the tests. Raises NoAnswerError if the command does not work.
+    """Learns the command's tests and their usual results, from a run of them all with every pass on.
 
-    The first test process makes this run, and leaves it in the `run_folder` for the others.
+    The first test process makes this run, and leaves it in the `run_folder` for the others. NoAnswerError is raised if
+    the command does not work.
     """
     file = Path(run_folder, "first-run")
     if file.exists():
@@ -47,7 +48,10 @@ def _run_unmutated(config: Config, selected: Sequence[JUnitCase], first_run: Com
 
 
 def _check_selection(config: Config, first_run: CommandRun) -> None:
-    """Raises NoAnswerError unless `select` makes the command run at least one test that it asks for."""
+    """Checks the configuration's `select`, the arguments that pick single tests, before any trial relies on it.
+
+    Raises NoAnswerError unless the command runs at least one of a few sample tests when it is asked for.
+    """
     samples = _plainest_at_each_depth(first_run)
     if not samples:
         return

@@ -51,7 +51,7 @@ class JUnitCase:
     seconds: float = 0.0
     how: How | None = None
     message: str = ""
-    suites: tuple[str, ...] = ()  # around it, the outermost first
+    suites: tuple[str, ...] = ()  # the names of the <testsuite> elements around it, the outermost first
     label: str = ""  # stands for its name in its id, where it has namesakes
 
     @property
@@ -65,12 +65,15 @@ class JUnitCase:
         return self.status is Status.FAILED
 
     def is_inside(self, suites: tuple[str, ...]) -> bool:
-        """Whether these are the outermost suites around the case."""
+        """Whether the case lies, at any depth, in the suite with this path of names, the outermost first."""
         return self.suites[: len(suites)] == suites
 
 
 def reports_in(folder: Path) -> list[Path]:
-    """The XML files anywhere below the folder of `{junit}`. Some tools take that for a folder, or add to its name."""
+    """The XML files that the command has written, anywhere below the folder of the path that it got as `{junit}`.
+
+    Some tools take that path for a folder, or add to its name.
+    """
     return sorted(file for file in folder.rglob("*.xml") if file.is_file())
 
 
@@ -95,14 +98,20 @@ def read_cases(files: Iterable[Path]) -> list[JUnitCase]:
 
 
 def shared_names(cases: Iterable[JUnitCase]) -> SharedNames:
-    """The classes and names that stand in more than one suite. Only a whole run shows them all."""
+    """The `(classname, name)` pairs that occur in more than one suite, and so are not enough for a test's id.
+
+    Only a run of all the tests shows every such pair.
+    """
     places = {(case.classname, case.name, case.suites) for case in cases}
     counts = Counter((classname, name) for classname, name, _ in places)
     return frozenset(name for name, count in counts.items() if count > 1)
 
 
 def by_id(cases: Iterable[JUnitCase], shared: SharedNames) -> dict[str, JUnitCase]:
-    """Gives each case its id: `classname::name`, with the suites around it where its name is `shared`."""
+    """The cases by their ids. An id is `classname::name`, or `classname::suite > name` for a pair in `shared`.
+
+    `shared` has the classes and names that occur in several suites. Ids that are still equal are numbered.
+    """
     namesakes: dict[str, list[JUnitCase]] = defaultdict(list)
     for case in cases:
         if (case.classname, case.name) in shared:
@@ -112,9 +121,9 @@ def by_id(cases: Iterable[JUnitCase], shared: SharedNames) -> dict[str, JUnitCas
 
 
 def _numbered(namesakes: Sequence[JUnitCase]) -> list[JUnitCase]:
-    """Gives the namesakes of one suite the labels `name`, `name (2)` and so on.
+    """Tells apart cases that would have the same id, by labelling them `name`, `name (2)` and so on.
 
-    They may come in any order, so they are counted from the worst result.
+    A tool may report them in any order, so they are numbered from the worst result.
     """
     first, *others = sorted(namesakes, key=_worst_first)
     label = first.label or first.name
@@ -122,9 +131,9 @@ def _numbered(namesakes: Sequence[JUnitCase]) -> list[JUnitCase]:
 
 
 def _with_hows_of_subtests(cases: list[JUnitCase]) -> list[JUnitCase]:
-    """The cases, where each test that failed with its subtests has their `how`.
+    """Corrects how a test failed where its subtests failed too: it gets the strongest `how` among theirs.
 
-    Its own entry does not say how it failed, and so would pass for an assertion.
+    The parent's own entry does not say how it failed, and so would pass for an assertion even after a crash.
     """
     hows: dict[tuple[str, ...], list[How]] = defaultdict(list)
     for case in cases:
@@ -141,7 +150,10 @@ def _with_hows_of_subtests(cases: list[JUnitCase]) -> list[JUnitCase]:
 
 
 def _lineage(case: JUnitCase) -> tuple[str, ...]:
-    """The case's class, its suites and its name. Go writes a subtest beside its parent, as `Parent/child`."""
+    """The path to a case, which starts with its parent test's: its class, its suites and the parts of its name.
+
+    The name is split since Go writes a subtest beside its parent, as `Parent/child`.
+    """
     return case.classname, *case.suites, *case.name.split("/")
 
 

@@ -13,7 +13,10 @@ from .junit import JUnitCase
 
 
 def has_broken_down(run: CommandRun, first_run: CommandRun) -> bool:
-    """Whether the run went wrong in a way that its report blames on none of the known tests."""
+    """Whether the command went wrong, as by a crash or a hang, in a way that its report blames on no known test.
+
+    `first_run` is the run of the whole suite with every pass on, which says what the tests are and which are red.
+    """
     if run.fault or run.has_timed_out or run.signal_name:
         return True
     newly_failed = run.failed_tests - first_run.failed_tests
@@ -24,9 +27,11 @@ def has_broken_down(run: CommandRun, first_run: CommandRun) -> bool:
 
 
 def settled_by_selection(run: CommandRun, asked: Sequence[JUnitCase], first_run: CommandRun) -> dict[str, JUnitCase]:
-    """The results that can be trusted, from a run that selected the `asked` tests.
+    """The results that can be trusted, by test id, from a run that selected only the `asked` tests.
 
-    A test that is missing or newly skipped has none, since it may only have slipped through the selection.
+    A crash or a hang fails a test that ran alone, and says nothing of several. A test that is missing or newly skipped
+    has no result, since the selection may only have failed to name it. `first_run` is the run of the whole suite with
+    every pass on.
     """
     if len(asked) == 1 and (run.signal_name or run.has_timed_out):
         return {asked[0].test: _failed_by_breakdown(asked[0], run)}
@@ -44,7 +49,11 @@ def settled_by_selection(run: CommandRun, asked: Sequence[JUnitCase], first_run:
 
 
 def settled_by_whole(run: CommandRun, first_run: CommandRun) -> dict[str, JUnitCase]:
-    """A result for every test, from a run of the whole suite. A breakdown fails the tests that it may stem from."""
+    """A result for every test of `first_run`, the run with every pass on, from another run of the whole suite.
+
+    If this one went wrong with no test to blame, as by a crash, the tests that may be the cause count as failed.
+    Otherwise a test that its report lacks counts as skipped.
+    """
     settled = dict(run.cases)
     missing = [case for test, case in first_run.cases.items() if test not in run.cases]
     if not has_broken_down(run, first_run):

@@ -21,7 +21,7 @@ from . import RUNNER
 from .failure import Step, failure_of_output, failure_of_steps
 
 # lit's results that are neither a failure nor a pass.
-_STATUS = {
+_STATUS_OF_CODE = {
     "XFAIL": Status.XFAILED,
     "UNSUPPORTED": Status.SKIPPED,
     "SKIPPED": Status.SKIPPED,
@@ -33,7 +33,7 @@ _MAX_MESSAGE = 300
 
 
 def collect_and_serve(worker: Worker) -> NoReturn:
-    """Has lit find the tests, and serves the worker's orders. If lit gives up, the worker is told why."""
+    """Has lit find the tests, and runs those that passcov asks this process for. If lit gives up, it says why."""
     driver = LitDriver(worker)
     error = ""  # stands for whatever lit has printed
     try:
@@ -61,9 +61,9 @@ class LitDriver:
         self._attribution = Attribution(lambda: worker.probes.shared)
         self._tests: dict[str, Any] = {}  # lit's `Test` objects, by their ids
         self._settings: Any = None  # lit's `LitConfig`
-        self._environment_at_start: dict[str, str] = {}
+        self._environment_at_start: dict[str, str] = {}  # after collection, to see what a switch has changed since
         self._temp = os.environ.get("TMPDIR", worker.launch.folder)
-        self._suite_numbers: dict[object, int] = {}
+        self._suite_numbers: dict[object, int] = {}  # these give each suite a temporary folder of its own
         self._commands: list[Any] = []  # what lit's shell has run for the current test
         self._new_folders: set[str] = set()  # the `Output` folders that this process adds to the project
         # The variables that reach every test, although lit clears their environment.
@@ -83,7 +83,10 @@ class LitDriver:
         for_lit.run_main(arguments, variables, _name_and_path, self._serve, self._output_paths, keep_commands)
 
     def _serve(self, tests: Sequence[Any], settings: Any, *_: object) -> NoReturn:
-        """Takes the place of lit's `run_tests`: gets the tests ready that lit has found, and serves the worker."""
+        """Takes the place of lit's `run_tests`: reports the tests that lit found, and runs those that passcov orders.
+
+        `settings` is lit's `LitConfig`.
+        """
         self._tests = _by_id(tests)
         self._settings = settings
         settings.update_tests = False  # or else a failing test would be rewritten to pass
@@ -109,7 +112,10 @@ class LitDriver:
             for_lit.read_from_copies(edited)
 
     def _prepare_configurations(self) -> None:
-        """Hands each of lit's configurations to the `prepare` functions, unless the tests are to run untouched."""
+        """Lets each function that a `prepare` key names adjust lit's configurations, as by wrapping the compiler.
+
+        That is left out where the tests must run just as they would without passcov.
+        """
         launch = self._worker.launch
         if launch.watch_level is WatchLevel.PLAIN:
             return
@@ -127,9 +133,10 @@ class LitDriver:
             config.environment = self._configured_variables | config.environment | overrides
 
     def _switch_variables(self, mutants: Iterable[str]) -> dict[str, str]:
-        """The variables of this process that switch the mutants' passes off, and so must win over `lit.cfg`.
+        """The environment variables that switch the mutants' passes off, and so must reach the tests despite `lit.cfg`.
 
-        Besides those of `switch_env`, they are all that have changed since the start, as by a `switch` function.
+        They are those of the key `switch_env`, and any that has changed since collection, as a `switch` function may
+        have set it.
         """
         at_launch = dict(launch_settings(mutants, self._worker.launch.catalog).variables)
         return {
@@ -150,13 +157,13 @@ class LitDriver:
             for_lit.run_test(case, self._settings)
         code = case.result.code
         if not code.isFailure:
-            return activity.outcome(test, _STATUS.get(code.name, Status.PASSED))
+            return activity.outcome(test, _STATUS_OF_CODE.get(code.name, Status.PASSED))
         self._worker.print(f"{code.name}: {test}\n{case.result.output}")
         how, message = self._failure(case)
         return activity.outcome(test, Status.FAILED, how, f"{code.name}: {message}"[:_MAX_MESSAGE])
 
     def run_aside(self, test: str, following: str | None) -> Outcome:
-        """The same as `run`, since there is no session for a failure to count against."""
+        """Runs a test whose failure must not count against the session. Here that is just `run`: nothing counts."""
         return self.run(test, following)
 
     def end(self) -> None:
@@ -182,7 +189,8 @@ class LitDriver:
     def _usual_output_paths(self, test: Any) -> tuple[str, str]:
         """The `Output` folder and the stem of `%t` that lit itself would give a test.
 
-        A test that reaches them by a relative path passes only with these, which shows that it is not red.
+        A test that reaches them by a relative path fails when passcov moves them, and its run with these shows that it
+        is not really red. A folder that does not exist yet is noted, to be removed after the trial.
         """
         folder, name = os.path.split(test.getExecPath())
         output = os.path.join(folder, "Output")
@@ -208,7 +216,7 @@ class LitDriver:
             return How.TIMEOUT, "stopped at lit's own time limit"
         if name == "UNRESOLVED":
             return How.EXCEPTION, last_line
-        if steps := _last_line_of(self._commands):
+        if steps := _steps_of_last_run_line(self._commands):
             return failure_of_steps(steps, case.getFilePath())
         return failure_of_output(output, case.getFilePath()), last_line
 
@@ -237,7 +245,7 @@ def _by_id(tests: Iterable[Any]) -> dict[str, Any]:
     return by_id
 
 
-def _last_line_of(commands: Iterable[Any]) -> list[Step]:
+def _steps_of_last_run_line(commands: Iterable[Any]) -> list[Step]:
     """The steps of the RUN line at which a test stopped, from all the commands that lit's shell ran for it."""
     steps: list[Step] = []
     for done in commands:

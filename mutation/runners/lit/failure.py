@@ -23,7 +23,7 @@ _RUN_LINE = re.compile(r"^.*RUN: at line \d+.*$", re.MULTILINE)
 _TRACED_COMMAND = re.compile(r"^\++ (\S.*)$", re.MULTILINE)
 _EMPTY_INPUT = re.compile(r"filecheck error: '<stdin>' is empty", re.IGNORECASE)
 _SHELL_SIGNALS = 128  # a shell adds this to the number of the signal that ended its command
-_NOT_RUN = (126, 127)  # a shell's codes for a command that it cannot start
+_CANNOT_START_CODES = (126, 127)  # a shell's codes for a command that it cannot start
 _NEGATIONS = ("not", "!")
 _STARTS_A_TOOL = re.compile(r"not|!|env|python[\d.]*|-.*")
 
@@ -49,9 +49,9 @@ class Step:
 
 
 def failure_of_steps(steps: Sequence[Step], test_file: str) -> tuple[How, str]:
-    """How a RUN line failed in lit's own shell, and a line that says so.
+    """How a RUN line failed in lit's own shell, and a line that says so. `steps` are the commands of that line.
 
-    A checker also fails when the tool before it dies, so the step with the worst end counts.
+    A checker such as FileCheck also fails when the tool before it dies, so the step with the worst end counts.
     """
     failed = [step for step in steps if step.has_failed] or [steps[-1]]
     worst = max(failed, key=lambda step: _how_step_failed(step, test_file).rank)
@@ -67,13 +67,16 @@ def failure_of_output(output: str, test_file: str) -> How:
         return How.CRASH
     if _TRACEBACK in output:
         return _how_python_ended(output, test_file)
-    if code in _NOT_RUN:
+    if code in _CANNOT_START_CODES:
         return How.EXCEPTION
     return How.EXCEPTION if _has_failed_outside_a_check(output) else How.ASSERTION
 
 
 def _has_failed_outside_a_check(output: str) -> bool:
-    """Whether the shell's trace shows that the last RUN line checked nothing, or that its checker got nothing."""
+    """Whether a test failed by a tool's error and not by a check, going by what an external shell traced.
+
+    That is so if its last RUN line has no checker, such as FileCheck, or if FileCheck's input was empty.
+    """
     if _UNMET_EXPECTATION.search(output):
         return False
     last_line = _RUN_LINE.split(output)[-1]
@@ -86,7 +89,7 @@ def _how_step_failed(step: Step, test_file: str) -> How:
     """How one command failed. Only a checker, a `not` or a tool's own `-verify` makes an assertion."""
     if _signal_in(step.code):
         return How.CRASH
-    if step.code in _NOT_RUN:
+    if step.code in _CANNOT_START_CODES:
         return How.EXCEPTION
     # A checker quotes its input, which may well hold a traceback.
     if _CHECKER.fullmatch(_program(step.words)):

@@ -38,7 +38,10 @@ class _LeaveLoop(BaseException):
 
 
 def collect_and_serve(worker: Worker) -> NoReturn:
-    """Starts pytest, which serves the worker's orders once it has collected. If it gives up, the worker is told."""
+    """Starts pytest, and once it has collected, runs the tests that passcov asks this process for.
+
+    If pytest gives up before that, the failed collection is reported instead.
+    """
     arguments = list(worker.launch.config.tests)
     sys.argv = [os.path.join(os.path.dirname(pytest.__file__), "__main__.py"), *arguments]
     if worker.launch.watch_level is not WatchLevel.PLAIN:
@@ -75,7 +78,8 @@ def _run_pytest(arguments: list[str], driver: "PytestDriver") -> int:
 def _exit_before_acting_on_others() -> None:
     """Makes this fork exit as soon as it would start a program, send a signal or connect to a server.
 
-    A hook at the session's end might stop a server that other trials need. passcov then tries again in a new process.
+    It is for a fork that ends a pytest session which other trials still share: a hook at the session's end might stop a
+    server that they need. passcov then tries again in a new process.
     """
     exit_silently = os._exit
 
@@ -107,9 +111,9 @@ class PytestDriver:
         self._paths: dict[str, str] = {}  # of all test files, by their ids
         self._items: dict[str, pytest.Item] = {}  # by passcov's ids
         self._test_by_node: dict[str, str] = {}  # passcov's ids by pytest's
-        self._end_checks: tuple[str, ...] = ()
+        self._end_checks: tuple[str, ...] = ()  # the plugins that could fail the session after its last test
         self._is_in_loop = False  # pytest has got as far as its loop over the tests
-        self.has_left_loop = False
+        self.has_left_loop = False  # the trial is over, and pytest is ending its session
 
         # The trial.
         self._watch_level = WatchLevel.TEXT
@@ -117,7 +121,7 @@ class PytestDriver:
         self.shares_session = False  # with other forks, which still need what it has set up
         self._shared_fixtures: dict[pytest.FixtureDef[Any], Activity] = {}  # with what each did as it was set up
 
-        # The turn of one test.
+        # The test that pytest is running now.
         self._running = ""
         self._reports: dict[str, list[pytest.TestReport]] = defaultdict(list)  # by the test that they are on
         self._used_fixtures: list[Activity] = []  # of the shared fixtures that the test uses
@@ -127,7 +131,7 @@ class PytestDriver:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Wrapper:
-        """Overrides options and hides the cache before any conftest loads, and records a conftest that does not."""
+        """Overrides options and hides pytest's cache before any conftest loads, and records a conftest that fails."""
         for_pytest.override_options(early_config.known_args_namespace)
         for_pytest.forget_earlier_runs(early_config, self._worker.launch.temp)
         try:
@@ -223,7 +227,10 @@ class PytestDriver:
         return None
 
     def collection(self, error: str | None) -> Collected:
-        """What pytest has collected so far. An empty `error` stands for whatever pytest has printed."""
+        """The report to passcov on what pytest has collected so far: the tests, and how each file loaded.
+
+        `error` says why no test can run, and is None if they can. An empty one stands for whatever pytest has printed.
+        """
         self._attribution.settle()
         marks = {test: _marked_mutants(item) for test, item in self._items.items()}
         outside_files = self._attribution.outside.outcome("", Status.PASSED)
@@ -267,7 +274,11 @@ class PytestDriver:
         return outcome
 
     def _take_turn(self, test: str, following: str | None) -> dict[str, Outcome]:
-        """Has pytest run a test, and gives the outcome of each that it reports on. They share what the probes saw."""
+        """Has pytest run one test, and gives the outcome of every test that it reports on meanwhile, by id.
+
+        That is mostly just this one, but a plugin may run others with it. All of them are credited with the calls of
+        passes that were seen. pytest keeps the fixtures that the `following` test needs.
+        """
         item = self._items[test]
         next_item = self._items[following] if following else None
         self._running = test
@@ -306,7 +317,10 @@ class PytestDriver:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_teardown(self, item: pytest.Item) -> Wrapper:
-        """Notes which shared fixtures the test has used, while they are still set up."""
+        """Notes which shared fixtures the test has used, so that passes called in their set-up count for it too.
+
+        It must be done now, before the teardown, while they are still set up.
+        """
         # Unlike the item, its request also knows the fixtures that the test asked for as it ran.
         request = getattr(item, "_request", None) or item
         names = set(getattr(request, "fixturenames", ()))
@@ -321,7 +335,7 @@ class PytestDriver:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Wrapper:
-        """Adds to a report what only its exception tells, and prints a failure."""
+        """Notes on a report how the test failed or skipped, while its exception is at hand, and prints a failure."""
         report = yield
         if call.excinfo:
             annotate(report, item, call.excinfo.value, self._failures)
@@ -358,7 +372,7 @@ class PytestDriver:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_sessionfinish(self) -> Wrapper:
-        """Spares the user's files at the session's end, which pytest also reaches after a failed collection."""
+        """Keeps plugins from rewriting the user's files as the session ends, also after a failed collection."""
         self.user_files.spare_from_session_end()
         return (yield)
 

@@ -9,9 +9,10 @@ from types import CodeType
 
 
 def edited_code(path: str, copies: Mapping[str, str]) -> CodeType | None:
-    """The code to run in place of the module at `path`, or None if it has no edited copy.
+    """The code to run in place of the test module at `path`, or None if it has no edited copy.
 
-    `copies` has each copy's path by the real path of its original.
+    This lets `suggest` try a new check without touching the user's file. `copies` has each copy's path by the real path
+    of its original.
     """
     if not copies:
         return None

@@ -13,7 +13,7 @@ from ...model.enums import How
 from ...patches.for_pytest import safe_text
 
 # The names of modules that help to test, such as `numpy.testing` and `unittest.case`.
-_TESTING = re.compile(r"(^|[_.])(py|unit|doc|conf)?test(s|ing|utils?|case)?([_.]|$)|hypothesis")
+_TESTING_MODULE = re.compile(r"(^|[_.])(py|unit|doc|conf)?test(s|ing|utils?|case)?([_.]|$)|hypothesis")
 
 _PYTEST_ITSELF = re.compile(r"/(_pytest|pluggy)/")
 _MOST_FRAMES = 20
@@ -23,6 +23,7 @@ class FailureReader:
     """Reads from a test's exception how it failed, knowing which files are tests and which are the compiler."""
 
     def __init__(self, test_files: Collection[str], compiler_files: Collection[str], root: str) -> None:
+        """`compiler_files` are those that hold the passes and pipelines, and `root` is the project's folder."""
         self._test_files = set(test_files)
         self._compiler_files = set(compiler_files)
         # A helper beside the tests is test code, unless the compiler lives there too.
@@ -64,7 +65,7 @@ class FailureReader:
             return False
         module = str(frame.f_globals.get("__name__", ""))
         is_helper = frame.f_code.co_name.lstrip("_").startswith("assert") or module.startswith("helper")
-        return is_helper or bool(_TESTING.search(module))
+        return is_helper or bool(_TESTING_MODULE.search(module))
 
 
 @cache

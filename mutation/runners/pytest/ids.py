@@ -43,6 +43,7 @@ def as_known(ids: list[str], known: tuple[str, ...]) -> list[str]:
             unpaired[RUNNER.function_of(test)].append(test)
 
     def paired(test: str) -> str:
+        """The next unclaimed id that the earlier process had for the same test function, or else the id itself."""
         candidates = unpaired[RUNNER.function_of(test)]
         return candidates.popleft() if candidates else test
 

@@ -31,7 +31,7 @@ def _write_event(*event: object) -> None:
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> Wrapper:
-    """Overrides the options that every run of passcov's does, for the plugins that read them this early."""
+    """Overrides the same pytest options as passcov's trials do, for the plugins that read them this early."""
     override_options(early_config.known_args_namespace)
     return (yield)
 
@@ -57,7 +57,10 @@ def pytest_collection_modifyitems() -> None:
 
 
 def pytest_collection_finish(session: pytest.Session) -> None:
-    """Names the tests as a run does, seeds Hypothesis, and drops the tests that are to be left out."""
+    """Gives the tests the ids that passcov's results use, seeds Hypothesis, and drops the tests to be left out.
+
+    Those are the ones that crashed or hung in an earlier try of the audit.
+    """
     ids = ids_of(session.items, session.config.invocation_params.dir)
     _ids.update(zip(session.items, ids, strict=True))
     make_repeatable(str(_FOLDER), keeps_shrinking=False)  # or else the catchers would differ each time
@@ -85,7 +88,11 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
 
 
 def _write_places(item: pytest.Item, exception: pytest.ExceptionInfo[BaseException]) -> None:
-    """Says where a failed test's exception was raised, and the outermost line of the test's file that led there."""
+    """Tells the audit where a failed test's exception was raised, and which line of the test's file led there.
+
+    By the first it sees whether its own inserted code raised. By the second it sees whether a test fails for the same
+    reason under two edits.
+    """
     places = [(os.path.realpath(entry.path), entry.lineno + 1) for entry in exception.traceback]
     if places:
         _write_event("raised", *places[-1])

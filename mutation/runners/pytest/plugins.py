@@ -27,12 +27,15 @@ def is_project_file(file: str, root: str) -> bool:
 def installed_packages(config: pytest.Config, root: str) -> frozenset[str]:
     """The top packages of the plugins that are neither pytest's, passcov's nor the project's."""
     modules = {_module_of(plugin) for plugin in config.pluginmanager.get_plugins()}
-    installed = [module for module in modules if _is_added(module) and not _is_users(module, root)]
+    installed = [module for module in modules if _is_foreign(module) and not _is_users(module, root)]
     return frozenset(map(_package_of, installed))
 
 
 def end_checks(session: pytest.Session, root: str) -> tuple[str, ...]:
-    """The plugins and conftests that could fail the session after its last test, by name."""
+    """The names of the plugins and conftests that could fail the session after its last test.
+
+    A snapshot plugin does so for a snapshot that no test used. A mutant can thus be noticed though every test passes.
+    """
     requested = {name for item in session.items for name in getattr(item, "fixturenames", ())}
     names = set()
     for hook, module in _hooks_at_end(session.config):
@@ -44,7 +47,10 @@ def end_checks(session: pytest.Session, root: str) -> tuple[str, ...]:
 
 
 def background_threads(config: pytest.Config) -> list[threading.Thread]:
-    """The daemon threads that installed plugins have started, such as one that waits for xdist's workers."""
+    """The daemon threads that installed plugins have started, such as one that waits for xdist's workers.
+
+    No test needs them, so the process may be forked although a fork loses them.
+    """
     packages = {_package_of(_module_of(plugin)) for plugin, _ in config.pluginmanager.list_plugin_distinfo()}
     plugins = {name for name in packages if name.startswith("pytest_")}  # and not a compiler that brings a plugin
     daemons = [thread for thread in threading.enumerate() if thread.daemon]
@@ -61,14 +67,15 @@ def _hooks_at_end(config: pytest.Config) -> Iterator[tuple[str, str]]:
     for hook in (*_JUDGING_HOOKS, *_CLOSING_HOOKS):
         for implementation in getattr(config.hook, hook).get_hookimpls():
             module = _module_of(implementation.function)
-            if _is_added(module):
+            if _is_foreign(module):
                 yield hook, module
 
 
 def _may_have_work(module: str, requested: Set[str]) -> bool:
-    """Whether a plugin may have anything to check, given the fixtures that the tests have `requested`.
+    """Whether the plugin in this module may have anything to check at the session's end.
 
-    One that tests use through its fixtures has nothing where no test requests any.
+    A plugin that offers fixtures, such as `snapshot`, has nothing unless one of them is among those that the tests have
+    `requested`.
     """
     # Its private fixtures do not count, since every test may get those unasked.
     offered = {name for name in _fixtures_of(module) if not name.startswith("_")}
@@ -97,7 +104,7 @@ def _file_of(module: str) -> str:
     return os.path.realpath(getattr(sys.modules.get(module), "__file__", None) or module)
 
 
-def _is_added(module: str) -> bool:
+def _is_foreign(module: str) -> bool:
     """Whether a plugin's module is neither pytest's own nor passcov's."""
     return _package_of(module) not in ("", "_pytest", _OWN_PACKAGE)
 

@@ -19,7 +19,10 @@ _MAX_MESSAGE = 300
 
 
 def annotate(report: pytest.TestReport, item: pytest.Item, error: BaseException, failures: FailureReader) -> None:
-    """Notes on a report what only its exception tells, in plain values that can go to another process."""
+    """Notes on a test's report how it failed, or whether it skipped itself, which only its exception tells.
+
+    The notes are plain values, since a plugin may send the report to another process.
+    """
     if report.skipped:
         vars(report)["passcov_skipped_itself"] = not is_skipped_by_marker(item, error)
     else:
@@ -42,9 +45,10 @@ def how_of(report: pytest.TestReport) -> How:
 def outcome_of(
     test: str, reports: Sequence[pytest.TestReport], activity: Activity, shared: Iterable[Activity], is_cut_off: bool
 ) -> Outcome:
-    """How a test ended, by all its reports, with the `activity` of its turn and that of its `shared` fixtures.
+    """Sums up pytest's reports on one test, for its set-up, call and teardown, as passcov's outcome.
 
-    It `is_cut_off` if the suite's next test does not follow it here. Shared fixtures are then torn down early, and a
+    `activity` is what the passes did while it ran, and `shared` what they did in the set-up of its shared fixtures. It
+    `is_cut_off` if the suite's next test does not follow it here. Shared fixtures are then torn down early, and a
     failure there may be no fault of the mutant's.
     """
     if failed := [report for report in reports if report.failed]:

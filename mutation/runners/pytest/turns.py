@@ -20,6 +20,7 @@ class Turns:
     """
 
     def __init__(self, items: Mapping[str, pytest.Item], take_turn: TakeTurn) -> None:
+        """`items` are the suite's tests by id, in order. `take_turn` has pytest run one, and gives all it reports."""
         self._items = items
         self._take_turn = take_turn
         self.next_in_suite = dict(pairwise(items))
@@ -44,7 +45,10 @@ class Turns:
         return outcome
 
     def _run(self, turn: str, following: str | None) -> None:
-        """Takes one test's turn, and keeps each outcome from it until it is asked for. A failure is never replaced."""
+        """Has pytest run the test `turn`, and keeps every outcome that it reports until that is asked for.
+
+        A plugin may report on other tests too, or on one twice. A kept failure is never replaced.
+        """
         for test, outcome in self._take_turn(turn, following).items():
             if outcome.failed and test in self._passed:
                 # It fails only when this turn runs it again, so only this turn can show that.
@@ -54,7 +58,7 @@ class Turns:
                 self._waiting[outcome.test] = outcome
 
     def _later_siblings(self, test: str) -> Iterator[str]:
-        """The tests that come right after this one in the suite, as long as they are of its class or its file."""
+        """The tests of the same class or file that come right after this one. A plugin may run it with one of them."""
         parent = self._items[test].parent
         following = self.next_in_suite.get(test)
         while following and self._items[following].parent is parent:

@@ -35,26 +35,30 @@ class UserFiles:
     def __init__(self, launch: Launch) -> None:
         self._root = os.path.join(os.path.realpath(launch.config.root), "")
         self._own_folders = tuple(os.path.join(os.path.realpath(folder), "") for folder in launch.own_folders)
-        self._started = time.time_ns()
-        self._overlay: ExitStack | None = None
+        self._started = time.time_ns()  # a file that was last changed before this is not the session's own
+        self._overlay: ExitStack | None = None  # set while Python's functions for files are replaced
         self._updating_plugins: frozenset[str] = frozenset()  # their packages, where an option asks for updates
         self._is_session_ending = False
         self._is_session_shared = False
         self._new_files: set[str] = set()  # that plugins have added to the project
 
     def spare_from_updates(self, config: pytest.Config) -> None:
-        """Where an option asks for stored results to be updated, spares the files from what plugins do in tests."""
+        """Keeps plugins from rewriting the user's files during tests, under an option like `--snapshot-update`."""
         if any(_asks_for_updates(name, value) for name, value in vars(config.option).items()):
             self._updating_plugins = installed_packages(config, self._root)
             self._install_overlay()
 
     def spare_from_session_end(self) -> None:
-        """Spares every file that is older than the session, from now on. It can still clean up what it has made."""
+        """From now on, sends writes to files that are older than the session to copies, as the session is ending.
+
+        A snapshot plugin might otherwise delete the snapshots of all tests that did not run. The session can still
+        clean up the files that it has made.
+        """
         self._is_session_ending = True
         self._install_overlay()
 
     def spare_all(self) -> None:
-        """Spares every file, also those that the session has made, for a fork that shares them with other trials."""
+        """From now on, sends writes to copies even for the session's own files, since other trials share those."""
         self._is_session_shared = True
         self.spare_from_session_end()
 
@@ -66,19 +70,22 @@ class UserFiles:
         self._new_files.clear()
 
     def stop_sparing(self) -> None:
-        """Gives Python its own functions back, for passcov's further work in this process."""
+        """Lets writes reach the real files again, by restoring Python's own functions, for passcov's further work."""
         if self._overlay:
             self._overlay.close()
             self._overlay = None
 
     def _install_overlay(self) -> None:
-        """Replaces Python's functions for files by ones that ask `_is_spared`, unless that has been done."""
+        """Replaces Python's functions for files, once, by ones that send a write to a copy if `_is_spared` says so."""
         if self._overlay is None:
             self._overlay = ExitStack()
             self._overlay.enter_context(Overlay(self._is_spared, self._note_new_file).installed())
 
     def _is_spared(self, path: str, status: os.stat_result) -> bool:
-        """Whether a write to this existing file must go to a copy."""
+        """Whether a write to this existing file must go to a copy, so that the user's file stays as it is.
+
+        That is so as the session ends, and during tests for a plugin that updates stored results such as snapshots.
+        """
         if path.startswith(self._own_folders) or path in self._new_files:
             return False
         is_older = status.st_ctime_ns < self._started

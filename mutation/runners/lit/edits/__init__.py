@@ -16,7 +16,10 @@ class LitEdits(Edits[CheckedRun]):
     place_type = CheckedRun
 
     def places_in(self, file: str, test: str) -> Sequence[CheckedRun]:
-        """The test's RUN lines that pipe into FileCheck, or none if a directive would bind another test too."""
+        """The test's RUN lines that pipe into FileCheck, for each of which a directive could be added.
+
+        There are none if another test reads this file, since a new directive might then apply to that one too.
+        """
         if _is_read_by_neighbour(Path(file)):
             return ()
         return CheckedRun.all_in(file, Path(file).read_bytes(), test)

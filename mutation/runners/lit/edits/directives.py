@@ -45,7 +45,10 @@ def telling_directives(on: str, off: str, pass_name: str) -> list[Directive]:
 
 
 def _differences(on: str, off: str, pass_name: str) -> Iterator[Directive]:
-    """Directives for each line that only one of the outputs has, in the order of a diff of the two."""
+    """Candidate directives from a diff of a tool's outputs with the pass `on` and `off`.
+
+    A line that only `off` has gives a CHECK-NOT, and one that only `on` has gives a CHECK.
+    """
     with_pass = _line_patterns(on, pass_name)
     without = _line_patterns(off, pass_name)
     for change, start, end, off_start, off_end in SequenceMatcher(None, with_pass, without).get_opcodes():
@@ -60,12 +63,18 @@ def _differences(on: str, off: str, pass_name: str) -> Iterator[Directive]:
 
 
 def _line_patterns(output: str, pass_name: str) -> list[str]:
-    """A pattern for each line of an output. It is empty where the line names the pass: that only shows that it ran."""
-    return ["" if pass_name.lower() in line.lower() else _pattern(line) for line in output.splitlines()]
+    """A FileCheck pattern for each line of a tool's output.
+
+    A line that names the pass gets an empty one, since it shows only that the pass ran, and not what it did.
+    """
+    return ["" if pass_name.lower() in line.lower() else _pattern_of_line(line) for line in output.splitlines()]
 
 
-def _pattern(line: str) -> str:
-    """The line with wildcards for the names that vary, and without its comment and the name that it defines."""
+def _pattern_of_line(line: str) -> str:
+    """A FileCheck pattern for a line of IR that holds whatever the values are called.
+
+    For example, `%3 = add i32 %x, 1 ; note` gives `add i32 {{.*}}, 1`.
+    """
     code = re.split(r" (?:;|//) ", line)[0]
     text = _VARYING.sub(_ANYTHING, " ".join(code.split()))
     text = text.removeprefix(f"{_ANYTHING} = ")
@@ -73,7 +82,10 @@ def _pattern(line: str) -> str:
 
 
 def _patterns_for(line: str, other_output: str) -> Iterator[str]:
-    """What a directive could match of a line: its first word that the other output lacks, and then all of it."""
+    """The patterns by which a directive could find a line: its first word that `other_output` lacks, then all of it.
+
+    A line that FileCheck or lit would not take literally gives none.
+    """
     if _NOT_PLAIN.search(line) or not line.isascii() or not line.isprintable():
         return
     words = [word for word in WORD.findall(line) if len(word) > 1 and not is_numbered(word)]
@@ -90,9 +102,10 @@ def _matches(pattern: str, text: str) -> bool:
 
 
 def lines_matched(patterns: Sequence[str], output: str) -> list[int]:
-    """Roughly at which line of the output each of a test's own patterns matches, when they are taken in order.
+    """For each of a test's existing CHECK patterns, roughly the line of the output that it matches.
 
-    One that is not found gets the line of the one before it. This only saves trials: FileCheck has the last word.
+    This shows where among them a new directive belongs. A pattern that is not found gets the line of the one before it.
+    A wrong guess only costs a trial, since FileCheck has the last word.
     """
     lines = output.splitlines()
     matched: list[int] = []

@@ -37,7 +37,7 @@ class CheckedRun:
 
     @staticmethod
     def all_in(file: str, content: bytes, test: str) -> list[CheckedRun]:
-        """All such lines in a test's file."""
+        """All the RUN lines in a test's file that pipe into FileCheck."""
         text = content.decode("latin-1")
         found = []
         for run in _RUN.finditer(text):
@@ -46,14 +46,15 @@ class CheckedRun:
         return found
 
     def copying_output(self, target: str) -> Addition:
-        """An addition that copies what FileCheck gets into the file `target`."""
+        """A temporary edit that copies FileCheck's input into the file `target`, where `suggest` can read it."""
         tee = Insertion(self.pipe.start("tool"), 0, f"tee {shlex.quote(target)} | ")
         return Addition(self.file, self.content, (tee,), self.test)
 
     def among_directives(self, new: Directive, output: str) -> Addition | None:
-        """Adds a directive under the test's own prefix, between those that match before and after it in `output`.
+        """An edit that puts a new directive among the test's own, in the order in which they match the tool's `output`.
 
-        It gives None if there is no room: the test has no directive, or the next one must follow the one before it.
+        It is None if there is no room: the test has no directive that matches a line, or the new one would part a
+        CHECK-NEXT or the like from the directive before it.
         """
         matching = [found for found in self._directives if found["kind"] != "-NOT"]
         if not matching:
@@ -69,7 +70,10 @@ class CheckedRun:
         return self._adding(later[0].start(), later[0]["leader"] + text)
 
     def with_own_run(self, new: Directive, pass_name: str) -> Addition:
-        """Adds the same command once more, and the directive under a prefix that is named after the pass."""
+        """An edit that repeats this RUN line for the new directive alone, under a prefix that is named after the pass.
+
+        It serves where the directive does not fit among the test's own.
+        """
         text = self.run.string
         leader = self.run["leader"].removeprefix(_BYTE_ORDER_MARK)
         prefix = snake_case(pass_name).upper().replace("_", "-")
@@ -80,7 +84,10 @@ class CheckedRun:
         return self._adding(self.run.end(), run_line, leader + new.under(prefix))
 
     def _adding(self, offset: int, *lines: str) -> Addition:
-        """The addition of these lines, the last of which is the check. They are turned back from Latin-1 here."""
+        """An edit that inserts these lines into the test's file at a byte offset. The last line is the new check.
+
+        The lines hold pieces of the file, which was read as Latin-1, so they are decoded again as UTF-8.
+        """
         latin = "".join(f"{line}\n" for line in lines)
         text = latin.encode("latin-1").decode(errors="surrogateescape")
         check = text.splitlines()[-1].strip()
@@ -95,7 +102,10 @@ class CheckedRun:
 
     @cached_property
     def _directives(self) -> list[re.Match[str]]:
-        """The file's directives under those prefixes, each with its `leader`, its `kind` and its `pattern`."""
+        """The file's directives that this run of FileCheck heeds, as matches with three groups.
+
+        In `; CHECK-NEXT: ret`, the `leader` is `; `, the `kind` is `-NEXT`, and the `pattern` follows the colon.
+        """
         prefixes = "|".join(map(re.escape, self._prefixes))
         kinds = r"-(?:NOT|NEXT|SAME|EMPTY|DAG|LABEL|COUNT-\d+)"
         directive = rf"^(?P<leader>[^\w\n]*)(?:{prefixes})(?P<kind>{kinds})?:(?P<pattern>.*)\n?"

@@ -16,7 +16,7 @@ from ....model.addition import RESULT, Addition, Insertion
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
-_LAST_CALLS = 4  # of a test, whose results are looked at
+_MOST_CALLS = 4  # the results of only so many calls at a test's end are looked at
 _LONGEST_CALL = 70  # characters
 _OWN_SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp, ast.ClassDef, Function)
 # The order of insertions at one place. A statement that acts could change what another addition's assertion sees.
@@ -110,15 +110,21 @@ class ExistingTest:
 
     @cached_property
     def dropped_results(self) -> dict[str, ast.Expr]:
-        """The test's last calls whose results it throws away, each by a free name that could keep the result."""
+        """The test's last calls whose results it throws away, each by an unused name that could keep the result.
+
+        A line `optimize(ir)` can become `result = optimize(ir)`, so that a new assertion has something to check.
+        """
         statements = [node for node in _walk(self.node.body) if isinstance(node, ast.Expr)]
         calls = [statement for statement in statements if _is_the_projects_call(statement.value)]
         free_names = _free_names(RESULT, ast.unparse(self.node))
-        return dict(zip(free_names, reversed(calls[-_LAST_CALLS:]), strict=False))
+        return dict(zip(free_names, reversed(calls[-_MOST_CALLS:]), strict=False))
 
     @property
     def inner_calls(self) -> list[str]:
-        """The source of the test's last short calls whose results it uses without giving them a name."""
+        """The source of the test's last short calls whose results have no name, for a new assertion to call again.
+
+        In `assert len(optimize(ir)) > 0`, that is `optimize(ir)`.
+        """
         nodes = list(_walk(self.node.body))
         outermost = {node.value for node in nodes if isinstance(node, ast.Expr | ast.Assign | ast.AnnAssign)}
         calls: list[str] = []
@@ -128,10 +134,14 @@ class ExistingTest:
             text = ast.get_source_segment(self.file.text, node) or ""
             if text not in calls and "\n" not in text and len(text) <= _LONGEST_CALL:
                 calls.append(text)
-        return calls[-_LAST_CALLS:]
+        return calls[-_MOST_CALLS:]
 
     def ending_with(self, statements: Sequence[str], reads: Collection[str]) -> Addition:
-        """The addition of these statements. Each dropped result whose name is in `reads` is given that name."""
+        """An edit that appends these statements to the test. The last of them is the new check.
+
+        `reads` has the variables that they use. Where one is a key of `dropped_results`, `NAME = ` is put before that
+        call, whose result the test has so far thrown away.
+        """
         insertions = []
         for name, call in self.dropped_results.items():
             if name in reads:
@@ -181,12 +191,18 @@ class NewTest:
         return True
 
     def ending_with(self, statements: Sequence[str], reads: Collection[str]) -> Addition:
-        """The addition of the test with these last statements. Its call's result gets a name if `reads` has that."""
+        """An edit that adds this test to its file, ending with these statements. The last of them is the check.
+
+        `reads` has the variables that they use. If `result` is one, the test's call is assigned to it.
+        """
         test = Insertion(self.file.end_of_tests, _TEST, self._source(statements, reads))
         return Addition(self.file.path, self.file.content, (test,), self.id, check=statements[-1], adds_test=True)
 
     def _source(self, statements: Sequence[str], reads: Collection[str]) -> str:
-        """The whole function, after two blank lines. `ending_with` says what the arguments are."""
+        """The text of the test function, after two blank lines: imports, input, the call, and then `statements`.
+
+        The call is assigned to `result` if that is among `reads`, the variables that the statements use.
+        """
         body = [*self.imports, ""] if self.imports else []
         body += map(self._with_later_lines_indented, self.given)
         body.append(f"{RESULT} = {self.call}" if RESULT in reads else self.call)
@@ -195,6 +211,7 @@ class NewTest:
         return f"\n\ndef {function_name(self.id)}():\n{lines}"
 
     def _with_later_lines_indented(self, statement: str) -> str:
+        """Indents a statement of several lines for a function's body. The caller indents its first line."""
         if '"""' in statement:
             return statement  # indentation would become a part of the text
         return statement.replace("\n", f"\n{self.file.indent}")
@@ -231,7 +248,10 @@ def _walk(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
 
 
 def _is_the_projects_call(node: ast.AST) -> bool:
-    """Whether the node is a call of something other than a builtin, a tool of pytest's or an `assert...` method."""
+    """Whether the node is a call that may run the project's code, so that its result may be worth an assertion.
+
+    Builtins, pytest's tools and `assert...` methods do not count.
+    """
     if not isinstance(node, ast.Call):
         return False
     name = ast.unparse(node.func)

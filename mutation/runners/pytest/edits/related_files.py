@@ -27,7 +27,7 @@ class RelatedFiles:
         return sorted(found - {file})
 
     def is_used_as_helper(self, file: str, function: str) -> bool:
-        """Whether some code calls this test function, or gives it another name."""
+        """Whether some code calls this test function, or gives it another name, so that any test might run it."""
         for source in (file, *self.importers(file)):
             if any(_refers_to(node, function) for node in _nodes_if_it_mentions(source, function)):
                 return True
