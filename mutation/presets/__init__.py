@@ -60,7 +60,10 @@ def tests_of(name: str, root: Path) -> tuple[str, ...]:
 
 
 def fill_in(name: str, root: Path, entries: tuple[Entry, ...]) -> tuple[Entry, ...]:
-    """The `[[passes]]` entries that the preset makes of the user's, or finds where there are none."""
+    """The user's `[[passes]]` entries with the keys that the named preset adds, or its own if the user gave none.
+
+    Raises UsageError if the preset fails, or finds no pass.
+    """
     preset = load_preset(name)
     try:
         filled = tuple(dict(entry) for entry in preset(root, entries))

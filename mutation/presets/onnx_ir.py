@@ -8,7 +8,7 @@ from typing import Any
 from ..instrument.fingerprint import Printed, automatic
 from .preset import Preset, Style
 
-_MOST_PRINTED = 1000  # a model with more numbers than this in its weights gets no text
+_MOST_WEIGHTS_PRINTED = 1000  # a model with more numbers than this in its weights gets no text
 
 PRESET = Preset(
     framework="onnx_ir",
@@ -40,9 +40,10 @@ def noop(self: Any, model: Any, *_: object, **__: object) -> Any:
 
 
 def fingerprint(model: Any) -> object:
-    """What shows whether a pass fired: a key of all that the model holds, with its text where it has one.
+    """A value to compare before and after a pass, to see whether it fired: all that the model holds, and its text.
 
-    The key comes from a walk of the model, since printing leaves out the weights, and serializing renames tensors.
+    The part that is compared comes from a walk of the model, since printing leaves out the weights, and serializing
+    renames tensors.
     """
     if not isinstance(model, import_module("onnx_ir").Model):
         return automatic(model)[1]
@@ -57,7 +58,10 @@ def fingerprint(model: Any) -> object:
 
 
 def replay(step: Any, text: str) -> str | None:
-    """Parses a model, runs a pass or a new one of a class on it, and gives the text of the result."""
+    """Runs a pass on a model in ONNX's text format, and gives the text of the result, for the tests of `suggest`.
+
+    `step` is the pass, or a class from which one is made.
+    """
     proto = import_module("onnx.parser").parse_model(text)
     model = import_module("onnx_ir").from_proto(proto)
     run_pass = step() if isinstance(step, type) else step
@@ -68,7 +72,7 @@ def _text_of(model: Any) -> str | None:
     """The model in ONNX's text format, or None if its weights are too large for that."""
     values = (value for graph in model.graphs() for value in graph.initializers.values())
     weights = [(value.const_value, value.const_value.name) for value in values if value.const_value is not None]
-    if sum(tensor.size for tensor, _ in weights) > _MOST_PRINTED:
+    if sum(tensor.size for tensor, _ in weights) > _MOST_WEIGHTS_PRINTED:
         return None
     try:
         text = import_module("onnx.printer").to_text_of(import_module("onnx_ir").to_proto(model))

@@ -14,7 +14,11 @@ _RULE = {"fires": "matched", "noop": "none"}
 
 
 def _rule_style(base: str, method: str, where: str, name: str = "*") -> Style:
-    """The style of the rules in one class of the rewriter's. `where` is a function of this module."""
+    """Describes how to find the rules that are instances or subclasses of `base`, a class of onnxscript's rewriter.
+
+    `method` does a rule's work, `where` names the function of this module that accepts a candidate, and `name` is the
+    pattern to look for in each module.
+    """
     return Style(
         base=f"{_REWRITER}:{base}",
         method=method,
@@ -50,9 +54,9 @@ def is_set(value: object) -> bool:
 
 
 def is_lone_class(value: object) -> bool:
-    """Whether the value is a class of rules none of which is in a variable, so that it must stand for them.
+    """Whether the value is a class of rules that must count as a pass itself, since no variable holds its rules.
 
-    That is so where its rules are only made inside functions.
+    That is so where its rules are only made inside functions, where passcov cannot find them.
     """
     return isinstance(value, type) and not any(issubclass(kind, value) for kind in _classes_with_rules())
 

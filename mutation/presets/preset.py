@@ -18,7 +18,7 @@ Entry = dict[str, Any]  # a `[[passes]]` table, as TOML gives it
 _CLASS_HEADER = re.compile(r"^[ \t]*class\s+(\w+)\s*(?:\[[^\n]*?\])?\(([^)]*)\)", re.MULTILINE)
 _TEST_FILE = re.compile(r"test_.*|.*_test|conftest")
 _CALLED_A_PASS = re.compile(r"Pass(Base)?$")
-_WILDCARD = re.compile(r":[\w.]*\*")  # in `find`
+_WILDCARD_IN_FIND = re.compile(r":[\w.]*\*")
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,10 @@ class Style:
 
     @property
     def selector(self) -> Entry:
-        """The one key, with its value, by which an entry asks for this style. It is empty if the style has none."""
+        """The one key and value that mark a `[[passes]]` entry as meaning this style, such as `{"method": "call"}`.
+
+        The preset fills in the style's other keys from that. It is empty if the style has no such key.
+        """
         defaults = self.defaults()
         preferred = ("where", "decorated_by", "method") if self.mentions else ("method", "where")
         for key in preferred:
@@ -52,7 +55,7 @@ class Style:
         return {}
 
     def defaults(self) -> Entry:
-        """The keys that an entry of this style gets, unless it has them itself."""
+        """The keys that a `[[passes]]` entry for passes of this style gets, unless it sets them itself."""
         from_fields = {"type": self.base, "method": self.method, "where": self.where}
         return {key: value for key, value in from_fields.items() if value} | dict(self.keys)
 
@@ -67,19 +70,29 @@ class Preset:
     pipelines: tuple[str, ...] = ()  # the names of the framework's own, for `init` in its checkout
 
     def __call__(self, root: Path, entries: tuple[Entry, ...]) -> list[Entry]:
-        """The user's entries with the keys that they lack, or without any, entries for the passes under `root`."""
+        """The user's `[[passes]]` entries, completed with the framework's keys.
+
+        If the user gave none, entries are made for the passes that the modules under `root` seem to hold.
+        """
         entries = entries or tuple(self.discover(project_modules(root).values()))
         return [filled for entry in entries for filled in self._fill(entry)]
 
     def discover(self, modules: Collection[Module]) -> Iterator[Entry]:
-        """An entry for each style that these modules may use."""
+        """A `[[passes]]` entry for each style, or way of writing a pass, that the text of these modules suggests.
+
+        The entries are `optional`, since only importing the modules shows whether they hold such a pass.
+        """
         for style in self.styles:
             if holders := style.modules(modules):
                 find = [style.registry] if style.registry else [f"{module.name}:{style.name}" for module in holders]
                 yield {"find": find, **style.selector, "optional": True}
 
     def _fill(self, entry: Entry) -> Iterator[Entry]:
-        """The entry with the preset's keys, once for each style that it may mean. Its own keys win."""
+        """Completes one `[[passes]]` entry with the preset's keys. The entry's own keys win.
+
+        If it does not say how its passes are written, say as classes or as functions, it gives an entry for each style
+        that it may mean.
+        """
         if "names" in entry:  # such passes are not the framework's
             yield entry
             return
@@ -90,7 +103,10 @@ class Preset:
             yield filled
 
     def _defaults_for(self, entry: Entry) -> list[Entry]:
-        """The keys of each style that the entry may mean, going by the most telling key that it has."""
+        """Works out which styles, or ways of writing a pass, a `[[passes]]` entry may mean, and gives the keys of each.
+
+        It goes by the most telling key that the entry has. `[{}]` means that no style fits, and nothing is added.
+        """
         if selected := self._style_selected_by(entry):
             return [selected.defaults()]
         if "method" in entry:
@@ -103,7 +119,7 @@ class Preset:
         for style in self.styles:
             if style.where and style.where == entry.get("where"):
                 return [style.defaults()]
-        if _WILDCARD.search(str(entry.get("find"))) and "decorated_by" not in entry:
+        if _WILDCARD_IN_FIND.search(str(entry.get("find"))) and "decorated_by" not in entry:
             in_modules = [style for style in self.styles if style.name == "*" and not style.registry]
             return [style.defaults() | {"optional": True} for style in in_modules]
         # What is named outright may be of any style, so its no-op is left to be learnt.
@@ -111,7 +127,10 @@ class Preset:
         return [{"method": methods} if methods else {}]
 
     def _style_selected_by(self, entry: Entry) -> Style | None:
-        """The first style whose selector the entry has. A method selects none, since styles can share one."""
+        """The first style that a `[[passes]]` entry asks for outright, by having its `where` or its `decorated_by`.
+
+        A `method` is not enough, since several styles can share one.
+        """
         for style in self.styles:
             selector = style.selector
             if selector and "method" not in selector and selector.items() <= entry.items():
@@ -119,7 +138,10 @@ class Preset:
         return None
 
     def _styles_with_method(self, method: object) -> list[Style]:
-        """The styles of passes in a module's own variables that have this `method`, which may be in a list of one."""
+        """The styles whose passes do their work in this method, which an entry gives as a name or a list of one name.
+
+        Styles whose passes are held inside another object, as with `*.rules`, are left out.
+        """
         in_variables = [style for style in self.styles if style.method and style.name == "*"]
         return [style for style in in_variables if method in (style.method, [style.method])]
 
@@ -133,7 +155,10 @@ class NativePreset:
     find_tests: Callable[[Path], tuple[str, ...]]  # gives `tests` for a project's root, or none if it is no such one
 
     def __call__(self, root: Path, entries: tuple[Entry, ...]) -> list[Entry]:
-        """The user's entries with the keys that they lack, or else the preset's own. One with `find` stays as it is."""
+        """The user's `[[passes]]` entries completed with the preset's keys, or the preset's own if there are none.
+
+        An entry with `find` is about passes in Python, and stays as it is.
+        """
         if not entries:
             return [dict(self.keys)]
         return [entry if "find" in entry else {**self.keys, **entry} for entry in entries]
@@ -173,7 +198,10 @@ def _modules_with_subclasses(base: str, modules: Collection[Module]) -> list[Mod
 
 
 def is_class(value: object) -> bool:
-    """A `where` that takes only classes. An object in a variable is covered by its class, or is the framework's."""
+    """Whether the value is a class. A preset gives this as `where`, so that instances do not count as passes.
+
+    An instance in a variable is covered by its class, or is the framework's own.
+    """
     return isinstance(value, type)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from .preset import Preset, Style, is_a, is_in_project, project_variables
 
-_REGISTERS = r"\b(node_rewriter|graph_rewriter|PatternNodeRewriter|GraphRewriter|NodeRewriter)\b"
+_DEFINES_REWRITES = r"\b(node_rewriter|graph_rewriter|PatternNodeRewriter|GraphRewriter|NodeRewriter)\b"
 # These only run other rewrites.
 _COMBINERS = ("RewriteDatabase", "SequentialGraphRewriter", "SequentialNodeRewriter", "NodeProcessingGraphRewriter")
 _ATTRIBUTES_WITH_PARTS = (
@@ -26,10 +26,10 @@ _RULE = {"fires": "matched", "noop": "none"}
 PRESET = Preset(
     framework="pytensor",
     styles=(
-        Style(mentions=_REGISTERS, keys={**_RULE, "decorated_by": "node_rewriter"}),
-        Style(mentions=_REGISTERS, method="transform", registry=f"{__name__}:node_rewrites()", keys=_RULE),
+        Style(mentions=_DEFINES_REWRITES, keys={**_RULE, "decorated_by": "node_rewriter"}),
+        Style(mentions=_DEFINES_REWRITES, method="transform", registry=f"{__name__}:node_rewrites()", keys=_RULE),
         Style(
-            mentions=_REGISTERS,
+            mentions=_DEFINES_REWRITES,
             method="apply",
             registry=f"{__name__}:graph_rewrites()",
             keys={"fingerprint": f"{__name__}:fingerprint", "after": "ir"},
@@ -50,9 +50,10 @@ def graph_rewrites() -> dict[str, Any]:
 
 
 def fingerprint(graph: Any) -> object:
-    """What shows whether a graph rewrite fired: the graph's edges, its outputs and the number of its features.
+    """A value to compare before and after a graph rewrite, to see whether it fired.
 
-    Rewrites replace nodes and never edit one, and some only attach a feature.
+    The graph's edges, its outputs and the number of its features are enough: rewrites replace nodes and never edit one,
+    and some only attach a feature.
     """
     edges = frozenset((node, *node.inputs) for node in graph.apply_nodes)
     return edges, tuple(graph.outputs), len(graph._features)
@@ -64,9 +65,10 @@ def _code_of(rewrite: Any) -> Any:
 
 
 def _own_rewrites() -> dict[str, Any]:
-    """The project's rewrites in PyTensor's database and in its own, by their names. Namesakes get underscores.
+    """The project's own rewrites, by name, from PyTensor's rewrite database and from any that the project defines.
 
-    A rewrite is the project's if its code is. An object of a class of PyTensor's is if the project holds it.
+    A rewrite is the project's if its code is. An instance of a class of PyTensor's is if one of the project's variables
+    or databases holds it. A name that is taken gets underscores added.
     """
     variables = list(project_variables())
     ids_in_variables = {id(value) for value in variables}
@@ -94,7 +96,10 @@ def _has_own_code(rewrite: Any) -> bool:
 
 
 def _is_own_object(rewrite: Any) -> bool:
-    """Whether the rewrite is an object with no function behind it, and was not just imported from PyTensor."""
+    """Whether the project may have made this rewrite itself, as an instance of a class such as `PatternNodeRewriter`.
+
+    It must wrap no function, and must not just have been imported from PyTensor.
+    """
     return _code_of(rewrite) is rewrite and not _is_frameworks(rewrite)
 
 
@@ -105,7 +110,7 @@ def _is_frameworks(thing: Any) -> bool:
 
 
 def _single_rewrites(name: str, rewrite: Any, seen: set[int]) -> Iterator[tuple[str, Any]]:
-    """The rewrites that do the work, at any depth of a database or a combiner, each with its name.
+    """The rewrites that do the work, each with its name, at any depth of a database or a rewrite that runs others.
 
     `seen` has the ids of all that were visited, so that a rewrite in several databases comes once.
     """
@@ -120,7 +125,10 @@ def _single_rewrites(name: str, rewrite: Any, seen: set[int]) -> Iterator[tuple[
 
 
 def _parts_of(name: str, combiner: Any) -> Iterator[tuple[str, Any]]:
-    """What a database or a combiner holds directly. A part that has no name gets the combiner's."""
+    """What a database, or a rewrite that only runs others, holds directly, each part with its name.
+
+    A part that has no name gets `name`, which is the combiner's own.
+    """
     for key in sorted(getattr(combiner, "_names", ())):
         for part in combiner.__db__[key]:
             yield key, part

@@ -42,9 +42,10 @@ def noop(self: object, graph_module: Any, *_: object, **__: object) -> Any:
 
 
 def replay(step: Any, text: str) -> str:
-    """Builds a graph from its code, runs a pass or a new one of a class on it, and gives the code of the result.
+    """Runs a pass on a graph that is given as its code, and gives the code of the result, for the tests of `suggest`.
 
-    It works for graphs without weights or submodules, which their code does not hold.
+    `step` is the pass, or a class from which one is made. It works for graphs without weights or submodules, which
+    their code does not hold.
     """
     fx = import_module("torch.fx")
     module = module_of(text)
@@ -59,9 +60,9 @@ def replay(step: Any, text: str) -> str:
 
 
 def fingerprint(ir: Any) -> object:
-    """What shows whether a pass fired: a key of the graph's nodes and weights, with its code where it has any.
+    """A value to compare before and after a pass, to see whether it fired: the graph's nodes and weights.
 
-    Nodes count by their position, so renaming them changes nothing.
+    Nodes count by their position, so renaming them changes nothing. The graph's code goes along for people to read.
     """
     fx = import_module("torch.fx")
     if not isinstance(ir, fx.Graph | fx.GraphModule):
@@ -69,7 +70,9 @@ def fingerprint(ir: Any) -> object:
     graph = ir if isinstance(ir, fx.Graph) else ir.graph
     module = ir.owning_module if isinstance(ir, fx.Graph) else ir
     positions = {node: f"%{index}" for index, node in enumerate(graph.nodes)}
-    key = [(node.op, _target_key(node, module), _arguments_key(node, positions), _notes(node)) for node in graph.nodes]
+    key = [
+        (node.op, _target_key(node, module), _arguments_key(node, positions), _meta_key(node)) for node in graph.nodes
+    ]
     with suppress(Exception):  # a graph in the middle of a rewrite may have no code
         return Printed(key, text_of(graph))
     return Printed(key, None)
@@ -97,8 +100,11 @@ def _arguments_key(node: Any, positions: dict[Any, str]) -> str:
     return repr(torch.fx.node.map_aggregate((node.args, dict(node.kwargs)), key_of))
 
 
-def _notes(node: Any) -> dict[str, int | str]:
-    """The numbers and strings that passes have put in a node's `meta`. Copying or tracing a graph changes the rest."""
+def _meta_key(node: Any) -> dict[str, int | str]:
+    """The fingerprint of a node's `meta`: the numbers and strings that passes have put there.
+
+    The rest is left out, since copying or tracing a graph changes it.
+    """
     return {key: note for key, note in node.meta.items() if isinstance(note, int | str) and key not in _TRACING_NOTES}
 
 

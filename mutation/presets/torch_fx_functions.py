@@ -16,13 +16,13 @@ PASS_BASE = "torch.fx.passes.infra.pass_base"
 # What a parameter without an annotation is called if it is a graph.
 _GRAPH_NAMES = frozenset({"gm", "graph", "graph_module", "fx_graph", "fx_module", "traced", "g"})
 # The methods and functions of fx that change a graph.
-_EDITS = frozenset(
+_EDITING_CALLS = frozenset(
     {"erase_node", "replace_all_uses_with", "replace_input_with", "update_arg", "update_kwarg", "insert_arg", "prepend"}
     | {"create_node", "call_function", "call_method", "call_module", "node_copy", "graph_copy", "_rename"}
     | {"replace_pattern", "replace_pattern_with_filters", "transform", "add_submodule", "delete_submodule"}
 )
 # These change a graph too, but a function that runs other passes often ends with one.
-_TIDYING = frozenset({"eliminate_dead_code", "delete_all_unused_submodules"})
+_TIDYING_CALLS = frozenset({"eliminate_dead_code", "delete_all_unused_submodules"})
 
 
 def is_function_pass(value: object) -> bool:
@@ -35,7 +35,7 @@ def is_function_pass(value: object) -> bool:
         return True
     if _runs_passes(function, definition):
         return False
-    return _returns_graph(definition) or bool(_attributes_in(definition) & _TIDYING)
+    return _returns_graph(definition) or bool(_attributes_in(definition) & _TIDYING_CALLS)
 
 
 def wants_bare_graph(step: object) -> bool:
@@ -115,11 +115,11 @@ def _edits_graph(function: FunctionType, visited: set[FunctionType]) -> bool:
 
 
 def _is_edit(node: ast.AST) -> bool:
-    """Whether a piece of syntax names one of fx's edits, sets an attribute, or writes to some `meta`."""
+    """Whether some syntax may change a graph: it names a call like `erase_node`, or sets an attribute or `meta`."""
     if isinstance(node, ast.Attribute):
-        return node.attr in _EDITS or isinstance(node.ctx, ast.Store)
+        return node.attr in _EDITING_CALLS or isinstance(node.ctx, ast.Store)
     if isinstance(node, ast.Name):
-        return node.id in _EDITS
+        return node.id in _EDITING_CALLS
     return isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store) and ".meta" in ast.unparse(node)
 
 

@@ -19,7 +19,7 @@ def text_of(graph: Any) -> str:
 
 
 def module_of(text: str) -> Any:
-    """A `GraphModule` with the graph whose code this is, which is traced to get it.
+    """Builds a `GraphModule` from a graph's Python code, by tracing that code, so that a pass can be run on it.
 
     Each call becomes a node, also one that tracing would otherwise carry out, such as `torch.ones(2)`.
     """
@@ -28,6 +28,7 @@ def module_of(text: str) -> Any:
     wrapped = [_function_named(name) for name in _WRAPPED.findall(text)]
 
     def node_for(function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
+        """Adds a node for a call to the graph, and does not make the call."""
         proxy = tracer.create_proxy("call_function", function, arguments, keywords)
         if function in wrapped:
             proxy.node.meta["is_wrapped"] = True
@@ -58,7 +59,10 @@ def _namespace_for(tree: ast.Module) -> dict[str, Any]:
 
 
 def _make_calls_into_nodes(tree: ast.Module) -> None:
-    """Rewrites each `y = f(x)` as `y = __node_for(f, x)`. A method of a local value is traced as it is."""
+    """Rewrites each `y = f(x)` as `y = __node_for(f, x)`, so that tracing records the call and does not make it.
+
+    A method of a local value is traced as it is.
+    """
     local_names = _local_names(tree)
     for statement in ast.walk(tree):
         match statement:

@@ -22,7 +22,10 @@ PRESET = Preset(
 
 
 def fingerprint(ir: Any) -> object:
-    """What shows whether a pass fired: a module's text, or for a pattern, whether its rewriter has acted."""
+    """A value to compare before and after a pass, to see whether it fired.
+
+    That is a module's text, or for a rewrite pattern, whether its rewriter has acted.
+    """
     if hasattr(ir, "has_done_action"):
         return ir.has_done_action
     if not isinstance(ir, import_module("xdsl.ir").Operation):
@@ -34,7 +37,7 @@ def fingerprint(ir: Any) -> object:
 
 
 def replay(pass_class: Any, text: str) -> object:
-    """Parses a module, runs a new pass of this class on it, and gives the text of the result."""
+    """Runs a new pass of this class on a module's text, and gives the resulting text, for the tests of `suggest`."""
     context = import_module("xdsl.context").Context(allow_unregistered=True)
     for name, factory in import_module("xdsl.dialects").get_all_dialects().items():
         context.register_dialect(name, factory)

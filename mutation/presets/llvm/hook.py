@@ -26,16 +26,19 @@ class CommandLine:
         self.runs_standard_pipeline = has_level or not self.named_passes.isdisjoint(_STANDARD_PIPELINES)
 
     def for_side_run(self, pipeline: str, *flags: str) -> list[str]:
-        """The arguments for a run on the test's input, with this pipeline and these flags."""
+        """The arguments for an extra run of `opt` on the test's input, which the test does not see.
+
+        It has this pipeline and these flags, and lacks the test's output file and its filters on the log.
+        """
         arguments, _ = _take_options(self.other_arguments, _NOT_ON_THE_SIDE)
         if pipeline:
             arguments.append(f"-passes={pipeline}")
         return [*arguments, *flags]
 
     def names_in_trace(self, name: str) -> list[str]:
-        """How the trace names a call of this pass: as NAME@unwired if it comes from a standard pipeline.
+        """The mutants that a call of this pass counts for: NAME@unwired in a standard pipeline such as -O2, else NAME.
 
-        Where a test both names the pass and runs a standard pipeline, a call may come from either.
+        Where a test both names the pass and runs a standard pipeline, a call may come from either, and counts for both.
         """
         if not self.runs_standard_pipeline:
             return [name]
@@ -45,7 +48,11 @@ class CommandLine:
 
 
 def before_run(call: "Call") -> None:
-    """Switches the `unwired` mutants off, and reports the passes that this call runs, where those are wanted."""
+    """Gets one call of `opt` by a test ready, just before it starts.
+
+    It takes the passes of `unwired` mutants out of the standard pipelines, such as -O2. If passcov is watching, it also
+    reports which passes the call runs, and which of them fire.
+    """
     command = CommandLine(call.arguments)
     if command.runs_standard_pipeline:
         _unwire(call, command)
@@ -68,9 +75,12 @@ def _take_options(arguments: list[str], options: tuple[str, ...]) -> tuple[list[
 
 
 def _report_passes(call: "Call", command: CommandLine) -> None:
-    """Runs `opt` on the side with `-print-changed`, and writes `called` and `fired` from its log."""
+    """Tells passcov which passes this call of `opt` runs, and which of them change the IR.
+
+    It learns that from an extra run with `-print-changed`, so that the test's own output stays as it is.
+    """
     names_of_class: dict[str, list[str]] = {}
-    for name, _level, class_name, _is_required in call.facts:
+    for name, _level, class_name, _is_required in call.facts:  # the passes of this `opt`
         names_of_class.setdefault(class_name, []).append(name)
     flags = f"-opt-disable={call.off_list()}", "-opt-disable-enable-verbosity", "-print-changed", "-disable-output"
     log = call.errors_of(command.for_side_run(command.pipeline, *flags)).decode(errors="replace")
@@ -85,7 +95,10 @@ def _report_passes(call: "Call", command: CommandLine) -> None:
 
 
 def _passes_in_log(log: str, names_of_class: dict[str, list[str]]) -> tuple[set[str], set[str]]:
-    """The passes that were called, and those that may have changed the IR, by the log of `-print-changed`."""
+    """The passes that were called, and those that may have changed the IR, by the log of `-print-changed`.
+
+    That log knows a pass by its C++ class, and `names_of_class` has the pass names for each.
+    """
     announced: set[str] = set()
     compared: set[str] = set()
     changed: set[str] = set()
@@ -122,7 +135,11 @@ def _unwire(call: "Call", command: CommandLine) -> None:
 
 
 def _unwire_in_text(call: "Call", command: CommandLine, levels: dict[str, str]) -> None:
-    """Spells out the standard pipelines on the command line, without some passes. `levels` has the level of each."""
+    """Takes some passes out of standard pipelines such as `default<O2>`, and leaves them where the test names them.
+
+    Each standard pipeline is replaced on the command line by its list of passes, without these. `levels` has, by its
+    name, what each of them runs on, such as `function` or `loop`.
+    """
     pipelines = _StandardPipelines(call, command)
     whole = pipelines.spelled_out(without={})
     present = [name for name, level in levels.items() if pipelines.spelled_out(without={name: level}) != whole]
@@ -139,7 +156,7 @@ def _unwire_in_text(call: "Call", command: CommandLine, levels: dict[str, str]) 
 
 
 def _gives_same_ir(call: "Call", command: CommandLine, pipeline: str) -> bool:
-    """Whether this pipeline makes the same of the test's input as the test's own does."""
+    """Whether `opt` gives the same IR with this pipeline as with the test's own, so that one can replace the other."""
     with_this = call.output_of(command.for_side_run(pipeline, "-S"))
     return with_this == call.output_of(command.for_side_run(command.pipeline, "-S"))
 
@@ -158,7 +175,10 @@ class _StandardPipelines:
             self._printed[standard] = call.output_of(arguments).decode().strip()
 
     def spelled_out(self, without: dict[str, str]) -> str:
-        """The test's pipeline with each standard one spelled out, but for some passes. `without` has their levels."""
+        """The test's pipeline, with each standard one such as `default<O2>` replaced by its list of passes.
+
+        The passes in `without` become no-ops there. It has, by its name, what each runs on, such as `function`.
+        """
         texts = self._printed
         for name, level in without.items():
             texts = {standard: without_pass(text, name, level) for standard, text in texts.items()}
@@ -166,7 +186,10 @@ class _StandardPipelines:
 
 
 def without_pass(pipeline: str, name: str, level: str) -> str:
-    """The pipeline with a no-op of the same level, such as `function`, for this pass, since no part may be empty."""
+    """The text of a pipeline with this pass replaced by a no-op of its level: `loop(licm)` gives `loop(no-op-loop)`.
+
+    The pass cannot just be deleted, since `opt` refuses an empty part such as `loop()`.
+    """
     import re
 
     return re.sub(rf"(?<![^(,]){re.escape(name)}(<[^>]*>)?(?![^),])", f"no-op-{level}", pipeline)

@@ -29,4 +29,5 @@ def required_names() -> list[str]:
 
 
 def _passes() -> list[OptPass]:
+    """The passes of each `opt` that the suite uses, as they were listed when `prepare` found that program."""
     return [OptPass._make(fields) for listing in _STAND_INS.facts() for fields in listing]

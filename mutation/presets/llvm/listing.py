@@ -31,7 +31,7 @@ _TINY_MODULE = (
 _MARKER = "no-op-module"
 _MARKER_IN_LOG = "Running pass: NoOpModulePass on [module]\n"
 _PASS_IN_LOG = re.compile(r"^ *(?:Running|Skipping) pass: (.+?) on ", re.MULTILINE)
-_SECONDS = 60
+_TIMEOUT_SECONDS = 60
 
 
 class OptPass(NamedTuple):
@@ -74,7 +74,10 @@ def _printed_passes(opt: str) -> Iterator[OptPass]:
 
 
 def _try_switching_off(command: Sequence[str], passes: Sequence[OptPass]) -> list[OptPass]:
-    """The passes with their classes and whether they are required, from a run of them all with each switched off."""
+    """Finds out each pass's C++ class, and whether `-opt-disable` skips it, by running them all switched off.
+
+    `command` starts `opt`. If the pipeline does not parse, each half is tried apart.
+    """
     log = _log_with_all_off(command, passes)
     if not _PASS_IN_LOG.search(log) and len(passes) > 1:  # one of them does not parse
         half = len(passes) // 2
@@ -87,7 +90,10 @@ def _try_switching_off(command: Sequence[str], passes: Sequence[OptPass]) -> lis
 
 
 def _log_with_all_off(command: Sequence[str], passes: Sequence[OptPass]) -> str:
-    """What `opt` logs for a pipeline of these passes, all switched off, with a marker after each."""
+    """What `opt` logs for a pipeline of these passes, all switched off.
+
+    A no-op pass follows each as a marker, at which the log can be split into one part for each pass.
+    """
     pipeline = ",".join(f"{_NESTING[pass_.level].format(pass_.name)},{_MARKER}" for pass_ in passes)
     off = ",".join(pass_.name for pass_ in passes)
     flags = f"-opt-disable={off}", "-opt-disable-enable-verbosity", "-debug-pass-manager", "-disable-output"
@@ -95,7 +101,7 @@ def _log_with_all_off(command: Sequence[str], passes: Sequence[OptPass]) -> str:
 
 
 def _as_logged(pass_: OptPass, log: str) -> OptPass:
-    """The pass with what its own part of the log says of it."""
+    """The pass with its C++ class, and whether it ran though switched off, read from its own part of `opt`'s log."""
     classes = _PASS_IN_LOG.findall(log) or [""]
     # A loop pass comes after those that prepare its loop.
     class_name = classes[-1] if pass_.level.startswith("loop") else classes[0]
@@ -103,7 +109,11 @@ def _as_logged(pass_: OptPass, log: str) -> OptPass:
 
 
 def _without_aliases(passes: Sequence[OptPass]) -> list[OptPass]:
-    """Drops each second name for a class. It looks required, since `opt` switches and logs a class by its first."""
+    """Drops the passes that are only a second name for another's C++ class.
+
+    `opt` switches and logs a class by its first name. So a second name seems impossible to switch off, while its class
+    is known to be switchable.
+    """
     switchable = {pass_.class_name for pass_ in passes if not pass_.is_required}
     return [pass_ for pass_ in passes if not (pass_.is_required and pass_.class_name in switchable)]
 
@@ -118,5 +128,5 @@ def _run(opt: str, *arguments: str) -> subprocess.CompletedProcess[str]:
             env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"},
             capture_output=True,
             errors="replace",
-            timeout=_SECONDS,
+            timeout=_TIMEOUT_SECONDS,
         )

@@ -7,7 +7,7 @@ from pathlib import Path
 from ...project.stamps import project_files
 
 _RUNS_OPT = re.compile(rb"RUN:(.*\s)?opt\s")
-_SAMPLE = 50  # of a suite's files, which are read
+_MOST_SAMPLED = 50  # how many of a suite's files are read, to see whether they run `opt`
 
 
 def find_tests(root: Path) -> tuple[str, ...]:
@@ -31,7 +31,7 @@ def _count_tests_of_opt(suite: Path, files: Sequence[Path]) -> int:
     """How many IR files the suite has for `opt`, or 0 unless most of a sample of them do run `opt`."""
     folder = suite / _subfolder_for_opt(suite)
     tests = [file for file in files if file.suffix == ".ll" and file.is_relative_to(folder) and file.is_file()]
-    sample = tests[:: 1 + len(tests) // _SAMPLE]
+    sample = tests[:: 1 + len(tests) // _MOST_SAMPLED]
     running_opt = [file for file in sample if _RUNS_OPT.search(file.read_bytes())]
     return len(tests) if 2 * len(running_opt) > len(sample) else 0
 

@@ -23,32 +23,35 @@ class Call:
     def __init__(self, program: str, arguments: list[str], facts: "Any") -> None:
         self.program = program  # the real tool
         self.arguments = arguments
-        self.facts = facts  # what `Tool.inspect` gave for the program
+        self.facts = facts  # what `Tool.inspect` learnt of the program, such as its passes
         self.mutants = frozenset(os.environ.get("PASSCOV_OFF", "").split(",")) - {""}  # as NAME or NAME@unwired
         self.off = {name for name in self.mutants if "@" not in name}  # the passes that `Tool.flags` will switch off
         self.is_watched = bool(os.environ.get("PASSCOV_WATCH"))  # whether `called` and `fired` are wanted
-        self._trace = os.environ["PASSCOV_TRACE"]
-        self._lines: list[str] = []
+        self._trace = os.environ["PASSCOV_TRACE"]  # the file through which a compiler reports to passcov
+        self._lines: list[str] = []  # for the trace, until `finish` writes them
         self._input_file: str | None = None
 
     def report(self, word: str, name: str) -> None:
-        """Adds a line to the trace, such as `fired licm`."""
+        """Tells passcov what became of a pass in this call, by a line such as `fired licm` in the trace file."""
         self._lines.append(f"{word} {name}\n")
 
     def off_list(self) -> str:
-        """What `{off}` will stand for in the tool's flags."""
+        """The passes to switch off, with commas between them, as they will replace `{off}` in the tool's flags."""
         return ",".join(sorted(self.off)) or NO_PASS
 
     def output_of(self, arguments: list[str]) -> bytes:
-        """Runs the tool on the side, with these arguments and the test's standard input, and gives its output."""
+        """The standard output of an extra run of the tool, unseen by the test, on its input, with these arguments."""
         return self._run_aside(arguments, STDOUT)
 
     def errors_of(self, arguments: list[str]) -> bytes:
-        """Runs the tool on the side, with these arguments and the test's standard input, and gives its errors."""
+        """The standard error of an extra run of the tool, unseen by the test, on its input, with these arguments."""
         return self._run_aside(arguments, STDERR)
 
     def finish(self, stand_in: str) -> None:
-        """Writes the hook's lines to the trace, and replaces this process by the stand-in, which runs the tool."""
+        """Writes out what the hook has reported, and lets the call go ahead. It does not return.
+
+        This process is replaced by `stand_in`, the shell script that wraps the tool, which now runs the real one.
+        """
         with open(self._trace, "ab", buffering=0) as trace:
             trace.write("".join(self._lines).encode())
         os.execve(stand_in, [stand_in, *self.arguments], {**os.environ, "PASSCOV_OFF_AFTER_HOOK": self.off_list()})
@@ -80,7 +83,11 @@ class Call:
 
 
 def main(hook_file: str, facts_file: str, stand_in: str, program: str, *arguments: str) -> None:
-    """Hands one call to the `before_run` of a hook, and then back to the stand-in."""
+    """Lets a preset's hook, the `before_run` in `hook_file`, adjust one call of a native tool, and then lets it go on.
+
+    `stand_in` is the shell script that the test started in place of `program`, the real tool. `facts_file` has what the
+    preset learnt of that program, such as its passes.
+    """
     with open(facts_file, "rb") as file:
         call = Call(program, list(arguments), marshal.loads(file.read()))
     hook = type(sys)("hook")

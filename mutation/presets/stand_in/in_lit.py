@@ -16,19 +16,23 @@ _LONGEST_NAME = 200  # of a file that is named after a path
 
 
 class StandIns(Generic[Facts]):
-    """The stand-ins for one tool, one for each program of that name that the suite uses."""
+    """The stand-ins for one tool, one for each program of that name that the suite uses.
+
+    A stand-in is a shell script that tests start in the tool's place. It switches passes off, and reports on them.
+    """
 
     def __init__(self, tool: Tool[Facts]) -> None:
         self._tool = tool
         # An absolute path of the tool, between blanks or quotes.
         self._path_of_tool = re.compile(rf"""(?<![^\s"'])/[^\s"']*/{re.escape(tool.name)}(-\d+)?(?![^\s"'])""")
-        self._scripts: dict[str, str] = {}  # by the path of the program
-        self._facts: list[Facts] = []
+        self._scripts: dict[str, str] = {}  # the path of each stand-in, by that of its program
+        self._facts: list[Facts] = []  # what `Tool.inspect` learnt of each program, such as its passes
 
     def prepare(self, config: Any, run_folder: str) -> None:
-        """Makes the tests of one lit configuration start the stand-in, whether by a substitution or through PATH.
+        """Makes the tests of one lit configuration start passcov's wrapper script, the stand-in, in place of the tool.
 
-        The `prepare` key of a `[[passes]]` entry names this method.
+        They may reach the tool by a substitution or through PATH. The `prepare` key of a `[[passes]]` entry names this
+        method.
         """
         for index, (pattern, text) in enumerate(config.substitutions):
             if isinstance(text, str):
@@ -42,14 +46,17 @@ class StandIns(Generic[Facts]):
             config.environment["PATH"] = os.pathsep.join([folder, path])
 
     def facts(self) -> list[Facts]:
-        """What `Tool.inspect` gave for each program that `prepare` has found. Raises UsageError if it found none."""
+        """What `Tool.inspect` has learnt, such as the passes, of each program that `prepare` found in lit's set-up.
+
+        Raises UsageError if it found none.
+        """
         if not self._facts:
             name = self._tool.name
             raise UsageError(f"the lit configuration of these tests has no `{name}`, in a substitution or on its PATH")
         return self._facts
 
     def _with_stand_ins(self, text: str, run_folder: str) -> str:
-        """The text of a substitution, with a stand-in for each path of the tool in it."""
+        """The text of a lit substitution, with each path of the tool replaced by that of the script which wraps it."""
 
         def replacement(found: re.Match[str]) -> str:
             path = found[0]
@@ -59,14 +66,14 @@ class StandIns(Generic[Facts]):
         return self._path_of_tool.sub(replacement, text)
 
     def _is_substituted(self, config: Any) -> bool:
-        """Whether lit turns the tool's bare name in a RUN line into a stand-in."""
+        """Whether a substitution already turns the tool's bare name in a RUN line into passcov's wrapper script."""
         run_line = f" {self._tool.name} "
         return any(
             re.search(pattern, run_line) and _FOLDER_PREFIX in str(text) for pattern, text in config.substitutions
         )
 
     def _stand_in_for(self, program: str, run_folder: str) -> str:
-        """The path of the program's stand-in, which is written when it is first asked for."""
+        """The path of the script that tests run in this program's place. It is written when it is first asked for."""
         if _FOLDER_PREFIX in program:  # it is one already, since the folders of a suite share their substitutions
             return program
         if program not in self._scripts:
@@ -78,9 +85,9 @@ class StandIns(Generic[Facts]):
         return self._scripts[program]
 
     def _inspect(self, program: str, run_folder: str) -> Path:
-        """Learns the program's facts, and gives the file that holds them.
+        """Learns what the preset needs to know of the program, such as its passes, and gives the file that holds it.
 
-        Only the run's first process asks the program. The others, and the hook, read the file.
+        Only the run's first process asks the program. The others, and the preset's hook, read the file.
         """
         file = Path(run_folder, "facts of " + program.replace("/", " ")[-_LONGEST_NAME:])
         if not file.exists():

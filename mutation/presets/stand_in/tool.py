@@ -53,7 +53,10 @@ class Tool(Generic[Facts]):
 
 
 def script_for(tool: Tool[Facts], program: str, facts_file: Path) -> str:
-    """The text of a shell script that stands in for the program. `facts_file` has what `tool.inspect` gave for it."""
+    """The text of a shell script that tests run in the program's place, to switch passes off and report on them.
+
+    `facts_file` has what `tool.inspect` learnt of the program, for the tool's hook to read.
+    """
     hook_command = [sys.executable, "-IS", str(_HERE / "call.py"), tool.hook or "", str(facts_file)]
     sed_commands = [command for line in tool.log for command in _sed_commands(line)]
     values = {
@@ -78,19 +81,22 @@ def _case_pattern(texts: Sequence[str]) -> str:
 
 
 def _condition_for_hook(tool: Tool[Facts]) -> str:
-    """The shell's condition under which a call goes through the tool's hook."""
+    """The shell condition under which the wrapper script runs the tool's Python hook, which is slow to start."""
     if tool.hook is None:
         return _NEVER
     return _ALWAYS if tool.always_needs_hook else _WATCHED_OR_UNWIRED
 
 
 def _shell_word(flag: str) -> str:
-    """The flag, quoted for the shell, with the script's variable in the place of `{off}`."""
+    """A flag of the tool, quoted for the wrapper script, with `{off}` replaced by its variable for the passes off."""
     return '"$passes_off"'.join(shlex.quote(part) for part in flag.split("{off}"))
 
 
 def _sed_commands(line: LogLine) -> Iterator[str]:
-    """The commands by which sed prints the trace's line for such a line of the log, and goes on to the next."""
+    """The sed commands that take one kind of line out of the tool's errors, so that the test never sees it.
+
+    If it has a `word`, a line for passcov's trace is printed in its place, such as `skipped licm`.
+    """
     pattern = line.pattern.replace("/", r"\/")
     if line.word is None:
         yield f"/^{pattern}/d"
