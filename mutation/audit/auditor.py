@@ -32,7 +32,7 @@ class Audited:
 
     by_hand: ByHand
     differences: list[str]  # from the mutant's result, in words
-    noticing_only_the_entry: frozenset[str] = frozenset()  # tests that fail with the edit, and are no catchers
+    noticing_only_the_entry: frozenset[str] = frozenset()  # they miss the pass in a list, and not its work
     obstacle: str | None = None  # why the mutant could not be checked in full
 
 
@@ -55,6 +55,10 @@ class Auditor:
     def __init__(
         self, config: Config, workspace: Workspace, guard: Guard, result: Result, budget: float | None
     ) -> None:
+        """Runs the control at once. `result` is the run to check, and `budget` the seconds that the whole audit has.
+
+        `workspace` holds temporary files, and `guard` puts back what tests write into the project.
+        """
         self._config = config
         self._workspace = workspace
         self._guard = guard
@@ -68,10 +72,10 @@ class Auditor:
         return sorted(_passed(self._control).intersection(self._result.red))
 
     def audit(self, mutant: MutantResult, edit_for: EditFor) -> Audited:
-        """Runs the tests with the mutant's edit, and compares what they do with its result.
+        """Checks one mutant's verdict: makes the mutant by editing the source, runs the tests, and compares the two.
 
-        A difference or a doubt must come up twice, with a new control in between. A flaky test would not repeat it, and
-        neither would an editor that happened to read the file.
+        A difference, or a doubt that the tests ran the edited code, must come up twice, with a new control in between.
+        A flaky test would not repeat it, and neither would an editor that happened to read the file.
         """
         edit = edit_for([mutant.name])
         if edit == Edit() and mutant.verdict is not Verdict.NEVER_CALLED:
@@ -89,7 +93,11 @@ class Auditor:
         return replace(audited, differences=repeated)
 
     def _compare(self, mutant: MutantResult, by_hand: ByHand, edit_for: EditFor) -> Audited:
-        """The finding from one run with the edit, after more runs where a test may only look at the list of passes."""
+        """Judges a mutant's result by `by_hand`, which is what the tests did with the mutant edited into the source.
+
+        If the edit deleted the pass from a pipeline and more tests fail than the result lists, those may only look at
+        the list of passes. Further runs then tell.
+        """
         # Only a gap is compared in spite of a doubt: a failure refutes it, whatever else escaped the edit.
         if by_hand.doubt and not mutant.verdict.is_gap:
             return Audited(by_hand, [], obstacle=by_hand.doubt)
@@ -101,10 +109,11 @@ class Auditor:
         return Audited(by_hand, found, obstacle=by_hand.doubt)
 
     def _compare_without_tests_of_the_list(self, mutant: MutantResult, deleted: ByHand, edit_for: EditFor) -> Audited:
-        """The finding for an edit that `deleted` a pipeline's entry, without the tests that notice only that.
+        """Judges a mutant that takes a pass out of a pipeline, excusing tests that only look at the list of passes.
 
-        A trial takes the pass's work out of the pipeline and leaves its entry, so `assert len(PASSES) == 7` is no
-        catcher. Two more runs tell such tests apart: one with the pass emptied, and one with both edits.
+        `deleted` is what the tests did with the pass's entry deleted from the source. A trial leaves the entry and
+        takes out only its work, so `assert len(PASSES) == 7` is no catcher. Two more runs tell such tests apart: one
+        where the pass returns at once, and one with both edits.
         """
         pass_name = pass_of(mutant.name)
         emptied = self._try_edit(mutant, edit_for([pass_name]))
@@ -138,7 +147,7 @@ class Auditor:
         return self._run_past_fatal_tests(Edit(), lambda _: _CONTROL_SECONDS, red=set())
 
     def _try_edit(self, mutant: MutantResult, edit: Edit) -> ByHand:
-        """Runs the suite with the edit, and says what differs from the control."""
+        """Runs the suite with a mutant edited into the source, and says which tests fail that pass without the edit."""
         limit = self._time_limit_for(mutant)
         red = self._control.tests.failed
         run = self._guard.call(
@@ -154,7 +163,10 @@ class Auditor:
         )
 
     def _refuse_raising_noop(self, edit: Edit, run: PlainRun) -> None:
-        """Raises CannotEditError if tests failed in the very lines of passcov's no-op, which shows nothing of them."""
+        """Raises CannotEditError if a test failed by an exception in the `return` that passcov put in the pass's place.
+
+        Such a failure shows that the edit is wrong, and not that the test catches the pass.
+        """
         if not edit.has_noop:
             return
         if places := run.tests.raised_at & edit.new_lines():
@@ -162,7 +174,10 @@ class Auditor:
             raise CannotEditError(f"the inserted no-op itself raises, at {relative(path, self._config.root)}:{line}")
 
     def _doubt(self, mutant: MutantResult, edit: Edit, reach: EditReach) -> str | None:
-        """Why the run may not be what editing the files on disk would have given, or None if it is."""
+        """Why some test may have run without the edit, so that the run proves nothing. None if there is no such doubt.
+
+        The edit is not written to disk, but served to Python processes as they read the file. `reach` says which did.
+        """
 
         def named(paths: Iterable[str]) -> str:
             return some_of([relative(path, self._config.root) for path in paths])
@@ -188,6 +203,7 @@ class Auditor:
         """
 
         def limit_within_budget(test: str | None) -> float:
+            """The test's time limit. A run asks for it constantly, so this also enforces the audit's budget."""
             if time.monotonic() > self._deadline:
                 raise NoAnswerError("the budget ran out")
             return limit(test)
@@ -213,6 +229,7 @@ class Auditor:
         slowest = max(control.tests.seconds.values())
 
         def limit(test: str | None) -> float:
+            """The seconds that this test may take, or with None, that may pass while no test is known to be running."""
             # A runner that does not say which test is running needs the time of the whole suite.
             usual = control.total_seconds if test is None else control.tests.seconds.get(test, slowest)
             return least + allowance.factor * usual

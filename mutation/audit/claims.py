@@ -28,7 +28,10 @@ class Claims:
 
 
 def catalog_for(config: Config, names: Sequence[str], progress: Progress) -> Catalog:
-    """A catalog that has these mutants, and also the slots, which are the places to delete for `unwired`."""
+    """Finds the project's passes and mutants, with all that is needed to edit the named mutants into the source.
+
+    That includes the `slot` mutants, since they hold the places in the pipelines to delete for an `unwired` one.
+    """
     config = with_kinds_of(config, names)
     if config.pipelines:
         config = with_kinds(config, (*config.mutants, Kind.SLOT))
@@ -48,7 +51,7 @@ def last_result(config: Config) -> Result | None:
 
 
 def draw(names: Sequence[str], most: int | None, last: Result | None) -> list[str]:
-    """A random sample of at most so many of the mutants, drawn from each verdict of the last run in turn.
+    """Picks at most `most` of the named mutants to audit, at random, from each verdict of the `last` run in turn.
 
     On a part of a suite most passes are never called, so a plain sample would say little.
     """
@@ -61,7 +64,7 @@ def draw(names: Sequence[str], most: int | None, last: Result | None) -> list[st
 
 
 def claims_on(config: Config, names: Sequence[str], last: Result | None, progress: Progress) -> Claims:
-    """The last run's result if it has all these mutants, and else that of running them now."""
+    """The result to check the named mutants' edits against: the `last` run's if it has them all, else a new run's."""
     if last and {mutant.name for mutant in last.all_mutants()}.issuperset(names):
         is_of_other_sources = last.source != source_stamp(config.root)
         if is_of_other_sources:

@@ -20,7 +20,10 @@ class ByHand:
 
 
 def differences(mutant: MutantResult, by_hand: ByHand, result: Result) -> list[str]:
-    """A sentence for each way in which the edit contradicts the mutant's result, whose verdict is not `unknown`."""
+    """A sentence for each way in which a run with the source edited, `by_hand`, contradicts the mutant's result.
+
+    The list is empty if they agree. The mutant's verdict must not be `unknown`.
+    """
     unlisted = sorted(unlisted_catchers(mutant, by_hand, result))
     if mutant.verdict is not Verdict.CAUGHT:
         if by_hand.breaks_suite:
@@ -63,8 +66,8 @@ def _wrongly_listed_catchers(mutant: MutantResult, by_hand: ByHand, result: Resu
 def noticing_only_the_entry(deleted: ByHand, emptied: ByHand, both: ByHand) -> frozenset[str]:
     """The tests that notice a pass's entry in the pipeline, such as by listing its passes, and not its work.
 
-    The three runs are with the entry `deleted`, with the pass `emptied`, and with `both` edits. Such a test passes
-    where the pass is only emptied, and fails wherever the entry is gone.
+    The three runs are with that entry `deleted` from the source, with the pass `emptied` so that it returns at once,
+    and with `both` edits. Such a test passes where the pass is only emptied, and fails wherever the entry is gone.
     """
     if emptied.breaks_suite or emptied.doubt:
         return frozenset()
@@ -72,9 +75,10 @@ def noticing_only_the_entry(deleted: ByHand, emptied: ByHand, both: ByHand) -> f
 
 
 def failing_for_two_reasons(deleted: ByHand, emptied: ByHand) -> frozenset[str]:
-    """The tests that fail at one line with the pass's entry `deleted`, and at another with the pass `emptied`.
+    """The tests that fail at one line with a pass `deleted` from its pipeline, and at another with its body `emptied`.
 
-    Such a test may look at the list and also call the pass itself. Whether it checks the pipeline's work is open.
+    Such a test may look at the list of passes and also call the pass itself. Whether it checks the pipeline's work is
+    open.
     """
     failing_in_both = deleted.failed_at.keys() & emptied.failed_at.keys()
     return frozenset(test for test in failing_in_both if deleted.failed_at[test] != emptied.failed_at[test])

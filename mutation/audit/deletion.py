@@ -17,15 +17,19 @@ _WITHIN_AN_ITEM = (ast.Call, ast.keyword, ast.Attribute)
 
 
 def delete_item(files: Files, item: Item) -> bool:
-    """Deletes a rule's item, and tells whether it stood in a list or a dict from which it could be."""
+    """Deletes a rewrite rule from the source of its table, as `(Add, fold_add)` from `PATTERNS = [(Add, fold_add)]`.
+
+    It gives False, and changes nothing, if the rule does not stand directly in a list, tuple, set or dict.
+    """
     file = files[item.file]
     return _delete_element(file, file.node_at(item.position))
 
 
 def delete_entry(files: Files, entry: PipelineEntry, pass_: Pass, noop: Callable[[], list[str]]) -> bool:
-    """Takes the pass out of a pipeline at one place, and tells whether its no-op had to be put there.
+    """Edits a pass out of a pipeline at one place, `entry`, and tells whether a no-op had to be put there instead.
 
-    That is so where the pipeline uses what the pass returns. Only then is `noop` asked for the no-op's lines.
+    An item of a list, or a statement that only calls the pass, is deleted. Where the pipeline uses what the pass
+    returns, the pass is replaced by a callable that does nothing, and only then is `noop` asked for its code.
     """
     if entry.reference is None:
         raise CannotEditError("the pipeline is given its passes as it runs, so they have no entry in its text")
@@ -39,16 +43,16 @@ def delete_entry(files: Files, entry: PipelineEntry, pass_: Pass, noop: Callable
         return False
     if isinstance(node, ast.Name | ast.Attribute) and _delete_call(file, node):
         return False
-    file.replace(node, _stand_in(files, file.source(node), pass_, noop()))
+    file.replace(node, _noop_callable(files, file.source(node), pass_, noop()))
     return True
 
 
 def _whole_item(file: File, node: ast.AST) -> ast.AST:
-    """The item of a list that the node is part of, such as `Fold(level=2)` or `("fold", fold)`."""
+    """Widens a pass's name to the whole list item that must go with it, such as `Fold(level=2)` or `("fold", fold)`."""
     while True:
         outer = file.parent[node]
-        is_row = isinstance(outer, ast.Tuple) and isinstance(file.parent[outer], Container)
-        if not is_row and not isinstance(outer, _WITHIN_AN_ITEM):
+        is_tuple_in_container = isinstance(outer, ast.Tuple) and isinstance(file.parent[outer], Container)
+        if not is_tuple_in_container and not isinstance(outer, _WITHIN_AN_ITEM):
             return node
         node = outer
 
@@ -100,8 +104,12 @@ def _call_chain(file: File, node: ast.AST) -> ast.AST:
         node = outer
 
 
-def _stand_in(files: Files, reference: str, pass_: Pass, noop: list[str]) -> str:
-    """An expression that can be called like the pass and gives its no-op: a lambda, or a subclass that has one."""
+def _noop_callable(files: Files, reference: str, pass_: Pass, noop: list[str]) -> str:
+    """Source for a do-nothing replacement of a pass, for a pipeline that uses its result and so cannot lose the call.
+
+    It is a lambda, or for a method, a subclass with that lambda. `reference` is how the pipeline names the pass, and
+    `noop` has the lines by which the pass would return at once.
+    """
     if len(pass_.sites) != 1 or pass_.identity.kind == "object" or pass_.spec.noop == "super":
         raise CannotEditError("the pipeline uses what it returns, so its entry cannot just be deleted")
     (site,) = pass_.sites
@@ -112,8 +120,8 @@ def _stand_in(files: Files, reference: str, pass_: Pass, noop: list[str]) -> str
         value = f"__import__('asyncio').sleep(0, {value})"
     elif site.is_lazy and not (is_stream and isinstance(function, ast.FunctionDef)):
         raise CannotEditError("the pipeline uses what it returns, and a lambda cannot stand for its generator")
-    nothing = f"lambda {_lambda_parameters(function)}: {value}"
-    return f"type('Off', ({reference},), {{{site.name!r}: {nothing}}})" if site.is_method else f"({nothing})"
+    noop_lambda = f"lambda {_lambda_parameters(function)}: {value}"
+    return f"type('Off', ({reference},), {{{site.name!r}: {noop_lambda}}})" if site.is_method else f"({noop_lambda})"
 
 
 def _lambda_parameters(function: Function) -> str:
@@ -125,10 +133,10 @@ def _lambda_parameters(function: Function) -> str:
     for node in ast.walk(parameters):
         if isinstance(node, ast.arg):
             node.annotation = None
-    parameters.defaults = [_plain(default) for default in parameters.defaults]
-    parameters.kw_defaults = [default and _plain(default) for default in parameters.kw_defaults]
+    parameters.defaults = [_constant_or_none(default) for default in parameters.defaults]
+    parameters.kw_defaults = [default and _constant_or_none(default) for default in parameters.kw_defaults]
     return ast.unparse(parameters)
 
 
-def _plain(default: ast.expr) -> ast.expr:
+def _constant_or_none(default: ast.expr) -> ast.expr:
     return default if isinstance(default, ast.Constant) else ast.Constant(None)

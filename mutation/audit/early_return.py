@@ -9,23 +9,27 @@ from ..model.catalog import Catalog, Pass, Site
 from .in_python import EDIT_REACHED
 from .text import CannotEditError, File
 
-_CLASS = re.compile(r"<([\w.]+):([\w.]+)>")
+_NAME_TO_IMPORT = re.compile(r"<([\w.]+):([\w.]+)>")  # `<module:name>`, in the text of a no-op
 _CONSTANTS = {"none": "None", "false": "False"}
-_REPORT = f"__import__('sys').audit({EDIT_REACHED!r})"
+_REPORT_REACHED = f"__import__('sys').audit({EDIT_REACHED!r})"
 
 
 def insert_return(file: File, site: Site, pass_: Pass, catalog: Catalog, learnt: Mapping[str, str]) -> None:
-    """Makes one function of the pass return its no-op at once. `learnt` has the run's no-ops, by function."""
+    """Switches a pass off in its source, by making one of its functions, `site`, return the no-op value at once.
+
+    `learnt` has the statement that passcov's run used for that, by function name. The code that the audit runs also
+    reports that it was reached, which the patch that a user sees does not.
+    """
     function = function_at(file, site)
     statements = noop_of(file, site, pass_, learnt)
-    condition = _only_for(pass_, site, function, catalog)
+    condition = _condition_for_pass(pass_, site, function, catalog)
     if isinstance(function, ast.Lambda):
         value = value_of(statements)
         otherwise = f" if {condition} else ({file.source(function.body)})" if condition else ""
-        file.change(*file.span(function.body), value + otherwise, f"({_REPORT} or ({value})){otherwise}")
+        file.change(*file.span(function.body), value + otherwise, f"({_REPORT_REACHED} or ({value})){otherwise}")
         return
-    plain = _under(condition, statements)
-    reporting = _under(condition, [_REPORT, *statements])
+    plain = _under_condition(condition, statements)
+    reporting = _under_condition(condition, [_REPORT_REACHED, *statements])
     first = _first_statement(file, function)
     start, _ = file.span(first)
     if file.starts_line(start):
@@ -46,7 +50,7 @@ def _first_statement(file: File, function: ast.FunctionDef | ast.AsyncFunctionDe
     return function.body[0]
 
 
-def _under(condition: str | None, statements: list[str]) -> list[str]:
+def _under_condition(condition: str | None, statements: list[str]) -> list[str]:
     """The lines under `if condition:`, or as they are if there is no condition."""
     if not condition:
         return statements
@@ -58,28 +62,29 @@ def _indented(lines: list[str], indent: str) -> str:
 
 
 def function_at(file: File, site: Site) -> Function:
-    """The site's `def` or lambda in the file's tree."""
+    """The `def` or lambda in the file's syntax tree that stands at the position of `site`, a function of a pass."""
     function = file.node_at(site.position)
     assert isinstance(function, Function)
     return function
 
 
 def noop_of(file: File, site: Site, pass_: Pass, learnt: Mapping[str, str]) -> list[str]:
-    """The lines of code with which the function gives its no-op.
+    """The lines of code that make a function of a pass, `site`, end as if it had nothing to do, such as `return ir`.
 
-    The no-op is the configured one, or else the one in `learnt`. A function that no test calls needs no value.
+    The value is that of the key `noop`, or else the one that passcov's run used, which `learnt` has by function name. A
+    function that no test calls needs no value. A generator gets lines that yield.
     """
     function = function_at(file, site)
     if pass_.spec.noop == "auto" and not site.declines_by_super:
         text = learnt.get(site.name, "return")
     else:
-        value = _configured(function, site, pass_)
+        value = _configured_noop(function, site, pass_)
         has_yield = any(isinstance(node, ast.Yield) for node in ast.walk(function))
         is_coroutine = isinstance(function, ast.AsyncFunctionDef) and not has_yield
         is_generator = site.is_lazy and not is_coroutine
         gives_items = is_generator and site.returns <= {"none", "super"}
         text = f"yield from {value} or (); return" if gives_items else f"return {value}"
-    text = _CLASS.sub(lambda name: _imported(file, name[1], name[2]), text)
+    text = _NAME_TO_IMPORT.sub(lambda name: _reference_to(file, name[1], name[2]), text)
     if not text.startswith("yield from "):
         return [text]
     items, _, rest = text.removeprefix("yield from ").partition("; ")
@@ -91,25 +96,32 @@ def noop_of(file: File, site: Site, pass_: Pass, learnt: Mapping[str, str]) -> l
 
 
 def value_of(statements: list[str]) -> str:
-    """The expression that the lines of a no-op return."""
+    """The expression that a no-op's lines return, for use in a lambda: `["return ir"]` gives `ir`."""
     if len(statements) > 1:
         raise CannotEditError("its no-op yields, and so cannot stand in an expression")
     return statements[0].removeprefix("return").strip() or "None"
 
 
-def _configured(function: Function, site: Site, pass_: Pass) -> str:
-    """The expression for the no-op that the key `noop` names. A `<module:name>` in it is yet to be imported."""
+def _configured_noop(function: Function, site: Site, pass_: Pass) -> str:
+    """The expression that a switched-off function returns by the key `noop`: `None`, its input, or some call.
+
+    `auto` comes here only for a method that falls back on `super()` itself. A `<module:name>` in the result is yet to
+    be imported.
+    """
     noop = pass_.spec.noop
     arguments = forwarded_arguments(function)
     if noop in ("auto", "super"):
         return f"super().{site.name}({', '.join(arguments[1:])})"
     if noop == "input":
-        return _ir(site, pass_)
+        return _ir_expression(site, pass_)
     return _CONSTANTS.get(noop) or f"<{noop}>({', '.join(arguments)})"
 
 
-def _ir(site: Site, pass_: Pass) -> str:
-    """The expression for the pass's IR: the first path in the key `ir` that starts at one of its parameters."""
+def _ir_expression(site: Site, pass_: Pass) -> str:
+    """The expression by which a function of the pass can return its input IR, such as `graph` or `self.graph`.
+
+    It is the first path in the key `ir` that starts at one of its parameters. `$1` is the first that is not `self`.
+    """
     for path in pass_.spec.ir or ("$1",):
         first, dot, rest = path.partition(".")
         names = site.parameters[int(first[1:]) - 1 + site.is_method :] if first.startswith("$") else [first]
@@ -118,7 +130,7 @@ def _ir(site: Site, pass_: Pass) -> str:
     raise CannotEditError("its IR is not one of its named parameters")
 
 
-def _imported(file: File, module: str, name: str) -> str:
+def _reference_to(file: File, module: str, name: str) -> str:
     """An expression for `module:name` in this file: the bare name if the file has it, and else an import."""
     first = name.partition(".")[0]
     for statement in file.tree.body:
@@ -126,22 +138,27 @@ def _imported(file: File, module: str, name: str) -> str:
         is_class = isinstance(statement, ast.ClassDef) and statement.name == first
         if is_class or any(alias.name == first and not alias.asname for alias in imported):
             return name
-    return f"{_module(module)}.{name}"
+    return f"{_import_expression(module)}.{name}"
 
 
-def _module(name: str) -> str:
-    """An expression that imports the module where it stands."""
+def _import_expression(name: str) -> str:
+    """An expression whose value is the named module, so that an edit needs no `import` statement."""
     return f"__import__('importlib').import_module({name!r})"
 
 
-def _only_for(pass_: Pass, site: Site, function: Function, catalog: Catalog) -> str | None:
-    """The condition under which the function works for this pass, if it also works for something else."""
+def _condition_for_pass(pass_: Pass, site: Site, function: Function, catalog: Catalog) -> str | None:
+    """Source for a condition that holds only in this pass's calls of a function that several passes may share.
+
+    The early `return` goes under it, so that the others stay on. Instances and closures are told apart by their state,
+    as in `self.level == 2`, and an instance also by the variable that holds it. It is None if the function needs no
+    condition.
+    """
     identity = pass_.identity
     receiver = site.parameters[0] if site.parameters else ""
     if identity.kind == "function" or (identity.kind == "class" and not site.is_method):
         return None
     if identity.kind == "class":
-        return _only_for_class(pass_, site, function, catalog)
+        return _condition_for_class(pass_, site, function, catalog)
     is_object = identity.kind == "object"
     if identity.traits and all(_is_literal(value) for _, value in identity.traits):
         if not is_object:
@@ -152,14 +169,15 @@ def _only_for(pass_: Pass, site: Site, function: Function, catalog: Catalog) -> 
     for locator in identity.locators:
         if is_object and not locator.has_call:
             path = "".join(f".{key}" if step == "attribute" else f"[{key!r}]" for step, key in locator.steps)
-            return f"{receiver} is {_module(locator.module)}{path}"
+            return f"{receiver} is {_import_expression(locator.module)}{path}"
     raise CannotEditError("it shares its code with other passes, and no plain value tells it from them")
 
 
-def _only_for_class(pass_: Pass, site: Site, function: Function, catalog: Catalog) -> str | None:
-    """The condition that the receiver's nearest class among the passes with this method is this pass.
+def _condition_for_class(pass_: Pass, site: Site, function: Function, catalog: Catalog) -> str | None:
+    """Source for a condition that a method was called on this pass's class, and not on another pass that shares it.
 
-    None if the method is written in the pass's own class, and no other pass inherits it.
+    A subclass that is no pass counts for its nearest base that is one. It is None if the method is written in the
+    pass's own class, and no other pass inherits it.
     """
     sharers = [other.identity.class_name[1] for other in catalog.passes if site in other.sites]
     is_in_own_class = any(
@@ -175,7 +193,10 @@ def _only_for_class(pass_: Pass, site: Site, function: Function, catalog: Catalo
 
 
 def _is_literal(text: str) -> bool:
-    """Whether the description of a trait is also Python source for an equal value."""
+    """Whether the recorded text of a value, such as `2` or `'fast'`, is also Python source for an equal value.
+
+    Only then can it be written into a condition such as `self.level == 2`.
+    """
     try:
         return not isinstance(ast.literal_eval(text), list)
     except (ValueError, SyntaxError):

@@ -17,7 +17,11 @@ Learnt = Callable[[], Mapping[str, str]]
 
 
 def edit_for(mutants: Sequence[Mutant], catalog: Catalog, learnt: Learnt) -> Edit:
-    """The edit for one mutant, or for several of one pass together. For `unwired`, the catalog must have the slots."""
+    """The change that a person would make for one mutant, or for several of one pass together.
+
+    `learnt` gives the no-op statements that passcov's run used, and is called only if one is needed. For `unwired`, the
+    catalog must have the `slot` mutants, which hold the places to delete.
+    """
     editor = _Editor(catalog, learnt)
     for mutant in mutants:
         way_of_mutant(mutant.name, catalog).switch.edit(mutant, catalog, editor)
@@ -25,7 +29,10 @@ def edit_for(mutants: Sequence[Mutant], catalog: Catalog, learnt: Learnt) -> Edi
 
 
 class _Editor:
-    """Collects one edit. It is the `Editor` of both `ways/` and `kinds/`."""
+    """Collects the changes of one edit.
+
+    A pass's way of being switched off (`ways/`) and a mutant's kind (`kinds/`) each call it to say what to change.
+    """
 
     def __init__(self, catalog: Catalog, learnt: Learnt) -> None:
         self.catalog = catalog
@@ -35,18 +42,18 @@ class _Editor:
         self._has_noop = False  # the edit holds a value of passcov's choice
 
     def finish(self) -> Edit:
-        """All that has been asked for."""
+        """All the changes so far, as one edit: to files, and to the test command's variables and flags."""
         edit = edit_of(self._files.values(), self._has_noop)
         return replace(edit, variables=self._settings.variables, arguments=self._settings.flags)
 
     # For a way
 
     def edit_source(self, mutant: Mutant) -> None:
-        """Has the mutant's kind change the compiler's source."""
+        """Makes the mutant by changing the compiler's source. Its kind, such as `guard`, says what to change."""
         implementation_of(mutant.kind).edit(mutant, self)
 
     def set_switch(self, settings: Settings) -> None:
-        """Gives the test command these variables and flags."""
+        """Makes the mutant by the compiler's own switch: the test command gets these variables and flags."""
         self._settings = settings
 
     def refuse(self, why: str) -> NoReturn:
@@ -60,7 +67,7 @@ class _Editor:
         return self._files[path]
 
     def delete_rule(self, pass_: Pass) -> bool:
-        """Deletes a rule's item from its table, and tells whether the pass has such an item."""
+        """Deletes a rewrite rule from the list or dict in which it is written. False if the pass is no such rule."""
         return pass_.item is not None and delete_item(self._files, pass_.item)
 
     def return_early(self, pass_: Pass) -> None:
@@ -84,7 +91,7 @@ class _Editor:
         self._has_noop |= delete_entry(self._files, entry, pass_, lambda: self._noop_lines(pass_))
 
     def _noop_lines(self, pass_: Pass) -> list[str]:
-        """The code with which the pass's first function gives its no-op."""
+        """The code by which the pass would return at once, such as `return ir`, for what replaces it in a pipeline."""
         if not pass_.sites:
             return []
         site = pass_.sites[0]

@@ -69,7 +69,10 @@ def _replace_builtin(usual: Callable[..., Any], function: Callable[..., Any], *m
 
 
 def _redirect_reads(substitutes: dict[str, str]) -> None:
-    """Makes `open` and `stat` answer from another file. `substitutes` gives that file by the real one's identity."""
+    """Makes `open` and `stat` answer from the edited copy of a file, so that this process sees the edit as on disk.
+
+    `substitutes` has the path of each copy, by the `identity` of the real file, a key that is the same by any path.
+    """
 
     def substitute_for(path: Any, dir_fd: int | None = None) -> str | None:
         """The file to read in the place of this path, if there is one."""
@@ -106,9 +109,10 @@ def _redirect_reads(substitutes: dict[str, str]) -> None:
 
 
 def _note_what_runs(notes: str, versions: list[tuple[str, str]], substitutes: dict[str, str]) -> None:
-    """Has this process write to `notes` when it runs the edit, runs a copy without it, or starts a program.
+    """Has this process write to the file `notes` when it runs the edit, runs a copy without it, or starts a program.
 
-    `versions` has two files for each edited one: its text before the edit, and its text after it.
+    The audit learns from that whether the tests really ran the edited code. `versions` has two files for each edited
+    one: its text before the edit, and after it. The keys of `substitutes` identify the real files.
     """
     meanings = {_read_bytes(before): OLD_COPY_RAN for before, _ in versions}
     meanings.update({_read_bytes(after): EDIT_RAN for _, after in versions})
@@ -152,7 +156,10 @@ def _read_bytes(file: str) -> bytes:
 
 
 def _start(folder: str) -> None:
-    """Lays the overlay over this process, as the settings in the folder describe it."""
+    """Makes this process and its children read the edited files in place of the real ones.
+
+    The audit has left the edited files, and the settings that list them, in `folder`.
+    """
     settings = json.loads(_read_bytes(os.path.join(folder, SETTINGS_FILE)))
     _redirect_reads(settings["substitutes"])  # also with no edit, so that a control differs by nothing else
     if settings["versions"]:
@@ -161,9 +168,9 @@ def _start(folder: str) -> None:
 
 
 def _follow_into_children(folder: str, variables: dict[str, str]) -> None:
-    """Keeps the overlay's folder on the PYTHONPATH of every child, and hands `variables` on to it.
+    """Makes every child process see the edit too, by keeping `folder`, which has this module, on its PYTHONPATH.
 
-    A test, or its runner, may clear the environment or give its child another.
+    A test, or its runner, may clear the environment or give its child another. `variables` are handed on as well.
     """
     import subprocess  # only now, so that nothing which it imports keeps the usual `open`
 

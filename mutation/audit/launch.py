@@ -16,7 +16,10 @@ _DOES_NOT_START = 127  # as in a shell
 
 
 def main(folder: Path, leftovers: list[str]) -> None:
-    """Runs the command in the folder's `COMMAND_FILE`, and leaves its exit code in `CODE_FILE`."""
+    """Runs the audit's test command, from the folder's `COMMAND_FILE`, and leaves its exit code in `CODE_FILE`.
+
+    A reaper process ends all that the command starts, and removes the `leftovers` folders if passcov is killed.
+    """
     split_off_reaper([], leftovers)
     words, environment = json.loads((folder / COMMAND_FILE).read_bytes())
     try:

@@ -36,9 +36,10 @@ class EditReach:
 
 @contextmanager
 def overlaid(edit: Edit, folder: Path, variables: Mapping[str, str]) -> Iterator[EditReach]:
-    """Serves the edit to the processes that have `folder` on their PYTHONPATH. What it gives is filled in on leaving.
+    """Makes Python processes with `folder` on their PYTHONPATH read the edited files, while the disk stays unchanged.
 
-    `variables` are handed on to every child of those processes, also where its environment is cleared.
+    It gives a record of whether the tests really ran the edit, which is filled in on leaving. `variables` are handed on
+    to every child of those processes, also where its environment is cleared.
     """
     # Python takes a module from its bytecode without opening the source, so that is hidden and watched too.
     source_of_bytecode = {cached: path for path in edit.files for cached in bytecode_files(path)}
@@ -54,9 +55,10 @@ def overlaid(edit: Edit, folder: Path, variables: Mapping[str, str]) -> Iterator
 
 
 def _write_overlay(edit: Edit, bytecode: Iterable[str], folder: Path, variables: Mapping[str, str]) -> set[str]:
-    """Writes `in_python` and all that it reads into the folder, and gives the identities of the files that it hides.
+    """Fills the folder with a `sitecustomize`, and the files that it makes Python read in place of the real ones.
 
-    Each edited file is hidden behind its edited text, and each `bytecode` file behind an empty one.
+    Each edited file is hidden behind its edited text, and each `bytecode` file behind an empty one. It gives the keys
+    of the hidden files, as `in_python.identity` makes them.
     """
     shutil.copy(in_python.__file__, folder / "sitecustomize.py")
     (folder / in_python.NOTES_FILE).touch()
@@ -92,9 +94,10 @@ def _write_substitute(substitute: Path, content: bytes, original: str) -> None:
 
 
 def _remove_new_bytecode(edit: Edit, old_files: Set[str]) -> None:
-    """Removes the bytecode that the run has compiled from the edit. `old_files` are the identities of those to keep.
+    """Removes the `.pyc` files that the run has compiled from the edited text.
 
-    Should a kill leave such a file, it bears the substitute's time, and no Python will use it.
+    `old_files` has the keys, by `_identity_of`, of those that were there before, which stay. Should a kill leave a new
+    one, it bears the edited copy's time, and no Python will use it.
     """
     for path in edit.files:
         for cached in bytecode_files(path):
@@ -105,9 +108,10 @@ def _remove_new_bytecode(edit: Edit, old_files: Set[str]) -> None:
 
 @contextmanager
 def _watching_for_reads(source_of: Mapping[str, str], reach: EditReach) -> Iterator[None]:
-    """Notes in `reach`, on leaving, the sources whose files on disk were opened. `source_of` has each file's source.
+    """Watches for processes that escape the edit by opening the real files, and notes those in `reach` on leaving.
 
-    A process with the overlay never opens these files, so whoever did has escaped the edit.
+    A process that sees the edit never opens them. `source_of` has each file to watch, source or bytecode, with the
+    source file that it stands for.
     """
     with watching_files(source_of, flags.OPEN) as opened_files:
         yield

@@ -41,10 +41,10 @@ class PlainRun:
     """How one run of the plain test command went."""
 
     tests: PlainOutcomes
-    reach: EditReach
+    reach: EditReach  # whether the tests really ran the edited code
     total_seconds: float
     code: int | None  # None if the command was stopped at a limit
-    output: str  # the end of it
+    output: str  # the end of what it printed
 
     @property
     def fatal_test(self) -> str | None:
@@ -55,7 +55,10 @@ class PlainRun:
 def run_plainly(
     config: Config, workspace: Workspace, edit: Edit, limit: TimeLimit, left_out: Collection[str]
 ) -> PlainRun:
-    """Runs the suite with the edit, and without the tests that are `left_out`."""
+    """Runs the test command once as a user would, with no probes, in a process that sees the edited files.
+
+    `limit` gives the seconds for each test. The tests that are `left_out`, as they crashed or hung before, do not run.
+    """
     folder = workspace.new_folder(workspace.temp)
     workspace.empty_job_temp(0)
     command = plain_command_of(RUNNERS[config.runner], config, folder)
@@ -84,7 +87,10 @@ def _configured_variables(config: Config, temp: Path) -> dict[str, str]:
 
 
 def _environment(folder: Path, variables: Mapping[str, str]) -> dict[str, str]:
-    """The command's whole environment: passcov's own, these variables, and the overlay in `folder` on PYTHONPATH."""
+    """The test command's whole environment: passcov's own, these variables, and `folder` first on PYTHONPATH.
+
+    The `sitecustomize` in that folder is what makes Python read the edited files.
+    """
     environment = {"PYTHONHASHSEED": "0", **os.environ, **variables}
     environment["HYPOTHESIS_STORAGE_DIRECTORY"] = str(folder / "hypothesis")
     usual_path = environment.get("PYTHONPATH")
@@ -96,7 +102,10 @@ def _environment(folder: Path, variables: Mapping[str, str]) -> dict[str, str]:
 def _started(
     command: PlainCommand, words: Sequence[str], environment: Mapping[str, str], workspace: Workspace
 ) -> Iterator[int]:
-    """Starts the words under a reaper, and gives the reaper's process id. On leaving, all that they started ends."""
+    """Starts the command line `words` under a reaper, a process that ends all its descendants, and gives its id.
+
+    On leaving, the command and all that it started are ended.
+    """
     folder = command.folder
     (folder / launch.COMMAND_FILE).write_text(json.dumps([words, environment]))
     with open(folder / _OUTPUT_FILE, "wb") as output:

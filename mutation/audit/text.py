@@ -33,7 +33,7 @@ class FileEdit:
 
     before: bytes
     after: bytes
-    to_run: bytes  # `after`, with its changes in their reporting form
+    to_run: bytes  # `after`, with any calls that tell the audit that a change was reached
     encoding: str
 
 
@@ -53,7 +53,7 @@ class File:
         self._changes: set[Replacement] = set()
 
     def node_at(self, position: Position, node_type: Any = ast.AST) -> Any:
-        """The node of that type with just this position. Of a statement and its whole expression, it is the latter."""
+        """The node of that type with just this position. An expression wins over a statement that is only it."""
         nodes = [node for node in self.parent if isinstance(node, ast.stmt | ast.expr) and isinstance(node, node_type)]
         return [node for node in nodes if position_of(node) == position][-1]
 
@@ -81,12 +81,18 @@ class File:
         return not self.text[self.text.rfind("\n", 0, offset) + 1 : offset].strip()
 
     def change(self, start: int, end: int, new: str, reporting: str = "") -> None:
-        """Records that a range of `text` is replaced. `text` itself stays, so all offsets remain valid."""
+        """Records that a range of `text` is replaced by `new`. `text` itself stays, so all offsets remain valid.
+
+        `reporting` is what the audit runs instead, if given: `new` with a call that tells it that a test got there.
+        """
         self._changes.add(Replacement(start, end, new, reporting))
 
     def drop_reports(self) -> None:
-        """Has the changes so far run as they are written, without telling the audit that a test has reached them."""
-        self._changes = {Replacement(change.start, change.end, change.new, "") for change in self._changes}
+        """Takes out of the changes so far the calls that tell the audit that a test has reached them.
+
+        The audit then does not doubt a run in which no test does.
+        """
+        self._changes = {Replacement(change.start, change.end, change.new, reporting="") for change in self._changes}
 
     def replace(self, node: ast.stmt | ast.expr, new: str) -> None:
         """Puts other code in the node's place."""
@@ -151,11 +157,11 @@ class Edit:
     files: Mapping[str, FileEdit] = field(default_factory=dict)
     variables: tuple[tuple[str, str], ...] = ()
     arguments: tuple[str, ...] = ()
-    has_noop: bool = False  # passcov's own, which the audit therefore does not check
+    has_noop: bool = False  # it holds a return value that passcov chose, which the audit cannot check
 
     @property
     def reports_itself(self) -> bool:
-        """Whether the audit learns that a test has reached it."""
+        """Whether the inserted code tells the audit when it runs, so that silence means that no test reached it."""
         return any(file.to_run != file.after for file in self.files.values())
 
     def new_lines(self) -> set[tuple[str, int]]:
@@ -170,6 +176,6 @@ class Edit:
 
 
 def edit_of(files: Iterable[File], has_noop: bool) -> Edit:
-    """The edit that consists of the changes to these files."""
+    """The edit that consists of the changes to these files. `has_noop` says that passcov chose a return value in it."""
     edits = {file.path: file.edited() for file in files}
     return Edit({path: edit for path, edit in edits.items() if edit.after != edit.before}, has_noop=has_noop)
