@@ -47,7 +47,7 @@ class EditedFile:
 
     @property
     def content(self) -> bytes:
-        """The file afterwards. The new lines end as the file's first line does."""
+        """The file's bytes with the insertions made. The new lines end in CRLF if the file's first line does."""
         source = self.original or b""
         first_line = source.partition(b"\n")[0]
         newline = b"\r\n" if first_line.endswith(b"\r") else b"\n"
@@ -73,7 +73,10 @@ class EditedFile:
 
 
 def edited_files(additions: Iterable[Addition]) -> list[EditedFile]:
-    """The files that the additions change or make, by name. What several additions insert alike goes in once."""
+    """Gathers the checks that `suggest` proposes by the file that they change or make, sorted by its path.
+
+    An insertion that several of them share, such as an import, goes in once.
+    """
     insertions: dict[tuple[str, bytes | None], set[Insertion]] = {}
     for addition in additions:
         insertions.setdefault((addition.file, addition.original), set()).update(addition.insertions)

@@ -50,12 +50,15 @@ class Baseline:
 
     @cached_property
     def unusable(self) -> frozenset[str]:
-        """The tests whose failure would prove nothing."""
+        """The tests whose failure would prove nothing: the red, the flaky, and those that pass only without passcov."""
         return self.red.union(self.flaky, self.disturbed)
 
     @cached_property
     def runnable(self) -> tuple[str, ...]:
-        """The suite as a trial runs it: red tests too, for what they leave behind, but none that ends its process."""
+        """The tests that a trial of the whole suite runs: all but those that crashed or timed out in the baseline.
+
+        Red tests stay in, since a later test may depend on what they leave behind.
+        """
         return tuple(test for test, outcome in self.outcomes.items() if not outcome.ended_process)
 
     @cached_property
@@ -80,7 +83,7 @@ class Baseline:
 
     @cached_property
     def _events(self) -> dict[str, dict[str, int]]:
-        """The outcomes' events, by mutant and then by test."""
+        """An index for `tests_where`: by mutant and then by test, the `Event` bits, such as FIRED, that were seen."""
         by_mutant: dict[str, dict[str, int]] = defaultdict(dict)
         for test, outcome in self.outcomes.items():
             for mutant, flags in outcome.events.items():
@@ -101,7 +104,7 @@ class Baseline:
         ]
 
     def tests_of(self, trial: Trial) -> tuple[str, ...]:
-        """The tests that a trial will run, also if it asks for all."""
+        """The ids of the tests that a trial will run, also where its `tests` is None, which means the whole suite."""
         return self.runnable if trial.tests is None else trial.tests
 
     def in_order(self, tests: Iterable[str]) -> tuple[str, ...]:
@@ -109,7 +112,10 @@ class Baseline:
         return tuple(sorted(tests, key=self.position.__getitem__))
 
     def cost(self, tests: Iterable[str]) -> float:
-        """Roughly the seconds that a trial of these tests takes."""
+        """Roughly the seconds that a trial of these tests takes.
+
+        The set-up of shared fixtures is paid once in a trial, so only the longest is added to the tests' own time.
+        """
         outcomes = [self.outcomes[test] for test in tests if test in self.outcomes]
         return sum(o.seconds for o in outcomes) + max((o.shared_seconds for o in outcomes), default=0.0)
 
@@ -122,7 +128,7 @@ class Baseline:
         return min(tests, key=lambda test: (self.cost_of(test), test))
 
     def with_noops(self, noops: Noops) -> "Baseline":
-        """The same baseline, with these no-ops in place of those that it has for the same functions."""
+        """A copy with some no-ops added or replaced. A no-op is what a pass's function returns when it is off."""
         return replace(self, noops={**self.noops, **noops})
 
 

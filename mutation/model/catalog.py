@@ -45,7 +45,10 @@ class Site:
 
     @property
     def declines_by_super(self) -> bool:
-        """Whether it returns the inherited method's result on some paths, and a value of its own on others."""
+        """Whether it returns the inherited method's result on some paths, and a value of its own on others.
+
+        Such a method says "nothing to do" with `return super().visit(node)`, so that is how it is switched off.
+        """
         return "super" in self.returns and len(self.returns - {"none"}) > 1
 
 
@@ -62,7 +65,7 @@ class Locator:
         return any(step == "call" for step, _ in self.steps)
 
     def then(self, step: Step, key: Any = None) -> Locator:
-        """This path with one more step. `key` is the attribute's name or the item's key."""
+        """This path with one more step: `then("attribute", "PASSES").then("item", 0)` adds `.PASSES[0]`."""
         return Locator(self.module, (*self.steps, (step, key)))
 
     def follow(self, module: Any) -> Any:
@@ -160,7 +163,7 @@ class Pass:
     overrides: tuple[Override, ...] = ()
 
     def override_of(self, site: Site) -> Override | None:
-        """What this method of the pass hides, if an inherited method could run in its place."""
+        """Describes the inherited method that would run if the pass's method at `site` were deleted, if any would."""
         return next((override for override in self.overrides if override.method == site.name), None)
 
     @property
@@ -170,7 +173,7 @@ class Pass:
 
     @property
     def switch_names(self) -> tuple[str, ...]:
-        """The names that the compiler's own switch has for it. That is its name, unless `switches` gives others."""
+        """The names to give the compiler to turn this pass off: its own, unless the key `switches` gives others."""
         return dict(self.spec.switches).get(self.name, (self.name,))
 
 
@@ -216,13 +219,13 @@ class Mutant:
 
     @property
     def pipeline_entry(self) -> PipelineEntry:
-        """Its place, for a kind that is known to have one in a pipeline."""
+        """Where a pipeline names the pass. Only for a mutant, such as a `slot`, that takes out one such place."""
         assert isinstance(self.place, PipelineEntry)
         return self.place
 
     @property
     def code_place(self) -> CodePlace:
-        """Its place, for a kind that is known to have one in the pass's own code."""
+        """The piece of the pass's own code that it changes. Only for a mutant such as a `guard` or a `boundary`."""
         assert isinstance(self.place, CodePlace)
         return self.place
 
@@ -257,28 +260,35 @@ class Catalog:
 
     @cached_property
     def number_of(self) -> dict[str, int]:
-        """Each mutant's index in `mutants`, by which probes and shared flags refer to it."""
+        """Each mutant's index in `mutants`, by which instrumented code and shared memory refer to it."""
         return {mutant.name: number for number, mutant in enumerate(self.mutants)}
 
     @cached_property
     def typical_passes(self) -> list[Pass]:
-        """A few passes that stand for all in how they are watched: of each entry, one with source and one without."""
+        """A few passes to ask in place of all, to learn the ways in which the project's passes are watched.
+
+        That depends only on a pass's `[[passes]]` entry and on whether it has Python source, so one pass stands for
+        each such combination.
+        """
         return list({(pass_.spec, bool(pass_.sites)): pass_ for pass_ in self.passes}.values())
 
     @cached_property
     def traced(self) -> dict[str, Pass]:
-        """The passes that report through the trace, by what the compiler calls them."""
+        """The passes that the compiler itself reports on, in the file PASSCOV_TRACE, by the names that it uses."""
         return {name: pass_ for pass_ in self.passes if pass_.spec.trace for name in pass_.switch_names}
 
     @cached_property
     def own_lines(self) -> dict[str, int]:
-        """For each file with code of a pass: a number greater than that of the last such line."""
+        """For each file with code of a pass: how many flags it takes to record which of those lines ran.
+
+        A flag's index is the line's number, so that is the number of the last such line, plus one.
+        """
         ends = sorted((span.file, span.last + 1) for pass_ in self.passes for span in pass_.own_code)
         return dict(ends)
 
     @cached_property
     def files(self) -> frozenset[str]:
-        """The source files that get probes."""
+        """The source files that passcov instruments: those with the code of a pass or of a pipeline, or its table."""
         places: list[Span | Site | Item] = [*self.routes, *self.pipelines]
         for pass_ in self.passes:
             places += pass_.own_code
@@ -288,7 +298,7 @@ class Catalog:
         return frozenset(place.file for place in places)
 
     @cached_property
-    def _meanings(self) -> dict[str, list[str]]:
+    def _passes_by_alias(self) -> dict[str, list[str]]:
         """For each alias and id, the names of the passes that have it."""
         meant: dict[str, list[str]] = {}
         for pass_ in self.passes:
@@ -298,7 +308,11 @@ class Catalog:
         return meant
 
     def id_of(self, mutant: str) -> str:
-        """The id of the mutant with this name. Locks and comparisons go by ids, which outlast a reordered table."""
+        """The key under which locks and comparisons of results know the mutant with this name.
+
+        Mostly that is the name. A rule that is named by its position in a table has an id made from its source, which
+        stays the same when the table is reordered.
+        """
         name, at, rest = mutant.partition("@")
         return (self.pass_named[name].stable_id or name) + at + rest
 
@@ -321,7 +335,7 @@ class Catalog:
     def resolve(self, name: str) -> str:
         """The name of the mutant that a user means, who may have written an alias or an id for its pass."""
         written, at, rest = name.partition("@")
-        meant = [written] if written in self.pass_named else self._meanings.get(written, [])
+        meant = [written] if written in self.pass_named else self._passes_by_alias.get(written, [])
         if len(meant) > 1:
             raise UsageError(f"{written!r} could be {' or '.join(meant)}")
         if not meant:

@@ -19,7 +19,7 @@ class Recording(Enum):
 
     @staticmethod
     def of(key: Field[Any]) -> "Recording":
-        """What the field of `Config` or `PassSpec` asks for."""
+        """How a result is to record this field of `Config` or `PassSpec`, as the field's `metadata` says."""
         recording: Recording = key.metadata.get(Recording, Recording.AS_IT_IS)
         return recording
 
@@ -99,7 +99,10 @@ class Config:
 
     @property
     def knows_pipelines(self) -> bool:
-        """Whether a call from a pipeline can be told from a direct one, by `pipelines` or by the trace."""
+        """Whether a pipeline's call of a pass can be told from a test's own call, as `unwired` mutants need.
+
+        Either the key `pipelines` names the functions, or the compiler itself understands `NAME@unwired`.
+        """
         return bool(self.pipelines) or any(spec.unwired for spec in self.passes)
 
 

@@ -24,7 +24,7 @@ class Kind(StrEnum):
     _extent: Extent
 
     def __new__(cls, name: str, extent: Extent = Extent.INSIDE) -> "Kind":
-        """Makes a member that equals its name as a string, and keeps its extent aside."""
+        """Makes a member from a pair such as `"off", Extent.EVERY_CALL`, so that its value is the string alone."""
         kind = str.__new__(cls, name)
         kind._value_ = name
         kind._extent = extent
@@ -47,7 +47,10 @@ class Kind(StrEnum):
 
     @property
     def is_like_off_in_pipelines(self) -> bool:
-        """Whether it does just what `off` does, in a test that reaches the pass only through pipelines."""
+        """Whether it does just what `off` does, in a test that reaches the pass only through pipelines.
+
+        That is so of `unwired`, which can therefore share the trials of `off` in such tests.
+        """
         return self._extent is Extent.PIPELINES
 
     @property
@@ -96,7 +99,7 @@ class How(StrEnum):
 
 
 def pass_of(mutant: str) -> str:
-    """The pass in a mutant's name."""
+    """The name of the pass that a mutant changes: `fold` for `fold@slot:2`, and for `fold` itself."""
     return mutant.partition("@")[0]
 
 

@@ -30,7 +30,11 @@ class Knowledge:
 
     @property
     def restarts(self) -> int:
-        """How often a finding has put all the trials before it in doubt, so that the search had to start over."""
+        """How often the search has had to start over, because all its trials so far were put in doubt.
+
+        Two findings do that, each at most once: that parallel trials disturb each other, and that a mutant acts
+        differently in a fork than in a new process.
+        """
         return int(self.has_met_collision) + int(self.forks_mislead)
 
     @property
@@ -40,7 +44,10 @@ class Knowledge:
 
     @property
     def reads(self) -> frozenset[str] | None:
-        """The files and folders that the tests read, or None where they may read others unseen."""
+        """The files and folders that the tests read, or None where they may read others unseen.
+
+        Only where they are known can a stored result be reused, for as long as none of them changes.
+        """
         paths = {note.path for note in self.baseline.notes if isinstance(note, Read)}
         if None in paths or not self.suite.runner.sees_side_effects:
             return None
@@ -67,7 +74,7 @@ class Control:
         return Trial(Purpose.CONTROL, self.tests, fresh=self.fresh, concurrency=concurrency)
 
     def up_to(self, test: str) -> Control:
-        """The same control, ending with `test`. If that is not one of its tests, it runs alone."""
+        """This control cut off after `test`, as later tests cannot affect it. A test that is not in it runs alone."""
         if test not in self.tests:
             return Control((test,), self.fresh)
         return Control(self.tests[: self.tests.index(test) + 1], self.fresh)
@@ -117,7 +124,11 @@ class Evidence:
     remarks: Mapping[Event, str] = field(default_factory=dict)  # what the test processes said went wrong
 
     def catchers(self, known: Knowledge) -> dict[str, Catch]:
-        """The catches that count, by test: those that have turned out neither flaky nor spurious."""
+        """The mutant's catches that still count, by test.
+
+        One stops counting if its test turns out flaky, or spurious: failing for another cause than the missing pass,
+        such as a wrong guess at what the pass returns when it is off.
+        """
         return {
             test: catch for test, catch in self.catches.items() if test not in known.flaky and test not in self.spurious
         }

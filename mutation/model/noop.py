@@ -80,17 +80,25 @@ Noops = Mapping[tuple[str, str], Noop]  # by the pass's name and the function's
 
 
 def doubled(declining: Shape) -> Shape:
-    """The shape that keeps a rule on, behind a decoy that declines with this value. See `decide.deletion`."""
+    """Describes a trial in which a rewrite rule stays on, and a decoy is put before it in its table.
+
+    The decoy has the rule's pattern and always returns `declining`, which means "no match". If the matcher still comes
+    to the rule, then making a rule decline is as good as deleting it. See `decide.deletion`.
+    """
     return "doubled", declining
 
 
 def is_doubled(shape: Shape) -> bool:
-    """Whether `doubled` made this shape."""
+    """Whether this no-op leaves its rule on, behind a decoy that declines, as `doubled` describes."""
     return shape[:1] == ("doubled",)
 
 
 def family(sketch: Sketch) -> str:
-    """The name of a value's family, such as "bool" or "tuple". A caller can take any value of one family."""
+    """The rough type of a value that a pass returns, such as "bool", "tuple", or "input" for a version of its IR.
+
+    `sketch` describes the value, in the forms at the top of this module. A no-op of a family that the pass never really
+    returns may break its callers, and so is doubted.
+    """
     if isinstance(sketch, Field):
         if sketch.ir:
             return "input"

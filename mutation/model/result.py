@@ -217,7 +217,10 @@ class Result:
 
 
 def _all_fields(record: Any) -> dict[str, Any]:
-    """A dataclass's fields by name. msgspec would leave out those that a loaded result has only by default."""
+    """A dataclass's fields by name, so that a result's JSON has every key.
+
+    msgspec's own conversion would leave out those that a loaded result has only by default.
+    """
     return {part.name: getattr(record, part.name) for part in fields(record)}
 
 

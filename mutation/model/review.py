@@ -37,7 +37,7 @@ class Review:
 
     @property
     def uncaught(self) -> list[str]:
-        """The new passes that none of the tests catches."""
+        """The passes that the change adds, and none of its tests catches. Empty if the tests could show nothing."""
         if self.obstacle:
             return []
         passes = self.result.passes
@@ -45,7 +45,7 @@ class Review:
 
     @property
     def undecided(self) -> list[str]:
-        """The new passes and the claimed mutants of which the tests could not tell whether they are caught."""
+        """The new passes, and the mutants that the tests' `catches` markers name, for which there is no verdict."""
         in_question = list(dict.fromkeys([*self._new_passes, *self.claimed]))
         if self.obstacle:
             return in_question

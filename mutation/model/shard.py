@@ -23,7 +23,7 @@ WHOLE = Shard(1, 1)
 
 
 def read_shard(text: str) -> Shard:
-    """The shard that K/N stands for. A `ValueError` has the rest of a sentence about the option or the key."""
+    """Parses a text such as "2/8". The message of its `ValueError` is to follow the name of the option or key."""
     match = re.fullmatch(r"(\d{1,5})/(\d{1,5})", text)
     if not match or not 1 <= int(match[1]) <= int(match[2]):
         raise ValueError(f"must be K/N with K from 1 to N and N below 100,000, not {text!r}")

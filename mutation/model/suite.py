@@ -100,7 +100,10 @@ class Suite:
 
     @property
     def pool_seconds(self) -> float:
-        """Roughly what a test pays to start a pool of processes, which is taken to be two collections."""
+        """Roughly the seconds that a test takes to start a pool of worker processes, for its cost and its time limit.
+
+        The workers import the project anew, so this is estimated as twice the time that collecting the tests took.
+        """
         return 2 * self.collection.seconds
 
     @property
@@ -116,7 +119,10 @@ class Suite:
         return self.collection.own_files.get(test) or self.collection.paths.get(self.runner.file_of(test))
 
     def acts_at_import(self, mutants: Iterable[str]) -> bool:
-        """Whether the probes saw any of these mutants while the tests were being collected."""
+        """Whether any of these mutants' passes ran while the tests were being collected, as at a module's import.
+
+        Such a mutant needs a new process: in a fork of the one that has collected, it would come too late.
+        """
         return any(name in file.events for name in mutants for file in self.collection.files)
 
     def kept_to(self, tests: frozenset[str]) -> "Suite":

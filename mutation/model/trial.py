@@ -154,7 +154,7 @@ class Trial:
 
     @property
     def all_mutants(self) -> frozenset[str]:
-        """The mutants that are on at any time: throughout, for one test, or on a detour."""
+        """The mutants that are on at any time: throughout, for one test, or for an extra run of a test (a detour)."""
         return self.mutants.union(*self.mutants_by_test.values(), *self.detours.values())
 
     @property
@@ -181,7 +181,7 @@ class Outcome:
 
     @property
     def failed(self) -> bool:
-        """Whether it failed in any way. A skipped or lost test has not."""
+        """Whether the test failed in any way. One that was skipped or not found has not."""
         return self.status is Status.FAILED
 
     @property
@@ -190,7 +190,7 @@ class Outcome:
         return self.how is not None and self.how.ends_process
 
     def saw(self, mutant: str, what: Event) -> bool:
-        """Whether any of these events was seen of the mutant during this test."""
+        """Whether any of the events in `what`, such as REACHED or FIRED, was seen of the mutant during this test."""
         return bool(self.events.get(mutant, 0) & what.value)
 
 
@@ -331,7 +331,11 @@ class TrialRun:
         return self.exit_code == 0
 
     def outcome_of(self, test: str) -> Outcome | None:
-        """How a test or a file ended, or None if it did not run. Of a test's stand-ins, one that failed counts."""
+        """How a test, or the collection of a file, ended. None for a test that did not run.
+
+        A test's id may be missing from a process in which its parameters came out differently. All the cases of its
+        function then ran in its place, and it has failed if one of them did.
+        """
         if test in self.outcomes:
             return self.outcomes[test]
         if not is_test(test):
