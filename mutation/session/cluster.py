@@ -25,8 +25,8 @@ from .run import run_baseline, run_matrix
 from .stamping import with_configuration
 
 _CONNECT_SECONDS = 10
-_WORKER_SECONDS = 60
-_LAST_SECONDS = 5.0  # for the shards to find the passes, where the baseline has used up the budget
+_WAIT_FOR_WORKER_SECONDS = 60
+_LEAST_SHARD_SECONDS = 5.0  # for the shards to find the passes, where the baseline has used up the budget
 
 Answer = TypeVar("Answer")
 Work = Callable[[Config, RunOptions], Answer]
@@ -44,7 +44,7 @@ def run_on_cluster(address: str, config: Config, options: RunOptions, progress: 
         raise UsageError(f"no Dask scheduler answers at {address}: {error}") from None
     with client:
         try:
-            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+            client.wait_for_workers(1, timeout=_WAIT_FOR_WORKER_SECONDS)
             return _Cluster(client, config, progress).run(options)
         except TimeoutError:
             raise NoAnswerError(f"the cluster at {address} has no workers") from None
@@ -58,6 +58,7 @@ class _Cluster:
     """The workers behind a Dask client, as they work on one project."""
 
     def __init__(self, client: Any, config: Config, progress: Progress) -> None:
+        """Takes a connected Dask client, and notes the commit and edits that each worker's checkout must have."""
         self._client = client
         self._config = config
         self._progress = progress
@@ -74,18 +75,21 @@ class _Cluster:
         options = replace(options, baseline=parts)
         if options.budget:
             seconds_left = options.budget - (time.monotonic() - started)
-            options = replace(options, budget=max(_LAST_SECONDS, seconds_left))
+            options = replace(options, budget=max(_LEAST_SHARD_SECONDS, seconds_left))
         results = self._on_each_worker(_run_shard, options, "Running shards on the cluster")
         merged = merge({f"shard {result.shard}": result for result in results})
         return with_configuration(merged, self._config)
 
     def _baseline(self, options: RunOptions) -> list[BaselinePart]:
-        """The parts of the baseline, as given or as the workers take them. Empty if each shard is to take its own."""
+        """The baseline for all shards to share, in parts: from `--baseline`, or else one taken by each worker now.
+
+        Empty if each shard is to take its own: with `--exhaustive`, with a single worker, or if a part failed.
+        """
         if options.baseline:
             return in_order(options.baseline, self._source, suite_stamp(self._config))
         if options.depth is Depth.EXHAUSTIVE or len(self._client.nthreads()) == 1:
             return []
-        answers = self._on_each_worker(_watch_part, options, "Running the baseline on the cluster")
+        answers = self._on_each_worker(_take_baseline_part, options, "Running the baseline on the cluster")
         parts = [part for part in answers if part]
         return parts if len(parts) == len(answers) else []
 
@@ -119,11 +123,15 @@ class _Task:
     source: str
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Makes `pickle.loads` on a worker run `_in_checkout`, and return its answer in place of a `_Task`."""
         return _in_checkout, (self.work, self.config, self.options, self.source)
 
 
 def _in_checkout(work: Work[Answer], config: Config, options: RunOptions, source: str) -> Answer:
-    """Does the work in the worker's checkout of these sources: at the caller's path, or else in its own directory."""
+    """On a worker: finds its copy of the project, at the caller's path or in its own directory, and works there.
+
+    `source` identifies the caller's commit and edits. A copy that differs from that is refused.
+    """
     for root in dict.fromkeys([config.root, Path.cwd().resolve()]):
         if root.is_dir() and source_stamp(root) == source:
             return work(replace(config, root=root), options)
@@ -132,8 +140,11 @@ def _in_checkout(work: Work[Answer], config: Config, options: RunOptions, source
     )
 
 
-def _watch_part(config: Config, options: RunOptions) -> BaselinePart | None:
-    """A worker's part of the baseline. None if it gets none, as when the budget ends: the shards then say why."""
+def _take_baseline_part(config: Config, options: RunOptions) -> BaselinePart | None:
+    """On a worker: takes the baseline of its share of the tests.
+
+    None if that fails, as when the budget ends. The shards then take their own, and report the cause.
+    """
     config = with_kinds_of(config, options.names)
     try:
         return run_baseline(config, options.shard, Progress(), options.budget, options.since)
@@ -142,4 +153,5 @@ def _watch_part(config: Config, options: RunOptions) -> BaselinePart | None:
 
 
 def _run_shard(config: Config, options: RunOptions) -> Result:
+    """On a worker: finds the catchers of its share of the passes, and shows no progress."""
     return run_matrix(config, options, Progress())

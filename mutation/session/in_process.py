@@ -48,21 +48,25 @@ def disabled(*mutants: str, config: str | os.PathLike[str] | None = None) -> Ite
 
 
 def _probes_for(config_file: Path | None) -> Probes:
-    """Finds the passes in this process, with every kind of mutant that they can have, and prepares their probes."""
+    """Sets this process up for `disabled`: finds the passes, and prepares the instrumentation that switches them.
+
+    Every kind of mutant that the configuration allows is included, since a later `disabled` may name any.
+    """
     root = (_FromPytest.root or Path.cwd()).resolve()
     config = load_config(root, config_file and root / config_file)
     kinds = tuple(kind for kind in Kind if config.pipelines or not kind.is_in_pipeline)
     catalog = find_catalog(with_kinds(config, kinds))
     folder = tempfile.mkdtemp(prefix="passcov-")
-    atexit.register(_remove, folder, owner=os.getpid())
+    atexit.register(_remove_at_exit, folder, owner=os.getpid())
     cache = os.path.join(folder, "code")
     os.mkdir(cache)
-    probes = Probes(Setup(catalog, cache, frozenset(), (), {}), folder)
+    setup = Setup(catalog, cache, changed_files=frozenset(), own_folders=(), noops={})
+    probes = Probes(setup, folder)
     probes.invite_children()
     return probes
 
 
-def _remove(folder: str, owner: int) -> None:
+def _remove_at_exit(folder: str, owner: int) -> None:
     """Removes the folder as the process that made it ends, and not as one of its forks does."""
     if os.getpid() == owner:
         shutil.rmtree(folder, ignore_errors=True)

@@ -22,7 +22,10 @@ def with_code(result: Result, known: Knowledge) -> Result:
 
 
 def _pass_with_code(judged: PassResult, known: Knowledge) -> PassResult:
-    """One pass's entry with its code and coverage, unless its calls could not be seen."""
+    """A pass's result with its line coverage, its source, and the pipeline's lines where it could go unnoticed.
+
+    A pass whose calls could not be seen is left as it is.
+    """
     if judged.called_in is None:
         return judged
     catalog, config = known.suite.catalog, known.suite.config

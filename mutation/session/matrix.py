@@ -47,7 +47,7 @@ class RunOptions:
     resume: bool = False
 
     def mutants(self, catalog: Catalog) -> list[Mutant]:
-        """This shard's share of the mutants that the names stand for."""
+        """The mutants for this shard to run. A pass's name stands for all its mutants, and no name for all passes."""
         named = {catalog.resolve(name) for name in self.names} or set(catalog.pass_named)
         passes = self.shard.share_of({catalog.mutant_named[name].pass_name for name in named})
         # A result holds a mutant under its pass, so the `off` mutant, which has the name of the pass, always runs.
@@ -65,7 +65,7 @@ class Matrix:
     record: Path | None = None  # the file for `--resume`, which the command deletes once it has all it wanted
 
     def with_result(self, result: Result) -> "Matrix":
-        """The same run, with more said in its result."""
+        """A copy with another result, such as the same one with the explanations of `run --explain` added."""
         return replace(self, result=result)
 
 
@@ -73,6 +73,10 @@ class MatrixRun:
     """The steps of a run, which a command puts together. `open_run` makes one."""
 
     def __init__(self, project: Project, options: RunOptions, watches_all: bool) -> None:
+        """Refuses files from `--baseline` that are not one whole baseline of these sources and this configuration.
+
+        With `watches_all`, the baseline looks at the IR around every pass, and not only those that `options` name.
+        """
         self._project = project
         self._options = options
         self._watches_all = watches_all
@@ -81,7 +85,7 @@ class MatrixRun:
             self._parts = in_order(options.baseline, project.source, stamps.suite_stamp(project.config))
 
     def in_session(self, work: Callable[[TrialRunner], Awaitable[Answer]], progress: Progress) -> Answer:
-        """Starts the run's test processes, and gives what `work` makes of them."""
+        """Starts the run's test processes, calls `work` with the means to run trials in them, and gives its answer."""
         project = self._project
         return in_session(
             project.config,
@@ -94,7 +98,11 @@ class MatrixRun:
         )
 
     async def fill(self, trials: TrialRunner, mutants: Sequence[Mutant] | None = None) -> Matrix:
-        """Finds the catchers of these mutants, by default those that the options name."""
+        """Finds which tests catch these mutants, by default those that the options name. This is the run's main step.
+
+        The result says which sources and configuration it is of. If it is complete, and all that the tests read is
+        known, those inputs come with it, so that `passcov which` can reuse it until one changes.
+        """
         project, options = self._project, self._options
         if mutants is None:
             mutants = options.mutants(trials.suite.catalog)
@@ -122,7 +130,10 @@ class MatrixRun:
         return replace(matrix, record=record.file)
 
     def _open_record(self, trials: TrialRunner) -> UnfinishedRun:
-        """The record of this run's trials. With `--resume` it starts with those of the earlier run, if they hold."""
+        """Opens the file that keeps this run's finished trials, so that a stopped run need not repeat them.
+
+        With `--resume` it starts with those of the earlier run with the same options, if they are still valid.
+        """
         project, options = self._project, self._options
         asked = [list(options.names), options.depth.name, options.since, options.shard, self._watches_all]
         file = record_file(project.config, asked)
@@ -135,7 +146,10 @@ class MatrixRun:
         return record
 
     def _given_baseline(self, trials: TrialRunner) -> Baseline | None:
-        """The parts from `--baseline` as one baseline. None if there are none, or they do not hold on this machine."""
+        """Joins the files from `--baseline` into one baseline.
+
+        None if there are none, or if they were taken under other conditions than here. The run then takes its own.
+        """
         if not self._parts:
             return None
         suite, root = trials.suite, self._project.config.root

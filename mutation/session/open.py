@@ -34,14 +34,16 @@ def in_session(
     known: Catalog | None = None,
     guard: Guard | None = None,
 ) -> Answer:
-    """Gives what `work` makes of the project's tests, and leaves the project's files as they were.
+    """Starts test processes, calls `work` with the means to run trials in them, and gives its answer.
 
-    `budget` is in seconds, and includes collecting the tests. A caller that needs the snapshot itself brings its
-    `guard`. The other keywords go to the `ProcessPool`, which says what they do.
+    `budget` is in seconds, and includes collecting the tests. A guard undoes what the tests write into the project; a
+    caller that has one open already passes it as `guard`. The other keywords go to the `ProcessPool`, which says what
+    they do.
     """
     source_of.cache_clear()  # a program that runs passcov twice may have edited a pass in between
 
     async def session(guard: Guard) -> Answer:
+        """Collects the tests and does the work. If the budget ends after the passes are found, `work` still runs."""
         deadline = None if budget is None else asyncio.get_running_loop().time() + budget
         progress.stage("Collecting the tests")
         async with ProcessPool(config, RUNNERS[config.runner], guard, changed_files, continues_journal) as pool:
@@ -71,7 +73,7 @@ def _run_in_new_loop(coroutine: Coroutine[Any, Any, Answer]) -> Answer:
 
 
 def _first_of(error: BaseException) -> BaseException:
-    """The first error in a group, however deeply the task groups have nested it."""
+    """The first error in a nest of exception groups, so that the user sees it and not asyncio's wrapping."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     return error

@@ -16,7 +16,7 @@ from ..project.git import Checkout
 from ..project.inputs import Inputs, content_of, paths_seen, paths_used
 from ..project.stamps import source_of
 
-_OF_THE_MACHINE = ("/etc/", "/run/", "/var/run/")  # such as its name, which differs between any two
+_MACHINE_FOLDERS = ("/etc/", "/run/", "/var/run/")  # their files, such as the host name, differ by machine
 
 
 class Project:
@@ -26,6 +26,7 @@ class Project:
     """
 
     def __init__(self, config: Config, guard: Guard, since: str | None) -> None:
+        """`guard` undoes what tests write into the project, and has the snapshot of its files from before they ran."""
         self.config = config
         self.guard = guard
         self._snapshot = guard.keeper.found
@@ -34,7 +35,7 @@ class Project:
         self.source, self.changed = guard.call(StepKind.WHOLE, lambda: self._ask_git(since))
 
     def _ask_git(self, since: str | None) -> tuple[str, list[Path]]:
-        """The stamp of the sources, and the files that have changed `since` a commit."""
+        """What identifies the sources (the commit and a digest of any edits), and the files changed `since` one."""
         # Beside another command, git's first answer may have been of a file that a mutant had changed.
         checkout = self._checkout if self.guard.began_alone else Checkout(self.config.root)
         source = source_of(self._snapshot, checkout)
@@ -43,11 +44,11 @@ class Project:
 
     @cached_property
     def changed_python_files(self) -> frozenset[str]:
-        """Those of the changed files that can get probes, which show the tests that run their code."""
+        """The Python files that have changed since `--since`. They are instrumented, to see which tests run them."""
         return frozenset(str(file) for file in self.changed if file.suffix == ".py" and file.is_file())
 
     def inputs(self, suite: Suite, baseline: Baseline) -> Inputs:
-        """All that an answer from this baseline depends on, to be stored with it in this checkout."""
+        """Records all that an answer from this baseline depends on, so that a later command can tell if it holds."""
         written = self.guard.written_plainly - self._checkout.tracked.keys()
         return Inputs.of(self.config, self._snapshot, self.guard.keeper.packed, paths_used(suite, baseline), written)
 
@@ -64,10 +65,13 @@ class Project:
         return digests
 
     def contents_outside_git(self, suite: Suite, baseline: Baseline) -> dict[str, str]:
-        """The digests of all that the tests use and no commit holds, such as a built compiler, wherever it is."""
+        """The digests of all that the tests use and no commit holds, such as a built compiler, wherever it is.
+
+        A baseline's file carries them, so that another machine uses it only if it has the same contents.
+        """
         digests = {}
         for name in self._inputs_outside_git(paths_used(suite, baseline)):
-            if name.startswith(_OF_THE_MACHINE):
+            if name.startswith(_MACHINE_FOLDERS):
                 continue
             if digest := content_of(self._snapshot.path_of(name)):
                 digests[name] = digest
@@ -89,6 +93,6 @@ class Project:
 
 @contextmanager
 def open_project(config: Config, since: str | None = None) -> Iterator[Project]:
-    """Takes a snapshot of the project, and guards its files until the block ends."""
+    """Takes a snapshot of the project's files, and until the block ends undoes what tests write into them."""
     with guarding_project(config) as guard:
         yield Project(config, guard, since)

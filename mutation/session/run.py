@@ -91,7 +91,10 @@ def run_baseline(
 def run_gate(
     config: Config, options: GateOptions, progress: Progress, budget: float | None = None, since: str | None = None
 ) -> GateResult:
-    """For `passcov gate`: holds the mutants against the lock. A search starts with the tests changed `since`."""
+    """For `passcov gate`: checks that the mutants are still caught as the lock file records.
+
+    Where a new catcher must be searched for, the tests that have changed `since` a commit are tried first.
+    """
 
     async def work(trials: TrialRunner) -> GateResult:
         asked = replace(options, changed_tests=change.tests(trials.suite)) if change else options

@@ -19,7 +19,11 @@ _PASSCOV_REPLAY = ReplayCommand("passcov replay", "--config", "{mutant} {tests}"
 
 
 def stamped(result: Result, trials: TrialRunner, project: Project, shard: Shard) -> Result:
-    """The result with the passes' code, the sources as the command found them, the configuration and the shard."""
+    """Adds to a result all that is needed to read it elsewhere, and to tell whether it can be merged with another.
+
+    That is the passes' source and coverage, the configuration, the command that replays a catch, the commit, the
+    digests of untracked inputs, and the shard.
+    """
     result = with_code(result, trials.known)
     result = with_configuration(result, trials.suite.config)
     return replace(
@@ -60,7 +64,10 @@ def _runner_can_replay(suite: Suite) -> bool:
 
 
 def _config_file(config: Config) -> str | None:
-    """The file that `--config` named, if any: from the project's root where it is inside, and else as it was given."""
+    """The path for a replay command's `--config`: from the project's root if it is inside, and else as it was given.
+
+    None if the run had no such option.
+    """
     if not config.file:
         return None
     from_root = relative(str((config.root / config.file).resolve()), config.root)
