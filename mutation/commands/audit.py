@@ -78,7 +78,10 @@ def main(arguments: Namespace) -> Exit:
 def _to_audit(
     names: Sequence[str], sample: int | None, catalog: Catalog, config: Config, last: Result | None
 ) -> list[str]:
-    """The mutants that the names mean, or with no name all of the configured kinds; and of those, any `sample`."""
+    """The mutants to audit: those named, or else all of the configured kinds.
+
+    With `sample`, only so many of them, drawn in turn from each verdict of the `last` run.
+    """
     if names:
         mutants = list(dict.fromkeys(map(catalog.resolve, names)))
     else:
@@ -88,10 +91,14 @@ def _to_audit(
 
 
 def _audit(name: str, auditor: Auditor, catalog: Catalog, result: Result, config: Config) -> Ending:
-    """Prints one mutant's edit, runs the plain tests with it, and says whether they agree with the result."""
+    """Checks one verdict: edits the mutant into the source, runs the tests without passcov, and compares.
+
+    It prints the edit, and whether the tests that then fail agree with `result`.
+    """
     claim = next(mutant for mutant in result.all_mutants() if mutant.name == name)
 
     def edit_of(names: Sequence[str]) -> Edit:
+        """The edit that makes these mutants of the audited pass together, with the no-op that the run has learnt."""
         mutants = [catalog.mutant_named[other] for other in names]
         return edit_for(mutants, catalog, lambda: result.passes[pass_of(name)].noop)
 
@@ -100,7 +107,7 @@ def _audit(name: str, auditor: Auditor, catalog: Catalog, result: Result, config
         print_diff(lines_to_show(edit, config.root))
         audited = auditor.audit(claim, edit_of)
     except CannotEditError as error:
-        return _tell(name, Ending.UNCHECKED, str(error), [])
+        return _print_ending(name, Ending.UNCHECKED, str(error), details=[])
     by_hand = audited.by_hand
     effect = "fails the suite as a whole" if by_hand.breaks_suite else f"fails {count(len(by_hand.catchers), 'test')}"
     text = f"the run says {claim.verdict}, and the edit {effect}"
@@ -111,13 +118,13 @@ def _audit(name: str, auditor: Auditor, catalog: Catalog, result: Result, config
     if edit.has_noop:
         notes.append("The edit inserts passcov's own no-op, which this cannot check.")
     if audited.differences:
-        return _tell(name, Ending.DIFFERS, text, [*audited.differences, *notes])
+        return _print_ending(name, Ending.DIFFERS, text, [*audited.differences, *notes])
     if audited.obstacle:
-        return _tell(name, Ending.UNCHECKED, audited.obstacle, [f"As far as it got, {text}.", *notes])
-    return _tell(name, Ending.UNCHECKED if claim.verdict is Verdict.UNKNOWN else Ending.AGREES, text, notes)
+        return _print_ending(name, Ending.UNCHECKED, audited.obstacle, [f"As far as it got, {text}.", *notes])
+    return _print_ending(name, Ending.UNCHECKED if claim.verdict is Verdict.UNKNOWN else Ending.AGREES, text, notes)
 
 
-def _tell(name: str, ending: Ending, text: str, details: list[str]) -> Ending:
+def _print_ending(name: str, ending: Ending, text: str, details: list[str]) -> Ending:
     """Prints how a mutant's audit has ended, with the details below, and hands the ending on."""
     out = console()
     out.print(line((name, "bold"), " ", (ending, _STYLES[ending]), f": {text}"))

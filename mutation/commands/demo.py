@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> Exit:
-    """Copies the compiler, tells the story on the copy, and says what to try next."""
+    """Copies the bundled compiler to a folder, runs the demonstration there, and says what to try next."""
     folder = _empty_folder(arguments.folder)
     log.info("copying the compiler to %s", folder)
     copy_to(folder)
@@ -60,7 +60,7 @@ def _tell_the_story(folder: Path) -> None:
 
 
 def _commands_to_try(folder: Path) -> list[str]:
-    """Commands for the user's shell, which go on from where the story ends."""
+    """The shell commands that the demo ends by suggesting, for the user to try on the copy."""
     passcov = _as_typed("passcov")
     weak = f"--tests {TEST_FILE} -- -k 'not {TEST}'"
     commands = ["run", f"which {PASS}", f"suggest {PASS} {weak}", "report --html report.html", "gate --update"]

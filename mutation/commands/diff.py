@@ -35,13 +35,16 @@ def main(arguments: Namespace) -> Exit:
         mutant = catalog.mutant_named[catalog.resolve(arguments.mutant)]
 
         @cache
-        def learnt() -> Mapping[str, str]:
-            """The pass's no-ops, which take a run to learn, and so are asked for only if the edit needs them."""
+        def learnt_noops() -> Mapping[str, str]:
+            """The statement that stands for each function of the pass when it is off, such as `return graph`.
+
+            Learning that may take a run of the tests, so it is asked for only if the edit needs it.
+            """
             claims = claims_on(config, [mutant.pass_name], last_result(config), progress)
             return claims.result.passes[mutant.pass_name].noop
 
         try:
-            edit = edit_for([mutant], catalog, learnt)
+            edit = edit_for([mutant], catalog, learnt_noops)
         except CannotEditError as error:
             raise NoAnswerError(f"{mutant.name} cannot be made by an edit: {error}") from None
     if edit == Edit():

@@ -58,7 +58,12 @@ def main(arguments: Namespace) -> Exit:
     if arguments.update:
         check_writable(lock_file)  # a file of another kind there has been refused by `read_lock`
     asked = GateOptions(
-        lock, arguments.full, arguments.update, arguments.accept, arguments.shard, tuple(arguments.passes)
+        lock,
+        full=arguments.full,
+        updates=arguments.update,
+        accept=arguments.accept,
+        shard=arguments.shard,
+        names=tuple(arguments.passes),
     )
     with progress_bar() as progress:
         gate = run_gate(config, asked, progress, arguments.budget, arguments.since)

@@ -28,7 +28,7 @@ EXAMPLES = """\
 
 _FILE = "passcov.toml"
 _MOST_NAMES = 3
-_SECONDS = 55.0
+_DEFAULT_BUDGET_SECONDS = 55.0
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -37,7 +37,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--print", action="store_true", help="print the configuration, and write no file")
     parser.add_argument("--no-run", action="store_true", help="run no test, and go by the source alone")
     budget = "run tests only until this long after the start; default: 55s"
-    parser.add_argument("--budget", type=checked(read_duration), default=_SECONDS, metavar="DURATION", help=budget)
+    parser.add_argument(
+        "--budget", type=checked(read_duration), default=_DEFAULT_BUDGET_SECONDS, metavar="DURATION", help=budget
+    )
 
 
 def main(arguments: Namespace) -> Exit:
@@ -76,7 +78,7 @@ def _refuse_to_overwrite(root: Path) -> None:
 
 
 def _left_out(proposal: Proposal) -> Iterator[str]:
-    """A line for each cause for which the proposal has left something out."""
+    """Lines that say what `init` has left out of the configuration that it proposes, one for each cause."""
     names_by_cause = defaultdict(list)
     for name, cause in proposal.left_out:
         names_by_cause[cause].append(name)
@@ -99,7 +101,7 @@ def _nothing_found(proposal: Proposal, root: Path) -> str:
 
 
 def _what_ran(proposal: Proposal) -> Iterator[str]:
-    """Lines on what the sample of tests has shown, or on why none of them ran."""
+    """Lines on what `init` saw when it tried its configuration on a sample of the tests, or on why none ran."""
     if (seen := proposal.seen) is None:
         return
     if not seen.baseline.outcomes:

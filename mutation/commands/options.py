@@ -21,7 +21,10 @@ _MOST_DIGITS = 1000
 
 
 def checked(read: Callable[[Any], Value]) -> Callable[[str], Value]:
-    """Makes a reader of the configuration's values into an option's `type`, so that both are checked alike."""
+    """Wraps a check of a configuration value, such as `read_duration`, for use as an argparse `type`.
+
+    An option and the key of the same name then take the same values, and give the same errors.
+    """
 
     def convert(text: str) -> Value:
         try:
@@ -33,7 +36,10 @@ def checked(read: Callable[[Any], Value]) -> Callable[[str], Value]:
 
 
 def _as_number(text: str) -> int | str:
-    """The number that an option's text stands for, as TOML would give it. Other text is left to be refused."""
+    """Turns an option's digits into an int, as the checks of the configuration's values expect from TOML.
+
+    Any other text is given back as it is, for that check to refuse.
+    """
     if len(text) > _MOST_DIGITS:
         raise ValueError(f"can have at most {_MOST_DIGITS:,} digits")
     return int(text) if text.isdecimal() else text
@@ -64,6 +70,7 @@ def add_mutants_option(parser: ArgumentParser) -> None:
 
 
 def _read_kinds(text: str) -> tuple[Kind, ...]:
+    """Parses the value of `--mutants`, such as "guard,boundary"."""
     return tuple(read_kind(word.strip()) for word in text.split(","))
 
 

@@ -30,13 +30,19 @@ def check_outputs(config: Config, outputs: Mapping[str, tuple[Path | None, FileK
 
 
 def _project_files(config: Config) -> dict[Path, str]:
-    """The files that passcov reads unasked. An output in their place does harm even where they do not exist yet."""
+    """The configuration files and the lock, each with its role for messages. No output may take their place.
+
+    passcov reads them unasked, so that would do harm even where they do not exist yet.
+    """
     names = {"passcov.toml": "a configuration", "pyproject.toml": "a configuration", config.lock: "the lock"}
     return {Path(os.path.realpath(config.root / name)): role for name, role in names.items()}
 
 
 def _check_named_once(file: Path, option: str, taken: Mapping[Path, str]) -> None:
-    """Refuses a file that is, holds or lies in one of those `taken`, each of which has its role for messages."""
+    """Refuses an output file that collides with one already `taken`: it is the same, or one is the other's folder.
+
+    `taken` has the configuration, the lock and the earlier outputs, each with its role for the message.
+    """
     target = file.resolve()
     for other, role in taken.items():
         if target == other:

@@ -60,7 +60,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> Exit:
-    """Runs the matrix, stores and prints the result, and says how to go on."""
+    """Finds which tests catch each pass, stores and prints the result, and says how to go on."""
     config = with_kinds_of(options.configuration(arguments), arguments.passes)
     known_gaps = read_lock(config.lock_file).gaps
     check_outputs(config, {"--json": (arguments.json, RESULT)})
@@ -98,7 +98,7 @@ def _explains(arguments: Namespace) -> bool:
 
 
 def _run(config: Config, arguments: Namespace, progress: Progress) -> Matrix:
-    """Runs the matrix as the options ask: on a cluster, here with explanations, or just here."""
+    """Finds the catchers as the options ask: on a cluster, here with explanations, or just here."""
     asked = RunOptions(
         names=arguments.passes,
         depth=arguments.depth,
@@ -120,7 +120,7 @@ def _run(config: Config, arguments: Namespace, progress: Progress) -> Matrix:
 
 
 def _print_next_steps(matrix: Matrix, arguments: Namespace) -> None:
-    """Says where the explanations are, and how to go on after the budget or where to look into a doubt."""
+    """Prints the hints below the table: where the explanations are, and how to resume or where the trials' logs are."""
     if _explains(arguments):
         patched = count(sum(mutant.patch is not None for mutant in matrix.result.all_mutants()), "gap")
         print(f"The result has the explanations, and patches for {patched}. Read them: passcov report --html FILE")

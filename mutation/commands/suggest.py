@@ -38,7 +38,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> Exit:
-    """Closes the gaps. Standard output gets the test or the patch alone, so that it can be redirected."""
+    """Finds and proves a check that catches the pass, or one for each gap, and prints or writes it.
+
+    Standard output gets the test or the patch alone, so that it can be redirected.
+    """
     if bool(arguments.name) == arguments.all:
         raise UsageError("name one pass, or give --all")
     config = options.configuration(arguments)
@@ -49,7 +52,7 @@ def main(arguments: Namespace) -> Exit:
     if suggestion.additions and not suggestion.written:
         _put_out(output_of(suggestion.additions.values(), config.root, asked.as_patch), arguments.patch)
     on_gaps = remarks_on_all(suggestion) if arguments.all else remarks(suggestion)
-    for remark in (*on_gaps, *_on_files(suggestion, arguments)):
+    for remark in (*on_gaps, *_remarks_on_files(suggestion, arguments)):
         print(printable(remark), file=sys.stderr)
     is_done = suggestion.written if asked.write else suggestion.additions
     has_gap = any(gap.open for gap in suggestion.gaps)
@@ -75,7 +78,7 @@ def _put_out(content: bytes, file: Path | None) -> None:
         sys.stdout.flush()
 
 
-def _on_files(suggestion: Suggestion, arguments: Namespace) -> Iterator[str]:
+def _remarks_on_files(suggestion: Suggestion, arguments: Namespace) -> Iterator[str]:
     """Says how to apply the patch file, or that a file which the user asked for was not written."""
     if arguments.patch and suggestion.additions:
         if arguments.all:

@@ -55,7 +55,10 @@ def _stored_answer(config: Config, name: str) -> tuple[Result, MutantResult] | N
 
 
 def _new_answer(config: Config, name: str, budget: float | None) -> tuple[Result, MutantResult]:
-    """Runs the mutant now, and gives the result and its entry there. A stored answer needs none of these imports."""
+    """Runs the tests for the mutant now, and gives the result and the mutant's entry in it.
+
+    The imports are local so that an answer from the last run, which needs none of them, comes quickly.
+    """
     from ..report.progress import progress_bar
     from ..session.run import run_mutants
 
