@@ -36,9 +36,10 @@ class VerdictChange:
 
 
 def changes(base: Result, result: Result, untried: Collection[str] = ()) -> list[VerdictChange]:
-    """The mutants that stand differently than in the base, by trend, and within that the worst verdict first.
+    """The mutants whose verdicts differ from those in `base`, an earlier result such as the main branch's.
 
-    What either run left out is no change, and neither are the `untried` mutants.
+    Those that got worse come first, in the order of `Trend`, and within a trend the worst verdict. What either run left
+    out is no change, and neither are the `untried` mutants.
     """
     earlier = _by_todays_names(base, result)
     # A search that stopped early may not have come to the test with the assertion.
@@ -58,7 +59,11 @@ def changes(base: Result, result: Result, untried: Collection[str] = ()) -> list
 
 
 def _by_todays_names(base: Result, result: Result) -> dict[str, MutantResult]:
-    """The base's mutants, each under the name that the mutant with its id has now, or else under its id."""
+    """The earlier result's mutants, under the names that they have in the new one, so that the two can be paired.
+
+    A rule that is named by its position is renamed when its table is reordered, but keeps its id. A mutant that the new
+    result lacks stays under its id.
+    """
     name_with_id = {mutant.id: mutant.name for mutant in result.all_mutants()}
     renamed = [replace(mutant, name=name_with_id.get(mutant.id, mutant.id)) for mutant in base.all_mutants()]
     return {mutant.name: mutant for mutant in renamed}
@@ -96,7 +101,7 @@ def _standing(mutant: MutantResult) -> tuple[int, bool]:
 
 
 def _gone(earlier: Mapping[str, MutantResult], result: Result) -> Iterator[MutantResult]:
-    """The base's mutants that surely no longer exist, as against those that the result only did not run."""
+    """The `earlier` result's mutants that surely no longer exist, and not those that the new one only did not run."""
     names = {mutant.name for mutant in result.all_mutants()}
     kinds_run = {mutant.kind for mutant in result.all_mutants()} | {Kind.OFF}
     for name, mutant in earlier.items():
@@ -108,7 +113,7 @@ def _gone(earlier: Mapping[str, MutantResult], result: Result) -> Iterator[Mutan
 
 
 def _is_pass_gone(mutant: str, result: Result) -> bool:
-    """Whether the result's list of all the passes found shows that this mutant's pass is not among them."""
+    """Whether this mutant's pass has left the project, going by `result.order`, which lists all the passes found."""
     if not result.order or pass_of(mutant) in result.order:
         return False
     # The list has names. A rule that goes by its id could be any of those that did not run.

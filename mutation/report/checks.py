@@ -15,7 +15,7 @@ from ..support.text import count
 from .insights import strongest_catcher
 from .messages import advice, against_lock, replay_command, tally, verdict_of
 
-_MOST_DIGITS = 9  # of a line's number
+_MOST_LINE_DIGITS = 9
 _GATE_VERBS = {Exit.DONE: "holds", Exit.NOT_CAUGHT: "fails"}
 
 
@@ -36,7 +36,10 @@ class CheckStatus(Enum):
 
     @staticmethod
     def of_difference(status: GateStatus) -> CheckStatus:
-        """The status of a mutant that is not as the lock records it."""
+        """How CI counts a mutant that differs from its line in the lock file.
+
+        A loss fails, a line for a mutant that its pass no longer has is skipped, and a new catch passes.
+        """
         if status.fails:
             return CheckStatus.FAILED
         return CheckStatus.SKIPPED if status is GateStatus.STALE else CheckStatus.PASSED
@@ -87,13 +90,13 @@ class Checklist:
 def place(where: str) -> tuple[str, int | None]:
     """Splits FILE:LINE into the file and the line. A pass that is only a name has no line."""
     file, _, line = where.rpartition(":")
-    if not (file and line.isdecimal() and len(line) <= _MOST_DIGITS):
+    if not (file and line.isdecimal() and len(line) <= _MOST_LINE_DIGITS):
         return where, None
     return file, int(line) or None
 
 
 def checklist_of_result(result: Result) -> Checklist:
-    """A check for each mutant, where there is no lock to hold it against."""
+    """The result as CI's reports show it: a check for each mutant, which passes or fails by its verdict alone."""
     passes = list(result.passes.values())
     others = [mutant for pass_ in passes for mutant in pass_.mutants]
     headline = f"{count(len(passes), 'pass')}: {tally(passes) or 'none ran'}."
@@ -111,7 +114,7 @@ def checklist_of_gate(gate: GateResult, lock_name: str) -> Checklist:
 
 
 def _gate_headline(gate: GateResult, checks: list[Check]) -> str:
-    """Such as "The gate holds: 18 mutants caught, 1 known gap"."""
+    """The gate's answer in one sentence, such as "The gate holds: 18 mutants caught, 1 known gap"."""
     statuses = Counter(check.status for check in checks)
     others = {
         "known gap": list(gate.statuses.values()).count(GateStatus.ACCEPTED),
@@ -133,7 +136,10 @@ def _checks_by_name(result: Result) -> dict[str, Check]:
 
 
 def _check(mutant: MutantResult, group: str, result: Result) -> Check:
-    """The check of one mutant of the pass `group`. A rule shows its source where another mutant shows its diff."""
+    """What CI is told of one mutant of the pass named `group`: its status, a sentence, and how to replay a catch.
+
+    A rewrite rule, whose name may say little, shows its source where another mutant shows the line that it changes.
+    """
     catcher = strongest_catcher(mutant)
     source = mutant.text if isinstance(mutant, PassResult) else None
     return Check(
@@ -157,7 +163,7 @@ def _message(mutant: MutantResult, catcher: str | None, result: Result) -> str:
 
 
 def _not_run(name: str, lock_name: str) -> Check:
-    """The check of a mutant that only the lock knows."""
+    """A stand-in check for a mutant that is in the lock file and not in the result, as when its pass was removed."""
     return Check(
         name=name,
         group=pass_of(name),
@@ -169,7 +175,10 @@ def _not_run(name: str, lock_name: str) -> Check:
 
 
 def _against_lock(check: Check, gate: GateResult, lock_name: str) -> Check:
-    """A mutant's check as the lock changes it: a known gap is skipped, and any difference is put into words."""
+    """Revises a mutant's check, which went by its verdict alone, by what the lock file expects of the mutant.
+
+    A gap that the lock accepts is skipped, and no failure. Any difference from the lock is put into words.
+    """
     name = check.name
     status = gate.statuses[name]
     if status is GateStatus.ACCEPTED:

@@ -57,7 +57,10 @@ def add_to_summary(text: str) -> None:
 
 @contextmanager
 def plain_log() -> Iterator[None]:
-    """Holds back what is printed inside, and then prints it so that no name can pass for a workflow command."""
+    """Holds back what is printed inside, and then prints it with anything escaped that GitHub Actions would obey.
+
+    GitHub takes a line such as `::error::...` in a log for a command, and a test's name could hold one.
+    """
     log = io.StringIO()
     try:
         with redirect_stdout(log):
@@ -67,6 +70,6 @@ def plain_log() -> Iterator[None]:
 
 
 def _escaped(start_of_command: re.Match[str]) -> str:
-    """The start of a workflow command, with its `:` or `#` written as an escape."""
+    """Defuses a match of `_START_OF_COMMAND`, by writing its `:` as `\\x3a` or its `#` as `\\x23`."""
     indent, sign = start_of_command[0][:-1], start_of_command[0][-1]
     return f"{indent}\\x{ord(sign):x}"

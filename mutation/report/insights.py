@@ -9,8 +9,8 @@ from ..model.enums import How, Verdict
 from ..model.result import MutantResult, PassResult, Result
 from ..support.text import count, some_of
 
-_NEARLY_ALL = 0.9
-_FEWEST_TO_DOUBT = 3
+_SUSPECT_SHARE_UNCALLED = 0.9
+_SUSPECT_NUMBER_UNCALLED = 3
 
 MOST_UNGROUPED = 60  # passes in a report
 
@@ -28,7 +28,7 @@ def lacks_assertion(mutant: MutantResult) -> bool:
 
 
 def cautions(pass_: PassResult, result: Result) -> Iterator[str]:
-    """Why a caught pass is less safe than its verdict sounds."""
+    """Sentences for the web page on why a pass is less well tested than its verdict sounds."""
     so_far = _so_far(result)
     if lacks_assertion(pass_):
         ways = " or ".join(how for how in How if how in pass_.how.values())
@@ -49,7 +49,7 @@ def _so_far(result: Result) -> str:
 
 
 def idle_catchers_text(mutant: MutantResult) -> str:
-    """The caution for a mutant that has idle catchers."""
+    """The warning that some tests catch the mutant although the pass changes no IR in them."""
     subject = "It is weakly caught: it" if mutant.is_weakly_caught else "It"
     tests = some_of(mutant.idle_catchers)
     return f"{subject} changes no IR in {tests}, which may only look at a counter, a log or its name."
@@ -74,7 +74,7 @@ def misconfiguration(result: Result) -> str | None:
             f"Check the configuration first: the code of {count(len(entered), 'pass')}, such as {entered[0]}, ran "
             "though nothing called what is switched off. `method` may name one that the compiler never calls."
         )
-    if len(uncalled) >= max(_FEWEST_TO_DOUBT, _NEARLY_ALL * len(result.passes)):
+    if len(uncalled) >= max(_SUSPECT_NUMBER_UNCALLED, _SUSPECT_SHARE_UNCALLED * len(result.passes)):
         return (
             f"Check the configuration first: no test calls {len(uncalled):,} of the {len(result.passes):,} passes. "
             "`tests` or `method` may be wrong, or the tests may import another copy of the compiler."
@@ -83,12 +83,16 @@ def misconfiguration(result: Result) -> str | None:
 
 
 def _whose_own_lines_ran(passes: Iterable[PassResult], result: Result) -> list[str]:
-    """The names of those passes of which a line ran that belongs to no other pass of the result."""
+    """The names of those passes of which a line ran that belongs to no other pass of the result.
+
+    For a pass that seems never to be called, that is a sign that passcov watches the wrong method of it.
+    """
     owners = Counter(line for pass_ in result.passes.values() for line in _lines_run(pass_))
     return [pass_.name for pass_ in passes if any(owners[line] == 1 for line in _lines_run(pass_))]
 
 
 def _lines_run(pass_: PassResult) -> list[tuple[str, int]]:
+    """The file and number of each line of the pass's own code that the tests ran."""
     return [(part.file, line) for part in pass_.lines for line in part.run]
 
 
@@ -98,9 +102,10 @@ def on_a_single_test(result: Result) -> list[PassResult]:
 
 
 def small_suite(result: Result) -> dict[str, list[str]]:
-    """Few tests that catch all that the suite catches, in an order to run them in, and the mutants of each.
+    """Chooses a few tests that together catch all that the suite catches, for the web page to offer as a quick suite.
 
-    A test that a catcher needs before it is among them, though it may catch nothing.
+    Each has the mutants that it catches, and they are in an order to run them in. A test that a catcher needs before it
+    is among them, though it may catch nothing.
     """
     catches: dict[str, list[str]] = defaultdict(list)
     weakness: Counter[str] = Counter()
@@ -172,9 +177,9 @@ def remarks(result: Result) -> Iterator[Notice]:
 
 
 def doubts(result: Result) -> Iterator[Notice]:
-    """What a reader needs to know of a result's limits, and of its broken markers.
+    """Notices on why a result may not tell everything, and on each test that belies its `catches` marker.
 
-    The gate leaves these out: it always stops early, and it fails for a broken marker.
+    The gate's report leaves these out: the gate always stops early, and a broken marker is one of its failures.
     """
     if result.cut_short:
         yield Notice("The search was cut short, so more tests may catch a mutant than those listed.")

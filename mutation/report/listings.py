@@ -29,7 +29,7 @@ class ComparedLine(NamedTuple):
 
 
 def source_lines(pass_: PassResult, excerpt: Excerpt) -> Iterator[SourceLine]:
-    """The lines of an excerpt, each with whether it ran and with the pass's uncaught mutants that stand there."""
+    """Annotates a stretch of source for the web page: whether each line ran, and the pass's uncaught mutants on it."""
     was_run: dict[int, bool] = {}
     for part in pass_.lines:
         if part.file == excerpt.file:

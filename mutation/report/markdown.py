@@ -12,10 +12,10 @@ from .insights import Notice, doubts, misconfiguration, on_a_single_test, remark
 
 # GitHub refuses a comment of over 65,536 characters. The six sections stay under that together,
 # and the explanations get what they leave.
-_MOST_FOR_ALL = 65_000
-_FOR_HEADING_AND_END = 100
-_MOST_FOR_PROBLEMS = 24_000
-_MOST_FOR_A_SECTION = 8_000
+_MOST_CHARACTERS = 65_000
+_ROOM_FOR_HEADING_AND_END = 100
+_MOST_PROBLEM_CHARACTERS = 24_000
+_MOST_SECTION_CHARACTERS = 8_000
 _MOST_NAMES = 10
 
 # A command of the gate, in backticks, counts as one word and is Markdown already.
@@ -36,7 +36,7 @@ def markdown(checklist: Checklist, changes: Sequence[VerdictChange] | None) -> s
     blocks += _lock_sections(checklist)
     blocks += _single_tests_section(result)
     used = sum(len(block) + 2 for block in blocks)
-    blocks += _explanations_section(result, room=_MOST_FOR_ALL - used)
+    blocks += _explanations_section(result, room=_MOST_CHARACTERS - used)
     return "\n\n".join(blocks) + "\n"
 
 
@@ -44,7 +44,7 @@ def markdown(checklist: Checklist, changes: Sequence[VerdictChange] | None) -> s
 
 
 def _changes_section(changes: Sequence[VerdictChange]) -> list[str]:
-    """A table of the verdicts that differ from the base's."""
+    """A table of the verdicts that differ from those of the earlier result that `--base` names."""
     rows = []
     for change in changes:
         rows.append([code(change.name), change.trend, change.before or "", change.after or ""])
@@ -55,7 +55,7 @@ def _changes_section(changes: Sequence[VerdictChange]) -> list[str]:
 def _problems_section(checklist: Checklist) -> list[str]:
     """A table of the checks that fail or are unsure."""
     rows = [[code(check.name), check.label, code(check.where), _why(check)] for check in checklist.problems()]
-    return ["### To fix", _table(["Mutant", "Verdict", "Where", "Why"], rows, _MOST_FOR_PROBLEMS)] if rows else []
+    return ["### To fix", _table(["Mutant", "Verdict", "Where", "Why"], rows, _MOST_PROBLEM_CHARACTERS)] if rows else []
 
 
 def _notes_section(checklist: Checklist) -> list[str]:
@@ -68,8 +68,10 @@ def _notes_section(checklist: Checklist) -> list[str]:
 
 def _lock_sections(checklist: Checklist) -> list[str]:
     """Folded lists of what `gate --update` would record, and of the gaps that the lock accepts."""
-    news = [_item(check) for check in checklist.checks if check.is_news]
-    gaps = [_item(check) for check in checklist.checks if check.status is CheckStatus.SKIPPED and not check.is_news]
+    news = [_list_item(check) for check in checklist.checks if check.is_news]
+    gaps = [
+        _list_item(check) for check in checklist.checks if check.status is CheckStatus.SKIPPED and not check.is_news
+    ]
     return _folded("The lock is behind", news) + _folded("Known gaps", gaps)
 
 
@@ -89,7 +91,7 @@ def _explanations_section(result: Result, room: int) -> list[str]:
         return []
     shown = []
     for part in parts:
-        if len(part) < room - _FOR_HEADING_AND_END:
+        if len(part) < room - _ROOM_FOR_HEADING_AND_END:
             shown.append(part)
             room -= len(part) + 2
     if left_out := len(parts) - len(shown):
@@ -117,7 +119,7 @@ def _explained_gap(mutant: MutantResult) -> str | None:
 
 
 def _patch(patch: str) -> str:
-    """A patch as a code block, or an excuse where a copy of that block would no longer apply."""
+    """A patch as a code block to copy and apply, or a note that it has characters which Markdown would change."""
     if re.sub("[\t\n]", "", patch).isprintable():
         return _fenced(patch.removesuffix("\n"), "diff")
     return "The patch has line ends or characters that Markdown would change. Copy it from the web page."
@@ -158,26 +160,29 @@ def prose(text: str) -> str:
 
 
 def _why(check: Check) -> str:
-    """The last cell of a problem's row: its message without the verdict, which has a cell of its own, and its diff."""
+    """The "Why" cell in the table of things to fix: the check's message and the line that its mutant changes.
+
+    The verdict is cut from the message, since it has a cell of its own.
+    """
     reason = check.message.removeprefix(f"is {check.label}: ")
     sentence = f"It {reason}" if reason == check.message else reason
     return "<br>".join([prose(sentence), *map(code, check.diff)])
 
 
-def _item(check: Check) -> str:
-    """A check as an item of a list."""
+def _list_item(check: Check) -> str:
+    """A bullet with a check's mutant and its message."""
     return f"- {code(check.name)} {prose(check.message)}"
 
 
 def _notice(notice: Notice) -> str:
-    """A notice on one line, with the first few of its names."""
+    """A remark on the run as one line of Markdown, with the first few of the tests or mutants that it lists."""
     names = [code(name) for name in notice.names[:_MOST_NAMES]]
     if len(notice.names) > _MOST_NAMES:
         names.append(f"and {len(notice.names) - _MOST_NAMES:,} more")
     return f"{prose(notice.text)}: {', '.join(names)}" if names else prose(notice.text)
 
 
-def _table(headings: list[str], rows: Iterable[list[str]], most: int = _MOST_FOR_A_SECTION) -> str:
+def _table(headings: list[str], rows: Iterable[list[str]], most: int = _MOST_SECTION_CHARACTERS) -> str:
     """A table with as many of the rows as fit in `most` characters."""
 
     def row(cells: Iterable[str]) -> str:
@@ -193,7 +198,7 @@ def _folded(title: str, items: list[str]) -> list[str]:
     return [f"<details><summary>{title} ({len(items):,})</summary>", fitting(items), "</details>"] if items else []
 
 
-def fitting(lines: list[str], most: int = _MOST_FOR_A_SECTION) -> str:
+def fitting(lines: list[str], most: int = _MOST_SECTION_CHARACTERS) -> str:
     """Joins as many lines as fit in `most` characters, and says how many do not."""
     for number, line in enumerate(lines):
         most -= len(line) + 1

@@ -19,9 +19,9 @@ def tally(mutants: Iterable[MutantResult]) -> str:
 
 
 def gaps_worth_a_line(result: Result) -> Iterator[MutantResult]:
-    """The uncaught passes, and then the uncaught mutants of the caught passes, each worst first.
+    """The mutants that the terminal gives advice on: uncaught passes, and then uncaught mutants of caught passes.
 
-    Where a pass itself is not caught, its other mutants add nothing.
+    Each part has the worst first. Where a pass itself is not caught, its other mutants add nothing.
     """
     passes = sorted(result.passes.values(), key=lambda pass_: pass_.verdict.rank)
     others: list[MutantResult] = []
@@ -65,14 +65,18 @@ def weak_catch_advice(mutant: MutantResult) -> str:
 
 
 def common_advice(mutant: MutantResult, result: Result) -> str:
-    """As `advice`, in words that fit all the mutants with the same cause."""
+    """The advice for an uncaught mutant without its own tests and counts, so that many can be listed under it."""
     if mutant.verdict is Verdict.UNKNOWN:
         return f"{mutant.reason}."
     return _template(mutant, result).format(tests="tests", hint="")
 
 
 def _template(mutant: MutantResult, result: Result) -> str:
-    """The advice for a gap, with `{tests}` and `{hint}` yet to be filled in. Mostly that is its kind's."""
+    """The advice for a gap, with `{tests}` left for a count of tests, and `{hint}` for an example of one.
+
+    Each kind of mutant has its own wording. It is replaced where no usable test reaches the mutant, or where firing
+    could not be seen.
+    """
     if mutant.verdict is Verdict.MISSED:
         reached = mutant.fired_in or mutant.called_in
         if reached and not _green(reached, result):
@@ -89,13 +93,19 @@ def _green(tests: Iterable[str], result: Result) -> list[str]:
 
 
 def command_for(result: Result, *words: str) -> str:
-    """passcov's command line, with the configuration that the result was made with."""
+    """A command for the user to copy, such as `passcov explain fold`, with the run's `--config` if it had one.
+
+    The result has that path only inside its replay command, so it is taken from there.
+    """
     config = re.search(r" --(?:passcov-)?config (.+?)(?: --passcov-off)? \{mutant\}", result.replay or "")
     return shlex.join(["passcov", *words]) + (f" --config {config[1]}" if config else "")
 
 
 def replay_command(result: Result, mutant: MutantResult, test: str) -> str | None:
-    """The shell command that shows `test` failing with the mutant."""
+    """The shell command that shows `test` failing with the mutant.
+
+    If the mutant's proof needs other tests to run before this one, the command has them too.
+    """
     if result.replay is None:
         return None
     tests = mutant.proof if mutant.proof[-1:] == (test,) else (test,)
@@ -114,7 +124,10 @@ _AGAINST_LOCK = {
 
 
 def against_lock(gate: GateResult, name: str, lock_name: str) -> str | None:
-    """What to say after the name of a mutant whose verdict alone does not explain its status."""
+    """Says how a mutant differs from its line in the lock file, and what to do, in words that follow its name.
+
+    None where it is as the lock expects, or where its verdict says it all.
+    """
     template = _AGAINST_LOCK.get(gate.statuses[name])
     if template is None:
         return None

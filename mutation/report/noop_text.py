@@ -9,7 +9,10 @@ _NO_SOURCE = "NotImplemented"  # stands for a value that cannot be written down
 
 
 def statements(shape: Shape, site: Site, pass_: Pass) -> str:
-    """The source with which this function of the pass would give that no-op, such as `return graph`."""
+    """The Python that switches the pass's function at `site` off, such as `return graph`, for reports and the audit.
+
+    `shape` describes the value to return, in the forms that `model/noop.py` lists.
+    """
     if shape[:2] != ("parts", "generator"):
         return f"return {_expression(shape, site, pass_)}"
     yields, returns = shape[3]
@@ -20,7 +23,10 @@ def statements(shape: Shape, site: Site, pass_: Pass) -> str:
 
 
 def _expression(shape: Shape, site: Site, pass_: Pass) -> str:
-    """The source of a shape's value, inside this function of the pass."""
+    """The Python expression for a value that a switched-off pass returns, as written in its function at `site`.
+
+    `shape` describes the value: `("input",)` may give `graph`, and `("constant", False)` gives `False`.
+    """
     match shape:
         case ("input",):
             return _ir(site, pass_)
@@ -42,7 +48,10 @@ def _expression(shape: Shape, site: Site, pass_: Pass) -> str:
 
 
 def _ir(site: Site, pass_: Pass) -> str:
-    """The source of the IR that the function is given. In the key `ir`, `$1` is the first parameter after `self`."""
+    """The expression by which the pass's function at `site` refers to its IR, such as `graph` or `self.module`.
+
+    The key `ir` says where that is. There `$1`, the default, stands for the first parameter after any `self`.
+    """
     written = pass_.spec.ir[0] if pass_.spec.ir else "$1"
     if not written.startswith("$"):
         return written

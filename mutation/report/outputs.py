@@ -36,14 +36,14 @@ class Outputs:
 
     @staticmethod
     def asked_for(arguments: Namespace) -> Outputs:
-        """Reads the options and the environment, and loads the base."""
+        """The reports that the command line and GitHub Actions ask for. It loads the result that `--base` names."""
         base = Result.load(arguments.base) if arguments.base else None
         on_github = os.environ.get("GITHUB_ACTIONS") == "true"
         return Outputs(arguments.junit, arguments.markdown, base, on_github)
 
     @property
     def are_wanted(self) -> bool:
-        """Whether `write` has anything to do, so that a checklist is worth making."""
+        """Whether any report for CI is to be written, so that it is worth preparing the argument of `write`."""
         return bool(self.junit or self.markdown or self.on_github)
 
     def changes(self, result: Result, untried: Sequence[str] = ()) -> list[VerdictChange] | None:
@@ -55,7 +55,10 @@ class Outputs:
         return changes(self.base, result, untried)
 
     def show(self, print_answer: Callable[[], None], changes: Sequence[VerdictChange] | None) -> None:
-        """Prints the answer and the changes, on a terminal or into a log."""
+        """Calls `print_answer`, and lists below that the verdicts that have changed against `--base`.
+
+        Under GitHub Actions, anything in that text that would act as a workflow command is escaped.
+        """
 
         def print_both() -> None:
             """Prints the answer, and below it the changes if there is a base."""

@@ -28,6 +28,7 @@ class PageData:
     """Turns one result into the JSON in the page. `tests` has the position by which each test is named there."""
 
     def __init__(self, result: Result, changes: Sequence[VerdictChange] = ()) -> None:
+        """`changes` are the verdicts that differ from an earlier result's, for the page to mark."""
         self._result = result
         self._changes = {change.name: change for change in changes}
         self.tests = {test: position for position, test in enumerate(_all_tests(result))}
@@ -79,9 +80,10 @@ class PageData:
         return steps
 
     def _advice(self, mutant: MutantResult) -> str:
-        """The usual advice, but for a pass that never fires and has not been explained.
+        """The line of advice that the page shows for a mutant.
 
-        Such a pass may lack an input, or be shadowed, and only an experiment tells which.
+        It is the terminal's, but for a pass that never fires and has not been explained. Such a pass may lack an input,
+        or an earlier pass may do its work first, and only `explain` tells which.
         """
         if isinstance(mutant, PassResult) and mutant.verdict is Verdict.NEVER_FIRED and mutant.explanation is None:
             called = count(len(mutant.called_in or ()), "test")
@@ -98,7 +100,7 @@ class PageData:
         command = replay_command(self._result, mutant, _ANY_TEST) or ""
         start = command.partition(_ANY_TEST)[0]
         catchers = sorted(mutant.caught_by, key=lambda test: mutant.how[test].rank)
-        catches = [(self.tests[test], mutant.how[test], self._ending(mutant, test, start)) for test in catchers]
+        catches = [(self.tests[test], mutant.how[test], self._command_ending(mutant, test, start)) for test in catchers]
         return {
             "name": printable(mutant.name),
             "id": printable(mutant.id) if mutant.id != mutant.name else None,
@@ -116,15 +118,19 @@ class PageData:
             "catches": catches,
         }
 
-    def _ending(self, mutant: MutantResult, test: str, start: str) -> int | None:
-        """The position in `commandEndings` of what follows `start` in a catch's replay command, if it has one."""
+    def _command_ending(self, mutant: MutantResult, test: str, start: str) -> int | None:
+        """Stores the end of the command that replays this catch, and gives its index in the page's `commandEndings`.
+
+        The end is what follows `start`, and names the tests. Many mutants share it, so storing it once keeps the page
+        small. None if the result has no replay command.
+        """
         command = replay_command(self._result, mutant, test)
         if command is None:
             return None
         return self._endings.setdefault(command.removeprefix(start), len(self._endings))
 
     def _positions(self, tests: Iterable[str] | None) -> list[int] | None:
-        """These tests as the page names them. None, for tests that could not be seen, stays None."""
+        """These tests as indices into the page's list of tests. None, for tests that could not be seen, stays None."""
         return None if tests is None else [self.tests[test] for test in tests if test in self.tests]
 
 
@@ -140,7 +146,7 @@ def _printable_if_any(text: str | None) -> str | None:
 
 
 def _change(change: VerdictChange | None) -> dict[str, Any] | None:
-    """How a mutant's verdict differs from the base's, if it does."""
+    """The page's entry for a verdict that differs from that in the `--base` result, or None if it does not."""
     if change is None:
         return None
     return {"trend": change.trend, "before": change.before, "lost": list(map(printable, change.lost))}

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import rich.progress
 
 
-_LINE_SECONDS = 30
+_SECONDS_BETWEEN_LINES = 30
 
 
 class _Shown(Progress):
@@ -32,12 +32,13 @@ class Lines(_Shown):
     """Progress for a log: it only keeps count, and `status` words that on request."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        """Starts timing the run. `clock` gives the time in seconds, and a test can bring its own."""
         self._clock = clock
         self._started = clock()
         self.stage("Starting")
 
     def stage(self, doing: str, steps: int | None = None) -> None:
-        """Starts the counts afresh."""
+        """Begins a stage of the run, such as collecting the tests, with its counts and its timer at zero."""
         self._doing = doing
         self._stage_started = self._clock()
         self._steps = steps or 0
@@ -49,11 +50,11 @@ class Lines(_Shown):
         self._done += 1
 
     def expect(self, seconds: float) -> None:
-        """Adds a waiting trial to the stage's work."""
+        """Adds a waiting trial of about this length to the stage's work, for the estimate of the time left."""
         self._expected += seconds
 
     def spend(self, seconds: float) -> None:
-        """Counts a trial's expected seconds as done."""
+        """Counts a finished trial, which was expected to take so long, as done in the estimate of the time left."""
         self._spent += seconds
 
     def status(self) -> str:
@@ -68,7 +69,11 @@ class Lines(_Shown):
         return text
 
     def _seconds_left(self, now: float) -> float | None:
-        """Estimates the rest of the stage, by the trials that wait or else by the steps. Failures will add trials."""
+        """Estimates the rest of the stage from its pace so far, or None if there is nothing to go by.
+
+        The work is measured in the trials' expected seconds, or else in steps. It may come out low, as failures add
+        trials.
+        """
         done, total = (self._spent, self._expected) if self._spent else (self._done, self._steps)
         if not 0 < done < total:
             return None
@@ -117,7 +122,7 @@ class _Bar(_Shown):
 def progress_bar() -> Iterator[Progress]:
     """The progress that suits standard error: a bar on a terminal, and otherwise a line now and then."""
     if not sys.stderr.isatty() or log.handlers:  # `--verbose` would tear the bar
-        with lines_every(_LINE_SECONDS) as lines:
+        with lines_every(_SECONDS_BETWEEN_LINES) as lines:
             yield lines
         return
     from rich import progress

@@ -24,7 +24,11 @@ from .reasons import sentence
 def result_of(
     evidence: Mapping[str, Evidence], known: Knowledge, is_whole: bool, checks_markers: bool = True
 ) -> Result:
-    """The result of a search for these mutants' catchers. `is_whole` says that no list of them was cut short."""
+    """Judges each mutant by the `evidence` of its trials, and puts the verdicts into the result that a user gets.
+
+    `known` has the suite and its baseline. `is_whole` says that the search looked for every catcher, and did not stop
+    early.
+    """
     catalog, baseline = known.suite.catalog, known.baseline
     judgements = {name: judge(catalog.mutant_named[name], shown, known) for name, shown in evidence.items()}
     passes = _grouped_by_pass(_mutant_results(judgements, known), catalog)
@@ -44,13 +48,13 @@ def result_of(
 
 
 def leaving_out(result: Result, omissions: Mapping[str, Reason]) -> Result:
-    """The result, saying of these passes too why they did not run."""
+    """Adds to the result's `left_out` these passes, which did not run, each with its reason in words."""
     worded = {name: sentence(reason) for name, reason in omissions.items()}
     return replace(result, left_out=worded | dict(result.left_out))
 
 
 def mutant_result(mutant: Mutant, judgement: Judgement, suite: Suite) -> MutantResult:
-    """One mutant's entry in a result."""
+    """One mutant's entry in a result: its verdict and the tests behind it, with any doubt put into words."""
     doubt, proof = judgement.doubt, judgement.proof
     return MutantResult(
         name=mutant.name,
@@ -72,7 +76,11 @@ def mutant_result(mutant: Mutant, judgement: Judgement, suite: Suite) -> MutantR
 
 
 def _mutant_results(judgements: Mapping[str, Judgement], known: Knowledge) -> list[MutantResult]:
-    """The entries of the judged mutants. Each proof gets the test that the gate will need to learn its no-op."""
+    """The result's entry for each judged mutant.
+
+    The gate runs only a proof's tests, and from those must learn what the pass returns when it is off. Where they would
+    mislead it, the entry names an `idle_test` that shows the right value.
+    """
     proofs = {name: judgement.proof for name, judgement in judgements.items() if judgement.proof}
     idle_tests = idle_tests_for(proofs, known)
     results = []
@@ -120,6 +128,7 @@ def _direct_catchers(result: PassResult, known: Knowledge) -> tuple[str, ...]:
 
 
 def _broken_markers(settled: Mapping[str, Judgement], known: Knowledge) -> tuple[BrokenMarker, ...]:
+    """The tests that are marked `catches(mutant)` and do not. `settled` has the mutants whose search has ended."""
     return tuple(BrokenMarker(fault.test, fault.names[0], sentence(fault)) for fault in marker_faults(settled, known))
 
 
@@ -136,20 +145,34 @@ def _skipped_by_comments(passes: Collection[str], catalog: Catalog) -> dict[str,
 
 
 def proved_result(mutant: Mutant, proof: Proof, suite: Suite, is_idle: bool = False) -> MutantResult:
-    """The entry of a mutant of which only a proof is known."""
+    """The gate's entry for a caught mutant of which only the proof ran, so that its other tests are not known.
+
+    `is_idle` says that the pass changes no IR in the catcher.
+    """
     catcher = proof.tests[-1]
     idle_catchers = (catcher,) if is_idle else ()
-    judgement = Judgement(Verdict.CAUGHT, None, None, None, {catcher: proof.how}, proof, idle_catchers)
+    judgement = Judgement(
+        Verdict.CAUGHT,
+        called_in=None,
+        fired_in=None,
+        caught_by={catcher: proof.how},
+        proof=proof,
+        idle_catchers=idle_catchers,
+    )
     return replace(mutant_result(mutant, judgement, suite), diff=())
 
 
 def untried_result(mutant: Mutant, why: Reason, suite: Suite) -> MutantResult:
     """The entry of a mutant that the gate could not try."""
-    return replace(mutant_result(mutant, Judgement(Verdict.UNKNOWN, None, None, why), suite), diff=())
+    judgement = Judgement(Verdict.UNKNOWN, called_in=None, fired_in=None, doubt=why)
+    return replace(mutant_result(mutant, judgement, suite), diff=())
 
 
 def rechecked_result(mutant: Mutant, answer: Proof | Reason, known: Knowledge) -> MutantResult:
-    """The entry of a mutant whose line of the lock was run again, from the answer of `decide.recheck.recheck`."""
+    """The gate's entry for a mutant whose proof in the lock file was run again.
+
+    `answer` is the proof as it holds today, or the reason why it could not be tried here.
+    """
     if isinstance(answer, Reason):
         return untried_result(mutant, answer, known.suite)
     return proved_result(mutant, answer, known.suite, is_idle_proof(mutant.name, answer, known))

@@ -40,20 +40,20 @@ class _Effect(Enum):
 def print_review(review: Review, function_of: Callable[[str], str]) -> None:
     """Prints a review, the conclusion last. `function_of` gives the test function of which a test is a case."""
     out = console()
-    style = _Style(str, str)
+    style = _Style(name=str, text=str)
     for title, sentences in _sections(review, function_of, style).items():
         out.print(line((f"{title}:", "bold")))
         for sentence in sentences:
             out.print(line(f"  {sentence}"))
         out.print()
     out.print(line((_headline(review, style), EXIT_STYLES[review.exit_code])))
-    out.print(line(_extent(review, style)))
+    out.print(line(_scope_sentence(review, style)))
 
 
 def review_markdown(review: Review, function_of: Callable[[str], str]) -> str:
     """A review as a comment, the conclusion first. `function_of` is as for `print_review`."""
-    style = _Style(code, prose)
-    blocks = ["## passcov review", f"**{_headline(review, style)}**", _extent(review, style)]
+    style = _Style(name=code, text=prose)
+    blocks = ["## passcov review", f"**{_headline(review, style)}**", _scope_sentence(review, style)]
     for title, sentences in _sections(review, function_of, style).items():
         blocks += [f"### {title}", fitting([f"- {sentence}" for sentence in sentences])]
     return "\n\n".join(blocks) + "\n"
@@ -71,7 +71,7 @@ def _headline(review: Review, style: _Style) -> str:
     return " ".join(problems) or "This change leaves no new pass uncaught, and breaks no marker."
 
 
-def _extent(review: Review, style: _Style) -> str:
+def _scope_sentence(review: Review, style: _Style) -> str:
     """Says which tests the review goes by, since it does not run the whole suite."""
     tests = len(review.scope.tests)
     since = style.name(review.scope.since)
@@ -89,8 +89,8 @@ def _sections(review: Review, function_of: Callable[[str], str], style: _Style) 
     ]
     notes = [f"None of the tests can show anything: {review.obstacle}"] if review.obstacle else []
     sections = {
-        "Passes": list(_of_passes(review, function_of, style)),
-        "Tests": list(_of_tests(review, function_of, style)),
+        "Passes": list(_pass_sentences(review, function_of, style)),
+        "Tests": list(_test_sentences(review, function_of, style)),
         "Markers": markers,
         "Notes": list(map(style.text, [*notes, *result.warnings])),
         "Changed files that no test is tied to": list(map(style.name, review.scope.untied_files)),
@@ -98,7 +98,7 @@ def _sections(review: Review, function_of: Callable[[str], str], style: _Style) 
     return {title: sentences for title, sentences in sections.items() if sentences}
 
 
-def _of_passes(review: Review, function_of: Callable[[str], str], style: _Style) -> Iterator[str]:
+def _pass_sentences(review: Review, function_of: Callable[[str], str], style: _Style) -> Iterator[str]:
     """A sentence for each pass that the change touches. A caught one is followed by its mutants that need work."""
 
     def status(mutant: MutantResult) -> str:
@@ -123,18 +123,18 @@ def _of_passes(review: Review, function_of: Callable[[str], str], style: _Style)
                 yield f"{style.name(mutant.name)} {status(mutant)}"
 
 
-def _of_tests(review: Review, function_of: Callable[[str], str], style: _Style) -> Iterator[str]:
-    """A sentence for each test function of the change, on what its cases do together. None if no test ran."""
+def _test_sentences(review: Review, function_of: Callable[[str], str], style: _Style) -> Iterator[str]:
+    """A sentence for each test function of the change, on what its cases do together. Nothing if no test ran."""
     if not review.result.tests:
         return
     cases_of: dict[str, list[str]] = defaultdict(list)
     for test in review.scope.tests:
         cases_of[function_of(test)].append(test)
     for function, cases in cases_of.items():
-        yield f"{style.name(function)} {_of_test(review, cases, style)}."
+        yield f"{style.name(function)} {_what_test_does(review, cases, style)}."
 
 
-def _of_test(review: Review, cases: Sequence[str], style: _Style) -> str:
+def _what_test_does(review: Review, cases: Sequence[str], style: _Style) -> str:
     """What to say after the name of a test function, such as "catches fold; fires cse and passes without it"."""
     result = review.result
     if set(cases) <= {*result.red, *result.flaky}:
@@ -150,7 +150,10 @@ def _of_test(review: Review, cases: Sequence[str], style: _Style) -> str:
 
 
 def _effect_on(pass_: PassResult, cases: Sequence[str], review: Review) -> _Effect | None:
-    """What the cases of one test function do to a pass, or None where that is not worth a word."""
+    """Whether one test function, in all its `cases`, catches the pass, only fires it, or only calls it.
+
+    None where the review is not to mention the pass for this test.
+    """
     tests = set(cases)
     if catchers := tests.intersection(pass_.caught_by):
         return _Effect.CATCHES_WEAKLY if catchers.issubset(pass_.idle_catchers) else _Effect.CATCHES

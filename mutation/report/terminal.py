@@ -31,8 +31,8 @@ STYLES = {
 EXIT_STYLES = {Exit.DONE: "bold green", Exit.NOT_CAUGHT: "bold red", Exit.NO_ANSWER: "bold magenta"}
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 _MOST_NAMES = 10
-_MOST_SENTENCES = 12
-_MOST_OF_A_CAUSE = 40
+_MOST_GAPS_ADVISED_SINGLY = 12
+_MOST_LISTED_PER_CAUSE = 40
 _LOG_WIDTH = 10_000
 
 
@@ -118,7 +118,7 @@ def _number_cells(pass_: PassResult, is_cut_short: bool) -> list[str]:
 
 
 def _table_of_groups(passes: Sequence[PassResult]) -> Table:
-    """A row for each table or file, with the count of each verdict, for where there are hundreds of rules."""
+    """For a project with too many passes to list: the count of each verdict, by table of rules or by file."""
     verdicts = list(reversed(Verdict))
     grid = table("table or file", "passes", *verdicts, numbers=("passes", *verdicts))
     for name, members in groups_of(passes).items():
@@ -139,7 +139,10 @@ def _badness(pass_: PassResult) -> tuple[int, int]:
 
 
 def _kind_cell(pass_: PassResult, kind: Kind) -> Text:
-    """How many of a pass's mutants of one kind are caught, or the verdict where the kind has one mutant to a pass."""
+    """The table's cell for a pass's mutants of one kind: "2/3" if two of three are caught, in the worst one's colour.
+
+    For `unwired`, of which a pass has only one, it is the verdict.
+    """
     verdicts = [mutant.verdict for mutant in pass_.mutants if mutant.kind is kind]
     if not verdicts:
         return Text()
@@ -173,12 +176,15 @@ def _unfinished(names: Sequence[str]) -> Iterator[Text]:
 
 
 def _by_cause(gaps: Sequence[MutantResult], result: Result) -> Iterator[Text]:
-    """Advice on these mutants, grouped by cause. Where they are many, the advice for each cause is given only once."""
+    """Advice on these uncaught mutants, with those that get the same advice kept together.
+
+    Where the gaps are many, such a group has its advice once, with a brief list of its mutants below.
+    """
     causes: dict[tuple[Verdict, str], list[MutantResult]] = defaultdict(list)
     for mutant in gaps:
         causes[mutant.verdict, common_advice(mutant, result)].append(mutant)
     for (verdict, text), mutants in causes.items():
-        if len(gaps) > _MOST_SENTENCES and len(mutants) > 1:
+        if len(gaps) > _MOST_GAPS_ADVISED_SINGLY and len(mutants) > 1:
             yield line((f"{len(mutants):,} are ", "bold"), (verdict, STYLES[verdict]), ": ", text)
             yield from _brief_lines(mutants)
         else:
@@ -187,12 +193,14 @@ def _by_cause(gaps: Sequence[MutantResult], result: Result) -> Iterator[Text]:
 
 
 def _brief_lines(mutants: Sequence[MutantResult]) -> Iterator[Text]:
-    """Lists the first of the mutants that share a cause, each with its place, and its rule or its changed line."""
-    for mutant in mutants[:_MOST_OF_A_CAUSE]:
+    """A line for each of the first few mutants: its place, its name, and its rule's source or its changed line."""
+    for mutant in mutants[:_MOST_LISTED_PER_CAUSE]:
         source = mutant.text if isinstance(mutant, PassResult) else " ".join(mutant.diff[1:])
         yield line((f"  {mutant.where}: ", "dim"), (mutant.name, "bold"), (f"  {source}" if source else "", "dim"))
-    if len(mutants) > _MOST_OF_A_CAUSE:
-        yield line(f"  and {len(mutants) - _MOST_OF_A_CAUSE:,} more, which --json and `passcov report --html` list")
+    if len(mutants) > _MOST_LISTED_PER_CAUSE:
+        yield line(
+            f"  and {len(mutants) - _MOST_LISTED_PER_CAUSE:,} more, which --json and `passcov report --html` list"
+        )
 
 
 def _remarks(result: Result) -> Iterator[Text]:
@@ -244,7 +252,10 @@ def print_catalog(catalog: Catalog, root: Path, with_mutants: bool) -> None:
 
 
 def _catalog_note(mutant: Mutant, catalog: Catalog) -> str | None:
-    """Why a listed mutant cannot be made, or else the line that it changes, or else the source of its rule."""
+    """What `passcov list` prints after a mutant's place, if anything.
+
+    That is why its pass cannot be switched off, or else the line that it changes, or else the source of its rule.
+    """
     pass_ = catalog.pass_named[mutant.pass_name]
     if pass_.obstacle:
         return pass_.obstacle

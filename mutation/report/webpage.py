@@ -64,7 +64,7 @@ def _template() -> Template:
 
 
 def _groups(names: list[str], result: Result) -> dict[str, list[str]]:
-    """The passes of the page's list by heading. All stand under an empty one, unless they are many."""
+    """Sorts the page's list of passes under headings, by table of rules or by file. A short list has one, empty."""
     if len(result.passes) <= MOST_UNGROUPED:
         return {"": names}
     groups = groups_of(result.passes[name] for name in names if name in result.passes)
