@@ -122,9 +122,11 @@ def _parse(name: str, command: ModuleType, words: list[str]) -> argparse.Namespa
 
 
 def _recover_and_name_outputs(arguments: argparse.Namespace, surroundings: ExitStack) -> None:
-    """Puts back what a killed command has left changed, and tells other commands here which files this one may write.
+    """Prepares the project for a command: repairs it after a killed one, and announces this one's output files.
 
-    They would otherwise take such a file for a test's doing, and put it back.
+    passcov undoes what tests write into the project. A killed command may not have come to that, so it is done now. And
+    another command that runs here meanwhile would undo this one's outputs, if it were not told of them. The
+    announcement lasts until `surroundings` closes.
     """
     from .processes.guard.notices import naming_outputs
     from .processes.guard.record import recover

@@ -40,7 +40,10 @@ def with_kinds(config: Config, kinds: tuple[Kind, ...]) -> Config:
 
 
 def with_kinds_of(config: Config, names: Sequence[str]) -> Config:
-    """The configuration with its own kinds of mutant, and those that the mutants of these names have."""
+    """The configuration with the kinds of mutant added that these names need: `slot` for `fold@slot:2`.
+
+    A user can thus name a mutant of a kind that the key `mutants` does not list.
+    """
     kinds = list(config.mutants)
     for name in names:
         kind = kind_of(name)
@@ -52,9 +55,10 @@ def with_kinds_of(config: Config, names: Sequence[str]) -> Config:
 
 
 def _is_possible(kind: Kind, config: Config) -> bool:
-    """Whether the configuration says enough of the pipelines for this kind of mutant.
+    """Whether the configuration says enough of the pipelines for this kind of mutant to be made.
 
-    The trace can tell a pipeline's calls from others. Only a pipeline's own source tells its places apart.
+    `unwired` needs only to tell a pipeline's calls from others, which a compiler may do itself. `slot` needs the source
+    of the functions in `pipelines`. The other kinds need neither.
     """
     if kind.is_like_off_in_pipelines:
         return config.knows_pipelines
@@ -66,7 +70,10 @@ def _usual_file(root: Path) -> Path | None:
 
 
 def _table_in(file: Path) -> Any:
-    """The file's `[tool.passcov]`, or else all of it. None for a `pyproject.toml` without that table."""
+    """passcov's settings in a TOML file: its `[tool.passcov]`, or else all of it.
+
+    None for a `pyproject.toml` without that table.
+    """
     document = read_toml(file)
     tool = document.get("tool")
     if isinstance(tool, dict) and "passcov" in tool:
@@ -91,7 +98,10 @@ def _config_from(table: Any, root: Path) -> Config:
 
 
 def _with_preset(values: Mapping[str, Any], root: Path) -> dict[str, Any]:
-    """The top-level values with their `preset` applied: it fills in the entries, and sets what the user has not."""
+    """The top-level values with the `preset` applied, which is passcov's ready configuration for a framework.
+
+    The preset fills in the `[[passes]]` entries, and gives defaults for the keys that the user has not set.
+    """
     from ..presets import fill_in, settings_of
 
     own = dict(values)
@@ -151,7 +161,7 @@ def _read_table(table: Any, keys: Mapping[str, Key], name: str) -> dict[str, Any
 
 
 def _advice_on(key: str, known: Mapping[str, Key]) -> str:
-    """A clause that says where a key belongs which is not among the known ones, or which of them may be meant."""
+    """The end of the error for an unknown key: where in the file it belongs, or which `known` key may be meant."""
     if key in TOP_KEYS:
         return "; it belongs above [[passes]]"
     if key in PASS_KEYS:

@@ -17,8 +17,8 @@ _MOST_JOBS = 100_000
 _MOST_SECONDS = 10_000_000.0  # longer than any run, and short enough for every timer
 _MOST_BYTES = 100_000  # Linux starts no program with an argument or a variable much longer than this
 
-_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600}
-_BYTES = {f"{prefix}{unit}": 1024**power for power, prefix in enumerate("kmgt", 1) for unit in ("", "b", "ib")}
+_SECONDS_PER_UNIT = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600}
+_BYTES_PER_UNIT = {f"{prefix}{unit}": 1024**power for power, prefix in enumerate("kmgt", 1) for unit in ("", "b", "ib")}
 _REFERENCE = r"[\w.]+:[\w.]+"
 
 
@@ -32,7 +32,7 @@ class ValueType:
 
 
 def one_or_several(item: ValueType) -> ValueType:
-    """A list of such values, or one by itself. Either becomes a tuple."""
+    """The type of a key that takes a list of `item` values, or one by itself. Either is read as a tuple."""
 
     def read(value: Any) -> tuple[Any, ...]:
         values = value if isinstance(value, list) else [value]
@@ -42,7 +42,7 @@ def one_or_several(item: ValueType) -> ValueType:
 
 
 def matching(pattern: str, example: str) -> ValueType:
-    """A string that the pattern matches whole. An error shows the example."""
+    """The type of a key that takes a string which the pattern matches whole. An error shows the example."""
 
     def read(value: Any) -> str:
         if not re.fullmatch(pattern, _read_text(value)):
@@ -53,12 +53,12 @@ def matching(pattern: str, example: str) -> ValueType:
 
 
 def one_of(*words: str) -> ValueType:
-    """One of these words."""
+    """The type of a key that takes one of these words."""
     return ValueType(lambda value: _read_word(value, words, ", ".join(words)), {"enum": list(words)})
 
 
 def function_or(*words: str) -> ValueType:
-    """A `module:function`, or one of these words."""
+    """The type of a key that takes a `module:function`, or one of these words."""
 
     def read(value: Any) -> str:
         if re.fullmatch(_REFERENCE, _read_text(value)):
@@ -74,14 +74,14 @@ def read_kind(value: Any) -> Kind:
 
 
 def read_count(value: Any) -> int:
-    """A whole number from 1."""
+    """Checks that a key's or an option's value is a whole number from 1, and gives it back."""
     if type(value) is not int or value < 1:  # `isinstance` would take `true` for 1
         raise ValueError(f"must be a whole number from 1, not {value!r}")
     return value
 
 
 def read_jobs(value: Any) -> int:
-    """A number of trials to run at a time."""
+    """Checks the value of `jobs`, the number of trials to run at a time, and gives it back."""
     jobs = read_count(value)
     if jobs > _MOST_JOBS:
         raise ValueError(f"can be at most {_MOST_JOBS:,}, not {value}")
@@ -90,17 +90,20 @@ def read_jobs(value: Any) -> int:
 
 def read_duration(value: Any) -> float:
     """The seconds that a number, or a text such as "1m 30s", stands for."""
-    seconds = _read_quantity(value, _SECONDS, "s", '30 (seconds), "90s" or "5m"')
+    seconds = _read_quantity(value, _SECONDS_PER_UNIT, "s", '30 (seconds), "90s" or "5m"')
     return min(seconds, _MOST_SECONDS)
 
 
 def _read_size(value: Any) -> int:
     """The bytes that a number of megabytes, or a text such as "2GB", stands for."""
-    return int(_read_quantity(value, _BYTES, "mb", '500 (megabytes) or "2GB"'))
+    return int(_read_quantity(value, _BYTES_PER_UNIT, "mb", '500 (megabytes) or "2GB"'))
 
 
 def _read_quantity(value: Any, units: Mapping[str, float], default_unit: str, example: str) -> float:
-    """The positive sum of the terms in a text such as "1h30m". `units` has what each unit is worth."""
+    """Reads a duration or a size, such as "1h30m", as the sum of its terms, which must be positive.
+
+    `units` has what each unit is worth, and a bare number is in `default_unit`. An error shows the `example`.
+    """
     wrong = ValueError(f"must be positive, like {example}, not {value!r}")
     text = str(value).lower().replace(" ", "")
     terms = re.findall(r"(\d+\.?\d*|\.\d+)([a-z]*)", text)
@@ -117,7 +120,7 @@ def _read_quantity(value: Any, units: Mapping[str, float], default_unit: str, ex
 
 
 def _read_text(value: Any) -> str:
-    """A string that is not empty, and that a program could be given as an argument."""
+    """Checks that the value is a string that is not empty, and that a program could be given as an argument."""
     if not isinstance(value, str) or not value or "\0" in value:
         raise ValueError(f"must be a string, not {value!r}")
     _check_length(value)
@@ -125,6 +128,7 @@ def _read_text(value: Any) -> str:
 
 
 def _check_length(text: str) -> None:
+    """Refuses a text that is too long to hand to a test process as an argument or a variable."""
     if len(text.encode(errors="replace")) > _MOST_BYTES:
         raise ValueError(f"can hold at most {_MOST_BYTES:,} bytes")
 
@@ -165,7 +169,7 @@ def _read_variables(value: Any) -> tuple[tuple[str, str], ...]:
 
 
 def _read_switches(value: Any) -> tuple[tuple[str, tuple[str, ...]], ...]:
-    """Each name in a table, with the compiler's switches that it stands for."""
+    """Reads the key `switches`: each pass's name, with the compiler's own names that turn it off together."""
     if not isinstance(value, dict) or not all(value.values()):
         raise ValueError('must be a table, like { lim = ["lim1", "lim2"] }')
     return tuple((name, TEXTS.read(switches)) for name, switches in value.items())
@@ -200,8 +204,8 @@ FLAG = ValueType(_read_flag, {"type": "boolean"})
 REFERENCE = matching(_REFERENCE, '"package.module:name"')
 KIND = ValueType(read_kind, one_of(*map(str, Kind)).schema)
 JOBS = ValueType(read_jobs, {"type": "integer", "minimum": 1, "maximum": _MOST_JOBS})
-DURATION = ValueType(read_duration, _schema_of_quantity(_SECONDS))
-SIZE = ValueType(_read_size, _schema_of_quantity(_BYTES))
+DURATION = ValueType(read_duration, _schema_of_quantity(_SECONDS_PER_UNIT))
+SIZE = ValueType(_read_size, _schema_of_quantity(_BYTES_PER_UNIT))
 ARGUMENTS = ValueType(_read_arguments, {"anyOf": [{"type": "string"}, {"type": "array", "items": TEXT.schema}]})
 VARIABLES = ValueType(
     _read_variables,

@@ -62,9 +62,10 @@ _LEFT_IN_A_CHECKOUT = RESULT, LOCK, BASELINE, JUNIT, MARKDOWN, PAGE
 
 
 def is_own_output(path: str) -> bool:
-    """Whether passcov wrote this file, as an earlier shard does. Such a file says nothing of the sources.
+    """Whether the file is a result, a lock, a baseline or a report that passcov wrote, as in an earlier CI step.
 
-    It reads only the file's beginning, since it is asked of every file that has changed.
+    Such a file must not count as a change to the project's sources. Only its beginning is read, since this is asked of
+    every file that has changed.
     """
     if not os.path.isfile(path):
         return False

@@ -16,6 +16,7 @@ class NewerFormatError(Exception):
     """A later release wrote the file. The message is the rest of a sentence about it."""
 
     def __init__(self, found: int, newest: int) -> None:
+        """`found` is the number of the file's format, and `newest` the highest that this release reads."""
         super().__init__(f"has format {found}, and this passcov reads up to {newest}; upgrade passcov")
 
 
@@ -37,7 +38,7 @@ def migrated_lock(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def _has_format(document: Any, newest: int) -> bool:
-    """Whether the document has the number of a format. Raises `NewerFormatError` if that is above `newest`."""
+    """Whether the document has a valid version number under `format`. Raises `NewerFormatError` above `newest`."""
     number = document.get("format") if isinstance(document, dict) else None
     if type(number) is not int:  # `isinstance` would take `true` for 1
         return False

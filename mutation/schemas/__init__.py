@@ -28,7 +28,7 @@ _ALWAYS_WRITTEN = {
 
 
 def schema_files() -> dict[str, str]:
-    """The name and the content of each file."""
+    """The name and the content of each JSON Schema file that passcov ships."""
     schemas = {"result.schema.json": _result_schema(), "config.schema.json": _config_schema()}
     return {name: json.dumps({"$schema": _DIALECT, **schema}, indent=1) + "\n" for name, schema in schemas.items()}
 
