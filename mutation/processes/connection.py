@@ -34,7 +34,11 @@ class Connection:
         self._writer.write(encode(message))
 
     async def receive(self) -> Any:
-        """The next message, or None if the process is gone. A `Hello` is not passed on: it sets `process`."""
+        """The next message, or None if the process is gone.
+
+        The `Hello` in which a process gives its id is not passed on. It sets `process`, so that it can be watched and
+        killed.
+        """
         try:
             (size,) = HEADER.unpack(await self._reader.readexactly(HEADER.size))
             message = pickle.loads(await self._reader.readexactly(size))

@@ -21,8 +21,9 @@ async def follow(
 ) -> TrialRun:
     """Runs one trial in the process behind `connection`, ends that process, and gives what came of the trial.
 
-    That process is `process` itself, or a fork of it. With `ends_session`, it first ends its test session as the runner
-    would. If it dies or breaks a limit, the test that was running fails.
+    That process is `process` itself, or a fork of it. `order` is the message that tells it the trial and its folders,
+    and `live` shows the caller each outcome as it comes. With `ends_session`, the process first ends its test session
+    as the runner would. If it dies or breaks a limit, the test that was running fails.
     """
     trial = order.trial
     shared = SharedFlags(order.folder, catalog)
@@ -62,6 +63,7 @@ class _Follower:
     """
 
     def __init__(self, connection: Connection, trial: Trial, shared: SharedFlags, live: Live) -> None:
+        """`shared` is the memory to which the test process writes, and `live` the caller's view of the trial."""
         self._connection = connection
         self._trial = trial
         self._shared = shared
@@ -74,7 +76,10 @@ class _Follower:
         self.supervisor = Supervisor(connection, replace(limits, seconds=seconds), self._catch_up)
 
     async def run(self, order: Order) -> Finished | None:
-        """Sends the order, and waits for the trial's end. Gives the last message, or None if the process is gone."""
+        """Sends the trial to the test process, and collects outcomes until it ends.
+
+        Gives the process's closing message, or None if it crashed or was ended at a limit.
+        """
         live = self._live
         live.outcomes = self.outcomes
         live.started = asyncio.get_running_loop().time()
@@ -96,14 +101,18 @@ class _Follower:
         self._live.on_outcome(outcome)
 
     def not_yet_run(self) -> tuple[str, ...]:
-        """The tests that have no outcome, less those that `Live.end_after` has dropped."""
+        """The trial's tests that have no outcome yet, in order, less any that the caller has since called off."""
         if self.started is None:
             return ()
         end = self._shared.limit or None
         return self.started.tests[len(self.outcomes) : end]
 
     def _catch_up(self) -> None:
-        """Records the new outcomes, and tells the supervisor if another test is running by now."""
+        """Reads the outcomes that the test process has written since the last call, and moves on to the next test.
+
+        The supervisor is told which test that is, so that it applies the right time limit and blames the right test for
+        a crash.
+        """
         for outcome in self._shared.outcomes.new_records():
             self.record(outcome)
             self._has_failed |= outcome.failed
@@ -114,7 +123,11 @@ class _Follower:
 
 
 def _unreported_switches(trial: Trial, catalog: Catalog) -> dict[str, int]:
-    """The events of the mutants that were on for the whole trial, and that no probe or trace would have reported."""
+    """Marks as switched off the passes of a trial that died, where only the test process would have said so.
+
+    Such a pass is off for the whole trial, as by a flag or a variable, and the compiler writes no trace of it. Without
+    the mark, the crash would seem to have happened with the mutant not in effect.
+    """
     events = {}
     for mutant in trial.mutants:
         way = way_of_mutant(mutant, catalog)

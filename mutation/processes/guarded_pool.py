@@ -14,10 +14,13 @@ from .pool import ProcessPool
 
 
 class GuardedPool:
-    """The `Executor` that the engine gets: it runs each trial in a `ProcessPool`, as a step of the guard."""
+    """The `Executor` that the engine gets: it runs trials in a `ProcessPool`, and undoes what mutants do to files."""
 
     def __init__(self, pool: ProcessPool, guard: Guard) -> None:
-        """Takes over a pool that has started, and tells the guard what collecting the tests has shown."""
+        """Takes over a pool that has collected the tests, and the guard that puts the project's files back.
+
+        The guard is told which files hold passes, and which were read and written during the collection.
+        """
         self._pool = pool
         self._guard = guard
         # Trials with these take turns from the start, since beside others they would have to be repeated.
@@ -29,12 +32,17 @@ class GuardedPool:
         guard.learn_outputs(pool.suite.collection.notes)
 
     async def hide(self, places: tuple[str, ...]) -> None:
-        """Has every later trial go without these files and folders. The tests are collected again."""
+        """Has every later trial find these compile caches missing or empty. The tests are collected again."""
         await self._pool.hide(places)
         self.suite = self._pool.suite
 
     async def run(self, trial: Trial, job: int, live: Live) -> TrialRun:
-        """Runs the trial, and again if files change meanwhile, and gives the run that found them as they should be."""
+        """Runs a trial so that it neither leaves a mutant's output in the project, nor is misled by another's.
+
+        If the project's files change meanwhile, the guard puts them back and has the trial repeated, and the last run
+        is the answer. `job` numbers the parallel slot in which it runs, and `live` shows the caller its outcomes as
+        they come.
+        """
         mutants = trial.mutants.union(*trial.mutants_by_test.values(), *trial.detours.values())
         is_experiment = trial.purpose is Purpose.EXPERIMENT or bool(trial.hidden)
         is_baseline = trial.purpose is Purpose.BASELINE
@@ -44,13 +52,14 @@ class GuardedPool:
         repeat = trial  # what to run again, if that is needed
 
         async def first() -> TrialRun:
-            """Runs the trial for the first time, which is the one run that `live` shows.
+            """Runs the trial for the first time, which is the one run whose progress the caller sees.
 
-            Only now is it known whether a baseline has run all of the tests, and if not, which ones a repeat must run.
+            Only afterwards is it known whether a baseline has run all of the tests, so that what it wrote may stay, and
+            if not, which ones a repeat must run.
             """
             nonlocal repeat
             run = await self._pool.run(trial, job, live)
-            if self._is_whole(run):
+            if self._is_like_a_plain_run(run):
                 step.kind = StepKind.WHOLE
             elif is_baseline:  # another process may have taken over some of its tests
                 repeat = replace(trial, tests=run.tests + run.rest or trial.tests)
@@ -62,17 +71,18 @@ class GuardedPool:
             return replace(await self._pool.run(repeat, job, Live()), trial=trial)
 
         async def control() -> TrialRun:
+            """Runs the same tests with no mutant, to show the guard what they write in any case."""
             return await self._pool.run(_without_mutants(repeat), job, Live())
 
         run = await self._guard.run(step, first, again, control)
         if is_baseline:
             self._guard.learn_outputs(run.notes)
         self._remember(run, mutants, step.has_written)
-        self._refuse_mixed_sources()
+        self._stop_if_inputs_were_edited()
         return run
 
-    def _is_whole(self, run: TrialRun) -> bool:
-        """Whether the trial did what a plain run does, so that all it wrote may stay.
+    def _is_like_a_plain_run(self, run: TrialRun) -> bool:
+        """Whether the trial did what the user's own run of the suite does, so that all it wrote may stay.
 
         That takes all the tests with no mutant. Where the runner isolates its tests, any of them will do.
         """
@@ -84,13 +94,19 @@ class GuardedPool:
         return suite.only_files is None and len(run.tests) >= len(suite.collection.tests)
 
     def _is_likely_to_write(self, trial: Trial, mutants: frozenset[str]) -> bool:
-        """Whether all of the trial's mutants, or any of its tests, were in a trial that wrote to the project."""
+        """Whether the trial had better run alone, since it will probably write to the project and need a repeat if not.
+
+        That is so if all of its mutants, or any of its tests, were in an earlier trial that wrote.
+        """
         if mutants and mutants <= self._writing_mutants:
             return True
         return bool(self._writing_tests) and not self._writing_tests.isdisjoint(trial.tests or ())
 
     def _remember(self, run: TrialRun, mutants: frozenset[str], has_written: bool) -> None:
-        """Notes the files that a trial read, and whether its mutants and tests write to the project."""
+        """Learns from a finished trial which later ones should run alone, and which files the tests depend on.
+
+        `has_written` says that it wrote to the project. A test is cleared of that suspicion by a trial that does not.
+        """
         self._read.update(note.path for note in run.notes if isinstance(note, Read) and note.path)
         if has_written:
             self._writing_mutants |= mutants
@@ -98,7 +114,7 @@ class GuardedPool:
         elif self._writing_tests:
             self._writing_tests.difference_update(run.tests)
 
-    def _refuse_mixed_sources(self) -> None:
+    def _stop_if_inputs_were_edited(self) -> None:
         """Stops the run where someone has edited what the tests read, so that trials no longer compare."""
         if not self._guard.edited:
             return

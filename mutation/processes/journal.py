@@ -21,18 +21,23 @@ _OUTPUTS = "[0-9]*.txt"
 class Journal:
     """A log with a line for each trial, and a numbered file with the output of each.
 
-    It is written in the run's workspace, and moves to its home only at the end.
+    It is written in the run's workspace, and moves to `.passcov/journal/` only at the end, so that an interrupted
+    run leaves the last journal as it was.
     """
 
     def __init__(self, root: Path, workspace: Workspace, continues: bool) -> None:
-        """Starts to copy passcov's log into it. One that `continues` adds to the last journal, and replaces none."""
-        self._home = journal_folder(root)
+        """Opens an empty journal, and copies passcov's log into it from now on.
+
+        With `continues`, it will be added to the last command's journal and not replace it, so it numbers its outputs
+        on from that one's.
+        """
+        self._destination = journal_folder(root)
         self._folder = workspace.folder / "journal"
         self._folder.mkdir()
         self._continues = continues
         last_number = 0
         if continues:
-            last_number = max((int(file.stem) for file in self._home.glob(_OUTPUTS)), default=0)
+            last_number = max((int(file.stem) for file in self._destination.glob(_OUTPUTS)), default=0)
         self._numbers = itertools.count(last_number + 1)
         self._resources = ExitStack()
         log_file = self._resources.enter_context((self._folder / _LOG).open("w", encoding="utf-8"))
@@ -68,19 +73,19 @@ class Journal:
         with suppress(OSError):  # the answer matters more than its record
             self._resources.close()
             if is_kept:
-                self._move_home()
+                self._move_to_destination()
 
-    def _move_home(self) -> None:
+    def _move_to_destination(self) -> None:
         """Replaces the last journal by this one, or adds this one to it. Empty outputs are left out."""
         if not self._continues:
-            remove(self._home)
-        self._home.mkdir(exist_ok=True)
-        with (self._home / _LOG).open("ab") as whole:
+            remove(self._destination)
+        self._destination.mkdir(exist_ok=True)
+        with (self._destination / _LOG).open("ab") as whole:
             whole.write((self._folder / _LOG).read_bytes())
         for output in list(self._folder.glob(_OUTPUTS)):
             has_output = _shorten(output)
             if has_output:
-                output.replace(self._home / output.name)
+                output.replace(self._destination / output.name)
 
 
 def _mutants_in_words(trial: Trial) -> str:

@@ -43,10 +43,11 @@ class ProcessPool:
     def __init__(
         self, config: Config, runner: Runner, guard: Guard, changed_files: frozenset[str], continues_journal: bool
     ) -> None:
-        """Makes the workspace, and starts no process yet.
+        """Makes the run's temporary folders and its journal, and starts no process yet.
 
-        The probes will report each test that runs code in `changed_files`. With `continues_journal`, the last command's
-        journal is added to, and not replaced.
+        `guard` puts back the project's files that collecting and the like may change. Each test that runs code in
+        `changed_files`, which `--since` found, will be reported. With `continues_journal`, the last command's journal
+        is added to, and not replaced.
         """
         self._cores = usable_cores()
         self.suite = Suite(config, runner, config.jobs or self._cores)
@@ -88,25 +89,29 @@ class ProcessPool:
     async def start(
         self, only_files: _ChooseFiles, warm_up: Callable[[Catalog], object], known: Catalog | None = None
     ) -> None:
-        """Finds the passes and collects the tests, of `only_files` where that gives some and the runner can.
+        """Makes the pool ready for trials: finds the passes and collects the tests, both into `suite`.
 
-        Probes must be in place before the compiler is imported, but only a process that has loaded the conftests
-        finds the passes as the tests see them. So a quick guess comes first, unless they are `known`, and is checked.
-        `warm_up` gets the guess, in a thread, while the collection leaves all cores but one idle.
+        The probes, which are the code that watches and switches passes, must be in place before the compiler is
+        imported. But only a process that has loaded the conftests finds the passes as the tests see them. So a quick
+        guess comes first, unless they are `known`, and the tests are collected again if it proves wrong.
+
+        `only_files` chooses the test files to collect, or None for all. `warm_up` gets the guess, in a thread, while
+        the collection leaves all cores but one idle.
         """
         started = time.monotonic()
-        server = self._start_process(0)  # it imports the runner while the passes are guessed
+        server = self._start_process(job=0)  # it imports the runner while the passes are guessed
         guessers: list[TestProcess] = []  # more than one if the guard repeats the guess
 
         async def make_guess() -> _Passes:
-            guesser = self._start_process(0, has_runner=False)
+            """Finds the passes in a process with no test runner, which is quick but loads no conftest."""
+            guesser = self._start_process(job=0, has_runner=False)
             guessers.append(guesser)
             return await self._ask_for_catalog(await guesser.connection())
 
         guess = await self._guard.run(Step(StepKind.RISKY), make_guess) if known is None else known
         self._use_catalog(guess if isinstance(guess, Catalog) else Catalog(), only_files)
         log.info("found %s in %.2f s", count(len(self.suite.catalog.passes), "pass"), time.monotonic() - started)
-        await asyncio.gather(self._serve_first(server), asyncio.to_thread(warm_up, self.suite.catalog))
+        await asyncio.gather(self._make_first_server(server), asyncio.to_thread(warm_up, self.suite.catalog))
         for guesser in guessers:  # only now, since they fill the code cache meanwhile
             guesser.dismiss()
 
@@ -125,13 +130,16 @@ class ProcessPool:
         self.suite = replace(suite, only_files=only_files(suite) if suite.runner.collects_by_file else None)
 
     async def _find_passes_after_collecting(self) -> Catalog:
-        """The passes as the tests see them, from a process that has collected. Raises if they cannot be found."""
+        """Finds the passes as the tests see them, with the conftests loaded, to check the quick first guess.
+
+        It asks a process that has collected the tests, and raises if they cannot be found there.
+        """
         started = time.monotonic()
         collection = self.suite.collection
-        no_tests = Trial(Purpose.BASELINE, (), fresh=not collection.forkable)
+        no_tests = Trial(Purpose.BASELINE, tests=(), fresh=not collection.forkable)
 
         async def ask() -> tuple[_Passes, TestProcess]:
-            async with self._ready_process(no_tests, 0) as (connection, process):
+            async with self._ready_process(no_tests, job=0) as (connection, process):
                 return await self._ask_for_catalog(connection), process
 
         answer, process = await self._guard.run(Step(StepKind.RISKY), ask)
@@ -143,41 +151,42 @@ class ProcessPool:
         return answer
 
     async def hide(self, places: tuple[str, ...]) -> None:
-        """Has every later process go without these files and folders, starting with a new collection."""
+        """Has every later process find these compile caches missing or empty, starting with a new collection."""
         self.suite = replace(self.suite, hidden=places)
         await self._restart_servers()
 
     async def _ask_for_catalog(self, connection: Connection) -> _Passes:
-        """Has a process that is waiting for an order find the passes instead."""
+        """Has an idle test process find the passes. Gives them, or the configuration's error, or None if it died."""
         test_files = frozenset(self.suite.collection.paths.values())
         connection.send(FindPasses(self.suite.config, self._code_cache, test_files, self._changed_files))
         answer: _Passes = await connection.receive()
         return answer
 
     async def _restart_servers(self) -> None:
-        """Ends all servers, and collects the tests anew in a first one, after the passes or hidden files changed."""
+        """Collects the tests anew, since the processes that trials fork from have outdated passes or caches loaded."""
         await self._dismiss_servers()
         self.suite = replace(self.suite, collection=Collected())
-        await self._serve_first(self._start_process(0))
+        await self._make_first_server(self._start_process(job=0))
 
     async def _dismiss_servers(self) -> None:
-        """Ends all servers, as a step of the guard, since plugins write and delete files at the end of a session.
+        """Ends the processes from which trials are forked, in good order.
 
-        A session ends only once, so a repeat of the step needs a new server.
+        Plugins write and delete files at the end of a test session, so this runs under the guard of the project's
+        files. The guard may ask for a repeat, which needs a new process, since a session ends only once.
         """
 
         async def again() -> None:
-            self._servers[0] = self._unused = self._start_process(0)
-            await self._collect(self._unused, 0)
+            self._servers[0] = self._unused = self._start_process(job=0)
+            await self._collect(self._unused, job=0)
             await self._end_sessions()
 
         if self._servers:
             await self._guard.run(Step(StepKind.ENDING), self._end_sessions, again)
 
     async def _end_sessions(self) -> None:
-        """Ends each server's test session as the runner would, and dismisses the server.
+        """Ends the test session of each process that trials fork from, as the runner would, and then the process.
 
-        A fork does that. Where there can be none, the server's own process does, unless a trial has used it up.
+        A fork does the clean-up. Where there can be none, the process itself does, unless a trial has used it up.
         """
         servers = self._servers.values()
         self._servers = {}
@@ -191,20 +200,27 @@ class ProcessPool:
                     await connection.clean_up()
             server.dismiss()
 
-    async def _serve_first(self, server: TestProcess) -> None:
-        """Makes a new process the first server, as a step of the guard. A repeat of the step takes another."""
+    async def _make_first_server(self, server: TestProcess) -> None:
+        """Collects the suite in this new process, so that trials can be forked from it.
+
+        Collecting runs the project's code, so it is done under the guard of the project's files. If the guard asks for
+        a repeat, another new process takes this one's place.
+        """
 
         async def again() -> None:
             server.dismiss()
             self.suite = replace(self.suite, collection=Collected())
-            await self._collect_suite(self._start_process(0))
+            await self._collect_suite(self._start_process(job=0))
 
         await self._guard.run(Step(StepKind.WHOLE), lambda: self._collect_suite(server), again)
 
     async def _collect_suite(self, server: TestProcess) -> None:
-        """Collects the tests in the first server, and puts them into `suite` with what the probes saw meanwhile."""
+        """Has a new process collect the tests, and makes it the one from which trials are forked.
+
+        The tests go into `suite`, with the files that were used and the lines of passes that ran during the imports.
+        """
         started = time.monotonic()
-        collection = await self._collect(server, 0)
+        collection = await self._collect(server, job=0)
         shared = SharedFlags(str(server.folder), self.suite.catalog)
         # What the compiler put into `{tmp}` at import could not be emptied under it.
         keeps_files = any(path.is_file() for path in self._workspace.job_temp(0).rglob("*"))
@@ -221,7 +237,10 @@ class ProcessPool:
         self._servers[0] = self._unused = server
 
     def _start_process(self, job: int, trial: Trial | None = None, has_runner: bool = True) -> TestProcess:
-        """Starts a process for a job, with the variables and flags that a `trial` needs from the start."""
+        """Starts a test process for the parallel slot `job`, with the variables and flags that a `trial` needs.
+
+        Without `has_runner` it loads no test runner, and is only good for finding passes.
+        """
         self._processes = [process for process in self._processes if not process.is_gone()]
         self._workspace.empty_job_temp(job)
         driver = self.suite.runner.driver if has_runner else ""
@@ -238,21 +257,28 @@ class ProcessPool:
         return replace(config, env=(*config.env, *settings.variables), tests=(*config.tests, *settings.flags))
 
     def _new_code_cache(self) -> str:
-        """An empty folder in which processes share the modules that they compile with probes for one catalog."""
+        """Makes an empty folder in which test processes share the modules that they instrument and compile.
+
+        That code depends on which passes there are, so another list of passes needs a new folder.
+        """
         return str(self._workspace.new_folder(self._workspace.folder / "code"))
 
     async def _collect(self, process: TestProcess, job: int, trial: Trial | None = None) -> Collected:
-        """Has a new process collect the tests, for a `trial` of its own or else to become a server."""
+        """Has a new process collect the tests, to run this one `trial`, or with none, to fork many trials."""
         self._workspace.empty_job_temp(job)
-        launch = self._launch_of(process, job, trial)
+        launch = self._launch_message(process, job, trial)
         SharedFlags(str(process.folder), self.suite.catalog)  # made here, where a full disk can be reported
         limits = trial.limits if trial else None
         collection = await process.collect(launch, limits or Limits())
         process.kept_folders = frozenset(path for path in self._workspace.job_temp(job).rglob("*") if path.is_dir())
         return collection
 
-    def _launch_of(self, process: TestProcess, job: int, trial: Trial | None) -> Launch:
-        """The first message to a new process: a server's, or one with the trial's mutants on from the start."""
+    def _launch_message(self, process: TestProcess, job: int, trial: Trial | None) -> Launch:
+        """The first message to a new test process, which tells it how to collect the tests.
+
+        With no `trial`, it is to have every pass on, and then serve forks. With one, it has the trial's mutants on
+        before it imports anything, and serves none.
+        """
         suite = self.suite
         of_server = Launch(
             process.config,
@@ -284,7 +310,10 @@ class ProcessPool:
         )
 
     def _hidden_from(self, trial: Trial) -> tuple[str, ...]:
-        """The files and folders that a trial goes without: the suite's and its own, or none if it has no probes."""
+        """The compile caches that a trial is to find missing, so that a cached result cannot stand in for a pass.
+
+        Those are the suite's and its own, or none for a trial that is to be just like the user's own run.
+        """
         if trial.watch_level is WatchLevel.PLAIN:
             return ()
         return (*self.suite.hidden, *trial.hidden)
@@ -292,7 +321,10 @@ class ProcessPool:
     # Trials
 
     async def run(self, trial: Trial, job: int, live: Live) -> TrialRun:
-        """Runs a trial once, in folders of its own, and records it in the journal. `live` is kept up to date."""
+        """Runs a trial once, in folders of its own, and records it in the journal.
+
+        `job` numbers the parallel slot in which it runs, and `live` shows the caller its outcomes as they come.
+        """
         workspace = self._workspace
         started = time.monotonic()
         async with self._ready_process(trial, job) as (connection, process):
@@ -310,7 +342,10 @@ class ProcessPool:
         return replace(run, trial=trial, notes=self._relevant_notes(run.notes))
 
     def _pool_size_for(self, trial: Trial) -> int | None:
-        """The default size of the pools of processes that the trial's tests start, or None to leave it as it is."""
+        """How many workers a test's own process pool gets by default, so that parallel trials share the cores.
+
+        None leaves the default as it is, at one for each core.
+        """
         # A fresh process is the last resort of a test that fails in a fork, so it gets the whole machine.
         if trial.fresh or not trial.shares_cores:
             return None
@@ -325,9 +360,10 @@ class ProcessPool:
         return not serves_forks
 
     def _relevant_notes(self, notes: Iterable[Note]) -> tuple[Note, ...]:
-        """The notes, less those about files that can have no bearing on a later trial.
+        """What a test process has noted, less its uses of files that can have no bearing on a later trial.
 
-        What is in the run's temporary folders is gone with them, and a file that git tracks is no cache.
+        What is in the run's temporary folders is gone with them. Opened files are noted to find compile caches, and a
+        file that git tracks is none.
         """
         own = os.path.join(self._workspace.temp, "")
         root = self.suite.config.root
@@ -342,15 +378,16 @@ class ProcessPool:
 
     @asynccontextmanager
     async def _ready_process(self, trial: Trial, job: int) -> AsyncIterator[tuple[Connection, TestProcess]]:
-        """Provides a process that has collected the tests and waits for an order, and ends it after the block.
+        """Provides the process in which a trial can run, with its tests collected, and ends it after the block.
 
-        Gives the connection to it, and the `TestProcess` that it is, or that it was forked from.
+        That is a fork, unless the trial asks for a `fresh` process. Gives the connection to it, and the `TestProcess`
+        that it is, or that it was forked from.
         """
         servers_job = job if self._has_server_per_job else 0
         is_new = False
         if not trial.fresh:
             process = await self._server_of(servers_job)
-        elif self._unused and servers_job == 0 and _needs_nothing_from_the_start(trial):
+        elif self._unused and servers_job == 0 and _can_use_collected_process(trial):
             process = self._unused
             self._unused = None
         else:
@@ -367,7 +404,10 @@ class ProcessPool:
                 process.dismiss()
 
     async def _server_of(self, job: int) -> TestProcess:
-        """The job's server, which is started when first needed, with its `{tmp}` emptied for the next fork."""
+        """The process from which to fork the next trial of the parallel slot `job`. It is started when first needed.
+
+        The slot's `{tmp}` folder is emptied, so that the trial finds nothing of the one before.
+        """
         if job not in self._servers:
             self._servers[job] = self._start_process(job)
             await self._collect(self._servers[job], job)
@@ -377,8 +417,12 @@ class ProcessPool:
         return server
 
 
-def _needs_nothing_from_the_start(trial: Trial) -> bool:
-    """Whether a process that has already collected its tests is as good for this trial as a new one."""
+def _can_use_collected_process(trial: Trial) -> bool:
+    """Whether a trial that asks for a fresh process can make do with one that has already collected its tests.
+
+    It cannot if something must be different during the imports: a mutant is on, it checks for unseen uses of a pass, or
+    it goes without passcov's settings for speed.
+    """
     return not trial.mutants and trial.purpose is not Purpose.SIGHT and trial.watch_level < WatchLevel.UNTUNED
 
 

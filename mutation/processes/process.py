@@ -33,8 +33,9 @@ class TestProcess:
     ) -> None:
         """Starts the process, which then waits for its first message. All that it prints goes to `output`.
 
-        Without a runner's `driver`, it can only find passes. One that `is_plain` gets the user's own hash seed and
-        temporary folder.
+        `job` numbers the parallel slot that it serves. `driver` names the code that drives the test runner in it; with
+        an empty one, it can only find passes. One that `is_plain` is to be like the user's own run, and so keeps the
+        user's hash seed and temporary folder.
         """
         self.folder = workspace.new_folder(workspace.folder)
         self.temp = workspace.new_folder(workspace.temp)
@@ -81,12 +82,18 @@ class TestProcess:
         return self.collection
 
     def _ended_while_collecting(self, failure: Outcome) -> Collected:
-        """The collection of a process that died or broke a limit. The file that it was at fails, or else the root."""
+        """What to report as collected when the process died or broke a limit before it was done.
+
+        That is no tests, an error, and a `failure` for the file that it was at, or else for the root folder.
+        """
         error = f"{failure.message}, collecting {failure.test or 'the tests'}\n{self.last_output()}"
         return Collected(files=(replace(failure, test=failure.test or "."),), error=error, forkable=False)
 
     async def fork(self) -> Connection:
-        """Asks the fork server for a process that has collected the tests, and gives the connection to it."""
+        """Gets a new process that has already collected the tests, as a fork of this one, and connects to it.
+
+        That spares a trial the imports and the collection. The fork gets its end of a new socket with the request.
+        """
         ours, theirs = socket.socketpair()
         with theirs:
             try:
@@ -100,7 +107,10 @@ class TestProcess:
         return self.output.read_bytes()[-_OUTPUT_TAIL:].decode(errors="replace").strip()
 
     def dismiss(self) -> None:
-        """Has the reaper end the process and all that it started. It does not wait, and can be called again."""
+        """Has the process ended, with all that it started. It does not wait, and can be called again.
+
+        The reaper does that, which is the small parent process that adopts the tests' orphans.
+        """
         assert self._reaper.stdin
         with suppress(OSError, ValueError), self._reaper.stdin as pipe:
             pipe.write(DISMISSED)
@@ -111,7 +121,7 @@ class TestProcess:
             self._channel.close()
 
     def is_gone(self, wait: bool = False) -> bool:
-        """Whether the reaper has ended, and so every process under it. With `wait`, waits until it has."""
+        """Whether the process and all that it started have ended. With `wait`, waits until they have."""
         return (self._reaper.wait() if wait else self._reaper.poll()) is not None
 
 

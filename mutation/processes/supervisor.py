@@ -42,7 +42,11 @@ class Supervisor:
     """
 
     def __init__(self, connection: Connection, limits: Limits, catch_up: Callable[[], None] = lambda: None) -> None:
-        """`catch_up` is called before each look, to say what is running by now."""
+        """Prepares to hold the process behind `connection` to the limits.
+
+        `catch_up` is called before each measurement, so that the owner can call `now_running` if another test has
+        begun.
+        """
         self._catch_up = catch_up
         self._connection = connection
         self._limits = limits
@@ -62,7 +66,7 @@ class Supervisor:
         self._task.cancel()
 
     def now_running(self, test: str) -> None:
-        """Starts the clocks anew, for this test."""
+        """Notes that this test, or the collection of this file, has begun, and starts its time limit from zero."""
         self.current = test
         self._started = time.monotonic()
         self._charged = self._idle = 0.0
@@ -121,7 +125,11 @@ class Supervisor:
         return _Usage(now, memory, processor_seconds, is_runnable)
 
     def _charge(self, before: _Usage, now: _Usage) -> None:
-        """Charges the test for the time between two looks: the work it did if it was busy, or else all of that time."""
+        """Counts the time between two measurements against the test's time limit.
+
+        A busy test pays only for the processor time that it got, so that a loaded machine causes no timeout. One that
+        sleeps pays for all of the time, so that a deadlock does.
+        """
         elapsed = now.time - before.time
         work = 0.0
         for pid, seconds in now.processor_seconds.items():

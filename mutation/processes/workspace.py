@@ -29,7 +29,7 @@ class Workspace:
         return folder
 
     def job_temp(self, job: int) -> Path:
-        """The folder that `{tmp}` in the configuration stands for.
+        """The folder that `{tmp}` in the configuration stands for in one job, which is a slot for parallel trials.
 
         A compiler may read it at import, so a job keeps one path, which is emptied between trials.
         """

@@ -41,6 +41,7 @@ class Displaced:
     """
 
     def __init__(self, root: Path, name: str) -> None:
+        """`name` is the folder's own, from `new_name`, and `root` is the project's."""
         self._root = root
         self.folder = root / ".passcov" / "displaced" / name
         self.place = self.shown(self.folder)  # for messages
@@ -55,7 +56,11 @@ class Displaced:
         return os.path.relpath(path, self._root)
 
     def put_back(self, changes: Sequence[FileChange], copies: Copies) -> tuple[dict[str, str], list[str]]:
-        """Undoes the changes. Gives where each displaced file is kept, and the names of those that have no copy."""
+        """Restores the changed files to what they were before, from `copies`, and keeps the versions it replaces.
+
+        Gives where each of those is kept, by its path in the project, and the paths that could not be restored for lack
+        of a copy.
+        """
         exchanges = []
         lost = []
         for change in changes:
@@ -69,7 +74,7 @@ class Displaced:
         return self.exchange(exchanges), lost
 
     def exchange(self, exchanges: Iterable[Exchange]) -> dict[str, str]:
-        """Carries out the exchanges, and gives where each displaced file is kept.
+        """Replaces, makes or removes each file as ordered, and gives where each file that it took away is kept.
 
         A folder must be writable while its files are exchanged, be emptied before it goes, and be there before its
         files come. So the work goes down and up the tree twice, and folders get their own modes last.
@@ -83,12 +88,12 @@ class Displaced:
         for exchange in reversed(outermost_first):
             place = self._overwrite(exchange)
             if not place:
-                place = self._clear(exchange)
+                place = self._take_away(exchange)
                 cleared.append(exchange)
             if place:
                 kept[exchange.name] = place
         for exchange in reversed(cleared):
-            self._place(exchange)
+            self._put_in_place(exchange)
         for exchange in cleared:
             if exchange.wanted and exchange.wanted.is_folder:
                 give_status(str(self._root / exchange.name), exchange.wanted)
@@ -96,14 +101,14 @@ class Displaced:
 
     def copy(self, name: str) -> str:
         """Keeps a copy of the project's file as it is now, and gives where."""
-        return str(shutil.copy2(self._root / name, self._new_place(name), follow_symlinks=False))
+        return str(shutil.copy2(self._root / name, self._new_kept_path(name), follow_symlinks=False))
 
     def adopt(self, name: str, file: str) -> str:
-        """Moves `file` into the folder as a version of `name`, and gives where."""
-        return str(shutil.move(file, self._new_place(name)))
+        """Keeps `file` as a version of the project's file `name`, by moving it here, and gives its new path."""
+        return str(shutil.move(file, self._new_kept_path(name)))
 
     def discard(self, place: str | None) -> None:
-        """Deletes a kept version. Call this only for one that is kept twice."""
+        """Deletes the kept version at this path, if any. Call this only where the same content is elsewhere too."""
         if place:
             os.unlink(place)
 
@@ -114,7 +119,7 @@ class Displaced:
                 os.rmdir(folder)
 
     def _overwrite(self, exchange: Exchange) -> str | None:
-        """Writes the wanted content into the present file, and gives where a copy of the former content is kept.
+        """Restores a file by writing into it, and gives where a copy of the content that this replaces is kept.
 
         A file that was written in place is mended in place, for its hard links and for whoever has it open. For any
         other, or where that cannot be done, this changes nothing and gives None.
@@ -143,8 +148,11 @@ class Displaced:
             os.utime(path, ns=(wanted.mtime_ns, wanted.mtime_ns))
         return place
 
-    def _clear(self, exchange: Exchange) -> str | None:
-        """Takes away what is present under the name. Gives where it is kept, unless it was a folder or nothing."""
+    def _take_away(self, exchange: Exchange) -> str | None:
+        """Moves a file out of the project, to make room for the one that should be there, and gives where it is kept.
+
+        An unwanted folder is only removed, once it is empty. For a folder, or if nothing is there, this gives None.
+        """
         path = str(self._root / exchange.name)
         now = entry_at(path) if exchange.present else None
         if now is None:
@@ -157,8 +165,11 @@ class Displaced:
                 os.rmdir(path)
         return None
 
-    def _place(self, exchange: Exchange) -> None:
-        """Puts the wanted file or folder under the name. Whatever has appeared there meanwhile is kept."""
+    def _put_in_place(self, exchange: Exchange) -> None:
+        """Puts the wanted file or folder into the project, once the unwanted one has been taken away.
+
+        Whatever has appeared at that path meanwhile may be a person's work, and is kept.
+        """
         path = self._root / exchange.name
         if exchange.wanted is None:
             return
@@ -172,7 +183,7 @@ class Displaced:
         else:
             path.mkdir()
 
-    def _new_place(self, name: str) -> str:
+    def _new_kept_path(self, name: str) -> str:
         """An unused path at which to keep a version of the file.
 
         It ends in `.N.kept`, so that no test runner takes it for a test or a `conftest.py`.

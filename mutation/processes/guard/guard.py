@@ -54,9 +54,10 @@ class Step:
 
 @contextmanager
 def guarding(root: Path, outputs: Iterable[Path] = ()) -> Iterator["Guard"]:
-    """Takes a snapshot of the project, and gives the guard that keeps its files so, apart from the `outputs`.
+    """Guards the project's files for the length of the block, so that what tests write under a mutant is put back.
 
-    Leave the block only once the processes of all steps have ended.
+    The guard goes by a snapshot that is taken now. It leaves alone the `outputs`, which passcov itself is to write.
+    Leave the block only once all the processes that ran under it have ended.
     """
     if platform.system() != "Linux":
         raise UsageError("passcov needs Linux to run tests; use WSL, a container or a virtual machine")
@@ -73,15 +74,22 @@ def guarding(root: Path, outputs: Iterable[Path] = ()) -> Iterator["Guard"]:
 
 
 def guarding_project(config: Config) -> AbstractContextManager["Guard"]:
-    """Guards the project of a configuration, whose lock file is the one output."""
+    """Guards the files of the configuration's project, all but the lock file, which passcov itself may write."""
     return guarding(config.root, [config.root / config.lock])
 
 
 class Guard:
-    """Runs steps, so that each finds the project's files as they should be and leaves no mutant's changes behind."""
+    """Runs the project's code so that it finds the files as they should be, and leaves no mutant's changes behind.
+
+    Each such run, be it a trial or a collection, is a *step*.
+    """
 
     def __init__(self, keeper: Keeper) -> None:
-        """Makes sure that the keeper's snapshot holds nothing from another command's mutants, and starts from it."""
+        """Starts to guard the files as they are in the `keeper`'s snapshot of the project.
+
+        If another passcov command is at work there, the snapshot may hold what its mutant has just written, and is
+        corrected first.
+        """
         self.keeper = keeper
         self._settlement = Settlement(keeper)
         self._folder = snapshot_folder(keeper.root)
@@ -109,12 +117,14 @@ class Guard:
         again: Action[Value] | None = None,
         control: Action[object] | None = None,
     ) -> Value:
-        """Runs a step's `action` under guard, repeats it if files change meanwhile, and gives its last answer.
+        """Runs the project's code by `action`, and puts back the files that it must not leave changed.
 
-        A repeat calls `again` where that is given. `control` does the same work without the mutant.
+        If files change meanwhile, it is repeated alone to learn who changed them, and its last answer is given. A
+        repeat calls `again` where that is given. `control` does the same work without the mutant, and `step` says what
+        kind of work it is.
         """
         answers = []
-        with closing(self._protocol(step)) as requests:
+        with closing(self._requests_for(step)) as requests:
             for request in requests:
                 if request is Request.WAIT:
                     await asyncio.sleep(_WAIT_SECONDS)
@@ -128,9 +138,13 @@ class Guard:
         return answers[-1]
 
     def call(self, kind: StepKind, action: Callable[[], Value], control: Callable[[], object] | None = None) -> Value:
-        """Runs an action under guard as `run` does, for code that has no event loop."""
+        """Runs `action`, and puts back the files that this `kind` of work must not leave changed, with no event loop.
+
+        If files change meanwhile, the action is repeated alone, and its last answer is given. `control` does the same
+        work without the mutant.
+        """
         answers = []
-        with closing(self._protocol(Step(kind, has_control=control is not None))) as requests:
+        with closing(self._requests_for(Step(kind, has_control=control is not None))) as requests:
             for request in requests:
                 if request is Request.WAIT:
                     time.sleep(_WAIT_SECONDS)
@@ -142,11 +156,18 @@ class Guard:
         return answers[-1]
 
     def learn_outputs(self, notes: Iterable[Note]) -> None:
-        """Stops guarding the files that tests write and none reads, going by the notes of tests with no mutant."""
+        """Stops guarding the files that tests write and none reads, since those can mislead no trial.
+
+        `notes` tell which files were read and written by tests with no mutant.
+        """
         self._settlement.learn_outputs(notes)
 
     def close(self) -> None:
-        """Puts back what was left for the end of the command, and tells the user of all that was put back."""
+        """Ends the command's guarding: restores the last files, and tells the user of all that were put back.
+
+        The last are those that an interrupted trial changed, and the project's own files that tests write and none
+        reads.
+        """
         if self._was_interrupted:  # its processes may have written until they were ended
             self._settlement.undo_interrupted()
         if self._settlement.deferred:
@@ -157,11 +178,11 @@ class Guard:
 
     # One step
 
-    def _protocol(self, step: Step) -> Requests:
-        """Takes one step from waiting for its turn to settling what it changed.
+    def _requests_for(self, step: Step) -> Requests:
+        """Guards one run of the project's code: waits for its turn, has it run, and sees to what it changed.
 
-        It yields what `run` or `call` is to do next, so that code with and without an event loop can share it. The
-        step's kind may change while it runs.
+        It runs nothing itself, but yields what `run` or `call` is to do next, so that code with and without an event
+        loop can share it. The step's kind may change while it runs.
         """
         turn = Turn(self._folder)
         is_risky = step.kind in (StepKind.RISKY, StepKind.ENDING)
@@ -187,10 +208,10 @@ class Guard:
                     yield from self._settle(step, turn, moment, starts_clean_and_alone)
 
     def _try_to_start(self, turn: Turn, is_risky: bool) -> bool:
-        """Takes the locks that a step needs to run, and says whether it got them.
+        """Tries to take the locks with which a run of the project's code may start, and says whether it got them.
 
-        Files that have changed while no step was under way are settled first: a killed command's are put back, and the
-        others are a person's edits.
+        Files that have changed while nothing ran are seen to first, so that this run is not blamed: a killed command's
+        are put back, and the others are a person's edits. `is_risky` says that its own changes are not to stay.
         """
         if self.keeper.changes():
             with turn.unsettled.if_free() as has_nothing_run:
@@ -201,9 +222,10 @@ class Guard:
 
     @contextmanager
     def _at_risk(self) -> Iterator[None]:
-        """Marks a stretch of time in which a kill or an interruption would leave changes of unknown author.
+        """Marks a block in which files may hold what must not stay, so that they are put back even if it is cut short.
 
-        The record says so, for the next command after a kill. After an interruption, this puts the changes back itself.
+        After an interruption, this puts them back itself. For a kill, it leaves a mark on disk that has the next
+        command do so.
         """
         self._risky_steps += 1
         self.keeper.record.set_risky(True)
@@ -221,7 +243,11 @@ class Guard:
             self.keeper.record.set_risky(self._risky_steps > 0 or has_work_left)
 
     def _is_disturbed(self, moment: int) -> bool:
-        """Whether a step that started at `moment` may have written a file, or read one that was not as it should be."""
+        """Whether code that started at `moment` may have written a file, or read one that was not as it should be.
+
+        That is so if a file differs now, or if a trial beside it has had files put back since. `moment` is from
+        `Notices.now`. Ignored files that were only touched are accepted on the way.
+        """
         keeper = self.keeper
         changes = keeper.changes()
         # Build tools touch their own files all the time. Of a source, even the same content may hide a mutant's.
@@ -232,9 +258,10 @@ class Guard:
         return bool(keeper.notices.since(moment, Topic.INQUIRY) or keeper.notices.since(moment, Topic.WRITTEN))
 
     def _settle_whole(self, turn: Turn, moment: int) -> Requests:
-        """Lets stay all that a whole plain run has changed.
+        """Lets stay all that a run of the whole suite with no mutant has changed, as the user's own run would.
 
-        It is repeated first if a mutant of another step, or of a killed command, may have changed what it read.
+        It is repeated first if a mutant, beside it since `moment` or of a killed command, may have changed what it
+        read.
         """
         yield from turn.wait_until_last()
         if recover(self.keeper.root) or self.keeper.notices.since(moment, Topic.WRITTEN):
@@ -242,9 +269,11 @@ class Guard:
         self._settlement.accept_as_plain(self.keeper.changes())
 
     def _settle(self, step: Step, turn: Turn, moment: int, ran_alone: bool) -> Requests:
-        """Finds out who made the changes since `moment`, and puts back those that are the step's and may not stay.
+        """Finds out who changed files during a `step`, or run of the project's code, and undoes what must not stay.
 
-        `ran_alone` says that the step began with all files as they should be, and had no neighbour.
+        The step is repeated alone: what it writes again is its own, and the rest is a person's edit, which stays.
+        `turn` holds its locks, and `moment` is when it began. `ran_alone` says that it began with all files as they
+        should be, and with nothing beside it.
         """
         keeper, settlement = self.keeper, self._settlement
         yield from turn.wait_until_alone()
@@ -271,7 +300,10 @@ class Guard:
             settlement.tell_of_each(inquiry.versions, "changed during the run, and does not hold that version now")
 
     def _wait_for_other_commands(self) -> None:
-        """Corrects the new snapshot where it may hold what a mutant of another command has written just now."""
+        """Corrects the new snapshot where it may hold what a mutant of another passcov command has written just now.
+
+        It waits until that command has put its files back, and then takes the files as they are.
+        """
         keeper = self.keeper
         with closing(Turn(self._folder)) as turn:
             # In this order, since what is put back after the first look is seen by the last.
@@ -281,7 +313,7 @@ class Guard:
                 keeper.accept(keeper.changes())
 
     def _has_other_command_changed_files(self) -> bool:
-        """Whether a command that is in a risky step has files that differ from its own snapshot."""
+        """Whether a passcov command in this project has changed files just now that it may yet put back."""
         root = self.keeper.root
         commands = (RecordedCommand.read(root, folder) for folder in records_in(root))
         return any(command.alterations() for command in commands if command)
@@ -298,10 +330,11 @@ class Guard:
                 self._settlement.accept_harmless()
 
     def _wait_for_calm(self) -> Requests:
-        """Waits until files stop changing by themselves, unless all changes are ones that steps are known to make.
+        """Waits until no other program is changing files, so that a repeated trial is not blamed for its changes.
 
-        What goes on changing while no step runs is another program's, such as a build or `git checkout`, and stays.
-        Files that never come to rest are no longer guarded.
+        What goes on changing while no test runs is another program's, such as a build or `git checkout`, and stays.
+        Files that never come to rest are no longer guarded. There is no wait if tests are known to make all the
+        changes.
         """
         keeper = self.keeper
         changes = keeper.changes()

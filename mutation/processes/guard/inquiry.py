@@ -15,7 +15,11 @@ _MOST_RUNS = 4
 
 @dataclass
 class KnownWrites:
-    """What a command has learnt so far of who writes which files, as sets of fingerprints."""
+    """What a command has learnt so far of who writes which files.
+
+    Each set holds fingerprints, which are strings that match a write to a file: an exact one only with one content, and
+    a loose one with any.
+    """
 
     touched_plainly: set[str] = field(default_factory=set)  # while tests ran with no mutant
     altered_plainly: set[str] = field(default_factory=set)  # of those, the ones that got other content
@@ -31,7 +35,11 @@ class Inquiry:
     """
 
     def __init__(self, keeper: Keeper, known: KnownWrites, has_control: bool) -> None:
-        """`has_control` says whether the step can also be run without its mutant."""
+        """Prepares to repeat a step, which is one run of the project's code during which files changed.
+
+        `keeper` sees changes and puts files back, and `known` is what earlier steps were found to write. `has_control`
+        says whether the step can also be run without its mutant.
+        """
         self._keeper = keeper
         self._known = known
         self._may_run_control = has_control
@@ -43,14 +51,15 @@ class Inquiry:
         self.doubtful: list[Version] = []  # from a run that began with a changed file in place
 
     def conduct(self, ran_alone: bool) -> Requests:
-        """Repeats the step until one of its runs can be trusted, and every change of that run is explained.
+        """Has a run of the project's code repeated alone, until it is known which changes to files are its own.
 
-        A run can be trusted if it began with the files as they should be, and had no neighbour. At the end the files
-        are put back, but for edits that the step does not even open, which are someone else's and stay.
+        It ends when a run began with the files as they should be, had nothing beside it, and made only changes that
+        have been seen before. `ran_alone` says that the first run had such a start. At the end the files are put back,
+        but for edits that the run does not even open, which are someone else's and stay.
         """
         is_trusted = ran_alone  # of the latest run
         self.has_written = ran_alone  # with no neighbour, no other step can have changed the files
-        yield from self._rule_out_plain_writes()
+        yield from self._compare_with_control()
         if edits := self._possible_edits():
             if not (yield from self._might_have_used(edits)):
                 self.has_written = False
@@ -63,14 +72,14 @@ class Inquiry:
                 return
             yield Request.REPEAT
             self.has_written = bool(self._keeper.changes())
-            yield from self._rule_out_plain_writes()
+            yield from self._compare_with_control()
             self._take_away_after_run()
             is_trusted = True
 
     def is_own(self, version: Version) -> bool:
-        """Whether the change is the step's doing: its repeats made it again, or steps are known to make it.
+        """Whether a change to a file was made by the tests, and not by a person: repeats made it again, now or earlier.
 
-        An ignored file that steps fill with other content each time counts too, whatever it holds.
+        An ignored file that tests fill with other content each time counts too, whatever it holds.
         """
         if version.write.is_among(self.fingerprints) or version.write.is_among(self._known.written):
             return True
@@ -78,9 +87,10 @@ class Inquiry:
         return is_built and version.write.is_among(self._known.varying)
 
     def _take_away(self, apart_from: Collection[str] = ()) -> list[Version]:
-        """Puts all files back but those named, and adds the versions that this displaces to `versions`.
+        """Restores all changed files but those `apart_from`, so that the next run shows what it writes by itself.
 
-        Stops the command if a changed file has no copy.
+        Gives the versions that this takes out, and adds them to `versions`, since a person's must go back later. Stops
+        the command if a changed file has no copy.
         """
         versions, lost = self._keeper.put_back(apart_from)
         self.versions += versions
@@ -90,19 +100,22 @@ class Inquiry:
 
     def _take_away_after_run(self) -> None:
         """Puts all files back, and counts what had changed as the result of the latest run."""
-        self._end_run(self._take_away())
+        self._add_run(self._take_away())
 
-    def _end_run(self, versions: list[Version]) -> None:
-        """Adds one run with what had changed after it, and works out anew what the step is found to write."""
+    def _add_run(self, versions: list[Version]) -> None:
+        """Adds the changes found after one run to the evidence, and works out anew which ones recur from run to run.
+
+        Those that recur are the tests' own, and go into `fingerprints`.
+        """
         self._runs.append([*self._before_control, *versions])
         self._before_control = []
         writes = [[version.write for version in run] for run in self._runs]
         self.fingerprints = repeated(writes, self._known.varying)
 
-    def _rule_out_plain_writes(self) -> Requests:
-        """Runs a control, at most once, where the step has changed files that plain runs write too.
+    def _compare_with_control(self) -> Requests:
+        """Runs the tests once without their mutant, where they have changed a file that they write with no mutant too.
 
-        The control starts with those files as the step left them. If it writes the former content, the mutant's is to
+        That control starts with such files as the mutant left them. If it writes the former content, the mutant's is to
         be put back from now on, with no repeat. If it writes a third content, the file is a log or the like, and is no
         longer guarded.
         """
@@ -126,7 +139,7 @@ class Inquiry:
                 keeper.exempt(keeper.write_of(change).loose & suspect_fingerprints & known.altered_plainly)
 
     def _changes_to_plain_outputs(self) -> dict[str, FileChange]:
-        """The changes, by name, to files that plain runs touch too, less those that steps are known to make."""
+        """The present changes, by path, to files that tests also write with no mutant, less those already explained."""
         changes = {}
         for change in self._alterations():
             write = self._keeper.write_of(change)
@@ -139,7 +152,10 @@ class Inquiry:
         return [change for change in self._keeper.changes() if change.is_altered]
 
     def _possible_edits(self) -> dict[str, FileChange]:
-        """The changes, by name, that look like a person's: sources with new content that no step is known to write."""
+        """The changes, by path, that look like a person's saving a file.
+
+        Those are to files that git does not ignore, that only have new content, and that no test is known to write.
+        """
         keeper = self._keeper
         by_steps = self._known.written_loosely | self._known.written
         edits = {}
@@ -151,9 +167,10 @@ class Inquiry:
         return edits
 
     def _might_have_used(self, edits: dict[str, FileChange]) -> Generator[Request, None, bool]:
-        """Repeats the step with the edits in place, and says whether it may have used or changed anything.
+        """Repeats the tests with what look like a person's `edits` in place, and says whether they may be involved.
 
-        If not, they are not its doing, and a person's file need not be taken away under the editor even for a while.
+        They may if they open an edited file or change any other, and then all files are put back. If not, the edits are
+        not their doing, and a person's file need not be taken away under the editor even for a while.
         """
         keeper = self._keeper
         others = self._take_away(apart_from=edits)
@@ -166,7 +183,7 @@ class Inquiry:
         if not may_use and all(change.name in edits for change in self._alterations()):
             self._forget(copies)
             return False
-        self._end_run([*others, *copies])
+        self._add_run([*others, *copies])
         afterwards = self._take_away()
         self._forget([version for version in afterwards if version.change == edits.get(version.change.name)])
         self.doubtful = [version for version in afterwards if version in self.versions]

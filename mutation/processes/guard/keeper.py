@@ -28,7 +28,7 @@ _DRAFT = re.compile(r"(^|/)\.([^/]+)\.\d+$")  # under which `replace_file` write
 
 @dataclass(frozen=True)
 class Version:
-    """A change that has been taken out of the project."""
+    """What a changed file held when it was put back. It is kept, since it may turn out to be a person's edit."""
 
     change: FileChange
     write: Write
@@ -43,9 +43,10 @@ class Keeper:
     """
 
     def __init__(self, root: Path, outputs: Iterable[Path], resources: ExitStack) -> None:
-        """Cleans up after killed commands, makes this one known to others, and takes the snapshot.
+        """Takes the snapshot to which the project's files will be put back, and starts to watch them for changes.
 
-        `outputs` are never put back. What must be closed goes on `resources`.
+        Before that it cleans up after killed passcov commands, and makes this one known to running ones. `outputs` are
+        files that passcov itself writes, which are never put back. What must be closed goes on `resources`.
         """
         self.root = root
         self.has_work_left = False  # so that the record must stay, for the next command
@@ -85,9 +86,10 @@ class Keeper:
         self._unsettled: set[str] = set()  # the names that differed from the snapshot at the last look
 
     def begin(self) -> None:
-        """Fixes the snapshot as the project that the command has `found`, and stores it for use after a kill.
+        """Keeps the project at the command's start as `found`, and stores that snapshot for use after a kill.
 
-        A command that is alone also drops the copies that earlier ones made of files that are gone.
+        The snapshot itself goes on to follow the changes that may stay. A command that is alone in the project also
+        deletes the stored file contents that are no longer needed.
         """
         self.found = Snapshot(self.snapshot.root, dict(self.snapshot.entries), self.snapshot.time_ns)
         self.packed = self.found.pack()
@@ -99,7 +101,7 @@ class Keeper:
     def note_passes(self, paths: Iterable[str]) -> None:
         """Remembers which files hold passes.
 
-        People edit these files, and tests do not. So a change to one stays, even where its step cannot be repeated.
+        People edit these files, and tests do not. So a change to one stays, even during a trial that is cut short.
         """
         self.files_of_passes = {relative(path, self.root) for path in paths}
         self.record.note_passes(self.files_of_passes)
@@ -107,7 +109,10 @@ class Keeper:
     # Looking
 
     def changes(self) -> list[FileChange]:
-        """All that was touched, and has been neither accepted nor put back. It is cheap while nothing is touched."""
+        """The guarded files that were touched since the snapshot, and that have been neither accepted nor put back.
+
+        It is asked around every trial, and is cheap while nothing is touched.
+        """
         touched = self._watcher.take()
         names = None if touched is None else touched | self._unsettled  # None has the whole project looked at
         if names is not None and not names:
@@ -121,16 +126,16 @@ class Keeper:
         return changes
 
     def guard_again(self, names: Collection[str]) -> None:
-        """Takes these names out of `unread_outputs`. What has become of the files meanwhile counts as a change."""
+        """Resumes guarding files that tests were thought to write and never read. Any difference is now a change."""
         self.unread_outputs.difference_update(names)
         self._unsettled.update(names)
 
     def write_of(self, change: FileChange) -> Write:
-        """The fingerprints of a change."""
+        """The change in the form by which it is recognized if a later run makes it again."""
         return Write.of(change.name, change.state, self.snapshot.entries)
 
     def is_source(self, name: str) -> bool:
-        """Whether the project had this file at the start, and git does not ignore it."""
+        """Whether the file is the user's own work: the project had it at the start, and git does not ignore it."""
         return name in self.found.entries and (os.path.isabs(name) or not self.checkout.is_ignored(name))
 
     def only_grew(self, change: FileChange) -> bool:
@@ -141,11 +146,14 @@ class Keeper:
         return digest_of(self.snapshot.path_of(change.name), before) == before.digest
 
     def is_exempt(self, name: str) -> bool:
-        """Whether the file matches a fingerprint that was given to `exempt`."""
+        """Whether the file is one that is no longer guarded, such as a log, since `exempt` was given a match for it."""
         return bool(self._exempt) and not self._exempt.isdisjoint(loose_fingerprints(name, self.snapshot.entries))
 
     def _is_unguarded(self, name: str) -> bool:
-        """Whether a change to this file is overlooked. If it is no command's output, it joins `changed_unguarded`."""
+        """Whether a change to this file is overlooked: it is passcov's own output, one that no test reads, or a log.
+
+        One that is not passcov's is noted in `changed_unguarded`.
+        """
         if name in self._outputs or _DRAFT.sub(r"\1\2", name) in self._outputs:
             return True
         if name in self.unread_outputs or self.is_exempt(name):
@@ -154,7 +162,10 @@ class Keeper:
         return False
 
     def _read_announced_outputs(self) -> None:
-        """Takes in the outputs that commands have announced since the last call, with the new folders above them."""
+        """Learns which files any passcov command has lately said it will write, so that none is taken for a test's.
+
+        The new folders above them count too.
+        """
         moment = self._notices_read
         self._notices_read = self.notices.now()
         for path in self.notices.since(moment, Topic.OUTPUT):
@@ -167,10 +178,13 @@ class Keeper:
     def accept(self, changes: Iterable[FileChange]) -> None:
         """Lets the changes stay: from now on these files should be as they are, and a copy of each is kept."""
         for change in changes:
-            self._set(change.name, change.after and self.copies.keep(change.name, change.after))
+            self._expect(change.name, change.after and self.copies.keep(change.name, change.after))
 
     def exempt(self, fingerprints: Collection[str]) -> None:
-        """Stops guarding the files with these loose fingerprints, for the rest of the command."""
+        """Stops guarding files such as logs, for the rest of the command.
+
+        The `fingerprints` are loose ones, each of which matches a file, or new files named alike, whatever the content.
+        """
         self._exempt.update(fingerprints)
         self.record.note_exempt(fingerprints)
 
@@ -187,18 +201,21 @@ class Keeper:
             self.exempt([file_fingerprint(changed[path].name)])
 
     def put_back(self, apart_from: Collection[str] = ()) -> tuple[list[Version], list[str]]:
-        """Undoes every change but those to the names given. Gives what it took away, and what has no copy."""
+        """Restores every changed file to the snapshot, except those `apart_from`.
+
+        Gives the versions that it took away, and the paths that could not be restored for lack of a copy.
+        """
         # A folder that has lost its permissions hides its files, so it comes first.
-        modes = [change for change in self.changes() if _is_to_a_folder(change)]
+        modes = [change for change in self.changes() if _is_folder_status_change(change)]
         versions, _ = self._undo(modes)
         others, lost = self._undo([change for change in self.changes() if change.name not in apart_from])
         return versions + others, lost
 
     def _undo(self, changes: Sequence[FileChange]) -> tuple[list[Version], list[str]]:
-        """Puts these changes back. Gives the versions that it took away, and the names that have no copy.
+        """Restores these files to the snapshot. Gives the versions that it took away, and the paths that have no copy.
 
-        A file that was only touched is accepted instead. One that is put back has a new status, which the snapshot
-        takes over so that it is no change.
+        A file that was only touched is accepted instead. One that is put back has a new inode or change time, which the
+        snapshot takes over so that it does not look changed again.
         """
         self.accept(change for change in changes if not change.is_altered)
         altered = [change for change in changes if change.is_altered]
@@ -207,24 +224,30 @@ class Keeper:
         versions = [Version(change, self.write_of(change), kept.get(change.name)) for change in undone]
         for change in undone:
             if change.before and (now := entry_at(self.snapshot.path_of(change.name))):
-                self._set(change.name, now._replace(digest=change.before.digest))
+                self._expect(change.name, now._replace(digest=change.before.digest))
         return versions, lost
 
     def keep_former(self, change: FileChange) -> str | None:
-        """Keeps what the file held before a change that stays, and gives where."""
+        """Saves for the user what a file held before a change that stays, in case that was no edit of theirs.
+
+        Gives where it is saved, or None if the file is new or has no copy.
+        """
         former = self.copies.fetch(change.name, change.before) if change.before else None
         return former and self.displaced.adopt(change.name, former)
 
     def undo_putting_back(self, versions: Iterable[Version]) -> dict[str, str]:
-        """Returns these versions to the project. Gives where what they displace in their turn is kept."""
+        """Returns to the project versions that were taken away, and have turned out to be a person's edits.
+
+        Gives where the files that they replace in their turn are kept.
+        """
         exchanges = []
         for version in versions:
             name = version.change.name
             exchanges.append(Exchange(name, entry_at(self.snapshot.path_of(name)), version.change.after, version.kept))
         return self.displaced.exchange(exchanges)
 
-    def _set(self, name: str, entry: Entry | None) -> None:
-        """Changes what a file should be, both in the snapshot and in the record on disk."""
+    def _expect(self, name: str, entry: Entry | None) -> None:
+        """Sets what the file should be from now on, in the snapshot and in the log on disk. None is no file."""
         self.snapshot.set(name, entry)
         self.record.note_entry(name, entry)
 
@@ -238,7 +261,7 @@ def no_copy_error(names: Sequence[str]) -> NoAnswerError:
     )
 
 
-def _is_to_a_folder(change: FileChange) -> bool:
+def _is_folder_status_change(change: FileChange) -> bool:
     """Whether it is a change to the mode or the owner of a folder."""
     return bool(change.before and change.after and change.before.is_folder and change.after.is_folder)
 

@@ -36,16 +36,19 @@ class Notices:
         return os.fstat(self._descriptor).st_size
 
     def post(self, topic: Topic, texts: Iterable[str] = ("",)) -> None:
-        """Adds a notice for each text, in one write so that no other command's come between."""
+        """Tells all passcov commands in the project each of these texts. With none given, the topic alone is the news.
+
+        They go in one write, so that no other command's come between.
+        """
         lines = [f"{topic} {json.dumps(text)}\n" for text in texts]
         os.write(self._descriptor, "".join(lines).encode())
 
     def post_named_outputs(self) -> None:
-        """Announces the files that were given to `naming_outputs`."""
+        """Tells all commands in the project to leave alone the outputs that this one gave to `naming_outputs`."""
         self.post(Topic.OUTPUT, (os.path.realpath(file) for file in _named_outputs.get()))
 
     def since(self, moment: int, topic: Topic) -> set[str]:
-        """The texts on this topic that any step has posted since the moment."""
+        """The texts on this topic that any command in the project has posted since a `moment` that `now` gave."""
         data = os.pread(self._descriptor, max(0, self.now() - moment), moment)
         texts = set()
         for line in data.decode(errors="replace").splitlines():

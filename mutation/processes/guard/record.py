@@ -46,7 +46,10 @@ class Record:
         self._append("root", os.stat(root).st_ino)
 
     def start_from(self, packed: bytes) -> None:
-        """Stores the packed snapshot in the record, and also as the index from which the next command starts."""
+        """Stores the snapshot of the project, as bytes, so that its files can be put back if this command is killed.
+
+        It also becomes the `index` of the folder above, whose digests spare the next command from reading every file.
+        """
         (self._folder / "index").write_bytes(packed)
         try:
             os.link(self._folder / "index", self._folder / "draft")
@@ -60,19 +63,25 @@ class Record:
 
     def note_entry(self, name: str, entry: Entry | None) -> None:
         """Logs what a file should be from now on. None means that it should not exist."""
-        row = tuple(entry) if entry else None  # marshal takes no named tuple
-        self._append("entry", (name, row))
+        fields = tuple(entry) if entry else None  # marshal takes no named tuple
+        self._append("entry", (name, fields))
 
     def note_exempt(self, fingerprints: Iterable[str]) -> None:
-        """Logs the loose fingerprints of files that are no longer guarded."""
+        """Logs which files are no longer guarded, so that they are left alone after a kill too.
+
+        Each of the `fingerprints` matches a file, or new files named alike, whatever the content.
+        """
         self._append("free", list(fingerprints))
 
     def note_passes(self, names: Iterable[str]) -> None:
-        """Logs which files hold passes."""
+        """Logs which files hold passes, since after a kill a change to one is taken for a person's, and stays."""
         self._append("passes", list(names))
 
     def note_touched(self, names: Collection[str] | None) -> None:
-        """Logs the names that were just touched, or None for any name. Even an empty list counts as a sign of life."""
+        """Logs the files that were just touched, or None for any, to tell after a kill what the tests have changed.
+
+        Every call, even with no names, also records that the command is still alive.
+        """
         with suppress(OSError):
             os.utime(self._state)
             if names is None:
@@ -85,7 +94,7 @@ class Record:
         os.write(self._log, marshal.dumps((kind, content)))  # type: ignore[arg-type]
 
     def close(self, is_done: bool) -> None:
-        """Removes the record if the command has put everything back, and otherwise leaves it to the next command."""
+        """Deletes this record if all files are put back, and else leaves it for the next command to do that."""
         if is_done:
             with suppress(OSError), locking_records(self._root):
                 shutil.rmtree(self._folder)
@@ -114,10 +123,11 @@ class RecordedCommand:
 
     @staticmethod
     def read(root: Path, folder: Path) -> "RecordedCommand | None":
-        """Reads the record in a folder, and plays its log over its snapshot.
+        """Reads what another passcov command, running or killed, has written down of what the files should be.
 
-        Gives None where there is nothing to put back: the command ran nothing risky just then, or the record came along
-        in a copy of the project.
+        That is the snapshot in `folder`, with the later changes in its log. Gives None where there is nothing to put
+        back: the command ran nothing just then whose changes must be undone, or the folder came along in a copy of the
+        project.
         """
         try:
             if (folder / "state").read_bytes() != _RISKY:
@@ -131,8 +141,8 @@ class RecordedCommand:
         recorded = RecordedCommand(snapshot)
         for line in lines:
             match line:
-                case ("entry", (str(name), tuple(row))):
-                    snapshot.set(name, Entry._make(row))
+                case ("entry", (str(name), tuple(fields))):
+                    snapshot.set(name, Entry._make(fields))
                 case ("entry", (str(name), None)):
                     snapshot.set(name, None)
                 case ("free", list(fingerprints)):
@@ -180,7 +190,10 @@ def _log_in(folder: Path) -> Iterator[tuple[str, object]]:
 
 @contextmanager
 def locking_records(root: Path) -> Iterator[None]:
-    """Keeps other commands from making, reading or removing a record for the length of the block."""
+    """Keeps other passcov commands, during the block, from the folders in which each records how to restore files.
+
+    Otherwise one that is only half made could be taken for a killed command's.
+    """
     lock = Lock(snapshot_folder(root) / "records")
     for _ in lock.wait_for(fcntl.LOCK_EX):
         time.sleep(0.005)
@@ -191,7 +204,7 @@ def locking_records(root: Path) -> Iterator[None]:
 
 
 def records_in(root: Path) -> list[Path]:
-    """The records of all commands that are at work in the project, or were killed there."""
+    """The folders in which passcov commands, running or killed, have recorded how to restore the project's files."""
     try:
         return sorted(path for path in snapshot_folder(root).iterdir() if path.name.startswith(_PREFIX))
     except OSError:
@@ -218,17 +231,17 @@ def recover(root: Path) -> bool:
 
 
 def _is_dead(folder: Path) -> bool:
-    """Whether the command of this record was killed, which leaves its `state` unlocked."""
+    """Whether the passcov command that owns this folder is gone. It holds a lock on `state` for as long as it lives."""
     with suppress(FileNotFoundError), Lock(folder / "state").if_free() as is_free:
         return is_free
     return False  # it has just ended
 
 
 def _end_of(root: Path, folder: Path) -> EndOfCommand:
-    """When the tests of the killed command with this record ended.
+    """When the tests of the killed command that owned `folder` ended. A later change to a file is a person's.
 
-    Its reapers write that down, so they are given a moment to do so. If they were killed with it, the end is guessed
-    from the command's last sign of life.
+    The reapers, which are the processes that outlive a command to end its tests, write that time down, so they are
+    given a moment to do so. If they were killed with it, the end is guessed from the command's last sign of life.
     """
     last_sign = (folder / "state").stat().st_mtime_ns
     since_then = (time.time_ns() - last_sign) / 1e9
@@ -264,10 +277,10 @@ def _put_back(root: Path, recorded: RecordedCommand, end: EndOfCommand, displace
 
 
 def _names_needed_by(edits: Iterable[FileChange]) -> set[str]:
-    """The names that must stay as they are for these edits to stay.
+    """The paths that must not be put back, if a person's edits are to survive the clean-up after a killed command.
 
-    Those are their own, and the folders above them: a new folder stays, and a file that it replaced stays away, if
-    someone has since put something below that name.
+    Those are the edited files, and the folders above them: a new folder stays, and a file that it replaced stays away,
+    if someone has since put something below that name.
     """
     names = set()
     for edit in edits:

@@ -26,7 +26,10 @@ class _PlainUse:
         self.written: set[str] = set()
 
     def add(self, notes: Iterable[Note]) -> None:
-        """Takes in the reads and writes among the notes. Resolving a path is slow, so each note counts only once."""
+        """Takes in the reads and writes among what a test process has noted.
+
+        Resolving a path is slow, so each note counts only once.
+        """
         new = {note for note in notes if isinstance(note, Read | Wrote)} - self._notes
         self._notes |= new
         for note in new:
@@ -39,6 +42,7 @@ class Settlement:
     """Sorts changes into a plain run's and a person's, which stay, and a mutant's, which are put back."""
 
     def __init__(self, keeper: Keeper) -> None:
+        """Starts with nothing known of who writes what. The `keeper` carries out what is decided here."""
         self._keeper = keeper
         self.known = KnownWrites()
         self.written_plainly: set[str] = set()  # the files that got other content while tests ran with no mutant
@@ -52,7 +56,7 @@ class Settlement:
     # Changes that stay
 
     def _destroys_no_source(self, change: FileChange) -> bool:
-        """Whether the change only adds a file, appends to one, or rewrites one that git ignores."""
+        """Whether none of the user's work is lost: a file is only added, appended to, or one that git ignores."""
         keeper = self._keeper
         if not change.is_altered or change.name not in keeper.found.entries:
             return True
@@ -71,13 +75,14 @@ class Settlement:
         self._keeper.accept(changes)
 
     def accept_harmless(self) -> None:
-        """Lets those of the present changes stay that destroy no source, as the work of tests with no mutant."""
+        """Lets stay the present changes that lose none of the user's work, as made by tests with no mutant."""
         self.accept_as_plain([change for change in self._keeper.changes() if self._destroys_no_source(change)])
 
     def learn_outputs(self, notes: Iterable[Note]) -> None:
-        """Takes in what tests with no mutant have read and written, and stops guarding their mere outputs.
+        """Stops guarding the files that tests write and none reads, since no trial can be misled by those.
 
-        No trial can be misled by a file that tests write and none reads. Git's own files stay guarded all the same.
+        `notes` tell what tests with no mutant have read and written, and a file that turns out to be read is guarded
+        again. Files that git tracks stay guarded all the same.
         """
         keeper, use = self._keeper, self._use
         use.add(notes)
@@ -92,9 +97,10 @@ class Settlement:
         self.deferred = set(filter(keeper.is_source, outputs))
 
     def accept_as_edits(self, changes: Sequence[FileChange], already_kept: Collection[str] = ()) -> None:
-        """Lets stay changes that no step has made, and tells the user of each file the first time.
+        """Lets stay changes that no test seems to have made, as a person's, and tells the user of each file once.
 
-        In case a step has made one after all, what the source held before is kept, unless it is `already_kept`.
+        In case a test has made one after all, the former content of a file that git does not ignore is saved, unless it
+        is `already_kept`.
         """
         keeper = self._keeper
         keeper.accept(changes)
@@ -111,16 +117,17 @@ class Settlement:
         tell(f"left as it is, since the tests do not seem to have changed it: {some_of(names)}{where}")
 
     def _is_new_edit(self, change: FileChange) -> bool:
-        """Whether the change alters a file that plain runs do not write, and of which the user has not been told."""
+        """Whether the change is news to the user: it is the first to alter a file that tests do not usually write."""
         is_plain_output = file_fingerprint(change.name) in self.known.touched_plainly
         return change.is_altered and not is_plain_output and change.name not in self.edited
 
     # Changes that do not
 
     def claim(self, inquiry: Inquiry, is_plain: bool) -> None:
-        """Makes known what a step was found to write, to later steps and to those that wait with the same files.
+        """Makes known which changes a trial's repeats have shown to be its own, so that none is taken for a person's.
 
-        `is_plain` says that the step had no mutant.
+        Later trials of this command then need fewer repeats, and those of any command that saw the same changes learn
+        whose they were. `is_plain` says that the trial had no mutant.
         """
         own = list(filter(inquiry.is_own, inquiry.versions))
         exact = {version.write.exact for version in own}
@@ -135,10 +142,10 @@ class Settlement:
             self._keeper.exempt(varying)
 
     def conclude(self, inquiry: Inquiry, moment: int) -> None:
-        """Returns to the project the changes that the inquiry took away, and that turn out to be a person's.
+        """Returns to the project a person's edits that were taken away while a trial was repeated.
 
-        Those are the ones that no step has claimed since `moment`. What is left in `inquiry.versions` could neither
-        be claimed nor returned, and the caller names it.
+        Those are the changes that no trial has claimed as its own since `moment`, when this one began. What is left in
+        `inquiry.versions` could neither be claimed nor returned, and the caller tells the user of it.
         """
         keeper = self._keeper
         by_steps = self._claimed_versions(inquiry, moment)
@@ -150,17 +157,21 @@ class Settlement:
         self.accept_as_edits(keeper.changes(), already_kept=kept)
 
     def _claimed_versions(self, inquiry: Inquiry, moment: int) -> set[Version]:
-        """The inquiry's versions that any step has claimed since `moment`, and its doubtful ones of the same files."""
+        """Those of the changes that the inquiry took away that are tests' work, and so stay out of the project.
+
+        Some trial has said since `moment` that it makes them. A `doubtful` version of the same file counts too, since
+        it came of a run that began with the file already changed.
+        """
         claimed = self._keeper.notices.since(moment, Topic.WRITTEN)
         versions = {version for version in inquiry.versions if version.write.is_among(claimed)}
         names = {version.change.name for version in versions}
         return versions.union(version for version in inquiry.doubtful if version.change.name in names)
 
     def _returnable(self, unclaimed: Iterable[Version], moment: int) -> set[Version]:
-        """Those of the versions that can go back into the project as a person's: the latest one of each file.
+        """Of the versions that no trial has claimed, those that can go back as a person's edits: each file's latest.
 
-        None goes back where the file has changed again, or is no longer guarded. Nor does one where several steps
-        have written the file since `moment`, because what they made of it together, neither repeats alone.
+        None goes back where the file has changed again, or is no longer guarded. Nor does one where several trials have
+        written the file since `moment`, because what they made of it together, neither repeats alone.
         """
         keeper = self._keeper
         changed_again = {change.name for change in keeper.changes() if change.is_altered}
@@ -173,10 +184,10 @@ class Settlement:
         return returnable
 
     def undo_interrupted(self) -> None:
-        """Puts back what changed during a step that was cut short, and so cannot be repeated.
+        """Puts back what changed during a trial that was cut short, and so cannot be repeated to learn who wrote.
 
-        Files that hold passes, or that another program is writing, stay. What no step is known to write may be a
-        person's work, so it is named.
+        Files that hold passes, or that another program is writing, stay. What no test is known to write may be a
+        person's work, so the user is told where it is kept.
         """
         keeper = self._keeper
         keeper.has_work_left = True
@@ -192,7 +203,7 @@ class Settlement:
             tell(f"these changed during the run, and there is no copy to put back: {some_of(lost)}")
 
     def undo_deferred(self) -> None:
-        """Puts back the sources that tests write and none reads, which were not guarded during the command.
+        """Puts back the user's own files that tests write and none reads, which are unguarded until the end.
 
         Such a file may be a golden one that the tests always write, and so must not keep a mutant's output.
         """
@@ -203,7 +214,7 @@ class Settlement:
         self._note_put_back(versions)
 
     def _note_put_back(self, versions: Iterable[Version]) -> None:
-        """Remembers these versions for `sum_up`, and deletes each of which an equal one is kept already."""
+        """Lists these files for the closing message on what was put back, and keeps only one copy of each content."""
         for version in versions:
             self._put_back[version.change.name] = None
             if version.write.exact in self._kept:

@@ -76,18 +76,22 @@ class Turn:
     """One step's hold on the four locks of a project, which the table above describes."""
 
     def __init__(self, folder: Path) -> None:
+        """Holds no lock yet. The locks are files in `folder`, which all passcov commands in the project share."""
         self._running = Lock(f"{folder}/running")
         self._gate = Lock(f"{folder}/gate")
         self.unsettled = Lock(f"{folder}/unsettled")
         self.risky = Lock(f"{folder}/risky")
 
     def is_gate_open(self) -> bool:
-        """Whether a new step may start, which it may not while another waits to be alone."""
+        """Whether a new run of the project's code may start, which it may not while another waits to be alone."""
         with self._gate.if_free() as is_open:
             return is_open
 
     def join(self, is_risky: bool) -> bool:
-        """Tries to take the shared locks of a step that runs beside others, and says whether it got them all."""
+        """Tries to take the shared locks with which the project's code runs beside others, and says whether it got all.
+
+        `is_risky` says that what it writes is not to stay, as with a mutant.
+        """
         needed = [self.unsettled, self._running]
         if is_risky:
             needed.append(self.risky)
@@ -97,13 +101,19 @@ class Turn:
         return False
 
     def wait_until_alone(self) -> Requests:
-        """Keeps new steps from starting, and waits until no other runs. Some may still be waiting for their repeat."""
+        """Waits until no other trial is running in the project, so that any change to a file is this one's.
+
+        New ones are kept from starting. Some may still be waiting for their own repeat.
+        """
         yield from self._gate.wait_for(fcntl.LOCK_SH)
         self._running.release()
         yield from self._running.wait_for(fcntl.LOCK_EX)
 
     def wait_until_last(self) -> Requests:
-        """Keeps new steps from starting, and waits until every other has ended and put back what it wrote."""
+        """Waits until every other trial has ended and put back what it wrote, so that no change that is left is theirs.
+
+        New ones are kept from starting.
+        """
         yield from self._gate.wait_for(fcntl.LOCK_SH)
         for lock in (self._running, self.risky, self.unsettled):
             lock.release()

@@ -38,6 +38,7 @@ class Watcher:
     """
 
     def __init__(self, root: str, report: Report) -> None:
+        """Starts the thread, with nothing watched yet. `report` is told of touched files by their paths from `root`."""
         self._root, self._report = root, report
         self._names: dict[int, str] = {}  # of what each watch is on
         self._touched: set[str] = set()
@@ -65,7 +66,7 @@ class Watcher:
                 self._give_up(error)
 
     def take(self) -> set[str] | None:
-        """The names that were touched since the last call, or None if any may have been."""
+        """The paths from the root that were touched since the last call, or None if events were missed."""
         with self._lock:
             self._read_events()
             touched = self._touched
@@ -87,10 +88,13 @@ class Watcher:
         """Takes every file for touched from now on, because the kernel has no watch left to give."""
         log.info("cannot watch the project's folders (%s), so all files are looked at for each trial", error.strerror)
         self._has_given_up = True
-        self._report(None)
+        self._report(None)  # any file may be touched
 
     def _keep_reading(self) -> None:
-        """Runs in the thread: reads events as they come, and reports a sign of life after each wait."""
+        """Runs in the thread: reads inotify's events as they come, so that the kernel's queue does not overflow.
+
+        After each wait it makes an empty report, as a sign that the command is still alive.
+        """
         poller = select.poll()
         with self._lock:
             if self._inotify:
