@@ -42,9 +42,10 @@ def part_from(
     conditions: Mapping[str, object],
     contents: Mapping[str, str],
 ) -> BaselinePart:
-    """The baseline in the form that goes to other machines, with all that it holds for.
+    """Packs the baseline of one shard of the tests for other machines, with what must be the same there to use it.
 
-    `contents` has the digest of each file that the tests use, and that `source` does not vouch for.
+    `source` is the stamp of the commit and its edits, and `conditions` are from `conditions_of`. `contents` has the
+    digest of each file that the tests use, and that no commit holds. Paths become relative to the root.
     """
     portable = _with_paths(baseline, lambda path: relative(path, config.root))
     of_files = {_FILE + name: digest for name, digest in contents.items()}
@@ -52,7 +53,7 @@ def part_from(
 
 
 def baseline_in(part: BaselinePart, root: Path) -> Baseline:
-    """The part's baseline, with the paths that its files have in the checkout at `root`."""
+    """The baseline in a part from another machine, with the paths that its files have in the checkout at `root`."""
     return _with_paths(part.baseline, lambda path: str(root / path))
 
 
@@ -76,7 +77,10 @@ def conditions_of(suite: Suite, changed_files: Collection[str]) -> dict[str, obj
 
 
 def contents_here(parts: Iterable[BaselinePart], root: Path) -> dict[str, object]:
-    """Those of the parts' conditions that are files' contents, as they are in this checkout and on this machine."""
+    """The digests here of the files outside git on which these stored baselines depend, to compare with theirs.
+
+    A built compiler is such a file. The keys are the names that they have among the parts' `conditions`.
+    """
     names = {name for part in parts for name in part.conditions if name.startswith(_FILE)}
     return {name: content_of(str(root / name.removeprefix(_FILE))) for name in sorted(names)}
 
@@ -119,8 +123,9 @@ def _signature() -> str:
 def _baseline_document(baseline: Baseline) -> dict[str, Any]:
     """The baseline as a JSON document.
 
-    Each note goes with the name of its class, as msgspec cannot tell the dataclasses of a union apart. The no-ops stay
-    behind, since whoever joins the parts learns them anew from the notes.
+    Each note, which is one thing seen in a test process, goes with the name of its class, as msgspec cannot tell the
+    dataclasses of a union apart. What passes return when switched off, the `noops`, is left out, since whoever reads
+    the file learns that anew from the notes.
     """
     document: dict[str, Any] = to_document(replace(baseline, noops={}))
     del document["noops"]
@@ -130,25 +135,29 @@ def _baseline_document(baseline: Baseline) -> dict[str, Any]:
 
 
 def _baseline_from(document: dict[str, Any]) -> Baseline:
-    """The reverse of `_baseline_document`."""
+    """The baseline that `_baseline_document` wrote as this JSON. Its `noops` are empty."""
     notes = tuple(_note_from(class_name, note) for class_name, note in document.pop("notes"))
     return Baseline(**_fields_from(document, Baseline), notes=notes)
 
 
 def _fields_from(document: Mapping[str, Any], record: type) -> dict[str, Any]:
-    """Those fields of the dataclass that the document has, each converted by its own annotation."""
+    """Turns a JSON object into keyword arguments for the dataclass `record`, so that the caller can add the rest."""
     annotations = get_type_hints(record)
     return {name: from_document(value, annotations[name]) for name, value in document.items()}
 
 
 def _note_from(class_name: str, document: Any) -> Note:
-    """The note of this class that the document describes."""
+    """Reads back from JSON one thing that was seen in a test process, such as a `Read` of a file."""
     note: Note = from_document(document, _NOTE_CLASSES[class_name])
     return replace(note, sketch=_sketch_from(document["sketch"])) if isinstance(note, Returned) else note
 
 
 def _sketch_from(document: Any) -> Any:
-    """A sketch of what a pass returned. No annotation says what its nested tuples hold, so this goes by the JSON."""
+    """Reads back from JSON a sketch, which is the outline of a value that a pass returned, as tuples and `Field`s.
+
+    No annotation says what its nested tuples hold, so this goes by the JSON: a list is a tuple, and an object a
+    `Field`.
+    """
     if isinstance(document, list):
         return tuple(map(_sketch_from, document))
     if not isinstance(document, dict):
@@ -158,7 +167,7 @@ def _sketch_from(document: Any) -> Any:
 
 
 def _with_paths(baseline: Baseline, move: Callable[[str], str]) -> Baseline:
-    """The baseline with `move` applied to the paths that a run goes by."""
+    """The baseline with its paths rewritten by `move`, to make them relative for storing, or absolute again."""
 
     def moved_note(note: Note) -> Note:
         if isinstance(note, Read | Wrote) and note.path:

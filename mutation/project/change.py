@@ -27,7 +27,7 @@ class ChangeSince:
     """The difference between a commit and the working tree, as `review` and `gate --since` need to know it."""
 
     def __init__(self, config: Config, since: str, files: Sequence[Path]) -> None:
-        """`files` are those that have changed since that commit."""
+        """`since` names the commit, and `files` are those that have changed since. None is read until needed."""
         self._root = config.root
         self._since = since
         self._files = files
@@ -50,7 +50,10 @@ class ChangeSince:
         return frozenset(os.path.relpath(file, self._root) for file in files)
 
     def scope(self, suite: Suite) -> Scope:
-        """The tests and the passes that the change concerns, and the changed files that are tied to neither."""
+        """What there is to check for this change: the tests that it concerns, and the passes that it adds or edits.
+
+        It also lists the changed files that are tied to neither.
+        """
         causes = self._causes(suite)
         passes = self._edited_passes(suite.catalog)
         tied = {file for files in causes.values() for file in files}
@@ -70,11 +73,11 @@ class ChangeSince:
         return edited_passes(catalog.passes, before, now)
 
     def tests(self, suite: Suite) -> frozenset[str]:
-        """The tests that the change concerns."""
+        """The tests that the change adds or edits, or whose data files it does."""
         return frozenset(self._causes(suite))
 
     def _causes(self, suite: Suite) -> dict[str, list[Path]]:
-        """Each test that the change concerns, with the changed files that make it so.
+        """Each test that the change adds or edits, or whose data it does, with the changed files that make it so.
 
         Only a file in or below the folder of a test's own file can concern that test.
         """
@@ -87,13 +90,13 @@ class ChangeSince:
         for path, tests in tests_in.items():
             near = [file for file in self._files if file.is_relative_to(os.path.dirname(path))]
             for changed in near:
-                for test in filter(self._concern(Path(path), changed), tests):
+                for test in filter(self._concern_check(Path(path), changed), tests):
                     causes[test].append(changed)
         # A marker holds if any case of its test catches the mutant, so all of them must run.
         marked = {runner.function_of(test) for test in causes if test in collection.marks}
         return {test: causes[test] for test in collection.tests if causes[test] or runner.function_of(test) in marked}
 
-    def _concern(self, file: Path, changed: Path) -> Callable[[str], bool]:
+    def _concern_check(self, file: Path, changed: Path) -> Callable[[str], bool]:
         """A function that says whether a test in `file` is concerned by the change to the file `changed`.
 
         The tests of a file that is not Python are, if that file changed or names the changed one. A Python test is, if
@@ -114,10 +117,14 @@ class ChangeSince:
         return is_concerned
 
     def _edited_tests(self, file: Path, changed: Path) -> EditedTests:
-        """The tests of a Python file that were edited, if it is the `changed` one, or else that name that file."""
+        """Works out which tests of the Python file `file` are concerned by the change to the file `changed`.
+
+        If the two are one, those are the tests that were edited. Otherwise `changed` is a data file, and they are the
+        tests that name it in a string.
+        """
         new = self._statements(file)
         if changed == file:
-            return EditedTests(parse(self._former(file)), new, lambda _: False)
+            return EditedTests(parse(self._former(file)), new, is_data=lambda _: False)
         return EditedTests(new, new, lambda text: _mentions(changed.name, text) or Path(text).name == changed.stem)
 
 

@@ -24,6 +24,7 @@ class Copies:
     """
 
     def __init__(self, root: Path, tracked: Mapping[str, git.Tracked]) -> None:
+        """Opens the project's folder of copies. `tracked` are the files in git's index, which may need no copy."""
         self._root = root
         self._tracked = tracked
         self._folder = snapshot_folder(root) / "copies"
@@ -32,7 +33,7 @@ class Copies:
         self._room = ALL_COPIES  # bytes that may still be copied
 
     def complete(self, snapshot: Snapshot) -> None:
-        """Keeps every file of the snapshot that is not kept yet, and gives its entry the digest.
+        """Makes sure that every file of the snapshot can be put back, and writes each one's digest into the snapshot.
 
         If room is short, the project's own files come before those behind links, and small ones before large.
         """
@@ -46,7 +47,11 @@ class Copies:
             snapshot.entries[name] = self.keep(name, snapshot.entries[name])
 
     def keep(self, name: str, entry: Entry) -> Entry:
-        """Keeps one file. Gives its entry with the digest of what was kept, or with none if there was no room."""
+        """Makes sure that one file can be put back as it is now, by copying it unless git or an earlier copy has it.
+
+        `name` is its path from the root, and `entry` its status. Gives that entry with the content's digest, or with
+        none if the file is too large or there is no room.
+        """
         path = os.path.join(self._root, name)
         if entry.is_folder or entry.digest in self._held:
             return entry
@@ -82,13 +87,13 @@ class Copies:
         return digest
 
     def drop_all_but(self, entries: Iterable[Entry]) -> None:
-        """Deletes the copies that none of the entries needs. Call this only while no other command is at work."""
+        """Deletes the stored contents that none of these files has. Call it only while no other command runs."""
         for digest in self._held - {entry.digest for entry in entries}:
             self._held.remove(digest)
             (self._folder / digest).unlink(missing_ok=True)
 
     def fetch(self, name: str, entry: Entry) -> str | None:
-        """Makes a file with the entry's content, mode and time, ready to be moved into place, and gives its path.
+        """Rebuilds the file `name` as `entry` describes it, and gives a temporary path from which to move it back.
 
         Gives None if that content is not kept, or if what is kept no longer has the digest.
         """
@@ -120,7 +125,7 @@ class Copies:
 
 
 def give_status(path: str, entry: Entry) -> None:
-    """Gives the path the entry's mode, and its owner where that is allowed."""
+    """Gives a restored file the mode that `entry` recorded for it, and the owner where that is allowed."""
     with suppress(PermissionError):
         os.chown(path, entry.user, entry.group, follow_symlinks=False)
     if not entry.is_link:

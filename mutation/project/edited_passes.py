@@ -18,7 +18,7 @@ _MAKES_A_PASS = _Definition | ast.Lambda | ast.Call | ast.Tuple
 def edited_passes(
     passes: Iterable[Pass], before: Mapping[Path, bytes], now: Mapping[Path, bytes]
 ) -> dict[str, PassChange]:
-    """How each pass that a change concerns has changed, by its name. `before` and `now` hold the changed files."""
+    """The passes that a change adds or edits, by name. `before` and `now` hold the text of each changed file."""
     versions = _TwoVersions(before, now)
     return {pass_.name: change for pass_ in passes if (change := versions.change_of(pass_))}
 
@@ -27,18 +27,22 @@ class _TwoVersions:
     """The changed files before and after, compared by their syntax."""
 
     def __init__(self, before: Mapping[Path, bytes], now: Mapping[Path, bytes]) -> None:
+        """Parses both texts of each changed file, and notes the code and the names that the old ones had."""
         self._before, self._now = before, now
         old = _parsed(before)
         self._new = _parsed(now)
-        self._old_code = {ast.dump(node) for body in old.values() for node in _code(body)}
-        self._old_names = {file: set(_names(body)) for file, body in old.items()}
+        self._old_code = {ast.dump(node) for body in old.values() for node in _possible_passes(body)}
+        self._old_names = {file: set(_possible_pass_names(body)) for file, body in old.items()}
         self._moved_names: set[str] = set()  # those that have left their file
         for file, names in self._old_names.items():
-            self._moved_names |= names - set(_names(self._new[file]))
+            self._moved_names |= names - set(_possible_pass_names(self._new[file]))
         self._new_code_in = cache(self._new_code_by_line)
 
     def change_of(self, pass_: Pass) -> PassChange | None:
-        """Whether the pass is new, edited or neither. It is new if it starts with new code under a new name."""
+        """Whether the change adds this pass, edits it or one of its helpers, or leaves it alone, which gives None.
+
+        A pass is added if its definition is code that no changed file had before, and its name is new too.
+        """
         if not pass_.own_code and pass_.file not in self._new:  # it is only a name, in the configuration
             return PassChange.ADDED if self._is_newly_named(pass_) else None
         at_its_line = self._new_code_in(pass_.file).get(pass_.line, [])
@@ -52,7 +56,7 @@ class _TwoVersions:
         return None
 
     def _is_newly_named(self, pass_: Pass) -> bool:
-        """Whether the pass's name stands in the text of its file now, and did not before."""
+        """Whether a pass that has no Python code is new: its name is in its file's text now, and was not before."""
         file = Path(pass_.file)
         if file not in self._now:
             return False
@@ -60,7 +64,11 @@ class _TwoVersions:
         return bool(word.search(self._now[file])) and not word.search(self._before[file])
 
     def _has_old_name(self, pass_: Pass) -> bool:
-        """Whether the pass has a name of its own that was in its file before, or that has moved out of another."""
+        """Whether a pass with new code had its name before, and so was edited and not added.
+
+        The name may have been in its own file, or have moved out of another. A pass with a `stable_id`, such as a rule
+        in a table, has no name of its own to go by.
+        """
         if pass_.stable_id:
             return False
         name = pass_.name.rpartition(".")[2]
@@ -69,7 +77,7 @@ class _TwoVersions:
     def _new_code_by_line(self, file: str) -> dict[int, list[ast.AST]]:
         """The code in a file that no changed file had before, by each line on which it or a decorator of it starts."""
         starting: dict[int, list[ast.AST]] = defaultdict(list)
-        for node in _code(self._new.get(file, [])):
+        for node in _possible_passes(self._new.get(file, [])):
             if ast.dump(node) not in self._old_code:
                 for part in (node, *getattr(node, "decorator_list", ())):
                     starting[part.lineno].append(node)
@@ -81,12 +89,12 @@ def _parsed(texts: Mapping[Path, bytes]) -> dict[str, list[ast.stmt]]:
     return {str(file): parse(text) for file, text in texts.items() if file.suffix == ".py"}
 
 
-def _code(body: list[ast.stmt]) -> Iterator[ast.stmt | ast.expr]:
+def _possible_passes(body: list[ast.stmt]) -> Iterator[ast.stmt | ast.expr]:
     """The nodes in a file that could be a pass: definitions, lambdas, calls and tuples."""
     return (node for node in ast.walk(ast.Module(body, [])) if isinstance(node, _MAKES_A_PASS))
 
 
-def _names(body: list[ast.stmt]) -> Iterator[str]:
+def _possible_pass_names(body: list[ast.stmt]) -> Iterator[str]:
     """The names in a file that a pass could have: of a definition, a dictionary's key or a top-level variable."""
     for node in ast.walk(ast.Module(body, [])):
         if isinstance(node, _Definition):

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 _EVERY_TEST = ""  # the name of what acts on all the tests of its file
-_ACTS_UNASKED = re.compile(r"pytestmark|pytest_\w+|(set_?up|tear_?down)_?(module|function)?", re.I)
+_NAME_THAT_AFFECTS_EVERY_TEST = re.compile(r"pytestmark|pytest_\w+|(set_?up|tear_?down)_?(module|function)?", re.I)
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
@@ -14,7 +14,11 @@ class EditedTests:
     """The tests of one file that an edit concerns: those that are new or differ, or use something that does."""
 
     def __init__(self, old: Sequence[ast.stmt], new: Sequence[ast.stmt], is_data: Callable[[str], bool]) -> None:
-        """Compares two versions of the file. `is_data` tells whether a string names a file that has changed."""
+        """Compares the `old` and `new` statements of a test file, to find the names whose definitions have changed.
+
+        `is_data` tells whether a string names a changed data file. A definition with such a string counts as changed
+        too.
+        """
         before = _bindings(old)
         self._now = _bindings(new)
         self._is_rewritten = _differ(old, new)
@@ -27,7 +31,7 @@ class EditedTests:
         self._spread_to_users()
 
     def _spread_to_users(self) -> None:
-        """Counts every name as touched that uses a touched one, however indirectly."""
+        """Counts a test as changed if a helper, fixture or constant that it uses has changed, however indirectly."""
         members: dict[str, list[str]] = defaultdict(list)
         for name in self._now:
             members[name.rpartition(".")[0]].append(name)
@@ -56,9 +60,10 @@ def _differ(old: Sequence[ast.AST], new: Sequence[ast.AST]) -> bool:
 
 
 def _bindings(body: Sequence[ast.stmt], prefix: str = "") -> dict[str, list[ast.AST]]:
-    """For each name that a body defines, the code that makes it.
+    """For each name that these statements define, the code that makes it, so that versions compare name by name.
 
-    A class's tests have dotted names of their own, so that adding one leaves the others alone.
+    A class's tests have dotted names of their own, such as `TestFold.test_add`, so that adding one leaves the others
+    alone. `prefix` is the part up to the dot.
     """
     bound: dict[str, list[ast.AST]] = defaultdict(list)
     for statement in body:
@@ -79,9 +84,10 @@ def _is_test(statement: ast.stmt) -> bool:
 
 
 def _bound_by(statement: ast.stmt) -> Iterator[tuple[str, ast.AST]]:
-    """Each name that a statement defines or changes, with the code to compare for it.
+    """Each name that a statement defines or changes, with the code to compare for it between two versions of the file.
 
-    An import counts for each name apart, so that importing one more name leaves the others alone.
+    An import counts for each name apart, so that importing one more name leaves the others alone. What acts on tests
+    that do not name it, such as `pytestmark` or `import *`, goes under `_EVERY_TEST`.
     """
     if isinstance(statement, ast.Import | ast.ImportFrom):
         for alias in statement.names:
@@ -94,7 +100,7 @@ def _bound_by(statement: ast.stmt) -> Iterator[tuple[str, ast.AST]]:
     else:
         names = list(_stored_by(statement)) or list(_changed_by(statement))
     for name in dict.fromkeys(names):
-        yield _EVERY_TEST if _ACTS_UNASKED.fullmatch(name) else name, statement
+        yield _EVERY_TEST if _NAME_THAT_AFFECTS_EVERY_TEST.fullmatch(name) else name, statement
 
 
 def _names_of_definition(definition: _Definition) -> Iterator[str]:
@@ -123,10 +129,10 @@ def _changed_by(statement: ast.stmt) -> Iterator[str]:
 
 
 def _uses(name: str, nodes: Sequence[ast.AST], members: Mapping[str, Sequence[str]]) -> set[str]:
-    """The names that the definition of `name`, which is these nodes, may use.
+    """The names whose change would also change `name`, which these nodes define. It errs towards too many.
 
-    A method uses its class. A fixture is used by a parameter's name, or by a string. A class uses the `members` of its
-    bases.
+    A method uses its class. A fixture is used by a parameter's name, or by a string. A class uses the tests of its
+    bases, which `members` lists for each class.
     """
     used = {name.rpartition(".")[0]} - {_EVERY_TEST}
     for node in _within(nodes):

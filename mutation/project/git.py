@@ -12,7 +12,7 @@ from typing import IO, NamedTuple
 from ..support.errors import UsageError
 
 _SUBMODULE = "160000"  # as a mode
-_OVERLOOKED = "hsS"  # the tags of `git ls-files -v` for assume-unchanged and skip-worktree
+_TAGS_OF_OVERLOOKED_FILES = "hsS"  # the tags of `git ls-files -v` for assume-unchanged and skip-worktree
 _NAMES_IN_A_COMMAND = 200
 
 
@@ -40,7 +40,7 @@ def _output(root: Path, *arguments: str) -> str | None:
     return None if done.returncode else os.fsdecode(done.stdout)
 
 
-def _refusal(root: Path) -> str | None:
+def _why_git_refuses(root: Path) -> str | None:
     """Why git will not read the repository that is here, such as that another user owns it."""
     if not any((folder / ".git").exists() for folder in (root, *root.parents)):
         return None
@@ -68,7 +68,7 @@ def _index(folder: Path) -> tuple[dict[str, Tracked], list[str]]:
         if mode == _SUBMODULE:
             submodules.append(name)
         else:
-            files[name] = Tracked(folder, digest, tag in _OVERLOOKED)
+            files[name] = Tracked(folder, digest, tag in _TAGS_OF_OVERLOOKED_FILES)
     return files, submodules
 
 
@@ -84,6 +84,7 @@ class Checkout:
     """What git knows of the files below a folder, each by its path from there."""
 
     def __init__(self, folder: Path) -> None:
+        """Reads git's index for the folder and its submodules into `tracked`. The rest is asked for when needed."""
         self._folder = folder
         self._own, names = _index(folder)
         self._submodules = {name: Checkout(folder / name) for name in names if _is_checkout(folder / name)}
@@ -118,7 +119,10 @@ class Checkout:
 
     @staticmethod
     def with_status(folder: Path) -> "Checkout":
-        """A checkout that has already asked for `edited` and `untracked`, each of which has git walk the tree."""
+        """A checkout that has its `edited` and `untracked` files listed now, before any test can change them.
+
+        Each has git walk the tree, so this is worth running in a thread.
+        """
         checkout = Checkout(folder)
         if checkout.tracked:
             _ = checkout.edited, checkout.untracked
@@ -145,7 +149,7 @@ class Checkout:
         return names
 
     def _edited_but_overlooked(self) -> Iterator[str]:
-        """The edited files among those that `git diff` takes for unchanged without looking."""
+        """The edited files that `git diff` misses, because they are marked assume-unchanged or skip-worktree."""
         overlooked = (name for name, file in self._own.items() if file.is_overlooked)
         present = [name for name in overlooked if (self._folder / name).is_file()]
         for start in range(0, len(present), _NAMES_IN_A_COMMAND):
@@ -171,7 +175,7 @@ def _top_of_repository(root: Path) -> Path:
     """The top folder of the repository that `root` is in. It is an error for `--since` that there is none."""
     top = (_output(root, "rev-parse", "--show-toplevel") or "").removesuffix("\n")
     if not top:
-        raise UsageError(": ".join(filter(None, ["--since needs a git repository", _refusal(root)])))
+        raise UsageError(": ".join(filter(None, ["--since needs a git repository", _why_git_refuses(root)])))
     return Path(top).resolve()
 
 

@@ -14,16 +14,18 @@ def importers_of(changed: Collection[Path], test_files: Mapping[str, str], sourc
 
     `test_files` gives each one's place on disk, and `sources` are all the project's Python files.
     """
-    graph = _ImportGraph(sources, {})
+    graph = _ImportGraph(sources, before={})
     return {name for name, path in test_files.items() if not graph.of_test(Path(path)).isdisjoint(changed)}
 
 
 def formerly_within_reach(
     before: Mapping[Path, bytes], test_files: Iterable[str], sources: Sequence[Path]
 ) -> set[Path]:
-    """The files that a test may have stopped using, given what the changed files held `before`.
+    """The files that a test may have stopped using, whose passes `--since` must therefore not skip.
 
-    Those are all that a rewritten file imports or imported, and all that a test imports if it imports a rewritten file.
+    `before` has the old text of each changed file, and one counts as rewritten unless it only gained tests. The answer
+    is all that a rewritten file imports or imported, and all that a test imports if it imports a rewritten file.
+    `sources` are all the project's Python files.
     """
     graph = _ImportGraph(sources, before)
     rewritten = {file for file, old in before.items() if not _only_adds_tests(parse(old), parse(file.read_bytes()))}
@@ -72,7 +74,10 @@ class _ImportGraph:
     """The project's import graph, as written. A name stands for every file that it could mean."""
 
     def __init__(self, sources: Sequence[Path], before: Mapping[Path, bytes]) -> None:
-        """Lists each source under every dotted name that its path ends in. What a file imported `before` counts too."""
+        """Indexes the Python files `sources` by each name that could import them: `a/b/c.py` by `c`, `b.c` and `a.b.c`.
+
+        `before` has the old text of changed files, whose imports count too.
+        """
         self._before = before
         self._files: dict[str, list[Path]] = {}
         for file in sources:

@@ -30,7 +30,10 @@ def paths_seen(suite: Suite, baseline: Baseline) -> set[str]:
 
 
 def paths_used(suite: Suite, baseline: Baseline) -> set[str]:
-    """The `paths_seen`, and what the tests' programs are likely to start or load out of sight."""
+    """All the files that the tests depend on: those that they are seen to read or start, and likely unseen ones.
+
+    Where tests start programs, the unseen ones are the programs that variables name, and the shared libraries of all.
+    """
     paths = paths_seen(suite, baseline)
     starts_programs = Read(None) in baseline.notes or not suite.runner.sees_side_effects
     if starts_programs:
@@ -59,9 +62,11 @@ class Inputs:
 
     @staticmethod
     def of(config: Config, found: Snapshot, packed: bytes, paths: Iterable[str], written: Iterable[str]) -> "Inputs":
-        """The inputs of a run that `found` the project so, and whose tests use these `paths` and write these names.
+        """Records what a run depends on, so that its stored answer is used again only while none of that has changed.
 
-        `packed` is the snapshot `found` as bytes, which the caller already has.
+        `found` is the snapshot of the project at the run's start, and `packed` the same as bytes, which the caller
+        already has. `paths` are the files that its tests use, wherever they are, and `written` those in the project
+        that they write.
         """
         used = set()
         outside = {}
@@ -85,9 +90,10 @@ class Inputs:
         return marshal.dumps([getattr(self, field.name) for field in fields(self)])
 
     def changes(self, config: Config, allows_logs: bool = False) -> Iterator[str]:
-        """What is no longer as it was, each by a name for messages. The cheapest comparisons come first.
+        """What has changed since the run, so that its answer may no longer hold, each by a name for messages.
 
-        With `allows_logs`, a new file at the top of the project does not count unless it is a module or a program.
+        The cheapest comparisons come first. With `allows_logs`, a new file at the top of the project does not count
+        unless it is a module or a program.
         """
         now = _conditions(config)
         yield from (name for name in {**self.conditions, **now} if self.conditions.get(name) != now.get(name))
@@ -119,7 +125,10 @@ def _conditions(config: Config) -> dict[str, str]:
 
 
 def _is_covered(name: str, snapshot: Snapshot) -> bool:
-    """Whether the snapshot shows a change to this name, which includes making a file that a test has looked for."""
+    """Whether comparing the project with the snapshot would show a change to this path, which is then check enough.
+
+    That includes the making of a file that a test has looked for in vain.
+    """
     if name in snapshot.entries or name == ".":
         return True
     folder = os.path.dirname(name)

@@ -17,9 +17,10 @@ def last_result_file(root: Path) -> Path:
 
 
 def remember(config: Config, result: Result, inputs: Inputs | None) -> None:
-    """Keeps the result as the last one, and a complete one also for `recall`.
+    """Stores a run's result for `report` and `audit`, and a complete one also for `recall` to use again.
 
-    `inputs` are all that it depends on. Where that is not known, nothing could show that the result still holds.
+    `inputs` are the files and conditions that it depends on. With None, nothing could show that it still holds, so it
+    is not kept for `recall`.
     """
     work_folder(config.root)
     text = result.to_json()

@@ -57,6 +57,7 @@ def read_lock(file: Path) -> Lock:
 
 
 def _line_of(proof: Proof) -> _CaughtLine:
+    """A proof as the lock file writes it, where a single test is a string and not a list."""
     test = proof.tests[0] if len(proof.tests) == 1 else proof.tests
     return _CaughtLine(test, proof.how, proof.idle or "")
 
@@ -90,7 +91,10 @@ def _lock_in(table: dict[str, Any]) -> Lock:
 
 
 def _proof_in(entry: Any, name: str) -> Proof:
-    """The proof that the line of the mutant `name` describes. Raises a `ValueError` if it describes none."""
+    """Reads the `entry` of the mutant `name` under the lock's `[caught]`, which says what test catches it, and how.
+
+    Raises a `ValueError` that shows the right form if the entry is wrong.
+    """
     advice = f'{name!r} must look like {{ test = "tests/test_x.py::test_y", how = "assertion" }}'
     if isinstance(entry, dict):
         _refuse_unknown_keys(entry, _CaughtLine, repr(name))

@@ -30,7 +30,7 @@ _NOT_AT_IMPORT = re.compile(r"__main__|TYPE_CHECKING")  # in the condition of an
 _CALLS_OF_A_PROGRAM = ("main", "print", "exit", "input", "parse_args")
 _REGISTERS = re.compile("register|add|rule|pass|init")  # in the name of a function
 _HEADER = 600  # characters
-_LONGEST_BY_HAND = 1_000_000
+_LONGEST_HANDWRITTEN_SOURCE = 1_000_000  # characters
 
 
 @dataclass(frozen=True)
@@ -69,14 +69,14 @@ class Module:
     @cached_property
     def is_generated(self) -> bool:
         """Whether a program wrote it, going by its header or its great length."""
-        return len(self.text) > _LONGEST_BY_HAND or _GENERATED.search(self.text[:_HEADER]) is not None
+        return len(self.text) > _LONGEST_HANDWRITTEN_SOURCE or _GENERATED.search(self.text[:_HEADER]) is not None
 
     @cached_property
     def is_script(self) -> bool:
-        """Whether it stands outside any package, reads like a program that starts at import, and no test imports it.
+        """Whether the module is a program that starts at import, and so must not be imported to look for passes.
 
-        An import that changes files is refused when it happens. This is for the rest: a program may run for hours, or
-        wait for input, and its functions are no passes of the compiler.
+        It is if it stands outside any package, reads like one, and no test imports it. An import that changes files is
+        refused when it happens. This is for the rest: a program may run for hours, or wait for input.
         """
         if (self.file.parent / "__init__.py").exists():
             return False
@@ -171,13 +171,16 @@ def _python_stems(files: Iterable[str]) -> Iterator[str]:
 
 
 def _module_at(source_folder: Path, packages: tuple[str, ...], stem: str) -> Module:
-    """The module of the file `stem.py`, which stands so many packages deep in a source folder."""
+    """The module of the file `stem.py` in these nested packages: `("a", "b")` and `"c"` give the module `a.b.c`."""
     parts = packages if stem == "__init__" else (*packages, stem)
     return Module(".".join(parts), source_folder.joinpath(*packages, f"{stem}.py"), source_folder)
 
 
 def _is_code(name: str, is_top: bool) -> bool:
-    """Whether a folder or module of this name may be the compiler's. Names such as `tools` count only below the top."""
+    """Whether a folder or module of this name may be part of the compiler, and so is worth searching for passes.
+
+    `tests` never is. A name such as `tools` or `docs` is ruled out only if it `is_top`, directly in a source folder.
+    """
     if not name.isidentifier() or _NEVER_THE_CODE.fullmatch(name):
         return False
     return not (is_top and _BESIDE_THE_CODE.fullmatch(name))

@@ -16,14 +16,17 @@ _OPTION = re.compile(r"-[a-zA-Z]|--[a-z][-_a-z]*")
 
 
 def all_settings(config: Config) -> dict[str, Any]:
-    """All that says which tests run against which mutants. It may hold secrets, so only its digest may be stored."""
+    """The settings that say which tests run against which mutants, to tell whether two runs were configured alike.
+
+    They may hold secrets, so only their digest may be stored.
+    """
     settings = _settings_of(config)
     settings["passes"] = [_settings_of(spec) for spec in config.passes]
     return settings
 
 
 def public_settings(config: Config) -> dict[str, Any]:
-    """The same keys, with "..." for the value of each variable, and for each argument that may be private."""
+    """The configuration as a result shows it, with "..." for variables' values and possibly private arguments."""
     settings = _public_settings_of(config, config.root)
     settings["passes"] = [_public_settings_of(spec, config.root) for spec in config.passes]
     return settings
@@ -44,7 +47,7 @@ def _recorded_keys(table: Config | PassSpec) -> list[Field[Any]]:
 
 
 def _public_value(value: Any, recording: Recording, root: Path) -> Any:
-    """A key's value as a result has it."""
+    """One setting as JSON for a result, less what may be private. `recording` says what kind of value it has."""
     if recording is Recording.VARIABLES:
         return {name: _WITHHELD for name, _ in value}
     if recording is Recording.ARGUMENTS:

@@ -12,6 +12,8 @@ from .tree import NOT_THE_PROJECT, TICK_NS, Entry, Visit, digest_of, entry_at, o
 
 LARGEST_FILE = 32 * 2**20  # bytes of a file that is read, and can be put back
 _FORMAT = 1
+# Later versions of marshal's format look for repeated objects, which takes longer than all the rest.
+_QUICK_MARSHAL_VERSION = 2
 _SECOND_NS = 10**9
 
 
@@ -53,9 +55,10 @@ class Snapshot:
 
     @staticmethod
     def take(root: Path, earlier: "Snapshot", visit: Visit = lambda _: None) -> "Snapshot":
-        """Lists the project as it is now.
+        """Lists the project's files as they are now, each with its size, times and mode.
 
-        This reads no file: an entry has a digest only where the `earlier` snapshot's still holds.
+        This reads no file: one has a digest only where the `earlier` snapshot's still holds. `visit` is told of each
+        folder before it is listed, so that the caller can start to watch it.
         """
         time_ns = time.time_ns()
         known = dict(earlier.entries)
@@ -76,15 +79,14 @@ class Snapshot:
     def pack(self) -> bytes:
         """The snapshot as bytes, without its root."""
         rows = [entry[:] for entry in self.entries.values()]
-        # Later versions of marshal's format look for repeated objects, which takes longer than all the rest.
-        return marshal.dumps((_FORMAT, self.time_ns, list(self.entries), rows), 2)
+        return marshal.dumps((_FORMAT, self.time_ns, list(self.entries), rows), _QUICK_MARSHAL_VERSION)
 
     def path_of(self, name: str) -> str:
         """The absolute path that a name stands for."""
         return os.path.join(self.root, name)
 
     def set(self, name: str, entry: Entry | None) -> None:
-        """Replaces the entry of a name. None removes it."""
+        """Records that the file at this path from the root is now as `entry` says, or with None, that it is gone."""
         if entry:
             self.entries[name] = entry
         else:
@@ -96,9 +98,10 @@ class Snapshot:
         is_exempt: Callable[[str], bool] = lambda _: False,
         visit: Visit = lambda _: None,
     ) -> list[FileChange]:
-        """What has been touched since the snapshot, among these names and below them, or else anywhere.
+        """The files that have been touched, made or deleted since the snapshot. A folder comes before its files.
 
-        A folder comes before its files. `is_exempt` is asked about each name that may have changed, before it is read.
+        `names` limits the search to these paths from the root, and what is below them. `is_exempt` can leave a path
+        out, and is asked before the file is read. `visit` is told of each folder before it is listed.
         """
         if names is None:
             now = dict(_everything(self.root, visit, self.entries))
@@ -116,7 +119,7 @@ class Snapshot:
         return [change for change in changes if change.before != change.after]
 
     def _entries_now(self, names: Iterable[str], visit: Visit) -> Iterator[tuple[str, Entry]]:
-        """The present entries of these names, and of all that is below those which are folders."""
+        """The status on disk now of each of these paths from the root, and of all below those which are folders."""
         for name in names:
             entry = self._entry_now(name) if NOT_THE_PROJECT.isdisjoint(name.split("/")) else None
             if entry and entry.is_folder:
@@ -125,7 +128,7 @@ class Snapshot:
                 yield name, entry
 
     def _entry_now(self, name: str) -> Entry | None:
-        """The present entry of a name, or None if it is gone.
+        """The status on disk now of the file at this path from the root, or None if it is gone.
 
         It also counts as gone where a folder above it has become a link, since the files behind that link are others.
         """
@@ -135,7 +138,7 @@ class Snapshot:
         return entry if entry and os.path.realpath(folder) == folder else None
 
     def _known_below(self, names: Collection[str] | None) -> frozenset[str]:
-        """The snapshot's names that are among these or below them. All of its names for None."""
+        """The snapshot's paths that are among these or below them, to check for deletions. None gives all."""
         if names is None:
             return frozenset(self.entries)
         known = frozenset(name for name in names if name in self.entries)
@@ -145,7 +148,7 @@ class Snapshot:
         return known.union(name for name in self.entries if name.startswith(folders))
 
     def _can_trust(self, entry: Entry) -> bool:
-        """Whether the entry is old enough that any later write to its file must have changed the file's status.
+        """Whether a file was old enough at the snapshot that unchanged times must mean unchanged content.
 
         A second write within one tick of the clock leaves no trace. A time in whole seconds suggests a file system
         whose tick is up to two seconds.
@@ -160,12 +163,15 @@ class Snapshot:
         return [name for name in recent if not self._can_trust(self.entries[name])]
 
     def _is_surely_same(self, name: str, entry: Entry) -> bool:
-        """Whether a present entry shows, without reading the file, that it is as in the snapshot."""
+        """Whether a file's present status, `entry`, shows that it is as in the snapshot, so it need not be read."""
         known = self.entries.get(name)
         return known is not None and known.has_status_of(entry) and (not known.digest or self._can_trust(known))
 
     def _change(self, name: str, entry: Entry | None) -> FileChange:
-        """The change from the snapshot's entry to this present one, which gets its digest unless it is too large."""
+        """Pairs what the snapshot has of a file with its present status, `entry`, which is None if it is gone.
+
+        The file is read for its digest unless it is too large, to tell new content from a mere touch.
+        """
         before = self.entries.get(name)
         if entry and not entry.is_folder and entry.size <= LARGEST_FILE:
             entry = entry._replace(digest=digest_of(self.path_of(name), entry))
@@ -180,7 +186,10 @@ class Snapshot:
 
 
 def _everything(root: str, visit: Visit, known: Mapping[str, Entry]) -> Iterator[tuple[str, Entry]]:
-    """Yields each name in the project with its entry, and then what the project's links lead to outside it."""
+    """Yields the path and status of all that a snapshot holds: the project, and then what its links lead to outside.
+
+    `visit` is told of each place to watch. A file that is as `known` has it keeps the digest from there.
+    """
     targets = set()
     for name, entry in walk(root, "", visit, known):
         yield name, entry

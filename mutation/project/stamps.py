@@ -41,13 +41,16 @@ def suite_stamp(config: Config) -> str:
 
 
 def source_stamp(root: Path) -> str:
-    """The `source` that a run would have if it started now."""
+    """Identifies the project's sources as they are now, to compare with the `source` that a stored result has."""
     root = root.resolve()
     return source_of(Snapshot.take(root, last_snapshot(root)), git.Checkout(root))
 
 
 def source_of(snapshot: Snapshot, checkout: git.Checkout) -> str:
-    """A result's `source`: the commit, with a digest of any edits. Outside git, a digest of the Python files."""
+    """Identifies the sources that a run tested, as a result's `source`.
+
+    That is the commit, with a digest of any edits after a `+`. Outside git, it is a digest of the Python files.
+    """
     commit = checkout.commit
     if commit is None:
         return _digest_of_python_files(snapshot)

@@ -12,22 +12,25 @@ from pathlib import Path
 from ..model.config import Config
 from .stamps import digest
 
-_INSTALLED = (".dist-info", ".egg-info", ".egg-link", ".pth")
-_OF_THE_SHELL = {"_", "PWD", "OLDPWD", "SHLVL", "COLUMNS", "LINES"}
+_PACKAGE_METADATA_SUFFIXES = (".dist-info", ".egg-info", ".egg-link", ".pth")
+_SHELLS_OWN_VARIABLES = {"_", "PWD", "OLDPWD", "SHLVL", "COLUMNS", "LINES"}
 _LIBRARY = re.compile(r"=> (/.*) \(0x")
 _PROGRAMS_IN_A_COMMAND = 200
 _LDD_SECONDS = 30
 
 
 def surroundings(config: Config) -> dict[str, str]:
-    """A digest of each thing around the project that a test may depend on, by a name for messages."""
+    """A digest of each thing outside the project whose change makes a stored answer stale, by a name for messages.
+
+    Those are Python, the installed packages, the environment's variables and the programs on `PATH`.
+    """
     packages = installed_packages(config.root)
     digests = {
         "Python": sys.version,
         "an installed package": digest((path, status_of(str(path))) for path in packages),
     }
     for name, value in sorted(os.environ.items()):
-        if name not in _OF_THE_SHELL:
+        if name not in _SHELLS_OWN_VARIABLES:
             digests[f"the variable {name}"] = digest([value])
     # What a script or a native program starts in its turn cannot be seen.
     digests["a program on PATH"] = digest((path, status_of(path)) for path in _programs_on_path(config.root))
@@ -37,7 +40,9 @@ def surroundings(config: Config) -> dict[str, str]:
 def installed_packages(root: Path) -> list[Path]:
     """The metadata that an installer has left on `sys.path` for each package. Its names hold the versions."""
     folders = [Path(entry) for entry in sys.path if entry and os.path.isdir(entry) and Path(entry) != root]
-    return sorted(path for folder in folders for path in folder.iterdir() if path.name.endswith(_INSTALLED))
+    return sorted(
+        path for folder in folders for path in folder.iterdir() if path.name.endswith(_PACKAGE_METADATA_SUFFIXES)
+    )
 
 
 def _programs_on_path(root: Path) -> list[str]:
@@ -53,7 +58,7 @@ def _programs_on_path(root: Path) -> list[str]:
 def programs_in_variables(config: Config) -> set[str]:
     """The programs that a variable names by their path, such as the compiler that a test's script is to start."""
     variables = {**os.environ, **dict(config.env)}
-    values = (value for name, value in variables.items() if name not in _OF_THE_SHELL and "/" in value)
+    values = (value for name, value in variables.items() if name not in _SHELLS_OWN_VARIABLES and "/" in value)
     return set(filter(_is_program, (os.path.join(config.root, value) for value in values)))
 
 

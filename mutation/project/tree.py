@@ -50,7 +50,7 @@ class Entry(NamedTuple):
 
     @property
     def state(self) -> str:
-        """A text that is equal for two entries with the same mode and content. An unread file goes by its times."""
+        """The mode and content as one text, to tell a real change from a touch. An unread file goes by its times."""
         return f"{self.mode:o} {self.digest or (self.size, self.mtime_ns, self.ctime_ns)}"
 
     def has_status_of(self, other: "Entry") -> bool:
@@ -69,7 +69,10 @@ def entry_at(path: str) -> Entry | None:
 
 @contextmanager
 def making_many_entries() -> Iterator[None]:
-    """Turns the garbage collector off for the block, since going through all entries would double its time."""
+    """Speeds up a block that lists all of a project's files, by turning the garbage collector off.
+
+    The collector would go through the object of each file again and again, and double the time.
+    """
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -85,10 +88,11 @@ def is_environment(folder: str) -> bool:
 
 
 def walk(root: str, top: str, visit: Visit, known: Mapping[str, Entry]) -> Iterator[tuple[str, Entry]]:
-    """Yields the folder `top` and all below it, each by its path from `root`, with its entry.
+    """Yields the folder `top` and all below it, each by its path from `root`, with its status as an `Entry`.
 
-    An empty `top` is the root, which is not yielded itself. `visit` is told of each folder before it is listed, so that
-    a watcher misses nothing. A file whose status is that of its `known` entry gets that entry, with its digest.
+    An empty `top` is the root, which is not yielded itself. Virtual environments are skipped. `visit` is told of each
+    folder before it is listed, so that a watcher misses nothing. A file that is as `known` has it from an earlier walk
+    gets that entry, with its digest, and so need not be read again.
     """
     folders = [top]
     while folders:

@@ -23,7 +23,11 @@ from .inputs import Inputs
 
 
 def record_file(config: Config, asked: Iterable[object]) -> Path:
-    """Where a run keeps its trials. Runs of another configuration, or that are `asked` other things, have their own."""
+    """The file in which a run keeps its finished trials, for `--resume`.
+
+    `asked` are its options, such as the passes to check. A run with other options or another configuration has another
+    file.
+    """
     name = stamps.digest([stamps.suite_stamp(config), *asked])
     return work_folder(config.root) / f"unfinished-{name}"
 
@@ -44,7 +48,11 @@ class UnfinishedRun:
     def __init__(
         self, file: Path, suite: Suite, source: str, inputs_of: Callable[[Baseline], Inputs], is_hurried: bool
     ) -> None:
-        """`source` stamps the sources from before the tests were collected. A run with a budget `is_hurried`."""
+        """Prepares to keep a run's trials in `file`, with what must be unchanged for a later run to resume them.
+
+        `source` identifies the sources from before the tests were collected, and `inputs_of` gives the files that a
+        baseline depends on. `is_hurried` says that the run has a time budget, and so chooses other trials.
+        """
         self.file = file
         self.baseline: Baseline | None = None
         self.was_hurried = False
@@ -60,7 +68,7 @@ class UnfinishedRun:
         self._descriptor: int | None = None
 
     def resume(self) -> str | None:
-        """Takes in what the earlier run did. Where that cannot be used, it gives the reason."""
+        """Loads the baseline and the trials of the interrupted run. Gives None, or else why they cannot be used."""
         entries = _entries_in(self.file)
         if not entries:
             return "no such run is unfinished past its baseline"
@@ -80,11 +88,14 @@ class UnfinishedRun:
         self._start_file([_Start(self._conditions, inputs, self._is_hurried, baseline)])
 
     def keep(self, key: Hashable, runs: list[TrialRun]) -> None:
-        """Adds the runs of the trial with this key to the file."""
+        """Stores what came of a finished trial, which `key` identifies, so that a resumed run need not repeat it."""
         self._append((key, runs))
 
     def take(self, key: Hashable) -> list[TrialRun] | None:
-        """The runs that the resumed run made of the trial with this key, if any are left. Each is given once."""
+        """What came of the trial with this key in the interrupted run, or None if it must be run now.
+
+        Each answer is given once, since a trial that is asked for twice must have run twice.
+        """
         earlier = self._earlier_runs.get(key)
         return earlier.popleft() if earlier else None
 
