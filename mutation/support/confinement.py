@@ -48,7 +48,11 @@ class Confinement:
         exempts: Exemption = lambda *_: False,
         applies: Callable[[FrameType], bool] = lambda _: True,
     ) -> None:
-        """`applies` is given the frame that acts, and says whether that is confined code at all."""
+        """Describes what is allowed, which holds only within `in_force`.
+
+        Confined code may change files in `own_folders`. `exempts` may allow any other action. `applies` is given the
+        frame that acts, and says whether that is confined code at all.
+        """
         self.applies = applies
         folders = filter(None, [*own_folders, sys.pycache_prefix])
         self.own_folders = tuple(os.path.realpath(folder) for folder in folders)
@@ -83,7 +87,10 @@ _refusals: list[RefusedError] = []
 
 @contextmanager
 def raising_refusals() -> Iterator[None]:
-    """Raises the first refusal in the block, even if the confined code caught it and went on."""
+    """Makes the block fail if code in it was kept from acting outside its process, even if it caught the error.
+
+    The first `RefusedError` is raised again when the block ends.
+    """
     earlier = len(_refusals)
     try:
         yield
@@ -154,7 +161,7 @@ def _described(action: Action) -> str:
 
 
 def _on_file(verb: str, file: Any, folder: int | None = None) -> list[Action]:
-    """The action of doing something to one file, with the file's real path.
+    """Describes an audit event that does `verb` to one file, with the file's real path, as a list of one action.
 
     `file` is a path or a descriptor, and `folder` the descriptor from which a relative path starts.
     """
@@ -165,7 +172,7 @@ def _on_file(verb: str, file: Any, folder: int | None = None) -> list[Action]:
 
 
 def _opening(file: Any, _mode: object, flags: int) -> list[Action]:
-    """What an `open` event does: nothing if it only reads, or writes to a harmless device."""
+    """What Python's audit event `open` would do outside the process: nothing for a read, or for a harmless device."""
     if not flags & _WRITING:
         return []
     if isinstance(file, int):
@@ -177,17 +184,17 @@ def _opening(file: Any, _mode: object, flags: int) -> list[Action]:
 
 
 def _making_folder(path: Any, _mode: int, folder: int | None) -> list[Action]:
-    """What an `os.mkdir` event does: nothing if the folder is there already, as with `exist_ok`."""
+    """What the audit event `os.mkdir` would change: nothing if the folder is there already, as with `exist_ok`."""
     return [action for action in _on_file("make", path, folder) if not os.path.isdir(action.path or "")]
 
 
 def _renaming(source: Any, target: Any, source_folder: int | None, target_folder: int | None) -> list[Action]:
-    """What renaming or linking a file does, which concerns both of its names."""
+    """What the audit events `os.rename` and `os.link` would change. Confined code must be allowed both paths."""
     return _on_file("move", source, source_folder) + _on_file("write", target, target_folder)
 
 
 def _opening_database(database: Any) -> list[Action]:
-    """What a `sqlite3.connect` event does: nothing for a database that is temporary, in memory or read-only.
+    """What the audit event `sqlite3.connect` may change: nothing for a temporary, in-memory or read-only database.
 
     SQLite writes by native code, so all that can be refused is to open the file.
     """
@@ -202,12 +209,12 @@ def _opening_database(database: Any) -> list[Action]:
 
 
 def _binding(_socket: object, address: Any) -> list[Action]:
-    """What a `socket.bind` event does: it takes a port or, for a Unix socket, makes a file."""
+    """What the audit event `socket.bind` would do: take a port or, for a Unix socket, make a file."""
     return [Action("listen on a port")] if isinstance(address, tuple) else _on_file("make", address)
 
 
 def _starting(program: Any, *_: object) -> list[Action]:
-    """What any of the events that start a program does, by the program's name where that is given."""
+    """Describes an audit event that starts a program, such as `subprocess.Popen`, with its name if that is given."""
     name = os.fsdecode(program) if isinstance(program, str | bytes | os.PathLike) else "a program"
     return [Action(f"start {name}")]
 

@@ -122,7 +122,7 @@ def _write_to_stream(file: Path, data: bytes) -> None:
 def _write_and_rename(target: Path, data: bytes) -> None:
     """Writes a draft beside the target and renames it, so that no reader sees half a file. The mode is kept.
 
-    The guard knows such a draft by its name, and leaves it alone.
+    The guard that puts back what tests write knows such a draft by its name, and leaves it alone.
     """
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{target.name[:50]}.{os.getpid()}")  # cut, as the name may be the longest allowed

@@ -14,7 +14,7 @@ class Progress:
         """Passes on a line that the user should read now."""
 
     def expect(self, seconds: float) -> None:
-        """Adds a waiting trial of about this length to the work that is left."""
+        """Adds a queued trial of about this length to the work that is left, for the estimate of the time."""
 
     def spend(self, seconds: float) -> None:
         """Takes a finished trial, which was expected to last so long, from the work that is left."""
