@@ -20,14 +20,18 @@ class Allowance:
         self._spent: list[PassSpec] = []
 
     def is_spent(self, pass_: Pass) -> bool:
-        """Whether this pass's IR is no longer to be looked at.
+        """Whether comparing this pass's IR has cost too much, so that passcov no longer tries to see if it fires.
 
         The passes of one `[[passes]]` entry work alike, so the first to go over settles it for all.
         """
         return any(spec is pass_.spec for spec in self._spent)
 
     def charge(self, pass_: Pass, test: int, objects: int) -> None:
-        """Counts one look at the pass's IR, which walked so many objects, in the test at this position."""
+        """Counts what one fingerprint of the pass's IR has cost, and gives up on the pass if it costs too much.
+
+        `objects` is how many objects the fingerprint walked. `test` is the running test's index, and the counts start
+        again with each test.
+        """
         if test != self._test:
             self._test = test
             self._looks.clear()

@@ -22,6 +22,7 @@ class AuditHook:
     """
 
     def __init__(self, shared: Callable[[], SharedFlags]) -> None:
+        """`shared` gives the current trial's flags. It is a function because a fork moves on to other flags."""
         self._shared = shared
         self._handlers: dict[str, list[Handler]] = {}
 

@@ -18,13 +18,17 @@ from .noop_value import build
 from .returns import MISSING, PLAIN_SKETCHES, Given, NoNoopError, better_ir
 
 _load = cache(load)
-_SETTINGS = (bool, int, float)  # such as a level, which stands before the IR
+_OPTION_TYPES = (bool, int, float)  # such as a level, which stands before the IR
 
 
 class Call:
     """One call of a pass while it lasts. `ir` is the argument that it works on, or MISSING if there is none."""
 
     def __init__(self, pass_: Pass, site: Site, frame: FrameType, arguments: dict[str, Any]) -> None:
+        """Starts the record of a call that has just been entered, and makes a first guess at which argument is the IR.
+
+        `site` is the pass's `def` or lambda, which `frame` is running, and `arguments` holds its parameters by name.
+        """
         self.pass_ = pass_
         self.site = site
         self.frame = frame
@@ -36,7 +40,7 @@ class Call:
         self.yielded: list[Any] | None = [] if frame.f_code.co_flags & (CO_GENERATOR | CO_ASYNC_GENERATOR) else None
         self.ir_name: str | None = None  # where the IR has turned out not to be the first parameter
         self.ir = self.find_ir()
-        if not pass_.spec.ir and type(self.ir) in _SETTINGS and (others := self.other_arguments()):
+        if not pass_.spec.ir and type(self.ir) in _OPTION_TYPES and (others := self.other_arguments()):
             self.move_ir(next(iter(others)))
 
     def positional(self) -> list[Any]:
@@ -63,14 +67,15 @@ class Call:
         return {name: held for name, held in named if held is not self.ir and not is_atom(held)}
 
     def move_ir(self, name: str) -> None:
-        """Takes this argument for the IR from now on."""
+        """Corrects the guess at where the IR is: from now on it is the argument of this name."""
         self.ir_name = name
         self.ir = self.arguments[name]
 
     def find_ir(self) -> Any:
-        """The IR as it is now, by the first path in the key `ir` that leads anywhere, or else MISSING.
+        """Fetches the IR from the arguments again, since the pass may have replaced it. MISSING if there is none.
 
-        A path is a parameter's name or `$N` for the Nth argument, and then any attributes. The default is `$1`.
+        The config key `ir` lists paths to it, such as `self.graph`, and the first that leads anywhere counts. A path
+        starts with a parameter's name, or with `$N` for the Nth argument. The default is `$1`.
         """
         if self.ir_name:
             return self.ir
@@ -87,7 +92,10 @@ class Call:
 
     @property
     def fires(self) -> str:
-        """How firing is told: by the key `fires`, where `auto` means `matched` for a function named like a matcher."""
+        """How to tell whether this call fires: the config key `fires`, such as `changed` or `matched`.
+
+        `auto` becomes `matched`, which goes by the result alone, for a function named `match...` that returns a value.
+        """
         fires = self.pass_.spec.fires
         is_matcher = self.site.name.strip("_").startswith("match") and self.site.returns != {"none"}
         return "matched" if fires == "auto" and is_matcher else fires
@@ -99,7 +107,10 @@ class Call:
 
     @property
     def is_plainly_idle(self) -> bool:
-        """Whether it returned None, False or its IR, as a pass that does nothing could, whatever this call did."""
+        """Whether the result is None, False or the IR itself, which any pass might return when it does nothing.
+
+        Such a result shows what to return when the pass is off, even if this call fired.
+        """
         if self.yielded is not None:
             return False
         return self.result is None or self.result is False or self.result is self.ir
@@ -120,7 +131,11 @@ class Call:
         return any(type(item) is type(self.yielded[0]) for item in self.ir)
 
     def sketch(self, idle: bool) -> Sketch:
-        """Describes what this call returned, for `decide` to learn the no-op from. `idle` says that it did nothing."""
+        """Describes this call's result, so that passcov can learn what the pass should return when it is off.
+
+        The description, a sketch, says where each part may have come from, as in "a tuple of the IR and False". `idle`
+        says that the call left the IR as it was.
+        """
         ir_source = ("parameter", self.ir_name) if self.ir_name else INPUT
         returned = Given(self.ir, ir_source, self.arguments).sketch(self.result, idle)
         if self.yielded is None:
@@ -128,7 +143,11 @@ class Call:
         return _generator_sketch(self._sketch_of_yields(ir_source, idle), returned)
 
     def _sketch_of_yields(self, ir_source: Shape, idle: bool) -> Field:
-        """Describes all that a generator yielded as one value, which may be a new version of its IR."""
+        """Describes all that a generator yielded as one value, to learn what it should yield when it is off.
+
+        One that takes instructions and yields the new ones should then yield those that it was given. `ir_source` names
+        the argument that is the IR, and `idle` says that the call left it as it was.
+        """
         just_ir = frozenset([ir_source])
         exact = OTHER if self.yielded else NONE
         if self.is_stream and not isinstance(self.ir, list | tuple):
@@ -140,9 +159,10 @@ class Call:
         return Field(exact, NONE, like=just_ir if may_be_items else frozenset())
 
     def noop(self, learnt: Noop) -> Any:
-        """The value to return in place of running the pass: inherited, from the configured function, or as learnt.
+        """The value to return in place of running the pass, when it is off.
 
-        For a generator it is a dict of what to yield from and what to return, under `GENERATOR_KEYS`.
+        It comes from the overridden method, or from the function that the config names, or else is built as `learnt`
+        from the pass's real results. For a generator it is `{"yields": items, "returns": value}`.
         """
         if self.inherits_noop or learnt.shape == INHERITED:
             receiver, *positional = self.positional()
@@ -173,7 +193,10 @@ class Call:
 
 
 def noop_from_copy(call: Call) -> Noop:
-    """Learns a no-op without a baseline, by letting the pass work on a copy of its arguments."""
+    """Learns what a pass should return when it is off, where no baseline has shown that.
+
+    The pass is run once on a copy of this call's arguments, so that the test's own IR stays untouched.
+    """
     must_be_learnt = call.pass_.spec.noop == "auto" and not call.inherits_noop
     gives_something = call.site.returns != {"none"} or call.yielded is not None
     seen = []
@@ -184,7 +207,10 @@ def noop_from_copy(call: Call) -> Noop:
 
 
 def _returned_by_copy(call: Call) -> Returned:
-    """What the pass returns for a copy of this call's arguments. A generator that returns nothing need not be run."""
+    """Describes what the pass returns for a copy of this call's arguments, to learn its value when off from.
+
+    A generator that returns nothing need not be run for that.
+    """
     name, function = call.pass_.name, call.site.name
     if call.yielded is not None and call.site.returns == {"none"}:
         items = Field(same=frozenset([INPUT])) if call.is_stream else PLAIN_SKETCHES[None]
@@ -197,7 +223,10 @@ def _returned_by_copy(call: Call) -> Returned:
 
 
 def _run_on_copy(call: Call) -> Call:
-    """Runs the code of a call once more, to its end, on a deep copy of its arguments."""
+    """Runs the pass on a deep copy of a call's arguments, to see its result without changing the test's IR.
+
+    The function is rebuilt from the frame, which holds only its code. A generator or coroutine is run to its end.
+    """
     frame = call.frame
     cells = tuple(CellType(frame.f_locals.get(name)) for name in frame.f_code.co_freevars)
     function = FunctionType(frame.f_code, frame.f_globals, closure=cells)
@@ -214,4 +243,5 @@ def _run_on_copy(call: Call) -> Call:
 
 
 def _generator_sketch(yielded: Sketch, returned: Sketch) -> Sketch:
+    """Joins the descriptions of what a generator yields and of what it returns into one."""
     return "parts", "generator", GENERATOR_KEYS, (yielded, returned)

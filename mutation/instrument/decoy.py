@@ -8,7 +8,12 @@ from .probe_ids import RUNTIME
 
 
 def with_decoy(item: Any, number: int) -> tuple[Any, ...]:
-    """The decoy and then the item, or the item alone where it is not clear which part is the rule's function."""
+    """What stands in a table of rules for `item`, to test whether the matcher goes on after a rule declines.
+
+    `(Add, fold)` gets a decoy before it, `(Add, always_declines)`. If the matcher then still reaches `fold`, declining
+    is as good as deleting the rule. Where it is not clear which part is the rule's function, the item stays alone.
+    `number` is that of the rule's mutant.
+    """
     if isinstance(item, FunctionType):
         return _declining(item, number), item
     if type(item) not in (tuple, list) or sum(isinstance(part, FunctionType) for part in item) != 1:
@@ -18,7 +23,7 @@ def with_decoy(item: Any, number: int) -> tuple[Any, ...]:
 
 
 def _declining(function: FunctionType, number: int) -> FunctionType:
-    """A function that declines for rule `number`, and otherwise looks like `function`.
+    """A lookalike of a rule's function that only reports its call, for mutant `number`, and answers "no match".
 
     A matcher may read a rule's parameters, or copy its code, so it has the same parameters and no closure.
     """

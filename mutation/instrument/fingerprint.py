@@ -18,12 +18,12 @@ Fingerprint = Callable[[Any], object]  # gives equal values for an IR before and
 MAX_OBJECTS = 2_000_000
 
 _ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, range, slice})
-_NAMED = (type, FunctionType, BuiltinFunctionType, MethodType, ModuleType)
+_COMPARED_BY_NAME = (type, FunctionType, BuiltinFunctionType, MethodType, ModuleType)
 _ADDRESS = re.compile(r"0x[0-9a-f]{9,12}\b")
 # Signs that a text leaves something out. NumPy and torch print arrays rounded even where they do not cut them short.
-_LOSSY = ("...", "\u2026", " at 0x", "array(", "tensor(")
+_SIGNS_OF_OMISSION = ("...", "\u2026", " at 0x", "array(", "tensor(")
 # The names of attributes that hold a cache, and so can change while the IR does not.
-_SCRATCH = re.compile(r"^_.*(cache|memo(?!ry))|(cache[sd]?|memo)$|^(cached|memoized)_|^_*hash_*$")
+_CACHE_NAME = re.compile(r"^_.*(cache|memo(?!ry))|(cache[sd]?|memo)$|^(cached|memoized)_|^_*hash_*$")
 _FEW_OBJECTS = 5000
 _WORDS_TO_BE_SURE = 4
 
@@ -41,14 +41,14 @@ class Printed:
 
 
 def text_of(fingerprint: object) -> str | None:
-    """The IR's text, if its fingerprint is one or carries one."""
+    """The IR's text, to show in an example of a firing. None if its fingerprint is only a hash or the like."""
     if isinstance(fingerprint, Printed):
         return fingerprint.text
     return fingerprint if isinstance(fingerprint, str) else None
 
 
 def configured(name: str) -> Fingerprint:
-    """The function that the key `fingerprint` names."""
+    """The function by which the user has IRs compared: `str`, `repr` or a `module:function`."""
     if name in ("str", "repr"):
         return str if name == "str" else repr
     function: Fingerprint = load(name)
@@ -82,8 +82,11 @@ def _defines(kind: type, method: str) -> bool:
 
 
 def _is_whole(ir: Any, text: str, render: Fingerprint) -> bool:
-    """Whether this text, which `render` gave, shows all of the IR. A clear answer is kept for the IR's class."""
-    if any(sign in text for sign in _LOSSY) or ("0x" in text and _ADDRESS.search(text)):
+    """Whether an IR's text shows all of it, so that equal texts before and after a pass mean no change.
+
+    `render` is `repr` or `str`, whichever gave the text. A clear answer is kept for the IR's class.
+    """
+    if any(sign in text for sign in _SIGNS_OF_OMISSION) or ("0x" in text and _ADDRESS.search(text)):
         return False
     key = type(ir), render
     if key in _shows_all:
@@ -106,11 +109,14 @@ def _is_whole(ir: Any, text: str, render: Fingerprint) -> bool:
 
 def is_atom(value: Any) -> bool:
     """Whether it is a number, a string, a function, a class or the like, with no parts to look into."""
-    return type(value) in _ATOMS or isinstance(value, (*_NAMED, Enum))
+    return type(value) in _ATOMS or isinstance(value, (*_COMPARED_BY_NAME, Enum))
 
 
 def words_in(value: Any, most: int = _FEW_OBJECTS) -> set[str]:
-    """The strings that a value holds, at any depth, as far as its first `most` objects go."""
+    """The strings that a value holds at any depth, such as names of operations, by which to tell what resembles it.
+
+    Only its first `most` objects are searched.
+    """
     words: set[str] = set()
     with suppress(UnseeableError):
         structure(value, words, most)
@@ -118,7 +124,10 @@ def words_in(value: Any, most: int = _FEW_OBJECTS) -> set[str]:
 
 
 def glance(value: Any) -> int | None:
-    """A digest of a small value, caches and all. None for one that is large or opaque."""
+    """A cheap hash of a value, to notice whether a pass changes it. None for one that is large or opaque.
+
+    Unlike an IR's fingerprint, it includes the attributes that are named like caches.
+    """
     with suppress(UnseeableError):
         return structure(value, most=_FEW_OBJECTS, with_caches=True)
     return None
@@ -131,9 +140,10 @@ class Effort:
 
 
 def structure(ir: Any, words: set[str] | None = None, most: int = MAX_OBJECTS, with_caches: bool = False) -> int:
-    """A digest of all the attributes, items and arrays that the IR reaches. Equal parts count alike, shared or not.
+    """A hash of all the attributes, items and arrays that the IR reaches, to compare IRs without printing them.
 
-    The strings on the way are added to `words`. Raises UnseeableError for an opaque IR, or one of over `most` objects.
+    Equal parts count alike, shared or not. The strings on the way are added to `words`, and attributes that are named
+    like caches count only `with_caches`. Raises UnseeableError for an opaque IR, or one of over `most` objects.
     """
     if _is_opaque(ir):
         raise UnseeableError(f"a {type(ir).__name__} shows no state")
@@ -177,12 +187,12 @@ def _is_opaque(ir: Any) -> bool:
 
 
 def _parts(value: Any, with_caches: bool = False) -> tuple[str, list[Any]]:
-    """One step of `structure`: a label for the value's class and attributes, and the objects that it holds directly.
+    """Takes one object of an IR apart for hashing: a label for its class and attributes, and what it holds directly.
 
     Functions and classes count by name alone, and weak references and loggers not at all.
     """
     kind: type = type(value)
-    if isinstance(value, _NAMED):
+    if isinstance(value, _COMPARED_BY_NAME):
         return str(getattr(value, "__qualname__", None) or value.__name__), []
     if isinstance(value, Enum):
         return kind.__qualname__, [value.name]
@@ -203,16 +213,20 @@ def _parts(value: Any, with_caches: bool = False) -> tuple[str, list[Any]]:
 
 @lru_cache(maxsize=4096)
 def _is_state(kind: type, name: object, with_caches: bool) -> bool:
-    """Whether an attribute belongs to an object's value.
+    """Whether a change of this attribute of the class `kind` counts as a change of the IR.
 
-    A `cached_property` never does, and one that is named like a cache only `with_caches`.
+    A cache can fill while the IR stays the same. So a `cached_property` never counts, and an attribute that is named
+    like a cache only `with_caches`.
     """
-    is_scratch = not with_caches and _SCRATCH.search(str(name))
-    return not is_scratch and not isinstance(getattr(kind, str(name), None), cached_property)
+    is_cache = not with_caches and _CACHE_NAME.search(str(name))
+    return not is_cache and not isinstance(getattr(kind, str(name), None), cached_property)
 
 
 def _array_data(value: Any) -> list[Any] | None:
-    """The content of a protobuf message, or of an array or a tensor, in few parts. None for any other value."""
+    """The content of a protobuf message, an array or a tensor, ready for hashing. None for any other value.
+
+    These keep their data in native memory, where a walk over attributes would not see a change.
+    """
     kind = type(value)
     if hasattr(kind, "SerializeToString"):  # protobuf
         return [value.SerializeToString(deterministic=True)]

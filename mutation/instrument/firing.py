@@ -19,9 +19,10 @@ class Look:
     """
 
     def __init__(self, call: Call, by_structure: bool, is_wide: bool) -> None:
-        """Looks at the IR before the call runs. With `by_structure`, no code of the IR's own is run for that.
+        """Takes the IR's fingerprint before the call runs. With `by_structure`, that is a hash and not its text.
 
-        A look that `is_wide` also takes in the other arguments, to check that the IR is where passcov takes it to be.
+        A look that `is_wide` also hashes the other arguments and the IR's caches, to notice if the pass changes those
+        instead. passcov may then have taken the wrong argument for the IR.
         """
         self._call = call
         self._by_structure = by_structure
@@ -54,14 +55,20 @@ class Look:
             self.before = self._fingerprint(ir)
 
     def note_forwarding(self) -> None:
-        """Notes, as the pass calls the method that it overrides, whether it has left everything as it came."""
+        """Notes whether the pass has changed nothing so far, as it comes to `return super().method(...)`.
+
+        If so, this call does just what the inherited method would do alone, and has not fired.
+        """
         call = self._call
         now = call.frame.f_locals
         is_untouched = all(now.get(name) is value for name, value in call.arguments.items())
         self._declined = is_untouched and (self.before is MISSING or self._fingerprint(call.ir) == self.before)
 
     def changed_arguments(self) -> list[str]:
-        """The names of the arguments, other than the IR, that the call has changed. Only a wide look knows any."""
+        """The names of the arguments, other than the IR, that the call has changed. One may be the real IR.
+
+        It is empty unless they were hashed before the call, which `is_wide` asks for.
+        """
         return [name for name, held in self._others.items() if self._glances[name] not in (None, glance(held))]
 
     def changed_a_cache(self) -> bool:
@@ -91,14 +98,17 @@ class Look:
         return call.fires == "auto" and is_something and self._is_replacement()
 
     def _move_to(self, name: str) -> None:
-        """Starts afresh with this argument, which has turned out to be the IR."""
+        """Takes this argument's fingerprint as `before`, since the call has shown that it is the real IR."""
         self._call.move_ir(name)
         self._others = {}
         self._own_glance = None
         self._look_at(self._call.ir)
 
     def _stream_among_others(self) -> str | None:
-        """For a generator whose supposed IR is no sequence: the argument that is its real input, if there is one."""
+        """The name of the argument that a generator really rewrites, where the one taken for its IR is no sequence.
+
+        In `def peephole(options, instructions): yield ...` that is `instructions`. None if there is no such argument.
+        """
         call = self._call
         if call.yielded is None or call.result is not None or isinstance(call.ir, _STREAMS | tuple):
             return None
@@ -110,7 +120,11 @@ class Look:
         return None if is_worked_on else streams[0]
 
     def _is_replacement(self) -> bool:
-        """Whether a result that is no IR stands for a rewrite, as where a rule that can decline gives new nodes."""
+        """Whether a result that is no IR still means that the pass fired, as where a rule gives a list of new nodes.
+
+        It does if it is no flag and not empty, and the function has another way to say "no": its source can also return
+        None, False or the IR that it was given.
+        """
         call = self._call
         own_names = {f"name:{name}" for name, value in call.arguments.items() if value is call.ir}
         can_decline = bool(call.site.returns & {"none", "false", *own_names})
@@ -118,7 +132,10 @@ class Look:
         return can_decline and not isinstance(call.result, bool) and not is_empty
 
     def _ir_after(self) -> Any:
-        """The IR that the call has produced, where the key `after` says, or MISSING if it gave none."""
+        """The IR that the call has produced, to compare with the one before. MISSING if it gave none.
+
+        The config key `after` says where it is, such as `return.graph`. By default it is looked for in the result.
+        """
         call = self._call
         if call.is_stream and call.yielded is not None:
             return self._stream_after(call.yielded)
@@ -134,7 +151,10 @@ class Look:
         return reduce(getattr, attributes, start)
 
     def _stream_after(self, yielded: list[Any]) -> Any:
-        """The instructions that a generator has yielded, in a sequence of the type that it was given."""
+        """The IR after a generator that rewrites instructions: what it yielded, in the type of sequence it was given.
+
+        If it changed the given sequence instead, that is the IR. Raises UnseeableError if some items went unseen.
+        """
         call = self._call
         if any(item is MISSING for item in yielded):
             raise UnseeableError("it delegates to another generator, or is not read to its end")

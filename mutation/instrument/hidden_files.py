@@ -19,9 +19,10 @@ class HiddenFiles:
         self._store = ""
 
     def hide(self, places: Sequence[str], store: str) -> None:
-        """Hides these places from now on. A later call, in a fork, moves on to a copy of the store.
+        """Makes these places look empty to the process from now on, by sending their use to the folder `store`.
 
         Each place is a folder with a final slash, or a file, together with any file whose name begins as its own does.
+        A later call, in a fork, moves on to a copy of the first store, so that trials do not share one.
         """
         if not places:
             return
@@ -39,11 +40,14 @@ class HiddenFiles:
         return bool(self._store) and any(files for _, _, files in os.walk(self._store))
 
     def as_the_tests_name_it(self, path: str) -> str:
-        """The hidden path for which a path in the store stands. Any other path stays as it is."""
+        """Undoes the redirection of a hidden path: `STORE/a/b` gives `/a/b`. Any other path stays as it is."""
         return path.removeprefix(self._store)
 
     def _in_store(self, path: Any) -> Any:
-        """Where a hidden path stands in the store. Any other path, or a descriptor, stays as it is."""
+        """Redirects a hidden path to passcov's own folder: `/a/b` gives `STORE/a/b`.
+
+        Any other path, or a descriptor, stays as it is.
+        """
         if not isinstance(path, str | bytes | os.PathLike):
             return path
         absolute = os.path.abspath(os.fsdecode(path))

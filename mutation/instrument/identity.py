@@ -15,9 +15,14 @@ _made_by_call: dict[Locator, Any] = {}
 
 
 class PassIdentifier:
-    """Tells apart the passes that share one function. See `Identity` for the four sorts."""
+    """Tells apart the passes that share one function, as `Fold(ints)` and `Fold(floats)` share `Fold.run`.
+
+    A pass is a function, a class, one object of a class, or one closure of a `def`. The last two are recognised by
+    their traits, which are the values of the attributes or captured variables in which they differ.
+    """
 
     def __init__(self, passes: Sequence[Pass]) -> None:
+        """Indexes the passes that share one function, so that each call can quickly be given to one of them."""
         self._individuals = _with_identity(passes, "object", "closure")
         self.without_traits = [pass_ for pass_ in self._individuals if pass_.identity.traits is None]
         # By the name of the class (None for closures) and the names of the traits, and then by the traits' values.
@@ -32,6 +37,7 @@ class PassIdentifier:
         self._for_no_receiver = next(iter(_with_identity(passes, "function", "class")), None)
 
     def _index_by_traits(self, pass_: Pass) -> None:
+        """Files an object or a closure under its traits, the values that tell it from its siblings, if it has any."""
         identity = pass_.identity
         if identity.traits is None:
             return
@@ -65,7 +71,10 @@ class PassIdentifier:
         return None
 
     def _individual(self, frame: FrameType, receiver: Any) -> Pass | None:
-        """The object or closure that is running, if it is a pass or a copy of one."""
+        """The pass that this call belongs to, among those that are one object of a class or one closure of a `def`.
+
+        `receiver` is the method's `self`. A copy of such an object counts as its original.
+        """
         # State comes first, since it also recognises copies, such as those sent to another process.
         alike = self._with_same_traits(frame, receiver)
         if len(alike) == 1:
@@ -77,7 +86,10 @@ class PassIdentifier:
         return self._original_of(receiver)
 
     def _with_same_traits(self, frame: FrameType, receiver: Any) -> list[Pass]:
-        """The passes whose traits are those of the receiver's attributes, or of the closure's variables."""
+        """The passes that the running object or closure could be, going by the values of its attributes or variables.
+
+        Only its traits are compared: the values in which those passes differ, as `level` in `Opt(1)` and `Opt(2)`.
+        """
         alike = []
         for (class_name, names), passes in self._by_traits.items():
             if class_name in (None, type(receiver).__qualname__):
@@ -88,7 +100,10 @@ class PassIdentifier:
         return alike
 
     def _original_of(self, receiver: Any) -> Pass | None:
-        """The pass of which the receiver is a shallow copy, among those that no trait tells apart."""
+        """The pass of which the running object, `receiver`, is a shallow copy, or None if that is not clear.
+
+        It is the last resort for objects whose attributes look alike. A copy still shares parts with its original.
+        """
         objects: dict[int, Any] = {}
         passes: dict[int, Pass] = {}
         for pass_ in _with_identity(self.without_traits, "object"):
@@ -107,7 +122,10 @@ def _with_identity(passes: Sequence[Pass], *kinds: str) -> list[Pass]:
 
 
 def _follow(locator: Locator) -> Any:
-    """The object that the locator leads to in this process, or None. What a call made is kept, so it is made once."""
+    """Finds a pass's object in this process by its locator, a path such as `module.PASSES[2]`. None if that fails.
+
+    Where the path holds a call, its result is kept, so that the compiler's code runs only once for this.
+    """
     if locator in _made_by_call:
         return _made_by_call[locator]
     with suppress(Exception):  # its module is not imported, or not to the end
@@ -119,7 +137,10 @@ def _follow(locator: Locator) -> Any:
 
 
 def _is_running(value: Any, identity: Identity, frame: FrameType, receiver: Any) -> bool:
-    """Whether this object or closure is the very one whose call the frame is running."""
+    """Whether the call in `frame`, whose `self` is `receiver`, is a call of this very object or closure, `value`.
+
+    Closures are told by their code, since the probes give each one a code object of its own.
+    """
     if value is None:
         return False
     if identity.kind == "closure":

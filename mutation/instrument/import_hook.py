@@ -22,6 +22,7 @@ class ImportHook:
     """Compiles the catalog's files, and those that have changed, with probes. `cache` is a folder for their code."""
 
     def __init__(self, catalog: Catalog, changed_files: frozenset[str], cache: str | None) -> None:
+        """`changed_files` are those that `--since` found changed. Their probes tell which tests run code in them."""
         self._catalog = catalog
         self._changed_files = changed_files
         # Probes depend on the catalog, so each catalog has a folder of its own. Plain code is kept in the one above.
@@ -53,7 +54,10 @@ class ImportHook:
                 self._imports = self._wanted_imports()
 
     def _wanted_imports(self) -> dict[str, object]:
-        """The loaded modules that need probes, each with an object that a reload or a new import would replace."""
+        """The loaded modules that need probes, each with an object that a reload or a new import would replace.
+
+        Comparing two of these shows whether such a module was imported while the hook was not installed.
+        """
         imports = {}
         for name, module in list(sys.modules.items()):
             variables = getattr(module, "__dict__", {})
@@ -63,7 +67,10 @@ class ImportHook:
         return imports
 
     def _probe_live_functions(self) -> None:
-        """Gives code with probes to the functions of modules that were imported without the hook."""
+        """Swaps the code of existing functions for code with probes, where their module was imported without the hook.
+
+        A function that cannot be matched for sure with its new code stays as it is.
+        """
         probed: dict[str, dict[_Definition, list[CodeType]]] = {}
         for function in gc.get_objects():
             if type(function) is not FunctionType:
@@ -146,7 +153,10 @@ def all_code(code: CodeType | None) -> Iterator[CodeType]:
 
 
 def _by_definition(module: CodeType | None) -> dict[_Definition, list[CodeType]]:
-    """The code of each function in a module. Lambdas on one line cannot be told apart, and share an entry."""
+    """The code of each function in a module by its qualified name and first line, to match it with a live function.
+
+    Lambdas on one line cannot be told apart, and share an entry.
+    """
     found: dict[_Definition, list[CodeType]] = {}
     for code in all_code(module):
         found.setdefault((code.co_qualname, code.co_firstlineno), []).append(code)

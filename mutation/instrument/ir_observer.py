@@ -33,12 +33,19 @@ class _WrongIrError(UnseeableError):
 
 
 class IrObserver:
-    """Turns the watched calls of one trial into events and notes: firings, idle calls, samples and sketches.
+    """Compares the IR before and after each call of a pass in one trial, and reports whether the call fired.
 
-    `numbers` are always the catalog's numbers of the mutants that would switch the call off, the pass's `off` first.
+    It also sends passcov examples of the IR's text, and descriptions of results from which to learn what a pass returns
+    when it is off. `numbers` are always the catalog's numbers of the mutants that would switch the call off, the pass's
+    `off` first. A mutant is marked BLIND where firing could not be seen.
     """
 
     def __init__(self, shared: SharedFlags, listener: Listener | None = None) -> None:
+        """Reports to the trial's flags, `shared`.
+
+        A `listener` is told of each call of the passes that the trial captures, and returns a function to call if that
+        call fires. `suggest` gathers a pass's inputs that way.
+        """
         self._shared = shared
         self._listener = listener
         self.looking: set[int] = set()  # threads that are running the compiler's code on our behalf
@@ -57,7 +64,11 @@ class IrObserver:
         self._has_fired: set[str] = set()
 
     def before(self, call: Call, numbers: list[int]) -> None:
-        """Looks at the IR as a call begins, unless that could tell nothing new, is not allowed or costs too much."""
+        """Takes the IR's fingerprint as a call of a pass begins, so that `after` can tell whether it fired.
+
+        `numbers` are the mutants that would switch the call off. Nothing is taken where that could tell nothing new.
+        Where it is not allowed or costs too much, they are marked BLIND: it is not known whether they fire.
+        """
         flags = self._shared.bytes
         function = call.pass_.name, call.site.name
         if self._ir_names.get(function) in call.arguments:
@@ -82,25 +93,32 @@ class IrObserver:
         self._look_seconds[function] += _now() - started
         self._allowance.charge(call.pass_, self._shared.position, Effort.objects - walked_before)
         if self._listener and is_captured:
-            with self.looking_at(call, []):
+            with self.looking_at(call, numbers=[]):
                 self._if_fired[call] = self._listener(call.pass_, call.frame, call.ir)
 
     def rule_fired(self, rule: Pass, number: int, frame: FrameType, given: object) -> None:
-        """Tells the listener, if the rule is captured, that a rule in a table has matched what it was `given`."""
+        """Tells the trial's listener that a rule in a table has matched the node that it was `given`.
+
+        That is only done if the trial has asked for this rule's calls. `number` is that of the rule's mutant.
+        """
         if self._listener and self._shared.bytes[self._shared.captured + number]:
-            with self.looking_at(None, []):
+            with self.looking_at(call=None, numbers=[]):
                 self._listener(rule, frame, given)()
 
     def forwarding(self, call: Call) -> None:
-        """Takes note that a pass is about to call the method that it overrides."""
+        """Checks whether a pass has changed anything yet, as it hands over to the method that it overrides."""
         if look := self._looks.get(call):
-            with self.looking_at(call, []):
+            with self.looking_at(call, numbers=[]):
                 look.note_forwarding()
 
     def after(
         self, call: Call, numbers: list[int], kind: type[BaseException] | None, error: BaseException | None
     ) -> None:
-        """Records, as a call ends, whether it fired and what it returned. `kind` and `error` are what it raised."""
+        """Records, as a call of a pass ends, whether it fired and what it returned.
+
+        `numbers` are the mutants that would switch it off, and `kind` and `error` are what it raised, if anything. The
+        first few results are described to passcov, which learns from them what the pass should return when it is off.
+        """
         look = self._looks.pop(call, None)
         if_fired = self._if_fired.pop(call, None)
         if kind not in (None, GeneratorExit):
@@ -117,17 +135,18 @@ class IrObserver:
         if shows_noop:
             self._shared.mark(Event.IDLE, numbers[0])
         if self._sketches[name, function, shows_noop] < _MOST_SKETCHES:
-            with self.looking_at(call, []):
+            with self.looking_at(call, numbers=[]):
                 if self._note(Returned(name, function, call.sketch(idle), shows_noop)):
                     self._sketches[name, function, shows_noop] += 1
 
     def _compare(self, call: Call, numbers: list[int], look: Look, if_fired: Callable[[], None] | None) -> bool:
-        """Compares the IR with the look before the call, records a firing, and tells whether it was surely idle.
+        """Records whether the call fired, for the mutants in `numbers`, and tells whether it surely did nothing.
 
-        Where a pass has never fired but changes another argument, passcov may have the wrong IR, so it counts as blind.
+        `look` holds the IR's fingerprint from before the call, and `if_fired` is the listener's callback. Where a pass
+        has never fired but changes another argument, passcov may have the wrong IR, and this raises to say so.
         """
         fired = look.fired()
-        self._sample(call, look, numbers[0], not fired)
+        self._sample(call, look, numbers[0], idle=not fired)
         if fired:
             self._has_fired.add(call.pass_.name)
             self._mark(Event.FIRED, numbers)
@@ -139,18 +158,19 @@ class IrObserver:
         return not look.changed_a_cache()
 
     def _raised(self, call: Call, numbers: list[int], error: BaseException | None) -> None:
-        """Records that a call raised, and for the pass's first such call, what."""
+        """Marks these mutants as having raised, and sends passcov the text of the pass's first exception."""
         self._mark(Event.RAISED, numbers)
         if call.pass_.name not in self._has_raised:
             self._has_raised.add(call.pass_.name)
-            with self.looking_at(call, []):
+            with self.looking_at(call, numbers=[]):
                 self.remark(call, Event.RAISED, [], f"{type(error).__name__}: {error}" if error else "an exception")
 
     @contextmanager
     def looking_at(self, call: Call | None, numbers: list[int]) -> Iterator[None]:
-        """A context for running the compiler's code on passcov's behalf, in which this thread's probes rest.
+        """A context for running the compiler's code on passcov's behalf, such as an IR's `__repr__`.
 
-        Whatever goes wrong in it must not reach the test. It is dropped, and makes the mutants in `numbers` blind.
+        This thread's probes record nothing in it, and an exception in it must not reach the test. That is dropped, and
+        the mutants in `numbers`, if any, are marked BLIND: it is not known whether they fire.
         """
         self.looking.add(threading.get_ident())
         try:
@@ -164,12 +184,19 @@ class IrObserver:
             self.looking.discard(threading.get_ident())
 
     def remark(self, call: Call, flag: Event, numbers: list[int], text: str, parameter: str | None = None) -> None:
-        """Records an event for these mutants, with a text that tells the user its cause."""
+        """Records an event for the mutants with these numbers, with a text that tells the user its cause.
+
+        `parameter` names the argument that the pass changes, where that is not the one that was taken for its IR.
+        """
         self._mark(flag, numbers)
         self._note(Remark(call.pass_.name, flag, text[:_MAX_REMARK], parameter))
 
     def _sample(self, call: Call, look: Look, number: int, idle: bool) -> None:
-        """Notes the IR's text around a call, if that is the pass's smallest firing so far or the pass is captured."""
+        """Sends passcov the IR's text before and after a call, to show to the user.
+
+        That is done for the pass's smallest firing so far, which is its example in reports, and for every call where
+        the trial asks for that and has no listener. `number` is that of the pass's `off` mutant.
+        """
         before, after = text_of(look.before), text_of(look.after)
         if before is None or after is None:
             return

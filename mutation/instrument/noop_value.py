@@ -10,9 +10,10 @@ from .returns import MISSING, NoNoopError
 
 
 def build(shape: Shape, ir: Any, arguments: Mapping[str, Any]) -> Any:
-    """The value of a shape, for a call with this IR and these arguments. `model.noop` lists the shapes.
+    """Builds what a pass returns when it is off, for a call with this IR and these arguments.
 
-    Raises NoNoopError for a shape that cannot be built.
+    `shape` is the recipe that was learnt for it, such as `("input",)` for the IR itself or `("constant", False)`.
+    `model.noop` lists them all. Raises NoNoopError for one that cannot be built.
     """
     match shape:
         case ("input",):
@@ -34,14 +35,16 @@ def build(shape: Shape, ir: Any, arguments: Mapping[str, Any]) -> Any:
         case ("empty", kind):
             return getattr(builtins, kind)()
         case ("parts", kind, keys, shapes):
-            return _joined(kind, {key: build(inner, ir, arguments) for key, inner in zip(keys, shapes, strict=True)})
+            return _from_fields(
+                kind, {key: build(inner, ir, arguments) for key, inner in zip(keys, shapes, strict=True)}
+            )
     raise NoNoopError("no no-op value could be learnt from what the pass returns")
 
 
-def _joined(name: str, fields: dict[Any, Any]) -> Any:
-    """A container, or a record of the class `module:name`, with these fields.
+def _from_fields(name: str, fields: dict[Any, Any]) -> Any:
+    """Assembles a switched-off pass's result from its fields: a tuple, list or dict, or an object of `module:Class`.
 
-    A record is made without its constructor, whose parameters are not known, and even if it is frozen.
+    An object is made without its constructor, whose parameters are not known, and even if it is frozen.
     """
     if name in ("dict", "generator"):
         return fields

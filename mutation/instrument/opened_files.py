@@ -33,6 +33,10 @@ class OpenedFileRecorder:
         hidden: HiddenFiles,
         sources: Collection[str],
     ) -> None:
+        """`own_folders` gives passcov's folders for this trial, and `sources` are the passes' files. Neither is data.
+
+        `shared` gives the trial's flags, and `hidden` knows the real name of a file that the trial goes without.
+        """
         self._shared = shared
         self._own_folders = own_folders
         self._hidden = hidden
@@ -52,7 +56,10 @@ class OpenedFileRecorder:
         hook.subscribe(_EVENTS, self._on_event)
 
     def _on_event(self, event: str, arguments: Arguments) -> None:
-        """Notes the file that an audit event is about, if it is data that a test or the compiler opens."""
+        """Tells passcov of a data file that a test or the compiler opens, as seen in an audit event.
+
+        It may be a compile cache, from which a test would get its result without running the passes.
+        """
         on_disk = _path_in(event, arguments)
         if on_disk is None:
             return
@@ -79,7 +86,11 @@ class OpenedFileRecorder:
         return not file.startswith(tuple(self._own_folders()))
 
     def _note(self, file: str, on_disk: str, line: str, may_create: bool, is_replaced: bool) -> None:
-        """Records that this line of code is about to open the file. `on_disk` is elsewhere for a hidden one."""
+        """Tells passcov, once for each test, that this `line` of code is about to open a file that may be a cache.
+
+        `file` is the path as the test names it, and `on_disk` differs from it only for a hidden file. `may_create` and
+        `is_replaced` say whether this opening can make the file, and whether it discards what the file held.
+        """
         shared = self._shared()
         if (shared.position, file, line) in self._noted:
             return
@@ -95,7 +106,10 @@ class OpenedFileRecorder:
         shared.notes.append(Opened(shared.position, file, line, is_new, self._own_folder_of(file)))
 
     def _own_folder_of(self, file: str) -> str | None:
-        """The outermost folder around the file that holds no code, and that is not everybody's, as `/tmp` is."""
+        """The largest folder that could be hidden along with this file, if the file turns out to be a compile cache.
+
+        That is the outermost one around it that holds no code, and that is not everybody's, as `/tmp` is.
+        """
         caches = os.environ.get("XDG_CACHE_HOME", os.path.expanduser("~/.cache"))
         code = [*sys.path, *self._sources, sys.prefix]
         common = [*self._own_folders(), os.getcwd(), caches, "/tmp", "/var/tmp"]
@@ -134,7 +148,8 @@ def _written_at(path: str, may_create: bool, is_replaced: bool) -> int | None:
 def _is_package_data(file: str, opener: FrameType) -> bool:
     """Whether a module reads this file from its own package as it is imported, like a version or a grammar.
 
-    Trying the whole suite without each of these would cost many a project a run of it, for nothing.
+    Such a file is not suspected of being a compile cache, since clearing it would cost a run of the whole suite.
+    `opener` is the frame that opens it.
     """
     folder, name = os.path.split(file)
     is_own = os.path.dirname(opener.f_code.co_filename) == folder and os.path.exists(f"{folder}/__init__.py")
@@ -142,7 +157,10 @@ def _is_package_data(file: str, opener: FrameType) -> bool:
 
 
 def _opener(frame: FrameType | None) -> FrameType | None:
-    """The code that opens a file, past the standard library. None where an import or a tool opens it for itself."""
+    """The frame to blame for opening a file: the nearest from this one upwards that is not the standard library's.
+
+    None where an import, or a tool such as pytest, opens the file for itself.
+    """
     while frame:
         code = frame.f_code
         module = str(frame.f_globals.get("__name__"))

@@ -8,7 +8,10 @@ TRIAL_VARIABLE = "PASSCOV_TRIAL"  # the folder of the trial that a child process
 
 
 def pass_sites(catalog: Catalog) -> dict[Site, list[Pass]]:
-    """The functions of all passes but rules, each with the passes that share it. A probe holds its site's index."""
+    """The site, a `def` or a lambda, of every pass that is no rule in a table, with the passes that share it.
+
+    The order matters: the probe in a function names it by its index here, as in `__passcov__.enter(3)`.
+    """
     sites: dict[Site, list[Pass]] = {}
     for pass_ in catalog.passes:
         if not pass_.is_rule:
@@ -27,5 +30,8 @@ def rule_sites(catalog: Catalog) -> dict[Site, list[Pass]]:
 
 
 def shared_key(site: Site) -> str:
-    """What the probes of a function hold in place of a rule's number, if it may work for several rules or for none."""
+    """The text by which the probes in a rule's function name it, where they cannot hold one rule's number.
+
+    That is where the function may serve several rules, or be called from outside their table.
+    """
     return f"passcov {site.file} {site.position}"

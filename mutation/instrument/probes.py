@@ -55,7 +55,11 @@ class Probes:
     of_process: ClassVar[Probes | None] = None
 
     def __init__(self, setup: Setup, folder: str, catalog_file: str | None = None) -> None:
-        """Reports to the flags in `folder`. Only a child has a `catalog_file`, from which it read its catalog."""
+        """Builds this process's probes, which report to the trial's flags in `folder`. `patch` gets them into imports.
+
+        Only a process that a test has started has a `catalog_file`, from which it read its catalog. Any other writes
+        that file, for its children.
+        """
         Probes.of_process = self
         self.setup = setup
         self._is_child = catalog_file is not None
@@ -78,11 +82,14 @@ class Probes:
         return self._runtime.shared
 
     def patch(self) -> None:
-        """From now on, imports get probes, and children find the trial's folder and our `sitecustomize`."""
+        """From now on, imports get probes, and the processes that tests start are led to join the trial.
+
+        They find it through the environment, which names its folder and puts our `sitecustomize` on PYTHONPATH.
+        """
         self._patch_users += 1
         if self._patch_users == 1:
             self._patches.enter_context(self.import_hook.installed())
-            ours = self._variables(None).keys() - {"PYTHONPATH"}
+            ours = self._variables(python_path=None).keys() - {"PYTHONPATH"}
             self._patches.callback(_restore_variables, {name: os.environ.get(name) for name in ours})
             self._patches.enter_context(passing_on(self._variables))
             self._export()
@@ -119,9 +126,10 @@ class Probes:
             self._export()
 
     def enter_switch(self, stack: ExitStack, pass_: Pass, switch_as: str | None = None) -> bool:
-        """Enters the compiler's own context manager for a pass, on `stack`, and tells whether that worked.
+        """Switches a pass off by the context manager that the config key `switch` names, and tells whether that worked.
 
-        If it did not, a remark tells passcov why.
+        The pass stays off until `stack` is closed. `switch_as` is a name to give the switch in place of the pass's own.
+        If it fails, a remark tells passcov why.
         """
         try:
             stack.enter_context(way_of(pass_).switch.entered(objects, switch_as))
@@ -142,7 +150,11 @@ class Probes:
                 self.enter_switch(self._lasting_switches, catalog.pass_named[name])
 
     def move_to(self, folder: str, setup: Setup, watch: bool, listener: Listener | None = None) -> None:
-        """Reports to the flags in `folder` from now on, as will all children."""
+        """Turns this process, which has collected its tests, over to the trial whose flags are in `folder`.
+
+        Its children will report there too. With `watch`, calls, firings and side effects are recorded, and `listener`
+        is told of each call of the passes that the trial captures.
+        """
         self.setup = setup
         self._runtime.attach(SharedFlags(folder, setup.catalog), setup.noops, listener)
         self.hidden.hide(setup.hidden, setup.hidden_store)
@@ -150,7 +162,10 @@ class Probes:
         self._export()
 
     def invite_children(self, watch: bool = False) -> None:
-        """Writes into the trial's folder what a Python child needs to join it, and sets whether it is watched."""
+        """Writes into the trial's folder what a Python process that a test starts needs, to get probes of its own.
+
+        It also sets whether the trial is watched, which means that calls, firings and side effects are recorded.
+        """
         with open(os.path.join(self.shared.folder, "setup"), "wb") as file:
             pickle.dump((self._catalog_file, replace(self.setup, catalog=Catalog())), file)
         # For `sitecustomize`: children join at once where they must, or else when they import one of these files.
@@ -167,7 +182,10 @@ class Probes:
         SideEffectRecorder(self.shared, self.setup.catalog, self.setup.own_folders).install(self._audit_hook)
 
     def record_reads(self) -> None:
-        """Notices who opens which files, in the collection or the trial that begins now."""
+        """Notices who opens which files, in the collection or the trial that begins now.
+
+        That shows the tests' inputs, any compile cache, and any program that reads the passes' source without probes.
+        """
         opened_files, source_readers = self._file_recorders
         opened_files.begin_trial()
         if not self._is_child:
@@ -178,9 +196,9 @@ class Probes:
 
     @cached_property
     def _file_recorders(self) -> tuple[OpenedFileRecorder, SourceReaders]:
-        """Installs the three recorders of files at their first use, and gives the two that each trial starts anew.
+        """Installs the three recorders of opened files at their first use, and gives the two that each trial resets.
 
-        They cannot be taken out again, but rest in every trial that is not watched.
+        They cannot be taken out again, but do nothing in a trial that is not watched.
         """
         sources = self.setup.catalog.files
         opened_files = OpenedFileRecorder(lambda: self.shared, lambda: self.setup.own_folders, self.hidden, sources)
@@ -191,14 +209,18 @@ class Probes:
         return opened_files, source_readers
 
     def _export(self) -> None:
-        """Brings passcov's variables in the environment up to date, if the process is patched."""
+        """Brings passcov's variables in the environment up to date, so that children get the current trial and mutants.
+
+        Outside `patch`, the environment is left alone.
+        """
         if self._patch_users:
             os.environ.update(self._variables(os.environ.get("PYTHONPATH")))
 
     def _variables(self, python_path: str | None) -> dict[str, str]:
-        """The variables by which a child finds the trial, and a traced compiler its orders.
+        """The environment variables that a child process needs to take part in the trial.
 
-        `python_path` is the PYTHONPATH that the child would have had.
+        A Python child finds the trial's folder by them. A compiler that writes a trace learns where to write it and
+        which passes to skip. `python_path` is the PYTHONPATH that the child would have had.
         """
         shared, catalog = self.shared, self.setup.catalog
         variables = {TRIAL_VARIABLE: shared.folder, "PYTHONPATH": os.pathsep.join([_SITE, *_without_site(python_path)])}

@@ -13,16 +13,17 @@ _LAUNCHER = re.compile(
     r"(ba|da|z)?sh|(python|pypy|node|ruby|perl)[\d.]*|java|env|not|!|\{|exec|time(out)?|-.*|.*=.*|[\d.]+s?"
 )
 # These are surely no compiler.
-_EVERYDAY = re.compile(
+_EVERYDAY_TOOL = re.compile(
     r"filecheck|diff|cmp|[ef]?grep|count|test|\[|cat|sed|echo|printf|set|cd|rm|cp|mkdir|true|false|:|\}", re.IGNORECASE
 )
 _BETWEEN_COMMANDS = frozenset("|&;()\n")
 
 
 def programs_in(words: Sequence[str]) -> Iterator[str]:
-    """The names of the programs that a command is there to run, past its launchers and without everyday tools.
+    """The names of the programs in a command that could be the compiler, and so ought to leave a trace.
 
-    For a shell with `-c`, or with one of lit's scripts, they are those of that script.
+    `env X=1 python opt.py` gives `opt.py`. Everyday tools such as `grep` are left out. For a shell with `-c`, or with
+    one of lit's scripts, they are the programs of that script.
     """
     names = [word if "=" in word else os.path.basename(word) for word in words]
     launchers = list(takewhile(_LAUNCHER.fullmatch, names))
@@ -36,7 +37,7 @@ def programs_in(words: Sequence[str]) -> Iterator[str]:
     if shell is not None and words[program].endswith(".script"):
         with open(words[program], encoding="utf-8", errors="replace") as file:
             yield from _in_script(file.read())
-    elif not _EVERYDAY.fullmatch(names[program]):
+    elif not _EVERYDAY_TOOL.fullmatch(names[program]):
         yield names[program]
 
 

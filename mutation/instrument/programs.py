@@ -22,7 +22,10 @@ class ProgramFinder:
         self._seen: set[tuple[str, ...]] = set()
 
     def files_in(self, event: str, arguments: tuple[Any, ...]) -> Iterator[str]:
-        """The absolute paths in the audit event with which a process starts a command, each only once."""
+        """The files that a command uses, from the audit event with which a test starts it, as absolute paths.
+
+        A stored answer holds only until one of them changes. Words that an earlier command had are passed over.
+        """
         folder = environment = None
         if event == "subprocess.Popen":
             program, command, folder, environment = arguments
@@ -39,10 +42,10 @@ class ProgramFinder:
     def _files_among(
         self, words: Sequence[str], folder: str, environment: Mapping[str, str] | None, takes_inputs: bool
     ) -> Iterator[str]:
-        """The programs that these words name, and those that they name in turn. If it `takes_inputs`, other files too.
+        """The programs that a command's words name, and those that these name in turn if they are scripts.
 
-        The command runs in `folder`, with this environment. A word that was looked up in the same setting before is
-        passed over.
+        If it `takes_inputs`, any other file that a word names counts too. The command runs in `folder`, with this
+        environment. A word that was looked up in the same setting before is passed over.
         """
         search_path = os.get_exec_path(environment)
         place = folder, os.pathsep.join(search_path), str(takes_inputs)

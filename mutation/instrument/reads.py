@@ -18,6 +18,7 @@ class ReadRecorder:
     """Sends a `Read` or a `Wrote` note for each file that this process uses, once."""
 
     def __init__(self, shared: Callable[[], SharedFlags], own_folders: Collection[str]) -> None:
+        """`shared` gives the current trial's flags. Files in `own_folders`, which are passcov's, are not recorded."""
         self._shared = shared
         # Installed packages are known by their versions.
         installed = [os.path.join(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix)]
@@ -55,7 +56,10 @@ class ReadRecorder:
             self._note_read(file)
 
     def _note_written(self, path: Any, is_emptied: bool) -> None:
-        """Sends the note for a file that is opened to be written, unless it is of no concern or known already."""
+        """Tells passcov, once, that the tests write this file, unless it is passcov's, installed or bytecode.
+
+        If it `is_emptied`, what they read from it later is their own output, and so is not reported as an input.
+        """
         if isinstance(path, int):
             return
         file = self._absolute(os.fsdecode(path))
@@ -67,9 +71,10 @@ class ReadRecorder:
         self._shared().notes.append(Wrote(file))
 
     def _note_read(self, path: Any) -> None:
-        """Sends the note for a file that is read, unless it is of no concern or known already.
+        """Tells passcov, once, that the tests read this file, so that a stored answer is dropped when it changes.
 
-        Bytecode counts as its source. That holds for pytest's own too, which has more in its name.
+        Installed files and passcov's own are left out. Bytecode counts as its source, and so does pytest's own, which
+        has more in its name.
         """
         if isinstance(path, int | None):
             return

@@ -11,7 +11,7 @@ from .fingerprint import words_in
 
 MISSING: Any = object()  # in place of an IR or an item that is not there, since None can be one
 
-_PLAIN_BASES = frozenset({"builtins", "abc", "typing", "collections.abc", "typing_extensions"})
+_GENERIC_MODULES = frozenset({"builtins", "abc", "typing", "collections.abc", "typing_extensions"})
 _CONTAINERS = (list, tuple, dict, set, frozenset)
 _MOST_FIELDS = 8
 _MOST_DEPTH = 3
@@ -30,7 +30,7 @@ def is_like(value: Any, ir: Any) -> bool:
         return False
     if type(value) is type(ir):
         return True
-    return any(base.__module__ not in _PLAIN_BASES and isinstance(ir, base) for base in type(value).__mro__)
+    return any(base.__module__ not in _GENERIC_MODULES and isinstance(ir, base) for base in type(value).__mro__)
 
 
 def _is_kin(value: Any, ir: Any) -> bool:
@@ -44,7 +44,10 @@ def _is_kin(value: Any, ir: Any) -> bool:
 
 
 def _fields(value: Any) -> dict[Any, Any]:
-    """The parts of a small tuple, list, dict or record, by index, key or attribute. Any other value has none."""
+    """The parts of a small tuple, list, dict or object that a pass returned, by index, key or attribute.
+
+    A result such as `(graph, changed)` is searched and described part by part. Any other value has no parts.
+    """
     fields: Iterable[tuple[Any, Any]] = ()
     if isinstance(value, tuple | list):
         fields = enumerate(value[: _MOST_FIELDS + 1])
@@ -71,7 +74,10 @@ def _is_wrapper(value: Any, ir: Any) -> bool:
 
 
 def _is_sequence_with_extra(fields: list[Any], has_flag: bool, ir: Any) -> bool:
-    """Whether a result of the IR's own type, tuple or list, is an IR with a flag or a count, and no nested IR."""
+    """Where the IR is itself a tuple or a list: whether a result of that type is `(new_ir, extra)`, and no new IR.
+
+    `fields` are the result's items, and `has_flag` says that one is a bool. The extra may be that, or a count.
+    """
     if len(fields) < 2 or not is_like(fields[0], ir):
         return False
     if has_flag and len(fields) == 2:
@@ -81,7 +87,10 @@ def _is_sequence_with_extra(fields: list[Any], has_flag: bool, ir: Any) -> bool:
 
 
 def ir_in(result: Any, ir: Any, strictly: bool = False) -> Any:
-    """The new version of `ir` that a result is or carries, or MISSING. Taken `strictly`, mere kin does not count."""
+    """The new version of `ir` that a pass's result is, or carries as `(graph, changed)` does. Else MISSING.
+
+    An object whose class merely comes from the same module as the IR's counts too, unless `strictly`.
+    """
     if _is_wrapper(result, ir):
         return next(held for held in _fields(result).values() if is_like(held, ir))
     are_sequences = type(result) in (list, tuple) and isinstance(ir, list | tuple | Iterator)
@@ -91,10 +100,13 @@ def ir_in(result: Any, ir: Any, strictly: bool = False) -> Any:
 
 
 def better_ir(result: Any, ir: Any, others: Mapping[str, Any]) -> str | None:
-    """The name of another argument that the result is a new version of, more clearly than of `ir`, if there is one."""
+    """The name of the argument that is the real IR, if a pass's result shows that the guess, `ir`, was wrong.
+
+    That is the one among `others` that the result resembles most, if it does so more than it resembles `ir`.
+    """
 
     def resemblance(argument: Any) -> float:
-        """The share of words that the result has in common with the argument, or -1 if it is no version of that."""
+        """The share of strings that the result has in common with the argument, or -1 if it is no version of that."""
         carried = ir_in(result, argument, strictly=True)
         if carried is MISSING:
             return -1.0
@@ -112,14 +124,21 @@ def better_ir(result: Any, ir: Any, others: Mapping[str, Any]) -> str | None:
 
 @dataclass(frozen=True)
 class Given:
-    """What one call of a pass had to work with, and so the terms in which its result is sketched."""
+    """The arguments of one call of a pass, by which its result is described.
+
+    The description, a sketch, says where each part may have come from: the IR, another argument or a constant. From the
+    sketches of several calls, passcov learns what the pass should return when it is off.
+    """
 
     ir: Any
     ir_source: Shape  # the argument that the IR is
     arguments: Mapping[str, Any]
 
     def sketch(self, result: Any, idle: bool) -> Sketch:
-        """Describes a result by where each part may have come from. `idle` says that the call left the IR as it was."""
+        """Describes a pass's result by where each part may have come from, to learn what it should return when off.
+
+        `idle` says that the call left the IR as it was.
+        """
         if result is None or type(result) is bool:
             return PLAIN_SKETCHES[result]
         carried = ir_in(result, self.ir)
@@ -130,16 +149,21 @@ class Given:
             return self._of_kin(result)
         return self._of_ir(result, unchanged)
 
-    # Below, `unchanged` is the part of the result that is known to equal the IR that was given, or MISSING.
-
     def _of_kin(self, result: Any) -> Field:
-        """Sketches an object of another class from the IR's module: as a new IR, and as a wrapper if it holds one."""
+        """Describes a result whose class is not the IR's, but comes from the same module.
+
+        It may be another sort of node, and so the new IR. If it holds an IR, it may also be a wrapper around that. Both
+        readings are kept.
+        """
         holds_ir = any(is_like(held, self.ir) for held in _fields(result).values())
-        wrapper = self._of_parts(result, MISSING, depth=1) if holds_ir else None
+        wrapper = self._of_parts(result, unchanged=MISSING, depth=1) if holds_ir else None
         return Field(ir=self.ir_source, is_only_kin=True, as_wrapper=wrapper)
 
     def _of_ir(self, value: Any, unchanged: Any) -> Field:
-        """Sketches a value that is a new version of the IR."""
+        """Describes a returned value that is a new version of the IR, and notes if it equals an argument.
+
+        `unchanged` is the part of the result that is known to equal the IR that was given, or MISSING.
+        """
         same = self._equal_arguments(value)
         if value is self.ir or value is unchanged:
             same.add(self.ir_source)
@@ -147,7 +171,11 @@ class Given:
         return Field(exact, neutral, frozenset(same), self._arguments_like(value), self.ir_source)
 
     def _of_value(self, value: Any, unchanged: Any, depth: int) -> Sketch:
-        """Sketches a result that is no IR, or any part of one: by its own parts if it is a small record."""
+        """Describes a pass's result that is no IR, or a part of one, by the arguments and constants that it equals.
+
+        A small tuple or object is described part by part, and `depth` counts those levels. `unchanged` is the part of
+        the result that is known to equal the IR that was given, or MISSING.
+        """
         if value is None or type(value) is bool:
             return PLAIN_SKETCHES[value]
         if depth and is_like(value, self.ir):
@@ -164,7 +192,10 @@ class Given:
         return Field(exact, neutral, frozenset(same), self._arguments_like(value))
 
     def _of_parts(self, value: Any, unchanged: Any, depth: int) -> Shape:
-        """Sketches a container or a record by its class and a sketch of each field."""
+        """Describes a returned tuple, list, dict or object by its class and each field, so that one can be built again.
+
+        `unchanged` is the part of the result that is known to equal the IR that was given, or MISSING.
+        """
         kind = type(value)
         name = kind.__name__ if kind in _CONTAINERS else f"{kind.__module__}:{kind.__qualname__}"
         fields = _fields(value)
@@ -176,11 +207,11 @@ class Given:
         return ((name, held) for name, held in self.arguments.items() if held is not self.ir)
 
     def _equal_arguments(self, value: Any) -> set[Shape]:
-        """The arguments, other than the IR, that this value may simply be."""
+        """The arguments, other than the IR, that a returned value equals, so that the pass may only hand it through."""
         return {("parameter", name) for name, held in self._others() if _is_same(held, value)}
 
     def _equal_attributes(self, value: Any) -> set[Shape]:
-        """The attributes of arguments that this value may simply be."""
+        """The attributes of arguments, such as `self.stats`, that a returned value equals and so may have come from."""
         shapes: set[Shape] = set()
         for name, argument in self.arguments.items():
             if not callable(argument):
@@ -189,12 +220,15 @@ class Given:
         return shapes
 
     def _arguments_like(self, value: Any) -> frozenset[Shape]:
-        """The arguments, other than the IR, that have this value's type."""
+        """The arguments, other than the IR, of a returned value's type. One may replace it when the pass is off."""
         return frozenset(("parameter", name) for name, held in self._others() if type(held) is type(value))
 
 
 def _plain_shapes(value: Any) -> tuple[Shape, Shape]:
-    """The shape that builds just this value, and the one that builds the "nothing" of its type. Each may be OTHER."""
+    """Two recipes for a value that a pass returned: one builds just this value, and one the "nothing" of its type.
+
+    For 3 they are `("constant", 3)` and `("constant", 0)`. Each is OTHER where there is no such recipe.
+    """
     kind = type(value)
     if kind in (int, float, str):
         is_short = kind is not str or len(value) < _LONGEST_WORD

@@ -61,7 +61,7 @@ def _probe(method: str, *arguments: int | ast.expr) -> ast.Call:
 
 
 def _probe_of_kind(kind: str, method: str, *arguments: Any) -> ast.Call:
-    """The syntax of a call of `__passcov__.KIND.METHOD`."""
+    """The syntax of a call of `__passcov__.KIND.METHOD`, a probe of one kind of mutant such as `guard`."""
     values = [argument if isinstance(argument, ast.expr) else ast.Constant(argument) for argument in arguments]
     probes = ast.Attribute(ast.Name(RUNTIME, ast.Load()), kind, ast.Load())
     return ast.Call(ast.Attribute(probes, method, ast.Load()), values, [])
@@ -85,6 +85,7 @@ class _Prober(ast.NodeTransformer):
     """Adds the probes of passes, pipelines and lines to one file's tree, and has the kinds of mutant add theirs."""
 
     def __init__(self, file: str, catalog: Catalog, is_changed: bool) -> None:
+        """Looks up the places in `file` that need probes. If it `is_changed`, every function reports that it runs."""
         self._is_changed = is_changed
         self._sites = {site.position: n for n, site in enumerate(pass_sites(catalog)) if site.file == file}
         self._pipelines = {site.position for site in catalog.pipelines if site.file == file}
@@ -109,31 +110,37 @@ class _Prober(ast.NodeTransformer):
             return probed
         decorators = getattr(node, "decorator_list", ())
         lines = {part.lineno for part in (node, *decorators)}
-        return [*self._count(node, lines), probed]
+        return [*self._line_marks(node, lines), probed]
 
     def _add_probes_of_kinds(self, node: ast.stmt | ast.expr) -> None:
-        """Has each kind that found mutants at this node put in their probes."""
+        """Puts in the probes for the mutants inside a pass at this node, such as a dropped guard.
+
+        Each kind of mutant writes its own.
+        """
         for kind, mutants in self._mutants_at.get(position_of(node), {}).items():
             implementation = implementation_of(kind)
             if isinstance(node, implementation.node_types):  # a statement may have the position of its expression
                 implementation.add_probe(node, mutants, partial(_probe_of_kind, kind.value))
 
-    def _count(self, node: ast.AST, lines: set[int]) -> list[ast.stmt]:
-        """The statements that mark these lines as run, as far as they are a pass's own."""
+    def _line_marks(self, node: ast.AST, lines: set[int]) -> list[ast.stmt]:
+        """The statements that record these lines as run, for line coverage. Only lines of a pass's own code get one.
+
+        Each is `__passcov_lines__[N] = 1`, and has the position of `node`.
+        """
         marks: list[ast.stmt] = []
         for line in lines & self._own_lines:
             flag = ast.Subscript(ast.Name(LINES, ast.Load()), ast.Constant(self._line_offset + line), ast.Store())
             marks.append(_at(ast.Assign([flag], ast.Constant(1)), node))
         return marks
 
-    def _is_on_route(self, node: ast.stmt | ast.expr) -> bool:
-        """Whether the node is in a pipeline, or in a helper of one."""
+    def _is_in_pipeline(self, node: ast.stmt | ast.expr) -> bool:
+        """Whether the node is in a pipeline, which is a function that runs the passes, or in a helper of one."""
         return any(route.first <= node.lineno <= route.last for route in self._routes)
 
     def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.AST:
         """Marks the line of `except`, which is no statement of its own."""
         self.generic_visit(node)
-        node.body[:0] = self._count(node, {node.lineno})
+        node.body[:0] = self._line_marks(node, {node.lineno})
         return node
 
     def visit_Match(self, node: ast.Match) -> ast.AST:
@@ -143,28 +150,34 @@ class _Prober(ast.NodeTransformer):
         tried: set[int] = set()
         for case, lines in zip(node.cases, headings, strict=True):  # to reach a case is to have tried those above it
             tried.update(lines)
-            case.body[:0] = self._count(case.pattern, tried)
-        if not _is_irrefutable(node.cases[-1]) and (counts := self._count(node, tried)):
+            case.body[:0] = self._line_marks(case.pattern, tried)
+        if not _is_irrefutable(node.cases[-1]) and (counts := self._line_marks(node, tried)):
             node.cases.append(ast.match_case(_at(ast.MatchAs(), node), None, counts))
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
-        """Lets the runtime see what a call in a pipeline gives, which may be a pass's generator."""
+        """Sends the result of each call in a pipeline through a probe, in case it is a pass's generator or coroutine.
+
+        Such a pass starts later, perhaps outside the pipeline, and must still count as called by it.
+        """
         self.generic_visit(node)
-        if self._has_lazy_passes and self._depth and self._is_on_route(node):
+        if self._has_lazy_passes and self._depth and self._is_in_pipeline(node):
             return _at(_probe("made", node), node)
         return node
 
     def visit_For(self, node: ast.For) -> ast.AST:
-        """Counts the turns of a pipeline's loop over its passes."""
-        calls_its_items = self._is_on_route(node) and _calls_its_items(node)
+        """Counts the turns of a pipeline's loop over its passes.
+
+        In a loop over `[fold, inline, fold]`, that tells which of the two `fold`s a call is.
+        """
+        calls_its_items = self._is_in_pipeline(node) and _calls_its_items(node)
         self.generic_visit(node)
         if calls_its_items:
             node.body.insert(0, _at(ast.Expr(_probe("turn")), node.target))
         return node
 
     def visit_Lambda(self, node: ast.Lambda) -> ast.AST:
-        """Does for a lambda what `visit_FunctionDef` does, with expressions only."""
+        """Lets a lambda that is a pass be watched and switched off, with expressions only, as it can hold no `with`."""
         self.generic_visit(node)
         position = position_of(node)
         if position in self._sites:
@@ -175,7 +188,10 @@ class _Prober(ast.NodeTransformer):
         return _at(_probe("own_code", node), node) if position in self._closures else node
 
     def visit_FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.AST:
-        """Wraps the body of a pipeline or a pass, as the module's docstring shows. A docstring stays first."""
+        """Wraps the body of a pass or a pipeline in a `with` that reports each call. A docstring stays first.
+
+        A pass also gets an early return for when it is off, and probes on what it returns and yields.
+        """
         position = position_of(node)
         returns = [part for part in own_nodes(node) if isinstance(part, ast.Return) and part.value]
         forwards = {statement for statement in returns if forwards_to_super(statement.value, node)}
@@ -220,7 +236,11 @@ def _headings_of_cases(statement: ast.Match) -> list[range]:
 
 
 def _report_result(statement: ast.Return, is_forwarded: bool) -> None:
-    """Sends the value of a `return` through a probe. `is_forwarded` says that it is the inherited method's."""
+    """Sends the value of a pass's `return` through a probe that records it.
+
+    `is_forwarded` says that it is `return super().method(...)`. Another probe then runs before that call, to see
+    whether the pass has changed anything by itself.
+    """
     assert statement.value
     value = statement.value
     if is_forwarded:
@@ -229,7 +249,7 @@ def _report_result(statement: ast.Return, is_forwarded: bool) -> None:
 
 
 def _report_yields(function: Function) -> None:
-    """Sends all that the function yields through a probe."""
+    """Sends all that a pass yields through a probe that records it, since those items may be its new IR."""
     for node in yields_in(function):
         if node.value:
             method = "yielding" if isinstance(node, ast.Yield) else "delegating"
@@ -259,7 +279,7 @@ def _is_irrefutable(case: ast.match_case) -> bool:
 
 
 def _calls_its_items(loop: ast.For) -> bool:
-    """Whether this is a loop like `for step in steps: step(...)`, or `step.run(...)`."""
+    """Whether a loop may run a list of passes: it is like `for step in steps: step(...)`, or `step.run(...)`."""
     targets = {node.id for node in ast.walk(loop.target) if isinstance(node, ast.Name)}
     calls = (node for statement in loop.body for node in ast.walk(statement) if isinstance(node, ast.Call))
     return any(ast.unparse(call.func).partition(".")[0] in targets for call in calls)

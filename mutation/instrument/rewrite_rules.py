@@ -21,9 +21,13 @@ _GIVEN = f"{RUNTIME}given__"
 
 
 class RuleProber:
-    """Gives the rules and tables of one file their probes."""
+    """Gives the rules in one file their probes, so that a trial can make a rule decline or leave it out of its table.
+
+    A table is a list or a dict such as `PATTERNS = [(Add, fold_add)]`. An item is one entry of it, here the pair.
+    """
 
     def __init__(self, file: str, catalog: Catalog) -> None:
+        """Looks up where in `file` the rules' functions and the tables' items stand, and which mutant each is."""
         self._keys: dict[Position | None, int | str] = {}  # for each rule's function, what its probes hold
         self._items: dict[Position | None, int] = {}  # for each item of a table, the number of its mutant
         self._references: dict[Position | None, int] = {}  # the same, for the name of a function in an item
@@ -46,34 +50,47 @@ class RuleProber:
             if isinstance(node, Function) and _position(node) in self._keys:
                 _probe_function(node, self._keys[_position(node)])
             elif isinstance(node, ast.List | ast.Tuple | ast.Set):
-                node.elts = [self._in_list(element) for element in node.elts]
+                node.elts = [self._probe_element(element) for element in node.elts]
             elif isinstance(node, ast.Dict):
                 self._probe_dict(node)
 
-    def _in_list(self, element: ast.expr) -> ast.expr:
-        """The element as it should stand in a list. A rule's item becomes `*(...)`, which can give nothing."""
+    def _probe_element(self, element: ast.expr) -> ast.expr:
+        """Rewrites one element of a list, tuple or set, so that a trial can leave it out if it is a rule of a table.
+
+        `(Add, fold)` becomes `*(() if is_deleted(3) else kept(3, (Add, fold)))`, where 3 is its mutant's number.
+        """
         position = _position(element)
         if position not in self._items:
-            return self._copied(element)
+            return self._with_own_function(element)
         number = self._items[position]
-        kept = _probe("kept", number, self._copied(element))
+        kept = _probe("kept", number, self._with_own_function(element))
         return ast.Starred(ast.IfExp(_probe("is_deleted", number), ast.Tuple([], ast.Load()), kept), ast.Load())
 
     def _probe_dict(self, node: ast.Dict) -> None:
-        """Makes each rule in the dict a `**{key: rule}`, which can give nothing."""
+        """Rewrites each rule in a dict, so that a trial can leave it out.
+
+        `Add: fold` becomes `**({} if is_deleted(3) else {Add: fold})`, where 3 is its mutant's number.
+        """
         for index, (key, value) in enumerate(zip(node.keys, node.values, strict=True)):
             if (number := self._items.get(_position(value))) is not None:
                 node.keys[index] = None
                 node.values[index] = ast.IfExp(_probe("is_deleted", number), ast.Dict([], []), ast.Dict([key], [value]))
 
-    def _copied(self, element: ast.expr) -> ast.expr:
-        """The element with `own_copy` around it, if it is the name of a rule's function."""
+    def _with_own_function(self, element: ast.expr) -> ast.expr:
+        """Makes `fold` in a table's `(Add, fold)` into `own_copy(3, fold)`. Any other element stays as it is.
+
+        Other rules, or other callers, may use the same function. With a copy of its own, this one rule can be switched
+        off while they go on working.
+        """
         number = self._references.get(_position(element))
         return element if number is None else _probe("own_copy", number, element)
 
 
 def _may_share_its_function(rule: Pass) -> bool:
-    """Whether other rules or callers can run the same code: it is a closure, or its item only names the function."""
+    """Whether other rules or callers can run this rule's code, so that a call need not be this rule's.
+
+    That is so for a closure, and where the table only names the function, as in `(Add, fold)`.
+    """
     return rule.identity.kind == "closure" or bool(rule.item and rule.item.reference)
 
 
@@ -85,7 +102,10 @@ def _probe(method: str, *arguments: int | str | ast.expr) -> ast.Call:
 
 
 def _probe_function(function: Function, key: int | str) -> None:
-    """Makes a rule's function decline when it is off, and report what it returns or raises."""
+    """Makes a rule's function decline when it is off, and report what it returns or raises.
+
+    `key` is the constant by which the probes name the rule: its mutant's number, or a text for a shared function.
+    """
     first: ast.expr = next((ast.Name(name, ast.Load()) for name in parameters_of(function)), ast.Constant(None))
     if isinstance(function, ast.Lambda):
         probed = ast.IfExp(

@@ -24,9 +24,17 @@ Key = int | str
 
 
 class RuleProbes:
-    """What the probes that `rewrite_rules.py` puts in call, as `__passcov__.rules`."""
+    """The probes of rewrite rules in a table, such as `[(Add, fold_add)]`, as `__passcov__.rules`.
+
+    `rewrite_rules.py` puts in the calls. A matcher is the compiler's code that tries the rules on a node, and a rule
+    declines by returning what the matcher takes for "no match". A `key` says which rule a probe is in.
+    """
 
     def __init__(self, catalog: Catalog, stack: CallStack, in_child: bool) -> None:
+        """Indexes the catalog's rules by the numbers and keys that their probes hold. `attach` must follow.
+
+        `stack` tells whether a pipeline made a call. `in_child` says that a test has started this process.
+        """
         self._is_in_pipeline = stack.is_in_pipeline
         self._in_child = in_child
         self._numbers = catalog.number_of
@@ -45,7 +53,7 @@ class RuleProbes:
                 self._wiring[self._numbers[mutant.pass_name]].append(number)
 
     def attach(self, shared: SharedFlags, noops: Noops, observer: IrObserver) -> None:
-        """Obeys and reports to these flags from now on."""
+        """Obeys and reports to a trial's flags from now on. `noops` says how each rule is to be switched off."""
         self._shared = shared
         self._noops = noops
         self._observer = observer
@@ -60,24 +68,32 @@ class RuleProbes:
     # Where the table is made
 
     def is_deleted(self, number: int) -> bool:
-        """Whether the item must be left out of its table, since it is off and declining would not do."""
+        """Whether the rule with this number must be left out of its table, as that is being built.
+
+        That is where it is off, and the trial asks for deletion in place of a function that answers "no match".
+        """
         mutants = [number, *self._wiring.get(number, ())]
         active = [mutant for mutant in mutants if self._flags[self._active + mutant]]
-        if not active or self._shape(self._rules.get(number) or self._listed[number]) != DELETED:
+        if not active or self._off_shape(self._rules.get(number) or self._listed[number]) != DELETED:
             return False
         for mutant in active:
             self._shared.mark(Event.SWITCHED, mutant)
         return True
 
     def kept(self, number: int, item: Any) -> tuple[Any, ...]:
-        """What stands in the table for an item that is not deleted."""
+        """What stands in a table for a rule that is not deleted: its `item`, such as `(Add, fold)`, usually alone.
+
+        A trial may ask for a decoy before it, with the same pattern, to see whether the matcher goes on after a rule
+        declines.
+        """
         return with_decoy(item, number) if number in self._doubled else (item,)
 
     def own_copy(self, number: int, function: Any) -> Any:
-        """The function to put into one item, where several items or other callers may share it.
+        """A copy of a rule's function for one entry of a table, so that this rule can be switched off alone.
 
-        It is a copy whose probes hold the rule's number in place of the shared key. The number is a constant of the
-        code, so it survives a matcher that copies that code.
+        Other entries or callers may use the same function. The copy's probes hold the rule's number, in place of the
+        text that names the shared function. The number is a constant of the code, so it survives a matcher that copies
+        that code.
         """
         key = shared_key(self._rules[number].sites[0])
         if not isinstance(function, FunctionType) or key not in function.__code__.co_consts:
@@ -96,14 +112,21 @@ class RuleProbes:
     # In a decoy
 
     def decline(self, number: int, given: Any) -> Any:
-        """Records that the matcher has reached a rule's decoy, and gives the value with which that declines."""
+        """The body of a decoy, which stands before rule `number` with the same pattern and never matches.
+
+        It records that the matcher has tried it, and gives the table's value for "no match", which may be the node that
+        it was `given`.
+        """
         self._shared.mark(Event.SWITCHED, number)
-        return _value(self._doubled[number], given)
+        return _no_match(self._doubled[number], given)
 
     # In the rule's function
 
     def is_off(self, key: Key) -> bool:
-        """Records a call of the rule, and tells whether it must decline in place of running."""
+        """Records a call of a rule, and tells whether it must answer "no match" in place of running.
+
+        The rule's function calls this first. `key` is the number of its mutant, or a text if rules share the function.
+        """
         flags = self._flags
         # Most calls end here: the rule is known by its number, is on, and its caller does not matter.
         if type(key) is int and not self._has_pipelines and (not flags[self._active + key] or key in self._doubled):
@@ -121,12 +144,15 @@ class RuleProbes:
         return bool(active)
 
     def no(self, key: Key, given: Any) -> Any:
-        """The value with which a rule that is off declines. `given` is its first argument."""
+        """What a rule that is off returns for "no match": None, False, or its first argument, `given`."""
         rule = self._rules[self._mutants(key, _getframe(1))[0]]
-        return _value(self._shape(rule), given)
+        return _no_match(self._off_shape(rule), given)
 
     def returned(self, key: Key, given: Any, result: Any) -> Any:
-        """Records what the rule returns, and hands it on. It has fired unless its matcher may take that for "no"."""
+        """Records what a rule returns, and hands it on. `given` is its first argument.
+
+        The rule has fired unless the result is one that its table may use for "no match": None, False or `given`.
+        """
         if result is None or not self._flags[WATCHING]:
             return result
         numbers = self._mutants(key, _getframe(1))
@@ -172,26 +198,32 @@ class RuleProbes:
         """Whether passcov itself is running the compiler's code in this thread, so that calls do not count."""
         return bool(self._looking) and threading.get_ident() in self._looking
 
-    def _shape(self, rule: Pass) -> Shape:
-        """How the rule is off: as the trial says, or else with the likeliest "no" of its table."""
+    def _off_shape(self, rule: Pass) -> Shape:
+        """The recipe for switching this rule off, such as "return None" or "delete it from its table".
+
+        The trial says which. Failing that, it is the value that its table most likely uses for "no match".
+        """
         if noop := self._noops.get((rule.name, rule.sites[0].name)):
             return noop.shape
         return rule.declines_with[0] if rule.is_rule else NONE
 
     def _mutants(self, key: Key, frame: FrameType) -> list[int]:
         """The numbers of the mutants that would switch this call off, `off` first. Empty if it is no rule's call."""
-        number = key if isinstance(key, int) else self._sharer(key, frame)
+        number = key if isinstance(key, int) else self._rule_served(key, frame)
         if number is None or self._is_looking():
             return []
         is_wired = number in self._wiring and self._is_in_pipeline(frame.f_back)
         return [number, *self._wiring[number]] if is_wired else [number]
 
-    def _sharer(self, key: str, frame: FrameType) -> int | None:
-        """The number of the rule for which a shared function is running, or None if it runs for none."""
+    def _rule_served(self, key: str, frame: FrameType) -> int | None:
+        """The number of the rule for which a function is running in `frame`, where several rules or callers share it.
+
+        `key` names that function. None if it runs for no rule, or for a closure that cannot be recognised.
+        """
         if key in self._copied:  # this is the function itself, called from outside the table
             return None
         if identifier := self._closures.get(key):
-            if rule := identifier.pass_of(frame, None):
+            if rule := identifier.pass_of(frame, receiver=None):
                 return self._numbers[rule.name]
             for other in identifier.without_traits:
                 self._shared.mark(Event.STRAY, self._numbers[other.name])
@@ -214,8 +246,8 @@ def _with_code(function: FunctionType, code: CodeType) -> FunctionType:
     return copy
 
 
-def _value(shape: Shape, given: Any) -> Any:
-    """What a rule returns to decline in that way."""
+def _no_match(shape: Shape, given: Any) -> Any:
+    """What a rule returns for "no match", as `shape` says: the node that it was `given`, False or None."""
     if shape == INPUT:
         return given
     return False if shape == FALSE else None

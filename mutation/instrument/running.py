@@ -18,6 +18,7 @@ class Running:
     """
 
     def __init__(self, calls: dict[FrameType, Call], call: Call, observer: IrObserver, numbers: list[int]) -> None:
+        """`calls` holds the process's running calls by their frames, which is how the other probes find this one."""
         self._calls = calls
         self._call = call
         self._observer = observer
@@ -44,6 +45,7 @@ class InLambda:
     """
 
     def __init__(self, running: AbstractContextManager[None], calls: dict[FrameType, Call], frame: FrameType) -> None:
+        """Enters `running`, the context of the lambda's call, and picks up the record that it puts into `calls`."""
         self._running: AbstractContextManager[None] | None = None
         running.__enter__()
         self._running = running

@@ -47,6 +47,11 @@ class Runtime:
     """
 
     def __init__(self, catalog: Catalog, shared: SharedFlags, noops: Noops, in_child: bool = False) -> None:
+        """Indexes the catalog for the probes, and installs this object as the builtin that they call.
+
+        `shared` are the trial's flags, and `noops` says what each pass returns when it is off. `in_child` says that a
+        test has started this process.
+        """
         self._in_child = in_child
         self._numbers = catalog.number_of
         sites = pass_sites(catalog)
@@ -81,7 +86,10 @@ class Runtime:
     # A pass's own probes
 
     def enter(self, site_number: int, frame: FrameType | None = None) -> AbstractContextManager[None]:
-        """Begins a call of a pass's function, and gives the context for the `with` around its body."""
+        """Begins a call of a pass's function, and gives the context for the `with` around its body.
+
+        `site_number` is the function's index, which was written into its probe. `frame` defaults to the caller's.
+        """
         if threading.get_ident() in self._observer.looking:  # passcov itself is running the compiler's code
             return _NOT_A_PASS
         call = self._call(site_number, frame or _getframe(1))
@@ -93,10 +101,10 @@ class Runtime:
         return call is not None and call.is_off
 
     def noop(self, frame: FrameType | None = None) -> Any:
-        """The value that the calling function returns when it is off.
+        """The no-op of the calling pass: the value that it returns, without running, when it is off.
 
-        A no-op that raises, or that is unlike anything the pass returns, is reported. A test that fails for that has
-        not caught the pass.
+        One that raises, or that is unlike anything the pass returns, is reported. A test that fails for that has not
+        caught the pass.
         """
         call = self._calls[frame or _getframe(1)]
         learnt = self._learnt_noop(call)
@@ -145,7 +153,7 @@ class Runtime:
         return values
 
     def forwarding(self) -> None:
-        """Notes that the pass is about to decline, by returning what its inherited method gives."""
+        """Notes that the pass is about to `return super().method(...)`, which is no firing if nothing has changed."""
         if call := self._calls.get(_getframe(1)):
             self._observer.forwarding(call)
 
@@ -170,15 +178,18 @@ class Runtime:
         return PipelineRun(self._stack.pipelines, _getframe(1), self.shared)
 
     def turn(self) -> None:
-        """Counts one more turn of a pipeline's loop over its passes."""
+        """Counts one more turn of a pipeline's loop over its passes.
+
+        In a loop over `[fold, inline, fold]`, that tells which of the two `fold`s a call is.
+        """
         frame = _getframe(1)
         for run in list(self._stack.pipelines.values()):
             run.turns[frame] = run.turns.get(frame, 0) + 1
 
     def made(self, value: Any) -> Any:
-        """Looks at the result of a call in a pipeline, and hands it on.
+        """Hands on the result of a call in a pipeline, and checks whether it is a pass's generator or coroutine.
 
-        A generator or a coroutine starts under whoever reads it, so the pipeline is noted as its caller now.
+        Such a pass starts only under whoever reads it, so the pipeline is noted as its caller now.
         """
         attribute = _FRAME_OF.get(type(value))
         frame = getattr(value, attribute) if attribute else None
@@ -187,7 +198,7 @@ class Runtime:
         return value
 
     def touch(self) -> None:
-        """Reports that code in a changed file is running."""
+        """Reports that the test runs code in a file that `--since` found changed."""
         self.shared.report(SideEffect.TOUCHES_CHANGE)
 
     # For the probes of the kinds
@@ -197,7 +208,10 @@ class Runtime:
         return bool(self.shared.bytes[WATCHING])
 
     def reach(self, number: int, fires: bool = False) -> bool:
-        """Records that a mutant's place was reached, and whether it fires there. Tells whether the mutant is on."""
+        """Records that the code which mutant `number` changes is running, and tells whether that mutant is on.
+
+        `fires` says that the change would make a difference this time.
+        """
         flags = self.shared.bytes
         if flags[WATCHING]:
             flags[self._reached + number] = 1
@@ -211,7 +225,11 @@ class Runtime:
     # The work behind the probes
 
     def _call(self, site_number: int, frame: FrameType) -> Call | None:
-        """The call of a pass that the frame is running, or None if the function is working for something else."""
+        """A record of the call that `frame` has just begun, with the pass that it belongs to.
+
+        `site_number` is the index of the function, which several passes may share. None if it runs for none of them, as
+        an inherited method may.
+        """
         site, identifier = self._sites[site_number]
         arguments = _arguments_of(frame)
         receiver = next(iter(arguments.values()), None) if site.is_method else None
@@ -223,7 +241,10 @@ class Runtime:
         return None
 
     def _begin(self, call: Call) -> Running:
-        """Records the call, settles whether it is off and whether to look at its IR, and gives its context."""
+        """Records that a pass is called, and settles whether it is off and whether its IR is to be compared.
+
+        It gives the context for the `with` around the pass's body.
+        """
         route = self._unstarted.pop(call.frame, None) or self._route(call, call.frame.f_back)
         numbers, flags = route.numbers, self.shared.bytes
         unobserved: list[int] = []
@@ -245,7 +266,10 @@ class Runtime:
         return Running(self._calls, call, self._observer, unobserved if flags[self.shared.unwatched + off] else numbers)
 
     def _route(self, call: Call, called_from: FrameType | None) -> _Route:
-        """Works out who made the call, and so which mutants would switch it off."""
+        """Tells whether a pipeline, the pass itself or other code made the call, and so which mutants switch it off.
+
+        `off` does for any call but a recursive one. Mutants that take the pass out of a pipeline do only for its calls.
+        """
         caller, frames = self._stack.nearest_caller(called_from)
         off = self._numbers[call.pass_.name]
         if isinstance(caller, PipelineRun):
@@ -256,7 +280,10 @@ class Runtime:
         return _Route([] if is_recursive else [off], Event.NOTHING)
 
     def _left_out_by(self, pass_: Pass, run: PipelineRun, frames: list[FrameType]) -> list[int]:
-        """The mutants, besides `off`, that would leave out the call which this pipeline is making."""
+        """The numbers of the mutants, such as `PASS@unwired`, that would drop the call which a pipeline is making.
+
+        `run` is that pipeline's call, and `frames` lead from the pass's caller up to it. `off` is not among them.
+        """
         numbers = []
         for kind, mutants in self._pipeline_mutants.get(pass_.name, {}).items():
             if mutant := kind.for_pipeline_call(mutants, run, frames):
@@ -264,7 +291,10 @@ class Runtime:
         return numbers
 
     def _note_unstarted(self, frame: FrameType, called_from: FrameType) -> None:
-        """Remembers who made this generator or coroutine, if it is a call of a pass."""
+        """Remembers that a pipeline has made this generator or coroutine, if it is a pass's.
+
+        When it starts, its reader is on the stack in place of its maker, so `called_from` could no longer be found.
+        """
         for site_number, site in self._lazy_sites:
             if defines(site, frame.f_code):
                 if call := self._call(site_number, frame):
@@ -272,15 +302,18 @@ class Runtime:
                 return
 
     def _learnt_noop(self, call: Call) -> Noop:
-        """The function's no-op from the baseline. Where there was none, it is learnt now from a call on a copy."""
+        """The recipe for what the called function returns when it is off, as learnt from the baseline.
+
+        Where there is none, it is learnt now, by running the pass on a copy of its arguments.
+        """
         key = call.pass_.name, call.site.name
         if key not in self._noops:
-            with self._observer.looking_at(call, []):
+            with self._observer.looking_at(call, numbers=[]):
                 self._noops[key] = noop_from_copy(call)
         return self._noops.get(key, Noop(NONE))
 
     def _doubt_noop(self, call: Call, flag: Event, text: str) -> None:
-        """Reports that a failure after this call may be the no-op's fault, and so no catch."""
+        """Reports that the value for a switched-off pass is faulty, so that a later failure may be no catch."""
         self._observer.remark(call, flag, [self._numbers[call.pass_.name]], text)
 
 

@@ -21,13 +21,14 @@ class SideEffectRecorder:
     """Sets a trial's flags when a test uses a fixed path or port, starts a program, or escapes the probes."""
 
     def __init__(self, shared: SharedFlags, catalog: Catalog, own_folders: Collection[str]) -> None:
+        """Reports to the flags in `shared`. `own_folders` are where this trial can write without meeting another."""
         self._shared = shared
         self._report = shared.report
         self._sources = catalog.files
         self._is_traced = bool(catalog.traced)
         # What starts with one of these is this trial's alone, so writing there meets no other trial.
         self._private = (*own_folders, *map(os.path.realpath, own_folders), "/dev/", "/proc/")
-        self._wants_probes = ImportHook(catalog, frozenset(), None).wants
+        self._wants_probes = ImportHook(catalog, changed_files=frozenset(), cache=None).wants
         self._functions = _plain_functions(catalog)
         self._handlers: dict[str, Callable[..., None]] = {
             "open": self._opened,
@@ -75,7 +76,7 @@ class SideEffectRecorder:
             self._changed(database)
 
     def _changed(self, path: Any, folder: int | None = None) -> None:
-        """Reports a change of a path that other trials could use too.
+        """Reports a change of a path that other trials could use too, so that such tests are not run side by side.
 
         A path that starts from the descriptor `folder` cannot be placed, and is passed over.
         """
@@ -97,7 +98,7 @@ class SideEffectRecorder:
             self._report(SideEffect.SHARES)
 
     def _spawned(self, _program: Any, command: Any, *_settings: Any) -> None:
-        """Takes the command out of an event that names its program first."""
+        """Reports a command that starts, from the audit events whose arguments are the program and then the command."""
         self._started(command)
 
     def _started(self, command: Any) -> None:
@@ -118,9 +119,9 @@ class SideEffectRecorder:
             self._report(SideEffect.ESCAPES)
 
     def _executed(self, code: CodeType) -> None:
-        """Reports when a module's code is about to run that holds passes, and has no probes.
+        """Reports when code that holds passes is about to run without probes, so that they cannot be switched off.
 
-        That happens if it runs as a script or from a copy, or is compiled again from the text of a single pass.
+        That happens if a module runs as a script or from a copy, or if the text of a single pass is compiled again.
         """
         if code.co_name != "<module>" or RUNTIME in code.co_names:
             return
@@ -140,7 +141,10 @@ class SideEffectRecorder:
 
 
 def _plain_functions(catalog: Catalog) -> dict[str, tuple[int, Site]]:
-    """The passes that are plain functions, by the name in their `def`, each with its `off`'s number and its site."""
+    """The passes that are plain functions, by the name in their `def`, to recognise one that `exec` defines again.
+
+    Each comes with the number of its `off` mutant, and with where its `def` is.
+    """
     functions = {}
     for number, mutant in enumerate(catalog.mutants):
         pass_ = catalog.pass_named.get(mutant.name)
@@ -152,9 +156,10 @@ def _plain_functions(catalog: Catalog) -> dict[str, tuple[int, Site]]:
 
 
 def _is_copy(code: CodeType, site: Site) -> bool:
-    """Whether this code was compiled from the text of the pass at `site`: it has at least half of that one's words.
+    """Whether this code was compiled from the text of the pass whose `def` is at `site`, and is no mere namesake.
 
-    A mock's or a decorator's stand-in has only the name and the parameters.
+    A copy uses at least half of the names that the pass does. A mock's or a decorator's stand-in has only the pass's
+    name and parameters.
     """
     with io.FileIO(site.file) as file:
         original = compile(file.readall(), site.file, "exec", dont_inherit=True)

@@ -18,9 +18,10 @@ from .reads import source_of_bytecode
 
 
 class SourceReaders:
-    """Tells whether a program without probes has opened a file of passes."""
+    """Tells whether a program without probes has opened a file of passes, and so may have run them unseen."""
 
     def __init__(self, shared: Callable[[], SharedFlags], sources: Collection[str]) -> None:
+        """`shared` gives the current trial's flags, and `sources` are the files that hold passes."""
         self._shared = shared
         self._sources = sources
         self._stems = {_stem(source) for source in sources}
@@ -35,19 +36,25 @@ class SourceReaders:
             hook.subscribe(STARTING_A_PROGRAM | {"os.fork"}, self._before_new_process)
 
     def count_here(self) -> None:
-        """Makes this process the one that counts, as against its children and any that it was forked from."""
+        """Makes this process the one that has the kernel count the opens of the passes' files.
+
+        Its children only report their own opens to it. A count that was begun before is dropped.
+        """
         self._counting_pid = os.getpid()
         self._counter = None
 
     def report(self) -> None:
-        """Sets the trial's flag if there has been such a reader since the last call."""
+        """Flags the test if a program without probes has opened a file of passes since the last call.
+
+        That is so if the kernel has counted more opens than the processes with probes have reported.
+        """
         if self._counter and os.getpid() == self._counting_pid:
             shared = self._shared()
             if self._counter.take().times > len(shared.source_opens.new_records()):
                 shared.report(SideEffect.SOURCE_READ_UNSEEN)
 
     def _before_new_process(self, event: str, _: Arguments) -> None:
-        """Starts to count, as a test is about to start a process.
+        """Has the kernel start to count the opens of the passes' files, as a test is about to start a process.
 
         Until then nobody else can read the files, so most suites never pay for the count.
         """
@@ -80,13 +87,17 @@ class HiddenReaders:
     """Tells whether code that cannot be redirected, such as a native library, has opened a hidden file."""
 
     def __init__(self, shared: SharedFlags, places: Collection[str]) -> None:
+        """Has the kernel count the opens of `places`, the real paths that the trial is to go without, if it will."""
         self._shared = shared
         self._counter: OpenCounter | None = None
         with suppress(OSError):
             self._counter = OpenCounter(places)
 
     def report(self) -> None:
-        """Sets the trial's flags if there has been such a reader since the last call, or if there is no telling."""
+        """Flags the test if a hidden file was really opened since the last call, or if there is no telling.
+
+        Python's own opens are redirected, so any that the kernel counts has got past the hiding.
+        """
         opens = self._counter.take() if self._counter else None
         if opens is None or opens.times:
             self._shared.report(SideEffect.HIDDEN_READ_UNSEEN)

@@ -20,7 +20,10 @@ _getpid = os.getpid  # bound now, since a test may mock it
 
 
 class PipelineRun:
-    """One call of a pipeline. While it lasts, it is among the `running`."""
+    """The context of one call of a pipeline, which is a function that runs the passes.
+
+    While it lasts it is listed in `running` under its frame, so that a pass can tell that a pipeline has called it.
+    """
 
     def __init__(self, running: dict[FrameType, PipelineRun], frame: FrameType, shared: SharedFlags) -> None:
         self._running = running
@@ -79,7 +82,10 @@ class CallStack:
         return nearest, frames
 
     def _walk_up(self, frame: FrameType | None) -> tuple[Call | PipelineRun | None, list[FrameType]]:
-        """Searches this thread's stack. A worker thread with no caller there counts as a running pipeline's."""
+        """The nearest running pipeline or pass on this thread's stack from `frame` up, and the frames on the way.
+
+        A thread other than the main one that has neither is taken to work for a pipeline, if one is running.
+        """
         frames: list[FrameType] = []
         if not self.calls and not self.pipelines:
             return None, frames
@@ -105,7 +111,7 @@ def _ancestors_of(pid: int) -> tuple[int, ...]:
 
 
 def defines(site: Site, code: CodeType) -> bool:
-    """Whether the code object was compiled from this site.
+    """Whether the code object was compiled from the `def` or lambda at `site`.
 
     This goes by its last line, since its first is that of a decorator, which lies outside the site.
     """

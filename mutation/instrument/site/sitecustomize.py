@@ -29,7 +29,7 @@ def collect_garbage_as_usual() -> None:
 
 
 def _join_trial(folder: str, here: str) -> None:
-    """Imports passcov, which lies two folders above `here`, and has it join the trial in `folder`."""
+    """Imports passcov, which lies two folders above `here`, to give this process probes for the trial in `folder`."""
     from importlib import import_module
     from importlib.util import module_from_spec, spec_from_file_location
 
@@ -71,7 +71,10 @@ def _join_when_needed(folder: str, here: str, probed: "list[bytes]") -> None:
 
 
 def _prepare_for_trial(folder: str, here: str) -> None:
-    """Tunes the collector, and joins the trial in `folder` now or when it is needed, as its file `probed` says."""
+    """Gives this process probes for the trial in `folder`, now or when they are needed, and tunes the collector.
+
+    The file `probed` there lists the files of passes, or says `at once`. `here` is this module's folder.
+    """
     with open(os.path.join(folder, "flags"), "rb") as file:
         if file.read(_WATCH_LEVEL + 1)[_WATCH_LEVEL] < _UNTUNED:
             collect_garbage_rarely()
