@@ -37,7 +37,10 @@ _PLANES = _PIPELINES + _PIPELINE_SLOTS * _COUNTER.size
 
 
 def line_offsets(catalog: Catalog) -> tuple[dict[str, int], int]:
-    """Where each file's lines start among the flags, and the size of them all."""
+    """Lays out the end of a trial's shared memory, which has a byte for each line of the passes' files.
+
+    It gives the offset at which each file's bytes start, and the size of the whole memory.
+    """
     offsets = {}
     end = _PLANES + (len(_EVENTS) + _SETTING_PLANES) * len(catalog.mutants)
     for file, length in catalog.own_lines.items():
@@ -47,7 +50,10 @@ def line_offsets(catalog: Catalog) -> tuple[dict[str, int], int]:
 
 
 def _pipeline_slot(pid: int) -> int:
-    """Where the slot of this process starts. Several may have the same, so a slot holds the id and no mere flag."""
+    """The offset in the shared memory at which this process says that it is running a pipeline.
+
+    Several processes may get the same offset, so what is written there is the id and no mere flag.
+    """
     return _PIPELINES + pid % _PIPELINE_SLOTS * _COUNTER.size
 
 
@@ -69,6 +75,7 @@ class SharedFlags:
     """
 
     def __init__(self, folder: str, catalog: Catalog) -> None:
+        """Maps the trial's flags in `folder`, and finds where each plane, a row with a byte for each mutant, starts."""
         self.folder = folder
         self.notes = RecordFile[Note](folder, "notes")  # for what does not fit in a flag
         self.outcomes = RecordFile[Outcome](folder, "outcomes")
@@ -116,11 +123,17 @@ class SharedFlags:
         _COUNTER.pack_into(self.bytes, _pipeline_slot(pid), pid if is_in else 0)
 
     def chosen(self, plane: int) -> list[str]:
-        """The mutants whose flag is set in a plane, such as `active`."""
+        """The names of the mutants whose byte is set in a plane, which is a row of one byte for each mutant.
+
+        `plane` is that row's offset: `chosen(self.active)` gives the mutants that are on.
+        """
         return [self._mutants[number].name for number in self._find_set(plane, plane + len(self._mutants))]
 
     def choose(self, plane: int, mutants: Iterable[str]) -> None:
-        """Sets the flags of these mutants in a plane, such as `active`, and clears all the others."""
+        """Sets the bytes of just these mutants in a plane, which is a row of one byte for each mutant.
+
+        `plane` is that row's offset: `choose(self.active, ["fold"])` turns `fold` on and all other mutants off.
+        """
         chosen = bytearray(len(self._mutants))
         for name in mutants:
             chosen[self._numbers[name]] = 1
@@ -146,7 +159,10 @@ class SharedFlags:
         return seen
 
     def take_side_effects(self) -> int:
-        """The `SideEffect` bits since the last call, once the watchers have added theirs. Their flags are cleared."""
+        """The `SideEffect` bits since the last call. Their flags are cleared.
+
+        The `watchers` are called first, since they set their flags only when asked.
+        """
         for report in self.watchers:
             report()
         return sum(1 << offset for offset in self._take(_SIDE_EFFECTS, _PIPELINES))
@@ -160,9 +176,10 @@ class SharedFlags:
         return lines
 
     def _read_trace(self) -> None:
-        """Turns the new lines of the compiler's trace into flags.
+        """Turns the new lines of the trace, such as `fired fold`, into the flags that probes would have set.
 
-        How far it has been read is itself in the flags, so that passcov can read the rest after a crash.
+        The trace is the file in which a compiler without probes says what it did. How far it has been read is itself in
+        the flags, so that passcov can read the rest after a crash.
         """
         (start,) = _OFFSET.unpack_from(self.bytes, _TRACE_READ)
         with self._open(self.trace_file, "a+") as file:
@@ -185,7 +202,7 @@ class SharedFlags:
             at = self.bytes.find(b"\1", at + 1, end)
 
     def _take(self, start: int, end: int) -> Iterator[int]:
-        """As `_find_set`, and clears each flag that it gives."""
+        """The flags between these offsets that are set, each counted from `start`, and cleared as it is given."""
         for offset in self._find_set(start, end):
             self.bytes[start + offset] = 0
             yield offset

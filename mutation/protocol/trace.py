@@ -13,7 +13,10 @@ _UNWIRED = "@unwired"
 
 
 def off_list(mutants: Iterable[str], catalog: Catalog) -> str:
-    """The value of PASSCOV_OFF for these mutants: those of traced passes, by the compiler's own names, with commas."""
+    """The value of PASSCOV_OFF, which tells a compiler that writes a trace which passes to skip for these mutants.
+
+    It has the compiler's own names for them, with commas, as in `licm,gvn@unwired`. Other passes are left out.
+    """
     names = []
     for mutant in mutants:
         pass_ = catalog.pass_of(mutant)
