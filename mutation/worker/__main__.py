@@ -8,9 +8,11 @@ from .reaper import split_off_reaper
 
 
 def main(driver: str, channel_descriptor: int, forks_descriptor: int, leftovers: list[str]) -> None:
-    """Does what passcov's first message asks for: guesses the catalog, or collects the tests and serves trials.
+    """Runs a test process: it collects the tests and runs trials, or only finds the passes, as passcov asks.
 
-    `driver` is the name of the runner's driver module, and is empty for a process that only guesses.
+    `driver` names the module that drives the test runner, and is empty for a process that only finds passes. The
+    descriptors are the lines for passcov's messages and for its requests to fork. `leftovers` are the folders to remove
+    if passcov is killed.
     """
     collect_garbage_rarely()
     split_off_reaper([channel_descriptor, forks_descriptor], leftovers)
@@ -28,7 +30,8 @@ def main(driver: str, channel_descriptor: int, forks_descriptor: int, leftovers:
     runner = import_module(driver) if driver else None
     request = channel.receive()
     if isinstance(request, FindPasses):
-        with importing_by(ImportHook(Catalog(), frozenset(), request.code_cache).code_for):
+        without_probes = ImportHook(Catalog(), changed_files=frozenset(), cache=request.code_cache)
+        with importing_by(without_probes.code_for):
             answer_with_catalog(channel, request, is_guess=True)
     assert runner
     runner.collect_and_serve(Worker(request, channel, ForkRequests(forks_descriptor)))

@@ -25,7 +25,10 @@ class Activity:
     seconds: float = 0.0
 
     def add(self, events: dict[str, int], side_effects: int, extra: int = 0) -> None:
-        """Takes in more events and side effects. The `Event` bits in `extra` are set for each of those mutants too."""
+        """Adds more of what the probes saw: the `Event` bits of each mutant, and the `SideEffect` bits.
+
+        The `Event` bits in `extra`, such as IN_FIXTURE, are set for each of those mutants too.
+        """
         for name, flags in events.items():
             self.events[name] = self.events.get(name, 0) | flags | extra
         self.side_effects |= side_effects
@@ -40,7 +43,7 @@ class Activity:
         """
         shared_seconds = 0.0
         for fixture in shared:
-            self.add(fixture.events, fixture.side_effects, Event.IN_FIXTURE.value)
+            self.add(fixture.events, fixture.side_effects, extra=Event.IN_FIXTURE.value)
             shared_seconds += fixture.seconds
         return Outcome(
             test, status, self.seconds, how, message, shared_seconds, self.events, SideEffect(self.side_effects)
@@ -51,6 +54,7 @@ class Attribution:
     """Empties the shared flags whenever a test, a fixture or a file begins or ends, and so learns whose they are."""
 
     def __init__(self, shared: Callable[[], SharedFlags]) -> None:
+        """`shared` gives the current trial's flags. It is a function because a fork moves on to other flags."""
         self._shared = shared
         self.outside = Activity()  # what happens while nothing is measured
         self._open = [self.outside]  # the measurements that have not ended, the innermost last
@@ -58,7 +62,7 @@ class Attribution:
 
     @contextmanager
     def measure(self) -> Iterator[Activity]:
-        """Gives the activity inside the context, which is complete once the context is left.
+        """Gathers what the probes see during one test, fixture or file. The `Activity` is complete after the context.
 
         Measurements nest. What happens in an inner one counts for the outer too, but its time does not.
         """
@@ -83,6 +87,9 @@ class Attribution:
                 self._open[-1].seconds -= elapsed
 
     def settle(self) -> None:
-        """Credits what the flags have gathered since the last call to the innermost measurement."""
+        """Credits what the probes have seen since the last call to the test, fixture or file that is being measured.
+
+        While there is none, it goes to `outside`.
+        """
         shared = self._shared()
         self._open[-1].add(shared.take_events(), shared.take_side_effects())

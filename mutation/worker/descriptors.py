@@ -26,7 +26,10 @@ class OpenFile:
             os.close(own)
 
     def _open_again(self) -> int:
-        """A new descriptor for the file, or for a copy of it where it has no name."""
+        """A descriptor for the same file that shares no position with other forks.
+
+        A file without a name, such as a temporary one, is copied, so that trials do not write into each other's.
+        """
         if self.content is None:
             flags = fcntl.fcntl(self.descriptor, fcntl.F_GETFL) & (os.O_ACCMODE | os.O_APPEND)
             return os.open(f"/proc/self/fd/{self.descriptor}", flags)
@@ -37,7 +40,7 @@ class OpenFile:
 
 
 def open_files() -> list[OpenFile]:
-    """The regular files that this process has open just now."""
+    """The regular files that this process has open just now, so that each fork can open them again for itself."""
     files = []
     for descriptor in map(int, os.listdir("/dev/fd")):
         with suppress(OSError):

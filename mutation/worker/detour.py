@@ -12,9 +12,11 @@ from .fork_server import fork
 
 
 def take_detour(probes: Probes, mutant: str, test: str, run_test: Callable[[], Outcome], may_fork: bool) -> None:
-    """Notes whether the test fails with the mutant. The caller must then choose the trial's own mutants again.
+    """Runs a test once with only this mutant on, before its turn in a trial, and tells passcov whether it failed.
 
-    A fork takes all that the test changes in memory with it. Where there can be none, the test simply runs twice.
+    The test so meets the state that the trial's earlier tests have left. It runs in a fork, which takes all that it
+    changes in memory with it. Unless it `may_fork`, it simply runs twice in this process. The caller must then choose
+    the trial's own mutants again.
     """
 
     def run_and_note() -> None:
@@ -38,9 +40,10 @@ def take_detour(probes: Probes, mutant: str, test: str, run_test: Callable[[], O
 
 @contextmanager
 def _only(mutant: str, probes: Probes) -> Iterator[None]:
-    """Makes this mutant the only one that is on. Afterwards none is.
+    """A context in which this mutant is the only one that is on. Afterwards none is.
 
-    Where its switch is a variable, it is set too late for this process, but reaches the programs that the test starts.
+    Where an environment variable switches its pass off, that is set too late for this process, but reaches the programs
+    that the test starts.
     """
     catalog = probes.setup.catalog
     settings = way_of_mutant(mutant, catalog).switch.settings(catalog.pass_of(mutant).switch_names)

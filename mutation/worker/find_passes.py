@@ -22,11 +22,11 @@ from .channel import Channel
 
 _CACHE_NAME = re.compile(r"[._].*cache.*", re.IGNORECASE)
 # These start programs only to learn about the machine.
-_INQUIRERS = ("ctypes.util", "platform", "uuid")
+_HARMLESS_CALLERS = ("ctypes.util", "platform", "uuid")
 
 
 def answer_with_catalog(channel: Channel, request: FindPasses, is_guess: bool = False) -> NoReturn:
-    """Sends passcov the catalog, or the error in the configuration, and ends the process.
+    """Finds the passes, sends passcov their catalog or the error in the configuration, and ends the process.
 
     It `is_guess` in a process that has collected no tests. The real test process is then still starting, so this one
     goes on to compile the probes, which the other will find in the cache.
@@ -45,7 +45,11 @@ def answer_with_catalog(channel: Channel, request: FindPasses, is_guess: bool = 
 
 
 def _confining_guesses(config: Config) -> AbstractContextManager[None]:
-    """A context in which a script that is imported in the hope of finding passes cannot do its work."""
+    """A context in which imports cannot write files or start programs, beyond what an ordinary import does.
+
+    Where passcov searches for passes by itself, it imports modules that the user never named, and one may be a script
+    that does its work at import. Otherwise the context does nothing.
+    """
     if not (config.is_draft or config.is_searched):
         return nullcontext()
     folders = str(work_folder(config.root)), os.path.realpath(tempfile.gettempdir())
@@ -64,7 +68,7 @@ class OrdinaryImports:
         """Whether the code in `frame` may write this file or start this program, as part of an ordinary import."""
         if action.path is not None and self._is_in_cache(action.path):
             return True
-        if any(caller.f_globals.get("__name__") in _INQUIRERS for caller in frames_from(frame)):
+        if any(caller.f_globals.get("__name__") in _HARMLESS_CALLERS for caller in frames_from(frame)):
             return True
         bodies = modules_being_imported(frame)
         if not bodies:

@@ -65,9 +65,10 @@ def leave_fork_server(requests: ForkRequests) -> Channel | None:
 
 
 def _serve_forks(requests: ForkRequests, files: list[OpenFile]) -> Channel:
-    """The server's loop. It returns only in the forks, each with the channel of its trial.
+    """The fork server's loop, which makes a process for each trial. It returns only in those, with their channel.
 
-    Each fork is made ahead, and waits for its request. Once it has one, the next is made.
+    Each fork is made ahead, and waits for passcov's request. Once it has one, the next is made. `files` are the open
+    files that each must open again for itself.
     """
     while True:
         reading, writing = os.pipe()
@@ -84,7 +85,11 @@ def _serve_forks(requests: ForkRequests, files: list[OpenFile]) -> Channel:
 
 
 def _wait_for_trial(requests: ForkRequests, files: list[OpenFile], to_server: int) -> Channel:
-    """Makes a new fork ready, waits for passcov's request, and then tells the server to make the next."""
+    """In a new fork: waits until passcov has a trial for it, and gives the line on which the trial will come.
+
+    Meanwhile it opens the inherited `files` again for itself. A byte on the pipe `to_server` tells the fork server to
+    make the next fork.
+    """
     os.setsid()
     for file in files:
         file.make_private()

@@ -56,6 +56,10 @@ class Worker:
     """
 
     def __init__(self, launch: Launch, channel: Channel, fork_requests: ForkRequests) -> None:
+        """Puts the probes in place as `launch` says. `channel` is the line to passcov.
+
+        `fork_requests` is the line on which passcov asks for forks of this process, one for each trial.
+        """
         self.launch = launch
         self.channel = channel
         self._fork_requests = fork_requests
@@ -68,10 +72,10 @@ class Worker:
         self._spare_threads: Collection[Thread] = ()
 
     def serve(self, collection: Collected, driver: Driver, spare_threads: Collection[Thread] = ()) -> NoReturn:
-        """Tells passcov what was collected, carries out one order, and ends the process.
+        """Tells passcov what was collected, carries out one order, such as to run a trial, and ends the process.
 
-        If it is to leave a fork server, each fork goes on from here to carry out an order of its own. No test needs the
-        `spare_threads`, so a fork may lose them.
+        If the launch asks for it, a copy stays behind to fork further trials from, and each fork goes on from here with
+        an order of its own. No test needs the `spare_threads`, so a fork may lose them.
         """
         self._spare_threads = spare_threads
         forkable = self._may_fork_trials()
@@ -131,11 +135,17 @@ class Worker:
         self._switches.close()
 
     def _may_fork_detour(self, trial: Trial) -> bool:
-        """Whether this process can fork once more, after what the trial's earlier tests have started in it."""
+        """Whether a test's extra run with one mutant, a detour, can be made in a fork, where it leaves no state.
+
+        The trial's earlier tests may have started threads or children, which a fork would lack.
+        """
         return not trial.fresh and is_forkable(self._spare_threads) and not has_native_threads()
 
     def _with_switches(self, outcome: Outcome) -> Outcome:
-        """The outcome with the events of the compiler's own switches, which no probe reports."""
+        """Adds to a test's outcome that mutants were on by the compiler's own switch, such as a flag or a variable.
+
+        No probe sees such a switch act, so the mutants would otherwise seem never to have been made.
+        """
         if not self._switched:
             return outcome
         events = dict(outcome.events)
@@ -169,9 +179,10 @@ class Worker:
             self._write(self.output, f"{text}\n".encode(errors="backslashreplace"))
 
     def enter_switches(self, mutants: Iterable[str], switch_as: str | None) -> None:
-        """Makes those of the mutants that need the compiler's own switch, and remembers them for each test's outcome.
+        """Switches off those of the passes that the compiler's own switch must, and remembers them for each outcome.
 
         A context manager is entered here, and only once. A variable or a flag was set when the process started.
+        `switch_as` is a name to give the switch in place of the pass's own.
         """
         catalog = self.launch.catalog
         for name in set(mutants) - self._switched.keys():
@@ -222,7 +233,10 @@ def _clean_up(driver: Driver) -> NoReturn:
 
 
 def _tests_to_run(trial: Trial, collected: Mapping[str, None], runner: Runner) -> Started:
-    """The trial's tests as this process has collected them, each once."""
+    """The message that tells passcov which tests will really run for this trial, each once.
+
+    A test whose id this process has not collected is replaced by all the cases of its function.
+    """
     if trial.tests is None:
         return Started(tuple(collected), {})
     stand_ins = _stand_ins(trial.tests, collected, runner)

@@ -16,7 +16,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 
 def split_off_reaper(inherited: Iterable[int], leftovers: Sequence[str]) -> None:
-    """Forks, makes the parent a reaper, and returns in the child.
+    """Forks, and returns in the child. The parent stays as the reaper, which kills all below it when passcov ends.
 
     `inherited` are descriptors that only the child may keep open. `leftovers` are the folders to remove if passcov is
     killed. The first is the run's folder in `.passcov/`.
@@ -81,7 +81,10 @@ def _reap(leftovers: Sequence[str]) -> NoReturn:
 
 
 def _end_input() -> None:
-    """Replaces standard input, the pipe from passcov, with one that is at its end."""
+    """Replaces standard input, the pipe from passcov, with one that is at its end.
+
+    Tests then cannot read from that pipe, and a reaper that waits on it goes on as if passcov had died.
+    """
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
 
@@ -99,9 +102,10 @@ def _family_at_a_glance(pid: int) -> list[int]:
 
 
 def _note_end(run_folder: str, line: bytes) -> None:
-    """Tells the next command until when a change may be a test's, and not a person's.
+    """Records when a killed command's tests were ended, by appending `line` to a file in `.passcov/`.
 
-    The lines are the times at which processes were killed, and the file's own time is when the last was gone.
+    The next command learns from it until when a change to the project's files may be a test's, and not a person's. The
+    lines are the times at which processes were killed, and the file's own time is when the last was gone.
     """
     with suppress(OSError), open(os.path.join(os.path.dirname(run_folder), ENDED_FILE), "ab") as file:
         file.write(line)
