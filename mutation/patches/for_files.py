@@ -69,14 +69,17 @@ def redirect_paths(redirect: Redirect) -> None:
 
 
 def _redirect_function(module: ModuleType, name: str, redirect: Redirect, paths: int) -> None:
-    """Replaces a module's function, whose first so many arguments are paths, by one that redirects them."""
+    """Replaces a function such as `os.rename` by one that sends its paths through `redirect` first.
+
+    `paths` is how many of its first arguments are paths.
+    """
     setattr(module, name, StandIn(module, name, partial(_call_redirected, redirect, paths)))
 
 
 def _call_redirected(
     redirect: Redirect, paths: int, usual: Callable[..., Any], /, *arguments: Any, **options: Any
 ) -> Any:
-    """Calls the usual function with its first so many arguments redirected.
+    """Calls a function such as `os.rename`, `usual`, with `redirect` applied to its first `paths` arguments.
 
     A file cannot be linked or renamed to another disk. Where only the redirection has made it another, it is copied.
     """

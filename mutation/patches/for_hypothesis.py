@@ -16,7 +16,8 @@ def make_repeatable(temp: str, keeps_shrinking: bool) -> None:
     """Has every trial draw the same examples, learn nothing from another, and stop at the first failure.
 
     Each test's settings were made at import, so they are overridden on their class. If Hypothesis is not imported yet,
-    it only gets an empty database in `temp`.
+    it only gets an empty database in `temp`. Unless it `keeps_shrinking`, no time is spent on making a failing example
+    smaller.
     """
     hypothesis = sys.modules.get("hypothesis")
     if hypothesis is None:

@@ -44,9 +44,10 @@ def run_main(
 
 
 def read_from_copies(copies: Mapping[Any, str]) -> None:
-    """Has lit run each of these tests from an edited copy, which is alone in its folder.
+    """Has lit run each of these tests from a copy that `suggest` has edited, so that the user's file stays as it is.
 
-    lit and `%s` get the copy. `%S` and the like stay the test's own folder, where its other inputs are.
+    `copies` maps lit's `Test` objects to the copies' paths, each alone in its folder. lit and `%s` get the copy. `%S`
+    and the like stay the test's own folder, where its other inputs are.
     """
     runner = import_module("lit.TestRunner")
     usual = runner.getDefaultSubstitutions

@@ -72,7 +72,10 @@ def forget_earlier_runs(config: pytest.Config, temp: str) -> None:
 
 
 def give_own_folders(config: pytest.Config, temp: str) -> None:
-    """Moves pytest's temporary folder and its cache into `temp`, for which it has no public way once started."""
+    """Moves pytest's temporary folder and its cache into `temp`, so that trials forked from one process share neither.
+
+    pytest has no public way to do that once it has started.
+    """
     if factory := getattr(config, "_tmp_path_factory", None):
         factory._given_basetemp, factory._basetemp = Path(temp, "pytest"), None
     if cache := getattr(config, "cache", None):
@@ -149,7 +152,7 @@ def load_modules_by(probed_code: Callable[[str], CodeType | None]) -> None:
 
 
 def skip_remaining_subtests(item: pytest.Item) -> None:
-    """Has a unittest case stop at its first failed subtest."""
+    """Has a unittest case stop at its first failed subtest, since the rest would only cost time."""
     vars(item)["failfast"] = True  # unittest asks the item, which stands for its result
 
 

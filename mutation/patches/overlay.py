@@ -26,7 +26,10 @@ class Overlay:
     """
 
     def __init__(self, is_spared: Callable[[str, os.stat_result], bool], on_new_file: Callable[[str], None]) -> None:
-        """`is_spared` is asked before an existing file or folder is changed. `on_new_file` is told of any other."""
+        """`is_spared` tells, from its path and status, whether a file or folder that is about to change must stay.
+
+        `on_new_file` is told the path of each file that is about to be written and does not exist yet.
+        """
         self._is_spared = is_spared
         self._on_new_file = on_new_file
         self._copies: dict[str, str] = {}  # by the real path of each spared file
@@ -51,20 +54,26 @@ class Overlay:
             yield
 
     def _open(self, usual: Callable[..., Any], file: Any, mode: str = "r", *rest: Any, **options: Any) -> Any:
-        """Does the work of the built-in `open`, on the copy of a spared file."""
+        """Stands in for the built-in `open`, `usual`. For a file that must stay as it is, it opens a copy."""
         is_writing = not _WRITING_MODES.isdisjoint(mode)
         return usual(self._place_of(file, is_writing), mode, *rest, **options)
 
     def _open_descriptor(
         self, usual: Callable[..., int], path: Any, flags: int, mode: int = 0o777, *, dir_fd: int | None = None
     ) -> int:
-        """Does the work of `os.open`, on the copy of a spared file. A path that starts from `dir_fd` is left alone."""
+        """Stands in for `os.open`, `usual`. For a file that must stay as it is, it opens a copy.
+
+        A path that starts from `dir_fd` is left alone.
+        """
         if dir_fd is None:
-            path = self._place_of(path, bool(flags & _WRITING_FLAGS))
+            path = self._place_of(path, is_writing=bool(flags & _WRITING_FLAGS))
         return usual(path, flags, mode, dir_fd=dir_fd)
 
     def _remove(self, usual: Callable[..., None], path: Any, *, dir_fd: int | None = None) -> None:
-        """Removes a file or a folder, or only pretends to if it is spared or holds what is."""
+        """Stands in for `os.remove` or `os.rmdir`, `usual`. It only pretends to remove what must stay as it is.
+
+        A folder that is not empty is no error, since it may hold such files.
+        """
         if self._stays(path, dir_fd):
             return
         try:
@@ -75,7 +84,10 @@ class Overlay:
                 raise
 
     def _rename(self, usual: Callable[..., None], src: Any, dst: Any, **folders: int | None) -> None:
-        """Renames a file or a folder. A spared source is copied instead, and a spared target's copy is replaced."""
+        """Stands in for `os.rename` or `os.replace`, `usual`, without touching a file that must stay as it is.
+
+        Such a source is copied in place of being moved. For such a target, its private copy is overwritten.
+        """
         if any(descriptor is not None for descriptor in folders.values()):
             usual(src, dst, **folders)
             return
@@ -90,7 +102,10 @@ class Overlay:
             os.remove(src)
 
     def _stays(self, path: Any, folder: int | None = None) -> bool:
-        """Whether this name must not be removed. Within a `folder` that is only a descriptor, it has no whole path."""
+        """Whether this file or folder is one to keep as it is, so that removing or moving it must only be pretended.
+
+        `folder` is the descriptor from which a relative path starts, if any. Then only the file's status can tell.
+        """
         try:
             status = os.lstat(path, dir_fd=folder)
         except OSError:
@@ -99,7 +114,10 @@ class Overlay:
         return whole_path in self._copies or self._is_spared(whole_path, status)
 
     def _place_of(self, file: Any, is_writing: bool) -> Any:
-        """What to open in this file's place: its copy, or else the file itself."""
+        """What to open in this file's place: its private copy if it has one, or else the file itself.
+
+        A file that must stay as it is gets its copy here, when it is first opened for writing.
+        """
         if isinstance(file, int) or not (is_writing or self._copies):
             return file
         path = os.path.realpath(os.fsdecode(file))
@@ -108,7 +126,10 @@ class Overlay:
         return self._copies.get(path, file)
 
     def _copy_if_spared(self, path: str) -> None:
-        """Prepares for a write to this real path: copies the file if it is spared, or reports it if it is new."""
+        """Prepares for a write to this real path, by making a private copy if the file must stay as it is.
+
+        If it does not exist yet, it is reported as new.
+        """
         try:
             status = os.stat(path)
         except OSError:
