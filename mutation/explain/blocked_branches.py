@@ -34,9 +34,9 @@ class BlockedBranch:
     obstacle: Obstacle
     behind: frozenset[int]  # the lines that it keeps from running
 
-    def is_passed_in(self, run: RunLines) -> bool:
-        """Whether a run of these lines came to the code behind the branch."""
-        return any((self.file, line) in run for line in self.behind)
+    def is_passed_in(self, lines_run: RunLines) -> bool:
+        """Whether an experiment in which these lines ran got past the branch, to the code that it otherwise blocks."""
+        return any((self.file, line) in lines_run for line in self.behind)
 
 
 @dataclass(frozen=True)
@@ -48,44 +48,46 @@ class _Branch:
     statements: Sequence[ast.stmt]
 
 
-def blocked_branches(pass_: Pass, run: RunLines, run_when_firing: RunLines = ()) -> tuple[BlockedBranch, ...]:
-    """The few branches of a pass that best explain why it never fires, those that hide the most code first.
+def blocked_branches(pass_: Pass, lines_run: RunLines, run_when_firing: RunLines = ()) -> tuple[BlockedBranch, ...]:
+    """The few places where a pass gives up in every test, which best explain why it never fires.
 
-    `run_when_firing` are the lines of an experiment that made it fire. The branches that it got past are preferred.
+    Such a place is an `if`, a loop or a `case` that is among the `lines_run`, while the code behind it is not. Those
+    that hide the most code come first. `run_when_firing` are the lines of an experiment that made the pass fire, and
+    the branches that it got past are preferred.
     """
-    blocked = _in_own_code(pass_, run)
+    blocked = _in_own_code(pass_, lines_run)
     passed = [branch for branch in blocked if branch.is_passed_in(run_when_firing)]
     largest_first = sorted(passed or blocked, key=lambda branch: -len(branch.behind))
     return tuple(largest_first[:_MOST_SHOWN])
 
 
-def _in_own_code(pass_: Pass, run: RunLines) -> list[BlockedBranch]:
-    """Every blocked branch in the pass's own code, each once."""
+def _in_own_code(pass_: Pass, lines_run: RunLines) -> list[BlockedBranch]:
+    """Each condition in the pass's own code that ran, and never let the code behind it run."""
     found: list[BlockedBranch] = []
     for span in pass_.own_code:
         source = source_of(span.file)
         if not source:
             continue
-        run_in_file = {line for file, line in run if file == span.file}
+        run_in_file = {line for file, line in lines_run if file == span.file}
         found += [branch for branch in _in_source(source, run_in_file) if span.first <= branch.line <= span.last]
     return list(dict.fromkeys(found))
 
 
-def _in_source(source: Source, run: set[int]) -> Iterator[BlockedBranch]:
-    """The branches in a file that were decided and never taken, and that hide some real work."""
-    for branch in _decided_branches(source.tree, run):
+def _in_source(source: Source, lines_run: set[int]) -> Iterator[BlockedBranch]:
+    """The conditions in a file that ran and never let the code behind them run, unless that code only gives up too."""
+    for branch in _decided_branches(source.tree, lines_run):
         behind = _lines_of(branch.statements)
-        if behind.isdisjoint(run) and not all(map(_only_gives_up, branch.statements)):
+        if behind.isdisjoint(lines_run) and not all(map(_only_gives_up, branch.statements)):
             code = source.lines[branch.line - 1].strip()
             yield BlockedBranch(source.file, branch.line, code, branch.obstacle, behind)
 
 
-def _decided_branches(tree: ast.AST, run: set[int]) -> Iterator[_Branch]:
-    """The branches of all the statements that ran."""
+def _decided_branches(tree: ast.AST, lines_run: set[int]) -> Iterator[_Branch]:
+    """For each `if`, loop and `match` that ran, the code that it could have kept from running."""
     for block in _blocks(tree):
         for index, statement in enumerate(block):
-            if statement.lineno in run:
-                yield from _branches(statement, block[index + 1 :], run)
+            if statement.lineno in lines_run:
+                yield from _branches(statement, block[index + 1 :], lines_run)
 
 
 def _lines_of(statements: Sequence[ast.stmt]) -> frozenset[int]:
@@ -102,12 +104,12 @@ def _blocks(tree: ast.AST) -> Iterator[list[ast.stmt]]:
                 yield block
 
 
-def _branches(statement: ast.stmt, following: Sequence[ast.stmt], run: set[int]) -> Iterator[_Branch]:
+def _branches(statement: ast.stmt, following: Sequence[ast.stmt], lines_run: set[int]) -> Iterator[_Branch]:
     """The code that one statement can keep from running. `following` are the later statements of its block."""
     match statement:
         case ast.If(body=body, orelse=otherwise):
             yield _Branch(statement.lineno, Obstacle.NEVER_TRUE, body)
-            if body[-1].lineno in run:
+            if body[-1].lineno in lines_run:
                 skipped = list(otherwise)
                 if isinstance(body[-1], _JUMPS):
                     skipped += following
@@ -122,6 +124,9 @@ def _branches(statement: ast.stmt, following: Sequence[ast.stmt], run: set[int])
 
 
 def _only_gives_up(statement: ast.stmt) -> bool:
-    """Whether the statement leaves without doing anything. A `return` of something new may be the rewrite itself."""
+    """Whether the statement leaves without doing anything, as `return None` or `continue` does.
+
+    Code that has only this is not worth reporting as never run. A `return` of something new may be the rewrite itself.
+    """
     leaves = isinstance(statement, (*_JUMPS, ast.Pass))
     return leaves and isinstance(getattr(statement, "value", None), _NOTHING_NEW)

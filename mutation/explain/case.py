@@ -34,7 +34,7 @@ class Case:
         return sorted(usable, key=lambda test: (self.trials.baseline.cost([test]), test))
 
     def affordable(self, tests: Iterable[str] | None, seconds: float) -> list[str]:
-        """The cheapest tests that run in about this long together, and at least one."""
+        """The cheapest of these tests that together run in about `seconds`. The first is taken however slow it is."""
         chosen: list[str] = []
         for test in self.cheapest_first(tests):
             seconds -= self.trials.baseline.outcomes[test].seconds
@@ -45,9 +45,10 @@ class Case:
 
 
 def for_whole_pass(config: Config, name: str, *kinds: Kind) -> Config:
-    """The configuration for asking about the pass `name`: with only the mutants that remove it, and `kinds`.
+    """The configuration for explaining or testing the pass `name` as a whole, with no time spent on its parts.
 
-    Raises UsageError where `name` is that of another mutant.
+    It keeps only the kinds of mutant that remove a whole pass, and adds `kinds`. Raises UsageError where `name` is that
+    of a mutant and not of a pass.
     """
     if name != pass_of(name):
         raise UsageError(f"{name!r} is a mutant; name its pass, {pass_of(name)!r}, or ask `passcov which`")
@@ -56,7 +57,10 @@ def for_whole_pass(config: Config, name: str, *kinds: Kind) -> Config:
 
 
 async def open_case(trials: TrialRunner, name: str, depth: Depth) -> Case:
-    """Searches for the catchers of the pass that the user calls `name`, and gives its case."""
+    """Gets the verdict of the pass that the user calls `name`, and gives it with the means for more trials on it.
+
+    `depth` says how many of the tests that catch it are looked for.
+    """
     catalog = trials.suite.catalog
     pass_ = catalog.pass_named[catalog.resolve(name)]
     mutants = [mutant for mutant in catalog.mutants_of([pass_.name]) if mutant.kind.removes_pass]
@@ -65,12 +69,15 @@ async def open_case(trials: TrialRunner, name: str, depth: Depth) -> Case:
 
 
 def cases_in(result: Result, trials: TrialRunner) -> list[Case]:
-    """A case for each pass of a finished search."""
+    """Each pass of a finished run, with its verdict and the means to run more trials on it."""
     return [Case(trials.suite.catalog.pass_named[name], result, trials) for name in result.passes]
 
 
 def watched(tests: Iterable[str], off: Iterable[str] = (), capture: Iterable[str] = ()) -> Trial:
-    """An experiment that records calls and firings in these tests, and the IR around the passes in `capture`."""
+    """A trial that records which passes these tests call and which fire, with the passes in `off` switched off.
+
+    For the passes in `capture`, it also records the IR's text before and after each call.
+    """
     return Trial(
         Purpose.EXPERIMENT, tuple(tests), frozenset(off), watch=True, capture=frozenset(capture), shares_cores=True
     )

@@ -62,7 +62,7 @@ def explain(config: Config, name: str, progress: Progress, budget: float | None 
 
 
 def from_baseline(case: Case) -> Explanation:
-    """As much of an explanation as needs no further trial."""
+    """As much of the reason for a pass's verdict as the baseline shows, with no further trial."""
     judged, suite = case.judged, case.trials.suite
     tests = judged.caught_by or judged.fired_in or judged.called_in
     never_fires = judged.verdict is Verdict.NEVER_FIRED
@@ -80,7 +80,11 @@ def from_baseline(case: Case) -> Explanation:
 
 
 def _may_get_test(case: Case) -> bool:
-    """Whether `suggest` has something to start from: inputs to search, or a firing to replay or to assert on."""
+    """Whether to point the user to `passcov suggest` for this pass.
+
+    That command needs something to start from: a configured `search` for new inputs, or a passing test in which the
+    pass fires, whose input it can hand to the configured `replay` or to which it can add an assertion.
+    """
     judged, spec = case.judged, case.pass_.spec
     if not judged.verdict.is_gap:
         return False
@@ -92,7 +96,10 @@ def _may_get_test(case: Case) -> bool:
 
 
 def _wiring(case: Case) -> Wiring:
-    """Where the pipelines name the pass, and the tests in which a pipeline calls any pass at all."""
+    """Where the pipelines name the pass, and the tests in which a pipeline calls any pass at all.
+
+    For a pass that no test calls, this tells one that is not wired in from one that the tests do not get to.
+    """
     suite, baseline = case.trials.suite, case.trials.baseline
     slots = (mutant for mutant in suite.catalog.mutants_of([case.pass_.name]) if mutant.kind is Kind.SLOT)
     places = dict.fromkeys(slot.where(suite.config.root) for slot in slots)
@@ -110,7 +117,10 @@ async def with_experiments(known: Explanation, case: Case) -> Explanation:
 
 
 async def _with_shadows(known: Explanation, case: Case) -> Explanation:
-    """Adds the passes that keep this one from firing, and picks the blocked branches that it passes without them."""
+    """Adds to the explanation of a never-fired pass the other passes that take its work away first (its shadows).
+
+    The places where it gives up are then chosen again, in favour of those that it gets past once the shadows are off.
+    """
     shadows = await find_shadows(case)
     if shadows.found:
         first, *others = shadows.found
@@ -121,7 +131,7 @@ async def _with_shadows(known: Explanation, case: Case) -> Explanation:
 
 
 async def _with_firings(known: Explanation, case: Case) -> Explanation:
-    """Adds what the pass does in the few cheapest tests where it fires."""
+    """Adds to the explanation of a missed pass what it does to the IR in the few cheapest tests where it fires."""
     case.trials.progress.stage("Looking at what it does")
     firings = [await look_at_firing(case, test) for test in known.tests[:_FIRINGS_LOOKED_AT]]
     return replace(known, firings=tuple(firings))

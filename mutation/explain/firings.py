@@ -31,25 +31,28 @@ class Firing:
 
 
 async def look_at_firing(case: Case, test: str) -> Firing:
-    """Runs a test with the pass on and then off, to see its smallest rewrite there and what becomes of that work."""
+    """Shows the change that a test fails to notice, by running it with the pass on and then off.
+
+    The answer has the pass's smallest rewrite there as a diff, and says whether other passes do that work without it.
+    """
     name = case.pass_.name
     all_passes = frozenset(case.trials.suite.catalog.pass_named)
     on = await case.trials.run(watched([test], capture=all_passes))
     off = await case.trials.run(watched([test], off=[name], capture=all_passes))
     smallest = min(rewrites_in(on, name), key=lambda call: len(call.before) + len(call.after), default=None)
     diff = _diff(smallest) if smallest else ()
-    stand_ins = _fired(off, test, all_passes) - _fired(on, test, all_passes)
+    stand_ins = _passes_that_fired(off, test, all_passes) - _passes_that_fired(on, test, all_passes)
     fate, by = fate_of(name, _calls_in(on), _calls_in(off), sorted(stand_ins))
     return Firing(test, diff, fate, by)
 
 
 def _calls_in(run: TrialRun) -> list[Sample]:
-    """The calls of passes that a trial captured, in the order in which they ended."""
+    """The IR's text before and after each call of a pass that the trial recorded, in the order in which they ended."""
     return [note for note in run.notes if isinstance(note, Sample)]
 
 
 def rewrites_in(run: TrialRun, name: str) -> list[Sample]:
-    """The captured calls in which the pass `name` changed the IR."""
+    """The calls in which the pass `name` changed the IR, of those whose IR the trial was asked to record."""
     return [call for call in _calls_in(run) if _is_rewrite_by(name, call)]
 
 
@@ -57,7 +60,7 @@ def _is_rewrite_by(name: str, call: Sample) -> bool:
     return call.pass_name == name and call.before != call.after
 
 
-def _fired(run: TrialRun, test: str, passes: frozenset[str]) -> set[str]:
+def _passes_that_fired(run: TrialRun, test: str, passes: frozenset[str]) -> set[str]:
     """Those of the passes that fired in this test of the run."""
     outcome = run.outcome_of(test)
     return {name for name in passes if outcome and outcome.saw(name, Event.FIRED)}
@@ -69,7 +72,8 @@ def fate_of(
     """What becomes of the work of the pass `name` when it is off, and which passes take it over.
 
     `on` and `off` are the calls of all passes in one test, with this one on and off. The `stand_ins` are the passes
-    that fire only when it is off.
+    that fire only when it is off. A call in `off` is unusual if its pass never gets that input in `on`. The work counts
+    as redone if the last unusual call rewrites the IR into one that `on` has too.
     """
     from_first_rewrite = list(dropwhile(lambda call: not _is_rewrite_by(name, call), on))
     usual_inputs = {(call.pass_name, call.before) for call in on}

@@ -57,25 +57,29 @@ def as_text(explanation: Explanation) -> str:
 
 
 def shadow_lines(shadow: Shadow) -> Iterator[Text]:
-    """Says which passes shadow this one, and what IR a test must hand it."""
+    """Says which other passes must be off for a never-fired pass to fire, and what IR a test must hand it."""
     yield _fires_once(shadow)
     yield from _input_lines(shadow)
 
 
 def _shadow_with_input(explanation: Explanation) -> Shadow | None:
-    """The first shadow for which the IR that the pass then receives is known."""
+    """The experiment that can show the user an input on which a never-fired pass would fire, if there is one.
+
+    In such an experiment (a shadow), the pass fired because the passes that take its work away were off. The IR that it
+    received is not recorded in all of them.
+    """
     found = explanation.shadows.found if explanation.shadows else ()
     return next((shadow for shadow in found if shadow.received is not None), None)
 
 
 def _fires_once(shadow: Shadow) -> Text:
-    """The sentence that names a shadow's passes and its test."""
+    """The sentence such as "It fires once fold is off, in test_add.", on passes that take another's work away."""
     verb = "is" if len(shadow.passes) == 1 else "are"
     return line("It fires once ", (" and ".join(shadow.passes), "bold"), f" {verb} off, in {shadow.test}.")
 
 
 def _input_lines(shadow: Shadow) -> Iterator[Text]:
-    """Shows the IR that a shadowed pass needs to receive, if that is known."""
+    """Shows the IR that a never-fired pass rewrote once the passes that take its work were off, if it was recorded."""
     if shadow.received is not None:
         yield line("A test must hand it an IR like the one that it then receives:")
         yield from _indented(shadow.received.splitlines(), _MOST_IR_LINES, {})
@@ -124,7 +128,7 @@ def _never_called(explanation: Explanation) -> Iterator[Text]:
 
 
 def _never_fired(explanation: Explanation) -> Iterator[Text]:
-    """Says where a pass that never fires gives up, and whether another pass shadows it."""
+    """Says where a pass that never fires gives up, and whether another pass takes its work away first."""
     yield line(f"it is called in {count(len(explanation.judged.called_in or ()), 'test')} and changes nothing.")
     yield Text()
     for branch in explanation.blocked_branches:
@@ -139,7 +143,7 @@ def _never_fired(explanation: Explanation) -> Iterator[Text]:
 
 
 def _shadowing(shadows: Shadows) -> Iterator[Text]:
-    """Says which passes shadow this one, or how sure it is that none does."""
+    """Says which passes take a never-fired pass's work away first (shadow it), or how sure it is that none does."""
     tried = ", ".join(shadows.tried)
     if shadows.found:
         yield from map(_fires_once, shadows.found)
@@ -169,7 +173,10 @@ def _missed(explanation: Explanation) -> Iterator[Text]:
 
 
 def _firing(firing: Firing, seconds: float, has_code: bool) -> Iterator[Text]:
-    """Shows the change that one test overlooks, and what the later passes make of its absence."""
+    """Shows the change to the IR that one test overlooks, and whether later passes do that work when the pass is off.
+
+    `seconds` is the test's time. `has_code` is false for a pass that is only a name, where `fingerprint` is no help.
+    """
     hint = " To see that, set `fingerprint` to a function that gives text." if has_code else ""
     change = "this:" if firing.diff else f"its change.{hint}"
     yield line((firing.test, "bold"), f" ({seconds:.2f} s) does not notice {change}")
@@ -178,7 +185,7 @@ def _firing(firing: Firing, seconds: float, has_code: bool) -> Iterator[Text]:
 
 
 def _caught(explanation: Explanation) -> Iterator[Text]:
-    """Lists the catchers of a pass, warns of what makes them weak, and gives its other mutants that are not caught."""
+    """Lists the tests that catch a pass, warns of what makes them weak, and gives its uncaught mutants."""
     judged, result = explanation.judged, explanation.result
     verb = "fail" if len(judged.caught_by) > 1 else "fails"
     yield line(f"without it, {count(len(judged.caught_by), 'test')} {verb}.")
