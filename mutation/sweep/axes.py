@@ -33,7 +33,11 @@ Axis = tuple[tuple[Choice, ...], ...]
 
 
 def zipped_axis(parameters: Mapping[str, Iterable[Any]]) -> Axis:
-    """The axis whose first row has the first value of each parameter, its second row the next values, and so on."""
+    """Makes one axis (dimension) of a space out of parameters whose values go together, and are not combined.
+
+    `{"op": ["neg", "add"], "arity": [1, 2]}` gives the two rows (neg, 1) and (add, 2). A parameter that stands alone is
+    an axis too.
+    """
     columns = {name: _choices(name, values) for name, values in parameters.items()}
     if len({len(column) for column in columns.values()}) > 1:
         lengths = ", ".join(f"{name} has {len(column)}" for name, column in columns.items())
@@ -46,31 +50,34 @@ def zipped_axis(parameters: Mapping[str, Iterable[Any]]) -> Axis:
 
 
 def choices_of(name: str, axes: Sequence[Axis]) -> list[Choice]:
-    """All the values that a parameter has on these axes. It is an error if they have no such parameter."""
+    """All the values of the parameter `name`, with their labels. It is an error if the space's axes do not have it."""
     require_parameter(name, axes)
     rows = (row for axis in axes for row in axis)
     return [choice for row in rows for choice in row if choice.name == name]
 
 
 def names_of(axes: Iterable[Axis]) -> tuple[str, ...]:
-    """The names of the parameters on these axes, in order."""
+    """The names of a space's parameters, in order. Each axis has one parameter, or several that are zipped."""
     return tuple(choice.name for axis in axes for choice in axis[0])
 
 
 def require_parameter(name: str, axes: Iterable[Axis]) -> None:
-    """Raises an error that suggests a similar name, unless one of the axes has this parameter."""
+    """Raises an error that suggests a similar name, unless the space with these axes has this parameter."""
     names = names_of(axes)
     if name not in names:
         raise SpaceError(f"the space has no parameter {name!r}{suggestion(name, names)}")
 
 
 def id_of(choices: Iterable[Choice]) -> str:
-    """The id of a vector or of a row, such as `op=tan-dtype=float16`."""
+    """The name that some parameters' values have in a test's id and in messages, such as `op=tan-dtype=float16`."""
     return "-".join(f"{choice.name}={choice.label}" for choice in choices)
 
 
 def _choices(name: str, values: Any) -> list[Choice]:
-    """One parameter's values with their labels. A set's are sorted, as its order differs between processes."""
+    """Checks one parameter as the user wrote it, and gives each value with its label, which is its name in test ids.
+
+    A dict's keys are the labels. A set's values are sorted, as its order differs between processes.
+    """
     if not name.isidentifier() or keyword.iskeyword(name):
         raise SpaceError(f"{name!r} cannot be a test's parameter; use a Python name")
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
@@ -85,7 +92,10 @@ def _choices(name: str, values: Any) -> list[Choice]:
 
 
 def _label(name: str, value: Any) -> str:
-    """The label for a value of the parameter `name`. A long one is cut, and ends in a hash that keeps it distinct."""
+    """What test ids and reports call a value of the parameter `name`. It must be the same in every process.
+
+    A long one is cut, and ends in a hash that keeps it distinct.
+    """
     text = _spelling(value)
     if _ADDRESS.search(text):
         raise SpaceError(f"{name} has a value with no stable name, {text}; name the values with a dict")
@@ -96,7 +106,7 @@ def _label(name: str, value: Any) -> str:
 
 
 def _spelling(value: Any) -> str:
-    """A value as short text. A function, a class or an enum's member goes by its name."""
+    """A value as short text for a test's id. A function, a class or an enum's member goes by its name."""
     if isinstance(value, Enum):
         return value.value if isinstance(value.value, str) else value.name
     if isinstance(value, list | tuple):

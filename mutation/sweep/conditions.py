@@ -28,7 +28,10 @@ class VectorCondition:
     def checked(
         cls, axes: Sequence[Axis], reason: str, function: Callable[..., object] | None, values: Mapping[str, Any]
     ) -> VectorCondition:
-        """Makes a condition of what the user wrote. Every parameter and value in it must be one that the axes have."""
+        """Makes a condition of the arguments of `Space.invalid` or `Space.xfail`.
+
+        Every parameter and value in it must be one that the space's `axes` have, so that a misspelling is an error.
+        """
         if not isinstance(reason, str) or not reason.strip():
             raise SpaceError("a rule starts with its reason, as text")
         if function is None and not values:
@@ -38,7 +41,7 @@ class VectorCondition:
         return cls(reason, labels, function, arguments)
 
     def holds(self, choices: Sequence[Choice]) -> bool:
-        """Whether it picks the vector that has these values."""
+        """Whether the condition applies to the test case that has these values for the parameters."""
         if any(choice.label not in self.labels[choice.name] for choice in choices if choice.name in self.labels):
             return False
         if self.function is None:
@@ -52,12 +55,15 @@ class VectorCondition:
 
 
 def first_reason(conditions: Iterable[VectorCondition], choices: Sequence[Choice]) -> str | None:
-    """The reason of the first condition that picks the vector with these values, or None if none does."""
+    """Why the test case with these values is invalid or expected to fail, by the first condition that it meets."""
     return next((condition.reason for condition in conditions if condition.holds(choices)), None)
 
 
 def _arguments_of(function: Callable[..., object], axes: Sequence[Axis]) -> tuple[str, ...]:
-    """The space's parameters that a function asks for: those that it names, or all of them if it takes `**values`."""
+    """The parameters to pass to a user's condition, such as `size` for `lambda size: size > 8`.
+
+    They are those that it names, or all of the space's if it takes `**values`.
+    """
     names = names_of(axes)
     arguments: list[str] = []
     for parameter in _signature(function).parameters.values():
@@ -85,6 +91,7 @@ class _Parameter:
     """
 
     def __init__(self, name: str, axes: Sequence[Axis]) -> None:
+        """Indexes the values of the parameter `name`. Plain ones are strings, integers and truth values."""
         self._name = name
         self._choices = choices_of(name, axes)
         self._labels = {choice.label for choice in self._choices}
@@ -97,9 +104,10 @@ class _Parameter:
                 self._not_plain.append(choice)
 
     def labels_meant_by(self, wanted: Any) -> frozenset[str]:
-        """The labels that a condition means by `wanted`, which is a value, a label, or a list of either.
+        """The labels (names in test ids) of the values that the user means in `invalid(..., op=wanted)`.
 
-        A list such as a shape may itself be one of the values, so it is tried whole first.
+        `wanted` is a value, a label, or a list of either. A list such as a shape may itself be one of the values, so it
+        is tried whole first.
         """
         if labels := self._matching(wanted):
             return frozenset(labels)
@@ -114,7 +122,7 @@ class _Parameter:
         return frozenset(labels)
 
     def _matching(self, wanted: Any) -> set[str]:
-        """The labels of the values that equal `wanted`, and `wanted` itself if it is a label."""
+        """The labels (names in test ids) of the values that equal `wanted`, and `wanted` itself if it is one."""
         is_plain = type(wanted) in _PLAIN_TYPES
         compared = self._not_plain if is_plain else self._choices
         # An array's `==` gives another array, which has no truth value.

@@ -28,14 +28,17 @@ class VectorTest:
 
 
 def read_listing(file: Path) -> list[VectorTest]:
-    """The tests that the plugin has listed in this file. There are none if pytest did not get that far."""
+    """The tests that a `Space` parametrizes, from the file in which this module, as a pytest plugin, has listed them.
+
+    There are none if pytest did not get that far.
+    """
     if not file.exists():
         return []
     return [VectorTest(**entry) for entry in json.loads(read_text(file))]
 
 
 def pytest_collection_finish(session: pytest.Session) -> None:
-    """Lists the collected tests that have a vector, in the file that the environment names."""
+    """Tells `passcov sweep` which tests a `Space` made and with what values, in the file that the environment names."""
     # The variable is taken away, so that a pytest which a test starts does not write there too.
     if file := os.environ.pop(FILE_VARIABLE, None):
         tests = filter(None, map(_vector_test, session.items))
@@ -43,7 +46,10 @@ def pytest_collection_finish(session: pytest.Session) -> None:
 
 
 def _vector_test(item: pytest.Item) -> VectorTest | None:
-    """Describes a test, unless no space made it. A test that several spaces parametrize has a vector from each."""
+    """Describes a collected test by its vector (its value for each parameter), or gives None if no `Space` made it.
+
+    A space hands the vector over in a `skipif` marker. A test that several spaces parametrize has a vector from each.
+    """
     markers = item.iter_markers("skipif")
     vectors: list[Vector] = [marker.kwargs[VECTOR_KEYWORD] for marker in markers if VECTOR_KEYWORD in marker.kwargs]
     if not vectors:

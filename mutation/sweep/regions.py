@@ -13,7 +13,7 @@ from .listing import VectorTest
 Box = Mapping[str, frozenset[str]]
 
 _MOST_BOXES = 3
-_MOST_TERMS = 4  # tried in every combination; past that, all the parameters are named
+_MOST_PARAMETERS_COMBINED = 4  # in one box; past that, all the parameters are named
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,10 @@ class Region:
 
 
 def region_of(inside: Sequence[VectorTest], outside: Sequence[VectorTest]) -> Region:
-    """A condition that all of `inside` meet, and as few of `outside` as can be.
+    """A condition on the parameters that all the tests `inside` meet, such as the failing ones, and few of `outside`.
 
-    It is one box if that is exact, or else a few boxes if those are, or else the one box that comes closest.
+    A box is a condition such as `size >= 16 and op = tan`. The answer is one box if that is exact, or else a few boxes
+    joined by "or" if those are, or else the one box that comes closest.
     """
     grid = _Grid(inside, outside)
     tightest = {name: frozenset(test.labels[name] for test in inside) for name in grid.names}
@@ -44,10 +45,13 @@ def region_of(inside: Sequence[VectorTest], outside: Sequence[VectorTest]) -> Re
 
 
 def _subsets_by_size(names: Sequence[str]) -> Iterator[Iterable[tuple[str, ...]]]:
-    """The sets of parameters that a box may name, in a group for each size, from none to all of them."""
-    for size in range(min(len(names), _MOST_TERMS) + 1):
+    """The sets of parameters that a condition may name, in a group for each size, so that simple ones are tried first.
+
+    To bound the work, the sizes between a few and all of them are left out.
+    """
+    for size in range(min(len(names), _MOST_PARAMETERS_COMBINED) + 1):
         yield combinations(names, size)
-    if len(names) > _MOST_TERMS:
+    if len(names) > _MOST_PARAMETERS_COMBINED:
         yield [tuple(names)]
 
 
@@ -58,6 +62,7 @@ class _Grid:
     """
 
     def __init__(self, inside: Sequence[VectorTest], outside: Sequence[VectorTest]) -> None:
+        """`inside` are the tests to describe, such as the failing ones, and `outside` those to tell them from."""
         self._tests = [*inside, *outside]
         # The parameters that all the vectors have.
         self.names = [name for name in inside[0].labels if all(name in test.labels for test in self._tests)]
@@ -74,7 +79,7 @@ class _Grid:
                     self._numbers[name][test.labels[name]] = test.numbers[name]
 
     def _members(self, box: Box) -> int:
-        """The set of the vectors that a box holds."""
+        """The tests that meet a box, which is a condition such as `op = tan and size >= 8`, as a bit for each."""
         members = self._all
         for name, labels in box.items():
             with_any_label = 0
@@ -84,11 +89,14 @@ class _Grid:
         return members
 
     def outsiders_in(self, box: Box) -> int:
-        """The set of the vectors that a box holds though they are outside the region."""
+        """The tests that meet a condition (a box) though it should leave them out, as a bit for each."""
         return self._members(box) & self._outside
 
     def exact_cover(self) -> list[Box] | None:
-        """A few boxes that together hold all of the inside and none of the outside, or None if a few will not do."""
+        """A few conditions (boxes) that, joined by "or", pick all the tests inside the region and no other.
+
+        It is None if a few will not do. Each is grown around the first test that the earlier ones leave uncovered.
+        """
         boxes: list[Box] = []
         uncovered = self._inside
         while uncovered and len(boxes) < _MOST_BOXES:
@@ -101,9 +109,9 @@ class _Grid:
         return None if uncovered else boxes
 
     def _box_around(self, seed: VectorTest, wanted: int) -> Box | None:
-        """A box that holds `seed` and no outsider, and names as few parameters as it can.
+        """A condition (a box) on as few parameters as can be, which `seed` meets and no test outside the region does.
 
-        Of several, it is the one that holds the most of the set `wanted`.
+        Of several, it is the one that the most tests in `wanted` meet. That set has a bit for each test.
         """
         for subsets in _subsets_by_size(self.names):
             tight = ({name: frozenset([seed.labels[name]]) for name in names} for names in subsets)
@@ -112,7 +120,10 @@ class _Grid:
         return None
 
     def _widened(self, box: Box) -> Box:
-        """The box with every further label that lets in more vectors and no outsider, one parameter after another."""
+        """Loosens a condition (a box) as far as it lets in no test from outside the region, parameter by parameter.
+
+        `size = 16` may so become `size in {16, 32, 64}`.
+        """
         widened = dict(box)
         for name in box:
             meeting_the_rest = self._members({other: labels for other, labels in widened.items() if other != name})
@@ -121,12 +132,15 @@ class _Grid:
         return widened
 
     def describe(self, box: Box) -> str:
-        """A box as text, such as `size >= 16 and op = tan`."""
+        """A box, which has the values that some parameters may take, as text such as `size >= 16 and op = tan`."""
         terms = [self._describe_term(name, labels) for name, labels in box.items()]
         return " and ".join(filter(None, terms))
 
     def _describe_term(self, name: str, labels: frozenset[str]) -> str:
-        """The shortest way to say that a parameter has one of these labels. It is empty if they are all that it has."""
+        """The shortest way to say that a parameter has one of these values, such as `size >= 16` or `op != tan`.
+
+        It is empty if they are all that the parameter has.
+        """
         numbers = self._numbers[name]
         is_ordered = len(numbers) == len(self._having[name])
         all_labels = sorted(numbers, key=numbers.__getitem__) if is_ordered else sorted(self._having[name])

@@ -91,7 +91,10 @@ class Sweep:
         return _pass_rate(self.results)
 
     def pass_rates_by_value(self) -> dict[str, dict[str, float]]:
-        """By parameter and then by label, the pass rate of the vectors with that value, where they have one."""
+        """For each value of each parameter, the pass rate of the test cases with it: `{"op": {"tan": 0.5}}`.
+
+        A value is left out if all its cases are invalid or fail as expected.
+        """
         groups: dict[str, dict[str, list[VectorResult]]] = defaultdict(lambda: defaultdict(list))
         for result in self.results:
             for name, label in result.test.labels.items():
@@ -117,20 +120,26 @@ class Sweep:
 
 
 def region(results: Sequence[VectorResult], others: Sequence[VectorResult]) -> Region | None:
-    """The condition that best tells these vectors from the others, or None if there is no vector to describe."""
+    """The condition on the parameters, such as `size >= 16`, that best tells these test cases from the others.
+
+    It is None if there is no case to describe.
+    """
     if not results:
         return None
     return region_of([result.test for result in results], [result.test for result in others])
 
 
 def _pass_rate(results: Collection[VectorResult]) -> float | None:
-    """The share that pass, of the vectors that are neither invalid nor failing as expected."""
+    """The share that pass, of the test cases that are neither invalid nor failing as expected, if there are any."""
     counted = [result.status.is_success for result in results if result.status.is_success or result.status.is_failure]
     return sum(counted) / len(counted) if counted else None
 
 
 def result_of_vector(test: VectorTest, outcome: Outcome, passes: Collection[str]) -> VectorResult:
-    """Reads the outcome of a vector's test. `passes` are the names of all the passes that were watched."""
+    """Turns the outcome of one test case of a sweep into its status, and the passes that fired or may be to blame.
+
+    `passes` are the names of all the passes that were watched.
+    """
     fired = tuple(name for name in passes if outcome.saw(name, Event.FIRED))
     unseen = tuple(name for name in passes if outcome.saw(name, Event.BLIND) and name not in fired)
     suspects = fired + unseen
@@ -142,7 +151,7 @@ def result_of_vector(test: VectorTest, outcome: Outcome, passes: Collection[str]
 
 
 def _status_and_message(test: VectorTest, outcome: Outcome) -> tuple[VectorStatus, str]:
-    """How a vector's test ended, and the failure or the reason that goes with that."""
+    """The status that a sweep reports for a test's outcome, and the failure or the reason that goes with it."""
     if outcome.status is Status.SKIPPED:
         return VectorStatus.INVALID, "the test skips it"
     if outcome.status is Status.XFAILED:

@@ -45,18 +45,21 @@ def run_sweeps(config: Config, target: str | None, progress: Progress, budget: f
             async with asyncio.timeout_at(trials.deadline):
                 return await _sweep_all(trials, tests, target)
 
-        return in_session(_with_listing(with_kinds(config, ()), listing_file), work, progress, budget)
+        return in_session(_with_listing(with_kinds(config, kinds=()), listing_file), work, progress, budget)
 
 
 def _with_listing(config: Config, file: Path) -> Config:
-    """The configuration with which pytest loads the plugin that lists the tests' vectors in `file`."""
+    """The configuration with which pytest loads the plugin that writes each test's parameter values into `file`."""
     arguments = ("-p", listing.__name__, *config.tests)
     env = (*config.env, (listing.FILE_VARIABLE, str(file)))
     return replace(config, tests=arguments, env=env)
 
 
 async def _sweep_all(trials: TrialRunner, tests: Sequence[VectorTest], target: str | None) -> list[Sweep]:
-    """Runs the vectors, groups them by test function, and looks for the passes to blame for any failures."""
+    """Runs the test cases that spaces made, groups them by test function, and looks for passes to blame for failures.
+
+    `target` is the pass under test, if the command line names one.
+    """
     catalog = trials.suite.catalog
     by_function: dict[str, list[VectorTest]] = defaultdict(list)
     for test in tests:
@@ -90,7 +93,7 @@ def _split(trial: Trial, jobs: int) -> list[Trial]:
 
 
 def _result(test: VectorTest, outcomes: Mapping[str, Outcome], catalog: Catalog) -> VectorResult:
-    """What came of one vector. An invalid one was not run, and any other must have an outcome."""
+    """What came of one test case of a sweep. One that is marked invalid was not run, and any other must have run."""
     if test.invalid is not None:
         return VectorResult(test, VectorStatus.INVALID, test.invalid)
     if test.id not in outcomes:
@@ -99,11 +102,11 @@ def _result(test: VectorTest, outcomes: Mapping[str, Outcome], catalog: Catalog)
 
 
 async def _with_cures(trials: TrialRunner, sweep: Sweep) -> Sweep:
-    """The sweep with the passes whose switching off makes failing vectors pass.
+    """Adds to a sweep's results the passes to blame: those whose switching off makes failing tests pass (cures them).
 
     A sample of the failures first runs again as it is, since one that then passes would seem cured by any pass. The
-    rest of the sample runs with each of its suspects off. A pass that cures some of it is then tried on all the other
-    failures, except for the hangs, which cost too much.
+    rest of the sample runs with each pass off that may have had a part in it. A pass that cures some of it is then
+    tried on all the other failures, except for the hangs, which cost too much.
     """
     sample = _sample_of_failures(sweep)
     sampled = [result.test.id for result in sample]
@@ -127,7 +130,7 @@ async def _with_cures(trials: TrialRunner, sweep: Sweep) -> Sweep:
 
 
 def _sample_of_failures(sweep: Sweep) -> list[VectorResult]:
-    """A few failures of each kind, spread evenly from the first to the last."""
+    """A few failures of each kind, spread evenly from first to last, as to retry all with each pass off is too slow."""
     sample = []
     for status, size in _SAMPLE_SIZES.items():
         if failures := sweep.with_status(status):

@@ -102,14 +102,21 @@ class Space:
         return map(self.at, product(*rows_of_axes))
 
     def at(self, rows: Sequence[int]) -> Vector:
-        """The vector that takes row number `rows[i]` from axis `i`, marked if it is invalid or expected to fail."""
+        """The vector (a value for each parameter) at these indexes, marked if it is invalid or expected to fail.
+
+        `rows` has an index for each axis, which is one parameter or several zipped ones. For `Space(op=["tan", "exp"],
+        size=[8, 16])`, `[1, 0]` gives exp and 8.
+        """
         choices = tuple(choice for axis, row in zip(self.axes, rows, strict=True) for choice in axis[row])
         invalid = first_reason(self._invalid, choices)
         xfail = first_reason(self._xfail, choices) if invalid is None else None
         return Vector(choices, invalid, xfail, self.target)
 
     def value(self, name: str, label: str) -> Any:
-        """The value of a parameter that has this label."""
+        """The value of the parameter `name` that is called `label` in test ids.
+
+        A test that `passcov suggest` writes gets a value this way where it has no literal.
+        """
         values = {choice.label: choice.value for choice in choices_of(name, self.axes)}
         if label not in values:
             raise SpaceError(f"{name} has no value {label!r}{suggestion(label, values)}")
@@ -132,7 +139,7 @@ class Space:
         return changed
 
     def _with_axes(self, axes: tuple[Axis, ...]) -> Space:
-        """A copy with these further axes, whose parameters must be new."""
+        """A copy with more dimensions, each of one parameter or several zipped ones. The parameters must be new."""
         names = set(self.names)
         added = names_of(axes)
         for name in added:

@@ -48,7 +48,7 @@ def _totals_line(sweep: Sweep) -> Text:
 
 
 def _vector_line(result: VectorResult) -> Text:
-    """The line with one vector's status, its test's id and the passes that fired in it."""
+    """The line with one test case's status, its id and the passes that fired in it."""
     style = "red" if result.status.is_failure else ""
     fired = f"  fired: {', '.join(result.fired)}" if result.fired else ""
     return line("    ", (f"{result.status:<8}", style), result.test.id, (fired, "dim"))
@@ -71,7 +71,7 @@ def _about_reasons(sweep: Sweep) -> Iterator[str]:
 
 
 def _what_sets_apart(results: Sequence[VectorResult], others: Sequence[VectorResult], word_for_others: str) -> str:
-    """The end of a sentence that tells these vectors from the others: "all 4 have size >= 16, as do 2 others"."""
+    """The end of a sentence that tells these test cases from the others: "all 4 have size >= 16, as do 2 others"."""
     found = region(results, others)
     if found is None or not found.condition:
         return "no condition on the parameters tells them from the rest."
@@ -112,7 +112,7 @@ def _about_failures(sweep: Sweep) -> Iterator[str]:
 
 
 def _about_cures(sweep: Sweep) -> Iterator[str]:
-    """Says what came of running the failures again, as they were and with each suspected pass off."""
+    """Says whether the failing tests pass when they simply run again, and which passes make them pass by being off."""
     failures = len(sweep.failures)
     if sweep.unsteady:
         yield f"{len(sweep.unsteady):,} passed when run again, so chance or test order has a part: {sweep.unsteady[0]}"
@@ -123,7 +123,10 @@ def _about_cures(sweep: Sweep) -> Iterator[str]:
 
 
 def _what_passes(cure: Cure, failures: int) -> str:
-    """How much a cure does, as in "3 of 4 failing vectors pass". The sweep has this many `failures` in all."""
+    """How many tests pass once one pass is off, as in "3 of 4 failing vectors pass".
+
+    The sweep has this many `failures` in all, of which some may not have been retried.
+    """
     if failures == 1:
         return "it passes"
     share = "all" if len(cure.tests) == cure.tried else f"{len(cure.tests):,} of"
@@ -150,6 +153,7 @@ def to_json(sweeps: Sequence[Sweep]) -> str:
 
 
 def _sweep_as_json(sweep: Sweep) -> dict[str, Any]:
+    """One test function's entry in the file that `passcov sweep --json` writes."""
     failing = region(sweep.failures, sweep.successes)
     idle = region(sweep.idle, sweep.firing)
     cured_by = {cure.pass_name: sorted(cure.tests) for cure in sweep.cures}
@@ -168,6 +172,7 @@ def _sweep_as_json(sweep: Sweep) -> dict[str, Any]:
 
 
 def _vector_as_json(result: VectorResult) -> dict[str, Any]:
+    """One test case's entry in the file that `passcov sweep --json` writes."""
     return {
         "parameters": result.test.labels,
         "status": result.status,
