@@ -22,7 +22,10 @@ class AlsoCaught:
 
 
 def also_caught(suite: EditedSuite, additions: Iterable[Addition], mutants: Collection[str]) -> AlsoCaught:
-    """Judges the mutants as `passcov run` would, by the edited and the new tests alone."""
+    """Finds which of these mutants are caught by the checks and tests (additions) that were written for others.
+
+    It judges them as `passcov run` would, by the edited and the new tests alone.
+    """
     if not suite.known.suite.runner.runs_python_tests:
         # A new file is a pytest test, which this suite will not hold.
         additions = [addition for addition in additions if not addition.is_new_file]
@@ -42,7 +45,7 @@ def also_caught(suite: EditedSuite, additions: Iterable[Addition], mutants: Coll
 
 
 def _one_for_each_test(additions: Iterable[Addition]) -> Iterator[list[Addition]]:
-    """Splits the additions into batches in which no two share a test, so that a failure tells which one catches."""
+    """Splits the added checks into batches in which no two share a test, so that a failure tells which one catches."""
     waiting = list(dict.fromkeys(additions))
     while waiting:
         batch = list({addition.test: addition for addition in waiting}.values())
@@ -53,7 +56,10 @@ def _one_for_each_test(additions: Iterable[Addition]) -> Iterator[list[Addition]
 async def _judge(
     suite: EditedSuite, additions: Collection[Addition], mutants: Collection[str], trials: TrialRunner
 ) -> AlsoCaught:
-    """Judges the mutants in a session that is cut down to the tests of these additions."""
+    """Judges the mutants by only the tests that have these added checks, and says which check catches each.
+
+    `trials` runs the suite with the additions made.
+    """
     addition_in = {test: addition for addition in additions for test in suite.cases_that_count(addition, trials)}
     trials.keep_to(frozenset(addition_in))
     wanted = {*mutants, *map(pass_of, mutants)}  # a result has no mutant without its pass

@@ -13,8 +13,9 @@ class Closing:
     """What has been proved so far, and why the rest has not. Give it each proposer, and then `finish` it."""
 
     def __init__(self, prove: Callable[[Batch], ProofResult]) -> None:
+        """`prove` tries some proposed checks (additions) in the suite, and says which hold and catch their mutants."""
         self.proved: dict[str, Addition] = {}  # by mutant; each was proved alone in its test
-        self.how: dict[str, How] = {}  # each of those mutants fails its test
+        self.how: dict[str, How] = {}  # the way in which each of those mutants fails its test
         self.rejections: list[Rejection] = []
         self.reasons: dict[str, str] = {}  # why the last proposer that tried has nothing for a mutant
         self._prove = prove
@@ -22,7 +23,11 @@ class Closing:
         self._together: dict[str, Addition] = {}
 
     def take(self, proposer: Proposer) -> None:
-        """Proves what the proposer offers, round by round, for those of its mutants that are still open."""
+        """Proves the checks that a proposer offers for those of its mutants that have no proved check yet.
+
+        A proposer offers them in rounds, its best way first. For each mutant that is left without one, the reason is
+        kept.
+        """
         earlier = len(self.rejections)
         try:
             for propose in proposer.rounds():
@@ -40,7 +45,11 @@ class Closing:
                 self.reasons[mutant] = reason
 
     def finish(self) -> dict[str, Addition]:
-        """The additions to hand out, by mutant. Those to existing files have also been proved all together."""
+        """The proved checks and tests (additions) to hand to the user, by mutant.
+
+        Those in existing files go into one patch, so they are first proved all together. If that cannot be finished,
+        only the largest group that has held together is handed out.
+        """
         try:
             self._prove_together()
         except NoAnswerError as error:
@@ -50,13 +59,18 @@ class Closing:
         return new_files | self._together
 
     def _still_open(self, proposer: Proposer) -> list[str]:
+        """The proposer's mutants for which no check has been proved yet."""
         return [mutant for mutant in proposer.mutants if mutant not in self.proved]
 
     def _in_existing_files(self) -> dict[str, Addition]:
+        """The proved checks that edit a file of the user's, and so could disturb each other, by mutant."""
         return {mutant: addition for mutant, addition in self.proved.items() if not addition.is_new_file}
 
     def _prove_in_turn(self, proposals: Proposals, most_tries: int | None) -> None:
-        """Tries each mutant's additions in their order until one is proved, for many mutants in each session."""
+        """Tries the checks that are proposed for each mutant, the best first, until one is proved or `most_tries` fail.
+
+        Each proof starts the suite anew, so it takes the next check of many mutants at once.
+        """
         waiting = {mutant: additions[:most_tries] for mutant, additions in proposals.items() if additions}
         while waiting:
             batch = _next_batch(waiting)
@@ -66,7 +80,7 @@ class Closing:
             waiting = {mutant: rest for mutant, rest in waiting.items() if rest and mutant not in self.proved}
 
     def _record(self, batch: Batch, result: ProofResult) -> None:
-        """Keeps the additions of a batch that were proved, and the objections to the others."""
+        """Keeps those of the checks just tried that were proved, and the reasons why the others failed their proof."""
         standing = result.standing(batch)
         for mutant, addition in batch.items():
             if mutant not in standing:
@@ -80,7 +94,10 @@ class Closing:
         self._together = max(self._together, in_batch, key=len)
 
     def _prove_together(self) -> None:
-        """Proves all the additions to existing files at once, and drops those that fail until the rest hold."""
+        """Proves all the checks for existing files at once, as the patch will have them, dropping those that fail.
+
+        It repeats that until the rest hold. One check can break another, though each held alone.
+        """
         while (remaining := self._in_existing_files()) != self._together:
             objections = self._prove(remaining).objections if remaining else {}
             if not objections:
@@ -91,10 +108,10 @@ class Closing:
 
 
 def _next_batch(waiting: Mapping[str, Sequence[Addition]]) -> Batch:
-    """The next addition of as many mutants as can be proved in one session.
+    """The next proposed check (addition) of as many mutants as can be proved in one session of the suite.
 
-    A test gets only one, since the failure that one addition causes would pass for the proof of another. A new file
-    is proved by itself.
+    A test gets only one, since the failure that one addition causes would pass for the proof of another. A new file is
+    proved by itself.
     """
     batch: dict[str, Addition] = {}
     addition_in: dict[str, Addition] = {}

@@ -31,7 +31,7 @@ Work = Callable[[TrialRunner], Awaitable[Value]]
 PROOF_SEED = 0
 PROPOSAL_SEED = 1
 
-_SECONDS_OF_NEIGHBOURS = 30.0  # in one file
+_MOST_SECONDS_OF_A_FILE = 30.0  # for all its tests to run beside an edited one
 _MOST_FUNCTIONS = 12  # that are looked into for one mutant
 _SECONDS_OF_FUNCTIONS = 15.0
 _SECONDS_TO_COLLECT_MORE = 10.0
@@ -47,7 +47,7 @@ class Session:
     seconds: float | None = None  # the work ends this long after the collection, with whatever it has by then
 
 
-_USUAL = Session()
+_DEFAULT_SESSION = Session()
 
 
 def experiment(tests: Iterable[str], off: Iterable[str] = (), fresh: bool = False) -> Trial:
@@ -89,9 +89,10 @@ class EditedSuite:
         return file if Path(file).is_relative_to(suite.config.root) and Path(file).is_file() else None
 
     def cheapest(self, tests: Iterable[str]) -> dict[str, list[str]]:
-        """The few editable functions of these tests that are quickest to run, each with its cases among the tests.
+        """Chooses where to try adding a check: the few quickest functions of these tests that can be edited.
 
-        A case that is expected to fail is left out, since it can catch nothing.
+        Each comes with its cases among the tests. A case that is expected to fail is left out, since it can catch
+        nothing.
         """
         baseline = self.known.baseline
         editable = filter(self.editable_file_of, tests)
@@ -106,7 +107,11 @@ class EditedSuite:
         return chosen
 
     def with_neighbours(self, functions: Collection[str], trials: TrialRunner) -> list[str]:
-        """The functions' cases in the session's order, with the other tests of their files where those are quick."""
+        """The functions' cases in the session's order, with the other tests of their files where those are quick.
+
+        Tests in one process can leave state behind for each other, so an added check must hold among them too. A runner
+        that isolates its tests needs only the functions' own cases.
+        """
         runner = trials.suite.runner
         baseline = self.known.baseline
         neighbours: set[str] = set()
@@ -115,13 +120,16 @@ class EditedSuite:
             for test in baseline.runnable:
                 tests_by_file.get(runner.file_of(test), []).append(test)
             for tests in tests_by_file.values():
-                if baseline.cost(tests) <= _SECONDS_OF_NEIGHBOURS:
+                if baseline.cost(tests) <= _MOST_SECONDS_OF_A_FILE:
                     neighbours.update(tests)
         collected = trials.suite.collection.tests
         return [test for test in collected if test in neighbours or runner.function_of(test) in functions]
 
     def cases_of(self, addition: Addition, trials: TrialRunner) -> list[str]:
-        """The session's cases of the test that an addition extends or adds, whether they are selected or not."""
+        """The ids of all the cases of the test that a proposed check (an addition) extends or adds.
+
+        They are those that `trials` has collected, whether the configuration's `tests` selects them or not.
+        """
         suite = trials.suite
         if not addition.is_new_file:
             return [test for test in suite.collection.tests if suite.runner.function_of(test) == addition.test]
@@ -131,18 +139,23 @@ class EditedSuite:
         return [test for test in suite.collection.tests if suite.path_of(test) in own_paths]
 
     def cases_that_count(self, addition: Addition, trials: TrialRunner) -> list[str]:
-        """The cases of an addition's test that a verdict can rest on: the selected ones, or all of a new test."""
+        """The cases of the test with this added check that a verdict can rest on.
+
+        They are those that the configuration's `tests` selects, or all of them if the test is new.
+        """
         cases = self.cases_of(addition, trials)
         return cases if addition.adds_test else [test for test in cases if test in self.known.baseline.outcomes]
 
     def has_unselected_tests(self, additions: Collection[Addition], trials: TrialRunner) -> bool:
-        """Whether the session has a test that neither the configuration selects nor an addition adds."""
+        """Whether `trials` has collected a test that is neither selected by `tests` nor added by `suggest`."""
         return not self._selected_or_added(additions).issuperset(trials.suite.collection.tests)
 
     def _selected_or_added(self, additions: Collection[Addition]) -> frozenset[str]:
+        """The ids of the tests that the configuration selects, and of those that these proposed checks are in."""
         return frozenset(self.known.baseline.outcomes).union(addition.test for addition in additions)
 
     def _by_function(self, tests: Iterable[str]) -> dict[str, list[str]]:
+        """Groups the ids of parametrized cases under the id of their test function."""
         cases: dict[str, list[str]] = {}
         for test in tests:
             cases.setdefault(self.known.suite.runner.function_of(test), []).append(test)
@@ -156,10 +169,11 @@ class EditedSuite:
         with TemporaryDirectory(prefix="suggest-", dir=work_folder(self.known.suite.config.root)) as folder:
             yield Path(folder)
 
-    def run(self, additions: Collection[Addition], work: Work[Value], session: Session = _USUAL) -> Value:
-        """Does some work in a new session of the suite, with the additions made.
+    def run(self, additions: Collection[Addition], work: Work[Value], session: Session = _DEFAULT_SESSION) -> Value:
+        """Starts the suite anew with these proposed checks made in copies of its files, and runs `work` there.
 
-        It raises `NoAnswerError` if the suite does not collect or the budget ends, unless the session has `seconds`.
+        `session` says which tests are collected, under which hash seed, and for how long. It raises `NoAnswerError` if
+        the suite does not collect or the budget ends, unless the session has `seconds`.
         """
 
         async def with_baseline(trials: TrialRunner) -> Value:
@@ -181,10 +195,12 @@ class EditedSuite:
             return in_session(config, with_baseline, self.progress, budget, continues_journal=True, known=catalog)
 
     def run_alone(self, file: Path, beside: str | None, work: Work[Value], seed: int) -> Value:
-        """Does some work in a session that collects one pytest file, whatever the project's own runner is.
+        """Runs `work` in a session that collects one new pytest file, whatever the project's own runner is.
 
         The project's pytest arguments stay, for their settings and conftests. Where it has none, the conftests of the
         test file `beside` are loaded. The session may hold other tests too, which the work should leave alone.
+
+        `seed` is its PYTHONHASHSEED.
         """
         suite = self.known.suite
         name = relative(str(file), suite.config.root)
@@ -220,7 +236,7 @@ class EditedSuite:
         return replace(config, env=(("PYTHONHASHSEED", str(seed)), *config.env))
 
     def _edited_config(self, additions: Collection[Addition], session: Session, folder: Path) -> Config:
-        """Writes the edited copies into the folder, and gives the configuration under which they run."""
+        """Writes test files with the proposed checks into the folder, and gives the configuration to run them."""
         copies = _write_copies(additions, folder)
         config = replace(self._seeded_config(session.seed), edited_files=tuple(copies.items()))
         if not self.known.suite.runner.runs_python_tests:
@@ -241,7 +257,11 @@ class EditedSuite:
     def _instructions(
         self, additions: Collection[Addition], copies: Mapping[str, str], session: Session
     ) -> Instructions:
-        """What the pytest plugin must know of these additions, whose files have these copies."""
+        """What `suggest`'s pytest plugin must know to try these proposed checks (additions).
+
+        That is which files to collect, and which lines and tests to keep from changing anything outside the trial.
+        `copies` has the edited copy of each file, by the original's path.
+        """
         files = edited_files(additions)
         added_lines = {file.path: file.added_lines for file in files if file.original is not None}
         edited = {*added_lines, *session.also}

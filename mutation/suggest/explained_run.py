@@ -39,7 +39,10 @@ class _Explained:
 
 
 def run_explained(config: Config, options: RunOptions, progress: Progress, seconds: float) -> Matrix:
-    """Runs the matrix, and then spends up to `seconds` on explanations and patches, within the run's own budget."""
+    """Does `passcov run --explain`: gets the verdicts, and then explains the gaps and seeks patches for them.
+
+    That second part takes up to `seconds`, within the run's own budget.
+    """
     end_of_budget = time.monotonic() + (options.budget or math.inf)
 
     async def work(trials: TrialRunner) -> tuple[Matrix, _Explained]:
@@ -85,7 +88,10 @@ def _can_explain(case: Case) -> bool:
 
 
 def _with_answers(result: Result, explanations: Mapping[str, Explanation], suggestion: Suggestion) -> Result:
-    """The result with each pass's explanation, each mutant's patch, and the one patch that has them all."""
+    """The run's result with each pass's explanation, each mutant's patch, and the one patch that has them all.
+
+    A patch adds the check that `suggest` has proved to catch the mutant.
+    """
     passes = dict(result.passes)
     for gap in suggestion.gaps:
         passes[gap.pass_.name] = _answered_pass(gap, explanations.get(gap.pass_.name), suggestion)
@@ -94,7 +100,7 @@ def _with_answers(result: Result, explanations: Mapping[str, Explanation], sugge
 
 
 def _answered_pass(gap: Gap, explanation: Explanation | None, suggestion: Suggestion) -> PassResult:
-    """A pass's result with its explanation, the passes that shadow it, and the patches for its mutants."""
+    """A pass's result with its explanation, the passes that take its work away first, and its mutants' patches."""
     paragraphs = [as_text(explanation)] if explanation else []
     addition = suggestion.additions.get(gap.judged.name)
     if addition and addition.test in suggestion.unselected:
@@ -110,7 +116,7 @@ def _answered_pass(gap: Gap, explanation: Explanation | None, suggestion: Sugges
 
 
 def _answered(mutant: Judged, gap: Gap, suggestion: Suggestion) -> Judged:
-    """A mutant's result with its patch, or with the reason why it has none if it needs one."""
+    """A mutant's result with the patch that adds a check to catch it, or else with why it got none if it needs one."""
     if addition := suggestion.additions.get(mutant.name):
         return replace(mutant, patch=diff_of([addition], suggestion.suite.config.root))
     if any(other.name == mutant.name for other in gap.open):

@@ -45,17 +45,21 @@ class Gap:
 
 
 def gap_of(case: Case) -> Gap:
-    """What there is to close for a judged pass."""
+    """What `suggest` needs to write tests for a judged pass: its uncaught mutants, and the tests where they fire."""
     still_open = _open_mutants(case.judged)
     targets = []
     for mutant in still_open:
         if mutant.verdict is Verdict.MISSED and (tests := _tests_where_it_fires(case, mutant)):
             targets.append(Target(mutant.name, case.pass_, tuple(tests), _source(case.pass_)))
-    return Gap(case.pass_, case.judged, still_open, tuple(targets), _neighbour(case))
+    return Gap(case.pass_, case.judged, still_open, tuple(targets), _nearest_test_file(case))
 
 
 def _open_mutants(judged: PassResult) -> tuple[MutantResult, ...]:
-    """The mutants to catch. Until the pass itself is caught, its guards and its single slots are not among them."""
+    """The uncaught mutants of a pass that `suggest` should write a check for.
+
+    Until the pass itself is caught, they are only those that remove it whole, and not those that change a condition
+    inside it or drop it from one place in a pipeline.
+    """
     mutants = [judged, *judged.mutants]
     if judged.verdict is not Verdict.CAUGHT:
         mutants = [mutant for mutant in mutants if mutant.kind.removes_pass]
@@ -67,8 +71,11 @@ def _tests_where_it_fires(case: Case, mutant: MutantResult) -> list[str]:
     return case.cheapest_first(mutant.called_in if mutant.fired_in is None else mutant.fired_in)
 
 
-def _neighbour(case: Case) -> Path | None:
-    """The file of the cheapest test in which the pass fires, or else of one that calls it, or else of any test."""
+def _nearest_test_file(case: Case) -> Path | None:
+    """The test file beside which a new test of this pass belongs.
+
+    It is that of the cheapest test in which the pass fires, or else of one that calls it, or else of any test.
+    """
     suite = case.trials.suite
     tests = _tests_where_it_fires(case, case.judged) or case.cheapest_first(case.judged.called_in)
     nearest = next(iter(tests or suite.collection.tests), "")
@@ -77,7 +84,7 @@ def _neighbour(case: Case) -> Path | None:
 
 
 def _source(pass_: Pass) -> str:
-    """The pass's own code, after its item in a table if it is a rule."""
+    """The pass's source, whose words are preferred in an assertion. For a rule, its entry in its table comes first."""
     lines = [pass_.text or ""]
     for span in pass_.own_code:
         if source := source_of(span.file):
@@ -86,7 +93,10 @@ def _source(pass_: Pass) -> str:
 
 
 async def with_texts(gap: Gap, case: Case) -> Gap:
-    """The gap with the texts of the smallest IRs on which its pass fires, if there is a `replay` that can use them."""
+    """The gap with the texts of the smallest IRs on which its pass fires, as inputs for a new test.
+
+    They are only gathered where `replay` is configured, the user's function that runs a pass on an IR's text.
+    """
     if not (gap.open and case.pass_.spec.replay):
         return gap
     example = case.judged.example

@@ -37,7 +37,11 @@ class OtherTests:
         self._red_anyway: dict[Scope, set[str]] = {scope: set(suite.known.baseline.unusable) for scope in Scope}
 
     def objections(self, additions: Mapping[str, Addition]) -> dict[str, str]:
-        """Objections by mutant. The additions that get none break no test when they are made together."""
+        """Finds the proposed checks (additions) that make another test fail, and says for each one's mutant which test.
+
+        The rest break no test when they are made together. It runs the selected tests, those of the edited files and
+        their importers, and the whole project's.
+        """
         found: dict[str, str] = {}
         standing = set(additions.values())
         for scope in Scope:
@@ -50,7 +54,7 @@ class OtherTests:
         return found
 
     def _is_worth_running(self, scope: Scope, additions: Collection[Addition]) -> bool:
-        """Whether the scope may have tests that no narrower one has run with these additions."""
+        """Whether this range of tests (a scope) may have any that have not yet run with these added checks."""
         if not additions:
             return False
         if scope is Scope.RELATED:
@@ -58,7 +62,7 @@ class OtherTests:
         return scope is Scope.SELECTED or self._project_has_more_tests
 
     def _culprit(self, scope: Scope, additions: Collection[Addition], broken: str) -> tuple[Addition, str]:
-        """Bisects additions that together break the test `broken`, and gives one to blame, with a test that it breaks.
+        """Bisects added checks that together break the test `broken`, and gives one to blame and a test it breaks.
 
         Where it takes several additions to break a test, the last of them is blamed.
         """
@@ -75,7 +79,11 @@ class OtherTests:
         return suspects[harmful - 1], broken
 
     def _first_broken(self, scope: Scope, additions: Collection[Addition]) -> str | None:
-        """A test of the scope that fails with the additions, and not in the same place without them."""
+        """A test in this range of tests (a scope) that the added checks (additions) break, or None if there is none.
+
+        Where a test fails, the tests up to it run again in the same order without the additions. One that fails then
+        too does not count.
+        """
         session = Session(scope, seconds=_seconds_for(scope, additions))
         control = Session(scope, also=tuple(addition.file for addition in additions))
         red_anyway = self._red_anyway[scope]
@@ -92,9 +100,11 @@ class OtherTests:
     async def _run_scope(
         self, session: Session, additions: Collection[Addition], trials: TrialRunner
     ) -> list[_OrderedRun]:
-        """Runs a session's tests in order, unless a narrower scope had them all, and notes what its collection shows.
+        """Runs the tests that a session has collected, in order and with the added checks, to see which of them fail.
 
-        Where the time may not do for all, the tests from the first edited one onwards get a run of their own first.
+        It runs nothing if an earlier session had them all. Where the time may not do for all, the tests from the first
+        edited one onwards get a run of their own first. It also notes the new tests that the configuration does not
+        select.
         """
         trials.progress.stage("Running the other tests beside the additions")
         tests = trials.suite.collection.tests
@@ -116,7 +126,10 @@ class OtherTests:
 
 
 def _seconds_for(scope: Scope, additions: Collection[Addition]) -> float | None:
-    """How long a scope's tests may run beside these additions, or None if they must all run."""
+    """How long this range of tests may run to show that the added checks break none, or None if they must all run.
+
+    A check that only reads a value seldom leaves anything behind, so it gets less time than one that makes a call.
+    """
     if not any(addition.makes_call for addition in additions):
         return _SECONDS_AFTER_A_READING
     return None if scope is Scope.SELECTED else _SECONDS_AFTER_A_CALL

@@ -43,7 +43,7 @@ class ProofResult:
         self.caught = {mutant: how for mutant, how in self.caught.items() if mutant not in objections}
 
     def standing(self, batch: Batch) -> dict[str, Addition]:
-        """The part of the batch to which there is no objection so far."""
+        """Those of these proposed checks, by mutant, that have failed no step of their proof so far."""
         return {mutant: addition for mutant, addition in batch.items() if mutant not in self.objections}
 
 
@@ -57,7 +57,10 @@ class Prover:
         self._writes_new_files = writes_new_files
 
     def prove(self, batch: Batch) -> ProofResult:
-        """Takes a batch through all the steps. A new file must be its batch's only addition."""
+        """Tries whether each proposed check catches its mutant, holds with the pass on, and breaks no other test.
+
+        The batch has the checks by mutant, and they are made at once. A new file must be alone in its batch.
+        """
         result = self._prove_in_own_tests(batch)
         for seed in _MORE_SEEDS:
             result.reject(self._varying_under(seed, result.standing(batch)))
@@ -68,7 +71,10 @@ class Prover:
         return result
 
     def _prove_in_own_tests(self, batch: Batch) -> ProofResult:
-        """Takes the first four steps, which share one session."""
+        """Tries whether each proposed check passes with the pass on and fails with its mutant, all in one session.
+
+        Checks in existing files run in edited copies. A new file is written for the time of the proof, and runs alone.
+        """
 
         async def work(trials: TrialRunner) -> ProofResult:
             return await _OwnTests(self._suite, batch, trials).prove()
@@ -82,7 +88,10 @@ class Prover:
                 return self._suite.run_alone(path, first.beside, work, PROOF_SEED)
 
     def _varying_under(self, seed: int, batch: Batch) -> dict[str, str]:
-        """Objections to the additions that depend on an order, and whose tests fail under this PYTHONHASHSEED."""
+        """Rejects, with a reason for each mutant, the proposed checks whose tests fail under this PYTHONHASHSEED.
+
+        Only those that assert on an order are run, since that may be the chance order of a set.
+        """
         doubted = {mutant: addition for mutant, addition in batch.items() if addition.depends_on_order}
         if not doubted:
             return {}
@@ -91,7 +100,7 @@ class Prover:
         return dict.fromkeys(failing, "it depends on an order that varies")
 
     async def _each_passes(self, additions: Collection[Addition], trials: TrialRunner) -> list[bool]:
-        """For each addition, whether its test passes by itself with the pass on."""
+        """For each proposed check, whether the test that has it passes by itself with the pass on."""
 
         async def passes(addition: Addition) -> bool:
             cases = list(filter(trials.known.is_usable, self._suite.cases_of(addition, trials)))
@@ -109,6 +118,7 @@ class _OwnTests:
     """The steps of a batch's proof that run the edited tests and their neighbours. Each raises `_ObjectionError`."""
 
     def __init__(self, suite: EditedSuite, batch: Batch, trials: TrialRunner) -> None:
+        """`batch` has the proposed checks (additions) by mutant, and `trials` runs the suite with them all made."""
         self._suite = suite
         self._batch = batch
         self._trials = trials
@@ -118,7 +128,7 @@ class _OwnTests:
         self._all_functions = set[str]().union(*self._functions.values())
 
     async def prove(self) -> ProofResult:
-        """Runs all the edited tests once with the pass on, and then proves the additions side by side."""
+        """Runs the edited tests once with the pass on, and then tries whether each added check catches its mutant."""
         self._trials.progress.stage("Proving the additions", len(self._batch))
         tests = self._suite.with_neighbours(self._all_functions, self._trials)
         in_place = await self._trials.run(experiment(tests, fresh=True))
@@ -139,7 +149,7 @@ class _OwnTests:
         return result
 
     def _functions_running(self, addition: Addition) -> set[str]:
-        """The test functions that may run an addition: its own, and those of the same name, which may inherit it."""
+        """The test functions that may run an added check: its own, and those of the same name, which may inherit it."""
         if addition.is_new_file:
             return set(map(self._runner.function_of, self._cases[addition]))
         name_of = self._suite.edits.name_of
@@ -148,10 +158,10 @@ class _OwnTests:
         return namesakes | {addition.test}
 
     def _answerable_for(self, addition: Addition, tests: Collection[str]) -> list[str]:
-        """Those of the tests whose failure counts against this addition.
+        """Those of the tests whose failure would be blamed on this added check, of the several that are tried at once.
 
-        They are the ones that run it, and the unedited ones of its file, which any addition there may have broken.
-        A test that also fails there with no check added is excused, unless the batch extends it.
+        They are the ones that run it, and the unedited ones of its file, which any addition there may have broken. A
+        test that also fails there with no check added is excused, unless it is itself one that gets a check.
         """
         excused = self._suite.unreliable.difference(*self._cases.values())
         file = self._runner.file_of(addition.test)
@@ -164,7 +174,7 @@ class _OwnTests:
         return answerable
 
     def _check_passes(self, addition: Addition, tests: Collection[str], run: TrialRun) -> None:
-        """Objects if one of the tests fails in this run with the pass on, or if a new file's test is skipped."""
+        """Rejects an added check if one of the tests fails in this run with the pass on, or a new file's is skipped."""
         for test in filter(self._suite.known.is_usable, tests):
             outcome = run.outcome_of(test)
             if addition.is_new_file and not (outcome and outcome.status is Status.PASSED):
@@ -175,7 +185,10 @@ class _OwnTests:
                 raise _ObjectionError(f"{test} then fails with the pass on{cause}")
 
     def _check_nothing_is_out_of_reach(self, addition: Addition, run: TrialRun) -> None:
-        """Objects if a test that cannot run here may run the added lines elsewhere, as nothing shows that they hold."""
+        """Rejects an added check that a test may inherit which is skipped or not collected on this machine.
+
+        On another machine that test would run the added lines, and nothing shows that they hold there.
+        """
         if addition.adds_test or not self._suite.edits.tests_are_inherited:
             return
         suite = self._trials.suite
@@ -190,7 +203,11 @@ class _OwnTests:
                 raise _ObjectionError(f"{test} would run it too, and is skipped here")
 
     async def _catch(self, addition: Addition, mutant: str) -> How:
-        """Shows that one selected case fails each time with the mutant and passes without, and says how it fails."""
+        """Proves that an added check catches the mutant, and says how its test fails, or raises `_ObjectionError`.
+
+        The test runs with the mutant and without, twice over, and one selected case must fail just when the mutant is
+        there. In an existing file it must then fail again behind the earlier tests.
+        """
         cases = self._cases[addition]
         if not cases or mutant not in self._trials.suite.catalog.mutant_named:
             raise _ObjectionError(f"{addition.test} is not collected with it")
@@ -207,8 +224,9 @@ class _OwnTests:
         return next(iter(failures.values()))
 
     async def _failures(self, addition: Addition, catchers: Collection[str], trial: Trial) -> dict[str, How]:
-        """Runs a trial with one mutant, and gives the catchers that it fails, each with how. Objects if none is left.
+        """Runs a trial with one mutant, and gives those of the `catchers` that it fails, each with how.
 
+        The `catchers` are the cases that have failed each time so far, and the added check is rejected if none is left.
         A check among existing tests must fail as an assertion. A new file may also show that the compiler itself fails
         on its input without the pass.
         """
@@ -225,7 +243,10 @@ class _OwnTests:
         return failures
 
     async def _other_catches(self, addition: Addition) -> dict[str, How]:
-        """Those of the addition's `may_also_catch` that it is proved to catch. It stands without them."""
+        """The further mutants that an added check is proved to catch, of those in its `may_also_catch`.
+
+        To miss one of them is no reason to reject the check.
+        """
         caught = {}
         for mutant in addition.may_also_catch:
             with suppress(_ObjectionError):

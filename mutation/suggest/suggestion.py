@@ -51,7 +51,7 @@ class Suggestion:
     suite: Suite
     gaps: Sequence[Gap]
     additions: Mapping[str, Addition]  # by the mutant that each catches
-    how: Mapping[str, How]  # each mutant that was proved fails its test
+    how: Mapping[str, How]  # the way in which each mutant that was proved fails its test
     reasons: Mapping[str, str]  # why a mutant that was tried has no addition
     unknown: Mapping[str, str]  # why it is not known whether the additions catch a mutant
     attempts: Sequence[str]  # what the proposers tried, a sentence for each thing
@@ -61,7 +61,7 @@ class Suggestion:
 
 
 def suggest(config: Config, options: SuggestOptions, progress: Progress) -> Suggestion:
-    """Judges the named pass, or all passes, and closes as many of the gaps as it can."""
+    """Judges the named pass, or all passes, and finds a proved check or test for as many uncaught mutants as it can."""
     deadline = None if options.budget is None else time.monotonic() + options.budget
     if options.name:
         config = for_whole_pass(config, options.name)
@@ -89,14 +89,17 @@ async def _one_case(trials: TrialRunner, name: str) -> Case:
 
 
 async def _all_cases(trials: TrialRunner) -> list[Case]:
+    """Judges every pass, looking for only the first test that catches each mutant."""
     result = await fill_matrix(trials, trials.suite.catalog.mutants, Depth.FIRST, checks_markers=False)
     return cases_in(result, trials)
 
 
 async def _examined_gap(case: Case, seeks_shadow: bool) -> Gap:
-    """A pass's gap, with what a few more trials show: the fate of its work, or the pass that shadows it.
+    """A pass's uncaught mutants, with what a few more trials show of why no test catches it.
 
-    The search for a shadow tries every other pass, which is too much to do for each of many gaps.
+    For a missed pass, that is whether other passes do its work when it is off. For a never-fired one, if
+    `seeks_shadow`, it is the passes that take its work away first. That search tries every other pass, which is too
+    much to do for each of many gaps.
     """
     judged = case.judged
     gap = await with_texts(gap_of(case), case)
@@ -118,9 +121,10 @@ def _require_verdicts(gaps: Sequence[Gap]) -> None:
 
 
 def close_gaps(gaps: Sequence[Gap], suite: EditedSuite, options: SuggestOptions) -> Suggestion:
-    """Proves what the proposers offer for the gaps, and writes the new file if that is asked for.
+    """Finds and proves checks and tests (additions) that catch the gaps' mutants, and writes the new file if asked to.
 
-    Last it tries the additions on the mutants that have none, so that no mutant is called open which they catch.
+    Last it tries the additions on the mutants that have none, so that no mutant is reported as uncaught which they
+    catch.
     """
     prover = Prover(suite, writes_new_files=options.write)
     closing = Closing(prover.prove)
@@ -144,7 +148,10 @@ def close_gaps(gaps: Sequence[Gap], suite: EditedSuite, options: SuggestOptions)
 
 
 def _take_proposals(gaps: Sequence[Gap], suite: EditedSuite, options: SuggestOptions, closing: Closing) -> list[str]:
-    """Hands each kind of proposer in turn to `closing`, and gives what they say that they have tried."""
+    """Has each kind of proposer guess at checks for the mutants still uncaught, and `closing` prove and keep them.
+
+    It gives the proposers' sentences on what they tried, for a user who gets no test.
+    """
     attempts: list[str] = []
     for kind in PROPOSERS:
         targets = [target for gap in gaps for target in gap.targets if target.mutant not in closing.proved]
@@ -158,7 +165,7 @@ def _take_proposals(gaps: Sequence[Gap], suite: EditedSuite, options: SuggestOpt
 
 
 def _write(additions: Mapping[str, Addition]) -> Path | None:
-    """Writes the new file among one pass's additions, if there is one, and gives its path."""
+    """Writes the new test file, if one is among the proved checks for a pass, and gives its path."""
     for addition in additions.values():
         if addition.is_new_file:
             write_new_file(addition, Path(addition.file))

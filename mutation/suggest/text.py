@@ -15,14 +15,14 @@ from ..support.text import count, some_of
 from .gaps import Gap
 from .suggestion import Suggestion
 
-_PINS = "It pins today's behaviour, right or wrong, so read what it expects before you merge it."
+_READ_BEFORE_MERGING = "It pins today's behaviour, right or wrong, so read what it expects before you merge it."
 _PROOF = "ran off, on, off, on, and failed only when off"
 _NO_SEARCH = "it never fires, and no `search` is set to find an input on which it does"
 _MOST_NAMES = 30  # in one list
 
 
 def remarks(suggestion: Suggestion) -> Iterator[str]:
-    """The lines on a suggestion for one pass."""
+    """What `passcov suggest PASS` says beside the test or the patch that it found, or in place of one."""
     (gap,) = suggestion.gaps
     if not gap.open:
         yield f"{gap.pass_.name} is already caught, by {gap.judged.proof[-1]}."
@@ -33,7 +33,7 @@ def remarks(suggestion: Suggestion) -> Iterator[str]:
 
 
 def _on_closed_gap(gap: Gap, suggestion: Suggestion) -> Iterator[str]:
-    """Says which of the pass's mutants the additions catch, and what the user should know before merging them."""
+    """Says which of the pass's mutants the new test or patch catches, and what to know before merging it."""
     closed = [mutant.name for mutant in gap.open if mutant.name in suggestion.additions]
     by_new_file = [mutant for mutant in closed if suggestion.additions[mutant].is_new_file]
     yield f"This {'test' if by_new_file else 'patch'} catches {' and '.join(closed)}: it {_PROOF}."
@@ -42,7 +42,7 @@ def _on_closed_gap(gap: Gap, suggestion: Suggestion) -> Iterator[str]:
     for mutant in gap.open:
         if mutant.name not in closed:
             yield _not_caught(mutant, gap, suggestion)
-    yield _PINS
+    yield _READ_BEFORE_MERGING
     if not by_new_file:
         yield from _on_rejected_files(suggestion)
     if suggestion.written:
@@ -65,7 +65,7 @@ def _on_open_gap(gap: Gap, suggestion: Suggestion) -> Iterator[str]:
 
 
 def _not_caught(mutant: MutantResult, gap: Gap, suggestion: Suggestion) -> str:
-    """The sentence on a mutant that stays open, although another of its pass is now caught."""
+    """The sentence on a mutant that the new test or patch does not catch, though it catches another of its pass."""
     if reason := suggestion.unknown.get(mutant.name):
         return f"Whether it catches {mutant.name} is unknown: {reason}."
     if mutant.kind.is_like_off_in_pipelines:
@@ -74,7 +74,7 @@ def _not_caught(mutant: MutantResult, gap: Gap, suggestion: Suggestion) -> str:
 
 
 def remarks_on_all(suggestion: Suggestion) -> Iterator[str]:
-    """The lines on a suggestion for every gap: what the patch closes, and what it leaves."""
+    """What `passcov suggest` says when no pass is named: which gaps its patch closes, and which it leaves and why."""
     mutants = [mutant.name for gap in suggestion.gaps for mutant in gap.open]
     closed = [mutant for mutant in mutants if mutant in suggestion.additions]
     if closed:
@@ -82,7 +82,7 @@ def remarks_on_all(suggestion: Suggestion) -> Iterator[str]:
         for mutant in closed:
             addition = suggestion.additions[mutant]
             yield f"  {mutant}: {'the new' if addition.adds_test else 'in'} {addition.test}"
-        yield _PINS
+        yield _READ_BEFORE_MERGING
         yield from _on_new_tests(suggestion)
     elif mutants:
         yield f"Found no test for any of {count(len(mutants), 'gap')}."
@@ -108,7 +108,7 @@ def _left_by_cause(suggestion: Suggestion) -> dict[str, list[str]]:
 
 
 def why_open(mutant: MutantResult, gap: Gap, suggestion: Suggestion) -> str:
-    """Why one of a gap's mutants has no addition, as a clause."""
+    """Why `suggest` has no check that catches this mutant of the gap's pass, as a clause."""
     if reason := suggestion.unknown.get(mutant.name):
         return f"it is unknown whether the patch for the other gaps catches it: {reason}"
     reason = suggestion.reasons.get(mutant.name)
@@ -120,7 +120,7 @@ def why_open(mutant: MutantResult, gap: Gap, suggestion: Suggestion) -> str:
 
 
 def _why_not_tried(mutant: MutantResult, gap: Gap) -> str:
-    """Why no proposer had anything to start from for this mutant, as a clause."""
+    """Why `suggest` could not even try a check for this mutant, as a clause."""
     if mutant.verdict is Verdict.MISSED:
         has_passing_test = any(target.mutant == mutant.name for target in gap.targets)
         if has_passing_test:
@@ -156,6 +156,7 @@ def _is_surely_selected(file: Path, config: Config) -> bool:
 
 
 def _on_rejected_files(suggestion: Suggestion) -> Iterator[str]:
+    """Says why each new test file that was tried and thrown away failed its proof."""
     for rejection in suggestion.rejections:
         if rejection.addition.is_new_file:
             yield f"  A draft failed its proof: {rejection.objection}."

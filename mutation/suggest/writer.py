@@ -21,7 +21,7 @@ def output_of(additions: Collection[Addition], root: Path, as_patch: bool) -> by
 
 
 def diff_of(additions: Iterable[Addition], root: Path) -> str:
-    """A patch for `git apply` or `patch -p1` in the project's root.
+    """The suggested checks and tests as a patch, for `git apply` or `patch -p1` in the project's root.
 
     It has no `diff --git` headers, with which git would count the paths from the repository's root.
     """
@@ -41,7 +41,7 @@ def _lines(content: bytes) -> list[str]:
 
 
 def write_new_file(addition: Addition, path: Path) -> None:
-    """Writes an addition that is a whole file at `path`, where there must be none yet."""
+    """Writes a suggested test file at `path`, where there must be none yet."""
     (file,) = edited_files([addition])
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -53,7 +53,7 @@ def write_new_file(addition: Addition, path: Path) -> None:
 
 @contextmanager
 def written_for_now(addition: Addition, path: Path) -> Iterator[None]:
-    """Has a new file stand at `path` for the time of the block."""
+    """Has a proposed test file stand at `path` for the time of the block, so that it can be tried there."""
     write_new_file(addition, path)
     try:
         yield

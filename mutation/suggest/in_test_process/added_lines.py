@@ -25,14 +25,14 @@ class AddedLines:
         self._real_path = cache(os.path.realpath)
 
     def in_file_of(self, frame: FrameType) -> frozenset[int]:
-        """The numbers of the lines that were added to the file whose code this frame runs."""
+        """The numbers of the lines that `suggest` added to the test file whose code this frame runs."""
         file = frame.f_code.co_filename
         if file.rpartition(os.sep)[2] not in self._file_names:
             return frozenset()
         return self._by_file.get(self._real_path(file), frozenset())
 
     def is_running(self, frame: FrameType) -> bool:
-        """Whether the frame is at an added line."""
+        """Whether the frame is at a line that `suggest` added to a test."""
         return frame.f_lineno in self.in_file_of(frame)
 
     @contextmanager
@@ -69,7 +69,7 @@ class AddedLines:
 
 
 def _digests(values: Mapping[str, object]) -> dict[str, int]:
-    """A hash of each value's state, by its name."""
+    """A hash of each value's state, by its name, to tell later whether the value has been changed."""
     digests = {}
     for name, value in values.items():
         with suppress(Exception):  # a native object may show no state

@@ -68,7 +68,10 @@ class Capture:
         self._texts: dict[tuple[str, int], set[str]] = defaultdict(set)  # the inputs taken, by pass and distance
 
     def __call__(self, pass_: Pass, frame: FrameType, ir: object) -> Callable[[], None]:
-        """Writes a call down before the pass can change its input. What it returns sends the call."""
+        """Writes a call of the pass down as source, before the pass can change its input `ir`.
+
+        It returns the function to call if the pass then fires, which sends that source to passcov for a new test.
+        """
         assert Probes.of_process
         module = _variables_of(self._files[Probes.of_process.shared.position])
         calls: list[_Call] = []
@@ -79,7 +82,11 @@ class Capture:
         return partial(self._send, pass_, calls, module)
 
     def _send(self, pass_: Pass, calls: Sequence[_Call], module: Variables) -> None:
-        """Sends each call whose input is new, is among the smallest so far, and can be rebuilt in a few lines."""
+        """Sends passcov the source of calls in which the pass fired, as the start of new tests.
+
+        `calls` go outwards from the pass. One is sent if its input is new, is among the smallest so far, and can be
+        rebuilt in a few lines in the test module whose variables are `module`.
+        """
         assert Probes.of_process
         shared = Probes.of_process.shared
         started = _now()
@@ -98,9 +105,10 @@ class Capture:
         self._seconds[pass_.name] += _now() - started
 
     def _builder_of(self, pass_: Pass, call: _Call, module: Variables) -> Code | None:
-        """An expression that builds an input equal to the call's, or failing that the first parser that takes its text.
+        """The expression with which a new test can build the input of a recorded call, or None if there is none.
 
-        A parser need not give an equal input: it may drop comments, or rename values.
+        Each guess is evaluated, and the first that gives an equal input wins. Failing that, the first parser that takes
+        the input's text will do, since a parser may drop comments or rename values.
         """
         first_parser = None
         parsers = by_parser(call.input_text, call.input_class, self._parsers)
@@ -115,7 +123,11 @@ class Capture:
 
 
 def _written_out(pass_: Pass, distance: int, call: _Call, builder: Code, module: Variables) -> Captured:
-    """The statements that make this call in a new test of the module, on the input that `builder` gives."""
+    """The imports and statements with which a new test in the module repeats a recorded call of the pass.
+
+    `builder` is the expression that gives the input. `distance` is 0 for the innermost call that a test can make, and 1
+    for the next around it.
+    """
     given = [f"{GIVEN} = {builder.source}"]
     if f"({TEXT})" in builder.source:
         given.insert(0, f"{TEXT} = {block(call.input_text)}")
@@ -125,9 +137,10 @@ def _written_out(pass_: Pass, distance: int, call: _Call, builder: Code, module:
 
 
 def _calls_around(pass_: Pass, frame: FrameType, ir: object, module: Variables) -> Iterator[_Call]:
-    """The calls that can be written down, from the pass's own frame outwards as far as the test's module.
+    """The calls on the stack that a new test could repeat to make the pass fire, from its own frame outwards.
 
-    A rule's own call is left out: its function would still be there if its item were deleted from the table.
+    It stops at the test's module. Where the pass is a rule in a table, its own call is left out: its function would
+    still be there if its entry were deleted from the table.
     """
     caller = frame.f_back if way_of(pass_).switch.declines else frame
     for _ in range(_MOST_FRAMES):
@@ -187,6 +200,7 @@ def _text_and_key(pass_: Pass, ir: Any) -> tuple[str, object]:
 
 
 def _is_readable(text: str) -> bool:
+    """Whether the text is short enough to stand in a test that someone will read."""
     return len(text) <= _MOST_CHARACTERS and text.count("\n") <= _MOST_LINES
 
 
@@ -197,7 +211,10 @@ def _is_imported(entry: Import, module: Variables) -> bool:
 
 @cache
 def _variables_of(file: str) -> dict[str, Any]:
-    """The variables of the imported module whose file has this real path, or none."""
+    """The global variables of the imported test module with this real path, which a new test there could use.
+
+    It is empty if there is no such module.
+    """
     for module in list(sys.modules.values()):
         variables: dict[str, Any] = getattr(module, "__dict__", {})
         own_file = variables.get("__file__")

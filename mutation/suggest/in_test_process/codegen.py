@@ -49,17 +49,17 @@ class Code:
 
 
 def imports_of(codes: Iterable[Code]) -> frozenset[Import]:
-    """All that these expressions need."""
+    """All the imports that these expressions need."""
     return frozenset(entry for code in codes for entry in code.imports)
 
 
 def _listed(opening: str, items: Collection[Code], closing: str) -> Code:
-    """The items between two brackets, with commas."""
+    """The expression that has these items between two brackets, such as `[a, b]`, with the imports of them all."""
     return Code(opening + ", ".join(item.source for item in items) + closing, imports_of(items))
 
 
 def reference(text: str) -> Code:
-    """The expression for a `module:dotted.name`.
+    """The expression, with its import, by which a generated test refers to a `module:dotted.name`.
 
     It goes through the module where the plain name would clash with one of the test's own, or would be collected by
     pytest because it looks like a test.
@@ -74,11 +74,15 @@ def reference(text: str) -> Code:
 
 
 def _refuse(value: Any) -> Code:
+    """What `spell` does by default with a value that is neither plain data nor importable: it gives up."""
     raise UnspellableError(f"a test cannot spell this {type(value).__name__}")
 
 
 def spell(value: Any, otherwise: Callable[[Any], Code] = _refuse) -> Code:
-    """An expression that gives the value. `otherwise` spells each part that is neither plain data nor importable."""
+    """Python source that gives the value, for a generated test.
+
+    `otherwise` writes each part that is neither plain data nor importable.
+    """
     kind = type(value)
     if kind is str:
         return Code(quoted(value))
@@ -92,7 +96,7 @@ def spell(value: Any, otherwise: Callable[[Any], Code] = _refuse) -> Code:
         closing = ",)" if len(value) == 1 else ")"
         return _listed("(", [spell(item, otherwise) for item in value], closing)
     if kind is dict:
-        entries = [_entry(spell(key, otherwise), spell(item, otherwise)) for key, item in value.items()]
+        entries = [_dict_entry(spell(key, otherwise), spell(item, otherwise)) for key, item in value.items()]
         return _listed("{", entries, "}")
     if isinstance(value, Enum) and str(value.name).isidentifier():
         return spell(kind).then(f".{value.name}")
@@ -103,7 +107,7 @@ def spell(value: Any, otherwise: Callable[[Any], Code] = _refuse) -> Code:
     return otherwise(value)
 
 
-def _entry(key: Code, value: Code) -> Code:
+def _dict_entry(key: Code, value: Code) -> Code:
     return Code(f"{key.source}: {value.source}", key.imports | value.imports)
 
 
@@ -116,7 +120,7 @@ def look_up(module: str, dotted: str) -> Any:
 
 
 def spell_pass(pass_: Pass) -> Code:
-    """An expression for the pass: its own name where it has one, and else its place in the list or dict that has it."""
+    """The expression by which a generated test gets the pass: its own name, or else its place in a list or a dict."""
     if not pass_.aliases:
         return spell(pass_.name)  # the pass is only a name
     locator = pass_.locator
@@ -132,7 +136,10 @@ def spell_pass(pass_: Pass) -> Code:
 
 
 def spell_locator(locator: Locator) -> Code:
-    """The expression that takes the locator's steps, the first of which names a variable of its module."""
+    """The way from a module to an object in it (a locator) as source for a test, such as `PIPELINE.passes[2]`.
+
+    The first step names a variable of the module, and each later one is an attribute, an item or a call.
+    """
     (_, variable), *steps = locator.steps
     code = reference(f"{locator.module}:{variable}")
     for step, key in steps:

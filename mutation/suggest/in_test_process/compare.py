@@ -56,7 +56,7 @@ class Attempt:
 
     @property
     def is_hopeless(self) -> bool:
-        """Whether many inputs were tried, and all failed."""
+        """Whether many inputs were tried and all failed, so that this is the wrong way to call the compiler."""
         return self.errors >= _ERRORS_BEFORE_GIVING_UP and not self.has_worked
 
     def count_error(self, error: BaseException) -> None:
@@ -76,14 +76,17 @@ class CrashMarker:
     fatal: frozenset[str] = frozenset()  # the digests of the recipes that have ended a process
 
     def note(self, recipe: Recipe) -> None:
-        """Writes the recipe's digest into the file, or raises `NoRecipeError` if it is known to be fatal."""
+        """Notes in the file which test code (a recipe) is about to run, so that it is known if the process dies.
+
+        It raises `NoRecipeError` instead if that code has ended an earlier process.
+        """
         digest = hashlib.sha256(ascii((recipe.statements, recipe.before)).encode()).hexdigest()
         if digest in self.fatal:
             raise NoRecipeError("it crashes or hangs the process")
         self.file.write_text(digest)
 
     def after_crash(self) -> "CrashMarker":
-        """The marker for the next process, which knows the recipe that was noted last as fatal."""
+        """The marker for a search that starts again after its process died, which will skip the input that ran last."""
         return CrashMarker(self.file, self.fatal | {self.file.read_text()})
 
 
@@ -91,6 +94,10 @@ class Comparator:
     """Makes one attempt: it runs each input that it is given in one way, with and without a mutant."""
 
     def __init__(self, mutant: str, make_recipe: RecipeMaker, attempt: Attempt, marker: CrashMarker) -> None:
+        """`make_recipe` writes the test code that runs the compiler on an input.
+
+        `attempt` counts the inputs and their errors for the user, and `marker` notes each input in case it crashes.
+        """
         self.failed: set[Input] = set()
         self.last_find: Find | None = None  # after shrinking, this is the smallest
         self._mutant = mutant
@@ -101,7 +108,10 @@ class Comparator:
         self._known: dict[Input, Find | None] = {}
 
     def differs(self, given: Input) -> bool:
-        """Whether the mutant makes a difference on this input. It raises `GaveUp` when the attempt should end."""
+        """Whether the compiler gives another result for this input with the mutant. If so, it is kept in `last_find`.
+
+        It raises `GaveUp` when the time is over, or when many inputs were tried and all failed.
+        """
         if given not in self._known:
             self._attempt.ran_out_of_time = time.monotonic() > self._deadline
             if self._attempt.ran_out_of_time or self._attempt.is_hopeless:
@@ -113,7 +123,10 @@ class Comparator:
         return find is not None
 
     def _try(self, given: Input) -> Find | None:
-        """Runs an input on, off and on again. It gives None if that fails, or shows no difference that is steady."""
+        """Runs an input with the pass on, off and on again, and gives the results if a test could tell on from off.
+
+        It gives None if a run with the pass on fails, or if no difference is the same both times.
+        """
         self._attempt.tried += 1
         try:
             recipe = self._make_recipe(given)
@@ -140,7 +153,7 @@ class Comparator:
         return None
 
     def _without_pass(self, recipe: Recipe) -> str | None:
-        """The recipe's result with the mutant, or None if the compiler then fails."""
+        """The IR's text that this test code (a recipe) gives with the mutant, or None if the compiler then fails."""
         try:
             assert Probes.of_process
             with Probes.of_process.switched_on([self._mutant]):
@@ -152,7 +165,10 @@ class Comparator:
 
 
 def _run_in_time(recipe: Recipe, with_check: bool = False) -> str:
-    """Runs the recipe, and raises `_Hang` if that takes too much processor time."""
+    """Runs a candidate test's code and gives the resulting IR's text, or raises `_Hang` after too much processor time.
+
+    `with_check` also runs the user's own check of the result.
+    """
 
     def give_up(*_: object) -> NoReturn:
         raise _Hang(f"it runs for more than {_SECONDS_FOR_AN_INPUT:.0f} seconds")

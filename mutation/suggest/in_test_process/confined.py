@@ -27,7 +27,10 @@ def trial_folders() -> tuple[str, ...]:
 
 @contextmanager
 def guessed_call() -> Iterator[None]:
-    """Lets the code in this block change only the trial's own files. If it tries more, `RefusedError` is raised."""
+    """A block for calling the user's code on passcov's own guess, such as a function that looks like a parser.
+
+    The code may change only the trial's own files. If it tries more, `RefusedError` is raised.
+    """
     with Confinement(trial_folders()).in_force(), raising_refusals():
         yield
 
@@ -36,6 +39,7 @@ class OpenFiles:
     """Makes read-only the files, pipes and sockets that the test has open. A write to those raises no audit event."""
 
     def __init__(self, confinement: Confinement) -> None:
+        """Swaps each descriptor that writes outside the trial for a read-only one. That lasts, so it is for a fork."""
         self._read_only: dict[int, int] = {}  # for each descriptor, the one that takes its place
         self._sink = os.open(os.devnull, os.O_WRONLY)
         has_files = False
@@ -49,7 +53,10 @@ class OpenFiles:
 
     @contextmanager
     def raising_refusals(self) -> Iterator[None]:
-        """Raises `RefusedError` if the block was refused anything, or has left a write waiting in a file's buffer."""
+        """Raises `RefusedError` if the block tried to change something outside the trial.
+
+        A write to one of the test's open files counts too, though it only waits in the file's buffer.
+        """
         try:
             with raising_refusals():
                 yield
@@ -59,7 +66,7 @@ class OpenFiles:
                 raise RefusedError("write to a file that the test has open")
 
     def _seal(self) -> None:
-        """Throws away what waits in the buffers, and puts the read-only descriptors in place."""
+        """Makes the test's open files read-only, after throwing away the writes that wait in their buffers."""
         for descriptor in self._read_only:
             os.dup2(self._sink, descriptor)
         self._flush()
@@ -67,7 +74,10 @@ class OpenFiles:
             os.dup2(twin, descriptor)
 
     def _flush(self) -> bool:
-        """Flushes the streams and says whether that went well. Once they are sealed, it does only if they are empty."""
+        """Flushes the test's open files, and says whether that went well.
+
+        Once they are read-only it only does if their buffers are empty, so a failure shows that something wrote to one.
+        """
         went_well = True
         for stream in self._streams:
             try:
@@ -87,7 +97,10 @@ class OpenFiles:
 
 
 def run_in_fork(work: Callable[[OpenFiles], None]) -> None:
-    """Runs `work` in a confined fork, so that nothing that it changes, breaks or waits for reaches the test."""
+    """Runs `work` in a fork, so that nothing that it changes, breaks or waits for reaches the test.
+
+    The fork has a few seconds, and can write only in the trial's own folders.
+    """
     with warnings.catch_warnings(action="ignore"):
         if child := os.fork():
             os.waitpid(child, 0)

@@ -20,14 +20,17 @@ from .recipes import Input
 
 Rows = tuple[int, ...]  # a vector of a space, as the index of its value on each axis
 
-_SHORT_ENOUGH = 12  # lines
+_MOST_LINES_LEFT_UNTRIMMED = 12
 _LONGEST_SINGLE_STEP = 8
 _NAME = r"[%$@^]?[\w.:]*\w"
 _DEFINITION = re.compile(rf"\s*(?:(?P<label>{_NAME}):\s*(?:[;#/].*)?$|(?P<left_side>.*?)\s=\s)")
 
 
 def explore_texts(texts: Sequence[str], comparator: Comparator) -> None:
-    """Finds the first text on which the pass makes a difference, and drops the lines that this does not need."""
+    """Finds the first IR text on which the pass makes a difference, and drops the lines that this does not need.
+
+    The result is left in the comparator's `last_find`.
+    """
 
     def differs(text: str) -> bool:
         return comparator.differs(Input(text=text))
@@ -38,24 +41,27 @@ def explore_texts(texts: Sequence[str], comparator: Comparator) -> None:
 
 
 def trim(text: str, holds: Callable[[str], bool]) -> str:
-    """The text without the lines that `holds` does not need. It drops long runs first, and leaves a short text be."""
+    """Shrinks an IR's text for a test, by dropping lines for as long as `holds` stays true of the rest.
+
+    It drops long chunks first, and leaves a short text be.
+    """
     lines = text.splitlines(keepends=True)
-    if len(lines) <= _SHORT_ENOUGH:
+    if len(lines) <= _MOST_LINES_LEFT_UNTRIMMED:
         return text
     size = len(lines) // 2
     while size:
-        kept = _without_runs(lines, size, holds)
+        kept = _without_chunks(lines, size, holds)
         if len(kept) == len(lines):
             size = _next_step(size)
         lines = kept
     return "".join(lines)
 
 
-def _without_runs(lines: list[str], size: int, holds: Callable[[str], bool]) -> list[str]:
-    """Goes once through the lines, and drops each run of `size` without which `holds` is still true.
+def _without_chunks(lines: list[str], size: int, holds: Callable[[str], bool]) -> list[str]:
+    """Goes once through an IR's lines, and drops each chunk of `size` lines without which `holds` is still true.
 
-    It goes from the end, since uses come after definitions, and keeps a run that defines a name which the rest uses.
-    Short runs are tried at every line, as a block can start anywhere.
+    It goes from the end, since uses come after definitions, and keeps a chunk that defines a name which the rest uses.
+    Short chunks are tried at every line, as a block can start anywhere.
     """
     start = len(lines) - size
     while start >= 0:
@@ -69,12 +75,15 @@ def _without_runs(lines: list[str], size: int, holds: Callable[[str], bool]) -> 
 
 
 def _named(lines: Sequence[str]) -> set[str]:
-    """All the names in these lines. A label counts as the same with and without its sigil."""
+    """All the names in these lines of an IR. A label counts as the same with and without its `@` or `^`."""
     return {name.lstrip("@^") for line in lines for name in re.findall(_NAME, line)}
 
 
 def _defined(lines: Sequence[str]) -> set[str]:
-    """The names that these lines define: labels, and on the left of an `=` the last name before each comma or type."""
+    """The names that these lines of an IR seem to define, so that a line is not dropped while another uses its name.
+
+    They are labels, and on the left of an `=` the last name before each comma or type.
+    """
     defined = set()
     for match in filter(None, map(_DEFINITION.match, lines)):
         for target in (match["label"] or match["left_side"]).split(", "):
@@ -91,7 +100,10 @@ class _SpaceInputs:
     code: Code  # how a test would get the space
 
     def at(self, rows: Rows) -> Input | None:
-        """The input for a vector, or None if that is invalid or expected to fail."""
+        """The source that builds a test's input from one point of the space, such as `build(op="tan", size=8)`.
+
+        `rows` has the index of the value on each axis. It is None if that point is invalid or expected to fail.
+        """
         vector = self.space.at(rows)
         if vector.invalid is not None or vector.xfail is not None:
             return None
@@ -100,14 +112,14 @@ class _SpaceInputs:
         return Input(self._function("build").call(**arguments), check=check)
 
     def _value(self, choice: Choice) -> Code:
-        """A parameter's value as a literal or a name, or else as the space gives it for its label."""
+        """Source for a parameter's value: a literal, a name, or a call like `SPACE.value("op", "tan")`."""
         try:
             return spell(choice.value)
         except UnspellableError:
             return self.code.then(".value").call(spell(choice.name), spell(choice.label))
 
     def _function(self, attribute: str) -> Code:
-        """The space's `build` or `check` by its own name, or else as that attribute of the space."""
+        """Source for the space's `build` or `check` function: its own name, or for a lambda `SPACE.build`."""
         try:
             return spell(getattr(self.space, attribute))
         except UnspellableError:
@@ -115,9 +127,10 @@ class _SpaceInputs:
 
 
 def explore_space(space: Space, code: Code, tries: int, comparator: Comparator) -> None:
-    """Finds a vector on which the pass makes a difference, shrinks it, and notes the near misses around it.
+    """Searches a space of parameters for an input on which the pass makes a difference, and shrinks that input.
 
-    `code` is how a test would get the space.
+    The result is left in the comparator's `last_find`, with its near misses: changes of one value with which the pass
+    makes no difference. `code` is how a test would get the space.
     """
     inputs = _SpaceInputs(space, code)
 
@@ -141,7 +154,7 @@ def explore_space(space: Space, code: Code, tries: int, comparator: Comparator) 
 
 
 def _shown(choice: Choice) -> str:
-    """`name=value` for a comment, with the value's label if it cannot be spelt."""
+    """`name=value` for a comment in a generated test, with the value's label if it cannot be written as source."""
     try:
         return f"{choice.name}={spell(choice.value).source}"
     except UnspellableError:
@@ -149,7 +162,10 @@ def _shown(choice: Choice) -> str:
 
 
 def _in_random_order(lengths: Sequence[int], tries: int) -> Iterator[Rows]:
-    """All the vectors of a small space, or a sample of a large one. The order is the same on every run."""
+    """The points of a space to try, as an index on each axis: all if there are at most `tries`, or else a sample.
+
+    `lengths` has the number of values on each axis. The order is the same on every run.
+    """
     generator = random.Random(0)
     if prod(lengths) <= tries:
         everything = list(product(*map(range, lengths)))
@@ -160,7 +176,10 @@ def _in_random_order(lengths: Sequence[int], tries: int) -> Iterator[Rows]:
 
 
 def shrink(rows: Rows, holds: Callable[[Rows], bool]) -> Rows:
-    """Moves each parameter to as early a value as keeps `holds` true, until none moves any more."""
+    """Simplifies a point of a space: moves each parameter to as early a value as keeps `holds` true, until none moves.
+
+    `rows` has the index of the value on each axis.
+    """
     while True:
         start = rows
         for index in range(len(rows)):
@@ -177,11 +196,15 @@ def shrink(rows: Rows, holds: Callable[[Rows], bool]) -> Rows:
 
 
 def _next_step(step: int) -> int:
-    """The step to try after one that failed. Small ones are all tried: what lies between two finds need not be one."""
+    """The size of the cut to try next in shrinking an input, after one of `step` has failed.
+
+    Large sizes are halved. Small ones are all tried, since a cut may work where a smaller and a larger one do not.
+    """
     return step - 1 if step <= _LONGEST_SINGLE_STEP else step // 2
 
 
 def _moved(rows: Rows, index: int, row: int) -> Rows:
+    """The same point of a space, but with value number `row` on axis number `index`."""
     return (*rows[:index], row, *rows[index + 1 :])
 
 

@@ -35,13 +35,16 @@ class Instructions:
     trusted_tests: frozenset[str]  # the selected and the new ones; all others are confined
 
     def save(self, folder: Path) -> tuple[str, str]:
-        """Writes them into the folder, and gives the name and value of the variable by which `load` finds them."""
+        """Writes the instructions into the folder, for the pytest plugin in a test process to `load`.
+
+        It gives the name and the value of the environment variable that the process needs to find them.
+        """
         file = folder / "instructions"
         file.write_bytes(pickle.dumps(self))
         return _VARIABLE, str(file)
 
     @staticmethod
     def load() -> Instructions:
-        """The instructions for this test process."""
+        """What passcov has told this test process to collect and to confine, read from the file that `save` wrote."""
         instructions: Instructions = pickle.loads(Path(os.environ[_VARIABLE]).read_bytes())
         return instructions

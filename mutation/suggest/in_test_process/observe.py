@@ -15,8 +15,8 @@ from .codegen import import_lines, reference
 from .confined import OpenFiles, run_in_fork
 from .readings import Reader, Readings, Subject, is_result, is_the_projects
 
-_MOST_FOR_A_TEST = 8  # it comes to its end many times if Hypothesis runs it
-_MOST_FOR_A_FUNCTION = 40
+_MOST_REPORTS_OF_A_TEST = 8  # it comes to its end many times if Hypothesis runs it
+_MOST_REPORTS_OF_A_FUNCTION = 40
 _MOST_VARIABLES = 30
 _PARTS_WITH_METHODS = 4
 
@@ -35,7 +35,10 @@ class Observed(NamedTuple):
 
 
 def call_of_observe(function: str, **arguments: Sequence[str]) -> str:
-    """The statement that calls `observe` from the end of this test function, with these keyword arguments."""
+    """The statement to add at the end of this test function, so that it reports the values that it holds there.
+
+    It calls `observe` with these keyword arguments, and needs no import in the test's file.
+    """
     keywords = "".join(f", {name}={list(values)!a}" for name, values in arguments.items())
     return f"__import__({__name__!r}, fromlist=['observe']).observe({function!a}, globals(), locals(){keywords})"
 
@@ -50,17 +53,18 @@ def observe(
     methods: Sequence[str],
     pipelines: Sequence[str],
 ) -> None:
-    """Sends passcov the readings of what a test holds, as `Observed` notes.
+    """Runs at the end of a test, and sends passcov the texts, lengths and values that an assertion there could check.
 
     It reads the test's variables with their `attributes`, the results of `calls`, and what `methods` and `pipelines`
-    make of each variable. Each of these happens in a fork, so that none can change what another sees.
+    make of each variable. Each of these happens in a fork, so that none can change what another sees. `function` is the
+    test's id, and `module` and `variables` are its globals and locals.
     """
     probes = Probes.of_process
     assert probes
     shared = probes.shared
     _times.update([function, shared.position])
     time = _times[shared.position]
-    if time > _MOST_FOR_A_TEST or _times[function] > _MOST_FOR_A_FUNCTION:
+    if time > _MOST_REPORTS_OF_A_TEST or _times[function] > _MOST_REPORTS_OF_A_FUNCTION:
         return
     pass_classes = {pass_.identity.class_name for pass_ in probes.setup.catalog.passes}
     reader = Reader(attributes, pass_classes)
@@ -69,7 +73,10 @@ def observe(
     scope = {**module, **variables}
 
     def send(looks: Iterable[Look], open_files: OpenFiles) -> None:
-        """Sends the readings of each look, unless it fails or is refused something."""
+        """Calls each function in `looks`, and sends passcov what can be read from the values that it gives.
+
+        One that fails, or tries to change something outside the trial, is passed over.
+        """
         for look in looks:
             with suppress(Exception):
                 with open_files.raising_refusals():
@@ -90,7 +97,7 @@ def observe(
 
 
 def _at_variables(held: Mapping[str, Any]) -> Iterator[Look]:
-    """A look at each variable as it is."""
+    """For each of a test's variables, a function (a look) that gives it as it is, as a value to assert on."""
 
     def look(name: str) -> Values:
         return [(Subject(name), held[name])]
@@ -100,12 +107,18 @@ def _at_variables(held: Mapping[str, Any]) -> Iterator[Look]:
 
 
 def _at_result_of(call: str, scope: dict[str, Any]) -> Iterator[Look]:
-    """A look at what one of the test's own calls gives when it is made again."""
+    """A function (a look) that makes one of the test's own calls again, and gives its result as a value to assert on.
+
+    `call` is the call's source, and `scope` has the test's variables.
+    """
     yield lambda: [(Subject(call), eval(call, scope))]
 
 
 def _through_methods(start: Subject, value: Any, reader: Reader, names: Sequence[str]) -> Iterator[Look]:
-    """A look at the result of each named method that the value has, or one of its nearest parts."""
+    """Functions (looks) that each call a method of a test's value, and give the result as a value to assert on.
+
+    There is one for each of `names` that the value has, or one of its nearest parts. `start` is the value's expression.
+    """
 
     def look(subject: Subject, holder: Any, name: str) -> Values:
         return [(subject.then(f".{name}()"), getattr(holder, name)())]
@@ -119,14 +132,17 @@ def _through_methods(start: Subject, value: Any, reader: Reader, names: Sequence
 
 
 def _through_pipeline(name: str, value: Any, pipeline: str, scope: Mapping[str, Any]) -> Iterator[Look]:
-    """A look at what the pipeline returns for the variable `name`, and at what it makes of that variable in place."""
+    """A function (a look) that runs a pipeline on the test's variable `name`, and gives the values to assert on.
+
+    They are what the pipeline returns, and the variable itself, which it may have changed in place.
+    """
     code = reference(pipeline)
     function = load(pipeline)
     name_in_test = next((key for key, held in scope.items() if held is function), None)
     call = f"{name_in_test or code.source}({name})"
 
     def look() -> Values:
-        """Calls the pipeline."""
+        """Calls the pipeline, and gives each value with the source by which a test would get it."""
         values: Values = []
         result = function(value)
         if result is not None:

@@ -28,7 +28,11 @@ _UNCONFINED = Confinement((), applies=lambda _: False)
 
 @pytest.hookimpl(trylast=True)
 def pytest_configure(config: pytest.Config) -> None:
-    """Has pytest collect the tests of the session's scope, and confines them."""
+    """Sets pytest up to try `suggest`'s added lines, as passcov's instructions for this session say.
+
+    It may widen the selection to the edited files or the whole project. What runs only because of `suggest` is kept
+    from changing anything outside the trial.
+    """
     instructions = Instructions.load()
     if instructions.scope is not Scope.SELECTED:
         config.option.keyword = config.option.markexpr = ""
@@ -39,7 +43,10 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def _paths_to_collect(config: pytest.Config, instructions: Instructions) -> list[str]:
-    """The edited files and the test files that import them, after pytest's usual paths if the scope is the project."""
+    """The paths for pytest to collect: the edited and new files, and the test files that import an edited one.
+
+    Where the whole project is to run, pytest's usual paths come first.
+    """
     patterns = config.getini("python_files")
     importers = [file for file in instructions.importers if any(map(Path(file).match, patterns))]
     files = list(instructions.files + instructions.new_files) + importers
@@ -61,21 +68,23 @@ class Confiner:
     """Confines what runs only because passcov guessed: the added lines, and the tests that the user did not select."""
 
     def __init__(self, instructions: Instructions) -> None:
+        """`instructions` say which lines `suggest` added, and which tests are trusted to do as they like."""
         self._instructions = instructions
         self._added = AddedLines(instructions.added_lines)
         self._shared_fixtures: dict[pytest.FixtureDef[Any], object] = {}  # each with its value
         self._trusted_fixtures: set[str] = set()
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        """Notes the fixtures that the trusted tests use."""
+        """Notes the fixtures of the tests that the user selected or `suggest` wrote, to set them up unconfined."""
         for item in filter(self._is_trusted, session.items):
             self._trusted_fixtures.update(getattr(item, "fixturenames", ()))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any]) -> Wrapper:
-        """Keeps the value of a shared fixture, and sets it up unconfined if a trusted test needs it.
+        """Keeps the value of a fixture that tests share, to see later whether an added line changes it.
 
-        A confined test may be the first to ask for such a fixture.
+        If a test that the user selected or `suggest` wrote needs the fixture, it is set up with no limit on what it may
+        change, even where a test under such limits is the first to ask for it.
         """
         if fixturedef.scope == "function":
             return (yield)
@@ -86,7 +95,7 @@ class Confiner:
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Wrapper:
-        """Confines the set-up of a test that is not trusted."""
+        """Keeps the set-up of a test that the user did not select from changing anything outside the trial."""
         if self._is_trusted(item):
             return (yield)
         with Confinement(trial_folders()).in_force():
@@ -94,7 +103,11 @@ class Confiner:
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Wrapper:
-        """Confines the added lines of a trusted test, and all of any other. The test fails if it is refused a thing."""
+        """Fails a test if code that runs only because of `suggest` tries to change something outside the trial.
+
+        In a test that the user selected or `suggest` wrote, that is the lines added to an existing file. Of any other
+        test, it is all.
+        """
         applies = self._is_under_added_line if self._is_trusted(item) else _is_outside_observer
         confinement = Confinement(trial_folders(), applies=applies)
         with confinement.in_force(), raising_refusals(), self._watching_shared_state(item):
@@ -108,7 +121,10 @@ class Confiner:
         return item.nodeid in instructions.trusted_tests
 
     def _is_under_added_line(self, frame: FrameType) -> bool:
-        """Whether the frame runs because an added line, other than the call of the observer, led to it."""
+        """Whether the frame runs because a line that `suggest` added to a test led to it, and so must be confined.
+
+        The added call of `observe` does not count, as that confines itself.
+        """
         return any(map(self._added.is_running, frames_from(frame))) and _is_outside_observer(frame)
 
     def _watching_shared_state(self, item: pytest.Item) -> AbstractContextManager[None]:
@@ -120,7 +136,10 @@ class Confiner:
         return self._added.forbidding_changes(changeable) if changeable else nullcontext()
 
     def _shared_fixtures_of(self, item: pytest.Item) -> dict[str, object]:
-        """The values of the live shared fixtures that the test uses, each under a name for messages."""
+        """The values of the live fixtures that this test shares with others, each under a name for messages.
+
+        A line that is added to the test must not change them.
+        """
         values = {}
         for fixture, value in self._shared_fixtures.items():
             if fixture.cached_result is not None and fixture.argname in getattr(item, "fixturenames", ()):
@@ -129,7 +148,10 @@ class Confiner:
 
 
 def _class_attributes_of(item: pytest.Item) -> dict[str, object]:
-    """The attributes of the test's class and its bases, each under a name for messages."""
+    """The attributes of the test's class and its bases, each under a name for messages.
+
+    Other tests share them, so a line that is added to this test must not change them.
+    """
     values = {}
     for base in getattr(getattr(item, "cls", None), "__mro__", ()):
         if base.__module__ in ("builtins", "unittest.case"):
@@ -141,5 +163,8 @@ def _class_attributes_of(item: pytest.Item) -> dict[str, object]:
 
 
 def _is_outside_observer(frame: FrameType) -> bool:
-    """Whether `observe` is not among the frame's callers. That must be free to fork, and then confines itself."""
+    """Whether the frame runs outside `observe`, the function that reports a test's values to passcov.
+
+    Only such a frame is confined here, since `observe` must be free to fork, and then confines itself.
+    """
     return all(caller.f_globals is not vars(observe) for caller in frames_from(frame))

@@ -20,6 +20,7 @@ from .codegen import spell
 _DEEPEST = 3
 _MOST_PARTS = 120  # of one object
 _MOST_KEYS = 12  # of one dict in it
+_MOST_ITEMS = 3  # of one sequence in it; of a longer one, only the ends are read
 _LONGEST_TEXT = 400_000
 # The objects of these modules record how a result came about, or where. To assert on them would spy on the pass.
 _MACHINERY = re.compile(
@@ -40,12 +41,12 @@ class Subject(NamedTuple):
 
     @property
     def expression(self) -> str:
-        """Its source."""
+        """The source of the expression, such as `module.body[0]`."""
         return self.root + self.path
 
     @property
     def whole(self) -> "Subject":
-        """The value that this one is a part of."""
+        """The variable or call that the expression starts from: `module` for `module.body[0]`."""
         return self._replace(path="")
 
     def then(self, step: str) -> "Subject":
@@ -69,7 +70,10 @@ Readings = dict[Subject, Reading]
 
 
 def is_result(value: Any, pass_classes: Collection[ClassName] = ()) -> bool:
-    """Whether the value may be something that the compiler made, and not the test's machinery or a pass itself."""
+    """Whether the value is worth asserting on: something that the compiler may have made.
+
+    The test's machinery, such as a mock or a path, is not. Nor is a pass itself, which is known by `pass_classes`.
+    """
     for kind in type(value).__mro__:
         module = str(kind.__module__)
         if _MACHINERY.match(module) or (module, kind.__qualname__) in pass_classes:
@@ -91,18 +95,27 @@ class Reader:
     """Takes the readings of values and their parts, and remembers the objects that it has met."""
 
     def __init__(self, attributes: Sequence[str], pass_classes: Collection[ClassName]) -> None:
-        """Besides an object's own variables it reads `attributes`, which may be properties."""
+        """Besides an object's own variables it reads `attributes`, which may be properties.
+
+        Objects of the `pass_classes` are passes and not results, so they are left out.
+        """
         self._attributes = attributes
         self._pass_classes = pass_classes
         # By id, the first subject that gave each object. The object is kept, so that its id is not used again.
         self._met: dict[int, tuple[Subject, Any]] = {}
 
     def read(self, start: Subject, value: Any) -> Readings:
-        """The readings of a value, which the expression `start` gives, and of its parts."""
+        """What an assertion could check (text, length, value) of a value and each of its parts, by their expressions.
+
+        `start` is the expression that gives the value itself.
+        """
         return {subject: self._reading(subject, part, subject is start) for subject, part in self.walk(start, value)}
 
     def walk(self, start: Subject, value: Any) -> Iterator[tuple[Subject, Any]]:
-        """The value and those of its parts that may be results, the nearest first, each with its expression."""
+        """The value and its attributes and items a few levels down, the nearest first, each with its expression.
+
+        `start` is the value's own expression. Parts that the compiler cannot have made, such as mocks, are left out.
+        """
         queue = deque([(start, value, 0)])
         visited: dict[int, Any] = {}
         while queue and len(visited) < _MOST_PARTS:
@@ -118,7 +131,11 @@ class Reader:
                     queue.append((subject.then(step), part, depth + 1))
 
     def _attributes_of(self, value: Any) -> Iterator[tuple[str, Any]]:
-        """The public attributes of one of the project's objects, each after its step, such as `.name`."""
+        """The public attributes of an object that are worth asserting on, as pairs such as `(".name", value.name)`.
+
+        An object of the standard library has none, unless it is a namespace or a `TestCase`. Those that are named like
+        timings, caches or logs are left out.
+        """
         if not (isinstance(value, TestCase) or is_the_projects(value)):
             return
         for name in dict.fromkeys([*self._attributes, *attributes_of(value), *_fields_of(type(value))]):
@@ -129,7 +146,10 @@ class Reader:
                     yield f".{name}", part
 
     def _reading(self, subject: Subject, value: Any, is_start: bool) -> Reading:
-        """What one value shows. `is_start` tells a whole value from a part of one."""
+        """What an assertion could check of one value: its text, its length, its literal, or that it is another object.
+
+        `subject` is its expression, and `is_start` says that it is a whole value and not a part of one.
+        """
         if value is None or type(value) is bool:
             return Reading(literal=repr(value))
         if type(value) is int:
@@ -140,13 +160,16 @@ class Reader:
         return Reading(
             text=_text_of(value),
             is_text=isinstance(value, str),
-            length=_attempt(len, value) if isinstance(value, Sized) else None,
+            length=_or_none(len, value) if isinstance(value, Sized) else None,
             same_as=first.expression if is_alias else None,
             is_opaque=isinstance(value, str | bytes | bytearray),
         )
 
     def _first_subject(self, subject: Subject, value: Any) -> Subject:
-        """The subject under which this very object was first met. Immutable values are shared by chance, so are new."""
+        """The expression under which this very object was first met, to tell that two expressions give the same one.
+
+        Immutable values are shared by chance, so each of those keeps its own `subject`.
+        """
         if is_atom(value) or type(value) is tuple:
             return subject
         first, _ = self._met.setdefault(id(value), (subject, value))
@@ -154,14 +177,14 @@ class Reader:
 
 
 def _items_of(value: Any) -> Iterator[tuple[str, Any]]:
-    """Some items of a mapping or a sequence, each after its step, such as `[0]`. Of a long sequence, only its ends."""
+    """Some items of a mapping or a sequence, as pairs like `("[0]", value[0])`. Of a long sequence, only its ends."""
     with suppress(Exception):
         if isinstance(value, Mapping):
             texts = (key for key in value if type(key) is str)
             for key in islice(texts, _MOST_KEYS):
                 yield f"[{spell(key).source}]", value[key]
         elif isinstance(value, Sequence) and not hasattr(value, "_fields"):
-            indexes = range(len(value)) if len(value) <= _DEEPEST else (0, -1)
+            indexes = range(len(value)) if len(value) <= _MOST_ITEMS else (0, -1)
             for index in indexes:
                 yield f"[{index}]", value[index]
 
@@ -180,12 +203,12 @@ def _text_of(value: Any) -> str | None:
     prints = any(getattr(kind, method) is not getattr(object, method) for method in ("__str__", "__repr__"))
     if not prints or isinstance(value, bytes | TestCase):
         return None
-    text: str | None = _attempt(str, value)
+    text: str | None = _or_none(str, value)
     return text if text is not None and len(text) <= _LONGEST_TEXT else None
 
 
-def _attempt(function: Callable[[Any], Any], value: Any) -> Any:
-    """What the function gives for the value, or None if it fails or is refused something."""
+def _or_none(function: Callable[[Any], Any], value: Any) -> Any:
+    """What a function such as `len` gives for a user's object, or None if it fails or tries to change outside files."""
     with suppress(Exception), raising_refusals():
         return function(value)
     return None

@@ -19,7 +19,7 @@ from .confined import guessed_call
 from .readings import is_the_projects
 
 PARSER_NAME = re.compile(r"(?i)(^|_)(parse|loads|deserialize)|^from_?(text|str|string|source)$")
-_DEEPEST = 12  # constructors inside each other
+_MOST_NESTED_CONSTRUCTORS = 12
 _MOST_PARSERS = 20
 _STEPS_TO_THE_IR = 3  # from what a parser gives
 
@@ -31,20 +31,25 @@ class Speller:
     """
 
     def __init__(self, pass_: Pass, test_module: Mapping[str, Any], given: Any) -> None:
-        """`test_module` has the module's variables. Wherever the object `given` occurs, it is spelt by that name."""
+        """`test_module` has the variables of the module that the new test goes into.
+
+        `given` is the input of the call. The test keeps that in its variable `given`, so it is written by that name.
+        """
         self._pass = pass_
         self._test_module = test_module
         self._given = given
         self._under_construction: list[Any] = []
 
     def spell(self, value: Any) -> Code:
-        """The value as plain data where it is that, and otherwise in the first way that works."""
-        return Code(GIVEN) if value is self._given else spell(value, self._object)
+        """Source that gives the value in a new test: a literal, a name, its `repr` or a call of its constructor."""
+        return Code(GIVEN) if value is self._given else spell(value, self._spell_object)
 
     def receiver(self, value: Any) -> Code:
-        """The object whose method is called, by preference as the pass itself or as what the pass was found in.
+        """Source for the `self` of a method call that a new test repeats.
 
-        A matcher that was put together on the spot gives way to the one of its class that holds the rule.
+        The project's own object is preferred to a rebuilt one, where it is the pass or holds the pass. For a rule in a
+        table, a matcher that was put together on the spot gives way to the one of its class that holds the rule, so
+        that the test notices if the rule is deleted there.
         """
         holders = list(self._holders())
         for holder, code in holders:
@@ -57,9 +62,9 @@ class Speller:
         return self.spell(value)
 
     def call(self, callee: Code, function: Any, values: Mapping[str, Any]) -> Code:
-        """A call of `function`, which `callee` spells, with these values for its parameters.
+        """Source for a call of `function` with these values for its parameters. `callee` is the function's own source.
 
-        It leaves out an optional argument that has its default value, or that cannot be spelt.
+        It leaves out an optional argument that has its default value, or that cannot be written as source.
         """
         positional: list[Code] = []
         keywords: dict[str, Code] = {}
@@ -82,7 +87,10 @@ class Speller:
         return callee.call(*positional, **keywords)
 
     def by_repr(self, value: Any) -> Code:
-        """The value's `repr`, if that is a call or an attribute whose names its own module or the test's has."""
+        """The value's `repr` as source that rebuilds it, such as `Add(Var("x"), Const(0))`.
+
+        It must be a call or an attribute, with only names that the value's own module or the test's has.
+        """
         module = type(value).__module__
         in_module = vars(sys.modules[module]).keys()
         try:
@@ -97,9 +105,9 @@ class Speller:
         return Code(text, frozenset(Import(module, name) for name in needed & in_module))
 
     def by_constructor(self, value: Any) -> Code:
-        """A call of the value's class, if the value keeps each parameter in an attribute of the same name."""
+        """A call of the value's class that rebuilds it, if it keeps each parameter in an attribute of that name."""
         is_cycle = any(value is outer for outer in self._under_construction)
-        if is_cycle or len(self._under_construction) > _DEEPEST or not is_the_projects(value):
+        if is_cycle or len(self._under_construction) > _MOST_NESTED_CONSTRUCTORS or not is_the_projects(value):
             raise UnspellableError(f"a test cannot spell this {type(value).__name__}")
         self._under_construction.append(value)
         try:
@@ -110,8 +118,8 @@ class Speller:
         finally:
             self._under_construction.pop()
 
-    def _object(self, value: Any) -> Code:
-        """Spells what is not plain data: by a name that the test has for it, by its `repr`, or by its constructor."""
+    def _spell_object(self, value: Any) -> Code:
+        """Source for an object that is not plain data: its name in the test's module, its `repr` or a constructor."""
         if value is self._given:
             return Code(GIVEN)
         for name, held in self._test_module.items():
@@ -125,7 +133,10 @@ class Speller:
         return self.by_constructor(value)
 
     def _holders(self) -> Iterator[tuple[Any, Code]]:
-        """The objects on the way from the pass's module to the pass itself, each with its expression."""
+        """The objects on the way from the pass's module to the pass itself, each with its source.
+
+        For a pass at `PIPELINE.passes[2]`, they are `PIPELINE`, `PIPELINE.passes` and the pass.
+        """
         locator = self._pass.locator
         if locator is None:
             return
@@ -142,7 +153,10 @@ def _free_names(expression: ast.expr) -> set[str]:
 
 
 def evaluate(code: Code, test_module: Mapping[str, Any], text: str) -> Any:
-    """What the code gives in the test's module, with `text` as the IR's text. It runs confined."""
+    """Tries out an expression for a new test: gives its value in the test's module, with `text` as the IR's text.
+
+    The expression is a guess, so it may change nothing outside the trial.
+    """
     scope = {**test_module, TEXT: text}
     with guessed_call():
         exec("\n".join(import_lines(code.imports)), scope)
@@ -150,7 +164,7 @@ def evaluate(code: Code, test_module: Mapping[str, Any], text: str) -> Any:
 
 
 def by_parser(text: str, kind: type, known: Sequence[str]) -> Iterator[Code]:
-    """Expressions that make an object of class `kind` from an IR's text.
+    """Expressions such as `parse(text)`, with which a new test could make an object of class `kind` from an IR's text.
 
     It tries the `known` parsers, which the tests import, and then the compiler's own.
     """
@@ -183,9 +197,10 @@ def _is_parser(holder: Any, name: str) -> bool:
 
 
 def _parts_of_class(kind: type, value: Any, code: Code, steps: int) -> Iterator[Code]:
-    """Expressions for the objects of class `kind` within some steps of a value, which `code` gives.
+    """Expressions for the objects of class `kind` inside what a parser gave, such as `parse(text).functions[0]`.
 
-    A parser may give a whole module, in which the IR is the one function.
+    A parser may give a whole module, in which the IR is the one function. `code` is the expression for `value`, and
+    `steps` is how many attributes or items deep to look.
     """
     if type(value) is kind:
         yield code

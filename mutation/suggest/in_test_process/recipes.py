@@ -31,7 +31,7 @@ class Input:
     check: Code | None = None  # a function of the input and the result
 
     def expression(self) -> Code:
-        """The code that makes it. It raises `NoRecipeError` if there is only the text."""
+        """The source that builds this input in a test. It raises `NoRecipeError` if only the IR's text is known."""
         if self.code is None:
             raise NoRecipeError("a test can rebuild this input only from its text, through `replay`")
         return self.code
@@ -45,7 +45,7 @@ class Step(NamedTuple):
 
     @property
     def statement(self) -> str:
-        """Its source."""
+        """The line as it stands in the test, such as `result = optimize(given)`."""
         return f"{self.variable} = {self.code.source}" if self.variable else self.code.source
 
 
@@ -62,17 +62,20 @@ class Recipe:
 
     @property
     def statements(self) -> list[str]:
-        """The source of the steps."""
+        """The lines of the test that build the input and run the compiler on it."""
         return [step.statement for step in self.steps]
 
     @property
     def imports(self) -> frozenset[Import]:
-        """All that its code needs."""
+        """All the imports that a test with this code needs."""
         codes = [step.code for step in self.steps]
         return imports_of([*codes, self.text, self.check or Code("")])
 
     def run(self, with_check: bool) -> str:
-        """Runs the steps, and gives the text of the resulting IR. It raises `NoRecipeError` if there is none."""
+        """Executes the very lines that the test would have, and gives the text of the resulting IR.
+
+        It raises `NoRecipeError` if they give no IR with a text. `with_check` also runs the user's own check of it.
+        """
         variables: dict[str, Any] = {BEFORE: self.before}
         *first_steps, last_step = self.statements
         exec("\n".join([*import_lines(self.imports), *first_steps]), variables)
@@ -100,23 +103,29 @@ class Recipes:
     replay: Code | None
 
     def returning(self, callee: Code, given: Input) -> Recipe:
-        """The recipe for a callee that returns the new IR."""
+        """Test code for a pass or a pipeline that returns the new IR: `given = ...`, then `result = callee(given)`."""
         steps = Step(given.expression(), GIVEN), Step(callee.call(Code(GIVEN)), RESULT)
         check = given.check and given.check.call(Code(GIVEN), Code(RESULT))
         return Recipe(steps, self._result_text, check=check, ends_in_guess=True)
 
     def in_place(self, callee: Code, given: Input) -> Recipe:
-        """The recipe for a callee that changes its argument. The check gets an input that is built anew."""
+        """Test code for a pass or a pipeline that changes its argument: `result = ...`, then `callee(result)`.
+
+        The user's check of input and output gets an input that is built anew.
+        """
         steps = Step(given.expression(), RESULT), Step(callee.call(Code(RESULT)))
         check = given.check and given.check.call(given.expression(), Code(RESULT))
         return Recipe(steps, self._result_text, check=check, ends_in_guess=True)
 
     def as_built(self, given: Input) -> Recipe:
-        """The recipe for a builder that runs the compiler itself."""
+        """Test code for when the user's function that builds an input also compiles it: `result = build(...)`."""
         return Recipe((Step(given.expression(), RESULT),), self._result_text)
 
     def replaying(self, callee: Code, given: Input, is_pipeline: bool) -> Recipe:
-        """The recipe that hands the callee and the input's text to the configured `replay`."""
+        """Test code that runs a pass or a pipeline on an IR's text: `result = replay(callee, text)`.
+
+        `replay` is the user's configured function for that, and returns the text afterwards.
+        """
         if self.replay is None:
             raise NoRecipeError("`replay` is not set")
         text = Code(BEFORE) if given.text is not None else self.printer.call(given.expression())
@@ -125,4 +134,5 @@ class Recipes:
 
     @property
     def _result_text(self) -> Code:
+        """The expression for the text of the IR in the test's variable `result`, such as `str(result)`."""
         return self.printer.call(Code(RESULT))

@@ -64,7 +64,10 @@ class _InputSource:
 
 
 def search_for_input(folder: Path) -> None:
-    """Reads the request in the folder, and writes the answer beside it."""
+    """Searches for an input on which a pass makes a difference, from inside a pytest test that passcov has written.
+
+    It reads the pickled request in the folder, and writes the answer beside it.
+    """
     request: SearchRequest = pickle.loads((folder / REQUEST_FILE).read_bytes())
     try:
         answer = _InputSearch(request, request.pass_.spec.fingerprint).answer()
@@ -80,6 +83,7 @@ class _InputSearch:
     """One search, with one function to print the IRs. Where a `pipeline` is None, the pass is called directly."""
 
     def __init__(self, request: SearchRequest, fingerprint: str) -> None:
+        """`fingerprint` names the function that gives an IR's text, where "auto" means `str`."""
         self._request = request
         self._spec = request.pass_.spec
         printer = "str" if fingerprint == "auto" else fingerprint
@@ -91,7 +95,11 @@ class _InputSearch:
         self._attempts: list[Attempt] = []
 
     def answer(self) -> SearchAnswer:
-        """Tries `replay`, and then `search` unless `replay` gave a short test that catches all there is to catch."""
+        """Looks for inputs on which the pass makes a difference, in the two ways that the user can configure.
+
+        `replay` runs the IR texts on which it fired in the tests. `search` makes new inputs, and is left out if
+        `replay` gave a short test that catches all there is to catch.
+        """
         finds = self._replayed()
         if self._spec.search and not any(map(self._is_good_enough, finds)):
             # Beside a find from `replay`, another direct call would add nothing if `unwired` is what remains.
@@ -101,12 +109,19 @@ class _InputSearch:
         return SearchAnswer(tuple(finds), tuple(self._attempts))
 
     def _is_good_enough(self, find: Find) -> bool:
-        """Whether a find from `replay` is short, and goes through a pipeline if `unwired` is to be caught."""
+        """Whether an input from the existing tests will do for a new one, so that no other need be searched for.
+
+        It must be short. If the mutant `unwired` is configured, which takes the pass out of the pipelines only, it must
+        also go through a pipeline.
+        """
         catches_all = bool(find.pipeline) or not self._request.unwired
         return catches_all and is_short(find.recipe.before or "")
 
     def _replayed(self) -> list[Find]:
-        """What `replay` finds in the texts on which the pass fired: through each pipeline, and then directly."""
+        """Finds inputs for a new test by running the IR texts on which the pass fired through the user's `replay`.
+
+        They go through each pipeline if the mutant `unwired` is configured, and then to the pass directly.
+        """
         request = self._request
         if not (self._spec.replay and request.texts):
             return []
@@ -118,9 +133,10 @@ class _InputSearch:
         return [find for find in finds if find]
 
     def _searched(self, search: str, may_be_direct: bool) -> Find | None:
-        """The first find among the inputs that `search` names.
+        """The first input on which the pass makes a difference, from the spaces or strategies that `search` names.
 
-        Pipelines come first, since only a test through one notices the pass leaving it.
+        Pipelines come first, since only a test through one notices the pass leaving it. The pass itself is called last,
+        and only if `may_be_direct`.
         """
         sources = list(self._sources(load(search), search, reference(search)))
         pipelines: list[str | None] = list(self._request.pipelines)
@@ -133,7 +149,10 @@ class _InputSearch:
         return None
 
     def _sources(self, value: Any, name: str, code: Code) -> Iterator[_InputSource]:
-        """The spaces and strategies in a value of `search`, which a test would get by `code`."""
+        """The sources of inputs in what the `search` key names: a `Space`, a Hypothesis strategy, or a list of them.
+
+        `name` is what messages call the value, and `code` is how a test would get it.
+        """
         tries = self._request.tries
         strategies = sys.modules.get("hypothesis.strategies")
         if isinstance(value, Space):
@@ -149,10 +168,15 @@ class _InputSearch:
             raise UsageError(f"`search` must name a Space or a Hypothesis strategy, and {name} is {value!r:.60}")
 
     def _callee(self, pipeline: str | None) -> Code:
+        """Source for what a test calls: this pipeline, or with None the pass itself."""
         return reference(pipeline) if pipeline else spell_pass(self._request.pass_)
 
     def _replaying(self, pipeline: str | None) -> dict[str, RecipeMaker]:
-        """The way to run an input through `replay`, by its name for messages, if `replay` is set."""
+        """The way to run an input through the user's `replay` function, or no way if none is configured.
+
+        It maps a name for messages to the function that writes the test code. With no pipeline, it runs the pass
+        itself.
+        """
         recipes = self._recipes
         if recipes.replay is None:
             return {}
@@ -161,7 +185,10 @@ class _InputSearch:
         return {name: partial(recipes.replaying, callee, is_pipeline=bool(pipeline))}
 
     def _all_ways(self, pipeline: str | None, source: _InputSource) -> dict[str, RecipeMaker]:
-        """All the ways to run this source's inputs, the likeliest first, by their names for messages."""
+        """The guesses at how a test can run this source's inputs through a pipeline, or with None through the pass.
+
+        Each maps a name for messages to the function that writes the test code. The likeliest comes first.
+        """
         callee = self._callee(pipeline)
         plain_calls: dict[str, RecipeMaker] = {
             f"{callee.source}(input)": partial(self._recipes.returning, callee),
@@ -176,7 +203,11 @@ class _InputSearch:
         return ways
 
     def _first_find(self, source: _InputSource, pipeline: str | None, ways: Mapping[str, RecipeMaker]) -> Find | None:
-        """Explores the source in each way until one runs its inputs at all, and gives what that way finds."""
+        """An input from the source on which the pass makes a difference, or None.
+
+        The `ways` are guesses at how to call the compiler. They are tried in order, and the first in which any input
+        runs without an error is taken to be right, whether or not it finds one.
+        """
         request = self._request
         mutant = request.unwired if pipeline and request.unwired else request.pass_.name
         for name, make_recipe in ways.items():

@@ -20,7 +20,10 @@ class WordCount:
 
 
 def differing_words(on: str, off: str) -> tuple[WordCount, ...]:
-    """The operations whose counts differ between two texts, or else the one other word that differs most."""
+    """The few words whose counts a test can assert, to tell an IR's text with the pass `on` from that with it `off`.
+
+    They are the operations whose counts differ, or else the one other word that differs most.
+    """
     with_pass = Counter(WORD.findall(on))
     without = Counter(WORD.findall(off))
 
@@ -38,7 +41,11 @@ def differing_words(on: str, off: str) -> tuple[WordCount, ...]:
 
 
 def _simplest_count(true: WordCount, on: str, off: str) -> WordCount:
-    """How a test should count a word: with `str.count` where some spelling gives the true counts, or by a pattern."""
+    """How a test should count a word in the texts `on` and `off`, where `true` has its counts as a whole word.
+
+    `str.count` would also find `add` in `addi`, so it is used only with a spelling that gives the true counts.
+    Otherwise a regular expression is.
+    """
     for spelling in (true.word, f" {true.word}(", f" {true.word} "):
         if on.count(spelling) == true.on and off.count(spelling) == true.off:
             return WordCount(spelling, true.on, true.off)

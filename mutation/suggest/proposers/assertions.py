@@ -16,7 +16,7 @@ from ..in_test_process.readings import Reading, Readings, Subject
 _LONGEST_LINE = 110
 _LONGEST_WHOLE_TEXT = 70
 _MOST_WORDS = 30  # of one text
-_MOST_FOR_A_SUBJECT = 2
+_MOST_ASSERTIONS_ON_A_VALUE = 2
 # An address, a value that the compiler has numbered, a rounded number, or a path.
 _UNSTEADY = re.compile(
     r"0x[0-9a-f]{6}|[%$@^#]\w*\d|\d\.\d{4}|\d{9}|/\w+/|\b[A-Za-z_]\w*?(?<!int)(?<!float)(?<!\d)\d+\b"
@@ -72,7 +72,11 @@ class Assertion:
 
     @property
     def cost(self) -> float:
-        """How little a maintainer would like it, by its form, its obscurity and the steps to its subject."""
+        """How little a maintainer would like this assertion, so that the lowest is proposed first.
+
+        It grows with a brittle form, with words that are remote from the pass, and with each attribute, index or call
+        that it takes to reach the value.
+        """
         steps = len(re.findall(r"[.(]|\[-?\d", self.subject.expression))
         if self.subject.setup:
             steps += 2
@@ -80,11 +84,11 @@ class Assertion:
 
     @property
     def is_last_resort(self) -> bool:
-        """Whether a direct test would say more, and break less often."""
+        """Whether it is so brittle or obscure that a new test which calls the pass directly should be tried first."""
         return self.cost >= Form.TEXT_LENGTH
 
     def is_steady(self, every_on: Sequence[Readings]) -> bool:
-        """Whether it holds in each of these readings of its test."""
+        """Whether it would hold in every run of its test with the pass on, given the values at the end of each."""
         return all(self.subject in readings and self.holds(readings[self.subject]) for readings in every_on)
 
 
@@ -92,14 +96,16 @@ class Chooser:
     """Chooses assertions for one pass. It prefers the words of the pass's source, and avoids the pass's name."""
 
     def __init__(self, pass_name: str, pass_source: str) -> None:
+        """Takes from `pass_source` its strings and capitalised names, which are likely the ops that it handles."""
         names = {re.escape(pass_name), snake_case(pass_name)}
         self._name = re.compile(rf"(?i)(?<![a-z0-9])({'|'.join(sorted(names))})(?![a-z0-9])")
         self._own_words = {(literal or name).lower() for literal, name in _NAME_OF_AN_OP.findall(pass_source)}
 
     def assertions(self, pairs: Iterable[tuple[Readings, Readings]], every_on: Sequence[Readings]) -> list[Assertion]:
-        """The assertions that tell some pair apart and hold for all of `every_on`, the best first.
+        """The assertions that would pass at the end of a test with the pass on and fail with it off, the best first.
 
-        Each pair has one case's readings with the pass on and off.
+        Readings are the texts, lengths and values that the test held at its end. Each pair has one case's, with the
+        pass on and off. An assertion must tell some pair apart, and hold for all of `every_on`.
         """
         found: dict[tuple[str, str], Assertion] = {}
         for on, off in pairs:
@@ -109,14 +115,16 @@ class Chooser:
                     continue
                 short = (each for each in self._about(subject, on, off) if len(each.statements[-1]) <= _LONGEST_LINE)
                 steady = (each for each in short if each.is_steady(every_on))
-                for assertion in _best_first(steady)[:_MOST_FOR_A_SUBJECT]:
+                for assertion in _best_first(steady)[:_MOST_ASSERTIONS_ON_A_VALUE]:
                     found[subject.setup, assertion.condition] = assertion
         return _best_first(found.values())
 
     def _is_log(self, subject: Subject, on: Reading, off: Reading | None) -> bool:
-        """Whether a value tells of the pass by name. To assert on that would show that it ran, and not what it did.
+        """Whether a value in a test is a record that names the pass, such as a list of the passes that ran.
 
-        A name that is rarer with the pass on is no such record: the pass is named after the op that it removes.
+        To assert on that would show that the pass ran, and not what it did. `on` and `off` are what the value showed
+        with the pass and without. A name that is rarer with the pass on is no such record: the pass is named after the
+        op that it removes.
         """
         if self._name.search(subject.path):
             return True
@@ -130,7 +138,10 @@ class Chooser:
         return [line for line in text.splitlines() if self._name.search(line)]
 
     def _about(self, subject: Subject, on: Readings, off: Readings) -> Iterator[Assertion]:
-        """All the assertions on one subject that hold with the pass on and fail with it off."""
+        """All the assertions on one expression (the subject) that hold with the pass on and fail with it off.
+
+        `on` and `off` have what each expression showed at the end of the test in those two runs.
+        """
         with_pass = on[subject]
         without = off.get(subject)
         if without and with_pass.same_as != without.same_as:
@@ -138,7 +149,7 @@ class Chooser:
         if off.get(subject.whole) == Reading(literal="None"):
             yield from self._against_none(subject, with_pass)
         elif without:
-            yield from self._telling(subject, with_pass, without)
+            yield from self._telling_apart(subject, with_pass, without)
 
     def _against_none(self, subject: Subject, on: Reading) -> Iterator[Assertion]:
         """Assertions on a value that is None without the pass, or on a part of such a value.
@@ -146,15 +157,15 @@ class Chooser:
         Any word would tell the two apart, so the whole of a short text is preferred. A condition that would raise an
         error on None is guarded, so that it fails as an assertion.
         """
-        for assertion in self._telling(subject, on, Reading(text="")):
+        for assertion in self._telling_apart(subject, on, Reading(text="")):
             is_whole = assertion.form is Form.WHOLE_TEXT
             needs_guard = subject.path or (on.is_text and not is_whole)
             guard = f"{subject.root} is not None and " if needs_guard else ""
             obscurity = Form.ABSENT_WORD - Form.WHOLE_TEXT if is_whole else assertion.obscurity + 2
             yield replace(assertion, condition=guard + assertion.condition, obscurity=obscurity)
 
-    def _telling(self, subject: Subject, on: Reading, off: Reading) -> Iterator[Assertion]:
-        """Assertions on the value, the length and the text of a subject, as far as its two readings differ in them."""
+    def _telling_apart(self, subject: Subject, on: Reading, off: Reading) -> Iterator[Assertion]:
+        """Assertions on an expression's value, length and text, as far as those differ with the pass `on` and `off`."""
         name = subject.expression
         if on.literal and on.literal != off.literal:
             operator = "is" if on.literal.isalpha() else "=="
@@ -204,7 +215,10 @@ class Chooser:
         return word.lower() in self._own_words or word.rpartition(".")[2].lower() in self._own_words
 
     def _is_steady_word(self, word: str) -> bool:
-        """Whether a word will stay the same. Digits in one are mostly a counter's, unless the pass writes them."""
+        """Whether a word of the IR is safe to assert on, as it will not change with the compiler's numbering.
+
+        Digits in a word are mostly a counter's, as in `tmp12`, unless the pass's source has that word.
+        """
         has_digits = any(character.isdigit() for character in word)
         return len(word) > 1 and not is_numbered(word) and (not has_digits or self._is_own(word))
 
@@ -214,7 +228,10 @@ def _best_first(assertions: Iterable[Assertion]) -> list[Assertion]:
 
 
 def _differing_subjects(on: Readings, off: Readings) -> Iterator[Subject]:
-    """The subjects whose readings differ, but for those that only repeat another or run the pass a second time."""
+    """The expressions worth asserting on: those that show something else at a test's end with the pass on and off.
+
+    It leaves out one that is only another name for an object, and one that would run the pass a second time.
+    """
     given = Subject(GIVEN)
     result = Subject(RESULT)
     input_is_same = on.get(given, Reading()).text and on[given] == off.get(given)
@@ -229,16 +246,20 @@ def _differing_subjects(on: Readings, off: Readings) -> Iterator[Subject]:
 
 
 def _is_alias(whole: Subject, on: Readings, off: Readings) -> bool:
-    """Whether a value is the very object of one other expression, both with the pass and without."""
+    """Whether a variable or call gives the very same object as one other expression, both with the pass and without.
+
+    An assertion on it would only repeat one on the other.
+    """
     if whole not in on or whole not in off:
         return False
     return bool(on[whole].same_as) and on[whole].same_as == off[whole].same_as
 
 
 def _on_identity(subject: Subject, same_as: str | None) -> Iterator[Assertion]:
-    """The assertion that a direct test's result is a part of its input, if it is.
+    """An assertion such as `result is given.left`, where a test that calls the pass gets back a part of its input.
 
-    For a rule, that says all. Between other objects, identity is mostly chance.
+    `same_as` is the expression, if any, that gives the same object as the subject. For a rule such as x + 0 -> x, that
+    says all. Between other objects, identity is mostly chance.
     """
     if same_as and subject == Subject(RESULT) and same_as.startswith(GIVEN):
         yield Assertion(subject, Form.SAME_OBJECT, f"{RESULT} is {same_as}", lambda r: r.same_as == same_as)
@@ -260,6 +281,7 @@ def _on_order(subject: Subject, text: str, first: str, second: str) -> Assertion
 
 
 def _count(word: str, reading: Reading) -> int | None:
+    """How often the word stands in a value's text, or None if the value has no text."""
     return None if reading.text is None else reading.text.count(word)
 
 
@@ -269,6 +291,9 @@ def _precedes(first: str, second: str, text: str) -> bool:
 
 
 def _shows_log(subject: Subject, log: Subject) -> bool:
-    """Whether a subject is the log, an entry of it, or a list of such entries. What lies beside it may be a result."""
+    """Whether an expression gives `log`, a record of the passes that ran, or an entry of it, or a list that holds it.
+
+    None of those is worth asserting on. Another attribute of the same object may still be a real result.
+    """
     inner, outer = sorted((subject.path, log.path), key=len, reverse=True)
     return subject.root == log.root and (inner == outer or inner.startswith(f"{outer}["))

@@ -14,19 +14,23 @@ _HEADER = "# The expected values are what the compiler gave when `passcov sugges
 
 
 def drafts(pass_name: str, find: Find) -> list[str]:
-    """Up to two files for a find, the better first: one asserts on the whole result, and one counts words in it.
+    """The sources of up to two test files for an input on which the pass was found to matter, the better first.
 
-    The whole result is better where it is short, follows its input's text, and is the work of this pass alone.
+    One asserts on the whole result, and one counts words in it. The whole result is better where it is short, follows
+    its input's text, and is the work of this pass alone.
     """
     counts = differing_words(find.on, find.off) if find.off is not None else ()
-    counting = [_file(pass_name, find, counts)] if counts else []
-    whole = [_file(pass_name, find, ())] if find.is_steady else []
+    counting = [_file_source(pass_name, find, counts)] if counts else []
+    whole = [_file_source(pass_name, find, counts=())] if find.is_steady else []
     is_readable = find.recipe.before is not None and not find.pipeline and is_short(find.on)
     return whole + counting if is_readable else counting + whole
 
 
-def _file(pass_name: str, find: Find, counts: Sequence[WordCount]) -> str:
-    """A file with one test, which asserts these counts, or with none the whole result."""
+def _file_source(pass_name: str, find: Find, counts: Sequence[WordCount]) -> str:
+    """The source of a pytest file whose one test runs the compiler on the input that was found.
+
+    The test asserts these counts of words in the result, or with no counts the whole result.
+    """
     imports = set(find.recipe.imports)
     if any(counted.pattern for counted in counts):
         imports.add(Import("re"))
@@ -41,13 +45,17 @@ def _file(pass_name: str, find: Find, counts: Sequence[WordCount]) -> str:
 
 
 def _test_name(pass_name: str, find: Find) -> str:
+    """The name of the new test, which says whether it calls the pass directly or through a pipeline."""
     if not find.pipeline:
         return f"test_{snake_case(pass_name)}_rewrites_its_input"
     return f"test_{snake_case(pass_name)}_changes_the_result_of_{snake_case(find.pipeline.partition(':')[2])}"
 
 
 def _body(find: Find, counts: Sequence[WordCount]) -> Iterator[str]:
-    """The lines of the test: the near misses, the recipe, the assertions, and the user's own check."""
+    """The lines of a new test: those that compile the input found, the assertions, and the user's own check.
+
+    A comment first lists the nearby inputs on which the pass makes no difference, if any are known.
+    """
     recipe = find.recipe
     if find.near_misses:
         yield printable(f"# The pass makes no difference with {', or with '.join(find.near_misses)}.")

@@ -21,7 +21,10 @@ class Habits:
 
 
 def habits_of(trees: Iterable[ast.Module]) -> Habits:
-    """Counts the names in these test files."""
+    """The attributes, methods and parsers that these test files use, the commonest first.
+
+    They are what `suggest` tries on the compiler's objects, so that an added line reads like the project's own.
+    """
     attributes: Counter[str] = Counter()
     methods: Counter[str] = Counter()
     parsers: Counter[str] = Counter()

@@ -34,6 +34,7 @@ class NewFileProposer(Proposer):
     most_tries = None  # the drafts are few, and the search has paid for them
 
     def __init__(self, gap: Gap, request: Request) -> None:
+        """`gap` is the pass to write a test file for, with its uncaught mutants."""
         self.mutants = [mutant.name for mutant in gap.open]
         self._gap = gap
         self._request = request
@@ -43,7 +44,10 @@ class NewFileProposer(Proposer):
 
     @classmethod
     def for_request(cls, request: Request) -> Iterator[Self]:
-        """One for each pass that can be removed unnoticed, and has a `search`, or a `replay` with texts to read."""
+        """One proposer for each pass that can be removed unnoticed, and for which there are inputs to try.
+
+        They come from a configured `search`, or are IR texts on which it fired, for a configured `replay` to run.
+        """
         for gap in request.gaps:
             spec = gap.pass_.spec
             has_inputs = spec.search or (spec.replay and gap.texts)
@@ -51,38 +55,52 @@ class NewFileProposer(Proposer):
                 yield cls(gap, request)
 
     def rounds(self) -> Sequence[Round]:
-        """A single one, with the drafts for all that the search finds."""
+        """Its one way to propose: to search for an input, and offer test files for all that is found."""
         return (self._drafts,)
 
     def why_none(self, mutant: str) -> str | None:
-        """That the search gave no test. It says nothing of a mutant inside the pass, which was not searched for."""
+        """Says that no input gave a test. It says nothing of a mutant inside the pass, which was not searched for."""
         kind = self._suite.catalog.mutant_named[mutant].kind
         return None if kind.is_inside_pass else "none of the inputs that were tried gave a test"
 
     def why_rejected(self, last: Rejection) -> str | None:
-        """The same as where it has no draft. The remarks list the objections to the drafts by themselves."""
+        """Gives the same reason as where no file was proposed, since each file's failed proof is reported by itself."""
         return self.why_none(last.mutant)
 
     def attempts(self) -> Sequence[str]:
-        """How each way of running each source of inputs went."""
+        """For a user who gets no test, a sentence on each way in which inputs were run, and how many of them failed."""
         return [_sentence_on(attempt) for attempt in self._attempts]
 
     def tolerates(self, error: PasscovError) -> bool:
-        """Any among many gaps, where one must not take the others' answers with it; and none for a single pass."""
+        """Whether to go on after an error in this pass's search: yes among many gaps, so as not to lose their answers.
+
+        Where the user asked about this one pass, the error ends the command.
+        """
         return not self._request.is_for_one_pass
 
     def _drafts(self, still_open: Sequence[str]) -> Proposals:
-        """The drafts for the first open mutant that removes the pass. Each is also tried on the other such mutants."""
+        """Searches for an input, and proposes test files with it for the first uncaught mutant that removes the pass.
+
+        Each file is also to be tried on the other such mutants.
+        """
         removing = [mutant.name for mutant in self._gap.open if mutant.kind.removes_pass and mutant.name in still_open]
         if not removing:
             return {}
         path = str(self._request.file or self._free_path())
         name = relative(path, self._suite.config.root)
-        empty = Addition(path, None, (), name, adds_test=True, may_also_catch=tuple(removing[1:]), beside=self._beside)
+        empty = Addition(
+            path,
+            original=None,
+            insertions=(),
+            test=name,
+            adds_test=True,
+            may_also_catch=tuple(removing[1:]),
+            beside=self._beside,
+        )
         additions = []
         for find in self._search().finds:
             for source in drafts(self._gap.pass_.name, find):
-                additions.append(replace(empty, insertions=(Insertion(0, 0, source),)))
+                additions.append(replace(empty, insertions=(Insertion(offset=0, order=0, text=source),)))
         return {removing[0]: additions}
 
     def _free_path(self) -> Path:
@@ -100,7 +118,10 @@ class NewFileProposer(Proposer):
         return next(folder / name for name in names if name not in taken and not (folder / name).exists())
 
     def _search(self) -> SearchAnswer:
-        """Runs the search as a test in a session of its own, and raises the error that it reports, if any."""
+        """Searches for an input on which the pass makes a difference, and raises the error that this reports, if any.
+
+        The search runs as a pytest test in a session of its own, so that it sees the compiler as the tests do.
+        """
         gap = self._gap
         unwired = next((mutant.name for mutant in gap.judged.mutants if mutant.kind is Kind.UNWIRED), None)
         with self._request.suite.scratch_folder() as folder:
@@ -124,7 +145,11 @@ class NewFileProposer(Proposer):
 
 
 async def _run_search(request: SearchRequest, file: Path, trials: TrialRunner) -> SearchAnswer:
-    """Runs the search's test in `file`. After an input that ends the process, it starts again without that input."""
+    """Runs the test in `file`, which searches for an input on which a pass matters, and gives its answer.
+
+    The request and the answer are pickled beside the file. After an input that ends the process, the search starts
+    again without that input.
+    """
     trials.progress.stage("Searching for an input")
     test = tests_in(file, trials)[0]
     trial = Trial(Purpose.EXPERIMENT, (test,), keeps_shrinking=True, limits=input_search_limits(trials.suite.config))
@@ -141,7 +166,7 @@ async def _run_search(request: SearchRequest, file: Path, trials: TrialRunner) -
 
 
 def _sentence_on(attempt: Attempt) -> str:
-    """Tells the user how many inputs an attempt ran, and how many failed."""
+    """Tells the user how many inputs were tried in one way of calling the compiler, and how many of them failed."""
     parts = []
     if attempt.has_worked:
         parts.append(f"{attempt.tried - attempt.errors:,} ran")

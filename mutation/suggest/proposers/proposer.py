@@ -45,11 +45,17 @@ class Proposer(ABC):
     @classmethod
     @abstractmethod
     def for_request(cls, request: Request) -> Iterable[Self]:
-        """The proposers of this kind for a request: none if it cannot help, and several if its gaps are tried apart."""
+        """The proposers of this kind that can offer checks for the request's gaps.
+
+        There are none if this kind cannot help, and several if it tries each gap by itself.
+        """
 
     @abstractmethod
     def rounds(self) -> Sequence[Round]:
-        """Its ways to propose, the best first. Each is asked only after the proposals before it have been tried."""
+        """Its ways to propose checks, the best first: functions that give proposals for the mutants still uncaught.
+
+        Each is called only after the proposals of those before it have been tried.
+        """
 
     @abstractmethod
     def why_none(self, mutant: str) -> str | None:
@@ -64,5 +70,8 @@ class Proposer(ABC):
         return ()
 
     def tolerates(self, error: PasscovError) -> bool:
-        """Whether an error in its rounds or their proofs only leaves its mutants open. If not, the command ends."""
+        """Whether `suggest` should go on after this error in proposing or proving, with these mutants left uncaught.
+
+        If not, the command ends.
+        """
         return isinstance(error, NoAnswerError)

@@ -44,7 +44,10 @@ class _Candidate:
 
     @property
     def burden(self) -> float:
-        """How much more there is to read if the assertion goes here, on the scale of an assertion's `cost`."""
+        """The penalty for an assertion that needs a whole new test, which grows with that test's size.
+
+        It is added to the assertion's `cost` to choose the proposal that is easiest to read.
+        """
         return math.log2(self.place.size) if isinstance(self.place, NewTest) else 0.0
 
 
@@ -52,6 +55,7 @@ class PythonCheckProposer(Proposer):
     """Compares what tests hold at their ends, with each mutant and without, and asserts on what differs."""
 
     def __init__(self, request: Request, edits: Edits[ExistingTest]) -> None:
+        """`request` has the missed mutants to catch, and `edits` finds where a line can be added to a test."""
         self._suite = request.suite
         self._edits = edits
         self._targets = {target.mutant: target for target in request.targets}
@@ -59,22 +63,22 @@ class PythonCheckProposer(Proposer):
         self._read = cache(read_python_file)
         self._habits = self._find_habits()
         self._last_resorts: dict[str, list[Addition]] = defaultdict(list)
-        self._has_existing_test: dict[str, bool] = {}  # that was looked into, by mutant
-        self._has_direct_test: dict[str, bool] = {}  # likewise, for the mutants whose inputs were captured
+        self._has_existing_test: dict[str, bool] = {}  # by mutant, whether it had a test to add a line to
+        self._has_direct_test: dict[str, bool] = {}  # by mutant, whether an input could be rebuilt, if that was tried
 
     @classmethod
     def for_request(cls, request: Request) -> Iterator[Self]:
-        """One for all the targets, if the runner's tests are Python functions."""
+        """One proposer for all the missed mutants, if there are any and the runner's tests are Python functions."""
         edits = request.suite.edits.with_places(ExistingTest)
         if edits and request.targets:
             yield cls(request, edits)
 
     def rounds(self) -> Sequence[Round]:
-        """An assertion in an existing test, a direct test, and last the brittle assertions that both held back."""
+        """What to try, in order: an assertion in an existing test, a new test that calls the pass, a brittle check."""
         return self._in_existing_tests, self._in_direct_tests, self._held_back
 
     def why_none(self, mutant: str) -> str:
-        """What stood in the way of an assertion in an existing test, and of a direct test if one was tried."""
+        """Why no assertion was proposed for the mutant in an existing test, nor in a new one if that was tried."""
         if self._has_existing_test.get(mutant):
             reason = "no existing test can see it: at the end of the cheapest ones, nothing steady differs"
         else:
@@ -91,7 +95,10 @@ class PythonCheckProposer(Proposer):
         return self._read(path) if path else None
 
     def _find_habits(self) -> Habits:
-        """The habits of the first few test files, starting with those in which the mutants fire."""
+        """The attributes, methods and parsers that the project's tests use, which an added line may then use too.
+
+        Only the first few test files are read, starting with those in which the mutants fire.
+        """
         firing = [test for target in self._targets.values() for test in target.tests]
         paths = dict.fromkeys(map(self._suite.editable_file_of, [*firing, *self._suite.cases]))
         files = filter(None, map(self._read, filter(None, paths)))
@@ -108,6 +115,7 @@ class PythonCheckProposer(Proposer):
         return self._propose(candidates)
 
     def _existing_tests(self, target: Target) -> Iterator[_Candidate]:
+        """Where an assertion on a missed mutant could go: the ends of the cheapest tests in which it fires."""
         for function, cases in self._suite.cheapest(target.tests).items():
             file = self._suite.editable_file_of(function)
             assert file  # `cheapest` chooses no other
@@ -117,8 +125,8 @@ class PythonCheckProposer(Proposer):
     def _in_direct_tests(self, mutants: Sequence[str]) -> Proposals:
         """Proposes new tests that call the pass on the smallest inputs on which it fired.
 
-        That only serves a mutant which is the whole pass. No direct test can show that a pass stands in a pipeline,
-        and the capture does not know when a guard would have made a difference.
+        That only serves a mutant which switches the whole pass off. No such test can show that a pass stands in a
+        pipeline, and the record of inputs does not say on which a mutant inside the pass would have made a difference.
         """
         passes = [mutant for mutant in mutants if mutant == self._targets[mutant].pass_.name]
         tests = {test for name in passes for test in self._tests_to_capture_in(self._targets[name])}
@@ -133,7 +141,10 @@ class PythonCheckProposer(Proposer):
         return self._propose(candidates)
 
     def _tests_to_capture_in(self, target: Target) -> Iterator[str]:
-        """The target's cheapest tests in editable files, up to a number and a time."""
+        """The tests to run to record inputs on which a missed pass fires: the cheapest, up to a number and a time.
+
+        Their files must be editable, since a new test goes into the file that its input came from.
+        """
         seconds = 0.0
         for test in islice(filter(self._file_of, target.tests), _MOST_TESTS_TO_CAPTURE_IN):
             yield test
@@ -144,7 +155,10 @@ class PythonCheckProposer(Proposer):
     async def _capture(
         self, passes: Sequence[str], wanted: set[str], trials: TrialRunner
     ) -> dict[str, dict[Captured, str]]:
-        """Runs the wanted tests, and gives for each pass the calls in which it fired, each with its first test."""
+        """Runs the wanted tests, and gives for each pass the calls in which it fired, written as source for a new test.
+
+        Each call comes with the first test in which it was seen.
+        """
         trials.progress.stage("Capturing the inputs on which it fires")
         tests = [test for test in trials.suite.collection.tests if test in wanted]
         listener = Capture([str(self._suite.editable_file_of(test)) for test in tests], self._habits.parsers)
@@ -156,7 +170,10 @@ class PythonCheckProposer(Proposer):
         return captured
 
     def _direct_tests(self, pass_name: str, captured: Mapping[Captured, str]) -> Iterator[_Candidate]:
-        """A new test for each of the smallest captured calls, in the file of the test that it comes from."""
+        """New tests, as yet without assertions, that each repeat one of the smallest calls in which the pass fired.
+
+        `captured` has those calls, each with the test that made it, in whose file the new one goes.
+        """
         for number, call in enumerate(_smallest(captured)):
             file = self._file_of(captured[call])
             assert file  # the capture ran in no other
@@ -167,12 +184,16 @@ class PythonCheckProposer(Proposer):
                 yield _Candidate(test, draft, [draft.id])
 
     def _held_back(self, mutants: Sequence[str]) -> Proposals:
+        """Proposes the brittle assertions that the earlier rounds kept back, now that nothing better has held."""
         return {mutant: self._last_resorts[mutant] for mutant in mutants}
 
     # Looking into tests
 
     def _propose(self, candidates: Mapping[str, Sequence[_Candidate]]) -> Proposals:
-        """Finds the assertions for each mutant's candidates, in a session where each ends with a call of `observe`."""
+        """Finds assertions that would catch each mutant, at the ends of the tests that are its candidates.
+
+        The tests run with a call of `observe` added at their ends, which reports the values that they hold there.
+        """
         places = {each.observed.id: each.observed for found in candidates.values() for each in found}
         if not places:
             return {}
@@ -180,7 +201,7 @@ class PythonCheckProposer(Proposer):
         return self._suite.run(observing, partial(self._compare, candidates, list(places)), Session(seed=PROPOSAL_SEED))
 
     def _observing(self, place: Place) -> Addition:
-        """The addition that makes a test send back what it holds at its end."""
+        """The temporary edit that ends a test with a call of `observe`, which reports the values that it holds."""
         statement = call_of_observe(
             place.id,
             calls=place.inner_calls,
@@ -193,9 +214,10 @@ class PythonCheckProposer(Proposer):
     async def _compare(
         self, candidates: Mapping[str, Sequence[_Candidate]], functions: Sequence[str], trials: TrialRunner
     ) -> Proposals:
-        """Runs the observed functions among their neighbours, and then each mutant's candidates with it and without.
+        """Runs each mutant's candidate tests with it and without, and proposes assertions on the values that differ.
 
-        The first runs go forwards and backwards, so that whatever counts from one test to the next gives itself away.
+        `functions` are all those tests, edited to report what they hold at their ends. They first run among the other
+        tests of their files, forwards and backwards, so that a value which depends on earlier tests is not asserted on.
         """
         trials.progress.stage("Comparing what the tests hold", len(candidates))
         tests = self._suite.with_neighbours(set(functions), trials)
@@ -220,7 +242,10 @@ class PythonCheckProposer(Proposer):
         return dict(zip(candidates, await together(map(additions_for, candidates)), strict=True))
 
     def _best_first(self, mutant: str, found: Iterable[tuple[Assertion, _Candidate]]) -> list[Addition]:
-        """Writes assertions as additions, the easiest to read first, and holds the last resorts back."""
+        """Turns the assertions found for a mutant into edits of their tests, the easiest to read first.
+
+        Brittle ones are not returned, and are kept in `_last_resorts` for the last round.
+        """
         additions = []
         for assertion, candidate in sorted(found, key=lambda pair: pair[0].cost + pair[1].burden):
             addition = candidate.place.ending_with(assertion.statements, assertion.names)
@@ -235,7 +260,10 @@ class PythonCheckProposer(Proposer):
 
 
 def _smallest(captured: Iterable[Captured]) -> list[Captured]:
-    """The few smallest calls at each distance from the pass, the nearest first."""
+    """The few recorded calls with the smallest inputs, from which to write new tests.
+
+    A call's distance is how far out from the pass it is among the callers. Each distance gets a few, the nearest first.
+    """
     by_distance: dict[int, list[Captured]] = defaultdict(list)
     for call in sorted(captured, key=lambda call: (call.distance, call.size)):
         by_distance[call.distance].append(call)
@@ -245,9 +273,10 @@ def _smallest(captured: Iterable[Captured]) -> list[Captured]:
 async def _assertions(
     target: Target, cases: Sequence[str], elsewhere: Sequence[Readings], trials: TrialRunner
 ) -> list[Assertion]:
-    """Runs one function's cases with the mutant and without, and gives the assertions that tell the two apart.
+    """Runs one test function's cases with the mutant and without, and gives the assertions that tell the two apart.
 
-    Each also holds for the readings from `elsewhere`, which are the function's in other runs with the pass on.
+    The function has been edited to report the values that it holds at its end. Each assertion also holds for those from
+    `elsewhere`, which it reported in other runs with the pass on.
     """
     on = _observed(await trials.run(experiment(cases))) if cases else {}
     if not on:
@@ -258,7 +287,10 @@ async def _assertions(
 
 
 def _observed(run: TrialRun) -> Observations:
-    """Puts together the readings that `observe` sent during a run."""
+    """The values that the tests of a run held at their ends, as reported by the call of `observe` that was added there.
+
+    The key is the test and a count, since a test that Hypothesis runs comes to its end many times.
+    """
     observations: Observations = defaultdict(dict)
     for note in run.notes:
         if isinstance(note, Sent) and isinstance(note.content, Observed) and note.position < len(run.tests):
