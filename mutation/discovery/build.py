@@ -47,7 +47,8 @@ def find_catalog(config: Config, test_files: Collection[str] = ()) -> Catalog:
         own_code = _own_code(code, definitions)
         pass_ = describer.describe(code, own_code)
         passes.append(pass_)
-        mutants.add(_with_wiring(pass_, code, entries_of[id(code)], pipelines), _functions_to_mutate(code, own_code))
+        found = _with_pipeline_places(pass_, code, entries_of[id(code)], pipelines)
+        mutants.add(found, _functions_to_mutate(code, own_code))
     for pass_ in named_passes(config, taken={other.name for other in passes}):
         passes.append(pass_)
         mutants.add(FoundPass(pass_))
@@ -66,8 +67,12 @@ def find_catalog(config: Config, test_files: Collection[str] = ()) -> Catalog:
     )
 
 
-def _with_wiring(pass_: Pass, code: PassCode, entries: list[PipelineEntry], pipelines: Pipelines) -> FoundPass:
-    """The pass with its places in the pipelines, if probes can leave out single calls of it."""
+def _with_pipeline_places(pass_: Pass, code: PassCode, entries: list[PipelineEntry], pipelines: Pipelines) -> FoundPass:
+    """Bundles a pass with the `entries` at which the pipelines name it, from which `slot` and `unwired` are made.
+
+    The pass gets none if there is no pipeline, or if it is switched off by other means than probes (the code that
+    passcov inserts), since only those can leave out a single call.
+    """
     if not pipelines.sites or not way_of(pass_).switch.returns_noop:
         return FoundPass(pass_)
     if code.is_rule:  # its probes do not tell two places in a pipeline apart
@@ -79,11 +84,14 @@ def _with_wiring(pass_: Pass, code: PassCode, entries: list[PipelineEntry], pipe
 
 
 def _distinct_passes(config: Config, test_files: Collection[str], faults: Faults) -> list[PassCode]:
-    """The passes that the `find` patterns match, each once however often it is matched, and without the excluded."""
+    """The passes that the `find` patterns match, each once however often it is matched, and without the excluded.
+
+    A pass that stands several times in one list has that counted in its `occurrences`.
+    """
     for spec in config.passes:
         _check_references(spec)
     matches = [match for spec in config.passes for match in _without_borrowed(search(spec, faults))]
-    variables = _variables_around(matches)
+    variables = _index_variables(matches)
     distinct: dict[object, PassCode] = {}
     for match in matches:
         code = _pass_of(match, variables, test_files, faults)
@@ -92,12 +100,15 @@ def _distinct_passes(config: Config, test_files: Collection[str], faults: Faults
         first = distinct.setdefault(code.key, code)
         if first is not code and not code.is_rule and _are_in_same_list(first.match, match):
             first.occurrences += 1
-    with_objects = {code.identity.class_name for code in distinct.values() if code.identity.kind == "object"}
-    return [code for code in distinct.values() if not _is_only_their_class(code, with_objects)]
+    classes_with_objects = {code.identity.class_name for code in distinct.values() if code.identity.kind == "object"}
+    return [code for code in distinct.values() if not _is_class_of_object_passes(code, classes_with_objects)]
 
 
-def _variables_around(matches: list[Match]) -> Variables:
-    """All that was matched, and all else that the modules of the same packages hold."""
+def _index_variables(matches: list[Match]) -> Variables:
+    """Indexes the matched values, and all that the modules of the same top-level packages hold.
+
+    The index later tells which variable holds a pass, and which other values share its class or its `def`.
+    """
     packages = {match.module.partition(".")[0] for match in matches}
     matched = [(match.value, match.locator, match.label) for match in matches]
     made_in_item = {id(match.value) for match in matches if match.item and isinstance(match.item.part, ast.Call)}
@@ -105,7 +116,11 @@ def _variables_around(matches: list[Match]) -> Variables:
 
 
 def _pass_of(match: Match, variables: Variables, test_files: Collection[str], faults: Faults) -> PassCode | None:
-    """The pass that was matched, or None if it is excluded, is a test's own, or has a fault that `faults` keeps."""
+    """Turns something that `find` matched into a pass, or gives None if it is to be left out.
+
+    It is left out if `exclude` names it, if a test file defines it, or if it is unusable and `faults` collects that
+    error instead of raising it.
+    """
     if _is_excluded(match.spec, match.label, getattr(match.value, "__name__", "")):
         return None
     code = None
@@ -119,22 +134,23 @@ def _pass_of(match: Match, variables: Variables, test_files: Collection[str], fa
 
 
 def _without_borrowed(matches: list[Match]) -> list[Match]:
-    """Drops the matches of a rule in tables that only include it from another, where `*` has matched both.
+    """Drops the extra matches of a rule that one table includes from another, as in `ALL = BASIC + [...]`.
 
-    The rule belongs to the table that it is written in, and its id then names that table.
+    A `*` in `find` matches both tables. The rule is kept for the one that it is written in, so that its id names that
+    table.
     """
-    at_home = {match.item.node for match in matches if match.item and _is_written_in_its_table(match)}
+    in_own_table = {match.item.node for match in matches if match.item and _is_written_in_its_table(match)}
 
     def is_borrowed(match: Match) -> bool:
         if "*" not in match.pattern or match.item is None:
             return False
-        return match.item.node in at_home and not _is_written_in_its_table(match)
+        return match.item.node in in_own_table and not _is_written_in_its_table(match)
 
     return [match for match in matches if not is_borrowed(match)]
 
 
 def _is_written_in_its_table(match: Match) -> bool:
-    """Whether the item stands within the statement that assigns the table in which it was found."""
+    """Whether a matched rule is spelled out in the assignment of its table, and not included from another table."""
     assert match.item and match.table
     source = match.item.source
     value = source.assigned.get(match.table.partition(".")[0])
@@ -142,18 +158,22 @@ def _is_written_in_its_table(match: Match) -> bool:
     return is_inside and source.file == getattr(sys.modules[match.module], "__file__", None)
 
 
-def _is_only_their_class(code: PassCode, with_objects: Collection[tuple[str, str]]) -> bool:
-    """Whether `*` has matched a class whose objects are the passes, so that the class is not one more."""
+def _is_class_of_object_passes(code: PassCode, classes_with_objects: Collection[tuple[str, str]]) -> bool:
+    """Whether `*` has matched a class whose objects are the passes, so that the class must not count as one more.
+
+    `classes_with_objects` has the module and the name of each class that has such objects.
+    """
     is_by_wildcard = any("*" in pattern.partition(":")[2] for pattern in code.match.spec.find)
-    return isinstance(code.subject, type) and is_by_wildcard and code.identity.class_name in with_objects
+    return isinstance(code.subject, type) and is_by_wildcard and code.identity.class_name in classes_with_objects
 
 
 def _are_in_same_list(one: Match, other: Match) -> bool:
+    """Whether two matches are positions in one list, as `PASSES[0]` and `PASSES[3]` are."""
     return one.is_in_list and one.label.rpartition("[")[0] == other.label.rpartition("[")[0]
 
 
 def _check_references(spec: PassSpec) -> None:
-    """Raises if a key of the entry that names a `module:function` names anything else."""
+    """Raises if a key of a `[[passes]]` entry, such as `noop`, has a `module:name` that is no function."""
     for key in ("noop", "switch", "fingerprint", "known", "required", "prepare"):
         reference = getattr(spec, key)
         if reference and ":" in reference and not callable(load(reference)):
@@ -161,15 +181,17 @@ def _check_references(spec: PassSpec) -> None:
 
 
 def _is_excluded(spec: PassSpec, *names: object) -> bool:
-    """Whether the entry's `exclude` matches any of these names of one pass."""
+    """Whether the `exclude` of a `[[passes]]` entry matches any of these names, which all belong to one pass."""
     pairs = product(map(str, names), spec.exclude)
     return any(name == pattern or fnmatchcase(name, pattern) for name, pattern in pairs)
 
 
 def _own_code(code: PassCode, all_passes: set[Definition]) -> list[tuple[Source, Definition]]:
-    """The pass's definition, any method that it inherits, and their helpers other than `all_passes`.
+    """The definitions that count as the pass's own code, each with its file.
 
-    For an object of a framework's class, it is only the functions that the object was given, and their helpers.
+    They are its `def` or `class`, any inherited method that does its work, and the helpers that these use in their
+    modules, other than `all_passes`. An object such as `Rewriter(fold)`, which was given functions or is of another
+    package's class, owns only those functions and their helpers.
     """
     class_package = code.identity.class_name[0].partition(".")[0]
     is_made_from_framework = code.maker and code.module.partition(".")[0] != class_package

@@ -18,9 +18,10 @@ class Describer:
     """Describes each pass in the light of all the others, with which it may share a name, a function or a table."""
 
     def __init__(self, codes: list[PassCode]) -> None:
+        """Works out what depends on all the passes at once: shared names and functions, ids, and how rules decline."""
         self._names = Counter(code.name for code in codes)
-        self._users = Counter(function for code in codes for function in code.functions)
-        self._ids = dict(zip(map(id, codes), hashed_ids(codes), strict=True))
+        self._passes_using = Counter(function for code in codes for function in code.functions)
+        self._hashed_ids = dict(zip(map(id, codes), hashed_ids(codes), strict=True))
         self._site = cache(Source.site)
         rules: dict[PassSpec, list[PassCode]] = defaultdict(list)
         for code in filter(lambda code: code.is_rule, codes):
@@ -28,11 +29,14 @@ class Describer:
         self._declines = {spec: self._likely_declines(spec, table) for spec, table in rules.items()}
 
     def describe(self, code: PassCode, own_code: list[tuple[Source, Definition]]) -> Pass:
-        """The pass as the catalog holds it."""
+        """Turns a live pass into the plain data that the catalog holds, which can be sent to other processes.
+
+        `own_code` is the pass's definition and its helpers, each with its file.
+        """
         match = code.match
         full_name = f"{code.module}.{code.name}"
         sites = tuple(self._site(*function) for function in code.functions)
-        hashed_id = self._ids[id(code)]
+        hashed_id = self._hashed_ids[id(code)]
         aliases = [full_name, code.name, match.label, f"{match.module}.{code.name}"]
         if hashed_id:
             aliases.append(hashed_id)
@@ -40,7 +44,7 @@ class Describer:
         is_weakly_named = has_weak_name(code)
         obstacle = None if match.spec.switch else self._obstacle(code, sites)
         stable_id = hashed_id if code.is_rule or is_weakly_named else None
-        item = _item(code.item) if code.is_rule and code.item else None
+        item = _rule_item(code.item) if code.is_rule and code.item else None
         declines_with = self._declines[match.spec] if code.is_rule else ()
         return Pass(
             name=full_name if self._names[code.name] > 1 else code.name,
@@ -58,20 +62,28 @@ class Describer:
             text=one_line(code) if is_weakly_named else None,
             declines_with=declines_with,
             item=item,
-            listing=_listing(code),
+            listing=_item_to_delete(code),
             overrides=overrides_of(code),
         )
 
     def _obstacle(self, code: PassCode, sites: tuple[Site, ...]) -> str | None:
-        """Why probes cannot switch the pass off, if they cannot."""
+        """The message that tells the user why passcov cannot switch this pass off, or None if it can.
+
+        `sites` describe the pass's functions. If classes or objects share a static one, there is no `self` to tell
+        whose call it is.
+        """
         obstacle = code.obstacle
         for site, function in zip(sites, code.functions, strict=True):
-            if self._users[function] > 1 and code.identity.kind in ("class", "object") and not site.is_method:
+            if self._passes_using[function] > 1 and code.identity.kind in ("class", "object") and not site.is_method:
                 obstacle = f"it shares the static method {site.name} with another pass, so it cannot be switched alone"
         return obstacle
 
     def _likely_declines(self, spec: PassSpec, rules: list[PassCode]) -> tuple[Shape, ...]:
-        """What the matcher of these rules may take for "no", the likeliest first, going by what they return."""
+        """The values with which these rewrite rules may say "I do not apply", the likeliest first.
+
+        A rule that is off returns such a value. The choice is between None, False and the rule's own input, and goes by
+        the key `noop` of their entry `spec`, or else by their `return` statements.
+        """
         if spec.noop != "auto":
             return tuple(dict.fromkeys([CONFIGURED[spec.noop], NONE, FALSE]))
         sites = [self._site(*rule.functions[0]) for rule in rules]
@@ -91,8 +103,12 @@ def _may_hand_back(site: Site) -> bool:
     return bool(site.parameters) and len(site.returns) > 1 and f"name:{site.parameters[0]}" in site.returns
 
 
-def _making_expression(code: PassCode) -> tuple[Source, ast.expr] | None:
-    """A rule's item, or the call that makes an object. That says more than its function, which others may share."""
+def _where_made(code: PassCode) -> tuple[Source, ast.expr] | None:
+    """The expression that creates the pass, with its file, or None if it has none.
+
+    That is a rule's item in its table, such as `(Add, fold)`, or the call that makes an object, such as
+    `Rewriter(fold)`. It identifies the pass better than its function does, which other passes may share.
+    """
     item = code.match.item
     if code.is_rule and item:
         return item.source, item.node
@@ -101,7 +117,7 @@ def _making_expression(code: PassCode) -> tuple[Source, ast.expr] | None:
 
 def _where(code: PassCode) -> tuple[str, int]:
     """The file and line that reports give: where the pass is made, or else its own `def`, or else its class."""
-    if made := _making_expression(code):
+    if made := _where_made(code):
         return made[0].file, made[1].lineno
     if code.held:
         source, function = code.held[0]
@@ -114,23 +130,35 @@ def _where(code: PassCode) -> tuple[str, int]:
 
 
 def _spans(code: PassCode, own_code: list[tuple[Source, Definition]]) -> tuple[Span, ...]:
-    """The lines of the pass's code. The expression that makes it comes first, in place of whatever it holds."""
+    """The ranges of lines that count as the pass's own, given its definition and helpers in `own_code`.
+
+    If an expression creates the pass, such as `(Add, lambda node: ...)`, that comes first and replaces the definitions
+    within it.
+    """
     spans = [source.span(node) for source, node in own_code]
-    made = _making_expression(code)
+    made = _where_made(code)
     if made is None:
         return tuple(spans)
     around = made[0].span(made[1])
     return around, *(span for span in spans if not around.holds(span))
 
 
-def _item(written: WrittenItem) -> Item:
-    """The positions of a rule's item, and of its function's name if the function is written elsewhere."""
+def _rule_item(written: WrittenItem) -> Item:
+    """Where a rule such as `(Add, fold)` stands in its table, as plain data for the catalog.
+
+    If the rule only names its function, as here, the position of that name is given too.
+    """
     is_named = isinstance(written.part, ast.Name | ast.Attribute)
     return Item(written.source.file, position_of(written.node), position_of(written.part) if is_named else None)
 
 
-def _listing(code: PassCode) -> Item | None:
-    """The one item to delete for a pass that a matcher takes from a table, though it is more than that item."""
+def _item_to_delete(code: PassCode) -> Item | None:
+    """The table item whose deletion would switch off a pass that is not itself a rule of that table, or None.
+
+    An example is `fold` in `RULES = [fold, inline]` under `fires = "matched"`: a function in its own right, which a
+    matcher also takes from the list. Deleting the item is the fallback where no return value is known to mean "no
+    match". That needs a pass with one function, which is listed once.
+    """
     written = code.match.item
     if code.is_rule or code.match.spec.fires != "matched" or written is None or not written.is_deletable:
         return None

@@ -15,12 +15,16 @@ class Faults:
     """
 
     def __init__(self, collects: bool) -> None:
+        """With `collects`, an error goes into `causes` under the module or pattern that failed, and is not raised."""
         self._collects = collects
         self.causes: dict[str, str] = {}
 
     @contextmanager
     def blaming(self, culprit: str) -> Iterator[None]:
-        """If a `UsageError` in the block is collected, it ends the block and is kept under the name `culprit`."""
+        """Guards one step of the search, so that a `UsageError` ends only that step and is noted under `culprit`.
+
+        The error is raised as usual unless errors are being collected, or it is an import that passcov refused.
+        """
         try:
             yield
         except UsageError as error:

@@ -35,14 +35,14 @@ class Match:
     """One thing that a `find` pattern has matched, and how it was reached."""
 
     value: Any  # a function, a class, an object, or a `Written`
-    locator: Locator | None
+    locator: Locator | None  # the path by which another process can reach the value
     label: str  # its variable, its key, or its position in a list
     module: str
     spec: PassSpec
     table: str | None = None  # the container that it is an item of
-    row: Sequence[Any] | None = None  # where it stands with a pattern or a name
-    item: WrittenItem | None = None
-    pattern: str = ""  # of `find`
+    row: Sequence[Any] | None = None  # the tuple in which it stands with a pattern or a name, as `(Add, fold)`
+    item: WrittenItem | None = None  # where that item of the container is written
+    pattern: str = ""  # the pattern of `find` that matched it
 
     @property
     def is_in_list(self) -> bool:
@@ -51,7 +51,7 @@ class Match:
 
 
 def search(spec: PassSpec, faults: Faults) -> list[Match]:
-    """All that the entry's `find` patterns match, in their order. A thing may be matched more than once."""
+    """All that the `find` patterns of one `[[passes]]` entry match, in their order. A thing may be matched again."""
     matches = []
     for pattern in spec.find:
         with faults.blaming(pattern):
@@ -60,7 +60,10 @@ def search(spec: PassSpec, faults: Faults) -> list[Match]:
 
 
 def _matches_of(pattern: str, spec: PassSpec, faults: Faults) -> list[Match]:
-    """What one `module:name` matches. It is an error if that is nothing, unless a fault already says why."""
+    """What one `module:name` pattern of `find` matches.
+
+    To match nothing is an error, unless the entry is `optional`, or no module imported and `faults` has the cause.
+    """
     module_pattern, _, name = pattern.partition(":")
     modules = list(_modules(module_pattern, spec.optional, faults))
     found: list[Match] = []
@@ -74,7 +77,10 @@ def _matches_of(pattern: str, spec: PassSpec, faults: Faults) -> list[Match]:
 
 
 def _modules(pattern: str, optional: bool, faults: Faults) -> Iterator[ModuleType]:
-    """Imports the module of that name, or all the modules of a package that match a pattern with `*`."""
+    """Imports the module of that name, or all the modules of a package that match a pattern with `*`.
+
+    A failed import goes to `faults`. If the `[[passes]]` entry is `optional`, one that `*` led to is ignored.
+    """
     if "*" not in pattern:
         with faults.blaming(pattern):
             yield import_module(pattern)
@@ -94,12 +100,16 @@ def _modules(pattern: str, optional: bool, faults: Faults) -> Iterator[ModuleTyp
 
 
 def _in_module(module: ModuleType, name: str, spec: PassSpec, must_exist: bool) -> Iterator[Match]:
-    """What the part of a pattern after the colon matches in one module."""
+    """What `name`, the part of a `find` pattern after the colon, matches in one module.
+
+    It may be a plain name, a wildcard such as `fold_*`, or an attribute of many objects, as in `*.patterns`. With
+    `must_exist`, a plain name that the module lacks is an error.
+    """
     source = source_of_module(module)
-    variables, _, kept_as = name.rpartition(".")
-    if "*" in variables and "*" not in kept_as and not spec.decorated_by:
-        for holder in _holders(module, source, variables, spec):
-            yield from _in_module(module, f"{holder}.{kept_as}", spec, must_exist=False)
+    variables, _, attribute_name = name.rpartition(".")
+    if "*" in variables and "*" not in attribute_name and not spec.decorated_by:
+        for holder in _objects_matching(module, source, variables, spec):
+            yield from _in_module(module, f"{holder}.{attribute_name}", spec, must_exist=False)
     elif "*" not in name:
         yield from _named(module, source, name, spec, must_exist)
     elif spec.decorated_by:
@@ -109,7 +119,11 @@ def _in_module(module: ModuleType, name: str, spec: PassSpec, must_exist: bool) 
 
 
 def _named(module: ModuleType, source: Source | None, name: str, spec: PassSpec, must_exist: bool) -> Iterator[Match]:
-    """What a name without `*` stands for: one pass, or all that a registry holds. `name()` is called first."""
+    """What a name without `*` in `find` stands for: one pass, or all the passes in a list or a dict.
+
+    `name()` is called first. A definition that no variable leads to, such as a nested function, is matched by its
+    source alone. With `must_exist`, a name that is in neither the module nor its source is an error.
+    """
     dotted = name.removesuffix("()")
     node = source.named(dotted) if source else None
     written = Written(module.__name__, source, node) if source and node else None
@@ -117,14 +131,14 @@ def _named(module: ModuleType, source: Source | None, name: str, spec: PassSpec,
         value, locator = _follow(module, dotted)
     except UsageError:
         if written:
-            yield Match(written, None, name, module.__name__, spec)
+            yield Match(written, locator=None, label=name, module=module.__name__, spec=spec)
         elif must_exist:
             raise
         return
     if name.endswith("()"):
         value = _call(value, f"{module.__name__}:{name}")
         locator = locator.then("call")
-    elif written and _hides(value, written):
+    elif written and _is_hidden_by_decorator(value, written):
         value = written
     if not is_container(value) or _has_method(value, spec):
         yield Match(value, locator, dotted.rpartition(".")[2], module.__name__, spec)
@@ -133,7 +147,10 @@ def _named(module: ModuleType, source: Source | None, name: str, spec: PassSpec,
 
 
 def _in_table(table: Any, locator: Locator, name: str, module: ModuleType, spec: PassSpec) -> Iterator[Match]:
-    """The passes that a list or a dict holds, each with the item in which it is written."""
+    """The passes in `table`, a list or a dict that `find` reached as `name`, each with the place where it is written.
+
+    That place lets reports point at a rule, and lets passcov switch the rule off by leaving it out of its table.
+    """
     matches = []
     for leaf in items_of(table, locator, name):
         if not _is_pattern(leaf, spec) and (match := _from_registry(leaf, module.__name__, spec)):
@@ -143,8 +160,11 @@ def _in_table(table: Any, locator: Locator, name: str, module: ModuleType, spec:
         yield replace(match, item=item)
 
 
-def _holders(module: ModuleType, source: Source | None, pattern: str, spec: PassSpec) -> Iterator[str]:
-    """The names of the objects that keep a table: in the module's variables, and in those of its classes."""
+def _objects_matching(module: ModuleType, source: Source | None, pattern: str, spec: PassSpec) -> Iterator[str]:
+    """The names of the objects that the first part of a `find` such as `*.patterns` stands for.
+
+    They are sought among the module's variables, and among those of its classes, as `Class.name`.
+    """
     prefixes = [""]
     if "." not in pattern:
         for name, value in vars(module).items():
@@ -157,7 +177,11 @@ def _holders(module: ModuleType, source: Source | None, pattern: str, spec: Pass
 
 
 def _row_of(leaf: Leaf, spec: PassSpec) -> Sequence[Any] | None:
-    """The short tuple or list in which the leaf stands with its pattern, name or settings, if it has one."""
+    """The row around a value of a table, such as `(Add, fold)` around `fold`, or None if the value stands alone.
+
+    A row is a short tuple or list within the table that puts one pass beside its pattern, name or settings. One with
+    several callables is taken for a group of passes, unless they are rules and only one is a function.
+    """
     row = leaf.holder
     if leaf.depth < 2 or not isinstance(row, tuple | list) or not 1 < len(row) <= _LONGEST_ROW:
         return None
@@ -167,14 +191,14 @@ def _row_of(leaf: Leaf, spec: PassSpec) -> Sequence[Any] | None:
 
 
 def _is_pattern(leaf: Leaf, spec: PassSpec) -> bool:
-    """Whether the leaf is no pass but what a rule matches: a class or a callable object before the rule's function."""
+    """Whether a value in a table of rules is no pass but what a rule matches, as `Add` is in `(Add, fold)`."""
     row = _row_of(leaf, spec) if spec.fires == "matched" and not spec.method else None
     has_function = row is not None and isinstance(row[-1], FunctionType)
     return has_function and not isinstance(leaf.value, FunctionType)
 
 
 def _follow(module: ModuleType, dotted: str) -> tuple[Any, Locator]:
-    """The value of a dotted name in the module, and its locator."""
+    """The value of a dotted name in the module, and the path by which another process can reach it."""
     value: Any = module
     locator = Locator(module.__name__)
     for part in dotted.split("."):
@@ -185,8 +209,11 @@ def _follow(module: ModuleType, dotted: str) -> tuple[Any, Locator]:
     return value, locator
 
 
-def _hides(value: Any, written: Written) -> bool:
-    """Whether a decorator put something in the definition's place from which there is no way back to it."""
+def _is_hidden_by_decorator(value: Any, written: Written) -> bool:
+    """Whether a decorator has replaced a definition with a `value` from which there is no way back to it.
+
+    A decorator that registers a function and returns None does so. The pass is then known by its source alone.
+    """
     if not getattr(written.node, "decorator_list", None):
         return False
     if isinstance(written.node, ast.ClassDef):
@@ -204,7 +231,10 @@ def _call(function: Any, name: str) -> Any:
 
 
 def _from_registry(leaf: Leaf, module: str, spec: PassSpec) -> Match | None:
-    """The match for something that a registry holds, or None if it cannot be a pass."""
+    """The match for one value in a list or a dict of passes, or None if that value cannot be a pass.
+
+    A function without parameters is taken for a loader, as in `{"fold": lambda: Fold}`, and is called to get the pass.
+    """
     value, locator = leaf.value, leaf.locator
     if isinstance(value, FunctionType) and spec.fires != "matched" and _takes_nothing(value):
         # A pass needs an IR, so this is a lazy registry's loader. Only a rule can do without one.
@@ -228,6 +258,7 @@ def _takes_nothing(function: FunctionType) -> bool:
 
 
 def _has_method(value: Any, spec: PassSpec) -> bool:
+    """Whether the value has one of the methods that the key `method` of its `[[passes]]` entry names."""
     return any(callable(getattr(value, method, None)) for method in spec.method)
 
 
@@ -249,9 +280,10 @@ def _wildcard(module: ModuleType, source: Source | None, pattern: str, spec: Pas
 def _is_wanted(
     value: Any, name: str, module: ModuleType, source: Source | None, spec: PassSpec, base: type | None
 ) -> bool:
-    """Whether a variable that `*` has matched is a pass of this module. `base` is the entry's `type`.
+    """Whether the variable `name`, which a `*` in `find` has matched, holds a pass of this module.
 
-    What the module only imports is not, nor is an abstract class.
+    `base` is the class that the entry's key `type` names, if any. What the module only imports is no pass of its own,
+    and neither is an abstract class.
     """
     if isinstance(value, type):
         is_kind = issubclass(value, base) and value is not base if base else bool(spec.method)
@@ -268,9 +300,10 @@ def _is_wanted(
 
 
 def _decorator_names(node: Definition, module: ModuleType) -> set[str | None]:
-    """The last word of each decorator, both as it is written and as its function is really called.
+    """The names by which the key `decorated_by` may refer to the decorators of this definition.
 
-    The two differ under `import x as y`.
+    Each decorator counts by its last word as written, and by its function's real name. The two differ under
+    `from m import x as y`.
     """
     names: set[str | None] = set()
     for decorator in getattr(node, "decorator_list", ()):
@@ -296,4 +329,5 @@ def _decorated(module: ModuleType, source: Source | None, pattern: str, spec: Pa
             value = vars(module).get(qualified)
             written = Written(module.__name__, source, node)
             locator = Locator(module.__name__).then("attribute", qualified) if value is not None else None
-            yield Match(written if _hides(value, written) else value, locator, name_of(node), module.__name__, spec)
+            matched = written if _is_hidden_by_decorator(value, written) else value
+            yield Match(matched, locator, name_of(node), module.__name__, spec)

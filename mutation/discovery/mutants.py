@@ -19,9 +19,10 @@ class MutantList:
     """The mutants of the passes that have been added, in the order in which reports list them."""
 
     def __init__(self, kinds: Sequence[Kind]) -> None:
+        """Starts an empty list for the configured `kinds`, and for the kind that switches a whole pass off."""
         self._kinds = [kind for kind in Kind if kind.stands_for_pass or kind in kinds]
         self._inside = [(kind, implementation_of(kind)) for kind in self._kinds if kind.is_inside_pass]
-        self._uses: Counter[tuple[str, str, str]] = Counter()
+        self._times_named: Counter[tuple[str, str, str]] = Counter()
         self.mutants: list[Mutant] = []
         self.skipped: list[tuple[Mutant, str]] = []  # each with the reason that its `# passcov: skip` gives
 
@@ -34,7 +35,10 @@ class MutantList:
                 self._add_inside(found, source, function)
 
     def _add_inside(self, found: FoundPass, source: Source, function: Function) -> None:
-        """Adds the mutants in one function of the pass, in the order of its source."""
+        """Adds the mutants that change code within one function of a pass, such as a dropped guard, in source order.
+
+        One that has a `# passcov: skip` comment goes to `skipped` instead.
+        """
         for node in own_nodes(function):
             for kind, implementation in self._inside:
                 if not isinstance(node, implementation.node_types):
@@ -50,16 +54,16 @@ class MutantList:
                         self.mutants.append(mutant)
 
     def _name(self, prefix: str, candidate: Candidate) -> str:
-        """`PREFIX:HASH` and the candidate's suffix. Locks hold these names, so the recipe must not change.
+        """Names a mutant within a pass's code `PREFIX:HASH`, and then any suffix of its own, such as `:up`.
 
-        The hash is of the code without its formatting or position. Where a function has the same code again, a
-        count goes into it too.
+        The hash is of the changed code without its formatting or position. Where a function has the same code again, a
+        count goes into it too. Lock files hold these names, so the recipe must not change.
         """
         text = ast.unparse(candidate.code)
         key = prefix, text, candidate.suffix
-        self._uses[key] += 1
-        if self._uses[key] > 1:
-            text += f" #{self._uses[key]}"
+        self._times_named[key] += 1
+        if self._times_named[key] > 1:
+            text += f" #{self._times_named[key]}"
         return f"{prefix}:{hashlib.sha256(text.encode()).hexdigest()[:8]}{candidate.suffix}"
 
 

@@ -19,9 +19,10 @@ _NAME = re.compile(r"[^@\n\0]+")
 
 
 def named_passes(config: Config, taken: set[str]) -> Iterator[Pass]:
-    """The passes of all entries with `names`, other than the excluded and those whose name is `taken`.
+    """The passes that the configuration gives by `names` alone, as for a compiler that is not written in Python.
 
-    Each name is added to `taken`, so the first entry to give a name keeps it.
+    Those that are excluded, or whose name is `taken`, are left out. Each name is added to `taken`, so the first
+    `[[passes]]` entry to give a name keeps it.
     """
     for spec in config.passes:
         for pass_ in _passes_of(spec, config):
@@ -31,7 +32,10 @@ def named_passes(config: Config, taken: set[str]) -> Iterator[Pass]:
 
 
 def _passes_of(spec: PassSpec, config: Config) -> Iterator[Pass]:
-    """The passes in the `names` of one `[[passes]]` entry."""
+    """Makes a pass of each name in the `names` of one `[[passes]]` entry, and checks them against its other keys.
+
+    A name that the entry's `known` lacks still becomes a pass, with an obstacle that says why it cannot be switched.
+    """
     known = _names_from(spec.known) if spec.known else None
     required = _names_from(spec.required, may_be_empty=True) if spec.required else []
     entries = {entry: _names_in(entry) for entry in spec.names}
@@ -45,18 +49,27 @@ def _passes_of(spec: PassSpec, config: Config) -> Iterator[Pass]:
         # A name that the compiler itself has listed needs no check.
         is_unchecked = known is None and not _is_call(entry) and not is_traced
         for name in names:
-            pass_ = Pass(name, (), file, line, spec, is_unchecked=is_unchecked, real_names=real_names)
+            pass_ = Pass(
+                name, aliases=(), file=file, line=line, spec=spec, is_unchecked=is_unchecked, real_names=real_names
+            )
             yield replace(pass_, obstacle=_unknown_name(pass_, known), is_required=name in required)
 
 
 def _way_of_entry(spec: PassSpec) -> Way:
-    """The way of all the entry's passes. For passes without code, it depends on nothing but the entry."""
-    return way_of(Pass("", (), "", 0, spec))
+    """How the passes of a `[[passes]]` entry with `names` are switched off and watched.
+
+    For passes without code that depends on nothing but the entry, so a blank pass stands in for them.
+    """
+    return way_of(Pass(name="", aliases=(), file="", line=0, spec=spec))
 
 
 def _real_names(spec: PassSpec, listed: list[str], known: list[str] | None) -> tuple[str, ...]:
-    """The names that the entry's switch takes, the listed ones first. They can be tried to see that it acts."""
-    if not spec.switch and not _holds_a_name(spec):
+    """The names that the compiler's own switch is taken to accept, for later trials that check that it has an effect.
+
+    Those for the passes `listed` in the entry come first, and then the rest of the `known` ones, which the compiler
+    itself reports. There are none if the switch takes no name.
+    """
+    if not spec.switch and not _has_name_placeholder(spec):
         return ()
     switches = dict(spec.switches)
     names = [switch for name in listed for switch in switches.get(name, [name])]
@@ -66,7 +79,7 @@ def _real_names(spec: PassSpec, listed: list[str], known: list[str] | None) -> t
 
 
 def _unknown_name(pass_: Pass, known: list[str] | None) -> str | None:
-    """What to say if the pass's switch would get a name that is not among those that the compiler knows."""
+    """The message for a pass whose switch would get a name that is not among those `known` to the compiler, or None."""
     if known is None:
         return None
     for name in pass_.switch_names:
@@ -76,13 +89,14 @@ def _unknown_name(pass_: Pass, known: list[str] | None) -> str | None:
     return None
 
 
-def _holds_a_name(spec: PassSpec) -> bool:
-    """Whether the entry's variables or flags have a place for the name of a pass."""
+def _has_name_placeholder(spec: PassSpec) -> bool:
+    """Whether the entry's `switch_env` or `switch_flag` has a `{name}` or `{names}` for the pass to switch off."""
     words = [*spec.switch_flag, *dict(spec.switch_env).values()]
     return any("{name}" in word or "{names}" in word for word in words)
 
 
 def _is_call(entry: str) -> bool:
+    """Whether an item of `names` is a `module:function()` that gives names, and not itself a name."""
     return _CALL.fullmatch(entry) is not None
 
 
@@ -113,10 +127,10 @@ def _names_from(reference: str, may_be_empty: bool = False) -> list[str]:
 
 def _check_switch(spec: PassSpec, names: list[str]) -> None:
     """Raises if the entry's switch cannot switch each of these names apart from the others."""
-    has_words = spec.switch_flag or spec.switch_env
-    if spec.switch and has_words:
+    has_env_or_flag = spec.switch_flag or spec.switch_env
+    if spec.switch and has_env_or_flag:
         raise UsageError("a [[passes]] entry takes `switch`, or `switch_env` and `switch_flag`, not both")
-    if (len(names) > 1 or spec.switches) and has_words and not _holds_a_name(spec):
+    if (len(names) > 1 or spec.switches) and has_env_or_flag and not _has_name_placeholder(spec):
         raise UsageError(
             "`switch_env` or `switch_flag` must hold {name} or {names}, or it cannot tell the passes apart"
         )
@@ -130,13 +144,17 @@ def _check_switch(spec: PassSpec, names: list[str]) -> None:
 
 
 def _check_commas(names: list[str]) -> None:
+    """Raises for a name that could not be passed in the comma-separated variable PASSCOV_OFF."""
     for name in names:
         if "," in name:
             raise UsageError(f"{name!r} has a comma, which in PASSCOV_OFF stands between two names")
 
 
 def _place_in_configuration(config: Config, entry: str) -> tuple[str, int]:
-    """The file and line that reports give for a pass without code: its item of `names`, or else `preset`."""
+    """The file and line that reports give for a pass that has no code to point at.
+
+    That is the line of the configuration with `entry`, the pass's item of `names`, or else the line that sets `preset`.
+    """
     names = [config.file] if config.file else ["passcov.toml", "pyproject.toml"]
     files = [config.root / name for name in names]
     file = next((file for file in files if file.is_file()), None)

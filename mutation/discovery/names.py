@@ -11,13 +11,18 @@ _LONGEST_TEXT = 160
 
 
 def settle_names(codes: Sequence[PassCode]) -> None:
-    """Renames the passes that `module.Name` does not tell apart."""
+    """Renames, in place, the passes that `module.Name` does not tell apart, so that each has a name of its own."""
     _rename_by_label(codes)
     _rename_by_scope_or_number(codes)
 
 
 def _rename_by_label(codes: Sequence[PassCode]) -> None:
-    """Names a closure with namesakes after its key or variable, and a function's further items after their places."""
+    """Tells passes of the same name apart by where they are kept.
+
+    A nested function takes the name of the key or variable that holds it. A function that stands in several rules keeps
+    its name in the first, and is named after its key or position in the others, as `RULES[3]`. In a table, both sorts
+    are also marked `is_shared`, so that they are known by a hashed id.
+    """
     names = Counter(code.name for code in codes)
     seen_subjects: set[int] = set()
     for code in codes:
@@ -59,8 +64,8 @@ def hashed_ids(codes: Sequence[PassCode]) -> list[str | None]:
             ids.append(None)
             continue
         # What a loop makes is told apart by its plain values. Other traits hold line numbers.
-        is_made = code.match.item is None or not code.match.item.is_deletable
-        values = code.plain_values() if is_made else []
+        is_made_by_loop = code.match.item is None or not code.match.item.is_deletable
+        values = code.plain_values() if is_made_by_loop else []
         stem = f"{code.match.table}:{hashlib.sha256(repr([source_text(code), values]).encode()).hexdigest()[:8]}"
         seen[stem] += 1
         ids.append(stem if seen[stem] == 1 else f"{stem}:{seen[stem]}")
@@ -68,9 +73,10 @@ def hashed_ids(codes: Sequence[PassCode]) -> list[str | None]:
 
 
 def has_weak_name(code: PassCode) -> bool:
-    """Whether the pass's name would change, or mean another pass, if its table were reordered.
+    """Whether the pass's name, such as `RULES[3]`, would change or mean another pass if its table were reordered.
 
-    That includes a lambda written in a list, even if a loop has left it in a variable that now names it.
+    Such a pass is known by a hashed id in locks. That includes a lambda written in a list, even if a loop has left it
+    in a variable that now names it.
     """
     item = code.match.item
     is_made_there = item is not None and isinstance(item.part, ast.Lambda) and code.match.is_in_list
@@ -78,7 +84,11 @@ def has_weak_name(code: PassCode) -> bool:
 
 
 def source_text(code: PassCode) -> str:
-    """The source that defines the pass, normalised so that reformatting changes nothing."""
+    """The source that defines the pass, for its hashed id and for reports. Reformatting the code does not change it.
+
+    It is the first that the pass has of: its item in a table, the call that makes it, the functions that it was given,
+    its definition, and the name of its class.
+    """
     if code.match.item:
         return code.match.item.text
     if code.maker:

@@ -23,7 +23,7 @@ ORIGINALS: dict[FunctionType, FunctionType] = {}
 class RefusedImportError(UsageError):
     """A module that passcov imported on its own guess has tried to act outside the process."""
 
-    OPENING = "when imported, "
+    OPENING = "when imported, "  # how its message starts, by which `init` recognises it once it is only text
 
 
 def import_module(name: str) -> ModuleType:
@@ -45,7 +45,8 @@ def import_module(name: str) -> ModuleType:
 def _forget(name: str) -> None:
     """Takes a module out of `sys.modules` and out of its package, as if it had never been imported.
 
-    One that caught its refusal would otherwise stay, and the next module to import it would seem harmless.
+    This is for a module that tried to act outside the process as it was imported, and was stopped. If it caught that
+    error it would otherwise stay, and the next module to import it would seem harmless.
     """
     module = sys.modules.pop(name, None)
     package, _, own_name = name.rpartition(".")
@@ -94,7 +95,10 @@ def captured_by(function: FunctionType) -> dict[str, Any]:
 
 
 def unwrap(value: Any, name: str | None = None) -> Any:
-    """The function under the decorators of `value`, or else `value`. `name` is the one that a class has for it."""
+    """The function under the decorators and `partial`s of `value`, or else `value` itself.
+
+    `name` is the name under which it was defined, if known. It helps with a decorator that lacks `functools.wraps`.
+    """
     layers = []
     for _ in range(_MAX_WRAPPING):
         layers.append(value)
@@ -104,17 +108,20 @@ def unwrap(value: Any, name: str | None = None) -> Any:
             value = value.__func__
         elif isinstance(value, type | MethodType):
             break
-        elif (inner := attributes_of(value).get("__wrapped__") or _decorated(layers, name)) is not None:
+        elif (
+            inner := attributes_of(value).get("__wrapped__") or _function_under_bare_wrapper(layers, name)
+        ) is not None:
             value = inner
         else:
             break
     return value
 
 
-def _decorated(wrappers: list[Any], name: str | None) -> FunctionType | None:
+def _function_under_bare_wrapper(wrappers: list[Any], name: str | None) -> FunctionType | None:
     """The function under a decorator that does not use `functools.wraps`, or None.
 
-    It is one that the innermost of the `wrappers` holds, and whose name one of them has taken over.
+    `wrappers` are the layers that were unwrapped so far, outermost first. The function is sought among what the last
+    one holds. It is recognised by being called `name`, or because its own name in its module now means a wrapper.
     """
     wrapper = wrappers[-1]
     if isinstance(wrapper, FunctionType) and wrapper.__code__.co_name == name:
@@ -131,13 +138,16 @@ def _decorated(wrappers: list[Any], name: str | None) -> FunctionType | None:
 
 
 def _callables_in(holder: Any) -> list[Any]:
-    """What a closure has captured, or an object keeps, that can be called and is no class."""
+    """The callables, other than classes, that a closure or an object holds. One may be the function that it wraps."""
     state = captured_by(holder) if isinstance(holder, FunctionType) else attributes_of(holder)
     return [held for held in state.values() if callable(held) and not isinstance(held, type)]
 
 
 def implementations(value: Any) -> list[FunctionType]:
-    """The functions that a dispatcher such as `singledispatch` chooses from: those in a table of its own, by type."""
+    """The functions that `value` chooses from by type, if it is a dispatcher such as `singledispatch`, and else none.
+
+    They are read from a dict of types that it keeps in its attributes or its closure, and that has its own function.
+    """
     layer = [value]
     for _ in range(_MAX_WRAPPING):
         held: list[Any] = []
@@ -181,12 +191,16 @@ class Leaf(NamedTuple):
 
 
 def leaves(value: Any, locator: Locator | None, label: str) -> Iterator[tuple[Any, Locator | None, str]]:
-    """What nested containers hold, each with its locator and its label."""
+    """Each value in nested lists and dicts, with the path to it and a name for it. See `items_of`."""
     return (leaf[:3] for leaf in items_of(value, locator, label))
 
 
 def items_of(value: Any, locator: Locator | None, label: str, above: tuple[Any, ...] = ()) -> Iterator[Leaf]:
-    """The leaves of nested containers, in order. `above` are the containers on the way to `value`."""
+    """Each value that nested lists, tuples, sets and dicts hold, in order, with the path to it and a name for it.
+
+    `locator` and `label` are the path and the name of `value` itself. What it holds is named by its key, by the string
+    beside it in `("fold", fold)`, or else by position, as `PASSES[2]`. `above` are the containers around `value`.
+    """
     if not is_container(value):
         if type(value) is FunctionType:
             value = ORIGINALS.get(value, value)
@@ -212,13 +226,17 @@ def items_of(value: Any, locator: Locator | None, label: str, above: tuple[Any, 
 
 
 def _label_of_key(key: Any) -> str:
+    """The name for a pass that a dict holds under this key, which may be a class or another object."""
     if isinstance(key, str):
         return key
     return str(getattr(key, "__name__", None) or trait(key))
 
 
 def module_variables(packages: Set[str]) -> Iterator[tuple[Any, Locator | None, str]]:
-    """What the imported modules of these top-level packages hold, test modules aside."""
+    """What the variables of the imported modules in these top-level packages hold, test modules aside.
+
+    Each value comes with the path to it and a name for it. A plain list, tuple or dict gives its contents instead.
+    """
     for name, module in sorted(sys.modules.items()):
         last = name.rpartition(".")[2]
         if name.partition(".")[0] in packages and not (last.startswith("test_") or last == "conftest"):
@@ -230,7 +248,11 @@ def module_variables(packages: Set[str]) -> Iterator[tuple[Any, Locator | None, 
 
 
 def trait(value: Any, depth: int = 2) -> str:
-    """A description of a value that is the same in every process."""
+    """A short description of a value that is the same in every process, as its `id` and often its `repr` are not.
+
+    Passes that share their code, such as `Unroll(2)` and `Unroll(4)`, are told apart by such descriptions of their
+    attributes. `depth` is how far it looks into what the value holds.
+    """
     if type(value) in (type(None), bool, int, float, str, bytes) or isinstance(value, Enum):
         return repr(value)[:200]
     if isinstance(value, FunctionType):
@@ -261,7 +283,8 @@ def functions_in(value: Any, depth: int = 2) -> Iterator[FunctionType | MethodTy
 def sharing_parts(value: Any, candidates: Sequence[Any]) -> Any:
     """The candidate of which `value` is a shallow copy, or None if that is not clear.
 
-    It is the only one that shares an object with `value` which no other candidate has.
+    This lets a copy of a pass object count as that pass. The original is the only candidate that shares with `value` an
+    attribute's object which no other candidate has.
     """
     parts = {id(part) for part in attributes_of(value).values() if hasattr(part, "__dict__") and not callable(part)}
     held = [parts.intersection(map(id, attributes_of(candidate).values())) for candidate in candidates]
@@ -271,7 +294,10 @@ def sharing_parts(value: Any, candidates: Sequence[Any]) -> Any:
 
 
 def plain(value: Any) -> object:
-    """A description of a value for a pass's id. Unlike a trait it has no line numbers, so edits elsewhere leave it."""
+    """A description of a value, to be hashed into the id of a pass that holds it.
+
+    Unlike what `trait` gives, it has no line numbers, so that an edit elsewhere in the file does not change the id.
+    """
     if type(value) in (tuple, list):
         return [plain(item) for item in value[:_MAX_WRAPPING] if type(item) is not list]
     return getattr(value, "__qualname__", None) if callable(value) else trait(value, depth=0)

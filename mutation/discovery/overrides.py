@@ -12,7 +12,7 @@ from .source import Function, Source, forwarded_arguments, locate, own_nodes, yi
 
 
 def overrides_of(code: PassCode) -> tuple[Override, ...]:
-    """The methods of the pass that hide an inherited one, which could run in their place."""
+    """The methods of the pass that override an inherited one, which could run instead to switch the pass off."""
     found = []
     for source, function in code.functions:
         if not isinstance(function, ast.FunctionDef) or not _is_plain_method(source, function):
@@ -24,13 +24,16 @@ def overrides_of(code: PassCode) -> tuple[Override, ...]:
 
 
 def _is_plain_method(source: Source, function: ast.FunctionDef) -> bool:
-    """Whether it is written in a class, takes a receiver, and is no generator."""
+    """Whether the function is written in a class, takes `self` or `cls`, and is no generator."""
     site = source.site(function)
     return isinstance(source.parents[function], ast.ClassDef) and site.is_method and not site.is_lazy
 
 
 def _class_of(code: PassCode, source: Source, method: Function) -> Any:
-    """The class of the pass, or the one that holds the method where the pass is that method alone."""
+    """The live class among whose bases to look for the method that `method` overrides.
+
+    It is the class of the pass, or the one that `method` is written in where the pass is that method alone.
+    """
     if code.identity.kind in ("class", "object"):
         return code.subject if isinstance(code.subject, type) else type(code.subject)
     holder: Any = sys.modules.get(code.module)
@@ -40,19 +43,22 @@ def _class_of(code: PassCode, source: Source, method: Function) -> Any:
 
 
 def _inherited(kind: Any, method: ast.FunctionDef) -> ast.FunctionDef | None:
-    """The source of the method that this one hides in that class, unless that is abstract."""
+    """The `def` of the method that the class `kind` would inherit if `method` were deleted.
+
+    It is None if there is no such method, or if that is abstract, static, a generator or without source.
+    """
     bases = kind.__mro__ if isinstance(kind, type) else ()
     versions = [vars(base)[method.name] for base in bases if method.name in vars(base)]
-    if len(versions) < 2 or _source_of(versions[0], method.name) is not method:
+    if len(versions) < 2 or _def_of(versions[0], method.name) is not method:
         return None
     hidden = versions[1]
     if not isinstance(hidden, FunctionType | classmethod) or getattr(hidden, "__isabstractmethod__", False):
         return None
-    node = _source_of(hidden, method.name)
+    node = _def_of(hidden, method.name)
     return node if isinstance(node, ast.FunctionDef) and not yields_in(node) else None
 
 
-def _source_of(method: Any, name: str) -> Function | None:
+def _def_of(method: Any, name: str) -> Function | None:
     """The `def` of a class's attribute `name`, under any decorators."""
     located = locate(unwrap(method, name))
     return located[1] if located else None
@@ -69,7 +75,10 @@ def _statements(function: ast.FunctionDef) -> list[ast.stmt]:
 
 
 def _what_it_does(function: ast.FunctionDef) -> Inherited:
-    """Tells an inherited method that works from a placeholder."""
+    """Tells whether an inherited method does real work, or is a placeholder that is empty or only raises.
+
+    That decides how safely it can run in place of the pass's override.
+    """
     can_return = any(isinstance(node, ast.Return) for node in own_nodes(function))
     match _statements(function):
         case [] | [ast.Return(value=ast.Name(id="NotImplemented"))]:
@@ -80,7 +89,7 @@ def _what_it_does(function: ast.FunctionDef) -> Inherited:
 
 
 def _super_call(method: ast.FunctionDef) -> str:
-    """The source of a call that hands all the method's arguments to the inherited one."""
+    """The source of a call such as `super().visit(node)`, which can replace the method's body as if it were deleted."""
     receivers = 1 if method.args.posonlyargs or method.args.args else 0
     arguments = forwarded_arguments(method)[receivers:]
     return f"super().{method.name}({', '.join(arguments)})"

@@ -17,6 +17,7 @@ from .source import Definition, Function, Source, locate, name_of, source_of_mod
 from .tables import WrittenItem
 from .variables import Variables
 
+# The values of the key `noop` with which a rule of a table can decline.
 _RULES_NOOPS = ("auto", "none", "false", "input")
 
 
@@ -30,8 +31,8 @@ class PassCode:
     module: str
     functions: list[tuple[Source, Function]] = field(default_factory=list)  # those through which it is called
     home: tuple[Source, Definition] | None = None  # its `def` or `class`
-    identity: Identity = field(default_factory=Identity)
-    obstacle: str | None = None
+    identity: Identity = field(default_factory=Identity)  # which calls of those functions are its own
+    obstacle: str | None = None  # why it cannot be switched off
     label: tuple[str, str] | None = None  # a closure's key or variable, and the module of that
     occurrences: int = 1  # how often `find` matched it
     is_shared: bool = False  # another item of a table had the same name
@@ -39,14 +40,20 @@ class PassCode:
     held: list[tuple[Source, Function]] = field(default_factory=list)  # the functions that an object was given
 
     def plain_values(self) -> list[object]:
-        """The values in its row, closure or attributes, described. They tell apart the passes that one loop makes."""
+        """Describes the values in the pass's closure or attributes, and those beside it in its item of a table.
+
+        They go into its id where one loop makes many passes from the same source text.
+        """
         state = captured_by(self.subject) if isinstance(self.subject, FunctionType) else attributes_of(self.subject)
         values = list(self.match.row or ()) + list(state.values())
         return [plain(value) for value in values]
 
     @property
     def item(self) -> WrittenItem | None:
-        """Where it is written in its table, as an item that could be deleted."""
+        """Where the pass is written in its table, if deleting that item would remove just this pass, and else None.
+
+        That takes a plain function, or something that a call in the item itself makes.
+        """
         item = self.match.item
         if item is None or not item.is_deletable:
             return None
@@ -55,7 +62,11 @@ class PassCode:
 
     @cached_property
     def is_rule(self) -> bool:
-        """Whether off means that its item is deleted. A named function that is listed alone is off for every caller."""
+        """Whether the pass is one item of a table of rewrite rules, so that switching it off means deleting that item.
+
+        `(Add, fold)` is such an item, and so is a lambda. A named function that is listed alone is not: it is switched
+        off for every caller.
+        """
         match, spec = self.match, self.match.spec
         if match.table is None or spec.fires != "matched" or spec.switch or spec.noop not in _RULES_NOOPS:
             return False
@@ -76,38 +87,41 @@ class PassCode:
 
 
 def code_of(match: Match, variables: Variables) -> PassCode:
-    """The pass that a match stands for. A copy of an object stands for its original."""
+    """Works out which code does the work of something that `find` matched, be it a function, a class or an object.
+
+    `variables` indexes what the compiler's modules hold. A copy of an object stands for its original.
+    """
     value = match.value
     if isinstance(value, Written):
-        return _written(match, value)
+        return _from_source_alone(match, value)
     if not isinstance(value, type | FunctionType) and (original := variables.original(value)) is not value:
         match = replace(match, value=original, item=None)
         value = original
     is_object = not isinstance(value, FunctionType) and any(hasattr(value, method) for method in match.spec.method)
     subject = value if is_object else unwrap(value)
     if isinstance(subject, MethodType):
-        return _with_methods(match, subject.__self__, (subject.__name__,), variables)
+        return _from_class_or_object(match, subject.__self__, (subject.__name__,), variables)
     if isinstance(subject, FunctionType) or inspect.isroutine(subject):
-        return _with_implementations(_function(match, subject, variables), value)
-    return _with_methods(match, subject, match.spec.method or ("__call__",), variables)
+        return _with_implementations(_from_function(match, subject, variables), value)
+    return _from_class_or_object(match, subject, match.spec.method or ("__call__",), variables)
 
 
 def _with_implementations(code: PassCode, value: Any) -> PassCode:
     """Adds to the pass the functions that `value` chooses from, if it is a dispatcher such as `singledispatch`."""
     for function in implementations(value):
         if (located := locate(function)) is None:
-            code.obstacle = _no_source(f"an implementation of {code.name}")
+            code.obstacle = _no_source_message(f"an implementation of {code.name}")
         elif located not in code.functions:
             code.functions.append(located)
     return code
 
 
-def _no_source(name: str) -> str:
+def _no_source_message(name: str) -> str:
     return f"{name} is compiled code or has no source file, so it cannot be switched off; give it a `switch`"
 
 
-def _written(match: Match, written: Written) -> PassCode:
-    """The pass for a definition that only the source shows."""
+def _from_source_alone(match: Match, written: Written) -> PassCode:
+    """The pass for a definition that no live value leads to: a nested one, or one that its decorator swallowed."""
     source, node = written.source, written.node
     code = PassCode(match, written, name_of(node), written.module, home=(source, node))
     if not isinstance(node, ast.ClassDef):
@@ -120,13 +134,17 @@ def _written(match: Match, written: Written) -> PassCode:
     return code
 
 
-def _function(match: Match, function: Any, variables: Variables) -> PassCode:
-    """The pass for a function. A closure with siblings also gets what tells it from them."""
+def _from_function(match: Match, function: Any, variables: Variables) -> PassCode:
+    """The pass for a function that `find` matched.
+
+    Where one `def` has made several closures, as for `make_fold(Add)` and `make_fold(Mul)`, this also records the
+    captured values that tell this one's calls from the others', and names it after its key or variable.
+    """
     name = getattr(function, "__name__", match.label)
     code = PassCode(match, function, name, getattr(function, "__module__", None) or match.module)
     located = locate(function)
     if located is None:
-        code.obstacle = _no_source(name)
+        code.obstacle = _no_source_message(name)
         return code
     code.functions = [located]
     code.home = located
@@ -144,17 +162,18 @@ def _function(match: Match, function: Any, variables: Variables) -> PassCode:
     return code
 
 
-def _with_methods(match: Match, subject: Any, methods: tuple[str, ...], variables: Variables) -> PassCode:
-    """The pass for a class or an object, whose work these methods do.
+def _from_class_or_object(match: Match, subject: Any, methods: tuple[str, ...], variables: Variables) -> PassCode:
+    """The pass for `subject`, a class or an object whose work is done by `methods`.
 
-    An object that is the only one of its class counts as the class. Otherwise it is named after its variable or key.
+    An object that is the only one of its class counts as the class. Otherwise it is named after its variable or key,
+    and the attributes are recorded that tell its calls from those of the other objects.
     """
     kind = subject if isinstance(subject, type) else type(subject)
     code = PassCode(match, subject, kind.__name__, kind.__module__)
     code.identity = Identity("class", (kind.__module__, kind.__qualname__))
     bodies = {name: vars(owner)[name] for owner in reversed(kind.__mro__) for name in methods if name in vars(owner)}
     if not bodies and subject is not kind and callable(held := attributes_of(subject).get(methods[0])):
-        return _function(match, unwrap(held), variables)  # an object that keeps its rule in an attribute
+        return _from_function(match, unwrap(held), variables)  # an object that keeps its rule in an attribute
     if not bodies:
         wanted = f"has no method {' or '.join(methods)}" if match.spec.method else "needs `method`, which does its work"
         raise UsageError(f"{kind.__module__}.{kind.__qualname__} {wanted}")
@@ -163,7 +182,7 @@ def _with_methods(match: Match, subject: Any, methods: tuple[str, ...], variable
             code.functions.append(located)
             _with_implementations(code, body)
         else:
-            code.obstacle = _no_source(f"{kind.__name__}.{name}")
+            code.obstacle = _no_source_message(f"{kind.__name__}.{name}")
     source = source_of_module(sys.modules.get(kind.__module__))
     node = source.named(kind.__qualname__) if source else None
     code.home = (source, node) if source and node else next(iter(code.functions), None)
@@ -178,9 +197,9 @@ def _with_methods(match: Match, subject: Any, methods: tuple[str, ...], variable
 
 
 def _add_held_functions(code: PassCode, variables: Variables) -> None:
-    """Records the functions that an object was given, and the call that makes it.
+    """Records, for a pass such as `Rewriter(fold)`, the functions that the object was given and the call that makes it.
 
-    For an object of a framework's class, those are its code and its place, and the class is not.
+    Where the class is a framework's, those are the pass's code and its place in reports, and the class is not.
     """
     framework = type(code.subject).__module__
     files = {source.file for source, _ in code.functions}
@@ -192,7 +211,7 @@ def _add_held_functions(code: PassCode, variables: Variables) -> None:
             code.held.append(located)
     is_foreign = framework.partition(".")[0] != code.match.module.partition(".")[0]
     if code.identity.kind == "object" or code.held or is_foreign:
-        code.maker = next(_makers(code, variables), None)
+        code.maker = next(_creating_calls(code, variables), None)
 
 
 def _is_outside_class(function: tuple[Source, Function], code: PassCode) -> bool:
@@ -201,8 +220,11 @@ def _is_outside_class(function: tuple[Source, Function], code: PassCode) -> bool
     return code.home is None or not any(outer is code.home[1] for outer in source.ancestors(node))
 
 
-def _makers(code: PassCode, variables: Variables) -> Iterator[tuple[Source, ast.expr]]:
-    """The calls that may have made the object: in its table's item, or in the assignment of a variable."""
+def _creating_calls(code: PassCode, variables: Variables) -> Iterator[tuple[Source, ast.expr]]:
+    """The calls that may have made a pass that is an object, each with its file, the likeliest first.
+
+    They are sought in its item of a table, and in the assignment of each module variable that holds it.
+    """
     match = code.match
     if match.item and isinstance(match.item.part, ast.Call):
         yield match.item.source, match.item.node

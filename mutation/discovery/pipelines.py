@@ -17,12 +17,13 @@ from .source import Function, Source, locate, position_of, source_of_module
 
 
 class Pipelines:
-    """The pipelines' sites, their helpers' spans, and each pass's entries, in the order in which they run."""
+    """Where the pipelines, the functions that run the passes, name each pass."""
 
     def __init__(self, pipelines: Sequence[str], passes: Sequence[PassCode], faults: Faults) -> None:
-        self.sites: list[Site] = []
-        self.routes: list[Span] = []
-        self.entries: list[tuple[PassCode, PipelineEntry]] = []
+        """Reads each of the `pipelines`, given as `module:name`, and its helpers, looking for the `passes`."""
+        self.sites: list[Site] = []  # the pipelines themselves
+        self.routes: list[Span] = []  # the lines of the pipelines and of their helpers
+        self.entries: list[tuple[PassCode, PipelineEntry]] = []  # each mention of a pass, in running order
         self._passes = {id(held): pass_ for pass_ in passes for held in (pass_.subject, pass_.match.value)}
         self._classes = {pass_.identity.class_name: pass_ for pass_ in passes if pass_.identity.kind == "class"}
         self._packages = {name.partition(":")[0].partition(".")[0] for name in pipelines}
@@ -47,27 +48,31 @@ class Pipelines:
         defaults = function.args.defaults + [default for default in function.args.kw_defaults if default]
         for root in [*defaults, *body]:
             for node, statement in _references(root, root if root in body else function):
-                self._meet(_value(node, scope), node, source, source.span(statement), owner)
+                self._record_name(_value(node, scope), node, source, source.span(statement), owner)
 
-    def _meet(self, value: Any, node: ast.expr, source: Source, statement: Span, owner: Any) -> None:
-        """Records what one name in a pipeline stands for: a pass, a list of passes, or a helper to read in turn."""
-        if pass_ := self._pass(value):
+    def _record_name(self, value: Any, node: ast.expr, source: Source, statement: Span, owner: Any) -> None:
+        """Records the passes behind one name in a pipeline, whose `value` may be a pass, a list of them, or a helper.
+
+        A helper from the pipelines' own packages is read in turn. `node` is the name, `statement` the lines of the
+        statement around it, and `owner` the class or object that `self` stands for.
+        """
+        if pass_ := self._as_pass(value):
             self.entries.append((pass_, PipelineEntry(node.lineno, statement, node in self._listed, position_of(node))))
         elif is_container(value) and type(value).__module__ in ("builtins", "collections"):
-            items = [item for item, _, _ in leaves(value, None, "")]
+            items = [item for item, _, _ in leaves(value, locator=None, label="")]
             entries = _entries_of_items(source, node, statement, value)
             for item, entry in zip(items, entries, strict=False):  # a list may hold itself
-                if pass_ := self._pass(item):
+                if pass_ := self._as_pass(item):
                     self.entries.append((pass_, entry))
                 elif isinstance(item, FunctionType):
-                    self._meet(item, node, source, statement, owner)
+                    self._record_name(item, node, source, statement, owner)
         elif callable(value) and not isinstance(value, type):
             helper = unwrap(value.__func__ if isinstance(value, MethodType) else value)
             package = (getattr(helper, "__module__", None) or "").partition(".")[0]
             if package in self._packages and (located := locate(helper)):
                 self._read(*located, helper.__globals__, owner)
 
-    def _pass(self, value: Any) -> PassCode | None:
+    def _as_pass(self, value: Any) -> PassCode | None:
         """The pass that this function, class, object or bound method is, if it is one."""
         if value is None or isinstance(value, ModuleType):
             return None
@@ -97,7 +102,11 @@ def _pipeline(reference: str) -> tuple[Source, Function, dict[str, Any], Any]:
 
 
 def _references(node: ast.AST, statement: Any) -> Iterator[tuple[ast.expr, ast.stmt | ast.expr]]:
-    """Dotted names in the order in which their calls run, each with the statement around it."""
+    """The dotted names under `node` that may run a pass, in running order, each with the statement around it.
+
+    So `inline(fold(ir))` gives `fold` before `inline`. A name that is only compared or asked about is left out.
+    `statement` is the one around `node`.
+    """
     statement = node if isinstance(node, ast.stmt) else statement
     if isinstance(node, ast.Name | ast.Attribute) and _is_dotted(node):
         if isinstance(node.ctx, ast.Load):
@@ -122,7 +131,10 @@ def _is_dotted(node: ast.expr) -> bool:
 
 
 def _value(node: ast.expr, scope: dict[str, Any]) -> Any:
-    """What a dotted name stands for, as far as modules and classes tell without running code."""
+    """The live value of a dotted name in a pipeline, or None if only running the compiler's code would tell.
+
+    `scope` has the pipeline's variables. `PASSES.values`, `.items` and `.copy` stand for `PASSES` itself.
+    """
     if isinstance(node, ast.Name):
         return scope.get(node.id)
     assert isinstance(node, ast.Attribute)
@@ -135,7 +147,10 @@ def _value(node: ast.expr, scope: dict[str, Any]) -> Any:
 
 
 def _local_imports(function: Function, variables: dict[str, Any]) -> dict[str, Any]:
-    """The names that the function imports in its own body, with their values."""
+    """The names that a function imports with `from` in its own body, with their values, as they may be passes.
+
+    `variables` are those of its module, which lack these names. An import that fails is ignored.
+    """
     imported = {}
     for node in ast.walk(function):
         if isinstance(node, ast.ImportFrom):
@@ -146,13 +161,14 @@ def _local_imports(function: Function, variables: dict[str, Any]) -> dict[str, A
 
 
 def _entries_of_items(source: Source, use: ast.expr, statement: Span, items: Any) -> Iterator[PipelineEntry]:
-    """An entry for each leaf of the list that a pipeline names at `use`.
+    """A place in the pipeline for each value in `items`, the list or dict that the pipeline names at `use`.
 
-    It is at the leaf's item if the list is written out in the same file, and else at `use`.
+    The place is the value's own element if the list is written out in the same file, and else `use`. `statement` is the
+    pipeline's statement around `use`.
     """
     written = next((found for found in _written_lists(source, use) if len(found.elts) == len(items)), None)
     for index, item in enumerate(items.values() if isinstance(items, Mapping) else items):
-        held = [leaf for leaf, _, _ in leaves(item, None, "")]
+        held = [leaf for leaf, _, _ in leaves(item, locator=None, label="")]
         holds_one_pass = isinstance(items, list | tuple) and sum(map(callable, held)) == 1  # such as a name and a pass
         if written and holds_one_pass:
             entry = PipelineEntry(written.elts[index].lineno, statement, True, position_of(written.elts[index]))

@@ -81,6 +81,7 @@ class Source:
     """A parsed file."""
 
     def __init__(self, file: str) -> None:
+        """Parses the file, and notes for each function and class its qualified name and the scope that it is in."""
         self.file = file
         with tokenize.open(file) as stream:
             self.text = stream.read()
@@ -110,7 +111,7 @@ class Source:
 
     @cached_property
     def with_unpacking(self) -> set[ast.AST]:
-        """The nodes that hold a `*` or a `**`, so that their parts do not line up with their live items."""
+        """The nodes such as `[a, *rest]` and `{**other}`, whose elements do not line up with their live items."""
         starred = {above for node, above in self.above.items() if isinstance(node, ast.Starred)}
         return starred | {node for node in self.above if isinstance(node, ast.Dict) and None in node.keys}
 
@@ -164,7 +165,7 @@ class Source:
         return holding[-1] if holding else None
 
     def site(self, function: Function) -> Site:
-        """The function as plain data, with what its source says about its results."""
+        """Describes a function of this file as plain data for the catalog: its place, parameters and results."""
         decorators = [] if isinstance(function, ast.Lambda) else function.decorator_list
         in_class = isinstance(self.parents[function], ast.ClassDef)
         is_static = any(ast.unparse(decorator) == "staticmethod" for decorator in decorators)
@@ -188,7 +189,10 @@ class Source:
         return Span(self.file, node.lineno, node.end_lineno or node.lineno)
 
     def helpers_of(self, roots: Iterable[Definition], others: set[Definition]) -> list[Definition]:
-        """The module's functions and classes that `roots` name, however indirectly, other than `others`."""
+        """The top-level functions and classes of this file that the definitions `roots` use, however indirectly.
+
+        They count as part of a pass's code. The search stops at `others`, which are passes in their own right.
+        """
         reached: list[ast.AST] = list(roots)
         start = len(reached)
         for node in reached:
@@ -227,7 +231,10 @@ def _covers(node: ast.expr, points: list[tuple[int, int]]) -> bool:
 
 
 def _names_used(node: ast.AST) -> Iterator[str]:
-    """The names that the code uses. Those in annotations, decorators and base classes are not the pass's work."""
+    """The names that code uses, by which a pass's helpers are found.
+
+    Those in annotations, decorators and base classes are left out, since they are not the pass's work.
+    """
     if isinstance(node, ast.Name):
         yield node.id
         return
@@ -239,7 +246,10 @@ def _names_used(node: ast.AST) -> Iterator[str]:
 
 
 def forwards_to_super(value: ast.expr | None, function: Function) -> bool:
-    """Whether `value` calls the inherited method with nothing but the function's own parameters."""
+    """Whether `value`, an expression in the method `function`, is like `super().visit(node)` in `visit(self, node)`.
+
+    It must call the method of the same name with just the function's own parameters.
+    """
     match value:
         case ast.Call(func=ast.Attribute(value=ast.Call(func=ast.Name(id="super")), attr=method)):
             passed = value.args + [keyword.value for keyword in value.keywords]
@@ -251,10 +261,14 @@ def forwards_to_super(value: ast.expr | None, function: Function) -> bool:
 
 
 def _returns(function: Function, statements: Iterable[ast.Return]) -> frozenset[str]:
-    """What the function can return, in the words of `Site.returns`."""
+    """What a function can return, given its `return` statements. This hints at what it should return when it is off.
+
+    The words are "none", "true", "false", "name:X" for a variable, "super" for the inherited method's result, and
+    "other". Running off the end counts as "none".
+    """
     if isinstance(function, ast.Lambda):
-        return frozenset(_values(function.body, function))
-    found = {kind for statement in statements for kind in _values(statement.value, function)}
+        return frozenset(_returned_words(function.body, function))
+    found = {kind for statement in statements for kind in _returned_words(statement.value, function)}
     return frozenset(found if _always_leaves(function.body) else found | {"none"})
 
 
@@ -269,13 +283,17 @@ def _passed_on(function: Function, statements: Iterable[ast.Return]) -> frozense
     return frozenset(part.id for part in parts if isinstance(part, ast.Name)).intersection(parameters_of(function))
 
 
-def _values(value: ast.expr | None, function: Function) -> Iterator[str]:
-    """What one returned expression can be, in the words of `Site.returns`."""
+def _returned_words(value: ast.expr | None, function: Function) -> Iterator[str]:
+    """What one expression that `function` returns can be, with a word for each branch.
+
+    The words are "none", "true", "false", "name:X" for a variable, "super" for the inherited method's result, and
+    "other".
+    """
     if isinstance(value, ast.IfExp):
-        yield from _values(value.body, function)
-        yield from _values(value.orelse, function)
+        yield from _returned_words(value.body, function)
+        yield from _returned_words(value.orelse, function)
     elif isinstance(value, ast.BoolOp):
-        yield from _values(value.values[-1], function)
+        yield from _returned_words(value.values[-1], function)
         yield "other"
     elif value is None or (isinstance(value, ast.Constant) and isinstance(value.value, bool | None)):
         yield str(value and value.value).lower()

@@ -1,4 +1,4 @@
-"""What the compiler's modules and registries hold: the homes of a pass, and its siblings."""
+"""What the compiler's modules and registries hold: where a pass is kept, and what else shares its code."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
@@ -16,13 +16,17 @@ Variable = tuple[Any, Locator | None, str]
 class Variables:
     """An index of live values, which tells where a pass is kept and what else shares its class or its `def`."""
 
-    def __init__(self, variables: Iterable[Variable], written: Collection[int]) -> None:
-        """`written` are the ids of the objects that an item of a table makes."""
-        self._written = written
-        self._families: dict[type, tuple[dict[int, Any], list[Any]]] = {}
+    def __init__(self, variables: Iterable[Variable], made_in_table: Collection[int]) -> None:
+        """Indexes `variables`: live values, each with the path to it and a name.
+
+        `made_in_table` has the ids of the objects that a call within a table makes, as in `[Unroll(2)]`. Such an object
+        is never taken for a copy of another.
+        """
+        self._made_in_table = made_in_table
+        self._copies_by_class: dict[type, tuple[dict[int, Any], list[Any]]] = {}
         self._homes: dict[int, list[Locator]] = defaultdict(list)
         self._of_type: dict[type, dict[int, Any]] = defaultdict(dict)
-        self._states: dict[object, dict[int, Traits | None]] = {}
+        self._traits_by_family: dict[object, dict[int, Traits | None]] = {}
         for value, locator, _ in variables:
             self._of_type[type(value)][id(value)] = value
             if locator and len(locator.steps) == 1:
@@ -33,7 +37,7 @@ class Variables:
         return self._homes.get(id(value), [])
 
     def objects(self, kind: type) -> Collection[Any]:
-        """The objects of just this class, without the copies among them."""
+        """The objects of just this class that the compiler holds, without the copies among them."""
         return self._without_copies(kind)[1]
 
     def original(self, value: Any) -> Any:
@@ -41,21 +45,25 @@ class Variables:
         return self._without_copies(type(value))[0].get(id(value), value)
 
     def _without_copies(self, kind: type) -> tuple[dict[int, Any], list[Any]]:
-        """Divides the objects of a class into copies, each with its original by its id, and all the others.
+        """Divides the objects of a class into copies and the rest, so that a copied pass is not listed as another pass.
 
-        A copy has the functions and the state of another object, and no variable or item of its own that makes it.
+        It gives the original for the id of each copy, and a list of the rest. A copy has the functions and the state of
+        another object, and neither a variable nor a call in a table of its own.
         """
-        if kind in self._families:
-            return self._families[kind]
+        if kind in self._copies_by_class:
+            return self._copies_by_class[kind]
         originals: dict[int, Any] = {}
         for group in _groups_of_equals(self._of_type[kind].values()):
             originals |= self._originals_in(group)
         others = [value for key, value in self._of_type[kind].items() if key not in originals]
-        return self._families.setdefault(kind, (originals, others))
+        return self._copies_by_class.setdefault(kind, (originals, others))
 
     def _originals_in(self, group: list[Any]) -> dict[int, Any]:
-        """For the id of each copy among these equal objects, the object that it was copied from, if that is clear."""
-        made = [value for value in group if self.homes(value) or id(value) in self._written]
+        """For the id of each copy among these equal objects, the object that it was copied from, if that is clear.
+
+        The originals are those that a module variable holds or a call in a table makes, or else just the first.
+        """
+        made = [value for value in group if self.homes(value) or id(value) in self._made_in_table]
         if not made:
             made = group[:1]
         originals = {}
@@ -69,7 +77,10 @@ class Variables:
 
     @cached_property
     def closures(self) -> dict[object, dict[int, FunctionType]]:
-        """The functions that each `def` or lambda has made."""
+        """For each nested `def` and each lambda, the live functions that it has made, by their ids.
+
+        The key is what `locate` gives: the file and the syntax node. Passes under one key share their code.
+        """
         made: dict[object, dict[int, FunctionType]] = defaultdict(dict)
         for values in list(self._of_type.values()):
             for function in map(unwrap, filter(callable, values.values())):
@@ -80,17 +91,22 @@ class Variables:
     def traits(
         self, value: Any, family: object, members: Collection[Any], state_of: Callable[[Any], dict[str, Any]]
     ) -> Traits | None:
-        """The state that tells the value from the other members of its family, or None if nothing does.
+        """The state that tells a pass from others with the same code, as `factor` tells `Unroll(2)` from `Unroll(4)`.
 
-        `family` is their class or their `def`. The answers for all members are kept under it.
+        It is None if nothing does. `members` are the objects or closures that share the code, and `family` is their
+        class or their `def`, under which the answers are kept. `state_of` reads the attributes or captured variables of
+        one.
         """
-        if id(value) not in self._states.get(family, ()):
-            self._states[family] = _telling_traits({id(one): state_of(one) for one in (*members, value)})
-        return self._states[family][id(value)]
+        if id(value) not in self._traits_by_family.get(family, ()):
+            self._traits_by_family[family] = _telling_traits({id(one): state_of(one) for one in (*members, value)})
+        return self._traits_by_family[family][id(value)]
 
 
 def _groups_of_equals(values: Iterable[Any]) -> Iterable[list[Any]]:
-    """Groups the objects that hold functions, by those very functions and by the rest of their state."""
+    """Groups objects that may be copies of each other: they hold the very same functions, and have a like state.
+
+    An object that holds no function is in no group.
+    """
     groups: dict[object, list[Any]] = defaultdict(list)
     for value in values:
         # A bound method is a new object at each look-up, so it counts as its function and its receiver.
@@ -103,7 +119,11 @@ def _groups_of_equals(values: Iterable[Any]) -> Iterable[list[Any]]:
 
 
 def _telling_traits(states: dict[int, dict[str, Any]]) -> dict[int, Traits | None]:
-    """For each of these states, the parts in which the states differ. None for one that another equals."""
+    """For each of several objects or closures that share their code, the variables that set it apart, described.
+
+    `states` has the attributes or captured variables of each, by its id. The answer is None for one that another equals
+    in all of them.
+    """
     described = {key: {name: trait(value) for name, value in state.items()} for key, state in states.items()}
     names = sorted({name for state in described.values() for name in state})
     telling = [name for name in names if len({state.get(name) for state in described.values()}) > 1]
