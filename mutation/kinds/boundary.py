@@ -35,7 +35,10 @@ class Boundary(MutantKind):
     node_types = (ast.Compare,)
 
     def find_at(self, node: ast.Compare, found: FoundPass) -> Iterator[Candidate]:
-        """Gives two for each link of a chain such as `a < b <= c`, if all its operators are orderings."""
+        """Gives two mutants, one up and one down, for each comparison in a chain such as `a < b <= c`.
+
+        It gives none if the chain has another operator than `<`, `<=`, `>` and `>=`.
+        """
         if not all(isinstance(ordering, _ORDERINGS) for ordering in node.ops):
             return
         left = node.left
@@ -49,9 +52,10 @@ class Boundary(MutantKind):
             left = right
 
     def add_probe(self, node: ast.Compare, mutants: Mapping[int, Mutant], probe: ProbeCall) -> None:
-        """Wraps every operand of the chain, as in `operand((), a) < operand(MOVES, b)`.
+        """Rewrites a comparison so that its mutants can be switched on at run time.
 
-        Python then evaluates each operand at most once and in the same order as before.
+        `a < b` becomes `operand((), a) < operand(MOVES, b)`, where `MOVES` has the number of each mutant and what it
+        adds. Python still evaluates each operand at most once and in the same order as before.
         """
         node.left = ast.copy_location(probe("operand", (), node.left), node.left)
         for part, right in enumerate(node.comparators):
@@ -60,13 +64,13 @@ class Boundary(MutantKind):
             node.comparators[part] = ast.copy_location(probe("operand", moves, right), right)
 
     def make_probes(self, recorder: Recorder) -> object:
-        """The run-time half of `add_probe`."""
+        """The object whose `operand` the rewritten comparisons call at run time."""
         return _BoundaryProbes(recorder)
 
     def edit(self, mutant: Mutant, editor: Editor) -> None:
-        """Writes `+ 1` or `- 1` after the right side.
+        """Makes the mutant in the source, as the audit needs it: writes `+ 1` or `- 1` after the right side.
 
-        The middle of a chain is also the left side of the next link, which must not move. So `a < b < c` becomes
+        The middle of a chain is also the left side of the next comparison, which must not move. So `a < b < c` becomes
         `(a < b + 1 and b < c)`.
         """
         file = editor.file(mutant.file)
@@ -98,11 +102,18 @@ class _BoundaryProbes:
         self._recorder = recorder
 
     def operand(self, moves: _Moves, value: Any) -> _Operand:
-        """Wraps one side of a comparison, so that comparing it leads to `compare`."""
+        """Wraps one side of a comparison, so that comparing it leads to `compare`.
+
+        `moves` has the number of each mutant that shifts this side, and what it adds.
+        """
         return _Operand(moves, value, self)
 
     def compare(self, comparison: _Comparison, left: Any, right: Any, moves: _Moves) -> Any:
-        """The answer of one comparison, under whichever of its mutants is on. Records those that would change it."""
+        """Evaluates one comparison of a pass, with the right side off by one if one of its mutants is on.
+
+        `moves` has the number of each such mutant, and what it adds. Each is recorded as reached, and as firing if it
+        would change the answer.
+        """
         answer = comparison(left, right)
         if not moves:
             return answer

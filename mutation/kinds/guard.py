@@ -28,7 +28,7 @@ class Guard(MutantKind):
     node_types = (ast.If,)
 
     def find_at(self, node: ast.If, found: FoundPass) -> Iterator[Candidate]:
-        """Gives one for each condition of the `if`, if that is a guard."""
+        """Gives a mutant for each condition, joined by `or` or alone, of an `if` that only returns or continues."""
         if not is_guard(node):
             return
         conditions = _conditions(node.test)
@@ -44,7 +44,10 @@ class Guard(MutantKind):
             )
 
     def add_probe(self, node: ast.If, mutants: Mapping[int, Mutant], probe: ProbeCall) -> None:
-        """Wraps each condition that has a mutant, as in `not is_dropped(NUMBERS) and holds(NUMBERS, condition)`."""
+        """Rewrites the test of an `if`, so that each of its conditions can be dropped at run time.
+
+        One that has mutants becomes `not is_dropped(NUMBERS) and holds(NUMBERS, condition)`, with their numbers.
+        """
         conditions = _conditions(node.test)
         for part, condition in enumerate(conditions):
             numbers = tuple(number for number, mutant in mutants.items() if mutant.code_place.part == part)
@@ -53,11 +56,14 @@ class Guard(MutantKind):
         node.test = ast.copy_location(_any_of(conditions), node.test) if len(conditions) > 1 else conditions[0]
 
     def make_probes(self, recorder: Recorder) -> object:
-        """The run-time half of `add_probe`."""
+        """The object whose `is_dropped` and `holds` the rewritten conditions call at run time."""
         return _GuardProbes(recorder)
 
     def edit(self, mutant: Mutant, editor: Editor) -> None:
-        """Writes `False` for the condition. One with `:=` stays beside that, since later code needs the name."""
+        """Makes the mutant in the source, as the audit needs it: writes `False` for the condition.
+
+        A condition with `:=` stays, as `(condition) and False`, since later code needs the name that it binds.
+        """
         file = editor.file(mutant.file)
         statement = file.node_at(mutant.code_place.position, ast.If)
         condition = _conditions(statement.test)[mutant.code_place.part]
@@ -74,14 +80,20 @@ class _GuardProbes:
         self._reach = recorder.reach
 
     def is_dropped(self, numbers: tuple[int, ...]) -> bool:
-        """Tells whether a mutant drops the condition, before that is evaluated."""
+        """Whether one of the mutants with these `numbers` is on, so that their condition must not be evaluated.
+
+        It asks about every one of them, since asking also records that the mutant's place was reached.
+        """
         is_dropped = False
         for number in numbers:
             is_dropped |= self._reach(number)
         return is_dropped
 
     def holds(self, numbers: tuple[int, ...], value: Any) -> bool:
-        """Records whether the condition is true, and gives its truth as the `if` should see it."""
+        """The truth of a guard's condition as the `if` should see it: false if one of its mutants is on.
+
+        `numbers` are those mutants. If `value`, the condition's real result, is true, they are recorded as firing.
+        """
         is_true = bool(value)
         is_dropped = False
         for number in numbers:
@@ -109,7 +121,11 @@ def _any_of(conditions: list[ast.expr]) -> ast.expr:
 
 
 def _probed(condition: ast.expr, numbers: tuple[int, ...], probe: ProbeCall) -> ast.expr:
-    """The condition with its probes. Once dropped it is not evaluated, unless it binds a name that later code needs."""
+    """Wraps one condition of a guard in the calls by which the mutants with these `numbers` can make it false.
+
+    `probe` builds such a call. Once dropped the condition is not evaluated, unless it binds a name with `:=` that later
+    code needs.
+    """
     holds = probe("holds", numbers, condition)
     if _contains(condition, ast.NamedExpr):
         return holds

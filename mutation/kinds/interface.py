@@ -25,9 +25,10 @@ class MutantKind:
     advice: Mapping[Verdict, str]
 
     def edit(self, mutant: Mutant, editor: Editor) -> None:
-        """Makes the edit that a person would make for the mutant.
+        """Makes the mutant by editing the compiler's source, as a person would.
 
-        The audit holds the probes against this edit, so it must not be derived from them.
+        A run makes mutants through probes, the code that passcov inserts at import. The audit checks those against this
+        edit, so the edit must not be derived from them.
         """
         raise NotImplementedError
 
@@ -38,7 +39,10 @@ class MutantKind:
         return ()
 
     def needs_routes(self, passes: Sequence[Pass]) -> bool:
-        """Whether the loops and calls in the pipelines and their helpers must get probes, for these passes."""
+        """Whether this kind needs passcov to watch the loops and calls inside the pipelines and their helpers.
+
+        The lines of those functions are the catalog's `routes`. `passes` are all that were found.
+        """
         return False
 
     def for_pipeline_call(
@@ -67,7 +71,7 @@ class MutantKind:
         raise NotImplementedError
 
     def make_probes(self, recorder: Recorder) -> object:
-        """The object whose methods the probes call. Each process makes one."""
+        """The object whose methods the code that `add_probe` inserted calls at run time. Each process makes one."""
         raise NotImplementedError
 
 

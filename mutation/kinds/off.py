@@ -22,12 +22,12 @@ class Off(MutantKind):
     advice = _ADVICE
 
     def find(self, found: FoundPass) -> Iterator[Mutant]:
-        """Every pass has one, under the pass's own name."""
+        """Gives the one mutant that switches the whole pass off, which has the pass's own name."""
         pass_ = found.pass_
         yield Mutant(pass_.name, Kind.OFF, pass_.file, pass_.line)
 
     def edit(self, mutant: Mutant, editor: Editor) -> None:
-        """Deletes a rule from its table, and makes any other pass return at once."""
+        """Switches the pass off in the source, for the audit: a rule is deleted, and any other returns at once."""
         pass_ = editor.catalog.pass_of(mutant.name)
         if not editor.delete_rule(pass_):
             editor.return_early(pass_)

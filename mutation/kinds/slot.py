@@ -24,20 +24,21 @@ class Slot(MutantKind):
     advice = _ADVICE
 
     def find(self, found: FoundPass) -> Iterator[Mutant]:
-        """Gives one for each of the pass's entries, numbered from 1 in the order in which they run."""
+        """Gives a mutant for each place where the pipelines name the pass, numbered from 1 in running order."""
         for number, entry in enumerate(found.entries, 1):
             yield Mutant(f"{found.pass_.name}@slot:{number}", Kind.SLOT, entry.file, entry.line, entry)
 
     def needs_routes(self, passes: Sequence[Pass]) -> bool:
-        """Always asks for them, since only the turns of a loop tell two entries of one list apart."""
+        """Always has the pipelines' loops watched, as only their turns tell `fold` from `fold` in one list."""
         return True
 
     def for_pipeline_call(
         self, mutants: Sequence[Mutant], run: RunningPipeline, callers: Sequence[FrameType]
     ) -> Mutant | None:
-        """The slot that the call comes from.
+        """Which of a pass's slots, its places in the pipelines, the current call of it comes from, if any.
 
-        If no running statement names the pass, then a loop is calling the items of a list that was built earlier.
+        `callers` are the frames from the pass's caller up to the pipeline. If none is running a statement that names
+        the pass, then a loop is calling the items of a list that was built earlier.
         """
         slots = _in_running_statement(mutants, callers)
         if not slots:
@@ -47,12 +48,16 @@ class Slot(MutantKind):
         return slots[0] if slots else None
 
     def edit(self, mutant: Mutant, editor: Editor) -> None:
-        """Deletes the slot's entry from its pipeline."""
+        """Makes the mutant in the source, for the audit: deletes the pass at this one place in its pipeline."""
         editor.delete_from_pipeline(editor.catalog.pass_of(mutant.name), mutant.pipeline_entry)
 
 
 def _in_running_statement(slots: Sequence[Mutant], callers: Sequence[FrameType]) -> list[Mutant]:
-    """The slots of the innermost statement that names the pass and that one of the callers is running."""
+    """Narrows a pass's slots, its places in the pipelines, to those in the statement that is calling it now.
+
+    That is the innermost statement that names the pass and that one of the frames in `callers` is running. If there is
+    none, the list is empty.
+    """
     statements = [slot.pipeline_entry.statement for slot in slots]
     for frame in callers:
         file = _real_path(frame.f_code.co_filename)
@@ -65,10 +70,10 @@ def _in_running_statement(slots: Sequence[Mutant], callers: Sequence[FrameType])
 
 
 def _whose_turn(slots: Sequence[Mutant], run: RunningPipeline, callers: Sequence[FrameType]) -> Mutant:
-    """Chooses among the slots that one statement runs, as a loop over `[fold, inline, fold]` does.
+    """Tells which of a pass's places in one list is being run now, as in a loop over `[fold, inline, fold]`.
 
-    They come up in order, and start again after the last. Further calls within one turn of the loop, say for each
-    function of a module, belong to the same slot.
+    The `slots` for those places come up in order, and start again after the last, so `run` remembers the one before.
+    Further calls within one turn of the loop, say for each function of a module, belong to the same slot.
     """
     turn = _current_turn(run, callers)
     last_call: tuple[int, object] = run.memory.get(slots[0].name, (-1, None))

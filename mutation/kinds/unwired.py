@@ -35,7 +35,10 @@ class Unwired(MutantKind):
             yield Mutant(name, Kind.UNWIRED, pass_.file, pass_.line)
 
     def needs_routes(self, passes: Sequence[Pass]) -> bool:
-        """Asks for them if a pass is a generator or a coroutine, which may start after its pipeline has returned."""
+        """Has the calls in the pipelines watched if a pass is a generator or a coroutine.
+
+        Such a pass may start only after its pipeline has returned, when the stack no longer shows who called it.
+        """
         return any(site.is_lazy for pass_ in passes for site in pass_.sites)
 
     def for_pipeline_call(
@@ -45,7 +48,10 @@ class Unwired(MutantKind):
         return mutants[0]
 
     def edit(self, mutant: Mutant, editor: Editor) -> None:
-        """Deletes the pass at all its places in the pipelines. The catalog must have the slots, which hold those."""
+        """Makes the mutant in the source, for the audit: deletes the pass at all its places in the pipelines.
+
+        Those places are read from the pass's `slot` mutants, so the catalog must have been made with that kind.
+        """
         pass_ = editor.catalog.pass_of(mutant.name)
         for other in editor.catalog.mutants_of([pass_.name]):
             if isinstance(other.place, PipelineEntry):
