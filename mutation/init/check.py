@@ -24,7 +24,10 @@ class CheckedDraft:
 
 
 def check(draft: Draft, progress: Progress) -> CheckedDraft:
-    """Tries a draft, mends it, and tries again until all that is left in it can be found."""
+    """Has the passes of a draft configuration found in a test process, and mends the draft until all of it works.
+
+    It drops the modules and patterns that fail, and sets `PYTHONPATH` if the project's own packages do not import.
+    """
     if not draft.tables():
         return CheckedDraft(draft, Catalog())
     catalog = find_passes(replace(draft.config(), tests=_COLLECT_NOTHING, is_draft=True), progress)

@@ -12,11 +12,14 @@ from .name_patterns import WORK_METHODS, runs_passes, surely_rewrites
 from .sample import Caller, Observed
 
 _MOST_METHODS = 6
-_NEARLY_AS_MANY = 0.8
+_NEARLY_AS_MANY_PASSES = 0.8
 
 
 def with_rival_methods(draft: Draft) -> Draft:
-    """The draft to run the sample with. It names every method that may do the work, so that all of them are watched."""
+    """The draft configuration with which to run a sample of the tests, to learn which method does a pass's work.
+
+    Each entry's `method` is widened from the one guess to all the plausible ones, so that all of them are watched.
+    """
     entries = []
     for entry in draft.entries:
         rivals = _rival_methods(entry, draft.index)
@@ -25,7 +28,10 @@ def with_rival_methods(draft: Draft) -> Draft:
 
 
 def corrected(draft: Draft, seen: Observed) -> Draft:
-    """The draft as it should be, given what a sample showed that was run `with_rival_methods`."""
+    """The draft configuration with its guesses at `method`, `ir` and `pipelines` mended by what tests really did.
+
+    `seen` must come from a sample of the tests that was run on `with_rival_methods(draft)`.
+    """
     entries = [_with_called_method(entry, seen, draft.index) for entry in draft.entries]
     entries = [_with_changed_ir(entry, seen) for entry in entries]
     pipelines = draft.pipelines
@@ -35,9 +41,10 @@ def corrected(draft: Draft, seen: Observed) -> Draft:
 
 
 def _rival_methods(entry: ProposedEntry, index: Index) -> list[str]:
-    """The methods that may do the work of an entry's classes, with the one that the source suggested first.
+    """The methods that may do the work of the classes in a proposed `[[passes]]` entry, its own guess first.
 
-    There are none unless the entry names exactly one method.
+    The others are those that most of the classes write, and those with a usual name such as `run`. There are none
+    unless the entry's `method` is a single name.
     """
     suggested = entry.keys.get("method")
     if not isinstance(suggested, str):
@@ -53,13 +60,16 @@ def _rival_methods(entry: ProposedEntry, index: Index) -> list[str]:
 
 
 def _pass_names(entry: ProposedEntry, seen: Observed) -> set[str]:
-    """The names that the catalog has given to an entry's members."""
+    """The names under which the sample of the tests reports the passes of one proposed `[[passes]]` entry."""
     members = {member.full_name for member in entry.members}
     return {pass_.name for pass_ in seen.catalog.passes if not members.isdisjoint(pass_.aliases)}
 
 
 def _with_called_method(entry: ProposedEntry, seen: Observed, index: Index) -> ProposedEntry:
-    """The entry with the method that was called on the most of its classes, unless its own did nearly as well."""
+    """Corrects the `method` of a proposed `[[passes]]` entry to the one that tests called on the most of its classes.
+
+    The guess from the source stays if it was called on nearly as many.
+    """
     rivals = _rival_methods(entry, index)
     if not rivals:
         return entry
@@ -78,7 +88,7 @@ def _with_called_method(entry: ProposedEntry, seen: Observed, index: Index) -> P
 
     suggested = rivals[0]
     best = max(rivals, key=merit)
-    if passes_using(suggested) >= _NEARLY_AS_MANY * passes_using(best):
+    if passes_using(suggested) >= _NEARLY_AS_MANY_PASSES * passes_using(best):
         return entry
     keys = {**entry.keys, "method": best}
     if suggested == "match":  # they are rules all the same
@@ -87,7 +97,11 @@ def _with_called_method(entry: ProposedEntry, seen: Observed, index: Index) -> P
 
 
 def _with_changed_ir(entry: ProposedEntry, seen: Observed) -> ProposedEntry:
-    """The entry with `ir` set to the parameters that its passes changed, if more did that than were seen to fire."""
+    """Corrects the `ir` of a proposed `[[passes]]` entry, if tests showed that it points at the wrong argument.
+
+    The sign is that more of its passes changed another argument than were seen to fire. `ir` then lists the changed
+    parameters, the commonest first, and last `$1`, the first parameter.
+    """
     names = _pass_names(entry, seen)
     changed = Counter(parameter for name, parameter in seen.changed_parameters().items() if name in names)
     if changed.total() <= len(names & seen.passes_where(Event.FIRED)):
@@ -97,7 +111,11 @@ def _with_changed_ir(entry: ProposedEntry, seen: Observed) -> ProposedEntry:
 
 
 def _missed_pipeline(draft: Draft, seen: Observed) -> Symbol | None:
-    """A function under which more than twice as many passes ran as under all the draft's pipelines, if there is one."""
+    """A pipeline that the sample of the tests revealed and the draft configuration lacks, or None.
+
+    It is a function that was on the stack for about the most passes. The most must be over twice as many as ran under
+    all the draft's pipelines.
+    """
     callers = seen.callers()
     covered: set[str] = set()
     for pipeline in draft.pipelines:
@@ -113,12 +131,17 @@ def _missed_pipeline(draft: Draft, seen: Observed) -> Symbol | None:
         is_named_so = runs_passes(function.short_name) or surely_rewrites(function.short_name)
         return is_named_so and not function.is_private, function.is_top_level, -candidates[function].distance
 
-    wide_enough = [function for function, caller in candidates.items() if len(caller.passes) >= _NEARLY_AS_MANY * most]
+    wide_enough = [
+        function for function, caller in candidates.items() if len(caller.passes) >= _NEARLY_AS_MANY_PASSES * most
+    ]
     return max(wide_enough, key=merit)
 
 
 def _possible_pipelines(index: Index, seen: Observed, callers: Mapping[str, Caller]) -> dict[Symbol, Caller]:
-    """The project's functions among the `callers`, other than passes and the methods of passes."""
+    """The functions that may be pipelines, among the `callers` that were on the stack when tests ran a pass.
+
+    They are the project's own, other than passes and the methods of passes.
+    """
     aliases = {alias for pass_ in seen.catalog.passes for alias in pass_.aliases}
     candidates = {}
     for function in index.functions:

@@ -67,10 +67,11 @@ class Draft:
         return [pipeline.reference for pipeline in self.pipelines if not self._is_dropped(pipeline.reference)]
 
     def _is_dropped(self, pattern: str) -> bool:
+        """Whether this `module:name`, or its whole module, failed when the draft was tried, and so must be left out."""
         return pattern in self.dropped or module_of(pattern) in self.dropped
 
     def tables(self) -> list[Table]:
-        """The preset's entries and the proposed ones, less all that was dropped."""
+        """The `[[passes]]` entries to write: the preset's and the proposed ones, without the patterns that failed."""
         whole = [Table(f"Written on {self.preset}", entry) for entry in self.preset_entries]
         whole += [Table(entry.reason, entry.table(self.index, self.dropped.keys())) for entry in self.entries]
         tables = []
@@ -91,6 +92,7 @@ class Draft:
         return "\n".join(self._lines()) + "\n"
 
     def _lines(self) -> Iterator[str]:
+        """The lines of the `passcov.toml`, with comments. Tests or pipelines that were not found are commented out."""
         yield "# Written by `passcov init`. After a change, `passcov list` shows what it finds."
         whose = "The test runner's" if self.is_native else "pytest's"
         yield f"\n# {whose} arguments. A verdict is about these tests alone; the fewer, the sooner the answer."
@@ -128,6 +130,7 @@ def module_of(pattern: str) -> str:
 
 
 def _table_lines(table: Table) -> Iterator[str]:
+    """The lines of one `[[passes]]` entry in TOML, under a comment that says why it was proposed."""
     yield f"\n# {table.reason}."
     yield "[[passes]]"
     for key, value in table.keys.items():

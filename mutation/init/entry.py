@@ -19,10 +19,13 @@ class ProposedEntry:
     keys: Mapping[str, Any] = field(default_factory=dict)  # all but `find` and `exclude`
     registries: tuple[str, ...] = ()  # references to the lists or tables that hold the members
     by_wildcard: bool = False  # the key `type` or `decorated_by` picks the members out of their modules
-    bystanders: tuple[Symbol, ...] = ()  # what such a key would pick too, though it is no member
+    bystanders: tuple[Symbol, ...] = ()  # what such a key would pick too, though it is no pass of this entry
 
     def table(self, index: Index, dropped: Set[str]) -> dict[str, Any]:
-        """All the keys of the entry. No wildcard in it reaches one of the `dropped` modules."""
+        """All the keys of the `[[passes]]` entry, with `find` and `exclude` worked out from its members.
+
+        No wildcard in it reaches one of the `dropped` modules, which failed when they were tried.
+        """
         if self.registries:
             return {"find": list(self.registries), **self.keys}
         if not self.by_wildcard:
@@ -37,7 +40,10 @@ class ProposedEntry:
         return table
 
     def _excluded(self, modules: list[str], packages: list[str]) -> list[str]:
-        """The names for `exclude`: those of the bystanders that a wildcard over these modules and packages matches."""
+        """The value of `exclude`: what a wildcard over these modules and packages would match, though it is no member.
+
+        A name that one of the entry's passes has too is written with its module, so that the pass stays.
+        """
         member_names = {member.short_name for member in self.members}
         excluded = []
         for bystander in self.bystanders:
@@ -64,7 +70,11 @@ def _packages_to_search(homes: Set[str], index: Index, dropped: Set[str]) -> lis
 
 
 def _can_search_whole(package: str, homes: Set[str], index: Index, dropped: Set[str]) -> bool:
-    """Whether a package mostly consists of `homes`, the modules with passes, and all of it is safe to import."""
+    """Whether `find` may say `package.*`, in place of naming each of `homes`, the modules with passes.
+
+    At least half of the package's modules must have passes. It must also hold no module that was `dropped` because it
+    failed, and no file that `init` has not read, since the wildcard imports them all.
+    """
     inside = [module for name, module in index.modules.items() if _is_under(name, [package])]
     with_passes = [module for module in inside if module.name in homes]
     if 2 * len(with_passes) < len(inside):

@@ -12,7 +12,10 @@ from .syntax import assignments, dotted, parameters, statements
 
 
 def entries_naming_each(index: Index, reason: str, members: Iterable[Symbol]) -> Iterator[ProposedEntry]:
-    """Entries whose `find` names these functions and classes one by one. Those with the same keys share an entry."""
+    """Proposes `[[passes]]` entries whose `find` names these functions and classes one by one.
+
+    Those that need the same `method` and `ir` share an entry. `reason` becomes the comment above each.
+    """
     groups: dict[tuple[str | None, str | None], list[Symbol]] = {}
     for member, method in _with_work_methods(index, members):
         ir = _ir_key(index, [member], method)
@@ -30,7 +33,7 @@ def by_work_method(index: Index, members: Iterable[Symbol]) -> dict[str | None, 
 
 
 def _with_work_methods(index: Index, members: Iterable[Symbol]) -> Iterator[tuple[Symbol, str | None]]:
-    """The members that can be run as passes: each function with None, and each class with its work method."""
+    """The `members` that can be run as passes: each function with None, and each class with the method to call."""
     for member in members:
         if member.is_function:
             yield member, None
@@ -39,7 +42,10 @@ def _with_work_methods(index: Index, members: Iterable[Symbol]) -> Iterator[tupl
 
 
 def _work_method(index: Index, symbol: Symbol) -> str | None:
-    """The method that does the work of one class, judged without regard to its sibling classes."""
+    """Guesses from the names of a class's methods which of them runs it as a pass, or gives None.
+
+    A usual name such as `run` comes first, then `visit` for a visitor, and then the only public method.
+    """
     methods = symbol.methods
     if own := [name for name in WORK_METHODS if name in methods]:
         return own[0]
@@ -52,7 +58,10 @@ def _work_method(index: Index, symbol: Symbol) -> str | None:
 
 
 def guess_keys(index: Index, members: Sequence[Symbol], method: str | None) -> dict[str, Any]:
-    """The keys that these members need, where the defaults would not do. `method` is None for functions."""
+    """Guesses the keys of a `[[passes]]` entry for these functions or classes, where the defaults would not do.
+
+    `method` is the one that does the work of the classes, and None for functions.
+    """
     functions = _work_functions(index, members, method)
     if method == "visit" and not functions:
         # The inherited `visit` is another library's. With each of the project's handlers off, it changes nothing.
@@ -95,7 +104,10 @@ def _is_rule(function: ast.FunctionDef) -> bool:
 
 
 def _ir_key(index: Index, members: Sequence[Symbol], method: str | None) -> str | None:
-    """The value of `ir` that suits the most of these members. None stands for the default, the first parameter."""
+    """The value of the key `ir`, which says where a pass has its IR, that suits the most of these passes.
+
+    None stands for the default, the first parameter. `method` does the work of those that are classes.
+    """
     places: Counter[str | None] = Counter()
     for member in members:
         for function in _work_functions(index, [member], method):
@@ -104,9 +116,10 @@ def _ir_key(index: Index, members: Sequence[Symbol], method: str | None) -> str 
 
 
 def _place_of_ir(index: Index, member: Symbol, function: ast.FunctionDef) -> str | None:
-    """Where one member, whose work `function` does, has its IR: such as `$2`, `self.graph` or `state.graph`.
+    """Guesses from names where the pass `member`, whose work `function` does, has its IR.
 
-    None stands for the first parameter, which is also the answer when no name gives a hint.
+    The answer is a value for the key `ir`, such as `$2`, `self.graph` or `state.graph`. None stands for the first
+    parameter, which is also the answer when no name gives a hint.
     """
     names = parameters(function)
     if parameter := _likeliest_ir(names):
@@ -126,6 +139,7 @@ def _place_of_ir(index: Index, member: Symbol, function: ast.FunctionDef) -> str
 
 
 def _attributes_used(function: ast.FunctionDef, variable: str) -> Iterator[str]:
+    """The attributes that a function uses on one variable, such as "graph" for `state.graph`."""
     for node in ast.walk(function):
         if isinstance(node, ast.Attribute) and dotted(node.value) == variable:
             yield node.attr

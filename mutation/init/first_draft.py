@@ -44,10 +44,10 @@ def _native_draft(root: Path, tests: tuple[str, ...], progress: Progress) -> Che
 
 
 def _python_draft(root: Path, tests: tuple[str, ...], progress: Progress) -> CheckedDraft:
-    """The draft for a compiler in Python, from its source.
+    """Drafts the configuration for a compiler in Python, from its source.
 
-    A module whose import is refused is a script, and no part of the compiler. Its lists and calls have shaped the other
-    entries, so the drafting starts again without it.
+    A module that tries to act outside the process when it is imported is refused: it is a script, and no part of the
+    compiler. Its lists and calls have shaped the other entries, so the drafting starts again without it.
     """
     modules = project_modules(root)
     refused: dict[str, str] = {}
@@ -60,14 +60,17 @@ def _python_draft(root: Path, tests: tuple[str, ...], progress: Progress) -> Che
 
 
 def _noting_rules(checked: CheckedDraft) -> CheckedDraft:
-    """The draft, marked if most of the passes that it finds are rules."""
+    """Marks the draft if most of its passes are rewrite rules, for which it will then ask for no mutant but `off`."""
     passes = checked.catalog.passes
     rules = [pass_ for pass_ in passes if pass_.spec.fires == "matched"]
     return replace(checked, draft=replace(checked.draft, is_mostly_rules=2 * len(rules) > len(passes)))
 
 
 def _fill_in(blank: Draft, progress: Progress) -> CheckedDraft:
-    """Gives an empty draft the first preset that suits the project, if any, and the proposed entries."""
+    """Gives an empty draft the first preset that suits the project, if any, and entries for the other passes.
+
+    The result has been tried in a test process, and comes with the passes that it finds.
+    """
     entries = propose_entries(blank.index)
     for preset, draft in _drafts_with_presets(blank):
         checked = check(draft, progress)
@@ -88,10 +91,11 @@ def _drafts_with_presets(blank: Draft) -> list[tuple[Preset, Draft]]:
             if isinstance(preset, Preset) and _imports(blank.index, preset.framework.partition(".")[0]):
                 entries = tuple(preset.discover(blank.index.modules.values()))
                 drafts.append((preset, replace(blank, preset=name, preset_entries=entries)))
-    return sorted(drafts, key=lambda pair: -_places_searched(pair[1]))
+    return sorted(drafts, key=lambda pair: -_pattern_count(pair[1]))
 
 
-def _places_searched(draft: Draft) -> int:
+def _pattern_count(draft: Draft) -> int:
+    """How many different `find` patterns the draft's preset has for this project."""
     return len({pattern for entry in draft.preset_entries for pattern in entry["find"]})
 
 
@@ -102,9 +106,10 @@ def _imports(index: Index, package: str) -> bool:
 
 
 def _preset_suits(with_preset: CheckedDraft, entries: Sequence[ProposedEntry]) -> bool:
-    """Whether a preset finds passes, and enough of them beside the proposed `entries`.
+    """Whether to use a preset, given the passes that it finds and the `entries` that were proposed from the source.
 
-    A preset that only knows a small side package would lend its keys to a compiler that they do not fit.
+    It must find some, and not be dwarfed by the proposed passes in other packages. A preset that only knows a small
+    side package would lend its keys to a compiler that they do not fit.
     """
     packages = {module.partition(".")[0] for module in with_preset.draft.preset_modules}
     elsewhere = [member for entry in entries for member in entry.members if member.top_package not in packages]
@@ -114,7 +119,10 @@ def _preset_suits(with_preset: CheckedDraft, entries: Sequence[ProposedEntry]) -
 def _completed(
     with_preset: CheckedDraft, preset: Preset, entries: Sequence[ProposedEntry], progress: Progress
 ) -> CheckedDraft:
-    """Adds the pipelines to a preset's draft, and as much of the proposed `entries` as the preset does not find."""
+    """Completes a draft that has only a preset, with pipelines and with the proposed passes that the preset misses.
+
+    It is tried again in a test process if it now has entries of its own, or a pipeline in a module not yet tried.
+    """
     draft = with_preset.draft
     aliases = {alias for pass_ in with_preset.catalog.passes for alias in pass_.aliases}
     covered = {symbol for symbol in draft.index.definitions if symbol.full_name in aliases}
@@ -131,9 +139,10 @@ def _completed(
 def _uncovered(
     entries: Sequence[ProposedEntry], preset: Preset, covered: Set[Symbol], dropped: Set[str]
 ) -> Iterator[ProposedEntry]:
-    """The entries without the passes that the preset finds, which are `covered`, or that lie in `dropped` modules.
+    """Cuts the proposed `[[passes]]` entries down to the passes that a preset misses, so that none is listed twice.
 
-    An entry for the framework's own code, or for subclasses of it, is left out whole: there the preset knows best.
+    `covered` are those that it finds, and `dropped` the modules that failed. An entry for the code of the preset's
+    framework, or for subclasses of it, is left out whole: there the preset knows best.
     """
     for entry in entries:
         home = module_of(entry.keys.get("type", entry.members[0].module))
@@ -148,7 +157,10 @@ def _uncovered(
 
 
 def _with_own_defaults(entry: ProposedEntry, preset: Preset, root: Path) -> ProposedEntry:
-    """Spells out the keys that the preset would fill in, since this entry's passes are not written on its framework."""
+    """Shields a proposed `[[passes]]` entry from the preset, as its passes are not written on that framework.
+
+    A preset fills in the keys that an entry lacks, such as `noop`. So those are spelled out, with passcov's defaults.
+    """
     filled = preset(root, ({"find": "*:name", **entry.keys},))[0]
     defaults = {key: value for key, value in _DEFAULT_KEYS.items() if key in filled and key not in entry.keys}
     return replace(entry, keys={**entry.keys, **defaults})

@@ -89,6 +89,7 @@ class Index:
     """The symbols of a project's modules, and the imports, base classes and references that link them."""
 
     def __init__(self, modules: Mapping[str, Module]) -> None:
+        """Reads the definitions, variables and imports of these modules, other than the scripts among them."""
         self.modules = {name: module for name, module in modules.items() if not module.is_script}
         self.definitions: list[Symbol] = []  # functions and classes, at any depth
         self.variables: list[Symbol] = []  # of modules and of classes
@@ -189,7 +190,10 @@ class Index:
         return None
 
     def _look_up_absolute(self, path: str, visited: set[tuple[str, str]]) -> Symbol | None:
-        """The symbol at `package.module.name`. It is a foreign one if the path starts with no module of the project."""
+        """The symbol that an import's target such as `package.module.name` stands for, or None.
+
+        If the path starts with no module of the project, the symbol is another library's, and has no syntax node.
+        """
         parts = path.split(".")
         if len(parts) == 1:
             return None

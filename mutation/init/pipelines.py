@@ -23,11 +23,15 @@ def propose_pipelines(index: Index, passes: Set[Symbol]) -> list[Symbol]:
         if function in run_directly or runs_passes(function.short_name):
             callees = [function, *index.references(function)]
             run_in_all[function] = {pass_ for callee in callees for pass_ in run_directly.get(callee, ())}
-    return _cover(index, len(passes), run_directly, run_in_all)
+    return _choose_pipelines(index, len(passes), run_directly, run_in_all)
 
 
 def _candidates(index: Index, passes: Set[Symbol]) -> list[Symbol]:
-    """The functions that are worth a close reading, as their module mentions a pass or a list of passes."""
+    """The functions that may be pipelines, and so are worth a close reading.
+
+    Their module mentions a pass or a list of passes, they take a parameter or are methods, and they are no part of a
+    pass.
+    """
     modules = _modules_mentioning(index, passes)
     nearby = [symbol for symbol in index.variables + index.functions if symbol.module in modules]
     holders = [symbol for symbol in nearby if _passes_held(index, symbol, passes)]
@@ -43,12 +47,19 @@ def _candidates(index: Index, passes: Set[Symbol]) -> list[Symbol]:
 
 
 def _modules_mentioning(index: Index, symbols: Iterable[Symbol]) -> set[str]:
+    """The modules whose text has the name of one of these symbols, as a quick test of which ones may use them."""
     names = {symbol.short_name for symbol in symbols}
     return {name for name, module in index.modules.items() if not names.isdisjoint(re.findall(r"\w+", module.text))}
 
 
-def _cover(index: Index, pass_count: int, run_directly: PassesByFunction, run_in_all: PassesByFunction) -> list[Symbol]:
-    """Chooses the pipelines one by one, each time the function that runs the most passes that no chosen one runs."""
+def _choose_pipelines(
+    index: Index, pass_count: int, run_directly: PassesByFunction, run_in_all: PassesByFunction
+) -> list[Symbol]:
+    """Chooses the pipelines one by one, each time the function that runs the most passes that no chosen one runs.
+
+    `run_directly` has the passes that each function calls itself, and `run_in_all` adds those of the functions that it
+    names. It chooses none if together they would run too small a share of all the `pass_count` passes.
+    """
     chosen: list[Symbol] = []
     covered: set[Symbol] = set()
 
@@ -92,7 +103,10 @@ def _run_by(index: Index, function: Symbol, passes: Set[Symbol]) -> set[Symbol]:
 
 
 def _locals_that_may_be_passes(function: ast.AST) -> set[str]:
-    """The variables of a function's loops, and those to which it assigns the result of a call."""
+    """The local variables through which a function may call a pass, as `step` in `for step in PASSES: step(ir)`.
+
+    They are the variables of its loops, and those to which it assigns the result of a call.
+    """
     names: set[str] = set()
     for node in ast.walk(function):
         if isinstance(node, ast.For | ast.comprehension):

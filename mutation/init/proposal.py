@@ -64,11 +64,15 @@ def propose(root: Path, tests: tuple[str, ...], progress: Progress, seconds: flo
 
 
 def _seconds_for_sample(deadline: float) -> float:
+    """How long the sample of the tests may run, so that time is left before the `deadline` for a few verdicts."""
     return (deadline - time.monotonic()) * _SHARE_FOR_THE_SAMPLE
 
 
 def _observe_native(draft: Draft, deadline: float, progress: Progress) -> Observed | None:
-    """Runs a sample of a native compiler's tests, if there is time. Its preset leaves nothing to correct."""
+    """Runs a sample of the tests of a compiler that is not in Python, if there is time, to see which passes fire.
+
+    Its preset leaves nothing in the configuration to correct.
+    """
     seconds = _seconds_for_sample(deadline)
     if seconds < _LEAST_SECONDS:
         return None
@@ -91,7 +95,10 @@ def _improve_by_sample(checked: CheckedDraft, deadline: float, progress: Progres
 
 
 def _observe_candidates(draft: Draft, sample: tuple[str, ...], deadline: float, progress: Progress) -> Observed:
-    """Runs the sample, watching every method that may do a pass's work. If that fails, the answer holds the cause."""
+    """Runs the test files in `sample`, to see which of the methods that may do a pass's work are really called.
+
+    If the tests cannot be run, the `error` of the answer says why.
+    """
     if not sample:
         return Observed(error="no test file was found")
     seconds = _seconds_for_sample(deadline)
@@ -99,13 +106,16 @@ def _observe_candidates(draft: Draft, sample: tuple[str, ...], deadline: float, 
         return Observed(error="no time was left")
     config = replace(with_rival_methods(draft).config(), tests=(*sample, _PAST_COLLECTION_ERRORS), pipelines=())
     try:
-        return observe(with_kinds(config, ()), seconds, progress)
+        return observe(with_kinds(config, kinds=()), seconds, progress)
     except PasscovError as error:
         return Observed(error=str(error))
 
 
 def _caught_in_time(draft: Draft, seen: Observed, deadline: float, progress: Progress) -> tuple[PassResult, ...]:
-    """The first verdicts, or none if time is short or they fail: the configuration stands without them."""
+    """A few passes that the sampled tests are proved to catch, to show the user that the configuration works.
+
+    There are none if time is short or the attempt fails: the configuration stands without them.
+    """
     config = draft.config()
     seconds = deadline - time.monotonic()
     if seconds <= _LEAST_SECONDS:
@@ -117,7 +127,7 @@ def _caught_in_time(draft: Draft, seen: Observed, deadline: float, progress: Pro
 
 
 def _left_out(draft: Draft) -> tuple[tuple[str, str], ...]:
-    """What was dropped and is worth telling of, each with the cause.
+    """The modules and patterns that failed and that the user should hear of, each with the cause.
 
     A wildcard also imports modules in which no pass was expected, and it is no loss if one of those fails.
     """

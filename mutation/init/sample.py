@@ -80,7 +80,7 @@ def observe(config: Config, seconds: float, progress: Progress) -> Observed:
 
 
 async def _run_sample(trials: TrialRunner) -> Observed:
-    """Runs the batches side by side until the deadline, and joins what they saw."""
+    """Runs small batches of the tests side by side, with every pass on, until the deadline, and joins what they saw."""
     suite = trials.suite
     batches = _batches(trials)
     runs: list[TrialRun] = []
@@ -101,7 +101,11 @@ async def _run_sample(trials: TrialRunner) -> Observed:
 
 
 def _ending_in_time() -> Live:
-    """A view of a trial that, once the trial has had its time, lets the running test finish and drops the rest."""
+    """A listener for one trial that cuts it short, so that one slow test file does not use up the sample's time.
+
+    It is told of each test's outcome. Once the trial has had its time, it lets the running test finish and drops the
+    rest.
+    """
 
     def end_if_late(_: Outcome) -> None:
         if live.started and asyncio.get_running_loop().time() > live.started + _TRIAL_SECONDS:
@@ -112,7 +116,10 @@ def _ending_in_time() -> Live:
 
 
 def _batches(trials: TrialRunner) -> list[tuple[str, ...]]:
-    """The tests of each trial. The files take turns, so that a short sample still sees something of each."""
+    """Divides the collected tests into batches, one for each trial of the sample, in the order in which to run them.
+
+    A batch is from one file. The files take turns, so that a short sample still sees something of each.
+    """
     by_file: dict[str, list[str]] = defaultdict(list)
     for test in trials.suite.collection.tests:
         by_file[trials.suite.runner.file_of(test)].append(test)

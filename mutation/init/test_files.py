@@ -66,7 +66,7 @@ class _Topics:
 
     @classmethod
     def of(cls, draft: Draft, catalog: Catalog) -> "_Topics":
-        """The topics for a draft's pipelines and the catalog's passes."""
+        """Collects the names and modules of the pipelines in a draft configuration, and of the passes that it finds."""
         names = {pipeline.short_name for pipeline in draft.pipelines}
         modules = {pipeline.module for pipeline in draft.pipelines}
         for pass_ in catalog.passes:
@@ -86,7 +86,10 @@ class _Topics:
         return _TEST_AFFIX.sub("", file.stem) in self._module_stems
 
     def points(self, file: Path, text: str) -> int:
-        """How likely a test file is to be about the passes. Its path counts twice if its text bears the path out."""
+        """Scores how likely a test file is to be about the passes, by the names and modules that its `text` mentions.
+
+        A path that suggests passes adds points, and twice as many if the text bears it out.
+        """
         names = len(self.names & set(re.findall(r"\w+", text)))
         imports = sum(module in text for module in self.modules if "." in module)
         for_text = min(names, 10) + min(imports, 5)

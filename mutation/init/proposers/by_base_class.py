@@ -25,7 +25,10 @@ from ..syntax import calls, dotted, is_abstract, is_property, names_in
 
 
 def propose(index: Index, known: Set[Symbol]) -> Iterator[ProposedEntry]:
-    """An entry for each base class whose subclasses are passes. The most general base gets the first pick."""
+    """A `[[passes]]` entry for each base class whose subclasses are passes, without those that are already `known`.
+
+    The most general base gets the first pick.
+    """
     claimed = set(known)
     for base in sorted(index.subclasses, key=lambda base: len(index.lineage(base))):
         classes = [symbol for symbol in index.subclasses[base] if symbol not in claimed]
@@ -71,7 +74,7 @@ class _Family:
         return any(may_name_passes(ancestor.name) for ancestor in self.index.ancestors(symbol))
 
     @cached_property
-    def _written(self) -> Counter[str]:
+    def _method_counts(self) -> Counter[str]:
         """For each method's name, how many of the classes write it or inherit it from a class below the base."""
         counts: Counter[str] = Counter()
         for symbol in self.classes:
@@ -89,8 +92,8 @@ class _Family:
     def _work_methods(self) -> Iterator[str]:
         """The methods in which these classes may do their work, the likeliest first."""
         # Most of the classes write the `common` methods. The base leaves the `declared` ones abstract.
-        common = [name for name, number in self._written.most_common() if number >= 0.6 * len(self.classes)]
-        declared = [name for name in self._written if is_abstract(self._base_method(name))]
+        common = [name for name, number in self._method_counts.most_common() if number >= 0.6 * len(self.classes)]
+        declared = [name for name in self._method_counts if is_abstract(self._base_method(name))]
 
         # A rule that does not match is off, whatever its caller expects of `rewrite`.
         if ("rewrite" in common and self._base_method("match")) or ("match" in common and len(common) > 1):
@@ -109,9 +112,9 @@ class _Family:
                 yield name
 
         # The classes may write only handlers, such as `visit_Add`, to which a method of the base dispatches.
-        if self.base.is_foreign and any(name.startswith("call_") for name in self._written):
+        if self.base.is_foreign and any(name.startswith("call_") for name in self._method_counts):
             yield "call"
-        if any(name.startswith("visit") for name in self._written):
+        if any(name.startswith("visit") for name in self._method_counts):
             yield "visit"
 
         if surely_names_passes(head_noun(self.base.name)):
@@ -121,12 +124,16 @@ class _Family:
         return self.index.method(self.base, name)
 
     def _is_wrapped(self, method: str) -> bool:
-        """Whether the base calls this method from one with a usual name, such as `run` or `__call__`."""
+        """Whether the base class calls this method from one with a usual name, such as `run` or `__call__`."""
         wrappers = filter(None, map(self._base_method, WORK_METHODS))
         return any(method in _methods_called(wrapper) for wrapper in wrappers)
 
     def is_several_families(self, method: str) -> bool:
-        """Whether the base lacks `method`, and has subclasses that each declare a work method for their own."""
+        """Whether the base is too general for one entry, as a `Pass` above `ModulePass` and `FunctionPass` can be.
+
+        It is if it lacks `method`, the one guessed to do the work, and a class between it and the passes declares an
+        abstract method for that. Such a class is then tried as a base in its turn.
+        """
         if self._base_method(method):
             return False
         bases = [symbol for symbol in self.classes if symbol in self.index.subclasses]
@@ -142,7 +149,11 @@ class _Family:
         return any(holder.is_foreign for holder in self.index.lineage(self.base))
 
     def _is_only_a_base(self, symbol: Symbol, method: str) -> bool:
-        """Whether a class is there for its subclasses to build on, and does no whole work of its own in `method`."""
+        """Whether a class is only there for its subclasses to build on, and so is no pass itself.
+
+        One with subclasses is still a pass if it writes `method`, which does the work, or an abstract method of the
+        base, unless it is named like a base or leaves a part of the work to them.
+        """
         if symbol not in self.index.subclasses:
             return False
         if "base" in words(symbol.name) or _leaves_work_to_subclasses(self.index, symbol):
@@ -164,9 +175,10 @@ class _Family:
         return ProposedEntry(reason, tuple(members), keys, by_wildcard=True, bystanders=bystanders)
 
     def _with_sibling_hooks(self, members: Sequence[Symbol], method: str) -> list[str]:
-        """All the methods that the members write in the role of `method`.
+        """The methods to name in the key `method` for the classes `members`, which may not all write the same one.
 
-        Where the base's `rewrite` calls `rewrite_block` or `rewrite_op`, a pass may write any of the three.
+        Where the base's `rewrite` calls `rewrite_block` or `rewrite_op`, a pass may write any of the three. Without
+        such a group, it is `method` alone.
         """
         for name, node in self.base.methods.items():
             hooks = [hook for hook in _methods_called(node) if hook.startswith(f"{name}_")]

@@ -24,10 +24,10 @@ _OUTCOME_NAMES = ("changed", "modified", "result", "optimized")
 
 
 def propose_steps(index: Index, known: Set[Symbol]) -> Iterator[ProposedEntry]:
-    """Entries for the steps of each function that reads like a pipeline.
+    """Proposes as passes the steps of each function that reads like a pipeline: what it applies to its IR in turn.
 
-    A step may have steps of its own. It is then a stage of the pipeline if it is named like one, so that its steps are
-    the passes. Otherwise it is a pass, and its steps are helpers.
+    A step may have steps of its own. If it is named like a pipeline it is a stage, whose steps are the passes.
+    Otherwise it is a pass, and its steps are helpers. The passes that are already `known` are left out.
     """
     pipelines = _pipelines_with_steps(index, known)
     stages = {function for function in pipelines if runs_passes(function.short_name)}
@@ -44,7 +44,10 @@ def propose_steps(index: Index, known: Set[Symbol]) -> Iterator[ProposedEntry]:
 
 
 def propose_other_steps(index: Index, known: Set[Symbol]) -> Iterator[ProposedEntry]:
-    """Entries for the further steps of a pipeline that runs known passes, if they share a package with several."""
+    """Proposes the other functions that a pipeline of the `known` passes applies to its IR.
+
+    Each must be named like a rewrite, and lie in a subpackage that has at least three known passes.
+    """
     passes_per_package = Counter(map(index.package_of, known))
     homes = {package for package, number in passes_per_package.items() if number > 2 and "." in package}
     if not homes:
@@ -56,7 +59,10 @@ def propose_other_steps(index: Index, known: Set[Symbol]) -> Iterator[ProposedEn
 
 
 def _pipelines_with_steps(index: Index, known: Set[Symbol]) -> dict[Symbol, list[Symbol]]:
-    """The functions that read like pipelines, each with its steps. Once passes are known, its name must say so too."""
+    """The functions that read like pipelines, each with its steps: the functions that it applies to its IR in turn.
+
+    If some passes are already `known`, they and their helpers do not count, and a pipeline must also be named like one.
+    """
     helpers = index.helpers_of(known)
     pipelines = {}
     for function in index.functions:
@@ -71,7 +77,7 @@ def _pipelines_with_steps(index: Index, known: Set[Symbol]) -> dict[Symbol, list
 
 
 def _is_pipeline(function: Symbol, steps: Sequence[Symbol]) -> bool:
-    """Whether the names say that a function's steps are passes, and not the helpers of one pass."""
+    """Whether the names say that the `steps` which a function applies to its IR are passes, and not its helpers."""
     if len(steps) < 2:
         return False
     if function.short_name in ("optimize", "optimise", "run_passes"):

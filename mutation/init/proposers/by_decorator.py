@@ -28,7 +28,10 @@ class _Decorator:
 
 
 def propose(index: Index, known: Set[Symbol]) -> Iterator[ProposedEntry]:
-    """An entry for each decorator that registers passes. The one with the most uses gets the first pick."""
+    """A `[[passes]]` entry for each decorator that registers passes, without those that are already `known`.
+
+    The decorator with the most uses gets the first pick.
+    """
     uses = _uses_of_decorators(index)
     claimed = set(known)
     for decorator in sorted(uses, key=lambda decorator: -len(uses[decorator])):
@@ -75,7 +78,10 @@ def _registers_passes(decorator: _Decorator, decorated: Sequence[Symbol]) -> boo
 
 
 def _registries_of(decorator: Symbol) -> Iterator[str]:
-    """The names of the containers into which a decorator puts what it is given."""
+    """The names of the containers into which a decorator puts what it is given, as in `PASSES.append(function)`.
+
+    Such a name can show that the decorator registers passes, where its own name does not.
+    """
     if decorator.node is None or decorator.is_class:
         return
     if not decorator.is_function:  # a variable, as in `@RULES.register`

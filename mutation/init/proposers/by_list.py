@@ -52,6 +52,7 @@ class _WrittenList:
 
     @property
     def _is_whole_variable(self) -> bool:
+        """Whether the list is the whole value of a variable of a module or a class, so that `find` can name it."""
         return self.holder.node is self.literal
 
     @cached_property
@@ -121,7 +122,11 @@ def _written_lists(index: Index) -> Iterator[_WrittenList]:
 
 
 def _lists_in_value(index: Index, holder: Symbol, name: str, value: ast.AST | None) -> Iterator[_WrittenList]:
-    """The lists that a value is made of: literals, the parts of a sum, and the arguments of a `PassManager(...)`."""
+    """The lists that an expression is made of: literals, the parts of a sum, and the arguments of `PassManager(...)`.
+
+    `holder` is the variable or function in whose code it stands. `name` has the words around it, which hint at whether
+    it lists passes.
+    """
     for part in operands(value):
         if isinstance(part, LITERALS):
             yield _WrittenList(index, holder, name, part)
@@ -157,7 +162,10 @@ def _calls_each_item(function: ast.AST, variable: str) -> bool:
 
 
 def _handed_over(index: Index, holder: Symbol) -> Iterator[_WrittenList]:
-    """The arguments of calls such as `manager.add_pass(f)` and `PASSES.append(f)`, in a module or a function."""
+    """The arguments of each call such as `manager.add_pass(f)` or `PASSES.append(f)`, as a list that may hold passes.
+
+    `holder` is the module or function whose statements are searched.
+    """
     assert holder.node
     for statement in statements(holder.node):
         if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):

@@ -53,7 +53,11 @@ def propose_functions(index: Index, known: Set[Symbol]) -> Iterator[ProposedEntr
 
 
 def _candidates(index: Index, known: Set[Symbol]) -> Iterator[Symbol]:
-    """The public top-level functions that look like passes, in themselves or by their likeness to known ones."""
+    """The public top-level functions that look like passes, in themselves or by their likeness to the `known` passes.
+
+    Once some passes are known, a function needs stronger signs, or a fitting name together with the package and the
+    first parameter of several of them.
+    """
     conventions = Counter(_convention(index, symbol) for symbol in known if symbol.is_function and symbol.parameters)
     for function in index.functions:
         if function in known or not function.is_top_level or function.is_private or not function.parameters:
@@ -80,7 +84,11 @@ def _is_surely_pass(function: Symbol) -> bool:
 
 
 def _is_likely_pass(function: Symbol) -> bool:
-    """Whether a function is worth proposing for want of any better: it may lack one of the three signs of a pass."""
+    """Whether a function looks enough like a pass to be proposed in a project where none has been found yet.
+
+    The signs are a name such as `fold_constants`, a first parameter such as `graph`, and a module such as `transforms`.
+    The name and one other will do, or both others and a name that merely fits.
+    """
     takes_ir = names_ir(function.parameters[0])
     is_at_home = is_home_of_passes(function.module)
     if surely_rewrites(function.name):

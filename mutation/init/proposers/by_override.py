@@ -11,7 +11,10 @@ _FEWEST_OVERRIDES = 4
 
 
 def propose(index: Index, known: Set[Symbol]) -> Iterator[ProposedEntry]:
-    """An entry for each base class with a rewriting hook, whose members are the subclasses that override it."""
+    """A `[[passes]]` entry for each base class of IR nodes with a method such as `_simplify` that does nothing there.
+
+    The passes are the subclasses that override that method, other than those that are already `known`.
+    """
     for base, classes in index.subclasses.items():
         hooks = list(_rewriting_hooks(base, classes))
         overriding = [symbol for symbol in classes if any(hook in symbol.methods for hook in hooks)]

@@ -10,7 +10,11 @@ from ..syntax import assignments, names_in, operands, parameters
 
 
 def propose(index: Index, known: Set[Symbol]) -> Iterator[ProposedEntry]:
-    """An entry for each class of tables, whose `find` names the list of rules inside each table of that class."""
+    """A `[[passes]]` entry for each class such as `Matcher` in `sums = Matcher([(pattern, function), ...])`.
+
+    Its `find` names the list of rules inside each variable of that class, as `module:sums.patterns`. Variables that are
+    already `known` are left out.
+    """
     tables: dict[Symbol, list[Symbol]] = {}
     for variable in index.variables:
         if variable.is_top_level and variable not in known and (table_class := _table_class(index, variable)):
@@ -23,7 +27,11 @@ def propose(index: Index, known: Set[Symbol]) -> Iterator[ProposedEntry]:
 
 
 def _table_class(index: Index, variable: Symbol) -> Symbol | None:
-    """The class of a variable's value, if that is a table of rules or a sum of such tables."""
+    """The class `Matcher` for a variable such as `sums = Matcher([(pattern, function), ...])`, and else None.
+
+    The value may also be a sum of such tables. The class must be named like a holder of rules, and keep its list in an
+    attribute.
+    """
     for value in operands(variable.node):
         match value:
             case ast.Call(func=called, args=[ast.List(elts=rows) | ast.Tuple(elts=rows), *_]):
@@ -39,7 +47,7 @@ def _is_pair(row: ast.expr) -> bool:
 
 
 def _attribute_for_rules(index: Index, table_class: Symbol) -> str | None:
-    """The attribute in which a class keeps the first argument of its constructor."""
+    """The attribute in which a class such as `Matcher(rules)` keeps its first argument, so that `find` can name it."""
     constructor = index.method(table_class, "__init__")
     if constructor is None or not parameters(constructor):
         return None
