@@ -75,7 +75,7 @@ def _text_of(model: Any) -> str | None:
     if sum(tensor.size for tensor, _ in weights) > _MOST_WEIGHTS_PRINTED:
         return None
     try:
-        text = import_module("onnx.printer").to_text_of(import_module("onnx_ir").to_proto(model))
+        text = import_module("onnx.printer").to_text(import_module("onnx_ir").to_proto(model))
     finally:  # serializing has renamed the tensors
         for tensor, name in weights:
             tensor.name = name
