@@ -119,13 +119,18 @@ def _write_to_stream(file: Path, data: bytes) -> None:
         stream.write(data)
 
 
+def draft_stem(target: Path) -> Path:
+    """The path under which `replace_file` first writes the target, but for a last suffix: the process's id."""
+    return target.with_name(f".{target.name[:50]}")  # cut, as the name may be the longest allowed
+
+
 def _write_and_rename(target: Path, data: bytes) -> None:
     """Writes a draft beside the target and renames it, so that no reader sees half a file. The mode is kept.
 
     The guard that puts back what tests write knows such a draft by its name, and leaves it alone.
     """
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{target.name[:50]}.{os.getpid()}")  # cut, as the name may be the longest allowed
+    draft = Path(f"{draft_stem(target)}.{os.getpid()}")
     try:
         draft.write_bytes(data)
         if target.exists():

@@ -22,6 +22,7 @@ from passcov.processes.guard.notices import naming_outputs
 from passcov.project import copies
 from passcov.project.snapshot import LARGEST_FILE
 from passcov.support.errors import NoAnswerError
+from passcov.support.files import draft_stem
 
 
 @pytest.fixture
@@ -256,6 +257,19 @@ def test_another_commands_output_is_not_touched(root):
     with guarding(root) as guard:
         guard.call(StepKind.RISKY, other_command)
     assert Path("out/result.json").exists()
+
+
+@pytest.mark.parametrize("name", ["result.json", "a" * 80 + ".json"])
+def test_the_draft_of_another_commands_output_is_not_touched(root, name):
+    draft = Path(f"{draft_stem(Path(name))}.4321")
+
+    def other_command():
+        with naming_outputs(root, [Path(name)]):
+            write(str(draft), "{")
+
+    with guarding(root) as guard:
+        guard.call(StepKind.RISKY, other_command)
+    assert draft.exists()
 
 
 def test_a_file_is_mended_in_place_with_its_time(root):

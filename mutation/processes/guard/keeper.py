@@ -1,7 +1,6 @@
 """Holds what the project's files should be, and knows at any moment how they differ from that."""
 
 import os
-import re
 from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -16,14 +15,12 @@ from ...project.open_files import being_written
 from ...project.snapshot import LARGEST_FILE, FileChange, Snapshot, last_snapshot, snapshot_folder
 from ...project.tree import Entry, digest_of, entry_at
 from ...support.errors import NoAnswerError
-from ...support.files import work_folder
+from ...support.files import draft_stem, work_folder
 from ...support.text import some_of
 from .displaced import Displaced, Exchange
 from .notices import Notices, Topic
 from .record import Record, locking_records, records_in, recover
 from .watcher import Watcher
-
-_DRAFT = re.compile(r"(^|/)\.([^/]+)\.\d+$")  # under which `replace_file` writes an output
 
 
 @dataclass(frozen=True)
@@ -82,6 +79,7 @@ class Keeper:
         self.changed_unguarded: set[str] = set()  # the names that changed while they were such outputs, or exempt
         self._exempt: set[str] = set()  # the loose fingerprints of what is never guarded again, such as logs
         self._outputs: set[str] = set()  # what any command was asked to write
+        self._drafts: set[str] = set()  # the `draft_stem` of each of those
         self._notices_read = 0  # the moment up to which `_outputs` is complete
         self._unsettled: set[str] = set()  # the names that differed from the snapshot at the last look
 
@@ -154,7 +152,8 @@ class Keeper:
 
         One that is not passcov's is noted in `changed_unguarded`.
         """
-        if name in self._outputs or _DRAFT.sub(r"\1\2", name) in self._outputs:
+        stem, _, suffix = name.rpartition(".")
+        if name in self._outputs or (suffix.isdigit() and stem in self._drafts):
             return True
         if name in self.unread_outputs or self.is_exempt(name):
             self.changed_unguarded.add(name)
@@ -172,6 +171,7 @@ class Keeper:
             name = Path(relative(path, self.root))
             new_folders = (str(folder) for folder in name.parents if str(folder) not in self.snapshot.entries)
             self._outputs.update([str(name), *new_folders])
+            self._drafts.add(str(draft_stem(name)))
 
     # Settling
 
