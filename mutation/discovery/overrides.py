@@ -83,7 +83,7 @@ def _what_it_does(function: ast.FunctionDef) -> Inherited:
     match _statements(function):
         case [] | [ast.Return(value=ast.Name(id="NotImplemented"))]:
             return Inherited.IS_EMPTY
-        case [*_, ast.Raise() | ast.Assert(test=ast.Constant())] if not can_return:
+        case [*_, ast.Raise() | ast.Assert(test=ast.Constant(value=False | 0 | None))] if not can_return:
             return Inherited.RAISES
     return Inherited.WORKS
 

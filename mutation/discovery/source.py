@@ -308,8 +308,12 @@ def _always_leaves(body: list[ast.stmt]) -> bool:
     if not body:
         return False
     match body[-1]:
-        case ast.Return() | ast.Raise() | ast.Assert(test=ast.Constant()) | ast.While(test=ast.Constant()):
+        case ast.Return() | ast.Raise():
             return True
+        case ast.Assert(test=ast.Constant(value=holds)):
+            return not holds
+        case ast.While(test=ast.Constant(value=goes_on), body=inner):
+            return bool(goes_on) and not _has_break(inner)
         case ast.If(body=then, orelse=otherwise):
             return _always_leaves(then) and _always_leaves(otherwise)
         case ast.With(body=inner):
@@ -317,6 +321,25 @@ def _always_leaves(body: list[ast.stmt]) -> bool:
         case ast.Try(body=inner, orelse=otherwise, handlers=handlers):
             return _always_leaves(inner + otherwise) and all(_always_leaves(handler.body) for handler in handlers)
         case ast.Match(cases=cases):
-            has_default = isinstance(cases[-1].pattern, ast.MatchAs) and cases[-1].guard is None
-            return has_default and all(_always_leaves(case.body) for case in cases)
+            return is_irrefutable(cases[-1]) and all(_always_leaves(case.body) for case in cases)
     return False
+
+
+def _has_break(body: Iterable[ast.AST]) -> bool:
+    """Whether these statements can `break` out of the loop whose body they are. An inner loop's body keeps its own."""
+    for node in body:
+        inner = node.orelse if isinstance(node, ast.For | ast.AsyncFor | ast.While) else ast.iter_child_nodes(node)
+        if isinstance(node, ast.Break) or _has_break(inner):
+            return True
+    return False
+
+
+def is_irrefutable(case: ast.match_case) -> bool:
+    """Whether the case of a `match` takes every value, so that Python allows no case after it."""
+
+    def matches_all(pattern: ast.pattern) -> bool:
+        if isinstance(pattern, ast.MatchOr):
+            return matches_all(pattern.patterns[-1])
+        return isinstance(pattern, ast.MatchAs) and (pattern.pattern is None or matches_all(pattern.pattern))
+
+    return case.guard is None and matches_all(case.pattern)

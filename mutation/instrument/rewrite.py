@@ -18,7 +18,7 @@ import ast
 from functools import partial
 from typing import Any, TypeVar
 
-from ..discovery.source import Function, forwards_to_super, own_nodes, position_of, yields_in
+from ..discovery.source import Function, forwards_to_super, is_irrefutable, own_nodes, position_of, yields_in
 from ..kinds import implementation_of
 from ..model.catalog import Catalog, CodePlace, Mutant, Position
 from ..model.enums import Kind
@@ -151,7 +151,7 @@ class _Prober(ast.NodeTransformer):
         for case, lines in zip(node.cases, headings, strict=True):  # to reach a case is to have tried those above it
             tried.update(lines)
             case.body[:0] = self._line_marks(case.pattern, tried)
-        if not _is_irrefutable(node.cases[-1]) and (counts := self._line_marks(node, tried)):
+        if not is_irrefutable(node.cases[-1]) and (counts := self._line_marks(node, tried)):
             node.cases.append(ast.match_case(_at(ast.MatchAs(), node), None, counts))
         return node
 
@@ -265,17 +265,6 @@ def _switched_off(function: Function) -> list[ast.stmt]:
     item = f"{RUNTIME}item__"
     forward = ast.Expr(ast.Yield(ast.Name(item, ast.Load())))
     return [ast.AsyncFor(ast.Name(item, ast.Store()), _probe("noop_yields_async"), [forward], []), ast.Return()]
-
-
-def _is_irrefutable(case: ast.match_case) -> bool:
-    """Whether the case matches every value, so that Python allows no case after it."""
-
-    def matches_all(pattern: ast.pattern) -> bool:
-        if isinstance(pattern, ast.MatchOr):
-            return matches_all(pattern.patterns[-1])
-        return isinstance(pattern, ast.MatchAs) and (pattern.pattern is None or matches_all(pattern.pattern))
-
-    return case.guard is None and matches_all(case.pattern)
 
 
 def _calls_its_items(loop: ast.For) -> bool:

@@ -17,6 +17,14 @@ from .program_names import programs_in
 from .wiring import defines
 
 
+def is_database_on_disk(name: str) -> bool:
+    """Whether `sqlite3.connect(name)` opens a file that others can open too, and not a temporary database."""
+    if not name.startswith("file:"):
+        return name not in ("", ":memory:")
+    path, _, query = name.removeprefix("file:").partition("?")
+    return path not in ("", ":memory:") and "mode=memory" not in query.split("&")
+
+
 class SideEffectRecorder:
     """Sets a trial's flags when a test uses a fixed path or port, starts a program, or escapes the probes."""
 
@@ -72,7 +80,7 @@ class SideEffectRecorder:
 
     def _connected(self, database: Any) -> None:
         """Takes the use of an SQLite database as a change of its file, unless it is in memory."""
-        if database and "memory" not in os.fsdecode(database):
+        if is_database_on_disk(os.fsdecode(database)):
             self._changed(database)
 
     def _changed(self, path: Any, folder: int | None = None) -> None:
