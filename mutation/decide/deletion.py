@@ -143,28 +143,49 @@ def missed_when_deleted(rules: Sequence[str], tests: tuple[str, ...], known: Kno
     by_covers: set[str] = set()
     if searched := frozenset(rule for rule in rules if _is_called(rule, known) or not is_deleted(rule, known)):
         by_covers = yield from _failures(Trial(Purpose.NOOP, tests, searched), known)
-    parts = _apart_from_backups(rules, failures, known) if failures <= by_covers else halves(rules)
+    parts: Sequence[Sequence[str]] = halves(rules)
+    if failures <= by_covers:
+        parts = yield from _apart_from_backups(rules, tuple(test for test in tests if test in failures), known)
     missed = []
     for part in parts:
         missed += yield from missed_when_deleted(part, tests, known)
     return missed
 
 
-def _apart_from_backups(rules: Sequence[str], failures: Collection[str], known: Knowledge) -> Sequence[Sequence[str]]:
-    """The parts to delete next, of rules that cover for each other in tests which may also look one of them up.
+def _apart_from_backups(
+    rules: Sequence[str], failed: tuple[str, ...], known: Knowledge
+) -> Experiment[list[Sequence[str]]]:
+    """Divides rules into a few parts to delete next, such that no part holds a rule together with all its backups.
 
-    The rules that fire in those tests go apart from the rest, which hold their backups. If many fire, they are left
-    out: they break the tests in ever new combinations, and bisecting those would take a process for each.
+    The `failed` tests fail when all the rules decline, since some do each other's work. Such a test may also look a
+    rule up in the table, which shows only in a part that it otherwise survives. Each deletion takes a new process, so
+    the parts are found by making the rules decline, which a fork can do.
     """
-    firing, others = [], []
-    for rule in rules:
-        if any(test in failures for test in known.baseline.tests_where(rule, Event.FIRED)):
-            firing.append(rule)
-        else:
-            others.append(rule)
-    if len(firing) > _FEW_RULES:
-        return [others] if others else []
-    return [firing, others] if firing and others else halves(rules)
+    firing = [rule for rule in rules if not set(failed).isdisjoint(known.baseline.tests_where(rule, Event.FIRED))]
+    if not firing:
+        return list(halves(rules))
+    parts: list[Sequence[str]] = [[rule for rule in rules if rule not in firing]]
+    while firing:
+        part = yield from _most_that_can_decline([], firing, failed, known)
+        if not part or len(part) == len(rules):  # the failures depend on earlier tests, so these trials tell nothing
+            parts += halves(firing)
+            break
+        parts.append(part)
+        firing = [rule for rule in firing if rule not in part]
+    return [part for part in parts if part]
+
+
+def _most_that_can_decline(
+    taken: list[str], offered: Sequence[str], tests: tuple[str, ...], known: Knowledge
+) -> Experiment[list[str]]:
+    """Adds to the `taken` rules as many of those `offered` as can decline with them while all the tests pass."""
+    run = yield Trial(Purpose.NOOP, tests, frozenset([*taken, *offered]), stop_at_failure=True)
+    if not unexpected_failures(run, known):
+        return [*taken, *offered]
+    if len(offered) > 1:
+        for half in halves(offered):
+            taken = yield from _most_that_can_decline(taken, half, tests, known)
+    return taken
 
 
 def _failures(trial: Trial, known: Knowledge) -> Experiment[set[str]]:

@@ -56,4 +56,4 @@ def test_bisection_finds_the_deletion_that_fails_a_test_and_passes_over_rules_th
 
     assert conduct(missed_when_deleted("pqrs", (A, B), KNOWN), answer)[0] == ["s"]
     found, trials = conduct(missed_when_deleted("pqr", (A, B), KNOWN), answer)
-    assert (found, [deleted_in(trial) for trial in trials]) == ([], [set("pqr"), set(), set("p"), set("qr")])
+    assert (found, list(filter(None, map(deleted_in, trials)))) == ([], [set("pqr"), set("qr"), set("p")])

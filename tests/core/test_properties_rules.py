@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 from simulation import Row, RuleTable, TableExecutor, catching, matrix, random_rule_table
@@ -49,6 +50,16 @@ def test_a_test_that_looks_a_rule_up_catches_it_though_it_also_fails_without_two
         "test_a.py::test_it": replace(catching("first", "backup"), looks_up=frozenset([looked_up])),
     }
     result = matrix(TableExecutor(RuleTable(("first", "backup", "uncalled", *idle), rows)))
+    assert [name for name, rule in result.passes.items() if rule.caught_by] == [looked_up]
+
+
+@pytest.mark.parametrize("looked_up", ["p0", "p7", "p10"])
+def test_a_lookup_is_found_among_many_rules_that_fire_and_are_each_others_backups(looked_up):
+    rules = tuple(f"p{number}" for number in range(12))
+    rows = {f"test_a.py::test_{rule}": catching(rule, backup) for rule, backup in pairwise(rules)}
+    test = f"test_a.py::test_{looked_up}"
+    rows[test] = replace(rows[test], looks_up=frozenset([looked_up]))
+    result = matrix(TableExecutor(RuleTable(rules, rows)))
     assert [name for name, rule in result.passes.items() if rule.caught_by] == [looked_up]
 
 
