@@ -190,7 +190,7 @@ class Auditor:
             return f"{named(edit.files)} was never imported, so the edit did not run"
         if edit.reports_itself and not reach.was_reached and mutant.verdict is not Verdict.NEVER_CALLED:
             return "no test reached the edit, so a cache may have answered in the pass's place"
-        tests_are_programs = not RUNNERS[self._config.runner].sees_side_effects
+        tests_are_programs = not RUNNERS[self._config.runner].runs_tests_in_process
         starts_programs = reach.started_programs or tests_are_programs
         if reach.read_from_disk is None and starts_programs and mutant.verdict.is_gap:
             return "the tests start programs, and without inotify it cannot be seen whether those got the edit"

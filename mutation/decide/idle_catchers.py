@@ -73,7 +73,7 @@ def idle_check(evidence: Evidence, known: Knowledge) -> Experiment[Finding] | No
 
 def _may_read_earlier_work(mutant: str, test: str, known: Knowledge) -> bool:
     """Whether the pass worked in an earlier test of the same process."""
-    if not known.suite.runner.sees_side_effects:  # the baseline gave each test its own process
+    if not known.suite.runner.runs_tests_in_process:  # the baseline gave each test its own process
         return False
     baseline = known.baseline
     working = baseline.tests_where(mutant, _MAY_HAVE_WORKED)

@@ -7,8 +7,7 @@ from typing import TypeVar
 from ..model.baseline import Baseline
 from ..model.config import PassSpec
 from ..model.gate import Proof
-from ..model.knowledge import Catch, Control
-from ..model.knowledge import Knowledge as Knowledge
+from ..model.knowledge import Catch, Control, Knowledge
 from ..model.noop import DELETED
 from ..model.reason import Reason
 from ..model.trial import Trial, TrialRun

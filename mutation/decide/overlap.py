@@ -26,7 +26,9 @@ def may_overlap(trial: Trial, known: Knowledge) -> bool:
         return False
     if suite.runner.isolates_tests:
         return True
-    if not suite.runner.sees_side_effects or not all(watch.sees_side_effects for watch in watches_of(suite.catalog)):
+    if not suite.runner.runs_tests_in_process or not all(
+        watch.sees_side_effects for watch in watches_of(suite.catalog)
+    ):
         return False
     return not any(baseline.outcomes[test].side_effects & _HAZARDS for test in trial.tests)
 

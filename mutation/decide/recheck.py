@@ -197,7 +197,7 @@ def _attempts(mutant: str, proof: Proof, control: TrialRun, known: Knowledge) ->
 
 def _keeps_to_itself(control: TrialRun, known: Knowledge) -> bool:
     """Whether all that the tests do could be watched, and none of it outlasts their process or can meet another."""
-    if not known.suite.runner.sees_side_effects or known.baseline.watch_level is not WatchLevel.TEXT:
+    if not known.suite.runner.runs_tests_in_process or known.baseline.watch_level is not WatchLevel.TEXT:
         return False
     return not any(outcome.side_effects & _HAZARDS for outcome in control.outcomes.values())
 

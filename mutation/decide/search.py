@@ -107,7 +107,7 @@ def needs_early_switch(evidence: Evidence, known: Knowledge) -> bool:
     if evidence.catchers(known) or Event.SWITCHED in evidence.remarks:
         return False
     way = way_of_mutant(evidence.mutant, known.suite.catalog)
-    # A runner that sees no side effects starts each test in a new process in any case.
-    was_late = way.switch.is_entered and known.can_fork and known.suite.runner.sees_side_effects
+    # Other runners start each test in a new process in any case.
+    was_late = way.switch.is_entered and known.can_fork and known.suite.runner.runs_tests_in_process
     may_have_run = not way.watch.sees_calls or bool(evidence.fired_anyway)
     return was_late and may_have_run

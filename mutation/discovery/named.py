@@ -91,8 +91,8 @@ def _unknown_name(pass_: Pass, known: list[str] | None) -> str | None:
 
 def _has_name_placeholder(spec: PassSpec) -> bool:
     """Whether the entry's `switch_env` or `switch_flag` has a `{name}` or `{names}` for the pass to switch off."""
-    words = [*spec.switch_flag, *dict(spec.switch_env).values()]
-    return any("{name}" in word or "{names}" in word for word in words)
+    switch = _way_of_entry(spec).switch
+    return switch.settings(["one"]) != switch.settings(["another"])
 
 
 def _is_call(entry: str) -> bool:

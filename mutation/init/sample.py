@@ -144,7 +144,7 @@ def first_verdicts(config: Config, seen: Observed, seconds: float, progress: Pro
     if not names:
         return ()
     tests = baseline.in_order({test for name in names for test in firing[name]})
-    arguments = tests if RUNNERS[config.runner].runs_python_tests else config.tests
+    arguments = tests if RUNNERS[config.runner].takes_pytest_arguments else config.tests
     config = replace(config, tests=arguments, mutants=(Kind.OFF,))
     result = run_on_sample(config, names, frozenset(tests), progress, seconds)
     caught = [pass_ for pass_ in result.passes.values() if pass_.verdict is Verdict.CAUGHT]

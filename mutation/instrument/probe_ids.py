@@ -7,6 +7,11 @@ LINES = "__passcov_lines__"
 TRIAL_VARIABLE = "PASSCOV_TRIAL"  # the folder of the trial that a child process belongs to
 
 
+def attribute_of_kind(kind: str) -> str:
+    """The runtime's attribute for the probes of a kind of mutant. The prefix keeps it apart from the runtime's own."""
+    return f"kind_{kind}"
+
+
 def pass_sites(catalog: Catalog) -> dict[Site, list[Pass]]:
     """The site, a `def` or a lambda, of every pass that is no rule in a table, with the passes that share it.
 

@@ -23,7 +23,7 @@ from ..kinds import implementation_of
 from ..model.catalog import Catalog, CodePlace, Mutant, Position
 from ..model.enums import Kind
 from ..protocol.shared_flags import line_offsets
-from .probe_ids import LINES, RUNTIME, pass_sites
+from .probe_ids import LINES, RUNTIME, attribute_of_kind, pass_sites
 from .rewrite_rules import RuleProber
 
 Node = TypeVar("Node", bound=ast.AST)
@@ -61,9 +61,9 @@ def _probe(method: str, *arguments: int | ast.expr) -> ast.Call:
 
 
 def _probe_of_kind(kind: str, method: str, *arguments: Any) -> ast.Call:
-    """The syntax of a call of `__passcov__.KIND.METHOD`, a probe of one kind of mutant such as `guard`."""
+    """The syntax of a call of `__passcov__.kind_KIND.METHOD`, a probe of one kind of mutant such as `guard`."""
     values = [argument if isinstance(argument, ast.expr) else ast.Constant(argument) for argument in arguments]
-    probes = ast.Attribute(ast.Name(RUNTIME, ast.Load()), kind, ast.Load())
+    probes = ast.Attribute(ast.Name(RUNTIME, ast.Load()), attribute_of_kind(kind), ast.Load())
     return ast.Call(ast.Attribute(probes, method, ast.Load()), values, [])
 
 

@@ -20,7 +20,7 @@ from ..ways import way_of
 from .call import Call, noop_from_copy
 from .identity import PassIdentifier
 from .ir_observer import IrObserver
-from .probe_ids import LINES, RUNTIME, pass_sites
+from .probe_ids import LINES, RUNTIME, attribute_of_kind, pass_sites
 from .returns import MISSING, NoNoopError
 from .rules import RuleProbes
 from .running import InLambda, Running, as_async
@@ -43,7 +43,7 @@ class _Route(NamedTuple):
 class Runtime:
     """The builtin `__passcov__`, whose methods are the probes that `rewrite.py` puts into the compiler's code.
 
-    The probes of rules are at `.rules`, and those of a kind of mutant under its name, such as `.guard`.
+    The probes of rules are at `.rules`, and those of a kind of mutant under its name, such as `.kind_guard`.
     """
 
     def __init__(self, catalog: Catalog, shared: SharedFlags, noops: Noops, in_child: bool = False) -> None:
@@ -68,7 +68,7 @@ class Runtime:
         self.rules = RuleProbes(catalog, self._stack, in_child)
         for kind in {mutant.kind for mutant in catalog.mutants}:
             if kind.is_inside_pass:
-                setattr(self, kind.value, implementation_of(kind).make_probes(self))
+                setattr(self, attribute_of_kind(kind), implementation_of(kind).make_probes(self))
         self.attach(shared, noops)
         setattr(builtins, RUNTIME, self)
 

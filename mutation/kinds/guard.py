@@ -49,6 +49,8 @@ class Guard(MutantKind):
         One that has mutants becomes `not is_dropped(NUMBERS) and holds(NUMBERS, condition)`, with their numbers.
         """
         conditions = _conditions(node.test)
+        last_part = max(mutant.code_place.part for mutant in mutants.values())
+        assert last_part < len(conditions), "a kind that wraps the test of an `if` must come after `guard` in `Kind`"
         for part, condition in enumerate(conditions):
             numbers = tuple(number for number, mutant in mutants.items() if mutant.code_place.part == part)
             if numbers:

@@ -67,6 +67,9 @@ class MutantKind:
 
         `mutants` are those that `find_at` gave for the node, by their numbers. A helper that several passes use has
         them once for each pass. The node's children have their probes already.
+
+        Kinds that share a node probe it in the order of `Kind`. So one that reads the node's shape, as `guard` does,
+        must stand before one that wraps its parts.
         """
         raise NotImplementedError
 

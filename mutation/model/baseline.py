@@ -45,7 +45,8 @@ class Baseline:
     @cached_property
     def red(self) -> frozenset[str]:
         """The tests and files that fail by themselves, with passcov or without."""
-        failed = (outcome.test for outcome in (*self.outcomes.values(), *self.files) if outcome.failed)
+        outcomes = [*self.outcomes.values(), *self.files]
+        failed = (outcome.test for outcome in outcomes if outcome.failed)
         return frozenset(failed) - self.flaky - self.disturbed.keys()
 
     @cached_property

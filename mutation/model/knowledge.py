@@ -49,7 +49,7 @@ class Knowledge:
         Only where they are known can a stored result be reused, for as long as none of them changes.
         """
         paths = {note.path for note in self.baseline.notes if isinstance(note, Read)}
-        if None in paths or not self.suite.runner.sees_side_effects:
+        if None in paths or not self.suite.runner.runs_tests_in_process:
             return None
         return frozenset(path for path in paths if path)
 

@@ -28,7 +28,8 @@ class Runner:
     # The runner's code. Modules are given by name, so that each process imports only the one that it needs.
 
     # The module that runs the trials in a test process. Its `collect_and_serve(worker)` collects the tests, and hands
-    # a `Driver` to `worker.serve`.
+    # a `Driver` (see worker/loop.py) to `worker.serve`. To report calls and firings, the driver runs each test under
+    # `Attribution.measure()`, and makes its outcome with `Activity.outcome()` (see worker/attribution.py).
     driver: str
     # The module that runs the tests without passcov, for the audit. Its `COMMAND` is a subclass of `PlainCommand`.
     plain_command: str
@@ -56,13 +57,13 @@ class Runner:
     # One run answers for many tests, so passcov can neither split nor time a run test by test.
     runs_tests_together: bool = False
     # The tests run inside passcov's test process, where the probes see which files, ports and programs they use.
-    sees_side_effects: bool = False
+    runs_tests_in_process: bool = False
     # Each test has processes and a folder of its own, and by the runner's rules none may depend on another.
     isolates_tests: bool = False
     # It can collect some test files and leave the others unread.
     collects_by_file: bool = False
     # It takes pytest's arguments, so it can run the Python test files that `sweep` and `suggest` write.
-    runs_python_tests: bool = False
+    takes_pytest_arguments: bool = False
     # How a user repeats a catch with the runner itself. Without it, reports show `passcov replay`.
     replay_command: ReplayCommand | None = None
 

@@ -1,4 +1,4 @@
-"""Every replacement of other people's internals, in one module for each target."""
+"""Replacements of other people's internals, in one module for each target. Only the audit makes any elsewhere."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

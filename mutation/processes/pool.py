@@ -254,7 +254,7 @@ class ProcessPool:
         """The configuration, with the variables and flags by which the compiler switches the trial's passes off."""
         config = self.suite.config
         settings = launch_settings(trial.mutants, self.suite.catalog, trial.switch_as)
-        return replace(config, env=(*config.env, *settings.variables), tests=(*config.tests, *settings.flags))
+        return replace(config, env=config.env + settings.variables, tests=config.tests + settings.flags)
 
     def _new_code_cache(self) -> str:
         """Makes an empty folder in which test processes share the modules that they instrument and compile.

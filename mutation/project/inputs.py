@@ -35,7 +35,7 @@ def paths_used(suite: Suite, baseline: Baseline) -> set[str]:
     Where tests start programs, the unseen ones are the programs that variables name, and the shared libraries of all.
     """
     paths = paths_seen(suite, baseline)
-    starts_programs = Read(None) in baseline.notes or not suite.runner.sees_side_effects
+    starts_programs = Read(None) in baseline.notes or not suite.runner.runs_tests_in_process
     if starts_programs:
         paths |= programs_in_variables(suite.config)
         paths |= libraries_of(paths)

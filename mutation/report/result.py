@@ -33,13 +33,15 @@ def result_of(
     judgements = {name: judge(catalog.mutant_named[name], shown, known) for name, shown in evidence.items()}
     passes = _grouped_by_pass(_mutant_results(judgements, known), catalog)
     settled = {name: judgement for name, judgement in judgements.items() if evidence[name].is_settled}
+    detailed = {name: _with_details(result, known) for name, result in passes.items()}
+    seconds = {test: round(baseline.outcomes[test].seconds, 4) for test in sorted(baseline.outcomes)}
     return Result(
-        passes={name: _with_details(result, known) for name, result in passes.items()},
+        passes=detailed,
         complete=is_whole and len(judgements) == len(catalog.mutants),
         cut_short=not is_whole,
         red=tuple(sorted(baseline.red - known.flaky)),
         flaky=tuple(sorted(known.flaky)),
-        tests={test: round(baseline.outcomes[test].seconds, 4) for test in sorted(baseline.outcomes)},
+        tests=seconds,
         broken_markers=_broken_markers(settled, known) if checks_markers else (),
         left_out=_skipped_by_comments(passes, catalog),
         warnings=tuple(map(sentence, caveats(passes, evidence, known))),
@@ -55,24 +57,24 @@ def leaving_out(result: Result, omissions: Mapping[str, Reason]) -> Result:
 
 def mutant_result(mutant: Mutant, judgement: Judgement, suite: Suite) -> MutantResult:
     """One mutant's entry in a result: its verdict and the tests behind it, with any doubt put into words."""
-    doubt, proof = judgement.doubt, judgement.proof
-    return MutantResult(
+    result = MutantResult(
         name=mutant.name,
         id=suite.catalog.id_of(mutant.name),
         kind=mutant.kind,
         where=mutant.where(suite.config.root),
         verdict=judgement.verdict,
-        reason=sentence(doubt) if doubt else None,
-        reason_code=doubt.code.value if doubt else None,
         called_in=judgement.called_in,
         fired_in=judgement.fired_in,
         caught_by=tuple(judgement.caught_by),
         how=dict(judgement.caught_by),
-        proof=proof.tests if proof else (),
         diff=mutant.diff,
-        idle_test=proof.idle if proof else None,
         idle_catchers=judgement.idle_catchers,
     )
+    if doubt := judgement.doubt:
+        result = replace(result, reason=sentence(doubt), reason_code=str(doubt.code))
+    if proof := judgement.proof:
+        result = replace(result, proof=proof.tests, idle_test=proof.idle)
+    return result
 
 
 def _mutant_results(judgements: Mapping[str, Judgement], known: Knowledge) -> list[MutantResult]:

@@ -1,4 +1,4 @@
-"""What each command does on a real project, from the configuration to its answer."""
+"""The work of the commands that give verdicts or a baseline, each from the configuration to its answer."""
 
 import asyncio
 from collections.abc import Sequence

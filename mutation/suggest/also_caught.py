@@ -26,7 +26,7 @@ def also_caught(suite: EditedSuite, additions: Iterable[Addition], mutants: Coll
 
     It judges them as `passcov run` would, by the edited and the new tests alone.
     """
-    if not suite.known.suite.runner.runs_python_tests:
+    if not suite.known.suite.runner.takes_pytest_arguments:
         # A new file is a pytest test, which this suite will not hold.
         additions = [addition for addition in additions if not addition.is_new_file]
     found = AlsoCaught()

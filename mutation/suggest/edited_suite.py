@@ -204,7 +204,7 @@ class EditedSuite:
         """
         suite = self.known.suite
         name = relative(str(file), suite.config.root)
-        arguments = list(suite.config.tests) if suite.runner.runs_python_tests else []
+        arguments = list(suite.config.tests) if suite.runner.takes_pytest_arguments else []
         if beside and not arguments:
             arguments.append(beside)
         arguments += [str(file), f"--rootdir={suite.config.root}", "-k", "", "-m", ""]
@@ -227,7 +227,7 @@ class EditedSuite:
             self._budget(),
             only_files=lambda _: frozenset([name]),
             continues_journal=True,
-            known=suite.catalog if suite.runner.runs_python_tests else None,
+            known=suite.catalog if suite.runner.takes_pytest_arguments else None,
         )
 
     def _seeded_config(self, seed: int) -> Config:
@@ -239,7 +239,7 @@ class EditedSuite:
         """Writes test files with the proposed checks into the folder, and gives the configuration to run them."""
         copies = _write_copies(additions, folder)
         config = replace(self._seeded_config(session.seed), edited_files=tuple(copies.items()))
-        if not self.known.suite.runner.runs_python_tests:
+        if not self.known.suite.runner.takes_pytest_arguments:
             return config
         variable = self._instructions(additions, copies, session).save(folder)
         return replace(config, env=(*config.env, variable), tests=config.tests + PLUGIN_ARGUMENTS)

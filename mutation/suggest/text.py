@@ -124,7 +124,7 @@ def _why_not_tried(mutant: MutantResult, gap: Gap) -> str:
     if mutant.verdict is Verdict.MISSED:
         has_passing_test = any(target.mutant == mutant.name for target in gap.targets)
         if has_passing_test:
-            return "passcov cannot edit the tests of a command"
+            return "passcov cannot edit the tests of this runner"
         return "it fires only in red or flaky tests"
     if mutant.verdict is Verdict.NEVER_CALLED:
         return "no test reaches it"

@@ -32,7 +32,7 @@ def run_sweeps(config: Config, target: str | None, progress: Progress, budget: f
 
     `target` is the pass under test, in place of the ones that the spaces name.
     """
-    if not RUNNERS[config.runner].runs_python_tests:
+    if not RUNNERS[config.runner].takes_pytest_arguments:
         raise UsageError(f"sweeps are pytest tests, and the configured runner is {config.runner!r}")
     with TemporaryDirectory(prefix="passcov-") as folder:
         listing_file = Path(folder, "listing.json")

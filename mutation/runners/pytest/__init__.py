@@ -20,9 +20,9 @@ RUNNER = Runner(
     owns=lambda test: _file_of(test).endswith(".py"),
     file_of=_file_of,
     function_of=_function_of,
-    sees_side_effects=True,
+    runs_tests_in_process=True,
     collects_by_file=True,
-    runs_python_tests=True,
+    takes_pytest_arguments=True,
     edits=f"{__name__}.edits",
     replay_command=ReplayCommand("python -m pytest", "--passcov-config", "--passcov-off {mutant} {tests}"),
 )
