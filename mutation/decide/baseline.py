@@ -48,9 +48,10 @@ def whole_suite(suite: Suite, may_split: bool, unwatched: frozenset[str] = froze
 def stretch_of_suite(
     suite: Suite, tests: tuple[str, ...], may_split: bool, unwatched: frozenset[str] = frozenset()
 ) -> Watching:
-    """Watches some tests that follow each other, and makes sure that none is red only by how it was run.
+    """Takes the baseline of some consecutive tests, and makes sure that none is red only by how it was run.
 
-    A test may be red for want of an earlier one, which another process or machine had, or by passcov's doing.
+    A test may be red for want of an earlier one, which another process or machine had, or by passcov's doing. With
+    `may_split`, the tests may be shared among the jobs.
     """
     alone = Trial(
         Purpose.BASELINE, tests, watch=True, unwatched=unwatched, fresh=True, concurrency=Concurrency.EXCLUSIVE
@@ -74,7 +75,10 @@ def stretch_of_suite(
 
 
 def _tests_that_may_be_needed(suite: Suite, stretch: tuple[str, ...]) -> tuple[str, ...]:
-    """The tests before a stretch of the suite, unless its files are independent."""
+    """The tests that come before these consecutive ones in the suite, and whose leftovers they may depend on.
+
+    There are none if the user has declared the test files independent.
+    """
     if suite.has_independent_files:
         return ()
     everything = suite.collection.tests
@@ -130,9 +134,10 @@ def _against_plain_run(first: Baseline, alone: Trial, suite: Suite) -> Watching:
 def _better_without_passcov(
     first: Baseline, plain: Trial, suite: Suite
 ) -> Generator[Trial, Baseline, dict[str, Status]]:
-    """The doubted tests and files that pass in a `plain` trial, or at least do not skip there, and how they end.
+    """Finds which of the tests and files that failed or skipped in the `first` baseline do better without passcov.
 
-    They run by themselves, and only if one then ends differently, after all those before them.
+    `plain` is the trial without probes. A test does better if it passes there, or at least does not skip, and is given
+    with its status there. They run by themselves, and only if one then ends differently, after all those before them.
     """
     doubted = _doubted(first)
     tests = _tests_to_run_plainly(first, suite)
@@ -151,7 +156,10 @@ def _better_without_passcov(
 
 
 def _tests_to_run_plainly(first: Baseline, suite: Suite) -> tuple[str, ...]:
-    """The doubted tests. One that a fork took over may have missed an earlier one, so it brings its whole file."""
+    """The tests to run without probes, to see whether passcov is why they failed or skipped in the baseline.
+
+    One that a second process took over may have missed an earlier test, so it brings its whole file.
+    """
     doubted, file_of = _doubted(first), suite.runner.file_of
     split_files: set[str] = set()
     if first.was_split:
@@ -166,7 +174,10 @@ def _end_alike(outcomes: Iterable[Outcome], other: Baseline) -> bool:
 
 
 def _with_outcomes(baseline: Baseline, other: Baseline, tests: Collection[str], suite: Suite) -> Baseline:
-    """The baseline, with these tests as they ran in the other. It is then no longer one run, so it is no control."""
+    """The baseline, with the outcomes of these tests taken from `other`, in which they were run again.
+
+    The result is no longer one run in one process, so it loses its `opening` and can stand in for no control.
+    """
     outcomes = {test: other.outcomes[test] if test in tests else own for test, own in baseline.outcomes.items()}
     notes = (*baseline.notes, *other.notes)
     return replace(
@@ -189,7 +200,10 @@ def forbids_splitting(outcome: Outcome, has_independent_files: bool = False) -> 
 
 
 def gain_by_splitting(count: int, done: Collection[Outcome], elapsed: float) -> float:
-    """The seconds that a trial of `count` tests has left, or 0 where a second process would not pay."""
+    """Estimates whether to share a running baseline trial of `count` tests with a second process.
+
+    It gives the seconds that the trial has left, by the tests `done` in `elapsed`, or 0 where that would not pay.
+    """
     waiting = count - len(done) - 1  # one is running
     if waiting <= 0:
         return 0.0
@@ -225,13 +239,14 @@ def baseline_of(suite: Suite, runs: Sequence[TrialRun]) -> Baseline:
     if watch_level is WatchLevel.PLAIN:  # the suite's own collection had probes, and this one had none
         files = tuple(outcome for name, outcome in ran.items() if not is_test(name))
     notes = _lasting_notes(collection.notes, runs)
+    lines = collection.lines.union(*(run.lines for run in runs))
     return Baseline(
         outcomes,
         files,
         notes,
         noops=learn_noops(suite.catalog, notes),
         examples=smallest(_examples(runs)),
-        lines=collection.lines.union(*(run.lines for run in runs)),
+        lines=lines,
         peak_memory=max((run.peak_memory for run in runs), default=0),
         opening=_opening(runs, collection.tests),
         in_sharing_files=_in_sharing_files(outcomes.values(), suite),
@@ -270,7 +285,10 @@ def _with_imports(outcome: Outcome, own_file: str, files: Sequence[Outcome]) -> 
 
 
 def _lasting_notes(of_collection: Iterable[Note], runs: Sequence[TrialRun]) -> tuple[Note, ...]:
-    """All the notes but those that name a test by its position, which means nothing outside their run."""
+    """The probes' notes that the baseline keeps, such as what each pass returned.
+
+    Those that name a test by its position are left out, as that means nothing outside their run.
+    """
     notes = list(of_collection)
     for run in runs:
         notes += run.notes
@@ -278,7 +296,10 @@ def _lasting_notes(of_collection: Iterable[Note], runs: Sequence[TrialRun]) -> t
 
 
 def _opening(runs: Sequence[TrialRun], suites_tests: tuple[str, ...]) -> tuple[str, ...]:
-    """The tests of the first run, if that began the suite in a new process."""
+    """The tests of the first run, if that began the suite in a new process.
+
+    A control that is the start of those tests has in effect run already, and needs no trial.
+    """
     if runs and runs[0].trial.fresh and runs[0].tests[:1] == suites_tests[:1]:
         return runs[0].tests
     return ()

@@ -36,11 +36,9 @@ def tests_of(suite: Suite, part: Shard) -> tuple[str, ...]:
 def kept_to(baseline: Baseline, tests: Iterable[str]) -> Baseline:
     """The baseline of these tests alone, without the earlier ones that ran only for what they leave behind."""
     own = set(tests)
-    return replace(
-        baseline,
-        outcomes={test: outcome for test, outcome in baseline.outcomes.items() if test in own},
-        disturbed={name: outcome for name, outcome in baseline.disturbed.items() if name in own or not is_test(name)},
-    )
+    outcomes = {test: outcome for test, outcome in baseline.outcomes.items() if test in own}
+    disturbed = {name: outcome for name, outcome in baseline.disturbed.items() if name in own or not is_test(name)}
+    return replace(baseline, outcomes=outcomes, disturbed=disturbed)
 
 
 def in_order(parts: Mapping[str, BaselinePart], source: str, suite: str) -> list[BaselinePart]:
@@ -72,18 +70,21 @@ def difference(parts: Sequence[BaselinePart], conditions: Mapping[str, object]) 
 
 
 def joined(suite: Suite, parts: Sequence[Baseline]) -> Baseline:
-    """The baseline that the parts add up to. It raises if no test passes.
+    """Joins the parts of a baseline that several machines have taken. It raises if no test passes.
 
-    It has no `opening`, since what ran on another machine is no control for a trial on this one. Nor can it be told
-    whether what the tests read there is the same here, so it says that they may have read anything.
+    What ran on another machine is no control for a trial on this one, so the result has no `opening` (the tests that
+    can stand in for one). Nor can it be told whether what the tests read there is the same here, so it says that they
+    may have read anything.
     """
-    notes = (*chain.from_iterable(part.notes for part in parts), Read(None))
+    notes_of_parts = chain.from_iterable(part.notes for part in parts)
+    notes = (*notes_of_parts, Read(path=None))
+    examples = chain.from_iterable(part.examples.items() for part in parts)
     baseline = Baseline(
         outcomes=_merged(part.outcomes for part in parts),
         files=suite.collection.files,
         notes=notes,
         noops=learn_noops(suite.catalog, notes),
-        examples=smallest(chain.from_iterable(part.examples.items() for part in parts)),
+        examples=smallest(examples),
         was_split=len(parts) > 1 or parts[0].was_split,
     )
     for part in parts:

@@ -19,7 +19,10 @@ _ACTS = Event.FIRED | Event.BLIND  # it fired, or may have
 
 
 def open_to_readers(evidence: Mapping[str, Evidence], known: Knowledge) -> list[str]:
-    """The uncaught mutants that change something in a test, where a later test may yet notice that."""
+    """The uncaught mutants that a test could still catch by reading a result that an earlier test has cached.
+
+    Those are left out for which the run of the suite with all uncaught passes off has already ruled that out.
+    """
     if known.suite.runner.isolates_tests and not known.suite.hidden:
         return []
     uncaught = [name for name, shown in evidence.items() if not shown.catchers(known)]
@@ -37,7 +40,10 @@ def _has_untried_tests(evidence: Evidence, known: Knowledge) -> bool:
 
 
 def _may_be_masked(mutant: str, uncaught: Collection[str], known: Knowledge) -> bool:
-    """Whether the all-off trial can have passed although the mutant alone fails a test."""
+    """Whether the suite can have passed with all uncaught passes off at once, although this mutant alone fails a test.
+
+    That is so if it took no part in that trial, or if another pass that was off there could hide its effect.
+    """
     baseline, mutant_named = known.baseline, known.suite.catalog.mutant_named
     kind, own_pass = mutant_named[mutant].kind, pass_of(mutant)
     if not kind.removes_pass:  # it was not in that trial
@@ -62,12 +68,15 @@ def _from_first_firing(mutant: str, known: Knowledge) -> Batch:
 
 
 def whole_suite_is_cheaper(mutants: Collection[str], known: Knowledge) -> bool:
-    """Whether to run the suite with each mutant, and not to look for the readers."""
+    """Whether to simply run the suite with each mutant, in place of first finding which tests read cached results."""
     return len(mutants) == 1 or _is_cheap([known.baseline.runnable] * len(mutants), known)
 
 
 def backwards_trial(mutants: Collection[str], known: Knowledge) -> Trial:
-    """The trial that watches the suite in reverse, as far back as any of the mutants acts."""
+    """The trial that watches the suite in reverse, to show which tests read a pass's results from a cache.
+
+    Such a test now comes first, and so has to call the pass itself. It goes as far back as any of the mutants fires.
+    """
     tests = max((_from_first_firing(mutant, known) for mutant in mutants), key=len)
     unwatched = frozenset(known.suite.catalog.pass_named.keys() - map(pass_of, mutants))
     return Trial(Purpose.SIGHT, tests[::-1], watch=True, unwatched=unwatched, is_urgent=True)
@@ -76,7 +85,11 @@ def backwards_trial(mutants: Collection[str], known: Knowledge) -> Trial:
 def trials_for_readers(
     mutants: Collection[str], backwards: Collection[TrialRun], known: Knowledge
 ) -> dict[str, list[Batch]]:
-    """The batches that each mutant must still run, given the runs of the `backwards_trial`."""
+    """Plans, for each mutant, the trials of those tests that may read its results from earlier tests.
+
+    `backwards` are the runs of the suite in reverse. A mutant that fires in other tests there is cached, and gets the
+    whole suite. Any other gets the later tests that failed in reverse, and the rest of its files if that is cheap.
+    """
     baseline = known.baseline
     outcomes = {test: run.outcomes[test] for run in backwards for test in run.tests}
     passing = {test for run in backwards for test in run.tests if run.passes(test)}

@@ -50,7 +50,7 @@ def _unnoticed_errors(passes: Collection[str], known: Knowledge) -> Iterator[Rea
 
 
 def _remarks(baseline: Baseline, about: Event) -> dict[str, str]:
-    """The baseline's last remark about this event, for each pass that has one."""
+    """What the probes last said in words about this event, such as the error that a pass raised, by the pass's name."""
     return {note.pass_name: note.text for note in baseline.notes if isinstance(note, Remark) and note.about is about}
 
 

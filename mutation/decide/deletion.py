@@ -23,18 +23,21 @@ _FEW_RULES = 8  # so few of an entry can each have a process
 
 
 def is_deletable(mutant: str, known: Knowledge) -> bool:
-    """Whether the mutant stands for deleting an item of a table."""
+    """Whether the mutant switches off a rewrite rule that is written as an item of a table, and so can be deleted."""
     rule = known.suite.catalog.pass_named.get(mutant)
     return rule is not None and rule.item is not None
 
 
 def is_deleted(mutant: str, known: Knowledge) -> bool:
-    """Whether all the mutant's trials really delete its item, in place of making it decline."""
+    """Whether the mutant's trials really delete its rule from the table, in place of making it answer "no match"."""
     return any(noop.shape == DELETED for noop in noops_of(mutant, known).values())
 
 
 def is_in_doubt(mutant: str, known: Knowledge) -> bool:
-    """Whether nothing has yet shown that for this rule, to decline is as good as to be deleted."""
+    """Whether a rule's catches must still be checked by deleting it from its table.
+
+    The search only makes it decline, that is, answer "no match", and nothing has yet shown that to be as good.
+    """
     return any(DELETED in noop.rivals for noop in noops_of(mutant, known).values())
 
 
@@ -45,7 +48,10 @@ def deleting(mutants: Iterable[str], known: Knowledge) -> Noops:
 
 
 def against_deletion(mutant: str, control: Control, catchers: Sequence[str], known: Knowledge) -> Experiment[Finding]:
-    """Strikes out the catchers that pass with the item deleted. If there are any, the rule is deleted from then on."""
+    """Checks tests that failed while a rule answered "no match", by running them with the rule really deleted.
+
+    The catchers that then pass are struck out. If there are any, all later trials delete the rule.
+    """
     trial = Trial(Purpose.NOOP, control.tests, frozenset([mutant]), noops=deleting([mutant], known))
     passing: frozenset[str] = frozenset()
     while True:  # a test may end its process only now, before a catcher has had its turn
@@ -64,7 +70,10 @@ def against_deletion(mutant: str, control: Control, catchers: Sequence[str], kno
 
 
 def many_rules(mutants: Iterable[str], known: Knowledge) -> list[list[str]]:
-    """The rules in doubt that tests call, of each entry that has too many of those to delete one by one."""
+    """The rules to check in bulk with `rules_passed_over`, grouped by `[[passes]]` entry.
+
+    Tests call them, their catches would each need a real deletion, and they are too many for a new process each.
+    """
     entries: dict[PassSpec, list[str]] = defaultdict(list)
     for name in dict.fromkeys(map(pass_of, mutants)):
         if is_in_doubt(name, known) and _is_called(name, known):
@@ -73,9 +82,10 @@ def many_rules(mutants: Iterable[str], known: Knowledge) -> list[list[str]]:
 
 
 def rules_passed_over(rules: Sequence[str], known: Knowledge) -> Experiment[set[str]]:
-    """Finds the rules for which declining is as good as deletion, in one trial with a decoy before each.
+    """Finds the rules for which answering "no match" is as good as being deleted, in one trial for all of them.
 
-    They are those to which the matcher goes on from the decoy, in every test that tries it, and at no harm to the test.
+    Before each rule the table gets a decoy, a copy that never matches. A rule is cleared if the matcher goes on to it
+    from its decoy in every test that tries that, and at no harm to the test.
     """
     noops = {key: Noop(doubled(noop.shape)) for rule in rules for key, noop in noops_of(rule, known).items()}
     tests = known.baseline.in_order({test for rule in rules for test in _telling_tests(rule, known)})
@@ -98,13 +108,16 @@ def _is_called(rule: str, known: Knowledge) -> bool:
 
 
 def _telling_tests(rule: str, known: Knowledge) -> list[str]:
-    """The tests that call the rule, since each may use another matcher. It can hide a rule even where it declines."""
+    """The tests that can show whether the matcher goes on after this rule answers "no match".
+
+    They are all that call it, since each may use another matcher, but for those that end their process.
+    """
     baseline = known.baseline
     return [test for test in baseline.tests_where(rule, Event.REACHED) if not baseline.outcomes[test].ended_process]
 
 
 def trusting_declines(baseline: Baseline, rules: Collection[str]) -> Baseline:
-    """The baseline by which these rules' catches need no deletion of their own."""
+    """The baseline, changed so that a catch of these rules is believed without a check by really deleting the rule."""
     trusted = {key: replace(noop, rivals=()) for key, noop in baseline.noops.items() if key[0] in rules}
     return baseline.with_noops(trusted)
 
@@ -155,11 +168,11 @@ def missed_when_deleted(rules: Sequence[str], tests: tuple[str, ...], known: Kno
 def _apart_from_backups(
     rules: Sequence[str], failed: tuple[str, ...], known: Knowledge
 ) -> Experiment[list[Sequence[str]]]:
-    """Divides rules into a few parts to delete next, such that no part holds a rule together with all its backups.
+    """Divides rules into a few parts to delete next, such that no part holds a rule and all that can do its work.
 
-    The `failed` tests fail when all the rules decline, since some do each other's work. Such a test may also look a
-    rule up in the table, which shows only in a part that it otherwise survives. Each deletion takes a new process, so
-    the parts are found by making the rules decline, which a fork can do.
+    The `failed` tests fail when all the rules decline (answer "no match"), since some do each other's work. Such a test
+    may also look a rule up in the table, which shows only in a part that it otherwise survives. Each deletion takes a
+    new process, so the parts are found by making the rules decline, which a fork can do.
     """
     firing = [rule for rule in rules if not set(failed).isdisjoint(known.baseline.tests_where(rule, Event.FIRED))]
     if not firing:
@@ -178,7 +191,10 @@ def _apart_from_backups(
 def _most_that_can_decline(
     taken: list[str], offered: Sequence[str], tests: tuple[str, ...], known: Knowledge
 ) -> Experiment[list[str]]:
-    """Adds to the `taken` rules as many of those `offered` as can decline with them while all the tests pass."""
+    """Adds to the `taken` rules as many of those `offered` as can be off with them while all the tests still pass.
+
+    It offers all at once, and each half in turn if that fails.
+    """
     run = yield Trial(Purpose.NOOP, tests, frozenset([*taken, *offered]), stop_at_failure=True)
     if not unexpected_failures(run, known):
         return [*taken, *offered]

@@ -20,7 +20,7 @@ Call = tuple[str, str, Event]  # a test, a mutant, and whether it was reached or
 
 @dataclass(frozen=True)
 class Candidate:
-    """The files that one line of code opens, and the tests to try without them."""
+    """A possible cache: the data files that one line of code opens, and the tests to try without them."""
 
     files: tuple[Opened, ...]
     tests: tuple[str, ...]
@@ -75,7 +75,7 @@ def find_disk_caches(known: Knowledge) -> Experiment[DiskCaches]:
 
 
 def _candidates(known: Knowledge) -> list[Candidate]:
-    """Groups the data files that the baseline saw opened into candidates, one for each line of code that did."""
+    """Groups the data files that the tests opened into possible caches, one for each line of code that opened any."""
     baseline = known.baseline
     at_import = _by_opener(note for note in known.suite.collection.notes if isinstance(note, Opened))
     in_tests = _by_opener(opened for files in baseline.opened.values() for opened in files)
@@ -107,7 +107,11 @@ def _cheapest_caller(tests: Sequence[str], known: Knowledge) -> tuple[str, ...]:
 
 
 def _without_plain_outputs(candidates: Sequence[Candidate], known: Knowledge) -> Experiment[list[Candidate]]:
-    """Leaves out the files that the baseline has made, if their tests call the same passes now that those are there."""
+    """Narrows the possible caches down, by leaving out the files that the tests merely write.
+
+    The tests that made files in the baseline run again. If they call the same passes though those files are now there,
+    the files are no cache.
+    """
     made = [candidate for candidate in candidates if candidate.is_new and candidate.tests]
     found = [candidate for candidate in candidates if not candidate.is_new and candidate.tests]
     if not made:
@@ -115,15 +119,16 @@ def _without_plain_outputs(candidates: Sequence[Candidate], known: Knowledge) ->
     second = yield _trial(made, known)
     first = {test: known.baseline.outcomes[test] for test in second.tests if test in known.baseline.outcomes}
     is_the_same = _calls(replace(second, outcomes=first)) <= _calls(second)
-    return found if is_the_same else [*found, *made]
+    return found if is_the_same else found + made
 
 
 def _remade_when_hidden(
     suspects: Sequence[Candidate], everything: Sequence[Candidate], known: Knowledge
 ) -> Experiment[list[Candidate]]:
-    """Hides each suspect in turn, and gives those whose files the tests then make again.
+    """Hides each possible cache in turn, and gives those whose files the tests then make again, as a cache's would be.
 
-    Behind one cache there may be another, which only a miss leads to, so such a run can bring new suspects.
+    Behind one cache there may be another, which only a miss leads to, so such a run can bring new `suspects`. The other
+    files in `everything` stay in sight.
     """
     remade: list[Candidate] = []
     waiting = list(suspects)
@@ -150,7 +155,7 @@ def _remade_when_hidden(
 
 
 def _by_kind(candidate: Candidate, known: Knowledge) -> list[Candidate]:
-    """Divides a candidate by its files' folder and suffix, since one helper may read both the inputs and a cache."""
+    """Divides a possible cache by its files' folder and suffix, since one helper may read both inputs and a cache."""
     groups: dict[tuple[str | None, str], list[Opened]] = defaultdict(list)
     for opened in candidate.files:
         suffix = posixpath.splitext(opened.path)[1]
@@ -167,7 +172,7 @@ def _by_kind(candidate: Candidate, known: Knowledge) -> list[Candidate]:
 
 
 def _is_opened(candidate: Candidate, run: TrialRun) -> bool:
-    """Whether the run opened one of its files, which, as they were hidden, it must have made again."""
+    """Whether the run opened a file of this possible cache. Those were hidden, so it must have made the file again."""
     return any(opened.path in candidate.paths for opened in _opened_in(run))
 
 
@@ -176,7 +181,7 @@ def _shows(run: TrialRun, side_effect: SideEffect) -> bool:
 
 
 def _trial(candidates: Collection[Candidate], known: Knowledge, hidden: tuple[str, ...] = ()) -> Trial:
-    """The trial that watches the candidates' tests, alone, with these places hidden."""
+    """The trial that watches the tests of these possible caches, with nothing beside it and the `hidden` paths gone."""
     tests = known.baseline.in_order({test for candidate in candidates for test in candidate.tests})
     fresh = any(candidate.needs_fresh_process for candidate in candidates)
     return Trial(Purpose.SIGHT, tests, watch=True, hidden=hidden, fresh=fresh, concurrency=Concurrency.EXCLUSIVE)
@@ -184,13 +189,11 @@ def _trial(candidates: Collection[Candidate], known: Knowledge, hidden: tuple[st
 
 def _calls(run: TrialRun) -> set[Call]:
     """Every call and firing that a watched run saw, in a form that two runs can be compared by."""
-    return {
-        (outcome.test, mutant, event)
-        for outcome in run.outcomes.values()
-        for mutant in outcome.events
-        for event in (Event.REACHED, Event.FIRED)
-        if outcome.saw(mutant, event)
-    }
+    calls: set[Call] = set()
+    for outcome in run.outcomes.values():
+        for event in (Event.REACHED, Event.FIRED):
+            calls.update((outcome.test, mutant, event) for mutant in outcome.events if outcome.saw(mutant, event))
+    return calls
 
 
 def _opened_in(run: TrialRun) -> list[Opened]:
@@ -198,6 +201,7 @@ def _opened_in(run: TrialRun) -> list[Opened]:
 
 
 def _by_opener(files: Iterable[Opened]) -> dict[str, list[Opened]]:
+    """Groups opened files by the line of code that opened them."""
     groups: dict[str, list[Opened]] = defaultdict(list)
     for opened in files:
         groups[opened.opener].append(opened)
@@ -208,7 +212,7 @@ def _by_opener(files: Iterable[Opened]) -> dict[str, list[Opened]]:
 
 
 def _places(hidden: Collection[Candidate], everything: Iterable[Candidate]) -> tuple[str, ...]:
-    """What an experiment hides, for the tests to go without these candidates and with all the others."""
+    """The paths to hide, for the tests to go without the `hidden` possible caches and with all the others."""
     files = [opened for candidate in hidden for opened in candidate.files]
     others = _other_files(files, everything)
     return _outermost(_place_of(opened, others) for opened in files)
@@ -217,13 +221,14 @@ def _places(hidden: Collection[Candidate], everything: Iterable[Candidate]) -> t
 def _places_for_every_trial(
     caches: Collection[Candidate], everything: Iterable[Candidate], cold: TrialRun, usual: TrialRun
 ) -> tuple[str, ...]:
-    """What to hide from now on: the caches, the files that only a miss writes, and the folder around all their parts.
+    """The paths to hide from now on: the caches, the files that only a miss writes, and the folder around all of it.
 
-    That can be more than the experiments hid. If a test minds, the next baseline shows it.
+    `cold` is the tests' run with the caches hidden, and `usual` that with them in sight. This can be more than the
+    experiments hid. If a test minds, the next baseline shows it.
     """
-    always_written = {opened.path for opened in _opened_in(usual) if opened.is_new}
-    on_a_miss = [opened for opened in _opened_in(cold) if opened.is_new and opened.path not in always_written]
-    files = [*on_a_miss, *(opened for cache in caches for opened in cache.files)]
+    files = _files_written_on_a_miss(cold, usual)
+    for cache in caches:
+        files += cache.files
     others = _other_files(files, everything)
     places = [_place_of(opened, others) for opened in files]
     for own_folder in {opened.own_folder for opened in files if opened.own_folder}:
@@ -234,6 +239,12 @@ def _places_for_every_trial(
     return _outermost(places)
 
 
+def _files_written_on_a_miss(cold: TrialRun, usual: TrialRun) -> list[Opened]:
+    """The files that the tests make in the `cold` run, where the caches are hidden, and not in the `usual` one."""
+    always_written = {opened.path for opened in _opened_in(usual) if opened.is_new}
+    return [opened for opened in _opened_in(cold) if opened.is_new and opened.path not in always_written]
+
+
 def _other_files(files: Iterable[Opened], everything: Iterable[Candidate]) -> set[str]:
     """The paths that must stay in sight when these files are hidden: all others that the tests found there."""
     found = {opened.path for candidate in everything for opened in candidate.files if not opened.is_new}
@@ -241,14 +252,17 @@ def _other_files(files: Iterable[Opened], everything: Iterable[Candidate]) -> se
 
 
 def _place_of(opened: Opened, others: Collection[str]) -> str:
-    """What to hide for one file: its folder, or the file alone where that is not its own or holds one of `others`."""
+    """The path to hide for one file of a cache: its whole folder if possible, so that new entries go there too.
+
+    It is the file alone where it has no folder of its own, or that holds one of `others`, which must stay in sight.
+    """
     folder = posixpath.dirname(opened.path) + "/"
     is_shared = opened.own_folder is None or any(path.startswith(folder) for path in others)
     return opened.path if is_shared else folder
 
 
 def _outermost(places: Iterable[str]) -> tuple[str, ...]:
-    """Drops the places that others cover. A place hides every path that begins with it."""
+    """Drops the paths to hide that others cover, as `cache/` covers `cache/a.bin`."""
     kept: list[str] = []
     for place in sorted(set(places)):
         if not kept or not place.startswith(kept[-1]):

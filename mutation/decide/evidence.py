@@ -183,11 +183,15 @@ def _outcomes_under(mutant: str, run: TrialRun) -> list[Outcome]:
 
 
 def _remarks_on(pass_name: str, run: TrialRun) -> dict[Event, str]:
+    """What the probes said in words about this pass during the run, such as why its no-op could not be built."""
     return {note.about: note.text for note in run.notes if isinstance(note, Remark) and note.pass_name == pass_name}
 
 
 def _shared_with_off(evidence: Evidence, off: Evidence, tests: Collection[str]) -> Evidence:
-    """Takes over what the trials of `off` have shown about these tests."""
+    """Copies to an `unwired` mutant what the trials of its pass's `off` mutant have shown about these tests.
+
+    They reach the pass only through pipelines, so both mutants do the same there, and one trial serves for both.
+    """
     catches, spurious = dict(evidence.catches), dict(evidence.spurious)
     for test in tests:
         if test in off.catches:

@@ -163,13 +163,19 @@ def find_passing_control(
 
 
 def without_fatal_tests(test: str, passing: Control, evidence: Evidence) -> tuple[str, ...]:
-    """The control's tests, without the earlier ones that would end the process with this mutant before `test` ran."""
+    """The tests to run so that `test` gets its turn with the mutant, under the control that it is known to pass.
+
+    Earlier tests that would end the process with this mutant are left out.
+    """
     fatal = evidence.fatal.union(other for other, catch in evidence.catches.items() if catch.how.ends_process)
     return tuple(other for other in passing.tests if other == test or other not in fatal)
 
 
 def endings(run: TrialRun, known: Knowledge) -> Iterator[tuple[int, Outcome]]:
-    """Each outcome that a repeat must match, with a digest of its conditions: the tests and mutants up to it."""
+    """The run's outcomes, each with a hash of its conditions: the trial's settings, and the tests and mutants so far.
+
+    A test that ends differently under the same hash is flaky. Failures that may be by chance are left out.
+    """
     trial = run.trial
     # Detours may leave something behind, and trials of these purposes differ in ways that the digest does not hold.
     if trial.detours or trial.purpose in (Purpose.BASELINE, Purpose.NOOP, Purpose.SWITCH):
@@ -220,7 +226,7 @@ def _passes_alone(test: str, control: Control) -> Experiment[bool]:
 
 
 def _other_controls(test: str, has_hung: bool, known: Knowledge) -> list[Control]:
-    """The conditions to try a test under, the cheapest first.
+    """The conditions to try, the cheapest first, for a test that passed in the baseline and has failed a control.
 
     It runs alone, after the earlier tests of its file, and after all earlier tests: in a fork, then in a new process.
     """

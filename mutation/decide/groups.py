@@ -24,7 +24,10 @@ Groups = Mapping[str, Sequence[str]]  # each test's mutants
 
 
 def idle_groups(plans: Mapping[str, Plan], evidence: Mapping[str, Evidence], known: Knowledge, depth: Depth) -> Groups:
-    """For each test, the mutants that are idle in it and still need it to run."""
+    """For each test, the mutants whose pass it calls without firing, and which still need it to run.
+
+    Such a test is unlikely to catch them, so it will run once with all of them on together.
+    """
     groups: dict[str, list[str]] = defaultdict(list)
     for name, plan in plans.items():
         if runs_whole_suite(name, known, depth) or is_satisfied(evidence[name], known, depth):
@@ -37,9 +40,9 @@ def idle_groups(plans: Mapping[str, Plan], evidence: Mapping[str, Evidence], kno
 
 
 def idle_trials(groups: Groups, known: Knowledge) -> Iterator[Trial]:
-    """The trials that run each test with its group.
+    """The trials that run each test with all the mutants on whose passes are idle in it, which `groups` lists.
 
-    A lasting switch holds for a whole trial, so only tests that have the same lasting mutants can share one.
+    Some switches, such as a flag, hold for a whole trial. So only tests that have the same of those can share one.
     """
     catalog, baseline = known.suite.catalog, known.baseline
     mutants = {name for group in groups.values() for name in group}
@@ -53,7 +56,7 @@ def idle_trials(groups: Groups, known: Knowledge) -> Iterator[Trial]:
 
 
 def needing_a_closer_look(run: TrialRun) -> list[str]:
-    """The tests of an idle trial that failed, or in which a pass ran though it was off."""
+    """The tests that ran with all their idle passes off, and then failed or ran one of those passes all the same."""
     groups = run.trial.mutants_by_test
     suspects = []
     for test in filter(groups.__contains__, run.tests):
@@ -64,7 +67,7 @@ def needing_a_closer_look(run: TrialRun) -> list[str]:
 
 
 def switched_and_passed(run: TrialRun) -> dict[str, list[str]]:
-    """For each mutant of an idle trial, the tests in which it took effect and did no harm."""
+    """For each mutant of a run with many idle passes off, the tests in which it took effect and did no harm."""
     tests: dict[str, list[str]] = defaultdict(list)
     for test in filter(run.passes, run.outcomes):
         for mutant in run.trial.mutants_by_test.get(test, ()):
@@ -74,9 +77,9 @@ def switched_and_passed(run: TrialRun) -> dict[str, list[str]]:
 
 
 def narrowed(failed: Groups) -> tuple[Groups, list[Groups]]:
-    """One step of bisecting groups that failed.
+    """One step of finding which mutant is to blame, for tests that each `failed` with a group of mutants on.
 
-    It gives those that are small enough to try each mutant alone, and the first and second halves of the others.
+    It gives the groups that are small enough to try each mutant alone, and the first and second halves of the others.
     """
     small: dict[str, Sequence[str]] = {}
     first_halves: dict[str, Sequence[str]] = {}
@@ -92,7 +95,10 @@ def narrowed(failed: Groups) -> tuple[Groups, list[Groups]]:
 
 
 def needs_all_off(evidence: Evidence, known: Knowledge) -> bool:
-    """Whether the mutant belongs in the all-off trial: it removes a pass that tests call, and is still uncaught."""
+    """Whether the mutant belongs in the all-off trial, the one run of the suite with every uncaught pass off.
+
+    It does if it removes a pass that tests call, can be on together with others, and is still uncaught.
+    """
     name, catalog = evidence.mutant, known.suite.catalog
     pass_ = catalog.pass_of(name)
     if not catalog.mutant_named[name].kind.removes_pass or not way_of(pass_).switch.takes_several:
@@ -109,7 +115,10 @@ def can_be_switched(evidence: Evidence, known: Knowledge) -> bool:
 
 
 def _leaves_nothing_behind(evidence: Evidence, known: Knowledge) -> bool:
-    """Whether a traced pass never fires, its callers have all passed without it, and no other test sees their work."""
+    """Whether a pass that reports through a trace can be spared the run of the suite with all uncaught passes off.
+
+    It can if it never fires, its callers have all passed without it, and no other test sees their work.
+    """
     name = evidence.mutant
     watch = way_of(known.suite.catalog.pass_of(name)).watch
     if not known.suite.runner.isolates_tests or not watch.is_self_reported:
@@ -131,7 +140,10 @@ def all_off_trial(mutants: Iterable[str], tests: tuple[str, ...]) -> Trial:
 
 
 def smallest_cover(mutants: Sequence[str], tests: tuple[str, ...], known: Knowledge) -> Experiment[tuple[str, ...]]:
-    """The fewest of the mutants that fail one of the tests together, or none if its control fails too."""
+    """Finds passes that do each other's work: the fewest of the mutants that fail one of the tests together.
+
+    It gives none if the test fails its control too.
+    """
 
     def fails(some: tuple[str, ...]) -> Experiment[bool]:
         run = yield all_off_trial(some, tests)
@@ -139,7 +151,7 @@ def smallest_cover(mutants: Sequence[str], tests: tuple[str, ...], known: Knowle
 
     needed = yield from drop_each(mutants, fails, least=2)
     run = yield all_off_trial(needed, tests)
-    control = control_for(run, False, known)
+    control = control_for(run, fresh=False, known=known)
     if control is None:
         return ()
     control_run = yield control.trial()

@@ -75,7 +75,10 @@ def holders_of(catalog: Catalog) -> Callable[[str], bool]:
 
 
 def _named_after_shared_function(catalog: Catalog) -> set[str]:
-    """The names that can pass from one rule to another: a function's name goes to the first item that holds it."""
+    """The names of rules that could mean another rule after their table is reordered.
+
+    Where several items of a table hold one function, its name goes to whichever comes first.
+    """
     rules = [pass_ for pass_ in catalog.passes if pass_.item and pass_.item.reference]
     items_with = Counter(rule.sites[0] for rule in rules)
     return {rule.name for rule in rules if items_with[rule.sites[0]] > 1 and "[" not in rule.name}

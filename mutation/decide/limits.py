@@ -57,7 +57,7 @@ def time_limit(test: str, known: Knowledge) -> float:
 
 
 def was_rushed(failure: Outcome, run: TrialRun, known: Knowledge) -> bool:
-    """Whether a test timed out, and a control has since shown that it needs much more time than its trial gave it."""
+    """Whether a timeout proves nothing, as a control has since shown that the test needs far more time than it got."""
     given = (run.trial.limits or Limits()).seconds_for(failure.test)
     return failure.how is How.TIMEOUT and time_limit(failure.test, known) > 1.5 * given + TIME_FLOOR
 

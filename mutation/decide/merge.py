@@ -84,7 +84,7 @@ def _is_complete(shards: Sequence[Result]) -> bool:
 
 
 def _with_united_passes(results: Sequence[Result]) -> Result:
-    """The first result with the passes of all, in pipeline order, and as the result of no single shard."""
+    """Starts the merged result: a copy of the first, with the passes of all in pipeline order, and no shard number."""
     united = _united_passes(results)
     listed = _distinct(chain(result.order, result.passes) for result in results)
     order = _distinct([listed, united])
@@ -94,7 +94,10 @@ def _with_united_passes(results: Sequence[Result]) -> Result:
 
 
 def _with_findings_of(other: Result, united: Result) -> Result:
-    """The united result with what another says of the tests and of its run. Adding one twice changes nothing."""
+    """Adds to the merged result what another says apart from its passes: red and flaky tests, warnings and the like.
+
+    Adding one twice changes nothing.
+    """
     markers = {*united.broken_markers, *other.broken_markers}
     judged = {mutant.name for mutant in united.all_mutants()}
     left_out = {**united.left_out, **other.left_out}

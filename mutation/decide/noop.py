@@ -75,20 +75,27 @@ def choose_noop(pass_: Pass, site: Site, seen: Collection[Returned], idle_elsewh
 
 
 def declining(rule: Pass, shape: Shape, basis: Basis = Basis.CERTAIN) -> Noop:
-    """The no-op of a rule in a table. It stands for deleting the item, so a catch must hold with that too."""
+    """The no-op by which a rule in a table answers "no match" with this value, such as None.
+
+    That stands for deleting the rule, so where the rule is an item that can be deleted, a catch must hold with that
+    too.
+    """
     rivals = (DELETED,) if rule.item and shape != DELETED else ()
     return Noop(shape, basis, rivals, usual=RULE)
 
 
 def _written_refusals(site: Site) -> list[Shape]:
-    """Those of None and False that the function's source returns somewhere."""
+    """Those of None and False that the function's source returns somewhere, and that may so mean "nothing done"."""
     return [shape for word, shape in (("none", NONE), ("false", FALSE)) if word in site.returns]
 
 
 def _without_idle_calls(
     pass_: Pass, site: Site, fired: Sequence[Sketch], idle_elsewhere: Collection[Shape]
 ) -> Candidates:
-    """The candidates for a function that was never seen idle, so that its source must say how it would decline."""
+    """The possible no-ops of a function that was never seen idle, so that its source must say what it would return.
+
+    `fired` describes what it did return, and `idle_elsewhere` what other passes of its entry returned when idle.
+    """
     written = _written_refusals(site)
     is_generator = any(family(sketch) == "generator" for sketch in fired)
     if site.returns == {"true"} and not is_generator:  # it reports success, not change
@@ -122,7 +129,10 @@ def _guess_from_source(site: Site, idle_elsewhere: Collection[Shape]) -> Shape:
 
 
 def _or_deletion(noop: Noop, pass_: Pass, site: Site) -> Noop:
-    """Prefers a deletion to a guessed no-op, for a pass that always fires and has an override or an item to delete."""
+    """Avoids a guessed no-op for a pass that always fires, where the pass could simply be deleted.
+
+    A method that overrides another can leave the work to that, and a pass in a list can be left out of it.
+    """
     is_guess = noop.basis is Basis.GUESS
     override = pass_.override_of(site)
     if override and is_guess and override.inherited is Inherited.WORKS:

@@ -17,14 +17,17 @@ _MOST_CANDIDATES = 6
 
 @dataclass(frozen=True)
 class Candidates:
-    """The values that a function, or one part of its result, may have when the pass does nothing."""
+    """The possible no-ops of a function, or of one part of its result: the values it may have when nothing is done."""
 
     likely: Sequence[Shape]  # the best first
     unlikely: Sequence[Shape] = ()
     is_sure: bool = False  # the first is right, and no experiment needs to show that
 
     def as_noop(self, basis: Basis, usual: frozenset[str]) -> Noop:
-        """The no-op of the best candidate, with a few of the others as its rivals and fallbacks."""
+        """Makes the best value the no-op, with the other likely ones as its rivals and the unlikely ones as fallbacks.
+
+        `basis` is what the choice rests on, and `usual` the rough types that the function really returns.
+        """
         shape, *rivals = _first_few(self.likely)
         fallbacks = [other for other in _first_few(self.unlikely) if other not in self.likely]
         return Noop(shape, basis, tuple(rivals), tuple(fallbacks), usual)
@@ -38,7 +41,10 @@ def _first_few(shapes: Iterable[Shape]) -> list[Shape]:
 
 
 def from_idle_calls(idle: Sequence[Sketch], fired: Sequence[Sketch], site: Site) -> Candidates:
-    """The candidates that explain what the idle calls returned. The `fired` results help to choose among them."""
+    """The possible no-ops of a function, read from what it returned in calls that changed nothing.
+
+    `idle` describes those results. The results of the calls that `fired` help to choose among the no-ops.
+    """
     by_outline = []
     for alike in _grouped_by_outline(idle):
         fired_alike = [sketch for sketch in fired if _outline(sketch) == _outline(alike[0])]
@@ -50,7 +56,7 @@ def from_idle_calls(idle: Sequence[Sketch], fired: Sequence[Sketch], site: Site)
 
 
 def _from_idle_parts(idle: Sequence[Sketch], fired: Sequence[Sketch], site: Site) -> Candidates:
-    """The candidates for results with the same parts, such as `(graph, changed)`: each part is read by itself."""
+    """The possible no-ops for idle results with the same parts, such as `(graph, changed)`, read part by part."""
     idle_columns = _columns(idle)
     fired_columns = _columns(fired) or [()] * len(idle_columns)
     parts = [from_idle_calls(own, other, site) for own, other in zip(idle_columns, fired_columns, strict=True)]
@@ -58,12 +64,14 @@ def _from_idle_parts(idle: Sequence[Sketch], fired: Sequence[Sketch], site: Site
 
 
 def _from_idle_values(idle: Sequence[Field], fired: Sequence[Field], site: Site) -> Candidates:
-    """The candidates for a plain value. They are sure where one shape explains what every idle call returned."""
+    """The possible no-ops for a result without parts. They are sure where one explains every idle call's result."""
     if always := set.intersection(*map(explanations, idle)):
         # Of several, the IR or a parameter that the source returns is best.
         in_source = {shape for shape in always if shape == idle[0].ir or _is_returned_parameter(shape, site)}
         # Next is what is handed through even when the pass fires, since that is surely no constant.
-        handed_through = always.intersection(*(value.same for value in fired)) if fired else set()
+        handed_through: set[Shape] = set()
+        if fired:
+            handed_through = always.intersection(*(value.same for value in fired))
         return Candidates(sorted(in_source or handed_through or always, key=plainness), is_sure=True)
     sometimes = sorted(set().union(*map(explanations, idle)), key=plainness)
     if len(set(map(family, idle))) > 1:  # it has several ways to return
@@ -72,6 +80,7 @@ def _from_idle_values(idle: Sequence[Field], fired: Sequence[Field], site: Site)
 
 
 def _is_returned_parameter(shape: Shape, site: Site) -> bool:
+    """Whether this no-op is to return a parameter that the function's source also returns."""
     return shape[0] == "parameter" and shape[1] in site.passes_on
 
 
@@ -84,22 +93,25 @@ def _nothing_like(value: Field) -> Shape:
 
 
 def from_fired_calls(fired: Sequence[Sketch], site: Site, is_part: bool = False) -> Candidates:
-    """The candidates for what a function would have returned, had it done nothing in these calls.
+    """The possible no-ops of a function, read from what it returned in calls that did change the IR.
 
-    `is_part` says that the sketches are of one part of the results.
+    `is_part` says that `fired` describes one part of the results, such as the flag of `(graph, changed)`.
     """
     return _either([_from_fired_alike(alike, site, is_part) for alike in _grouped_by_outline(fired)])
 
 
 def _from_fired_alike(fired: Sequence[Sketch], site: Site, is_part: bool = False) -> Candidates:
-    """As `from_fired_calls`, for sketches of one outline."""
+    """The possible no-ops, read from firing calls whose results are alike: all plain, or with the same parts."""
     if isinstance(fired[0], Field):
         return _from_fired_values(_fields(fired), site, is_part)
     return _from_fired_parts(fired, site)
 
 
 def _from_fired_values(fired: Sequence[Field], site: Site, is_part: bool) -> Candidates:
-    """The candidates for a plain value. They are sure where it can only be the IR, or something handed through."""
+    """The possible no-ops for a result without parts, read from calls that fired.
+
+    They are sure where it can only be the IR, or an argument that is handed through.
+    """
     always_same = sorted(frozenset.intersection(*(value.same for value in fired)))
     same_type = sorted(frozenset.intersection(*(value.like for value in fired)))
     in_source = [shape for shape in same_type if shape[-1] in site.passes_on]
@@ -118,9 +130,9 @@ def _from_fired_values(fired: Sequence[Field], site: Site, is_part: bool) -> Can
 
 
 def _from_new_irs(fired: Sequence[Field], handed_through: Sequence[Shape], site: Site) -> Candidates:
-    """The candidates for a result that is a new version of an argument: that argument, or one that is handed through.
+    """The possible no-ops for a result that is a new version of an argument: that argument, or one `handed_through`.
 
-    A result that is only kin to the IR may be a record that wraps it, so it is read as one too.
+    A result whose class is only related to the IR's may be a record that wraps the IR, so it is read as one too.
     """
     irs = sorted({value.ir for value in fired if value.ir}, reverse=True)
     wrappers = [value.as_wrapper for value in fired if value.as_wrapper]
@@ -132,7 +144,7 @@ def _from_new_irs(fired: Sequence[Field], handed_through: Sequence[Shape], site:
 
 
 def _from_fired_parts(fired: Sequence[Sketch], site: Site) -> Candidates:
-    """The candidates for results with the same parts: each part is read by itself."""
+    """The possible no-ops read part by part from firing calls with results such as `(graph, True)`."""
     columns = _columns(fired)
     parts = [from_fired_calls(column, site, is_part=True) for column in columns]
     like_the_input = [index for index, part in enumerate(parts) if list(part.likely) == [INPUT]]
@@ -153,12 +165,16 @@ def _from_fired_parts(fired: Sequence[Sketch], site: Site) -> Candidates:
 
 
 def _assembled(pattern: Sketch, parts: Sequence[Candidates]) -> Candidates:
-    """The candidates for a result of this pattern's outline, from the first few combinations of those for its parts."""
+    """Builds possible no-ops for a result with parts from those of each part, as `(input, False)` from its two.
+
+    `pattern` is one such result, and gives the container. Only the first few combinations are taken.
+    """
     assert not isinstance(pattern, Field)
     outline = _outline(pattern)
 
     def combinations(choices: Iterable[Sequence[Shape]]) -> list[Shape]:
-        return [(*outline, chosen) for chosen in islice(product(*choices), _MOST_CANDIDATES)]
+        first_few = islice(product(*choices), _MOST_CANDIDATES)
+        return [(*outline, chosen) for chosen in first_few]
 
     likely = combinations(part.likely for part in parts)
     unlikely = combinations([part.likely[0], *part.unlikely] for part in parts)
@@ -166,7 +182,10 @@ def _assembled(pattern: Sketch, parts: Sequence[Candidates]) -> Candidates:
 
 
 def _either(by_outline: Sequence[Candidates]) -> Candidates:
-    """The candidates for a function that returns results of several outlines: the best of each, and none is sure."""
+    """The possible no-ops of a function whose results are built in several ways, say now a tuple and now None.
+
+    `by_outline` has those for each way. The best of each is likely, and none is sure.
+    """
     if len(by_outline) == 1:
         return by_outline[0]
     everything: list[Shape] = []
@@ -179,7 +198,10 @@ def _either(by_outline: Sequence[Candidates]) -> Candidates:
 
 
 def _grouped_by_outline(sketches: Iterable[Sketch]) -> list[list[Sketch]]:
-    """The sketches of each outline, in an order that does not depend on that of the calls."""
+    """Groups descriptions of results by how they are built: plain values apart from pairs, and so on.
+
+    The order of the groups does not depend on that of the calls.
+    """
     groups: dict[Shape, list[Sketch]] = defaultdict(list)
     for sketch in sketches:
         groups[_outline(sketch)].append(sketch)
@@ -187,34 +209,35 @@ def _grouped_by_outline(sketches: Iterable[Sketch]) -> list[list[Sketch]]:
 
 
 def _outline(sketch: Sketch) -> Shape:
-    """The sketch without its values: for one with parts, their kind and their keys."""
+    """How a described result is built, apart from its values: that it is plain, or its container and keys."""
     return ("field",) if isinstance(sketch, Field) else sketch[:3]
 
 
 def _fields(sketches: Iterable[Sketch]) -> list[Field]:
+    """Those of the described results that are plain values, without parts."""
     return [sketch for sketch in sketches if isinstance(sketch, Field)]
 
 
 def _columns(sketches: Sequence[Sketch]) -> list[tuple[Sketch, ...]]:
-    """Turns sketches with the same parts sideways: the first part of each, the second of each, and so on."""
+    """Turns described results with the same parts sideways: the first part of each, the second of each, and so on."""
     rows = [sketch[3] for sketch in sketches if not isinstance(sketch, Field)]
     return list(zip(*rows, strict=True))
 
 
 def explanations(value: Field) -> set[Shape]:
-    """The shapes that would have given this value: itself as a constant, or any argument that equals it."""
+    """The no-ops that would have given this returned value: itself as a constant, or any argument that equals it."""
     return {value.value, *value.same} - {OTHER}
 
 
 def holds_an_argument(shape: Shape) -> bool:
-    """Whether the shape is the IR or another argument, or has one among its parts."""
+    """Whether this no-op returns the IR or another argument, by itself or as a part of a tuple or the like."""
     if shape[0] == "parts":
         return any(map(holds_an_argument, shape[3]))
     return shape[0] in ("input", "parameter")
 
 
 def plainness(shape: Shape) -> tuple[int, str]:
-    """A key that sorts shapes from the one that says "nothing done" most plainly."""
+    """A key that sorts possible no-ops from the one that says "nothing done" most plainly, which is None."""
     plainest = [NONE, FALSE, INPUT]
     if shape in plainest:
         rank = plainest.index(shape)

@@ -53,7 +53,10 @@ def is_guess(mutant: str, known: Knowledge) -> bool:
 
 
 def needs_siblings(mutant: str, known: Knowledge) -> bool:
-    """Whether what the other passes of its entry return when idle might change the mutant's no-op."""
+    """Whether the baseline must also watch the other passes of the mutant's `[[passes]]` entry.
+
+    They usually share a convention, so what they return when idle can settle a no-op that is in doubt.
+    """
     baseline, pass_ = known.baseline, known.suite.catalog.pass_of(mutant)
     if way_of(pass_).switch.declines:
         return False
@@ -127,9 +130,9 @@ def settle(key: Key, known: Knowledge) -> Experiment[Noop]:
 
 
 def _likely_shapes(key: Key, noop: Noop, known: Knowledge) -> tuple[Shape, ...]:
-    """The candidates that are tried in any case. Of two that do equally well, the earlier wins.
+    """The possible no-ops of a function that are tried in any case. Of two that do equally well, the earlier wins.
 
-    Deleting an override is no guess, so it comes before one, unless the inherited method can only raise.
+    Calling the overridden method is no guess, so it comes before one, unless that method can only raise.
     """
     likely = (noop.shape, *noop.rivals)
     if noop.basis is Basis.GUESS and INHERITED in noop.fallbacks and not _inherited_raises(key, known):
@@ -145,7 +148,10 @@ def _inherited_raises(key: Key, known: Knowledge) -> bool:
 
 
 def _harm_in(run: TrialRun, idle: Sequence[str], active: Sequence[str]) -> _Harm:
-    """Reads the run of a candidate. An active test may rightly fail by an assertion, as the pass's work is missing."""
+    """Finds the tests that a possible no-op broke in this run, among those where the pass is `idle` or `active`.
+
+    An active test may rightly fail by an assertion, as the pass's work is missing.
+    """
     failed_idle = [test for test in idle if not run.passes(test) and test not in run.rest]
     broken_active = []
     for test in active:
@@ -176,7 +182,7 @@ def _sample(tests: Sequence[str], known: Knowledge) -> list[str]:
 
 
 def rival_noops(mutant: str, known: Knowledge) -> list[Noops]:
-    """The other no-ops with which a catch of the mutant must hold too, each as a trial takes it."""
+    """The other no-ops that are as likely as the mutant's own, each as a trial takes it. A catch must hold with all."""
     return [{key: replace(noop, shape=rival)} for key, noop in noops_of(mutant, known).items() for rival in noop.rivals]
 
 
@@ -197,7 +203,11 @@ def against_rivals(mutant: str, control: Control, catchers: Sequence[str], known
 
 
 def idle_tests_for(proofs: Mapping[str, Proof], known: Knowledge) -> dict[str, str]:
-    """For each proof whose own tests would lead the gate to another no-op: a test that shows it this one."""
+    """Finds the extra test that a line of the lock needs, for the gate to learn the same no-op as this run did.
+
+    The gate runs only the locked tests. Where a proof's own would lead it to another no-op, the line gets a test in
+    which the pass is idle. They are keyed by mutant.
+    """
     catalog, baseline = known.suite.catalog, known.baseline
     firings = (note for note in baseline.notes if isinstance(note, Returned) and not note.idle)
     from_firings = learn_noops(catalog, firings)
@@ -216,14 +226,20 @@ def idle_tests_for(proofs: Mapping[str, Proof], known: Knowledge) -> dict[str, s
 
 
 def _will_do(from_firings: Noop, noop: Noop, proof: Proof) -> bool:
-    """Whether what can be learnt without any idle call is this no-op, and is sure enough for this proof."""
+    """Whether the gate can repeat this proof with the no-op that it would learn `from_firings`, with no idle call.
+
+    That must be the same as the `noop` in use now, and sure enough for the way in which the test fails.
+    """
     if from_firings.shape != noop.shape or from_firings.rivals:
         return False
     return from_firings.basis is Basis.CERTAIN or proof.how is How.ASSERTION
 
 
 def _test_showing_noop(pass_: Pass, known: Knowledge) -> str | None:
-    """The cheapest test with an idle call of the pass, or else of a sibling. One with only idle calls is preferred."""
+    """The cheapest test with an idle call of the pass, or else of another pass of its `[[passes]]` entry.
+
+    One with only idle calls is preferred.
+    """
     for name in (pass_.name, *_siblings(pass_, known)):
         if showing := known.usable_tests_where(name, Event.IDLE):
             only_idle, _ = _idle_and_active(name, known)

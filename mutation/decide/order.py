@@ -131,10 +131,10 @@ def _can_switch_late(mutant: str, known: Knowledge) -> bool:
 
 
 def choose_detours(candidates: Mapping[str, Sequence[Catch]], known: Knowledge, goes_to_end: bool) -> Detours:
-    """Picks the test at which each mutant gets its detour, from its `catches_to_confirm`.
+    """Picks for each mutant the catcher to confirm by a detour: an extra run with the mutant on, amid the suite.
 
-    The trial must go as far as every mutant's earliest catch, or with `goes_to_end` through the whole suite. Of the
-    catches on that way, the cheapest is taken.
+    `candidates` are the catches that would do. The trial must go as far as every mutant's earliest catch, or with
+    `goes_to_end` through the whole suite. Of the catches on that way, the cheapest is taken.
     """
     baseline = known.baseline
     possible = {}
@@ -155,19 +155,25 @@ def choose_detours(candidates: Mapping[str, Sequence[Catch]], known: Knowledge, 
 
 
 def order_trial(tests: tuple[str, ...], detours: Detours) -> Trial:
-    """The trial that runs these tests with every pass on, and takes those of the detours that lie on its way."""
+    """The trial that runs these tests in order with every pass on, and takes the `detours` that lie on its way.
+
+    A detour is an extra run of one test with one mutant, in the state that the earlier tests have left.
+    """
     own = {test: detours[test] for test in tests if test in detours}
     return Trial(Purpose.ORDER, tests, detours=own, is_urgent=True, patience=Patience.GENEROUS)
 
 
 def failed_detours(run: TrialRun) -> list[Detour]:
-    """The detours that failed by their mutant, as the same test passed without it right afterwards."""
+    """The detours (extra runs of a test with one mutant) that failed, where the test then passed without it."""
     detours = [note for note in run.notes if isinstance(note, Detour)]
     return [detour for detour in detours if detour.failed and run.passes(detour.test)]
 
 
 def finer_mutants_by_test(uncaught: Iterable[str], known: Knowledge) -> dict[str, frozenset[str]]:
-    """For each test, the uncaught mutants that fire in it, of the kinds that the all-off trial leaves out."""
+    """For each test, the uncaught slots, guards and boundaries that fire in it and can be switched on for it alone.
+
+    The run of the suite with all uncaught passes off leaves those out, so they need their own try in the suite's order.
+    """
     if known.suite.runner.isolates_tests:
         return {}
     by_test: dict[str, frozenset[str]] = defaultdict(frozenset)

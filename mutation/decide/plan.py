@@ -62,7 +62,10 @@ def plan(mutant: Mutant, pass_: Pass, baseline: Baseline, share_with_off: bool) 
 
 
 def _can_join_idle_group(pass_: Pass, baseline: Baseline) -> bool:
-    """Whether the pass can be off for one test, among others. A rule whose item is really deleted cannot."""
+    """Whether the pass can be off for one test together with the others that are idle there, to save trials.
+
+    A rule that is really deleted from its table cannot, as that lasts for the whole process.
+    """
     way = way_of(pass_)
     if way.switch.declines:
         noop = baseline.noops.get((pass_.name, pass_.sites[0].name))

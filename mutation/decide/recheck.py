@@ -196,7 +196,10 @@ def _attempts(mutant: str, proof: Proof, control: TrialRun, known: Knowledge) ->
 
 
 def _keeps_to_itself(control: TrialRun, known: Knowledge) -> bool:
-    """Whether all that the tests do could be watched, and none of it outlasts their process or can meet another."""
+    """Whether the tests of this run can safely be tried beside other trials.
+
+    They can if all that they do could be watched, and none of it outlasts their process or can meet another.
+    """
     if not known.suite.runner.runs_tests_in_process or known.baseline.watch_level is not WatchLevel.TEXT:
         return False
     return not any(outcome.side_effects & _HAZARDS for outcome in control.outcomes.values())

@@ -38,7 +38,7 @@ def plans_for(mutants: Sequence[Mutant], known: Knowledge, depth: Depth) -> dict
 
 
 def runs_whole_suite(mutant: str, known: Knowledge, depth: Depth) -> bool:
-    """Whether the mutant gets every test, in place of its plan.
+    """Whether the mutant gets every test, and not only those that reach it.
 
     One that acts at import does, since there is no telling which tests depend on what the pass did there.
     """
@@ -65,9 +65,9 @@ def untried(tests: Iterable[str], evidence: Evidence) -> tuple[str, ...]:
 
 
 def doubtful_shared_catches(evidence: Evidence, plan: Plan, baseline: Baseline) -> tuple[str, ...]:
-    """The catchers that were taken over from `off`, and must run with this mutant after all.
+    """The catchers that an `unwired` mutant took over from its pass's `off`, and must run by itself after all.
 
-    In their trial, an earlier test called the pass itself. `off` switched that call too, and the catch may come of
+    In their trial, an earlier test called the pass directly. `off` switched that call too, and the catch may come of
     what it left behind.
     """
     called_directly = set(baseline.tests_where(pass_of(evidence.mutant), Event.DIRECT))
@@ -91,7 +91,7 @@ def tests_to_retry(evidence: Evidence, plan: Plan, known: Knowledge, depth: Dept
     if evidence.catchers(known):  # only the list is at stake, and only a test that writes files can be missing from it
         owed = list(baseline.in_order(fired & baseline.sharers & evidence.tried))
     else:
-        reached = [*plan.suspects, *plan.shared_with_off, *plan.idle]
+        reached = list(plan.suspects + plan.shared_with_off + plan.idle)
         may_hide_firings = way_of_mutant(mutant, known.suite.catalog).watch.is_self_reported
         owed = [test for test in reached if may_hide_firings or test in fired]
         if not owed and not evidence.switched_in:  # it never fires, but the switch must be seen to act somewhere

@@ -109,6 +109,7 @@ def prove_switch(pass_: Pass, evidence: Mapping[str, Evidence], known: Knowledge
 
 
 def _has_switch_failed(run: TrialRun) -> bool:
+    """Whether the test process reported that the switch could not be set."""
     return any(isinstance(note, Remark) and note.about is Event.SWITCHED for note in run.notes)
 
 
@@ -123,5 +124,5 @@ def _changes_a_test(run: TrialRun, known: Knowledge) -> Experiment[bool]:
 
 
 def _trial(pass_: Pass, name: str, control: Control) -> Trial:
-    """The control's tests, with `name` given to the pass's switch."""
+    """The control's tests, with the compiler told to leave out the pass called `name` in place of this one."""
     return Trial(Purpose.SWITCH, control.tests, frozenset([pass_.name]), switch_as=name, fresh=control.fresh)

@@ -76,13 +76,16 @@ def settle_table(rules: Sequence[Pass], known: Knowledge) -> Experiment[Declines
             alike.append(shape)
     if not alike:
         return [DELETED, *assumed]
-    return alike if is_telling else [*alike, *assumed]
+    if not is_telling:
+        alike += assumed
+    return alike
 
 
 def _sample(rules: Sequence[Pass], known: Knowledge) -> dict[str, str]:
-    """Some rules that can be deleted, each with a cheap test in which it gives a result, or at least is tried.
+    """Chooses a few rules to delete, to learn what their matcher takes for "no match", with a cheap test for each.
 
-    Those that few tests need are taken first, since they do the least harm.
+    In that test the rule gives a result, or at least is tried. Rules that few tests need are taken first, since they do
+    the least harm.
     """
     deletable = [rule.name for rule in rules if rule.item]
     for events in (Event.RETURNED_OTHER, _ANY_RESULT, Event.REACHED):
@@ -134,7 +137,7 @@ def with_declines(baseline: Baseline, rules: Sequence[Pass], declines: Declines)
 
 
 def _results_other_than(declines: Declines) -> Event:
-    """The events that stand for a firing, under a matcher that takes these values for "no"."""
+    """The recorded kinds of result that mean a rule has fired, under a matcher that takes `declines` for "no match"."""
     events = _ANY_RESULT
     for shape in declines:
         events &= ~_EVENT_OF.get(shape, Event.NOTHING)
@@ -142,7 +145,7 @@ def _results_other_than(declines: Declines) -> Event:
 
 
 def _with_firings(outcome: Outcome, rules: Collection[str], firing: Event) -> Outcome:
-    """The outcome in which each of these rules has fired just if it returned one of the `firing` results."""
+    """Corrects which of these rules fired in a test, now that `firing` says which results count as a match."""
     events = dict(outcome.events)
     for mutant, bits in outcome.events.items():
         if pass_of(mutant) not in rules or not bits & _ANY_RESULT.value:
@@ -152,7 +155,7 @@ def _with_firings(outcome: Outcome, rules: Collection[str], firing: Event) -> Ou
 
 
 def _noops(rules: Sequence[Pass], shape: Shape) -> Noops:
-    """The no-ops by which the rules decline with this shape."""
+    """The no-op of each of these rules, where `shape` is what their matcher takes for "no match", or `DELETED`."""
     noops = {}
     for rule in rules:
         noop = declining(rule, shape)

@@ -10,9 +10,10 @@ from .knowledge import Experiment
 
 
 def with_escapes(known: Knowledge) -> Experiment[Baseline]:
-    """The baseline, with the tests marked that run such a program.
+    """Marks in the baseline the tests that start a program which reads the passes' source without probes.
 
-    An editor or another trial may have opened the source just as a test ran, so each suspect runs once more, alone.
+    Such a test may run a pass unseen. An editor or another trial may have opened the source just as a test ran, so each
+    suspect runs once more, alone.
     """
     baseline = known.baseline
     all_passes = frozenset(known.suite.catalog.pass_named)
@@ -45,6 +46,7 @@ def _is_cleared(first: Outcome, run: TrialRun) -> bool:
 
 
 def _marked_as_escaping(baseline: Baseline, tests: Iterable[str]) -> Baseline:
+    """The baseline, with these tests marked as ones that may run a pass where the probes cannot follow."""
     outcomes = dict(baseline.outcomes)
     for test in tests:
         outcomes[test] = replace(outcomes[test], side_effects=outcomes[test].side_effects | SideEffect.ESCAPES)
