@@ -79,7 +79,10 @@ async def _watch_in_full_sight(trials: TrialRunner, start: Callable[[], Watching
 
 
 async def _watch(trials: TrialRunner, watching: Watching) -> Baseline:
-    """Runs the trials that `watching` asks for, each shared among the jobs if it may be, and gives its baseline."""
+    """Drives `watching`, a generator that yields baseline trials and is sent what each shows, and gives its baseline.
+
+    Each trial is shared among the jobs if it may be.
+    """
     try:
         trial = next(watching)
         while True:

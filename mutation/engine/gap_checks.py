@@ -33,7 +33,7 @@ async def retry_unswitched(trials: TrialRunner, finder: CatchFinder, plan: Plan,
 
 
 async def retry_with_early_switch(trials: TrialRunner, finder: CatchFinder) -> None:
-    """Runs the suite in a new process, if the forks may have set the mutant's switch too late to matter."""
+    """Gives an uncaught mutant the suite in a new process, if forks may have set its switch too late to matter."""
     if needs_early_switch(finder.evidence, trials.known):
         finder.learn(SwitchedEarlier())
         await finder.try_tests(trials.baseline.runnable, fresh=True)

@@ -92,7 +92,7 @@ async def _recheck_lock(trials: TrialRunner, proofs: Mapping[str, Proof], result
 
 
 async def _watch_locked_tests(trials: TrialRunner, proofs: Mapping[str, Proof]) -> dict[tuple[str, ...], TrialRun]:
-    """Takes a baseline of the locked tests alone, and gives the run of each line's tests."""
+    """Takes a baseline of the tests in the lock alone. Gives the run of each proof's tests, to serve as its control."""
     if is_all_skipped(trials.suite):  # each line will say that its test is skipped, which tells more than an error
         return {}
     trials.suite.require_tests()

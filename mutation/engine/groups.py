@@ -29,6 +29,7 @@ class GroupTrials:
     """Narrows a group of mutants down to those that deserve trials of their own."""
 
     def __init__(self, trials: TrialRunner, finders: Mapping[str, CatchFinder], order: OrderCheck) -> None:
+        """`finders` hold each mutant's evidence. `order` confirms other catches during runs of the suite."""
         self._trials = trials
         self._order = order
         self._finders = finders
@@ -50,7 +51,7 @@ class GroupTrials:
         return {mutant: self._trials.baseline.in_order(tests) for mutant, tests in suspects.items()}
 
     async def _run_idle_trial(self, trial: Trial) -> list[str]:
-        """Runs the trial to its end, and gives the tests that need a closer look."""
+        """Runs tests with all their idle passes off, and gives those that failed or still ran one of those passes."""
         failed = []
         async for run in self._trials.run_to_end(trial):
             failed += needing_a_closer_look(run)
@@ -68,7 +69,11 @@ class GroupTrials:
         return await self._bisect(mutants, tests) if tests else []
 
     async def _run_with_detours(self, mutants: Sequence[str], tests: tuple[str, ...]) -> tuple[str, ...]:
-        """As `_up_to_last_failure`. Other mutants' catches get their detours on the way, which spares them a run."""
+        """Runs the tests with all the mutants on, and gives them as far as the last that fails. Empty if none does.
+
+        On the way, other mutants' catches are confirmed by detours (an extra run of one test with one mutant), which
+        spares them a run of the suite.
+        """
         detours = self._order.detours_among(tests)
         failures = await self._failures(mutants, tests, detours)
         if not failures or not detours:

@@ -37,7 +37,7 @@ async def fill_matrix(
     has_all_catchers = False
     async with trials.until_deadline():
         only_for = [] if watches_others else [mutant.name for mutant in mutants]
-        await take_baseline(trials, depth is not Depth.EXHAUSTIVE, only_for, baseline)
+        await take_baseline(trials, may_split=depth is not Depth.EXHAUSTIVE, only_for=only_for, given=baseline)
         if changes:
             untouched = untouched_passes(changes, trials.known)
             mutants = [mutant for mutant in mutants if mutant.pass_name not in untouched]

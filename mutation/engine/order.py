@@ -38,7 +38,10 @@ class OrderCheck:
     def __init__(
         self, trials: TrialRunner, finders: Mapping[str, CatchFinder], only_the_proof_counts: bool = False
     ) -> None:
-        """Any catcher can confirm a verdict. With `only_the_proof_counts`, only the one that proves it can."""
+        """`finders` hold each mutant's evidence, and learn what the trials in order show.
+
+        Any catcher can confirm a verdict. With `only_the_proof_counts`, only the one that proves it can.
+        """
         self._trials = trials
         self._finders = finders
         self.only_the_proof_counts = only_the_proof_counts
@@ -48,7 +51,10 @@ class OrderCheck:
         self._has_told = False
 
     async def settle(self, mutants: Collection[str], lists_all: bool) -> None:
-        """Leaves each mutant with a confirmed proof, or with no test that catches it in the suite's order."""
+        """Leaves each mutant with a confirmed proof, or with no test that catches it in the suite's order.
+
+        With `lists_all`, the lists of catchers are also made exact where that is cheap.
+        """
         if lists_all:
             exact = worth_a_whole_run(mutants, self._trials.known)
             await together(self._run_whole_suite(name) for name in exact if not self._has_run_whole_suite(name))
@@ -75,7 +81,10 @@ class OrderCheck:
             await self.confirm(list(waiting))
 
     async def check(self, mutants: Collection[str]) -> None:
-        """Bears one catch of each mutant out, or strikes it out: by a detour, or else by a trial of its own."""
+        """Confirms one catch of each mutant behind the tests that come before it, or strikes it out.
+
+        One run of the suite is shared by all that it can be. Each of the rest gets a trial of its own.
+        """
         await self.take_detours(mutants)
         first = {name: earliest(catches, self._trials.known) for name, catches in self._waiting(mutants).items()}
         await together(self._run_up_to(name, catch) for name, catch in first.items())
@@ -102,9 +111,10 @@ class OrderCheck:
     # Detours, which can confirm a catch but not refute it: the earlier tests ran with the pass on.
 
     async def take_detours(self, mutants: Collection[str]) -> None:
-        """Runs the suite as far as it must, with a detour for each mutant that waits for one.
+        """Confirms catches of many mutants in one run of the suite, which goes only as far as it must.
 
-        A trial that a crash cuts short is followed by another, for the mutants that it did not come to.
+        At a catcher it takes a detour: an extra run of that test with the mutant on. A trial that a crash cuts short is
+        followed by another, for the mutants that it did not come to.
         """
         while detours := self._next_detours(mutants, goes_to_end=False):
             visited_before = len(self._visited)
@@ -114,11 +124,14 @@ class OrderCheck:
                 return
 
     def detours_among(self, tests: tuple[str, ...]) -> Detours:
-        """The detours to take on a trial of these tests that runs in the suite's order for another reason."""
+        """The catches that a trial of these tests can confirm on its way, as the mutants to try at each test.
+
+        It is for a trial that runs in the suite's order for another reason.
+        """
         return order_trial(tests, self._next_detours(self._finders, goes_to_end=True)).detours
 
     def take_in(self, run: TrialRun, tests: tuple[str, ...]) -> None:
-        """Learns from the detours of a run that was meant for `tests`."""
+        """Notes which catches a run of `tests` has confirmed by detours: extra runs of a test with one mutant."""
         if run.trial.tests != tests:  # it goes on after a crash, so it has lost what the earlier tests left
             return
         for detour in failed_detours(run):
@@ -133,7 +146,10 @@ class OrderCheck:
                 self._red_after_detours.add(test)
 
     def _next_detours(self, mutants: Iterable[str], goes_to_end: bool) -> Detours:
-        """Chooses a detour that has not been taken, for each mutant that waits and has had none go wrong."""
+        """Chooses for each unconfirmed mutant a catcher to run with it amid the suite, among those not yet tried so.
+
+        A mutant for which that has once gone wrong gets none. `goes_to_end` says that the trial runs every test anyway.
+        """
         waiting = self._waiting(name for name in mutants if name not in self._in_doubt)
         candidates = {}
         for name, catches in waiting.items():
@@ -141,6 +157,7 @@ class OrderCheck:
         return choose_detours(candidates, self._trials.known, goes_to_end)
 
     async def _run_detours(self, tests: tuple[str, ...], detours: Detours) -> None:
+        """Runs the tests in order, each once more for every mutant that `detours` gives it, and learns from that."""
         self.take_in(await self._trials.run(order_trial(tests, detours)), tests)
 
     # Trials with one mutant from the start, which are the reference.
@@ -182,10 +199,13 @@ class OrderCheck:
         await together(map(self._run_whole_suite, suspects))
 
     async def _blame_finer_mutants(self, tests: tuple[str, ...], by_test: Mapping[str, frozenset[str]]) -> list[Detour]:
-        """Runs each test with all its mutants at once. Where it fails, detours tell which is to blame."""
+        """Finds which uncaught slots, guards or boundaries fail a test in the suite's order.
+
+        Each test runs with all its mutants in `by_test` at once. Where it fails, it runs again with each of them alone.
+        """
         trials = self._trials
         detours = {}
-        async for run in trials.run_to_end(replace(order_trial(tests, {}), mutants_by_test=by_test)):
+        async for run in trials.run_to_end(replace(order_trial(tests, detours={}), mutants_by_test=by_test)):
             for failure in unexpected_failures(run, trials.known):
                 if failure.test in by_test:
                     detours[failure.test] = tuple(sorted(by_test[failure.test]))

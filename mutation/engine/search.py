@@ -68,7 +68,10 @@ class Search:
             finder.learn(SearchEnded(self.must_start_over))
 
     async def _find_all_catchers(self) -> None:
-        """Runs every planned test, with the idle trials and the all-off trial beside the mutants' own."""
+        """Runs every test that could catch each mutant, for complete lists of catchers.
+
+        The trials that have many mutants on at once run beside those of single mutants.
+        """
         known = self._trials.known
         planned = [name for name in self._plans if not runs_whole_suite(name, known, self._depth)]
         batches = self._batches({name: self._plans[name].suspects for name in planned})
@@ -89,8 +92,8 @@ class Search:
         await together(map(self._settle_shared_tests, self._plans))
 
     async def _find_first_catchers(self) -> None:
-        """Runs each mutant's suspects until one catches it, and only then the idle tests of the rest."""
-        searches = [self._try_suspects(name, ()) for name in self._plans]
+        """Runs the tests in which each mutant fires until one catches it, and only then the idle tests of the rest."""
+        searches = [self._try_suspects(name, batches=()) for name in self._plans]
         await together([*searches, self._confirm_in_a_hurry()])
         await self._try_idle()
 
@@ -99,8 +102,8 @@ class Search:
         trials, names = self._trials, list(self._plans)
         finders = {name: self._finders[name] for name in names}
         proofs = [finder.prove() for finder in finders.values()]
-        await together([self._uncaught.run(names, names), *proofs])
-        await self._uncaught.run(names, names)  # a proof that falls can leave a mutant uncaught after all
+        await together([self._uncaught.run(names, tried_out=names), *proofs])
+        await self._uncaught.run(names, tried_out=names)  # a proof that falls can leave a mutant uncaught after all
         await together(retry_unswitched(trials, finders[name], self._plans[name], self._depth) for name in names)
         await together(retry_with_early_switch(trials, finder) for finder in finders.values())
         await self._order.settle(names, lists_all=self._depth is Depth.ALL)
@@ -123,7 +126,7 @@ class Search:
         self._trials.progress.advance()
 
     async def _try_own_tests(self, name: str, batches: Sequence[Batch]) -> None:
-        """Runs the mutant's suspects as the depth wants them, and then the tests that claim to catch it."""
+        """Runs the tests in which the mutant fires, as many as the depth wants, and then those marked to catch it."""
         finder = self._finders[name]
         if runs_whole_suite(name, self._trials.known, self._depth):
             await self._try_whole_suite(finder)
@@ -180,7 +183,7 @@ class Search:
             left = untried(left, finder.evidence)
 
     async def _try_idle(self) -> None:
-        """Runs the idle trials, and then each mutant alone in the tests that failed there."""
+        """Runs each test once with all its idle passes off, and then each mutant alone in the tests that failed so."""
         groups = idle_groups(self._plans, self.evidence, self._trials.known, self._depth)
         suspects = await self._groups.suspects_among_idle(groups)
         if self._depth is Depth.ALL:
@@ -191,12 +194,15 @@ class Search:
     # Tests that a mutant shares with its pass's `off`
 
     def _take_over_from_off(self, name: str) -> None:
-        """Gives the mutant what `off` has shown so far in the tests that they share."""
+        """Gives an `unwired` mutant what its pass's `off` has shown so far, in the tests where both do the same."""
         if tests := self._plans[name].shared_with_off:
             self._finders[name].learn(SharedWithOff(tests, self._finders[pass_of(name)].evidence))
 
     async def _settle_shared_tests(self, name: str) -> None:
-        """Takes over the last of `off`'s results, and runs the mutant itself in the tests where those may not hold."""
+        """Finishes an `unwired` mutant that shares the trials of its pass's `off`, once those have all run.
+
+        It takes over their results, and runs the mutant itself in the tests where those may not hold.
+        """
         self._take_over_from_off(name)
         finder = self._finders[name]
         doubtful = doubtful_shared_catches(finder.evidence, self._plans[name], self._trials.baseline)
@@ -206,18 +212,24 @@ class Search:
     # Work that starts while the suspects still run
 
     async def _try_uncaught_early(self, idle_is_done: asyncio.Event) -> None:
-        """Starts the all-off trial, which is the longest, as soon as it is clear which mutants it is for."""
+        """Starts the run of the suite with all uncaught passes off as soon as it is clear which those are.
+
+        It is the longest trial, so left for the end it would keep the other jobs idle.
+        """
         for name, plan in self._plans.items():
             if plan.idle and not (plan.suspects or plan.shared_with_off):
                 await idle_is_done.wait()
             await self._until_caught_or_tried_out(name)
         mutant_named = self._trials.suite.catalog.mutant_named
         whole_passes = [name for name in self._plans if mutant_named[name].kind.removes_pass]
-        await self._uncaught.run(self._plans, whole_passes)
+        await self._uncaught.run(self._plans, tried_out=whole_passes)
         await self._order.take_detours(self._plans)
 
     async def _until_caught_or_tried_out(self, name: str) -> None:
-        """Waits until the mutant no longer needs the all-off trial, or none of its suspects is left to change that."""
+        """Waits until it is clear whether the mutant belongs in the run of the suite with all uncaught passes off.
+
+        That is when it no longer needs that run, as after a catch, or when all the tests in which it fires have run.
+        """
         pending = {name, pass_of(name)} if self._plans[name].shared_with_off else {name}
         self._take_over_from_off(name)
         while needs_all_off(self._finders[name].evidence, self._trials.known) and not pending <= self._tried_out:

@@ -60,19 +60,23 @@ class SplitRun:
         return replace(baseline_of(self._trials.suite, runs), was_split=len(self._stretches) > 1)
 
     def _worth_splitting(self) -> _Stretch | None:
-        """The stretch with the most time left, if a job is free and taking some over would pay."""
+        """The share of the tests with the most time left, if a job is free and taking some over would pay."""
         if not self._may_split or not 0 < len(self._running) < self._trials.suite.jobs:
             return None
         longest = max(self._running.values(), key=_Stretch.gain_by_splitting)
         return longest if longest.gain_by_splitting() else None
 
     def _start(self, group: asyncio.TaskGroup, tests: tuple[str, ...], fresh: bool) -> None:
+        """Starts a process for these consecutive tests, as a task of the group."""
         stretch = _Stretch(tests, Live(self._on_outcome))
         self._stretches.append(stretch)
         self._running[group.create_task(self._run_stretch(stretch, fresh))] = stretch
 
     async def _run_stretch(self, stretch: _Stretch, fresh: bool) -> None:
-        """Runs a stretch to its end. A test that ends a fork gets a second chance in a new process, with the rest."""
+        """Runs one process's share of the tests to its end.
+
+        A test that ends a fork gets a second chance in a new process, with the rest.
+        """
         trial = replace(self._trial, tests=stretch.tests, fresh=fresh)
         async for run in self._trials.run_to_end(trial, stretch.live):
             if lost := lost_in_fork(run):

@@ -163,7 +163,7 @@ class TrialRunner:
         return runs
 
     async def _attempts(self, trial: Trial, live: Live | None) -> list[TrialRun]:
-        """Runs the trial, of whose runs the last counts.
+        """Runs the trial once or twice, and gives the runs, of which the last counts.
 
         A proof may first be tried beside other trials. It runs again alone if they may have caused its failure.
         """

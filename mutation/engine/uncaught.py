@@ -16,11 +16,15 @@ from .trials import TrialRunner, together
 
 
 class UncaughtSearch:
-    """Runs the all-off trial and the suite backwards. It can be called again, and does each once for a mutant."""
+    """Looks for catchers among the tests that never call a mutant's pass, but read its results from earlier tests.
+
+    It can be run again, and does each of its two steps once for a mutant.
+    """
 
     def __init__(
         self, trials: TrialRunner, finders: Mapping[str, CatchFinder], groups: GroupTrials, order: OrderCheck
     ) -> None:
+        """`finders` hold each mutant's evidence, `groups` runs many mutants at once, and `order` cuts the suite up."""
         self._trials = trials
         self._finders = finders
         self._groups = groups
@@ -28,9 +32,9 @@ class UncaughtSearch:
         self._met_readers: set[str] = set()  # the mutants for which the readers of cached results were looked for
 
     async def run(self, mutants: Collection[str], tried_out: Collection[str]) -> None:
-        """Runs both side by side: the all-off trial for the uncaught `mutants`, and backwards for those `tried_out`.
+        """Runs the suite with all the uncaught `mutants` on, and beside that looks for tests that read cached results.
 
-        `tried_out` are the mutants whose own suspects have all run.
+        The second is done only for `tried_out`, the mutants that have had all the tests in which they fire.
         """
         await together([self._try_all_off(mutants), self._try_cache_readers(tried_out)])
 
@@ -51,7 +55,11 @@ class UncaughtSearch:
             finders[name].learn(SwitchedIn(finders[pass_of(name)].evidence.switched_in.intersection(reaching)))
 
     async def _try_cache_readers(self, tried_out: Collection[str]) -> None:
-        """Runs each mutant that the all-off trial cannot speak for with the tests that may read its results."""
+        """Runs uncaught mutants with the tests that may read their pass's results from a cache in memory.
+
+        It is for those that the run with all uncaught passes off has left out, or in which another may have hidden
+        them.
+        """
         trials = self._trials
         evidence = {name: self._finders[name].evidence for name in tried_out}
         mutants = [name for name in open_to_readers(evidence, trials.known) if name not in self._met_readers]
