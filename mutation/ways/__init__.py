@@ -46,7 +46,7 @@ def way_of_mutant(mutant: str, catalog: Catalog) -> Way:
 
 
 def watches_of(catalog: Catalog) -> list[Watch]:
-    """One watch of each class that the catalog's passes have, for questions about the suite as a whole."""
+    """The different ways in which the project's passes are watched, for questions about the suite as a whole."""
     watches = (way_of(pass_).watch for pass_ in catalog.typical_passes)
     return list({type(watch): watch for watch in watches}.values())
 

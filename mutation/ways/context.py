@@ -25,7 +25,7 @@ class ContextSwitch(Switch):
 
     @staticmethod
     def is_asked_for(spec: PassSpec) -> bool:
-        """The key `switch` chooses it."""
+        """Whether the `[[passes]]` entry has the key `switch`."""
         return bool(spec.switch)
 
     @contextmanager
@@ -45,7 +45,7 @@ class ContextSwitch(Switch):
             yield
 
     def edit(self, mutant: Mutant, catalog: Catalog, editor: Editor) -> None:
-        """There is nothing to do by hand, since only passcov enters the context."""
+        """Tells the audit that this mutant cannot be made by hand, since only passcov enters the context."""
         editor.refuse("its `switch` is a function, which stands for no edit of the source")
 
     def doubt(self, watch: Watch, evidence: Evidence, known: Knowledge) -> Reason | None:

@@ -18,21 +18,27 @@ class LaunchSwitch(Switch):
 
     @staticmethod
     def is_asked_for(spec: PassSpec) -> bool:
-        """The keys `switch_env` and `switch_flag` choose it."""
+        """Whether the `[[passes]]` entry has the key `switch_env` or `switch_flag`."""
         return bool(spec.switch_env or spec.switch_flag)
 
     @property
     def takes_several(self) -> bool:
-        """A variable with {name} holds a single pass."""
+        """Whether several passes can be off at once. Not if a variable has {name}, which holds a single pass."""
         return not any(_ONE_NAME in text for _, text in self.pass_.spec.switch_env)
 
     @property
     def can_be_set_late(self) -> bool:
-        """A variable still reaches the programs that a test starts, but the runner has long read its flags."""
+        """Whether it can be set between two tests.
+
+        A variable still reaches the programs that a test starts, but the runner has long read its flags.
+        """
         return not self.pass_.spec.switch_flag
 
     def settings(self, names: Sequence[str]) -> Settings:
-        """Flags with {name} are repeated for each name. Everywhere else, the names are listed with commas."""
+        """The variables and flags that make the compiler leave out the passes with these names.
+
+        Flags with {name} are repeated for each name. Everywhere else, the names are listed with commas.
+        """
         spec = self.pass_.spec
         listed = ",".join(names)
         variables = [(variable, _filled(text, listed, listed)) for variable, text in spec.switch_env]
@@ -43,9 +49,10 @@ class LaunchSwitch(Switch):
         return Settings(tuple(variables), tuple(flags))
 
     def edit(self, mutant: Mutant, catalog: Catalog, editor: Editor) -> None:
-        """A person would set the same variables and flags."""
+        """Has the audit make the mutant as a person would, by setting the same variables and flags."""
         set_by_hand(self.settings(self.pass_.switch_names), self.pass_, editor)
 
 
 def _filled(text: str, name: str, listed: str) -> str:
+    """A configured flag or value, with `name` for its {name} and `listed` for its {names}."""
     return text.replace(_ALL_NAMES, listed).replace(_ONE_NAME, name)

@@ -22,11 +22,11 @@ class ProbeSwitch(Switch):
 
     @staticmethod
     def is_asked_for(spec: PassSpec) -> bool:
-        """Any entry gets it that asks for no other."""
+        """Always true, as probes switch the passes of any `[[passes]]` entry that asks for no other way."""
         return True
 
     def edit(self, mutant: Mutant, catalog: Catalog, editor: Editor) -> None:
-        """A probe stands for an edit of the source."""
+        """Has the audit make the mutant as a person would, by the edit of the source that the probe stands for."""
         editor.edit_source(mutant)
 
 
@@ -37,7 +37,7 @@ class ProbeWatch(Watch):
 
     @staticmethod
     def can_watch(pass_: Pass) -> bool:
-        """It needs Python source to put the probes in."""
+        """Whether the pass has Python source to put the probes in."""
         return bool(pass_.sites)
 
     def doubt(self, mutant: Mutant, evidence: Evidence, known: Knowledge) -> Reason | None:

@@ -21,11 +21,11 @@ class TraceSwitch(Switch):
 
     @staticmethod
     def is_asked_for(spec: PassSpec) -> bool:
-        """The key `trace` chooses it, where the entry names no other switch."""
+        """Whether the `[[passes]]` entry has `trace`. Any other switch that it names comes first."""
         return spec.trace
 
     def edit(self, mutant: Mutant, catalog: Catalog, editor: Editor) -> None:
-        """A person would set PASSCOV_OFF, and throw the trace away."""
+        """Has the audit make the mutant as a person would, by setting PASSCOV_OFF and throwing the trace away."""
         variables = (FILE_VARIABLE, "/dev/null"), (OFF_VARIABLE, off_list([mutant.name], catalog))
         set_by_hand(Settings(variables), self.pass_, editor)
 
@@ -37,7 +37,7 @@ class TraceWatch(Watch):
 
     @staticmethod
     def can_watch(pass_: Pass) -> bool:
-        """It needs an entry with `trace`."""
+        """Whether the pass's `[[passes]]` entry says that the compiler writes a trace."""
         return pass_.spec.trace
 
     def caveat(self, known: Knowledge) -> Reason | None:
@@ -79,7 +79,7 @@ def _silent_tests(known: Knowledge) -> list[str]:
 
 
 def _silent_tests_with_compiler(known: Knowledge) -> list[str]:
-    """The silent tests that start the compiler, and so may use a pass unseen."""
+    """The tests that start the compiler and yet left no trace, and so may use a pass unseen."""
     if known.suite.runner.runs_tests_together:  # only the command itself is seen to start
         return []
     compilers = _likely_compilers(known)

@@ -19,11 +19,11 @@ class NoWatch(Watch):
 
     @staticmethod
     def can_watch(pass_: Pass) -> bool:
-        """Any pass gets it that no other watch can see."""
+        """Always true, as this is what is left for a pass that neither probes nor a trace can see."""
         return True
 
     def doubt(self, mutant: Mutant, evidence: Evidence, known: Knowledge) -> Reason | None:
-        """Asks for a sign that the switch was set, and that it changes some test for some name."""
+        """Why an uncaught pass is not surely a gap: its switch was never seen set, or changes no test for any name."""
         if not evidence.switched_in:
             return Reason(Doubt.SWITCH_NOT_SEEN)
         if self.pass_.spec not in known.working_switches:

@@ -94,7 +94,7 @@ class Switch:
         raise NotImplementedError
 
     def edit(self, mutant: Mutant, catalog: Catalog, editor: Editor) -> None:
-        """Has the editor do what a person would do to make this mutant."""
+        """Has the audit's editor do what a person would do to make this mutant without passcov."""
         raise NotImplementedError
 
     def doubt(self, watch: Watch, evidence: Evidence, known: Knowledge) -> Reason | None:
@@ -125,7 +125,7 @@ class Watch:
         return None
 
     def obstacle(self, evidence: Evidence, known: Knowledge) -> Reason | None:
-        """What it has seen that rules out any verdict, `caught` included."""
+        """Why the mutant can get no verdict at all, not even `caught`, as when the pass ran though it was off."""
         return None
 
     def doubt(self, mutant: Mutant, evidence: Evidence, known: Knowledge) -> Reason | None:
@@ -157,7 +157,7 @@ class Way:
 
 
 def set_by_hand(settings: Settings, pass_: Pass, editor: Editor) -> None:
-    """Gives the compiler's own switch to the editor, unless it works only under passcov."""
+    """Has the audit run the plain test command with the compiler's own switch, unless that works only under passcov."""
     if pass_.spec.prepare:
         editor.refuse("its switch needs `prepare`, which the plain test command does not call")
     editor.set_switch(settings)
