@@ -90,7 +90,7 @@ def _unknown_name(pass_: Pass, known: list[str] | None) -> str | None:
 
 
 def _has_name_placeholder(spec: PassSpec) -> bool:
-    """Whether the entry's `switch_env` or `switch_flag` has a `{name}` or `{names}` for the pass to switch off."""
+    """Whether the entry's variables or flags depend on which pass is to be switched off, as with `{name}`."""
     switch = _way_of_entry(spec).switch
     return switch.settings(["one"]) != switch.settings(["another"])
 

@@ -5,6 +5,7 @@ import re
 import sys
 import tomllib
 from importlib.util import find_spec
+from types import SimpleNamespace
 
 import pytest
 from harness import REPOSITORY, verdicts
@@ -110,6 +111,18 @@ def test_a_preset_lets_suggest_replay_an_input(project, folder, preset, test, na
         "test_weak.py", test
     )
     assert expected in project.passcov("suggest", name).out
+
+
+@needs("onnx_ir")
+def test_the_text_of_an_onnx_model_reads_back():
+    from passcov.presets.onnx_ir import replay
+
+    def unchanged(model):
+        return SimpleNamespace(model=model)
+
+    text = replay(unchanged, '<ir_version: 10, opset_import: ["": 20]> g (float[2] x) => (float[2] y) { y = Relu(x) }')
+    assert "y = Relu (x)" in text
+    assert replay(unchanged, text) == text
 
 
 @pytest.mark.parametrize("body", ["torch.nn.functional.gelu(x)", "x / math.sqrt(x.shape[0])"])
