@@ -16,6 +16,7 @@ from ..model.noop import DELETED, Noop, Noops, doubled
 from ..model.trial import Event, Purpose, Trial, is_test
 from .failure import unexpected_failures
 from .knowledge import Experiment, Finding
+from .limits import hasty_limits
 from .minimize import halves
 from .noop_check import noops_of
 
@@ -195,7 +196,8 @@ def _most_that_can_decline(
 
     It offers all at once, and each half in turn if that fails.
     """
-    run = yield Trial(Purpose.NOOP, tests, frozenset([*taken, *offered]), stop_at_failure=True)
+    declining = frozenset([*taken, *offered])
+    run = yield Trial(Purpose.NOOP, tests, declining, stop_at_failure=True, limits=hasty_limits(tests, known))
     if not unexpected_failures(run, known):
         return [*taken, *offered]
     if len(offered) > 1:

@@ -1,6 +1,7 @@
 """Every limit of time and memory that a test runs under."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ..model.config import Config
@@ -14,6 +15,7 @@ LONG_FACTOR, LONG_FLOOR = 150, 60.0
 MEMORY_FACTOR, MEMORY_MARGIN = 2, 2**30
 BASELINE_SECONDS = 1800.0
 VECTOR_SECONDS = 60.0
+_HASTY_FACTOR, _HASTY_FLOOR = 2, 0.15
 _CONTROL_MARGIN_SECONDS = 3.0
 _FORK_IDLE_SECONDS = 10.0  # a fork that does nothing for this long has probably lost a thread
 _INPUT_SEARCH_IDLE_SECONDS = 30.0
@@ -54,6 +56,13 @@ def time_limit(test: str, known: Knowledge) -> float:
     # Any test may be the one that starts a shared pool of processes.
     pool_seconds = known.suite.pool_seconds if known.baseline.spawners else 0.0
     return known.suite.config.timeout or TIME_FLOOR + TIME_FACTOR * _usual_seconds(test, known) + pool_seconds
+
+
+def hasty_limits(tests: Iterable[str], known: Knowledge) -> Limits:
+    """Tight limits, for a trial that only chooses what to run next, where a false timeout costs no verdict."""
+    seconds = {test: _HASTY_FLOOR + _HASTY_FACTOR * _usual_seconds(test, known) for test in tests}
+    for_a_file = TIME_FACTOR * (1 + known.suite.collection.seconds)
+    return Limits(seconds, for_a_file, memory_limit(known.suite.config, known.baseline.peak_memory))
 
 
 def was_rushed(failure: Outcome, run: TrialRun, known: Knowledge) -> bool:
