@@ -37,7 +37,11 @@ class Write:
 
 
 def file_fingerprint(name: str) -> str:
-    """The loose fingerprint of a file that was in the project before: it matches any write to that file."""
+    """A key that stands for any write to an existing file, whatever is written.
+
+    A write counts as a test's if its key comes up again when the test is repeated. This one does so even for content
+    that differs each time, such as a log's.
+    """
     return f"file:{name}"
 
 

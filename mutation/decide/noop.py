@@ -85,7 +85,7 @@ def declining(rule: Pass, shape: Shape, basis: Basis = Basis.CERTAIN) -> Noop:
 
 
 def _written_refusals(site: Site) -> list[Shape]:
-    """Those of None and False that the function's source returns somewhere, and that may so mean "nothing done"."""
+    """Which of None and False the function's source returns somewhere. Either is a usual way to say "nothing done"."""
     return [shape for word, shape in (("none", NONE), ("false", FALSE)) if word in site.returns]
 
 

@@ -53,7 +53,10 @@ def _fails_alike(made_up: TrialRun, test: str, message: str, name: str) -> bool:
 
 
 def _in_general(message: str, name: str) -> str:
-    """The message without numbers or either name. The real one goes from both, as it may be an ordinary word too."""
+    """A failure's message in a form that can be compared between trials with a real and a made-up name of a pass.
+
+    It drops numbers and both names. The real `name` goes from every message, since it may also be an ordinary word.
+    """
     return _NUMBERS.sub("", message.replace(MADE_UP_NAME, "").replace(name, ""))
 
 

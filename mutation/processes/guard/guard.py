@@ -74,7 +74,10 @@ def guarding(root: Path, outputs: Iterable[Path] = ()) -> Iterator["Guard"]:
 
 
 def guarding_project(config: Config) -> AbstractContextManager["Guard"]:
-    """Guards the files of the configuration's project, all but the lock file, which passcov itself may write."""
+    """A context with a `Guard`, which undoes what tests write to the project under a mutant.
+
+    The lock file is left out, since passcov itself may write it.
+    """
     return guarding(config.root, [config.root / config.lock])
 
 

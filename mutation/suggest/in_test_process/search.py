@@ -102,7 +102,8 @@ class _InputSearch:
         """
         finds = self._replayed()
         if self._spec.search and not any(map(self._is_good_enough, finds)):
-            # Beside a find from `replay`, another direct call would add nothing if `unwired` is what remains.
+            # Only a test through a pipeline catches `unwired`. If that is wanted, and `replay` has found some input
+            # already, a second test that calls the pass itself would add nothing.
             may_be_direct = not (finds and self._request.unwired)
             if searched := self._searched(self._spec.search, may_be_direct):
                 finds.insert(0, searched)
