@@ -182,6 +182,7 @@ class Source:
             parameters=tuple(parameters_of(function)),
             passes_on=_passed_on(function, returns),
             is_lazy=is_lazy,
+            none_by_default=_none_by_default(function),
         )
 
     def span(self, node: ast.stmt | ast.expr) -> Span:
@@ -270,6 +271,15 @@ def _returns(function: Function, statements: Iterable[ast.Return]) -> frozenset[
         return frozenset(_returned_words(function.body, function))
     found = {kind for statement in statements for kind in _returned_words(statement.value, function)}
     return frozenset(found if _always_leaves(function.body) else found | {"none"})
+
+
+def _none_by_default(function: Function) -> frozenset[str]:
+    """The names of the function's parameters that are written with `=None`."""
+    arguments = function.args
+    positional = arguments.posonlyargs + arguments.args
+    with_default = positional[len(positional) - len(arguments.defaults) :]
+    pairs = zip(with_default + arguments.kwonlyargs, arguments.defaults + arguments.kw_defaults, strict=True)
+    return frozenset(name.arg for name, default in pairs if isinstance(default, ast.Constant) and default.value is None)
 
 
 def _passed_on(function: Function, statements: Iterable[ast.Return]) -> frozenset[str]:

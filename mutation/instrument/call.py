@@ -91,6 +91,14 @@ class Call:
         return MISSING
 
     @property
+    def lacks_its_ir(self) -> bool:
+        """Whether the caller has left the IR out, as in `fold()` for `def fold(graph=None)`.
+
+        The pass then works on one that it finds by itself, such as a current graph in a global.
+        """
+        return self.ir is None and any(self.arguments.get(name) is None for name in self.site.none_by_default)
+
+    @property
     def fires(self) -> str:
         """How to tell whether this call fires: the config key `fires`, such as `changed` or `matched`.
 

@@ -32,6 +32,7 @@ class Site:
     parameters: tuple[str, ...] = ()
     passes_on: frozenset[str] = frozenset()  # parameters that stand in a `return`, alone or as a part of the result
     is_lazy: bool = False  # a generator or a coroutine, which runs later than it is called
+    none_by_default: frozenset[str] = frozenset()  # the parameters whose default is None
 
     @property
     def first_line(self) -> int:

@@ -29,7 +29,7 @@ def test_a_function_that_can_run_off_its_end_returns_none(tmp_path, ending, can_
     assert ("none" in source.site(source.tree.body[0]).returns) is can_run_off
 
 
-@pytest.mark.parametrize("name", ["cache.db", "/work/memory_planner/cache.db", "file:memory.db?mode=rw"])
+@pytest.mark.parametrize("name", ["cache.db", "/src/memory_planner/cache.db", "file:memory.db?mode=rw"])
 def test_a_database_in_a_file_is_shared_whatever_its_name(name):
     assert is_database_on_disk(name)
 

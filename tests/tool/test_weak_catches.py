@@ -26,6 +26,45 @@ def counting(project):
     return project.write("test_counter.py", COUNTER_TEST)
 
 
+ON_A_GLOBAL = """
+CURRENT = []
+
+
+def drop_nops(program=None):
+    program = CURRENT if program is None else program
+    program[:] = [op for op in program if op != "nop"]
+
+
+def drop_dups(*, program=None):
+    program = CURRENT if program is None else program
+    program[:] = dict.fromkeys(program)
+
+
+def text_of(program):
+    return repr(CURRENT if program is None else program)
+"""
+GLOBAL_TEST = """
+import compiler
+
+
+def test_drops_nops():
+    compiler.CURRENT[:] = ["nop", "inc", "inc"]
+    compiler.drop_nops()
+    compiler.drop_dups()
+    assert "nop" not in compiler.CURRENT
+"""
+
+
+@pytest.mark.parametrize(
+    ("setting", "fired_in"), [("", None), ('fingerprint = "compiler:text_of"', ["test_global.py::test_drops_nops"])]
+)
+def test_a_pass_that_works_on_a_global_ir_is_not_taken_for_idle(project, setting, fired_in):
+    project.write("compiler.py", ON_A_GLOBAL).write("test_global.py", GLOBAL_TEST)
+    passes = project.write("passcov.toml", f'[[passes]]\nfind = "compiler:drop_*"\n{setting}').run()["passes"]
+    assert (passes["drop_nops"]["verdict"], passes["drop_nops"]["idle_catchers"]) == ("caught", [])
+    assert (passes["drop_dups"]["verdict"], passes["drop_dups"]["fired_in"]) == ("missed", fired_in)
+
+
 def test_every_report_marks_it(counting):
     assert counting.run()["passes"]["fuse_incs"]["idle_catchers"] == [COUNTER]
     table = counting.passcov("report").out
