@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from .config_file.load import load_config, with_kinds
-from .config_file.values import read_duration, read_jobs, read_kind
+from .config_file.values import read_duration, read_jobs, read_kinds
 from .decide.search import Depth
 from .model.result import Result
 from .session.matrix import RunOptions
@@ -42,7 +42,7 @@ def run(
         if jobs is not None:
             settings = replace(settings, jobs=read_jobs(jobs))
         if mutants is not None:
-            settings = with_kinds(settings, tuple(map(read_kind, _words(mutants))))
+            settings = with_kinds(settings, read_kinds(list(_words(mutants))))
         seconds = None if budget is None else read_duration(budget)
     except ValueError as error:
         raise UsageError(f"an argument of passcov.run {error}") from None

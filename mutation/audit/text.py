@@ -57,7 +57,7 @@ class File:
         nodes = [node for node in self.parent if isinstance(node, ast.stmt | ast.expr) and isinstance(node, node_type)]
         return [node for node in nodes if position_of(node) == position][-1]
 
-    def span(self, node: ast.stmt | ast.expr) -> tuple[int, int]:
+    def span(self, node: ast.stmt | ast.expr | ast.pattern) -> tuple[int, int]:
         """Where the node starts and ends in `text`."""
         first, start, last, end = position_of(node)
         return self.offset(first, start), self.offset(last, end)

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..config_file.load import load_config, with_kinds
-from ..config_file.values import read_count, read_duration, read_jobs, read_kind
+from ..config_file.values import read_count, read_duration, read_jobs, read_kinds
 from ..model.config import Config
-from ..model.enums import Kind
+from ..model.enums import INSIDE, INSIDE_KINDS, Kind
 from ..model.result import Result
 from ..model.shard import WHOLE, read_shard
 from ..support.errors import UsageError
@@ -64,14 +64,13 @@ def add_test_options(parser: ArgumentParser) -> None:
 
 def add_mutants_option(parser: ArgumentParser) -> None:
     """Declares `--mutants`, which `configuration` applies."""
-    *others, last = Kind
-    choices = f"of {', '.join(others)} and {last}"
+    choices = f"of {', '.join(Kind)}; {INSIDE} stands for {','.join(INSIDE_KINDS)}"
     parser.add_argument("--mutants", type=checked(_read_kinds), metavar="KIND,...", help=choices)
 
 
 def _read_kinds(text: str) -> tuple[Kind, ...]:
     """Parses the value of `--mutants`, such as "guard,boundary"."""
-    return tuple(read_kind(word.strip()) for word in text.split(","))
+    return read_kinds([word.strip() for word in text.split(",")])
 
 
 def add_shard_options(parser: ArgumentParser) -> None:

@@ -13,7 +13,7 @@ from .values import (
     ENTRIES,
     FLAG,
     JOBS,
-    KIND,
+    KINDS,
     REFERENCE,
     SIZE,
     SWITCHES,
@@ -39,7 +39,7 @@ class Key:
 TOP_KEYS: Mapping[str, Key] = {
     "tests": Key(ARGUMENTS, "The test runner's arguments."),
     "pipelines": Key(one_or_several(REFERENCE), "The functions or methods that run the passes."),
-    "mutants": Key(one_or_several(KIND), "The kinds of mutant. Default: off, and unwired where `pipelines` is set."),
+    "mutants": Key(KINDS, "The kinds of mutant. Default: off, and unwired where `pipelines` is set."),
     "lock": Key(TEXT, "The gate's file. Default: passcov.lock."),
     "jobs": Key(JOBS, "Trials at a time."),
     "timeout": Key(DURATION, 'The time limit: seconds, or such as "90s" or "5m".'),

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..model.enums import Kind
+from ..model.enums import INSIDE, INSIDE_KINDS, Kind
 from ..support.errors import suggestion
 
 _MOST_JOBS = 100_000
@@ -68,9 +68,12 @@ def function_or(*words: str) -> ValueType:
     return ValueType(read, {"anyOf": [{"enum": list(words)}, _schema_of_pattern(_REFERENCE)]})
 
 
-def read_kind(value: Any) -> Kind:
-    """The kind of mutant of this name."""
-    return Kind(one_of(*map(str, Kind)).read(value))
+def read_kinds(value: Any) -> tuple[Kind, ...]:
+    """The kinds of mutant that one word or a list of them names. `inside` stands for all that change a pass's code."""
+    kinds: list[Kind] = []
+    for word in _KIND_WORDS.read(value):
+        kinds += INSIDE_KINDS if word == INSIDE else [Kind(word)]
+    return tuple(kinds)
 
 
 def read_count(value: Any) -> int:
@@ -202,7 +205,8 @@ TEXT = ValueType(_read_text, {"type": "string", "minLength": 1})
 TEXTS = one_or_several(TEXT)
 FLAG = ValueType(_read_flag, {"type": "boolean"})
 REFERENCE = matching(_REFERENCE, '"package.module:name"')
-KIND = ValueType(read_kind, one_of(*map(str, Kind)).schema)
+_KIND_WORDS = one_or_several(one_of(*map(str, Kind), INSIDE))
+KINDS = ValueType(read_kinds, _KIND_WORDS.schema)
 JOBS = ValueType(read_jobs, {"type": "integer", "minimum": 1, "maximum": _MOST_JOBS})
 DURATION = ValueType(read_duration, _schema_of_quantity(_SECONDS_PER_UNIT))
 SIZE = ValueType(_read_size, _schema_of_quantity(_BYTES_PER_UNIT))

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
+from ..model.comparison import Comparison
 from ..model.enums import pass_of
 from ..model.knowledge import Evidence
 from ..model.reason import Doubt, Reason
@@ -96,6 +97,7 @@ News = (
     | SwitchedEarlier
     | MetWholeSuite
     | FailedSession
+    | Comparison
     | SearchEnded
 )
 
@@ -126,6 +128,8 @@ def updated(evidence: Evidence, news: News) -> Evidence:
             return replace(evidence, met_whole_suite=True)
         case FailedSession(reason):
             return replace(evidence, session_failure=reason)
+        case Comparison():
+            return replace(evidence, comparison=news)
         case SearchEnded(must_start_over):
             return replace(evidence, is_settled=not must_start_over)
 

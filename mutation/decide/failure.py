@@ -181,7 +181,9 @@ def endings(run: TrialRun, known: Knowledge) -> Iterator[tuple[int, Outcome]]:
     if trial.detours or trial.purpose in (Purpose.BASELINE, Purpose.NOOP, Purpose.SWITCH):
         return
     deleted = frozenset(key for key, noop in trial.noops.items() if noop.shape == DELETED)
-    conditions = hash((trial.fresh, trial.watch, trial.shares_cores, trial.capture, trial.hidden, deleted))
+    conditions = hash(
+        (trial.fresh, trial.watch, trial.shares_cores, trial.capture, trial.recorded, trial.hidden, deleted)
+    )
     for test in run.tests:
         outcome = run.outcomes[test]
         conditions = hash((conditions, test, trial.mutants_by_test.get(test, trial.mutants)))

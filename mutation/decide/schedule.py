@@ -123,6 +123,8 @@ def key_of(trial: Trial, known: Knowledge) -> Hashable:
         trial.switch_as,
         trial.stop_at_failure,
         trial.hidden,
+        trial.recorded,
+        trial.keeps_text,
         # The conditions under which it runs
         trial.fresh,
         trial.concurrency,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from ..model.baseline import Baseline
 from ..model.catalog import Mutant
+from ..model.comparison import Comparison
 from ..model.enums import How, Verdict
 from ..model.gate import Proof
 from ..model.knowledge import Evidence, Knowledge
@@ -28,6 +29,7 @@ class Judgement:
     caught_by: Mapping[str, How] = field(default_factory=dict)
     proof: Proof | None = None
     idle_catchers: tuple[str, ...] = ()
+    comparison: Comparison | None = None  # for a gap inside a pass
 
 
 def judge(mutant: Mutant, evidence: Evidence, known: Knowledge) -> Judgement:
@@ -43,7 +45,22 @@ def judge(mutant: Mutant, evidence: Evidence, known: Knowledge) -> Judgement:
         return Judgement(Verdict.CAUGHT, called_in, fired_in, caught_by=caught_by, proof=proof, idle_catchers=idle)
     if doubt := _doubt_of_gap(mutant, evidence, known):
         return replace(unknown, doubt=doubt)
-    return Judgement(_gap(mutant.name, called_in, fired_in, known.baseline), called_in, fired_in)
+    verdict = _gap(mutant.name, called_in, fired_in, known.baseline)
+    if evidence.comparison and verdict is not Verdict.NEVER_CALLED:
+        return _gap_inside_pass(evidence.comparison, called_in)
+    return Judgement(verdict, called_in, fired_in)
+
+
+def _gap_inside_pass(comparison: Comparison, called_in: tuple[str, ...] | None) -> Judgement:
+    """The verdict of a mutant inside a pass that tests reach and do not catch: `missed` if the IR differs in one.
+
+    Where the IRs could not be compared it is `missed` too, as for a pass whose firing cannot be seen.
+    """
+    if comparison.differs_in:
+        return Judgement(Verdict.MISSED, called_in, tuple(sorted(comparison.differs_in)), comparison=comparison)
+    if comparison.obstacle:
+        return Judgement(Verdict.MISSED, called_in, fired_in=None, comparison=comparison)
+    return Judgement(Verdict.NEVER_FIRED, called_in, fired_in=())
 
 
 def _calls_and_firings(mutant: Mutant, known: Knowledge) -> tuple[tuple[str, ...] | None, tuple[str, ...] | None]:

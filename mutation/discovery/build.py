@@ -4,6 +4,7 @@ import ast
 import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import product
 
@@ -43,11 +44,14 @@ def find_catalog(config: Config, test_files: Collection[str] = ()) -> Catalog:
     definitions = {code.home[1] for code in codes if code.home}
     passes: list[Pass] = []
     mutants = MutantList(config.mutants)
+    has_inside_kinds = any(kind.is_inside_pass for kind in config.mutants)
     for code in codes:
         own_code = _own_code(code, definitions)
-        pass_ = describer.describe(code, own_code)
+        pass_ = replace(describer.describe(code, own_code), is_wired=bool(entries_of[id(code)]))
         passes.append(pass_)
         found = _with_pipeline_places(pass_, code, entries_of[id(code)], pipelines)
+        if has_inside_kinds:
+            found = found._replace(own_functions=_own_functions(own_code))
         mutants.add(found, _functions_to_mutate(code, own_code))
     for pass_ in named_passes(config, taken={other.name for other in passes}):
         passes.append(pass_)
@@ -215,3 +219,18 @@ def _functions_to_mutate(
     for source, root in own_code:
         if (source, root) in itself or name_of(root).startswith("_"):
             yield from ((source, node) for node in ast.walk(root) if isinstance(node, Function))
+
+
+def _own_functions(own_code: list[tuple[Source, Definition]]) -> frozenset[str]:
+    """The ways in which a pass's code can call the functions in it, such as `_fold`, `self.visit` or `Folder.visit`."""
+    spellings = set()
+    for source, root in own_code:
+        for node in ast.walk(root):
+            if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+                continue
+            owner = source.parents[node]
+            if isinstance(owner, ast.ClassDef):
+                spellings |= {f"{receiver}.{node.name}" for receiver in ("self", "cls", owner.name)}
+            else:
+                spellings.add(node.name)
+    return frozenset(spellings)

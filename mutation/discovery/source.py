@@ -17,7 +17,7 @@ Definition = Function | ast.ClassDef
 _NOT_ENTERED = frozenset({*get_args(Definition), ast.Name, ast.Constant})
 
 
-def position_of(node: ast.stmt | ast.expr) -> Position:
+def position_of(node: ast.stmt | ast.expr | ast.pattern) -> Position:
     """The first line and column of the node, and its last."""
     return node.lineno, node.col_offset, node.end_lineno or node.lineno, node.end_col_offset or 0
 

@@ -13,6 +13,7 @@ from ..model.knowledge import Evidence
 from .catches import CatchFinder
 from .gap_checks import check_session_end, check_switches, retry_unswitched, retry_with_early_switch, try_deletion
 from .groups import GroupTrials
+from .ir_comparison import compare_irs
 from .order import OrderCheck
 from .trials import TrialRunner, together
 from .uncaught import UncaughtSearch
@@ -110,6 +111,7 @@ class Search:
         await try_deletion(trials, finders)
         await check_session_end(trials, self._finders)
         await check_switches(trials, self.evidence)
+        await compare_irs(trials, finders, lists_all=self._depth in (Depth.ALL, Depth.EXHAUSTIVE))
 
     # A mutant's own tests
 

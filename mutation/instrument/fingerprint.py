@@ -76,6 +76,19 @@ def automatic(ir: Any) -> tuple[Fingerprint, object]:
     return structure, structure(ir)
 
 
+def of_any(value: Any, name: str, by_structure: bool) -> object:
+    """The fingerprint of something that a pass gave or was given, which need not be a whole IR.
+
+    `name` is the pass's key `fingerprint`, which is used if it takes this value.
+    """
+    if by_structure:
+        return structure([value])
+    if name != "auto":
+        with suppress(Exception):
+            return configured(name)(value)
+    return automatic(value)[1]
+
+
 def _defines(kind: type, method: str) -> bool:
     """Whether a class has a method of this name other than that of `object`."""
     return getattr(kind, method) is not getattr(object, method)

@@ -1,7 +1,8 @@
-"""Tells whether one call of a pass fired."""
+"""Tells whether one call of a pass fired, and what it left."""
 
 from collections.abc import AsyncIterator, Iterable, Iterator
 from functools import reduce
+from numbers import Number
 from typing import Any
 
 from . import fingerprint
@@ -18,11 +19,12 @@ class Look:
     Making one, and asking it, raises UnseeableError where the IR cannot be compared.
     """
 
-    def __init__(self, call: Call, by_structure: bool, is_wide: bool) -> None:
+    def __init__(self, call: Call, by_structure: bool, is_wide: bool, is_for_comparing: bool = False) -> None:
         """Takes the IR's fingerprint before the call runs. With `by_structure`, that is a hash and not its text.
 
         A look that `is_wide` also hashes the other arguments and the IR's caches, to notice if the pass changes those
-        instead. passcov may then have taken the wrong argument for the IR.
+        instead. passcov may then have taken the wrong argument for the IR. One that `is_for_comparing` with another run
+        also looks at the IR of a pass whose result alone tells whether it fires.
         """
         self._call = call
         self._by_structure = by_structure
@@ -34,7 +36,7 @@ class Look:
         self._others: dict[str, Any] = {}
         self._glances: dict[str, int | None] = {}
         self._own_glance: int | None = None
-        if call.fires == "matched":
+        if call.fires == "matched" and (call.ir is MISSING or not is_for_comparing):
             return
         if call.ir is MISSING:
             raise UnseeableError("no IR is where `ir` says" if call.pass_.spec.ir else "it takes no IR; set `ir`")
@@ -96,6 +98,38 @@ class Look:
         if self._changed(call.find_ir()):
             return True
         return call.fires == "auto" and is_something and self._is_replacement()
+
+    def what_is_left(self) -> object:
+        """The fingerprint of the IR that the call, which has now returned, has left. It equals `before` if idle.
+
+        That is the IR that it returned, or else the one that it changed, or else whatever it made of that, such as a
+        list of new nodes or another kind of IR.
+        """
+        call = self._call
+        if name := better_ir(call.result, call.ir, self._others) or self._stream_among_others():
+            self._move_to(name)
+        if call.lacks_its_ir and call.fires != "matched" and ":" not in call.pass_.spec.fingerprint:
+            raise UnseeableError("it is called without its IR; set `fingerprint` to a function that finds that")
+        if self.before is not MISSING:
+            if (returned := self._ir_after()) is not MISSING:
+                return self._fingerprint(returned)
+            if self._changed(call.find_ir()):
+                return self.after
+        product = call.yielded or call.result
+        if not self._is_work(product):
+            return self.before
+        return fingerprint.of_any(product, call.pass_.spec.fingerprint, self._by_structure)
+
+    def _is_work(self, product: Any) -> bool:
+        """Whether the result of a call that left its IR alone is what the pass made of it, and no flag or count."""
+        call = self._call
+        if product is None or product is False:
+            return False
+        if call.fires == "matched":
+            return True
+        if isinstance(product, Number):  # a constant that it folded, if it can also hand back the node itself
+            return product is not True and bool(call.site.passes_on)
+        return True
 
     def _move_to(self, name: str) -> None:
         """Takes this argument's fingerprint as `before`, since the call has shown that it is the real IR."""

@@ -20,7 +20,7 @@ _MAX_REMARK = 200
 _MOST_SKETCHES = 16  # of one function's idle calls, and as many of its others
 _WIDE_LOOK_SECONDS = 0.02  # once a function's looks have taken this long, its other arguments are left alone
 
-_TOO_COSTLY = "it is called too often to compare so large an IR each time; set `fingerprint`"
+TOO_COSTLY = "it is called too often to compare so large an IR each time; set `fingerprint`"
 _now = time.perf_counter  # bound now, since tests freeze the clock
 
 
@@ -82,7 +82,7 @@ class IrObserver:
             self._mark(Event.BLIND, numbers)
             return
         if self._allowance.is_spent(call.pass_):
-            self.remark(call, Event.BLIND, numbers, _TOO_COSTLY)
+            self.remark(call, Event.BLIND, numbers, TOO_COSTLY)
             return
         by_structure = flags[WATCH_LEVEL] == WatchLevel.STRUCTURE
         is_wide = self._look_seconds[function] < _WIDE_LOOK_SECONDS

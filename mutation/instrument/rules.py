@@ -12,11 +12,12 @@ from ..discovery.objects import ORIGINALS
 from ..model.catalog import Catalog, Pass
 from ..model.noop import DELETED, FALSE, INPUT, NONE, OTHER, Noops, Shape, is_doubled
 from ..model.trial import Callers, Event, Remark, SideEffect
-from ..protocol.shared_flags import TRACING, WATCHING, SharedFlags
+from ..protocol.shared_flags import RECORDING, TRACING, WATCHING, SharedFlags
 from .decoy import with_decoy
 from .identity import PassIdentifier
 from .ir_observer import IrObserver
 from .probe_ids import rule_sites, shared_key
+from .rewrite_recorder import RewriteRecorder
 from .wiring import CallStack, callers_of
 
 # The number of a rule's `off` mutant, or a text where the function that holds the probe is shared.
@@ -52,11 +53,12 @@ class RuleProbes:
             if mutant.kind.is_in_pipeline:
                 self._wiring[self._numbers[mutant.pass_name]].append(number)
 
-    def attach(self, shared: SharedFlags, noops: Noops, observer: IrObserver) -> None:
+    def attach(self, shared: SharedFlags, noops: Noops, observer: IrObserver, recorder: RewriteRecorder) -> None:
         """Obeys and reports to a trial's flags from now on. `noops` says how each rule is to be switched off."""
         self._shared = shared
         self._noops = noops
         self._observer = observer
+        self._recorder = recorder
         # These save a look-up in each of the many calls.
         self._flags = shared.bytes
         self._looking = observer.looking
@@ -153,10 +155,16 @@ class RuleProbes:
 
         The rule has fired unless the result is one that its table may use for "no match": None, False or `given`.
         """
-        if result is None or not self._flags[WATCHING]:
+        if result is None or not (self._flags[WATCHING] or self._flags[RECORDING]):
             return result
         numbers = self._mutants(key, _getframe(1))
         if not numbers:
+            return result
+        rule = self._rules[numbers[0]]
+        is_recorded = self._flags[self._shared.recorded + numbers[0]] and result is not False and result is not given
+        if is_recorded and self._recorder.can_afford(rule):
+            self._recorder.record_rule(rule, given, result)
+        if not self._flags[WATCHING]:
             return result
         if result is False:
             shape, event = FALSE, Event.RETURNED_FALSE
@@ -166,7 +174,6 @@ class RuleProbes:
             shape, event = OTHER, Event.RETURNED_OTHER
         for number in numbers:
             self._shared.mark(event, number)
-        rule = self._rules[numbers[0]]
         if shape not in rule.declines_with:
             for number in numbers:
                 self._shared.mark(Event.FIRED, number)

@@ -22,6 +22,7 @@ from .identity import PassIdentifier
 from .ir_observer import IrObserver
 from .probe_ids import LINES, RUNTIME, attribute_of_kind, pass_sites
 from .returns import MISSING, NoNoopError
+from .rewrite_recorder import Recorded, RewriteRecorder
 from .rules import RuleProbes
 from .running import InLambda, Running, as_async
 from .wiring import CallStack, PipelineRun, callers_of, defines
@@ -77,10 +78,11 @@ class Runtime:
         self.shared = shared
         self._noops = dict(noops)
         self._observer = IrObserver(shared, listener)
+        self._recorder = RewriteRecorder(shared, self._observer)
         self._reached = shared.plane[Event.REACHED]
         self._fired = shared.plane[Event.FIRED]
         self._stack.attach(shared)
-        self.rules.attach(shared, noops, self._observer)
+        self.rules.attach(shared, noops, self._observer, self._recorder)
         setattr(builtins, LINES, shared.bytes)
 
     # A pass's own probes
@@ -240,12 +242,17 @@ class Runtime:
             self.shared.mark(Event.STRAY, self._numbers[other.name])
         return None
 
-    def _begin(self, call: Call) -> Running:
-        """Records that a pass is called, and settles whether it is off and whether its IR is to be compared.
-
-        It gives the context for the `with` around the pass's body.
-        """
+    def _begin(self, call: Call) -> AbstractContextManager[None]:
+        """Begins a call of a pass, and gives the context for the `with` around its body."""
         route = self._unstarted.pop(call.frame, None) or self._route(call, call.frame.f_back)
+        running = self._running(call, route)
+        is_recorded = bool(route.numbers) and self.shared.bytes[self.shared.recorded + route.numbers[0]]
+        if is_recorded and self._recorder.can_afford(call.pass_):
+            return Recorded(running, call, self._recorder)
+        return running
+
+    def _running(self, call: Call, route: _Route) -> Running:
+        """Records that a pass is called, and settles whether it is off and whether to see if it fires."""
         numbers, flags = route.numbers, self.shared.bytes
         unobserved: list[int] = []
         if not numbers:

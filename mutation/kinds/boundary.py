@@ -17,8 +17,8 @@ from .interface import Candidate, Editor, FoundPass, MutantKind, ProbeCall, Reco
 
 _ADVICE = {
     Verdict.NEVER_CALLED: "no test reaches this comparison. Test the code that leads to it.",
-    Verdict.NEVER_FIRED: "no test comes to this side of the boundary. Test the value right at it.",
-    Verdict.MISSED: "the boundary could move unnoticed. Assert on what happens right at it{hint}.",
+    Verdict.NEVER_FIRED: "the IR is the same with this boundary moved. Test the value right at it.",
+    Verdict.MISSED: "with this boundary moved the IR differs in {tests}, and all pass. Assert on that{hint}.",
 }
 
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
@@ -29,7 +29,7 @@ _Moves = tuple[tuple[int, int], ...]  # the mutants of one operand: the number o
 
 
 class Boundary(MutantKind):
-    """Moves the boundary of one comparison. It fires where that gives the other answer."""
+    """Moves the boundary of one comparison. It takes effect where that gives the other answer."""
 
     advice = _ADVICE
     node_types = (ast.Compare,)

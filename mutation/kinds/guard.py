@@ -8,21 +8,21 @@ A guard is an `if` whose whole body is a `return` or a `continue`. Each operand 
 
 import ast
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from ..model.catalog import Mutant
 from ..model.enums import Verdict
+from .conditions import ConditionProbes, has_call, made_false, probed
 from .interface import Candidate, Editor, FoundPass, MutantKind, ProbeCall, Recorder, lines_of
 
 _ADVICE = {
     Verdict.NEVER_CALLED: "no test reaches this guard. Test the code that leads to it.",
-    Verdict.NEVER_FIRED: "this guard never declines. Test an input that it must decline.",
-    Verdict.MISSED: "this guard declines in {tests}, and all pass without it. Assert that it does{hint}.",
+    Verdict.NEVER_FIRED: "the IR is the same without this guard. Test an input that it must decline.",
+    Verdict.MISSED: "without this guard the IR differs in {tests}, and all pass. Assert that it declines{hint}.",
 }
 
 
 class Guard(MutantKind):
-    """Makes one condition of a guard false. It fires where that condition holds."""
+    """Makes one condition of a guard false. It takes effect where that condition holds."""
 
     advice = _ADVICE
     node_types = (ast.If,)
@@ -40,67 +40,30 @@ class Guard(MutantKind):
                 diff=(f"- if {ast.unparse(node.test)}:", f"+ if {ast.unparse(_any_of(others))}:"),
                 comment_lines=[*lines_of(condition), node.lineno],
                 part=part,
-                may_have_effects=_contains(condition, ast.Call),  # the call is dropped too, even where it gives False
+                may_have_effects=has_call(condition),  # the call is dropped too, even where it gives False
             )
 
     def add_probe(self, node: ast.If, mutants: Mapping[int, Mutant], probe: ProbeCall) -> None:
-        """Rewrites the test of an `if`, so that each of its conditions can be dropped at run time.
-
-        One that has mutants becomes `not is_dropped(NUMBERS) and holds(NUMBERS, condition)`, with their numbers.
-        """
+        """Rewrites the test of an `if`, so that each of its conditions can be dropped at run time."""
         conditions = _conditions(node.test)
         last_part = max(mutant.code_place.part for mutant in mutants.values())
         assert last_part < len(conditions), "a kind that wraps the test of an `if` must come after `guard` in `Kind`"
         for part, condition in enumerate(conditions):
             numbers = tuple(number for number, mutant in mutants.items() if mutant.code_place.part == part)
             if numbers:
-                conditions[part] = ast.copy_location(_probed(condition, numbers, probe), condition)
+                conditions[part] = probed(condition, numbers, probe)
         node.test = ast.copy_location(_any_of(conditions), node.test) if len(conditions) > 1 else conditions[0]
 
     def make_probes(self, recorder: Recorder) -> object:
         """The object whose `is_dropped` and `holds` the rewritten conditions call at run time."""
-        return _GuardProbes(recorder)
+        return ConditionProbes(recorder)
 
     def edit(self, mutant: Mutant, editor: Editor) -> None:
-        """Makes the mutant in the source, as the audit needs it: writes `False` for the condition.
-
-        A condition with `:=` stays, as `(condition) and False`, since later code needs the name that it binds.
-        """
+        """Makes the mutant in the source, as the audit needs it: writes `False` for the condition."""
         file = editor.file(mutant.file)
         statement = file.node_at(mutant.code_place.position, ast.If)
         condition = _conditions(statement.test)[mutant.code_place.part]
-        if _contains(condition, ast.NamedExpr):
-            file.replace(condition, f"(({file.source(condition)}) and False)")
-        else:
-            file.replace(condition, "False")
-
-
-class _GuardProbes:
-    """What a probed condition calls. `numbers` are its mutants, one for each pass that uses its function."""
-
-    def __init__(self, recorder: Recorder) -> None:
-        self._reach = recorder.reach
-
-    def is_dropped(self, numbers: tuple[int, ...]) -> bool:
-        """Whether one of the mutants with these `numbers` is on, so that their condition must not be evaluated.
-
-        It asks about every one of them, since asking also records that the mutant's place was reached.
-        """
-        is_dropped = False
-        for number in numbers:
-            is_dropped |= self._reach(number)
-        return is_dropped
-
-    def holds(self, numbers: tuple[int, ...], value: Any) -> bool:
-        """The truth of a guard's condition as the `if` should see it: false if one of its mutants is on.
-
-        `numbers` are those mutants. If `value`, the condition's real result, is true, they are recorded as firing.
-        """
-        is_true = bool(value)
-        is_dropped = False
-        for number in numbers:
-            is_dropped |= self._reach(number, is_true)
-        return is_true and not is_dropped
+        file.replace(condition, made_false(condition, file))
 
 
 def is_guard(statement: ast.If) -> bool:
@@ -120,23 +83,6 @@ def _any_of(conditions: list[ast.expr]) -> ast.expr:
     if len(conditions) > 1:
         return ast.BoolOp(ast.Or(), conditions)
     return conditions[0] if conditions else ast.Constant(False)
-
-
-def _probed(condition: ast.expr, numbers: tuple[int, ...], probe: ProbeCall) -> ast.expr:
-    """Wraps one condition of a guard in the calls by which the mutants with these `numbers` can make it false.
-
-    `probe` builds such a call. Once dropped the condition is not evaluated, unless it binds a name with `:=` that later
-    code needs.
-    """
-    holds = probe("holds", numbers, condition)
-    if _contains(condition, ast.NamedExpr):
-        return holds
-    is_kept = ast.UnaryOp(ast.Not(), probe("is_dropped", numbers))
-    return ast.BoolOp(ast.And(), [is_kept, holds])
-
-
-def _contains(expression: ast.expr, node_type: type[ast.expr]) -> bool:
-    return any(isinstance(node, node_type) for node in ast.walk(expression))
 
 
 IMPLEMENTATION = Guard()

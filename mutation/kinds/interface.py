@@ -84,6 +84,7 @@ class FoundPass(NamedTuple):
     pass_: Pass
     pipeline: Site | None = None  # the first pipeline, if probes can leave out the pipelines' calls of this pass
     entries: Sequence[PipelineEntry] = ()  # where the pipelines name it, in the order in which they run
+    own_functions: frozenset[str] = frozenset()  # as its code would call them: `_fold`, `self._visit`
 
 
 class Candidate(NamedTuple):
@@ -138,7 +139,7 @@ class SourceFile(Protocol):
     def node_at(self, position: Position, node_type: Any = ...) -> Any:
         """The innermost node, of `node_type` if one is given, that has just this position."""
 
-    def span(self, node: ast.stmt | ast.expr) -> tuple[int, int]:
+    def span(self, node: ast.stmt | ast.expr | ast.pattern) -> tuple[int, int]:
         """Where the node starts and ends in `text`."""
 
     def source(self, node: ast.stmt | ast.expr) -> str:
@@ -146,6 +147,9 @@ class SourceFile(Protocol):
 
     def replace(self, node: ast.stmt | ast.expr, new: str) -> None:
         """Puts other code in the node's place."""
+
+    def change(self, start: int, end: int, new: str) -> None:
+        """Puts other code in the place of a range of `text`."""
 
 
 class Editor(Protocol):

@@ -150,6 +150,7 @@ class Pass:
     locator: Locator | None = None
     own_code: tuple[Span, ...] = ()  # its definition and its helpers
     obstacle: str | None = None  # why it cannot be switched
+    is_wired: bool = False  # one of the configured `pipelines` names it
     is_unchecked: bool = False  # nothing shows that the compiler heeds its switch
     real_names: tuple[str, ...] = ()  # all the names that its switch is known to take, if it takes a name
     is_required: bool = False  # the compiler runs it whatever its switch says

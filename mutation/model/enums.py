@@ -20,6 +20,8 @@ class Kind(StrEnum):
     SLOT = "slot", Extent.ONE_PLACE
     GUARD = "guard", Extent.INSIDE
     BOUNDARY = "boundary", Extent.INSIDE
+    BRANCH = "branch", Extent.INSIDE
+    STEP = "step", Extent.INSIDE
 
     _extent: Extent
 
@@ -57,6 +59,10 @@ class Kind(StrEnum):
     def is_inside_pass(self) -> bool:
         """Whether it changes a piece of the pass's own code, and lets the pass run."""
         return self._extent is Extent.INSIDE
+
+
+INSIDE = "inside"  # the word that stands for all of `INSIDE_KINDS`, wherever a user lists kinds
+INSIDE_KINDS = tuple(kind for kind in Kind if kind.is_inside_pass)
 
 
 class Verdict(StrEnum):

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from .baseline import Baseline
+from .comparison import Comparison
 from .config import PassSpec
 from .enums import How
 from .gate import Proof
@@ -113,6 +114,7 @@ class Evidence:
     met_whole_suite: bool = False
     session_passed: bool | None = None  # the last whole session with it on, if one has ended
     session_failure: Reason | None = None  # how it fails the session, though it fails no test
+    comparison: Comparison | None = None  # of the IRs, for an uncaught mutant inside a pass
     is_settled: bool = False  # all that could change its verdict has run
 
     # Whether switching it worked

@@ -70,6 +70,16 @@ class Caveat(Enum):
     TESTS_COLLIDED = auto()
 
 
+class Incomparable(Enum):
+    """Why it is not known whether a pass leaves the same IR in two runs of a test."""
+
+    NOT_SEEN = auto()
+    LOOKING_DISTURBS = auto()
+    RUNS_AT_IMPORT = auto()
+    TEST_FAILED = auto()
+    VARIES = auto()
+
+
 class Omission(Enum):
     """Why a pass or a mutant was left out of a run."""
 
@@ -110,7 +120,7 @@ class Flakiness(Enum):
     RED_IN_ORDER = auto()
 
 
-Code = Doubt | Caveat | Omission | MarkerFault | LockChange | Flakiness
+Code = Doubt | Caveat | Incomparable | Omission | MarkerFault | LockChange | Flakiness
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,18 @@ MAX_EXAMPLE = 60_000  # characters of IR text, before and after together
 _TOO_LARGE = 10**9  # for a line's number, or a test's seconds
 
 
+@dataclass(frozen=True)
+class Difference:
+    """One call of a pass that leaves another IR with a mutant. The texts are null if the IR has none, or is large."""
+
+    test: str
+    before: str | None = None
+    """The IR that the pass is given."""
+    after: str | None = None
+    """What it leaves as things are."""
+    after_with_mutant: str | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class MutantResult:
     """What the tests make of one mutant."""
@@ -33,7 +45,7 @@ class MutantResult:
     called_in: tuple[str, ...] | None = ()
     """The tests that reach it. Null where calls cannot be seen."""
     fired_in: tuple[str, ...] | None = ()
-    """The tests in which it has an effect. Null where firing cannot be seen."""
+    """The tests in which it has an effect; for a gap inside a pass, on the IR. Null where that cannot be seen."""
     caught_by: tuple[str, ...] = ()
     """The tests that pass as things are, and fail with the mutant."""
     how: Mapping[str, How] = field(default_factory=dict)
@@ -42,6 +54,10 @@ class MutantResult:
     """The tests that ran off, on, off, on. The last is the catcher, which needs the others before it."""
     diff: tuple[str, ...] = ()
     """The line that the mutant changes inside the pass, before and after."""
+    difference: Difference | None = None
+    """For a `missed` mutant inside a pass: the IR that changes unnoticed."""
+    why_not_compared: str | None = None
+    """For a gap inside a pass: why it is not known whether the IR changes."""
     idle_test: str | None = None
     """A test that shows the pass's no-op, where those of the proof do not."""
     idle_catchers: tuple[str, ...] = ()

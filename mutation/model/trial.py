@@ -75,6 +75,7 @@ class Purpose(StrEnum):
     SWITCH = "switch check"
     PROOF = "proof"
     ORDER = "order check"
+    COMPARISON = "comparison"  # of the IRs that passes leave
     EXPERIMENT = "experiment"  # of `explain`, `suggest`, `sweep` or `replay`
 
 
@@ -139,6 +140,8 @@ class Trial:
     watch_level: WatchLevel = WatchLevel.TEXT
     capture: frozenset[str] = frozenset()  # passes whose every call is sampled, however large
     listener: Listener | None = None  # for the captured passes, in place of the samples
+    recorded: frozenset[str] = frozenset()  # passes for which each call gives a `Rewrite`
+    keeps_text: bool = False  # in those
     traces_callers: bool = False
     stop_at_failure: bool = False
     keeps_shrinking: bool = False  # Hypothesis shrinks what it finds
@@ -212,6 +215,33 @@ class Sample:
     position: int  # of the test, in its trial
     before: str
     after: str
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    """One call of a pass: digests of the IR that it was given, and of what it left."""
+
+    pass_name: str
+    position: int  # of the test, in its trial
+    before: str
+    after: str
+    is_printed: bool = True  # the digests are of the IR's text, and not of its objects' attributes
+    before_text: str | None = None
+    after_text: str | None = None
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether the call left the IR as it was."""
+        return self.before == self.after
+
+
+@dataclass(frozen=True)
+class Unrecorded:
+    """A call of a pass gave no `Rewrite`, since its IR could not be compared."""
+
+    pass_name: str
+    position: int  # of the test, in its trial
+    cause: str
 
 
 @dataclass(frozen=True)
@@ -289,7 +319,21 @@ class Detour:
     failed: bool
 
 
-Note = Returned | Sample | Remark | Read | Wrote | Opened | Callers | Launched | Sent | SessionEnded | Detour
+Note = (
+    Returned
+    | Sample
+    | Rewrite
+    | Unrecorded
+    | Remark
+    | Read
+    | Wrote
+    | Opened
+    | Callers
+    | Launched
+    | Sent
+    | SessionEnded
+    | Detour
+)
 
 
 @dataclass(frozen=True)

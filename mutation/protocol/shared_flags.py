@@ -19,7 +19,7 @@ _COUNTER = struct.Struct("=I")
 _OFFSET = struct.Struct("=Q")
 _EVENTS = list(Event)
 _ALL_SIDE_EFFECTS = list(SideEffect)
-_SETTING_PLANES = 3  # `active`, `captured` and `unwatched`
+_SETTING_PLANES = 4  # `active`, `captured`, `unwatched` and `recorded`
 _PIPELINE_SLOTS = 512
 
 # Where each part starts in the file.
@@ -28,6 +28,8 @@ _POSITION = 4  # a counter
 WATCHING = 8  # whether calls, firings and side effects are recorded
 WATCH_LEVEL = 9  # a `WatchLevel`. `sitecustomize` cannot import this module, and has the number too.
 TRACING = 10  # whether the callers of each pass are recorded
+RECORDING = 11  # whether any pass is in the plane `recorded`
+KEEPS_TEXT = 12  # whether a recorded call comes with the texts of its IRs
 _TRACE_READ = 16  # the offset up to which the trace has been turned into flags
 _SIDE_EFFECTS = 24  # a flag for each `SideEffect`
 _PIPELINES = 40  # slots, each of which holds the id of a process while that runs a pipeline
@@ -93,6 +95,7 @@ class SharedFlags:
         self.active = _PLANES + len(_EVENTS) * count  # the plane of the mutants that are on
         self.captured = self.active + count  # of the passes whose every call is sampled
         self.unwatched = self.captured + count  # of the passes whose IR is not looked at
+        self.recorded = self.unwatched + count  # of the passes whose every call gives a `Rewrite`
         self.bytes = _mapped(os.path.join(folder, "flags"), size)
 
     @property

@@ -81,6 +81,9 @@ def _template(mutant: MutantResult, result: Result) -> str:
         reached = mutant.fired_in or mutant.called_in
         if reached and not _green(reached, result):
             return "the only tests that could notice it are red or flaky. Repair them{hint}."
+        if mutant.why_not_compared:
+            cause = mutant.why_not_compared.replace("{", "{{").replace("}", "}}")
+            return f"all tests pass with it; the IR could not be compared ({cause}). Assert on what it does{{hint}}."
         if mutant.fired_in is None:
             return "all tests pass without it; whether it fires could not be seen. Assert on what it does{hint}."
     return implementation_of(mutant.kind).advice[mutant.verdict]

@@ -1,6 +1,6 @@
 """The sentence for each `Reason`."""
 
-from ..model.reason import Caveat, Code, Doubt, Flakiness, LockChange, MarkerFault, Omission, Reason
+from ..model.reason import Caveat, Code, Doubt, Flakiness, Incomparable, LockChange, MarkerFault, Omission, Reason
 from ..support.text import some_of
 
 _FRESH_FOLDER = 'point that folder at "{{tmp}}" with `env`'
@@ -104,6 +104,11 @@ SENTENCES: dict[Code, str] = {
     Caveat.TESTS_COLLIDED: (
         "Tests got in each other's way, so trials ran one at a time. Set `jobs = 1` to save the retries."
     ),
+    Incomparable.NOT_SEEN: "{detail}",
+    Incomparable.LOOKING_DISTURBS: "looking at an IR changes what a test does",
+    Incomparable.RUNS_AT_IMPORT: "the pass runs while the tests are imported",
+    Incomparable.TEST_FAILED: "{test} failed while its IRs were being recorded",
+    Incomparable.VARIES: "it varies from one run of {test} to the next",
     Omission.SKIPPED_BY_COMMENT: "skipped: {detail}",
     Omission.UNTOUCHED_BY_CHANGE: "no test that calls it runs or imports a file changed since {detail}",
     Omission.NOT_CALLED_BY_CHANGED_TESTS: "no test that has changed since {detail} calls it",

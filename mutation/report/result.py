@@ -74,6 +74,9 @@ def mutant_result(mutant: Mutant, judgement: Judgement, suite: Suite) -> MutantR
         result = replace(result, reason=sentence(doubt), reason_code=str(doubt.code))
     if proof := judgement.proof:
         result = replace(result, proof=proof.tests, idle_test=proof.idle)
+    if comparison := judgement.comparison:
+        why_not = sentence(comparison.obstacle) if comparison.obstacle else None
+        result = replace(result, difference=comparison.example, why_not_compared=why_not)
     return result
 
 

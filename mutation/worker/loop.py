@@ -19,7 +19,7 @@ from ..instrument.site.sitecustomize import collect_garbage_as_usual
 from ..model.suite import Collected, Runner
 from ..model.trial import Event, Outcome, Trial, WatchLevel
 from ..protocol.messages import CleanUp, FindPasses, Finished, Launch, Order, Started
-from ..protocol.shared_flags import TRACING, WATCH_LEVEL
+from ..protocol.shared_flags import KEEPS_TEXT, RECORDING, TRACING, WATCH_LEVEL
 from ..ways import way_of_mutant
 from .channel import Channel, ForkRequests
 from .descriptors import redirect
@@ -164,7 +164,10 @@ class Worker:
         shared = self.probes.shared
         shared.bytes[WATCH_LEVEL] = trial.watch_level
         shared.bytes[TRACING] = trial.traces_callers
+        shared.bytes[RECORDING] = bool(trial.recorded)
+        shared.bytes[KEEPS_TEXT] = trial.keeps_text
         self.probes.choose(trial.mutants)
+        shared.choose(shared.recorded, trial.recorded)
         shared.choose(shared.captured, trial.capture)
         shared.choose(shared.unwatched, trial.unwatched)
         if trial.watch_level is not WatchLevel.PLAIN:

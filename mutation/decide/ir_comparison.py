@@ -1,0 +1,166 @@
+"""Whether a pass leaves another IR in one run of a test than in another.
+
+That tells a mutant inside a pass that nobody notices from one that changes nothing. It also tells whether a change
+made a difference. A difference counts only if it can be repeated, since some passes and inputs vary by themselves.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+
+from ..model.catalog import Catalog, Mutant, Span
+from ..model.comparison import Work
+from ..model.knowledge import Evidence, Knowledge
+from ..model.reason import Incomparable, Reason
+from ..model.result import Difference
+from ..model.trial import Event, Patience, Purpose, Remark, Rewrite, Trial, TrialRun, Unrecorded, WatchLevel
+
+Change = tuple[str, str, str]  # a pass's name, and the digests of its IR before and after a call that changed it
+
+
+def needs_comparison(evidence: Evidence, known: Knowledge, lists_all: bool) -> bool:
+    """Whether the mutant is inside a pass and uncaught, so that its verdict depends on what it does to the IR.
+
+    With `lists_all`, an earlier comparison that ended at the first difference is not enough.
+    """
+    if not known.suite.catalog.mutant_named[evidence.mutant].kind.is_inside_pass or evidence.catchers(known):
+        return False
+    return evidence.comparison is None or (lists_all and evidence.comparison.is_cut_short)
+
+
+def passes_changed_by(mutant: Mutant, catalog: Catalog) -> frozenset[str]:
+    """The passes whose code a mutant changes: its own, and any other that uses the same helper."""
+    line = Span(mutant.file, mutant.line, mutant.line)
+    sharing = (pass_.name for pass_ in catalog.passes if any(span.holds(line) for span in pass_.own_code))
+    return frozenset([mutant.pass_name, *sharing])
+
+
+def tests_where_it_acts(mutant: str, known: Knowledge) -> tuple[str, ...]:
+    """The tests in which the mutant makes its pass take another path."""
+    return _comparable(known.baseline.tests_where(mutant, Event.FIRED), known)
+
+
+def tests_with_dropped_call(mutant: Mutant, known: Knowledge) -> tuple[str, ...]:
+    """The tests in which the mutant changes no path, but drops a call in a condition, which may have had an effect."""
+    if not mutant.may_have_effects:
+        return ()
+    acts_in = set(known.baseline.tests_where(mutant.name, Event.FIRED))
+    reached = known.baseline.tests_where(mutant.name, Event.REACHED)
+    return _comparable([test for test in reached if test not in acts_in], known)
+
+
+def _comparable(tests: Iterable[str], known: Knowledge) -> tuple[str, ...]:
+    """Those of the tests that run to their end. A red one shows what a pass leaves as well as any other."""
+    return tuple(test for test in tests if not known.baseline.outcomes[test].ended_process)
+
+
+def obstacle_to_comparing(mutant: Mutant, known: Knowledge) -> Reason | None:
+    """Why the IRs with and without the mutant cannot be compared, as far as the baseline tells."""
+    baseline = known.baseline
+    if any(file.saw(mutant.name, Event.FIRED) for file in baseline.files):
+        return Reason(Incomparable.RUNS_AT_IMPORT)
+    if not baseline.tests_where(mutant.name, Event.FIRED):
+        return None
+    return unseen_ir(mutant.pass_name, known)
+
+
+def unseen_ir(pass_name: str, known: Knowledge) -> Reason | None:
+    """Why passcov cannot look at this pass's IR at all, or None if it can."""
+    baseline = known.baseline
+    if baseline.watch_level >= WatchLevel.CALLS:
+        return Reason(Incomparable.LOOKING_DISTURBS)
+    if baseline.tests_where(pass_name, Event.FIRED):
+        return None
+    remarks = (note for note in baseline.notes if isinstance(note, Remark) and note.about is Event.BLIND)
+    cause = next((remark.text for remark in remarks if remark.pass_name == pass_name), None)
+    return Reason(Incomparable.NOT_SEEN, detail=cause) if cause else None
+
+
+def recording_trial(
+    tests: tuple[str, ...], passes: frozenset[str], mutants: Iterable[str] = (), keeps_text: bool = False
+) -> Trial:
+    """The trial that records what these passes make of their IRs. With `keeps_text`, it has the IRs themselves."""
+    return Trial(
+        Purpose.COMPARISON,
+        tests,
+        frozenset(mutants),
+        recorded=passes,
+        keeps_text=keeps_text,
+        patience=Patience.GENEROUS,
+    )
+
+
+def work_in(runs: Iterable[TrialRun], known: Knowledge, may_fail: bool = False) -> dict[str, Work]:
+    """What the recorded passes did in each test of these runs.
+
+    A green test that fails here has ended early, so its record is not whole, unless it `may_fail`.
+    """
+    work = {}
+    for run in runs:
+        rewrites: dict[int, list[Rewrite]] = defaultdict(list)
+        unrecorded: dict[int, dict[str, Reason]] = defaultdict(dict)
+        for note in run.notes:
+            if isinstance(note, Rewrite):
+                rewrites[note.position].append(note)
+            elif isinstance(note, Unrecorded):
+                unrecorded[note.position][note.pass_name] = Reason(Incomparable.NOT_SEEN, detail=note.cause)
+        for position, test in enumerate(run.tests):
+            if not (may_fail or run.passes(test)) and known.is_usable(test):
+                unrecorded[position] = dict.fromkeys(run.trial.recorded, Reason(Incomparable.TEST_FAILED, test))
+            work[test] = Work(tuple(rewrites[position]), unrecorded[position])
+    return work
+
+
+def changes_in(work: Work | None, passes: Collection[str]) -> frozenset[Change]:
+    """What these passes changed in a test. Two runs of it leave the same IRs if this is equal.
+
+    Calls that changed nothing do not count, so neither does one more idle round of a loop.
+    """
+    rewrites = work.rewrites if work else ()
+    return frozenset((r.pass_name, r.before, r.after) for r in rewrites if r.pass_name in passes and not r.is_idle)
+
+
+def gap_in(test: str, records: Iterable[Mapping[str, Work]], passes: Collection[str]) -> Reason | None:
+    """Why one of these records does not have all that the passes did in the test. None if each is whole."""
+    for work_by_test in records:
+        if test not in work_by_test:
+            return Reason(Incomparable.TEST_FAILED, test)
+        for name, reason in work_by_test[test].unrecorded.items():
+            if name in passes:
+                return reason
+    return None
+
+
+def rewriting_differently(one: Work, other: Work) -> set[str]:
+    """The passes that were given the same IR in two runs of a test, and made something else of it."""
+    results, other_results = _results_by_input(one), _results_by_input(other)
+    shared = results.keys() & other_results.keys()
+    return {name for name, before in shared if results[name, before] != other_results[name, before]}
+
+
+def _results_by_input(work: Work) -> dict[tuple[str, str], set[str]]:
+    """For each pass and each IR that it was given, the IRs that it left."""
+    results: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for rewrite in work.rewrites:
+        results[rewrite.pass_name, rewrite.before].add(rewrite.after)
+    return results
+
+
+def first_difference(test: str, usual: Work, changed: Work) -> Difference:
+    """The first call in which two runs of a test left different IRs, with the texts that the runs have kept."""
+    for rewrite in usual.rewrites:
+        rivals = [r for r in changed.rewrites if (r.pass_name, r.before) == (rewrite.pass_name, rewrite.before)]
+        if rivals and all(rival.after != rewrite.after for rival in rivals):
+            return Difference(test, rewrite.before_text, rewrite.after_text, rivals[0].after_text)
+    # Only one run has such a call, as when a rule declines in the other, and so leaves its input as it was.
+    passes = {rewrite.pass_name for rewrite in usual.rewrites + changed.rewrites}
+    if lost := _first_not_among(usual, changes_in(changed, passes)):
+        return Difference(test, lost.before_text, lost.after_text, lost.before_text)
+    if gained := _first_not_among(changed, changes_in(usual, passes)):
+        return Difference(test, gained.before_text, gained.before_text, gained.after_text)
+    return Difference(test)
+
+
+def _first_not_among(work: Work, changes: frozenset[Change]) -> Rewrite | None:
+    """The first call that changed the IR in a way that is not one of these."""
+    changing = (rewrite for rewrite in work.rewrites if not rewrite.is_idle)
+    return next((r for r in changing if (r.pass_name, r.before, r.after) not in changes), None)
