@@ -43,7 +43,8 @@ def by_names(lock: Lock, catalog: Catalog) -> Lock:
     # A proof is run again, whichever rule it is taken for. A gap is believed, so it must be clear whose it is.
     ambiguous = _named_after_shared_function(catalog)
     gaps = {key: reason for key, reason in lock.gaps.items() if pass_of(key) not in ambiguous}
-    return Lock(_renamed(lock.caught, name_of), _renamed(gaps, name_of))
+    evidence = {key: shown for key, shown in lock.gap_evidence.items() if key in gaps}
+    return Lock(_renamed(lock.caught, name_of), _renamed(gaps, name_of), _renamed(evidence, name_of))
 
 
 def by_ids(lock: Lock, catalog: Catalog) -> Lock:
@@ -52,7 +53,7 @@ def by_ids(lock: Lock, catalog: Catalog) -> Lock:
     def id_of(name: str) -> str:
         return catalog.id_of(name) if name in catalog.mutant_named else name
 
-    return Lock(_renamed(lock.caught, id_of), _renamed(lock.gaps, id_of))
+    return Lock(_renamed(lock.caught, id_of), _renamed(lock.gaps, id_of), _renamed(lock.gap_evidence, id_of))
 
 
 def holders_of(catalog: Catalog) -> Callable[[str], bool]:

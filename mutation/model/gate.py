@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from ..support.errors import Exit
-from .enums import How
+from .enums import How, Verdict
 from .result import Result
 
 
@@ -19,11 +19,20 @@ class Proof:
 
 
 @dataclass(frozen=True)
+class GapEvidence:
+    """How near the tests came to a known gap when it was locked, so that it can be told if it sinks."""
+
+    verdict: Verdict
+    test: str | None = None  # one in which it fires, or else is called
+
+
+@dataclass(frozen=True)
 class Lock:
     """What the gate expects of each mutant: that it is caught, by this proof, or that it is a known gap."""
 
     caught: Mapping[str, Proof] = field(default_factory=dict)
     gaps: Mapping[str, str] = field(default_factory=dict)  # each with its reason
+    gap_evidence: Mapping[str, GapEvidence] = field(default_factory=dict)  # for some or all of `gaps`
 
 
 class GateStatus(Enum):

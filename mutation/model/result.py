@@ -167,6 +167,8 @@ class Result:
     """The tests that were seen to vary."""
     tests: Mapping[str, float] = field(default_factory=dict)
     """Every test that ran, and its seconds."""
+    marks: Mapping[str, str] = field(default_factory=dict)
+    """The tests and files that a skip or an xfail keeps from failing, each with that mark and its reason."""
     broken_markers: tuple[BrokenMarker, ...] = ()
     cover_for_each_other: tuple[tuple[str, ...], ...] = ()
     """Groups of uncaught mutants that fail a test only together: each does the others' work."""
@@ -195,6 +197,11 @@ class Result:
         for pass_ in self.passes.values():
             yield pass_
             yield from pass_.mutants
+
+    def mark_of(self, test: str) -> str:
+        """The skip or xfail that keeps a test from failing, also where its whole file is skipped. Else empty."""
+        file = test.partition("::")[0]
+        return self.marks.get(test) or self.marks.get(file, "")
 
     def exit_code(self, known_gaps: Collection[str] = ()) -> Exit:
         """How `passcov run` ends: it has its answer, unless a verdict is `unknown` and not a known gap."""

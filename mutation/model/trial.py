@@ -179,6 +179,8 @@ class Outcome:
     events: Mapping[str, int] = field(default_factory=dict)  # the `Event` bits of each mutant
     side_effects: SideEffect = SideEffect.NOTHING
     skipped_itself: bool = False  # while it ran, and not by a marker
+    # The skip or xfail that keeps it from failing, with its reason, such as "xfail: might be flaky". Else empty.
+    mark: str = ""
     # Only a shared fixture's teardown failed, which the whole suite would have run after a later test.
     is_early_teardown: bool = False
 

@@ -8,8 +8,8 @@ import tomli_w
 
 from ..formats.conversion import from_document, to_document
 from ..formats.migrations import LOCK_FORMAT, NewerFormatError, migrated_lock
-from ..model.enums import How
-from ..model.gate import Lock, Proof
+from ..model.enums import How, Verdict
+from ..model.gate import GapEvidence, Lock, Proof
 from ..support.errors import UsageError, suggestion
 from ..support.files import read_toml
 
@@ -23,6 +23,7 @@ class _Document:
     format: int
     caught: dict[str, Any] = field(default_factory=dict)
     gaps: dict[str, Any] = field(default_factory=dict)
+    gap_evidence: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,10 @@ def lock_text(lock: Lock) -> str:
     """The content of the lock's file. It has one sorted line for each mutant, so that it reviews and merges well."""
     caught = [_assignment(name, to_document(_line_of(proof))) for name, proof in sorted(lock.caught.items())]
     gaps = [_assignment(name, reason) for name, reason in sorted(lock.gaps.items())]
-    return "\n".join([_COMMENT, f"format = {LOCK_FORMAT}", "", "[caught]", *caught, "", "[gaps]", *gaps, ""])
+    lines = [_COMMENT, f"format = {LOCK_FORMAT}", "", "[caught]", *caught, "", "[gaps]", *gaps, ""]
+    if evidence := [_assignment(name, to_document(shown)) for name, shown in sorted(lock.gap_evidence.items())]:
+        lines += ["[gap_evidence]", *evidence, ""]
+    return "\n".join(lines)
 
 
 def read_lock(file: Path) -> Lock:
@@ -87,7 +91,28 @@ def _lock_in(table: dict[str, Any]) -> Lock:
             raise ValueError(f"the gap {name!r} needs its reason, as a string (and quotes, if its name has a dot)")
         if name in document.caught:
             raise ValueError(f"{name!r} is under both [caught] and [gaps]; keep one")
-    return Lock({name: _proof_in(entry, name) for name, entry in document.caught.items()}, document.gaps)
+    caught = {name: _proof_in(entry, name) for name, entry in document.caught.items()}
+    # Whoever strikes a line from `[gaps]` by hand need not strike its evidence too.
+    evidence = {name: _evidence_in(line, name) for name, line in document.gap_evidence.items() if name in document.gaps}
+    return Lock(caught, document.gaps, evidence)
+
+
+def _evidence_in(entry: Any, name: str) -> GapEvidence:
+    """Reads the `entry` of the gap `name` under `[gap_evidence]`. Raises a `ValueError` that shows the right form."""
+    verdicts = ", ".join(verdict for verdict in Verdict if verdict.is_gap)
+    advice = (
+        f'{name!r} under [gap_evidence] must look like {{ verdict = "missed", test = "tests/test_x.py::test_y" }}, '
+        f"where `verdict` is one of {verdicts}"
+    )
+    if isinstance(entry, dict):
+        _refuse_unknown_keys(entry, GapEvidence, f"{name!r} under [gap_evidence]")
+    try:
+        evidence = from_document(entry, GapEvidence)
+    except ValueError as error:
+        raise ValueError(f"{advice}: {error}") from None
+    if not evidence.verdict.is_gap or evidence.test == "":
+        raise ValueError(advice)
+    return evidence
 
 
 def _proof_in(entry: Any, name: str) -> Proof:

@@ -1,7 +1,7 @@
 """Puts what `decide/` has found into a `Result`, with every reason in words."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from ..decide.caveats import caveats
@@ -16,7 +16,7 @@ from ..model.knowledge import Evidence, Knowledge
 from ..model.reason import Doubt, Omission, Reason
 from ..model.result import BrokenMarker, MutantResult, PassResult, Result
 from ..model.suite import Suite
-from ..model.trial import Event
+from ..model.trial import Event, Outcome
 from .noop_text import statements
 from .reasons import sentence
 
@@ -42,11 +42,17 @@ def result_of(
         red=tuple(sorted(baseline.red - known.flaky)),
         flaky=tuple(sorted(known.flaky)),
         tests=seconds,
+        marks=marks_in([*known.suite.collection.files, *baseline.outcomes.values()]),
         broken_markers=_broken_markers(settled, known) if checks_markers else (),
         left_out=_skipped_by_comments(passes, catalog),
         warnings=tuple(map(sentence, caveats(passes, evidence, known))),
         order=tuple(catalog.pass_named),
     )
+
+
+def marks_in(outcomes: Iterable[Outcome]) -> dict[str, str]:
+    """The skip or xfail of each test or file that has one, sorted by name."""
+    return dict(sorted((outcome.test, outcome.mark) for outcome in outcomes if outcome.mark))
 
 
 def leaving_out(result: Result, omissions: Mapping[str, Reason]) -> Result:
