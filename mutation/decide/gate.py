@@ -113,7 +113,8 @@ def update(gate: GateResult, accept: str | None) -> tuple[GateResult, list[Reaso
                 caught[name] = proof
                 gaps.pop(name, None)
                 changes.append(Reason(_change_of_proof(name, gate.lock), proof.tests[-1], (name,), how=proof.how))
-    return GateResult(gate.result, statuses, Lock(caught, gaps)), changes
+    evidence = {name: shown for name, shown in gate.lock.gap_evidence.items() if name in gaps}
+    return GateResult(gate.result, statuses, Lock(caught, gaps, evidence)), changes
 
 
 def _takes_new_proof(status: GateStatus, accept: str | None) -> bool:

@@ -1,10 +1,11 @@
 """The tests to try for a mutant before the whole suite, and which of their catches are good enough."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from ..model.catalog import Mutant
-from ..model.enums import How
+from ..model.enums import How, pass_of
 from ..model.gate import Lock
 from ..model.knowledge import Knowledge
 from ..model.result import MutantResult, Result
@@ -30,10 +31,14 @@ def nearby_tests(mutants: Iterable[Mutant], lock: Lock, suite: Suite) -> frozens
     It is empty where they are more than half of the suite, since trying them first would then save too little.
     """
     file_of = suite.runner.file_of
+    # An edited condition gets a new name, and is likely to be caught where it was under its old one.
+    edited_away = defaultdict(list)
+    for name in lock.caught.keys() - suite.catalog.mutant_named.keys():
+        edited_away[pass_of(name)].append(name)
     passes, files = set(), set()
     for mutant in mutants:
         passes.add(mutant.pass_name)
-        for name in lock.caught.keys() & {mutant.name, mutant.pass_name}:
+        for name in lock.caught.keys() & {mutant.name, mutant.pass_name, *edited_away[mutant.pass_name]}:
             files.add(file_of(lock.caught[name].tests[-1]))
 
     def is_nearby(test: str) -> bool:

@@ -31,7 +31,7 @@ def merge(results: Mapping[str, Result]) -> Result:
     united = _with_united_passes(list(results.values()))
     for result in results.values():
         united = _with_findings_of(result, united)
-    united = replace(united, complete=all(map(_is_complete, runs)))
+    united = replace(united, complete=all(map(_is_complete, runs)), marks=_united_marks(list(results.values())))
     return united if len(runs) == 1 else replace(united, suite=None, configuration=None)
 
 
@@ -116,6 +116,14 @@ def _with_findings_of(other: Result, united: Result) -> Result:
     )
 
 
+def _united_marks(results: Sequence[Result]) -> dict[str, str]:
+    """The marks that hold in every suite. A test that one suite skips and another runs can still fail."""
+    marks = _sorted_table(result.marks for result in results)
+    for result in results:
+        marks = _without(marks, result.tests.keys() - result.marks.keys())
+    return marks
+
+
 def _without(table: Mapping[str, str], keys: set[str]) -> dict[str, str]:
     return {key: value for key, value in table.items() if key not in keys}
 
@@ -179,8 +187,11 @@ def _unite_mutant(versions: Sequence[Judged]) -> Judged:
                 how[test] = failure
     called_in = _union_if_seen([version.called_in for version in versions])
     fired_in = _union_if_seen([version.fired_in for version in versions])
+    prevailing = min(versions, key=_precedence)
+    if prevailing.difference:  # the IR is known to differ in these tests, also if another suite could not compare it
+        fired_in = _sorted_union(version.fired_in or () for version in versions)
     return replace(
-        min(versions, key=_precedence),
+        prevailing,
         called_in=called_in,
         fired_in=fired_in,
         caught_by=tuple(sorted(how)),
@@ -189,10 +200,10 @@ def _unite_mutant(versions: Sequence[Judged]) -> Judged:
     )
 
 
-def _precedence(version: MutantResult) -> tuple[int, int]:
-    """Sorts first the version whose verdict prevails, and among catches that with the strongest proof."""
+def _precedence(version: MutantResult) -> tuple[int, int, bool]:
+    """Sorts first the version whose verdict prevails: of catches the strongest, and of gaps one that shows its IRs."""
     strongest = min((how.rank for how in version.how.values()), default=0)
-    return _PRECEDENCE.index(version.verdict), strongest
+    return _PRECEDENCE.index(version.verdict), strongest, version.difference is None
 
 
 def _union_if_seen(lists: Sequence[tuple[str, ...] | None]) -> tuple[str, ...] | None:

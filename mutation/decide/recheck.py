@@ -135,7 +135,7 @@ def recheck(mutant: str, proof: Proof, control: TrialRun | None, known: Knowledg
         if how and not is_weaker:
             return replace(proof, how=how)
     if with_pass_on.status is Status.SKIPPED:
-        return Reason(Doubt.LOCKED_TEST_SKIPPED, test)
+        return Reason(Doubt.LOCKED_TEST_SKIPPED, test, detail=with_pass_on.mark or "skip")
     return None
 
 

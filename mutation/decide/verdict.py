@@ -34,7 +34,7 @@ class Judgement:
 
 def judge(mutant: Mutant, evidence: Evidence, known: Knowledge) -> Judgement:
     """Gives a mutant its verdict. A proof makes it `caught`, and a gap needs every doubt to be ruled out."""
-    called_in, fired_in = _calls_and_firings(mutant, known)
+    called_in, fired_in = calls_and_firings(mutant, known)
     unknown = Judgement(Verdict.UNKNOWN, called_in, fired_in)
     if doubt := _doubt_of_any_verdict(evidence, known):
         return replace(unknown, doubt=doubt)
@@ -63,7 +63,7 @@ def _gap_inside_pass(comparison: Comparison, called_in: tuple[str, ...] | None) 
     return Judgement(Verdict.NEVER_FIRED, called_in, fired_in=())
 
 
-def _calls_and_firings(mutant: Mutant, known: Knowledge) -> tuple[tuple[str, ...] | None, tuple[str, ...] | None]:
+def calls_and_firings(mutant: Mutant, known: Knowledge) -> tuple[tuple[str, ...] | None, tuple[str, ...] | None]:
     """The tests that reach the mutant, and those in which it fires. Either is None where it could not be seen."""
     if not way_of(known.suite.catalog.pass_of(mutant.name)).watch.sees_calls:
         return None, None

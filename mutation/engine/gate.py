@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from ..decide.gap_evidence import update_evidence
 from ..decide.gate import best_results, for_named_passes, proof_of, rule, update
 from ..decide.ids import by_ids, holders_of
 from ..decide.likely import idle_tests, nearby_tests, sure_catches
@@ -20,7 +21,7 @@ from ..model.result import MutantResult, Result
 from ..model.suite import Suite
 from ..model.trial import TrialRun
 from ..report.reasons import sentence
-from ..report.result import gate_result, proved_result, rechecked_result
+from ..report.result import gate_result, marks_in, proved_result, rechecked_result, with_firings
 from ..support.errors import NoPassingTestError
 from .baseline import settle_noops, take_baseline, take_baseline_of
 from .catches import CatchFinder
@@ -37,8 +38,10 @@ async def check_gate(trials: TrialRunner, options: GateOptions) -> GateResult:
     catalog = trials.suite.catalog
     options = options.for_catalog(catalog)
     results: Results = {}
+    marks = marks_in(trials.suite.collection.files)
     async with trials.until_deadline():
         await _recheck_lock(trials, options.proofs(catalog), results)
+        marks |= marks_in(trials.baseline.outcomes.values())
         await _search_likely_tests(trials, options, results)
     baseline = None
     if options.full or options.updates:
@@ -53,7 +56,9 @@ async def check_gate(trials: TrialRunner, options: GateOptions) -> GateResult:
         if options.full:
             wanted.update(claims(trials.suite))
         searched = await _search(trials, options, wanted, baseline)
-    return gate_of(options, results, searched, trials.suite)
+    gate = gate_of(options, results, searched, trials.suite)
+    result = with_firings(gate.result, trials.known) if searched else gate.result
+    return replace(gate, result=replace(result, marks=marks | dict(result.marks)))
 
 
 def gate_of(
@@ -69,6 +74,9 @@ def gate_of(
         gate = for_named_passes(gate, options.asked_about(catalog))
     if options.updates:
         gate, changes = update(gate, options.accept)
+        if not options.names:  # those are tried with some tests only, which say nothing of a gap
+            gate, of_evidence = update_evidence(gate, set(options.lock.gaps), accepts=bool(options.accept))
+            changes += of_evidence
         gate = replace(gate, changes=tuple(map(sentence, changes)))
     return replace(gate, stored=by_ids(gate.lock, catalog))
 

@@ -106,6 +106,8 @@ class LockChange(Enum):
     GAP_CLOSED = auto()
     PROOF_REPLACED = auto()
     PROOF_ADDED = auto()
+    EVIDENCE_RECORDED = auto()
+    SINKING_ACCEPTED = auto()
 
 
 class Flakiness(Enum):

@@ -199,9 +199,13 @@ class Result:
             yield from pass_.mutants
 
     def mark_of(self, test: str) -> str:
-        """The skip or xfail that keeps a test from failing, also where its whole file is skipped. Else empty."""
-        file = test.partition("::")[0]
-        return self.marks.get(test) or self.marks.get(file, "")
+        """The skip or xfail that keeps a test from failing, also if its file or its folder is skipped. Else empty."""
+        if test in self.marks or test in self.tests:
+            return self.marks.get(test, "")
+        path = test.partition("::")[0]
+        while path and path not in self.marks:
+            path = path.rpartition("/")[0]
+        return self.marks.get(path, "")
 
     def exit_code(self, known_gaps: Collection[str] = ()) -> Exit:
         """How `passcov run` ends: it has its answer, unless a verdict is `unknown` and not a known gap."""

@@ -1,13 +1,14 @@
 """What differs between an earlier result and this one."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from ..decide.ids import is_rule_id
 from ..model.enums import Kind, Verdict, pass_of
 from ..model.result import MutantResult, Result
 from .insights import lacks_assertion
+from .setbacks import no_longer_fires, stopped_firing, with_marks
 
 
 class Trend(StrEnum):
@@ -22,7 +23,10 @@ class Trend(StrEnum):
 
 @dataclass(frozen=True)
 class VerdictChange:
-    """One mutant's verdict in the base and now, in words. It has none on the side where it does not exist."""
+    """One mutant's verdict in the base and now, in words. It has none on the side where it does not exist.
+
+    A mutant can get worse and keep its verdict. Its `notes` then say how.
+    """
 
     name: str
     trend: Trend
@@ -30,14 +34,31 @@ class VerdictChange:
     after: str | None
     # For one that got worse: the tests that caught it in the base, and now do so less or not.
     lost: tuple[str, ...] = ()
+    stopped_firing_in: tuple[str, ...] = ()
+    silenced: Mapping[str, str] = field(default_factory=dict)  # the catchers lost to a skip or an xfail, with that mark
+
+    @property
+    def notes(self) -> list[str]:
+        """A sentence for each thing that has got worse besides the verdict."""
+        notes = []
+        if self.stopped_firing_in:
+            notes.append(f"It {no_longer_fires(self.stopped_firing_in)}.")
+        if self.silenced:
+            notes.append(f"A mark silences what caught it: {with_marks(self.silenced)}.")
+        return notes
 
     def __str__(self) -> str:
-        return f"{self.name} ({self.trend}): {' -> '.join(filter(None, (self.before, self.after)))}"
+        verdicts = " -> ".join(filter(None, (self.before, self.after)))
+        if self.before == self.after:
+            verdicts = f"still {self.after}"
+        summary = f"{self.name} ({self.trend}): {verdicts}"
+        return " ".join([f"{summary}.", *self.notes]) if self.notes else summary
 
 
 def changes(base: Result, result: Result, untried: Collection[str] = ()) -> list[VerdictChange]:
     """The mutants whose verdicts differ from those in `base`, an earlier result such as the main branch's.
 
+    So do the passes that have stopped firing in a test, or lost a catcher to a skip or an xfail.
     Those that got worse come first, in the order of `Trend`, and within a trend the worst verdict. What either run left
     out is no change, and neither are the `untried` mutants.
     """
@@ -45,12 +66,17 @@ def changes(base: Result, result: Result, untried: Collection[str] = ()) -> list
     # A search that stopped early may not have come to the test with the assertion.
     compares_how = not (base.cut_short or result.cut_short)
     found = []
+    compared = {}
+    for mutant in result.all_mutants():
+        if before := earlier.get(mutant.name):
+            change = _change_between(before, mutant, compares_how)
+            compared[mutant.name] = _with_setbacks(change, before, mutant, base, result)
     for mutant in sorted(result.all_mutants(), key=lambda mutant: mutant.verdict.rank):
         if mutant.name in untried:
             continue
-        if mutant.name in earlier:
-            if change := _change_between(earlier[mutant.name], mutant, compares_how):
-                found.append(change)
+        if mutant.name in compared:
+            if _is_worth_a_line(mutant, compared):
+                found.append(compared[mutant.name])
         elif not _is_left_out(mutant.name, base):
             found.append(VerdictChange(mutant.name, Trend.NEW, None, _in_words(mutant, compares_how)))
     for mutant in _gone(earlier, result):
@@ -74,17 +100,49 @@ def _in_words(mutant: MutantResult, compares_how: bool) -> str:
     return "caught, by no assertion" if compares_how and lacks_assertion(mutant) else mutant.verdict.value
 
 
-def _change_between(before: MutantResult, after: MutantResult, compares_how: bool) -> VerdictChange | None:
-    """The change of a mutant that both results have, or None if it stands as it did."""
+def _change_between(before: MutantResult, after: MutantResult, compares_how: bool) -> VerdictChange:
+    """The verdicts of a mutant that both results have. If they are the same, only a setback can be worth telling."""
     old_words = _in_words(before, compares_how)
     new_words = _in_words(after, compares_how)
     if old_words == new_words:
-        return None
+        return VerdictChange(after.name, Trend.WORSE, old_words, new_words)
     trend = _trend(before, after)
     lost: tuple[str, ...] = ()
     if trend is Trend.WORSE:
         lost = tuple(test for test in before.caught_by if before.how[test] != after.how.get(test))
     return VerdictChange(after.name, trend, old_words, new_words, lost)
+
+
+def _with_setbacks(
+    change: VerdictChange, before: MutantResult, after: MutantResult, base: Result, result: Result
+) -> VerdictChange:
+    """Adds to a mutant's change the tests in which it has stopped firing, and the catchers that have got a mark."""
+
+    def is_newly_marked(test: str) -> bool:
+        return result.mark_of(test) not in ("", base.mark_of(test))
+
+    lost = [test for test in before.caught_by if test not in after.how]
+    silenced = {test: result.mark_of(test) for test in lost if is_newly_marked(test)}
+    stopped = stopped_firing(before.fired_in or (), after, result)
+    unexplained = tuple(test for test in stopped if not is_newly_marked(test) and test not in base.flaky)
+    return replace(change, stopped_firing_in=unexplained, silenced=silenced)
+
+
+def _is_worth_a_line(mutant: MutantResult, compared: Mapping[str, VerdictChange]) -> bool:
+    """Whether a mutant has another verdict, or a setback that the line of its pass does not tell already.
+
+    A mutant inside a pass needs another verdict, since one skipped test would else give a line for each of them.
+    """
+    change = compared[mutant.name]
+    if change.before != change.after:
+        return True
+    if not mutant.kind.removes_pass:
+        return False
+    tests = {*change.stopped_firing_in, *change.silenced}
+    of_pass = compared.get(pass_of(mutant.name))
+    if of_pass and not mutant.kind.stands_for_pass:
+        tests.difference_update(of_pass.stopped_firing_in, of_pass.silenced)
+    return bool(tests)
 
 
 def _trend(before: MutantResult, after: MutantResult) -> Trend:

@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from enum import Enum
 
+from ..decide.gap_evidence import has_sunk
 from ..model.enums import Verdict, pass_of
 from ..model.gate import GateResult, GateStatus
 from ..model.result import BrokenMarker, MutantResult, PassResult, Result
@@ -14,6 +15,7 @@ from ..support.errors import Exit
 from ..support.text import count
 from .insights import strongest_catcher
 from .messages import advice, against_lock, replay_command, tally, verdict_of
+from .setbacks import setback_against_lock
 
 _MOST_LINE_DIGITS = 9
 _GATE_VERBS = {Exit.DONE: "holds", Exit.NOT_CAUGHT: "fails"}
@@ -58,6 +60,7 @@ class Check:
     diff: tuple[str, ...] = ()
     replay: str | None = None
     is_news: bool = False  # it does not fail, but the lock is behind it
+    is_setback: bool = False  # it does not fail, but has got worse
 
     @property
     def is_of_pass(self) -> bool:
@@ -86,6 +89,10 @@ class Checklist:
         bad_passes = {check.name for check in passes}
         return passes + sorted(others, key=lambda check: check.group in bad_passes)
 
+    def setbacks(self) -> list[Check]:
+        """The checks that have got worse without failing, such as a known gap that has sunk."""
+        return [check for check in self.checks if check.is_setback]
+
 
 def place(where: str) -> tuple[str, int | None]:
     """Splits FILE:LINE into the file and the line. A pass that is only a name has no line."""
@@ -109,6 +116,8 @@ def checklist_of_gate(gate: GateResult, lock_name: str) -> Checklist:
     """A check for each mutant as it stands against the lock, and one for each broken marker."""
     judged = _checks_by_name(gate.result)
     checks = [_against_lock(judged.get(name) or _not_run(name, lock_name), gate, lock_name) for name in gate.statuses]
+    mutants = {mutant.name: mutant for mutant in gate.result.all_mutants()}
+    checks = [_with_setback(check, setback_against_lock(gate, mutants.get(check.name), lock_name)) for check in checks]
     checks += map(_marker_check, gate.result.broken_markers)
     return Checklist(_gate_headline(gate, checks), tuple(checks), gate.result, is_gate=True)
 
@@ -123,7 +132,9 @@ def _gate_headline(gate: GateResult, checks: list[Check]) -> str:
     }
     counts = [f"{count(statuses[CheckStatus.PASSED], 'mutant')} caught"]
     counts += [count(number, noun) for noun, number in others.items() if number]
-    return f"The gate {_GATE_VERBS.get(gate.exit_code, 'cannot tell')}: {', '.join(counts)}."
+    headline = f"The gate {_GATE_VERBS.get(gate.exit_code, 'cannot tell')}: {', '.join(counts)}."
+    sunk = sum(has_sunk(mutant, gate.lock.gap_evidence.get(mutant.name)) for mutant in gate.result.all_mutants())
+    return f"{headline} {count(sunk, 'known gap')} sank." if sunk else headline
 
 
 def _checks_by_name(result: Result) -> dict[str, Check]:
@@ -196,6 +207,14 @@ def _against_lock(check: Check, gate: GateResult, lock_name: str) -> Check:
         message=difference,
         is_news=not status.fails,
     )
+
+
+def _with_setback(check: Check, setback: str | None) -> Check:
+    """Has a check tell what has got worse, if anything has, in place of its usual message. Its status stays."""
+    if setback is None:
+        return check
+    is_problem = check.status in (CheckStatus.FAILED, CheckStatus.UNSURE)
+    return replace(check, message=setback, is_news=False, is_setback=not is_problem)
 
 
 def _marker_check(marker: BrokenMarker) -> Check:

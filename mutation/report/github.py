@@ -24,7 +24,8 @@ def annotation_lines(checklist: Checklist) -> Iterator[str]:
     The worst come first, as GitHub shows only the first few. Only the gate fails a job, so only it gives errors.
     """
     level = "error" if checklist.is_gate else "warning"
-    return (_annotation(level, check) for check in checklist.problems())
+    yield from (_annotation(level, check) for check in checklist.problems())
+    yield from (_annotation("warning", check) for check in checklist.setbacks())
 
 
 def _annotation(level: str, check: Check) -> str:

@@ -10,11 +10,12 @@ from .changes import VerdictChange
 from .checks import Check, Checklist, CheckStatus
 from .insights import Notice, doubts, misconfiguration, on_a_single_test, remarks
 
-# GitHub refuses a comment of over 65,536 characters. The six sections stay under that together,
+# GitHub refuses a comment of over 65,536 characters. The seven sections stay under that together,
 # and the explanations get what they leave.
 _MOST_CHARACTERS = 65_000
 _ROOM_FOR_HEADING_AND_END = 100
-_MOST_PROBLEM_CHARACTERS = 24_000
+_MOST_PROBLEM_CHARACTERS = 20_000
+_MOST_SETBACK_CHARACTERS = 4_000
 _MOST_SECTION_CHARACTERS = 8_000
 _MOST_NAMES = 10
 
@@ -47,7 +48,8 @@ def _changes_section(changes: Sequence[VerdictChange]) -> list[str]:
     """A table of the verdicts that differ from those of the earlier result that `--base` names."""
     rows = []
     for change in changes:
-        rows.append([code(change.name), change.trend, change.before or "", change.after or ""])
+        now = "<br>".join([change.after or "", *map(prose, change.notes)])
+        rows.append([code(change.name), change.trend, change.before or "", now])
     table = _table(["Mutant", "Change", "Before", "Now"], rows) if rows else "No verdict changed."
     return ["### Against the base", table]
 
@@ -67,12 +69,13 @@ def _notes_section(checklist: Checklist) -> list[str]:
 
 
 def _lock_sections(checklist: Checklist) -> list[str]:
-    """Folded lists of what `gate --update` would record, and of the gaps that the lock accepts."""
+    """What has got worse, and then folded lists of what `gate --update` would record, and of the known gaps."""
     news = [_list_item(check) for check in checklist.checks if check.is_news]
-    gaps = [
-        _list_item(check) for check in checklist.checks if check.status is CheckStatus.SKIPPED and not check.is_news
-    ]
-    return _folded("The lock is behind", news) + _folded("Known gaps", gaps)
+    skipped = [check for check in checklist.checks if check.status is CheckStatus.SKIPPED]
+    gaps = [_list_item(check) for check in skipped if not (check.is_news or check.is_setback)]
+    setbacks = list(map(_list_item, checklist.setbacks()))
+    worse = ["### Worse than the lock", fitting(setbacks, _MOST_SETBACK_CHARACTERS)] if setbacks else []
+    return worse + _folded("The lock is behind", news) + _folded("Known gaps", gaps)
 
 
 def _single_tests_section(result: Result) -> list[str]:

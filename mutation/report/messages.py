@@ -10,6 +10,7 @@ from ..model.enums import Verdict
 from ..model.gate import GateResult, GateStatus
 from ..model.result import MutantResult, PassResult, Result
 from ..support.text import count, some_of
+from .setbacks import advice_on_marks
 
 
 def tally(mutants: Iterable[MutantResult]) -> str:
@@ -41,6 +42,8 @@ def advice(mutant: MutantResult, result: Result) -> str:
         return f"{count(len(mutant.caught_by), 'test')} {'fails' if len(mutant.caught_by) == 1 else 'fail'} without it."
     if mutant.verdict is Verdict.UNKNOWN:
         return f"{mutant.reason}."
+    if on_marks := advice_on_marks(mutant, result):
+        return on_marks
     if isinstance(mutant, PassResult) and mutant.shadowed_by:
         called, others = count(len(mutant.called_in or ()), "test"), some_of(mutant.shadowed_by)
         return f"it is called in {called}, and shadowed by {others}. Give it an input that reaches it unchanged."
@@ -68,7 +71,7 @@ def common_advice(mutant: MutantResult, result: Result) -> str:
     """The advice for an uncaught mutant without its own tests and counts, so that many can be listed under it."""
     if mutant.verdict is Verdict.UNKNOWN:
         return f"{mutant.reason}."
-    return _template(mutant, result).format(tests="tests", hint="")
+    return advice_on_marks(mutant, result) or _template(mutant, result).format(tests="tests", hint="")
 
 
 def _template(mutant: MutantResult, result: Result) -> str:
@@ -90,8 +93,8 @@ def _template(mutant: MutantResult, result: Result) -> str:
 
 
 def _green(tests: Iterable[str], result: Result) -> list[str]:
-    """The tests that are neither red nor flaky."""
-    useless = {*result.red, *result.flaky}
+    """The tests that are neither red nor flaky, nor silenced by a skip or an xfail."""
+    useless = {*result.red, *result.flaky, *result.marks}
     return [test for test in tests if test not in useless]
 
 

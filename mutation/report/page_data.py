@@ -149,7 +149,8 @@ def _change(change: VerdictChange | None) -> dict[str, Any] | None:
     """The page's entry for a verdict that differs from that in the `--base` result, or None if it does not."""
     if change is None:
         return None
-    return {"trend": change.trend, "before": change.before, "lost": list(map(printable, change.lost))}
+    lost, notes = list(map(printable, change.lost)), list(map(printable, change.notes))
+    return {"trend": change.trend, "before": change.before, "lost": lost, "notes": notes}
 
 
 def _example(example: Example | None) -> dict[str, Any] | None:

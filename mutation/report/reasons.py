@@ -12,7 +12,7 @@ _CHECK_IN_A_TEST = "make in a test the check that {any_name} makes after the las
 SENTENCES: dict[Code, str] = {
     Doubt.OUT_OF_TIME: "the budget ran out before its trials were done",
     Doubt.KNOWN_GAP_NOT_TRIED: "a known gap, which was not tried",
-    Doubt.LOCKED_TEST_SKIPPED: "its locked test is skipped here: {test}",
+    Doubt.LOCKED_TEST_SKIPPED: "its locked test is skipped here: {test} ({detail})",
     Doubt.NOT_SWITCHABLE: "{detail}",
     Doubt.REQUIRED_PASS: "the compiler always runs it, so it cannot be switched off",
     Doubt.RAN_WHILE_OFF: "it still ran in {test} with its switch set, so it cannot be switched off",
@@ -122,6 +122,8 @@ SENTENCES: dict[Code, str] = {
     LockChange.GAP_CLOSED: "closed the gap of {name}: {test} ({how})",
     LockChange.PROOF_REPLACED: "replaced {name}: {test} ({how})",
     LockChange.PROOF_ADDED: "added {name}: {test} ({how})",
+    LockChange.EVIDENCE_RECORDED: "recorded how near the tests come to {some_names}",
+    LockChange.SINKING_ACCEPTED: "accepted that {name} has sunk to {detail}",
     Flakiness.FAILED_BEFORE_MUTANT_ACTED: "it failed before {name} had done anything, and passed its control",
     Flakiness.FAILED_CONTROL_ONCE: "it failed a control, and then passed the same one",
     Flakiness.PASSED_ONLY_IN_BASELINE: "it passed in the baseline, and never since",

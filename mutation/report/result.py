@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from ..decide.caveats import caveats
 from ..decide.idle_catchers import is_idle_proof
 from ..decide.markers import marker_faults
 from ..decide.noop_check import idle_tests_for, is_guess, learnt_noops
-from ..decide.verdict import Judgement, judge
+from ..decide.verdict import Judgement, calls_and_firings, judge
 from ..model.catalog import Catalog, Mutant
 from ..model.enums import Verdict, pass_of
 from ..model.gate import Proof
@@ -19,6 +20,8 @@ from ..model.suite import Suite
 from ..model.trial import Event, Outcome
 from .noop_text import statements
 from .reasons import sentence
+
+Entry = TypeVar("Entry", bound=MutantResult)
 
 
 def result_of(
@@ -152,7 +155,7 @@ def _skipped_by_comments(passes: Collection[str], catalog: Catalog) -> dict[str,
     }
 
 
-# The gate runs single tests, so it cannot say which tests call a pass.
+# The gate mostly runs single tests, and then cannot say which tests call a pass.
 
 
 def proved_result(mutant: Mutant, proof: Proof, suite: Suite, is_idle: bool = False) -> MutantResult:
@@ -200,3 +203,23 @@ def gate_result(
     entries = [found.get(mutant.name) or untried_result(mutant, not_tried, suite) for mutant in mutants]
     result = searched or Result(passes={}, order=tuple(suite.catalog.pass_named))
     return replace(result, passes=_grouped_by_pass(entries, suite.catalog), complete=False, cut_short=True)
+
+
+def with_firings(result: Result, known: Knowledge) -> Result:
+    """Adds to the gate's result the tests that call and fire each pass, if its search has watched the whole suite.
+
+    That costs nothing more, and lets `--base` tell that a pass has stopped firing in a test though its proof holds.
+    """
+    if not known.baseline.outcomes.keys() >= set(known.suite.collection.tests):
+        return result
+
+    def completed(entry: Entry) -> Entry:
+        if entry.called_in is not None or not entry.kind.removes_pass:
+            return entry
+        called_in, fired_in = calls_and_firings(known.suite.catalog.mutant_named[entry.name], known)
+        return replace(entry, called_in=called_in, fired_in=fired_in)
+
+    passes = {}
+    for name, pass_ in result.passes.items():
+        passes[name] = replace(completed(pass_), mutants=tuple(map(completed, pass_.mutants)))
+    return replace(result, passes=passes)

@@ -20,6 +20,7 @@ from ..support.text import count, printable, some_of
 from .checks import checklist_of_gate
 from .insights import MOST_UNGROUPED, groups_of, misconfiguration, remarks
 from .messages import advice, against_lock, common_advice, gaps_worth_a_line, tally, verdict_of
+from .setbacks import setback_against_lock
 
 STYLES = {
     Verdict.NEVER_CALLED: "bold red",
@@ -296,6 +297,8 @@ def _status_lines(gate: GateResult, lock_name: str) -> Iterator[Text]:
     for name, status in sorted(gate.statuses.items(), key=lambda item: -item[1].value):
         if status is GateStatus.UNKNOWN and _is_out_of_time(judged[name]):
             unfinished.append(name)
+        elif setback := setback_against_lock(gate, judged.get(name), lock_name):
+            yield line((f"{judged[name].where}: ", "dim"), (name, "bold"), f" {setback}")
         elif status in (GateStatus.UNCAUGHT, GateStatus.UNKNOWN):
             yield from gap_lines(judged[name], gate.result)
             if name in gate.lock.caught and status is GateStatus.UNCAUGHT:

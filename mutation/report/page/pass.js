@@ -48,6 +48,7 @@ function againstBase({ change }) {
     element("span", { class: `tag trend ${change.trend}` }, change.trend),
     change.before ? ` In the base it was ${change.before}${change.lost.length ? ", by:" : "."}` : " It is not in the base.",
     change.lost.length > 0 && longList(change.lost, named, 3),
+    ...change.notes.map((note) => element("p", {}, note)),
   );
 }
 

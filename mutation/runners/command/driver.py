@@ -179,4 +179,4 @@ class CommandDriver:
                 # Without `select`, a test adds nothing to the cost of a trial.
                 seconds = min(case.seconds, run.seconds) if self._config.select else 0.0
                 outcome = watched.activity.outcome(test, case.status, case.how, case.message)
-                self._ready[test] = replace(outcome, seconds=seconds, shared_seconds=shared_seconds)
+                self._ready[test] = replace(outcome, seconds=seconds, shared_seconds=shared_seconds, mark=case.mark)

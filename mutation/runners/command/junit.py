@@ -11,6 +11,7 @@ from xml.etree.ElementTree import Element
 
 from ...model.enums import How
 from ...model.trial import Status
+from ..marks import mark
 
 # XML forbids these, and tools copy them from a test's output all the same: colours, mostly.
 _CONTROL = re.compile(
@@ -53,6 +54,7 @@ class JUnitCase:
     message: str = ""
     suites: tuple[str, ...] = ()  # the names of the <testsuite> elements around it, the outermost first
     label: str = ""  # stands for its name in its id, where it has namesakes
+    mark: str = ""  # as in `Outcome`
 
     @property
     def test(self) -> str:
@@ -207,7 +209,7 @@ def _case(element: Element, suite: str) -> JUnitCase:
     case = JUnitCase(element.get("classname") or suite, element.get("name", ""), Status.PASSED, _seconds(element))
     skip = element.find("{*}skipped")
     if skip is not None and skip.get("type") in _EXPECTED_FAILURES:
-        return replace(case, status=Status.XFAILED)
+        return replace(case, status=Status.XFAILED, mark=mark("xfail", _message(skip)))
     if problems := [child for child in element if _tag(child) in ("failure", "error")]:
         problem = min(problems, key=lambda problem: _how(problem).rank)
         return replace(case, status=Status.FAILED, how=_how(problem), message=_message(problem))
@@ -216,7 +218,8 @@ def _case(element: Element, suite: str) -> JUnitCase:
     if states & {"fail", "failed"}:
         return replace(case, status=Status.FAILED, how=How.ASSERTION)
     if skip is not None or states & _NOT_RUN:
-        return replace(case, status=Status.SKIPPED)
+        reason = "" if skip is None else _message(skip)
+        return replace(case, status=Status.SKIPPED, mark=mark("skip", reason))
     return case
 
 

@@ -5,6 +5,7 @@ import shutil
 import sys
 import traceback
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NoReturn
 
 from ...discovery.objects import load
@@ -17,6 +18,7 @@ from ...support.errors import UsageError
 from ...ways import launch_settings
 from ...worker.attribution import Attribution
 from ...worker.loop import Worker
+from ..marks import mark
 from . import RUNNER
 from .failure import Step, failure_of_output, failure_of_steps
 
@@ -157,10 +159,11 @@ class LitDriver:
             for_lit.run_test(case, self._settings)
         code = case.result.code
         if not code.isFailure:
-            return activity.outcome(test, _STATUS_OF_CODE.get(code.name, Status.PASSED))
+            return replace(activity.outcome(test, _STATUS_OF_CODE.get(code.name, Status.PASSED)), mark=_mark_of(case))
         self._worker.print(f"{code.name}: {test}\n{case.result.output}")
         how, message = self._failure(case)
-        return activity.outcome(test, Status.FAILED, how, f"{code.name}: {message}"[:_MAX_MESSAGE])
+        outcome = activity.outcome(test, Status.FAILED, how, f"{code.name}: {message}"[:_MAX_MESSAGE])
+        return replace(outcome, mark=_mark_of(case))
 
     def run_aside(self, test: str, following: str | None) -> Outcome:
         """Runs a test whose failure must not count against the session. Here that is just `run`: nothing counts."""
@@ -219,6 +222,21 @@ class LitDriver:
         if steps := _steps_of_last_run_line(self._commands):
             return failure_of_steps(steps, case.getFilePath())
         return failure_of_output(output, case.getFilePath()), last_line
+
+
+def _mark_of(case: Any) -> str:
+    """The line or the setting for which lit has skipped a test, or expected it to fail. Empty if there is none."""
+    name = case.result.code.name
+    if name in ("XFAIL", "XPASS"):
+        conditions = ", ".join(dict.fromkeys(case.xfails))  # lit adds them again at each run
+        return mark("XFAIL" if name == "XFAIL" else "XFAIL, yet it passes", conditions)
+    if name not in _STATUS_OF_CODE:
+        return ""
+    if missing := case.getMissingRequiredFeatures():
+        return mark("REQUIRES", ", ".join(dict.fromkeys(missing)))
+    if present := case.getUnsupportedFeatures():
+        return mark("UNSUPPORTED", ", ".join(dict.fromkeys(present)))
+    return mark(name, "by its lit configuration" if case.config.unsupported else str(case.result.output))
 
 
 def _is_googletest_shard(test: Any) -> bool:

@@ -6,6 +6,7 @@ import sys
 import traceback
 from collections import defaultdict
 from collections.abc import Generator, Sequence
+from dataclasses import replace
 from typing import Any, NoReturn
 
 import pytest
@@ -23,7 +24,7 @@ from .edited_files import edited_code
 from .failure import FailureReader, brief_traceback
 from .ids import as_known, ids_of
 from .plugins import background_threads, end_checks
-from .reports import annotate, how_of, outcome_of
+from .reports import annotate, how_of, mark_of, outcome_of
 from .turns import Turns
 from .user_files import UserFiles
 
@@ -188,7 +189,7 @@ class PytestDriver:
             self._files.append(activity.outcome(collector.nodeid, Status.FAILED, How.EXCEPTION, report.longreprtext))
         elif activity.events or activity.side_effects or report.skipped:
             status = Status.SKIPPED if report.skipped else Status.PASSED
-            self._files.append(activity.outcome(collector.nodeid, status))
+            self._files.append(replace(activity.outcome(collector.nodeid, status), mark=mark_of(report)))
         return report
 
     @pytest.hookimpl(tryfirst=True)

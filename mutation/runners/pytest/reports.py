@@ -12,10 +12,13 @@ import pytest
 from ...model.enums import How
 from ...model.trial import Outcome, Status
 from ...worker.attribution import Activity
+from ..marks import mark
 from .failure import FailureReader, is_of_shared_fixture, is_skipped_by_marker
 
 _PHASES = ("setup", "call", "teardown")
 _MAX_MESSAGE = 300
+_STRICT_XPASS = "[XPASS(strict)]"
+_NO_REASON = ("Skipped", "unconditional skip")  # what pytest says where the user gave none
 
 
 def annotate(report: pytest.TestReport, item: pytest.Item, error: BaseException, failures: FailureReader) -> None:
@@ -28,6 +31,34 @@ def annotate(report: pytest.TestReport, item: pytest.Item, error: BaseException,
     else:
         vars(report)["passcov_how"] = failures.how(error).value
         vars(report)["passcov_in_shared_fixture"] = is_of_shared_fixture(error)
+    if _expects_failure(item) and report.when == "call":
+        name = "expectedFailure, yet it passes" if report.failed else "expectedFailure"
+        vars(report)["passcov_mark"] = name if report.failed or hasattr(report, "wasxfail") else ""
+
+
+def _expects_failure(item: pytest.Item) -> bool:
+    """Whether the test or its class has unittest's `expectedFailure`, and is one that unittest runs."""
+    test_class = getattr(item, "cls", None)
+    if not hasattr(test_class, "failureException"):
+        return False
+    class_and_function = test_class, getattr(test_class, item.name, None)
+    return any(getattr(decorated, "__unittest_expecting_failure__", False) for decorated in class_and_function)
+
+
+def mark_of(report: pytest.TestReport | pytest.CollectReport) -> str:
+    """The skip or xfail that a report on a test or a file tells of, with its reason. Empty if there is none."""
+    if noted := getattr(report, "passcov_mark", ""):
+        return str(noted)
+    if hasattr(report, "wasxfail"):
+        return mark("xfail", str(report.wasxfail).removeprefix("reason: "))
+    if report.skipped:
+        # pytest gives a file, a line and the message.
+        message = report.longrepr[2] if isinstance(report.longrepr, tuple) else ""
+        reason = message.removeprefix("Skipped: ")
+        return mark("skip", "" if reason in _NO_REASON else reason)
+    if isinstance(report.longrepr, str) and report.longrepr.startswith(_STRICT_XPASS):
+        return mark("strict xfail, yet it passes", report.longrepr.removeprefix(_STRICT_XPASS))
+    return ""
 
 
 def how_of(report: pytest.TestReport) -> How:
@@ -51,6 +82,16 @@ def outcome_of(
     `is_cut_off` if the suite's next test does not follow it here. Shared fixtures are then torn down early, and a
     failure there may be no fault of the mutant's.
     """
+    outcome = _unmarked_outcome(test, reports, activity, shared, is_cut_off)
+    # A test that skips one of its subtests can still fail in the others.
+    whole = [report for report in reports if not hasattr(report, "context")]
+    return replace(outcome, mark=next(filter(None, map(mark_of, whole)), ""))
+
+
+def _unmarked_outcome(
+    test: str, reports: Sequence[pytest.TestReport], activity: Activity, shared: Iterable[Activity], is_cut_off: bool
+) -> Outcome:
+    """How the test ended, which is all of `outcome_of` but the mark."""
     if failed := [report for report in reports if report.failed]:
         first = failed[0]
         how = min(map(how_of, failed), key=lambda how: how.rank)
