@@ -57,6 +57,16 @@ def _measure_which(project: Project, lock: Path, rounds: int) -> None:
     raise SubjectError("no line of the lock names a single test")
 
 
+def measure_branches(rounds: int) -> None:
+    """Prints the cost on vyper of judging every branch of every pass."""
+    with Subject.named("vyper").set_up() as project:
+        commands = [
+            passcov_run(project, "run --mutants branch", "--mutants", "branch"),
+            passcov_run(project, "run --mutants branch --first", "--mutants", "branch", "--first"),
+        ]
+        compare(project, commands, rounds)
+
+
 def measure_loop(rounds: int) -> None:
     """Prints the cost on vyper of the loop that a person would write: one fresh run of all tests for each pass."""
     with Subject.named("vyper").set_up() as project:

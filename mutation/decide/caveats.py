@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
 from ..model.baseline import Baseline
-from ..model.enums import How
+from ..model.enums import How, pass_of
 from ..model.knowledge import Evidence, Knowledge
 from ..model.reason import Caveat, Reason
 from ..model.trial import Event, Remark, WatchLevel
@@ -23,6 +23,8 @@ def caveats(passes: Collection[str], evidence: Mapping[str, Evidence], known: Kn
     for module, cause in known.suite.catalog.unfound:
         yield Reason(Caveat.MODULE_NOT_SEARCHED, names=(module,), detail=cause)
     yield from _unseen_firings(passes, known.baseline)
+    if uncompared := _passes_not_compared(evidence):
+        yield Reason(Caveat.IRS_NOT_COMPARED, names=uncompared)
     yield from _unnoticed_errors(passes, known)
     if guessed := tuple(name for name in passes if is_guess(name, known)):
         yield Reason(Caveat.NOOP_GUESSED, names=guessed)
@@ -38,6 +40,15 @@ def _unseen_firings(passes: Collection[str], baseline: Baseline) -> Iterator[Rea
             passes_with_cause[cause].append(name)
     for cause, names in passes_with_cause.items():
         yield Reason(Caveat.FIRING_UNSEEN, names=tuple(names), detail=cause)
+
+
+def _passes_not_compared(evidence: Mapping[str, Evidence]) -> tuple[str, ...]:
+    """The passes with an uncaught mutant inside them of which it is not known whether it changes the IR."""
+    passes = set()
+    for name, found in evidence.items():
+        if found.comparison and found.comparison.obstacle and not found.catches:
+            passes.add(pass_of(name))
+    return tuple(sorted(passes))
 
 
 def _unnoticed_errors(passes: Collection[str], known: Knowledge) -> Iterator[Reason]:

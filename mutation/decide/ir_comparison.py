@@ -5,14 +5,18 @@ made a difference. A difference counts only if it can be repeated, since some pa
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
 
+from ..model.baseline import Baseline
 from ..model.catalog import Catalog, Mutant, Span
 from ..model.comparison import Work
 from ..model.knowledge import Evidence, Knowledge
 from ..model.reason import Incomparable, Reason
 from ..model.result import Difference
 from ..model.trial import Event, Patience, Purpose, Remark, Rewrite, Trial, TrialRun, Unrecorded, WatchLevel
+from .plan import batches
 
 Change = tuple[str, str, str]  # a pass's name, and the digests of its IR before and after a call that changed it
 
@@ -40,7 +44,7 @@ def tests_where_it_acts(mutant: str, known: Knowledge) -> tuple[str, ...]:
 
 
 def tests_with_dropped_call(mutant: Mutant, known: Knowledge) -> tuple[str, ...]:
-    """The tests in which the mutant changes no path, but drops a call in a condition, which may have had an effect."""
+    """The tests in which the mutant changes no path, but drops a condition that may have had an effect."""
     if not mutant.may_have_effects:
         return ()
     acts_in = set(known.baseline.tests_where(mutant.name, Event.FIRED))
@@ -53,14 +57,11 @@ def _comparable(tests: Iterable[str], known: Knowledge) -> tuple[str, ...]:
     return tuple(test for test in tests if not known.baseline.outcomes[test].ended_process)
 
 
-def obstacle_to_comparing(mutant: Mutant, known: Knowledge) -> Reason | None:
-    """Why the IRs with and without the mutant cannot be compared, as far as the baseline tells."""
-    baseline = known.baseline
-    if any(file.saw(mutant.name, Event.FIRED) for file in baseline.files):
+def obstacle_at_import(mutant: Mutant, known: Knowledge) -> Reason | None:
+    """The obstacle that the mutant acts while the tests are imported, where nothing is recorded. Else None."""
+    if any(file.saw(mutant.name, Event.FIRED) for file in known.baseline.files):
         return Reason(Incomparable.RUNS_AT_IMPORT)
-    if not baseline.tests_where(mutant.name, Event.FIRED):
-        return None
-    return unseen_ir(mutant.pass_name, known)
+    return None
 
 
 def unseen_ir(pass_name: str, known: Knowledge) -> Reason | None:
@@ -89,6 +90,31 @@ def recording_trial(
     )
 
 
+def group_trials(
+    tests_of: Mapping[str, Sequence[str]], passes_of: Mapping[str, frozenset[str]], baseline: Baseline
+) -> list[Trial]:
+    """The recording trials that run each test once, with all the mutants on for which `tests_of` lists it.
+
+    `passes_of` has the passes to record for each mutant.
+    """
+    mutants_in: dict[str, frozenset[str]] = defaultdict(frozenset)
+    for name, tests in tests_of.items():
+        for test in tests:
+            mutants_in[test] |= {name}
+    trials = []
+    for batch in batches(baseline.in_order(mutants_in), baseline):
+        by_test = {test: mutants_in[test] for test in batch}
+        mutants = set(chain.from_iterable(by_test.values()))
+        passes = frozenset(chain.from_iterable(passes_of[name] for name in mutants))
+        trials.append(replace(recording_trial(batch, passes), mutants_by_test=by_test))
+    return trials
+
+
+def without_mutants(trial: Trial) -> Trial:
+    """The control of a recording trial."""
+    return replace(trial, mutants=frozenset(), mutants_by_test={})
+
+
 def work_in(runs: Iterable[TrialRun], known: Knowledge, may_fail: bool = False) -> dict[str, Work]:
     """What the recorded passes did in each test of these runs.
 
@@ -100,7 +126,7 @@ def work_in(runs: Iterable[TrialRun], known: Knowledge, may_fail: bool = False) 
         unrecorded: dict[int, dict[str, Reason]] = defaultdict(dict)
         for note in run.notes:
             if isinstance(note, Rewrite):
-                rewrites[note.position].append(note)
+                rewrites[note.position].append(_without_report(note, known))
             elif isinstance(note, Unrecorded):
                 unrecorded[note.position][note.pass_name] = Reason(Incomparable.NOT_SEEN, detail=note.cause)
         for position, test in enumerate(run.tests):
@@ -108,6 +134,16 @@ def work_in(runs: Iterable[TrialRun], known: Knowledge, may_fail: bool = False) 
                 unrecorded[position] = dict.fromkeys(run.trial.recorded, Reason(Incomparable.TEST_FAILED, test))
             work[test] = Work(tuple(rewrites[position]), unrecorded[position])
     return work
+
+
+def _without_report(rewrite: Rewrite, known: Knowledge) -> Rewrite:
+    """The call as an idle one, if all that it made is a report, such as how many nodes it looked at.
+
+    A result that is unlike the IR is the work of a lowering. It is a report if the pass elsewhere changes the IR.
+    """
+    if rewrite.may_be_report and known.baseline.tests_where(rewrite.pass_name, Event.FIRED):
+        return replace(rewrite, after=rewrite.before, after_text=rewrite.before_text)
+    return rewrite
 
 
 def changes_in(work: Work | None, passes: Collection[str]) -> frozenset[Change]:
@@ -130,6 +166,13 @@ def gap_in(test: str, records: Iterable[Mapping[str, Work]], passes: Collection[
     return None
 
 
+def agree(test: str, records: Sequence[Mapping[str, Work]], passes: Collection[str]) -> bool:
+    """Whether these records of a test are all whole, and the passes left the same IRs in each."""
+    if gap_in(test, records, passes):
+        return False
+    return len({changes_in(record[test], passes) for record in records}) == 1
+
+
 def rewriting_differently(one: Work, other: Work) -> set[str]:
     """The passes that were given the same IR in two runs of a test, and made something else of it."""
     results, other_results = _results_by_input(one), _results_by_input(other)
@@ -143,6 +186,16 @@ def _results_by_input(work: Work) -> dict[tuple[str, str], set[str]]:
     for rewrite in work.rewrites:
         results[rewrite.pass_name, rewrite.before].add(rewrite.after)
     return results
+
+
+def example_rank(test: str, usual: Work, mutated: Work, known: Knowledge) -> tuple[bool, bool, float, str]:
+    """A key that sorts the tests with a difference so that the best to show comes first.
+
+    Where the pass was given another IR to begin with, the difference may only be inherited from an earlier test, as
+    through a counter of names. After that a green test is best, since an assertion can go into it, and a quick one.
+    """
+    may_be_inherited = not rewriting_differently(usual, mutated)
+    return may_be_inherited, not known.is_usable(test), known.baseline.cost_of(test), test
 
 
 def first_difference(test: str, usual: Work, changed: Work) -> Difference:

@@ -170,7 +170,7 @@ def failed_detours(run: TrialRun) -> list[Detour]:
 
 
 def finer_mutants_by_test(uncaught: Iterable[str], known: Knowledge) -> dict[str, frozenset[str]]:
-    """For each test, the uncaught slots, guards and boundaries that fire in it and can be switched on for it alone.
+    """For each test, the uncaught slots and mutants inside passes that fire in it and can be on for it alone.
 
     The run of the suite with all uncaught passes off leaves those out, so they need their own try in the suite's order.
     """

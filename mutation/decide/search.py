@@ -45,6 +45,15 @@ def runs_whole_suite(mutant: str, known: Knowledge, depth: Depth) -> bool:
     return depth is Depth.EXHAUSTIVE or known.suite.acts_at_import([mutant])
 
 
+def may_act(mutant: Mutant, baseline: Baseline) -> bool:
+    """Whether the mutant is worth a trial. One inside a pass is not, if the pass never does anything else with it."""
+    if not mutant.kind.is_inside_pass:
+        return True
+    events = Event.REACHED if mutant.may_have_effects else Event.FIRED
+    acts_at_import = any(file.saw(mutant.name, events) for file in baseline.files)
+    return acts_at_import or bool(baseline.tests_where(mutant.name, events))
+
+
 def is_satisfied(evidence: Evidence, known: Knowledge, depth: Depth) -> bool:
     """Whether a search of this depth can stop, because the mutant has a catch that is good enough."""
     if depth not in (Depth.FIRST, Depth.ASSERTION):

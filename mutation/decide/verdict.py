@@ -105,6 +105,10 @@ def _doubt_of_any_verdict(evidence: Evidence, known: Knowledge) -> Reason | None
 
 def noop_doubt(evidence: Evidence, known: Knowledge) -> Reason | None:
     """Why the mutant's failures may be the fault of the value that it returns, and not of the missing pass."""
+    if known.suite.catalog.mutant_named[
+        evidence.mutant
+    ].kind.is_inside_pass:  # the pass runs, and returns what it makes
+        return None
     if failure := evidence.remarks.get(Event.NO_NOOP):
         return Reason(Doubt.NOOP_FAILED, detail=failure)
     for noop in noops_of(evidence.mutant, known).values():
@@ -134,12 +138,21 @@ def _doubt_of_gap(mutant: Mutant, evidence: Evidence, known: Knowledge) -> Reaso
         outcome = baseline.disturbed[min(baseline.disturbed)]
         code = Doubt.FAILS_UNDER_PASSCOV if outcome.failed else Doubt.SKIPS_UNDER_PASSCOV
         return Reason(code, outcome.test, detail=outcome.message)
-    if failure := evidence.remarks.get(Event.SWITCHED):
-        return Reason(Doubt.SWITCH_FAILED, detail=failure)
-    if catalog.pass_of(mutant.name).is_unchecked:
-        return Reason(Doubt.NAME_UNCHECKED)
+    if doubt := _doubt_of_switch(mutant, evidence, known):
+        return doubt
     if spoilt := evidence.failed_control & known.stopped_passing:
         return Reason(Doubt.STOPPED_PASSING, min(spoilt))
     if cached := baseline.cached_calls.get(mutant.name):
         return Reason(Doubt.READS_A_CACHE, cached.test, detail=cached.file)
     return way_of_mutant(mutant.name, catalog).doubt(mutant, evidence, known)
+
+
+def _doubt_of_switch(mutant: Mutant, evidence: Evidence, known: Knowledge) -> Reason | None:
+    """Why the compiler's own switch may have left the pass on. A mutant inside the pass does not use that."""
+    if mutant.kind.is_inside_pass:
+        return None
+    if failure := evidence.remarks.get(Event.SWITCHED):
+        return Reason(Doubt.SWITCH_FAILED, detail=failure)
+    if known.suite.catalog.pass_of(mutant.name).is_unchecked:
+        return Reason(Doubt.NAME_UNCHECKED)
+    return None

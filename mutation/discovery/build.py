@@ -17,7 +17,7 @@ from ..ways import way_of
 from .describe import Describer, holds
 from .faults import Faults
 from .match import Match, search
-from .mutants import MutantList
+from .mutants import MutantList, spellings_of
 from .named import named_passes
 from .names import settle_names
 from .objects import load, module_variables
@@ -222,15 +222,10 @@ def _functions_to_mutate(
 
 
 def _own_functions(own_code: list[tuple[Source, Definition]]) -> frozenset[str]:
-    """The ways in which a pass's code can call the functions in it, such as `_fold`, `self.visit` or `Folder.visit`."""
+    """All the names by which a pass's code can call the functions in it."""
     spellings = set()
     for source, root in own_code:
         for node in ast.walk(root):
-            if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-                continue
-            owner = source.parents[node]
-            if isinstance(owner, ast.ClassDef):
-                spellings |= {f"{receiver}.{node.name}" for receiver in ("self", "cls", owner.name)}
-            else:
-                spellings.add(node.name)
+            if isinstance(node, Function):
+                spellings |= spellings_of(source, node)
     return frozenset(spellings)

@@ -39,6 +39,7 @@ class MutantList:
 
         One that has a `# passcov: skip` comment goes to `skipped` instead.
         """
+        found = found._replace(own_functions=found.own_functions - spellings_of(source, function))
         for node in own_nodes(function):
             for kind, implementation in self._inside:
                 if not isinstance(node, implementation.node_types):
@@ -65,6 +66,16 @@ class MutantList:
         if self._times_named[key] > 1:
             text += f" #{self._times_named[key]}"
         return f"{prefix}:{hashlib.sha256(text.encode()).hexdigest()[:8]}{candidate.suffix}"
+
+
+def spellings_of(source: Source, function: Function) -> set[str]:
+    """The ways in which a pass's code can call one of its functions: `_fold`, or `self.visit` and `Folder.visit`."""
+    if isinstance(function, ast.Lambda):
+        return set()
+    owner = source.parents[function]
+    if isinstance(owner, ast.ClassDef):
+        return {f"{receiver}.{function.name}" for receiver in ("self", "cls", owner.name)}
+    return {function.name}
 
 
 def _skip_reason(source: Source, candidate: Candidate) -> str | None:

@@ -1,21 +1,32 @@
-"""Finds the tests in which a pass leaves another IR with an uncaught mutant inside it than without."""
+"""Finds the tests in which a pass leaves another IR with an uncaught mutant inside it than without.
 
+1. The tests in which any mutant acts run once with none. That is the *reference*.
+2. Each mutant runs its tests. Where the passes do as in the reference, that is the end of it.
+3. Elsewhere the very same trial runs without the mutant, since an IR may depend on the tests before it.
+4. One difference of each mutant is repeated, and kept with the texts of its IRs.
+"""
+
+import asyncio
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from typing import NamedTuple
 
 from ..decide.ir_comparison import (
-    changes_in,
+    agree,
+    example_rank,
     first_difference,
     gap_in,
+    group_trials,
     needs_comparison,
-    obstacle_to_comparing,
+    obstacle_at_import,
     passes_changed_by,
     recording_trial,
     rewriting_differently,
     tests_where_it_acts,
     tests_with_dropped_call,
+    unseen_ir,
+    without_mutants,
     work_in,
 )
 from ..decide.plan import Batch, batches, cheapest_first
@@ -27,175 +38,219 @@ from ..model.trial import Trial
 from .catches import CatchFinder
 from .trials import TrialRunner, together
 
+_REPEATS = 2  # of a difference, both with the mutant and without
+_REPEATS_IF_PASS_VARIES = 8
+_MOST_EXAMPLES_TRIED = 3  # at a time, for one mutant
+
+Record = Mapping[str, Work]  # what the passes did in each test of one trial
+
 
 async def compare_irs(trials: TrialRunner, finders: Mapping[str, CatchFinder], lists_all: bool) -> None:
     """Adds to the evidence of each uncaught mutant inside a pass whether it changes what the pass leaves.
 
     Without `lists_all`, one test in which it does is enough.
     """
-    mutants = []
+    records = _Records(trials)
+    comparers = {}
     for name, finder in finders.items():
         if not needs_comparison(finder.evidence, trials.known, lists_all):
             continue
         mutant = trials.suite.catalog.mutant_named[name]
-        if obstacle := obstacle_to_comparing(mutant, trials.known):
+        obstacle = unseen_ir(mutant.pass_name, trials.known)
+        if obstacle and tests_where_it_acts(name, trials.known):
             finder.learn(Comparison(obstacle=obstacle))
         else:
-            mutants.append(mutant)
-    comparer = _Comparer(trials, mutants, lists_all)
-    for name, comparison in (await comparer.run()).items():
-        finders[name].learn(comparison)
+            comparers[name] = _Comparer(trials, records, mutant, lists_all)
+    await _compare_where_they_act(trials, records, comparers)
+    await _compare_where_they_drop_calls(trials, records, comparers)
+    await together(comparer.rule_out_chance() for comparer in comparers.values())
+    for name, comparer in comparers.items():
+        finders[name].learn(comparer.comparison())
+
+
+class _Records:
+    """Runs recording trials, and keeps those without a mutant, which all mutants share."""
+
+    def __init__(self, trials: TrialRunner) -> None:
+        self._trials = trials
+        self._controls: dict[Hashable, asyncio.Task[Record]] = {}
+        self.reference: dict[str, Work] = {}
+        self.varying: set[str] = set()  # the passes that were seen to make two things of one IR, by themselves
+
+    async def take(self, trial: Trial) -> Record:
+        """Runs a recording trial to its end."""
+        return work_in([run async for run in self._trials.run_to_end(trial)], self._trials.known)
+
+    async def control(self, trial: Trial, repeat: int = 0) -> Record:
+        """The record of the trial without its mutants. Each number for `repeat` gives a run of its own."""
+        key = trial.tests, trial.recorded, trial.keeps_text, trial.fresh, repeat
+        if key not in self._controls:
+            self._controls[key] = asyncio.create_task(self.take(without_mutants(trial)))
+        record = await self._controls[key]
+        if repeat:
+            first = await self.control(trial)
+            for test in first.keys() & record.keys():
+                self.varying |= rewriting_differently(first[test], record[test])
+        return record
+
+
+class _Lead(NamedTuple):
+    """A test whose IRs have differed once with a mutant: the tests that it ran among, and both records of it."""
+
+    batch: Batch
+    usual: Work
+    mutated: Work
 
 
 class _Comparer:
-    """Runs tests with and without each of some mutants, and compares what the passes leave.
+    """Compares what a pass leaves with one mutant and without, and holds what that has shown so far."""
 
-    All mutants share one run without any, the reference. More is run only where a mutant's record differs from that.
-    """
-
-    def __init__(self, trials: TrialRunner, mutants: Sequence[Mutant], lists_all: bool) -> None:
+    def __init__(self, trials: TrialRunner, records: _Records, mutant: Mutant, lists_all: bool) -> None:
         self._trials = trials
-        self._mutants = mutants
+        self._records = records
         self._lists_all = lists_all
-        self._passes = {mutant.name: passes_changed_by(mutant, trials.suite.catalog) for mutant in mutants}
-        self._reference: dict[str, Work] = {}
-        self._steady: set[tuple[str, frozenset[str]]] = set()  # tests in which these passes have twice done the same
-        self._varying: dict[str, str] = {}  # passes that make two things of one input, each with a test that shows it
+        self.mutant = mutant
+        self.passes = passes_changed_by(mutant, trials.suite.catalog)
+        self._leads: dict[str, _Lead] = {}  # by test
+        self._example: Difference | None = None
+        self._obstacles: dict[str, Reason] = {}  # by test
 
-    async def run(self) -> dict[str, Comparison]:
-        """Gives each mutant's comparison."""
+    @property
+    def is_done(self) -> bool:
+        """Whether it has a difference, and no more are wanted."""
+        return self._example is not None and not self._lists_all
+
+    def comparison(self) -> Comparison:
+        """What has been found.
+
+        An obstacle counts only in a test where the mutant changes the pass's path. Otherwise one test with random
+        inputs would cast doubt on every condition that it merely evaluates.
+        """
         known = self._trials.known
-        acting = {mutant.name: tests_where_it_acts(mutant.name, known) for mutant in self._mutants}
-        dropping = {mutant.name: tests_with_dropped_call(mutant, known) for mutant in self._mutants}
-        await self._take_reference({name: acting[name] + dropping[name] for name in acting})
-        suspects = await self._tests_where_dropped_calls_matter(dropping)
-        found = await together(self._compare(name, acting[name] + suspects.get(name, ())) for name in acting)
-        return {name: self._unless_it_varies(name, comparison) for name, comparison in zip(acting, found, strict=True)}
+        if self._example:
+            return Comparison(frozenset(self._leads), self._example, is_cut_short=not self._lists_all)
+        for test in tests_where_it_acts(self.mutant.name, known):
+            if test in self._obstacles:
+                return Comparison(obstacle=self._obstacles[test])
+        return Comparison(obstacle=obstacle_at_import(self.mutant, known))
 
-    async def _take_reference(self, tests_of: Mapping[str, Sequence[str]]) -> None:
-        """Records each mutant's passes in its tests, with no mutant on."""
-        trials = map(_without_mutants, self._trials_of_groups(tests_of))
-        for work in await together(map(self._record, trials)):
-            self._reference.update(work)
-
-    async def _tests_where_dropped_calls_matter(self, tests_of: Mapping[str, Sequence[str]]) -> dict[str, Batch]:
-        """Narrows each mutant's tests to those in which the IR differs with all the mutants of that test on at once.
-
-        These mutants only drop a call there, which seldom matters, so one run of each test serves them all.
-        """
-        trials = self._trials_of_groups(tests_of)
-        suspects: dict[str, Batch] = defaultdict(tuple)
-        for trial, work in zip(trials, await together(map(self._record, trials)), strict=True):
-            for test, mutants in trial.mutants_by_test.items():
-                for name in mutants:
-                    passes = self._passes[name]
-                    is_comparable = gap_in(test, [self._reference], passes) is None
-                    if is_comparable and changes_in(work.get(test), passes) != self._usual_changes(test, passes):
-                        suspects[name] += (test,)
-        return suspects
-
-    def _trials_of_groups(self, tests_of: Mapping[str, Sequence[str]]) -> list[Trial]:
-        """The trials that run each test once, with all the mutants on that `tests_of` gives it to."""
+    async def compare_in(self, tests: Sequence[str]) -> None:
+        """Compares the IRs in all these tests, or up to the first difference if that is enough."""
         baseline = self._trials.baseline
-        mutants_in: dict[str, frozenset[str]] = defaultdict(frozenset)
-        for name, tests in tests_of.items():
-            for test in tests:
-                mutants_in[test] |= {name}
-        trials = []
-        for batch in batches(baseline.in_order(mutants_in), baseline):
-            by_test = {test: mutants_in[test] for test in batch}
-            mutants = set(chain.from_iterable(by_test.values()))
-            passes = frozenset(chain.from_iterable(self._passes[name] for name in mutants))
-            trials.append(replace(recording_trial(batch, passes), mutants_by_test=by_test))
-        return trials
+        if self._lists_all:
+            await together(map(self._compare_batch, batches(baseline.in_order(tests), baseline)))
+            await self._find_example(_REPEATS)
+            return
+        for batch in cheapest_first(tests, baseline):
+            if self.is_done:
+                return
+            await self._compare_batch(batch)
+            await self._find_example(_REPEATS)
 
-    async def _compare(self, mutant: str, tests: Sequence[str]) -> Comparison:
-        """Compares the IRs in these tests, in all or up to the first that differs, and takes an example of that."""
-        baseline = self._trials.baseline
-        plan = list(batches(baseline.in_order(tests), baseline) if self._lists_all else cheapest_first(tests, baseline))
-        batch_of: dict[str, Batch] = {}  # for each test that differs
-        obstacle = None
-        while plan and (self._lists_all or not batch_of):
-            batch = plan.pop(0)
-            found = await self._compare_batch(mutant, batch)
-            batch_of.update(dict.fromkeys(found.differs_in, batch))
-            obstacle = obstacle or found.obstacle
-        if not batch_of:
-            return Comparison(obstacle=obstacle)
-        test = min(batch_of, key=lambda test: (not self._trials.known.is_usable(test), baseline.cost_of(test), test))
-        example = await self._example(mutant, test, batch_of[test])
-        if example is None:
-            return Comparison(obstacle=Reason(Incomparable.VARIES, test))
-        return Comparison(frozenset(batch_of), example, is_cut_short=bool(plan))
+    async def rule_out_chance(self) -> None:
+        """Holds the differences to a harder test if the pass was seen to vary, and keeps only the one that bears it."""
+        if self.passes.isdisjoint(self._records.varying):
+            return
+        self._example = None
+        await self._find_example(_REPEATS_IF_PASS_VARIES)
+        self._keep_only_the_example()
 
-    async def _compare_batch(self, mutant: str, batch: Batch) -> Comparison:
-        """Runs some tests with the mutant, and tells in which of them the IR differs by that alone.
+    def _keep_only_the_example(self) -> None:
+        if self._example:
+            self._leads = {self._example.test: self._leads[self._example.test]}
 
-        A test's IR may depend on the tests before it, as through a counter of names. So where it has not yet been the
-        same twice, the very same batch runs without the mutant, and if need be once more.
-        """
-        passes = self._passes[mutant]
-        mutated = await self._record(recording_trial(batch, passes, [mutant]))
-        obstacles = {test: gap for test in batch if (gap := gap_in(test, [mutated, self._reference], passes))}
-        changes = {test: changes_in(mutated[test], passes) for test in batch if test not in obstacles}
-        differing = {test for test in changes if changes[test] != self._usual_changes(test, passes)}
-        earlier: Mapping[str, Work] = self._reference
-        doubtful = {test for test in differing if (test, passes) not in self._steady}
-        for _ in range(2):
-            if not doubtful:
-                break
-            control = await self._record_control(batch, passes)
-            differing -= {test for test in doubtful if changes_in(control.get(test), passes) == changes[test]}
-            steady = {t for t in doubtful if changes_in(control.get(t), passes) == changes_in(earlier.get(t), passes)}
-            doubtful = (doubtful & differing) - steady
-            earlier = control
-        obstacles |= {test: Reason(Incomparable.VARIES, test) for test in sorted(doubtful)}
-        return Comparison(frozenset(differing - doubtful), obstacle=next(iter(obstacles.values()), None))
-
-    async def _record_control(self, batch: Batch, passes: frozenset[str]) -> dict[str, Work]:
-        """Records the passes in these tests with no mutant, and notes where they have done the same as before."""
-        control = await self._record(recording_trial(batch, passes))
-        for test, work in control.items():
-            if changes_in(work, passes) == self._usual_changes(test, passes):
-                self._steady.add((test, passes))
-        return control
-
-    async def _example(self, mutant: str, test: str, batch: Batch) -> Difference | None:
-        """Repeats a difference, to make sure of it and to get the IRs' texts. None if it cannot be repeated.
-
-        The test runs alone, or if it shows no difference so, behind the earlier tests of its `batch`.
-        """
-        passes = self._passes[mutant]
-        for tests in dict.fromkeys([(test,), batch[: batch.index(test) + 1]]):
-            with_mutant = recording_trial(tests, passes, [mutant], keeps_text=True)
-            without = _without_mutants(with_mutant)
-            records = await together(map(self._record, [with_mutant, without, with_mutant, without]))
-            if gap_in(test, records, passes):
+    async def _compare_batch(self, batch: Batch) -> None:
+        """Runs some tests with the mutant, and notes those in which the IRs differ by that, or cannot be compared."""
+        records, passes = self._records, self.passes
+        trial = self._trial(batch)
+        mutated = await records.take(trial)
+        suspects = [test for test in batch if not agree(test, [mutated, records.reference], passes)]
+        if not suspects:
+            return
+        usual = await records.control(trial)
+        for test in suspects:
+            if gap := gap_in(test, [mutated, usual], passes):
+                self._obstacles[test] = gap
+            elif agree(test, [mutated, usual], passes):
                 continue
-            mutated, usual, mutated_again, usual_again = (record[test] for record in records)
-            for name in rewriting_differently(usual, usual_again):
-                self._varying[name] = test
-            for first, second in (mutated, mutated_again), (usual, usual_again):
-                if changes_in(first, passes) != changes_in(second, passes):
-                    return None
-            if changes_in(mutated, passes) != changes_in(usual, passes):
-                return first_difference(test, usual, mutated)
+            elif await self._is_steady(test, trial):
+                self._leads[test] = _Lead(batch, usual[test], mutated[test])
+            else:
+                self._obstacles[test] = Reason(Incomparable.VARIES, test)
+
+    async def _is_steady(self, test: str, trial: Trial) -> bool:
+        """Whether the passes do the same in two runs of this test of the trial, without the mutant."""
+        usual = await self._records.control(trial)
+        if agree(test, [usual, self._records.reference], self.passes):
+            return True
+        usual_again = await self._records.control(trial, repeat=1)
+        return agree(test, [usual, usual_again], self.passes)
+
+    async def _find_example(self, repeats: int) -> None:
+        """Repeats the best of the differences so often, unless one has been already. Those that fail are struck out."""
+        if self._example:
+            return
+        known = self._trials.known
+        ranks = {test: example_rank(test, lead.usual, lead.mutated, known) for test, lead in self._leads.items()}
+        for test in sorted(ranks, key=ranks.__getitem__)[:_MOST_EXAMPLES_TRIED]:
+            self._example = await self._repeat(test, repeats)
+            if self._example:
+                return
+            del self._leads[test]
+            self._obstacles[test] = Reason(Incomparable.VARIES, test)
+
+    async def _repeat(self, test: str, repeats: int) -> Difference | None:
+        """The difference in this test, with the texts of its IRs, if it is the same in so many runs. Else None.
+
+        The test runs alone, or if it shows no difference so, behind the earlier tests of its batch.
+        """
+        batch = self._leads[test].batch
+        for tests in dict.fromkeys([(test,), batch[: batch.index(test) + 1]]):
+            trial = self._trial(tests, keeps_text=True)
+            mutated = await together(self._records.take(trial) for _ in range(repeats))
+            usual = await together(self._records.control(trial, repeat) for repeat in range(repeats))
+            if gap_in(test, mutated + usual, self.passes) or agree(test, mutated + usual, self.passes):
+                continue
+            if agree(test, mutated, self.passes) and agree(test, usual, self.passes):
+                return first_difference(test, usual[0][test], mutated[0][test])
+            return None
         return None
 
-    def _unless_it_varies(self, mutant: str, comparison: Comparison) -> Comparison:
-        """Withdraws the differences of a mutant whose pass was seen to vary by itself, as they may be chance."""
-        varying = sorted(self._passes[mutant] & self._varying.keys())
-        if varying and comparison.differs_in:
-            return Comparison(obstacle=Reason(Incomparable.VARIES, self._varying[varying[0]]))
-        return comparison
-
-    def _usual_changes(self, test: str, passes: Iterable[str]) -> object:
-        return changes_in(self._reference.get(test), frozenset(passes))
-
-    async def _record(self, trial: Trial) -> dict[str, Work]:
-        """Runs a recording trial to its end, and gives what its passes did in each test."""
-        return work_in([run async for run in self._trials.run_to_end(trial)], self._trials.known)
+    def _trial(self, tests: Batch, keeps_text: bool = False) -> Trial:
+        """The trial that records these tests with the mutant. If it needs a new process, its control gets one too."""
+        trial = recording_trial(tests, self.passes, [self.mutant.name], keeps_text)
+        return replace(trial, fresh=self._trials.suite.acts_at_import(trial.mutants))
 
 
-def _without_mutants(trial: Trial) -> Trial:
-    return replace(trial, mutants=frozenset(), mutants_by_test={})
+async def _compare_where_they_act(trials: TrialRunner, records: _Records, comparers: Mapping[str, _Comparer]) -> None:
+    """Takes the reference, and compares each mutant in the tests where it makes its pass take another path."""
+    tests_of = {name: tests_where_it_acts(name, trials.known) for name in comparers}
+    passes_of = {name: comparer.passes for name, comparer in comparers.items()}
+    references = map(without_mutants, group_trials(tests_of, passes_of, trials.baseline))
+    for record in await together(map(records.take, references)):
+        records.reference.update(record)
+    await together(comparer.compare_in(tests_of[name]) for name, comparer in comparers.items())
+
+
+async def _compare_where_they_drop_calls(
+    trials: TrialRunner, records: _Records, comparers: Mapping[str, _Comparer]
+) -> None:
+    """Compares each mutant in the tests where its condition is false anyway, but may have an effect.
+
+    That seldom matters. So each test runs with all such mutants at once, and with each alone only if that differs.
+    """
+    unfinished = [comparer for comparer in comparers.values() if not comparer.is_done]
+    tests_of = {each.mutant.name: tests_with_dropped_call(each.mutant, trials.known) for each in unfinished}
+    passes_of = {each.mutant.name: each.passes for each in unfinished}
+    suspects: dict[str, list[str]] = defaultdict(list)
+
+    async def screen(trial: Trial) -> None:
+        mutated, usual = await together([records.take(trial), records.control(trial)])
+        for test, mutants in trial.mutants_by_test.items():
+            for name in mutants:
+                can_be_compared = gap_in(test, [usual], passes_of[name]) is None
+                if can_be_compared and not agree(test, [mutated, usual], passes_of[name]):
+                    suspects[name].append(test)
+
+    await together(map(screen, group_trials(tests_of, passes_of, trials.baseline)))
+    await together(comparers[name].compare_in(trials.baseline.in_order(tests)) for name, tests in suspects.items())

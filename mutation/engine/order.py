@@ -188,7 +188,7 @@ class OrderCheck:
         return has_tried_all and evidence.in_order >= evidence.catches.keys()
 
     async def _try_finer_mutants(self, mutants: Iterable[str]) -> None:
-        """Looks for tests that catch a slot, a guard or a boundary only behind earlier ones."""
+        """Looks for tests that catch a slot, or a mutant inside a pass, only behind earlier ones."""
         uncaught = [name for name in mutants if not self._finders[name].has_catcher]
         by_test = finer_mutants_by_test(uncaught, self._trials.known)
         if not by_test:
@@ -199,7 +199,7 @@ class OrderCheck:
         await together(map(self._run_whole_suite, suspects))
 
     async def _blame_finer_mutants(self, tests: tuple[str, ...], by_test: Mapping[str, frozenset[str]]) -> list[Detour]:
-        """Finds which uncaught slots, guards or boundaries fail a test in the suite's order.
+        """Finds which uncaught slots, or mutants inside passes, fail a test in the suite's order.
 
         Each test runs with all its mutants in `by_test` at once. Where it fails, it runs again with each of them alone.
         """

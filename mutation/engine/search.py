@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from ..decide.evidence import MetWholeSuite, SearchEnded, SharedWithOff, Withdrawn
 from ..decide.groups import idle_groups, needs_all_off
 from ..decide.plan import Batch, Plan, cheapest_first, shared_batches
-from ..decide.search import Depth, doubtful_shared_catches, is_satisfied, plans_for, runs_whole_suite, untried
+from ..decide.search import Depth, doubtful_shared_catches, is_satisfied, may_act, plans_for, runs_whole_suite, untried
 from ..model.catalog import Mutant
 from ..model.enums import pass_of
 from ..model.knowledge import Evidence
@@ -120,8 +120,7 @@ class Search:
 
         `batches` has the tests for a search that wants all the catchers.
         """
-        is_inside_pass = self._trials.suite.catalog.mutant_named[name].kind.is_inside_pass
-        if self._plans[name].suspects or not is_inside_pass:  # such a mutant changes nothing where it does not fire
+        if may_act(self._trials.suite.catalog.mutant_named[name], self._trials.baseline):
             await self._try_own_tests(name, batches)
         self._tried_out.add(name)
         self._news.set()

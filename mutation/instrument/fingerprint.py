@@ -94,12 +94,17 @@ def _defines(kind: type, method: str) -> bool:
     return getattr(kind, method) is not getattr(object, method)
 
 
+def omits_something(text: str) -> bool:
+    """Whether an IR's text has an ellipsis, an address or the like in the place of some part."""
+    return any(sign in text for sign in _SIGNS_OF_OMISSION) or bool("0x" in text and _ADDRESS.search(text))
+
+
 def _is_whole(ir: Any, text: str, render: Fingerprint) -> bool:
     """Whether an IR's text shows all of it, so that equal texts before and after a pass mean no change.
 
     `render` is `repr` or `str`, whichever gave the text. A clear answer is kept for the IR's class.
     """
-    if any(sign in text for sign in _SIGNS_OF_OMISSION) or ("0x" in text and _ADDRESS.search(text)):
+    if omits_something(text):
         return False
     key = type(ir), render
     if key in _shows_all:

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Iterable, Iterator
 from functools import reduce
 from numbers import Number
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import fingerprint
 from .call import Call
@@ -11,6 +11,15 @@ from .fingerprint import Fingerprint, UnseeableError, glance
 from .returns import MISSING, better_ir, ir_in, is_like
 
 _STREAMS = list | Iterator | AsyncIterator  # type: ignore[type-arg]
+_ITEMS_UNSEEN = "it delegates to another generator, or is not read to its end"
+
+
+class Left(NamedTuple):
+    """What one call of a pass has left."""
+
+    fingerprint: object
+    # It is of a result that is unlike the IR, which is untouched: the code of a lowering, or else only statistics.
+    may_be_report: bool = False
 
 
 class Look:
@@ -99,26 +108,53 @@ class Look:
             return True
         return call.fires == "auto" and is_something and self._is_replacement()
 
-    def what_is_left(self) -> object:
-        """The fingerprint of the IR that the call, which has now returned, has left. It equals `before` if idle.
+    def what_is_left(self) -> Left:
+        """What the call, which has now returned, has left. Its fingerprint equals `before` if the call was idle.
 
         That is the IR that it returned, or else the one that it changed, or else whatever it made of that, such as a
         list of new nodes or another kind of IR.
         """
         call = self._call
-        if name := better_ir(call.result, call.ir, self._others) or self._stream_among_others():
-            self._move_to(name)
+        self._settle_which_is_the_ir()
         if call.lacks_its_ir and call.fires != "matched" and ":" not in call.pass_.spec.fingerprint:
             raise UnseeableError("it is called without its IR; set `fingerprint` to a function that finds that")
         if self.before is not MISSING:
-            if (returned := self._ir_after()) is not MISSING:
-                return self._fingerprint(returned)
-            if self._changed(call.find_ir()):
-                return self.after
+            returned = self._ir_after()
+            ir = call.find_ir() if returned is MISSING else returned
+            if self._changed(ir):
+                return Left(self._whole_fingerprint(ir))
+            if returned is not MISSING:
+                return Left(self.before)
+        if any(item is MISSING for item in call.yielded or ()):
+            raise UnseeableError(_ITEMS_UNSEEN)
         product = call.yielded or call.result
         if not self._is_work(product):
-            return self.before
-        return fingerprint.of_any(product, call.pass_.spec.fingerprint, self._by_structure)
+            return Left(self.before)
+        is_rewrite = call.fires == "matched" or bool(call.yielded) or self._is_replacement()
+        made = fingerprint.of_any(product, call.pass_.spec.fingerprint, self._by_structure)
+        return Left(made, may_be_report=not is_rewrite)
+
+    def _settle_which_is_the_ir(self) -> None:
+        """Takes another argument for the IR if the result shows that it is, with `before` as that was at the start."""
+        name = better_ir(self._call.result, self._call.ir, self._others) or self._stream_among_others()
+        if name is None:
+            return
+        has_changed = name in self.changed_arguments()
+        self._move_to(name)
+        if has_changed:  # it is too late to print it as it was
+            self.before = self._glances[name]
+
+    def _whole_fingerprint(self, ir: Any) -> object:
+        """The fingerprint of an IR that `_changed` has just found changed, taken again if `after` may not show it all.
+
+        The way to take it was chosen for the IR before the call, and the pass may have made what that cannot print.
+        """
+        name = self._call.pass_.spec.fingerprint
+        is_same_kind = self.after is not MISSING and type(ir) is type(self._call.ir)
+        is_cut = name == "auto" and isinstance(self.after, str) and fingerprint.omits_something(self.after)
+        if is_same_kind and not is_cut:
+            return self.after
+        return fingerprint.of_any(ir, name, self._by_structure)
 
     def _is_work(self, product: Any) -> bool:
         """Whether the result of a call that left its IR alone is what the pass made of it, and no flag or count."""
@@ -191,7 +227,7 @@ class Look:
         """
         call = self._call
         if any(item is MISSING for item in yielded):
-            raise UnseeableError("it delegates to another generator, or is not read to its end")
+            raise UnseeableError(_ITEMS_UNSEEN)
         if self._changed(call.ir):  # it works in place, and yields something else
             call.is_in_place = True
             return call.ir

@@ -4,16 +4,18 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from typing import Any
 
 from ..model.catalog import Pass
 from ..model.result import MAX_EXAMPLE
 from ..model.trial import Rewrite, Unrecorded, WatchLevel
 from ..protocol.shared_flags import KEEPS_TEXT, WATCH_LEVEL, SharedFlags
+from .addresses import scatter_addresses
 from .allowance import Allowance
 from .call import Call
 from .fingerprint import Effort, Printed, UnseeableError, of_any, structure, text_of
-from .firing import Look
+from .firing import Left, Look
 from .ir_observer import TOO_COSTLY, IrObserver
 
 _WIDE_LOOKS = 8  # so many of a function's first calls may show that another argument is its IR
@@ -52,9 +54,9 @@ class RewriteRecorder:
     def record(self, call: Call, look: Look, error: type[BaseException] | None) -> None:
         """Records what the call has left, as it ends. One that raised has left the type of its `error`."""
         with self._looking(call.pass_):
-            has_raised = error is not None and error is not GeneratorExit
-            after = f"raises {error.__name__}" if error and has_raised else look.what_is_left()
-            self._send_rewrite(call.pass_, look.before, after)
+            exception = None if error is GeneratorExit else error
+            left = Left(f"raises {exception.__name__}") if exception else look.what_is_left()
+            self._send_rewrite(call.pass_, look.before, left)
         if call.ir_name:
             self._ir_names[call.pass_.name, call.site.name] = call.ir_name
 
@@ -62,7 +64,7 @@ class RewriteRecorder:
         """Records that a rule in a table has made `result` of the node that it was `given`."""
         with self._looking(rule):
             before, after = (of_any(value, rule.spec.fingerprint, self._by_structure) for value in (given, result))
-            self._send_rewrite(rule, before, after)
+            self._send_rewrite(rule, before, Left(after))
 
     @property
     def _by_structure(self) -> bool:
@@ -71,6 +73,7 @@ class RewriteRecorder:
     @contextmanager
     def _looking(self, pass_: Pass) -> Iterator[None]:
         """A context for looking at a pass's IR. An exception in it never reaches the test, and is reported instead."""
+        scatter_addresses()
         walked_before = Effort.objects
         with self._observer.looking_at(call=None, numbers=[]):
             try:
@@ -87,13 +90,21 @@ class RewriteRecorder:
             return False
         return True
 
-    def _send_rewrite(self, pass_: Pass, before: object, after: object) -> None:
-        """Sends the digests of two fingerprints, with their texts if the trial asks for those."""
-        texts = text_of(before), text_of(after)
-        is_printed = None not in texts
-        if not self._shared.bytes[KEEPS_TEXT] or sum(len(text or "") for text in texts) > MAX_EXAMPLE:
-            texts = None, None
-        self._send(Rewrite(pass_.name, self._shared.position, _digest(before), _digest(after), is_printed, *texts))
+    def _send_rewrite(self, pass_: Pass, before: object, left: Left) -> None:
+        """Sends the digests of the fingerprints around a call, with their texts if the trial asks for those."""
+        before_text, after_text = text_of(before), text_of(left.fingerprint)
+        rewrite = Rewrite(
+            pass_.name,
+            self._shared.position,
+            _digest(before),
+            _digest(left.fingerprint),
+            is_printed=before_text is not None and after_text is not None,
+            may_be_report=left.may_be_report,
+        )
+        size = len(before_text or "") + len(after_text or "")
+        if self._shared.bytes[KEEPS_TEXT] and size <= MAX_EXAMPLE:
+            rewrite = replace(rewrite, before_text=before_text, after_text=after_text)
+        self._send(rewrite)
 
     def _send(self, note: Rewrite | Unrecorded) -> None:
         if note not in self._sent:

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 
 from ..model.catalog import Mutant
 from ..model.enums import Verdict
-from .conditions import ConditionProbes, has_call, made_false, probed
+from .conditions import ConditionProbes, is_never_true, made_false, may_have_effects, probed
 from .guard import is_guard
 from .interface import Candidate, Editor, FoundPass, MutantKind, ProbeCall, Recorder, lines_of
 
@@ -33,13 +33,13 @@ class Branch(MutantKind):
         if isinstance(node, ast.Match):
             for part, case in enumerate(node.cases):
                 yield _without_case(case, part)
-        elif not is_guard(node):
+        elif not is_guard(node) and not is_never_true(node.test):
             yield Candidate(
                 code=node.test,
                 line=node.lineno,
                 diff=(f"- if {ast.unparse(node.test)}:", "+ if False:"),
                 comment_lines=[node.lineno, *lines_of(node.test)],
-                may_have_effects=has_call(node.test),  # the call is dropped too, even where it gives False
+                may_have_effects=may_have_effects(node.test),
             )
 
     def add_probe(self, node: ast.If | ast.Match, mutants: Mapping[int, Mutant], probe: ProbeCall) -> None:
@@ -85,7 +85,7 @@ def _without_case(case: ast.match_case, part: int) -> Candidate:
         diff=(f"- {ast.unparse(heading)}", f"+ case {ast.unparse(case.pattern)} if False:"),
         comment_lines=range(case.pattern.lineno, last_line + 1),
         part=part,
-        may_have_effects=case.guard is not None and has_call(case.guard),
+        may_have_effects=case.guard is not None and may_have_effects(case.guard),
     )
 
 

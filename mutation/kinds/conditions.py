@@ -26,9 +26,19 @@ def made_false(condition: ast.expr, file: SourceFile) -> str:
     return "False"
 
 
-def has_call(condition: ast.expr) -> bool:
-    """Whether evaluating the condition calls something, which may have an effect of its own."""
-    return _contains(condition, ast.Call)
+def may_have_effects(condition: ast.expr) -> bool:
+    """Whether a test could notice that the condition is no longer evaluated, even where it is false.
+
+    A call may do anything, and a look-up such as `uses[name]` may raise, or add to a `defaultdict`.
+    """
+    return _contains(condition, ast.Call, ast.Subscript, ast.Await, ast.Yield, ast.YieldFrom)
+
+
+def is_never_true(condition: ast.expr) -> bool:
+    """Whether the condition is false by its very text, so that making it false would change nothing."""
+    if isinstance(condition, ast.Constant):
+        return not condition.value
+    return ast.unparse(condition) in ("TYPE_CHECKING", "typing.TYPE_CHECKING")
 
 
 class ConditionProbes:
@@ -65,5 +75,5 @@ class ConditionProbes:
         return is_true and not is_dropped
 
 
-def _contains(expression: ast.expr, node_type: type[ast.expr]) -> bool:
-    return any(isinstance(node, node_type) for node in ast.walk(expression))
+def _contains(expression: ast.expr, *node_types: type[ast.expr]) -> bool:
+    return any(isinstance(node, node_types) for node in ast.walk(expression))

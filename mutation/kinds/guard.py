@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 
 from ..model.catalog import Mutant
 from ..model.enums import Verdict
-from .conditions import ConditionProbes, has_call, made_false, probed
+from .conditions import ConditionProbes, made_false, may_have_effects, probed
 from .interface import Candidate, Editor, FoundPass, MutantKind, ProbeCall, Recorder, lines_of
 
 _ADVICE = {
@@ -40,7 +40,7 @@ class Guard(MutantKind):
                 diff=(f"- if {ast.unparse(node.test)}:", f"+ if {ast.unparse(_any_of(others))}:"),
                 comment_lines=[*lines_of(condition), node.lineno],
                 part=part,
-                may_have_effects=has_call(condition),  # the call is dropped too, even where it gives False
+                may_have_effects=may_have_effects(condition),
             )
 
     def add_probe(self, node: ast.If, mutants: Mapping[int, Mutant], probe: ProbeCall) -> None:

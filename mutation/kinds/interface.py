@@ -84,7 +84,7 @@ class FoundPass(NamedTuple):
     pass_: Pass
     pipeline: Site | None = None  # the first pipeline, if probes can leave out the pipelines' calls of this pass
     entries: Sequence[PipelineEntry] = ()  # where the pipelines name it, in the order in which they run
-    own_functions: frozenset[str] = frozenset()  # as its code would call them: `_fold`, `self._visit`
+    own_functions: frozenset[str] = frozenset()  # but the one being searched, as called: `_fold`, `self._visit`
 
 
 class Candidate(NamedTuple):

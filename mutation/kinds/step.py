@@ -26,7 +26,7 @@ class Step(MutantKind):
     node_types = (ast.Expr,)
 
     def find_at(self, node: ast.Expr, found: FoundPass) -> Iterator[Candidate]:
-        """Gives a mutant for a statement that only calls, or awaits, one of the pass's own functions."""
+        """Gives a mutant for a statement that only calls, or awaits, another of the pass's own functions."""
         call = node.value.value if isinstance(node.value, ast.Await) else node.value
         if isinstance(call, ast.Call) and ast.unparse(call.func) in found.own_functions:
             yield Candidate(node.value, node.lineno, (f"- {ast.unparse(node)}", "+ pass"), lines_of(node))

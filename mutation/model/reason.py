@@ -58,6 +58,7 @@ class Caveat(Enum):
 
     MODULE_NOT_SEARCHED = auto()
     FIRING_UNSEEN = auto()
+    IRS_NOT_COMPARED = auto()
     RAISES_UNNOTICED = auto()
     NOOP_GUESSED = auto()
     NO_NAMED_PASS_CAUGHT = auto()

@@ -230,6 +230,7 @@ class Rewrite:
     is_printed: bool = True  # the digests are of the IR's text, and not of its objects' attributes
     before_text: str | None = None
     after_text: str | None = None
+    may_be_report: bool = False  # the IR is as it was, and `after` is of a result that is no IR, such as statistics
 
     @property
     def is_idle(self) -> bool:

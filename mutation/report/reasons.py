@@ -86,6 +86,9 @@ SENTENCES: dict[Code, str] = {
     ),
     Caveat.MODULE_NOT_SEARCHED: "{name} was not searched for passes: {detail}.",
     Caveat.FIRING_UNSEEN: "Whether {some_names} fire{s} could not be seen: {detail}.",
+    Caveat.IRS_NOT_COMPARED: (
+        "For some mutants inside {some_names}, the IR could not be compared. They are `missed`, but may change nothing."
+    ),
     Caveat.RAISES_UNNOTICED: "{name} never fires, but raises in {test}, which still passes: {detail}",
     Caveat.NOOP_GUESSED: "No test shows what these return when idle, so their no-op is a guess: {some_names}.",
     Caveat.NO_NAMED_PASS_CAUGHT: (
