@@ -191,7 +191,7 @@ def test_a_failure_on_a_doubtful_no_op_proves_nothing(doubt):
 
 
 def test_a_locked_test_that_is_red_gone_or_skipped():
-    skipped, reason = passed(A, status=Status.SKIPPED), f"its locked test is skipped here: {A}"
+    skipped, reason = passed(A, status=Status.SKIPPED), f"its locked test is skipped here: {A} (skip)"
     assert [rechecked(control=control) for control in ([failed(A)], [passed(B)], None)] == [(None, [])] * 3
     assert rechecked(skipped, proof=WEAK, control=[skipped])[0] == reason
     assert rechecked(control=None, known=with_collection(KNOWN, files=(passed("a.py", status=Status.SKIPPED),))) == (

@@ -6,7 +6,7 @@ import pytest
 
 from passcov.decide.merge import merge
 from passcov.model.enums import How, Kind, Verdict
-from passcov.model.result import BrokenMarker, Example, Lines, MutantResult, PassResult, Result
+from passcov.model.result import BrokenMarker, Difference, Example, Lines, MutantResult, PassResult, Result
 from passcov.support.errors import UsageError
 
 
@@ -111,3 +111,16 @@ def test_the_lists_of_a_run_are_united():
     assert (united.warnings, united.cover_for_each_other) == (("b", "same", "a"), (("b", "p"), ("a", "p")))
     assert ([m.test for m in united.broken_markers], united.left_out, united.replay) == (["a", "b"], {"q": "why"}, "x")
     assert merged(run("a", replay="x"), run("b", replay="y")).replay is None
+
+
+def test_a_test_keeps_its_mark_only_if_no_suite_runs_it_without():
+    cpu = result(judged(), suite="cpu", tests={"t::a": 0.0, "t::b": 0.0}, marks={"t::a": "skip", "t::b": "xfail"})
+    gpu = result(judged(), suite="gpu", tests={"t::a": 0.1, "t::c": 0.0}, marks={"t::c": "skip"})
+    assert merged(cpu, gpu).marks == merged(gpu, cpu).marks == {"t::b": "xfail", "t::c": "skip"}
+
+
+def test_a_difference_in_the_ir_outlasts_a_suite_that_could_not_compare():
+    blind = MutantResult(name="p@step:p:0", kind=Kind.STEP, where="", verdict=Verdict.MISSED, fired_in=None)
+    seen = replace(blind, fired_in=("t::a",), difference=Difference("t::a"))
+    cpu = result(judged(mutants=(replace(blind, why_not_compared="it varies"),)), suite="cpu")
+    assert merged(cpu, result(judged(mutants=(seen,)), suite="gpu")).passes["p"].mutants == (seen,)

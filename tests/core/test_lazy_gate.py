@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from simulation import Row, Table, TableExecutor, catching, gate, random_table
 
-from passcov.decide.likely import is_named_like, sure_catches
+from passcov.decide.likely import is_named_like, nearby_tests, sure_catches
 from passcov.model.enums import How, Kind, Verdict
 from passcov.model.gate import GateStatus, Lock, Proof
 from passcov.model.result import PassResult, Result
@@ -83,3 +83,10 @@ def test_a_name_is_recognised_in_any_style_unless_it_is_too_short():
     assert is_named_like("tests/test_simplify_cfg.py::test_it", "venom.SimplifyCFGPass")
     assert not is_named_like("tests/test_simplify.py::test_it", "SimplifyCFGPass")
     assert not is_named_like("tests/test_a.py::test_it", "t")
+
+
+def test_a_mutant_whose_code_was_edited_is_looked_for_beside_the_proof_of_its_old_name():
+    suite = TableExecutor(Table(("old", "fold"), OLD | FILLER | {"test_b.py::test_it": catching("fold")})).suite
+    edited = replace(suite.catalog.mutant_named["fold"], name="fold@branch:fold:new", kind=Kind.BRANCH)
+    lock = Lock({"fold@branch:fold:old": Proof(("test_b.py::test_it",), How.ASSERTION)})
+    assert nearby_tests([edited], lock, suite) == {"test_b.py::test_it"}

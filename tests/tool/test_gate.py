@@ -6,6 +6,7 @@ import pytest
 
 PROOF = 'drop_nops = { test = "test_compiler.py::test_drops_nops", how = "assertion" }'
 LOCK = f'format = 1\n\n[caught]\n{PROOF}\n\n[gaps]\nfuse_incs = "only speed"\n'
+EVIDENCE = '\n[gap_evidence]\nfuse_incs = { verdict = "missed", test = "test_compiler.py::test_keeps_the_value" }\n'
 CATCHES_FUSION = "from compiler import optimize\ndef test_fuses():\n    assert optimize(['inc', 'inc']) == ['add2']"
 
 
@@ -28,7 +29,7 @@ def test_update_adds_a_gap_only_with_accept(project):
     project.copy("tiny").passcov("gate", "--update", code=1)
     assert (list(lock(project)["caught"]), lock(project)["gaps"]) == (["drop_nops"], {})
     project.passcov("gate", "--update", "--accept", "only speed")
-    assert project.read("passcov.lock").endswith(LOCK)
+    assert project.read("passcov.lock").endswith(LOCK + EVIDENCE)
 
 
 def test_a_lock_that_holds_runs_only_its_own_tests_and_is_not_written(locked):
@@ -42,9 +43,9 @@ def test_a_test_that_stops_catching_fails_the_gate_and_update_keeps_its_line(loc
     locked.edit("test_compiler.py", '== ["inc"]', "")
     assert "drop_nops is missed" in locked.passcov("gate", code=1).out
     locked.passcov("gate", "--update", code=1)
-    assert locked.read("passcov.lock") == LOCK
+    assert locked.read("passcov.lock").endswith(LOCK + EVIDENCE)
     locked.passcov("gate", "--update", "--accept", "given up")
-    assert lock(locked) == {"format": 1, "caught": {}, "gaps": {"drop_nops": "given up", "fuse_incs": "only speed"}}
+    assert (lock(locked)["caught"], lock(locked)["gaps"]) == ({}, {"drop_nops": "given up", "fuse_incs": "only speed"})
 
 
 @pytest.mark.parametrize("write", ["Path('out').write_text(name)", "os.system(f'printf {name} > out')"])
