@@ -43,7 +43,7 @@ def update_evidence(gate: GateResult, known_before: set[str], accepts: bool) -> 
 def _evidence_of(gap: MutantResult, result: Result, locked: GapEvidence | None) -> GapEvidence | None:
     """The lock's line for a gap: the `locked` one while that is true. A never-called gap cannot sink, so has none.
 
-    A new test is chosen by its name and not by its speed, so that every machine writes the same line.
+    A new test is chosen by its name and not by its speed, which differs from run to run.
     """
     if gap.verdict is Verdict.NEVER_CALLED:
         return None
