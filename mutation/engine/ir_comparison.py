@@ -74,24 +74,30 @@ class _Records:
     def __init__(self, trials: TrialRunner) -> None:
         self._trials = trials
         self._controls: dict[Hashable, asyncio.Task[Record]] = {}
+        self._first: dict[Hashable, Record] = {}  # by the conditions of its trial
         self.reference: dict[str, Work] = {}
         self.varying: set[str] = set()  # the passes that were seen to make two things of one IR, by themselves
 
     async def take(self, trial: Trial) -> Record:
-        """Runs a recording trial to its end."""
-        return work_in([run async for run in self._trials.run_to_end(trial)], self._trials.known)
+        """Runs a recording trial to its end. If it has run before, that shows whether its passes vary."""
+        record = work_in([run async for run in self._trials.run_to_end(trial)], self._trials.known)
+        first = self._first.setdefault(_conditions_of(trial), record)
+        for test in first.keys() & record.keys():
+            self.varying |= rewriting_differently(first[test], record[test])
+        return record
 
     async def control(self, trial: Trial, repeat: int = 0) -> Record:
         """The record of the trial without its mutants. Each number for `repeat` gives a run of its own."""
-        key = trial.tests, trial.recorded, trial.keeps_text, trial.fresh, repeat
+        control = without_mutants(trial)
+        key = _conditions_of(control), control.keeps_text, repeat
         if key not in self._controls:
-            self._controls[key] = asyncio.create_task(self.take(without_mutants(trial)))
-        record = await self._controls[key]
-        if repeat:
-            first = await self.control(trial)
-            for test in first.keys() & record.keys():
-                self.varying |= rewriting_differently(first[test], record[test])
-        return record
+            self._controls[key] = asyncio.create_task(self.take(control))
+        return await self._controls[key]
+
+
+def _conditions_of(trial: Trial) -> Hashable:
+    """A key that is equal for two recording trials in which the passes ought to do just the same."""
+    return trial.tests, trial.recorded, trial.mutants, tuple(trial.mutants_by_test.items()), trial.fresh
 
 
 class _Lead(NamedTuple):
@@ -153,11 +159,10 @@ class _Comparer:
             return
         self._example = None
         await self._find_example(_REPEATS_IF_PASS_VARIES)
-        self._keep_only_the_example()
+        self._leads = {test: lead for test, lead in self._leads.items() if self._is_example(test)}
 
-    def _keep_only_the_example(self) -> None:
-        if self._example:
-            self._leads = {self._example.test: self._leads[self._example.test]}
+    def _is_example(self, test: str) -> bool:
+        return self._example is not None and self._example.test == test
 
     async def _compare_batch(self, batch: Batch) -> None:
         """Runs some tests with the mutant, and notes those in which the IRs differ by that, or cannot be compared."""

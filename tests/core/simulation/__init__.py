@@ -6,6 +6,7 @@ A `TableExecutor` answers trials from it, and tests/tool/test_executor_contract.
     table          passes that are Python functions, under pytest; and the truth of any table
     trace          passes that a compiler reports through the trace, under lit
     rules          rules that are the items of a matcher's table, under pytest
+    inside         one pass with mutants inside it, and the IRs that it leaves
     caches         what a test finds of earlier compilations, in memory or on disk
     process        how a test ends in one test process
     executor       trials: their tests, detours, limits and jobs
