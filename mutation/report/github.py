@@ -3,14 +3,23 @@
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
 from ..model.config import relative
+from ..model.enums import Verdict
+from ..model.result import Result
 from ..support.errors import UsageError
-from ..support.text import printable
-from .checks import Check, Checklist, place
+from ..support.text import count, printable
+from .checks import Check, Checklist, checklist_of_result, place
+from .inside import InsideMutant, details, inside_mutants, problems_by_importance
+
+# GitHub's limits: the annotations of each level that one step can show, and the length of one's message.
+_MOST_SHOWN = 10
+_MOST_CHARACTERS = 4096
+_MOST_IR_LINES = 16
 
 _IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
 _IN_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
@@ -18,22 +27,62 @@ _IN_PROPERTY = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 _START_OF_COMMAND = re.compile(r"^([ \t]*):(?=:)|#(?=#\[)", re.MULTILINE)
 
 
+def is_on_github() -> bool:
+    """Whether this is a step of a GitHub Actions workflow."""
+    return os.environ.get("GITHUB_ACTIONS") == "true"
+
+
+def annotate(result: Result) -> None:
+    """Under GitHub Actions, prints what shows each gap of the result beside its code. It fails no job."""
+    if is_on_github():
+        for text in annotation_lines(checklist_of_result(result)):
+            print(text)
+
+
 def annotation_lines(checklist: Checklist) -> Iterator[str]:
     """The lines to print so that GitHub shows each problem beside its code.
 
-    The worst come first, as GitHub shows only the first few. Only the gate fails a job, so only it gives errors.
+    GitHub shows only the first few of each level. So the most important come first, and the gaps inside a pass that
+    are on one line share an annotation.
     """
-    level = "error" if checklist.is_gate else "warning"
-    yield from (_annotation(level, check) for check in checklist.problems())
-    yield from (_annotation("warning", check) for check in checklist.setbacks())
+    inside = inside_mutants(checklist.result)
+    together: dict[tuple[bool, str], list[Check]] = defaultdict(list)
+    for check in problems_by_importance(checklist):
+        is_inside = check.name in inside
+        together[is_inside, check.where if is_inside else check.name].append(check)
+    annotations = [(_level(checklist, inside.get(checks[0].name)), checks) for checks in together.values()]
+    annotations += [("warning", [check]) for check in checklist.setbacks()]
+    for level, checks in annotations:
+        yield _annotation(level, checks, inside)
+    for level, number in Counter(level for level, _ in annotations).items():
+        if number > _MOST_SHOWN:
+            yield f"GitHub shows only the first {_MOST_SHOWN} of these {count(number, level)} beside the code."
 
 
-def _annotation(level: str, check: Check) -> str:
-    """The workflow command that shows a check at its line, as an "error" or a "warning"."""
-    file, line = place(check.where)
-    properties = {"file": _from_workspace(file), "line": line, "title": f"{check.name}: {check.label}"}
+def _level(checklist: Checklist, inside: InsideMutant | None) -> str:
+    """The level of a problem's annotation. Only the gate fails a job, so only it gives errors.
+
+    A gap inside a pass that is not `missed` is a notice, and so takes the place of no warning.
+    """
+    if checklist.is_gate:
+        return "error"
+    return "notice" if inside and inside.mutant.verdict is not Verdict.MISSED else "warning"
+
+
+def _annotation(level: str, checks: Sequence[Check], inside: Mapping[str, InsideMutant]) -> str:
+    """The workflow command that shows these checks at the line that they share."""
+    first = checks[0]
+    file, line = place(first.where)
+    others = f", and {len(checks) - 1:,} more" if checks[1:] else ""
+    properties = {"file": _from_workspace(file), "line": line, "title": f"{first.name}: {first.label}{others}"}
     written = [f"{key}={printable(str(value)).translate(_IN_PROPERTY)}" for key, value in properties.items() if value]
-    message = "\n".join(map(printable, [f"{check.name} {check.message}", *check.diff]))
+    paragraphs = []
+    for check in checks:
+        lines = [f"{check.name} {check.message}", *details(check, inside.get(check.name), _MOST_IR_LINES)]
+        paragraphs.append("\n".join(map(printable, lines)))
+    message = "\n\n".join(paragraphs)
+    if len(message) > _MOST_CHARACTERS:
+        message = f"{message[: _MOST_CHARACTERS - 3]}..."
     return f"::{level} {','.join(written)}::{message.translate(_IN_MESSAGE)}"
 
 

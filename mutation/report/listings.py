@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from ..model.enums import Verdict
-from ..model.result import Example, Excerpt, PassResult
+from ..model.result import Excerpt, PassResult
 from ..support.text import printable
 from .checks import place
 
@@ -17,11 +17,12 @@ class SourceLine(NamedTuple):
     number: int
     text: str
     was_run: bool | None  # None where it is not a statement
-    survivors: list[int]  # positions in the pass's `mutants`
+    survivors: list[int]  # the uncaught mutants of a pipeline's line, as positions in the pass's `mutants`
+    inside: list[int]  # likewise, all the mutants of a line of the pass's own
 
 
 class ComparedLine(NamedTuple):
-    """One row of the IR before and after a pass. The page's scripts get it as an array."""
+    """One row of two IRs side by side. The page's scripts get it as an array."""
 
     before: str | None  # None where this side has no such line
     after: str | None
@@ -29,27 +30,31 @@ class ComparedLine(NamedTuple):
 
 
 def source_lines(pass_: PassResult, excerpt: Excerpt) -> Iterator[SourceLine]:
-    """Annotates a stretch of source for the web page: whether each line ran, and the pass's uncaught mutants on it."""
+    """Annotates a stretch of source for the web page: whether each line ran, and the pass's mutants on it."""
     was_run: dict[int, bool] = {}
     for part in pass_.lines:
         if part.file == excerpt.file:
             was_run |= dict.fromkeys(part.run, True) | dict.fromkeys(part.missing, False)
     survivors: dict[tuple[str, int | None], list[int]] = {}
+    inside: dict[tuple[str, int | None], list[int]] = {}
     for position, mutant in enumerate(pass_.mutants):
-        if mutant.verdict is not Verdict.CAUGHT:
+        if mutant.kind.is_inside_pass:
+            inside.setdefault(place(mutant.where), []).append(position)
+        elif mutant.verdict is not Verdict.CAUGHT:
             survivors.setdefault(place(mutant.where), []).append(position)
-    for number, text in enumerate(_lines(excerpt.text), excerpt.first_line):
-        yield SourceLine(number, text, was_run.get(number), survivors.get((excerpt.file, number), []))
+    for number, text in enumerate(lines_of(excerpt.text), excerpt.first_line):
+        here = excerpt.file, number
+        yield SourceLine(number, text, was_run.get(number), survivors.get(here, []), inside.get(here, []))
 
 
-def side_by_side(example: Example) -> Iterator[ComparedLine]:
-    """Pairs each line of the IR before a firing with the line that it became."""
-    before, after = _lines(example.before), _lines(example.after)
+def side_by_side(old_text: str, new_text: str) -> Iterator[ComparedLine]:
+    """Pairs each line of an IR with the line that stands for it in another."""
+    before, after = lines_of(old_text), lines_of(new_text)
     for change, old_start, old_end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
         for old, new in zip_longest(before[old_start:old_end], after[new_start:new_end]):
             yield ComparedLine(old, new, change != "equal")
 
 
-def _lines(text: str) -> list[str]:
+def lines_of(text: str) -> list[str]:
     """Splits a text into printable lines. Only a newline ends one, so that a form feed does not shift the numbers."""
     return [printable(line.removesuffix("\r").expandtabs(4)) for line in text.removesuffix("\n").split("\n")]

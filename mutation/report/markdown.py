@@ -8,16 +8,18 @@ from ..model.result import MutantResult, PassResult, Result
 from ..support.text import count, printable, printable_lines
 from .changes import VerdictChange
 from .checks import Check, Checklist, CheckStatus
+from .inside import InsideMutant, inside_mutants, problems_by_importance, shares_caught
 from .insights import Notice, doubts, misconfiguration, on_a_single_test, remarks
 
 # GitHub refuses a comment of over 65,536 characters. The seven sections stay under that together,
-# and the explanations get what they leave.
+# and the insides of the passes and the explanations get what they leave.
 _MOST_CHARACTERS = 65_000
 _ROOM_FOR_HEADING_AND_END = 100
 _MOST_PROBLEM_CHARACTERS = 20_000
 _MOST_SETBACK_CHARACTERS = 4_000
 _MOST_SECTION_CHARACTERS = 8_000
 _MOST_NAMES = 10
+_MOST_IR_LINES = 30
 
 # A command of the gate, in backticks, counts as one word and is Markdown already.
 _WORDS = re.compile(r"`gate [\w -]+`(?!\S)|[^ ]+")
@@ -33,12 +35,17 @@ def markdown(checklist: Checklist, changes: Sequence[VerdictChange] | None) -> s
     if changes is not None:
         blocks += _changes_section(changes)
     blocks += _problems_section(checklist)
-    blocks += _notes_section(checklist)
-    blocks += _lock_sections(checklist)
-    blocks += _single_tests_section(result)
-    used = sum(len(block) + 2 for block in blocks)
-    blocks += _explanations_section(result, room=_MOST_CHARACTERS - used)
+    later = _notes_section(checklist) + _lock_sections(checklist) + _single_tests_section(result)
+    # The insides get at most half of the room that is left, so that they do not crowd out the patches.
+    blocks += _inside_section(checklist, room=_room_after(blocks + later) // 2)
+    blocks += later
+    blocks += _explanations_section(result, room=_room_after(blocks))
     return "\n\n".join(blocks) + "\n"
+
+
+def _room_after(blocks: Iterable[str]) -> int:
+    """How many more characters a comment with these blocks can take."""
+    return _MOST_CHARACTERS - sum(len(block) + 2 for block in blocks)
 
 
 # Each section is a list of Markdown blocks, and is empty where it has nothing to say.
@@ -56,8 +63,43 @@ def _changes_section(changes: Sequence[VerdictChange]) -> list[str]:
 
 def _problems_section(checklist: Checklist) -> list[str]:
     """A table of the checks that fail or are unsure."""
-    rows = [[code(check.name), check.label, code(check.where), _why(check)] for check in checklist.problems()]
+    inside = inside_mutants(checklist.result)
+    rows = []
+    for check in problems_by_importance(checklist):
+        source = inside[check.name].code if check.name in inside else check.diff
+        rows.append([code(check.name), check.label, code(check.where), _why(check, source)])
     return ["### To fix", _table(["Mutant", "Verdict", "Where", "Why"], rows, _MOST_PROBLEM_CHARACTERS)] if rows else []
+
+
+def _inside_section(checklist: Checklist, room: int) -> list[str]:
+    """How many of the mutants inside each pass are caught, and the IR that the problems among them change.
+
+    The gate does not try all the mutants, so it has no counts.
+    """
+    parts = []
+    shares = {name: shares_caught([pass_]) for name, pass_ in checklist.result.passes.items()}
+    rows = [[code(name), ", ".join(caught.values())] for name, caught in shares.items() if caught]
+    if rows and not checklist.is_gate:
+        parts.append(_table(["Pass", "Caught"], rows, room // 2))
+    inside = inside_mutants(checklist.result)
+    gaps = [inside[check.name] for check in problems_by_importance(checklist) if check.name in inside]
+    parts += filter(None, map(ir_block, gaps))
+    return _section_within("Inside the passes", parts, room)
+
+
+def ir_block(gap: InsideMutant) -> str | None:
+    """A gap inside a pass, with its source and the IR that it changes folded below. None where it has no IR to show."""
+    change = gap.ir_change(_MOST_IR_LINES, context=2)
+    if not (change and gap.mutant.difference):
+        return None
+    blocks = [
+        f"{code(gap.mutant.name)} at {code(gap.mutant.where)} changes the IR in {code(gap.mutant.difference.test)}.",
+        "<details><summary>Its code, and the IR as it is (-) and with the mutant (+)</summary>",
+        _fenced("\n".join(map(printable, gap.code)), "python"),
+        _fenced("\n".join(change), "diff"),
+        "</details>",
+    ]
+    return "\n\n".join(blocks)
 
 
 def _notes_section(checklist: Checklist) -> list[str]:
@@ -90,6 +132,11 @@ def _explanations_section(result: Result, room: int) -> list[str]:
     parts = list(filter(None, map(_explained_gap, mutants)))
     if result.patch and any(mutant.patch not in (None, result.patch) for mutant in mutants):
         parts.insert(0, f"<details><summary>All the patches in one</summary>\n\n{_patch(result.patch)}\n\n</details>")
+    return _section_within("Closing the gaps", parts, room)
+
+
+def _section_within(title: str, parts: Sequence[str], room: int) -> list[str]:
+    """A section with those of the parts that fit into `room` characters, which says how many do not."""
     if not parts:
         return []
     shown = []
@@ -99,7 +146,7 @@ def _explanations_section(result: Result, room: int) -> list[str]:
             room -= len(part) + 2
     if left_out := len(parts) - len(shown):
         shown.append(f"And {left_out:,} more, too long for here.")
-    return ["### Closing the gaps", *shown]
+    return [f"### {title}", *shown]
 
 
 def _explained_gap(mutant: MutantResult) -> str | None:
@@ -162,14 +209,14 @@ def prose(text: str) -> str:
     return " ".join(parts)
 
 
-def _why(check: Check) -> str:
-    """The "Why" cell in the table of things to fix: the check's message and the line that its mutant changes.
+def _why(check: Check, source: Iterable[str]) -> str:
+    """The "Why" cell in the table of things to fix: the check's message and the `source` that its mutant changes.
 
     The verdict is cut from the message, since it has a cell of its own.
     """
     reason = check.message.removeprefix(f"is {check.label}: ")
     sentence = f"It {reason}" if reason == check.message else reason
-    return "<br>".join([prose(sentence), *map(code, check.diff)])
+    return "<br>".join([prose(sentence), *map(code, source)])
 
 
 def _list_item(check: Check) -> str:

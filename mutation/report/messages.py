@@ -20,15 +20,17 @@ def tally(mutants: Iterable[MutantResult]) -> str:
 
 
 def gaps_worth_a_line(result: Result) -> Iterator[MutantResult]:
-    """The mutants that the terminal gives advice on: uncaught passes, and then uncaught mutants of caught passes.
+    """The gaps that the terminal lists first: uncaught passes, and then caught passes' uncaught places in pipelines.
 
-    Each part has the worst first. Where a pass itself is not caught, its other mutants add nothing.
+    Each part has the worst first. Where a pass itself is not caught, its places add nothing. The mutants inside a pass
+    have a list of their own.
     """
     passes = sorted(result.passes.values(), key=lambda pass_: pass_.verdict.rank)
     others: list[MutantResult] = []
     for pass_ in passes:
         if pass_.verdict is Verdict.CAUGHT:
-            others += [mutant for mutant in pass_.mutants if mutant.verdict is not Verdict.CAUGHT]
+            places = [mutant for mutant in pass_.mutants if not mutant.kind.is_inside_pass]
+            others += [mutant for mutant in places if mutant.verdict is not Verdict.CAUGHT]
         else:
             yield pass_
     yield from sorted(others, key=lambda mutant: mutant.verdict.rank)
@@ -50,7 +52,8 @@ def advice(mutant: MutantResult, result: Result) -> str:
     reached = mutant.fired_in or mutant.called_in or ()
     tests = _green(reached, result) if mutant.verdict is Verdict.MISSED else reached
     cheapest = min(tests or reached, key=lambda test: result.tests.get(test, 0.0), default=None)
-    hint = f", as in {cheapest}" if cheapest else ""
+    example = mutant.difference.test if mutant.difference else cheapest
+    hint = f", as in {example}" if example else ""
     return _template(mutant, result).format(tests=count(len(tests), "test"), hint=hint)
 
 
@@ -77,8 +80,8 @@ def common_advice(mutant: MutantResult, result: Result) -> str:
 def _template(mutant: MutantResult, result: Result) -> str:
     """The advice for a gap, with `{tests}` left for a count of tests, and `{hint}` for an example of one.
 
-    Each kind of mutant has its own wording. It is replaced where no usable test reaches the mutant, or where firing
-    could not be seen.
+    Each kind of mutant has its own wording. It is replaced where no usable test reaches the mutant, where firing could
+    not be seen, or where the IR was not compared, as in a result of an earlier release.
     """
     if mutant.verdict is Verdict.MISSED:
         reached = mutant.fired_in or mutant.called_in
@@ -87,6 +90,8 @@ def _template(mutant: MutantResult, result: Result) -> str:
         if mutant.why_not_compared:
             cause = mutant.why_not_compared.replace("{", "{{").replace("}", "}}")
             return f"all tests pass with it; the IR could not be compared ({cause}). Assert on what it does{{hint}}."
+        if mutant.kind.is_inside_pass and mutant.difference is None:
+            return "all tests pass with it; this result did not compare the IR. Assert on what it does{hint}."
         if mutant.fired_in is None:
             return "all tests pass without it; whether it fires could not be seen. Assert on what it does{hint}."
     return implementation_of(mutant.kind).advice[mutant.verdict]

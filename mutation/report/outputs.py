@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -37,9 +36,10 @@ class Outputs:
     @staticmethod
     def asked_for(arguments: Namespace) -> Outputs:
         """The reports that the command line and GitHub Actions ask for. It loads the result that `--base` names."""
+        from .github import is_on_github
+
         base = Result.load(arguments.base) if arguments.base else None
-        on_github = os.environ.get("GITHUB_ACTIONS") == "true"
-        return Outputs(arguments.junit, arguments.markdown, base, on_github)
+        return Outputs(arguments.junit, arguments.markdown, base, is_on_github())
 
     @property
     def are_wanted(self) -> bool:

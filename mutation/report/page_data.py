@@ -5,12 +5,13 @@ from itertools import groupby
 from typing import Any
 
 from ..model.enums import Verdict
-from ..model.result import MAX_EXAMPLE, Example, Excerpt, MutantResult, PassResult, Result
+from ..model.result import MAX_EXAMPLE, Difference, Example, Excerpt, MutantResult, PassResult, Result
 from ..runners import file_of
 from ..support.text import count, printable, printable_lines
 from .changes import VerdictChange
+from .inside import InsideMutant, shares_caught
 from .insights import cautions
-from .listings import side_by_side, source_lines
+from .listings import lines_of, side_by_side, source_lines
 from .messages import advice, command_for, replay_command
 
 _ANY_TEST = "ANY_TEST"  # stands for the test in a replay command, to show where its start ends
@@ -33,11 +34,12 @@ class PageData:
         self._changes = {change.name: change for change in changes}
         self.tests = {test: position for position, test in enumerate(_all_tests(result))}
         self._endings: dict[str, int] = {}  # the position of each end of a replay command
+        self._ir_lines: dict[str, int] = {}  # the position of each line of the IRs that mutants change
 
     def as_json(self) -> dict[str, Any]:
         """The object that the scripts know as `data`."""
         result = self._result
-        passes = [self._pass(pass_) for pass_ in result.passes.values()]  # first, since this collects the endings
+        passes = [self._pass(pass_) for pass_ in result.passes.values()]  # first, since this collects endings and IRs
         files = [{"name": printable(file), "size": len(list(tests))} for file, tests in groupby(self.tests, file_of)]
         return {
             "passes": passes,
@@ -46,6 +48,7 @@ class PageData:
             "red": self._positions(result.red),
             "flaky": self._positions(result.flaky),
             "commandEndings": list(self._endings),
+            "irLines": list(self._ir_lines),
             "cutShort": result.cut_short,
             "notRun": _not_run(result),
             "patch": result.patch,
@@ -61,7 +64,8 @@ class PageData:
             "direct": self._positions(pass_.direct),
             "linePercent": pass_.line_percent,
             "cautions": list(map(printable, cautions(pass_, self._result))),
-            "mutants": list(map(self._mutant, pass_.mutants)),
+            "mutants": [self._mutant(mutant) | self._inside(mutant, pass_) for mutant in pass_.mutants],
+            "caughtInside": list(shares_caught([pass_]).values()),
             "source": _listings(pass_, pass_.code),
             "wiring": _listings(pass_, pass_.pipeline_code),
             "explanation": pass_.explanation and printable_lines(pass_.explanation),
@@ -69,6 +73,40 @@ class PageData:
             "whyNoExample": _why_no_example(pass_),
             "example": _example(pass_.example),
         }
+
+    def _inside(self, mutant: MutantResult, pass_: PassResult) -> dict[str, Any]:
+        """What the entry of a mutant inside a pass has besides: its source, and the IR that it changes."""
+        if not mutant.kind.is_inside_pass:
+            return {}
+        inside = InsideMutant(mutant, pass_)
+        return {
+            "code": list(map(printable, inside.code)),
+            "replacement": _printable_if_any(inside.replacement),
+            "importance": inside.importance[0],
+            "difference": mutant.difference and self._difference(mutant.difference),
+            "nextSteps": self._next_steps_inside(mutant),
+        }
+
+    def _difference(self, difference: Difference) -> dict[str, Any]:
+        """The IR that a pass leaves without and with a mutant, side by side, and the IR that it was given.
+
+        Many mutants show in the same test, so each line is a position in the page's `irLines`.
+        """
+        rows = []
+        if difference.after is not None and difference.after_with_mutant is not None:
+            for old, new, differs in side_by_side(difference.after, difference.after_with_mutant):
+                rows.append((self._ir_line(old), self._ir_line(new), int(differs)))
+        given = [] if difference.before is None else lines_of(difference.before)
+        return {"test": printable(difference.test), "rows": rows, "given": list(map(self._ir_line, given))}
+
+    def _ir_line(self, text: str | None) -> int | None:
+        return None if text is None else self._ir_lines.setdefault(text, len(self._ir_lines))
+
+    def _next_steps_inside(self, mutant: MutantResult) -> list[tuple[str, str]]:
+        """The command that closes a `missed` gap inside a pass, with its purpose, unless the run has tried that."""
+        if mutant.difference is None or mutant.patch or mutant.why_no_patch:
+            return []
+        return [("To get a test that catches it", command_for(self._result, "suggest", mutant.name))]
 
     def _next_steps(self, pass_: PassResult) -> list[tuple[str, str]]:
         """The commands that tell more of a gap, each with its purpose, unless the run has explained it."""
@@ -157,7 +195,7 @@ def _example(example: Example | None) -> dict[str, Any] | None:
     """The IR before and after a firing, side by side, if one was kept."""
     if example is None:
         return None
-    return {"test": printable(example.test), "lines": list(side_by_side(example))}
+    return {"test": printable(example.test), "lines": list(side_by_side(example.before, example.after))}
 
 
 def _listings(pass_: PassResult, excerpts: Iterable[Excerpt]) -> list[dict[str, Any]]:

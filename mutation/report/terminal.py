@@ -11,13 +11,15 @@ from rich.table import Table
 from rich.text import Text
 
 from ..model.catalog import Catalog, Mutant
-from ..model.enums import Kind, Verdict
+from ..model.enums import Kind, Verdict, pass_of
 from ..model.gate import GateResult, GateStatus
 from ..model.reason import Doubt
 from ..model.result import MutantResult, PassResult, Result
 from ..support.errors import Exit
 from ..support.text import count, printable, some_of
 from .checks import checklist_of_gate
+from .inside import InsideMutant, inside_mutants, shares_caught
+from .inside_text import paragraphs
 from .insights import MOST_UNGROUPED, groups_of, misconfiguration, remarks
 from .messages import advice, against_lock, common_advice, gaps_worth_a_line, tally, verdict_of
 from .setbacks import setback_against_lock
@@ -45,9 +47,14 @@ def console() -> Console:
 
 
 def line(*parts: str | tuple[str, str]) -> Text:
-    """Joins texts, and pairs of a text and its style, into one line. Nothing in them can act as markup or a control."""
+    """Joins texts, and pairs of a text and its style, into one line. A verdict has its own colour.
+
+    Nothing in them can act as markup or a control.
+    """
     joined = Text()
     for part in parts:
+        if isinstance(part, Verdict):
+            part = part, STYLES[part]
         text, style = (part, None) if isinstance(part, str) else part
         joined.append(printable(text), style)
     return joined
@@ -72,7 +79,7 @@ def print_table(out: Console, grid: Table) -> None:
 
 
 def print_result(result: Result) -> None:
-    """Prints what `passcov run` shows: the table of passes, advice on each gap, remarks on the run, and a summary."""
+    """Prints what `passcov run` shows: the passes and their gaps, the gaps inside them, remarks, and a summary."""
     out = console()
     if alarm := misconfiguration(result):
         out.print(line((alarm, "bold red")))
@@ -80,13 +87,61 @@ def print_result(result: Result) -> None:
     if finished := [pass_ for pass_ in result.passes.values() if not _is_out_of_time(pass_)]:
         is_few = len(finished) <= MOST_UNGROUPED
         print_table(out, _table_of_passes(finished, result.cut_short) if is_few else _table_of_groups(finished))
-    for paragraph in (list(_gaps(result)), list(_remarks(result))):
-        if paragraph:
+    _print_paragraph(out, _gaps(result))
+    _print_insides(out, result)
+    _print_paragraph(out, _remarks(result))
+    _print_paragraph(out, [_summary(result)])
+
+
+def _print_paragraph(out: Console, lines: Iterable[Text]) -> None:
+    """Prints the lines after an empty one, or nothing if there are none."""
+    for number, text in enumerate(lines):
+        if number == 0:
             out.print()
-        for text in paragraph:
-            out.print(text)
-    out.print()
-    out.print(_summary(result))
+        out.print(text)
+
+
+def _print_insides(out: Console, result: Result) -> None:
+    """Prints how many of the mutants inside each pass are caught, and then those that are not."""
+    inside = inside_mutants(result).values()
+    if not inside:
+        return
+    _print_paragraph(out, [line(("Caught inside the passes:", "bold"))])
+    print_table(out, _table_of_insides(result))
+    gaps = [gap for gap in inside if gap.mutant.verdict is not Verdict.CAUGHT and not gap.repeats_its_pass]
+    for rows in paragraphs([gap for gap in gaps if not _is_out_of_time(gap.mutant)], result):
+        _print_paragraph(out, (line(*row) for row in rows))
+    _print_paragraph(out, _unfinished([gap.mutant.name for gap in gaps if _is_out_of_time(gap.mutant)]))
+
+
+def _table_of_insides(result: Result) -> Table:
+    """A row such as "41 of 45 branches" for each pass with mutants inside, the one with the most gaps first.
+
+    Where the passes are many, a row is for a table of rules or a file.
+    """
+    passes = [pass_ for pass_ in result.passes.values() if shares_caught([pass_])]
+    rows = {pass_.name: [pass_] for pass_ in passes} if len(passes) <= MOST_UNGROUPED else groups_of(passes)
+    kinds = list(shares_caught(passes))
+    grid = table("pass", *kinds, "note", numbers=kinds)
+    grid.show_header = False
+    for name, members in sorted(rows.items(), key=lambda row: -_uncaught_inside(row[1])):
+        shares = shares_caught(members)
+        cells = [line((shares[kind], _style_of_worst(members, kind))) if kind in shares else "" for kind in kinds]
+        verdict = members[0].verdict
+        note = line("the pass is ", verdict) if len(members) == 1 and verdict is not Verdict.CAUGHT else ""
+        grid.add_row(line(f"  {name}"), *cells, note)
+    return grid
+
+
+def _uncaught_inside(passes: Iterable[PassResult]) -> int:
+    inside = [mutant for pass_ in passes for mutant in pass_.mutants if mutant.kind.is_inside_pass]
+    return sum(mutant.verdict is not Verdict.CAUGHT for mutant in inside)
+
+
+def _style_of_worst(passes: Iterable[PassResult], kind: Kind) -> str:
+    """The colour of the worst verdict among these passes' mutants of one kind."""
+    verdicts = [mutant.verdict for pass_ in passes for mutant in pass_.mutants if mutant.kind is kind]
+    return STYLES[min(verdicts, key=lambda verdict: verdict.rank)]
 
 
 def _is_out_of_time(mutant: MutantResult) -> bool:
@@ -95,9 +150,9 @@ def _is_out_of_time(mutant: MutantResult) -> bool:
 
 
 def _table_of_passes(passes: Sequence[PassResult], is_cut_short: bool) -> Table:
-    """A row for each pass, the worst first, with a column for each kind of other mutant that ran."""
+    """A row for each pass, the worst first, with a column for each kind of mutant that ran in the pipelines."""
     present = {mutant.kind for pass_ in passes for mutant in pass_.mutants}
-    kinds = [kind for kind in Kind if kind in present]
+    kinds = [kind for kind in Kind if kind in present and not kind.is_inside_pass]
     numbers = "lines", "called", "fired", "caught by"
     grid = table("pass", "verdict", *numbers, *kinds, numbers=numbers)
     grid.columns[1].no_wrap = True
@@ -147,19 +202,20 @@ def _kind_cell(pass_: PassResult, kind: Kind) -> Text:
     verdicts = [mutant.verdict for mutant in pass_.mutants if mutant.kind is kind]
     if not verdicts:
         return Text()
-    worst = min(verdicts, key=lambda verdict: verdict.rank)
-    text = worst if kind.removes_pass else f"{verdicts.count(Verdict.CAUGHT)}/{len(verdicts)}"
-    return line((text, STYLES[worst]))
+    text = verdicts[0] if kind.removes_pass else f"{verdicts.count(Verdict.CAUGHT)}/{len(verdicts)}"
+    return line((text, _style_of_worst([pass_], kind)))
 
 
 def gap_lines(mutant: MutantResult, result: Result) -> Iterator[Text]:
-    """A mutant's place, verdict and advice, followed by its rule's source or by the line that it changes."""
+    """A mutant's place, verdict and advice, followed by its rule's source or by the code that it changes."""
     verdict = _styled_verdict(mutant)
     yield line((f"{mutant.where}: ", "dim"), (mutant.name, "bold"), " is ", verdict, ": ", advice(mutant, result))
     if isinstance(mutant, PassResult) and mutant.text:
         yield line("    ", (mutant.text, "dim"))
-    for change, style in zip(mutant.diff, ("red", "green"), strict=False):
-        yield line("    ", (change, style))
+    if mutant.kind.is_inside_pass and (pass_ := result.passes.get(pass_of(mutant.name))):
+        yield from (line(f"    {text}") for text in InsideMutant(mutant, pass_).code)
+    else:
+        yield from (line(f"    {change}") for change in mutant.diff)
 
 
 def _gaps(result: Result) -> Iterator[Text]:
@@ -194,9 +250,9 @@ def _by_cause(gaps: Sequence[MutantResult], result: Result) -> Iterator[Text]:
 
 
 def _brief_lines(mutants: Sequence[MutantResult]) -> Iterator[Text]:
-    """A line for each of the first few mutants: its place, its name, and its rule's source or its changed line."""
+    """A line for each of the first few mutants: its place, its name, and its rule's source."""
     for mutant in mutants[:_MOST_LISTED_PER_CAUSE]:
-        source = mutant.text if isinstance(mutant, PassResult) else " ".join(mutant.diff[1:])
+        source = mutant.text if isinstance(mutant, PassResult) else None
         yield line((f"  {mutant.where}: ", "dim"), (mutant.name, "bold"), (f"  {source}" if source else "", "dim"))
     if len(mutants) > _MOST_LISTED_PER_CAUSE:
         yield line(

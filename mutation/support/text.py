@@ -17,8 +17,15 @@ def printable_lines(text: str) -> str:
 
 def count(number: int, noun: str) -> str:
     """A number with its noun, such as "1 pass" or "1,200 tests"."""
-    plural = f"{noun}es" if noun.endswith("s") else f"{noun}s"
-    return f"{number:,} {noun if number == 1 else plural}"
+    return f"{number:,} {noun if number == 1 else _plural(noun)}"
+
+
+def _plural(noun: str) -> str:
+    if noun.endswith(("s", "ch")):
+        return f"{noun}es"
+    if noun.endswith("y") and noun[-2:-1] not in "aeou":
+        return f"{noun[:-1]}ies"
+    return f"{noun}s"
 
 
 def some_of(names: Sequence[str], most: int = 8) -> str:

@@ -82,15 +82,60 @@ def every_verdict():
     return result(passes, tests=tests, replay="python -m pytest --passcov-off {mutant} {tests}")
 
 
+FOLD = """\
+def fold(node):
+    if node.size > 3:
+        split(node)
+    elif node.op == "mul":  # by two
+        shift(node)
+    elif (
+        node.op == DIV
+        and node.exact
+    ):
+        shift(node)
+    tidy(node)
+    if node.dead:
+        drop(node)"""
+
+
+def partly_caught():
+    """A caught pass with each verdict among the mutants inside it."""
+    test = "test_a.py::test_value"
+
+    def inside(name, line, verdict, old, new="if False:", **more):
+        catchers = [test] if verdict == "caught" else []
+        diff = [f"- {old}", f"+ {new}"]
+        return mutant(f"fold@{name}", verdict, catchers, where=f"compiler.py:{line}", diff=diff, **more)
+
+    texts = {"before": "b = mul a, 1 + 1", "after": "b = shl a, 1", "after_with_mutant": "b = mul a, 2"}
+    difference = {"test": test} | {key: f"a = load\n{text}\nreturn b\n" for key, text in texts.items()}
+    mutants = [
+        inside("boundary:fold:size:down", 4, "caught", "node.size > 3", "node.size > 3 - 1"),
+        inside("boundary:fold:size:up", 4, "never-fired", "node.size > 3", "node.size > 3 + 1"),
+        inside("branch:fold:div", 8, "never-called", "if node.op == DIV and node.exact:"),
+        inside(
+            "step:fold:tidy", 13, "missed", "tidy(node)", "pass", fired_in=None, why_not_compared="it has {no} text"
+        ),
+        inside("branch:fold:mul", 6, "missed", "if node.op == 'mul':", fired_in=[test], difference=difference),
+        inside("branch:fold:dead", 14, "caught", "if node.dead:"),
+    ]
+    code = [{"file": "compiler.py", "first_line": 3, "text": FOLD}]
+    return result({"fold": entry(caught_by=[test], mutants=mutants, code=code)})
+
+
 def hostile():
     """Each text as a caught pass, and at the start of a missed one, and in every other field that holds text."""
     passes = {}
     for text in HOSTILE:
         test = f"{text}::test[{text}]"
+        changed = {
+            "diff": [f"- {text}", f"+ {text}"],
+            "difference": {"test": test, "after": text, "after_with_mutant": ""},
+        }
         passes[text] = entry(
             caught_by=[test],
             where=f"{text}:1",
-            mutants=[mutant(f"{text}@guard:f:0", where=f"{text}:1", diff=[f"- {text}", f"+ {text}"])],
+            mutants=[mutant(f"{text}@guard:f:0", where=f"{text}:1", **changed)],
             code=[{"file": text, "first_line": 1, "text": text}],
             example={"test": test, "before": text, "after": f"{text}!"},
         )
@@ -130,6 +175,6 @@ class Reporter:
         return Path("output").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("sample", [minimal, every_verdict, hostile])
+@pytest.mark.parametrize("sample", [minimal, every_verdict, partly_caught, hostile])
 def test_each_sample_loads_as_a_result(sample, tmp_path):
     assert list(Result.load(save(sample(), tmp_path / "result.json")).passes) == list(sample()["passes"])

@@ -2,10 +2,11 @@
 
 const LINES_OF_CONTEXT = 3;
 
-const mutantDiff = (mutant) => mutant.diff.length > 0 && element("pre", {}, mutant.diff.join("\n"));
+const mutantDiff = (mutant) => (mutant.code ?? mutant.diff).length > 0 && element("pre", {}, (mutant.code ?? mutant.diff).join("\n"));
 
-// An excerpt of source, with a bar at each line that ran and each uncaught mutant below its line.
-function sourceListing(pass, excerpt) {
+// An excerpt of source, with a bar at each line that ran. A line of the pass's own opens into its mutants, and is open if
+// `asked` is one of them. A pipeline's line has its uncaught mutants below it.
+function sourceListing(pass, excerpt, asked) {
   const survivor = (mutant) =>
     element(
       "div",
@@ -14,26 +15,43 @@ function sourceListing(pass, excerpt) {
       mutantDiff(mutant),
       element("p", { class: "quiet" }, sentence(mutant.advice)),
     );
-  const line = ([number, text, wasRun, survivors]) => [
-    element(
-      "div",
+  const line = ([number, text, wasRun, survivors, inside]) => {
+    const plain = element(
+      "span",
       { class: wasRun === null ? "line" : wasRun ? "line run" : "line missing" },
       element("span", { class: "number" }, number),
       element("code", {}, text),
-    ),
-    survivors.map((position) => survivor(pass.mutants[position])),
-  ];
+    );
+    return [
+      inside.length ? lineWithMutants(plain, inside.map((position) => pass.mutants[position]), asked) : plain,
+      survivors.map((position) => survivor(pass.mutants[position])),
+    ];
+  };
   const caption = element("p", { class: "caption name" }, excerpt.file);
   return element("div", { class: "listing source" }, caption, excerpt.lines.map(line));
 }
 
-// The IR before and after a firing, side by side.
+// A changed line, with a mark on the words between the start and the end that it shares with the `other`.
+function markedAgainst(text, other) {
+  const [words, others] = [text, other].map((line) => line.match(/\w+|\W/gu) ?? []);
+  const most = Math.min(words.length, others.length);
+  let [start, end] = [0, 0];
+  while (start < most && words[start] === others[start]) start++;
+  while (start + end < most && words.at(-1 - end) === others.at(-1 - end)) end++;
+  const middle = words.slice(start, words.length - end).join("");
+  return [words.slice(0, start).join(""), middle !== "" && element("mark", {}, middle), words.slice(words.length - end).join("")];
+}
+
+// Two IRs side by side, under their titles.
 // Equal lines far from any change are folded away, so that the first change is in view.
-function comparison({ lines }) {
-  const cell = (text, change) =>
-    element("td", text === null ? { class: "absent" } : change ? { class: change } : {}, text === "" ? " " : text);
+function comparison(lines, oldTitle, newTitle) {
+  const cell = (text, other, change) => {
+    if (text === null) return element("td", { class: "absent" });
+    const content = change && text && other ? markedAgainst(text, other) : text || " ";
+    return element("td", change ? { class: change } : {}, content);
+  };
   const row = ([before, after, differs]) =>
-    element("tr", differs ? {} : { class: "equal" }, cell(before, differs && "removed"), cell(after, differs && "added"));
+    element("tr", differs ? {} : { class: "equal" }, cell(before, after, differs && "removed"), cell(after, before, differs && "added"));
   const fold = (hidden) => {
     const click = ({ target }) => target.closest("tr").replaceWith(...hidden.map(row));
     const button = element("button", { type: "button", click }, `Show ${counted(hidden.length, "equal line")}`);
@@ -46,7 +64,7 @@ function comparison({ lines }) {
     stretches.at(-1).lines.push(line);
   });
   const rows = stretches.map((part) => (part.isNear || part.lines.length < 3 ? part.lines.map(row) : fold(part.lines)));
-  const titles = element("tr", { class: "titles" }, element("th", {}, "Before"), element("th", {}, "After"));
+  const titles = element("tr", { class: "titles" }, element("th", {}, `− ${oldTitle}`), element("th", {}, `+ ${newTitle}`));
   const table = element("table", {}, titles, rows);
   return element("div", { class: "listing comparison", tabindex: 0, role: "group", "aria-label": "IR" }, table);
 }

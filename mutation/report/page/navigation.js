@@ -36,8 +36,14 @@ function showPass(name) {
     link.tabIndex = other === (pass ?? first).name ? 0 : -1;
   }
   if (pass) scrollPipelineTo(passLinks.get(pass.name));
-  if (mutant !== pass) byId("pass").querySelector(".asked").scrollIntoView({ block: "nearest" });
+  if (mutant !== pass) showAsked(byId("pass").querySelector(".asked"));
   else if (byId("pass").getBoundingClientRect().top < 0) byId("pass").scrollIntoView();
+}
+
+// Brings the mutant that the address names into view, and gives it the focus.
+function showAsked(details) {
+  details.scrollIntoView({ block: details.matches(".has-mutants") ? "start" : "nearest" });
+  details.firstChild.focus({ preventScroll: true });
 }
 
 // Brings a pass's link to the middle of the pipeline's list, unless it can be seen already.
@@ -82,7 +88,8 @@ function followAddress() {
   if (view === "patch") byId("patch-view").replaceChildren(wholePatch());
   if (view === "passes") {
     showPass(address.get("pass"));
-    if (focused.closest("section[hidden]") || !focused.isConnected) byId("pass").focus({ preventScroll: true });
+    const isFocusLost = focused.closest("section[hidden]") || !focused.isConnected;
+    if (isFocusLost && !byId("pass").contains(document.activeElement)) byId("pass").focus({ preventScroll: true });
   }
 }
 
@@ -112,6 +119,15 @@ byId("pipeline").addEventListener("keydown", (event) => {
   link.focus();
   location.replace(link.hash);
   followAddress();
+});
+
+byId("pass").addEventListener("keydown", (event) => {
+  neighbour([...byId("pass").querySelectorAll(".has-mutants > summary")], event)?.focus();
+});
+
+// A link to the mutant that the address names already changes no address, and must still lead there.
+byId("pass").addEventListener("click", ({ target }) => {
+  if (target.closest("a")?.hash === location.hash) followAddress();
 });
 
 byId("grid").addEventListener("keydown", (event) => {

@@ -55,6 +55,7 @@ function folded(summary, makeContent, attributes = {}) {
   const details = element("details", attributes, element("summary", {}, summary));
   const fill = () => details.children.length === 1 && details.append(element("div", {}, makeContent()));
   details.firstChild.addEventListener("click", fill);
+  if (details.open) fill();
   return details;
 }
 

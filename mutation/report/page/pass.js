@@ -3,6 +3,7 @@
 // All that the page shows of one pass. `asked` is the pass itself, or the mutant of it to open.
 function passDetails(pass, asked) {
   const survivors = pass.mutants.filter((mutant) => !["caught", "unknown"].includes(mutant.verdict));
+  const notInSource = mutantsNotInSource(pass);
   const left = pass.verdict === "caught" && survivors.length > 0 && counted(survivors.length, "surviving mutant");
   return element(
     "div",
@@ -19,23 +20,29 @@ function passDetails(pass, asked) {
     againstBase(pass),
     pass.cautions.map((text) => element("p", { class: "caution" }, text)),
     figures(pass),
-    pass.nextSteps.map(([purpose, text]) => element("div", { class: "step" }, quiet(purpose), command(text))),
+    nextSteps(pass),
     pass.patch && [heading("A patch that catches it", "proved with the pass off and on"), patchListing(pass.patch)],
+    pass.caughtInside.length > 0 && insideSummary(pass),
     pass.catches.length > 0 && [heading("Caught by"), catchList(pass, new Set(pass.direct))],
-    pass.example && [heading("The IR before and after", pass.example.test), comparison(pass.example)],
+    pass.example && [heading("The IR before and after", pass.example.test), comparison(pass.example.lines, "Before", "After")],
     pass.explanation ? [heading("Why"), element("pre", { class: "explanation" }, pass.explanation)] : null,
     whyNoPatch(pass),
     pass.whyNoExample && [heading("The IR before and after"), element("p", { class: "quiet" }, pass.whyNoExample)],
-    pass.mutants.length > 0 && otherMutants(pass, asked),
+    notInSource.length > 0 && otherMutants(notInSource, asked),
     pass.wiring.length > 0 && [heading("In the pipeline"), pass.wiring.map((excerpt) => sourceListing(pass, excerpt))],
     pass.source.length > 0 && [
-      heading("Source", pass.linePercent === null ? "" : "A bar marks each statement that the tests ran."),
-      pass.source.map((excerpt) => sourceListing(pass, excerpt)),
+      heading("Source", [
+        pass.linePercent !== null && "A bar marks each statement that the tests ran. ",
+        notInSource.length < pass.mutants.length && "A line with a verdict opens into its mutants.",
+      ]),
+      pass.source.map((excerpt) => sourceListing(pass, excerpt, asked)),
     ],
   );
 }
 
 const weakly = (mutant) => mutant.isWeak && [element("span", { class: "tag weak" }, "weakly"), " "];
+
+const nextSteps = (mutant) => (mutant.nextSteps ?? []).map(([purpose, text]) => element("div", { class: "step" }, quiet(purpose), command(text)));
 
 const whyNoPatch = (mutant) => mutant.whyNoPatch && element("p", { class: "step quiet" }, `There is no patch, as ${mutant.whyNoPatch}.`);
 
@@ -85,26 +92,34 @@ function catchList(mutant, direct = new Set()) {
   return testList(mutant.catches, ([test]) => test, row, 3);
 }
 
-// A pass's other mutants: the `asked` one first and open, then those that are not caught, then the rest.
-function otherMutants(pass, asked) {
+const mutantTitle = (mutant) => [weakly(mutant), verdict(mutant.verdict), " ", named(mutant.name), " ", mutant.patch && tag("has a patch")];
+
+// What a mutant's verdict means, the IR that it changes, how to close its gap, and its catchers.
+function mutantDetails(mutant) {
+  return [
+    element("p", {}, sentence(mutant.advice)),
+    againstBase(mutant),
+    mutant.difference ? irDifference(mutant.difference) : null,
+    nextSteps(mutant),
+    mutant.patch && patchListing(mutant.patch),
+    whyNoPatch(mutant),
+    mutant.catches.length > 0 && element("div", {}, catchList(mutant)),
+  ];
+}
+
+// The mutants that have no line in a pass's source: the `asked` one first and open, then those not caught, then the rest.
+function otherMutants(mutants, asked) {
   const place = (mutant) => (mutant === asked ? 0 : mutant.verdict === "caught" ? 2 : 1);
   const row = (mutant) =>
-    element(
-      "details",
+    folded(
+      mutantTitle(mutant),
+      () => [element("p", { class: "name quiet" }, mutant.where), mutantDiff(mutant), mutantDetails(mutant)],
       mutant === asked ? { class: "mutant asked", open: "" } : { class: "mutant" },
-      element("summary", {}, weakly(mutant), verdict(mutant.verdict), " ", named(mutant.name), " ", mutant.patch && tag("has a patch")),
-      element("p", { class: "name quiet" }, mutant.where),
-      mutantDiff(mutant),
-      element("p", {}, sentence(mutant.advice)),
-      againstBase(mutant),
-      mutant.patch && patchListing(mutant.patch),
-      whyNoPatch(mutant),
-      mutant.catches.length > 0 && element("div", {}, catchList(mutant)),
     );
-  const caught = pass.mutants.filter((mutant) => mutant.verdict === "caught");
+  const caught = mutants.filter((mutant) => mutant.verdict === "caught");
   return [
-    heading("Other mutants", `${caught.length} of ${pass.mutants.length} caught`),
-    longList(pass.mutants.toSorted((one, other) => place(one) - place(other)), row, 5),
+    heading("Other mutants", `${caught.length} of ${mutants.length} caught`),
+    longList(mutants.toSorted((one, other) => place(one) - place(other)), row, 5),
   ];
 }
 

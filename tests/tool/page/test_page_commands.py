@@ -25,6 +25,7 @@ def test_a_weak_catch_gets_a_caution_and_every_catch_its_command(show):
         "python -m pytest --passcov-off fold test_a.py::test_folds",
         "python -m pytest --passcov-off fold@guard:fold:02 test_a.py::test_value",
     ]
+    page.click(".has-mutants.caught > summary")
     assert texts(page, "#pass .command code") == commands
     page.locator("#pass [data-copy]").first.click()
     assert page.evaluate("navigator.clipboard.readText()") == commands[0]

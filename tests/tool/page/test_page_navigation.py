@@ -79,7 +79,7 @@ def test_back_returns_to_the_first_pass(show, start):
     [
         ("<b>nope", "#pass", "<b>nope is no pass or mutant of this result."),
         ("parse", "#pass", "parse did not run: nothing that it needs has changed."),
-        ("fold@guard:fold:02", "#pass details[open] summary", "caught fold@guard:fold:02"),
+        ("fold@guard:fold:02", "#pass details[open] p:first-child", "caught fold@guard:fold:02"),
     ],
 )
 def test_an_address_never_leads_to_another_pass(show, name, selector, shown):

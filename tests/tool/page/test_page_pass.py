@@ -11,8 +11,7 @@ def test_a_pass_shows_its_lines_its_survivors_in_place_and_its_ir(show):
     page = show(every_verdict(), "#pass=fold")
     assert texts(page, ".line.run .number") == ["4", "6"]
     assert texts(page, ".line.missing .number") == ["5"]
-    assert texts(page, ".line:has(+ .survivor) code") == ["  if not node:"]
-    assert texts(page, ".survivor .name") == ["fold@guard:fold:01"]
+    assert texts(page, ".has-mutants.missed code") == ["  if not node:"]
     assert texts(page, ".comparison td") == ["a = 1 + 1", "a = 2", "return a", "return a"]
     assert texts(page, ".removed, .added") == ["a = 1 + 1", "a = 2"]
 
