@@ -10,7 +10,13 @@ import pytest
 def pytest_addoption(parser: pytest.Parser) -> None:
     """Declares `--passcov-off` and `--passcov-config`."""
     group = parser.getgroup("passcov")
-    group.addoption("--passcov-off", action="append", default=[], metavar="MUTANT", help="run with this pass off")
+    group.addoption(
+        "--passcov-off",
+        action="append",
+        default=[],
+        metavar="MUTANT",
+        help="run with this pass off, or with this mutant",
+    )
     group.addoption("--passcov-config", metavar="FILE", help="passcov's configuration, if not in its usual place")
 
 
@@ -47,4 +53,7 @@ def pytest_sessionstart(session: pytest.Session) -> None:
 
 def pytest_report_header(config: pytest.Config) -> list[str]:
     """Says at the top of pytest's output which mutants are on."""
-    return [f"passcov: {mutant} is off" for mutant in config.getoption("passcov_off")]
+    lines = []
+    for mutant in config.getoption("passcov_off"):
+        lines.append(f"passcov: with the mutant {mutant}" if "@" in mutant else f"passcov: {mutant} is off")
+    return lines

@@ -12,18 +12,19 @@ from ..audit.patch import lines_to_show
 from ..audit.text import CannotEditError, Edit
 from ..model.catalog import Catalog
 from ..model.config import Config
-from ..model.enums import Verdict, pass_of
+from ..model.enums import Kind, Verdict, pass_of
 from ..model.result import Result
 from ..report.progress import progress_bar
 from ..report.terminal import console, line, print_diff
-from ..support.errors import Exit
-from ..support.text import count
+from ..support.errors import Exit, UsageError
+from ..support.text import count, some_of
 from . import options
 
 EXAMPLES = """\
   passcov run && passcov audit
   passcov audit fold_constants fold_constants@unwired
   passcov audit --sample 5
+  passcov audit fold_constants --mutants inside
 """
 
 
@@ -44,6 +45,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--sample", type=options.positive_count, metavar="N", help="only N, drawn from each verdict in turn"
     )
+    options.add_mutants_option(parser)
     options.add_test_options(parser)
 
 
@@ -52,10 +54,12 @@ def main(arguments: Namespace) -> Exit:
     config = options.configuration(arguments)
     last = last_result(config)
     names = arguments.names
-    if last and not names:
+    if last and not names and arguments.mutants is None:
         names = [mutant.name for mutant in last.all_mutants()]
     with progress_bar() as progress:
         catalog = catalog_for(config, names, progress)
+        if arguments.mutants is not None:
+            names = _of_kinds(arguments.mutants, names, catalog, last)
         names = _to_audit(names, arguments.sample, catalog, config, last)
         claims = claims_on(config, names, last, progress)
     result = claims.result
@@ -73,6 +77,24 @@ def main(arguments: Namespace) -> Exit:
             out.print(line("The last run was of other sources, which may be the cause. Run `passcov run` first."))
         return Exit.NOT_CAUGHT
     return Exit.NO_ANSWER if unchecked else Exit.DONE
+
+
+def _of_kinds(kinds: Sequence[Kind], names: Sequence[str], catalog: Catalog, last: Result | None) -> list[str]:
+    """The mutants that `--mutants` asks for: those of these kinds in the named passes, and any that is named itself.
+
+    With no names, they are those of the `last` run, or of all passes if it has none of these kinds.
+    """
+    named = [catalog.resolve(name) for name in names]
+    found = [mutant for mutant in catalog.mutants if mutant.kind in kinds]
+    if named:
+        chosen = [mutant.name for mutant in found if mutant.pass_name in named]
+        chosen += [name for name in named if name != pass_of(name)]
+    else:
+        in_last = {mutant.name for mutant in last.all_mutants()} if last else set()
+        chosen = [mutant.name for mutant in found if mutant.name in in_last] or [mutant.name for mutant in found]
+    if not chosen:
+        raise UsageError(f"there is no mutant of the kinds {', '.join(kinds)} in {some_of(named) or 'any pass'}")
+    return chosen
 
 
 def _to_audit(

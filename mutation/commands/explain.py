@@ -1,8 +1,8 @@
-"""Says why a pass has its verdict, from experiments: where it gives up, what shadows it, what the tests overlook."""
+"""Says why a pass or a mutant inside it has its verdict: where it gives up, what shadows it, what tests overlook."""
 
 from argparse import ArgumentParser, Namespace
 
-from ..explain.explanation import explain
+from ..explain.explanation import ExplainOptions, explain
 from ..explain.text import explanation_lines
 from ..project.lock_file import read_lock
 from ..report.progress import progress_bar
@@ -13,12 +13,17 @@ from . import options
 EXAMPLES = """\
   passcov explain fold_constants
   passcov explain fold_constants --tests tests/test_folding.py
+  passcov explain fold_constants --mutants inside
+  passcov explain fold_constants@branch:_fold:1c9e40b2
 """
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares what `passcov explain` takes."""
-    parser.add_argument("name", metavar="PASS")
+    parser.add_argument("name", metavar="MUTANT", help="a pass, or a mutant inside one")
+    leave = "do not run the skipped tests, confined, to see which would reach it"
+    parser.add_argument("--leave-skipped", action="store_true", help=leave)
+    options.add_mutants_option(parser)
     options.add_test_options(parser)
 
 
@@ -26,8 +31,10 @@ def main(arguments: Namespace) -> Exit:
     """Runs the pass's experiments and prints what they show. It exits as `run` would."""
     config = options.configuration(arguments)
     known_gaps = read_lock(config.lock_file).gaps
+    kinds = [kind for kind in arguments.mutants or () if kind.is_inside_pass]
+    asked = ExplainOptions(arguments.name, kinds, arguments.budget, runs_skipped=not arguments.leave_skipped)
     with progress_bar() as progress:
-        explanation = explain(config, arguments.name, progress, arguments.budget)
+        explanation = explain(config, asked, progress)
     out = console()
     for text in explanation_lines(explanation):
         out.print(text)

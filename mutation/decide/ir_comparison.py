@@ -180,6 +180,16 @@ def rewriting_differently(one: Work, other: Work) -> set[str]:
     return {name for name, before in shared if results[name, before] != other_results[name, before]}
 
 
+def inputs_treated_differently(one: Work, other: Work) -> set[str]:
+    """The digests of the IRs that a pass changed in one run of a test, and not in the same way in the other."""
+    passes = {rewrite.pass_name for rewrite in one.rewrites + other.rewrites}
+    results, other_results = _results_by_input(one), _results_by_input(other)
+    shared = results.keys() & other_results.keys()
+    differing = {before for name, before in shared if results[name, before] != other_results[name, before]}
+    # A rule that declines leaves no record, so then only one run has the call.
+    return differing or {before for _, before, _ in changes_in(one, passes) ^ changes_in(other, passes)}
+
+
 def _results_by_input(work: Work) -> dict[tuple[str, str], set[str]]:
     """For each pass and each IR that it was given, the IRs that it left."""
     results: dict[tuple[str, str], set[str]] = defaultdict(set)

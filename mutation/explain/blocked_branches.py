@@ -61,6 +61,17 @@ def blocked_branches(pass_: Pass, lines_run: RunLines, run_when_firing: RunLines
     return tuple(largest_first[:_MOST_SHOWN])
 
 
+def branch_that_blocks(file: str, line: int, lines_run: RunLines) -> BlockedBranch | None:
+    """The nearest condition that ran, and kept every test from this line. None where its function is never called."""
+    source = source_of(file)
+    if not source:
+        return None
+    run_in_file = {number for other, number in lines_run if other == file}
+    blocked = [branch for branch in _in_source(source, run_in_file) if branch.behind]
+    around = [branch for branch in blocked if min(branch.behind) <= line <= max(branch.behind)]
+    return max(around, key=lambda branch: branch.line, default=None)
+
+
 def _in_own_code(pass_: Pass, lines_run: RunLines) -> list[BlockedBranch]:
     """Each condition in the pass's own code that ran, and never let the code behind it run."""
     found: list[BlockedBranch] = []

@@ -1,16 +1,16 @@
 """One pass's verdict, with the test processes still there for experiments on it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ..config_file.load import with_kinds
+from ..config_file.load import with_kinds, with_kinds_of
 from ..decide.search import Depth
 from ..engine.matrix import fill_matrix
 from ..engine.trials import TrialRunner
 from ..model.catalog import Pass
 from ..model.config import Config
-from ..model.enums import Kind, pass_of
-from ..model.result import PassResult, Result
+from ..model.enums import Kind, kind_of, pass_of
+from ..model.result import MutantResult, PassResult, Result
 from ..model.trial import Purpose, Trial
 from ..support.errors import UsageError
 
@@ -22,6 +22,17 @@ class Case:
     pass_: Pass
     result: Result
     trials: TrialRunner
+    inside: str | None = None  # the one mutant inside the pass that the user has asked about
+
+    @property
+    def name(self) -> str:
+        """The name of the mutant that the case is about, which is the pass's own unless another was asked for."""
+        return self.inside or self.pass_.name
+
+    @property
+    def subject(self) -> MutantResult:
+        """The result's entry for the mutant that the case is about."""
+        return next(mutant for mutant in (self.judged, *self.judged.mutants) if mutant.name == self.name)
 
     @property
     def judged(self) -> PassResult:
@@ -44,28 +55,39 @@ class Case:
         return chosen
 
 
-def for_whole_pass(config: Config, name: str, *kinds: Kind) -> Config:
-    """The configuration for explaining or testing the pass `name` as a whole, with no time spent on its parts.
+def for_one_case(config: Config, name: str, kinds: Sequence[Kind]) -> Config:
+    """The configuration for explaining or testing a pass, or one mutant inside it, with no time spent on anything else.
 
-    It keeps only the kinds of mutant that remove a whole pass, and adds `kinds`. Raises UsageError where `name` is that
-    of a mutant and not of a pass.
+    For a pass, it keeps only the kinds of mutant that remove it whole, and adds `kinds`. Raises UsageError where `name`
+    is that of a mutant in a pipeline, which is dealt with under its pass.
     """
+    kind = kind_of(name)
+    if kind is None or kind.is_inside_pass:
+        return with_kinds_of(with_kinds(config, ()), [name])
     if name != pass_of(name):
-        raise UsageError(f"{name!r} is a mutant; name its pass, {pass_of(name)!r}, or ask `passcov which`")
+        raise UsageError(
+            f"{name!r} is no mutant inside a pass; name its pass, {pass_of(name)!r}, or ask `passcov which`"
+        )
     kept = [kind for kind in config.mutants if kind.is_like_off_in_pipelines]
     return with_kinds(config, (*kept, *kinds))
 
 
 async def open_case(trials: TrialRunner, name: str, depth: Depth) -> Case:
-    """Gets the verdict of the pass that the user calls `name`, and gives it with the means for more trials on it.
+    """Gets the verdict of the pass or the mutant that the user calls `name`, with the means for more trials on it.
 
-    `depth` says how many of the tests that catch it are looked for.
+    A pass comes with those of the mutants inside it that the configuration has. `depth` says how many of the tests that
+    catch each are looked for.
     """
     catalog = trials.suite.catalog
-    pass_ = catalog.pass_named[catalog.resolve(name)]
-    mutants = [mutant for mutant in catalog.mutants_of([pass_.name]) if mutant.kind.removes_pass]
+    named = catalog.mutant_named[catalog.resolve(name)]
+    inside = named.name if named.kind.is_inside_pass else None
+    mutants = catalog.mutants_of([named.pass_name])
+    if inside:
+        mutants = [mutant for mutant in mutants if mutant is named or mutant.kind.stands_for_pass]
+    else:
+        mutants = [mutant for mutant in mutants if mutant.kind.removes_pass or mutant.kind.is_inside_pass]
     result = await fill_matrix(trials, mutants, depth, checks_markers=False)
-    return Case(pass_, result, trials)
+    return Case(catalog.pass_of(named.name), result, trials, inside)
 
 
 def cases_in(result: Result, trials: TrialRunner) -> list[Case]:

@@ -1,20 +1,25 @@
 """The explanation of a pass's verdict, from the baseline and from the experiments that the verdict calls for."""
 
-from dataclasses import dataclass, replace
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..decide.search import Depth
 from ..engine.trials import TrialRunner
 from ..model.config import Config
 from ..model.enums import Kind, Verdict
+from ..model.knowledge import Knowledge
 from ..model.result import PassResult, Result
 from ..model.trial import Event
 from ..session.open import in_session
 from ..support.progress import Progress
 from .blocked_branches import BlockedBranch, blocked_branches
-from .case import Case, for_whole_pass, open_case
+from .case import Case, for_one_case, open_case
 from .firings import Firing, look_at_firing
+from .inside import InsideExplanation, explain_inside
 from .shadows import Shadows, find_shadows, with_input
+from .skipped_tests import MarkedTests, liftable_tests, marked_tests, run_with_marks_lifted
 
 _FIRINGS_LOOKED_AT = 3
 
@@ -42,23 +47,57 @@ class Explanation:
     has_code: bool = True  # as against a pass that is only a name
     is_cut_short: bool = False  # the budget ran out before the experiments ended
     may_get_test: bool = False  # `suggest` has something to start from
+    marked: MarkedTests = field(default_factory=MarkedTests)
+    inside: tuple[InsideExplanation, ...] = ()  # for the mutants inside the pass that were judged
+    is_only_inside: bool = False  # one of those was asked about, and not the pass
 
 
-def explain(config: Config, name: str, progress: Progress, budget: float | None = None) -> Explanation:
-    """Finds the verdict of the pass `name`, and runs the experiments that say why, for as long as the budget lasts."""
+@dataclass(frozen=True)
+class ExplainOptions:
+    """What `passcov explain` is asked for."""
+
+    name: str  # of a pass, or of a mutant inside one
+    kinds: Sequence[Kind] = ()  # of the mutants inside the pass to explain too
+    budget: float | None = None
+    runs_skipped: bool = True
+
+
+def explain(config: Config, options: ExplainOptions, progress: Progress) -> Explanation:
+    """Finds the verdict of a pass or a mutant, and runs the experiments that say why, while the budget lasts."""
+    deadline = None if options.budget is None else time.monotonic() + options.budget
     # No slot mutant runs: they only tell where the pass stands.
     slots = [Kind.SLOT] if config.pipelines else []
-    config = for_whole_pass(config, name, *slots)
+    config = for_one_case(config, options.name, [*slots, *options.kinds])
 
-    async def work(trials: TrialRunner) -> Explanation:
-        """The explanation, without its experiments if the budget ends during them."""
-        case = await open_case(trials, name, Depth.ALL)
-        known = from_baseline(case)
+    async def work(trials: TrialRunner) -> tuple[Explanation, Knowledge]:
+        """The explanation, without its experiments if the budget ends during them, and what is known of the suite."""
+        case = await open_case(trials, options.name, Depth.ALL)
+        plain = from_baseline(case)
         async with trials.until_deadline():
-            return await with_experiments(known, case)
-        return replace(known, is_cut_short=True)
+            return await with_experiments(plain, case), trials.known
+        return replace(plain, is_cut_short=True), trials.known
 
-    return in_session(config, work, progress, budget)
+    explanation, known = in_session(config, work, progress, options.budget)
+    if options.runs_skipped and _has_gap(explanation) and not explanation.is_cut_short:
+        return _with_skipped_tests(explanation, known, progress, deadline)
+    return explanation
+
+
+def _has_gap(explanation: Explanation) -> bool:
+    """Whether anything that the user has asked about is uncaught."""
+    if any(inside.judged.verdict.is_gap for inside in explanation.inside):
+        return True
+    return explanation.judged.verdict.is_gap and not explanation.is_only_inside
+
+
+def _with_skipped_tests(
+    explanation: Explanation, known: Knowledge, progress: Progress, deadline: float | None
+) -> Explanation:
+    """Adds which skipped tests would reach the pass and the mutants inside it, by running them."""
+    name = explanation.judged.name
+    lifted = run_with_marks_lifted(liftable_tests(name, known), known, progress, deadline)
+    inside = (replace(each, marked=marked_tests(each.judged.name, known, lifted)) for each in explanation.inside)
+    return replace(explanation, marked=marked_tests(name, known, lifted), inside=tuple(inside))
 
 
 def from_baseline(case: Case) -> Explanation:
@@ -76,6 +115,9 @@ def from_baseline(case: Case) -> Explanation:
         has_code=bool(case.pass_.sites),
         wiring=_wiring(case) if suite.catalog.pipelines else None,
         may_get_test=_may_get_test(case),
+        marked=marked_tests(judged.name, case.trials.known, lifted={}),
+        inside=tuple(explain_inside(case, mutant) for mutant in judged.mutants if mutant.kind.is_inside_pass),
+        is_only_inside=case.inside is not None,
     )
 
 
@@ -85,7 +127,7 @@ def _may_get_test(case: Case) -> bool:
     That command needs something to start from: a configured `search` for new inputs, or a passing test in which the
     pass fires, whose input it can hand to the configured `replay` or to which it can add an assertion.
     """
-    judged, spec = case.judged, case.pass_.spec
+    judged, spec = case.subject, case.pass_.spec
     if not judged.verdict.is_gap:
         return False
     if spec.search:
@@ -109,6 +151,8 @@ def _wiring(case: Case) -> Wiring:
 
 async def with_experiments(known: Explanation, case: Case) -> Explanation:
     """Completes an explanation by the trials that its verdict calls for, if it calls for any."""
+    if case.inside:
+        return await _with_shadows_of_condition(known, case)
     if case.judged.verdict is Verdict.NEVER_FIRED:
         return await _with_shadows(known, case)
     if case.judged.verdict is Verdict.MISSED and case.judged.fired_in:
@@ -128,6 +172,15 @@ async def _with_shadows(known: Explanation, case: Case) -> Explanation:
     run_when_firing = {line for shadow in shadows.found for line in shadow.lines}
     blocked = blocked_branches(case.pass_, case.trials.baseline.lines, run_when_firing)
     return replace(known, shadows=shadows, blocked_branches=blocked)
+
+
+async def _with_shadows_of_condition(known: Explanation, case: Case) -> Explanation:
+    """Adds, for a mutant inside a pass whose condition never holds, the other passes without which it would."""
+    (inside,) = known.inside
+    if inside.judged.verdict is not Verdict.NEVER_FIRED or inside.acts_in:
+        return known
+    shadows = await find_shadows(case)
+    return replace(known, inside=(replace(inside, shadows=shadows.found),))
 
 
 async def _with_firings(known: Explanation, case: Case) -> Explanation:

@@ -40,7 +40,7 @@ async def look_at_firing(case: Case, test: str) -> Firing:
     on = await case.trials.run(watched([test], capture=all_passes))
     off = await case.trials.run(watched([test], off=[name], capture=all_passes))
     smallest = min(rewrites_in(on, name), key=lambda call: len(call.before) + len(call.after), default=None)
-    diff = _diff(smallest) if smallest else ()
+    diff = diff_between(smallest.before, smallest.after) if smallest else ()
     stand_ins = _passes_that_fired(off, test, all_passes) - _passes_that_fired(on, test, all_passes)
     fate, by = fate_of(name, _calls_in(on), _calls_in(off), sorted(stand_ins))
     return Firing(test, diff, fate, by)
@@ -92,8 +92,8 @@ def fate_of(
     return (Fate.LASTS if unusual else Fate.UNSEEN), ()
 
 
-def _diff(call: Sample) -> tuple[str, ...]:
-    """What a call changed in the IR, as the lines of a diff with `...` between its hunks."""
-    lines = list(unified_diff(call.before.splitlines(), call.after.splitlines(), n=1, lineterm=""))
+def diff_between(one: str, other: str) -> tuple[str, ...]:
+    """How the text of one IR differs from another's, as the lines of a diff with `...` between its hunks."""
+    lines = list(unified_diff(one.splitlines(), other.splitlines(), n=1, lineterm=""))
     without_header = lines[3:]
     return tuple("..." if line.startswith("@@") else line for line in without_header)

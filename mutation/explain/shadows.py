@@ -35,9 +35,9 @@ async def find_shadows(case: Case) -> Shadows:
     """Looks for the shadows of a never-fired pass: other passes that take its work away before it gets there.
 
     Each pass that fires in the same tests is switched off alone, to see if this one then fires. Failing that, it looks
-    for a group that must be off together.
+    for a group that must be off together. For a mutant inside the pass, to fire is to have its condition hold.
     """
-    callers = set(case.cheapest_first(case.judged.called_in))
+    callers = set(case.cheapest_first(case.subject.called_in))
     working = _other_passes_in(case, callers, Event.FIRED | Event.BLIND)
     chosen = {other: case.affordable(tests, _TEST_SECONDS_PER_EXPERIMENT) for other, tests in working.items()}
     is_partial = any(len(chosen[other]) < len(working[other]) for other in chosen)
@@ -113,7 +113,7 @@ async def _try_without(case: Case, others: tuple[str, ...], tests: Sequence[str]
     for batch in cheapest_first(tests, case.trials.baseline):
         async for run in case.trials.run_to_end(watched(batch, off=others)):
             for test in batch:
-                fired = test in run.outcomes and run.outcomes[test].saw(case.pass_.name, Event.FIRED)
+                fired = test in run.outcomes and run.outcomes[test].saw(case.name, Event.FIRED)
                 if fired and await _is_idle_as_usual(case, test):
                     return Shadow(others, test, run.lines)
     return None
@@ -123,4 +123,4 @@ async def _is_idle_as_usual(case: Case, test: str) -> bool:
     """Whether the pass stays idle when the test runs again with all passes on. Random inputs can fire it by chance."""
     control = await case.trials.run(watched([test]))
     outcome = control.outcome_of(test)
-    return outcome is not None and not outcome.saw(case.pass_.name, Event.FIRED)
+    return outcome is not None and not outcome.saw(case.name, Event.FIRED)

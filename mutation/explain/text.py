@@ -1,31 +1,25 @@
 """Puts an explanation into words."""
 
-import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 
 from rich.text import Text
 
 from ..model.config import relative
-from ..model.enums import How, Verdict
+from ..model.enums import Verdict
 from ..report.insights import idle_catchers_text
-from ..report.terminal import STYLES, gap_lines, line
+from ..report.messages import command_for, tally
+from ..report.terminal import gap_lines, line
 from ..support.text import count
-from .blocked_branches import Obstacle
+from .common_text import OBSTACLES, WARNING, catcher_lines, diff_lines, failing, heading, indented, listed, marked_lines
 from .explanation import Explanation
 from .firings import Fate, Firing
+from .inside_text import inside_lines
 from .shadows import Shadow, Shadows
 
-_MOST_TESTS = 10
-_MOST_DIFF_LINES, _MOST_IR_LINES = 24, 60
-_MOST_COLUMNS = 160
-_DIFF_STYLES = {"-": "red", "+": "green"}
+_MOST_IR_LINES = 60
+_CUT_SHORT = "The budget ran out before the experiments ended."
 
-_OBSTACLES = {
-    Obstacle.ALWAYS_TRUE: "this is true every time",
-    Obstacle.NEVER_TRUE: "this is never true",
-    Obstacle.EMPTY_LOOP: "this loop is always empty",
-    Obstacle.NEVER_MATCHES: "this case never matches",
-}
 _FATES = {
     Fate.REDONE: "Its work is redone by {by}: with it off, the IR comes out the same.",
     Fate.TAKEN_UP: "With it off, {by} can fire instead, though the IR does not come out the same.",
@@ -37,20 +31,52 @@ _FATES = {
 
 def explanation_lines(explanation: Explanation) -> Iterator[Text]:
     """What `passcov explain` prints: the findings, the run's warnings, and the command to run next."""
-    yield from _findings(explanation)
+    if explanation.is_only_inside:
+        yield from inside_lines(explanation.inside[0], explanation.root)
+        if explanation.is_cut_short:
+            yield line(_CUT_SHORT)
+    else:
+        yield from _findings(explanation)
+        yield from _mutants_inside(explanation)
     yield from map(line, explanation.result.warnings)
-    command = f"passcov suggest {shlex.quote(explanation.judged.name)}", "bold"
+    if next_step := _next_step(explanation):
+        yield Text()
+        yield next_step
+
+
+def _mutants_inside(explanation: Explanation) -> Iterator[Text]:
+    """Counts the mutants inside the pass, if any were judged, and explains the uncaught ones, `missed` first."""
+    if not explanation.inside:
+        return
+    yield Text()
+    yield line(f"Inside it: {tally(inside.judged for inside in explanation.inside)}.")
+    for inside in sorted(explanation.inside, key=lambda inside: -inside.judged.verdict.rank):
+        if inside.judged.verdict is not Verdict.CAUGHT:
+            yield Text()
+            # The skipped tests that are not settled would be the same for each.
+            settled = replace(inside, marked=replace(inside.marked, unsettled=()))
+            yield from inside_lines(settled, explanation.root)
+
+
+def _next_step(explanation: Explanation) -> Text | None:
+    """The `passcov suggest` command to run next, where that has something to start from."""
+    subject = explanation.inside[0].judged if explanation.is_only_inside else explanation.judged
+    command = command_for(explanation.result, "suggest", subject.name)
+    missed = [inside.judged for inside in explanation.inside if inside.judged.verdict is Verdict.MISSED]
+    if missed and not explanation.is_only_inside:
+        kinds = ",".join(sorted({mutant.kind for mutant in missed}))
+        return line("To get tests that catch the missed ones: ", (f"{command} --mutants {kinds}", "bold"))
     if explanation.may_get_test:
-        yield Text()
-        yield line("To get a test that catches it: ", command)
-    elif _shadow_with_input(explanation):
-        yield Text()
-        yield line("To see the IR that it needs to receive: ", command)
+        return line("To get a test that catches it: ", (command, "bold"))
+    if _shadow_with_input(explanation):
+        return line("To see the IR that it needs to receive: ", (command, "bold"))
+    return None
 
 
 def as_text(explanation: Explanation) -> str:
     """The explanation as a result stores it: plain, and without the first line, which only states the verdict."""
-    _, *lines = _findings(explanation)
+    # A run does not try the skipped tests, so to list those as unsettled would say nothing.
+    _, *lines = _findings(replace(explanation, marked=replace(explanation.marked, unsettled=())))
     if shadow := _shadow_with_input(explanation):
         lines += _input_lines(shadow)
     return "\n".join(text.plain for text in lines).strip()
@@ -82,16 +108,7 @@ def _input_lines(shadow: Shadow) -> Iterator[Text]:
     """Shows the IR that a never-fired pass rewrote once the passes that take its work were off, if it was recorded."""
     if shadow.received is not None:
         yield line("A test must hand it an IR like the one that it then receives:")
-        yield from _indented(shadow.received.splitlines(), _MOST_IR_LINES, {})
-
-
-def _indented(lines: Sequence[str], most: int, styles: Mapping[str, str]) -> Iterator[Text]:
-    """Shows the first `most` lines of an IR or a diff. `styles` goes by the first character of a line."""
-    for text in lines[:most]:
-        shown = text if len(text) <= _MOST_COLUMNS else f"{text[:_MOST_COLUMNS]} ..."
-        yield line("    ", (shown.expandtabs(), styles.get(text[:1], "dim")))
-    if len(lines) > most:
-        yield line((f"    and {count(len(lines) - most, 'more line')}", "dim"))
+        yield from indented(shadow.received.splitlines(), _MOST_IR_LINES, {})
 
 
 def _findings(explanation: Explanation) -> Iterator[Text]:
@@ -100,12 +117,13 @@ def _findings(explanation: Explanation) -> Iterator[Text]:
     The function for each verdict yields the end of that first sentence, and then whole lines.
     """
     judged = explanation.judged
-    verdict = judged.verdict, STYLES[judged.verdict]
     opening, *rest = _BY_VERDICT[judged.verdict](explanation)
-    yield line((f"{judged.where}: ", "dim"), (judged.name, "bold"), " is ", verdict, ": ") + opening
+    yield heading(judged) + opening
     yield from rest
+    if judged.verdict.is_gap:
+        yield from marked_lines(explanation.marked, "the pass fires")
     if explanation.is_cut_short:
-        yield line("The budget ran out before the experiments ended.")
+        yield line(_CUT_SHORT)
 
 
 def _never_called(explanation: Explanation) -> Iterator[Text]:
@@ -124,7 +142,7 @@ def _never_called(explanation: Explanation) -> Iterator[Text]:
     else:
         yield line(f"It stands at {', '.join(wiring.places)}. Test the settings that lead there.")
         yield line(f"A pipeline runs in {count(len(wiring.tests), 'test')} without getting there:")
-        yield from _listed(wiring.tests)
+        yield from listed(wiring.tests)
 
 
 def _never_fired(explanation: Explanation) -> Iterator[Text]:
@@ -133,7 +151,7 @@ def _never_fired(explanation: Explanation) -> Iterator[Text]:
     yield Text()
     for branch in explanation.blocked_branches:
         where = f"{relative(branch.file, explanation.root)}:{branch.line}"
-        yield line("It gives up at ", (where, "bold"), f", where {_OBSTACLES[branch.obstacle]}:")
+        yield line("It gives up at ", (where, "bold"), f", where {OBSTACLES[branch.obstacle]}:")
         yield line(f"    {branch.code}")
     if explanation.has_code and not explanation.blocked_branches:
         yield line("No branch of its own code keeps it from its work: it runs through, and the IR stays the same.")
@@ -169,7 +187,7 @@ def _missed(explanation: Explanation) -> Iterator[Text]:
     if others := explanation.tests[len(explanation.firings) :]:
         yield Text()
         yield line(f"It {'also fires' if explanation.firings else 'runs'} in, cheapest first:")
-        yield from _listed(others)
+        yield from listed(others)
 
 
 def _firing(firing: Firing, seconds: float, has_code: bool) -> Iterator[Text]:
@@ -180,39 +198,27 @@ def _firing(firing: Firing, seconds: float, has_code: bool) -> Iterator[Text]:
     hint = " To see that, set `fingerprint` to a function that gives text." if has_code else ""
     change = "this:" if firing.diff else f"its change.{hint}"
     yield line((firing.test, "bold"), f" ({seconds:.2f} s) does not notice {change}")
-    yield from _indented(firing.diff, _MOST_DIFF_LINES, _DIFF_STYLES)
+    yield from diff_lines(firing.diff)
     yield line("  ", _FATES[firing.fate].format(by=" and ".join(firing.by)))
 
 
 def _caught(explanation: Explanation) -> Iterator[Text]:
     """Lists the tests that catch a pass, warns of what makes them weak, and gives its uncaught mutants."""
     judged, result = explanation.judged, explanation.result
-    verb = "fail" if len(judged.caught_by) > 1 else "fails"
-    yield line(f"without it, {count(len(judged.caught_by), 'test')} {verb}.")
-    strongest_first = sorted(explanation.tests, key=lambda test: judged.how[test].rank)
-    yield from _listed([f"{judged.how[test]:<10}{test}" for test in strongest_first])
-    warning = "Warning: ", "bold yellow"
-    if How.ASSERTION not in judged.how.values():
-        yield line(warning, "no assertion catches it. The tests show that it is needed, not that it is right.")
+    yield line(f"without it, {failing(judged)}.")
+    yield from catcher_lines(judged, explanation.tests)
     if set(judged.direct) == set(judged.caught_by):
-        yield line(warning, "only tests that call it directly catch it, so it could leave the pipeline unnoticed.")
+        yield line(WARNING, "only tests that call it directly catch it, so it could leave the pipeline unnoticed.")
     if judged.idle_catchers:
-        yield line(warning, idle_catchers_text(judged))
+        yield line(WARNING, idle_catchers_text(judged))
     for mutant in judged.mutants:
-        if mutant.verdict is not Verdict.CAUGHT:
+        if mutant.verdict is not Verdict.CAUGHT and not mutant.kind.is_inside_pass:
             yield from gap_lines(mutant, result)
 
 
 def _unknown(explanation: Explanation) -> Iterator[Text]:
     """Gives the reason why the pass has no verdict."""
     yield line(f"{explanation.judged.reason}.")
-
-
-def _listed(rows: Sequence[str]) -> Iterator[Text]:
-    """The first few of these tests, one to a line, and how many more there are."""
-    yield from (line(f"  {row}") for row in rows[:_MOST_TESTS])
-    if len(rows) > _MOST_TESTS:
-        yield line(f"  and {len(rows) - _MOST_TESTS:,} more")
 
 
 _BY_VERDICT = {

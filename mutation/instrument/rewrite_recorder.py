@@ -96,8 +96,8 @@ class RewriteRecorder:
         rewrite = Rewrite(
             pass_.name,
             self._shared.position,
-            _digest(before),
-            _digest(left.fingerprint),
+            digest_of(before),
+            digest_of(left.fingerprint),
             is_printed=before_text is not None and after_text is not None,
             may_be_report=left.may_be_report,
         )
@@ -131,9 +131,9 @@ class Recorded:
             self._recorder.record(self._call, self._look, kind)
 
 
-def _digest(fingerprint: object) -> str:
+def digest_of(fingerprint: object) -> str:
     """A short text that is equal for equal fingerprints, also in another test process."""
     if isinstance(fingerprint, Printed):
-        return _digest(fingerprint.key)
+        return digest_of(fingerprint.key)
     text = fingerprint if isinstance(fingerprint, str) else str(structure([fingerprint]))
     return hashlib.blake2b(text.encode(errors="backslashreplace"), digest_size=8).hexdigest()

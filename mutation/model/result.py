@@ -62,6 +62,8 @@ class MutantResult:
     """A test that shows the pass's no-op, where those of the proof do not."""
     idle_catchers: tuple[str, ...] = ()
     """The catchers in which the pass changes no IR. They notice only a counter, a log or its name."""
+    explanation: str | None = None
+    """From `run --explain`, for a gap that is a pass or inside one: what `explain` says."""
     patch: str | None = None
     """From `run --explain`, for a gap: a proved diff of the tests that catches it."""
     why_no_patch: str | None = None
@@ -129,8 +131,6 @@ class PassResult(MutantResult):
     """Its source as one line, where its name says little."""
     pipeline_code: tuple[Excerpt, ...] = ()
     """The source around each place where it can be taken out of a pipeline, and no test notices."""
-    explanation: str | None = None
-    """From `run --explain`, for a gap: what `explain` says."""
     shadowed_by: tuple[str, ...] = ()
     """From `run --explain`, for a gap: the passes that take its work."""
 

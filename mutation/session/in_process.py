@@ -11,7 +11,8 @@ from pathlib import Path
 from ..config_file.load import load_config, with_kinds
 from ..discovery.build import find_catalog
 from ..instrument.probes import Probes, Setup
-from ..model.enums import Kind
+from ..model.catalog import Catalog
+from ..model.enums import Kind, kind_of
 from ..support.errors import UsageError
 from ..ways import way_of_mutant
 
@@ -37,7 +38,7 @@ def disabled(*mutants: str, config: str | os.PathLike[str] | None = None) -> Ite
     """
     probes = Probes.of_process or _probes_for(Path(config) if config else _FromPytest.config)
     catalog = probes.setup.catalog
-    names = [catalog.resolve(name) for name in mutants]
+    names = [_resolve(name, catalog) for name in mutants]
     for name in names:
         if obstacle := catalog.pass_of(name).obstacle:
             raise UsageError(obstacle)
@@ -45,6 +46,17 @@ def disabled(*mutants: str, config: str | os.PathLike[str] | None = None) -> Ite
             raise UsageError(f"{name} is switched when a process starts; use `passcov replay`")
     with probes.patched(), probes.switched_on(names):
         yield
+
+
+def _resolve(name: str, catalog: Catalog) -> str:
+    """The mutant that the user means. The error says so if its kind may only be missing from a run of passcov."""
+    try:
+        return catalog.resolve(name)
+    except UsageError as error:
+        kind = kind_of(name)
+        if kind is None or any(mutant.kind is kind for mutant in catalog.mutants):
+            raise
+        raise UsageError(f"{error}; under passcov itself, `mutants` must list the kind {kind.value!r}") from None
 
 
 def _probes_for(config_file: Path | None) -> Probes:

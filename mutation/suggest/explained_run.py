@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -11,6 +11,8 @@ from typing import TypeVar
 from ..engine.trials import TrialRunner
 from ..explain.case import Case, cases_in
 from ..explain.explanation import Explanation, from_baseline, with_experiments
+from ..explain.inside import explain_inside
+from ..explain.inside_text import inside_as_text
 from ..explain.text import as_text
 from ..model.config import Config
 from ..model.enums import Kind, Verdict
@@ -36,6 +38,7 @@ class _Explained:
     suite: EditedSuite  # in which to close them
     gaps: Sequence[Gap]
     explanations: Mapping[str, Explanation]  # by pass
+    inside_texts: Mapping[str, str]  # the explanations of the gaps inside the passes, by mutant
 
 
 def run_explained(config: Config, options: RunOptions, progress: Progress, seconds: float) -> Matrix:
@@ -53,7 +56,7 @@ def run_explained(config: Config, options: RunOptions, progress: Progress, secon
     with open_run(config, options, watches_all=True) as run:
         matrix, explained = run.in_session(work, progress)
     suggestion = close_gaps(explained.gaps, explained.suite, SuggestOptions())
-    return matrix.with_result(_with_answers(matrix.result, explained.explanations, suggestion))
+    return matrix.with_result(_with_answers(matrix.result, explained, suggestion))
 
 
 async def _explain_gaps(result: Result, trials: TrialRunner, seconds: float) -> _Explained:
@@ -73,7 +76,16 @@ async def _explain_gaps(result: Result, trials: TrialRunner, seconds: float) -> 
                 if name in explanations:
                     explanations[name] = await with_experiments(from_baseline(case), case)
                     gaps[name] = replace(gaps[name], firing=next(iter(explanations[name].firings), None))
-    return _Explained(suite, list(gaps.values()), explanations)
+    return _Explained(suite, list(gaps.values()), explanations, dict(_inside_texts(cases)))
+
+
+def _inside_texts(cases: Sequence[Case]) -> Iterator[tuple[str, str]]:
+    """The name and the explanation of each gap inside these passes. They take no further trial."""
+    for case in cases:
+        root = case.trials.suite.config.root
+        for mutant in case.judged.mutants:
+            if mutant.kind.is_inside_pass and mutant.verdict.is_gap:
+                yield mutant.name, inside_as_text(explain_inside(case, mutant), root)
 
 
 def _can_explain(case: Case) -> bool:
@@ -87,14 +99,16 @@ def _can_explain(case: Case) -> bool:
     return case.judged.verdict.is_gap
 
 
-def _with_answers(result: Result, explanations: Mapping[str, Explanation], suggestion: Suggestion) -> Result:
-    """The run's result with each pass's explanation, each mutant's patch, and the one patch that has them all.
+def _with_answers(result: Result, explained: _Explained, suggestion: Suggestion) -> Result:
+    """The run's result with each gap's explanation, each mutant's patch, and the one patch that has them all.
 
     A patch adds the check that `suggest` has proved to catch the mutant.
     """
     passes = dict(result.passes)
     for gap in suggestion.gaps:
-        passes[gap.pass_.name] = _answered_pass(gap, explanations.get(gap.pass_.name), suggestion)
+        answered = _answered_pass(gap, explained.explanations.get(gap.pass_.name), suggestion)
+        mutants = (replace(each, explanation=explained.inside_texts.get(each.name)) for each in answered.mutants)
+        passes[gap.pass_.name] = replace(answered, mutants=tuple(mutants))
     patch = diff_of(suggestion.additions.values(), suggestion.suite.config.root)
     return replace(result, passes=passes, patch=patch or None)
 

@@ -10,6 +10,7 @@ from ..explain.shadows import Shadow
 from ..model.catalog import Pass
 from ..model.enums import Verdict
 from ..model.result import MutantResult, PassResult
+from ..model.trial import Event
 
 _SECONDS_OF_SAMPLING = 10.0
 _MOST_TEXTS = 30
@@ -23,6 +24,7 @@ class Target:
     pass_: Pass
     tests: tuple[str, ...]  # cheapest first
     source: str  # of the pass
+    is_inside: bool = False  # it changes a piece of the pass's own code
 
 
 @dataclass(frozen=True)
@@ -37,38 +39,69 @@ class Gap:
     texts: tuple[str, ...] = ()  # of the IRs on which it fires, smallest first
     firing: Firing | None = None
     shadow: Shadow | None = None
+    inside: MutantResult | None = None  # the one mutant inside the pass that the user has asked about
+
+    @property
+    def subject(self) -> MutantResult:
+        """The pass or the mutant that the user has asked about."""
+        return self.inside or self.judged
 
     @property
     def mutants(self) -> tuple[MutantResult, ...]:
-        """All the pass's mutants that were judged, whether they are open or not."""
-        return (self.judged, *self.judged.mutants)
+        """All the pass's mutants that were asked about, whether they are open or not."""
+        return (self.inside,) if self.inside else (self.judged, *self.judged.mutants)
 
 
 def gap_of(case: Case) -> Gap:
     """What `suggest` needs to write tests for a judged pass: its uncaught mutants, and the tests where they fire."""
-    still_open = _open_mutants(case.judged)
+    still_open = _open_mutants(case)
+    source = _source(case.pass_)
     targets = []
     for mutant in still_open:
         if mutant.verdict is Verdict.MISSED and (tests := _tests_where_it_fires(case, mutant)):
-            targets.append(Target(mutant.name, case.pass_, tuple(tests), _source(case.pass_)))
-    return Gap(case.pass_, case.judged, still_open, tuple(targets), _nearest_test_file(case))
+            targets.append(Target(mutant.name, case.pass_, tuple(tests), source, mutant.kind.is_inside_pass))
+    inside = case.subject if case.inside else None
+    return Gap(case.pass_, case.judged, still_open, tuple(targets), _nearest_test_file(case), inside=inside)
 
 
-def _open_mutants(judged: PassResult) -> tuple[MutantResult, ...]:
+def _open_mutants(case: Case) -> tuple[MutantResult, ...]:
     """The uncaught mutants of a pass that `suggest` should write a check for.
 
-    Until the pass itself is caught, they are only those that remove it whole, and not those that change a condition
-    inside it or drop it from one place in a pipeline.
+    Until the pass itself is caught, those that drop it from one place in a pipeline add nothing. Nor do those inside a
+    pass that no test calls.
     """
+    judged = case.judged
     mutants = [judged, *judged.mutants]
-    if judged.verdict is not Verdict.CAUGHT:
+    if case.inside:
+        mutants = [case.subject]
+    elif judged.verdict is Verdict.NEVER_CALLED:
         mutants = [mutant for mutant in mutants if mutant.kind.removes_pass]
+    elif judged.verdict is not Verdict.CAUGHT:
+        mutants = [mutant for mutant in mutants if mutant.kind.removes_pass or mutant.kind.is_inside_pass]
     return tuple(mutant for mutant in mutants if mutant.verdict.is_gap)
 
 
 def _tests_where_it_fires(case: Case, mutant: MutantResult) -> list[str]:
     """The passing tests in which the mutant fires, cheapest first. Where firing cannot be seen, all that reach it."""
+    if mutant.kind.is_inside_pass:
+        return _tests_where_ir_may_differ(case, mutant)
     return case.cheapest_first(mutant.called_in if mutant.fired_in is None else mutant.fired_in)
+
+
+def _tests_where_ir_may_differ(case: Case, mutant: MutantResult) -> list[str]:
+    """The passing tests in which a mutant inside the pass changes the IR, or may do so, cheapest first.
+
+    A search that ended at the first difference has left the costlier tests uncompared.
+    """
+    acting = case.cheapest_first(case.trials.baseline.tests_where(mutant.name, Event.FIRED))
+    if mutant.fired_in is None:
+        return acting or case.cheapest_first(mutant.called_in)
+    if not case.result.cut_short:
+        return case.cheapest_first(mutant.fired_in)
+    cost_of = case.trials.baseline.cost_of
+    compared_up_to = max(map(cost_of, mutant.fired_in), default=0.0)
+    uncompared = [test for test in acting if cost_of(test) >= compared_up_to]
+    return case.cheapest_first({*mutant.fired_in, *uncompared})
 
 
 def _nearest_test_file(case: Case) -> Path | None:

@@ -9,12 +9,12 @@ from pathlib import Path
 from ..decide.search import Depth
 from ..engine.matrix import fill_matrix
 from ..engine.trials import TrialRunner, together
-from ..explain.case import Case, cases_in, for_whole_pass, open_case
+from ..explain.case import Case, cases_in, for_one_case, open_case
 from ..explain.firings import look_at_firing
 from ..explain.shadows import find_shadows, with_input
 from ..model.addition import Addition
 from ..model.config import Config
-from ..model.enums import How, Verdict
+from ..model.enums import How, Kind, Verdict
 from ..model.knowledge import Knowledge
 from ..model.suite import Suite
 from ..session.open import in_session
@@ -36,12 +36,18 @@ TRIES = 1000
 class SuggestOptions:
     """What `passcov suggest` is asked for."""
 
-    name: str | None = None  # of a pass; None for every gap
+    name: str | None = None  # of a pass, or of a mutant inside one; None for every gap
     write: bool = False  # a new file is to be written
     file: Path | None = None  # its name, in place of a free one beside the pass's tests
     tries: int = TRIES
     budget: float | None = None
     as_patch: bool = True  # new files too; otherwise one is given as it is, and nothing is added to it
+    kinds: tuple[Kind, ...] = ()  # of the mutants inside the named pass to close too
+
+    @property
+    def is_for_many(self) -> bool:
+        """Whether the user has asked for all gaps, or all those inside a pass, and not for one."""
+        return self.name is None or bool(self.kinds)
 
 
 @dataclass(frozen=True)
@@ -64,14 +70,16 @@ def suggest(config: Config, options: SuggestOptions, progress: Progress) -> Sugg
     """Judges the named pass, or all passes, and finds a proved check or test for as many uncaught mutants as it can."""
     deadline = None if options.budget is None else time.monotonic() + options.budget
     if options.name:
-        config = for_whole_pass(config, options.name)
+        config = for_one_case(config, options.name, options.kinds)
 
     async def find_gaps(trials: TrialRunner) -> tuple[list[Gap], Knowledge]:
         """The gaps, and what the run has shown of the suite."""
-        cases = [await _one_case(trials, options.name)] if options.name else await _all_cases(trials)
+        cases = (
+            [await _one_case(trials, options.name, options.is_for_many)] if options.name else await _all_cases(trials)
+        )
         async with asyncio.timeout_at(trials.deadline):
             progress.stage("Looking at the gaps")
-            gaps = await together(_examined_gap(case, seeks_shadow=bool(options.name)) for case in cases)
+            gaps = await together(_examined_gap(case, seeks_shadow=not options.is_for_many) for case in cases)
         return gaps, trials.known
 
     gaps, known = in_session(config, find_gaps, progress, options.budget)
@@ -80,11 +88,11 @@ def suggest(config: Config, options: SuggestOptions, progress: Progress) -> Sugg
     return close_gaps(gaps, EditedSuite(known, progress, deadline), options)
 
 
-async def _one_case(trials: TrialRunner, name: str) -> Case:
-    """Judges one pass, and raises `NoAnswerError` if its verdict is unknown."""
+async def _one_case(trials: TrialRunner, name: str, is_for_many: bool) -> Case:
+    """Judges one pass or mutant, and raises `NoAnswerError` if that is unknown and no other mutant was asked for."""
     case = await open_case(trials, name, Depth.FIRST)
-    if case.judged.verdict is Verdict.UNKNOWN:
-        raise NoAnswerError(f"{case.judged.name} is unknown: {case.judged.reason}")
+    if case.subject.verdict is Verdict.UNKNOWN and not is_for_many:
+        raise NoAnswerError(f"{case.name} is unknown: {case.subject.reason}")
     return case
 
 
@@ -103,7 +111,9 @@ async def _examined_gap(case: Case, seeks_shadow: bool) -> Gap:
     """
     judged = case.judged
     gap = await with_texts(gap_of(case), case)
-    if judged.verdict is Verdict.MISSED and judged.fired_in and gap.targets:
+    if case.inside:
+        return gap
+    if judged.verdict is Verdict.MISSED and gap.targets and gap.targets[0].mutant == judged.name and judged.fired_in:
         return replace(gap, firing=await look_at_firing(case, gap.targets[0].tests[0]))
     if judged.verdict is Verdict.NEVER_FIRED and seeks_shadow and not case.pass_.spec.search:
         shadows = await find_shadows(case)
@@ -155,7 +165,16 @@ def _take_proposals(gaps: Sequence[Gap], suite: EditedSuite, options: SuggestOpt
     attempts: list[str] = []
     for kind in PROPOSERS:
         targets = [target for gap in gaps for target in gap.targets if target.mutant not in closing.proved]
-        request = Request(suite, gaps, targets, options.tries, options.file, is_for_one_pass=bool(options.name))
+        request = Request(
+            suite,
+            gaps,
+            targets,
+            options.tries,
+            options.file,
+            is_for_one_gap=not options.is_for_many,
+            names_a_pass=options.name is not None,
+            wants_file=options.write,
+        )
         for proposer in kind.for_request(request):
             closing.take(proposer)
             attempts += proposer.attempts()

@@ -17,6 +17,7 @@ from .suggestion import Suggestion
 
 _READ_BEFORE_MERGING = "It pins today's behaviour, right or wrong, so read what it expects before you merge it."
 _PROOF = "ran off, on, off, on, and failed only when off"
+_PROOF_INSIDE = "ran twice with the mutant and twice without, and failed only with it"
 _NO_SEARCH = "it never fires, and no `search` is set to find an input on which it does"
 _MOST_NAMES = 30  # in one list
 
@@ -25,7 +26,7 @@ def remarks(suggestion: Suggestion) -> Iterator[str]:
     """What `passcov suggest PASS` says beside the test or the patch that it found, or in place of one."""
     (gap,) = suggestion.gaps
     if not gap.open:
-        yield f"{gap.pass_.name} is already caught, by {gap.judged.proof[-1]}."
+        yield f"{gap.subject.name} is already caught, by {gap.subject.proof[-1]}."
     elif any(mutant.name in suggestion.additions for mutant in gap.open):
         yield from _on_closed_gap(gap, suggestion)
     else:
@@ -36,9 +37,11 @@ def _on_closed_gap(gap: Gap, suggestion: Suggestion) -> Iterator[str]:
     """Says which of the pass's mutants the new test or patch catches, and what to know before merging it."""
     closed = [mutant.name for mutant in gap.open if mutant.name in suggestion.additions]
     by_new_file = [mutant for mutant in closed if suggestion.additions[mutant].is_new_file]
-    yield f"This {'test' if by_new_file else 'patch'} catches {' and '.join(closed)}: it {_PROOF}."
+    proof = _PROOF_INSIDE if gap.inside else _PROOF
+    yield f"This {'test' if by_new_file else 'patch'} catches {' and '.join(closed)}: it {proof}."
     if by_new_file and How.ASSERTION not in map(suggestion.how.get, by_new_file):
-        yield "Without the pass, the compiler fails before the test gets to its assertion."
+        condition = "With the mutant" if gap.inside else "Without the pass"
+        yield f"{condition}, the compiler fails before the test gets to its assertion."
     for mutant in gap.open:
         if mutant.name not in closed:
             yield _not_caught(mutant, gap, suggestion)
@@ -61,7 +64,7 @@ def _on_open_gap(gap: Gap, suggestion: Suggestion) -> Iterator[str]:
     yield from _on_missing_keys(gap)
     if gap.targets:
         yield f"The cheapest test to add an assertion to is {gap.targets[0].tests[0]}."
-    yield f"To learn more: passcov explain {shlex.quote(gap.pass_.name)}"
+    yield f"To learn more: passcov explain {shlex.quote(gap.subject.name)}"
 
 
 def _not_caught(mutant: MutantResult, gap: Gap, suggestion: Suggestion) -> str:
@@ -74,11 +77,13 @@ def _not_caught(mutant: MutantResult, gap: Gap, suggestion: Suggestion) -> str:
 
 
 def remarks_on_all(suggestion: Suggestion) -> Iterator[str]:
-    """What `passcov suggest` says when no pass is named: which gaps its patch closes, and which it leaves and why."""
+    """What `passcov suggest` says on many gaps: which gaps its patch closes, and which it leaves and why."""
     mutants = [mutant.name for gap in suggestion.gaps for mutant in gap.open]
     closed = [mutant for mutant in mutants if mutant in suggestion.additions]
     if closed:
-        yield f"The patch closes {len(closed):,} of {count(len(mutants), 'gap')}. Each test {_PROOF}."
+        has_inside = any(suggestion.suite.catalog.mutant_named[name].kind.is_inside_pass for name in closed)
+        proof = _PROOF_INSIDE if has_inside else _PROOF
+        yield f"The patch closes {len(closed):,} of {count(len(mutants), 'gap')}. Each test {proof}."
         for mutant in closed:
             addition = suggestion.additions[mutant]
             yield f"  {mutant}: {'the new' if addition.adds_test else 'in'} {addition.test}"
@@ -102,8 +107,11 @@ def _left_by_cause(suggestion: Suggestion) -> dict[str, list[str]]:
         elif mutant.name not in suggestion.additions:
             left[f"Left open, as {why_open(mutant, gap, suggestion)}"].append(mutant.name)
     for gap in suggestion.gaps:
+        unknown = [mutant.name for mutant in gap.mutants if mutant.verdict is Verdict.UNKNOWN]
         if gap.judged.verdict is Verdict.UNKNOWN:
-            left["Not tried, as the verdict is unknown"].append(gap.judged.name)
+            unknown = [gap.judged.name]  # its mutants mostly share the cause
+        if unknown:
+            left["Not tried, as the verdict is unknown"] += unknown
     return left
 
 
@@ -128,6 +136,10 @@ def _why_not_tried(mutant: MutantResult, gap: Gap) -> str:
         return "it fires only in red or flaky tests"
     if mutant.verdict is Verdict.NEVER_CALLED:
         return "no test reaches it"
+    if mutant.kind.is_inside_pass:
+        has_search = bool(gap.pass_.spec.search)
+        hint = "`search` is only tried where the pass is named" if has_search else "no `search` is set to find one"
+        return f"no test has an input on which it changes the IR, and {hint}"
     return _NO_SEARCH if mutant is gap.judged else "no test has an input on which it makes a difference"
 
 
@@ -165,14 +177,14 @@ def _on_rejected_files(suggestion: Suggestion) -> Iterator[str]:
 def _on_missing_keys(gap: Gap) -> Iterator[str]:
     """Names the key of the configuration that would give `suggest` another way to close this gap, if one would."""
     spec = gap.pass_.spec
-    fires = bool(gap.judged.fired_in)
+    fires = bool(gap.subject.fired_in)
     has_code = bool(gap.pass_.sites)
     if fires and has_code and not spec.replay:
         yield (
             'To write a test from an input on which it fires, set `replay = "module:function"`:'
             " it takes the pass and an IR's text, and returns the text afterwards."
         )
-    elif fires and spec.replay and not gap.texts:
+    elif fires and spec.replay and not (gap.texts or gap.inside):
         yield "Its IR has no text for `replay` to read. Set `fingerprint` to a function that gives one."
     elif has_code and not spec.search:
         yield 'To look for a new input, set `search = "module:name"`: a sweep space or a Hypothesis strategy.'

@@ -16,11 +16,13 @@ _WRITE_FILE = 1 << 1
 _REMOVE_AND_MAKE = 0b1_1111_1111 << 4  # folders, files, links, sockets, pipes and devices
 _MOVE = 1 << 13  # from version 2
 _TRUNCATE = 1 << 14  # from version 3
+_BIND_AND_CONNECT = 0b11  # over TCP, from version 4
 
 
-def restrict_writing_to(folders: Iterable[str]) -> bool:
+def restrict_writing_to(folders: Iterable[str], is_cut_off: bool = False) -> bool:
     """Lets this thread, and all that it starts, change files only in these folders and write to devices.
 
+    If it `is_cut_off`, it can open no device for writing but the null device, and a recent kernel also refuses TCP.
     This cannot be undone. Says whether the system could do it.
     """
     if sys.platform != "linux":
@@ -34,18 +36,26 @@ def restrict_writing_to(folders: Iterable[str]) -> bool:
     if version >= 3:
         changes |= _TRUNCATE
     attributes = struct.pack("=Q", changes)
+    if is_cut_off and version >= 4:
+        attributes += struct.pack("=Q", _BIND_AND_CONNECT)
     ruleset = _system_call(_CREATE_RULESET, attributes, len(attributes), 0)
     if ruleset < 0:
         return False
     try:
-        for folder in filter(os.path.isdir, [*folders, "/dev"]):
-            descriptor = os.open(folder, os.O_PATH)
-            _system_call(_ADD_RULE, ruleset, _RULE_FOR_A_PATH, struct.pack("=Qi", changes, descriptor), 0)
-            os.close(descriptor)
+        for folder in filter(os.path.isdir, [*folders, "/dev/shm" if is_cut_off else "/dev"]):
+            _allow(changes, folder, ruleset)
+        _allow(changes & (_WRITE_FILE | _TRUNCATE), os.devnull, ruleset)
         ctypes.CDLL(None).prctl(*map(ctypes.c_long, (_NO_NEW_PRIVILEGES, 1, 0, 0, 0)))
         return _system_call(_RESTRICT_SELF, ruleset, 0) == 0
     finally:
         os.close(ruleset)
+
+
+def _allow(changes: int, path: str, ruleset: int) -> None:
+    """Adds the rule that these changes may be made to a file, or to anything in a folder."""
+    descriptor = os.open(path, os.O_PATH)
+    _system_call(_ADD_RULE, ruleset, _RULE_FOR_A_PATH, struct.pack("=Qi", changes, descriptor), 0)
+    os.close(descriptor)
 
 
 def _system_call(number: int, *arguments: int | bytes | None) -> int:

@@ -22,6 +22,12 @@ def operations_in(text: str) -> set[str]:
     return operations
 
 
+def identifier_for(mutant: str) -> str:
+    """A mutant's name as part of an identifier: `FoldCFG@step:_run:1a2b` gives `fold_cfg_step_run_1a2b`."""
+    pass_name, _, rest = mutant.partition("@")
+    return "_".join([snake_case(pass_name), *re.findall(r"[A-Za-z0-9]+", rest)])
+
+
 def snake_case(name: str) -> str:
     """A pass's name as part of an identifier: `SimplifyCFGPass` gives `simplify_cfg_pass`."""
     words = re.findall(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+", name)

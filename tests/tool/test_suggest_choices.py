@@ -65,6 +65,22 @@ def test_what_spies_on_the_pass_or_varies_gives_no_assertion(on, off):
     assert chosen(read(held=on), read(held=off)) == []
 
 
+def lines_chosen(on, off):
+    with_pass, without = read(ir=on), read(ir=off)
+    return Chooser("inline", "", pins_lines=True).assertions([(with_pass, without)], [with_pass])
+
+
+def test_a_mutant_that_changes_only_an_operand_gets_its_line_as_a_last_resort():
+    best, *_ = lines_chosen(
+        "%1 = load\n%2 = load\n  add %1, %2    ; sum\n", "%1 = load\n%2 = load\n  add %1, %1    ; sum\n"
+    )
+    assert (best.condition, best.is_last_resort) == ('"add %1, %2" in ir', True)
+
+
+def test_no_line_is_pinned_where_only_the_numbering_differs():
+    assert lines_chosen("%1 = load\nret %1\n", "%2 = load\nret %2\n") == []
+
+
 def test_the_length_of_a_text_is_the_last_resort():
     (found,) = Chooser("fold", "").assertions([(on := read(code=b"\1\2"), read(code=b"\1\2\3"))], [on])
     assert (found.condition, found.is_last_resort) == ("len(code) == 2", True)

@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from itertools import chain, islice
@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from ...discovery.objects import load
 from ...instrument import fingerprint
 from ...instrument.probes import Probes
+from ...instrument.rewrite_recorder import digest_of
 from ...model.addition import GIVEN, TEXT
 from ...model.catalog import Pass
 from ...model.trial import Sent
@@ -60,8 +61,12 @@ class _Call(NamedTuple):
 class Capture:
     """A trial's listener, which sends the smallest inputs on which each pass fires as `Captured` notes."""
 
-    def __init__(self, files: Sequence[str], parsers: Sequence[str]) -> None:
-        """`files` has the file of each of the trial's tests, and `parsers` are those that the tests import."""
+    def __init__(self, files: Sequence[str], parsers: Sequence[str], inputs: Collection[str] = ()) -> None:
+        """`files` has the file of each of the trial's tests, and `parsers` are those that the tests import.
+
+        If there are `inputs`, only the calls on IRs with those digests are of interest.
+        """
+        self._inputs = inputs
         self._files = files
         self._parsers = parsers
         self._seconds: dict[str, float] = defaultdict(float)  # spent on each pass
@@ -75,11 +80,17 @@ class Capture:
         assert Probes.of_process
         module = _variables_of(self._files[Probes.of_process.shared.position])
         calls: list[_Call] = []
-        if self._seconds[pass_.name] < _SECONDS_FOR_A_PASS:
+        if self._seconds[pass_.name] < _SECONDS_FOR_A_PASS and self._is_wanted(pass_, ir):
             started = _now()
             calls += islice(_calls_around(pass_, frame, ir, module), _MOST_CALLS)
             self._seconds[pass_.name] += _now() - started
         return partial(self._send, pass_, calls, module)
+
+    def _is_wanted(self, pass_: Pass, ir: object) -> bool:
+        """Whether a call of the pass on this IR is of interest."""
+        if not self._inputs:
+            return True
+        return digest_of(fingerprint.of_any(ir, pass_.spec.fingerprint, by_structure=False)) in self._inputs
 
     def _send(self, pass_: Pass, calls: Sequence[_Call], module: Variables) -> None:
         """Sends passcov the source of calls in which the pass fired, as the start of new tests.

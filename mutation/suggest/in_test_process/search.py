@@ -43,6 +43,7 @@ class SearchRequest:
     texts: tuple[str, ...]  # on which it fired, smallest first
     tries: int
     marker: CrashMarker
+    inside: str | None = None  # the mutant inside the pass that must make a difference, in place of the whole pass
 
 
 @dataclass(frozen=True)
@@ -210,7 +211,7 @@ class _InputSearch:
         runs without an error is taken to be right, whether or not it finds one.
         """
         request = self._request
-        mutant = request.unwired if pipeline and request.unwired else request.pass_.name
+        mutant = request.unwired if pipeline and request.unwired else request.inside or request.pass_.name
         for name, make_recipe in ways.items():
             attempt = Attempt(source.name, name)
             self._attempts.append(attempt)

@@ -1,7 +1,7 @@
 """The proposers, which each offer one sort of addition. To add one, write a `Proposer` and list it here."""
 
 from .check_lines import CheckLineProposer
-from .new_file import NewFileProposer
+from .new_file import InsideFileProposer, NewFileProposer
 from .proposer import Proposer
 from .python_checks import PythonCheckProposer
 
@@ -10,4 +10,5 @@ PROPOSERS: tuple[type[Proposer], ...] = (
     NewFileProposer,
     PythonCheckProposer,
     CheckLineProposer,
+    InsideFileProposer,
 )

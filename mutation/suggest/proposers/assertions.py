@@ -17,10 +17,10 @@ _LONGEST_LINE = 110
 _LONGEST_WHOLE_TEXT = 70
 _MOST_WORDS = 30  # of one text
 _MOST_ASSERTIONS_ON_A_VALUE = 2
-# An address, a value that the compiler has numbered, a rounded number, or a path.
-_UNSTEADY = re.compile(
-    r"0x[0-9a-f]{6}|[%$@^#]\w*\d|\d\.\d{4}|\d{9}|/\w+/|\b[A-Za-z_]\w*?(?<!int)(?<!float)(?<!\d)\d+\b"
-)
+_NUMBERED_NAME = re.compile(r"[%$@^#]\w*\d|\b[A-Za-z_]\w*?(?<!int)(?<!float)(?<!\d)\d+\b")
+_OF_THIS_MACHINE = re.compile(r"0x[0-9a-f]{6}|\d\.\d{4}|\d{9}|/\w+/")  # an address, a rounded number, or a path
+_UNSTEADY = re.compile(f"{_NUMBERED_NAME.pattern}|{_OF_THIS_MACHINE.pattern}")
+_ALIGNED_COMMENT = re.compile(r"\s{2,}(;|#|//).*")
 _NAME_OF_AN_OP = re.compile(r"""["']([\w.]+)["']|\b(?!None|True|False)([A-Z]\w*)""")  # in a pass's source
 
 
@@ -35,6 +35,7 @@ class Form(IntEnum):
     VALUE = auto()
     WHOLE_TEXT = auto()
     WORD_ORDER = auto()
+    LINE = auto()  # of the IR, with the names that the compiler has numbered
     TEXT_LENGTH = auto()  # nearly any change of the compiler would fail it
 
 
@@ -85,7 +86,7 @@ class Assertion:
     @property
     def is_last_resort(self) -> bool:
         """Whether it is so brittle or obscure that a new test which calls the pass directly should be tried first."""
-        return self.cost >= Form.TEXT_LENGTH
+        return self.cost >= Form.LINE
 
     def is_steady(self, every_on: Sequence[Readings]) -> bool:
         """Whether it would hold in every run of its test with the pass on, given the values at the end of each."""
@@ -95,8 +96,12 @@ class Assertion:
 class Chooser:
     """Chooses assertions for one pass. It prefers the words of the pass's source, and avoids the pass's name."""
 
-    def __init__(self, pass_name: str, pass_source: str) -> None:
-        """Takes from `pass_source` its strings and capitalised names, which are likely the ops that it handles."""
+    def __init__(self, pass_name: str, pass_source: str, pins_lines: bool = False) -> None:
+        """Takes from `pass_source` its strings and capitalised names, which are likely the ops that it handles.
+
+        With `pins_lines` it may assert on a whole line of an IR. A mutant inside a pass often changes only an operand.
+        """
+        self._pins_lines = pins_lines
         names = {re.escape(pass_name), snake_case(pass_name)}
         self._name = re.compile(rf"(?i)(?<![a-z0-9])({'|'.join(sorted(names))})(?![a-z0-9])")
         self._own_words = {(literal or name).lower() for literal, name in _NAME_OF_AN_OP.findall(pass_source)}
@@ -177,6 +182,8 @@ class Chooser:
             return
         text = name if on.is_text else f"str({name})"
         yield from self._on_words(subject, text, on.text, off.text)
+        if self._pins_lines:
+            yield from _on_lines(subject, text, on.text, off.text)
         if len(on.text) <= _LONGEST_WHOLE_TEXT and on.text.isprintable() and not _UNSTEADY.search(on.text):
             yield Assertion(subject, Form.WHOLE_TEXT, f"{text} == {quoted(on.text)}", lambda r: r.text == on.text)
 
@@ -278,6 +285,29 @@ def _on_order(subject: Subject, text: str, first: str, second: str) -> Assertion
     """The assertion that in the expression `text`, every `first` comes before any `second`."""
     condition = f"{text}.rindex({quoted(first)}) < {text}.index({quoted(second)})"
     return Assertion(subject, Form.WORD_ORDER, condition, lambda r: _precedes(first, second, r.text or ""))
+
+
+def _on_lines(subject: Subject, text: str, on: str, off: str) -> Iterator[Assertion]:
+    """Assertions on the lines of the expression `text` that it has less or more often in the text `off` than `on`.
+
+    There are none where the two differ only in how their names are numbered, which nobody would want to pin.
+    """
+    if _renumbered(on) == _renumbered(off):
+        return
+    lines = dict.fromkeys(_ALIGNED_COMMENT.sub("", line).strip() for line in on.splitlines())
+    lines |= dict.fromkeys(line.strip() for line in on.splitlines())
+    steady = (line for line in lines if line.isprintable() and line and not _OF_THIS_MACHINE.search(line))
+    differing = (line for line in steady if on.count(line) != off.count(line))
+    for line in islice(differing, _MOST_WORDS):
+        assertion = _on_count(subject, text, line, on.count(line), off.count(line))
+        obscurity = len(_NUMBERED_NAME.findall(line)) + (assertion.form is Form.WORD_COUNT)
+        yield replace(assertion, form=Form.LINE, obscurity=obscurity / 10)
+
+
+def _renumbered(text: str) -> str:
+    """The text with each numbered name replaced by its rank among them, so that two numberings of an IR are equal."""
+    ranks: dict[str, int] = {}
+    return _NUMBERED_NAME.sub(lambda name: f"%{ranks.setdefault(name[0], len(ranks))}", text)
 
 
 def _count(word: str, reading: Reading) -> int | None:

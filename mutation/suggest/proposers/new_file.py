@@ -12,12 +12,13 @@ from ...decide.limits import input_search_limits
 from ...engine.trials import TrialRunner
 from ...model.addition import Addition, Insertion
 from ...model.config import relative
-from ...model.enums import Kind
+from ...model.enums import Kind, Verdict
+from ...model.result import MutantResult
 from ...model.trial import Purpose, Status, Trial
 from ...project.stamps import python_files
 from ...support import text
 from ...support.errors import NoAnswerError, PasscovError
-from ...support.words import snake_case
+from ...support.words import identifier_for
 from ..edited_suite import PROPOSAL_SEED, tests_in
 from ..gaps import Gap
 from ..in_test_process.compare import Attempt, CrashMarker
@@ -33,9 +34,12 @@ class NewFileProposer(Proposer):
 
     most_tries = None  # the drafts are few, and the search has paid for them
 
-    def __init__(self, gap: Gap, request: Request) -> None:
-        """`gap` is the pass to write a test file for, with its uncaught mutants."""
-        self.mutants = [mutant.name for mutant in gap.open]
+    def __init__(self, gap: Gap, request: Request, inside: MutantResult | None = None) -> None:
+        """`gap` is the pass to write a test file for, which is to catch the mutant `inside`, or else the pass."""
+        removing = [mutant.name for mutant in gap.open if mutant.kind.removes_pass]
+        self.mutants = [inside.name] if inside else removing
+        self._inside = inside
+        self._name = inside.name if inside else gap.pass_.name
         self._gap = gap
         self._request = request
         self._suite = request.suite.known.suite
@@ -53,15 +57,16 @@ class NewFileProposer(Proposer):
             has_inputs = spec.search or (spec.replay and gap.texts)
             if has_inputs and any(mutant.kind.removes_pass for mutant in gap.open):
                 yield cls(gap, request)
+            elif request.wants_file and gap.inside in gap.open and gap.inside and _has_inputs(gap.inside, gap):
+                yield cls(gap, request, gap.inside)
 
     def rounds(self) -> Sequence[Round]:
         """Its one way to propose: to search for an input, and offer test files for all that is found."""
         return (self._drafts,)
 
     def why_none(self, mutant: str) -> str | None:
-        """Says that no input gave a test. It says nothing of a mutant inside the pass, which was not searched for."""
-        kind = self._suite.catalog.mutant_named[mutant].kind
-        return None if kind.is_inside_pass else "none of the inputs that were tried gave a test"
+        """Says that no input gave a test."""
+        return "none of the inputs that were tried gave a test"
 
     def why_rejected(self, last: Rejection) -> str | None:
         """Gives the same reason as where no file was proposed, since each file's failed proof is reported by itself."""
@@ -76,16 +81,14 @@ class NewFileProposer(Proposer):
 
         Where the user asked about this one pass, the error ends the command.
         """
-        return not self._request.is_for_one_pass
+        return not self._request.is_for_one_gap
 
     def _drafts(self, still_open: Sequence[str]) -> Proposals:
-        """Searches for an input, and proposes test files with it for the first uncaught mutant that removes the pass.
+        """Searches for an input, and proposes test files with it for the first of its mutants that is open.
 
-        Each file is also to be tried on the other such mutants.
+        Each file is also to be tried on the others.
         """
-        removing = [mutant.name for mutant in self._gap.open if mutant.kind.removes_pass and mutant.name in still_open]
-        if not removing:
-            return {}
+        first, *others = still_open
         path = str(self._request.file or self._free_path())
         name = relative(path, self._suite.config.root)
         empty = Addition(
@@ -94,14 +97,14 @@ class NewFileProposer(Proposer):
             insertions=(),
             test=name,
             adds_test=True,
-            may_also_catch=tuple(removing[1:]),
+            may_also_catch=tuple(others),
             beside=self._beside,
         )
         additions = []
         for find in self._search().finds:
-            for source in drafts(self._gap.pass_.name, find):
+            for source in drafts(self._name, find):
                 additions.append(replace(empty, insertions=(Insertion(offset=0, order=0, text=source),)))
-        return {removing[0]: additions}
+        return {first: additions}
 
     def _free_path(self) -> Path:
         """A path beside the pass's tests, with a name that no Python file of the project has.
@@ -113,7 +116,7 @@ class NewFileProposer(Proposer):
         taken.update(file.name for file in python_files(root))
         neighbour = self._gap.neighbour
         folder = neighbour.parent if neighbour and neighbour.is_relative_to(root) else root
-        stem = f"test_{snake_case(self._gap.pass_.name)}"
+        stem = f"test_{identifier_for(self._name)}"
         names = chain([f"{stem}.py", f"{stem}_fires.py"], (f"{stem}_fires_{number}.py" for number in count(2)))
         return next(folder / name for name in names if name not in taken and not (folder / name).exists())
 
@@ -136,12 +139,48 @@ class NewFileProposer(Proposer):
                 tries=self._request.tries,
                 marker=CrashMarker(folder / "marker"),
             )
+            if inside := self._inside:
+                texts = _texts_for(inside, gap)
+                request = replace(request, unwired=None, only_pipelines=False, texts=texts, inside=inside.name)
             work = partial(_run_search, request, file)
             answer = self._request.suite.run_alone(file, self._beside, work, PROPOSAL_SEED)
         if answer.error:
             raise answer.error
         self._attempts = answer.attempts
         return answer
+
+
+class InsideFileProposer(NewFileProposer):
+    """The same for each mutant inside a pass. It comes last, since a check beside the existing tests is shorter."""
+
+    @classmethod
+    def for_request(cls, request: Request) -> Iterator[Self]:
+        """One proposer for each uncaught mutant inside the named pass, if there are inputs to try.
+
+        Each search may take minutes, which is too much for all the gaps of a project.
+        """
+        if not request.names_a_pass or request.wants_file:  # `NewFileProposer` has then searched already
+            return
+        for gap in request.gaps:
+            for mutant in gap.open:
+                if mutant.kind.is_inside_pass and _has_inputs(mutant, gap):
+                    yield cls(gap, request, mutant)
+
+
+def _has_inputs(inside: MutantResult, gap: Gap) -> bool:
+    """Whether the configuration gives any input on which a mutant inside the gap's pass may make a difference."""
+    spec = gap.pass_.spec
+    return bool(spec.search or (spec.replay and _texts_for(inside, gap)))
+
+
+def _texts_for(inside: MutantResult, gap: Gap) -> tuple[str, ...]:
+    """The IR texts from the existing tests that are worth replaying for a mutant inside the pass, smallest first."""
+    if inside.verdict is not Verdict.MISSED:
+        return ()
+    texts = set(gap.texts)
+    if inside.difference and inside.difference.before:
+        texts.add(inside.difference.before)
+    return tuple(sorted(texts, key=lambda text: (len(text), text)))
 
 
 async def _run_search(request: SearchRequest, file: Path, trials: TrialRunner) -> SearchAnswer:

@@ -24,7 +24,9 @@ class Request:
     targets: Sequence[Target]  # those of the gaps' targets that are still open
     tries: int  # how many inputs a search may draw
     file: Path | None  # the name for a new file, if the user gave one
-    is_for_one_pass: bool
+    is_for_one_gap: bool
+    names_a_pass: bool  # or a mutant, as against all the project's gaps
+    wants_file: bool  # the user has asked for a new file to be written
 
 
 @dataclass(frozen=True)

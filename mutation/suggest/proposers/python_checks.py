@@ -2,12 +2,13 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import islice
 from typing import Self
 
+from ...decide.ir_comparison import inputs_treated_differently, recording_trial, work_in
 from ...engine.trials import TrialRunner, together
 from ...model.addition import Addition
 from ...model.trial import Sent, TrialRun
@@ -15,18 +16,19 @@ from ...runners.edits import Edits
 from ...runners.pytest.edits.places import ExistingTest, NewTest, PythonFile, read_python_file
 from ...support.log import log
 from ...support.text import some_of
-from ...support.words import snake_case
 from ..edited_suite import PROPOSAL_SEED, Session, experiment
 from ..gaps import Target
 from ..in_test_process.capture import MOST_INPUTS, Capture, Captured
 from ..in_test_process.observe import Observed, call_of_observe
 from ..in_test_process.readings import Readings
-from .assertions import Assertion, Chooser
+from .assertions import Assertion, Chooser, Form
+from .drafts import direct_test_name
 from .habits import Habits, habits_of
 from .proposer import Proposals, Proposer, Request, Round
 
 Place = ExistingTest | NewTest
 Observations = dict[tuple[str, int], Readings]  # by the test, and how often it had come to its end
+Calls = dict[Captured, str]  # each with the first test in which it was seen
 
 _MOST_CASES = 3  # of one function, that run with the pass on and off
 _MOST_FILES_READ = 80  # for the habits
@@ -62,7 +64,7 @@ class PythonCheckProposer(Proposer):
         self.mutants = list(self._targets)
         self._read = cache(read_python_file)
         self._habits = self._find_habits()
-        self._last_resorts: dict[str, list[Addition]] = defaultdict(list)
+        self._last_resorts: dict[str, list[tuple[Form, Addition]]] = defaultdict(list)
         self._has_existing_test: dict[str, bool] = {}  # by mutant, whether it had a test to add a line to
         self._has_direct_test: dict[str, bool] = {}  # by mutant, whether an input could be rebuilt, if that was tried
 
@@ -125,18 +127,21 @@ class PythonCheckProposer(Proposer):
     def _in_direct_tests(self, mutants: Sequence[str]) -> Proposals:
         """Proposes new tests that call the pass on the smallest inputs on which it fired.
 
-        That only serves a mutant which switches the whole pass off. No such test can show that a pass stands in a
-        pipeline, and the record of inputs does not say on which a mutant inside the pass would have made a difference.
+        For a mutant inside the pass, they are the inputs of which it makes something else. No such test can show that a
+        pass stands in a pipeline.
         """
-        passes = [mutant for mutant in mutants if mutant == self._targets[mutant].pass_.name]
-        tests = {test for name in passes for test in self._tests_to_capture_in(self._targets[name])}
+        targets = [self._targets[mutant] for mutant in mutants]
+        direct = [target for target in targets if target.is_inside or target.mutant == target.pass_.name]
+        tests_of = {target: set(self._tests_to_capture_in(target)) for target in direct}
+        tests = set[str]().union(*tests_of.values())
         if not tests:
             return {}
         files = tuple(filter(None, map(self._suite.editable_file_of, tests)))
-        captured = self._suite.run([], partial(self._capture, passes, tests), Session(seed=PROPOSAL_SEED, also=files))
+        captured = self._suite.run([], partial(self._capture, tests_of), Session(seed=PROPOSAL_SEED, also=files))
         candidates = {}
-        for name in passes:
-            candidates[name] = list(self._direct_tests(name, captured[name]))
+        for target in direct:
+            name = target.mutant
+            candidates[name] = list(self._direct_tests(name, captured.get(name, {})))
             self._has_direct_test[name] = bool(candidates[name])
         return self._propose(candidates)
 
@@ -152,24 +157,55 @@ class PythonCheckProposer(Proposer):
             if seconds > _SECONDS_OF_CAPTURING:
                 return
 
-    async def _capture(
-        self, passes: Sequence[str], wanted: set[str], trials: TrialRunner
-    ) -> dict[str, dict[Captured, str]]:
-        """Runs the wanted tests, and gives for each pass the calls in which it fired, written as source for a new test.
-
-        Each call comes with the first test in which it was seen.
-        """
+    async def _capture(self, tests_of: Mapping[Target, set[str]], trials: TrialRunner) -> dict[str, Calls]:
+        """Runs each mutant's tests, and gives by mutant the calls in which it matters, as source for a new test."""
         trials.progress.stage("Capturing the inputs on which it fires")
+        whole = [target for target in tests_of if not target.is_inside]
+        inside = [target for target in tests_of if target.is_inside]
+        tests = set[str]().union(*(tests_of[target] for target in whole))
+        captured = await self._calls_in(tests, [target.mutant for target in whole], trials)
+        found = await together(self._calls_that_differ(target, tests_of[target], trials) for target in inside)
+        return captured | {target.mutant: calls for target, calls in zip(inside, found, strict=True)}
+
+    async def _calls_that_differ(self, target: Target, tests: set[str], trials: TrialRunner) -> Calls:
+        """The calls of a pass in these tests that leave another IR with a mutant inside it."""
+        name = target.pass_.name
+        in_order = tuple(test for test in trials.suite.collection.tests if test in tests)
+        recordings = (recording_trial(in_order, frozenset([name]), mutants) for mutants in ([], [target.mutant]))
+        runs = await together(map(trials.run, recordings))
+        usual, mutated = (work_in([run], trials.known) for run in runs)
+        inputs = {test: inputs_treated_differently(usual[test], mutated[test]) for test in usual if test in mutated}
+        differing = {test for test in inputs if inputs[test]} or tests
+        digests = set[str]().union(*inputs.values())
+        captured = await self._calls_in(differing, [name], trials, digests)
+        if not captured[name]:  # it only fires on them with the mutant, as where that drops a guard
+            captured = await self._calls_in(differing, [name], trials, digests, [target.mutant])
+        return captured[name]
+
+    async def _calls_in(
+        self,
+        wanted: set[str],
+        passes: Sequence[str],
+        trials: TrialRunner,
+        inputs: Collection[str] = (),
+        mutants: Sequence[str] = (),
+    ) -> dict[str, Calls]:
+        """Runs the wanted tests with the `mutants`, and gives for each pass the calls in which it fired.
+
+        If there are `inputs`, only calls on IRs with those digests count.
+        """
+        captured: dict[str, Calls] = {name: {} for name in passes}
         tests = [test for test in trials.suite.collection.tests if test in wanted]
-        listener = Capture([str(self._suite.editable_file_of(test)) for test in tests], self._habits.parsers)
-        run = await trials.run(replace(experiment(tests), watch=True, capture=frozenset(passes), listener=listener))
-        captured: dict[str, dict[Captured, str]] = {name: {} for name in passes}
-        for note in run.notes:
+        if not tests:
+            return captured
+        listener = Capture([str(self._suite.editable_file_of(test)) for test in tests], self._habits.parsers, inputs)
+        trial = replace(experiment(tests, mutants), watch=True, capture=frozenset(passes), listener=listener)
+        for note in (await trials.run(trial)).notes:
             if isinstance(note, Sent) and isinstance(note.content, Captured):
                 captured[note.content.pass_name].setdefault(note.content, tests[note.position])
         return captured
 
-    def _direct_tests(self, pass_name: str, captured: Mapping[Captured, str]) -> Iterator[_Candidate]:
+    def _direct_tests(self, mutant: str, captured: Calls) -> Iterator[_Candidate]:
         """New tests, as yet without assertions, that each repeat one of the smallest calls in which the pass fired.
 
         `captured` has those calls, each with the test that made it, in whose file the new one goes.
@@ -177,7 +213,7 @@ class PythonCheckProposer(Proposer):
         for number, call in enumerate(_smallest(captured)):
             file = self._file_of(captured[call])
             assert file  # the capture ran in no other
-            test_id = NewTest.free_id(file, captured[call], f"test_{snake_case(pass_name)}_rewrites_its_input")
+            test_id = NewTest.free_id(file, captured[call], direct_test_name(mutant))
             test = NewTest(file, test_id, call.imports, call.given, call.call)
             draft = test.as_draft(number)
             if draft.compiles():
@@ -185,7 +221,11 @@ class PythonCheckProposer(Proposer):
 
     def _held_back(self, mutants: Sequence[str]) -> Proposals:
         """Proposes the brittle assertions that the earlier rounds kept back, now that nothing better has held."""
-        return {mutant: self._last_resorts[mutant] for mutant in mutants}
+        proposals = {}
+        for mutant in mutants:
+            lengths_last = sorted(self._last_resorts[mutant], key=lambda kept: kept[0] is Form.TEXT_LENGTH)
+            proposals[mutant] = [addition for _, addition in lengths_last]
+        return proposals
 
     # Looking into tests
 
@@ -252,7 +292,7 @@ class PythonCheckProposer(Proposer):
             makes_call = addition.adds_test or assertion.makes_call
             addition = replace(addition, depends_on_order=assertion.depends_on_order, makes_call=makes_call)
             if assertion.is_last_resort:
-                self._last_resorts[mutant].append(addition)
+                self._last_resorts[mutant].append((assertion.form, addition))
             else:
                 additions.append(addition)
         log.info("could assert for %s: %s", mutant, some_of([addition.check for addition in additions]))
@@ -283,7 +323,9 @@ async def _assertions(
         return []
     off = _observed(await trials.run(experiment(cases, [target.mutant])))
     pairs = [(on[key], off[key]) for key in on if key in off]
-    return Chooser(target.pass_.name, target.source).assertions(pairs, [*on.values(), *elsewhere])
+    return Chooser(target.pass_.name, target.source, pins_lines=target.is_inside).assertions(
+        pairs, [*on.values(), *elsewhere]
+    )
 
 
 def _observed(run: TrialRun) -> Observations:
