@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from difflib import unified_diff
-from itertools import islice
+from itertools import groupby, islice
 
 from ..model.enums import INSIDE_KINDS, Kind, Verdict
 from ..model.result import MutantResult, PassResult, Result
@@ -79,10 +79,24 @@ class InsideMutant:
             return []
         diff = unified_diff(lines_of(difference.after), lines_of(difference.after_with_mutant), n=context)
         lines = [text for text in islice(diff, 2, None) if context or not text.startswith("@@")]
-        shown = [_shortened(text.rstrip("\n")) for text in lines[:most]]
-        if cut := sum(text.startswith(("+", "-")) for text in lines[most:]):
+        kept = lines if len(lines) <= most else _with_short_runs(lines, most // 2)[:most]
+        shown = [_shortened(text.rstrip("\n")) for text in kept]
+        if cut := _changes_among(lines) - _changes_among(kept):
             shown.append(f"and {count(cut, 'more changed line')}")
         return shown
+
+
+def _with_short_runs(diff: Iterable[str], longest: int) -> list[str]:
+    """A diff with its long runs of removed or added lines cut, so that its start shows both sides of a change."""
+    kept = []
+    for _, same_sign in groupby(diff, lambda text: text[0]):
+        run = list(same_sign)
+        kept += run if len(run) <= longest else [*run[: longest - 1], "..."]
+    return kept
+
+
+def _changes_among(diff: Iterable[str]) -> int:
+    return sum(text.startswith(("+", "-")) for text in diff)
 
 
 def _shortened(text: str) -> str:

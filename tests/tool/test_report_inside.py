@@ -115,6 +115,11 @@ def test_two_thousand_gaps_take_a_few_screens_and_are_all_counted(report):
     assert any("passcov report --html" in text for text in lines)
 
 
+def test_a_long_change_of_the_ir_is_cut_on_both_sides(report):
+    shown = ["-a", "-a", "...", "+b", "+b", "...", "and 96 more changed lines"]
+    assert "".join(f"      {text}\n" for text in shown) in report(save(many(passes=1, each=1))).out
+
+
 def test_markdown_has_the_counts_the_source_and_the_ir(report):
     page = rendered(report.write("--markdown", partly_caught()))
     to_fix, counts = map(rows, page.findall("table"))
