@@ -146,7 +146,9 @@ def load_modules_by(probed_code: Callable[[str], CodeType | None]) -> None:
     from _pytest.assertion import rewrite
 
     def run_module(code: CodeType, variables: dict[str, Any]) -> None:
-        exec(probed_code(code.co_filename) or code, variables)
+        # In a project that was moved or copied, pytest's cached code still has the path at which it was compiled.
+        path = variables.get("__file__") or code.co_filename
+        exec(probed_code(path) or code, variables)
 
     vars(rewrite)["exec"] = run_module
 

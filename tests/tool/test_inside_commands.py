@@ -1,5 +1,6 @@
 """What each command makes of a mutant inside a pass. The project's `mutants` lists none of their kinds."""
 
+import shutil
 import sys
 
 import pytest
@@ -125,6 +126,12 @@ def test_suggest_closes_the_missed_mutants_of_a_pass_and_says_why_the_others_sta
     assert "no test has an input on which it changes the IR, and no `search` is set" in err
     found = verdicts(simplifier.run("--mutants", "inside"))
     assert (found[DOUBLING], found[VOLATILE]) == ("caught", "caught")
+
+
+def test_suggest_runs_its_edits_in_a_project_that_was_moved_with_its_bytecode(simplifier):
+    assert simplifier.pytest().code == 0
+    simplifier.root = shutil.move(simplifier.root, simplifier.root.with_name("moved"))
+    assert '+    assert "mul" not in result' in simplifier.passcov("suggest", DOUBLING).out
 
 
 def test_a_direct_test_takes_an_input_on_which_the_mutant_matters_though_smaller_ones_fire(simplifier):
