@@ -1,4 +1,4 @@
-"""Copies the bundled compiler out, and shows on it a green test that proves nothing about its pass."""
+"""Copies the bundled compiler out, and shows on it green tests that miss a whole pass, and one pattern of another."""
 
 import os
 import shlex
@@ -9,7 +9,10 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from shutil import which
 
-from ..demo_project import PASS, TEST, TEST_FILE, copy_to, remove_test
+from ..demo_project import ONE_PATTERN, WHOLE_PASS, Gap, closing_test_source, copy_to, opened
+from ..model.enums import Verdict
+from ..model.result import Result
+from ..project.last_run import last_result_file
 from ..report.terminal import console, line
 from ..support.errors import Exit, NoAnswerError, UsageError
 from ..support.log import log
@@ -30,40 +33,65 @@ def main(arguments: Namespace) -> Exit:
     folder = _empty_folder(arguments.folder)
     log.info("copying the compiler to %s", folder)
     copy_to(folder)
-    _tell_the_story(folder)
+    _show_a_lost_pass(folder, WHOLE_PASS)
+    _show_a_lost_pattern(folder, ONE_PATTERN)
     _say("The copy is yours to try things on:")
     for command in _commands_to_try(folder):
         console().print(line("  ", command))
     return Exit.DONE
 
 
-def _tell_the_story(folder: Path) -> None:
+def _show_a_lost_pass(folder: Path, gap: Gap) -> None:
     """Runs passcov on the copy, first without the one test that catches the pass, and then with it."""
-    selection = PASS, "--tests", TEST_FILE
-    _say(f"A GPU kernel takes at most 4,096 bytes of parameters, and {PASS} splits one that needs more.")
+    selection = gap.pass_name, "--tests", gap.test_file
+    _heading("1. A test that proves nothing about its pass")
+    _say(f"A GPU kernel takes at most 4,096 bytes of parameters, and {gap.pass_name} splits one that needs more.")
     _say("A pull request adds a test for it, with 140 slices, and the test is green:")
-    whole = (folder / TEST_FILE).read_text(encoding="utf-8")
-    is_in_git = _commit_all_but_the_test(folder)
-    try:
-        (folder / TEST_FILE).write_text(remove_test(whole, TEST), encoding="utf-8")
-        _show(folder, "pytest", "-q", "--no-header", TEST_FILE)
+    is_in_git = _commit_all_but(gap.test_file, folder)
+    with opened(gap, folder):
+        _show(folder, "pytest", "-q", "--no-header", gap.test_file)
         _say("Would that test notice if the pass were gone?")
         if is_in_git:
             _show(folder, "passcov", "review", "--since", "HEAD")
         _show(folder, "passcov", "run", *selection)
         _say("It would not. Why does the pass never fire?")
         _show(folder, "passcov", "explain", *selection)
-    finally:
-        (folder / TEST_FILE).write_text(whole, encoding="utf-8")
-    _say(f"Now with {TEST}, whose slices the earlier pass leaves alone, and which counts the kernels:")
+    _say(f"Now with {gap.closing_test}, whose slices the earlier pass leaves alone, and which counts the kernels:")
     _show(folder, "passcov", "run", *selection)
+
+
+def _show_a_lost_pattern(folder: Path, gap: Gap) -> None:
+    """Looks inside a pass that is caught, first without the one test that catches its last pattern, then with it."""
+    tests = "--tests", gap.test_file
+    run_inside = "run", gap.pass_name, "--mutants", "inside", *tests
+    _heading("2. A pass that is caught, and can still be lost in part")
+    _say(f"{gap.pass_name} drops the ops that change nothing. It has four patterns, and its tests run every line.")
+    _say("Would they notice if one pattern stopped matching?")
+    with opened(gap, folder):
+        _show(folder, "passcov", *run_inside)
+        _say("Not if it is the pattern for slices. What would change unnoticed?")
+        _show(folder, "passcov", "explain", _missed_mutant(folder), *tests)
+    _say("A needless copy gives the right numbers, and that test compares nothing else. This one looks at the graph:")
+    _quote(closing_test_source(gap, folder))
+    _say("With it, no pattern can go unnoticed:")
+    _show(folder, "passcov", *run_inside)
+
+
+def _missed_mutant(folder: Path) -> str:
+    """The name of the mutant that the last run on the copy found `missed`, as a user would copy it from the output."""
+    result = Result.load(last_result_file(folder))
+    for mutant in result.all_mutants():
+        if mutant.verdict is Verdict.MISSED:
+            return mutant.name
+    raise NoAnswerError(f"the demo's run in {folder} found no `missed` mutant to explain")
 
 
 def _commands_to_try(folder: Path) -> list[str]:
     """The shell commands that the demo ends by suggesting, for the user to try on the copy."""
     passcov = _as_typed("passcov")
-    weak = f"--tests {TEST_FILE} -- -k 'not {TEST}'"
-    commands = ["run", f"which {PASS}", f"suggest {PASS} {weak}", "report --html report.html", "gate --update"]
+    name = WHOLE_PASS.pass_name
+    weak = f"--tests {WHOLE_PASS.test_file} -- -k 'not {WHOLE_PASS.closing_test}'"
+    commands = ["run", f"which {name}", f"suggest {name} {weak}", "report --html report.html", "gate --update"]
     return [f"cd {shlex.quote(str(folder))}", *(f"{passcov} {words}" for words in commands)]
 
 
@@ -80,7 +108,7 @@ def _empty_folder(wanted: Path | None) -> Path:
     return wanted.resolve()
 
 
-def _commit_all_but_the_test(folder: Path) -> bool:
+def _commit_all_but(test_file: str, folder: Path) -> bool:
     """Makes the copy a git repository in which the test's file is new, for `review`. Says whether that worked."""
     if not which("git"):
         return False
@@ -89,15 +117,28 @@ def _commit_all_but_the_test(folder: Path) -> bool:
     variables = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     variables |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
     identity = "-c", "user.name=passcov", "-c", "user.email=passcov@example.invalid"
-    steps = ("init",), ("add", "--", ".", f":!{TEST_FILE}"), (*identity, "commit", "--message", "Add the compiler")
+    steps = ("init",), ("add", "--", ".", f":!{test_file}"), (*identity, "commit", "--message", "Add the compiler")
     for words in steps:
         if subprocess.run(["git", *words], cwd=folder, env=variables, capture_output=True).returncode:
             return False
     return True
 
 
+def _heading(text: str) -> None:
+    console().print(line((text, "bold underline")))
+    console().print()
+
+
 def _say(text: str) -> None:
     console().print(line((text, "bold cyan")))
+
+
+def _quote(source: str) -> None:
+    """Prints source code, indented and set off from the story."""
+    console().print()
+    for text in source.splitlines():
+        console().print(line("    ", text))
+    console().print()
 
 
 def _show(folder: Path, program: str, *words: str) -> None:

@@ -2,13 +2,24 @@
 
 import ast
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-# The demo shows that this pass is not caught without this one test.
-PASS = "split_large_slice_scatter"
-TEST_FILE = "tests/compiler/test_split_large_slice_scatter.py"
-TEST = "test_uneven_slices"
+
+@dataclass(frozen=True)
+class Gap:
+    """A gap that the demo stages: it opens when one test is taken out of the pass's test file."""
+
+    pass_name: str
+    test_file: str
+    closing_test: str
+
+
+WHOLE_PASS = Gap("split_large_slice_scatter", "tests/compiler/test_split_large_slice_scatter.py", "test_uneven_slices")
+ONE_PATTERN = Gap("remove_no_ops", "tests/compiler/test_remove_no_ops.py", "test_a_full_window_needs_no_slice")
 
 _FOLDERS = "graphs", "passes", "tests/compiler"
 _PYPROJECT = """\
@@ -41,10 +52,30 @@ def copy_to(folder: Path) -> None:
     (folder / "pyproject.toml").write_text(_PYPROJECT, encoding="utf-8")
 
 
-def remove_test(source: str, name: str) -> str:
-    """A test file's source without the test function of this name, and without its decorators."""
+@contextmanager
+def opened(gap: Gap, folder: Path) -> Iterator[None]:
+    """Takes the test that closes the gap out of the copy in `folder`, and puts it back however the block ends."""
+    file = folder / gap.test_file
+    whole = file.read_text(encoding="utf-8")
+    before, _, after = _split_at_test(whole, gap.closing_test)
+    try:
+        file.write_text((before + after).rstrip() + "\n", encoding="utf-8")
+        yield
+    finally:
+        file.write_text(whole, encoding="utf-8")
+
+
+def closing_test_source(gap: Gap, folder: Path) -> str:
+    """The source of the test that closes the gap, as the copy in `folder` has it."""
+    whole = (folder / gap.test_file).read_text(encoding="utf-8")
+    _, test, _ = _split_at_test(whole, gap.closing_test)
+    return test
+
+
+def _split_at_test(source: str, name: str) -> tuple[str, str, str]:
+    """A test file in three parts: what precedes the test of this name, the test with its decorators, and the rest."""
     test = next(node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef) and node.name == name)
     first_line = test.decorator_list[0].lineno if test.decorator_list else test.lineno
+    start, end = first_line - 1, test.end_lineno
     lines = source.splitlines(keepends=True)
-    del lines[first_line - 1 : test.end_lineno]
-    return "".join(lines).rstrip() + "\n"
+    return "".join(lines[:start]), "".join(lines[start:end]), "".join(lines[end:])
