@@ -1,3 +1,5 @@
+"""The demo shows this pass without the last test. The one before it loses a slice too, but checks only numbers."""
+
 import numpy as np
 import pytest
 from compiler_checks import assert_device_agrees, ops
