@@ -10,9 +10,6 @@ from pathlib import Path
 from shutil import which
 
 from ..demo_project import ONE_PATTERN, WHOLE_PASS, Gap, closing_test_source, copy_to, opened
-from ..model.enums import Verdict
-from ..model.result import Result
-from ..project.last_run import last_result_file
 from ..report.terminal import console, line
 from ..support.errors import Exit, NoAnswerError, UsageError
 from ..support.log import log
@@ -61,29 +58,17 @@ def _show_a_lost_pass(folder: Path, gap: Gap) -> None:
 
 
 def _show_a_lost_pattern(folder: Path, gap: Gap) -> None:
-    """Looks inside a pass that is caught, first without the one test that catches its last pattern, then with it."""
-    tests = "--tests", gap.test_file
-    run_inside = "run", gap.pass_name, "--mutants", "inside", *tests
+    """Looks inside a pass that is caught, first without the only test that catches one pattern, and then with it."""
+    selection = gap.pass_name, "--mutants", "inside", "--tests", gap.test_file
     _heading("2. A pass that is caught, and can still be lost in part")
     _say(f"{gap.pass_name} drops the ops that change nothing. It has four patterns, and its tests run every line.")
     _say("Would they notice if one pattern stopped matching?")
     with opened(gap, folder):
-        _show(folder, "passcov", *run_inside)
-        _say("Not if it is the pattern for slices. What would change unnoticed?")
-        _show(folder, "passcov", "explain", _missed_mutant(folder), *tests)
-    _say("A needless copy gives the right numbers, and that test compares nothing else. This one looks at the graph:")
+        _show(folder, "passcov", "run", *selection)
+    _say("Not if it is the one for slices. That test compares only numbers, and a needless copy has the right ones.")
+    _say("Now with a test that looks at the graph:")
     _quote(closing_test_source(gap, folder))
-    _say("With it, no pattern can go unnoticed:")
-    _show(folder, "passcov", *run_inside)
-
-
-def _missed_mutant(folder: Path) -> str:
-    """The name of the mutant that the last run on the copy found `missed`, as a user would copy it from the output."""
-    result = Result.load(last_result_file(folder))
-    for mutant in result.all_mutants():
-        if mutant.verdict is Verdict.MISSED:
-            return mutant.name
-    raise NoAnswerError(f"the demo's run in {folder} found no `missed` mutant to explain")
+    _show(folder, "passcov", "run", *selection)
 
 
 def _commands_to_try(folder: Path) -> list[str]:
@@ -138,7 +123,6 @@ def _quote(source: str) -> None:
     console().print()
     for text in source.splitlines():
         console().print(line("    ", text))
-    console().print()
 
 
 def _show(folder: Path, program: str, *words: str) -> None:
