@@ -1,4 +1,4 @@
-"""Runs only the tests of a change, and says which passes they catch. Fails for a new pass that none of them does."""
+"""Says whether a change's tests need the change, and which passes they catch. Fails if it goes unnoticed."""
 
 import os
 from argparse import ArgumentParser, Namespace
@@ -9,7 +9,7 @@ from ..report.github import add_to_summary
 from ..report.progress import progress_bar
 from ..report.review import print_review, review_markdown
 from ..runners import RUNNERS
-from ..session.run import run_review
+from ..session.review import run_review
 from ..support.errors import Exit
 from ..support.files import replace_file
 from . import options
@@ -18,12 +18,15 @@ from .output_files import check_outputs
 EXAMPLES = """\
   passcov review --since HEAD
   passcov review --since origin/main --markdown comment.md
+  passcov review --since origin/main --old-build ../main/build/bin
 """
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares what `passcov review` takes."""
-    parser.add_argument("--since", required=True, metavar="GIT_REF", help="the commit that the change starts from")
+    parser.add_argument("--since", required=True, metavar="GIT_REF", help="the change starts at its merge base")
+    old_build = "for native code: a folder with the compiler's programs as they were built before the change"
+    parser.add_argument("--old-build", type=Path, metavar="FOLDER", help=old_build)
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the result to this file")
     parser.add_argument("--markdown", type=Path, metavar="FILE", help="write a comment for the pull request")
     options.add_test_options(parser)
@@ -34,7 +37,7 @@ def main(arguments: Namespace) -> Exit:
     config = options.configuration(arguments)
     check_outputs(config, {"--json": (arguments.json, RESULT), "--markdown": (arguments.markdown, MARKDOWN)})
     with progress_bar() as progress:
-        review = run_review(config, arguments.since, progress, arguments.budget)
+        review = run_review(config, arguments.since, progress, arguments.budget, arguments.old_build)
     function_of = RUNNERS[config.runner].function_of
     print_review(review, function_of)
     if arguments.json:

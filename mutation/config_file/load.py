@@ -30,6 +30,12 @@ def load_config(root: Path, file: Path | None = None) -> Config:
     return replace(config, file=str(file)) if file else config
 
 
+def config_file_of(config: Config) -> Path:
+    """The file from which the configuration was read."""
+    file = config.file or _usual_file(config.root) or _USUAL_FILES[0]
+    return (config.root / file).resolve()
+
+
 def with_kinds(config: Config, kinds: tuple[Kind, ...]) -> Config:
     """The configuration with these kinds of mutant, and `off`, which always runs."""
     chosen = tuple(kind for kind in Kind if kind.stands_for_pass or kind in kinds)

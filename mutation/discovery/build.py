@@ -29,7 +29,8 @@ from .variables import Variables
 
 def find_catalog(config: Config, test_files: Collection[str] = ()) -> Catalog:
     """Imports the compiler, and describes its passes and their mutants. Passes defined in `test_files` are left out."""
-    faults = Faults(collects=config.is_draft)
+    may_lack_passes = config.is_draft or config.old is not None
+    faults = Faults(collects=may_lack_passes)
     codes = _distinct_passes(config, test_files, faults)
     settle_names(codes)
     describer = Describer(codes)
@@ -56,7 +57,7 @@ def find_catalog(config: Config, test_files: Collection[str] = ()) -> Catalog:
     for pass_ in named_passes(config, taken={other.name for other in passes}):
         passes.append(pass_)
         mutants.add(FoundPass(pass_))
-    if not passes and not config.is_draft:
+    if not passes and not may_lack_passes:
         left_out = "".join(f"\nleft out {module}: {cause}" for module, cause in faults.causes.items())
         raise UsageError(f"no pass found: nothing matches, or `exclude` leaves nothing{left_out}")
 

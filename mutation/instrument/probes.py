@@ -13,6 +13,7 @@ from typing import ClassVar
 
 from ..discovery import objects
 from ..model.catalog import Catalog, Pass
+from ..model.config import OldVersion
 from ..model.noop import Noops
 from ..model.trial import Event, Listener, Remark, SideEffect
 from ..patches.for_multiprocessing import before_each_process
@@ -23,6 +24,7 @@ from ..ways import way_of, way_of_mutant
 from .audit_hook import AuditHook
 from .hidden_files import HiddenFiles
 from .import_hook import ImportHook
+from .old_version import go_back_to
 from .opened_files import OpenedFileRecorder
 from .probe_ids import TRIAL_VARIABLE
 from .reads import ReadRecorder
@@ -44,6 +46,7 @@ class Setup:
     noops: Noops
     hidden: tuple[str, ...] = ()  # the files and folders that the trial goes without
     hidden_store: str = ""  # the folder that takes what it writes there
+    old: OldVersion | None = None
 
 
 class Probes:
@@ -169,7 +172,7 @@ class Probes:
         with open(os.path.join(self.shared.folder, "setup"), "wb") as file:
             pickle.dump((self._catalog_file, replace(self.setup, catalog=Catalog())), file)
         # For `sitecustomize`: children join at once where they must, or else when they import one of these files.
-        must_join = watch or self.setup.hidden
+        must_join = watch or self.setup.hidden or self.setup.old
         with open(os.path.join(self.shared.folder, "probed"), "wb") as file:
             file.write(b"at once" if must_join else b"\0".join(map(os.fsencode, self.setup.catalog.files)))
         self.shared.bytes[WATCHING] = watch
@@ -251,6 +254,8 @@ def join_trial(folder: str) -> None:
         catalog_file, setup = pickle.load(file)
     with open(catalog_file, "rb") as file:
         setup = replace(setup, catalog=pickle.load(file))
+    if setup.old:
+        go_back_to(setup.old)
     probes = Probes(setup, folder, catalog_file)
     probes.patch()
     is_pool_worker = any("from multiprocessing" in argument for argument in sys.orig_argv)

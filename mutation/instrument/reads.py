@@ -7,6 +7,7 @@ from typing import Any
 
 from ..model.trial import Read, Wrote
 from ..protocol.shared_flags import SharedFlags
+from ..support.bytecode import source_of_bytecode
 from .audit_hook import Arguments, AuditHook
 from .programs import STARTING_A_PROGRAM, ProgramFinder
 
@@ -85,9 +86,3 @@ class ReadRecorder:
         if "__pycache__" in file:
             file = source_of_bytecode(file)
         self._shared().notes.append(Read(file))
-
-
-def source_of_bytecode(file: str) -> str:
-    """The source file for one in `__pycache__`."""
-    folder, name = os.path.split(file)
-    return os.path.join(os.path.dirname(folder), name.partition(".")[0] + ".py")

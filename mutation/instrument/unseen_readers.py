@@ -10,11 +10,10 @@ from contextlib import suppress
 
 from ..model.trial import SideEffect
 from ..protocol.shared_flags import SharedFlags
-from ..support.bytecode import bytecode_files
+from ..support.bytecode import bytecode_files, source_of_bytecode
 from .audit_hook import Arguments, AuditHook
 from .open_counter import OpenCounter
 from .programs import STARTING_A_PROGRAM
-from .reads import source_of_bytecode
 
 
 class SourceReaders:

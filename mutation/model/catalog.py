@@ -247,7 +247,7 @@ class Catalog:
     routes: tuple[Span, ...] = ()
     # Mutants that a `# passcov: skip` comment leaves out, with its reason.
     skipped: tuple[tuple[Mutant, str], ...] = ()
-    # For a draft: the modules, `find` patterns and pipelines that failed, each with the cause.
+    # For a draft or an old version: the modules, `find` patterns and pipelines that failed, each with the cause.
     unfound: tuple[tuple[str, str], ...] = ()
 
     @cached_property

@@ -66,6 +66,17 @@ class PassSpec:
 
 
 @dataclass(frozen=True)
+class OldVersion:
+    """How test processes are taken back to before a change, while the project's files stay as they are."""
+
+    # The files and folders that differ. `/a/b` is read from `STORE/a/b`, and was not there if the store lacks it.
+    paths: frozenset[str] = frozenset()
+    store: str = ""
+    sources: frozenset[str] = frozenset()  # those of the paths that are the compiler's Python source
+    build: str | None = None  # a folder of programs that run in place of those with the same names
+
+
+@dataclass(frozen=True)
 class Config:
     """The top-level keys, with a preset's and the command line's changes, and what a command adds for itself."""
 
@@ -91,11 +102,18 @@ class Config:
     is_searched: bool = field(default=False, metadata=_NEVER)  # a preset chose the modules, and not the user
     # For `suggest`: test files, each with the edited copy that runs in its place.
     edited_files: tuple[tuple[str, str], ...] = field(default=(), metadata=_NEVER)
+    # For `review`: a test file that does not import keeps no other from running.
+    skips_broken_files: bool = field(default=False, metadata=_NEVER)
+    old: OldVersion | None = field(default=None, metadata=_NEVER)
 
     @property
     def lock_file(self) -> Path:
         """Where the lock is, whether or not it exists."""
         return self.root / self.lock
+
+    def relative(self, file: str) -> str:
+        """The path as the user would write it."""
+        return relative(file, self.root)
 
     @property
     def knows_pipelines(self) -> bool:

@@ -51,6 +51,12 @@ class Doubt(StrEnum):
     FAILS_ONLY_IN_SESSION = "fails-only-in-session"
     SESSION_FAILS = "session-fails"
     SESSION_CUT_SHORT = "session-cut-short"
+    # A change cannot be undone, or its tests cannot tell.
+    NATIVE_CHANGE = "native-change"
+    BASE_DOES_NOT_RUN = "base-does-not-run"
+    NEW_SOURCE_RAN = "new-source-ran"
+    OLD_BUILD_NOT_STARTED = "old-build-not-started"
+    NO_PASSING_TEST = "no-passing-test"
 
 
 class Caveat(Enum):
@@ -79,6 +85,7 @@ class Incomparable(Enum):
     RUNS_AT_IMPORT = auto()
     TEST_FAILED = auto()
     VARIES = auto()
+    OTHER_SHAPE = auto()
 
 
 class Omission(Enum):

@@ -152,6 +152,31 @@ class BrokenMarker:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Undo:
+    """What the tests of a change make of the compiler as it was at the merge base."""
+
+    verdict: Verdict
+    reason: str | None = None
+    """Why the verdict is `unknown`."""
+    reason_code: str | None = None
+    files: tuple[str, ...] = ()
+    """The compiler's changed files. With none, there was nothing to undo."""
+    caught_by: tuple[str, ...] = ()
+    """The tests that pass with the change and fail without. A file stands for an error in collecting it."""
+    how: Mapping[str, How] = field(default_factory=dict)
+    missing_name_in: tuple[str, ...] = ()
+    """The catchers that fail only since a name that the change adds is missing."""
+    differs_in: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each pass, the tests in which it leaves another IR."""
+    difference: Difference | None = None
+    """For `missed`: one such IR. Its `after_with_mutant` is what the old version leaves."""
+    why_not_compared: str | None = None
+    """Why more IRs may differ than those listed."""
+    stopped_firing_in: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each pass, the tests in which it fired before the change, and does not now."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Result:
     """The matrix of passes against tests."""
 
@@ -191,6 +216,8 @@ class Result:
     """All the passes found, also those that did not run."""
     patch: str | None = None
     """From `run --explain`: the mutants' patches as one unified diff."""
+    undo: Undo | None = None
+    """From `review`: whether the change's tests need the change."""
 
     def all_mutants(self) -> Iterator[MutantResult]:
         """Each pass's `off` mutant, followed by its others."""

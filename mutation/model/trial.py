@@ -76,6 +76,7 @@ class Purpose(StrEnum):
     PROOF = "proof"
     ORDER = "order check"
     COMPARISON = "comparison"  # of the IRs that passes leave
+    UNDO = "undo"  # of a change, or its control
     EXPERIMENT = "experiment"  # of `explain`, `suggest`, `sweep` or `replay`
 
 
@@ -314,6 +315,14 @@ class SessionEnded:
 
 
 @dataclass(frozen=True)
+class VersionUsed:
+    """Which version of the compiler a trial really ran, where it was to run the old one."""
+
+    new_sources: tuple[str, ...]  # the changed files that some process read as they are now
+    has_started_old_build: bool
+
+
+@dataclass(frozen=True)
 class Detour:
     """How a test ended with one mutant, in the state that the trial's earlier tests had left."""
 
@@ -335,6 +344,7 @@ Note = (
     | Launched
     | Sent
     | SessionEnded
+    | VersionUsed
     | Detour
 )
 

@@ -1,10 +1,11 @@
-"""Hands variables on to child processes, whatever the tests make of the environment."""
+"""Has a say in the processes that tests start: which variables they get, and which programs they run."""
 
 import os
 import subprocess
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import wraps
+from inspect import signature
 from typing import Any
 
 from . import replaced
@@ -49,3 +50,18 @@ def passing_on(variables: Variables) -> Iterator[None]:
         replaced(subprocess.Popen, "__init__", start_with_variables),
     ):
         yield
+
+
+def replace_programs(replacement: Callable[[str], str | None]) -> None:
+    """From now on, `subprocess` starts `replacement(program)` wherever that gives one."""
+    execute = subprocess.Popen._execute_child  # type: ignore[attr-defined]
+
+    @wraps(execute)
+    def execute_replacement(process: Any, words: Any, executable: Any, *rest: Any, **options: Any) -> None:
+        """Starts the program of a `Popen`, or its replacement. A command line for a shell names no program."""
+        first_word = words if isinstance(words, str | bytes | os.PathLike) else next(iter(words), "")
+        is_shell = signature(execute).bind(process, words, executable, *rest, **options).arguments["shell"]
+        other = None if is_shell else replacement(os.fsdecode(executable or first_word))
+        execute(process, words, other or executable, *rest, **options)
+
+    subprocess.Popen._execute_child = execute_replacement  # type: ignore[attr-defined]

@@ -29,7 +29,8 @@ class GuardedPool:
         self._read: set[str] = set()  # by tests, as they ran
         self.suite = pool.suite
         guard.keeper.note_passes(pool.suite.catalog.files)
-        guard.learn_outputs(pool.suite.collection.notes)
+        if not pool.suite.config.old:
+            guard.learn_outputs(pool.suite.collection.notes)
 
     async def hide(self, places: tuple[str, ...]) -> None:
         """Has every later trial find these compile caches missing or empty. The tests are collected again."""
@@ -44,8 +45,9 @@ class GuardedPool:
         they come.
         """
         mutants = trial.mutants.union(*trial.mutants_by_test.values(), *trial.detours.values())
-        is_experiment = trial.purpose is Purpose.EXPERIMENT or bool(trial.hidden)
-        is_baseline = trial.purpose is Purpose.BASELINE
+        is_old = self.suite.config.old is not None  # and so nothing like a plain run, even in a baseline
+        is_experiment = trial.purpose is Purpose.EXPERIMENT or bool(trial.hidden) or is_old
+        is_baseline = trial.purpose is Purpose.BASELINE and not is_old
         kind = StepKind.RISKY if mutants or is_experiment else StepKind.PART
         runs_alone = not is_baseline and self._is_likely_to_write(trial, mutants)
         step = Step(kind, has_control=not is_experiment, runs_alone=runs_alone)
@@ -87,7 +89,7 @@ class GuardedPool:
         That takes all the tests with no mutant. Where the runner isolates its tests, any of them will do.
         """
         suite = self.suite
-        if run.trial.purpose is not Purpose.BASELINE or run.trial.is_mutated:
+        if run.trial.purpose is not Purpose.BASELINE or run.trial.is_mutated or suite.config.old:
             return False
         if suite.runner.isolates_tests:
             return True

@@ -47,15 +47,19 @@ class Journal:
         """The path for what the next process or trial prints."""
         return self._folder / f"{next(self._numbers)}.txt"
 
-    def record(self, run: TrialRun, job: int, seconds: float, output: Path) -> None:
-        """Logs a finished trial, with a further line for each failure and for each remark of the probes."""
+    def record(self, run: TrialRun, job: int, seconds: float, output: Path, is_old: bool = False) -> None:
+        """Logs a finished trial, with a further line for each failure and for each remark of the probes.
+
+        `is_old` says that it ran the version from before a change.
+        """
         trial = run.trial
         has_output = _shorten(output)
         log.info(
-            "%s with %s, in %s of job %d: %s in %.2f s%s",
+            "%s with %s, in %s%s of job %d: %s in %.2f s%s",
             trial.purpose,
             _mutants_in_words(trial),
             "a new process" if trial.fresh else "a fork",
+            " (old version)" if is_old else "",
             job,
             _statuses_in_words(run),
             seconds,

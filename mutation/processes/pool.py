@@ -41,13 +41,19 @@ class ProcessPool:
     """
 
     def __init__(
-        self, config: Config, runner: Runner, guard: Guard, changed_files: frozenset[str], continues_journal: bool
+        self,
+        config: Config,
+        runner: Runner,
+        guard: Guard,
+        changed_files: frozenset[str] = frozenset(),
+        continues_journal: bool = False,
+        journal: Journal | None = None,
     ) -> None:
         """Makes the run's temporary folders and its journal, and starts no process yet.
 
         `guard` puts back the project's files that collecting and the like may change. Each test that runs code in
         `changed_files`, which `--since` found, will be reported. With `continues_journal`, the last command's journal
-        is added to, and not replaced.
+        is added to, and not replaced. A pool that works beside another writes into that one's `journal`.
         """
         self._cores = usable_cores()
         self.suite = Suite(config, runner, config.jobs or self._cores)
@@ -60,7 +66,8 @@ class ProcessPool:
         self._unused: TestProcess | None = None  # the first server's own process, which is as good as a fresh one
         self._processes: list[TestProcess] = []
         self._workspace = Workspace(config.root)
-        self._journal = Journal(config.root, self._workspace, continues_journal)
+        self._owns_journal = journal is None
+        self.journal = journal or Journal(config.root, self._workspace, continues_journal)
         self._code_cache = self._new_code_cache()
 
     async def __aenter__(self) -> ProcessPool:
@@ -81,13 +88,17 @@ class ProcessPool:
             process.dismiss()
         for process in self._processes:
             process.is_gone(wait=True)
-        self._journal.close(is_kept=keeps_journal)
+        if self._owns_journal:
+            self.journal.close(is_kept=keeps_journal)
         self._workspace.remove()
 
     # Starting
 
     async def start(
-        self, only_files: _ChooseFiles, warm_up: Callable[[Catalog], object], known: Catalog | None = None
+        self,
+        only_files: _ChooseFiles = lambda _: None,
+        warm_up: Callable[[Catalog], object] = lambda _: None,
+        known: Catalog | None = None,
     ) -> None:
         """Makes the pool ready for trials: finds the passes and collects the tests, both into `suite`.
 
@@ -123,6 +134,17 @@ class ProcessPool:
             self._code_cache = self._new_code_cache()
             self._use_catalog(catalog, only_files)
             await self._restart_servers()
+
+    async def find_only_passes(self) -> None:
+        """Puts the passes into `suite`, and collects no test. No trial can run after that."""
+
+        async def ask() -> _Passes:
+            return await self._ask_for_catalog(await self._start_process(job=0, has_runner=False).connection())
+
+        answer = await self._guard.run(Step(StepKind.RISKY), ask)
+        if not isinstance(answer, Catalog):
+            raise answer or NoAnswerError("finding the passes failed")
+        self.suite = replace(self.suite, catalog=answer)
 
     def _use_catalog(self, catalog: Catalog, only_files: _ChooseFiles) -> None:
         """Puts the passes into `suite`, and with them the choice of test files, which may depend on them."""
@@ -212,7 +234,9 @@ class ProcessPool:
             self.suite = replace(self.suite, collection=Collected())
             await self._collect_suite(self._start_process(job=0))
 
-        await self._guard.run(Step(StepKind.WHOLE), lambda: self._collect_suite(server), again)
+        # A plain run collects too, but not with the old code.
+        kind = StepKind.RISKY if self.suite.config.old else StepKind.WHOLE
+        await self._guard.run(Step(kind), lambda: self._collect_suite(server), again)
 
     async def _collect_suite(self, server: TestProcess) -> None:
         """Has a new process collect the tests, and makes it the one from which trials are forked.
@@ -246,7 +270,7 @@ class ProcessPool:
         driver = self.suite.runner.driver if has_runner else ""
         config = self._config_for(trial) if trial else self.suite.config
         is_plain = trial is not None and trial.watch_level is WatchLevel.PLAIN
-        process = TestProcess(config, self._workspace, job, driver, self._journal.new_output(), is_plain)
+        process = TestProcess(config, self._workspace, job, driver, self.journal.new_output(), is_plain)
         self._processes.append(process)
         return process
 
@@ -331,14 +355,14 @@ class ProcessPool:
             # Children that a fresh process started while collecting report to that process's folder.
             folder = process.folder if trial.fresh else workspace.new_folder(workspace.folder)
             temp = workspace.new_folder(workspace.temp)
-            output = self._journal.new_output()
+            output = self.journal.new_output()
             to_run = replace(trial, hidden=self._hidden_from(trial))
             order = Order(to_run, str(folder), str(temp), str(output), self._pool_size_for(trial))
             run = await follow(connection, process, order, self.suite.catalog, live, self._ends_session(trial, process))
             remove(temp)
             if not trial.fresh:
                 remove(folder)
-        self._journal.record(run, job, time.monotonic() - started, output)
+        self.journal.record(run, job, time.monotonic() - started, output, is_old=self.suite.config.old is not None)
         return replace(run, trial=trial, notes=self._relevant_notes(run.notes))
 
     def _pool_size_for(self, trial: Trial) -> int | None:

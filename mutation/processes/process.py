@@ -11,7 +11,7 @@ from pathlib import Path
 from ..model.config import Config
 from ..model.suite import Collected
 from ..model.trial import Limits, Outcome
-from ..protocol import DISMISSED
+from ..protocol import DISMISSED, OLD_BUILD_VARIABLE
 from ..protocol.messages import Collecting, Launch
 from ..support.errors import NoAnswerError
 from .connection import Connection
@@ -135,4 +135,7 @@ def _environment(config: Config, workspace: Workspace, job: int, temp: Path, is_
     variables["HYPOTHESIS_STORAGE_DIRECTORY"] = str(workspace.folder / "hypothesis")
     for name, value in config.env:
         variables[name] = value.replace("{tmp}", str(workspace.job_temp(job))).replace("{job}", str(job))
+    if config.old and config.old.build:
+        variables["PATH"] = os.pathsep.join([config.old.build, variables.get("PATH", os.defpath)])
+        variables[OLD_BUILD_VARIABLE] = config.old.build
     return variables

@@ -1,8 +1,12 @@
 """What passcov asks of git, submodules included. Outside a repository, or without git, the answers are empty."""
 
+import io
 import os
+import shutil
 import subprocess
-from collections.abc import Iterator
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import zip_longest
@@ -14,6 +18,8 @@ from ..support.errors import UsageError
 _SUBMODULE = "160000"  # as a mode
 _TAGS_OF_OVERLOOKED_FILES = "hsS"  # the tags of `git ls-files -v` for assume-unchanged and skip-worktree
 _NAMES_IN_A_COMMAND = 200
+# git gives these to its hooks. They would make every folder, and every submodule, pass for the top of one repository.
+_HOOK_VARIABLES = frozenset({"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"})
 
 
 class Tracked(NamedTuple):
@@ -24,25 +30,52 @@ class Tracked(NamedTuple):
     is_overlooked: bool  # git has been told not to look at it
 
 
-def _run_git(root: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
-    """Runs git in a folder. Where git cannot be started, that looks like a command that failed."""
+def _run_git(
+    root: Path, *arguments: str, given: bytes = b"", index: str | None = None
+) -> subprocess.CompletedProcess[bytes]:
+    """Runs git in a folder, with the input that is `given`, and perhaps with another file for its `index`.
+
+    Where git cannot be started, that looks like a command that failed.
+    """
     # What counts as changed must not depend on a clone's own settings.
     words = ["git", "-c", "diff.autoRefreshIndex=true", "-c", "core.fileMode=false", *arguments]
+    variables = _environment(root) | ({"GIT_INDEX_FILE": index} if index else {})
     try:
-        return subprocess.run(words, cwd=root, capture_output=True, stdin=subprocess.DEVNULL)
+        return subprocess.run(words, cwd=root, env=variables, capture_output=True, input=given)
     except OSError as error:
         return subprocess.CompletedProcess(words, 1, b"", f"git does not start: {error.strerror}".encode())
 
 
-def _output(root: Path, *arguments: str) -> str | None:
+def _environment(root: Path) -> dict[str, str]:
+    """The variables for git in this folder. Where it can find the repository by itself, it is not told of one."""
+    if not _is_in_a_checkout(root):
+        return dict(os.environ)
+    return {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
+
+
+def _is_in_a_checkout(root: Path) -> bool:
+    return any((folder / ".git").exists() for folder in (root, *root.parents))
+
+
+def _output(root: Path, *arguments: str, index: str | None = None) -> str | None:
     """What a git command prints, or None if it fails."""
-    done = _run_git(root, *arguments)
+    done = _run_git(root, *arguments, index=index)
     return None if done.returncode else os.fsdecode(done.stdout)
+
+
+def _diff(root: Path, *arguments: str) -> str | None:
+    """What `git diff` prints, or None if it fails. It gets a copy of the index, since it rewrites that file."""
+    index = (_output(root, "rev-parse", "--git-path", "index") or "").removesuffix("\n")
+    with tempfile.TemporaryDirectory(prefix="passcov-") as folder:
+        copy = os.path.join(folder, "index")
+        with suppress(OSError):  # a new repository has none
+            shutil.copy2(root / index, copy)
+        return _output(root, "-c", "core.splitIndex=false", "diff", *arguments, index=copy)
 
 
 def _why_git_refuses(root: Path) -> str | None:
     """Why git will not read the repository that is here, such as that another user owns it."""
-    if not any((folder / ".git").exists() for folder in (root, *root.parents)):
+    if not _is_in_a_checkout(root):
         return None
     done = _run_git(root, "rev-parse", "--git-dir")
     return " ".join(os.fsdecode(done.stderr).removeprefix("fatal: ").split()) if done.returncode else None
@@ -138,7 +171,7 @@ class Checkout:
     def differing_from(self, commit: str) -> set[str]:
         """The tracked files that differ from the commit's, and those that only one side has."""
         options = "--name-only", "--no-renames", "--relative", "--ignore-submodules=dirty", "-z"
-        listing = _output(self._folder, "diff", *options, commit, "--")
+        listing = _diff(self._folder, *options, commit, "--")
         if listing is None:  # a submodule's clone may lack the commit
             return set(self.tracked)
         names = set(_names(listing)).union(self._edited_but_overlooked()).difference(self._submodules)
@@ -168,7 +201,8 @@ def write_blob(repository: Path, digest: str, file: IO[bytes]) -> None:
     """Writes the bytes that git stores under a digest, with no filter applied. Writes nothing if it has none."""
     words = ["git", "cat-file", "blob", digest]
     with suppress(OSError):
-        subprocess.run(words, cwd=repository, stdin=subprocess.DEVNULL, stdout=file, stderr=subprocess.DEVNULL)
+        quiet = subprocess.DEVNULL
+        subprocess.run(words, cwd=repository, env=_environment(repository), stdin=quiet, stdout=file, stderr=quiet)
 
 
 def _top_of_repository(root: Path) -> Path:
@@ -179,34 +213,71 @@ def _top_of_repository(root: Path) -> Path:
     return Path(top).resolve()
 
 
-def content_at(root: Path, commit: str, file: Path) -> bytes:
-    """What the file held at a commit of the repository that `root` is in. Empty for a file that was not there.
+def merge_base(root: Path, since: str) -> str:
+    """The commit from which the working tree has parted with the ref `since`: their last common ancestor."""
+    _top_of_repository(root)
+    commit = _output(root, "rev-parse", "--verify", "--end-of-options", f"{since}^{{commit}}")
+    if commit is None:
+        raise UsageError(f"--since: git knows no commit {since!r}; a shallow clone may need `git fetch` first")
+    if base := _output(root, "merge-base", commit.strip(), "HEAD"):
+        return base.strip()
+    if _output(root, "rev-parse", "--is-shallow-repository") == "true\n":
+        raise UsageError(
+            f"--since: this clone is too shallow to hold the merge base of {since!r} and HEAD; "
+            "run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`"
+        )
+    raise UsageError(f"--since: {since!r} and HEAD have no merge base, since their histories never meet")
+
+
+def contents_at(root: Path, commit: str, files: Iterable[Path]) -> dict[Path, bytes]:
+    """What these files held at a commit of the repository that `root` is in. Those that were not there are left out.
 
     A file in a submodule is read from the commit that the submodule was then at.
     """
-    repository = _top_of_repository(root)
-    if not file.is_relative_to(repository):
-        return b""
-    for folder in reversed(file.parents):
-        if folder != repository and folder.is_relative_to(repository) and _is_checkout(folder):
-            inner = _commit_of_submodule(repository, commit, str(folder.relative_to(repository)))
-            if inner is None:
-                return b""
-            repository, commit = folder, inner
-    return _run_git(
-        repository, "cat-file", "blob", "--end-of-options", f"{commit}:{file.relative_to(repository)}"
-    ).stdout
+    return _contents_in(_top_of_repository(root), commit, files)
 
 
-def changed_files(root: Path, since: str) -> list[Path]:
-    """Every file of the repository that differs from `since`, committed or not, new and deleted ones too."""
+def _contents_in(repository: Path, commit: str, files: Iterable[Path]) -> dict[Path, bytes]:
+    """What these files held at a commit of one repository or submodule, and of the submodules in it."""
+    files_in: dict[Path, list[Path]] = defaultdict(list)
+    for file in files:
+        if file.is_relative_to(repository):
+            inner = (folder for folder in reversed(file.parents) if repository in folder.parents)
+            files_in[next(filter(_is_checkout, inner), repository)].append(file)
+    contents = _blobs(repository, commit, files_in.pop(repository, []))
+    for submodule, own_files in files_in.items():
+        if inner_commit := _commit_of_submodule(repository, commit, str(submodule.relative_to(repository))):
+            contents |= _contents_in(submodule, inner_commit, own_files)
+    return contents
+
+
+def _blobs(repository: Path, commit: str, files: Iterable[Path]) -> dict[Path, bytes]:
+    """What the repository itself stores for these files at a commit, all read by one process."""
+    wanted = set(files)
+    digests = {}
+    for line in _names(_output(repository, "ls-tree", "-r", "-z", "--full-tree", commit) if wanted else ""):
+        about, _, name = line.partition("\t")
+        _, kind, digest = about.split(" ")
+        if kind == "blob" and repository / name in wanted:
+            digests[repository / name] = digest
+    requests = "".join(f"{digest}\n" for digest in digests.values())
+    answers = io.BytesIO(_run_git(repository, "cat-file", "--batch", given=requests.encode()).stdout)
+    contents = {}
+    for file in digests:
+        header = answers.readline().split()
+        if header[1:2] != [b"blob"]:
+            raise UsageError(f"--since: git cannot read {file} at {commit}; a partial clone may need `git fetch` first")
+        contents[file] = answers.read(int(header[2]))
+        answers.readline()
+    return contents
+
+
+def changed_files(root: Path, commit: str) -> list[Path]:
+    """Every file of the repository that differs from the commit, committed or not, new and deleted ones too."""
     top = _top_of_repository(root)
-    base = _output(root, "rev-parse", "--verify", "--end-of-options", f"{since}^{{commit}}")
-    if base is None:
-        raise UsageError(f"--since: git knows no commit {since!r}; a shallow clone may need `git fetch` first")
     checkout = Checkout(top)
     # Here a person's own exclusions do count, as they do in `git status`.
     excluded = _names(_output(top, "ls-files", "--others", "--exclude-standard", "--ignored", "--directory", "-z"))
     folders = tuple(name for name in excluded if name.endswith("/"))
     untracked = {name for name in checkout.untracked.difference(excluded) if not name.startswith(folders)}
-    return [(top / name).resolve() for name in sorted(checkout.differing_from(base.strip()) | untracked)]
+    return [(top / name).resolve() for name in sorted(checkout.differing_from(commit) | untracked)]

@@ -18,6 +18,12 @@ def importers_of(changed: Collection[Path], test_files: Mapping[str, str], sourc
     return {name for name, path in test_files.items() if not graph.of_test(Path(path)).isdisjoint(changed)}
 
 
+def imported_by(files: Collection[Path], others: Collection[Path]) -> set[Path]:
+    """Those of the `others` that the `files` import, directly or through each other."""
+    sources = [file for file in (*files, *others) if file.suffix == ".py"]
+    return _ImportGraph(sources, before={}).closure(files).intersection(others)
+
+
 def formerly_within_reach(
     before: Mapping[Path, bytes], test_files: Iterable[str], sources: Sequence[Path]
 ) -> set[Path]:

@@ -84,6 +84,14 @@ SENTENCES: dict[Code, str] = {
         "no test fails without it, but the session then does not come to its end, and not otherwise; "
         + _CHECK_IN_A_TEST
     ),
+    Doubt.NATIVE_CHANGE: "passcov cannot undo the change to {some_names}; name the old build with `--old-build`",
+    Doubt.BASE_DOES_NOT_RUN: "the merge base does not import or collect: {detail}",
+    Doubt.NEW_SOURCE_RAN: (
+        "a program read {some_names} as it is now, where passcov cannot give it the old text "
+        "(as a script, in an older Python, or in one with -I)"
+    ),
+    Doubt.OLD_BUILD_NOT_STARTED: "no test started a program in {detail}; each must have the name that tests use",
+    Doubt.NO_PASSING_TEST: "none of the change's tests passes here",
     Caveat.MODULE_NOT_SEARCHED: "{name} was not searched for passes: {detail}.",
     Caveat.FIRING_UNSEEN: "Whether {some_names} fire{s} could not be seen: {detail}.",
     Caveat.IRS_NOT_COMPARED: (
@@ -112,6 +120,7 @@ SENTENCES: dict[Code, str] = {
     Incomparable.RUNS_AT_IMPORT: "the pass runs while the tests are imported",
     Incomparable.TEST_FAILED: "{test} failed while its IRs were being recorded",
     Incomparable.VARIES: "it varies from one run of {test} to the next",
+    Incomparable.OTHER_SHAPE: "its objects differ before any pass has run, and it has no text to go by",
     Omission.SKIPPED_BY_COMMENT: "skipped: {detail}",
     Omission.UNTOUCHED_BY_CHANGE: "no test that calls it runs or imports a file changed since {detail}",
     Omission.NOT_CALLED_BY_CHANGED_TESTS: "no test that has changed since {detail} calls it",

@@ -20,7 +20,7 @@ from ..model.config import Config
 from ..model.result import Result
 from ..model.shard import WHOLE, Shard
 from ..model.suite import Suite
-from ..project import git, stamps
+from ..project import stamps
 from ..project.baseline_file import baseline_in, conditions_of, contents_here
 from ..project.imports import formerly_within_reach, importers_of
 from ..project.inputs import Inputs
@@ -161,19 +161,20 @@ class MatrixRun:
 
     def _changes(self, suite: Suite) -> Changes | None:
         """What has changed since `--since`, and which code that can affect. None without that option."""
-        since = self._options.since
-        if not since:
+        change = self._project.change
+        if change is None:
             return None
         root = suite.config.root
-        changed = self._project.changed
+        changed = list(change.files)
         python_files = self._project.changed_python_files
         files_of_passes = [Path(file) for file in suite.catalog.files]
         sources = stamps.python_files(root) + changed + files_of_passes
-        old_contents = {file: git.content_at(root, since, file) for file in map(Path, python_files)}
+        old_contents = {file: change.before.get(file, b"") for file in map(Path, python_files)}
         importers = importers_of(changed, suite.collection.paths, sources)
         within_reach = formerly_within_reach(old_contents, suite.collection.paths.values(), sources)
         is_all_python = len(python_files) == len(changed)
-        return Changes(since, python_files, frozenset(importers), is_all_python, frozenset(map(str, within_reach)))
+        reachable = frozenset(map(str, within_reach))
+        return Changes(change.since, python_files, frozenset(importers), is_all_python, reachable)
 
 
 @contextmanager

@@ -40,7 +40,6 @@ def in_session(
     caller that has one open already passes it as `guard`. The other keywords go to the `ProcessPool`, which says what
     they do.
     """
-    source_of.cache_clear()  # a program that runs passcov twice may have edited a pass in between
 
     async def session(guard: Guard) -> Answer:
         """Collects the tests and does the work. If the budget ends after the passes are found, `work` still runs."""
@@ -55,9 +54,15 @@ def in_session(
                     raise NoAnswerError("the budget ran out before the passes were found") from None
             return await work(TrialRunner(GuardedPool(pool, guard), progress, deadline))
 
+    with nullcontext(guard) if guard else guarding_project(config) as own_guard:
+        return run_session(session(own_guard))
+
+
+def run_session(session: Coroutine[Any, Any, Answer]) -> Answer:
+    """Runs a coroutine that starts and ends test processes, and raises its first error as the user should see it."""
+    source_of.cache_clear()  # a program that runs passcov twice may have edited a pass in between
     try:
-        with nullcontext(guard) if guard else guarding_project(config) as own_guard:
-            return _run_in_new_loop(session(own_guard))
+        return _run_in_new_loop(session)
     except TimeoutError:
         raise NoAnswerError("the budget ran out") from None
     except BaseExceptionGroup as group:

@@ -4,14 +4,13 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from pathlib import Path
 
 from ..formats.file_kinds import is_own_output
 from ..model.baseline import Baseline
 from ..model.config import Config, relative
 from ..model.suite import Suite
 from ..processes.guard.guard import Guard, StepKind, guarding_project
-from ..project.change import changed_since
+from ..project.change import Change
 from ..project.git import Checkout
 from ..project.inputs import Inputs, content_of, paths_seen, paths_used
 from ..project.stamps import source_of
@@ -22,7 +21,7 @@ _MACHINE_FOLDERS = ("/etc/", "/run/", "/var/run/")  # their files, such as the h
 class Project:
     """The project's files as they were before any test ran.
 
-    `source` is their stamp, as a result has it. `changed` lists those that differ from the commit `since`.
+    `source` is their stamp, as a result has it. `change` is how they differ from the merge base with `since`.
     """
 
     def __init__(self, config: Config, guard: Guard, since: str | None) -> None:
@@ -32,20 +31,20 @@ class Project:
         self._snapshot = guard.keeper.found
         self._checkout = guard.keeper.checkout
         # As a step of the guard, it is repeated if another command's mutant changes a file meanwhile.
-        self.source, self.changed = guard.call(StepKind.WHOLE, lambda: self._ask_git(since))
+        self.source, self.change = guard.call(StepKind.WHOLE, lambda: self._ask_git(since))
 
-    def _ask_git(self, since: str | None) -> tuple[str, list[Path]]:
-        """What identifies the sources (the commit and a digest of any edits), and the files changed `since` one."""
+    def _ask_git(self, since: str | None) -> tuple[str, Change | None]:
+        """What identifies the sources (the commit and a digest of any edits), and the change `since` a ref."""
         # Beside another command, git's first answer may have been of a file that a mutant had changed.
         checkout = self._checkout if self.guard.began_alone else Checkout(self.config.root)
         source = source_of(self._snapshot, checkout)
-        changed = changed_since(self.config, since) if since else []
-        return source, changed
+        return source, Change.since_ref(self.config, since) if since else None
 
     @cached_property
     def changed_python_files(self) -> frozenset[str]:
         """The Python files that have changed since `--since`. They are instrumented, to see which tests run them."""
-        return frozenset(str(file) for file in self.changed if file.suffix == ".py" and file.is_file())
+        changed = self.change.files if self.change else ()
+        return frozenset(str(file) for file in changed if file.suffix == ".py" and file.is_file())
 
     def inputs(self, suite: Suite, baseline: Baseline) -> Inputs:
         """Records all that an answer from this baseline depends on, so that a later command can tell if it holds."""

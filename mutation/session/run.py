@@ -8,17 +8,15 @@ from ..decide.recheck import GateOptions
 from ..decide.search import Depth
 from ..engine.baseline import take_part_of_baseline
 from ..engine.gate import check_gate
-from ..engine.review import review_change
 from ..engine.trials import TrialRunner
 from ..model.baseline import BaselinePart
 from ..model.config import Config
 from ..model.enums import pass_of
 from ..model.gate import GateResult
 from ..model.result import MutantResult, Result
-from ..model.review import Review
-from ..model.shard import WHOLE, Shard
+from ..model.shard import Shard
 from ..project.baseline_file import conditions_of, part_from
-from ..project.change import ChangeSince
+from ..project.changed_tests import ChangedTests
 from ..support.progress import Progress
 from .matrix import Matrix, RunOptions, open_run
 from .open import in_session
@@ -97,24 +95,11 @@ def run_gate(
     """
 
     async def work(trials: TrialRunner) -> GateResult:
-        asked = replace(options, changed_tests=change.tests(trials.suite)) if change else options
+        asked = options
+        if project.change:
+            asked = replace(options, changed_tests=frozenset(ChangedTests(project.change, trials.suite).tests))
         gate = await check_gate(trials, asked)
         return replace(gate, result=stamped(gate.result, trials, project, options.shard))
 
     with open_project(config, since) as project:
-        change = ChangeSince(config, since, project.changed) if since else None
         return in_session(config, work, progress, budget, guard=project.guard)
-
-
-def run_review(config: Config, since: str, progress: Progress, budget: float | None = None) -> Review:
-    """For `passcov review`: runs only the tests of the change `since` a commit, and says what they catch."""
-
-    async def work(trials: TrialRunner) -> Review:
-        review = await review_change(trials, change.scope(trials.suite))
-        return replace(review, result=stamped(review.result, trials, project, WHOLE))
-
-    with open_project(config, since) as project:
-        change = ChangeSince(config, since, project.changed)
-        return in_session(
-            config, work, progress, budget, only_files=lambda _: change.files_to_collect, guard=project.guard
-        )

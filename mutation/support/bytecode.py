@@ -18,3 +18,9 @@ def bytecode_files(source: str, below_prefix: bool = True) -> list[str]:
     for folder in sorted(folders):
         files += glob.glob(f"{glob.escape(os.path.join(folder, stem))}.*.pyc")
     return files
+
+
+def source_of_bytecode(file: str) -> str:
+    """The source file for one in `__pycache__`."""
+    folder, name = os.path.split(file)
+    return os.path.join(os.path.dirname(folder), name.partition(".")[0] + ".py")

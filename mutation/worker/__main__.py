@@ -18,6 +18,7 @@ def main(driver: str, channel_descriptor: int, forks_descriptor: int, leftovers:
     split_off_reaper([channel_descriptor, forks_descriptor], leftovers)
     # The reaper has no use for the rest, so that is imported only now.
     from ..instrument.import_hook import ImportHook
+    from ..instrument.old_version import go_back_to
     from ..model.catalog import Catalog
     from ..patches.for_importlib import importing_by
     from ..protocol.messages import FindPasses
@@ -29,6 +30,8 @@ def main(driver: str, channel_descriptor: int, forks_descriptor: int, leftovers:
     # Imported before the first message comes, while another process is still finding the passes.
     runner = import_module(driver) if driver else None
     request = channel.receive()
+    if request.config.old:
+        go_back_to(request.config.old)
     if isinstance(request, FindPasses):
         without_probes = ImportHook(Catalog(), changed_files=frozenset(), cache=request.code_cache)
         with importing_by(without_probes.code_for):

@@ -210,6 +210,7 @@ def _probes_for_collection(launch: Launch) -> Probes:
         launch.noops,
         hidden=launch.hidden,
         hidden_store=os.path.join(launch.temp, "hidden"),
+        old=launch.config.old,
     )
     probes = Probes(setup, launch.folder)
     probes.shared.bytes[WATCH_LEVEL] = launch.watch_level

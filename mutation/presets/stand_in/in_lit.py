@@ -8,10 +8,11 @@ import tempfile
 from pathlib import Path
 from typing import Any, Generic
 
+from ...instrument.old_version import old_program
+from ...protocol import OLD_BUILD_VARIABLE, STAND_IN_PREFIX
 from ...support.errors import UsageError
 from .tool import Facts, Tool, script_for
 
-_FOLDER_PREFIX = "passcov-stand-in-"
 _LONGEST_NAME = 200  # of a file that is named after a path
 
 
@@ -69,16 +70,18 @@ class StandIns(Generic[Facts]):
         """Whether a substitution already turns the tool's bare name in a RUN line into passcov's wrapper script."""
         run_line = f" {self._tool.name} "
         return any(
-            re.search(pattern, run_line) and _FOLDER_PREFIX in str(text) for pattern, text in config.substitutions
+            re.search(pattern, run_line) and STAND_IN_PREFIX in str(text) for pattern, text in config.substitutions
         )
 
     def _stand_in_for(self, program: str, run_folder: str) -> str:
         """The path of the script that tests run in this program's place. It is written when it is first asked for."""
-        if _FOLDER_PREFIX in program:  # it is one already, since the folders of a suite share their substitutions
+        if STAND_IN_PREFIX in program:  # it is one already, since the folders of a suite share their substitutions
             return program
+        if old_build := os.environ.get(OLD_BUILD_VARIABLE):
+            program = old_program(old_build, program) or program
         if program not in self._scripts:
             facts_file = self._inspect(program, run_folder)
-            script = Path(tempfile.mkdtemp(prefix=_FOLDER_PREFIX), self._tool.name)
+            script = Path(tempfile.mkdtemp(prefix=STAND_IN_PREFIX), self._tool.name)
             script.write_text(script_for(self._tool, program, facts_file), encoding="utf-8")
             script.chmod(0o700)
             self._scripts[program] = str(script)

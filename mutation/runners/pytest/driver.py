@@ -221,7 +221,8 @@ class PytestDriver:
     def _collection_error(self, session: pytest.Session) -> str | None:
         """Why the plain command would run no test after this collection, or None if it would."""
         errors = [f"ERROR collecting {file.test}\n{file.message}" for file in self._files if file.failed]
-        if errors and not session.config.option.continue_on_collection_errors:
+        goes_on = session.config.option.continue_on_collection_errors or self._worker.launch.config.skips_broken_files
+        if errors and not goes_on:
             return "\n".join(errors)
         if not session.items:
             return "\n".join([*errors, "no tests ran: pytest collected 0 items"])
