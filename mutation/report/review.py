@@ -10,7 +10,8 @@ from ..model.enums import Verdict
 from ..model.result import Difference, MutantResult, PassResult
 from ..model.review import IdleTest, Review
 from ..support.text import count, printable
-from .markdown import code, fenced, fitting, prose
+from .markdown import _fenced as fenced
+from .markdown import code, fitting, prose
 from .messages import advice
 from .review_style import Style
 from .terminal import EXIT_STYLES, console, line

@@ -1,15 +1,10 @@
-"""Which tests and passes an edit concerns."""
+"""Which tests of a Python file an edit concerns."""
 
 import ast
 import textwrap
-from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
-from passcov.model.catalog import Item, Pass, Span
-from passcov.model.config import PassSpec
-from passcov.project.edited_passes import edited_passes
 from passcov.project.edited_tests import EditedTests
 
 TESTS = textwrap.dedent("""
@@ -67,44 +62,3 @@ def test_a_new_test_leaves_its_neighbours_alone_but_not_those_that_code_makes():
 
 def test_a_data_file_concerns_the_tests_that_name_it():
     assert concerned(TESTS, is_data="small.ir".__eq__) == ["test_fixture"]
-
-
-def pass_at(name, file, *lines, **more):
-    return Pass(name, (), file, lines[0], PassSpec(), own_code=tuple(Span(file, n, n) for n in lines), **more)
-
-
-def edits(passes, before, now):
-    return edited_passes(passes, *({Path(f): text.encode() for f, text in texts.items()} for texts in (before, now)))
-
-
-@pytest.mark.parametrize(
-    ("before", "expected"),
-    [
-        ({"a.py": "# was here\ndef fold(g): return _step( g )\ndef _step(g): return g"}, {}),
-        ({"a.py": "def fold(g): return g\ndef _step(g): return g"}, {"fold": "edited"}),
-        ({"a.py": "def fold(g): return _step(g)\ndef _step(g): return 0"}, {"fold": "edited"}),
-        ({"a.py": "def _step(g): return g"}, {"fold": "new"}),
-        ({"a.py": "", "b.py": "def fold(g): return _step(g)\ndef _step(g): return g"}, {}),
-        ({"a.py": "", "b.py": "def fold(g): return g"}, {"fold": "edited"}),
-    ],
-)
-def test_a_pass_is_new_only_if_it_was_nowhere(before, expected):
-    now = dict.fromkeys(before, "") | {"a.py": "def fold(g): return _step(g)\ndef _step(g): return g"}
-    assert edits([pass_at("fold", "a.py", 1, 2)], before, now) == expected
-
-
-def test_an_inserted_rule_is_new_and_its_neighbours_are_not():
-    rules = [
-        pass_at(
-            f"RULES[{number}]", "a.py", 1, stable_id=f"RULES:{number}", item=Item("a.py", (1, column, 1, column + 11))
-        )
-        for number, column in enumerate([9, 22])
-    ]
-    before, now = {"a.py": "RULES = [lambda n: 1]"}, {"a.py": "RULES = [lambda n: 0, lambda n: 1]"}
-    assert edits(rules, before, now) == {"RULES[0]": "new"}
-
-
-def test_a_name_is_new_when_the_configuration_gains_it():
-    named = [replace(pass_at(name, "passcov.toml", 1), own_code=()) for name in ("loop", "loop-sink", "listed")]
-    before, now = {"passcov.toml": 'names = ["loop-sink"]'}, {"passcov.toml": 'names = ["loop-sink", "loop"]'}
-    assert edits(named, before, now) == {"loop": "new"}

@@ -38,7 +38,7 @@ def test_each_edit_in_a_nested_submodule_is_another_source(project, nested, is_c
         stamps.add(source_stamp(project.root))
         assert git.changed_files(project.root, "HEAD") == [nested.root / "a.ir"]
     assert len(stamps) == 3
-    assert git.content_at(project.root, "HEAD", nested.root / "a.ir") == b"first"
+    assert git.contents_at(project.root, "HEAD", [nested.root / "a.ir"]) == {nested.root / "a.ir": b"first"}
 
 
 def test_a_new_file_in_a_submodule_has_changed(project, nested):
