@@ -36,7 +36,7 @@ COMMANDS = {
 }
 # Under GitHub Actions, what these print is kept from passing for a workflow command. The others print for a program
 # or a file to read, or write annotations and so guard their own logs.
-_PRINT_A_LOG = ("init", "list", "run", "explain", "replay", "audit", "review", "baseline", "merge", "sweep")
+_PRINT_A_LOG = ("init", "list", "run", "explain", "replay", "audit", "baseline", "merge", "sweep")
 _INTERRUPTED = 130
 _OUT_OF_RESOURCES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EMFILE, errno.ENOMEM, errno.EAGAIN)
 

@@ -1,11 +1,11 @@
 """Says whether a change's tests need the change, and which passes they catch. Fails if it goes unnoticed."""
 
-import os
 from argparse import ArgumentParser, Namespace
+from contextlib import nullcontext
 from pathlib import Path
 
 from ..formats.file_kinds import MARKDOWN, RESULT
-from ..report.github import add_to_summary
+from ..report.github import add_to_summary, annotate, is_on_github, plain_log
 from ..report.progress import progress_bar
 from ..report.review import print_review, review_markdown
 from ..runners import RUNNERS
@@ -39,11 +39,13 @@ def main(arguments: Namespace) -> Exit:
     with progress_bar() as progress:
         review = run_review(config, arguments.since, progress, arguments.budget, arguments.old_build)
     function_of = RUNNERS[config.runner].function_of
-    print_review(review, function_of)
+    with plain_log() if is_on_github() else nullcontext():
+        print_review(review, function_of)
     if arguments.json:
         review.result.save(arguments.json)
     if arguments.markdown:
         replace_file(arguments.markdown, review_markdown(review, function_of))
-    if os.environ.get("GITHUB_ACTIONS") == "true":
+    if is_on_github():
+        annotate(review.result, {*review.scope.on_changed_lines, *review.scope.new_passes})
         add_to_summary(review_markdown(review, function_of))
     return review.exit_code

@@ -4,8 +4,9 @@ import io
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 
 from ..model.config import relative
@@ -32,11 +33,14 @@ def is_on_github() -> bool:
     return os.environ.get("GITHUB_ACTIONS") == "true"
 
 
-def annotate(result: Result) -> None:
-    """Under GitHub Actions, prints what shows each gap of the result beside its code. It fails no job."""
-    if is_on_github():
-        for text in annotation_lines(checklist_of_result(result)):
-            print(text)
+def annotate(result: Result, mutants: Collection[str]) -> None:
+    """Under GitHub Actions, prints what shows each gap among these mutants beside its code. It fails no job."""
+    if not is_on_github():
+        return
+    checklist = checklist_of_result(result)
+    checks = tuple(check for check in checklist.checks if check.name in mutants)
+    for text in annotation_lines(replace(checklist, checks=checks)):
+        print(text)
 
 
 def annotation_lines(checklist: Checklist) -> Iterator[str]:

@@ -95,8 +95,8 @@ def ir_block(gap: InsideMutant) -> str | None:
     blocks = [
         f"{code(gap.mutant.name)} at {code(gap.mutant.where)} changes the IR in {code(gap.mutant.difference.test)}.",
         "<details><summary>Its code, and the IR as it is (-) and with the mutant (+)</summary>",
-        _fenced("\n".join(map(printable, gap.code)), "python"),
-        _fenced("\n".join(change), "diff"),
+        fenced("\n".join(map(printable, gap.code)), "python"),
+        fenced("\n".join(change), "diff"),
         "</details>",
     ]
     return "\n\n".join(blocks)
@@ -160,7 +160,7 @@ def _explained_gap(mutant: MutantResult) -> str | None:
         return None
     blocks = [f"{code(mutant.name)} is {mutant.verdict}.", f"<details><summary>{title}</summary>"]
     if explanation:
-        blocks.append(_fenced(printable_lines(explanation), "text"))
+        blocks.append(fenced(printable_lines(explanation), "text"))
     if mutant.patch:
         blocks.append(_patch(mutant.patch))
     if mutant.why_no_patch:
@@ -171,11 +171,11 @@ def _explained_gap(mutant: MutantResult) -> str | None:
 def _patch(patch: str) -> str:
     """A patch as a code block to copy and apply, or a note that it has characters which Markdown would change."""
     if re.sub("[\t\n]", "", patch).isprintable():
-        return _fenced(patch.removesuffix("\n"), "diff")
+        return fenced(patch.removesuffix("\n"), "diff")
     return "The patch has line ends or characters that Markdown would change. Copy it from the web page."
 
 
-def _fenced(text: str, language: str) -> str:
+def fenced(text: str, language: str) -> str:
     """The text as a code block."""
     fence = _fence_for(text, shortest=3)
     return f"{fence}{language}\n{text}\n{fence}"

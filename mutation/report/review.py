@@ -4,21 +4,24 @@ import difflib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
+from itertools import islice
 
 from ..decide.likely import is_named_like
 from ..model.enums import Verdict
 from ..model.result import Difference, MutantResult, PassResult
 from ..model.review import IdleTest, Review
 from ..support.text import count, printable
-from .markdown import _fenced as fenced
-from .markdown import code, fitting, prose
+from .inside import inside_mutants
+from .markdown import code, fenced, fitting, ir_block, prose
 from .messages import advice
 from .review_style import Style
 from .terminal import EXIT_STYLES, console, line
 from .undo import undo_sentence
 
 _DIFFERENCE_TITLE = "The IR that changes unnoticed in"
+_GAPS_TITLE = "Gaps on the changed lines"
 _MOST_LEADING_SENTENCES = 3
+_MOST_IR_BLOCKS = 3
 _MOST_DIFF_LINES = 30
 _LONGEST_DIFF_LINE = 400
 
@@ -64,7 +67,16 @@ def review_markdown(review: Review, function_of: Callable[[str], str]) -> str:
         ]
     for title, sentences in _sections(review, style).items():
         blocks += [f"### {title}", fitting([f"- {sentence}" for sentence in sentences])]
+        if title == _GAPS_TITLE:
+            blocks += _ir_blocks(review)
     return "\n\n".join(blocks) + "\n"
+
+
+def _ir_blocks(review: Review) -> list[str]:
+    """For the first few gaps on the changed lines that have one, the IR that changes unnoticed, folded."""
+    inside = inside_mutants(review.result)
+    blocks = (ir_block(inside[gap.name]) for gap in review.gaps_on_changed_lines)
+    return list(islice(filter(None, blocks), _MOST_IR_BLOCKS))
 
 
 def _conclusion(review: Review, style: Style) -> list[str]:
@@ -142,7 +154,7 @@ def _sections(review: Review, style: Style) -> dict[str, list[str]]:
     notes = [f"None of the tests can show anything: {review.obstacle}"] if review.obstacle else []
     sections = {
         "What got worse": list(_setback_sentences(review, style)),
-        "Gaps on the changed lines": [_on_line(mutant, review, style) for mutant in review.gaps_on_changed_lines],
+        _GAPS_TITLE: [_on_line(mutant, review, style) for mutant in review.gaps_on_changed_lines],
         "Passes": list(_pass_sentences(review, style)),
         "Tests": list(_test_sentences(review, style)),
         "Markers": markers,

@@ -171,8 +171,11 @@ def test_the_gaps_of_one_line_share_an_annotation_that_github_does_not_cut(annot
 
 def test_the_log_says_when_github_will_not_show_all_annotations(report, monkeypatch, capsys):
     loaded = Result.load(Path(save(many(passes=1, each=30))))
-    annotate(loaded)
+    names = [mutant.name for mutant in loaded.all_mutants()]
+    annotate(loaded, names)
     assert capsys.readouterr().out == ""
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
-    annotate(loaded)
+    annotate(loaded, ())
+    assert capsys.readouterr().out == ""
+    annotate(loaded, names)
     assert "GitHub shows only the first 10 of these 12 warnings beside the code.\n" in capsys.readouterr().out

@@ -81,7 +81,7 @@ def test_a_base_that_does_not_import_leaves_the_rest_of_the_review(tiny):
     out, found = undo(add_test(tiny, 'assert optimize(["nop"]) == []'), code=3)
     assert found["reason_code"] == "base-does-not-run"
     assert "SyntaxError" in found["reason"]
-    assert f"{NEW} catches drop_nops" in out
+    assert f"drop_nops (edited) is caught by {NEW}" in out
 
 
 def test_a_hang_that_the_change_mends_is_a_catch(tiny):
