@@ -40,7 +40,7 @@ def test_a_mutant_is_missed_just_where_a_pass_of_any_style_leaves_another_ir(pro
 
 def test_only_a_difference_that_can_be_repeated_counts_and_a_warning_names_the_rest(project):
     result = project.copy("inside_unsteady").run(code=3)
-    assert len(inside(result)) == 21
+    assert len(inside(result)) == 25
     assert disagreements(project, result) == []
     assert [name for name, verdict in verdicts(result).items() if verdict == "unknown"] == ["with_bad_noop"]
     assert short(result["passes"]["fuzzed"]["mutants"][0]["fired_in"]) == ["test_fixed_input"]

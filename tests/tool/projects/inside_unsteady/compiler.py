@@ -72,6 +72,21 @@ def in_child(program):
         _SEEN.append("c")
 
 
+def in_pool(program):
+    if "b" in program:  # missed
+        program.remove("b")
+    if "c" in program:  # never-fired
+        _SEEN.append("c")
+
+
+def behind_cache(program):
+    if "b" in program:  # missed
+        program = program.replace("b", "")
+    if "c" in program:  # never-fired
+        _SEEN.append("c")
+    return program + ";"
+
+
 def at_import(program):
     if "a" in program:  # caught
         program.remove("a")

@@ -1,6 +1,8 @@
+import functools
 import random
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
 
 import compiler
 import pytest
@@ -53,6 +55,19 @@ def test_fixture(compiled, op):
 
 def test_child():
     subprocess.run([sys.executable, "-c", "import compiler; compiler.in_child(['b', 'c'])"], check=True)
+
+
+def test_pool():
+    with ProcessPoolExecutor(2) as pool:
+        list(pool.map(compiler.in_pool, [["b", "c"], ["a"], ["c"]]))
+
+
+compile_once = functools.cache(compiler.behind_cache)
+
+
+@pytest.mark.parametrize("program", ["bc", "c", "bc"])
+def test_cache(program):
+    assert compile_once(program).endswith(";")
 
 
 def test_switched():
