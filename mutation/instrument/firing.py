@@ -1,6 +1,7 @@
 """Tells whether one call of a pass fired, and what it left."""
 
 from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import suppress
 from functools import reduce
 from numbers import Number
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from .fingerprint import Fingerprint, UnseeableError, glance
 from .returns import MISSING, better_ir, ir_in, is_like
 
 _STREAMS = list | Iterator | AsyncIterator  # type: ignore[type-arg]
+_NOT_TAKEN = fingerprint.Printed("not taken", text=None)  # a fingerprint that equals that of no IR
 _ITEMS_UNSEEN = "it delegates to another generator, or is not read to its end"
 
 
@@ -45,6 +47,7 @@ class Look:
         self._others: dict[str, Any] = {}
         self._glances: dict[str, int | None] = {}
         self._own_glance: int | None = None
+        self._others_before: dict[str, tuple[Fingerprint, object]] = {}  # if it is also for comparing
         if call.fires == "matched" and (call.ir is MISSING or not is_for_comparing):
             return
         if call.ir is MISSING:
@@ -52,18 +55,30 @@ class Look:
         if is_wide and not (call.pass_.spec.ir or call.ir_name):
             self._others = call.other_arguments()
             self._glances = {name: glance(held) for name, held in self._others.items()}
+        if is_for_comparing:
+            self._look_at_others()
         self._look_at(call.ir)
         if is_wide and type(self.before) is int:  # a digest of its structure
             self._own_glance = glance(call.ir)
 
     def _look_at(self, ir: Any) -> None:
         """Chooses how to compare this IR, and takes its fingerprint as `before`."""
+        self._fingerprint, self.before = self._first_fingerprint(ir)
+
+    def _first_fingerprint(self, ir: Any) -> tuple[Fingerprint, object]:
+        """The function by which to compare this IR, and the IR's fingerprint by it."""
         name = self._call.pass_.spec.fingerprint
         if name == "auto" and not self._by_structure:
-            self._fingerprint, self.before = fingerprint.automatic(ir)
-        else:
-            self._fingerprint = fingerprint.structure if self._by_structure else fingerprint.configured(name)
-            self.before = self._fingerprint(ir)
+            return fingerprint.automatic(ir)
+        function = fingerprint.structure if self._by_structure else fingerprint.configured(name)
+        return function, function(ir)
+
+    def _look_at_others(self) -> None:
+        """Takes the fingerprints of the other arguments that are small, in case one turns out to be the IR."""
+        for name, held in self._others.items():
+            if self._glances[name] is not None:
+                with suppress(Exception):  # the user's `fingerprint` need take nothing but an IR
+                    self._others_before[name] = self._first_fingerprint(held)
 
     def note_forwarding(self) -> None:
         """Notes whether the pass has changed nothing so far, as it comes to `return super().method(...)`.
@@ -139,10 +154,9 @@ class Look:
         name = better_ir(self._call.result, self._call.ir, self._others) or self._stream_among_others()
         if name is None:
             return
-        has_changed = name in self.changed_arguments()
         self._move_to(name)
-        if has_changed:  # it is too late to print it as it was
-            self.before = self._glances[name]
+        # The call may have changed it, so what it holds now will not do.
+        self._fingerprint, self.before = self._others_before.get(name, (self._fingerprint, _NOT_TAKEN))
 
     def _whole_fingerprint(self, ir: Any) -> object:
         """The fingerprint of an IR that `_changed` has just found changed, taken again if `after` may not show it all.

@@ -27,9 +27,10 @@ def disagreements(project, result):
 @pytest.mark.parametrize("flags", [[], ["--first"]])
 def test_a_mutant_is_missed_just_where_a_pass_of_any_style_leaves_another_ir(project, flags):
     result = project.copy("inside_styles").run(*flags)
-    assert len(inside(result)) == 35
+    assert len(inside(result)) == 36
     assert disagreements(project, result) == []
-    assert all(mutant["difference"] for mutant in inside(result) if mutant["verdict"] == "missed")
+    differences = [mutant["difference"] for mutant in inside(result) if mutant["verdict"] == "missed"]
+    assert all(found["before"] and found["after"] != found["after_with_mutant"] for found in differences)
     assert result["passes"]["in_place"]["mutants"][1]["difference"] == {
         "test": "test_compiler.py::test_in_place",
         "before": "['a', 'b', 'c']",
@@ -54,5 +55,5 @@ def test_shards_on_a_stored_baseline_give_the_same_verdicts(project):
         project.passcov("run", "--baseline", "../all.baseline", "--shard", f"{shard}/2", "--json", f"../{shard}.json")
     project.passcov("merge", "../1.json", "../2.json", "--json", "../merged.json")
     result = json.loads(project.read("../merged.json"))
-    assert len(inside(result)) == 35
+    assert len(inside(result)) == 36
     assert disagreements(project, result) == []

@@ -46,6 +46,12 @@ def flagged(program):
     return new, changed
 
 
+def with_options(options, program):
+    if "b" in program:  # missed
+        program.remove("b")
+    return list(program)
+
+
 def counting(program):
     counts = {"seen": 0}
     if "c" in program:  # never-fired

@@ -30,6 +30,10 @@ def test_nothing_to_do():
     compiler.other_sharer(["c"])
 
 
+def test_with_options(program):
+    compiler.with_options({"level": 2}, program)
+
+
 def test_stream(program):
     assert len(list(compiler.stream(program))) == 3
 
