@@ -166,8 +166,8 @@ def test_explain_sends_nobody_to_suggest_where_that_cannot_help(unnoticed):
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
-        ([], "name one pass, or give --all"),
-        (["drop_nops", "--all"], "name one pass, or give --all"),
+        ([], "name one pass or mutant, or give --all"),
+        (["drop_nops", "--all"], "name one pass or mutant, or give --all"),
         (["--all", "--write"], "neither --all nor --patch"),
         (["--all", "--patch", "compiler.py"], "is not a patch from passcov, and would be overwritten"),
     ],
