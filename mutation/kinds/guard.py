@@ -16,8 +16,8 @@ from .interface import Candidate, Editor, FoundPass, MutantKind, ProbeCall, Reco
 
 _ADVICE = {
     Verdict.NEVER_CALLED: "no test reaches this guard. Test the code that leads to it.",
-    Verdict.NEVER_FIRED: "the IR is the same without this guard. Test an input that it must decline.",
-    Verdict.MISSED: "without this guard the IR differs in {tests}, and all pass. Assert that it declines{hint}.",
+    Verdict.NEVER_FIRED: "the IR is the same without this guard. Test an input that needs it.",
+    Verdict.MISSED: "without this guard the IR differs in {tests}, and all pass. Assert on what it does{hint}.",
 }
 
 

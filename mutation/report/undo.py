@@ -27,8 +27,8 @@ def undo_result(judgement: UndoJudgement, scope: Scope) -> Undo:
     )
 
 
-def undo_sentence(undo: Undo, style: Style) -> str:
-    """Says whether the tests need the change."""
+def undo_sentence(undo: Undo, has_tests: bool, style: Style) -> str:
+    """Says whether the tests need the change. `has_tests` says that it has any of its own."""
     if undo.verdict is Verdict.CAUGHT:
         return _on_catchers(undo, style)
     if undo.verdict is Verdict.UNKNOWN:
@@ -42,7 +42,9 @@ def undo_sentence(undo: Undo, style: Style) -> str:
         return f"No test needs this change, and the IR could not be compared: {style.text(undo.why_not_compared)}."
     if undo.verdict is Verdict.NEVER_FIRED:
         return "No test needs this change: without it, the passes leave the same IR in its tests."
-    return "No test needs this change: it has none that reaches the changed passes."
+    if has_tests:
+        return "No test needs this change: its tests never call the passes in question."
+    return "No test needs this change: it adds or edits none."
 
 
 def _on_catchers(undo: Undo, style: Style) -> str:

@@ -14,6 +14,7 @@ from functools import partial
 from threading import Thread
 from typing import NoReturn, Protocol
 
+from ..instrument.addresses import scatter_addresses
 from ..instrument.probes import Probes, Setup
 from ..instrument.site.sitecustomize import collect_garbage_as_usual
 from ..model.suite import Collected, Runner
@@ -170,6 +171,8 @@ class Worker:
         shared.choose(shared.recorded, trial.recorded)
         shared.choose(shared.captured, trial.capture)
         shared.choose(shared.unwatched, trial.unwatched)
+        if trial.recorded:
+            scatter_addresses()
         if trial.watch_level is not WatchLevel.PLAIN:
             os.environ["TMPDIR"] = tempfile.tempdir = order.temp
         if trial.watch:

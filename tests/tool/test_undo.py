@@ -142,7 +142,7 @@ def test_a_new_guard_that_no_test_needs_is_shown_at_its_line(tiny):
         "compiler.py", '    return " ".join', '    if "jump" in program:\n        return program\n    return " ".join'
     )
     out, _ = undo(add_test(tiny, 'assert optimize(["inc", "inc"]) == ["add2"]'))
-    assert "compiler.py:9 if 'jump' in program: is never-fired" in out
+    assert 'compiler.py:9 if "jump" in program: is never-fired' in out
 
 
 def test_what_the_old_source_writes_is_put_back(tiny):
