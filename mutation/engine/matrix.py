@@ -8,6 +8,7 @@ from ..decide.search import Depth
 from ..decide.since import Changes, untouched_passes
 from ..model.baseline import Baseline
 from ..model.catalog import Mutant
+from ..model.knowledge import Evidence
 from ..model.reason import Reason
 from ..model.result import Result
 from ..report.result import leaving_out, result_of
@@ -51,5 +52,8 @@ async def fill_matrix(
             search = Search(trials, mutants, marked)
             await search.run(depth)
         has_all_catchers = depth in (Depth.ALL, Depth.EXHAUSTIVE)
-    result = result_of(search.evidence, trials.known, has_all_catchers, checks_markers)
+    # A result holds a mutant under its pass, which is `unknown` if it was not asked about.
+    untried = {mutant.pass_name for mutant in mutants} - search.evidence.keys()
+    evidence = {**search.evidence, **{name: Evidence(name) for name in sorted(untried)}}
+    result = result_of(evidence, trials.known, has_all_catchers, checks_markers)
     return leaving_out(replace(result, cover_for_each_other=search.covers), untouched)

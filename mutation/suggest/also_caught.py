@@ -8,7 +8,7 @@ from ..decide.search import Depth
 from ..engine.matrix import fill_matrix
 from ..engine.trials import TrialRunner
 from ..model.addition import Addition
-from ..model.enums import Verdict, pass_of
+from ..model.enums import Verdict
 from ..support.errors import NoAnswerError
 from .edited_suite import EditedSuite
 
@@ -62,8 +62,11 @@ async def _judge(
     """
     addition_in = {test: addition for addition in additions for test in suite.cases_that_count(addition, trials)}
     trials.keep_to(frozenset(addition_in))
-    wanted = {*mutants, *map(pass_of, mutants)}  # a result has no mutant without its pass
-    listed = [mutant for mutant in trials.suite.catalog.mutants if mutant.name in wanted]
+    catalog = trials.suite.catalog
+    # A mutant in a pipeline shares trials with its pass. For one inside, the pass may only hang these few tests.
+    sharing = [mutant for mutant in catalog.mutants if mutant.name in mutants and mutant.kind.is_in_pipeline]
+    wanted = {*mutants, *(mutant.pass_name for mutant in sharing)}
+    listed = [mutant for mutant in catalog.mutants if mutant.name in wanted]
     result = await fill_matrix(trials, listed, Depth.FIRST, checks_markers=False)
     found = AlsoCaught()
     for judged in result.all_mutants():
