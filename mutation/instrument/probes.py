@@ -18,7 +18,7 @@ from ..model.noop import Noops
 from ..model.trial import Event, Listener, Remark, SideEffect
 from ..patches.for_multiprocessing import before_each_process
 from ..patches.for_subprocess import passing_on
-from ..protocol import trace
+from ..protocol import shown_ir, trace
 from ..protocol.shared_flags import WATCHING, SharedFlags
 from ..ways import way_of, way_of_mutant
 from .audit_hook import AuditHook
@@ -231,6 +231,7 @@ class Probes:
             variables[trace.FILE_VARIABLE] = shared.trace_file
             variables[trace.OFF_VARIABLE] = trace.off_list(shared.chosen(shared.active), catalog)
             variables[trace.WATCH_VARIABLE] = "1" if shared.bytes[WATCHING] else ""
+            variables[shown_ir.SHOW_VARIABLE] = trace.off_list(shared.chosen(shared.captured), catalog)
         return variables
 
 

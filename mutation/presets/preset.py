@@ -146,6 +146,20 @@ class Preset:
         return [style for style in in_variables if method in (style.method, [style.method])]
 
 
+class NoEditError(Exception):
+    """A person could not make this mutant by editing this command. The message says why, as a clause."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ByHand:
+    """How a person takes a pass out of a native tool's command line, without passcov. The audit does just that."""
+
+    tool: str  # a regular expression for the program's name, without a release's number such as `-22`
+    # Is given the program, one command's arguments as a RUN line has them, and a mutant such as `licm@unwired`. It
+    # gives the edited arguments, or raises `NoEditError`.
+    edit: Callable[[str, list[str], str], list[str]]
+
+
 @dataclass(frozen=True, kw_only=True)
 class NativePreset:
     """A preset for a compiler that is not in Python, whose passes are names that the compiler itself lists."""
@@ -153,6 +167,7 @@ class NativePreset:
     keys: Mapping[str, Any]  # a whole `[[passes]]` entry
     settings: Mapping[str, Any]  # top-level keys, such as `runner`
     find_tests: Callable[[Path], tuple[str, ...]]  # gives `tests` for a project's root, or none if it is no such one
+    by_hand: ByHand | None = None  # without it, `audit` cannot check the passes
 
     def __call__(self, root: Path, entries: tuple[Entry, ...]) -> list[Entry]:
         """The user's `[[passes]]` entries completed with the preset's keys, or the preset's own if there are none.

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from ..model.catalog import Catalog
 from ..model.trial import Event, Note, Outcome, SideEffect
-from . import trace
+from . import shown_ir, trace
 from .records import RecordFile
 
 _COUNTER = struct.Struct("=I")
@@ -189,6 +189,9 @@ class SharedFlags:
             file.seek(start)
             whole_lines, newline, _ = file.readall().rpartition(b"\n")
         _OFFSET.pack_into(self.bytes, _TRACE_READ, start + len(whole_lines) + len(newline))
+        if self.chosen(self.captured):
+            for sample in shown_ir.samples_in(whole_lines, self._catalog, self.position):
+                self.notes.append(sample)
         on = set(self.chosen(self.active))
         for written in set(whole_lines.split(b"\n")):
             line = written.decode(errors="replace").strip()

@@ -167,9 +167,9 @@ class Worker:
         shared.bytes[TRACING] = trial.traces_callers
         shared.bytes[RECORDING] = bool(trial.recorded)
         shared.bytes[KEEPS_TEXT] = trial.keeps_text
-        self.probes.choose(trial.mutants)
         shared.choose(shared.recorded, trial.recorded)
         shared.choose(shared.captured, trial.capture)
+        self.probes.choose(trial.mutants)
         shared.choose(shared.unwatched, trial.unwatched)
         if trial.recorded:
             scatter_addresses()

@@ -27,6 +27,7 @@ class Call:
         self.mutants = frozenset(os.environ.get("PASSCOV_OFF", "").split(",")) - {""}  # as NAME or NAME@unwired
         self.off = {name for name in self.mutants if "@" not in name}  # the passes that `Tool.flags` will switch off
         self.is_watched = bool(os.environ.get("PASSCOV_WATCH"))  # whether `called` and `fired` are wanted
+        self.shown = frozenset(os.environ.get("PASSCOV_SHOW", "").split(",")) - {""}  # passes whose IR is wanted
         self._trace = os.environ["PASSCOV_TRACE"]  # the file through which a compiler reports to passcov
         self._lines: list[str] = []  # for the trace, until `finish` writes them
         self._input_file: str | None = None
@@ -34,6 +35,21 @@ class Call:
     def report(self, word: str, name: str) -> None:
         """Tells passcov what became of a pass in this call, by a line such as `fired licm` in the trace file."""
         self._lines.append(f"{word} {name}\n")
+
+    def show(self, name: str, before: str, after: str) -> None:
+        """Gives passcov the IR before and after one change by a pass that is in `shown`."""
+        self.report("rewrote", f"{name} {self._file_with(before, after)}")
+
+    def show_result(self, text: str) -> None:
+        """Gives passcov what the tool makes of its input in the end, so that runs with and without a pass compare."""
+        self.report("result", self._file_with(text))
+
+    def _file_with(self, *texts: str) -> str:
+        """The path of a new file beside the trace that holds these texts, with a zero byte between them."""
+        path = f"{self._trace}.{os.getpid()}.{len(self._lines)}.shown"
+        with open(path, "w", encoding="utf-8", errors="replace") as file:
+            file.write("\0".join(texts))
+        return path
 
     def off_list(self) -> str:
         """The passes to switch off, with commas between them, as they will replace `{off}` in the tool's flags."""
