@@ -148,6 +148,15 @@ def _attach_values(words: list[str]) -> list[str]:
     return attached
 
 
+class _PrintIncludeDir(argparse.Action):
+    """The option `--include-dir`. argparse's own action for `--version` would wrap a long path."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
+        """Prints the folder of the C++ headers that passcov ships, and ends the program."""
+        print(Path(__file__).resolve().with_name("include"))
+        parser.exit()
+
+
 def _overview() -> argparse.ArgumentParser:
     """The parser for a command line that names no command: it has `--help`, with the list of them, and `--version`."""
     from importlib.metadata import version
@@ -161,4 +170,5 @@ def _overview() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"passcov {version('passcov')}")
+    parser.add_argument("--include-dir", action=_PrintIncludeDir, nargs=0, help="show where the C++ headers are")
     return parser

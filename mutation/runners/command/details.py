@@ -35,7 +35,7 @@ def with_ctest_endings(cases: Sequence[JUnitCase], output: str) -> list[JUnitCas
     completed = []
     for case in cases:
         ending = endings.get(case.name, "")
-        if case.failed and not case.message and ending in _CTEST_ENDINGS:
+        if case.failed and ending in _CTEST_ENDINGS:
             case = replace(case, how=_CTEST_ENDINGS[ending], message=ending)
         completed.append(case)
     return completed

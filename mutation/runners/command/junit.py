@@ -12,28 +12,15 @@ from xml.etree.ElementTree import Element
 from ...model.enums import How
 from ...model.trial import Status
 from ..marks import mark
+from .failures import Failure, googletests_in
 
 # XML forbids these, and tools copy them from a test's output all the same: colours, mostly.
 _CONTROL = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f]|&#0*(?:[0-8]|1[124-9]|2\d|3[01]);|&#x0*(?:[0-8bcef]|1[\da-f]);", re.I
 )
-# The next patterns tell how a test failed from the text of its <failure>.
-_RAISED = re.compile(r"[\w.$]*(\wError|Exception)\b")
-_CAUSE = re.compile(r"^\s*cause: (\w+)", re.MULTILINE)  # Node wraps whatever a test throws
-_ASSERTS = re.compile(r"assert|comparison|expectation|failure", re.IGNORECASE)
-_TIMED_OUT = re.compile(r"(Failed: )?Timeout\b|testTimeoutFailure|test timeout")
-_CRASHED = re.compile(r"SEGFAULT|ILLEGAL|NUMERICAL|(Subprocess|Child) (aborted|killed)|test abort|worker '\w+' crashed")
-# An exception or a panic in GoogleTest, Catch2, doctest, Go or Rust. A Rust `assert!` panics too, and is left out.
-_THROWN = re.compile(
-    r"^(Unknown )?(C\+\+|SEH) exception|due to unexpected exception|THREW exception|^\s*panic: "
-    r"|^thread .* panicked at (?!(.*\n)?.*\bassertion\b)",
-    re.MULTILINE,
-)
-_ONLY_A_PLACE = re.compile(r"\A(unknown file|\S+:\d+)\n")
 _NOT_RUN = {"notrun", "disabled", "skipped", "suppressed"}
 _EXPECTED_FAILURES = ("pytest.xfail", "todo")
 _STATUSES_WORST_FIRST = (Status.FAILED, Status.PASSED, Status.XFAILED, Status.SKIPPED)
-_MAX_MESSAGE = 300
 
 SharedNames = frozenset[tuple[str, str]]  # the class and the name of each test that has a namesake in another suite
 
@@ -55,6 +42,8 @@ class JUnitCase:
     suites: tuple[str, ...] = ()  # the names of the <testsuite> elements around it, the outermost first
     label: str = ""  # stands for its name in its id, where it has namesakes
     mark: str = ""  # as in `Outcome`
+    # The GoogleTest tests that ran as this case, by its output. CTest renames those that have a parameter or a type.
+    printed_names: tuple[str, ...] = ()
 
     @property
     def test(self) -> str:
@@ -192,67 +181,52 @@ def _cases_in(parent: Element, suites: tuple[str, ...], classname: str) -> Itera
         suites = (*suites, name)
     if name and _tag(parent) == "testsuite":
         classname = name
+    # Bazel makes a suite of one case for a target, and puts the log beside the case.
+    has_one_case = len(parent.findall("{*}testcase")) == 1
+    suite_output = _output(parent) if has_one_case and _tag(parent) == "testsuite" else ""
     for element in parent:
         if _tag(element) == "testcase":
-            case = replace(_case(element, classname), suites=suites)
+            case = replace(_case(element, classname, _output(element) or suite_output), suites=suites)
             yield case
             yield from _cases_in(element, suites, case.classname)
         elif _tag(element) in ("testsuite", "testsuites"):
             yield from _cases_in(element, suites, classname)
 
 
-def _case(element: Element, suite: str) -> JUnitCase:
-    """The result in one <testcase>. Its class is its `suite` unless it names one.
+def _case(element: Element, suite: str, output: str) -> JUnitCase:
+    """The result in one <testcase>, whose test printed this `output`. Its class is its `suite` unless it names one.
 
     Of several failures, the strongest proof counts.
     """
-    case = JUnitCase(element.get("classname") or suite, element.get("name", ""), Status.PASSED, _seconds(element))
+    classname = element.get("classname") or suite
+    case = JUnitCase(classname, element.get("name", ""), Status.PASSED, _seconds(element))
+    case = replace(case, printed_names=googletests_in(output))
     skip = element.find("{*}skipped")
+    reason = "" if skip is None else _failure(skip).summary
     if skip is not None and skip.get("type") in _EXPECTED_FAILURES:
-        return replace(case, status=Status.XFAILED, mark=mark("xfail", _message(skip)))
-    if problems := [child for child in element if _tag(child) in ("failure", "error")]:
-        problem = min(problems, key=lambda problem: _how(problem).rank)
-        return replace(case, status=Status.FAILED, how=_how(problem), message=_message(problem))
+        return replace(case, status=Status.XFAILED, mark=mark("xfail", reason))
+    failures = [_failure(child, output) for child in element if _tag(child) in ("failure", "error")]
     # Some dialects give the result in an attribute alone.
     states = {element.get(key, "").lower() for key in ("status", "result")}
-    if states & {"fail", "failed"}:
-        return replace(case, status=Status.FAILED, how=How.ASSERTION)
+    if not failures and states & {"fail", "failed"}:
+        failures = [Failure(output=output)]
+    if failures:
+        failure = min(failures, key=lambda failure: failure.how.rank)
+        return replace(case, status=Status.FAILED, how=failure.how, message=failure.summary)
     if skip is not None or states & _NOT_RUN:
-        reason = "" if skip is None else _message(skip)
         return replace(case, status=Status.SKIPPED, mark=mark("skip", reason))
     return case
 
 
-def _how(problem: Element) -> How:
-    """How a test failed, by its <failure> or <error>.
-
-    Many tools write <failure> for whatever ended the test, and say what it was in `type` or `message`.
-    """
-    kind, message = problem.get("type", ""), _message(problem)
-    if _TIMED_OUT.match(kind) or _TIMED_OUT.match(message):
-        return How.TIMEOUT
-    if _CRASHED.match(kind) or _CRASHED.match(message):
-        return How.CRASH
-    if _tag(problem) == "error" or _names_an_exception(problem):
-        return How.EXCEPTION
-    return How.ASSERTION
+def _failure(element: Element, output: str = "") -> Failure:
+    """What a <failure>, an <error> or a <skipped> says."""
+    text = (element.text or "").strip()
+    return Failure(_tag(element) == "error", element.get("type", ""), element.get("message", "").strip(), text, output)
 
 
-def _names_an_exception(failure: Element) -> bool:
-    """Whether a <failure> tells of an exception or a panic, other than that of an assertion."""
-    text = failure.text or ""
-    if _THROWN.search(failure.get("message", "")) or _THROWN.search(text):
-        return True
-    cause = _CAUSE.search(text)
-    kind = cause[1] if cause else failure.get("type", "")
-    raised = _RAISED.match(kind) or _RAISED.match(_message(failure))
-    return raised is not None and not _ASSERTS.search(raised[0])
-
-
-def _message(problem: Element) -> str:
-    """The first line of a failure's message. Where that is only a file and a line, the second is joined to it."""
-    text = (problem.get("message") or problem.text or "").strip()
-    return _ONLY_A_PLACE.sub(r"\1: ", text).partition("\n")[0][:_MAX_MESSAGE]
+def _output(element: Element) -> str:
+    """What a case or a suite printed, as far as the report has it."""
+    return "\n".join(child.text or "" for child in element if _tag(child) in ("system-out", "system-err"))
 
 
 def _seconds(element: Element) -> float:
