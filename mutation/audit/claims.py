@@ -14,7 +14,7 @@ from ..model.enums import Kind
 from ..model.result import Result
 from ..project.last_run import last_result_file
 from ..project.stamps import source_stamp, suite_stamp
-from ..session.open import find_passes
+from ..session.open import find_all_passes
 from ..session.run import run_mutants
 from ..support.progress import Progress
 
@@ -35,7 +35,7 @@ def catalog_for(config: Config, names: Sequence[str], progress: Progress) -> Cat
     config = with_kinds_of(config, names)
     if config.pipelines:
         config = with_kinds(config, (*config.mutants, Kind.SLOT))
-    return find_passes(config, progress)
+    return find_all_passes(config, progress, names)
 
 
 def last_result(config: Config) -> Result | None:

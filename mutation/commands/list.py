@@ -1,11 +1,11 @@
-"""Shows the passes that the configuration finds, with file and line. It runs no test."""
+"""Shows the passes that the configuration finds, with file and line. Only to learn names does it run the tests."""
 
 import sys
 from argparse import ArgumentParser, Namespace
 
 from ..report.progress import progress_bar
 from ..report.terminal import print_catalog
-from ..session.open import find_passes
+from ..session.open import find_all_passes
 from ..support.errors import Exit
 from ..support.text import printable
 from . import options
@@ -26,7 +26,7 @@ def main(arguments: Namespace) -> Exit:
     """Prints the passes, and on standard error the modules that could not be searched."""
     config = options.configuration(arguments)
     with progress_bar() as progress:
-        catalog = find_passes(config, progress)
+        catalog = find_all_passes(config, progress, budget=arguments.budget)
     for module, cause in catalog.unfound:
         print(printable(f"passcov: left out {module}: {cause}"), file=sys.stderr)
     print_catalog(catalog, config.root, with_mutants=arguments.mutants is not None)

@@ -83,6 +83,10 @@ PASS_KEYS: Mapping[str, Key] = {
     "switch_flag": Key(ARGUMENTS, "The arguments that switch a named pass off."),
     "known": Key(REFERENCE, "Gives the names that the compiler accepts."),
     "trace": Key(FLAG, "The compiler reports through PASSCOV_TRACE, and heeds PASSCOV_OFF."),
+    "learn": Key(FLAG, "The other passes that the baseline's trace names count too. Default: true without `names`."),
+    "table": Key(
+        matching(r"[\w.-]+", '"pattern"'), "These passes are the rules of one table. The trace calls each TABLE:NAME."
+    ),
     "unwired": Key(FLAG, "The compiler understands NAME@unwired in the trace."),
     "switches": Key(SWITCHES, "For a name, the compiler's own switches that it stands for."),
     "required": Key(REFERENCE, "Gives the names that the compiler always runs."),

@@ -98,6 +98,7 @@ def _config_from(table: Any, root: Path) -> Config:
     if not specs:
         raise UsageError("no [[passes]] entry says where the passes are; `passcov init` can write one")
     _check_runner_keys(values, specs)
+    _check_learning(specs)
     default_kinds = (Kind.UNWIRED,) if values.get("pipelines") else ()
     kinds = values.pop("mutants", default_kinds)
     return with_kinds(Config(root=root, passes=specs, **values), kinds)
@@ -133,11 +134,23 @@ def _check_runner_keys(values: Mapping[str, Any], specs: Sequence[PassSpec]) -> 
         raise UsageError('`prepare` goes with `runner = "lit"`')
 
 
+def _check_learning(specs: Sequence[PassSpec]) -> None:
+    """Raises `UsageError` if two `[[passes]]` entries would learn the same names from the trace."""
+    tables = [spec.table for spec in specs if spec.learn]
+    if len(set(tables)) < len(tables):
+        raise UsageError("two [[passes]] entries learn the same names from the trace; give one `names` or a `table`")
+
+
 def _pass_spec_from(entry: Mapping[str, Any]) -> PassSpec:
     """What one `[[passes]]` entry says. Raises `UsageError` unless its keys go together."""
-    spec = PassSpec(**_read_table(entry, PASS_KEYS, "[[passes]]"))
-    if bool(spec.find) == bool(spec.names):
-        raise UsageError("a [[passes]] entry needs either `find` or `names`")
+    values = _read_table(entry, PASS_KEYS, "[[passes]]")
+    if values.get("trace") and not values.keys() & {"find", "names"}:
+        values.setdefault("learn", True)
+    spec = PassSpec(**values)
+    if (spec.learn or spec.table) and not spec.trace:
+        raise UsageError("`learn` and `table` need `trace = true`")
+    if bool(spec.find) == bool(spec.names or spec.learn):
+        raise UsageError("a [[passes]] entry needs either `find` or `names`, or `trace = true` to learn the names")
     if spec.names and switch_of_entry(spec).returns_noop:  # which needs the pass's code
         raise UsageError("`names` needs a way to switch them off: `trace`, `switch`, `switch_env` or `switch_flag`")
     if spec.find and (spec.switch_env or spec.switch_flag or spec.known):

@@ -10,6 +10,7 @@ from ..model.reason import Caveat, Reason
 from ..model.trial import Event, Remark, WatchLevel
 from ..ways import watches_of, way_of
 from .noop_check import is_guess
+from .unlisted import names_passed_over
 
 _OF_WATCH_LEVEL = {
     WatchLevel.STRUCTURE: Caveat.IRS_NOT_PRINTED,
@@ -22,6 +23,7 @@ def caveats(passes: Collection[str], evidence: Mapping[str, Evidence], known: Kn
     """The warnings for a result with these passes."""
     for module, cause in known.suite.catalog.unfound:
         yield Reason(Caveat.MODULE_NOT_SEARCHED, names=(module,), detail=cause)
+    yield from names_passed_over(known)
     yield from _unseen_firings(passes, known.baseline)
     if uncompared := _passes_not_compared(evidence):
         yield Reason(Caveat.IRS_NOT_COMPARED, names=uncompared)

@@ -27,6 +27,14 @@ def best_results(rechecked: Mapping[str, MutantResult], searched: Iterable[Mutan
     return best
 
 
+def surely_gone(untraced: Iterable[str], found: Mapping[str, MutantResult]) -> set[str]:
+    """Those of the lock's passes that are in no test's trace, and of which no result that was `found` leaves a doubt.
+
+    One may be missing only because its locked test is skipped here, or because the compiler wrote no trace.
+    """
+    return {name for name in untraced if name not in found or found[name].verdict.is_gap}
+
+
 def rule(
     result: Result,
     lock: Lock,

@@ -56,6 +56,12 @@ def by_ids(lock: Lock, catalog: Catalog) -> Lock:
     return Lock(_renamed(lock.caught, id_of), _renamed(lock.gaps, id_of), _renamed(lock.gap_evidence, id_of))
 
 
+def unknown_passes(lock: Lock, catalog: Catalog) -> list[str]:
+    """The ids of the lock's passes of which the catalog has no sign. They are gone, or still to be learnt."""
+    has_holder = holders_of(catalog)
+    return [pass_of(key) for key in (*lock.caught, *lock.gaps) if not has_holder(key)]
+
+
 def holders_of(catalog: Catalog) -> Callable[[str], bool]:
     """A test of whether what held a locked mutant is still found: its pass, its rule's table, or objects of its class.
 

@@ -80,7 +80,8 @@ def _is_complete(shards: Sequence[Result]) -> bool:
     if not shards[0].shard:
         return any(result.complete for result in shards)
     ran = {name for shard in shards for name in shard.passes}
-    return ran == set(shards[0].order) and not any(shard.cut_short for shard in shards)
+    found = {name for shard in shards for name in shard.order if name not in shard.required}
+    return ran >= found and not any(shard.cut_short for shard in shards)
 
 
 def _with_united_passes(results: Sequence[Result]) -> Result:
@@ -110,6 +111,7 @@ def _with_findings_of(other: Result, united: Result) -> Result:
         broken_markers=tuple(sorted(markers, key=astuple)),
         cover_for_each_other=_distinct([united.cover_for_each_other, other.cover_for_each_other]),
         left_out=_without(left_out, judged),
+        required=tuple(name for name in _distinct([united.required, other.required]) if name not in judged),
         warnings=_distinct([united.warnings, other.warnings]),
         replay=united.replay if united.replay == other.replay else None,
         inputs=_sorted_table([united.inputs, other.inputs]),

@@ -45,15 +45,25 @@ class GateOptions:
     names: tuple[str, ...] = ()  # the passes or mutants to update; none for everything
     changed_tests: frozenset[str] = frozenset()  # the first to try in a search
 
+    @property
+    def must_know_all_passes(self) -> bool:
+        """Whether passes that are learnt from the trace take the whole suite, as the lock's names will not do."""
+        return self.full or self.updates or self.lock == Lock()
+
     def for_catalog(self, catalog: Catalog) -> "GateOptions":
         """The same options with the catalog's own names for ids and aliases, as the other methods need them."""
         return replace(self, lock=by_names(self.lock, catalog), names=tuple(map(catalog.resolve, self.names)))
 
     def mutants(self, catalog: Catalog) -> list[Mutant]:
-        """The mutants to rule on. A named pass brings all its mutants, and a named mutant brings its pass's `off`."""
-        mutants = catalog.mutants_of(self.shard.share_of(catalog.pass_named))
+        """The mutants to rule on. A named pass brings all its mutants, and a named mutant brings its pass's `off`.
+
+        A pass that the compiler always runs counts only if it is named, or as far as the lock has it.
+        """
+        mutants = catalog.mutants_of(catalog.share_of(self.shard, catalog.pass_named))
         if not self.names:
-            return mutants
+            locked = {*self.lock.caught, *self.lock.gaps}
+            locked.update(map(pass_of, tuple(locked)))
+            return [m for m in mutants if m.name in locked or not catalog.pass_of(m.name).is_required]
         named = set(self.names).union(map(pass_of, self.names))
         return [mutant for mutant in mutants if mutant.name in named or mutant.pass_name in self.names]
 

@@ -18,7 +18,7 @@ from .describe import Describer, holds
 from .faults import Faults
 from .match import Match, search
 from .mutants import MutantList, spellings_of
-from .named import named_passes
+from .named import learners_of, named_passes
 from .names import settle_names
 from .objects import load, module_variables
 from .pass_code import PassCode, code_of
@@ -57,7 +57,8 @@ def find_catalog(config: Config, test_files: Collection[str] = ()) -> Catalog:
     for pass_ in named_passes(config, taken={other.name for other in passes}):
         passes.append(pass_)
         mutants.add(FoundPass(pass_))
-    if not passes and not may_lack_passes:
+    learners = tuple(learners_of(config))
+    if not passes and not learners and not may_lack_passes:
         left_out = "".join(f"\nleft out {module}: {cause}" for module, cause in faults.causes.items())
         raise UsageError(f"no pass found: nothing matches, or `exclude` leaves nothing{left_out}")
 
@@ -69,6 +70,7 @@ def find_catalog(config: Config, test_files: Collection[str] = ()) -> Catalog:
         routes=tuple(pipelines.routes) if needs_routes else (),
         skipped=tuple(mutants.skipped),
         unfound=tuple(faults.causes.items()),
+        learners=learners,
     )
 
 

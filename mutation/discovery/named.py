@@ -4,9 +4,8 @@ import re
 import reprlib
 from collections.abc import Iterator, Set
 from dataclasses import replace
-from fnmatch import fnmatchcase
 
-from ..model.catalog import Pass
+from ..model.catalog import Learner, Pass, is_matched
 from ..model.config import Config, PassSpec
 from ..support.errors import UsageError, suggestion
 from ..support.files import read_text
@@ -26,9 +25,27 @@ def named_passes(config: Config, taken: set[str]) -> Iterator[Pass]:
     """
     for spec in config.passes:
         for pass_ in _passes_of(spec, config):
-            if pass_.name not in taken and not any(fnmatchcase(pass_.name, pattern) for pattern in spec.exclude):
+            if pass_.name not in taken and not is_matched(pass_.name, spec.exclude):
                 taken.add(pass_.name)
                 yield pass_
+
+
+def learners_of(config: Config) -> Iterator[Learner]:
+    """The `[[passes]]` entries that learn passes from the trace, each with what must be asked of the compiler now."""
+    for spec in config.passes:
+        if spec.learn:
+            file, line = _place_in_configuration(config, spec.table)
+            yield Learner(spec, file, line, tuple(_required_names(spec)))
+
+
+def in_its_table(pass_: Pass) -> Pass:
+    """The pass as a rule, with the id by which the compiler knows it, if its `[[passes]]` entry has a `table`."""
+    table = pass_.spec.table
+    return replace(pass_, table=table, stable_id=f"{table}:{pass_.name}") if table else pass_
+
+
+def _required_names(spec: PassSpec) -> list[str]:
+    return _names_from(spec.required, may_be_empty=True) if spec.required else []
 
 
 def _passes_of(spec: PassSpec, config: Config) -> Iterator[Pass]:
@@ -37,8 +54,8 @@ def _passes_of(spec: PassSpec, config: Config) -> Iterator[Pass]:
     A name that the entry's `known` lacks still becomes a pass, with an obstacle that says why it cannot be switched.
     """
     known = _names_from(spec.known) if spec.known else None
-    required = _names_from(spec.required, may_be_empty=True) if spec.required else []
-    entries = {entry: _names_in(entry) for entry in spec.names}
+    required = _required_names(spec)
+    entries = {entry: _names_in(entry, may_be_empty=spec.learn) for entry in spec.names}
     listed = [name for names in entries.values() for name in names]
     _check_switch(spec, listed)
     is_traced = _way_of_entry(spec).watch.is_self_reported
@@ -52,7 +69,8 @@ def _passes_of(spec: PassSpec, config: Config) -> Iterator[Pass]:
             pass_ = Pass(
                 name, aliases=(), file=file, line=line, spec=spec, is_unchecked=is_unchecked, real_names=real_names
             )
-            yield replace(pass_, obstacle=_unknown_name(pass_, known), is_required=name in required)
+            pass_ = replace(pass_, obstacle=_unknown_name(pass_, known), is_required=is_matched(name, required))
+            yield in_its_table(pass_)
 
 
 def _way_of_entry(spec: PassSpec) -> Way:
@@ -100,11 +118,11 @@ def _is_call(entry: str) -> bool:
     return _CALL.fullmatch(entry) is not None
 
 
-def _names_in(entry: str) -> list[str]:
+def _names_in(entry: str, may_be_empty: bool) -> list[str]:
     """The names that one item of `names` stands for: itself, or what its `module:function()` gives."""
     if not _is_call(entry):
         return [entry]
-    names = _names_from(entry.removesuffix("()"))
+    names = _names_from(entry.removesuffix("()"), may_be_empty)
     if odd := [name for name in names if not _NAME.fullmatch(name)]:
         raise UsageError(f"{entry} gives {odd[0]!r}, but a pass's name is one line, without an @")
     return names
@@ -130,7 +148,7 @@ def _check_switch(spec: PassSpec, names: list[str]) -> None:
     has_env_or_flag = spec.switch_flag or spec.switch_env
     if spec.switch and has_env_or_flag:
         raise UsageError("a [[passes]] entry takes `switch`, or `switch_env` and `switch_flag`, not both")
-    if (len(names) > 1 or spec.switches) and has_env_or_flag and not _has_name_placeholder(spec):
+    if (len(names) > 1 or spec.switches or spec.learn) and has_env_or_flag and not _has_name_placeholder(spec):
         raise UsageError(
             "`switch_env` or `switch_flag` must hold {name} or {names}, or it cannot tell the passes apart"
         )
@@ -139,21 +157,22 @@ def _check_switch(spec: PassSpec, names: list[str]) -> None:
             raise UsageError(f"`switches` has {name!r}, which is not among the `names`{suggestion(name, names)}")
         if len(switches) > 1 and not _way_of_entry(spec).switch.takes_several:
             raise UsageError(f"{name!r} stands for several switches, so `switch_env` must hold {{names}}, not {{name}}")
-    if _way_of_entry(spec).watch.is_self_reported:
+    if _way_of_entry(spec).watch.is_self_reported and not spec.table:
         _check_commas(names + [switch for _, switches in spec.switches for switch in switches])
 
 
 def _check_commas(names: list[str]) -> None:
-    """Raises for a name that could not be passed in the comma-separated variable PASSCOV_OFF."""
+    """Raises for a pass's name with a comma, which is likely meant as two. Only a rule's name may well have one."""
     for name in names:
         if "," in name:
             raise UsageError(f"{name!r} has a comma, which in PASSCOV_OFF stands between two names")
 
 
-def _place_in_configuration(config: Config, entry: str) -> tuple[str, int]:
+def _place_in_configuration(config: Config, entry: str | None) -> tuple[str, int]:
     """The file and line that reports give for a pass that has no code to point at.
 
-    That is the line of the configuration with `entry`, the pass's item of `names`, or else the line that sets `preset`.
+    That is the line of the configuration with `entry`, such as the pass's item of `names`, or else the line that sets
+    `preset` or `trace`.
     """
     names = [config.file] if config.file else ["passcov.toml", "pyproject.toml"]
     files = [config.root / name for name in names]
@@ -162,6 +181,6 @@ def _place_in_configuration(config: Config, entry: str) -> tuple[str, int]:
         return str(files[0]), 1
     lines = list(enumerate(read_text(file).splitlines(), 1))
     for number, line in lines:
-        if f'"{entry}"' in line or f"'{entry}'" in line:
+        if entry and (f'"{entry}"' in line or f"'{entry}'" in line):
             return str(file), number
-    return str(file), next((number for number, line in lines if re.match(r"\s*preset\s*=", line)), 1)
+    return str(file), next((number for number, line in lines if re.match(r"\s*(preset|trace)\s*=", line)), 1)

@@ -10,6 +10,7 @@ from ..decide.deletion import many_rules, rules_passed_over, trusting_declines
 from ..decide.disk_caches import find_disk_caches
 from ..decide.noop_check import needs_siblings, settle, unsettled
 from ..decide.tables import settle_table, tables_to_settle, with_declines
+from ..decide.unlisted import with_learnt_events
 from ..decide.unseen_programs import with_escapes
 from ..model.baseline import Baseline
 from ..model.enums import pass_of
@@ -31,7 +32,7 @@ async def take_baseline(
     resumed = trials.record.baseline
     if earlier := resumed or given:
         await trials.hide(earlier.hidden)
-        trials.start_from(earlier)
+        trials.start_from(with_learnt_events(earlier, trials.suite.catalog))
     else:
         await _watch_suite(trials, may_split, only_for)
     if not resumed:

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from typing import Protocol
 
 from ..model.baseline import Baseline
+from ..model.catalog import Catalog
 from ..model.suite import Suite
 from ..model.trial import Live, Trial, TrialRun
 
@@ -18,6 +19,9 @@ class Executor(Protocol):
 
     async def hide(self, places: tuple[str, ...]) -> None:
         """Collects the tests again without these files and folders, and runs every later trial without them."""
+
+    async def extend(self, catalog: Catalog) -> None:
+        """Runs every later trial with this catalog, which has the passes so far, and some that have been learnt."""
 
 
 class Record(Protocol):

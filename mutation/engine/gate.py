@@ -1,30 +1,33 @@
 """The gate's work: prove the lock again, and search the suite for what that leaves open."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
 
 from ..decide.gap_evidence import update_evidence
-from ..decide.gate import best_results, for_named_passes, proof_of, rule, update
-from ..decide.ids import by_ids, holders_of
+from ..decide.gate import best_results, for_named_passes, proof_of, rule, surely_gone, update
+from ..decide.ids import by_ids, holders_of, unknown_passes
 from ..decide.likely import idle_tests, nearby_tests, sure_catches
 from ..decide.markers import claims
 from ..decide.order import confirmed_proof
 from ..decide.recheck import GateOptions, as_finding, careful_baseline, is_all_skipped, locked_baselines, recheck
 from ..decide.search import Depth
+from ..decide.unlisted import never_traced
 from ..model.baseline import Baseline
 from ..model.catalog import Mutant
 from ..model.enums import pass_of
 from ..model.gate import GateResult, Proof
+from ..model.reason import Caveat, Reason
 from ..model.result import MutantResult, Result
 from ..model.suite import Suite
 from ..model.trial import TrialRun
 from ..report.reasons import sentence
-from ..report.result import gate_result, marks_in, proved_result, rechecked_result, with_firings
+from ..report.result import gate_result, leaving_out_required, marks_in, proved_result, rechecked_result, with_firings
 from ..support.errors import NoPassingTestError
 from .baseline import settle_noops, take_baseline, take_baseline_of
 from .catches import CatchFinder
+from .learning import add_passes, learn_from_baseline, learn_passes_in_time
 from .matrix import fill_matrix
 from .order import OrderCheck
 from .trials import TrialRunner, together
@@ -35,40 +38,58 @@ Results = dict[str, MutantResult]
 
 async def check_gate(trials: TrialRunner, options: GateOptions) -> GateResult:
     """Holds the suite to the lock: by its own lines, then by the likeliest tests, and only then by the whole suite."""
-    catalog = trials.suite.catalog
-    options = options.for_catalog(catalog)
+    await add_passes(trials, unknown_passes(options.lock, trials.suite.catalog))
+    baseline = await learn_passes_in_time(trials, options.names) if options.must_know_all_passes else None
+    untraced = never_traced(trials.known) if baseline else set()
+    options = options.for_catalog(trials.suite.catalog)
     results: Results = {}
     marks = marks_in(trials.suite.collection.files)
     async with trials.until_deadline():
-        await _recheck_lock(trials, options.proofs(catalog), results)
+        await _recheck_lock(trials, options.proofs(trials.suite.catalog), results)
         marks |= marks_in(trials.baseline.outcomes.values())
+        if baseline is None:
+            await learn_from_baseline(trials)
         await _search_likely_tests(trials, options, results)
-    baseline = None
     if options.full or options.updates:
         unconfirmed = {name: result for name, result in results.items() if result.proof}
         results = {name: result for name, result in results.items() if not result.proof}
         async with trials.until_deadline():
-            baseline = await _confirm_in_order(trials, unconfirmed, results)
-    wanted = {mutant.name for mutant in options.left_open(catalog, results)}
+            baseline = await _confirm_in_order(trials, unconfirmed, results, baseline)
     searched = None
-    if wanted or options.full:
+    if options.full or options.left_open(trials.suite.catalog, results):
         trials.keep_to(None)
+        if baseline is None and (baseline := await learn_passes_in_time(trials)):
+            untraced = never_traced(trials.known)
+        wanted = {mutant.name for mutant in options.left_open(trials.suite.catalog, results)}
         if options.full:
             wanted.update(claims(trials.suite))
         searched = await _search(trials, options, wanted, baseline)
-    gate = gate_of(options, results, searched, trials.suite)
+    gate = gate_of(options, results, searched, trials.suite, untraced)
     result = with_firings(gate.result, trials.known) if searched else gate.result
     return replace(gate, result=replace(result, marks=marks | dict(result.marks)))
 
 
 def gate_of(
-    options: GateOptions, rechecked: Mapping[str, MutantResult], searched: Result | None, suite: Suite
+    options: GateOptions,
+    rechecked: Mapping[str, MutantResult],
+    searched: Result | None,
+    suite: Suite,
+    untraced: Set[str] = frozenset(),
 ) -> GateResult:
-    """Rules on all that the gate has found, and updates the lock if that is asked for."""
-    catalog = suite.catalog
-    mutants = options.mutants(catalog)
+    """Rules on all that the gate has found, and updates the lock if that is asked for.
+
+    `untraced` are the passes that only the lock names, and that no test of the whole suite was seen to run.
+    """
     found = best_results(rechecked, searched.all_mutants() if searched else ())
+    gone = set() if options.names else surely_gone(untraced, found)
+    catalog = suite.catalog.without(gone)
+    mutants = options.mutants(catalog)
     result = gate_result(mutants, found, searched, suite)
+    if not options.names:
+        result = leaving_out_required(result, catalog)
+    if gone:
+        warning = sentence(Reason(Caveat.NO_LONGER_TRACED, names=tuple(sorted(gone))))
+        result = replace(result, warnings=(*result.warnings, warning))
     gate = rule(result, options.lock, [mutant.name for mutant in mutants], catalog.mutant_named, holders_of(catalog))
     if options.names:
         gate = for_named_passes(gate, options.asked_about(catalog))
@@ -78,7 +99,7 @@ def gate_of(
             gate, of_evidence = update_evidence(gate, set(options.lock.gaps), accepts=bool(options.accept))
             changes += of_evidence
         gate = replace(gate, changes=tuple(map(sentence, changes)))
-    return replace(gate, stored=by_ids(gate.lock, catalog))
+    return replace(gate, stored=by_ids(gate.lock, suite.catalog))
 
 
 async def _recheck_lock(trials: TrialRunner, proofs: Mapping[str, Proof], results: Results) -> None:
@@ -139,14 +160,17 @@ async def _search_likely_tests(trials: TrialRunner, options: GateOptions, result
 
 
 async def _confirm_in_order(
-    trials: TrialRunner, unconfirmed: Mapping[str, MutantResult], results: Results
+    trials: TrialRunner, unconfirmed: Mapping[str, MutantResult], results: Results, given: Baseline | None
 ) -> Baseline | None:
-    """Adds to `results` the proofs that also hold behind all earlier tests. Gives the baseline, if it took one."""
+    """Adds to `results` the proofs that also hold behind all earlier tests.
+
+    Gives the baseline of the whole suite, if it was `given` one or has taken one.
+    """
     if not unconfirmed or trials.suite.runner.isolates_tests:
         results.update(unconfirmed)
-        return None
+        return given
     trials.keep_to(None)
-    await take_baseline(trials)
+    await take_baseline(trials, given=given)
     baseline = trials.baseline
     await settle_noops(trials, unconfirmed)
     finders = {name: CatchFinder(trials, name) for name in unconfirmed}

@@ -3,6 +3,7 @@
 from ..model.trial import Outcome, Patience, Purpose, Trial
 from ..support.errors import UsageError, suggestion
 from .baseline import settle_noops, take_baseline_of
+from .learning import learn_from_baseline
 from .trials import TrialRunner
 
 
@@ -12,12 +13,15 @@ async def replay(trials: TrialRunner, name: str, tests: tuple[str, ...]) -> list
     They run without it first, which shows the pass's no-op.
     """
     suite = trials.suite
-    mutant = suite.catalog.resolve(name)
+    if not suite.catalog.learners:  # so that a wrong name costs no run
+        suite.catalog.resolve(name)
     suite.require_tests()
     for test in tests:
         if test not in suite.collection.tests:
             raise UsageError(f"there is no test {test!r}{suggestion(test, suite.collection.tests)}")
     await take_baseline_of(trials, [Trial(Purpose.BASELINE, tests)])
+    await learn_from_baseline(trials)
+    mutant = trials.suite.catalog.resolve(name)
     await settle_noops(trials, [mutant])
     run = await trials.run(Trial(Purpose.EXPERIMENT, tests, frozenset([mutant]), patience=Patience.LONG))
     return [outcome for test, outcome in run.outcomes.items() if test in tests or outcome.failed]

@@ -18,6 +18,7 @@ from ..report.result import leaving_out, marks_in
 from ..report.undo import undo_result
 from ..support.errors import NoPassingTestError
 from .baseline import take_baseline, take_baseline_of
+from .learning import learn_from_baseline
 from .matrix import fill_matrix
 from .trials import TrialRunner
 from .undo import Undoer
@@ -89,6 +90,7 @@ class _Reviewer:
         except NoPassingTestError as error:
             self._obstacle = str(error)
             await take_baseline_of(self._now, [Trial(Purpose.BASELINE, self._scope.tests)])
+        await learn_from_baseline(self._now)
 
     # Undo
 
@@ -150,7 +152,9 @@ class _Reviewer:
         if not self._scope.tests or self._obstacle:
             return Result(passes={}, complete=False, order=tuple(catalog.pass_named))
         wanted = {*self._scope.mutants, *claimed}
-        mutants = [mutant for mutant in catalog.mutants if mutant.kind.stands_for_pass or mutant.name in wanted]
+        wanted.update(map(pass_of, tuple(wanted)))  # a result holds a mutant under its pass
+        wanted.update(pass_.name for pass_ in catalog.passes if not pass_.is_required)
+        mutants = [mutant for mutant in catalog.mutants if mutant.name in wanted]
         return await fill_matrix(now, mutants, Depth.ALL, baseline=now.baseline if now.baseline.outcomes else None)
 
     async def _with_new_passes_cleared(self, result: Result) -> Result:
@@ -180,9 +184,11 @@ class _Reviewer:
         if not marked:
             return ()
         base.keep_to(marked)
-        passes = [mutant for mutant in base.suite.catalog.mutants if mutant.kind.stands_for_pass]
         try:
-            before = await fill_matrix(base, passes, Depth.ALL, checks_markers=False)
+            await take_baseline(base)
+            await learn_from_baseline(base)
+            passes = [mutant for mutant in base.suite.catalog.mutants if mutant.kind.stands_for_pass]
+            before = await fill_matrix(base, passes, Depth.ALL, checks_markers=False, baseline=base.baseline)
         except NoPassingTestError:  # they had their marks already
             return ()
         lost = []

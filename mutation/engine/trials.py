@@ -11,7 +11,9 @@ from ..decide.knowledge import Experiment, Finding, is_in_baseline, with_finding
 from ..decide.limits import with_times_of
 from ..decide.overlap import may_overlap, stands_despite
 from ..decide.schedule import concurrency_of, expected_seconds, key_of, prepare, rank_of
+from ..decide.unlisted import with_learnt_events
 from ..model.baseline import Baseline
+from ..model.catalog import Catalog
 from ..model.knowledge import Control, Knowledge
 from ..model.suite import Suite
 from ..model.trial import Concurrency, Live, Purpose, Trial, TrialRun
@@ -79,6 +81,12 @@ class TrialRunner:
         if not set(places) <= set(self.suite.hidden):
             await self._executor.hide(tuple(sorted({*self.suite.hidden, *places})))
             self.start_from(Baseline())
+
+    async def extend(self, catalog: Catalog) -> None:
+        """From here on, the passes are those of this larger catalog. The baseline stays, and tells of them too."""
+        if catalog is not self.suite.catalog:
+            await self._executor.extend(catalog)
+            self.start_from(with_learnt_events(self.baseline, catalog))
 
     def keep_to(self, tests: frozenset[str] | None) -> None:
         """From here on, the suite is these tests alone, or with None all of them. The baseline is void."""

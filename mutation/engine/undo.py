@@ -25,6 +25,7 @@ from ..model.enums import How, Verdict
 from ..model.result import Difference
 from ..model.review import Scope
 from ..model.trial import Concurrency, Limits, Outcome, Patience, Purpose, Trial, TrialRun, WatchLevel
+from .learning import add_passes
 from .trials import TrialRunner
 
 _ROUNDS_FOR_MISSED = 2  # in new processes, where sets of objects come out in another order
@@ -47,6 +48,7 @@ class Undoer:
     async def judge(self) -> UndoJudgement:
         """Gives the verdict by the tests of the present version's baseline, which must have been taken."""
         await self._old.hide(self._now.baseline.hidden)
+        await self._share_learnt_passes()
         self._old.start_from(replace(self._now.baseline, noops={}))  # for its limits of time and memory
         green = green_tests(self._now.known)
         catches = broken_files(green, self._now.suite, self._old.suite)
@@ -75,6 +77,12 @@ class Undoer:
         return _passing(await _runs_of(self._now, replace(trial, tests=suspects)))
 
     # Catches
+
+    async def _share_learnt_passes(self) -> None:
+        """Has the old version watch the passes that the present one has learnt, so that their firings compare."""
+        now = self._now.suite.catalog
+        await add_passes(self._old, [now.id_of(pass_.name) for pass_ in now.passes if pass_.is_learnt])
+        self._pairs = PassPairs(now, self._old.suite.catalog)
 
     async def _catches_among(self, failures: Mapping[str, Outcome], tests: tuple[str, ...]) -> dict[str, Outcome]:
         """Proves which of the tests that have failed on the old version do so for want of the change.

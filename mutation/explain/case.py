@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ..config_file.load import with_kinds, with_kinds_of
 from ..decide.search import Depth
+from ..engine.learning import learn_passes_in_time
 from ..engine.matrix import fill_matrix
 from ..engine.trials import TrialRunner
 from ..model.catalog import Pass
@@ -78,6 +79,7 @@ async def open_case(trials: TrialRunner, name: str, depth: Depth) -> Case:
     A pass comes with those of the mutants inside it that the configuration has. `depth` says how many of the tests that
     catch each are looked for.
     """
+    baseline = await learn_passes_in_time(trials, [name])
     catalog = trials.suite.catalog
     named = catalog.mutant_named[catalog.resolve(name)]
     inside = named.name if named.kind.is_inside_pass else None
@@ -86,7 +88,7 @@ async def open_case(trials: TrialRunner, name: str, depth: Depth) -> Case:
         mutants = [mutant for mutant in mutants if mutant is named or mutant.kind.stands_for_pass]
     else:
         mutants = [mutant for mutant in mutants if mutant.kind.removes_pass or mutant.kind.is_inside_pass]
-    result = await fill_matrix(trials, mutants, depth, checks_markers=False)
+    result = await fill_matrix(trials, mutants, depth, checks_markers=False, baseline=baseline)
     return Case(catalog.pass_of(named.name), result, trials, inside)
 
 

@@ -125,7 +125,7 @@ class Probes:
     def choose(self, mutants: Iterable[str]) -> None:
         """Turns these mutants on and all others off, for the probes and for a compiler that reads PASSCOV_OFF."""
         self.shared.choose(self.shared.active, mutants)
-        if self.setup.catalog.traced:
+        if self.setup.catalog.has_trace:
             self._export()
 
     def enter_switch(self, stack: ExitStack, pass_: Pass, switch_as: str | None = None) -> bool:
@@ -227,7 +227,7 @@ class Probes:
         """
         shared, catalog = self.shared, self.setup.catalog
         variables = {TRIAL_VARIABLE: shared.folder, "PYTHONPATH": os.pathsep.join([_SITE, *_without_site(python_path)])}
-        if catalog.traced:
+        if catalog.has_trace:
             variables[trace.FILE_VARIABLE] = shared.trace_file
             variables[trace.OFF_VARIABLE] = trace.off_list(shared.chosen(shared.active), catalog)
             variables[trace.WATCH_VARIABLE] = "1" if shared.bytes[WATCHING] else ""

@@ -33,7 +33,7 @@ class SideEffectRecorder:
         self._shared = shared
         self._report = shared.report
         self._sources = catalog.files
-        self._is_traced = bool(catalog.traced)
+        self._is_traced = catalog.has_trace
         # What starts with one of these is this trial's alone, so writing there meets no other trial.
         self._private = (*own_folders, *map(os.path.realpath, own_folders), "/dev/", "/proc/")
         self._wants_probes = ImportHook(catalog, changed_files=frozenset(), cache=None).wants

@@ -8,7 +8,7 @@ from functools import cached_property
 from .noop import Noops
 from .result import Example
 from .shard import Shard
-from .trial import Event, Note, Opened, Outcome, SideEffect, Trial, WatchLevel
+from .trial import UNLISTED, Event, Note, Opened, Outcome, SideEffect, Trial, WatchLevel
 
 
 @dataclass(frozen=True)
@@ -90,6 +90,13 @@ class Baseline:
             for mutant, flags in outcome.events.items():
                 by_mutant[mutant][test] = flags
         return by_mutant
+
+    @cached_property
+    def unlisted_names(self) -> tuple[str, ...]:
+        """The names in the trace that were no pass's when the tests ran, in the order in which they first came."""
+        at_import = [key for file in self.files for key in file.events]
+        unlisted = (key.removeprefix(UNLISTED) for key in (*at_import, *self._events) if key.startswith(UNLISTED))
+        return tuple(dict.fromkeys(name.removesuffix("@unwired") for name in unlisted))
 
     def tests_where(self, mutant: str, events: Event) -> list[str]:
         """The tests in which any of `events` was seen of the mutant, in the suite's order."""

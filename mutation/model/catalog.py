@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from enum import Enum, auto
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -13,6 +14,7 @@ from ..support.errors import UsageError, suggestion
 from .config import PassSpec, relative
 from .enums import Kind, pass_of
 from .noop import Shape
+from .shard import Shard
 
 Position = tuple[int, int, int, int]  # first line and column, last line and column
 Traits = tuple[tuple[str, str], ...]  # names of attributes or captured variables, each with a description of its value
@@ -154,6 +156,7 @@ class Pass:
     is_unchecked: bool = False  # nothing shows that the compiler heeds its switch
     real_names: tuple[str, ...] = ()  # all the names that its switch is known to take, if it takes a name
     is_required: bool = False  # the compiler runs it whatever its switch says
+    is_learnt: bool = False  # nothing lists it: its name comes from the baseline's trace, or from the lock
     stable_id: str | None = None  # for a rule in a table, and where its name is a position or is shared
     table: str | None = None  # the list or dict that `find` took it from
     text: str | None = None  # its source, as one line, where its name says little
@@ -176,7 +179,23 @@ class Pass:
     @property
     def switch_names(self) -> tuple[str, ...]:
         """The names to give the compiler to turn this pass off: its own, unless the key `switches` gives others."""
-        return dict(self.spec.switches).get(self.name, (self.name,))
+        own = self.stable_id if self.spec.table and self.stable_id else self.name
+        return dict(self.spec.switches).get(self.name, (own,))
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A `[[passes]]` entry that learns its passes from the trace, with what each of those is going to be given."""
+
+    spec: PassSpec
+    file: str
+    line: int
+    required: tuple[str, ...] = ()  # the names that the compiler always runs, perhaps with wildcards
+
+
+def is_matched(name: str, patterns: Iterable[str]) -> bool:
+    """Whether a pass's name is among these names, in which `*` is a wildcard."""
+    return any(name == pattern or fnmatchcase(name, pattern) for pattern in patterns)
 
 
 class PipelineEntry(NamedTuple):
@@ -249,6 +268,12 @@ class Catalog:
     skipped: tuple[tuple[Mutant, str], ...] = ()
     # For a draft or an old version: the modules, `find` patterns and pipelines that failed, each with the cause.
     unfound: tuple[tuple[str, str], ...] = ()
+    learners: tuple[Learner, ...] = ()
+
+    @cached_property
+    def has_trace(self) -> bool:
+        """Whether the compiler writes a trace, even if none of its passes is known yet."""
+        return bool(self.traced or self.learners)
 
     @cached_property
     def pass_named(self) -> dict[str, Pass]:
@@ -278,6 +303,12 @@ class Catalog:
     def traced(self) -> dict[str, Pass]:
         """The passes that the compiler itself reports on, in the file PASSCOV_TRACE, by the names that it uses."""
         return {name: pass_ for pass_ in self.passes if pass_.spec.trace for name in pass_.switch_names}
+
+    @cached_property
+    def traced_tables(self) -> frozenset[str]:
+        """The tables whose rules the compiler reports on, as `TABLE:NAME`."""
+        entries: tuple[Pass | Learner, ...] = (*self.passes, *self.learners)
+        return frozenset(entry.spec.table for entry in entries if entry.spec.table)
 
     @cached_property
     def own_lines(self) -> dict[str, int]:
@@ -323,6 +354,21 @@ class Catalog:
         wanted = set(passes)
         return [mutant for mutant in self.mutants if mutant.pass_name in wanted]
 
+    def without(self, passes: Collection[str]) -> Catalog:
+        """The catalog without the passes of these names, and without their mutants."""
+        kept_passes = tuple(pass_ for pass_ in self.passes if pass_.name not in passes)
+        kept_mutants = tuple(mutant for mutant in self.mutants if mutant.pass_name not in passes)
+        return replace(self, passes=kept_passes, mutants=kept_mutants)
+
+    def share_of(self, shard: Shard, passes: Iterable[str]) -> set[str]:
+        """Those of the passes with these names that fall to a shard.
+
+        Two machines may learn different passes, so the shard of a learnt one depends on no other.
+        """
+        wanted = set(passes)
+        learnt = {name for name in wanted if self.pass_named[name].is_learnt}
+        return shard.share_of(wanted - learnt) | {name for name in learnt if shard.draws(self.id_of(name))}
+
     def pass_of(self, mutant: str) -> Pass:
         """The pass that the mutant of this name changes."""
         return self.pass_named[pass_of(mutant)]
@@ -341,7 +387,8 @@ class Catalog:
         if len(meant) > 1:
             raise UsageError(f"{written!r} could be {' or '.join(meant)}")
         if not meant:
-            raise UsageError(f"no pass is named {written!r}{suggestion(written, self.pass_named)}")
+            where = " in the configuration, or in the trace of the tests that ran" if self.learners else ""
+            raise UsageError(f"no pass is named {written!r}{where}{suggestion(written, self.pass_named)}")
         mutant = meant[0] + at + rest
         if mutant not in self.mutant_named:
             known = (other.name for other in self.mutants_of(meant))

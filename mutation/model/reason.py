@@ -70,6 +70,9 @@ class Caveat(Enum):
     NO_NAMED_PASS_CAUGHT = auto()
     NAME_ONLY_BREAKS_TESTS = auto()
     TESTS_WITHOUT_TRACE = auto()
+    PASSES_NOT_LISTED = auto()
+    NAMES_NOT_USABLE = auto()
+    NO_LONGER_TRACED = auto()
     IRS_NOT_PRINTED = auto()
     IRS_NOT_LOOKED_AT = auto()
     NOT_TUNED = auto()
@@ -92,6 +95,7 @@ class Omission(Enum):
     """Why a pass or a mutant was left out of a run."""
 
     SKIPPED_BY_COMMENT = auto()
+    REQUIRED = auto()
     UNTOUCHED_BY_CHANGE = auto()
     NOT_CALLED_BY_CHANGED_TESTS = auto()
 

@@ -199,6 +199,8 @@ class Result:
     """Groups of uncaught mutants that fail a test only together: each does the others' work."""
     left_out: Mapping[str, str] = field(default_factory=dict)
     """Passes and mutants that did not run, and why."""
+    required: tuple[str, ...] = ()
+    """Those passes of `left_out` that the compiler always runs. A result is complete without them."""
     warnings: tuple[str, ...] = ()
     replay: str | None = None
     """A shell command that replays a catch, with {mutant} and {tests} to fill in."""

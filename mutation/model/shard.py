@@ -1,6 +1,7 @@
 """Splits the passes between machines."""
 
 import re
+import zlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -17,6 +18,10 @@ class Shard(NamedTuple):
     def share_of(self, passes: Iterable[str]) -> set[str]:
         """The passes that fall to this shard. They are dealt out by name, so all machines agree."""
         return set(sorted(passes)[self.number - 1 :: self.total])
+
+    def draws(self, name: str) -> bool:
+        """Whether a pass falls to this shard by its name alone, for when the machines may not know the same passes."""
+        return zlib.crc32(name.encode(errors="replace")) % self.total == self.number - 1
 
 
 WHOLE = Shard(1, 1)

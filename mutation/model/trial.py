@@ -36,6 +36,10 @@ class Event(IntFlag):
     RAN_WHILE_OFF = auto()  # the trace says that the pass ran while this mutant was on
 
 
+# Stands before a name of the trace that the catalog lacks, among a test's events. No mutant's name starts so.
+UNLISTED = "@"
+
+
 class SideEffect(IntFlag):
     """What a test did that limits how it can be run or judged."""
 
@@ -177,7 +181,8 @@ class Outcome:
     how: How | None = None
     message: str = ""
     shared_seconds: float = 0.0  # set-up of the shared fixtures that it uses, whoever paid for it
-    events: Mapping[str, int] = field(default_factory=dict)  # the `Event` bits of each mutant
+    # The `Event` bits of each mutant, and under `UNLISTED` of each name in the trace that is no pass's.
+    events: Mapping[str, int] = field(default_factory=dict)
     side_effects: SideEffect = SideEffect.NOTHING
     skipped_itself: bool = False  # while it ran, and not by a marker
     # The skip or xfail that keeps it from failing, with its reason, such as "xfail: might be flaky". Else empty.

@@ -176,7 +176,12 @@ class NativePreset:
         """
         if not entries:
             return [dict(self.keys)]
-        return [entry if "find" in entry else {**self.keys, **entry} for entry in entries]
+        return [entry if "find" in entry else self._completed(entry) for entry in entries]
+
+    def _completed(self, entry: Entry) -> Entry:
+        """One of the user's entries with the preset's keys. One that has `names` learns no others unasked."""
+        unless_named = {"learn": False} if "names" in entry and "learn" in self.keys else {}
+        return {**self.keys, **unless_named, **entry}
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 
 from ..model.baseline import Baseline
+from ..model.catalog import Catalog
 from ..model.config import relative
 from ..model.trial import Live, Purpose, Read, Trial, TrialRun
 from ..project.inputs import paths_seen
@@ -35,6 +36,11 @@ class GuardedPool:
     async def hide(self, places: tuple[str, ...]) -> None:
         """Has every later trial find these compile caches missing or empty. The tests are collected again."""
         await self._pool.hide(places)
+        self.suite = self._pool.suite
+
+    async def extend(self, catalog: Catalog) -> None:
+        """Runs every later trial with this catalog, which has learnt passes. The tests are collected again."""
+        await self._pool.extend(catalog)
         self.suite = self._pool.suite
 
     async def run(self, trial: Trial, job: int, live: Live) -> TrialRun:

@@ -177,6 +177,13 @@ class ProcessPool:
         self.suite = replace(self.suite, hidden=places)
         await self._restart_servers()
 
+    async def extend(self, catalog: Catalog) -> None:
+        """Gives every later process this catalog, which has passes that were learnt, starting with a new collection."""
+        await self._dismiss_servers()
+        self.suite = replace(self.suite, catalog=catalog)
+        self._code_cache = self._new_code_cache()
+        await self._restart_servers()
+
     async def _ask_for_catalog(self, connection: Connection) -> _Passes:
         """Has an idle test process find the passes. Gives them, or the configuration's error, or None if it died."""
         test_files = frozenset(self.suite.collection.paths.values())

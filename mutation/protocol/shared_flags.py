@@ -152,9 +152,7 @@ class SharedFlags:
 
     def take_events(self) -> dict[str, int]:
         """The `Event` bits of each mutant since the last call. Their flags are cleared."""
-        if self._catalog.traced:
-            self._read_trace()
-        seen: dict[str, int] = {}
+        seen = self._read_trace() if self._catalog.has_trace else {}
         for offset in self._take(_PLANES, self.active):
             plane, number = divmod(offset, len(self._mutants))
             name = self._mutants[number].name
@@ -178,11 +176,12 @@ class SharedFlags:
             lines.update((file, line) for line in self._find_set(start, end))
         return lines
 
-    def _read_trace(self) -> None:
+    def _read_trace(self) -> dict[str, int]:
         """Turns the new lines of the trace, such as `fired fold`, into the flags that probes would have set.
 
         The trace is the file in which a compiler without probes says what it did. How far it has been read is itself in
-        the flags, so that passcov can read the rest after a crash.
+        the flags, so that passcov can read the rest after a crash. Names that the catalog lacks have no flags, so
+        their events are given back.
         """
         (start,) = _OFFSET.unpack_from(self.bytes, _TRACE_READ)
         with self._open(self.trace_file, "a+") as file:
@@ -193,12 +192,13 @@ class SharedFlags:
             for sample in shown_ir.samples_in(whole_lines, self._catalog, self.position):
                 self.notes.append(sample)
         on = set(self.chosen(self.active))
-        for written in set(whole_lines.split(b"\n")):
-            line = written.decode(errors="replace").strip()
+        lines = [written.decode(errors="replace").strip() for written in dict.fromkeys(whole_lines.split(b"\n"))]
+        for line in lines:
             if line.partition(" ")[0] == trace.HELLO:
                 self.report(SideEffect.REPORTS)
             for name, event in trace.events_in(line, self._catalog, on.__contains__, bool(self.bytes[WATCHING])):
                 self.mark(event, self._numbers[name])
+        return trace.unlisted_events(lines, self._catalog) if self.bytes[WATCHING] else {}
 
     def _find_set(self, start: int, end: int) -> Iterator[int]:
         """The flags between these offsets that are set, each counted from `start`."""

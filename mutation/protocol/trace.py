@@ -3,26 +3,28 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from ..model.catalog import Catalog
-from ..model.trial import Event
+from ..model.trial import UNLISTED, Event
 
 FILE_VARIABLE = "PASSCOV_TRACE"  # the file to which the compiler appends its lines
 OFF_VARIABLE = "PASSCOV_OFF"  # the passes that it is to skip
 WATCH_VARIABLE = "PASSCOV_WATCH"  # not empty where it is to report calls and firings too
 HELLO = "hello"  # the line by which a process says that it writes the trace
 _UNWIRED = "@unwired"
+_COMMA_IN_NAME = "%2C"
 
 
 def off_list(mutants: Iterable[str], catalog: Catalog) -> str:
     """The value of PASSCOV_OFF, which tells a compiler that writes a trace which passes to skip for these mutants.
 
     It has the compiler's own names for them, with commas, as in `licm,gvn@unwired`. Other passes are left out.
+    A comma within a name is written `%2C`.
     """
     names = []
     for mutant in mutants:
         pass_ = catalog.pass_of(mutant)
         if pass_.spec.trace:
             suffix = mutant.removeprefix(pass_.name)
-            names += [name + suffix for name in pass_.switch_names]
+            names += [name.replace(",", _COMMA_IN_NAME) + suffix for name in pass_.switch_names]
     return ",".join(names)
 
 
@@ -57,3 +59,19 @@ def events_in(
                 yield name, Event.FIRED
     if is_watched and pass_.spec.unwired:
         yield pass_.name, Event.WIRED if is_wired else Event.DIRECT
+
+
+def unlisted_events(lines: Iterable[str], catalog: Catalog) -> dict[str, int]:
+    """The `Event` bits of each name that these lines give as called or fired, and that no pass of the catalog has.
+
+    The keys start with `UNLISTED`, so that they can go among those of mutants.
+    """
+    events: dict[str, int] = {}
+    for line in lines:
+        word, _, written = line.partition(" ")
+        written = written.strip()
+        name = written.removesuffix(_UNWIRED)
+        if word in ("called", "fired") and name and name not in catalog.traced:
+            seen = Event.REACHED | Event.FIRED if word == "fired" else Event.REACHED
+            events[UNLISTED + written] = events.get(UNLISTED + written, 0) | seen.value
+    return events

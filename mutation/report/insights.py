@@ -166,9 +166,13 @@ def remarks(result: Result) -> Iterator[Notice]:
     weakly_caught = tuple(mutant.name for mutant in result.all_mutants() if mutant.is_weakly_caught)
     if weakly_caught:
         yield Notice(f"Weakly caught, only by tests in which they change no IR{_so_far(result)}", weakly_caught)
+    if result.required:
+        passes = count(len(result.required), "pass")
+        yield Notice(f"Left out {passes} that the compiler always runs: {some_of(result.required)}.")
     left_out = defaultdict(list)
     for name, reason in result.left_out.items():
-        left_out[reason].append(name)
+        if name not in result.required:
+            left_out[reason].append(name)
     for reason, names in left_out.items():
         yield Notice(f"Left out ({reason})", tuple(names))
     for group in result.cover_for_each_other:

@@ -108,6 +108,12 @@ SENTENCES: dict[Code, str] = {
     Caveat.TESTS_WITHOUT_TRACE: (
         "These have no `hello` in their trace, and were taken not to start the compiler: {some_names}."
     ),
+    Caveat.PASSES_NOT_LISTED: (
+        "The trace also names {some_names}, which `names` lacks. To judge all such passes, set `learn = true`; "
+        "to ignore one, put it in `exclude`."
+    ),
+    Caveat.NAMES_NOT_USABLE: "The trace also names {some_names}, but a pass's name cannot hold an @.",
+    Caveat.NO_LONGER_TRACED: "The lock has {some_names}, which no test runs any more: the trace names no such pass.",
     Caveat.IRS_NOT_PRINTED: "Printing an IR changed what a test did, so IRs were compared by their attributes.",
     Caveat.IRS_NOT_LOOKED_AT: "Looking at an IR changed what a test did, so firing could not be seen there.",
     Caveat.NOT_TUNED: "A test failed with passcov's settings for speed, so trials ran in new processes without them.",
@@ -122,6 +128,7 @@ SENTENCES: dict[Code, str] = {
     Incomparable.VARIES: "it varies from one run of {test} to the next",
     Incomparable.OTHER_SHAPE: "its objects differ before any pass has run, and it has no text to go by",
     Omission.SKIPPED_BY_COMMENT: "skipped: {detail}",
+    Omission.REQUIRED: "the compiler always runs it",
     Omission.UNTOUCHED_BY_CHANGE: "no test that calls it runs or imports a file changed since {detail}",
     Omission.NOT_CALLED_BY_CHANGED_TESTS: "no test that has changed since {detail} calls it",
     MarkerFault.NO_SUCH_MUTANT: "{detail}",

@@ -38,9 +38,10 @@ def result_of(
     settled = {name: judgement for name, judgement in judgements.items() if evidence[name].is_settled}
     detailed = {name: _with_details(result, known) for name, result in passes.items()}
     seconds = {test: round(baseline.outcomes[test].seconds, 4) for test in sorted(baseline.outcomes)}
+    not_judged = catalog.mutant_named.keys() - judgements.keys()
     return Result(
         passes=detailed,
-        complete=is_whole and len(judgements) == len(catalog.mutants),
+        complete=is_whole and all(catalog.pass_of(name).is_required for name in not_judged),
         cut_short=not is_whole,
         red=tuple(sorted(baseline.red - known.flaky)),
         flaky=tuple(sorted(known.flaky)),
@@ -62,6 +63,12 @@ def leaving_out(result: Result, omissions: Mapping[str, Reason]) -> Result:
     """Adds to the result's `left_out` these passes, which did not run, each with its reason in words."""
     worded = {name: sentence(reason) for name, reason in omissions.items()}
     return replace(result, left_out=worded | dict(result.left_out))
+
+
+def leaving_out_required(result: Result, catalog: Catalog) -> Result:
+    """Adds to the result of a whole run which passes it has not tried because nothing can switch them off."""
+    required = tuple(pass_.name for pass_ in catalog.passes if pass_.is_required and pass_.name not in result.passes)
+    return leaving_out(replace(result, required=required), dict.fromkeys(required, Reason(Omission.REQUIRED)))
 
 
 def mutant_result(mutant: Mutant, judgement: Judgement, suite: Suite) -> MutantResult:

@@ -12,6 +12,7 @@ from ..decide.baseline_parts import difference, in_order, joined
 from ..decide.search import Depth
 from ..decide.since import Changes
 from ..engine.executor import NoRecord
+from ..engine.learning import learn_passes_in_time
 from ..engine.matrix import fill_matrix
 from ..engine.trials import TrialRunner
 from ..model.baseline import Baseline, BaselinePart
@@ -25,6 +26,7 @@ from ..project.baseline_file import baseline_in, conditions_of, contents_here
 from ..project.imports import formerly_within_reach, importers_of
 from ..project.inputs import Inputs
 from ..project.unfinished_run import UnfinishedRun, record_file
+from ..report.result import leaving_out_required
 from ..support.progress import Progress
 from .line_coverage import count_statements
 from .open import in_session
@@ -47,9 +49,14 @@ class RunOptions:
     resume: bool = False
 
     def mutants(self, catalog: Catalog) -> list[Mutant]:
-        """The mutants for this shard to run. A pass's name stands for all its mutants, and no name for all passes."""
-        named = {catalog.resolve(name) for name in self.names} or set(catalog.pass_named)
-        passes = self.shard.share_of({catalog.mutant_named[name].pass_name for name in named})
+        """The mutants for this shard to run. A pass's name stands for all its mutants, and no name for all passes.
+
+        A pass that the compiler always runs is tried only if it is named.
+        """
+        named = {catalog.resolve(name) for name in self.names}
+        if not named:
+            named = {pass_.name for pass_ in catalog.passes if not pass_.is_required}
+        passes = catalog.share_of(self.shard, {catalog.mutant_named[name].pass_name for name in named})
         # A result holds a mutant under its pass, so the `off` mutant, which has the name of the pass, always runs.
         wanted = named | passes
         return [mutant for mutant in catalog.mutants_of(passes) if mutant.name in wanted or mutant.pass_name in named]
@@ -97,22 +104,25 @@ class MatrixRun:
             guard=project.guard,
         )
 
-    async def fill(self, trials: TrialRunner, mutants: Sequence[Mutant] | None = None) -> Matrix:
-        """Finds which tests catch these mutants, by default those that the options name. This is the run's main step.
+    async def fill(self, trials: TrialRunner, choose: Callable[[Catalog], list[Mutant]] | None = None) -> Matrix:
+        """Finds which tests catch the mutants that the options name, or that `choose` picks. It is the run's main step.
 
         The result says which sources and configuration it is of. If it is complete, and all that the tests read is
         known, those inputs come with it, so that `passcov which` can reuse it until one changes.
         """
         project, options = self._project, self._options
-        if mutants is None:
-            mutants = options.mutants(trials.suite.catalog)
         changes = self._changes(trials.suite)
-        given_baseline = self._given_baseline(trials)
-        if earlier := given_baseline or trials.record.baseline:
+        baseline = self._given_baseline(trials)
+        if earlier := baseline or trials.record.baseline:
             project.guard.learn_outputs(earlier.notes)
+        may_split = options.depth is not Depth.EXHAUSTIVE
+        baseline = await learn_passes_in_time(trials, options.names, baseline, may_split)
+        mutants = (choose or options.mutants)(trials.suite.catalog)
         result = await fill_matrix(
-            trials, mutants, options.depth, changes, watches_others=self._watches_all, baseline=given_baseline
+            trials, mutants, options.depth, changes, watches_others=self._watches_all, baseline=baseline
         )
+        if not options.names:
+            result = leaving_out_required(result, trials.suite.catalog)
         result = stamped(result, trials, project, options.shard)
         can_be_recalled = result.complete and trials.known.reads is not None
         inputs = project.inputs(trials.suite, trials.baseline) if can_be_recalled else None
@@ -120,10 +130,9 @@ class MatrixRun:
 
     async def fill_resumably(self, trials: TrialRunner) -> Matrix:
         """Does what `fill` does, and keeps each trial on disk as it ends, so that `--resume` can go on from there."""
-        mutants = self._options.mutants(trials.suite.catalog)
         trials.record = record = self._open_record(trials)
         try:
-            matrix = await self.fill(trials, mutants)
+            matrix = await self.fill(trials)
         finally:
             record.close()
             trials.record = NoRecord()  # what the caller runs next is no part of the run

@@ -1,12 +1,13 @@
 """Starts the test processes for a piece of work, and ends them after it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from typing import Any, TypeVar
 
 from ..discovery.source import source_of
+from ..engine.learning import learn_passes_in_time
 from ..engine.trials import TrialRunner
 from ..model.catalog import Catalog
 from ..model.config import Config
@@ -97,3 +98,29 @@ def find_passes(config: Config, progress: Progress) -> Catalog:
         return trials.suite.catalog
 
     return in_session(config, catalog, progress, continues_journal=True)
+
+
+def find_all_passes(
+    config: Config, progress: Progress, names: Sequence[str] = (), budget: float | None = None
+) -> Catalog:
+    """As `find_passes`, with those that are learnt from the trace, for which the suite runs once.
+
+    It does not run if the caller needs only some `names`, and they are all listed. If it gives no baseline, as within
+    the `budget`, the listed passes are given all the same.
+    """
+
+    async def catalog(trials: TrialRunner) -> Catalog:
+        listed = trials.suite.catalog
+        if names and all(map(listed.try_resolve, names)):
+            return listed
+        try:
+            await learn_passes_in_time(trials, names)
+        except NoAnswerError as error:
+            if names or not listed.passes:
+                raise
+            progress.tell(f"left out the passes that only the trace names, as {error}")
+        if trials.is_out_of_time:
+            progress.tell("left out the passes that only the trace names, as the budget ran out")
+        return trials.suite.catalog
+
+    return in_session(config, catalog, progress, budget, continues_journal=True)

@@ -10,6 +10,7 @@ from ..engine.baseline import take_part_of_baseline
 from ..engine.gate import check_gate
 from ..engine.trials import TrialRunner
 from ..model.baseline import BaselinePart
+from ..model.catalog import Catalog, Mutant
 from ..model.config import Config
 from ..model.enums import pass_of
 from ..model.gate import GateResult
@@ -44,13 +45,15 @@ def run_mutants(
     Here the name of a pass stands for its `off` mutant alone.
     """
 
-    async def work(trials: TrialRunner) -> tuple[Result, list[MutantResult]]:
-        catalog = trials.suite.catalog
+    def named_in(catalog: Catalog) -> list[Mutant]:
         resolved = [catalog.resolve(name) for name in names]
         wanted = {*resolved, *map(pass_of, resolved)}  # a result holds a mutant under its pass
-        matrix = await run.fill(trials, [mutant for mutant in catalog.mutants if mutant.name in wanted])
+        return [mutant for mutant in catalog.mutants if mutant.name in wanted]
+
+    async def work(trials: TrialRunner) -> tuple[Result, list[MutantResult]]:
+        matrix = await run.fill(trials, named_in)
         entries = {mutant.name: mutant for mutant in matrix.result.all_mutants()}
-        return matrix.result, [entries[name] for name in resolved]
+        return matrix.result, [entries[trials.suite.catalog.resolve(name)] for name in names]
 
     with open_run(config, RunOptions(names, budget=budget)) as run:
         return run.in_session(work, progress)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..decide.search import Depth
+from ..engine.learning import learn_passes_in_time
 from ..engine.matrix import fill_matrix
 from ..engine.trials import TrialRunner, together
 from ..explain.case import Case, cases_in, for_one_case, open_case
@@ -98,7 +99,10 @@ async def _one_case(trials: TrialRunner, name: str, is_for_many: bool) -> Case:
 
 async def _all_cases(trials: TrialRunner) -> list[Case]:
     """Judges every pass, looking for only the first test that catches each mutant."""
-    result = await fill_matrix(trials, trials.suite.catalog.mutants, Depth.FIRST, checks_markers=False)
+    baseline = await learn_passes_in_time(trials)
+    catalog = trials.suite.catalog
+    mutants = catalog.mutants_of(pass_.name for pass_ in catalog.passes if not pass_.is_required)
+    result = await fill_matrix(trials, mutants, Depth.FIRST, checks_markers=False, baseline=baseline)
     return cases_in(result, trials)
 
 

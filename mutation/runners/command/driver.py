@@ -70,8 +70,9 @@ class CommandDriver:
         limits = trial.limits or Limits()
         self._least_limit = min(map(limits.seconds_for, tests), default=math.inf)
         self._waiting = {test: trial.mutants | trial.mutants_by_test.get(test, frozenset()) for test in tests}
-        passes = self._worker.launch.catalog.passes
-        self._watches_each_test = trial.watch and any(way_of(pass_).watch.sees_calls for pass_ in passes)
+        catalog = self._worker.launch.catalog
+        sees_calls = catalog.has_trace or any(way_of(pass_).watch.sees_calls for pass_ in catalog.passes)
+        self._watches_each_test = trial.watch and sees_calls
         self._most_at_once = 1 if self._watches_each_test else len(tests)
 
     def run(self, test: str, following: str | None) -> Outcome:

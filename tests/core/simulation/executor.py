@@ -38,6 +38,10 @@ class TableExecutor:
         self.suite = replace(self.suite, hidden=places)
         self._collected_at = self._now()
 
+    async def extend(self, catalog):
+        """Has every later trial know these passes."""
+        self.suite = replace(self.suite, catalog=catalog)
+
     async def run(self, trial, job, live):
         """Runs the trial on a job, which the engine must have left free."""
         assert len(self.runs) < self.most_trials, "the search does not end"
