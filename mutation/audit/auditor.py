@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -13,11 +13,11 @@ from ..processes.guard.guard import Guard, StepKind, guarding_project
 from ..processes.workspace import Workspace
 from ..runners import RUNNERS
 from ..support.errors import NoAnswerError
-from ..support.text import some_of
+from ..support.text import count, some_of
 from .compare import ByHand, differences, failing_for_two_reasons, noticing_only_the_entry, unlisted_catchers
 from .overlay import EditReach
 from .plain_run import PlainRun, TimeLimit, run_plainly
-from .text import CannotEditError, Edit
+from .text import CannotEditError, Edit, EditedTests
 
 _MOST_FATAL_TESTS = 5
 _CONTROL_SECONDS = 1800.0
@@ -80,12 +80,14 @@ class Auditor:
         edit = edit_for([mutant.name])
         if edit == Edit() and mutant.verdict is not Verdict.NEVER_CALLED:
             raise CannotEditError("the pipeline is given this pass as it runs, so it has no entry in its text")
+        if edit.tests and not edit.files and (missed := _missed_tests(mutant, edit.tests)):
+            raise CannotEditError(_on_missed_tests(missed))
         first_try = self._try_edit(mutant, edit)
         if mutant.verdict is Verdict.UNKNOWN:
             return Audited(first_try, [], obstacle=first_try.doubt)
         first_differences = differences(mutant, first_try, self._result)
         if not first_differences and not first_try.doubt:
-            return Audited(first_try, [])
+            return Audited(first_try, [], obstacle=_left_unchecked(mutant, first_try))
 
         self._repeat_control()
         audited = self._compare(mutant, self._try_edit(mutant, edit), edit_for)
@@ -103,10 +105,11 @@ class Auditor:
             return Audited(by_hand, [], obstacle=by_hand.doubt)
         found = differences(mutant, by_hand, self._result)
         has_unlisted_failures = by_hand.breaks_suite or unlisted_catchers(mutant, by_hand, self._result)
-        deletes_an_entry = mutant.kind.is_in_pipeline and edit_for([mutant.name]).files
+        edit = edit_for([mutant.name])
+        deletes_an_entry = mutant.kind.is_in_pipeline and edit.files and not edit.tests
         if found and has_unlisted_failures and deletes_an_entry:
             return self._compare_without_tests_of_the_list(mutant, by_hand, edit_for)
-        return Audited(by_hand, found, obstacle=by_hand.doubt)
+        return Audited(by_hand, found, obstacle=by_hand.doubt or _left_unchecked(mutant, by_hand))
 
     def _compare_without_tests_of_the_list(self, mutant: MutantResult, deleted: ByHand, edit_for: EditFor) -> Audited:
         """Judges a mutant that takes a pass out of a pipeline, excusing tests that only look at the list of passes.
@@ -160,6 +163,7 @@ class Auditor:
             breaks_suite=_breaks_suite(run, self._control),
             failed_at=run.tests.failed_at,
             doubt=self._doubt(mutant, edit, run.reach) if edit.files else None,
+            missed=_missed_tests(mutant, edit.tests) if edit.tests else {},
         )
 
     def _refuse_raising_noop(self, edit: Edit, run: PlainRun) -> None:
@@ -182,6 +186,8 @@ class Auditor:
         def named(paths: Iterable[str]) -> str:
             return some_of([relative(path, self._config.root) for path in paths])
 
+        if edit.tests:
+            return None if reach.was_read else "lit did not read the edited RUN lines"
         if reach.read_from_disk:
             return f"a process that the edit does not reach read {named(reach.read_from_disk)} as it is on disk"
         if reach.old_copies:
@@ -235,6 +241,27 @@ class Auditor:
             return least + allowance.factor * usual
 
         return limit
+
+
+def _missed_tests(mutant: MutantResult, edited: EditedTests) -> dict[str, str]:
+    """The tests in which the run saw the pass, and in which it may still run after an edit of RUN lines, with why."""
+    callers = sorted({*mutant.caught_by, *(mutant.called_in or ())})
+    return {test: why for test in callers if (why := edited.why_missed(test))}
+
+
+def _left_unchecked(mutant: MutantResult, by_hand: ByHand) -> str | None:
+    """Why an edit of RUN lines does not settle the verdict, if it misses a listed catcher or a test of a gap."""
+    unsettled = {test: why for test, why in by_hand.missed.items() if test not in by_hand.catchers}
+    if mutant.verdict is Verdict.CAUGHT:
+        unsettled = {test: why for test, why in unsettled.items() if test in mutant.caught_by}
+    return _on_missed_tests(unsettled) if unsettled else None
+
+
+def _on_missed_tests(missed: Mapping[str, str]) -> str:
+    """Says that no edit takes the pass out of these tests, and why not for the first."""
+    test, why = next(iter(missed.items()))
+    others = f" (nor out of {count(len(missed) - 1, 'more test')})" if len(missed) > 1 else ""
+    return f"no edit takes it out of {test}{others}, as {why}"
 
 
 def _passed(run: PlainRun) -> set[str]:

@@ -17,6 +17,7 @@ class ByHand:
     breaks_suite: bool = False  # the command fails with no test to blame, or gives no report
     failed_at: Mapping[str, Place] = field(default_factory=dict)  # each failed test's own line, if the runner tells
     doubt: str | None = None  # why some test may have run without the edit
+    missed: Mapping[str, str] = field(default_factory=dict)  # tests that an edit of RUN lines leaves the pass in: why
 
 
 def differences(mutant: MutantResult, by_hand: ByHand, result: Result) -> list[str]:
@@ -31,7 +32,7 @@ def differences(mutant: MutantResult, by_hand: ByHand, result: Result) -> list[s
         return [f"{test} fails with the edit, and the run says {mutant.verdict}" for test in unlisted]
     if by_hand.breaks_suite:
         return []
-    if not by_hand.catchers.difference(result.flaky):
+    if not by_hand.catchers.difference(result.flaky) and by_hand.missed.keys().isdisjoint(mutant.caught_by):
         return ["no test fails with the edit, and the run says caught"]
     wrongly_listed = _wrongly_listed_catchers(mutant, by_hand, result)
     too_many = [f"{test} is listed as a catcher, and does not fail with the edit" for test in wrongly_listed]
@@ -55,7 +56,7 @@ def unlisted_catchers(mutant: MutantResult, by_hand: ByHand, result: Result) -> 
 def _wrongly_listed_catchers(mutant: MutantResult, by_hand: ByHand, result: Result) -> Iterator[str]:
     """The listed catchers that should have failed with the edit, and did not."""
     catchers = by_hand.catchers.difference(result.flaky)
-    for test in sorted(set(mutant.caught_by) - catchers):
+    for test in sorted(set(mutant.caught_by) - catchers - by_hand.missed.keys()):
         if mutant.how[test] is How.TIMEOUT:  # it may only have become slow, and the audit gives it more time
             continue
         # A real test that did not get to run shows nothing, but one that the suite does not have is no catcher.

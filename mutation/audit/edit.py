@@ -6,22 +6,30 @@ from typing import NoReturn
 
 from ..kinds import implementation_of
 from ..model.catalog import Catalog, Mutant, Pass, PipelineEntry
+from ..presets import by_hand_for
+from ..protocol.trace import off_list
 from ..ways import way_of_mutant
 from ..ways.way import Settings
 from .deletion import delete_entry, delete_item
 from .early_return import insert_return, noop_of
+from .run_line_edit import LitSuite, edit_run_lines
 from .text import CannotEditError, Edit, File, Files, edit_of
 
 # The no-ops in a pass's result. It may take a run to get them, so they are asked for only where they are needed.
 Learnt = Callable[[], Mapping[str, str]]
 
 
-def edit_for(mutants: Sequence[Mutant], catalog: Catalog, learnt: Learnt) -> Edit:
+def edit_for(mutants: Sequence[Mutant], catalog: Catalog, learnt: Learnt, suite: LitSuite | None = None) -> Edit:
     """The change that a person would make for one mutant, or for several of one pass together.
 
     `learnt` gives the no-op statements that passcov's run used, and is called only if one is needed. For `unwired`, the
-    catalog must have the `slot` mutants, which hold the places to delete.
+    catalog must have the `slot` mutants, which hold the places to delete. The passes of a native tool are
+    taken out of the RUN lines of the `suite`.
     """
+    names = [mutant.name for mutant in mutants]
+    prepare = catalog.pass_of(names[0]).spec.prepare
+    if suite and prepare and (by_hand := by_hand_for(prepare)):
+        return edit_run_lines(suite.tests, by_hand, off_list(names, catalog).split(","))
     editor = _Editor(catalog, learnt)
     for mutant in mutants:
         way_of_mutant(mutant.name, catalog).switch.edit(mutant, catalog, editor)

@@ -24,6 +24,7 @@ SETTINGS_FILE = "edit.json"
 NOTES_FILE = "notes"  # a JSON list on each line: one of the facts below, and the file that it is about
 
 EDIT_RAN = "a module with the edit ran"
+EDIT_READ = "a file with the edit was read"
 EDIT_REACHED = "passcov.edit"  # also the event by which an inserted `return` reports itself
 OLD_COPY_RAN = "a copy without the edit ran"
 PROGRAM_STARTED = "a program was started"
@@ -117,6 +118,7 @@ def _note_what_runs(notes: str, versions: list[tuple[str, str]], substitutes: di
     meanings = {_read_bytes(before): OLD_COPY_RAN for before, _ in versions}
     meanings.update({_read_bytes(after): EDIT_RAN for _, after in versions})
     sizes = set(map(len, meanings))
+    edited_copies = {after for _, after in versions}
     noted = set()
 
     def note(fact: str, file: str = "") -> None:
@@ -142,6 +144,8 @@ def _note_what_runs(notes: str, versions: list[tuple[str, str]], substitutes: di
             file = getattr(arguments[0], "co_filename", "")
             if meaning := meaning_of(file):
                 note(meaning, file)
+        elif event == "open" and isinstance(arguments[0], str) and arguments[0] in edited_copies:
+            note(EDIT_READ)
         elif event == EDIT_REACHED:
             note(EDIT_REACHED)
         elif event in _STARTS_OF_PROGRAMS:

@@ -8,7 +8,7 @@ import os
 import shutil
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Set
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +27,7 @@ class EditReach:
     """How far an edit got in one plain run, and which processes went without it."""
 
     has_run: bool = False  # a module with the edit was executed
+    was_read: bool = False  # a Python process opened an edited file, and so got the edit
     was_reached: bool = False  # a `return` that the edit inserted was executed
     old_copies: tuple[str, ...] = ()  # files that ran, and hold the text without the edit
     # The edited files that a process without the overlay has opened. None if there is no inotify to tell.
@@ -47,7 +48,8 @@ def overlaid(edit: Edit, folder: Path, variables: Mapping[str, str]) -> Iterator
     hidden = _write_overlay(edit, source_of_bytecode, folder, variables)
     reach = EditReach()
     try:
-        with _watching_for_reads(source_of, reach):
+        # Only lit heeds a RUN line, so it does no harm that the compiler reads a test as it is on disk.
+        with nullcontext() if edit.tests else _watching_for_reads(source_of, reach):
             yield reach
         _read_notes(folder / in_python.NOTES_FILE, reach)
     finally:
@@ -125,6 +127,7 @@ def _read_notes(file: Path, reach: EditReach) -> None:
     notes = [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines()]
     facts = {fact for fact, _ in notes}
     reach.has_run = in_python.EDIT_RAN in facts
+    reach.was_read = in_python.EDIT_READ in facts
     reach.was_reached = in_python.EDIT_REACHED in facts
     reach.started_programs = in_python.PROGRAM_STARTED in facts
     reach.old_copies = tuple(sorted({path for fact, path in notes if fact == in_python.OLD_COPY_RAN}))

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -69,7 +69,8 @@ def run_plainly(
     handed_on = variables if command.clears_environment else {}
 
     log.info("running %s", " ".join(words))
-    with overlaid(edit, folder, handed_on) as reach:
+    with overlaid(edit, folder, handed_on) as reach, ExitStack() as at_the_end:
+        at_the_end.callback(command.clean_up)
         started = time.monotonic()
         with _started(command, words, environment, workspace) as reaper:
             code = _wait_for_end(command, reaper, limit)

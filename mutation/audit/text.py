@@ -151,6 +151,20 @@ class Files(dict[str, File]):
 
 
 @dataclass(frozen=True)
+class EditedTests:
+    """How far an edit of the tests' RUN lines goes. Unlike one of the compiler, it can miss some tests."""
+
+    changed: frozenset[str]
+    shortfalls: Mapping[str, str]  # by test, why the pass may still run there
+
+    def why_missed(self, test: str) -> str | None:
+        """Why the pass may still run in a test that calls it, as a clause. None if the edit takes it out of all."""
+        if test in self.shortfalls:
+            return self.shortfalls[test]
+        return None if test in self.changed else "none of its RUN lines has a place to edit"
+
+
+@dataclass(frozen=True)
 class Edit:
     """What a person would do for a mutant: change some files, or set the compiler's own switch."""
 
@@ -158,6 +172,7 @@ class Edit:
     variables: tuple[tuple[str, str], ...] = ()
     arguments: tuple[str, ...] = ()
     has_noop: bool = False  # it holds a return value that passcov chose, which the audit cannot check
+    tests: EditedTests | None = None  # set if the files are tests, and not the compiler's source
 
     @property
     def reports_itself(self) -> bool:

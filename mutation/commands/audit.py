@@ -1,14 +1,17 @@
 """Edits each pass out, as a person would, runs the plain test command, and compares that with the last run."""
 
+import shlex
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import StrEnum
 
 from ..audit.auditor import Auditor, auditing
 from ..audit.claims import catalog_for, claims_on, draw, last_result
 from ..audit.edit import edit_for
 from ..audit.patch import lines_to_show
+from ..audit.run_line_edit import LitSuite
 from ..audit.text import CannotEditError, Edit
 from ..model.catalog import Catalog
 from ..model.config import Config
@@ -63,12 +66,13 @@ def main(arguments: Namespace) -> Exit:
         names = _to_audit(names, arguments.sample, catalog, config, last)
         claims = claims_on(config, names, last, progress)
     result = claims.result
+    suite = LitSuite(config)
     out = console()
     with auditing(config, result, arguments.budget) as auditor:
         wrongly_red = auditor.wrongly_red
         for test in wrongly_red:
             out.print(line((test, "bold"), " is listed as red, and passes under the plain test command"))
-        endings = Counter(_audit(name, auditor, catalog, result, config) for name in names)
+        endings = Counter(_audit(name, auditor, catalog, result, config, suite) for name in names)
     agree, differ, unchecked = (endings[ending] for ending in Ending)
     summary = f"{agree} agree, {differ} differ, {unchecked} not checked"
     out.print(line((f"{count(len(names), 'mutant')}: {summary}.", "bold")))
@@ -112,7 +116,7 @@ def _to_audit(
     return [name for name in mutants if name in drawn]
 
 
-def _audit(name: str, auditor: Auditor, catalog: Catalog, result: Result, config: Config) -> Ending:
+def _audit(name: str, auditor: Auditor, catalog: Catalog, result: Result, config: Config, suite: LitSuite) -> Ending:
     """Checks one verdict: edits the mutant into the source, runs the tests without passcov, and compares.
 
     It prints the edit, and whether the tests that then fail agree with `result`.
@@ -122,11 +126,11 @@ def _audit(name: str, auditor: Auditor, catalog: Catalog, result: Result, config
     def edit_of(names: Sequence[str]) -> Edit:
         """The edit that makes these mutants of the audited pass together, with the no-op that the run has learnt."""
         mutants = [catalog.mutant_named[other] for other in names]
-        return edit_for(mutants, catalog, lambda: result.passes[pass_of(name)].noop)
+        return edit_for(mutants, catalog, lambda: result.passes[pass_of(name)].noop, suite)
 
     try:
         edit = edit_of([name])
-        print_diff(lines_to_show(edit, config.root))
+        _print_edit(name, edit, config)
         audited = auditor.audit(claim, edit_of)
     except CannotEditError as error:
         return _print_ending(name, Ending.UNCHECKED, str(error), details=[])
@@ -144,6 +148,17 @@ def _audit(name: str, auditor: Auditor, catalog: Catalog, result: Result, config
     if audited.obstacle:
         return _print_ending(name, Ending.UNCHECKED, audited.obstacle, [f"As far as it got, {text}.", *notes])
     return _print_ending(name, Ending.UNCHECKED if claim.verdict is Verdict.UNKNOWN else Ending.AGREES, text, notes)
+
+
+def _print_edit(name: str, edit: Edit, config: Config) -> None:
+    """Prints a mutant's edit. One of RUN lines is much the same in each test, so only its first file is shown."""
+    if not edit.tests or len(edit.files) <= 1:
+        print_diff(lines_to_show(edit, config.root))
+        return
+    first = next(iter(edit.files))
+    print_diff(lines_to_show(replace(edit, files={first: edit.files[first]}), config.root))
+    others = count(len(edit.files) - 1, "more test")
+    console().print(line(f"... and likewise in {others}, as `passcov diff {shlex.quote(name)}` shows"))
 
 
 def _print_ending(name: str, ending: Ending, text: str, details: list[str]) -> Ending:

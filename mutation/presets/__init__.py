@@ -1,13 +1,24 @@
 """Presets: what passcov knows of the frameworks that passes are written on."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
 from ..support.errors import PasscovError, UsageError, suggestion
-from .preset import Entry, Preset, Style
+from .preset import ByHand, Entry, NativePreset, Preset, Style
 
-__all__ = ["Entry", "Preset", "Style", "fill_in", "load_preset", "preset_names", "settings_of", "tests_of"]
+__all__ = [
+    "Entry",
+    "Preset",
+    "Style",
+    "by_hand_for",
+    "fill_in",
+    "load_preset",
+    "preset_names",
+    "settings_of",
+    "tests_of",
+]
 
 GROUP = "passcov.presets"
 # The module of each preset that comes with passcov, by its name. The module has a `PRESET`.
@@ -57,6 +68,16 @@ def tests_of(name: str, root: Path) -> tuple[str, ...]:
     """The `tests` of a suite that the preset recognises in this project. A preset without `find_tests` gives none."""
     find_tests = getattr(load_preset(name), "find_tests", None)
     return tuple(find_tests(root)) if find_tests else ()
+
+
+def by_hand_for(prepare: str) -> ByHand | None:
+    """How a person switches off the passes that have this `prepare` key, if it is a preset's and the preset says."""
+    for name in preset_names():
+        with suppress(UsageError):  # someone else's preset does not load, and this project may not need it
+            preset = load_preset(name)
+            if isinstance(preset, NativePreset) and preset.keys.get("prepare") == prepare:
+                return preset.by_hand
+    return None
 
 
 def fill_in(name: str, root: Path, entries: tuple[Entry, ...]) -> tuple[Entry, ...]:

@@ -146,8 +146,12 @@ class Preset:
         return [style for style in in_variables if method in (style.method, [style.method])]
 
 
-class NoEditError(Exception):
-    """A person could not make this mutant by editing this command. The message says why, as a clause."""
+@dataclass(frozen=True)
+class EditedCommand:
+    """The arguments of a native tool once a person has taken a pass out of them, as far as that can be done."""
+
+    arguments: list[str]
+    shortfall: str | None = None  # why the pass may still run, as a clause about the test
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,9 +159,8 @@ class ByHand:
     """How a person takes a pass out of a native tool's command line, without passcov. The audit does just that."""
 
     tool: str  # a regular expression for the program's name, without a release's number such as `-22`
-    # Is given the program, one command's arguments as a RUN line has them, and a mutant such as `licm@unwired`. It
-    # gives the edited arguments, or raises `NoEditError`.
-    edit: Callable[[str, list[str], str], list[str]]
+    # Is given the program, one command's arguments as a RUN line has them, and a mutant such as `licm@unwired`.
+    edit: Callable[[str, list[str], str], EditedCommand]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -71,6 +71,9 @@ class PlainCommand(ABC):
     def read_report(self) -> None:  # noqa: B027 (a runner that is followed as it runs needs no report)
         """Adds to `outcomes` what the command has left behind. One that crashed may have left nothing."""
 
+    def clean_up(self) -> None:  # noqa: B027 (most runners can be told where to write)
+        """Removes what the command has added to the project for its own use."""
+
 
 def plain_command_of(runner: Runner, config: Config, folder: Path) -> PlainCommand:
     """The audit's means to run this runner's tests once, as a user would. `folder` is for that run's own files."""

@@ -1,6 +1,7 @@
 """LLVM: the passes of `opt`, under lit. A stand-in for `opt` switches them, and writes the trace."""
 
 from ..preset import NativePreset
+from .by_hand import BY_HAND
 from .suites import find_tests
 
 _IN_LIT = f"{__name__}.in_lit"
@@ -16,4 +17,5 @@ PRESET = NativePreset(
         "unwired": True,
     },
     find_tests=find_tests,
+    by_hand=BY_HAND,
 )

@@ -1,0 +1,29 @@
+"""How a person switches a pass of `opt` or `llc` off: by the tool's own flag. It shares no code with the stand-in."""
+
+import re
+
+from ..preset import ByHand, EditedCommand
+
+_UNWIRED = "@unwired"
+_OWN_GATE = re.compile(r"--?opt-(bisect|disable)\b.*")
+_STANDARD_PIPELINE = re.compile(r"^--?O[0-3sz]$|\b(default|\w*lto(-pre-link)?)<")
+
+
+def _edit(program: str, arguments: list[str], mutant: str) -> EditedCommand:
+    """Adds `-opt-disable=NAME`. For NAME@unwired, only a command that runs a standard pipeline gets it."""
+    name = mutant.removesuffix(_UNWIRED)
+    if any(map(_OWN_GATE.fullmatch, arguments)):
+        return EditedCommand(arguments, "it has `-opt-disable` or `-opt-bisect-limit` of its own")
+    with_flag = EditedCommand([f"-opt-disable={name}", *arguments])
+    if name == mutant:
+        return with_flag
+    if any(argument.startswith("@") for argument in arguments):
+        return EditedCommand(arguments, "its pipeline may be in a response file")
+    if not any(map(_STANDARD_PIPELINE.search, arguments)):
+        return EditedCommand(arguments)
+    if any(name in re.split("[=,()<>]", argument.lstrip("-")) for argument in arguments):
+        return EditedCommand(arguments, "it also names the pass, and `-opt-disable` would switch that off too")
+    return with_flag
+
+
+BY_HAND = ByHand(tool="opt|llc", edit=_edit)
