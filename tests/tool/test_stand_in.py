@@ -1,7 +1,9 @@
 """The stand-in for a native tool, on a small compiler in shell that has nothing in common with `opt`."""
 
 import os
+import platform
 import runpy
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -12,7 +14,9 @@ from types import SimpleNamespace
 import pytest
 from harness import verdicts
 
-from passcov.presets.stand_in import StandIns
+from passcov.instrument.unseen_starts import StartedPrograms
+from passcov.presets.stand_in import StandIns, Tool
+from passcov.presets.stand_in.response_files import expanded
 from passcov.support.errors import UsageError
 
 PROJECT = Path(__file__).parent / "projects/stand_in"
@@ -28,6 +32,13 @@ def scripts_in_the_test_s_folder(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
 
 
+def write_program(path, text):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+    return str(path)
+
+
 def lit_config(path="", **substitutions):
     return SimpleNamespace(substitutions=list(substitutions.items()), environment={"PATH": path})
 
@@ -36,8 +47,8 @@ def lit_config(path="", **substitutions):
 def call(tmp_path):
     """Calls a tool's stand-in on the line `wooord`. What it gives also has the lines of the `trace`."""
 
-    def call(tool, *arguments, off="", watch="", stderr=subprocess.PIPE):
-        config = lit_config(wordc=WORDC)
+    def call(tool, *arguments, off="", watch="", stderr=subprocess.PIPE, program=WORDC):
+        config = lit_config(wordc=program)
         StandIns(tool).prepare(config, str(tmp_path))
         [(_, stand_in)] = config.substitutions
         trace = tmp_path / "trace"
@@ -90,20 +101,106 @@ def test_python_starts_only_where_the_shell_cannot_do_the_work(call, tmp_path, o
     assert (done.stdout, "called hook" in done.trace) == ("WOOORD\n", starts_hook)
 
 
-def test_a_substitution_gets_one_stand_in_and_then_path_stays(tmp_path):
-    config = lit_config(os.path.dirname(WORDC), wordc=f"'{WORDC}' --warn", other=f"{WORDC}-format")
+@pytest.mark.parametrize(("tool", "line"), [(BY_FLAG, "unseen"), (BY_HOOK, "unseen upper")])
+def test_the_passes_of_a_call_that_is_left_alone_are_unseen(call, tool, line):
+    done = call(replace(tool, leave_alone=(" --warn ",)), "--warn", "upper", "trim", off="trim", watch="1")
+    assert done.trace == {"hello", line}
+
+
+@either_way
+def test_a_response_file_is_read_as_part_of_the_command_line(call, tool, tmp_path):
+    (tmp_path / "passes").write_text("upper 'squeeze'")
+    done = call(replace(tool, reads_response_files=True), f"@{tmp_path}/passes", off="upper")
+    assert (done.stdout, "skipped upper" in done.trace) == ("word\n", True)
+
+
+def test_response_files_nest_and_quote_and_one_that_cannot_be_read_stays(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("outer").write_text("""-p='a, b' "it's"\r\n@inner one\\ word @outer""")
+    Path("inner").write_text("\ufeff-S")
+    assert expanded(["@outer", "@absent"]) == ["-p=a, b", "it's", "-S", "one word", "@outer", "@absent"]
+
+
+def test_a_pass_goes_off_by_its_other_name_too_and_the_trace_has_its_own(call):
+    done = call(replace(BY_FLAG, other_names=lambda facts: {"loud": "upper"}), "upper", off="loud")
+    assert (done.stdout, done.trace) == ("wooord\n", {"hello", "skipped loud"})
+
+
+def test_a_log_that_breaks_into_a_line_of_output_leaves_that_line_whole(call, tmp_path):
+    script = "printf wo; echo wordc/log: left out a >&2; echo wordc/log: other >&2; printf 'rd\\nend'"
+    program = write_program(tmp_path / "bin/wordc", script)
+    done = call(BY_FLAG, program=program, stderr=subprocess.STDOUT)
+    assert (done.stdout, done.trace) == ("word\nend", {"hello", "skipped a"})
+
+
+@pytest.mark.parametrize(("stream", "stderr"), [("stdout", subprocess.STDOUT), ("stderr", subprocess.PIPE)])
+def test_a_tool_that_opens_one_of_its_streams_by_name_does_not_write_over_the_log(call, tmp_path, stream, stderr):
+    script = 'echo wordc/log: left out a >&2; [ "$4" ] && echo word >"$4" && exit 3'
+    program = write_program(tmp_path / "bin/wordc", script + "; exit 0")
+    done = call(BY_FLAG, "-o", f"/dev/{stream}", program=program, stderr=stderr)
+    assert (getattr(done, stream), done.trace, done.returncode) == ("word\n", {"hello", "skipped a"}, 3)
+
+
+def test_a_program_gets_one_stand_in_in_substitutions_and_on_path(tmp_path):
+    folder = os.path.dirname(WORDC)
+    config = lit_config(folder, wordc=f"'{WORDC}' --warn", other=f"{WORDC}-format")
     stand_ins = StandIns(BY_FLAG)
     stand_ins.prepare(config, str(tmp_path))
     stand_ins.prepare(config, str(tmp_path))
-    [script] = tmp_path.glob("*/wordc")
-    assert vars(config) == vars(lit_config(os.path.dirname(WORDC), wordc=f"'{script}' --warn", other=f"{WORDC}-format"))
-    assert stand_ins.facts() == [["upper", "squeeze", "trim", "reverse"]]
+    first, rest = config.environment["PATH"].split(os.pathsep)
+    script = os.readlink(f"{first}/wordc")
+    assert dict(config.substitutions) == {"wordc": f"'{script}' --warn", "other": f"{WORDC}-format"}
+    assert (rest, stand_ins.facts()) == (folder, [["upper", "squeeze", "trim", "reverse"]])
+
+
+def test_of_the_programs_whose_names_fit_a_pattern_only_the_suite_s_own_get_stand_ins(tmp_path):
+    def inspect(program):
+        name = os.path.basename(program)
+        if name == "old-opt":
+            raise UsageError("too old")
+        return None if name == "wasm-opt" else name
+
+    for name in ("my-opt", "my-opt-9", "old-opt", "wasm-opt", "only-opt-22", "optimist"):
+        write_program(tmp_path / "bin" / name, "")
+    (tmp_path / "bin/my-opt-22").symlink_to("my-opt")
+    config = lit_config(str(tmp_path / "bin"))
+    stand_ins = StandIns(Tool(name="*-opt", inspect=inspect))
+    stand_ins.prepare(config, str(tmp_path))
+    assert stand_ins.facts() == ["my-opt", "only-opt-22"]
+    assert sorted(os.listdir(config.environment["PATH"].split(os.pathsep)[0])) == ["my-opt", "my-opt-22", "only-opt-22"]
+
+
+def test_a_suite_whose_only_program_is_refused_is_told_why(tmp_path):
+    def inspect(program):
+        raise UsageError("too old")
+
+    stand_ins = StandIns(replace(BY_FLAG, inspect=inspect))
+    stand_ins.prepare(lit_config(os.path.dirname(WORDC)), str(tmp_path))
+    with pytest.raises(UsageError, match="too old"):
+        stand_ins.facts()
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc's loader names the programs")
+@pytest.mark.parametrize(("command", "lines"), [("wordc", ["hello"]), ("{program}", ["unseen"]), ("true", [])])
+def test_a_script_that_starts_the_tool_without_its_stand_in_is_noticed(tmp_path, command, lines):
+    (tmp_path / "bin").mkdir()
+    program = shutil.copy(shutil.which("true"), tmp_path / "bin/wordc")
+    config = lit_config(f"{tmp_path}/bin:{os.environ['PATH']}")
+    StandIns(Tool(name="wordc", inspect=str)).prepare(config, str(tmp_path))
+    trace = tmp_path / "trace"
+    trace.touch()
+    started = StartedPrograms(str(trace))
+    config.environment = started.environment_for(config, is_watched=True) | {"PASSCOV_TRACE": str(trace)}
+    subprocess.run(["sh", "-c", command.format(program=program)], env=config.environment, check=True)
+    started.report(config)
+    assert trace.read_text().splitlines() == lines
+    assert "LD_DEBUG" not in started.environment_for(config, is_watched=False)
 
 
 def test_a_suite_without_the_tool_is_a_usage_error(tmp_path):
-    stand_ins = StandIns(BY_FLAG)
+    stand_ins = StandIns(BY_FLAG, missing="install wordc")
     stand_ins.prepare(lit_config(), str(tmp_path))
-    with pytest.raises(UsageError, match="has no `wordc`"):
+    with pytest.raises(UsageError, match=r"has no `wordc`.*; install wordc"):
         stand_ins.facts()
 
 

@@ -7,7 +7,6 @@ for each call in a bare Python, so neither this file nor a hook can import passc
 import marshal
 import os
 import sys
-from importlib.machinery import SourceFileLoader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,9 +19,10 @@ STDOUT, STDERR = 1, 2
 class Call:
     """A call that has not started yet. The hook may change its `arguments` and its `off`, and add to the trace."""
 
-    def __init__(self, program: str, arguments: list[str], facts: "Any") -> None:
+    def __init__(self, program: str, arguments: list[str], facts: "Any", run_folder: str) -> None:
         self.program = program  # the real tool
-        self.arguments = arguments
+        self.arguments = arguments  # with each response file replaced by the arguments in it
+        self.run_folder = run_folder  # lasts for the run and is shared by all its calls, so it can hold a cache
         self.facts = facts  # what `Tool.inspect` learnt of the program, such as its passes
         self.mutants = frozenset(os.environ.get("PASSCOV_OFF", "").split(",")) - {""}  # as NAME or NAME@unwired
         self.off = {name for name in self.mutants if "@" not in name}  # the passes that `Tool.flags` will switch off
@@ -32,9 +32,20 @@ class Call:
         self._lines: list[str] = []  # for the trace, until `finish` writes them
         self._input_file: str | None = None
 
-    def report(self, word: str, name: str) -> None:
-        """Tells passcov what became of a pass in this call, by a line such as `fired licm` in the trace file."""
-        self._lines.append(f"{word} {name}\n")
+    def report(self, word: str, name: str = "") -> None:
+        """Tells passcov what became of a pass in this call, by a line such as `fired licm` in the trace file.
+
+        `unseen` says that the call may run the pass, and cannot switch it off, so that the pass is no gap. Without a
+        name it says that of every pass.
+        """
+        self._lines.append(f"{word} {name}".rstrip() + "\n")
+
+    def leave_alone(self, arguments: list[str]) -> None:
+        """Takes back what the hook has done to a call that must run untouched. What it found to run is `unseen`."""
+        self.arguments = arguments
+        lines = [line.partition(" ") for line in self._lines]
+        self._lines = [f"unseen {name}" for word, _, name in lines if word in ("called", "fired")]
+        self._lines += [word + blank + name for word, blank, name in lines if word.rstrip() == "unseen"]
 
     def show(self, name: str, before: str, after: str) -> None:
         """Gives passcov the IR before and after one change by a pass that is in `shown`."""
@@ -46,7 +57,7 @@ class Call:
 
     def _file_with(self, *texts: str) -> str:
         """The path of a new file beside the trace that holds these texts, with a zero byte between them."""
-        path = f"{self._trace}.{os.getpid()}.{len(self._lines)}.shown"
+        path = f"{self._trace}-{os.getpid()}.{len(self._lines)}.shown"
         with open(path, "w", encoding="utf-8", errors="replace") as file:
             file.write("\0".join(texts))
         return path
@@ -57,11 +68,11 @@ class Call:
 
     def output_of(self, arguments: list[str]) -> bytes:
         """The standard output of an extra run of the tool, unseen by the test, on its input, with these arguments."""
-        return self._run_aside(arguments, STDOUT)
+        return self.run_aside(arguments)[1]
 
     def errors_of(self, arguments: list[str]) -> bytes:
         """The standard error of an extra run of the tool, unseen by the test, on its input, with these arguments."""
-        return self._run_aside(arguments, STDERR)
+        return self.run_aside(arguments)[2]
 
     def finish(self, stand_in: str) -> None:
         """Writes out what the hook has reported, and lets the call go ahead. It does not return.
@@ -72,30 +83,44 @@ class Call:
             trace.write("".join(self._lines).encode())
         os.execve(stand_in, [stand_in, *self.arguments], {**os.environ, "PASSCOV_OFF_AFTER_HOOK": self.off_list()})
 
-    def _run_aside(self, arguments: list[str], descriptor: int) -> bytes:
-        """Runs the tool, and gives what it writes to one descriptor. Nothing of it reaches the test's own streams."""
-        captured = f"{self._trace}.{os.getpid()}.captured"
-        files = {
-            0: (self._saved_input(), os.O_RDONLY),
-            STDOUT: (os.devnull, os.O_WRONLY),
-            STDERR: (os.devnull, os.O_WRONLY),
-        }
-        files[descriptor] = captured, os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+    def run_aside(self, arguments: list[str]) -> tuple[int, bytes, bytes]:
+        """Runs the tool on the test's input, and gives its exit status, its output and its errors.
+
+        Nothing of it reaches the test's own streams, nor the trace, since it goes without passcov's variables.
+        """
+        output, errors = (f"{self._trace}-{os.getpid()}.{stream}" for stream in ("output", "errors"))
+        writing = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+        files = {0: (self._saved_input(), os.O_RDONLY), STDOUT: (output, writing), STDERR: (errors, writing)}
         actions = [(os.POSIX_SPAWN_OPEN, number, path, mode, 0o600) for number, (path, mode) in files.items()]
-        process = os.posix_spawn(self.program, [self.program, *arguments], os.environ, file_actions=actions)
-        os.waitpid(process, 0)
-        with open(captured, "rb") as file:
-            os.unlink(captured)
-            return file.read()
+        variables = {name: value for name, value in os.environ.items() if not name.startswith("PASSCOV_")}
+        process = os.posix_spawn(self.program, [self.program, *arguments], variables, file_actions=actions)
+        _, status = os.waitpid(process, 0)
+        return os.waitstatus_to_exitcode(status), _take_file(output), _take_file(errors)
 
     def _saved_input(self) -> str:
         """A file with the test's standard input. A pipe can be read only once, so the real run gets this file too."""
         if self._input_file is None:
-            self._input_file = f"{self._trace}.{os.getpid()}.input"
+            self._input_file = f"{self._trace}-{os.getpid()}.input"
             with open(self._input_file, "wb") as file:
                 file.write(b"" if os.isatty(0) else sys.stdin.buffer.read())
             os.dup2(os.open(self._input_file, os.O_RDONLY), 0)
         return self._input_file
+
+
+def _take_file(path: str) -> bytes:
+    """Reads a file, and removes it."""
+    with open(path, "rb") as file:
+        os.unlink(path)
+        return file.read()
+
+
+def _import_alone(file: str) -> "Any":
+    """Imports a module of some package without that package's `__init__.py`, which would need all of passcov."""
+    folder, name = os.path.split(file)
+    package = type(sys)(f"alone_{os.path.basename(folder)}".replace(".", "_"))
+    package.__path__ = [folder]
+    sys.modules[package.__name__] = package
+    return __import__(f"{package.__name__}.{name.removesuffix('.py')}", fromlist=["*"])
 
 
 def main(hook_file: str, facts_file: str, stand_in: str, program: str, *arguments: str) -> None:
@@ -105,10 +130,18 @@ def main(hook_file: str, facts_file: str, stand_in: str, program: str, *argument
     preset learnt of that program, such as its passes.
     """
     with open(facts_file, "rb") as file:
-        call = Call(program, list(arguments), marshal.loads(file.read()))
-    hook = type(sys)("hook")
-    SourceFileLoader(hook.__name__, hook_file).exec_module(hook)
-    hook.before_run(call)
+        about = marshal.loads(file.read())
+    words = list(arguments)
+    if about["reads_response_files"] and any(word.startswith("@") for word in words):
+        words = _import_alone(os.path.join(os.path.dirname(__file__), "response_files.py")).expanded(words)
+    call = Call(program, list(words), about["facts"], os.path.dirname(facts_file))
+    is_left_alone = any(text in f" {' '.join(words)} " for text in about["leave_alone"])
+    if hook_file and (call.is_watched or not is_left_alone):
+        _import_alone(hook_file).before_run(call)
+    elif is_left_alone and call.is_watched:
+        call.report("unseen")
+    if is_left_alone:
+        call.leave_alone(words)
     call.finish(stand_in)
 
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any, NoReturn
 
 from ...discovery.objects import load
+from ...instrument.unseen_starts import StartedPrograms
 from ...model.enums import How
 from ...model.suite import Collected
 from ...model.trial import Outcome, SideEffect, Status, WatchLevel
@@ -132,7 +133,12 @@ class LitDriver:
         self._temp = order.temp
         overrides = dict.fromkeys(_TEMP_VARIABLES, order.temp) | self._switch_variables(order.trial.mutants)
         for config in {self._tests[test].config for test in tests}:
-            config.environment = self._configured_variables | config.environment | overrides
+            environment = self._started_programs().environment_for(config, order.trial.watch)
+            config.environment = self._configured_variables | environment | overrides
+
+    def _started_programs(self) -> StartedPrograms:
+        """What tells whether a test of the current trial has started a tool without its stand-in."""
+        return StartedPrograms(self._worker.probes.shared.trace_file)
 
     def _switch_variables(self, mutants: Iterable[str]) -> dict[str, str]:
         """The environment variables that switch the mutants' passes off, and so must reach the tests despite `lit.cfg`.
@@ -157,6 +163,7 @@ class LitDriver:
             if self._is_in_limited_group(case):
                 self._worker.probes.shared.report(SideEffect.SHARES)
             for_lit.run_test(case, self._settings)
+            self._started_programs().report(case.config)
         code = case.result.code
         if not code.isFailure:
             return replace(activity.outcome(test, _STATUS_OF_CODE.get(code.name, Status.PASSED)), mark=_mark_of(case))

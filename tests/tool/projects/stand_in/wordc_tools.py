@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from passcov.presets.stand_in import LogLine, StandIns, Tool
+from passcov.presets.stand_in import ALWAYS, LogLine, StandIns, Tool
 
 
 def list_passes(program):
@@ -23,7 +23,10 @@ BY_FLAG = Tool(
     leave_alone=(" --skip=",),
 )
 BY_HOOK = Tool(
-    name="wordc", inspect=list_passes, hook=str(Path(__file__).with_name("wordc_hook.py")), always_needs_hook=True
+    name="wordc",
+    inspect=list_passes,
+    hook=str(Path(__file__).with_name("wordc_hook.py")),
+    hook_when=lambda facts: ALWAYS,
 )
 
 by_flag = StandIns(BY_FLAG)
