@@ -153,7 +153,9 @@ class _PrintIncludeDir(argparse.Action):
 
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
         """Prints the folder of the C++ headers that passcov ships, and ends the program."""
-        print(Path(__file__).resolve().with_name("include"))
+        from .support.files import INCLUDE_FOLDER
+
+        print(INCLUDE_FOLDER)
         parser.exit()
 
 

@@ -12,6 +12,7 @@ from .errors import UsageError
 from .log import log
 from .toml import parse_toml
 
+INCLUDE_FOLDER = Path(__file__).resolve().parent.parent / "include"  # has the C++ headers that passcov ships
 _CHARACTERS_AT_A_TIME = 1 << 20
 _MOST_LINKS = 40
 _LONGEST_NAME = 255  # in bytes, on the usual file systems
