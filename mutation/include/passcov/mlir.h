@@ -199,9 +199,10 @@ inline std::string nameOf(const mlir::Pattern &pattern, const std::string &root)
   return forTrace(name);
 }
 
-// One class of pattern, as one pass uses it on one kind of operation.
+// One class of pattern, as one pass uses it on one kind of operation. passcov judges all the uses of a NAME together,
+// unless they are of several classes. It then asks for `NAME (OPERATION)` or `NAME (OPERATION in PASS)`.
 struct Rule {
-  std::string traced; // pattern:NAME#KEY#PLACE, of which passcov shows NAME, and PLACE if two classes share NAME
+  std::string traced; // pattern:NAME#CLASS#OPERATION#PASS
   bool isOff = false;
   std::atomic<bool> hasFired{false};
   std::atomic<size_t> operationsCompared{0};
@@ -310,8 +311,8 @@ private:
   // The rule that a pattern belongs to. Its first attempt writes `skipped` or `called`, and later ones only look it up.
   Rule &ruleFor(const mlir::Pattern &pattern) {
     std::optional<mlir::OperationName> rootKind = pattern.getRootKind();
-    llvm::StringRef root = rootKind ? rootKind->getStringRef() : "any";
-    llvm::StringRef pass = runningPass ? runningPass->getArgument() : "";
+    llvm::StringRef root = rootKind ? rootKind->getStringRef() : "any op";
+    llvm::StringRef pass = runningPass ? runningPass->getArgument() : "no pass";
     uintptr_t classKey = classKeyOf(pattern);
 
     std::lock_guard<std::mutex> lock(mutex);
@@ -320,10 +321,10 @@ private:
       return known->second;
     Rule &rule = rules[std::make_tuple(classKey, kept(pattern.getDebugName()), kept(root), kept(pass))];
     std::string name = "pattern:" + nameOf(pattern, root.str());
-    std::string nameOfClass = name + "#" + std::to_string(intptr_t(classKey));
-    std::string place = pass.empty() ? root.str() : root.str() + " in " + pass.str();
-    rule.traced = nameOfClass + "#" + forTrace(place);
-    rule.isOff = trace.isOff(name) || trace.isOff(nameOfClass);
+    std::string onRoot = forTrace(root.str()), inPass = forTrace(pass.str());
+    rule.traced = name + "#" + std::to_string(intptr_t(classKey)) + "#" + onRoot + "#" + inPass;
+    rule.isOff = trace.isOff(name) || trace.isOff(name + " (" + onRoot + ")") ||
+                 trace.isOff(name + " (" + onRoot + " in " + inPass + ")");
     if (rule.isOff)
       trace.write("skipped " + rule.traced);
     else if (trace.watchesPatterns)
