@@ -7,6 +7,7 @@ from ..model.baseline import Baseline
 from ..model.catalog import Catalog, Learner, is_matched
 from ..model.config import PassSpec
 from ..model.knowledge import Knowledge
+from ..model.namesakes import rule_names
 from ..model.reason import Caveat, Reason
 from ..model.trial import UNLISTED, Event, Outcome
 from ..protocol.trace import events_in
@@ -91,7 +92,7 @@ def names_passed_over(known: Knowledge) -> Iterator[Reason]:
     catalog = known.suite.catalog
     entries = [spec for spec in known.suite.config.passes if spec.trace]
     passed_over = []
-    for name in known.baseline.unlisted_names:
+    for name in rule_names(known.baseline.unlisted_names, catalog.traced):
         is_known = name in catalog.traced or learner_of(name, catalog)
         if not is_known and not any(_is_excluded(name, spec) for spec in entries):
             passed_over.append(name)

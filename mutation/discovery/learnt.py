@@ -7,6 +7,7 @@ from ..decide.unlisted import learner_of
 from ..kinds.interface import FoundPass
 from ..model.catalog import Catalog, Learner, Pass, is_matched
 from ..model.enums import Kind
+from ..model.namesakes import rule_names
 from .mutants import MutantList
 from .named import in_its_table
 
@@ -17,7 +18,7 @@ def with_learnt_passes(catalog: Catalog, names: Iterable[str], kinds: Sequence[K
     They get these `kinds` of mutant. The passes keep the order of the names. Rules come after them, sorted.
     """
     learnt = []
-    for name in dict.fromkeys(names):
+    for name in rule_names(names, catalog.traced):
         if learner := learner_of(name, catalog):
             learnt.append(_pass_named(name, learner))
     learnt.sort(key=lambda pass_: pass_.stable_id or "")

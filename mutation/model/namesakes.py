@@ -26,7 +26,7 @@ class _Use(NamedTuple):
 
 
 def meanings_of(traced: str) -> tuple[str, ...]:
-    """The names of the rules that a name in the trace may count for, with the narrowest first."""
+    """The names of the rules that a name in the trace counts for, where there are such rules."""
     use = _use_in(traced)
     return (traced, use.in_pass(), use.on_operation(), use.name) if use else (traced,)
 
@@ -60,7 +60,7 @@ def _names_for(uses: list[_Use], existing: Collection[str]) -> list[str]:
     split_already = [other for other in existing if other.startswith(f"{name} (")]
     if not split_already and not _differ_in_classes(uses):
         return [name]
-    names = []
+    names: list[str] = []
     for on_operation in _grouped(uses, _Use.on_operation):
         start = f"{name} ({on_operation[0].operation} in "
         is_split_by_pass = any(other.startswith(start) for other in split_already)

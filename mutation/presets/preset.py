@@ -170,16 +170,22 @@ class NativePreset:
     keys: Mapping[str, Any]  # a whole `[[passes]]` entry
     settings: Mapping[str, Any]  # top-level keys, such as `runner`
     find_tests: Callable[[Path], tuple[str, ...]]  # gives `tests` for a project's root, or none if it is no such one
+    rules: Mapping[str, Any] | None = None  # a second entry, with a `table`, for the compiler's rewrite rules
     by_hand: ByHand | None = None  # without it, `audit` cannot check the passes
 
     def __call__(self, root: Path, entries: tuple[Entry, ...]) -> list[Entry]:
         """The user's `[[passes]]` entries completed with the preset's keys, or the preset's own if there are none.
 
-        An entry with `find` is about passes in Python, and stays as it is.
+        An entry with `find` is about passes in Python, and stays as it is. The rules come along, unless the user lists
+        the passes by name.
         """
-        if not entries:
-            return [dict(self.keys)]
-        return [entry if "find" in entry else self._completed(entry) for entry in entries]
+        for_rules = [entry for entry in entries if self.rules and entry.get("table") == self.rules["table"]]
+        for_passes = [entry for entry in entries if entry not in for_rules] or [{}]
+        wants_all_passes = any("find" not in entry and "names" not in entry for entry in for_passes)
+        if self.rules and wants_all_passes and not for_rules:
+            for_rules = [{}]
+        completed = [entry if "find" in entry else self._completed(entry) for entry in for_passes]
+        return completed + [{**(self.rules or {}), **entry} for entry in for_rules]
 
     def _completed(self, entry: Entry) -> Entry:
         """One of the user's entries with the preset's keys. One that has `names` learns no others unasked."""

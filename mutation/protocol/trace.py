@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from ..model.catalog import Catalog
+from ..model.namesakes import meanings_of
 from ..model.trial import UNLISTED, Event
 
 FILE_VARIABLE = "PASSCOV_TRACE"  # the file to which the compiler appends its lines
@@ -37,7 +38,14 @@ def events_in(
     `is_on` tells whether a mutant is on. Unless the trial `is_watched`, only mutants that are on have events.
     """
     word, _, written = line.partition(" ")
-    written = written.strip()
+    for meaning in meanings_of(written.strip()):
+        yield from _events_of(word, meaning, catalog, is_on, is_watched)
+
+
+def _events_of(
+    word: str, written: str, catalog: Catalog, is_on: Callable[[str], bool], is_watched: bool
+) -> Iterator[tuple[str, Event]]:
+    """The events that a word of the trace stands for, when it is said of one name."""
     pass_ = catalog.traced.get(written.removesuffix(_UNWIRED))
     if pass_ is None:
         return
