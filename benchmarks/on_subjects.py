@@ -57,6 +57,19 @@ def _measure_which(project: Project, lock: Path, rounds: int) -> None:
     raise SubjectError("no line of the lock names a single test")
 
 
+def measure_mlir(rounds: int) -> None:
+    """Prints the cost on MLIR of the passes that have known answers, and of one catcher for every pass and pattern."""
+    subject = Subject.named("mlir")
+    passes = [name for name in subject.chosen_passes if not name.startswith("pattern:")]
+    with subject.set_up() as project:
+        project.time_passcov("list")  # This builds the plugin for the patterns, which later runs find in the cache.
+        commands = [
+            passcov_run(project, f"run, on {len(passes)} passes", *passes),
+            passcov_run(project, "run --first, on all", "--first"),
+        ]
+        compare(project, commands, rounds)
+
+
 def measure_branches(rounds: int) -> None:
     """Prints the cost on vyper of judging every branch of every pass."""
     with Subject.named("vyper").set_up() as project:

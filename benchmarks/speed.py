@@ -14,13 +14,14 @@ from subjects.project import SubjectError
 from subjects.subject import subject_names
 
 # Together these take about a quarter of an hour on two cores. The others run on request.
-_DEFAULT_PARTS = ("vyper", "branches", "onnxslim", "tinygrad", "llvm", "scale", "rules")
+_DEFAULT_PARTS = ("vyper", "branches", "onnxslim", "tinygrad", "llvm", "mlir", "scale", "rules")
 
 
 def _parts() -> dict[str, Callable[[int], None]]:
     """The parts of the benchmark by name. Each takes the number of rounds, and prints its figures."""
     subjects = {name: partial(on_subjects.measure, name) for name in subject_names()}
     return subjects | {
+        "mlir": on_subjects.measure_mlir,
         "branches": on_subjects.measure_branches,
         "loop": on_subjects.measure_loop,
         "mutmut": on_subjects.measure_mutmut,

@@ -30,6 +30,7 @@ _BUNDLED = {
     "pytensor": "pytensor",
     "onnxscript": "onnxscript",
     "llvm": "llvm",
+    "mlir": "mlir",
 }
 
 # Any preset: it is given the project's root and the user's entries, and gives the entries to use.

@@ -1,0 +1,30 @@
+"""MLIR: the passes of `mlir-opt`, or of a project's own `*-opt`, under lit.
+
+Such a tool has no option to skip a pass, so a stand-in deletes the pass from its command line.
+
+| module | holds |
+|---|---|
+| `in_lit`, `listing` | The tool's description for the stand-in, and the passes that it has. |
+| `hook` | What the stand-in does before a call. `needs_hook.sh` says before which. |
+| `pipelines`, `command_line`, `deletion` | The places in which a pass stands, and its deletion from them. |
+| `watch`, `logs`, `side_runs` | Which passes a call runs, from an extra run of the tool. |
+| `by_hand` | The same deletion in a RUN line, for the audit. |
+"""
+
+from ..preset import NativePreset
+from .by_hand import BY_HAND
+
+_IN_LIT = f"{__name__}.in_lit"
+
+PRESET = NativePreset(
+    settings={"runner": "lit"},
+    keys={
+        "names": f"{_IN_LIT}:pass_names()",
+        "exclude": ["test-*"],  # by MLIR's custom these are harnesses for tests, and no part of the compiler
+        "prepare": f"{_IN_LIT}:prepare",
+        "trace": True,
+        "unwired": True,
+    },
+    find_tests=lambda root: (),
+    by_hand=BY_HAND,
+)

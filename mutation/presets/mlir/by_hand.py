@@ -1,0 +1,39 @@
+"""How a person switches a pass of an MLIR tool off: by deleting it from the RUN line."""
+
+import subprocess
+from functools import cache
+
+from ..preset import ByHand, EditedCommand
+from .command_line import CommandLine
+from .deletion import UNWIRED, Deletion
+from .listing import list_passes
+
+_PATTERN = "pattern:"
+_listing_of = cache(list_passes)
+
+
+def _edit(program: str, arguments: list[str], mutant: str) -> EditedCommand:
+    """Deletes the pass. A registered pipeline that holds it is spelled out, and NAME@unwired leaves only those."""
+    listing = _listing_of(program)
+    if listing is None:
+        return EditedCommand(arguments)
+    if mutant.startswith(_PATTERN):
+        return EditedCommand(arguments, "no option switches a pattern off wherever it runs")
+    command = CommandLine(arguments, {*listing.passes, *listing.pipelines})
+    deletion = Deletion(command, listing.pipelines, lambda words: _errors_of(program, *words))
+    name = mutant.removesuffix(UNWIRED)
+    off = {name} if name == mutant else set()
+    edited = deletion.of_all(off, {name}) if name in deletion.wired else deletion.of_direct(off)
+    if any(argument.startswith("@") for argument in arguments):
+        return EditedCommand(edited, "its pipeline may be in a response file")
+    if command.has("run-reproducer"):
+        return EditedCommand(edited, "its pipeline is in a reproducer")
+    return EditedCommand(edited)
+
+
+@cache
+def _errors_of(*command: str) -> str:
+    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace").stderr
+
+
+BY_HAND = ByHand(tool=r"[\w.+-]*-opt", edit=_edit)

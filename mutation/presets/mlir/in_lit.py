@@ -1,0 +1,53 @@
+"""An MLIR tool as one with a stand-in, and the functions that the preset's `[[passes]]` entry names."""
+
+import shlex
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ..stand_in import StandIns, Tool
+from .command_line import REPLACE_HANDLER
+from .listing import WHAT_TO_INSTALL, list_passes
+
+Facts = dict[str, Any]
+
+_HERE = Path(__file__).parent
+
+
+def _inspect(program: str) -> Facts | None:
+    """What the hook needs to know of a program, or None if it is no MLIR tool."""
+    listing = list_passes(program)
+    if listing is None:
+        return None
+    return {"passes": listing.passes, "pipelines": listing.pipelines, "has_handler": False, "flags": ()}
+
+
+def hook_condition(facts: Facts) -> str:
+    """The shell's commands that succeed where a call of this program must go through the hook."""
+    text = (_HERE / "needs_hook.sh").read_text(encoding="utf-8").rstrip()
+    text = text.replace("@PIPELINES@", _holding_any(facts["pipelines"]))
+    text = text.replace("@REPLACES_HANDLER@", _holding_any(REPLACE_HANDLER))
+    return "\n" + text.replace("@HAS_HANDLER@", "true" if facts["has_handler"] else "false")
+
+
+def _holding_any(texts: Iterable[str]) -> str:
+    """A pattern of the shell's `case` for what holds any of these texts. Without any, it fits only what is empty."""
+    return " | ".join(f"*{shlex.quote(text)}*" for text in texts) or "''"
+
+
+_TOOL = Tool(
+    name="*-opt",
+    inspect=_inspect,
+    flags=lambda facts: facts["flags"],
+    reads_response_files=True,
+    hook=str(_HERE / "hook.py"),
+    hook_when=hook_condition,
+)
+_STAND_INS = StandIns(_TOOL, missing=WHAT_TO_INSTALL)
+
+prepare = _STAND_INS.prepare
+
+
+def pass_names() -> list[str]:
+    """The passes of every MLIR tool that the suite can reach."""
+    return list(dict.fromkeys(name for facts in _STAND_INS.facts() for name in facts["passes"]))

@@ -1,0 +1,71 @@
+"""Runs MLIR's tests on installed tools, without a build of MLIR. `--param without=NAME` deletes a pass from RUN lines.
+
+That deletion is a few substitutions, which are enough for these tests, and shares no code with passcov's.
+"""
+
+# ruff: noqa: F821 (lit defines `config` and `lit_config`)
+
+import os
+import shutil
+from pathlib import Path
+
+from lit.formats import ShTest
+
+suite = Path(__file__).parent
+tools = Path(shutil.which("mlir-opt-22")).resolve().parent  # The tools have their plain names there.
+
+config.name = "MLIR"
+config.suffixes = [".mlir"]
+config.excludes = ["Inputs", "SuperVectorize"]
+config.test_format = ShTest()
+config.test_source_root = str(suite)
+config.test_exec_root = str(suite.with_name("build"))
+config.environment["PATH"] = f"{tools}{os.pathsep}{config.environment['PATH']}"
+config.environment["FILECHECK_OPTS"] = "-enable-var-scope --allow-unused-prefixes=false"  # as in MLIR's own
+config.llvm_tools_dir = config.mlir_tools_dir = str(tools)
+config.available_features.add("noasserts")
+
+# The one registered pipeline that these tests run, as flags.
+DEALLOCATION = [
+    "expand-realloc=emit-deallocs=false",
+    "canonicalize",
+    "ownership-based-buffer-deallocation",
+    "canonicalize",
+    "buffer-deallocation-simplification",
+    "bufferization-lower-deallocations",
+    "cse",
+    "canonicalize",
+]
+
+
+def spelling_out_deallocation():
+    """The substitutions that put that pipeline's passes in its place, as flags and in a `-pass-pipeline`."""
+    as_flags = " ".join(f"-{flag}" for flag in DEALLOCATION)
+    as_pipeline = ",".join(DEALLOCATION).replace("=emit-deallocs=false", "{emit-deallocs=false}")
+    option = "=private-function-dynamic-ownership"
+    with_option = as_flags.replace("based-buffer-deallocation", f"based-buffer-deallocation{option}")
+    return [
+        (rf"(?<=\s)-buffer-deallocation-pipeline{option}", with_option),
+        (r"(?<=\s)-buffer-deallocation-pipeline", as_flags),
+        (r"(?<=\()buffer-deallocation-pipeline", as_pipeline),
+    ]
+
+
+def deleting(name):
+    """The substitutions that delete a pass: as a flag, from a pipeline, and then each nest that is left empty."""
+    in_pipeline = rf"(?:(?<=[(,])|(?<=pipeline=)){name}(\{{[^}}]*\}})?(?=[,)}}])"
+    edits = [(rf"""\s--?{name}(=("[^"]*"|'[^']*'|[^\s"'])*)?(?=\s|$)""", " "), (in_pipeline, "")]
+    for _depth in range(3):
+        edits += [(r",+(?=[,)])|(?<=\(),+", ""), (r"[\w.]+\(\)", "")]
+    if name == "canonicalize":
+        edits.append((r"(?<=\s)-inline(?=\s)", "-inline=default-pipeline="))
+    return [*edits, (r"""--?pass-pipeline=(''|"")""", "")]
+
+
+if without := lit_config.params.get("without"):
+    if any(flag.startswith(without) for flag in DEALLOCATION):
+        config.substitutions += spelling_out_deallocation()
+    config.substitutions += deleting(without)
+
+# As in MLIR's own configuration, the tool's name becomes a whole path, unless it is part of a flag or a file's name.
+config.substitutions.append((r"(?<![-./\w])mlir-opt(?![-./\w])", str(tools / "mlir-opt")))
