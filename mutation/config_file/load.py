@@ -1,12 +1,11 @@
 """Turns the file into a `Config`, and checks that its keys go together."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..model.config import Config, PassSpec
+from ..model.config import ALL_SELECTED, ONE_SELECTED, Config, PassSpec
 from ..model.enums import Kind, kind_of
 from ..runners import RUNNERS
 from ..support.errors import UsageError, suggestion
@@ -126,12 +125,23 @@ def _check_runner_keys(values: Mapping[str, Any], specs: Sequence[PassSpec]) -> 
         raise UsageError('`runner = "command"` and `command` go together')
     if "command" in values and "{junit}" not in " ".join(values["command"]):
         raise UsageError("`command` must say where it writes JUnit XML, with {junit}")
-    if "select" in values:
-        names_a_test = re.search(r"\{(test|name|classname)\}", " ".join(values["select"]))
-        if "command" not in values or not names_a_test:
-            raise UsageError("`select` goes with `command`, and must hold {test}, {name} or {classname}")
+    _check_selection(values)
     if not runner.calls_prepare and any(spec.prepare for spec in specs):
         raise UsageError('`prepare` goes with `runner = "lit"`')
+
+
+def _check_selection(values: Mapping[str, Any]) -> None:
+    """Raises `UsageError` unless `select` names tests in one of its two ways: one by one, or joined into a word."""
+    select = " ".join(values.get("select", ()))
+    joins = ALL_SELECTED in select
+    if "select" in values and ("command" not in values or not (joins or ONE_SELECTED.search(select))):
+        raise UsageError("`select` goes with `command`, and must hold {test}, {name} or {classname}, or else {tests}")
+    if joins != ("select_join" in values) or ("select_each" in values and not joins):
+        raise UsageError('{tests} in `select` goes with `select_join`, such as "|", and perhaps `select_each`')
+    if joins and ONE_SELECTED.search(select):
+        raise UsageError("`select` with {tests} takes no {test}, {name} or {classname}; put those in `select_each`")
+    if not ONE_SELECTED.search(values.get("select_each", Config.select_each)):
+        raise UsageError("`select_each` must hold {test}, {name} or {classname}")
 
 
 def _check_learning(specs: Sequence[PassSpec]) -> None:

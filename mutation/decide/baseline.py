@@ -63,15 +63,38 @@ def stretch_of_suite(
     if red_tests := baseline.red.intersection(baseline.outcomes):
         earlier = _tests_that_may_be_needed(suite, tests)
         if baseline.was_split and suite.has_independent_files:
-            red_files = set(map(suite.runner.file_of, red_tests))
-            again = yield replace(alone, tests=tuple(test for test in tests if suite.runner.file_of(test) in red_files))
+            again = yield replace(alone, tests=_with_companions(red_tests, tests, suite))
             baseline = _with_outcomes(baseline, again, again.outcomes, suite)
         elif baseline.was_split or earlier:
             alone = replace(alone, tests=earlier + tests)
             baseline = yield alone
     if _doubted(baseline):
-        baseline = yield from _against_plain_run(baseline, alone, suite)
+        baseline = yield from _with_doubts_settled(baseline, alone, suite)
     return baseline
+
+
+def _with_doubts_settled(first: Baseline, alone: Trial, suite: Suite) -> Watching:
+    """Settles whether passcov is why some tests failed or skipped, and repeats only those that can matter to that."""
+    doubted = _doubted(first)
+    if not suite.has_independent_files or not all(map(is_test, doubted)):
+        return (yield from _against_plain_run(first, alone, suite))
+    tests = _with_companions(doubted, first.outcomes, suite)
+    part = replace(first, outcomes={test: first.outcomes[test] for test in tests})
+    settled = yield from _against_plain_run(part, replace(alone, tests=tests), suite)
+    if settled is part:
+        return first
+    baseline = _with_outcomes(first, settled, settled.outcomes, suite)
+    return replace(baseline, flaky=settled.flaky, disturbed=settled.disturbed)
+
+
+def _with_companions(tests: Iterable[str], among: Iterable[str], suite: Suite) -> tuple[str, ...]:
+    """These tests with all that they may depend on, in a suite whose files are independent.
+
+    That is the rest of their files, or nothing more where the runner isolates each test.
+    """
+    group_of = str if suite.runner.isolates_tests else suite.runner.file_of
+    groups = set(map(group_of, tests))
+    return tuple(test for test in among if group_of(test) in groups)
 
 
 def _tests_that_may_be_needed(suite: Suite, stretch: tuple[str, ...]) -> tuple[str, ...]:
@@ -123,7 +146,8 @@ def _against_plain_run(first: Baseline, alone: Trial, suite: Suite) -> Watching:
     for watch_level in (WatchLevel.STRUCTURE, WatchLevel.CALLS, WatchLevel.UNTUNED):
         if not any(map(is_test, disturbed)):
             break
-        lighter = yield replace(alone, watch_level=watch_level)
+        last = max(baseline.position[test] for test in disturbed if is_test(test))
+        lighter = yield replace(alone, tests=tuple(baseline.outcomes)[: last + 1], watch_level=watch_level)
         if won_back := disturbed.intersection(lighter.outcomes).difference(_doubted(lighter)):
             baseline = _with_outcomes(baseline, lighter, won_back, suite)
             disturbed -= won_back

@@ -163,8 +163,10 @@ def _after_run(evidence: Evidence, run: TrialRun) -> Evidence:
     fired = [outcome.test for outcome in switched if outcome.saw(mutant, Event.FIRED)]
     is_inherited = any(outcome.saw(mutant, Event.INHERITED) for outcome in switched)
     ran_while_off = [name for name, outcome in run.outcomes.items() if outcome.saw(mutant, Event.RAN_WHILE_OFF)]
+    unseen_in = [name for name, outcome in run.outcomes.items() if outcome.saw(mutant, Event.UNSEEN)]
     evidence = replace(
         evidence,
+        unseen_in=evidence.unseen_in.union(unseen_in),
         switched_in=evidence.switched_in.union(outcome.test for outcome in switched),
         fired_anyway=evidence.fired_anyway.union(fired),
         is_inherited=evidence.is_inherited | is_inherited,
@@ -210,5 +212,6 @@ def _shared_with_off(evidence: Evidence, off: Evidence, tests: Collection[str]) 
         switched_in=evidence.switched_in | off.switched_in.intersection(tests),
         failed_control=evidence.failed_control | off.failed_control.intersection(tests),
         ran_while_off=evidence.ran_while_off | off.ran_while_off.intersection(tests),
+        unseen_in=evidence.unseen_in | off.unseen_in.intersection(tests),
         remarks={**off.remarks, **evidence.remarks},
     )

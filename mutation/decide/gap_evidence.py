@@ -47,9 +47,9 @@ def _evidence_of(gap: MutantResult, result: Result, locked: GapEvidence | None) 
     """
     if gap.verdict is Verdict.NEVER_CALLED:
         return None
-    showing = gap.fired_in or gap.called_in or ()
+    showing = gap.without_pooled(gap.fired_in or gap.called_in or ())
     # Inside a pass, the gate compares IRs only until one test differs. Any other that reaches the line may still do so.
-    may_show = (gap.called_in or ()) if gap.kind.is_inside_pass else showing
+    may_show = gap.without_pooled(gap.called_in or ()) if gap.kind.is_inside_pass else showing
     if locked and locked.verdict is gap.verdict and locked.test in may_show:
         return locked
     unsteady = {*result.red, *result.flaky, *result.marks}

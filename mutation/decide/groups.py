@@ -56,11 +56,11 @@ def idle_trials(groups: Groups, known: Knowledge) -> Iterator[Trial]:
 
 
 def needing_a_closer_look(run: TrialRun) -> list[str]:
-    """The tests that ran with all their idle passes off, and then failed or ran one of those passes all the same."""
+    """The tests that ran with all their idle passes off, and then failed or may have run one of those all the same."""
     groups = run.trial.mutants_by_test
     suspects = []
     for test in filter(groups.__contains__, run.tests):
-        ran_while_off = any(run.outcomes[test].saw(name, Event.RAN_WHILE_OFF) for name in groups[test])
+        ran_while_off = any(run.outcomes[test].saw(name, Event.RAN_WHILE_OFF | Event.UNSEEN) for name in groups[test])
         if ran_while_off or not run.passes(test):
             suspects.append(test)
     return suspects

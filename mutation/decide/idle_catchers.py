@@ -34,7 +34,11 @@ def is_idle_catch(test: str, evidence: Evidence, known: Knowledge) -> bool:
 def looks_idle(mutant: str, test: str, known: Knowledge) -> bool:
     """Whether the baseline saw the pass do nothing in this test. It may still use what the pass did earlier."""
     outcome = known.baseline.outcomes.get(test)
-    return outcome is not None and is_idle_in(mutant, [outcome], known)
+    if outcome is None:
+        return False
+    # In a command's run, it may have used another test's work, or its lines may have gone to one that ran beside it.
+    is_unexplained = known.suite.runner.runs_tests_together and not outcome.saw(mutant, Event.REACHED)
+    return not is_unexplained and is_idle_in(mutant, [outcome], known)
 
 
 def is_idle_in(mutant: str, outcomes: Iterable[Outcome], known: Knowledge) -> bool:

@@ -61,6 +61,19 @@ def plan(mutant: Mutant, pass_: Pass, baseline: Baseline, share_with_off: bool) 
     return Plan(suspects=_without(own, idle), idle=idle, shared_with_off=_without(reached, own))
 
 
+def for_every_test(narrow: Plan, baseline: Baseline) -> Plan:
+    """The plan for a suite of which every trial runs all tests, so that looking at them all costs nothing.
+
+    They are all treated like the one that needs the most, since each further way would be another run.
+    """
+    tests = tuple(test for test in baseline.runnable if test not in baseline.unusable)
+    if narrow.suspects or (narrow.idle and narrow.shared_with_off):
+        return Plan(suspects=tests)
+    if narrow.idle:
+        return Plan(idle=tests)
+    return Plan(shared_with_off=tests) if narrow.shared_with_off else narrow
+
+
 def _can_join_idle_group(pass_: Pass, baseline: Baseline) -> bool:
     """Whether the pass can be off for one test together with the others that are idle there, to save trials.
 

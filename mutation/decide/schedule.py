@@ -1,5 +1,6 @@
 """When a trial starts, beside which others, and in what kind of process."""
 
+import math
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
@@ -32,15 +33,23 @@ def concurrency_of(trial: Trial, known: Knowledge) -> Concurrency:
     return Concurrency.SERIAL
 
 
+def may_share_run(trial: Trial, known: Knowledge) -> bool:
+    """Whether one run can answer for this trial and others: it has no mutant, and runs the whole suite in any case."""
+    return known.suite.always_runs_whole and bool(trial.tests) and not trial.is_mutated and not trial.stop_at_failure
+
+
 def rank_of(trial: Trial, known: Knowledge, is_hurried: bool = False) -> float:
     """A trial's rank in the queue, where the least goes first.
 
     The longest go first, so that the jobs end together. Urgent trials come before those, the shortest first. In a
-    hurry, what confirms a catch comes before all, or the time would run out with every verdict half done.
+    hurry, what confirms a catch comes before all, or the time would run out with every verdict half done. Otherwise a
+    run that trials can share goes last, so that more of them join it.
     """
     cost = known.baseline.cost(known.baseline.tests_of(trial))
     if is_hurried and trial.purpose is not Purpose.SEARCH:
         return cost - 2 * _URGENT
+    if may_share_run(trial, known):
+        return math.inf
     return cost - _URGENT if trial.is_urgent else -cost
 
 

@@ -11,7 +11,7 @@ from ..model.trial import Event
 from ..ways import way_of_mutant
 from .idle_catchers import looks_idle
 from .noop_check import is_guess
-from .plan import Plan, plan
+from .plan import Plan, for_every_test, plan
 
 _MOST_RETRIES = 20
 
@@ -34,6 +34,8 @@ def plans_for(mutants: Sequence[Mutant], known: Knowledge, depth: Depth) -> dict
         is_off_searched_fully = depth is Depth.ALL and pass_.name in names
         share_with_off = is_off_searched_fully and not runs_whole_suite(pass_.name, known, depth)
         plans[mutant.name] = plan(mutant, pass_, known.baseline, share_with_off)
+        if known.suite.always_runs_whole:
+            plans[mutant.name] = for_every_test(plans[mutant.name], known.baseline)
     return plans
 
 

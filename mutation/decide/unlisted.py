@@ -12,7 +12,7 @@ from ..model.reason import Caveat, Reason
 from ..model.trial import UNLISTED, Event, Outcome
 from ..protocol.trace import events_in
 
-_OF_THE_CALL = (Event.REACHED | Event.FIRED).value
+_CIRCUMSTANCES = (Event.IN_FIXTURE | Event.POOLED).value
 
 
 def learner_of(name: str, catalog: Catalog) -> Learner | None:
@@ -70,14 +70,13 @@ def with_learnt_events(baseline: Baseline, catalog: Catalog) -> Baseline:
 
 def _events_of_mutants(key: str, bits: int, catalog: Catalog) -> dict[str, int]:
     """The `Event` bits of each mutant that these bits of an unlisted name stand for. Empty for any other key."""
-    if not key.startswith(UNLISTED):
+    if not key.startswith(UNLISTED) or not bits & Event.REACHED.value:
         return {}
     word = "fired" if bits & Event.FIRED.value else "called"
     line = f"{word} {key.removeprefix(UNLISTED)}"
-    circumstances = bits & ~_OF_THE_CALL  # such as IN_FIXTURE
     events: dict[str, int] = {}
     for mutant, event in events_in(line, catalog, is_on=lambda _: False, is_watched=True):
-        events[mutant] = events.get(mutant, circumstances) | event.value
+        events[mutant] = events.get(mutant, bits & _CIRCUMSTANCES) | event.value
     return events
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ..discovery.learnt import with_learnt_passes
+from ..discovery.learnt import with_learnt_passes, with_required
 from ..model.baseline import Baseline
 from ..support.errors import NoAnswerError
 from .baseline import take_baseline
@@ -45,7 +45,9 @@ async def learn_passes_in_time(
 
 async def learn_from_baseline(trials: TrialRunner) -> None:
     """Adds to the catalog the passes that the present baseline has traced, which may be of a few tests only."""
-    await add_passes(trials, trials.baseline.unlisted_names)
+    suite, baseline = trials.suite, trials.baseline
+    catalog = with_learnt_passes(suite.catalog, baseline.unlisted_names, suite.config.mutants)
+    await trials.extend(with_required(catalog, baseline.required_names))
 
 
 async def add_passes(trials: TrialRunner, names: Iterable[str]) -> None:

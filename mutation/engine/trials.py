@@ -1,8 +1,8 @@
 """Runs trials on an executor, and keeps what they show of the suite."""
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine, Iterable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -10,7 +10,7 @@ from ..decide.failure import endings, find_passing_control, variation, with_loss
 from ..decide.knowledge import Experiment, Finding, is_in_baseline, with_finding
 from ..decide.limits import with_times_of
 from ..decide.overlap import may_overlap, stands_despite
-from ..decide.schedule import concurrency_of, expected_seconds, key_of, prepare, rank_of
+from ..decide.schedule import concurrency_of, expected_seconds, key_of, may_share_run, prepare, rank_of
 from ..decide.unlisted import with_learnt_events
 from ..model.baseline import Baseline
 from ..model.catalog import Catalog
@@ -22,6 +22,7 @@ from ..support.log import log
 from ..support.progress import Progress
 from .executor import Executor, NoRecord, Record
 from .scheduler import Scheduler
+from .shared_controls import SharedControls
 
 Value = TypeVar("Value")
 
@@ -58,6 +59,7 @@ class TrialRunner:
         self._scheduler = Scheduler(executor.suite.jobs, is_hurried=deadline is not None)
         self._running: dict[int, _Running] = {}  # by job
         self._kept: frozenset[str] | None = None  # the only tests that count, if not all do
+        self._shared_controls = SharedControls(self._run_shared, lambda: self.suite.collection.tests)
         # These hold for one baseline.
         self._controls: dict[Control, asyncio.Task[TrialRun]] = {}
         self._passing_controls: dict[str, asyncio.Task[Control | None]] = {}
@@ -175,6 +177,10 @@ class TrialRunner:
 
         A proof may first be tried beside other trials. It runs again alone if they may have caused its failure.
         """
+        if may_share_run(trial, self.known) and (shared := await self._shared_controls.run(trial)):
+            for outcome in shared.outcomes.values():
+                (live or Live()).on_outcome(outcome)
+            return [shared]
         attempts = []
         if may_overlap(trial, self.known):
             run, neighbours = await self._run_on_a_job(replace(trial, concurrency=Concurrency.SHARED), live)
@@ -189,18 +195,33 @@ class TrialRunner:
         if trial.tests is None and self._kept is not None:
             trial = replace(trial, tests=self.suite.collection.tests)
         trial = replace(trial, concurrency=concurrency_of(trial, self.known))
+        async with self._job_for(trial) as job:
+            return await self._run_on(job, trial, live)
+
+    async def _run_shared(self, first: Trial, for_all: Callable[[], Trial]) -> TrialRun:
+        """Waits for a job as the `first` trial of a shared run would, and runs for all that have joined by then."""
+        concurrency = concurrency_of(first, self.known)
+        async with self._job_for(replace(first, concurrency=concurrency)) as job:
+            run, _ = await self._run_on(job, replace(for_all(), concurrency=concurrency), live=None)
+            return run
+
+    def _job_for(self, trial: Trial) -> AbstractAsyncContextManager[int]:
+        """A context that waits for the trial's turn, and holds a job for it."""
         rank = rank_of(trial, self.known, is_hurried=self.deadline is not None)
-        async with self._scheduler.job(trial.concurrency, rank) as job:
-            running = _Running(trial)
-            for other in self._running.values():
-                running.neighbours.append(other.trial)
-                other.neighbours.append(trial)
-            self._running[job] = running
-            try:
-                run = await self._executor.run(prepare(trial, self.known), job, live or Live())
-            finally:
-                del self._running[job]
-            return run, running.neighbours
+        return self._scheduler.job(trial.concurrency, rank)
+
+    async def _run_on(self, job: int, trial: Trial, live: Live | None) -> tuple[TrialRun, list[Trial]]:
+        """Has the executor run the trial on this job. Gives its run, and its neighbours."""
+        running = _Running(trial)
+        for other in self._running.values():
+            running.neighbours.append(other.trial)
+            other.neighbours.append(trial)
+        self._running[job] = running
+        try:
+            run = await self._executor.run(prepare(trial, self.known), job, live or Live())
+        finally:
+            del self._running[job]
+        return run, running.neighbours
 
     def _take_in(self, run: TrialRun) -> TrialRun:
         """Learns what any run shows of the suite: which tests vary, and how long they take. Marks its lost tests."""

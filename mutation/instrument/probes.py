@@ -228,7 +228,8 @@ class Probes:
         shared, catalog = self.shared, self.setup.catalog
         variables = {TRIAL_VARIABLE: shared.folder, "PYTHONPATH": os.pathsep.join([_SITE, *_without_site(python_path)])}
         if catalog.has_trace:
-            variables[trace.FILE_VARIABLE] = shared.trace_file
+            inherited = os.environ.get(trace.FILE_VARIABLE, "")
+            variables[trace.FILE_VARIABLE] = inherited if shared.is_own_trace(inherited) else shared.trace_file
             variables[trace.OFF_VARIABLE] = trace.off_list(shared.chosen(shared.active), catalog)
             variables[trace.WATCH_VARIABLE] = "1" if shared.bytes[WATCHING] else ""
             variables[shown_ir.SHOW_VARIABLE] = trace.off_list(shared.chosen(shared.captured), catalog)

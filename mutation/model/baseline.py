@@ -94,9 +94,21 @@ class Baseline:
     @cached_property
     def unlisted_names(self) -> tuple[str, ...]:
         """The names in the trace that were no pass's when the tests ran, in the order in which they first came."""
-        at_import = [key for file in self.files for key in file.events]
-        unlisted = (key.removeprefix(UNLISTED) for key in (*at_import, *self._events) if key.startswith(UNLISTED))
-        return tuple(dict.fromkeys(name.removesuffix("@unwired") for name in unlisted))
+        return self._traced_names(Event.REACHED)
+
+    @cached_property
+    def required_names(self) -> tuple[str, ...]:
+        """The names of which the trace says that the compiler always runs them."""
+        return self._traced_names(Event.REQUIRED)
+
+    def _traced_names(self, event: Event) -> tuple[str, ...]:
+        """The names that have this event under `UNLISTED`, in any test or file."""
+        wanted = event.value
+        keys: dict[str, None] = {}
+        for outcome in (*self.files, *self.outcomes.values()):
+            keys.update((key, None) for key, bits in outcome.events.items() if bits & wanted)
+        names = (key.removeprefix(UNLISTED) for key in keys if key.startswith(UNLISTED))
+        return tuple(dict.fromkeys(name.removesuffix("@unwired") for name in names))
 
     def tests_where(self, mutant: str, events: Event) -> list[str]:
         """The tests in which any of `events` was seen of the mutant, in the suite's order."""

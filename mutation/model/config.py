@@ -1,11 +1,16 @@
 """A project's configuration, as plain data. `config_file/keys.py` says what each key means, and how it is read."""
 
+import re
 from dataclasses import Field, dataclass, field
 from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
 from .enums import Kind
+
+# What `select` holds: the names of one test, or all tests as `select_each` and `select_join` make one word of them.
+ONE_SELECTED = re.compile(r"\{(?P<part>test|name|classname)(?P<regex>:regex)?\}")
+ALL_SELECTED = "{tests}"
 
 
 class Recording(Enum):
@@ -97,6 +102,8 @@ class Config:
     runner: str = "pytest"
     command: tuple[str, ...] = field(default=(), metadata=_ARGUMENTS)
     select: tuple[str, ...] = field(default=(), metadata=_ARGUMENTS)
+    select_each: str = "{name}"
+    select_join: str = ""
     independent_files: bool = False
 
     # The rest are no keys of the file.

@@ -122,6 +122,7 @@ class Evidence:
     is_inherited: bool = False  # its switch changed the environment, which child processes get too
     fired_anyway: frozenset[str] = frozenset()  # tests in which the pass still fired under the compiler's switch
     ran_while_off: frozenset[str] = frozenset()  # tests whose trace says that the pass ran all the same
+    unseen_in: frozenset[str] = frozenset()  # tests whose trace says that the pass may have run out of reach
     unswitched: str | None = None  # a test that called the pass in the baseline, and does not any more
     remarks: Mapping[Event, str] = field(default_factory=dict)  # what the test processes said went wrong
 

@@ -35,6 +35,7 @@ class Doubt(StrEnum):
     # The trace leaves something out.
     NO_TRACE = "no-trace"
     TEST_WITHOUT_TRACE = "test-without-trace"
+    RUNS_UNSEEN = "runs-unseen"
     NOT_SKIPPED = "not-skipped"
     FAILED_WITHOUT_SKIP = "failed-without-skip"
     # A test may use the pass out of sight.

@@ -1,7 +1,7 @@
 """The answer of a run. These classes also define its JSON, and their docstrings are the descriptions in its schema."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -46,6 +46,8 @@ class MutantResult:
     """The tests that reach it. Null where calls cannot be seen."""
     fired_in: tuple[str, ...] | None = ()
     """The tests in which it has an effect; for a gap inside a pass, on the IR. Null where that cannot be seen."""
+    pooled_in: tuple[str, ...] = ()
+    """The tests that are in those lists only since they ran in one command with others, whose calls these may be."""
     caught_by: tuple[str, ...] = ()
     """The tests that pass as things are, and fail with the mutant."""
     how: Mapping[str, How] = field(default_factory=dict)
@@ -76,6 +78,11 @@ class MutantResult:
     def is_weakly_caught(self) -> bool:
         """Whether all its catchers are idle, so that it could stop rewriting unnoticed."""
         return bool(self.caught_by) and set(self.caught_by) <= set(self.idle_catchers)
+
+    def without_pooled(self, tests: Iterable[str]) -> list[str]:
+        """Those of the tests that are known to reach it themselves, and so can be named as an example."""
+        pooled = set(self.pooled_in)
+        return [test for test in tests if test not in pooled]
 
     def is_among(self, names: Collection[str]) -> bool:
         """Whether one of the names means this mutant. The command line and locks take its id as well as its name."""

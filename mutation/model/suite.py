@@ -115,6 +115,11 @@ class Suite:
         """
         return self.config.independent_files or self.runner.isolates_tests
 
+    @property
+    def always_runs_whole(self) -> bool:
+        """Whether every trial runs all the tests, however few it asks for, as a command without `select` does."""
+        return self.runner.runs_tests_together and not self.config.select
+
     def path_of(self, test: str) -> str | None:
         """The file on disk that holds the test, or None if the runner does not tell."""
         return self.collection.own_files.get(test) or self.collection.paths.get(self.runner.file_of(test))

@@ -34,9 +34,13 @@ class Event(IntFlag):
     RETURNED_INPUT = auto()
     RETURNED_OTHER = auto()
     RAN_WHILE_OFF = auto()  # the trace says that the pass ran while this mutant was on
+    UNSEEN = auto()  # the trace says that the pass may have run where it can be neither seen nor switched
+    REQUIRED = auto()  # the trace says that the compiler always runs the pass
+    POOLED = auto()  # the other events are those of a run of several tests, and may be another test's
 
 
-# Stands before a name of the trace that the catalog lacks, among a test's events. No mutant's name starts so.
+# Among a test's events, it stands before a name as the trace has it, such as one that the catalog lacks. No mutant's
+# name starts so.
 UNLISTED = "@"
 
 

@@ -4,6 +4,7 @@ The test process and all its Python children map the same file. Every flag is a 
 need no lock, and what a process saw survives its crash.
 """
 
+import builtins
 import io
 import mmap
 import os
@@ -85,7 +86,8 @@ class SharedFlags:
         self.watchers: list[Callable[[], None]] = []  # each reports what it has seen, before side effects are taken
         self.trace_file = os.path.join(folder, "trace")
         self._catalog = catalog
-        self._open = io.FileIO  # bound now, since a test may put a fake file system in place
+        self._open, self._list = io.FileIO, os.listdir  # bound now, since a test may put a fake file system in place
+        self._own_traces_read: dict[str, int] = {}  # the offsets in the files that processes have taken for themselves
         self._mutants = catalog.mutants
         self._numbers = catalog.number_of
         self._lines, size = line_offsets(catalog)
@@ -176,6 +178,32 @@ class SharedFlags:
             lines.update((file, line) for line in self._find_set(start, end))
         return lines
 
+    def unread_traces(self) -> dict[str, builtins.bytes]:
+        """The whole lines that `take_events` has yet to read, by file.
+
+        Besides the trace itself, those are the files that processes have taken for themselves, by adding a dot and
+        anything to its name.
+        """
+        paths = (f"{self.folder}/{name}" for name in sorted(self._list(self.folder)))
+        own_files = [path for path in paths if self.is_own_trace(path)]
+        unread = {}
+        for path in (self.trace_file, *own_files):
+            with self._open(path, "a+") as file:
+                file.seek(self._offset_in(path))
+                whole_lines, newline, _ = file.readall().rpartition(b"\n")
+            unread[path] = whole_lines + newline
+        return unread
+
+    def is_own_trace(self, path: str) -> bool:
+        """Whether this is a file that a process has taken for its own part of the trace."""
+        return path.startswith(f"{self.trace_file}.")
+
+    def _offset_in(self, path: str) -> int:
+        """How far this file of the trace has been turned into flags."""
+        if path == self.trace_file:
+            return int(_OFFSET.unpack_from(self.bytes, _TRACE_READ)[0])
+        return self._own_traces_read.get(path, 0)
+
     def _read_trace(self) -> dict[str, int]:
         """Turns the new lines of the trace, such as `fired fold`, into the flags that probes would have set.
 
@@ -183,16 +211,19 @@ class SharedFlags:
         the flags, so that passcov can read the rest after a crash. Names that the catalog lacks have no flags, so
         their events are given back.
         """
-        (start,) = _OFFSET.unpack_from(self.bytes, _TRACE_READ)
-        with self._open(self.trace_file, "a+") as file:
-            file.seek(start)
-            whole_lines, newline, _ = file.readall().rpartition(b"\n")
-        _OFFSET.pack_into(self.bytes, _TRACE_READ, start + len(whole_lines) + len(newline))
+        unread = self.unread_traces()
+        for path, written in unread.items():
+            end = self._offset_in(path) + len(written)
+            if path == self.trace_file:
+                _OFFSET.pack_into(self.bytes, _TRACE_READ, end)
+            else:
+                self._own_traces_read[path] = end
+        whole_lines = b"".join(unread.values())
         if self.chosen(self.captured):
             for sample in shown_ir.samples_in(whole_lines, self._catalog, self.position):
                 self.notes.append(sample)
         on = set(self.chosen(self.active))
-        lines = [written.decode(errors="replace").strip() for written in dict.fromkeys(whole_lines.split(b"\n"))]
+        lines = dict.fromkeys(trace.lines_of(whole_lines))
         for line in lines:
             if line.partition(" ")[0] == trace.HELLO:
                 self.report(SideEffect.REPORTS)

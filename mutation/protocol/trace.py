@@ -1,6 +1,6 @@
 """The trace: how a compiler in any language is told which passes are off, and says what it did."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from ..model.catalog import Catalog
 from ..model.namesakes import meanings_of
@@ -12,6 +12,12 @@ WATCH_VARIABLE = "PASSCOV_WATCH"  # not empty where it is to report calls and fi
 HELLO = "hello"  # the line by which a process says that it writes the trace
 _UNWIRED = "@unwired"
 _COMMA_IN_NAME = "%2C"
+_EVENTS_OF_WORD = {
+    "called": Event.REACHED,
+    "fired": Event.REACHED | Event.FIRED,
+    "required": Event.REACHED | Event.REQUIRED,
+    "unseen": Event.UNSEEN,
+}
 
 
 def off_list(mutants: Iterable[str], catalog: Catalog) -> str:
@@ -34,10 +40,14 @@ def events_in(
 ) -> Iterator[tuple[str, Event]]:
     """The events that one line of the trace stands for, each with its mutant.
 
-    A line is `skipped`, `called` or `fired` and a pass's name, with `@unwired` after it where a pipeline made the call.
+    A line is a word such as `called` and a pass's name, with `@unwired` after it where a pipeline made the call.
     `is_on` tells whether a mutant is on. Unless the trial `is_watched`, only mutants that are on have events.
     """
     word, _, written = line.partition(" ")
+    if word == "unseen":
+        switched = (name for name in catalog.mutant_named if is_on(name) and catalog.pass_of(name).spec.trace)
+        yield from ((name, Event.UNSEEN) for name in switched if written.strip() in unseen_as(name, catalog))
+        return
     for meaning in meanings_of(written.strip()):
         yield from _events_of(word, meaning, catalog, is_on, is_watched)
 
@@ -52,7 +62,7 @@ def _events_of(
     mutants = [name for name in (pass_.name, pass_.name + _UNWIRED) if name in catalog.number_of]
     if word == "skipped":
         yield from ((name, Event.SWITCHED) for name in mutants if is_on(name))
-    if word not in ("called", "fired"):
+    if word not in ("called", "fired", "required"):
         return
     is_wired = written.endswith(_UNWIRED)
     reached = mutants if is_wired else mutants[:1]
@@ -70,16 +80,40 @@ def _events_of(
 
 
 def unlisted_events(lines: Iterable[str], catalog: Catalog) -> dict[str, int]:
-    """The `Event` bits of each name that these lines give as called or fired, and that no pass of the catalog has.
+    """The `Event` bits that these lines give to names which the catalog lacks, or which may matter to a later one.
 
-    The keys start with `UNLISTED`, so that they can go among those of mutants.
+    Those are calls and firings of unknown names, and all that is `required` or `unseen`. The keys start with
+    `UNLISTED`, so that they can go among those of mutants.
     """
     events: dict[str, int] = {}
     for line in lines:
         word, _, written = line.partition(" ")
         written = written.strip()
         name = written.removesuffix(_UNWIRED)
-        if word in ("called", "fired") and name and name not in catalog.traced:
-            seen = Event.REACHED | Event.FIRED if word == "fired" else Event.REACHED
-            events[UNLISTED + written] = events.get(UNLISTED + written, 0) | seen.value
+        if word not in _EVENTS_OF_WORD or not (name or word == "unseen"):
+            continue
+        if word in ("required", "unseen") or name not in catalog.traced:
+            events[UNLISTED + written] = events.get(UNLISTED + written, 0) | _EVENTS_OF_WORD[word].value
     return events
+
+
+def unseen_as(mutant: str, catalog: Catalog) -> list[str]:
+    """All that can follow `unseen` in a line that concerns this mutant: nothing, its table, its pass, or itself."""
+    pass_ = catalog.pass_of(mutant)
+    suffix = mutant.removeprefix(pass_.name)
+    of_table = [f"{pass_.spec.table}:"] if pass_.spec.table else []
+    return ["", *of_table, *pass_.switch_names, *(name + suffix for name in pass_.switch_names)]
+
+
+def watched_events(lines: Collection[str], catalog: Catalog) -> dict[str, int]:
+    """The `Event` bits that these lines give to each mutant and each unlisted name, in a run with every pass on."""
+    events = unlisted_events(lines, catalog)
+    for line in lines:
+        for mutant, event in events_in(line, catalog, is_on=lambda _: False, is_watched=True):
+            events[mutant] = events.get(mutant, 0) | event.value
+    return events
+
+
+def lines_of(written: bytes) -> list[str]:
+    """The lines in a stretch of the trace, without the blanks around them."""
+    return [line.strip() for line in written.decode(errors="replace").split("\n")]

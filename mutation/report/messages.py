@@ -51,10 +51,14 @@ def advice(mutant: MutantResult, result: Result) -> str:
         return f"it is called in {called}, and shadowed by {others}. Give it an input that reaches it unchanged."
     reached = mutant.fired_in or mutant.called_in or ()
     tests = _green(reached, result) if mutant.verdict is Verdict.MISSED else reached
-    cheapest = min(tests or reached, key=lambda test: result.tests.get(test, 0.0), default=None)
+    callers = mutant.without_pooled(tests or reached)
+    cheapest = min(callers, key=lambda test: result.tests.get(test, 0.0), default=None)
     example = mutant.difference.test if mutant.difference else cheapest
     hint = f", as in {example}" if example else ""
-    return _template(mutant, result).format(tests=count(len(tests), "test"), hint=hint)
+    counted = count(len(tests), "test")
+    if len(callers) < len(tests):
+        counted = f"some of {counted} that ran together"
+    return _template(mutant, result).format(tests=counted, hint=hint)
 
 
 def verdict_of(mutant: MutantResult) -> str:

@@ -48,6 +48,7 @@ SENTENCES: dict[Code, str] = {
     Doubt.TEST_WITHOUT_TRACE: (
         "{test} starts the compiler and has no `hello` in its trace; hand PASSCOV_* on to it there"
     ),
+    Doubt.RUNS_UNSEEN: "{test} may run it where passcov can neither see it nor switch it off",
     Doubt.NOT_SKIPPED: "{test} calls it, but with its switch set the trace has no `skipped`",
     Doubt.FAILED_WITHOUT_SKIP: (
         "{test} fails with the pass off, though the trace has no `skipped`; the compiler may refuse the switch"

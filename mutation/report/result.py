@@ -107,7 +107,8 @@ def _mutant_results(judgements: Mapping[str, Judgement], known: Knowledge) -> li
     results = []
     for name, judgement in judgements.items():
         result = mutant_result(known.suite.catalog.mutant_named[name], judgement, known.suite)
-        results.append(replace(result, idle_test=idle_tests.get(name)))
+        pooled_in = tuple(sorted(known.baseline.tests_where(name, Event.POOLED)))
+        results.append(replace(result, idle_test=idle_tests.get(name), pooled_in=pooled_in))
     return results
 
 
@@ -224,7 +225,8 @@ def with_firings(result: Result, known: Knowledge) -> Result:
         if entry.called_in is not None or not entry.kind.removes_pass:
             return entry
         called_in, fired_in = calls_and_firings(known.suite.catalog.mutant_named[entry.name], known)
-        return replace(entry, called_in=called_in, fired_in=fired_in)
+        pooled_in = tuple(sorted(known.baseline.tests_where(entry.name, Event.POOLED)))
+        return replace(entry, called_in=called_in, fired_in=fired_in, pooled_in=pooled_in)
 
     passes = {}
     for name, pass_ in result.passes.items():

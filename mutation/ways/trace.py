@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from ..model.catalog import Catalog, Mutant, Pass
 from ..model.config import PassSpec
 from ..model.reason import Caveat, Doubt, Reason
-from ..model.trial import Event, SideEffect, Status
-from ..protocol.trace import FILE_VARIABLE, OFF_VARIABLE, off_list
+from ..model.trial import UNLISTED, Event, SideEffect, Status
+from ..protocol.trace import FILE_VARIABLE, OFF_VARIABLE, off_list, unseen_as
 from .way import Editor, Settings, Switch, Watch, set_by_hand
 
 if TYPE_CHECKING:
@@ -48,7 +48,9 @@ class TraceWatch(Watch):
 
     def obstacle(self, evidence: Evidence, known: Knowledge) -> Reason | None:
         """Tells whether the compiler runs the pass whatever its switch says."""
-        if self.pass_.is_required and known.baseline.tests_where(evidence.mutant, Event.REACHED):
+        # Where names are learnt, the compiler's log may well leave out the passes that it always runs.
+        may_run = self.pass_.spec.learn or known.baseline.tests_where(evidence.mutant, Event.REACHED)
+        if self.pass_.is_required and may_run:
             return Reason(Doubt.REQUIRED_PASS)
         if evidence.ran_while_off:
             return Reason(Doubt.RAN_WHILE_OFF, min(evidence.ran_while_off))
@@ -60,12 +62,22 @@ class TraceWatch(Watch):
             return Reason(Doubt.NO_TRACE)
         if untraced := _silent_tests_with_compiler(known):
             return Reason(Doubt.TEST_WITHOUT_TRACE, untraced[0])
+        if unseen := _tests_out_of_sight(evidence, known):
+            return Reason(Doubt.RUNS_UNSEEN, min(unseen))
         if evidence.unswitched:
             return Reason(Doubt.NOT_SKIPPED, evidence.unswitched)
         callers = known.usable_tests_where(mutant.name, Event.REACHED)
         if callers and not evidence.switched_in:
             return Reason(Doubt.NOT_SKIPPED, callers[0])
         return None
+
+
+def _tests_out_of_sight(evidence: Evidence, known: Knowledge) -> list[str]:
+    """The usable tests whose trace says `unseen` of the mutant, in the baseline or in a trial."""
+    tests = set(evidence.unseen_in)
+    for written in unseen_as(evidence.mutant, known.suite.catalog):
+        tests.update(known.baseline.tests_where(UNLISTED + written, Event.UNSEEN))
+    return list(filter(known.is_usable, tests))
 
 
 def _silent_tests(known: Knowledge) -> list[str]:

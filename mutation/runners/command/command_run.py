@@ -1,13 +1,12 @@
 """Runs the test command once, on all tests or on some, and reads its report."""
 
 import os
-import re
 import shutil
 import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,9 +14,8 @@ from pathlib import Path
 from ...model.config import Config
 from .details import node_parents, with_ctest_endings, with_tap_report
 from .junit import JUnitCase, JUnitError, SharedNames, by_id, read_cases, reports_in, shared_names
+from .selection import selection
 
-_PLACEHOLDER = re.compile(r"\{(test|name|classname)\}")
-_SELECTION_BYTES = 60_000  # a launcher may join the words into one, and Linux allows 128 kB for that
 _OUTPUT_TAIL = 3000
 _SUMMARY_BYTES = 2**20  # at the end of the output, where a tool lists its failures
 _SHELL_SIGNALS = 128  # a shell adds this to the number of the signal that ended its command
@@ -34,6 +32,7 @@ class CommandRun:
     fault: str | None = None  # why there is no report
     has_timed_out: bool = False
     output: str = ""  # the end of what it printed
+    trace_names_tests: bool = False  # for the first run: its trace has `test` lines
 
     @cached_property
     def shared_names(self) -> SharedNames:
@@ -91,10 +90,7 @@ def _command_line(config: Config, selected: Iterable[JUnitCase], folder: Path) -
     """The words that run these tests, and write the reports into the folder."""
     command = [word.replace("{junit}", str(folder / "junit.xml")) for word in config.command]
     words = with_tap_report(command, folder / _TAP_REPORT)
-    words += config.tests
-    for case in selected:
-        words += _selection(config, case)
-    return words
+    return [*words, *config.tests, *selection(config, list(selected))]
 
 
 def _execute(words: Sequence[str], temp: str, limit: float | None) -> CommandRun:
@@ -137,22 +133,3 @@ def _with_report(run: CommandRun, folder: Path, first_run: CommandRun | None) ->
         cases += node_parents(tap_report.read_text(encoding="utf-8", errors="replace"))
     shared = first_run.shared_names if first_run else shared_names(cases)
     return replace(run, cases=by_id(cases, shared))
-
-
-def _selection(config: Config, case: JUnitCase) -> list[str]:
-    """The arguments that make the command run this test, and any other of the same name.
-
-    They are the configuration's `select`, filled in: `--test-name-pattern=^{name}$`, for example.
-    """
-    values = {"classname": case.classname, "name": case.name, "test": f"{case.classname}::{case.name}"}
-    return [_PLACEHOLDER.sub(lambda found: values[found[1]], word) for word in config.select]
-
-
-def fitting_one_line(config: Config, cases: Iterable[JUnitCase]) -> Iterator[JUnitCase]:
-    """As many of the leading cases as one command line has room to select, and always at least one."""
-    size = 0
-    for index, case in enumerate(cases):
-        size += sum(len(os.fsencode(word)) + 1 for word in _selection(config, case))
-        if index and size > _SELECTION_BYTES:
-            return
-        yield case

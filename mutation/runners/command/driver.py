@@ -1,21 +1,25 @@
 """Drives any test command that writes JUnit XML. One run answers for many tests, which are then reported in turn."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NoReturn
 
 from ...model.suite import Collected
-from ...model.trial import Limits, Outcome, SideEffect
+from ...model.trial import Event, Limits, Outcome, SideEffect
 from ...protocol.messages import Order
+from ...protocol.trace import lines_of
 from ...support.errors import NoAnswerError
 from ...ways import way_of
 from ...worker.attribution import Activity, Attribution
 from ...worker.loop import Worker
 from . import RUNNER
-from .command_run import CommandRun, fitting_one_line, run_command
+from .by_test import TraceByTest, by_test
+from .command_run import CommandRun, run_command
 from .first_run import first_run_of
 from .junit import JUnitCase
+from .selection import fitting_one_line
 from .settle import has_broken_down, settled_by_selection, settled_by_whole
 
 # Shares of a test's time limit, for a run of several. The rest is for narrowing down, where `select` allows that.
@@ -27,7 +31,7 @@ def collect_and_serve(worker: Worker) -> NoReturn:
     """Runs the command once to learn its tests, and then runs whichever of them passcov asks this process for."""
     error = None
     try:
-        first_run = first_run_of(worker.launch.config, worker.launch.own_folders[0])
+        first_run = first_run_of(worker.launch.config, worker.launch.own_folders[0], partial(_names_tests, worker))
     except NoAnswerError as refusal:
         first_run = CommandRun()
         error = str(refusal)
@@ -36,12 +40,27 @@ def collect_and_serve(worker: Worker) -> NoReturn:
     worker.serve(Collected(tuple(first_run.cases), error=error), CommandDriver(worker, first_run))
 
 
+def _names_tests(worker: Worker, run: CommandRun) -> bool:
+    """Whether the trace of a run that has just ended says which test each of its lines belongs to."""
+    return _trace_of(worker, run.cases.values(), run.seconds).names_tests
+
+
+def _trace_of(worker: Worker, cases: Collection[JUnitCase], seconds: float) -> TraceByTest:
+    """The trace of the run of these tests that has just ended, before it is turned into flags."""
+    if not worker.launch.catalog.has_trace:
+        return TraceByTest()
+    files = worker.probes.shared.unread_traces().values()
+    return by_test(map(lines_of, files), cases, seconds)
+
+
 @dataclass(frozen=True)
 class _WatchedRun:
     """A run of the command, with all that the probes saw during it."""
 
     run: CommandRun
     activity: Activity
+    events: Mapping[str, Mapping[str, int]]  # those of each test, where they are not just the activity's
+    culprits: frozenset[str]  # the tests that the trace blames, should the run have crashed or hung
 
 
 class CommandDriver:
@@ -60,8 +79,15 @@ class CommandDriver:
         self._ready: dict[str, Outcome] = {}  # the outcomes of those of them that have run
         self._whole_runs: dict[frozenset[str], _WatchedRun] = {}  # of the whole suite, by their mutants
         self._most_at_once = 0  # how many tests the next run may select
-        # The probes cannot tell one test of a run from the next, so a test that is watched needs a run of its own.
-        self._watches_each_test = False
+        self._records_calls = False  # the trial is to say which tests call which passes
+        # Probes cannot tell one test of a run from the next, and a trace only by its `test` lines.
+        has_probes = any(pass_.sites for pass_ in worker.launch.catalog.passes)
+        self._tells_tests_apart = first_run.trace_names_tests and not has_probes
+
+    @property
+    def _watches_each_test(self) -> bool:
+        """Whether each test needs a run of its own, to see which passes it calls."""
+        return self._records_calls and not self._tells_tests_apart
 
     def begin(self, order: Order, tests: Sequence[str]) -> None:
         """Starts a trial, and notes all its tests, so that one run of the command can answer for many of them."""
@@ -72,7 +98,7 @@ class CommandDriver:
         self._waiting = {test: trial.mutants | trial.mutants_by_test.get(test, frozenset()) for test in tests}
         catalog = self._worker.launch.catalog
         sees_calls = catalog.has_trace or any(way_of(pass_).watch.sees_calls for pass_ in catalog.passes)
-        self._watches_each_test = trial.watch and sees_calls
+        self._records_calls = trial.watch and sees_calls
         self._most_at_once = 1 if self._watches_each_test else len(tests)
 
     def run(self, test: str, following: str | None) -> Outcome:
@@ -125,7 +151,7 @@ class CommandDriver:
         asked = list(fitting_one_line(self._config, (usual[test] for test in group[: self._most_at_once])))
         watched = self._launch(asked, mutants, is_for_one_test=len(asked) == 1)
         settled = settled_by_selection(watched.run, asked, self._first_run)
-        if self._watches_each_test and not mutants:
+        if self._records_calls and not mutants:
             # A test that passes only after others is not red. It is watched in the whole suite instead.
             settled = {test: case for test, case in settled.items() if not case.failed or usual[test].failed}
         self._store_outcomes(group, settled, watched)
@@ -152,8 +178,24 @@ class CommandDriver:
             if self._config.jobs is None:
                 self._worker.probes.shared.report(SideEffect.SHARES)
             run = run_command(self._config, selected, self._temp, limit, self._first_run)
+            # Without a report, as after a crash, the trace still names the tests of the first run.
+            cases = run.cases.values() or selected or self._first_run.cases.values()
+            trace = _trace_of(self._worker, cases, run.seconds) if self._tells_tests_apart else TraceByTest()
         self._worker.print(run.output)
-        return _WatchedRun(run, activity)
+        events: Mapping[str, Mapping[str, int]] = {}
+        if self._records_calls and len(selected) != 1:
+            events = self._events_by_test(run, activity, TraceByTest() if mutants else trace)
+        return _WatchedRun(run, activity, events, trace.likely_culprits())
+
+    def _events_by_test(self, run: CommandRun, activity: Activity, trace: TraceByTest) -> dict[str, Mapping[str, int]]:
+        """What each test of a watched run did: its own part of the trace, or failing that all that any may have."""
+        if trace.names_tests:
+            events = trace.events(self._worker.launch.catalog)
+            return {test: events.get(test, {}) for test in run.cases}
+        if len(run.cases) == 1:
+            return {}
+        pooled = {name: bits | Event.POOLED.value for name, bits in activity.events.items()}
+        return dict.fromkeys(run.cases, pooled)
 
     def _store_unless_broken(self, tests: Sequence[str], whole: _WatchedRun) -> None:
         """Stores these tests' outcomes from a run of the whole suite, unless it went wrong with no test to blame.
@@ -165,13 +207,12 @@ class CommandDriver:
 
     def _store_from_whole(self, tests: Sequence[str], whole: _WatchedRun) -> None:
         """Stores these tests' outcomes from a run of the whole suite, even one that crashed or hung."""
-        self._store_outcomes(tests, settled_by_whole(whole.run, self._first_run), whole)
+        self._store_outcomes(tests, settled_by_whole(whole.run, self._first_run, whole.culprits), whole)
 
     def _store_outcomes(self, tests: Sequence[str], settled: Mapping[str, JUnitCase], watched: _WatchedRun) -> None:
         """Stores the outcomes of these tests, until the worker asks for each.
 
-        `settled` has the results of the run that can be trusted, and a test that it lacks stays waiting. Calls of
-        passes cannot be told apart by test, so each outcome gets all those of the run.
+        `settled` has the results of the run that can be trusted, and a test that it lacks stays waiting.
         """
         run = watched.run
         shared_seconds = max(self._first_run.seconds, run.seconds)
@@ -180,4 +221,5 @@ class CommandDriver:
                 # Without `select`, a test adds nothing to the cost of a trial.
                 seconds = min(case.seconds, run.seconds) if self._config.select else 0.0
                 outcome = watched.activity.outcome(test, case.status, case.how, case.message)
+                outcome = replace(outcome, events=watched.events.get(test, outcome.events))
                 self._ready[test] = replace(outcome, seconds=seconds, shared_seconds=shared_seconds, mark=case.mark)

@@ -3,7 +3,8 @@
 import pickle
 import shlex
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
@@ -16,11 +17,11 @@ from .junit import JUnitCase
 from .settle import has_broken_down, settled_by_selection
 
 
-def first_run_of(config: Config, run_folder: str) -> CommandRun:
+def first_run_of(config: Config, run_folder: str, trace_names_tests: Callable[[CommandRun], bool]) -> CommandRun:
     """Learns the command's tests and their usual results, from a run of them all with every pass on.
 
     The first test process makes this run, and leaves it in the `run_folder` for the others. NoAnswerError is raised if
-    the command does not work.
+    the command does not work. `trace_names_tests` is asked as soon as the run has ended.
     """
     file = Path(run_folder, "first-run")
     if file.exists():
@@ -33,6 +34,7 @@ def first_run_of(config: Config, run_folder: str) -> CommandRun:
         _refuse(config, "reported no test", run)
     if run.signal_name or run.has_unexplained_code:
         _refuse(config, run.ending, run)
+    run = replace(run, trace_names_tests=trace_names_tests(run))
     if config.select:
         _check_selection(config, run)
     file.write_bytes(pickle.dumps(run))

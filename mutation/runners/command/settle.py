@@ -3,7 +3,7 @@
 Each run is compared with the `first_run`, which ran all the tests with every pass on.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from ...model.enums import How
@@ -34,7 +34,7 @@ def settled_by_selection(run: CommandRun, asked: Sequence[JUnitCase], first_run:
     every pass on.
     """
     if len(asked) == 1 and (run.signal_name or run.has_timed_out):
-        return {asked[0].test: _failed_by_breakdown(asked[0], run)}
+        return {asked[0].test: _failed_by_breakdown(asked[0], run, _how_it_broke_down(run, first_run))}
     if has_broken_down(run, first_run):
         return {}
     settled = {}
@@ -48,22 +48,23 @@ def settled_by_selection(run: CommandRun, asked: Sequence[JUnitCase], first_run:
     return settled
 
 
-def settled_by_whole(run: CommandRun, first_run: CommandRun) -> dict[str, JUnitCase]:
+def settled_by_whole(run: CommandRun, first_run: CommandRun, culprits: Collection[str] = ()) -> dict[str, JUnitCase]:
     """A result for every test of `first_run`, the run with every pass on, from another run of the whole suite.
 
-    If this one went wrong with no test to blame, as by a crash, the tests that may be the cause count as failed.
-    Otherwise a test that its report lacks counts as skipped.
+    If this one went wrong with no test to blame, as by a crash, the tests that may be the cause count as failed,
+    or only those of them that the trace gives as `culprits`. Any other test that its report lacks counts as skipped.
     """
     settled = dict(run.cases)
     missing = [case for test, case in first_run.cases.items() if test not in run.cases]
+    for case in missing:  # the command stopped before them, or names them differently now
+        settled[case.test] = case if case.status is Status.SKIPPED else replace(case, status=Status.SKIPPED, how=None)
     if not has_broken_down(run, first_run):
-        # The command stopped at a failure, or names the missing tests differently now.
-        for case in missing:
-            settled[case.test] = replace(case, status=Status.SKIPPED, how=None)
         return settled
-    for case in missing or _suspects(run, first_run):
-        is_always_skipped = case.status is Status.SKIPPED and case.test not in run.cases
-        settled[case.test] = case if is_always_skipped else _failed_by_breakdown(case, run)
+    suspects = [case for case in missing if case.status is not Status.SKIPPED] if missing else _suspects(run, first_run)
+    traced = [case for case in suspects if case.test in culprits and not case.failed]
+    how = _how_it_broke_down(run, first_run)
+    for case in traced or suspects:
+        settled[case.test] = _failed_by_breakdown(case, run, how)
     return settled
 
 
@@ -85,12 +86,17 @@ def _suspects(run: CommandRun, first_run: CommandRun) -> list[JUnitCase]:
     return [case for case in passing if case.classname in classes] or passing
 
 
-def _failed_by_breakdown(case: JUnitCase, run: CommandRun) -> JUnitCase:
-    """The case as failed, in the way that the whole command ended."""
-    if run.has_timed_out:
-        how = How.TIMEOUT
-    elif run.signal_name:
-        how = How.CRASH
-    else:
-        how = How.EXCEPTION
+def _how_it_broke_down(run: CommandRun, first_run: CommandRun) -> How:
+    """The way in which the whole command went wrong.
+
+    A runner may outlive the program that crashed or hung, and report that under a name which is no test's.
+    """
+    reported = {case.how for test, case in run.cases.items() if test not in first_run.cases}
+    if run.has_timed_out or How.TIMEOUT in reported:
+        return How.TIMEOUT
+    return How.CRASH if run.signal_name or How.CRASH in reported else How.EXCEPTION
+
+
+def _failed_by_breakdown(case: JUnitCase, run: CommandRun, how: How) -> JUnitCase:
+    """The case as failed, by the way in which the whole command ended."""
     return replace(case, status=Status.FAILED, how=how, message=f"the command {run.ending}")
