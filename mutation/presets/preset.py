@@ -161,6 +161,9 @@ class ByHand:
     tool: str  # a regular expression for the program's name, without a release's number such as `-22`
     # Is given the program, one command's arguments as a RUN line has them, and a mutant such as `licm@unwired`.
     edit: Callable[[str, list[str], str], EditedCommand]
+    # For `suggest`, where later passes hide a pass's work. Is given the same, with a pass's name, and gives arguments
+    # with which the tool may print the IR as that pass leaves it, the best first.
+    isolate: Callable[[str, list[str], str], list[list[str]]] = lambda program, arguments, name: []
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -88,7 +88,9 @@ class EditedSuite:
             return None
         return file if Path(file).is_relative_to(suite.config.root) and Path(file).is_file() else None
 
-    def cheapest(self, tests: Iterable[str]) -> dict[str, list[str]]:
+    def cheapest(
+        self, tests: Iterable[str], most: int = _MOST_FUNCTIONS, most_seconds: float = _SECONDS_OF_FUNCTIONS
+    ) -> dict[str, list[str]]:
         """Chooses where to try adding a check: the few quickest functions of these tests that can be edited.
 
         Each comes with its cases among the tests. A case that is expected to fail is left out, since it can catch
@@ -100,9 +102,9 @@ class EditedSuite:
         cost = {function: baseline.cost(self.cases[function]) for function in functions}
         chosen: dict[str, list[str]] = {}
         seconds = 0.0
-        for function in sorted(functions, key=cost.__getitem__)[:_MOST_FUNCTIONS]:
+        for function in sorted(functions, key=cost.__getitem__)[:most]:
             seconds += cost[function]
-            if not chosen or seconds <= _SECONDS_OF_FUNCTIONS:
+            if not chosen or seconds <= most_seconds:
                 chosen[function] = functions[function]
         return chosen
 

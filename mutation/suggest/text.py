@@ -19,6 +19,7 @@ _READ_BEFORE_MERGING = "It pins today's behaviour, right or wrong, so read what 
 _PROOF = "ran off, on, off, on, and failed only when off"
 _PROOF_INSIDE = "ran twice with the mutant and twice without, and failed only with it"
 _NO_SEARCH = "it never fires, and no `search` is set to find an input on which it does"
+_NEEDS_INPUT = "it never fires; write a test with an input on which it does, as there is nothing to check in the others"
 _MOST_NAMES = 30  # in one list
 
 
@@ -122,7 +123,7 @@ def why_open(mutant: MutantResult, gap: Gap, suggestion: Suggestion) -> str:
     reason = suggestion.reasons.get(mutant.name)
     if not reason:
         return _why_not_tried(mutant, gap)
-    if mutant is gap.judged and gap.firing and gap.firing.fate is Fate.REDONE:
+    if mutant is gap.judged and gap.firing and gap.firing.fate is Fate.REDONE and gap.firing.by:
         return f"{reason}; {' and '.join(gap.firing.by)} can redo its work"
     return reason
 
@@ -135,11 +136,13 @@ def _why_not_tried(mutant: MutantResult, gap: Gap) -> str:
             return "passcov cannot edit the tests of this runner"
         return "it fires only in red or flaky tests"
     if mutant.verdict is Verdict.NEVER_CALLED:
-        return "no test reaches it"
+        return "no test reaches it" if gap.pass_.sites else "no test reaches it; write one that runs it"
     if mutant.kind.is_inside_pass:
         has_search = bool(gap.pass_.spec.search)
         hint = "`search` is only tried where the pass is named" if has_search else "no `search` is set to find one"
         return f"no test has an input on which it changes the IR, and {hint}"
+    if mutant is gap.judged and not gap.pass_.sites:
+        return _NEEDS_INPUT
     return _NO_SEARCH if mutant is gap.judged else "no test has an input on which it makes a difference"
 
 

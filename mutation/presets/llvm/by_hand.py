@@ -1,5 +1,6 @@
 """How a person switches a pass of `opt` or `llc` off: by the tool's own flag. It shares no code with the stand-in."""
 
+import os
 import re
 
 from ..preset import ByHand, EditedCommand
@@ -7,6 +8,8 @@ from ..preset import ByHand, EditedCommand
 _UNWIRED = "@unwired"
 _OWN_GATE = re.compile(r"--?opt-(bisect|disable)\b.*")
 _STANDARD_PIPELINE = re.compile(r"^--?O[0-3sz]$|\b(default|\w*lto(-pre-link)?)<")
+_PIPELINE = re.compile(r"--?(O[0-3sz]|(?P<name>passes|p)(=.*)?)", re.DOTALL)
+_STOP = re.compile(r"--?(?P<name>stop-after|stop-before|filetype)(=.*)?")
 
 
 def _edit(program: str, arguments: list[str], mutant: str) -> EditedCommand:
@@ -26,4 +29,25 @@ def _edit(program: str, arguments: list[str], mutant: str) -> EditedCommand:
     return with_flag
 
 
-BY_HAND = ByHand(tool="opt|llc", edit=_edit)
+def _isolate(program: str, arguments: list[str], name: str) -> list[list[str]]:
+    """`llc` stops after the pass. `opt` runs it alone, or else after `sroa`, without which few passes find any work."""
+    if "llc" in os.path.basename(program):
+        return [[*_without(arguments, _STOP), f"-stop-after={name}"]]
+    others = _without(arguments, _PIPELINE)
+    return [[*others, f"-passes={pipeline}"] for pipeline in (name, f"function(sroa),{name}")]
+
+
+def _without(arguments: list[str], option: re.Pattern[str]) -> list[str]:
+    """The arguments without an option, and without the next word where that is its value, as in `-passes licm`."""
+    kept = []
+    words = iter(arguments)
+    for word in words:
+        found = option.fullmatch(word)
+        if not found:
+            kept.append(word)
+        elif found["name"] == word.lstrip("-"):
+            next(words, None)
+    return kept
+
+
+BY_HAND = ByHand(tool="opt|llc", edit=_edit, isolate=_isolate)

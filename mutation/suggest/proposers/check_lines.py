@@ -1,23 +1,39 @@
 """Proposes a CHECK or CHECK-NOT line for what the pass changes in an output that a test pipes into FileCheck."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache, partial
+from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Self
 
-from ...engine.trials import TrialRunner, together
 from ...model.addition import Addition
+from ...presets import by_hand_for
 from ...runners.edits import Edits
-from ...runners.lit.edits.directives import Directive, telling_directives
+from ...runners.lit.edits.directives import Directive, differs_in_names_alone, telling_directives, telling_sequence
 from ...runners.lit.edits.run_lines import CheckedRun
-from ..edited_suite import PROPOSAL_SEED, Session, experiment
-from .proposer import Proposals, Proposer, Request, Round
+from ...runners.lit.edits.shell import commands_in, with_arguments
+from ..gaps import Target
+from .checked_outputs import Outputs, differing_outputs
+from .proposer import Proposals, Proposer, Rejection, Request, Round
 
 _MOST_DIRECTIVES = 3  # for one RUN line
+_MOST_FURTHER_TESTS = 100  # beyond the cheapest, for one mutant
+_SECONDS_OF_FURTHER_TESTS = 60.0
 
-CopyFiles = Mapping[CheckedRun, Path]  # where each RUN line copies its output
+_NO_FILECHECK = (
+    "no test in which it fires is a file of the project that pipes an output into FileCheck;"
+    " end a RUN line of one with `| FileCheck %s`, and ask again"
+)
+_SAME_OUTPUT = (
+    "what FileCheck gets is the same without it, in {tests} where it fires, so later passes redo or discard its work;"
+    " write a test that runs it alone on the IR that `passcov explain PASS` shows"
+)
+_ONLY_NAMES = (
+    "it changes only names, registers, metadata or comments in what FileCheck gets, which other passes choose too;"
+    " if those are its job, pin them in {test} with captures such as `[[X:%.*]]`"
+)
+_NO_PATTERN = "it changes what FileCheck gets in {test}, in lines that no plain pattern matches; add a CHECK there"
 
 
 @dataclass(frozen=True)
@@ -29,23 +45,35 @@ class _Difference:
     output: str  # with the pass on
 
     @property
-    def rank(self) -> tuple[bool, int]:
-        """Sorts the best CHECK line first: one that holds wherever it stands, and then one on a short output."""
-        return not self.directive.is_global, len(self.output)
+    def rank(self) -> tuple[bool, int, int]:
+        """Sorts the best first: a directive that holds wherever it stands, one of few lines, one on a short output."""
+        return not self.directive.is_global, len(self.directive.then), len(self.output)
+
+
+@dataclass
+class _Findings:
+    """What has been learnt so far of how one mutant shows in the tests' outputs."""
+
+    target: Target
+    uncompared: list[str]  # the tests that pipe into FileCheck and have not been looked at, cheapest first
+    compared: list[str] = field(default_factory=list)
+    differing: list[Outputs] = field(default_factory=list)  # of the tests' own RUN lines
+    differences: list[_Difference] = field(default_factory=list)  # those of the latest comparison, the best first
 
 
 class CheckLineProposer(Proposer):
-    """Compares what FileCheck gets with each mutant and without, in the cheapest tests where the mutant fires."""
+    """Compares what FileCheck gets with each mutant and without, in the tests where the mutant fires."""
 
     def __init__(self, request: Request, edits: Edits[CheckedRun]) -> None:
         """`request` has the missed mutants to catch, and `edits` finds the RUN lines that pipe into FileCheck."""
         self._suite = request.suite
         self._edits = edits
-        self._targets = {target.mutant: target for target in request.targets}
-        self.mutants = list(self._targets)
         self._runs_in = cache(self._find_runs)
-        self._tests: dict[str, list[str]] = {}  # by mutant, those whose outputs were compared
-        self._differences: dict[str, list[_Difference]] = {mutant: [] for mutant in self.mutants}
+        self._findings = {
+            target.mutant: _Findings(target, uncompared=list(filter(self._runs_in, target.tests)))
+            for target in request.targets
+        }
+        self.mutants = list(self._findings)
 
     @classmethod
     def for_request(cls, request: Request) -> Iterator[Self]:
@@ -55,92 +83,117 @@ class CheckLineProposer(Proposer):
             yield cls(request, edits)
 
     def rounds(self) -> Sequence[Round]:
-        """The ways to try, in order: a CHECK line among the test's own, and then one with a new RUN line of its own."""
-        return self._among_directives, self._with_own_runs
+        """It looks at the cheapest tests, then at the others, and last at what the pass alone makes of their inputs.
+
+        Each time, a CHECK line among the test's own is tried before one with a new RUN line.
+        """
+        return (
+            self._in_cheapest_tests,
+            self._with_own_runs,
+            self._in_further_tests,
+            self._with_own_runs,
+            self._with_pass_alone,
+        )
 
     def why_none(self, mutant: str) -> str:
-        """Why no CHECK line was proposed for the mutant: no output differed, or there was none to look at."""
-        if self._tests.get(mutant):
-            return "no existing test can see it: in the cheapest ones, nothing steady differs in what FileCheck gets"
-        return "no test in which it fires is a file of the project that pipes an output into FileCheck"
+        """Why no CHECK line was proposed for the mutant, and what the user can do."""
+        findings = self._findings[mutant]
+        if not findings.compared:
+            return _NO_FILECHECK
+        if not findings.differing:
+            cheapest = f"the {len(findings.compared)} cheapest tests"
+            return _SAME_OUTPUT.format(tests=cheapest if findings.uncompared else "every test")
+        for outputs in findings.differing:
+            if not differs_in_names_alone(outputs.on, outputs.off, findings.target.pass_.name):
+                return _NO_PATTERN.format(test=outputs.run.test)
+        return _ONLY_NAMES.format(test=findings.differing[0].run.test)
 
-    def _among_directives(self, mutants: Sequence[str]) -> Proposals:
-        """Proposes CHECK and CHECK-NOT lines that notice each mutant, where they fit among a test's existing ones.
+    def why_rejected(self, last: Rejection) -> str:
+        """Why the last CHECK line for a mutant failed its proof, and where to write one by hand."""
+        advice = f"write a check in {last.addition.test} for the change that `passcov explain PASS` shows"
+        return f"{super().why_rejected(last)}; {advice}"
 
-        As the first round, it also runs the tests to find how their outputs differ.
-        """
-        self._find_differences(mutants)
-        proposals: dict[str, list[Addition]] = {mutant: [] for mutant in mutants}
+    def _in_cheapest_tests(self, mutants: Sequence[str]) -> Proposals:
+        """Proposes lines among the directives of the few cheapest tests in which each mutant fires."""
+        cheapest = {mutant: list(self._suite.cheapest(self._findings[mutant].uncompared)) for mutant in mutants}
+        return self._among_directives(cheapest)
+
+    def _in_further_tests(self, mutants: Sequence[str]) -> Proposals:
+        """Proposes lines in the other tests, as many as time allows. A large input may show what small ones do not."""
+        further = {}
         for mutant in mutants:
-            for found in self._differences[mutant]:
-                if addition := found.run.among_directives(found.directive, found.output):
-                    proposals[mutant].append(addition)
+            tests = self._findings[mutant].uncompared
+            further[mutant] = list(self._suite.cheapest(tests, _MOST_FURTHER_TESTS, _SECONDS_OF_FURTHER_TESTS))
+        return self._among_directives(further)
+
+    def _among_directives(self, tests_of: Mapping[str, Sequence[str]]) -> Proposals:
+        """Compares these tests' outputs for each mutant, and proposes lines that fit among their own directives."""
+        runs = {mutant: [run for test in tests for run in self._runs_in(test)] for mutant, tests in tests_of.items()}
+        proposals: dict[str, list[Addition]] = {}
+        for mutant, differing in self._compare(runs).items():
+            findings = self._findings[mutant]
+            findings.compared += tests_of[mutant]
+            findings.uncompared = [test for test in findings.uncompared if test not in tests_of[mutant]]
+            findings.differing += differing
+            fitting = (found.run.among_directives(found.directive, found.output) for found in findings.differences)
+            proposals[mutant] = list(filter(None, fitting))
         return proposals
 
     def _with_own_runs(self, mutants: Sequence[str]) -> Proposals:
         """Proposes CHECK lines that each get a new RUN line and prefix, so that the test's existing ones do not matter.
 
-        Only a line that tells the two outputs apart wherever it stands can be used so.
+        Only a directive that tells the two outputs apart wherever it stands can be used so.
         """
         proposals = {}
         for mutant in mutants:
-            pass_name = self._targets[mutant].pass_.name
-            anywhere = [found for found in self._differences[mutant] if found.directive.is_global]
+            findings = self._findings[mutant]
+            anywhere = [found for found in findings.differences if found.directive.is_global]
+            pass_name = findings.target.pass_.name
             proposals[mutant] = [found.run.with_own_run(found.directive, pass_name) for found in anywhere]
         return proposals
+
+    def _with_pass_alone(self, mutants: Sequence[str]) -> Proposals:
+        """Proposes new RUN lines that show the IR as the pass leaves it, before later passes can hide its work."""
+        variants = {}
+        for mutant in mutants:
+            findings = self._findings[mutant]
+            runs = [run for test in self._suite.cheapest(findings.compared) for run in self._runs_in(test)]
+            variants[mutant] = [variant for run in runs for variant in _isolating(run, findings.target)]
+        self._compare(variants)
+        return self._with_own_runs(mutants)
 
     def _find_runs(self, test: str) -> Sequence[CheckedRun]:
         """The test's RUN lines that pipe an output into FileCheck, or none if its file cannot be edited."""
         file = self._suite.editable_file_of(test)
         return self._edits.places_in(file, test) if file else ()
 
-    def _find_differences(self, mutants: Sequence[str]) -> None:
-        """Finds the CHECK lines that would notice each mutant, and keeps them in `_differences`, the best first.
+    def _compare(self, runs_of: Mapping[str, Sequence[CheckedRun]]) -> dict[str, list[Outputs]]:
+        """The outputs of these RUN lines that each mutant changes. It keeps the directives that would notice."""
+        differing = differing_outputs(self._suite, runs_of)
+        for mutant, all_outputs in differing.items():
+            findings = self._findings[mutant]
+            found = [each for outputs in all_outputs for each in _differences(outputs, findings.target.pass_.name)]
+            findings.differences = sorted(found, key=lambda each: each.rank)
+        return differing
 
-        Each mutant's cheapest tests run with it and without, edited so that their RUN lines copy their outputs to
-        files.
-        """
-        for mutant in mutants:
-            self._tests[mutant] = list(self._suite.cheapest(filter(self._runs_in, self._targets[mutant].tests)))
-        tests = list(dict.fromkeys(test for chosen in self._tests.values() for test in chosen))
-        if not tests:
-            return
-        runs = [run for test in tests for run in self._runs_in(test)]
-        with TemporaryDirectory(prefix="passcov-") as folder:
-            files = {run: Path(folder, str(number)) for number, run in enumerate(runs)}
-            copying = [run.copying_output(str(file)) for run, file in files.items()]
-            self._suite.run(copying, partial(self._compare_all, tests, files), Session(seed=PROPOSAL_SEED))
-        for differences in self._differences.values():
-            differences.sort(key=lambda found: found.rank)
 
-    async def _compare_all(self, tests: Sequence[str], files: CopyFiles, trials: TrialRunner) -> None:
-        """Compares each test's outputs with its mutants and without. The RUN lines copy them into `files`."""
-        trials.progress.stage("Comparing what FileCheck gets", len(tests))
-        await together(self._compare(test, files, trials) for test in tests)
+def _differences(outputs: Outputs, pass_name: str) -> list[_Difference]:
+    """The best few directives for one RUN line, and a sequence of them where no single one settles the matter."""
+    directives = telling_directives(outputs.on, outputs.off, pass_name)[:_MOST_DIRECTIVES]
+    if not any(directive.is_global for directive in directives):
+        directives += filter(None, [telling_sequence(outputs.on, outputs.off, pass_name)])
+    return [_Difference(outputs.run, directive, outputs.on) for directive in directives]
 
-    async def _compare(self, test: str, files: CopyFiles, trials: TrialRunner) -> None:
-        """Runs a test as it is, and with each mutant that it was chosen for, and notes how the outputs differ."""
-        outputs = await self._outputs(test, off=[], files=files, trials=trials)
-        for mutant in [mutant for mutant, chosen in self._tests.items() if test in chosen]:
-            mutated = await self._outputs(test, [mutant], files, trials)
-            for run, output in outputs.items():
-                if mutated.get(run, output) == output:
-                    continue
-                best = telling_directives(output, mutated[run], self._targets[mutant].pass_.name)[:_MOST_DIRECTIVES]
-                self._differences[mutant] += [_Difference(run, directive, output) for directive in best]
-        trials.progress.advance()
 
-    async def _outputs(
-        self, test: str, off: Sequence[str], files: CopyFiles, trials: TrialRunner
-    ) -> dict[CheckedRun, str]:
-        """Runs a test with the mutants in `off`, and gives what each RUN line that it got to piped into FileCheck.
-
-        The lines copy that into `files`, which are deleted so that the next run cannot be credited with them.
-        """
-        await trials.run(experiment([test], off))
-        outputs = {}
-        for run in self._runs_in(test):
-            if files[run].exists():
-                outputs[run] = files[run].read_text(errors="replace")
-                files[run].unlink()
-        return outputs
+def _isolating(run: CheckedRun, target: Target) -> Iterator[CheckedRun]:
+    """Variants of a RUN line in which a native tool prints the IR as the pass leaves it, if its preset knows any."""
+    prepare = target.pass_.spec.prepare
+    by_hand = by_hand_for(prepare) if prepare else None
+    if not by_hand or target.mutant != target.pass_.name:
+        return
+    for command in commands_in(run.command):
+        program = Path(command.program.value).name.strip("%{}")
+        if re.fullmatch(rf"(?:{by_hand.tool})(-\d+)?", program):
+            given = [word.value for word in command.arguments]
+            for arguments in by_hand.isolate(program, given, target.pass_.name):
+                yield replace(run, variant=with_arguments(run.command, command, arguments))

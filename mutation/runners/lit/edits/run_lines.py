@@ -34,6 +34,7 @@ class CheckedRun:
     test: str
     run: re.Match[str]
     pipe: re.Match[str]  # from the `|` to the end of FileCheck's name
+    variant: str | None = None  # another command, for a new RUN line beside this one
 
     @staticmethod
     def all_in(file: str, content: bytes, test: str) -> list[CheckedRun]:
@@ -45,8 +46,18 @@ class CheckedRun:
                 found.append(CheckedRun(file, content, test, run, pipe))
         return found
 
+    @property
+    def command(self) -> str:
+        """All that stands before the pipe into FileCheck, on one line."""
+        if self.variant:
+            return self.variant
+        start = self.run.end("leader") + len("RUN:")
+        return _CONTINUATION.sub(" ", self.run.string[start : self.pipe.start()]).strip()
+
     def copying_output(self, target: str) -> Addition:
         """A temporary edit that copies FileCheck's input into the file `target`, where `suggest` can read it."""
+        if self.variant:  # it may not work at all, which must not keep the test's other lines from running
+            return self._adding(self.run.end(), f"{self._leader}RUN: {self.command} > {shlex.quote(target)} || true")
         tee = Insertion(self.pipe.start("tool"), 0, f"tee {shlex.quote(target)} | ")
         return Addition(self.file, self.content, (tee,), self.test)
 
@@ -57,11 +68,11 @@ class CheckedRun:
         CHECK-NEXT or the like from the directive before it.
         """
         matching = [found for found in self._directives if found["kind"] != "-NOT"]
-        if not matching:
+        if not matching or new.then or self.variant:
             return None
         lines = lines_matched([found["pattern"] for found in matching], output)
         later = [found for found, line in zip(matching, lines, strict=True) if line >= new.line]
-        text = new.under(self._prefixes[-1])
+        (text,) = new.under(self._prefixes[-1])
         if not later:
             last = self._directives[-1]
             return self._adding(last.end(), last["leader"] + text)
@@ -75,13 +86,16 @@ class CheckedRun:
         It serves where the directive does not fit among the test's own.
         """
         text = self.run.string
-        leader = self.run["leader"].removeprefix(_BYTE_ORDER_MARK)
-        prefix = snake_case(pass_name).upper().replace("_", "-")
+        prefix = snake_case(pass_name.rpartition("::")[2]).upper().replace("_", "-")
         while re.search(rf"{prefix}(-[A-Z]+)?:", text) or not prefix[0].isalpha():
             prefix = f"PASS-{prefix}"
-        command = _CONTINUATION.sub(" ", text[self.run.end("leader") : self.pipe.end()])
-        run_line = f"{leader}{command} %s --check-prefix={prefix}"
-        return self._adding(self.run.end(), run_line, leader + new.under(prefix))
+        lines = [f"RUN: {self.command} | {self.pipe['tool']} %s --check-prefix={prefix}", *new.under(prefix)]
+        return self._adding(self.run.end(), *(self._leader + line for line in lines))
+
+    @property
+    def _leader(self) -> str:
+        """The comment sign before the RUN line, with its blanks."""
+        return self.run["leader"].removeprefix(_BYTE_ORDER_MARK)
 
     def _adding(self, offset: int, *lines: str) -> Addition:
         """An edit that inserts these lines into the test's file at a byte offset. The last line is the new check.
