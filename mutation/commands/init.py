@@ -53,7 +53,7 @@ def main(arguments: Namespace) -> Exit:
         print("passcov: init will run some of this project's tests; --no-run keeps it from that", file=sys.stderr)
     with progress_bar() as progress:
         proposal = propose(root, tuple(arguments.tests), progress, 0.0 if arguments.no_run else arguments.budget)
-    if not proposal.catalog.passes:
+    if not proposal.catalog.passes and not proposal.is_native:
         raise UsageError(_nothing_found(proposal, root))
     for remark in _left_out(proposal):
         print(f"passcov: {printable(remark)}", file=sys.stderr)
@@ -117,14 +117,21 @@ def _what_ran(proposal: Proposal) -> Iterator[str]:
 
 def _report(proposal: Proposal, root: Path) -> None:
     """Prints what the new configuration finds, and the command to run next."""
-    print_catalog(proposal.catalog, root, with_mutants=False)
+    passes = proposal.catalog.passes
     out = console()
-    out.print()
+    if passes:
+        print_catalog(proposal.catalog, root, with_mutants=False)
+        out.print()
     if proposal.preset:
         out.print(line("Preset: ", proposal.preset))
-    if any(pass_.sites for pass_ in proposal.catalog.passes):
+    if any(pass_.sites for pass_ in passes):
         out.print(line("Pipelines: ", ", ".join(proposal.pipelines) or "none found"))
     for text in _what_ran(proposal):
         out.print(line(text))
-    command = "passcov run" if proposal.tests else "passcov run --tests PATH"
-    out.print(line(f"Wrote {_FILE}, with {count(len(proposal.catalog.passes), 'pass')}. Next: ", (command, "bold")))
+    command = "passcov run" if proposal.tests or proposal.is_native else "passcov run --tests PATH"
+    wrote = f"Wrote {_FILE}, with {count(len(passes), 'pass')}." if passes else f"Wrote {_FILE}."
+    if proposal.to_do:
+        out.print(line(f"{wrote} Still to do:"))
+        for number, step in enumerate(proposal.to_do, start=1):
+            out.print(line(f"  {number}. {step}"))
+    out.print(line("Then: " if proposal.to_do else f"{wrote} Next: ", (command, "bold")))

@@ -10,7 +10,9 @@ from typing import Any
 from ..config_file.load import load_config
 from ..discovery.objects import RefusedImportError
 from ..model.config import Config
+from ..support.text import printable
 from .entry import ProposedEntry
+from .googletest import GoogleTestSuite
 from .index import Index, Symbol
 
 _WIDTH = 100
@@ -47,6 +49,7 @@ class Draft:
     python_path: str | None = None  # for a project that does not import as it is
     is_mostly_rules: bool = False
     is_native: bool = False  # the compiler is not in Python, and its preset says all but where the tests are
+    googletest: GoogleTestSuite | None = None  # for such a compiler without a preset, which must write the trace
     # The modules and `module:name` patterns that could not be found and are left out, each with the cause.
     dropped: Mapping[str, str] = field(default_factory=dict)
 
@@ -94,6 +97,9 @@ class Draft:
     def _lines(self) -> Iterator[str]:
         """The lines of the `passcov.toml`, with comments. Tests or pipelines that were not found are commented out."""
         yield "# Written by `passcov init`. After a change, `passcov list` shows what it finds."
+        if self.googletest:
+            yield from _googletest_lines(self.googletest, self.tests)
+            return
         whose = "The test runner's" if self.is_native else "pytest's"
         yield f"\n# {whose} arguments. A verdict is about these tests alone; the fewer, the sooner the answer."
         yield _setting("tests", list(self.tests)) if self.tests else '# tests = ["tests"]'
@@ -127,6 +133,19 @@ class Draft:
 def module_of(pattern: str) -> str:
     """The part of `module:name` before the colon."""
     return pattern.partition(":")[0]
+
+
+def _googletest_lines(suite: GoogleTestSuite, tests: tuple[str, ...]) -> Iterator[str]:
+    """The keys for a GoogleTest suite, under what the user must still do for them to work."""
+    if suite.to_do:
+        yield "#\n# Still to do:"
+        yield from (f"# - {printable(step)}" for step in suite.to_do)
+    yield "\n# How to run all the tests, and how to choose some of them."
+    yield from (_setting(key, value) for key, value in suite.settings.items())
+    if tests:
+        yield _setting("tests", list(tests))
+    reason = "The passes are those that the tests call. List them all in `names` to see one that no test calls"
+    yield from _table_lines(Table(reason, {"trace": True}))
 
 
 def _table_lines(table: Table) -> Iterator[str]:

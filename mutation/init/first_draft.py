@@ -4,16 +4,19 @@ import re
 from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
+from ..model.catalog import Catalog
 from ..presets import Preset, load_preset, preset_names, tests_of
 from ..project.modules import project_modules
 from ..session.open import find_passes
-from ..support.errors import UsageError
+from ..support.errors import PasscovError, UsageError
 from ..support.progress import Progress
 from .check import CheckedDraft, check
 from .draft import Draft, module_of
 from .entry import ProposedEntry
+from .googletest import find_googletest_suite
 from .index import Index, Symbol
 from .pipelines import propose_pipelines
 from .proposers import propose_entries
@@ -26,21 +29,46 @@ _DEFAULT_KEYS = {"noop": "auto", "ir": "$1", "fires": "auto"}
 
 def first_draft(root: Path, tests: tuple[str, ...], progress: Progress) -> CheckedDraft:
     """The draft for the project in `root`, with the passes that it finds. `tests` are the user's, if any were given."""
-    return _native_draft(root, tests, progress) or _python_draft(root, tests, progress)
+    checked = _native_draft(root, tests, progress) or _python_draft(root, tests, progress)
+    # A compiler in Python may have a runtime in C++, whose tests say nothing of its passes.
+    if not checked.catalog.passes and not checked.draft.preset and (suite := find_googletest_suite(root)):
+        return CheckedDraft(Draft(root, Index({}), tests=tests, is_native=True, googletest=suite), Catalog())
+    return checked
 
 
 def _native_draft(root: Path, tests: tuple[str, ...], progress: Progress) -> CheckedDraft | None:
     """The draft for a compiler that is not written in Python, if a preset recognises its test suite."""
+    suites = _native_suites(root)
+    if not suites:
+        return None
+    # In a project with several, the user's `tests` say which is meant.
+    meant = [name for name, found in suites.items() if _overlap(found, tests)]
+    name = (meant or list(suites))[0]
+    draft = Draft(root, Index({}), preset=name, tests=tests or suites[name], is_native=True)
+    try:
+        return CheckedDraft(draft, find_passes(replace(draft.config(), file="passcov.toml"), progress))
+    except PasscovError as error:
+        if (in_python := _python_draft(root, tests, progress)).catalog.passes:  # its tool only has a similar name
+            progress.tell(f"left out the lit suite in {suites[name][0]}: {error}")
+            return in_python
+        advice = "If the suite needs a build, make one, and name its folder of tests with --tests."
+        suite = f'{" ".join(draft.tests)} looks like a suite for `preset = "{name}"`'
+        raise UsageError(f"{suite}, but does not load, so nothing was written\n{error}\n{advice}") from None
+
+
+def _native_suites(root: Path) -> dict[str, tuple[str, ...]]:
+    """The `tests` of each preset that recognises a suite in the project, by its name."""
+    suites = {}
     for name in preset_names():
-        try:
-            recognised = tests_of(name, root)
-        except UsageError:  # someone else's preset does not load, and this project may not need it
-            continue
-        if recognised:
-            draft = Draft(root, Index({}), preset=name, tests=tests or recognised, is_native=True)
-            catalog = find_passes(replace(draft.config(), file="passcov.toml"), progress)
-            return CheckedDraft(draft, catalog)
-    return None
+        with suppress(UsageError):  # someone else's preset does not load, and this project may not need it
+            suites[name] = tests_of(name, root)
+    return {name: tests for name, tests in suites.items() if tests}
+
+
+def _overlap(some: Sequence[str], others: Sequence[str]) -> bool:
+    """Whether one of these paths lies within one of the others, or around it."""
+    pairs = product(map(Path, some), map(Path, others))
+    return any(one.is_relative_to(other) or other.is_relative_to(one) for one, other in pairs)
 
 
 def _python_draft(root: Path, tests: tuple[str, ...], progress: Progress) -> CheckedDraft:

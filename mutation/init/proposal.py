@@ -7,12 +7,14 @@ from pathlib import Path
 from ..config_file.load import with_kinds
 from ..model.catalog import Catalog
 from ..model.result import PassResult
+from ..session.open import find_all_passes
 from ..support.errors import PasscovError
 from ..support.progress import Progress
 from .check import CheckedDraft, check
 from .correct import corrected, with_rival_methods
 from .draft import Draft
 from .first_draft import first_draft
+from .googletest import GoogleTestSuite
 from .sample import Observed, first_verdicts, observe
 from .test_files import choose_tests
 
@@ -34,6 +36,8 @@ class Proposal:
     refused: tuple[str, ...]  # the modules that are left out because their import would act outside the process
     seen: Observed | None = None  # what the sample of the tests showed, if one was attempted
     caught: tuple[PassResult, ...] = ()  # a few passes that the sample is proved to catch
+    is_native: bool = False  # the configuration stands even if no pass is known yet, since a run learns them
+    to_do: tuple[str, ...] = ()  # what the user must or should still do, a sentence each
 
 
 def propose(root: Path, tests: tuple[str, ...], progress: Progress, seconds: float = 0.0) -> Proposal:
@@ -45,6 +49,8 @@ def propose(root: Path, tests: tuple[str, ...], progress: Progress, seconds: flo
     progress.stage("Reading the source")
     checked = first_draft(root, tests, progress)
     seen = None
+    if googletest := checked.draft.googletest:
+        return _for_googletest(checked.draft, googletest, deadline, progress)
     if checked.draft.is_native:
         seen = _observe_native(checked.draft, deadline, progress)
     elif checked.catalog.passes and seconds:
@@ -60,7 +66,20 @@ def propose(root: Path, tests: tuple[str, ...], progress: Progress, seconds: flo
         refused=tuple(draft.refused),
         seen=seen,
         caught=_caught_in_time(draft, seen, deadline, progress) if seen else (),
+        is_native=draft.is_native,
     )
+
+
+def _for_googletest(draft: Draft, suite: GoogleTestSuite, deadline: float, progress: Progress) -> Proposal:
+    """The proposal for a GoogleTest suite. If the compiler already writes the trace, one run gives its passes."""
+    catalog, to_do = Catalog(), suite.to_do
+    seconds = deadline - time.monotonic()
+    if suite.writes_trace and seconds >= _LEAST_SECONDS:
+        try:
+            catalog = find_all_passes(replace(draft.config(), file="passcov.toml"), progress, budget=seconds)
+        except PasscovError as error:
+            to_do += (f"See that the build is up to date, as a first run of the tests gave no passes: {error}",)
+    return Proposal(draft.text(), catalog, None, (), draft.tests, (), (), is_native=True, to_do=to_do)
 
 
 def _seconds_for_sample(deadline: float) -> float:

@@ -1,8 +1,8 @@
 """LLVM: the passes of `opt`, under lit. A stand-in for `opt` switches them, and writes the trace."""
 
+from ..lit_suites import SuiteFinder
 from ..preset import NativePreset
 from .by_hand import BY_HAND
-from .suites import find_tests
 
 _IN_LIT = f"{__name__}.in_lit"
 
@@ -16,6 +16,6 @@ PRESET = NativePreset(
         "trace": True,
         "unwired": True,
     },
-    find_tests=find_tests,
+    find_tests=SuiteFinder(BY_HAND.tool, folders=("Transforms", "CodeGen")),
     by_hand=BY_HAND,
 )

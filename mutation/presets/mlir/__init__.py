@@ -11,6 +11,7 @@ Such a tool has no option to skip a pass, so a stand-in deletes the pass from it
 | `by_hand` | The same deletion in a RUN line, for the audit. |
 """
 
+from ..lit_suites import SuiteFinder
 from ..preset import NativePreset
 from .by_hand import BY_HAND
 
@@ -25,6 +26,6 @@ PRESET = NativePreset(
         "trace": True,
         "unwired": True,
     },
-    find_tests=lambda root: (),
+    find_tests=SuiteFinder(BY_HAND.tool),
     by_hand=BY_HAND,
 )
