@@ -29,7 +29,5 @@ def main(arguments: Namespace) -> Exit:
         catalog = find_all_passes(config, progress, budget=arguments.budget)
     for module, cause in catalog.unfound:
         print(printable(f"passcov: left out {module}: {cause}"), file=sys.stderr)
-    for warning in catalog.warnings:
-        print(printable(f"passcov: {warning}"), file=sys.stderr)
     print_catalog(catalog, config.root, with_mutants=arguments.mutants is not None)
     return Exit.DONE

@@ -92,7 +92,6 @@ PASS_KEYS: Mapping[str, Key] = {
     "unwired": Key(FLAG, "The compiler understands NAME@unwired in the trace."),
     "switches": Key(SWITCHES, "For a name, the compiler's own switches that it stands for."),
     "required": Key(REFERENCE, "Gives the names that the compiler always runs."),
-    "warnings": Key(REFERENCE, "Gives sentences that a result shows once, such as why some passes are missing."),
     "prepare": Key(REFERENCE, "Is given each of lit's configurations, and a folder."),
     "ir": Key(
         one_or_several(matching(r"([\w]+|\$[1-9])(\.[\w]+)*", '"graph", "self.function" or "$2"')),

@@ -23,8 +23,8 @@ def caveats(passes: Collection[str], evidence: Mapping[str, Evidence], known: Kn
     """The warnings for a result with these passes."""
     for module, cause in known.suite.catalog.unfound:
         yield Reason(Caveat.MODULE_NOT_SEARCHED, names=(module,), detail=cause)
-    for warning in known.suite.catalog.warnings:
-        yield Reason(Caveat.OF_ENTRY, detail=warning)
+    for warning in known.baseline.warnings:
+        yield Reason(Caveat.OF_COMPILER, detail=warning)
     yield from names_passed_over(known)
     yield from _unseen_firings(passes, known.baseline)
     if uncompared := _passes_not_compared(evidence):

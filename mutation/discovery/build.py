@@ -18,7 +18,7 @@ from .describe import Describer, holds
 from .faults import Faults
 from .match import Match, search
 from .mutants import MutantList, spellings_of
-from .named import learners_of, named_passes, warnings_of
+from .named import learners_of, named_passes
 from .names import settle_names
 from .objects import load, module_variables
 from .pass_code import PassCode, code_of
@@ -71,7 +71,6 @@ def find_catalog(config: Config, test_files: Collection[str] = ()) -> Catalog:
         skipped=tuple(mutants.skipped),
         unfound=tuple(faults.causes.items()),
         learners=learners,
-        warnings=warnings_of(config),
     )
 
 
@@ -182,7 +181,7 @@ def _are_in_same_list(one: Match, other: Match) -> bool:
 
 def _check_references(spec: PassSpec) -> None:
     """Raises if a key of a `[[passes]]` entry, such as `noop`, has a `module:name` that is no function."""
-    for key in ("noop", "switch", "fingerprint", "known", "required", "prepare", "warnings"):
+    for key in ("noop", "switch", "fingerprint", "known", "required", "prepare"):
         reference = getattr(spec, key)
         if reference and ":" in reference and not callable(load(reference)):
             raise UsageError(f"`{key} = {reference!r}` is not a function")

@@ -38,13 +38,6 @@ def learners_of(config: Config) -> Iterator[Learner]:
             yield Learner(spec, file, line, tuple(_required_names(spec)))
 
 
-def warnings_of(config: Config) -> tuple[str, ...]:
-    """What the `[[passes]]` entries have to tell the user, but for those whose passes are all excluded."""
-    references = [spec.warnings for spec in config.passes if spec.warnings and "*" not in spec.exclude]
-    sentences = [sentence for reference in references for sentence in _names_from(reference, may_be_empty=True)]
-    return tuple(dict.fromkeys(sentences))
-
-
 def in_its_table(pass_: Pass) -> Pass:
     """The pass as a rule, with the id by which the compiler knows it, if its `[[passes]]` entry has a `table`."""
     table = pass_.spec.table

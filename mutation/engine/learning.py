@@ -36,7 +36,11 @@ async def learn_passes_in_time(
     It raises if there are none, or if they lack one of the `names` that the user has asked about.
     """
     async with trials.until_deadline():
-        return await learn_passes(trials, given, may_split)
+        baseline = await learn_passes(trials, given, may_split)
+        if not all(map(trials.suite.catalog.try_resolve, names)):  # the compiler may have said why it is missing
+            for warning in trials.baseline.warnings:
+                trials.progress.tell(warning)
+        return baseline
     catalog = trials.suite.catalog
     if not catalog.passes or not all(map(catalog.try_resolve, names)):
         raise NoAnswerError("the budget ran out before the baseline had named the passes")

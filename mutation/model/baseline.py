@@ -8,7 +8,7 @@ from functools import cached_property
 from .noop import Noops
 from .result import Example
 from .shard import Shard
-from .trial import UNLISTED, Event, Note, Opened, Outcome, SideEffect, Trial, WatchLevel
+from .trial import UNLISTED, Event, Note, Opened, Outcome, SideEffect, Trial, Warned, WatchLevel
 
 
 @dataclass(frozen=True)
@@ -100,6 +100,11 @@ class Baseline:
     def required_names(self) -> tuple[str, ...]:
         """The names of which the trace says that the compiler always runs them."""
         return self._traced_names(Event.REQUIRED)
+
+    @cached_property
+    def warnings(self) -> tuple[str, ...]:
+        """What the compiler's trace has to tell the user, each once."""
+        return tuple(sorted({note.text for note in self.notes if isinstance(note, Warned)}))
 
     def _traced_names(self, event: Event) -> tuple[str, ...]:
         """The names that have this event under `UNLISTED`, in any test or file."""

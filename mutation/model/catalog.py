@@ -269,7 +269,6 @@ class Catalog:
     # For a draft or an old version: the modules, `find` patterns and pipelines that failed, each with the cause.
     unfound: tuple[tuple[str, str], ...] = ()
     learners: tuple[Learner, ...] = ()
-    warnings: tuple[str, ...] = ()  # what the `warnings` of the `[[passes]]` entries gave
 
     @cached_property
     def has_trace(self) -> bool:

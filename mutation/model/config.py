@@ -68,7 +68,6 @@ class PassSpec:
     switches: tuple[tuple[str, tuple[str, ...]], ...] = field(default=(), metadata=_TABLE)  # what a name stands for
     required: str | None = None  # gives the names that the compiler always runs
     prepare: str | None = None  # is given each of lit's configurations
-    warnings: str | None = None  # gives sentences for the result, such as why some passes are missing
     learn: bool = False  # besides its `names`, it has the passes that the baseline's trace names
     table: str | None = None  # its passes are the rules of this table, which the compiler calls `TABLE:NAME`
 

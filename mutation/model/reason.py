@@ -64,7 +64,7 @@ class Caveat(Enum):
     """What a result warns of, though its verdicts stand."""
 
     MODULE_NOT_SEARCHED = auto()
-    OF_ENTRY = auto()
+    OF_COMPILER = auto()
     FIRING_UNSEEN = auto()
     IRS_NOT_COMPARED = auto()
     RAISES_UNNOTICED = auto()

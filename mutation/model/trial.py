@@ -268,6 +268,13 @@ class Remark:
 
 
 @dataclass(frozen=True)
+class Warned:
+    """The compiler has this to tell the user, by a line `warning TEXT` in its trace."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Read:
     """The tests read this file or folder."""
 
@@ -346,6 +353,7 @@ Note = (
     | Rewrite
     | Unrecorded
     | Remark
+    | Warned
     | Read
     | Wrote
     | Opened

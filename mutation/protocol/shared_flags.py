@@ -12,7 +12,7 @@ import struct
 from collections.abc import Callable, Iterable, Iterator
 
 from ..model.catalog import Catalog
-from ..model.trial import Event, Note, Outcome, SideEffect
+from ..model.trial import Event, Note, Outcome, SideEffect, Warned
 from . import shown_ir, trace
 from .records import RecordFile
 
@@ -227,6 +227,8 @@ class SharedFlags:
         for line in lines:
             if line.partition(" ")[0] == trace.HELLO:
                 self.report(SideEffect.REPORTS)
+            if line.startswith(trace.WARNING) and self.bytes[WATCHING]:
+                self.notes.append(Warned(line.removeprefix(trace.WARNING)))
             for name, event in trace.events_in(line, self._catalog, on.__contains__, bool(self.bytes[WATCHING])):
                 self.mark(event, self._numbers[name])
         return trace.unlisted_events(lines, self._catalog) if self.bytes[WATCHING] else {}

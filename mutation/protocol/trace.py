@@ -10,6 +10,7 @@ FILE_VARIABLE = "PASSCOV_TRACE"  # the file to which the compiler appends its li
 OFF_VARIABLE = "PASSCOV_OFF"  # the passes that it is to skip
 WATCH_VARIABLE = "PASSCOV_WATCH"  # not empty where it is to report calls and firings too
 HELLO = "hello"  # the line by which a process says that it writes the trace
+WARNING = "warning "  # starts a line whose rest is for the user
 _UNWIRED = "@unwired"
 _COMMA_IN_NAME = "%2C"
 _EVENTS_OF_WORD = {
@@ -46,7 +47,8 @@ def events_in(
     word, _, written = line.partition(" ")
     if word == "unseen":
         switched = (name for name in catalog.mutant_named if is_on(name) and catalog.pass_of(name).spec.trace)
-        yield from ((name, Event.UNSEEN) for name in switched if written.strip() in unseen_as(name, catalog))
+        meanings = set(meanings_of(written.strip()))
+        yield from ((name, Event.UNSEEN) for name in switched if meanings.intersection(unseen_as(name, catalog)))
         return
     for meaning in meanings_of(written.strip()):
         yield from _events_of(word, meaning, catalog, is_on, is_watched)
@@ -93,7 +95,8 @@ def unlisted_events(lines: Iterable[str], catalog: Catalog) -> dict[str, int]:
         if word not in _EVENTS_OF_WORD or not (name or word == "unseen"):
             continue
         if word in ("required", "unseen") or name not in catalog.traced:
-            events[UNLISTED + written] = events.get(UNLISTED + written, 0) | _EVENTS_OF_WORD[word].value
+            for meant in meanings_of(written) if word == "unseen" else [written]:
+                events[UNLISTED + meant] = events.get(UNLISTED + meant, 0) | _EVENTS_OF_WORD[word].value
     return events
 
 

@@ -93,7 +93,7 @@ SENTENCES: dict[Code, str] = {
     ),
     Doubt.OLD_BUILD_NOT_STARTED: "no test started a program in {detail}; each must have the name that tests use",
     Doubt.NO_PASSING_TEST: "none of the change's tests passes here",
-    Caveat.OF_ENTRY: "{detail}",
+    Caveat.OF_COMPILER: "{detail}",
     Caveat.MODULE_NOT_SEARCHED: "{name} was not searched for passes: {detail}.",
     Caveat.FIRING_UNSEEN: "Whether {some_names} fire{s} could not be seen: {detail}.",
     Caveat.IRS_NOT_COMPARED: (

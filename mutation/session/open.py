@@ -119,6 +119,8 @@ def find_all_passes(
             if names or not listed.passes:
                 raise
             progress.tell(f"left out the passes that only the trace names, as {error}")
+        for warning in () if names else trials.baseline.warnings:
+            progress.tell(warning)
         if trials.is_out_of_time:
             progress.tell("left out the passes that only the trace names, as the budget ran out")
         return trials.suite.catalog

@@ -208,6 +208,28 @@ struct Rule {
   std::atomic<size_t> operationsCompared{0};
 };
 
+// Leaves out the actions that `--mlir-debug-counter` would, for a run in which passcov has moved that option's value
+// to a variable: the option itself replaces the handler. Such a run has one thread.
+class DebugCounter {
+public:
+  bool letsRun(llvm::StringRef tag) {
+    if (settings.empty())
+      return true;
+    long skip = setting(tag.str() + "-skip", 0), count = setting(tag.str() + "-count", -1);
+    long number = ++actions[tag.str()];
+    return skip < 0 || (number > skip && (count < 0 || number <= skip + count));
+  }
+
+private:
+  long setting(const std::string &name, long otherwise) const {
+    size_t at = ("," + settings).rfind("," + name + "=");
+    return at == std::string::npos ? otherwise : std::strtol(settings.c_str() + at + name.size() + 1, nullptr, 0);
+  }
+
+  const std::string settings = variable("PASSCOV_DEBUG_COUNTER");
+  std::map<std::string, long> actions;
+};
+
 // The action handler of one context. MLIR calls it from several threads.
 class Handler {
 public:
@@ -215,6 +237,8 @@ public:
 
   void run(Work work, const mlir::tracing::Action &action) {
     llvm::StringRef tag = action.getTag();
+    if (!counter.letsRun(tag))
+      return;
     if (tag == "apply-pattern")
       return tryPattern(work, patternOf(action), llvm::cast<mlir::Operation *>(action.getContextIRUnits().front()));
     if (tag == "pass-execution")
@@ -336,6 +360,7 @@ private:
   llvm::StringRef kept(llvm::StringRef text) { return *texts.insert(text.str()).first; }
 
   Trace trace;
+  DebugCounter counter;
   std::mutex mutex;
   std::set<std::string> texts;
   std::map<std::tuple<uintptr_t, llvm::StringRef, llvm::StringRef, llvm::StringRef>, Rule> rules;

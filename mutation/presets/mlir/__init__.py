@@ -1,4 +1,4 @@
-"""MLIR: the passes of `mlir-opt`, or of a project's own `*-opt`, under lit.
+"""MLIR: the passes and rewrite patterns of `mlir-opt`, or of a project's own `*-opt`, under lit.
 
 Such a tool has no option to skip a pass, so a stand-in deletes the pass from its command line.
 
@@ -8,6 +8,8 @@ Such a tool has no option to skip a pass, so a stand-in deletes the pass from it
 | `hook` | What the stand-in does before a call. `needs_hook.sh` says before which. |
 | `pipelines`, `command_line`, `deletion` | The places in which a pass stands, and its deletion from them. |
 | `watch`, `logs`, `side_runs` | Which passes a call runs, from an extra run of the tool. |
+| `plugin`, `plugin_build` | How the action handler of passcov/mlir.h, which reaches the patterns, gets into the tool. |
+| `patterns` | The patterns of a call that the handler does not see. |
 | `by_hand` | The same deletion in a RUN line, for the audit. |
 """
 
@@ -27,5 +29,6 @@ PRESET = NativePreset(
         "unwired": True,
     },
     find_tests=SuiteFinder(BY_HAND.tool),
+    rules={"table": "pattern", "prepare": f"{_IN_LIT}:prepare", "trace": True},
     by_hand=BY_HAND,
 )

@@ -59,6 +59,10 @@ class CommandLine:
         """Whether any of these options, named without dashes, is given."""
         return any(argument.name in options for argument in self._arguments)
 
+    def values_of(self, option: str) -> list[str]:
+        """The value of each use of this option."""
+        return [argument.value for argument in self._arguments if argument.name == option]
+
     def flag_steps(self) -> list[Step]:
         """The passes and registered pipelines that are given as flags, as opposed to in `-pass-pipeline`."""
         return [Step(argument.name, argument.value) for argument in self._arguments if argument.name in self._flags]

@@ -31,6 +31,10 @@ def before_run(call: "Call") -> None:
 
         report_passes(call, runs, deletion, has_handler)
         os.environ["PASSCOV_PASSES_REPORTED"] = "1"
+    if call.is_watched and not has_handler:
+        from .patterns import report_unseen_patterns
+
+        report_unseen_patterns(call, runs)
 
 
 def _delete_passes(call: "Call", runs: SideRuns, deletion: Deletion, has_handler: bool) -> None:

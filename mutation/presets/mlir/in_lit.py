@@ -8,6 +8,7 @@ from typing import Any
 from ..stand_in import StandIns, Tool
 from .command_line import REPLACE_HANDLER
 from .listing import WHAT_TO_INSTALL, list_passes
+from .plugin import handler_for
 
 Facts = dict[str, Any]
 
@@ -19,12 +20,21 @@ def _inspect(program: str) -> Facts | None:
     listing = list_passes(program)
     if listing is None:
         return None
-    return {"passes": listing.passes, "pipelines": listing.pipelines, "has_handler": False, "flags": ()}
+    handler = handler_for(program)
+    return {
+        "passes": listing.passes,
+        "pipelines": listing.pipelines,
+        "has_handler": handler.is_active,
+        "flags": handler.flags,
+        "advice": handler.advice,
+    }
 
 
 def hook_condition(facts: Facts) -> str:
     """The shell's commands that succeed where a call of this program must go through the hook."""
     text = (_HERE / "needs_hook.sh").read_text(encoding="utf-8").rstrip()
+    if facts["flags"]:
+        text = (_HERE / "plugin_expected.sh").read_text(encoding="utf-8") + text
     text = text.replace("@PIPELINES@", _holding_any(facts["pipelines"]))
     text = text.replace("@REPLACES_HANDLER@", _holding_any(REPLACE_HANDLER))
     return "\n" + text.replace("@HAS_HANDLER@", "true" if facts["has_handler"] else "false")

@@ -83,16 +83,18 @@ class Call:
             trace.write("".join(self._lines).encode())
         os.execve(stand_in, [stand_in, *self.arguments], {**os.environ, "PASSCOV_OFF_AFTER_HOOK": self.off_list()})
 
-    def run_aside(self, arguments: list[str]) -> tuple[int, bytes, bytes]:
+    def run_aside(self, arguments: list[str], extra: "dict[str, str] | None" = None) -> tuple[int, bytes, bytes]:
         """Runs the tool on the test's input, and gives its exit status, its output and its errors.
 
-        Nothing of it reaches the test's own streams, nor the trace, since it goes without passcov's variables.
+        Nothing of it reaches the test's own streams, nor the trace, since it goes without passcov's variables, but
+        for any among the `extra` ones.
         """
         output, errors = (f"{self._trace}-{os.getpid()}.{stream}" for stream in ("output", "errors"))
         writing = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
         files = {0: (self._saved_input(), os.O_RDONLY), STDOUT: (output, writing), STDERR: (errors, writing)}
         actions = [(os.POSIX_SPAWN_OPEN, number, path, mode, 0o600) for number, (path, mode) in files.items()]
         variables = {name: value for name, value in os.environ.items() if not name.startswith("PASSCOV_")}
+        variables.update(extra or {})
         process = os.posix_spawn(self.program, [self.program, *arguments], variables, file_actions=actions)
         _, status = os.waitpid(process, 0)
         return os.waitstatus_to_exitcode(status), _take_file(output), _take_file(errors)
