@@ -30,7 +30,7 @@ _CRASHED = re.compile(
     r"|worker '\w+' crashed"  # pytest-xdist
 )
 
-_BAZEL_EXIT = re.compile(r"exited with error code (\d+)")
+_BAZEL_EXIT = re.compile(r"exited with error code (\d{1,3})")
 _SHELL_SIGNALS = 128  # a shell adds this to the number of the signal that ended its command
 _COULD_NOT_START = (126, 127)  # a shell's exit codes for that
 
@@ -38,7 +38,7 @@ _EXCEPTION_CLASS = re.compile(r"[\w.$]*(\wError|Exception)\b")
 _ASSERTION_CLASS = re.compile(r"assert|comparison|expectation|failure", re.IGNORECASE)
 # An exception or a panic in GoogleTest, Catch2, doctest or Go.
 _THROWN = re.compile(
-    r"^(Unknown )?(C\+\+|SEH) exception|due to unexpected exception|THREW exception|^\s*panic: ", re.MULTILINE
+    r"^(Unknown )?(C\+\+|SEH) exception|due to unexpected exception|THREW exception|^[ \t]*panic: ", re.MULTILINE
 )
 _PYTHON_TRACEBACK = re.compile(r"^Traceback \(most recent call last\):\n(?: .*\n)+([\w.]+)", re.MULTILINE)
 # Rust's message follows on the next line, or before release 1.73 on the same one, in quotes.
@@ -47,12 +47,12 @@ _RUST_ASSERTION = re.compile(r"(snapshot )?assertion\b")
 
 _GOOGLETEST_START = re.compile(r"\[ RUN      \] (\S+)")
 _GOOGLETEST_END = re.compile(r"\[(?:       OK |  FAILED  |  SKIPPED )\] ([^\s,]+)")
-_GOOGLETEST_FAILURE = re.compile(r"(?:unknown file|\S+:\d+): Failure\n.*")
+_GOOGLETEST_FAILURE = re.compile(r"(?<!\S)(?:unknown file|\S+:\d+): Failure\n.*")
 
 # Node wraps whatever a test throws in an error of its own, which it prints on one line or on several.
 _NODE_WRAPPER = re.compile(r"testCodeFailure|ERR_TEST_FAILURE")
 _NODE_CAUSE = re.compile(r"(?:^  |', )cause: \[?([\w$]*)", re.MULTILINE)
-_JS_FRAME = re.compile(r"^\s+(at|\u276f) .*(\.[cm]?[jt]sx?|\bnode:[\w/]+):\d+:\d+\)?$", re.MULTILINE)
+_JS_FRAME = re.compile(r"^ +(at|\u276f) .*(\.[cm]?[jt]sx?|\bnode:[\w/]+):\d+:\d+\)?$", re.MULTILINE)
 _VITEST_NO_ERROR = re.compile(r"^(Unknown|Serialized) Error: ", re.MULTILINE)  # a string or an object was thrown
 _JS_ASSERTION_CLASS = re.compile(r"^\w*Assert\w*( \[\w+\])?(:|$)", re.MULTILINE)
 # Some checks throw a plain Error too, and only their message tells them from the compiler's.

@@ -1,0 +1,3 @@
+export default {
+  test: { include: ["vitest/*.test.mjs"], setupFiles: ["vitest/setup.mjs"] },
+};
