@@ -6,7 +6,7 @@ import tomllib
 import pytest
 from harness import verdicts
 
-from passcov.presets.llvm.hook import without_pass
+from passcov.presets.llvm.pipelines import without_pass
 
 needs_opt = pytest.mark.skipif(not shutil.which("opt-22"), reason="opt-22 is not installed")
 

@@ -1,4 +1,12 @@
-"""LLVM: the passes of `opt`, under lit. A stand-in for `opt` switches them, and writes the trace."""
+"""LLVM: the passes of `opt` and `llc`, under lit. Stand-ins for the tools switch them, and write the trace.
+
+| module | holds |
+|---|---|
+| `in_lit` | The tools, and the functions that the `[[passes]]` entry names. |
+| `listing`, `names` | What `opt` says of its passes, and which names are those of transforms. |
+| `hook` | The hook for `opt` and `llc`, with `command_line`, `logs`, `pipelines` and `probes`. |
+| `other_tools` | The hook for tools that run the same passes, such as `lli` and `clang`. |
+"""
 
 from ..lit_suites import SuiteFinder
 from ..preset import NativePreset
@@ -14,6 +22,7 @@ PRESET = NativePreset(
         "required": f"{_IN_LIT}:required_names",
         "prepare": f"{_IN_LIT}:prepare",
         "trace": True,
+        "learn": True,
         "unwired": True,
     },
     find_tests=SuiteFinder(BY_HAND.tool, folders=("Transforms", "CodeGen")),

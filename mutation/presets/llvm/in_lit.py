@@ -1,33 +1,78 @@
-"""`opt` as a tool with a stand-in, and the functions that the preset's `[[passes]]` entry names."""
+"""LLVM's tools, each with a stand-in, and the functions that the preset's `[[passes]]` entry names."""
 
+import os
+import shlex
+from functools import partial
 from pathlib import Path
 
-from ..stand_in import LogLine, StandIns, Tool
-from .listing import OptPass, list_passes
+from ..stand_in import ALWAYS, WATCHED_OR_UNWIRED, LogLine, StandIns, Tool
+from .command_line import UNWIRED, VERBOSE
+from .listing import WHAT_TO_INSTALL, Facts, facts_beside, inspect_llc, inspect_opt, shared_names
 
-_OPT = Tool(
-    name="opt",
-    inspect=lambda opt: [tuple(pass_) for pass_ in list_passes(opt)],
-    flags=("-opt-disable={off}", "-opt-disable-enable-verbosity"),
-    log=(LogLine("OptDisable: NOT running pass ([^ ]*) on ", "skipped"), LogLine("OptDisable: ")),
-    leave_alone=("-opt-bisect", " -opt-disable", " --opt-disable"),  # in tests of these very options
-    hook=str(Path(__file__).with_name("hook.py")),
+_HERE = Path(__file__).parent
+# A legacy pass may go by its description, which has blanks.
+_SKIPS = tuple(LogLine(f"OptDisable: NOT running pass ({name}) on ", "skipped") for name in ("[^ ]*", ".*"))
+_OTHER_LINES = LogLine("OptDisable: (NOT )?running pass ")
+# A test of these options needs the log itself, or has LLVM's one gate for passes to itself.
+_OWN_GATES = tuple(f" {dashes}{option}" for dashes in ("", "-") for option in ("-opt-bisect", VERBOSE))
+# These are logged as skipped, and then only optimize less. The hook finds out the same of any other such pass.
+_ONLY_SEEM_TO_SKIP = ["*-isel", "irtranslator", "twoaddressinstruction"]
+
+
+def _hook_when(facts: Facts) -> str:
+    """The shell condition for a call that the flag alone does not serve, as for a pass that shares its class."""
+    shared = " | ".join(f"*{shlex.quote(f',{name},')}*" for name in shared_names(facts)) or "''"
+    is_shared = f'case ",$PASSCOV_OFF," in {shared}) true ;; *) false ;; esac'
+    has_plugin = 'case " $*" in *-load-pass-plugin*) true ;; *) false ;; esac'
+    return f"{WATCHED_OR_UNWIRED} || {is_shared} || {has_plugin}"
+
+
+_main_tool = partial(
+    Tool[Facts],
+    flags=("-opt-disable={off}", VERBOSE),
+    log=(*_SKIPS, _OTHER_LINES),
+    other_names=lambda facts: facts["other_names"],
+    reads_response_files=True,
+    leave_alone=_OWN_GATES,
+    hook=str(_HERE / "hook.py"),
+    hook_when=_hook_when,
 )
-_STAND_INS = StandIns(_OPT)
+
+
+def _other_tool(name: str) -> Tool[Facts]:
+    """A tool that has the same passes in it, if it is of the same build as the suite's `opt` or `llc`."""
+
+    def inspect(program: str) -> Facts | None:
+        folders = {os.path.dirname(known) for known in _STAND_INS.programs()}
+        return facts_beside(program, name) if os.path.dirname(os.path.realpath(program)) in folders else None
+
+    # The log does not say whether a pass changed anything.
+    runs = LogLine("OptDisable: running pass ([-a-zA-Z0-9_]+) on ", "fired", UNWIRED)
+    return Tool(
+        name=name,
+        inspect=inspect,
+        log=(*_SKIPS, runs, _OTHER_LINES),
+        other_names=lambda facts: facts["other_names"],
+        reads_response_files=True,
+        leave_alone=_OWN_GATES,
+        hook=str(_HERE / "other_tools.py"),
+        hook_when=lambda facts: ALWAYS,
+    )
+
+
+_OPT = _main_tool(name="opt", inspect=inspect_opt)
+_LLC = _main_tool(name="llc", inspect=inspect_llc)
+_OTHERS = map(_other_tool, ("lli", "llvm-lto", "llvm-lto2", "clang", "clang++"))
+_STAND_INS: StandIns = StandIns(_OPT, _LLC, *_OTHERS, missing=f"nor has it `llc`; {WHAT_TO_INSTALL}")
 
 prepare = _STAND_INS.prepare
 
 
 def pass_names() -> list[str]:
-    """The passes of every `opt` that the suite uses."""
-    return list(dict.fromkeys(pass_.name for pass_ in _passes()))
+    """The passes that each `opt` of the suite lists. Those of `llc`, a target or a plugin are learnt from the trace."""
+    return list(dict.fromkeys(name for facts in _STAND_INS.facts(_OPT) for name in facts["levels"]))
 
 
 def required_names() -> list[str]:
-    """The passes that `opt` runs even when they are switched off."""
-    return [pass_.name for pass_ in _passes() if pass_.is_required]
-
-
-def _passes() -> list[OptPass]:
-    """The passes of each `opt` that the suite uses, as they were listed when `prepare` found that program."""
-    return [OptPass._make(fields) for listing in _STAND_INS.facts() for fields in listing]
+    """The passes that run even when they are switched off."""
+    return [name for facts in _STAND_INS.facts(_OPT) for name in facts["required"]] + _ONLY_SEEM_TO_SKIP

@@ -1,4 +1,4 @@
-"""Asks `opt` which passes it has, by what class each is known in its logs, and which of them it can skip."""
+"""Asks `opt` which passes it has, by what names each is known in its logs, and which of them it can skip."""
 
 import os
 import re
@@ -6,15 +6,15 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from functools import cache
+from typing import NamedTuple, TypedDict
 
 from ...support.errors import UsageError
+from .names import is_transform
 
 _SECTION = re.compile(r"(Module|CGSCC|Function|LoopNest|Loop) passes( with params)?:")
-# These print, check or stand for other passes. Some open a window, or end the process.
-_NO_TRANSFORMS = re.compile(
-    r"(print|dot|view|verify|invalidate|require|no-op|trigger)(-.*)?|default|.*lto(-pre-link)?|function-simplification"
-)
+_LEGACY_SECTION = re.compile(r"^  Optimizations available.*\n((?:      .*\n)*)", re.MULTILINE)
+_LEGACY_PASS = re.compile(r"--(\S+) +- (.*)")
 # How a pass of each level is written in a pipeline for a whole module.
 _NESTING = {
     "module": "{}",
@@ -33,9 +33,11 @@ _MARKER_IN_LOG = "Running pass: NoOpModulePass on [module]\n"
 _PASS_IN_LOG = re.compile(r"^ *(?:Running|Skipping) pass: (.+?) on ", re.MULTILINE)
 _TIMEOUT_SECONDS = 60
 
+WHAT_TO_INSTALL = "install LLVM 22 or later, as by `apt install llvm-22 llvm-22-tools`"
+
 
 class OptPass(NamedTuple):
-    """One pass of `opt`. The stand-in's hook gets these as plain tuples."""
+    """One pass of `opt`."""
 
     name: str  # as `-passes=` takes it
     level: str  # what it runs on: a key of `_NESTING`
@@ -43,10 +45,80 @@ class OptPass(NamedTuple):
     is_required: bool = True  # `-opt-disable` does not skip it
 
 
-def list_passes(opt: str) -> list[OptPass]:
-    """The transforms of this `opt`, by name. Raises UsageError if it is too old to switch them off."""
-    if "-opt-disable" not in _run(opt, "--help-hidden").stdout.replace("openmp-opt-disable", ""):
-        raise UsageError(f"{opt} does not take -opt-disable, by which passcov switches passes off; LLVM 22's does")
+class Facts(TypedDict):
+    """What the preset and its hooks know of a program, in plain values. The passes are those of the `opt` beside it."""
+
+    tool: str  # its plain name, such as `llc`
+    levels: dict[str, str]  # what each pass runs on, by the name that `-passes=` takes
+    required: list[str]  # the passes that `-opt-disable` does not skip
+    # The passes of each C++ class. `-opt-disable` knows them all by the first. Those of an unknown class are under "".
+    names_of_class: dict[str, list[str]]
+    legacy: dict[str, str]  # the description of each pass of the legacy pass manager, by its flag
+    other_names: dict[str, str]  # the part of that for loop passes, which `-opt-disable` knows by their descriptions
+
+
+def inspect_opt(opt: str) -> Facts:
+    """The facts of an `opt`. Raises UsageError if it is too old to switch passes off."""
+    _check_switch(opt)
+    return _facts_of_opt(os.path.realpath(opt))
+
+
+def inspect_llc(llc: str) -> Facts:
+    """The facts of an `llc`, which lists no passes itself. Raises UsageError if it is too old to switch them off."""
+    _check_switch(llc)
+    return facts_beside(llc, "llc")
+
+
+def facts_beside(program: str, tool: str) -> Facts:
+    """The facts of a program with LLVM's passes in it, from the `opt` of the same build, if there is one."""
+    opt = os.path.join(os.path.dirname(os.path.realpath(program)), "opt")
+    if not os.access(opt, os.X_OK):
+        return Facts(tool=tool, levels={}, required=[], names_of_class={}, legacy={}, other_names={})
+    facts = _facts_of_opt(opt).copy()
+    facts["tool"] = tool
+    return facts
+
+
+def shared_names(facts: Facts) -> list[str]:
+    """The passes that share their class with another, so that `-opt-disable` cannot tell them apart."""
+    groups = [names for class_name, names in facts["names_of_class"].items() if class_name and len(names) > 1]
+    return [name for names in groups for name in names]
+
+
+def _check_switch(program: str) -> None:
+    if not re.search(r"^ +--?opt-disable=", _help_of(os.path.realpath(program)), re.MULTILINE):
+        raise UsageError(
+            f"{program} does not take -opt-disable, by which passcov switches passes off; {WHAT_TO_INSTALL}"
+        )
+
+
+@cache
+def _help_of(program: str) -> str:
+    return _run(program, "--help-hidden").stdout
+
+
+@cache
+def _facts_of_opt(opt: str) -> Facts:
+    """Asks `opt` for all that the preset needs to know of its passes."""
+    passes = _without_borrowed_classes(_list_passes(opt))
+    names_of_class: dict[str, list[str]] = {}
+    for pass_ in sorted(passes, key=lambda pass_: pass_.is_required):
+        names_of_class.setdefault(pass_.class_name, []).append(pass_.name)
+    switchable = {pass_.class_name for pass_ in passes if not pass_.is_required} - {""}
+    legacy = dict(_LEGACY_PASS.findall("".join(_LEGACY_SECTION.findall(_help_of(opt)))))
+    return Facts(
+        tool="opt",
+        levels={pass_.name: pass_.level for pass_ in passes},
+        required=[pass_.name for pass_ in passes if pass_.is_required and pass_.class_name not in switchable],
+        names_of_class=names_of_class,
+        legacy=legacy,
+        # The help does not say which are loop passes. A second name for any other pass does no harm.
+        other_names={flag: text for flag, text in legacy.items() if "loop" in text.lower() and "," not in text},
+    )
+
+
+def _list_passes(opt: str) -> list[OptPass]:
+    """The transforms of this `opt`, by name."""
     # Some passes do not parse without a target.
     triples = re.findall(r"Default target: (\S+)", _run(opt, "--version").stdout)
     command = [opt, *(f"-mtriple={triple}" for triple in triples)]
@@ -56,8 +128,7 @@ def list_passes(opt: str) -> list[OptPass]:
         by_level.setdefault(pass_.level, []).append(pass_)
     with ThreadPoolExecutor() as threads:
         tried = threads.map(lambda passes: _try_switching_off(command, passes), by_level.values())
-        found = sorted(pass_ for passes in tried for pass_ in passes)
-    return _without_aliases(found)
+        return sorted(pass_ for passes in tried for pass_ in passes)
 
 
 def _printed_passes(opt: str) -> Iterator[OptPass]:
@@ -69,7 +140,7 @@ def _printed_passes(opt: str) -> Iterator[OptPass]:
             level = section[1].lower() if section else None
             continue
         name = line.strip().partition("<")[0]
-        if level and not _NO_TRANSFORMS.fullmatch(name):
+        if level and is_transform(name):
             yield OptPass(name, level)
 
 
@@ -108,14 +179,16 @@ def _as_logged(pass_: OptPass, log: str) -> OptPass:
     return pass_._replace(class_name=class_name, is_required=f"NOT running pass {pass_.name} on" not in log)
 
 
-def _without_aliases(passes: Sequence[OptPass]) -> list[OptPass]:
-    """Drops the passes that are only a second name for another's C++ class.
+def _without_borrowed_classes(passes: Sequence[OptPass]) -> list[OptPass]:
+    """Takes its class from each pass that only seemed to have it, as a list of loop passes that logs no line itself.
 
-    `opt` switches and logs a class by its first name. So a second name seems impossible to switch off, while its class
-    is known to be switchable.
+    The last line of its log is then that of a pass which prepares loops, and which is of another level.
     """
-    switchable = {pass_.class_name for pass_ in passes if not pass_.is_required}
-    return [pass_ for pass_ in passes if not (pass_.is_required and pass_.class_name in switchable)]
+    level_of = {pass_.class_name: pass_.level for pass_ in passes if not pass_.is_required}
+    return [
+        pass_ if level_of.get(pass_.class_name, pass_.level) == pass_.level else pass_._replace(class_name="")
+        for pass_ in passes
+    ]
 
 
 def _run(opt: str, *arguments: str) -> subprocess.CompletedProcess[str]:

@@ -40,13 +40,6 @@ class Call:
         """
         self._lines.append(f"{word} {name}".rstrip() + "\n")
 
-    def leave_alone(self, arguments: list[str]) -> None:
-        """Takes back what the hook has done to a call that must run untouched. What it found to run is `unseen`."""
-        self.arguments = arguments
-        lines = [line.partition(" ") for line in self._lines]
-        self._lines = [f"unseen {name}" for word, _, name in lines if word in ("called", "fired")]
-        self._lines += [word + blank + name for word, blank, name in lines if word.rstrip() == "unseen"]
-
     def show(self, name: str, before: str, after: str) -> None:
         """Gives passcov the IR before and after one change by a pass that is in `shown`."""
         self.report("rewrote", f"{name} {self._file_with(before, after)}")
@@ -79,9 +72,22 @@ class Call:
 
         This process is replaced by `stand_in`, the shell script that wraps the tool, which now runs the real one.
         """
+        self._start(stand_in, self.arguments, {**os.environ, "PASSCOV_OFF_AFTER_HOOK": self.off_list()})
+
+    def finish_untouched(self, arguments: list[str]) -> None:
+        """Lets the call go ahead with the test's own arguments. The passes that the hook found in it are `unseen`."""
+        lines = [line.rstrip("\n").partition(" ") for line in self._lines]
+        self._lines = []
+        for word, _, name in lines:
+            if word in ("called", "fired", "unseen"):
+                self.report("unseen", name)
+        self._start(self.program, arguments, dict(os.environ))
+
+    def _start(self, program: str, arguments: list[str], variables: dict[str, str]) -> None:
+        """Writes out what has been reported, and replaces this process with the program."""
         with open(self._trace, "ab", buffering=0) as trace:
-            trace.write("".join(self._lines).encode())
-        os.execve(stand_in, [stand_in, *self.arguments], {**os.environ, "PASSCOV_OFF_AFTER_HOOK": self.off_list()})
+            trace.write("".join(self._lines).encode(errors="surrogateescape"))
+        os.execve(program, [program, *arguments], variables)
 
     def run_aside(self, arguments: list[str], extra: "dict[str, str] | None" = None) -> tuple[int, bytes, bytes]:
         """Runs the tool on the test's input, and gives its exit status, its output and its errors.
@@ -143,8 +149,9 @@ def main(hook_file: str, facts_file: str, stand_in: str, program: str, *argument
     elif is_left_alone and call.is_watched:
         call.report("unseen")
     if is_left_alone:
-        call.leave_alone(words)
-    call.finish(stand_in)
+        call.finish_untouched(list(arguments))
+    else:
+        call.finish(stand_in)
 
 
 if __name__ == "__main__":

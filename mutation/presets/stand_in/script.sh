@@ -23,23 +23,21 @@ has_response_file() {
 }
 
 # The hook ends by starting this script again, with the passes that are still to be switched off.
-had_hook=${PASSCOV_OFF_AFTER_HOOK+yes}
-if [ "$had_hook" ]; then
+if [ -n "${PASSCOV_OFF_AFTER_HOOK+set}" ]; then
   passes_off=$PASSCOV_OFF_AFTER_HOOK
   unset PASSCOV_OFF_AFTER_HOOK
 elif { @NEEDS_HOOK@; } || { @READS_RESPONSE_FILES@ && has_response_file "$@"; }; then
   exec @HOOK_COMMAND@ "$0" "$tool" "$@"
 else
   passes_off=$PASSCOV_OFF
+  case " $* " in
+  @LEAVE_ALONE@)
+    # Only a hook can tell which passes such a call runs.
+    [ -z "$PASSCOV_WATCH" ] || echo unseen >>"$PASSCOV_TRACE"
+    exec "$tool" "$@"
+    ;;
+  esac
 fi
-
-case " $* " in
-@LEAVE_ALONE@)
-  # Only a hook can tell which passes such a call runs.
-  [ "$had_hook" ] || [ -z "$PASSCOV_WATCH" ] || echo unseen >>"$PASSCOV_TRACE"
-  exec "$tool" "$@"
-  ;;
-esac
 
 # Switches a pass off by its other name too, and has sed put its first name in the trace.
 renames=

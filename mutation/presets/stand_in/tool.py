@@ -29,6 +29,8 @@ class LogLine:
     pattern: str
     # What the line means in the trace: `skipped`, `called` or `fired`. A line without a word is only dropped.
     word: str | None = None
+    # What follows the pass's name in the trace, as `@unwired` does where only standard pipelines run it.
+    suffix: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,7 +121,7 @@ def _sed_commands(log: Sequence[LogLine]) -> Iterator[str]:
     for line, pattern in zip(log, patterns, strict=True):
         yield shlex.quote(f"/{pattern}/{{")
         if line.word:
-            yield shlex.quote(rf"h;s/^.*{pattern}.*/{line.word} \1/")
+            yield shlex.quote(rf"h;s/^.*{pattern}.*/{line.word} \1{line.suffix}/")
             yield '"$renames"'
             yield shlex.quote("p;g")
         yield shlex.quote(f"/^{pattern}/d;s/{pattern}.*//")
