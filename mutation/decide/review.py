@@ -29,10 +29,11 @@ def wider_circles(scope: Scope, all_tests: Sequence[str]) -> list[tuple[str, ...
 
 
 def may_lack_tests(scope: Scope, known: Knowledge, is_caught: bool) -> bool:
-    """Whether some test that the change concerns may not be among those that were tied to it.
+    """Whether the change may have more tests than those that were found by their ids and their text.
 
-    That is so where a helper or data of tests has changed, and the change's tests did not read it. Once undoing the
-    change `is_caught`, a file that was read as the tests were collected is taken to be theirs.
+    It may where a helper or data of tests has changed, and none of the tests found has read it. A file that was read
+    as the tests were collected could be anyone's. It is put down to the tests found if undoing the change
+    `is_caught`, since the rest of the suite could then alter no verdict.
     """
     if known.suite.runner.runs_tests_together:  # which file holds which test is not known
         return not is_caught
@@ -44,8 +45,8 @@ def may_lack_tests(scope: Scope, known: Knowledge, is_caught: bool) -> bool:
 def idle_tests(result: Result, known: Knowledge, scope: Scope) -> tuple[IdleTest, ...]:
     """The change's test functions that are named or marked for a pass, and never fire it.
 
-    One that fails without the change, or catches a mutant on its lines, is there to see the pass decline, and is left
-    out. So is one that only stands in a file with the pass's name, if another test of the change there fires it.
+    Without a marker, two kinds are left out. One that fails without the change, or catches a mutant on its lines, is
+    there to see the pass decline. And where only its file has the pass's name, another new test there may fire it.
     """
     suite = known.suite
     useful = set(result.undo.caught_by if result.undo else ())

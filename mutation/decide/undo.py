@@ -15,11 +15,13 @@ from ..model.review import Scope
 from ..model.suite import Suite
 from ..model.trial import Event, Outcome, Rewrite, Status, TrialRun, VersionUsed
 from ..model.versions import counterparts
-from ..ways import way_of
+from ..ways import watches_of, way_of
 from .ir_comparison import changes_in, gap_in, rewriting_differently
 
 _FAILED_IMPORT = re.compile(r"\b(ImportError|ModuleNotFoundError)\b")
 _UNKNOWN_NAME = re.compile(r"(?:has no attribute|unexpected keyword argument|NameError: name) '(\w+)'")
+_MAX_CAUSE = 300
+_TESTS_OF_THE_BASE = 8
 _GONE = " (removed)"  # after the name of a pass that only the old version has
 
 TestsByPass = Mapping[str, tuple[str, ...]]
@@ -48,19 +50,21 @@ class UndoJudgement:
     catches: Mapping[str, Outcome] = field(default_factory=dict)  # how each catcher ends without the change
     differences: Differences = field(default_factory=Differences)
     stopped_firing_in: TestsByPass = field(default_factory=dict)
+    not_run: tuple[str, ...] = ()  # the tests that skip without the change, or do not exist
 
 
 class PassPairs:
     """The passes of the old version under the names that they have now, so that their records can be compared."""
 
     def __init__(self, now: Catalog, old: Catalog) -> None:
+        """Sorts the passes whose IRs can be compared into those that both versions have, and those that one has.
+
+        Only a pass with Python code is recorded. One that the two configurations look at in different ways is not.
+        """
         was = counterparts(now, old)
         self._name_now = {pass_.name: name for name, pass_ in was.items()}
         self.in_both = was  # by the name that each has now
-        # Those whose IRs the two configurations look at in the same way, or that only one version has.
-        unlike = {
-            name for name, pass_ in was.items() if _way_of_looking(pass_) != _way_of_looking(now.pass_named[name])
-        }
+        unlike = {name for name in was if _way_of_looking(was[name]) != _way_of_looking(now.pass_named[name])}
         self.recorded_now = frozenset(pass_.name for pass_ in now.passes if pass_.sites and pass_.name not in unlike)
         self.recorded_old = frozenset(p.name for p in old.passes if p.sites and self.name_now(p.name) not in unlike)
         self.shared = self.recorded_now.intersection(was)
@@ -126,7 +130,29 @@ def lacks_a_name(failure: Outcome, new_names: Collection[str]) -> bool:
     return any(name in new_names for name in _UNKNOWN_NAME.findall(failure.message))
 
 
-def escape_from(runs: Iterable[TrialRun], old: Suite) -> Reason | None:
+def last_line(error: str) -> str:
+    """The line of an error or a traceback that names the cause, without the `E` that pytest puts before it."""
+    lines = [line for line in error.splitlines() if line.strip()]
+    return lines[-1].removeprefix("E ").strip()[:_MAX_CAUSE] if lines else "it gave no reason"
+
+
+def shows_a_working_compiler(runs: Iterable[TrialRun], catalog: Catalog) -> bool:
+    """Whether some test of these watched runs has passed and used the compiler, as far as that can be seen."""
+    sees_calls = any(watch.sees_calls for watch in watches_of(catalog))
+    outcomes = (run.outcomes[test] for run in runs for test in run.tests)
+    return any(outcome.status is Status.PASSED and (outcome.events or not sees_calls) for outcome in outcomes)
+
+
+def tests_to_try_the_base(own_tests: Collection[str], base: Suite) -> list[str]:
+    """A few of the merge base's own tests, to see whether its compiler works here: first those near the change's."""
+    file_of = base.runner.file_of
+    own_files = set(map(file_of, own_tests))
+    near = [test for test in base.collection.tests if file_of(test) in own_files]
+    spread = base.collection.tests[:: 1 + len(base.collection.tests) // _TESTS_OF_THE_BASE]
+    return list(dict.fromkeys([*near[:_TESTS_OF_THE_BASE], *spread]))
+
+
+def doubt_of_version(runs: Iterable[TrialRun], old: Suite) -> Reason | None:
     """Why these runs of the old version may not have been of that version, or None if they were."""
     uses = [note for run in runs for note in run.notes if isinstance(note, VersionUsed)]
     if new_sources := sorted({file for use in uses for file in use.new_sources}):
@@ -141,18 +167,24 @@ def escape_from(runs: Iterable[TrialRun], old: Suite) -> Reason | None:
 
 
 def differences_in(
-    tests: Sequence[str], now: Mapping[str, Work], old: Mapping[str, Work], failed: Collection[str], pairs: PassPairs
+    tests: Sequence[str], now: Mapping[str, Work], old: Mapping[str, Work], cut_off: Collection[str], pairs: PassPairs
 ) -> Differences:
-    """Compares one record of each version. The tests that have `failed` on the old one may have ended early there."""
+    """Compares what the passes of each version did in these tests.
+
+    The tests in `cut_off` failed or skipped on the old version, so what they lack there is no difference.
+    """
     passes_in = {}
     obstacles = []
     for test in tests:
-        unseen = {name for name in pairs.recorded if gap_in(test, [now, old], [name])}
-        if obstacle := gap_in(test, [now, old], unseen):
+        recorded = {name for name in pairs.recorded if not gap_in(test, [now, old], [name])}
+        if obstacle := gap_in(test, [now, old], pairs.recorded - recorded):
             obstacles.append(obstacle)
-        if unseen == pairs.recorded:
+        if not recorded:
             continue
-        differing = _to_blame(now[test], old[test], pairs, unseen, is_whole=test not in failed)
+        if test in cut_off:
+            differing: set[str] | None = rewriting_differently(now[test], old[test]) & recorded
+        else:
+            differing = _to_blame(now[test], old[test], recorded, pairs)
         if differing is None:
             obstacles.append(Reason(Incomparable.OTHER_SHAPE))
         elif differing:
@@ -160,24 +192,25 @@ def differences_in(
     return Differences(passes_in, next(iter(obstacles), None))
 
 
-def _to_blame(now: Work, old: Work, pairs: PassPairs, unseen: set[str], is_whole: bool) -> set[str] | None:
-    """The passes that leave another IR in one test. None if that cannot be told.
+def _to_blame(now: Work, old: Work, passes: set[str], pairs: PassPairs) -> set[str] | None:
+    """Which of the `passes` leave another IR in a test that both versions ran to its end. None if that cannot be told.
 
-    A pass that makes something else of the same input hides the later ones, which only get another input from it.
+    The blame goes to those that make something else of the same input, and to those that work in only one version. Only
+    if there are none does it go to those that were given another input.
     """
-    shared, added, removed = pairs.shared - unseen, pairs.added - unseen, pairs.removed - unseen
-    blamed = rewriting_differently(now, old) & shared
-    if not is_whole:
-        return blamed
-    if _net_effect(now, added) != _net_effect(old, removed):  # or else a pass has only got another name
-        blamed |= {name for name, _, _ in changes_in(now, added) | changes_in(old, removed)}
-    if blamed:
-        return blamed
-    differing = changes_in(now, shared) ^ changes_in(old, shared)
+    by_own_work = rewriting_differently(now, old) & passes
+    in_one_version = {name for name, _, _ in changes_in(now, passes) | changes_in(old, passes)} - pairs.shared
+    ends_alike = _net_effect(now, passes) == _net_effect(old, passes)
+    if ends_alike and (in_one_version or not by_own_work):  # passes were only renamed, split, joined or reordered
+        return set()
+    if by_own_work or in_one_version:
+        return by_own_work | in_one_version
+    differing = changes_in(now, passes) ^ changes_in(old, passes)
     rewrites = [r for r in now.rewrites + old.rewrites if (r.pass_name, r.before, r.after) in differing]
-    if all(rewrite.is_printed for rewrite in rewrites) or _starts_alike(now, old):
-        return {rewrite.pass_name for rewrite in rewrites}
-    return None  # a refactoring that renames one attribute changes every such digest
+    # An IR without a text is compared by its objects' attributes. A refactoring that renames one of those makes every
+    # IR differ, from the first pass's input on.
+    may_be_refactored = not all(rewrite.is_printed for rewrite in rewrites) and not _starts_alike(now, old)
+    return None if may_be_refactored else {rewrite.pass_name for rewrite in rewrites}
 
 
 def _net_effect(work: Work, passes: Collection[str]) -> tuple[set[str], set[str]]:
@@ -198,13 +231,14 @@ def _starts_alike(now: Work, old: Work) -> bool:
 
 
 def without_chance(
-    found: Differences, first: Mapping[str, Work], again: Mapping[str, Work], failed: Collection[str] = ()
+    found: Differences, first: Mapping[str, Work], again: Mapping[str, Work], cut_off: Collection[str] = ()
 ) -> Differences:
-    """Keeps the differences that another run of one version bears out.
+    """Keeps the differences that hold up when one version runs `again`, and does just what it did at `first`.
 
-    A pass that makes two things of one input in any test is left out of all, since there it may agree by chance.
+    A pass that makes two things of one input in some test varies by itself. In another it may only have repeated itself
+    by luck, so none of its differences count. Tests that were `cut_off` by a failure are no witness of that.
     """
-    tests = [test for test in first if test in again and test not in failed]
+    tests = [test for test in first if test in again and test not in cut_off]
     varying = {name for test in tests for name in rewriting_differently(first[test], again[test])}
     passes_in = {}
     obstacle = found.obstacle
@@ -238,7 +272,7 @@ def firing_differently(old_runs: Iterable[TrialRun], pairs: PassPairs, known: Kn
     traced = [name for name in pairs.in_both if way_of(known.suite.catalog.pass_named[name]).watch.is_self_reported]
     differing = {}
     for test, (now, old) in _outcome_pairs(old_runs, known).items():
-        if old.failed:
+        if old.status in (Status.FAILED, Status.LOST):
             continue
         passes = {n for n in traced if now.saw(n, Event.FIRED) != old.saw(pairs.in_both[n].name, Event.FIRED)}
         if passes:

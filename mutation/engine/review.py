@@ -54,7 +54,7 @@ class _Reviewer:
         self._also_ran: set[str] = set()
 
     async def run(self) -> Review:
-        """Does the steps that can fail the change first, so that a budget cuts off the others."""
+        """Gives the review. The steps that can fail the change come first, so that a budget cuts off the others."""
         now = self._now
         undo = self._undo_without_trials()
         async with now.until_deadline():
@@ -65,7 +65,7 @@ class _Reviewer:
         result = replace(await self._own_matrix(claimed), undo=undo_result(undo, self._scope))
         known, own_tests = now.known, frozenset(self._scope.tests)
         idle = idle_tests(result, known, self._scope)
-        result = await self._with_new_passes_cleared(result)
+        result = await self._with_wider_search_for_new_passes(result)
 
         lost: tuple[LostCatcher, ...] = ()
         sunk: tuple[SunkGap, ...] = ()
@@ -73,7 +73,7 @@ class _Reviewer:
         async with now.until_deadline():
             lost = await self._lost_catchers(marks)
             sunk = await self._sunk_gaps()
-        now.keep_to(own_tests)
+        now.keep_to(own_tests)  # back to the change's tests, which the result is stamped by
         now.start_from(known.baseline)
         asked_about = set(self._scope.passes).union(map(pass_of, claimed), (test.pass_name for test in idle))
         result = _without_unreached(result, asked_about, self._scope.since)
@@ -108,12 +108,13 @@ class _Reviewer:
 
     async def _undo(self, undone: TrialRunner) -> UndoJudgement:
         """Judges whether the tests need the change. A gap stands only if all of the change could be undone."""
-        base, native = self._past.base, self._native_part()
-        old_tests = base.suite.collection.tests if base else self._all_tests
-        undoer = Undoer(self._now, undone, self._scope, frozenset(old_tests))
+        native = self._native_part()
+        undoer = Undoer(self._now, undone, self._past.base, self._scope)
         judgement = await self._judge(undoer)
         would_fail = judgement.verdict is Verdict.MISSED and not native
-        looks_further = would_fail or may_lack_tests(self._scope, self._now.known, bool(judgement.catches))
+        is_caught = judgement.verdict is Verdict.CAUGHT
+        can_spare_time = self._now.deadline is None or not is_caught  # more tests could then change no verdict
+        looks_further = would_fail or (can_spare_time and may_lack_tests(self._scope, self._now.known, is_caught))
         if looks_further and await self._adopt_tests_that_need_it(undoer):
             judgement = await self._judge(undoer)
         if native and judgement.verdict.is_gap:
@@ -157,7 +158,7 @@ class _Reviewer:
         mutants = [mutant for mutant in catalog.mutants if mutant.name in wanted]
         return await fill_matrix(now, mutants, Depth.ALL, baseline=now.baseline if now.baseline.outcomes else None)
 
-    async def _with_new_passes_cleared(self, result: Result) -> Result:
+    async def _with_wider_search_for_new_passes(self, result: Result) -> Result:
         """Gives the new passes that the change's tests do not catch their chance with the rest of the suite."""
         now = self._now
         for circle in wider_circles(self._scope, self._all_tests):

@@ -1,6 +1,6 @@
 """Runs a change's tests with the compiler as it was before, to see whether they need the change."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ..decide.ir_comparison import first_difference, recording_trial, unseen_ir, work_in
@@ -11,17 +11,21 @@ from ..decide.undo import (
     UndoJudgement,
     broken_files,
     differences_in,
-    escape_from,
+    doubt_of_version,
     failures_in,
     firing_differently,
     green_tests,
+    last_line,
+    shows_a_working_compiler,
     stopped_firing,
     tests_by_pass,
+    tests_to_try_the_base,
     verdict_without_catch,
     without_chance,
 )
 from ..model.comparison import Work
 from ..model.enums import How, Verdict
+from ..model.reason import Doubt, Reason
 from ..model.result import Difference
 from ..model.review import Scope
 from ..model.trial import Concurrency, Limits, Outcome, Patience, Purpose, Trial, TrialRun, WatchLevel
@@ -37,38 +41,78 @@ class Undoer:
     `now` runs the present one. `old` has the present tests, and the compiler of the merge base.
     """
 
-    def __init__(self, now: TrialRunner, old: TrialRunner, scope: Scope, old_tests: Collection[str]) -> None:
-        """`old_tests` are the ids of the tests that the merge base has."""
+    def __init__(self, now: TrialRunner, old: TrialRunner, base: TrialRunner | None, scope: Scope) -> None:
+        """`base` has the old tests too, where those can be had."""
         self._now = now
         self._old = old
         self._scope = scope
-        self._old_tests = old_tests
+        self._base = base
+        self._old_tests = frozenset((base or now).suite.collection.tests)
         self._pairs = PassPairs(now.suite.catalog, old.suite.catalog)
 
     async def judge(self) -> UndoJudgement:
         """Gives the verdict by the tests of the present version's baseline, which must have been taken."""
-        await self._old.hide(self._now.baseline.hidden)
-        await self._share_learnt_passes()
-        self._old.start_from(replace(self._now.baseline, noops={}))  # for its limits of time and memory
+        await self._prepare_old_version()
         green = green_tests(self._now.known)
-        catches = broken_files(green, self._now.suite, self._old.suite)
         collected = set(self._old.suite.collection.tests)
         tests = tuple(test for test in green if test in collected)
         runs = await _runs_of(self._old, replace(recording_trial(tests, self._pairs.recorded_old), watch=True))
-        if escape := escape_from(runs, self._old.suite):
-            return UndoJudgement(Verdict.UNKNOWN, escape)
+        if doubt := doubt_of_version(runs, self._old.suite):
+            return UndoJudgement(Verdict.UNKNOWN, doubt)
+        failures = failures_in(runs)
+        if failures and (doubt := await self._doubt_of_old_compiler(runs)):
+            return UndoJudgement(Verdict.UNKNOWN, doubt)
 
-        catches |= await self._catches_among(failures_in(runs), tests)
+        broken = broken_files(green, self._now.suite, self._old.suite)
+        catches = broken | await self._catches_among(failures, tests)
         differences = await self._differences(tests, runs, is_at_stake=not catches)
         stopped = stopped_firing(runs, self._pairs, self._now.known)
         stopped_in_old_tests = tests_by_pass({test: stopped[test] for test in stopped if test in self._old_tests})
         verdict = Verdict.CAUGHT if catches else verdict_without_catch(differences, self._scope, self._now.known)
-        return UndoJudgement(verdict, None, catches, differences, stopped_in_old_tests)
+        file_of = self._now.suite.runner.file_of
+        ended = _passing(runs).union(failures)
+        not_run = tuple(test for test in green if test not in ended and file_of(test) not in broken)
+        return UndoJudgement(verdict, None, catches, differences, stopped_in_old_tests, not_run)
+
+    async def _prepare_old_version(self) -> None:
+        """Has the old version's trials go without the same compile caches, and under the same limits, as the new's."""
+        baseline = self._now.baseline
+        await self._old.hide(baseline.hidden)
+        await self._share_learnt_passes()
+        self._old.start_from(replace(baseline, noops={}))  # it runs no mutant, and its passes may have other names
+
+    async def _doubt_of_old_compiler(self, runs: Sequence[TrialRun]) -> Reason | None:
+        """Why tests may fail on the old compiler whatever they check: it does not work here, as for want of a library.
+
+        If none of these `runs` shows that it does, a few of the merge base's own tests are tried until one does.
+        """
+        base, catalog = self._base, self._now.suite.catalog
+        if base is None or shows_a_working_compiler(runs, catalog):
+            return None
+        failures: dict[str, Outcome] = {}
+        unwatched = frozenset(base.suite.catalog.pass_named)
+        trial = Trial(Purpose.UNDO, (), watch=True, unwatched=unwatched, limits=self._limits_of_unknown_tests())
+        for test in tests_to_try_the_base(self._scope.tests, base.suite):
+            tried = await _runs_of(base, replace(trial, tests=(test,)))
+            if shows_a_working_compiler(tried, catalog):
+                return None
+            failures |= failures_in(tried)
+        # Where the change mends the only tests that there are, those fail at the base by right.
+        others = [failure for test, failure in failures.items() if test not in self._scope.tests]
+        if not others:
+            return None
+        return Reason(
+            Doubt.BASE_DOES_NOT_RUN, detail=f"{others[0].test} fails there with {last_line(others[0].message)}"
+        )
+
+    def _limits_of_unknown_tests(self) -> Limits:
+        """The limits for tests that no baseline has timed."""
+        return Limits(other_seconds=max(LONG_FLOOR, TIME_FACTOR * (self._now.suite.config.timeout or 0)))
 
     async def tests_that_may_need_it(self, tests: Sequence[str]) -> set[str]:
         """Those of some more tests that fail without the change and pass with it. `judge` must then prove that."""
         suite = self._now.suite
-        limits = Limits(other_seconds=max(LONG_FLOOR, TIME_FACTOR * (suite.config.timeout or 0)))
+        limits = self._limits_of_unknown_tests()
         broken = broken_files(tests, suite, self._old.suite)
         collected = set(self._old.suite.collection.tests)
         trial = Trial(Purpose.UNDO, tuple(test for test in tests if test in collected), limits=limits)
@@ -102,7 +146,7 @@ class Undoer:
         return catches
 
     async def _prove(self, suspects: Sequence[str], tests: tuple[str, ...], patience: Patience) -> dict[str, Outcome]:
-        """Runs the tests with the change, without it, and with it again, and gives the suspects that go by that."""
+        """Runs the tests with the change, without, and with it again. Gives the suspects that pass, fail and pass."""
         trial = Trial(Purpose.UNDO, tests, patience=patience, concurrency=Concurrency.EXCLUSIVE)
         standing = _passing(await _runs_of(self._now, trial)).intersection(suspects)
         if not standing:
@@ -125,17 +169,17 @@ class Undoer:
         by_trace = firing_differently(old_runs, pairs, known)
         if not pairs.recorded or not tests:
             return Differences(by_trace)
-        if known.baseline.watch_level >= WatchLevel.CALLS:
+        if known.baseline.watch_level >= WatchLevel.CALLS:  # looking at an IR disturbs these tests
             return Differences(by_trace, unseen_ir(min(pairs.recorded), known))
-        failed = failures_in(old_runs)
+        cut_off = set(tests) - _passing(old_runs)
         old = pairs.renamed(work_in(old_runs, known, may_fail=True))
         now = await self._record_now(tests)
-        found = differences_in(tests, now, old, failed, pairs)
+        found = differences_in(tests, now, old, cut_off, pairs)
         for _ in range(_ROUNDS_FOR_MISSED if is_at_stake else 1):
             if found.passes_in:
                 found = without_chance(found, now, await self._record_now(tests, fresh=is_at_stake))
             if found.passes_in and is_at_stake:
-                found = without_chance(found, old, await self._record_old(tests, fresh=True), failed)
+                found = without_chance(found, old, await self._record_old(tests, fresh=True), cut_off)
         example = await self._example(found) if is_at_stake and found.passes_in else None
         return Differences({**by_trace, **found.passes_in}, found.obstacle, example)
 

@@ -13,7 +13,7 @@ from ..discovery.objects import load, unwrap
 from ..model.catalog import Pass, Site
 from ..model.noop import GENERATOR_KEYS, INHERITED, INPUT, NONE, OTHER, Field, Noop, Shape, Sketch
 from ..model.trial import Returned
-from .fingerprint import is_atom
+from .fingerprint import UnseeableError, is_atom
 from .noop_value import build
 from .returns import MISSING, PLAIN_SKETCHES, Given, NoNoopError, better_ir
 
@@ -90,13 +90,16 @@ class Call:
                 return reduce(getattr, rest, start)
         return MISSING
 
-    @property
-    def lacks_its_ir(self) -> bool:
-        """Whether the caller has left the IR out, as in `fold()` for `def fold(graph=None)`.
+    def require_its_ir(self) -> None:
+        """Raises UnseeableError if the caller has left the IR out, as in `fold()` for `def fold(graph=None)`.
 
-        The pass then works on one that it finds by itself, such as a current graph in a global.
+        The pass then works on one that it finds by itself, such as a current graph in a global. That is no obstacle
+        where its result alone tells whether it fires, or where a `fingerprint` function of the user's may find the IR.
         """
-        return self.ir is None and any(self.arguments.get(name) is None for name in self.site.none_by_default)
+        lacks_ir = self.ir is None and any(self.arguments.get(name) is None for name in self.site.none_by_default)
+        has_own_fingerprint = ":" in self.pass_.spec.fingerprint
+        if lacks_ir and self.fires != "matched" and not has_own_fingerprint:
+            raise UnseeableError("it is called without its IR; set `fingerprint` to a function that finds that")
 
     @property
     def fires(self) -> str:

@@ -131,15 +131,21 @@ class Look:
         """
         call = self._call
         self._settle_which_is_the_ir()
-        if call.lacks_its_ir and call.fires != "matched" and ":" not in call.pass_.spec.fingerprint:
-            raise UnseeableError("it is called without its IR; set `fingerprint` to a function that finds that")
-        if self.before is not MISSING:
+        call.require_its_ir()
+        was_given_an_ir = self.before is not MISSING
+        if was_given_an_ir:
             returned = self._ir_after()
-            ir = call.find_ir() if returned is MISSING else returned
+            has_returned_an_ir = returned is not MISSING
+            ir = returned if has_returned_an_ir else call.find_ir()
             if self._changed(ir):
                 return Left(self._whole_fingerprint(ir))
-            if returned is not MISSING:
+            if has_returned_an_ir:
                 return Left(self.before)
+        return self._what_was_made()
+
+    def _what_was_made(self) -> Left:
+        """What a call has left that neither changed its IR nor returned a new one: its result, if that is its work."""
+        call = self._call
         if any(item is MISSING for item in call.yielded or ()):
             raise UnseeableError(_ITEMS_UNSEEN)
         product = call.yielded or call.result

@@ -155,9 +155,7 @@ class IrObserver:
             return False
         if call.pass_.name not in self._has_fired and (changed := look.changed_arguments()):
             raise _WrongIrError(changed[0])
-        # A `fingerprint` of the user's own may know where the IR is.
-        if call.lacks_its_ir and call.fires != "matched" and ":" not in call.pass_.spec.fingerprint:
-            raise UnseeableError("it is called without its IR; set `fingerprint` to a function that finds that")
+        call.require_its_ir()
         return not look.changed_a_cache()
 
     def _raised(self, call: Call, numbers: list[int], error: BaseException | None) -> None:

@@ -43,7 +43,10 @@ class Branch(MutantKind):
             )
 
     def add_probe(self, node: ast.If | ast.Match, mutants: Mapping[int, Mutant], probe: ProbeCall) -> None:
-        """Rewrites the test of an `if`, or the cases of a `match`, so that each can be made false at run time."""
+        """Rewrites the test of an `if`, or the cases of a `match`, so that each can be made false at run time.
+
+        A case gets the probe as its `if`, which runs only after a match. So one more case records that it was tried.
+        """
         if isinstance(node, ast.If):
             node.test = probed(node.test, tuple(mutants), probe)
             return

@@ -173,6 +173,8 @@ class Undo:
     how: Mapping[str, How] = field(default_factory=dict)
     missing_name_in: tuple[str, ...] = ()
     """The catchers that fail only since a name that the change adds is missing."""
+    not_run: tuple[str, ...] = ()
+    """The tests that skip without the change, or do not exist."""
     differs_in: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For each pass, the tests in which it leaves another IR."""
     difference: Difference | None = None

@@ -57,7 +57,9 @@ class _OldFiles:
         real = os.path.join(self._real_folder(folder), name)
         if real not in self._paths:
             return path
-        moved = self._store + real + ("" if source is given else "c")  # the store has no bytecode
+        moved = self._store + real
+        if source is not given:  # the bytecode is of the new text, so it must not be found
+            moved += ".no-bytecode"
         return os.fsencode(moved) if isinstance(os.fspath(path), bytes) else moved
 
     def list_names(self, usual: Callable[..., list[Any]], path: Any = os.curdir) -> list[Any]:

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from ..model.catalog import Catalog, Pass
+from ..model.gate import Lock
 from ..model.review import PassChange
 from ..model.versions import counterparts
 from .change import content_of
@@ -19,7 +20,8 @@ def changed_passes(now: Catalog, base: Catalog | None, before: Mapping[Path, byt
     there, or None if it is new.
     """
     was = counterparts(now, base) if base else {}
-    is_base_whole = base is not None and not base.unfound
+    # What cannot be searched in either version hides nothing from the comparison.
+    is_base_whole = base is not None and dict(base.unfound).keys() <= dict(now.unfound).keys()
     texts = _Texts(before)
     changes = {}
     for pass_ in now.passes:
@@ -31,6 +33,16 @@ def changed_passes(now: Catalog, base: Catalog | None, before: Mapping[Path, byt
         elif texts.differ(pass_, old):
             changes[pass_.name] = PassChange.EDITED
     return changes
+
+
+def unlocked_native_passes(catalog: Catalog, lock: Lock) -> list[str]:
+    """The passes without Python code that the lock lacks, if there is one.
+
+    Where their names come from the built compiler, the merge base lists the present ones, so only the lock can tell.
+    """
+    locked = {*lock.caught, *lock.gaps}
+    native = [pass_.name for pass_ in catalog.passes if not pass_.sites and not pass_.is_required]
+    return [name for name in native if name not in locked] if locked.intersection(native) else []
 
 
 class _Texts:

@@ -15,7 +15,7 @@ from typing import IO, NamedTuple
 
 from ..support.errors import UsageError
 
-_SUBMODULE = "160000"  # as a mode
+_SUBMODULE, _LINK = "160000", "120000"  # as modes
 _TAGS_OF_OVERLOOKED_FILES = "hsS"  # the tags of `git ls-files -v` for assume-unchanged and skip-worktree
 _NAMES_IN_A_COMMAND = 200
 # git gives these to its hooks. They would make every folder, and every submodule, pass for the top of one repository.
@@ -257,8 +257,8 @@ def _blobs(repository: Path, commit: str, files: Iterable[Path]) -> dict[Path, b
     digests = {}
     for line in _names(_output(repository, "ls-tree", "-r", "-z", "--full-tree", commit) if wanted else ""):
         about, _, name = line.partition("\t")
-        _, kind, digest = about.split(" ")
-        if kind == "blob" and repository / name in wanted:
+        mode, kind, digest = about.split(" ")
+        if kind == "blob" and mode != _LINK and repository / name in wanted:
             digests[repository / name] = digest
     requests = "".join(f"{digest}\n" for digest in digests.values())
     answers = io.BytesIO(_run_git(repository, "cat-file", "--batch", given=requests.encode()).stdout)
@@ -280,4 +280,4 @@ def changed_files(root: Path, commit: str) -> list[Path]:
     excluded = _names(_output(top, "ls-files", "--others", "--exclude-standard", "--ignored", "--directory", "-z"))
     folders = tuple(name for name in excluded if name.endswith("/"))
     untracked = {name for name in checkout.untracked.difference(excluded) if not name.startswith(folders)}
-    return [(top / name).resolve() for name in sorted(checkout.differing_from(commit) | untracked)]
+    return [top / name for name in sorted(checkout.differing_from(commit) | untracked)]

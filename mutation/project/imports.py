@@ -43,6 +43,14 @@ def formerly_within_reach(
     return files
 
 
+def top_of_package(file: Path) -> Path:
+    """The folder of the outermost package that a module is in, or the module itself if it is in none."""
+    top = file
+    while (top.parent / "__init__.py").exists():
+        top = top.parent
+    return top
+
+
 def parse(text: bytes) -> list[ast.stmt]:
     """The statements of a Python source, or none if it does not parse."""
     try:

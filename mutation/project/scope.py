@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 
 from ..model.catalog import Catalog, Mutant
@@ -12,7 +13,7 @@ from ..model.review import PassChange, Scope
 from ..model.suite import Suite
 from .change import Change, content_of
 from .changed_files import is_test_file, sort_files
-from .changed_passes import changed_passes
+from .changed_passes import changed_passes, unlocked_native_passes
 from .changed_tests import ChangedTests
 from .imports import importers_of
 from .installed_copy import installed_copies, original_of
@@ -36,15 +37,23 @@ class ChangeInProject:
         return [file.resolve() for file in python_files(self.change.root)]
 
     def before(self, files: Iterable[Path]) -> dict[Path, bytes | None]:
-        """What these changed files, and any installed copies of them, held before. None for one that is new."""
+        """What these changed files, and any installed copies of them, held before. None for one that is new.
+
+        A link is left out, and so stays as it is.
+        """
         contents = {}
-        for file in files:
+        for file in filterfalse(Path.is_symlink, files):
             for place in file, self._copies.get(file, file):
                 contents[place] = self.change.before.get(file)
         return contents
 
     def scope(
-        self, base: Catalog | None, old_tests: Collection[str] | None, kinds: Collection[Kind], lock: Lock
+        self,
+        base: Catalog | None,
+        old_tests: Collection[str] | None,
+        kinds: Collection[Kind],
+        lock: Lock,
+        has_old_build: bool,
     ) -> Scope:
         """What there is to check. `base` and `old_tests` are those of the merge base, as far as they are known.
 
@@ -54,6 +63,8 @@ class ChangeInProject:
         change, catalog, files = self.change, self._suite.catalog, self.files
         tests = ChangedTests(change, self._suite, old_tests)
         passes = changed_passes(catalog, base, self.before(change.files))
+        if files.native and not has_old_build:
+            passes = dict.fromkeys(unlocked_native_passes(catalog, lock), PassChange.ADDED) | passes
         on_changed_lines = self._on_changed_lines()
         configured = [mutant.name for mutant in catalog.mutants_of(passes) if mutant.kind in kinds]
         untied = sorted(set(change.files).difference(tests.tied_files, files.python, files.native))
@@ -87,7 +98,7 @@ class ChangeInProject:
         """Whether a changed file of the tests may be a helper or data of some test, and is no file of tests itself."""
         is_collected = str(file) in self._suite.collection.paths.values()
         holds_tests = is_collected or (file.suffix == ".py" and is_test_file(file))
-        return file.is_file() and not holds_tests
+        return file.is_file() and not holds_tests and not file.name.upper().startswith("README")
 
     def _new_names(self) -> frozenset[str]:
         """The words that the compiler's changed Python files have now, and that none of them had."""

@@ -86,7 +86,7 @@ SENTENCES: dict[Code, str] = {
         + _CHECK_IN_A_TEST
     ),
     Doubt.NATIVE_CHANGE: "passcov cannot undo the change to {some_names}; name the old build with `--old-build`",
-    Doubt.BASE_DOES_NOT_RUN: "the merge base does not import or collect: {detail}",
+    Doubt.BASE_DOES_NOT_RUN: "the merge base does not import, collect or run: {detail}",
     Doubt.NEW_SOURCE_RAN: (
         "a program read {some_names} as it is now, where passcov cannot give it the old text "
         "(as a script, in an older Python, or in one with -I)"

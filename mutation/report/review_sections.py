@@ -158,8 +158,8 @@ def _on_undo(review: Review, cases: Sequence[str], style: Style) -> list[str]:
     own_names = {*cases, cases[0].partition("::")[0]}  # its file may not even import
     if catchers := own_names.intersection(undo.caught_by):
         return ["fails without the change" + (", for a missing name" if catchers <= set(undo.missing_name_in) else "")]
-    if any(catcher.endswith("conftest.py") for catcher in undo.caught_by):
-        return []  # it may not have run at all
+    if set(cases) <= set(undo.not_run):
+        return ["does not run without the change"]
     if differing := [name for name, tests in undo.differs_in.items() if not own_names.isdisjoint(tests)]:
         return [f"passes without the change, which alters the IR of {style.names(differing)}"]
     return ["passes without the change"]

@@ -20,6 +20,7 @@ def undo_result(judgement: UndoJudgement, scope: Scope) -> Undo:
         caught_by=tuple(catches),
         how={test: failure.how or How.EXCEPTION for test, failure in catches.items()},
         missing_name_in=tuple(test for test, failure in catches.items() if lacks_a_name(failure, scope.new_names)),
+        not_run=judgement.not_run,
         differs_in=differences.by_pass,
         difference=differences.example,
         why_not_compared=sentence(differences.obstacle) if differences.obstacle else None,
@@ -38,6 +39,9 @@ def undo_sentence(undo: Undo, has_tests: bool, style: Style) -> str:
         leaves = "leaves" if len(undo.differs_in) == 1 else "leave"
         difference = f"{style.names(undo.differs_in)} {leaves} another IR in {style.tests(tests)}"
         return f"No test fails without this change, though {difference}."
+    if undo.not_run:
+        skips = style.verb(undo.not_run, "does", "do")
+        return f"No test fails without this change, though {style.tests(undo.not_run)} {skips} not run without it."
     if undo.why_not_compared:
         return f"No test needs this change, and the IR could not be compared: {style.text(undo.why_not_compared)}."
     if undo.verdict is Verdict.NEVER_FIRED:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..config_file.load import config_file_of, load_config
+from ..decide.undo import last_line
 from ..engine.review import Past
 from ..engine.trials import TrialRunner, together
 from ..model.catalog import Catalog
@@ -23,14 +24,12 @@ from ..project.scope import ChangeInProject
 from ..support.errors import NoAnswerError, UsageError
 from ..support.progress import Progress
 
-_MAX_CAUSE = 300
-
 
 class OldVersions:
     """Opens the two old versions that a review needs, and leaves it to `resources` to end their processes.
 
     The *base* has every file as it was at the merge base, and tells which passes and tests there were. The *undone*
-    version has only the compiler so, and runs the present tests.
+    version has only the compiler as it was, and runs the present tests.
     """
 
     def __init__(
@@ -56,42 +55,66 @@ class OldVersions:
         self._failure = ""  # why a version did not start
 
     async def open(self) -> Past:
-        """Starts both versions side by side, as far as they differ from the present one and from each other."""
+        """Starts the base and the undone version side by side, as far as they differ from the present one."""
         now, change = self._now, self._change
         if not change.change.files and not self._build:
             self.catalog = now.suite.catalog
             return Past()
         now.progress.stage("Collecting the tests of the merge base")
         can_undo = bool(change.files.python or self._build)
-        # To collect the tests of a command is to run them all, and it would read the present ones in any case.
-        has_old_tests = not now.suite.runner.runs_tests_together
-        is_one_version = has_old_tests and len(change.files.python) == len(change.change.files)
-        starts = [self._start(change.change.files, collects=has_old_tests)]
-        if can_undo and not is_one_version:
-            starts.append(self._start(change.files.python, collects=True))
-        versions = await together(starts)
-        base, undone = versions[0], versions[-1] if can_undo else None
-
+        base, undone = await self._start_both() if can_undo else (await self._start_base(), None)
         self.catalog = base.suite.catalog if base else None
-        failure = self._failure or (_why_it_cannot_run(base.suite, now.suite) if base else "")
-        collected_base = base if base and has_old_tests and not failure and not _has_stopped(base.suite) else None
-        if can_undo and not failure and undone and _has_stopped(undone.suite):
-            failure = undone.suite.collection.error or ""
-        if can_undo and failure:
-            return Past(collected_base, obstacle=Reason(Doubt.BASE_DOES_NOT_RUN, detail=_last_line(failure)))
-        return Past(collected_base, undone, has_old_build=self._build is not None)
+        if failure := self._why_they_cannot_run(base, undone):
+            obstacle = Reason(Doubt.BASE_DOES_NOT_RUN, detail=last_line(failure))
+            return Past(obstacle=obstacle if can_undo else None, has_old_build=self._build is not None)
+        has_tests = base is not None and self._has_old_tests and not _has_stopped(base.suite)
+        return Past(base if has_tests else None, undone, has_old_build=self._build is not None)
 
-    async def _start(self, files: Iterable[Path], collects: bool) -> TrialRunner | None:
-        """Starts the version in which these changed files are as they were. None if its passes cannot be listed."""
+    @property
+    def _has_old_tests(self) -> bool:
+        """Whether the base's tests can be listed. A command would have to run them all, and reads the present ones."""
+        return not self._now.suite.runner.runs_tests_together
+
+    async def _start_base(self) -> TrialRunner | None:
+        return await self._start(self._change.change.files, collects=self._has_old_tests)
+
+    async def _start_both(self) -> tuple[TrialRunner | None, TrialRunner | None]:
+        """Starts the base and the undone version. They are one where only the compiler has changed."""
+        change = self._change
+        if self._has_old_tests and len(change.files.python) == len(change.change.files):
+            base = await self._start_base()
+            return base, base
+        start_undone = self._start(change.files.python, collects=True, keeps_present_passes=True)
+        base, undone = await together([self._start_base(), start_undone])
+        return base, undone
+
+    def _why_they_cannot_run(self, base: TrialRunner | None, undone: TrialRunner | None) -> str:
+        """The error that keeps an old version from running at all. Empty if there is none."""
+        if self._failure or base is None:
+            return self._failure
+        if undone and _has_stopped(undone.suite):
+            return undone.suite.collection.error or ""
+        return _why_it_cannot_run(base.suite, self._now.suite)
+
+    async def _start(
+        self, files: Iterable[Path], collects: bool, keeps_present_passes: bool = False
+    ) -> TrialRunner | None:
+        """Starts the version in which these changed files are as they were. None if its passes cannot be listed.
+
+        With `keeps_present_passes`, it also has those that only the present configuration finds in the old source.
+        """
         now = self._now
         config = self._config_with_old(files)
+        if keeps_present_passes:
+            present = tuple(spec for spec in now.suite.config.passes if spec.find)
+            config = replace(config, passes=tuple(dict.fromkeys(present + config.passes)))
         assert config.old
         pool = ProcessPool(config, now.suite.runner, self._guard, journal=self._journal)
         await self._resources.enter_async_context(pool)
         try:
             await (pool.start() if collects else pool.find_only_passes())
         except (UsageError, NoAnswerError) as error:
-            self._failure = str(error)
+            self._failure = str(error) or "it gave no reason"
             return None
         return TrialRunner(OldPool(pool, self._guard, config.old), Progress(), now.deadline)
 
@@ -145,9 +168,3 @@ def _why_it_cannot_run(base: Suite, now: Suite) -> str:
     if broken and (has_lost_all_passes or not base.collection.tests):
         return broken[0].message
     return ""
-
-
-def _last_line(error: str) -> str:
-    """The line of an error or a traceback that names the cause, without the `E` that pytest puts before it."""
-    lines = [line for line in error.splitlines() if line.strip()]
-    return lines[-1].removeprefix("E ").strip()[:_MAX_CAUSE] if lines else "it gave no reason"

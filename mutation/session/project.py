@@ -44,7 +44,8 @@ class Project:
     def changed_python_files(self) -> frozenset[str]:
         """The Python files that have changed since `--since`. They are instrumented, to see which tests run them."""
         changed = self.change.files if self.change else ()
-        return frozenset(str(file) for file in changed if file.suffix == ".py" and file.is_file())
+        real_files = (file for file in changed if file.is_file() and not file.is_symlink())
+        return frozenset(str(file) for file in real_files if file.suffix == ".py")
 
     def inputs(self, suite: Suite, baseline: Baseline) -> Inputs:
         """Records all that an answer from this baseline depends on, so that a later command can tell if it holds."""

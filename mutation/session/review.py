@@ -61,7 +61,8 @@ async def _review(project: Project, build: str | None, progress: Progress, budge
         base = past.base.suite if past.base else None
         _require_changed_files_to_collect(project.change, now.suite, base)
         old_tests = base.collection.tests if base else None
-        scope = change.scope(old_versions.catalog, old_tests, config.mutants, by_names(lock, now.suite.catalog))
+        locked = by_names(lock, now.suite.catalog)
+        scope = change.scope(old_versions.catalog, old_tests, config.mutants, locked, past.has_old_build)
         review = await review_change(now, past, scope)
     return replace(review, result=stamped(review.result, now, project, WHOLE))
 

@@ -7,9 +7,10 @@ from simulation import suite_of
 
 from passcov.model.catalog import Catalog, Pass, Site, Span
 from passcov.model.config import PassSpec
+from passcov.model.gate import Lock
 from passcov.project.change import Change
 from passcov.project.changed_files import sort_files
-from passcov.project.changed_passes import changed_passes
+from passcov.project.changed_passes import changed_passes, unlocked_native_passes
 from passcov.project.changed_tests import ChangedTests
 from passcov.project.installed_copy import installed_copies
 from passcov.project.old_files import store_old_files
@@ -51,11 +52,18 @@ def suite_in(root, tests):
         ("conftest.py", "", "of_tests"),
         ("expect.py", "def expect(x):\n    assert x", "of_tests"),
         ("pipeline.py", "def run(x):\n    assert x\n    return x", "python"),
+        ("src/c/tensor_spec.py", "", "python"),
+        ("src/c/driver.py", "from unittest import mock", "python"),
+        ("src/c/grammar.lark", "", "python"),
+        ("examples/hello.c", "", None),
         ("docs/index.md", "", None),
     ],
 )
 def test_a_changed_file_is_the_compilers_or_the_tests(tmp_path, name, text, part):
-    write(tmp_path, {"src/c/passes.py": "from c.testing import used"})
+    write(
+        tmp_path,
+        {"src/c/passes.py": "from c import ir", "src/c/ir.py": "import c.testing.used", "src/c/__init__.py": ""},
+    )
     suite = suite_in(tmp_path, ["test_a.py::test", "checks/test_b.py::test"])
     files = sort_files(change_of(tmp_path, {name: text}), suite, [tmp_path / "src/c/passes.py"])
     assert [key for key, found in vars(files).items() if found] == ([part] if part else [])
@@ -134,6 +142,27 @@ def test_without_the_bases_list_a_pass_is_new_only_if_its_name_was_nowhere(tmp_p
     assert changed_passes(catalog_of(file), None, {file: b"def fold(:"}) == {"fold": "edited"}
     assert changed_passes(catalog_of(file), None, {file: b"def fuse(:"}) == {"fold": "new"}
     assert changed_passes(catalog_of(file), None, {}) == {}
+
+
+def test_a_module_that_neither_version_can_search_hides_no_new_pass(tmp_path):
+    unfound = (("scripts", "it starts a program"),)
+    now = replace(catalog_of(tmp_path / "a.py"), unfound=unfound)
+    assert changed_passes(now, Catalog(unfound=unfound), {}) == {"fold": "new"}
+
+
+def test_a_native_pass_that_the_lock_lacks_is_new():
+    catalog = Catalog(tuple(Pass(name, (), "", 1, PassSpec()) for name in ("gvn", "licm")))
+    assert unlocked_native_passes(catalog, Lock(gaps={"gvn": "later"})) == ["licm"]
+    assert unlocked_native_passes(catalog, Lock()) == []
+
+
+def test_a_package_without_passes_that_is_installed_beside_them_is_undone_too(tmp_path):
+    files = {"c/__init__.py": "", "c/passes.py": "", "ir/__init__.py": "new"}
+    write(tmp_path / "site", files)
+    write(tmp_path / "src", files)
+    change = change_of(tmp_path, {"src/ir/__init__.py": "new"})
+    copies = installed_copies(change, [str(tmp_path / "site/c/passes.py")], [tmp_path / "src/c/passes.py"])
+    assert copies == {tmp_path / "src/ir/__init__.py": tmp_path / "site/ir/__init__.py"}
 
 
 def test_an_installed_package_is_matched_with_its_source_and_not_with_a_namesake(tmp_path):

@@ -36,6 +36,8 @@ def differing(now, old, pairs=None, failed=(), is_printed=True):
     [
         ("p:ab q:bc", "p:ab q:bc", ""),
         ("p:ab q:bc p:cc", "p:ab q:bc", ""),  # one more idle round
+        ("p:ab q:bc", "q:ax p:xc", ""),  # they have only changed places
+        ("p:ab q:bc", "p:ax q:xc", "p"),  # a later pass hides the difference
         ("p:ab q:bc", "p:ax q:xy", "p"),  # the later pass only gets another input
         ("p:aa q:ac", "p:ab q:bc", "p"),
         ("p:xy", "p:ab", "p"),  # the front end has changed
@@ -49,6 +51,7 @@ def test_the_pass_that_makes_the_difference_is_blamed(now, old, blamed):
 def test_a_pass_that_has_only_got_another_name_or_been_split_makes_no_difference():
     assert not differing("p:ab", "r:ab", pairs_of("p", "r")).passes_in
     assert not differing("p:ab q:bc", "r:ac", pairs_of("pq", "r")).passes_in
+    assert not differing("p:ab q:bc", "p:ac", pairs_of("pq", "p")).passes_in
     assert list(differing("p:ab q:bc", "p:ab", pairs_of("pq", "p")).by_pass) == ["q"]
 
 

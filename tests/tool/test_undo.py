@@ -84,6 +84,36 @@ def test_a_base_that_does_not_import_leaves_the_rest_of_the_review(tiny):
     assert f"drop_nops (edited) is caught by {NEW}" in out
 
 
+def test_an_old_compiler_that_fails_on_every_input_gives_no_catch(tiny):
+    tiny.edit("compiler.py", "    for step", "    import a_library_that_is_gone\n    for step").commit()
+    tiny.edit("compiler.py", "    import a_library_that_is_gone\n", "")
+    found = undo(add_test(tiny, 'optimize(["nop"])'), code=3)[1]
+    assert "test_drops_nops fails there with ModuleNotFoundError" in found["reason"]
+
+
+def test_data_in_the_compilers_package_is_undone_with_its_reader(project):
+    project.write("passcov.toml", '[[passes]]\nfind = "cc.passes:drop"').write("cc/__init__.py", "")
+    reader = "import json\ndef drop(words): return [w for w in words if w != json.load(open('cc/ops.json'))['nop']]"
+    project.write("cc/passes.py", reader).write("cc/ops.json", '{"nop": "nop"}')
+    project.write("test_compiler.py", "from cc.passes import drop\ndef test_old(): assert not drop(['nop'])").commit()
+    project.edit("cc/passes.py", "['nop']", "['idle']").write("cc/ops.json", '{"idle": "nop"}')
+    (project.root / "alias").symlink_to("cc")
+    assert undo(add_test(project, "drop(['nop'])"))[1]["verdict"] == "never-fired"
+
+
+def test_a_pass_that_is_only_new_to_the_configuration_makes_no_difference(tiny):
+    tiny.edit("passcov.toml", "compiler:PASSES", "compiler:drop_nops").commit()
+    tiny.edit("passcov.toml", "compiler:drop_nops", "compiler:PASSES").edit("compiler.py", "A program", "Each program")
+    assert undo(add_test(tiny, 'assert optimize(["inc", "inc"]) == ["add2"]'))[1]["verdict"] == "never-fired"
+
+
+def test_a_test_that_skips_without_the_change_is_said_to(tiny):
+    tiny.write("extra.py", "")
+    out, found = undo(add_test(tiny, '__import__("pytest").importorskip("extra"); optimize(["nop"])'))
+    assert (found["verdict"], found["not_run"]) == ("never-fired", [NEW])
+    assert f"{NEW} does not run without the change" in out
+
+
 def test_a_hang_that_the_change_mends_is_a_catch(tiny):
     tiny.write("passcov.toml", "timeout = 1\n" + tiny.read("passcov.toml"))
     tiny.edit("compiler.py", "    for step", '    while "loop" in program:\n        pass\n    for step').commit()
