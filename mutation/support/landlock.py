@@ -16,13 +16,12 @@ _WRITE_FILE = 1 << 1
 _REMOVE_AND_MAKE = 0b1_1111_1111 << 4  # folders, files, links, sockets, pipes and devices
 _MOVE = 1 << 13  # from version 2
 _TRUNCATE = 1 << 14  # from version 3
-_BIND_AND_CONNECT = 0b11  # over TCP, from version 4
 
 
 def restrict_writing_to(folders: Iterable[str], is_cut_off: bool = False) -> bool:
     """Lets this thread, and all that it starts, change files only in these folders and write to devices.
 
-    If it `is_cut_off`, it can open no device for writing but the null device, and a recent kernel also refuses TCP.
+    If it `is_cut_off`, it can open no device for writing but the null device.
     This cannot be undone. Says whether the system could do it.
     """
     if sys.platform != "linux":
@@ -36,8 +35,6 @@ def restrict_writing_to(folders: Iterable[str], is_cut_off: bool = False) -> boo
     if version >= 3:
         changes |= _TRUNCATE
     attributes = struct.pack("=Q", changes)
-    if is_cut_off and version >= 4:
-        attributes += struct.pack("=Q", _BIND_AND_CONNECT)
     ruleset = _system_call(_CREATE_RULESET, attributes, len(attributes), 0)
     if ruleset < 0:
         return False
