@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..model.baseline import Baseline
-from ..model.catalog import Catalog, Learner, is_matched
+from ..model.catalog import Catalog, Learner, Pass, is_matched
 from ..model.config import PassSpec
 from ..model.knowledge import Knowledge
 from ..model.namesakes import rule_names
@@ -80,10 +80,34 @@ def _events_of_mutants(key: str, bits: int, catalog: Catalog) -> dict[str, int]:
     return events
 
 
+def with_required(catalog: Catalog, baseline: Baseline) -> Catalog:
+    """The catalog with what the trace says of which passes are required, for the entries that learn.
+
+    A pass is required if some test says so, and none calls it where it could be switched. The key `required` stands
+    whatever the trace says.
+    """
+    said = {catalog.traced[name].name for name in baseline.required_names if name in catalog.traced}
+    by_key = {learner.spec: learner.required for learner in catalog.learners}
+    called = _called_passes(with_learnt_events(baseline, catalog))
+
+    def is_required(pass_: Pass) -> bool:
+        if pass_.spec.learn and pass_.name in called:
+            return pass_.is_required and is_matched(pass_.name, by_key[pass_.spec])
+        return pass_.is_required or (pass_.spec.learn and pass_.name in said)
+
+    passes = tuple(replace(pass_, is_required=is_required(pass_)) for pass_ in catalog.passes)
+    return catalog if passes == catalog.passes else replace(catalog, passes=passes)
+
+
 def never_traced(known: Knowledge) -> set[str]:
     """The learnt passes that no test of the baseline runs, so that only the lock can have given their names."""
-    seen = {key for outcome in (*known.baseline.files, *known.baseline.outcomes.values()) for key in outcome.events}
-    return {pass_.name for pass_ in known.suite.catalog.passes if pass_.is_learnt and pass_.name not in seen}
+    learnt = {pass_.name for pass_ in known.suite.catalog.passes if pass_.is_learnt and not pass_.is_required}
+    return learnt - _called_passes(known.baseline)
+
+
+def _called_passes(baseline: Baseline) -> set[str]:
+    """The names of all that has events in any test or file of the baseline, which for a pass means a call."""
+    return {key for outcome in (*baseline.files, *baseline.outcomes.values()) for key in outcome.events}
 
 
 def names_passed_over(known: Knowledge) -> Iterator[Reason]:

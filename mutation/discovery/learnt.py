@@ -35,16 +35,6 @@ def with_learnt_passes(catalog: Catalog, names: Iterable[str], kinds: Sequence[K
     return replace(catalog, passes=tuple(passes.values()), mutants=(*catalog.mutants, *mutants.mutants))
 
 
-def with_required(catalog: Catalog, names: Iterable[str]) -> Catalog:
-    """The catalog in which the passes that the compiler calls so are known to be required, if their entry learns."""
-    traced = [catalog.traced[name] for name in names if name in catalog.traced]
-    news = {pass_.name for pass_ in traced if pass_.spec.learn and not pass_.is_required}
-    if not news:
-        return catalog
-    passes = (replace(pass_, is_required=True) if pass_.name in news else pass_ for pass_ in catalog.passes)
-    return replace(catalog, passes=tuple(passes))
-
-
 def _pass_named(traced_name: str, learner: Learner) -> Pass:
     """The pass that the compiler calls so, as one of this entry's."""
     spec = learner.spec

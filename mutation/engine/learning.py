@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from ..discovery.learnt import with_learnt_passes, with_required
+from ..decide.unlisted import with_required
+from ..discovery.learnt import with_learnt_passes
 from ..model.baseline import Baseline
 from ..support.errors import NoAnswerError
 from .baseline import take_baseline
@@ -51,7 +52,7 @@ async def learn_from_baseline(trials: TrialRunner) -> None:
     """Adds to the catalog the passes that the present baseline has traced, which may be of a few tests only."""
     suite, baseline = trials.suite, trials.baseline
     catalog = with_learnt_passes(suite.catalog, baseline.unlisted_names, suite.config.mutants)
-    await trials.extend(with_required(catalog, baseline.required_names))
+    await trials.extend(with_required(catalog, baseline))
 
 
 async def add_passes(trials: TrialRunner, names: Iterable[str]) -> None:

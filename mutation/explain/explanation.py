@@ -103,7 +103,7 @@ def _with_skipped_tests(
 def from_baseline(case: Case) -> Explanation:
     """As much of the reason for a pass's verdict as the baseline shows, with no further trial."""
     judged, suite = case.judged, case.trials.suite
-    tests = judged.caught_by or judged.fired_in or judged.called_in
+    tests = judged.caught_by or judged.without_pooled(judged.fired_in or judged.called_in or ())
     never_fires = judged.verdict is Verdict.NEVER_FIRED
     blocked = blocked_branches(case.pass_, case.trials.baseline.lines) if never_fires else ()
     return Explanation(
@@ -155,7 +155,7 @@ async def with_experiments(known: Explanation, case: Case) -> Explanation:
         return await _with_shadows_of_condition(known, case)
     if case.judged.verdict is Verdict.NEVER_FIRED:
         return await _with_shadows(known, case)
-    if case.judged.verdict is Verdict.MISSED and case.judged.fired_in:
+    if case.judged.verdict is Verdict.MISSED and case.judged.fired_in and not case.judged.pooled_in:
         return await _with_firings(known, case)
     return known
 

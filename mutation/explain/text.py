@@ -179,6 +179,9 @@ def _missed(explanation: Explanation) -> Iterator[Text]:
     """Shows what a missed pass does in its cheapest tests, and lists the others."""
     if explanation.judged.fired_in is None:
         yield line("no test fails without it, and whether it fires could not be seen.")
+    elif explanation.judged.pooled_in:
+        together = count(len(explanation.judged.fired_in), "test")
+        yield line(f"it fires in some of {together} that ran together, and none fails without it.")
     else:
         yield line(f"it fires in {count(len(explanation.tests), 'test')}, and none fails without it.")
     for firing in explanation.firings:

@@ -94,11 +94,11 @@ class Baseline:
     @cached_property
     def unlisted_names(self) -> tuple[str, ...]:
         """The names in the trace that were no pass's when the tests ran, in the order in which they first came."""
-        return self._traced_names(Event.REACHED)
+        return self._traced_names(Event.REACHED | Event.REQUIRED)
 
     @cached_property
     def required_names(self) -> tuple[str, ...]:
-        """The names of which the trace says that the compiler always runs them."""
+        """The names of which the trace says that they ran where nothing can switch them."""
         return self._traced_names(Event.REQUIRED)
 
     @cached_property

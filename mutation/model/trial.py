@@ -35,7 +35,7 @@ class Event(IntFlag):
     RETURNED_OTHER = auto()
     RAN_WHILE_OFF = auto()  # the trace says that the pass ran while this mutant was on
     UNSEEN = auto()  # the trace says that the pass may have run where it can be neither seen nor switched
-    REQUIRED = auto()  # the trace says that the compiler always runs the pass
+    REQUIRED = auto()  # the trace says that the pass ran where nothing can switch it
     POOLED = auto()  # the other events are those of a run of several tests, and may be another test's
 
 

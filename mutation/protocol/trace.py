@@ -16,7 +16,7 @@ _COMMA_IN_NAME = "%2C"
 _EVENTS_OF_WORD = {
     "called": Event.REACHED,
     "fired": Event.REACHED | Event.FIRED,
-    "required": Event.REACHED | Event.REQUIRED,
+    "required": Event.REQUIRED,
     "unseen": Event.UNSEEN,
 }
 
@@ -64,7 +64,7 @@ def _events_of(
     mutants = [name for name in (pass_.name, pass_.name + _UNWIRED) if name in catalog.number_of]
     if word == "skipped":
         yield from ((name, Event.SWITCHED) for name in mutants if is_on(name))
-    if word not in ("called", "fired", "required"):
+    if word not in ("called", "fired"):
         return
     is_wired = written.endswith(_UNWIRED)
     reached = mutants if is_wired else mutants[:1]

@@ -17,7 +17,7 @@ from passcov.support.errors import NoAnswerError
 
 SUITE = suite_of("p", [A, B, C])
 ALONE = Trial(Purpose.BASELINE, (A, B, C), watch=True, fresh=True, concurrency=Concurrency.EXCLUSIVE)
-STRUCTURE, CALLS, UNTUNED = (replace(ALONE, watch_level=watch_level) for watch_level in list(WatchLevel)[1:4])
+STRUCTURE, CALLS, UNTUNED = (replace(ALONE, tests=(A,), watch_level=level) for level in list(WatchLevel)[1:4])
 
 
 def baseline(*red, tests=(A, B, C), events=True, how=How.ASSERTION, **fields):
@@ -92,6 +92,20 @@ def test_a_test_that_passcov_disturbs_is_watched_ever_more_lightly(steps, outcom
 def test_a_test_that_passes_only_without_passcov_is_not_red(outcome):
     found, _ = conduct(whole_suite(SUITE, False), disturbed_below(WatchLevel.PLAIN, outcome))
     assert (found.red, found.disturbed, found.unusable) == (set(), {A: outcome}, {A})
+
+
+@pytest.mark.parametrize(
+    ("suite", "repeated"),
+    [
+        (replace(SUITE, runner=RUNNERS["lit"]), {A}),
+        (replace(SUITE, config=replace(SUITE.config, independent_files=True)), {A, B}),
+    ],
+    ids=["isolated tests", "independent files"],
+)
+def test_a_disturbed_test_repeats_only_the_tests_that_it_may_need(suite, repeated):
+    found, trials = conduct(whole_suite(suite, False), disturbed_below(WatchLevel.PLAIN, failed(A)))
+    assert {test for trial in trials[1:] for test in trial.tests} == repeated
+    assert (list(found.outcomes), found.disturbed) == ([A, B, C], {A: failed(A)})
 
 
 def test_a_skip_by_a_marker_is_not_doubted():

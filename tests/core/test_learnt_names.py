@@ -10,7 +10,7 @@ from passcov.decide.baseline_parts import joined
 from passcov.decide.merge import merge
 from passcov.decide.search import Depth
 from passcov.decide.unlisted import names_passed_over
-from passcov.discovery.learnt import with_learnt_passes, with_required
+from passcov.discovery.learnt import with_learnt_passes
 from passcov.engine.baseline import take_part_of_baseline
 from passcov.engine.learning import learn_passes, learn_passes_in_time
 from passcov.engine.matrix import fill_matrix
@@ -111,7 +111,7 @@ def test_a_baseline_from_another_machine_names_the_passes():
 
 
 def test_a_name_that_no_test_traces_is_refused():
-    with pytest.raises(UsageError, match="no pass is named 'hoit' in the configuration, or in the trace.*hoist"):
+    with pytest.raises(UsageError, match=r"no pass is named 'hoit' in the configuration, or in the trace.*hoist"):
         run(Learning(TABLE), "hoit")
 
 
@@ -186,15 +186,21 @@ def test_a_new_pass_fails_the_gate_where_a_test_that_runs_traces_it(test, full):
 # Passes that the compiler always runs, or runs out of sight
 
 WITH_REQUIRED = replace(TABLE, flaws={"sweep": Flaw.REQUIRED})
-SAYING_SO = [{"required": ("sw*",)}, {"lines": {C: ["required sweep"]}}]
 
 
-@pytest.mark.parametrize("options", SAYING_SO)
-def test_a_required_pass_is_only_counted_unless_it_is_named(options):
-    whole = run(Learning(WITH_REQUIRED, **options))
+@pytest.mark.parametrize(
+    ("table", "options"),
+    [
+        (WITH_REQUIRED, {"required": ("sw*",)}),
+        (replace(TABLE, rows={**ROWS, C: Row()}), {"lines": {C: ["required sweep", "required fold"]}}),
+    ],
+    ids=["by the key", "by the trace, where no test can switch it"],
+)
+def test_a_required_pass_is_only_counted_unless_it_is_named(table, options):
+    whole = run(Learning(table, **options))
     assert (list(whole.passes), whole.exit_code(), whole.complete) == (["fold", "hoist"], Exit.DONE, True)
     assert [notice.text for notice in remarks(whole)] == ["Left out 1 pass that the compiler always runs: sweep."]
-    assert run(Learning(WITH_REQUIRED, **options), "sweep").passes["sweep"].reason_code == Doubt.REQUIRED_PASS
+    assert run(Learning(table, **options), "sweep").passes["sweep"].reason_code == Doubt.REQUIRED_PASS
 
 
 def test_shards_without_the_required_passes_make_a_complete_result():
@@ -211,8 +217,11 @@ def test_the_gate_holds_whether_or_not_the_lock_has_accepted_a_required_pass(gap
     assert (found.exit_code, found.stored) == (Exit.DONE, lock)
 
 
-def test_only_an_entry_that_learns_takes_the_traces_word_that_a_pass_is_required():
-    assert with_required(TABLE.catalog, ["fold", "stranger"]) is TABLE.catalog
+def test_a_pass_that_seems_required_in_the_locked_tests_is_judged_once_another_test_can_switch_it():
+    rows = {**ROWS, B: replace(ROWS[B], catches={})}  # so that the whole suite is searched
+    lock = Lock(first_lock().caught)
+    found = gate(Learning(replace(TABLE, rows=rows), lines={A: ["required sweep"]}), lock)
+    assert found.statuses["sweep"] is GateStatus.UNCAUGHT
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,9 @@ def test_every_command_knows_the_learnt_names(project):
     project.passcov("audit", RULE)
     project.passcov("baseline", "all.baseline")
     for number in "12":
-        shard = project.passcov("run", "--baseline", "all.baseline", "--shard", f"{number}/2", "--json", f"{number}.json")
+        shard = project.passcov(
+            "run", "--baseline", "all.baseline", "--shard", f"{number}/2", "--json", f"{number}.json"
+        )
         assert "taking a baseline here" not in shard.err
     assert "5 passes against 4 tests" in project.passcov("merge", "1.json", "2.json").out
 
@@ -74,7 +76,7 @@ def test_every_command_knows_the_learnt_names(project):
 def test_a_traced_name_that_is_not_listed_is_reported_until_it_is_learnt_or_excluded(project):
     entry = '[[passes]]\nnames = ["fold", "gone"]\ntrace = true\nexclude = ["rule:*", "unroll"]\n'
     [warning] = configured(project, passes=entry).run()["warnings"]
-    assert warning.startswith("The trace also names hoist and sweep, which `names` lacks.")
+    assert warning.startswith("The trace also names hoist, sweep, which `names` lacks.")
     result = configured(project, passes=entry + "learn = true\n").run()
     assert (list(result["passes"]), result["warnings"]) == (["fold", "gone", "hoist", "sweep"], [])
 
