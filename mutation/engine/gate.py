@@ -13,7 +13,7 @@ from ..decide.markers import claims
 from ..decide.order import confirmed_proof
 from ..decide.recheck import GateOptions, as_finding, careful_baseline, is_all_skipped, locked_baselines, recheck
 from ..decide.search import Depth
-from ..decide.unlisted import never_traced
+from ..decide.unlisted import names_passed_over, never_traced
 from ..model.baseline import Baseline
 from ..model.catalog import Mutant
 from ..model.enums import pass_of
@@ -44,11 +44,13 @@ async def check_gate(trials: TrialRunner, options: GateOptions) -> GateResult:
     options = options.for_catalog(trials.suite.catalog)
     results: Results = {}
     marks = marks_in(trials.suite.collection.files)
+    passed_over: tuple[str, ...] = ()
     async with trials.until_deadline():
         await _recheck_lock(trials, options.proofs(trials.suite.catalog), results)
         marks |= marks_in(trials.baseline.outcomes.values())
         if baseline is None:
             await learn_from_baseline(trials)
+        passed_over = tuple(map(sentence, names_passed_over(trials.known)))
         await _search_likely_tests(trials, options, results)
     if options.full or options.updates:
         unconfirmed = {name: result for name, result in results.items() if result.proof}
@@ -65,7 +67,10 @@ async def check_gate(trials: TrialRunner, options: GateOptions) -> GateResult:
             wanted.update(claims(trials.suite))
         searched = await _search(trials, options, wanted, baseline)
     gate = gate_of(options, results, searched, trials.suite, untraced)
-    result = with_firings(gate.result, trials.known) if searched else gate.result
+    if searched:
+        result = with_firings(gate.result, trials.known)
+    else:  # a search gives these warnings itself
+        result = replace(gate.result, warnings=(*gate.result.warnings, *passed_over))
     return replace(gate, result=replace(result, marks=marks | dict(result.marks)))
 
 

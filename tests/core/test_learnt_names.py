@@ -12,6 +12,7 @@ from passcov.decide.search import Depth
 from passcov.decide.unlisted import names_passed_over
 from passcov.discovery.learnt import with_learnt_passes
 from passcov.engine.baseline import take_part_of_baseline
+from passcov.engine.executor import NoRecord
 from passcov.engine.learning import learn_passes, learn_passes_in_time
 from passcov.engine.matrix import fill_matrix
 from passcov.model.catalog import Catalog, Learner
@@ -66,8 +67,9 @@ class Learning(TableExecutor):
         return sorted(test for run in self.runs if run.trial.purpose is Purpose.BASELINE for test in run.tests)
 
 
-def run(executor, *names, shard=WHOLE, given=None):
+def run(executor, *names, shard=WHOLE, given=None, record=None):
     async def work(trials):
+        trials.record = record or NoRecord()
         baseline = await learn_passes(trials, given)
         mutants = RunOptions(names, shard=shard).mutants(trials.suite.catalog)
         result = await fill_matrix(trials, mutants, Depth.ALL, baseline=baseline)
@@ -108,6 +110,18 @@ def test_a_baseline_from_another_machine_names_the_passes():
     part, _ = simulate(elsewhere, lambda trials: take_part_of_baseline(trials, WHOLE))
     assert answers(run(here, given=joined(here.suite, [part]))) == answers(run(Learning(TABLE)))
     assert here.watched == []
+
+
+def test_a_resumed_run_learns_the_passes_from_its_record():
+    class Keeping(NoRecord):
+        def keep_baseline(self, baseline):
+            self.kept = getattr(self, "kept", baseline)  # as a run leaves it that is stopped before it has learnt
+
+    record, resumed = Keeping(), Learning(TABLE)
+    first = run(Learning(TABLE), record=record)
+    record.baseline = record.kept
+    assert answers(run(resumed, record=record)) == answers(first)
+    assert resumed.watched == []
 
 
 def test_a_name_that_no_test_traces_is_refused():

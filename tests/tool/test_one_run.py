@@ -1,5 +1,6 @@
 """A command that runs all its tests at once, with passes whose names are learnt from its trace."""
 
+import json
 import sys
 
 import pytest
@@ -12,6 +13,11 @@ VERDICTS = {"fold": "caught", "hoist": "missed", "sweep": "caught", "unroll": "n
 LEARNING = '[[passes]]\ntrace = true\n[[passes]]\ntrace = true\ntable = "rule"\n'
 NAMING = 'tests = ["--name-tests"]\n'
 JOINING = 'select = ["--only", "^({tests})$"]\nselect_each = "{name:regex}"\nselect_join = "|"\n'
+FOLDING_TEST = """import subprocess, sys
+
+def test_folds():
+    assert subprocess.check_output([sys.executable, "suite.py", "--compile", "af"]) == b"a\\n"
+"""
 
 
 def configured(project, keys="", passes=LEARNING):
@@ -73,10 +79,21 @@ def test_every_command_knows_the_learnt_names(project):
     assert "5 passes against 4 tests" in project.passcov("merge", "1.json", "2.json").out
 
 
+def test_a_review_judges_the_passes_that_the_changed_tests_trace(project):
+    project.copy("one_run").write("passcov.toml", LEARNING).write(
+        "test_a.py", "def test_nothing():\n    pass\n"
+    ).commit()
+    project.write("test_fold.py", FOLDING_TEST)
+    project.passcov("review", "--since", "HEAD", "--json", "review.json")
+    assert catchers(json.loads(project.read("review.json")))["fold"] == ["test_folds"]
+
+
 def test_a_traced_name_that_is_not_listed_is_reported_until_it_is_learnt_or_excluded(project):
     entry = '[[passes]]\nnames = ["fold", "gone"]\ntrace = true\nexclude = ["rule:*", "unroll"]\n'
     [warning] = configured(project, passes=entry).run()["warnings"]
     assert warning.startswith("The trace also names hoist, sweep, which `names` lacks.")
+    project.passcov("gate", "--update", "--accept", "later")
+    assert warning in project.passcov("gate").out
     result = configured(project, passes=entry + "learn = true\n").run()
     assert (list(result["passes"]), result["warnings"]) == (["fold", "gone", "hoist", "sweep"], [])
 
