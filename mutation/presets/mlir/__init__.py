@@ -23,6 +23,7 @@ PRESET = NativePreset(
     settings={"runner": "lit"},
     keys={
         "names": f"{_IN_LIT}:pass_names()",
+        "learn": True,  # for the passes of a plugin that a test loads
         "exclude": ["test-*"],  # by MLIR's custom these are harnesses for tests, and no part of the compiler
         "prepare": f"{_IN_LIT}:prepare",
         "trace": True,
