@@ -19,12 +19,18 @@ DUMPS = {
     "--pass-pipeline=builtin.module(builtin.module(tidy))": (
         "builtin.module(\n  builtin.module(\n    canonicalize,\n    cse\n  )\n)"
     ),
+    "--pass-pipeline=builtin.module(builtin.module(canonicalize,cse))": "builtin.module(\n  builtin.module()\n)",
+    "--pass-pipeline=any(their-pass)": "any(\n  their-pass{n=1}\n)",
+    "--pass-pipeline=any(their-pipeline)": "any(\n  cse,\n  tile\n)",
 }
 
 
 def deletion_for(line):
     def errors_of(arguments):
-        return f"Pass Manager with 2 passes:\n{DUMPS[arguments[0]]}\n\nwarning: (something)\n"
+        option = arguments[arguments.index("--dump-pass-pipeline") - 1]
+        if option not in DUMPS:
+            return "error: (refused)\n"
+        return f"Pass Manager with 2 passes:\n{DUMPS[option]}\n\nwarning: (something)\n"
 
     return Deletion(CommandLine(shlex.split(line), PASSES | PIPELINES), PIPELINES, errors_of)
 
@@ -90,6 +96,17 @@ def test_flags_beside_a_registered_pipeline_become_one_pipeline_with_their_nests
 def test_unwired_leaves_a_nested_registered_pipeline_and_stays_where_it_is_named():
     deletion = deletion_for("-p='builtin.module(builtin.module(tidy),cse)'")
     assert deletion.of_all(set(), {"cse"}) == ["-p=builtin.module(builtin.module(canonicalize),cse)"]
+
+
+def test_a_name_from_a_plugin_is_a_pipeline_if_it_is_spelled_as_other_passes():
+    deletion = deletion_for("--load-pass-plugin x.so -p='any(their-pass,their-pipeline)'")
+    assert deletion.wired == {"cse", "tile"}
+    assert deletion.of_all({"cse"}, set())[-1] == "-p=any(their-pass,tile)"
+
+
+def test_a_pipeline_whose_spelling_the_tool_refuses_is_noticed():
+    assert not deletion_for("-tidy").do_pipelines_parse()
+    assert deletion_for("-p='builtin.module(builtin.module(tidy))'").do_pipelines_parse()
 
 
 def test_a_run_on_the_side_writes_none_of_the_tests_files():

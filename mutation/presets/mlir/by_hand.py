@@ -23,11 +23,15 @@ def _edit(program: str, arguments: list[str], mutant: str) -> EditedCommand:
     deletion = Deletion(command, listing.pipelines, lambda words: _errors_of(program, *words))
     name = mutant.removesuffix(UNWIRED)
     off = {name} if name == mutant else set()
+    if deletion.wired and not deletion.do_pipelines_parse():
+        return EditedCommand(deletion.of_direct(off), "it runs a registered pipeline that cannot be spelled out")
     edited = deletion.of_all(off, {name}) if name in deletion.wired else deletion.of_direct(off)
     if any(argument.startswith("@") for argument in arguments):
         return EditedCommand(edited, "its pipeline may be in a response file")
     if command.has("run-reproducer"):
         return EditedCommand(edited, "its pipeline is in a reproducer")
+    if "transform-interpreter" in deletion.direct and edited == arguments:
+        return EditedCommand(edited, "its transform script may run the pass")
     return EditedCommand(edited)
 
 

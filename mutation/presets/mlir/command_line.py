@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 # A context has one action handler, and each of these options puts its own in the place of passcov's.
 REPLACE_HANDLER = ("log-actions-to", "profile-actions-to", "mlir-debug-counter", "mlir-enable-debugger-hook")
 _PIPELINE_OPTIONS = ("pass-pipeline", "p")
-_PLUGIN_OPTIONS = ("load-pass-plugin", "load-dialect-plugin")
+PLUGIN_OPTIONS = ("load-pass-plugin", "load-dialect-plugin")
 # A run on the side must write none of the test's files, and sets for itself what it logs.
 _VALUED_NOT_ON_THE_SIDE = (
     "o",
@@ -36,7 +36,7 @@ _STARTS_NOT_ON_THE_SIDE = (
     "mlir-timing",
 )
 # The options of interest here whose value may be the next argument. A pass's own options always follow an `=`.
-_TAKE_A_VALUE = frozenset(_PIPELINE_OPTIONS + _PLUGIN_OPTIONS + _VALUED_NOT_ON_THE_SIDE)
+_TAKE_A_VALUE = frozenset(_PIPELINE_OPTIONS + PLUGIN_OPTIONS + _VALUED_NOT_ON_THE_SIDE)
 
 
 class _Argument:
@@ -63,6 +63,10 @@ class CommandLine:
         """The value of each use of this option."""
         return [argument.value for argument in self._arguments if argument.name == option]
 
+    def may_be_from_plugin(self, step: Step) -> bool:
+        """Whether the tool itself does not have this step, while the test loads a plugin that may."""
+        return step.name not in self._flags and self.has(*PLUGIN_OPTIONS)
+
     def flag_steps(self) -> list[Step]:
         """The passes and registered pipelines that are given as flags, as opposed to in `-pass-pipeline`."""
         return [Step(argument.name, argument.value) for argument in self._arguments if argument.name in self._flags]
@@ -84,7 +88,7 @@ class CommandLine:
 
     def plugins(self) -> list[str]:
         """The arguments that load the test's own plugins, which may bring passes."""
-        return [word for argument in self._arguments if argument.name in _PLUGIN_OPTIONS for word in argument.words]
+        return [word for argument in self._arguments if argument.name in PLUGIN_OPTIONS for word in argument.words]
 
     def for_side_run(self, *flags: str) -> list[str]:
         """The arguments for an extra run on the test's input, with these flags, which prints to its own streams.

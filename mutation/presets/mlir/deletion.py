@@ -26,15 +26,18 @@ class Deletion:
         self, command: CommandLine, registered: "Collection[str]", errors_of: "Callable[[list[str]], str]"
     ) -> None:
         self._command = command
-        self._registered = registered
+        self._registered = set(registered)
         self._errors_of = errors_of
         self.direct_steps = command.steps()  # those that the command line itself names
         self.wired_steps: list[Step] = []  # those that its registered pipelines hold
         for step in self.direct_steps:
-            if step.name in registered:
+            # No listing tells whether a name from a plugin is a pass, which is spelled as itself, or a pipeline.
+            if command.may_be_from_plugin(step) and step.name not in _names(steps_in(self._spelled_out(step))):
+                self._registered.add(step.name)
+            if step.name in self._registered:
                 self.wired_steps += steps_in(self._spelled_out(step), step.owner)
-        self.direct = {step.name for step in self.direct_steps}
-        self.wired = {step.name for step in self.wired_steps}
+        self.direct = _names(self.direct_steps)
+        self.wired = _names(self.wired_steps)
 
     def of_direct(self, off: "Set[str]") -> list[str]:
         """The arguments without these passes where they are named. Registered pipelines stay as they are."""
@@ -59,17 +62,38 @@ class Deletion:
                 parts.append(part)
         return self._command.with_pipeline(",".join(parts))
 
+    def do_pipelines_parse(self) -> bool:
+        """Whether the tool takes its registered pipelines as it spells them. One may hold a pass that has no name."""
+        steps = [step for step in self.direct_steps if step.name in self._registered]
+        return all(self._dump(_pipeline_option(_nests_of(step), self._spelled_out(step))) for step in steps)
+
     def _spelled_out(self, step: Step) -> str:
         """The passes that a step stands for, with their nests and options. It is the step itself if the tool fails."""
+        nests = _nests_of(step)
         if step.nests or step.owner:
-            nests = step.nests or ("any",)
-            option = "--pass-pipeline=" + "(".join([*nests, step.text()]) + ")" * len(nests)
-        else:
-            nests = ("builtin.module",)
-            option = f"--{step.name}={step.options}" if step.options else f"--{step.name}"
-        errors = self._errors_of([*self._command.plugins(), option, "--dump-pass-pipeline", "/dev/null"])
-        pipeline = _dumped_pipeline(errors)
+            pipeline = self._dump(_pipeline_option(nests, step.text()))
+        else:  # only a flag is nested implicitly
+            pipeline = self._dump(f"--{step.name}={step.options}" if step.options else f"--{step.name}")
         return inside_of(pipeline, len(nests)) if pipeline else step.text()
+
+    def _dump(self, option: str) -> str:
+        """The pipeline that the tool makes of this option, or nothing if it refuses it."""
+        errors = self._errors_of([*self._command.plugins(), option, "--dump-pass-pipeline", "/dev/null"])
+        return _dumped_pipeline(errors)
+
+
+def _names(steps: list[Step]) -> set[str]:
+    return {step.name for step in steps}
+
+
+def _nests_of(step: Step) -> tuple[str, ...]:
+    """The operations around a step, with the one that is understood in a pass's option, or for a flag."""
+    return step.nests or (("any",) if step.owner else ("builtin.module",))
+
+
+def _pipeline_option(nests: tuple[str, ...], pipeline: str) -> str:
+    """The option that runs a pipeline inside these nests."""
+    return "--pass-pipeline=" + "(".join([*nests, pipeline]) + ")" * len(nests)
 
 
 def _dumped_pipeline(errors: str) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..stand_in import StandIns, Tool
-from .command_line import REPLACE_HANDLER
+from .command_line import PLUGIN_OPTIONS, REPLACE_HANDLER
 from .listing import WHAT_TO_INSTALL, list_passes
 from .plugin import handler_for
 
@@ -35,14 +35,14 @@ def hook_condition(facts: Facts) -> str:
     text = (_HERE / "needs_hook.sh").read_text(encoding="utf-8").rstrip()
     if facts["flags"]:
         text = (_HERE / "plugin_expected.sh").read_text(encoding="utf-8") + text
-    text = text.replace("@PIPELINES@", _holding_any(facts["pipelines"]))
+    text = text.replace("@PIPELINES@", _holding_any([*facts["pipelines"], *PLUGIN_OPTIONS]))
     text = text.replace("@REPLACES_HANDLER@", _holding_any(REPLACE_HANDLER))
     return "\n" + text.replace("@HAS_HANDLER@", "true" if facts["has_handler"] else "false")
 
 
 def _holding_any(texts: Iterable[str]) -> str:
-    """A pattern of the shell's `case` for what holds any of these texts. Without any, it fits only what is empty."""
-    return " | ".join(f"*{shlex.quote(text)}*" for text in texts) or "''"
+    """A pattern of the shell's `case` for what holds any of these texts."""
+    return " | ".join(f"*{shlex.quote(text)}*" for text in texts)
 
 
 _TOOL = Tool(

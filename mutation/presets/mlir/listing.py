@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...support.errors import UsageError
 
-WHAT_TO_INSTALL = "install MLIR 18 or later, such as Debian's mlir-22-tools, or build the project's own tool"
+WHAT_TO_INSTALL = "install MLIR 22, as by `apt-get install mlir-22-tools`, or build your own tool on it"
 
 # Every tool that is built on `MlirOptMain` has these options, and no other program does.
 _SIGNS_OF_MLIR = frozenset({"pass-pipeline", "split-input-file", "verify-diagnostics"})

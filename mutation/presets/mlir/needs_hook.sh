@@ -2,7 +2,7 @@
 # controls, and calls that cannot hold a pass that is off, go without. in_lit.py fills in the words between at signs.
 needs_hook() {
   [ -z "$PASSCOV_SHOW" ] || return 0
-  has_pipeline=
+  has_pipeline= # a registered one, of the tool or of a plugin
   case "$*" in @PIPELINES@) has_pipeline=yes ;; esac
 
   # The handler watches by itself, unless the call puts another in its place or runs a registered pipeline.

@@ -33,10 +33,11 @@ def report_passes(call: "Call", runs: "SideRuns", deletion: "Deletion", has_hand
     for owner_class, class_name in executions:
         names = _flags_of(class_name, banners, call, runs)
         owners = banners.flags_of_class.get(owner_class, {owner_class})
-        if not any((owner, name) in in_reach for owner in owners for name in names):
-            out_of_reach |= names - {""}
-        if not names and not has_handler:
-            call.report("unseen")  # it could be any pass
+        if any((owner, name) in in_reach for owner in owners for name in names):
+            continue
+        out_of_reach |= names - {""}
+        is_in_pipeline = bool(deletion.wired) and not owners <= deletion.direct - deletion.wired
+        _report_out_of_reach(call, names, is_in_pipeline, has_handler)
 
     # Where a pass has no banner, it may have changed the IR.
     unprinted = out_of_reach - banners.called
@@ -44,8 +45,21 @@ def report_passes(call: "Call", runs: "SideRuns", deletion: "Deletion", has_hand
         for name in names - call.off:
             for mutant in _mutants_called(name, deletion, out_of_reach) - call.mutants:
                 call.report(word, mutant)
-    for name in () if has_handler else out_of_reach:
-        call.report("unseen", name)
+
+
+def _report_out_of_reach(call: "Call", names: set[str], is_in_pipeline: bool, has_handler: bool) -> None:
+    """Says which mutants cannot be made in this call, since a pass ran where no deletion reaches.
+
+    `names` are its flags, and there are none if its class is unknown. The handler can switch it off, but cannot take it
+    out of a registered pipeline alone.
+    """
+    if not names and not has_handler:
+        call.report("unseen")  # it could be any pass
+    for name in names - {""}:
+        if not has_handler:
+            call.report("unseen", name)
+        elif is_in_pipeline:
+            call.report("unseen", name + UNWIRED)
 
 
 def _mutants_called(name: str, deletion: "Deletion", out_of_reach: set[str]) -> set[str]:
