@@ -49,6 +49,19 @@ def test_under_node_only_an_assertion_error_is_an_assertion(read, cause, how):
     assert read(element("failure", text, type="testCodeFailure", message="no")).how == how
 
 
+@pytest.mark.parametrize(("code", "signal", "how"), [("null", "'SIGABRT'", "crash"), ("1", "null", "exception")])
+def test_under_node_a_file_whose_process_dies_of_a_signal_has_crashed(read, code, signal, how):
+    details = f"failureType: 'testCodeFailure', cause: 'test failed', exitCode: {code}, signal: {signal}"
+    text = f"[Error: test failed] {{ {details} }}"
+    assert read(element("failure", text, type="testCodeFailure", message="test failed")).how == how
+
+
+def test_the_results_that_follow_a_crash_in_one_of_node_s_suites_are_read(tmp_path):
+    file = tmp_path / "junit.xml"
+    file.write_text('<testsuites><undefined name="fold"><testcase classname="test" name="t"/></undefined></testsuites>')
+    assert [case.test for case in read_cases([file])] == ["test::t"]
+
+
 @pytest.mark.parametrize(
     ("kind", "message", "how"),
     [

@@ -96,6 +96,7 @@ def test_each_javascript_test_has_its_own_calls_and_a_thrown_error_is_no_asserti
         if not VITEST.exists():
             pytest.skip("vitest is not installed: run `npm install` in examples/javascript")
         shutil.copytree(VITEST, project.root / "node_modules", symlinks=True)
+        project.edit("vitest/optimize.test.mjs", "describe(", "describe.concurrent(")
         project.edit(file, '"run"', '"run", "--maxWorkers=2"')
         zero, swaps = (f"vitest/optimize.test.mjs::optimize > {name}" for name in ("drops x + 0", "keeps operands"))
         squares = "vitest/emit.test.mjs::accepts squares"
@@ -105,10 +106,12 @@ def test_each_javascript_test_has_its_own_calls_and_a_thrown_error_is_no_asserti
     result = project.run("--config", file)
     assert hows(result) == {"lowerSquares": {squares: "exception"}, "dropZeroAdds": {zero: "assertion"}}
     assert verdicts(result).items() >= {("dropDoubleSwaps", "missed"), ("dropDoubleNegations", "never-fired")}
-    assert result["passes"]["dropDoubleSwaps"]["fired_in"] == [swaps]
+    overlapping = {zero} if file == "vitest.toml" else set()
+    assert set(result["passes"]["dropDoubleSwaps"]["fired_in"]) == {swaps, *overlapping}
     assert set(result["passes"]["dropDoubleSwaps"]["called_in"]) == {zero, swaps, squares}
 
 
-def test_the_manual_prints_the_examples_own_configurations():
-    files = {file.read_text() for file in EXAMPLES.glob("*/*.toml")}
-    assert [block for block in blocks("recipes.md", "toml") if block not in files] == []
+def test_the_manual_prints_the_examples_own_files():
+    files = [*EXAMPLES.glob("*/*.toml"), *EXAMPLES.glob("javascript/*/setup.mjs")]
+    _, *setups = blocks("recipes.md", "js")
+    assert {*blocks("recipes.md", "toml"), *setups} <= {file.read_text() for file in files}

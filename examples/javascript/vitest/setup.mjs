@@ -1,5 +1,6 @@
-import { afterEach, beforeEach, expect } from "vitest";
+import { afterEach, beforeEach } from "vitest";
 import { endTest, startTest } from "../trace.mjs";
 
-beforeEach(({ task }) => startTest(`${task.file.name}::${expect.getState().currentTestName}`));
+// The test's own `expect` knows its name, also among concurrent tests.
+beforeEach(({ task, expect }) => startTest(`${task.file.name}::${expect.getState().currentTestName}`));
 afterEach(() => endTest());

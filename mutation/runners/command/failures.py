@@ -52,6 +52,7 @@ _GOOGLETEST_FAILURE = re.compile(r"(?<!\S)(?:unknown file|\S+:\d+): Failure\n.*"
 # Node wraps whatever a test throws in an error of its own, which it prints on one line or on several.
 _NODE_WRAPPER = re.compile(r"testCodeFailure|ERR_TEST_FAILURE")
 _NODE_CAUSE = re.compile(r"(?:^  |', )cause: \[?([\w$]*)", re.MULTILINE)
+_NODE_SIGNAL = re.compile(r"exitCode: null,\s+signal: 'SIG\w+'")  # in the failure of a file whose process died
 _JS_FRAME = re.compile(r"^ +(at|\u276f) .*(\.[cm]?[jt]sx?|\bnode:[\w/]+):\d+:\d+\)?$", re.MULTILINE)
 _VITEST_NO_ERROR = re.compile(r"^(Unknown|Serialized) Error: ", re.MULTILINE)  # a string or an object was thrown
 _JS_ASSERTION_CLASS = re.compile(r"^\w*Assert\w*( \[\w+\])?(:|$)", re.MULTILINE)
@@ -88,7 +89,7 @@ class Failure:
             return self._how_it_exited()
         if _TIMED_OUT.match(self.kind) or _TIMED_OUT.match(self.summary):
             return How.TIMEOUT
-        if _CRASHED.match(self.kind) or _CRASHED.match(self.summary):
+        if _CRASHED.match(self.kind) or _CRASHED.match(self.summary) or self._is_death_under_node:
             return How.CRASH
         if self.is_error or self._names_an_exception():
             return How.EXCEPTION
@@ -102,6 +103,11 @@ class Failure:
         if self.is_error:
             return _BAZEL_EXIT.fullmatch(self.message) is not None
         return self.message in ("", "Failed")
+
+    @property
+    def _is_death_under_node(self) -> bool:
+        """Whether it is Node's report of a test file whose process a signal ended."""
+        return self.message == "test failed" and _NODE_SIGNAL.search(self.text) is not None
 
     def _how_it_exited(self) -> How:
         """How a program that is a test failed, by its exit code if the report has that, and by its output."""

@@ -18,6 +18,7 @@ from .failures import Failure, googletests_in
 _CONTROL = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f]|&#0*(?:[0-8]|1[124-9]|2\d|3[01]);|&#x0*(?:[0-8bcef]|1[\da-f]);", re.I
 )
+_UNFINISHED_SUITE = "undefined"  # Node's tag for a suite whose process died. All later results are inside it.
 _NOT_RUN = {"notrun", "disabled", "skipped", "suppressed"}
 _EXPECTED_FAILURES = ("pytest.xfail", "todo")
 _STATUSES_WORST_FIRST = (Status.FAILED, Status.PASSED, Status.XFAILED, Status.SKIPPED)
@@ -189,7 +190,7 @@ def _cases_in(parent: Element, suites: tuple[str, ...], classname: str) -> Itera
             case = replace(_case(element, classname, _output(element) or suite_output), suites=suites)
             yield case
             yield from _cases_in(element, suites, case.classname)
-        elif _tag(element) in ("testsuite", "testsuites"):
+        elif _tag(element) in ("testsuite", "testsuites", _UNFINISHED_SUITE):
             yield from _cases_in(element, suites, classname)
 
 
