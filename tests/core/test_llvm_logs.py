@@ -59,9 +59,11 @@ def test_a_machine_pass_fires_by_the_comparison_and_any_other_by_its_own_word():
 
 def test_a_legacy_pass_that_is_not_announced_is_required_and_an_analysis_is_nothing():
     log = execution("Greedy", "*** IR Dump After Greedy (greedy) on f ***") + execution("Expand")
-    log += execution("Tree", "*** IR Dump After Tree (domtree) on f omitted because no change ***")
+    log += execution("Loop Analysis", "*** IR Dump After Loop Analysis (loops) on f omitted because no change ***")
+    log += execution("Fix", "*** IR Dump After Fix (fixup) on f omitted because no change ***")
     seen = read_legacy_log(log, FACTS)
-    assert (seen.called, seen.required, seen.unseen) == (set(), {"greedy", "expand-reductions"}, {"greedy"})
+    assert seen.required == {"greedy", "expand-reductions", "fixup"}
+    assert (seen.called, seen.unseen) == (set(), {"greedy"})
 
 
 def test_a_required_pass_that_describes_itself_otherwise_than_the_help_is_found_in_the_pipeline():

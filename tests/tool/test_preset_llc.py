@@ -48,6 +48,17 @@ def test_the_passes_of_llc_get_their_verdicts_and_a_required_one_is_never_a_gap(
     assert (caught_by(result, "expand-memcmp"), caught_by(result, "loop-reduce")) == (["compare.ll"], ["loop.ll"])
 
 
+def test_the_configuration_can_name_passes_of_llc(suite):
+    names = '["expand-memcmp", "machine-sink", "x86-fixup-setcc", "machine-snik"]'
+    suite.write("passcov.toml", f'preset = "llvm"\ntests = ["test"]\n[[passes]]\nnames = {names}')
+    assert verdicts(suite.run("expand-memcmp", "machine-sink", "x86-fixup-setcc", "machine-snik", code=3)) == {
+        "expand-memcmp": "caught",
+        "machine-sink": "never-fired",
+        "x86-fixup-setcc": "unknown",
+        "machine-snik": "unknown",
+    }
+
+
 def test_a_whole_run_leaves_out_what_llc_cannot_switch_and_so_succeeds(suite):
     (suite.root / "test/loop.ll").unlink()
     result = suite.run()

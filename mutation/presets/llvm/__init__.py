@@ -18,7 +18,7 @@ PRESET = NativePreset(
     settings={"runner": "lit"},
     keys={
         "names": f"{_IN_LIT}:pass_names()",
-        "known": f"{_IN_LIT}:pass_names",
+        "known": f"{_IN_LIT}:known_names",
         "required": f"{_IN_LIT}:required_names",
         "prepare": f"{_IN_LIT}:prepare",
         "trace": True,

@@ -73,6 +73,11 @@ def pass_names() -> list[str]:
     return list(dict.fromkeys(name for facts in _STAND_INS.facts(_OPT) for name in facts["levels"]))
 
 
+def known_names() -> list[str]:
+    """The names that a `[[passes]]` entry may give: those that `opt` lists, and the flags of legacy passes."""
+    return [name for facts in _STAND_INS.facts(_OPT, _LLC) for name in (*facts["levels"], *facts["legacy"])]
+
+
 def required_names() -> list[str]:
     """The passes that run even when they are switched off."""
     return [name for facts in _STAND_INS.facts(_OPT) for name in facts["required"]] + _ONLY_SEEM_TO_SKIP

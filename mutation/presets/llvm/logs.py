@@ -16,6 +16,7 @@ _EXECUTION, _MODIFICATION = "Executing Pass '", "Made Modification '"
 _PIPELINE = "Pass Arguments: "
 # The legacy pass manager logs these as if they were passes.
 _PLUMBING = ("Pass Manager", "Free MachineFunction")
+_WORDS_OF_ANALYSES = {"Analysis", "Construction", "Metrics", "Emitter", "Map", "Matrix", "numbering"}
 
 
 class Seen:
@@ -87,6 +88,11 @@ class _Execution:
         """Whether it changed the IR, by the better evidence."""
         return self.says_changed if self.differs is None else self.differs
 
+    @property
+    def is_machine_transform(self) -> bool:
+        """Whether it is a machine pass, and by its description no analysis. The log has nothing else to tell by."""
+        return self.differs is not None and _WORDS_OF_ANALYSES.isdisjoint(self.description.split())
+
     def read(self, line: str) -> None:
         """Takes in a line of the log that comes before the next pass starts."""
         if line.startswith((_ANNOUNCEMENT, _REFUSAL)):
@@ -104,7 +110,7 @@ class _Execution:
 def read_legacy_log(log: str, facts: "Facts") -> Seen:
     """Reads the legacy pass manager's log, with `-debug-pass=Executions`.
 
-    A required pass is noted if it changed the IR, or if `opt` lists it. The others cannot be told from analyses.
+    A pass that is not announced is required. Analyses are not announced either, and are left out where that shows.
     """
     flag_of = {description: flag for flag, description in facts["legacy"].items()}
     loop_pass_of = {description: flag for flag, description in facts["other_names"].items()}
@@ -123,7 +129,7 @@ def read_legacy_log(log: str, facts: "Facts") -> Seen:
         elif flag and execution.has_changed:
             seen.required.add(flag)
             seen.unseen.add(flag)
-        elif flag in facts["levels"]:
+        elif flag and (flag in facts["levels"] or execution.is_machine_transform):
             seen.required.add(flag)
         elif not flag and execution.differs is None and not execution.description.endswith(_PLUMBING):
             nameless.append(execution)
