@@ -3,7 +3,7 @@
 | module | holds |
 |---|---|
 | `in_lit` | The tools, and the functions that the `[[passes]]` entry names. |
-| `listing`, `names` | What `opt` says of its passes, and which names are those of transforms. |
+| `listing`, `facts`, `names` | What `opt` says of its passes, and which names are those of transforms. |
 | `hook` | The hook for `opt` and `llc`, with `command_line`, `logs`, `pipelines` and `probes`. |
 | `other_tools` | The hook for tools that run the same passes, such as `lli` and `clang`. |
 """

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from ..stand_in import ALWAYS, WATCHED_OR_UNWIRED, LogLine, StandIns, Tool
 from .command_line import UNWIRED, VERBOSE
-from .listing import WHAT_TO_INSTALL, Facts, facts_beside, inspect_llc, inspect_opt, shared_names
+from .facts import Facts
+from .listing import WHAT_TO_INSTALL, facts_beside, inspect_llc, inspect_opt, shared_names
 
 _HERE = Path(__file__).parent
 # A legacy pass may go by its description, which has blanks.
@@ -75,7 +76,10 @@ def pass_names() -> list[str]:
 
 def known_names() -> list[str]:
     """The names that a `[[passes]]` entry may give: those that `opt` lists, and the flags of legacy passes."""
-    return [name for facts in _STAND_INS.facts(_OPT, _LLC) for name in (*facts["levels"], *facts["legacy"])]
+    names: list[str] = []
+    for facts in _STAND_INS.facts(_OPT, _LLC):
+        names += [*facts["levels"], *facts["legacy"], *facts["usual"]]
+    return names
 
 
 def required_names() -> list[str]:

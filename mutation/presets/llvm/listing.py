@@ -7,9 +7,11 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
 from ...support.errors import UsageError
+from .facts import Facts
+from .logs import legacy_pipeline_in
 from .names import is_transform
 
 _SECTION = re.compile(r"(Module|CGSCC|Function|LoopNest|Loop) passes( with params)?:")
@@ -45,18 +47,6 @@ class OptPass(NamedTuple):
     is_required: bool = True  # `-opt-disable` does not skip it
 
 
-class Facts(TypedDict):
-    """What the preset and its hooks know of a program, in plain values. The passes are those of the `opt` beside it."""
-
-    tool: str  # its plain name, such as `llc`
-    levels: dict[str, str]  # what each pass runs on, by the name that `-passes=` takes
-    required: list[str]  # the passes that `-opt-disable` does not skip
-    # The passes of each C++ class. `-opt-disable` knows them all by the first. Those of an unknown class are under "".
-    names_of_class: dict[str, list[str]]
-    legacy: dict[str, str]  # the description of each pass of the legacy pass manager, by its flag
-    other_names: dict[str, str]  # the part of that for loop passes, which `-opt-disable` knows by their descriptions
-
-
 def inspect_opt(opt: str) -> Facts:
     """The facts of an `opt`. Raises UsageError if it is too old to switch passes off."""
     _check_switch(opt)
@@ -66,14 +56,16 @@ def inspect_opt(opt: str) -> Facts:
 def inspect_llc(llc: str) -> Facts:
     """The facts of an `llc`, which lists no passes itself. Raises UsageError if it is too old to switch them off."""
     _check_switch(llc)
-    return facts_beside(llc, "llc")
+    facts = facts_beside(llc, "llc")
+    facts["usual"] = sorted(_usual_passes_of_llc(llc))
+    return facts
 
 
 def facts_beside(program: str, tool: str) -> Facts:
     """The facts of a program with LLVM's passes in it, from the `opt` of the same build, if there is one."""
     opt = os.path.join(os.path.dirname(os.path.realpath(program)), "opt")
     if not os.access(opt, os.X_OK):
-        return Facts(tool=tool, levels={}, required=[], names_of_class={}, legacy={}, other_names={})
+        return Facts(tool=tool, levels={}, required=[], names_of_class={}, legacy={}, other_names={}, usual=[])
     facts = _facts_of_opt(opt).copy()
     facts["tool"] = tool
     return facts
@@ -83,6 +75,11 @@ def shared_names(facts: Facts) -> list[str]:
     """The passes that share their class with another, so that `-opt-disable` cannot tell them apart."""
     groups = [names for class_name, names in facts["names_of_class"].items() if class_name and len(names) > 1]
     return [name for names in groups for name in names]
+
+
+def _usual_passes_of_llc(llc: str) -> set[str]:
+    """The flags of the passes that `llc` runs for its default target. `opt` has only some of them in its help."""
+    return legacy_pipeline_in(_run(llc, "-O3", "-debug-pass=Arguments", "-o", os.devnull).stderr)
 
 
 def _check_switch(program: str) -> None:
@@ -114,6 +111,7 @@ def _facts_of_opt(opt: str) -> Facts:
         legacy=legacy,
         # The help does not say which are loop passes. A second name for any other pass does no harm.
         other_names={flag: text for flag, text in legacy.items() if "loop" in text.lower() and "," not in text},
+        usual=[],
     )
 
 

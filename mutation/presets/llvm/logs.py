@@ -6,7 +6,7 @@ of `-opt-disable-enable-verbosity`, and no other is.
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .listing import Facts
+    from .facts import Facts
 
 _ANNOUNCEMENT = "OptDisable: running pass "
 _REFUSAL = "OptDisable: NOT running pass "
