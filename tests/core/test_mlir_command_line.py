@@ -126,7 +126,8 @@ def test_the_help_gives_passes_and_pipelines_without_their_options():
         "  --verify-each  - An option of the tool",
         "      --indented - Under that option",
     ]
-    assert listing_in("\n".join(lines)) == (["cse", "tile"], ["tidy"])
+    listing = listing_in("\n".join(lines))
+    assert (listing.passes, listing.pipelines) == (["cse", "tile"], ["tidy"])
 
 
 @pytest.mark.parametrize("title", ["(anonymous namespace)::{0} ({1})", "(anonymous namespace)::{0}: {1}{{a=(1) b=2}}"])

@@ -65,6 +65,12 @@ def test_a_pass_that_a_reproducer_runs_is_no_gap_though_another_test_can_delete_
 
 
 @needs_mlir
+def test_no_pass_is_a_gap_where_a_test_runs_an_mlir_tool_that_takes_none(without_handler):
+    without_handler.write("test/other.mlir", "// RUN: mlir-transform-opt-22 --version\n")
+    assert verdicts(without_handler.run("cse", "sroa", code=3)) == {"cse": "caught", "sroa": "unknown"}
+
+
+@needs_mlir
 def test_a_projects_own_tool_is_found_on_path_also_by_a_helper_script(without_handler):
     project = without_handler
     test = project.read("test/repeated.mlir").partition("\n\n")[2]
@@ -82,7 +88,8 @@ def test_a_projects_own_tool_is_found_on_path_also_by_a_helper_script(without_ha
     [
         ("opt", [], "has no `*-opt`"),
         ("wasm-opt", ["help"], "has no `*-opt`"),
-        ("mlir-opt", ["pass-pipeline", "split-input-file", "verify-diagnostics"], "does not take --dump-pass-pipeline"),
+        ("mlir-opt", ["pass-pipeline"], "does not take --dump-pass-pipeline"),
+        ("script-opt", ["mlir-print-debuginfo"], "has no passes to list"),
     ],
 )
 def test_a_missing_or_old_tool_is_refused_with_what_to_install(project, name, options, complaint):

@@ -17,6 +17,8 @@ def _edit(program: str, arguments: list[str], mutant: str) -> EditedCommand:
     listing = _listing_of(program)
     if listing is None:
         return EditedCommand(arguments)
+    if not listing.takes_passes:
+        return EditedCommand(arguments, "its tool takes no passes on the command line")
     if mutant.startswith(_PATTERN):
         return EditedCommand(arguments, "no option switches a pattern off wherever it runs")
     command = CommandLine(arguments, {*listing.passes, *listing.pipelines})

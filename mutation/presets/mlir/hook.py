@@ -20,6 +20,9 @@ def before_run(call: "Call") -> None:
     `call.facts` has the tool's `passes` and registered `pipelines`, and whether it `has_handler`: that is passcov's
     action handler, which sees and skips a pass wherever it runs.
     """
+    if not call.facts["takes_passes"]:
+        call.report("unseen")
+        return
     runs = SideRuns(call)
     command = runs.command_line(call.arguments)
     deletion = Deletion(command, call.facts["pipelines"], runs.errors_without_input)

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from ...support.errors import UsageError
 from ..stand_in import StandIns, Tool
 from .command_line import PLUGIN_OPTIONS, REPLACE_HANDLER
 from .listing import WHAT_TO_INSTALL, list_passes
-from .plugin import handler_for
+from .plugin import Handler, handler_for
 
 Facts = dict[str, Any]
 
@@ -20,8 +21,9 @@ def _inspect(program: str) -> Facts | None:
     listing = list_passes(program)
     if listing is None:
         return None
-    handler = handler_for(program)
+    handler = handler_for(program) if listing.takes_passes else Handler()
     return {
+        "takes_passes": listing.takes_passes,
         "passes": listing.passes,
         "pipelines": listing.pipelines,
         "has_handler": handler.is_active,
@@ -60,4 +62,7 @@ prepare = _STAND_INS.prepare
 
 def pass_names() -> list[str]:
     """The passes of every MLIR tool that the suite can reach."""
-    return list(dict.fromkeys(name for facts in _STAND_INS.facts() for name in facts["passes"]))
+    names = [name for facts in _STAND_INS.facts() for name in facts["passes"]]
+    if not names:
+        raise UsageError(f"{_STAND_INS.programs()[0]} has no passes to list; {WHAT_TO_INSTALL}")
+    return list(dict.fromkeys(names))

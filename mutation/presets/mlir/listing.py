@@ -8,8 +8,6 @@ from ...support.errors import UsageError
 
 WHAT_TO_INSTALL = "install MLIR 22, as by `apt-get install mlir-22-tools`, or build your own tool on it"
 
-# Every tool that is built on `MlirOptMain` has these options, and no other program does.
-_SIGNS_OF_MLIR = frozenset({"pass-pipeline", "split-input-file", "verify-diagnostics"})
 _NEEDED_OPTIONS = ("dump-pass-pipeline", "log-actions-to", "mlir-print-ir-after-change", "mlir-print-skip-regions")
 _OPTION = re.compile(r"^  --([\w-]+)", re.MULTILINE)
 _HEADING = re.compile(r" {4}(Passes|Pass Pipelines):")
@@ -22,6 +20,7 @@ class Listing(NamedTuple):
 
     passes: list[str]
     pipelines: list[str]
+    takes_passes: bool = True  # `mlir-transform-opt` takes none on its command line, and yet runs some
 
 
 def list_passes(program: str) -> Listing | None:
@@ -39,8 +38,9 @@ def list_passes(program: str) -> Listing | None:
     if done.returncode in (126, 127) or done.returncode < 0:  # as when a shared library is missing
         raise UsageError(f"{program} does not run: {done.stderr.strip() or f'status {done.returncode}'}")
     options = set(_OPTION.findall(done.stdout))
-    if not options.issuperset(_SIGNS_OF_MLIR):
-        return None
+    if "pass-pipeline" not in options:
+        is_built_on_mlir = any(option.startswith("mlir-") for option in options)
+        return Listing([], [], takes_passes=False) if is_built_on_mlir else None
     if missing := [option for option in _NEEDED_OPTIONS if option not in options]:
         raise UsageError(f"{program} does not take --{missing[0]}, by which passcov sees its passes; {WHAT_TO_INSTALL}")
     return listing_in(done.stdout)
