@@ -52,9 +52,16 @@ class TraceWatch(Watch):
         may_run = self.pass_.spec.learn or known.baseline.tests_where(evidence.mutant, Event.REACHED)
         if self.pass_.is_required and may_run:
             return Reason(Doubt.REQUIRED_PASS)
+        if self._runs_only_as_required(known):
+            return Reason(Doubt.REQUIRED_PASS)
         if evidence.ran_while_off:
             return Reason(Doubt.RAN_WHILE_OFF, min(evidence.ran_while_off))
         return None
+
+    def _runs_only_as_required(self, known: Knowledge) -> bool:
+        """Whether the baseline's trace says `required` of the pass, and never that it was called otherwise."""
+        is_said = not set(self.pass_.switch_names).isdisjoint(known.baseline.required_names)
+        return is_said and not known.baseline.tests_where(self.pass_.name, Event.REACHED)
 
     def doubt(self, mutant: Mutant, evidence: Evidence, known: Knowledge) -> Reason | None:
         """Looks for a compiler that ran without writing the trace, or never said that it skipped the pass."""

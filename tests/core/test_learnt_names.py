@@ -217,6 +217,13 @@ def test_a_required_pass_is_only_counted_unless_it_is_named(table, options):
     assert run(Learning(table, **options), "sweep").passes["sweep"].reason_code == Doubt.REQUIRED_PASS
 
 
+def test_a_listed_pass_that_runs_only_as_required_is_no_gap():
+    table = replace(TABLE, rows={**ROWS, C: Row()})
+    executor = Learning(table, lines={C: ["required sweep"]})
+    executor.suite = replace(executor.suite, catalog=table.catalog)
+    assert run(executor).passes["sweep"].reason_code == Doubt.REQUIRED_PASS
+
+
 def test_shards_without_the_required_passes_make_a_complete_result():
     shards = {str(n): run(Learning(WITH_REQUIRED, required=("sweep",)), shard=Shard(n, 2)) for n in (1, 2)}
     merged = merge(shards)
