@@ -1,0 +1,4 @@
+// RUN: %toy %s --convert | FileCheck %s
+
+// CHECK-NOT: toy.high
+"toy.high"() : () -> ()
