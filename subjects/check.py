@@ -19,7 +19,8 @@ PassJson = Mapping[str, Any]
 
 
 def differences_by_name(passes: Mapping[str, PassJson], answers: Mapping[str, Answer]) -> Iterator[str]:
-    """Says where the passes of a result differ from answers that go by their names."""
+    """Says where the passes of a result differ from answers that go by their names, or by ids as rules have."""
+    passes = {found["id"] if found.get("id") in answers else name: found for name, found in passes.items()}
     for name in sorted(passes.keys() - answers.keys()):
         yield f"{name}: has no known answer"
     for name, answer in answers.items():

@@ -1,12 +1,14 @@
 """Runs MLIR's tests on installed tools, without a build of MLIR. `--param without=NAME` deletes a pass from RUN lines.
 
-That deletion is a few substitutions, which are enough for these tests, and shares no code with passcov's.
+That deletion is a few substitutions, which are enough for these tests, and shares no code with passcov's. Nor does
+the small plugin that leaves out a pattern, for `--param without=pattern:NAME`.
 """
 
 # ruff: noqa: F821 (lit defines `config` and `lit_config`)
 
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 from lit.formats import ShTest
@@ -62,10 +64,48 @@ def deleting(name):
     return [*edits, (r"""--?pass-pipeline=(''|"")""", "")]
 
 
-if without := lit_config.params.get("without"):
+SKIPPING_PLUGIN = """
+#include "mlir/IR/Action.h"
+#include "mlir/IR/BuiltinDialect.h"
+#include "mlir/Tools/Plugins/DialectPlugin.h"
+using namespace mlir;
+
+static void handle(function_ref<void()> work, const tracing::Action &action) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  action.print(stream);
+  StringRef name = StringRef(text).split("pattern: ").second;
+  name.consume_front("(anonymous namespace)::");
+  if (name != getenv("WITHOUT"))
+    work();
+}
+
+extern "C" DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
+  return {MLIR_PLUGIN_API_VERSION, "skip", "1", [](DialectRegistry *registry) {
+    registry->addExtension(+[](MLIRContext *context, BuiltinDialect *) { context->registerActionHandler(handle); });
+  }};
+}
+"""
+
+
+def skipping(pattern):
+    """The flag with which `mlir-opt` leaves out a pattern in every pass. Its `disable-patterns` reaches only one."""
+    plugin = suite.with_name("skip.so")
+    flags = ["-std=c++17", "-DNDEBUG", "-fPIC", "-shared", f"-I{tools.parent}/include"]
+    if not plugin.exists():
+        subprocess.run(["g++", *flags, "-xc++", "-", "-o", plugin], input=SKIPPING_PLUGIN, text=True, check=True)
+    config.environment["WITHOUT"] = pattern
+    return f"--load-dialect-plugin={plugin}"
+
+
+mlir_opt = str(tools / "mlir-opt")
+without = lit_config.params.get("without", "")
+if without.startswith("pattern:"):
+    mlir_opt += " " + skipping(without.removeprefix("pattern:"))
+elif without:
     if any(flag.startswith(without) for flag in DEALLOCATION):
         config.substitutions += spelling_out_deallocation()
     config.substitutions += deleting(without)
 
 # As in MLIR's own configuration, the tool's name becomes a whole path, unless it is part of a flag or a file's name.
-config.substitutions.append((r"(?<![-./\w])mlir-opt(?![-./\w])", str(tools / "mlir-opt")))
+config.substitutions.append((r"(?<![-./\w])mlir-opt(?![-./\w])", mlir_opt))
