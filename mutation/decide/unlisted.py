@@ -10,7 +10,7 @@ from ..model.knowledge import Knowledge
 from ..model.namesakes import rule_names
 from ..model.reason import Caveat, Reason
 from ..model.trial import UNLISTED, Event, Outcome
-from ..protocol.trace import events_in
+from ..protocol.trace import events_in, unseen_as
 
 _CIRCUMSTANCES = (Event.IN_FIXTURE | Event.POOLED).value
 
@@ -100,9 +100,18 @@ def with_required(catalog: Catalog, baseline: Baseline) -> Catalog:
 
 
 def never_traced(known: Knowledge) -> set[str]:
-    """The learnt passes that no test of the baseline runs, so that only the lock can have given their names."""
+    """The learnt passes that no test of the baseline runs, so that only the lock can have given their names.
+
+    One that a test may run out of sight is not among them.
+    """
     learnt = {pass_.name for pass_ in known.suite.catalog.passes if pass_.is_learnt and not pass_.is_required}
-    return learnt - _called_passes(known.baseline)
+    return {name for name in learnt - _called_passes(known.baseline) if not _may_run_unseen(name, known)}
+
+
+def _may_run_unseen(name: str, known: Knowledge) -> bool:
+    """Whether the baseline's trace has a line `unseen` that concerns this pass."""
+    ways_to_say_it = unseen_as(name, known.suite.catalog)
+    return any(known.baseline.tests_where(UNLISTED + written, Event.UNSEEN) for written in ways_to_say_it)
 
 
 def _called_passes(baseline: Baseline) -> set[str]:

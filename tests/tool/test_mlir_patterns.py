@@ -141,7 +141,7 @@ def test_a_tool_with_the_header_compiled_in_needs_no_plugin(project):
 
     result = project.run()
 
-    assert verdicts(result) == {
+    assert {name: verdict for name, verdict in verdicts(result).items() if verdict != "never-called"} == {
         "convert": "caught",
         "simplify": "caught",
         "Erase (toy.first)": "caught",

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ...protocol.trace import FILE_VARIABLE, HELLO, OFF_VARIABLE, WATCH_VARIABLE
 from .plugin_build import NoPluginError, built_plugin, output_of
 
-_COMPILE_IN = "compile passcov/mlir.h into the tool (see `passcov --include-dir`, and docs/mlir.md)"
+_COMPILE_IN = "compile <passcov/mlir.h>, from `passcov --include-dir`, into the tool, and call passcov::watch(registry)"
 _REPLACED = "unseen"  # what the handler writes where another takes its place
 _SECONDS_FOR_A_PROBE = 120
 
@@ -55,7 +55,7 @@ def _flags_for_plugin(program: str) -> tuple[str, ...]:
 def _without_patterns(program: str, cause: str, remedy: str) -> Handler:
     """No handler, with the sentences that tell the user so."""
     name = os.path.basename(program)
-    return Handler(advice=f"The rewrite patterns of {name} are left out: {cause}. To get them, {remedy}.")
+    return Handler(advice=f"The rewrite patterns of {name} are left out: {cause}. To get the patterns, {remedy}.")
 
 
 def _trace_of_probe(program: str, flags: tuple[str, ...]) -> list[str]:

@@ -70,7 +70,9 @@ def header_folders(program: str, release: str) -> list[Path]:
     cause = f"the headers of MLIR {release} are not installed"
     if other_release:
         cause += f", only those of {other_release}"
-    raise NoPluginError(cause, f"install them (on Debian, libmlir-{major}-dev and llvm-{major}-dev)")
+    if _shared_library(program) is None:  # such a tool seldom exports what a plugin needs, so headers may not help
+        raise NoPluginError(f"it uses no shared libMLIR, and {cause}")
+    raise NoPluginError(cause, f"install those headers (on Debian, libmlir-{major}-dev and llvm-{major}-dev)")
 
 
 def output_of(command: list[str]) -> str:
@@ -85,11 +87,17 @@ def output_of(command: list[str]) -> str:
 def _prefixes(program: str, major: str) -> Iterator[Path]:
     """The installations and build trees that may have a program's headers: its own, its library's, the system's."""
     yield Path(program).resolve().parent.parent
-    if library := _LIBRARY.search(output_of(["ldd", program])):
-        yield Path(library[1]).resolve().parent.parent
+    if library := _shared_library(program):
+        yield library.parent.parent
     for name in (f"llvm-config-{major}", "llvm-config"):
         if path := shutil.which(name):
             yield Path(path).resolve().parent.parent
+
+
+def _shared_library(program: str) -> Path | None:
+    """The shared library from which a program has MLIR, or None if it is linked statically or is a script."""
+    found = _LIBRARY.search(output_of(["ldd", program]))
+    return Path(found[1]).resolve() if found else None
 
 
 def _include_folders(prefix: Path) -> list[Path]:
@@ -124,9 +132,9 @@ def _compiler() -> list[str]:
     try:
         chosen = shlex.split(os.environ.get("CXX", ""))
     except ValueError as error:
-        raise NoPluginError(f"CXX is no command ({error})", "correct it") from None
+        raise NoPluginError(f"CXX is no command ({error})", "correct CXX") from None
     if chosen and not shutil.which(chosen[0]):
-        raise NoPluginError(f"CXX names {chosen[0]}, which is not installed", "correct it")
+        raise NoPluginError(f"CXX names {chosen[0]}, which is not installed", "correct CXX")
     if chosen:
         return chosen
     for name in ("c++", "g++", "clang++"):
