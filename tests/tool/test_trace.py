@@ -10,7 +10,7 @@ from test_docs import blocks
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("c++"), reason="c++ is not installed")]
 
 [HEADER] = blocks("native.md", "cpp")
-UNDER_LIT = blocks("native.md", "toml")[1]
+UNDER_LIT = blocks("native.md", "toml")[0]
 PASSES = UNDER_LIT[UNDER_LIT.index("[[passes]]") :]
 UNDER_COMMAND = f"""runner = "command"
 command = ["{sys.executable}", "-m", "pytest", "test_cc.py", "--junitxml={{junit}}"]

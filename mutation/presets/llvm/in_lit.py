@@ -12,8 +12,8 @@ from .listing import WHAT_TO_INSTALL, facts_beside, inspect_llc, inspect_opt, sh
 
 _HERE = Path(__file__).parent
 # A legacy pass may go by its description, which has blanks.
-_SKIPS = tuple(LogLine(f"OptDisable: NOT running pass ({name}) on ", "skipped") for name in ("[^ ]*", ".*"))
-_OTHER_LINES = LogLine("OptDisable: (NOT )?running pass ")
+_SKIPS = LogLine("OptDisable: NOT running pass (.*) on ", "skipped")
+_RUNS = LogLine("OptDisable: running pass ")
 # A test of these options needs the log itself, or has LLVM's one gate for passes to itself.
 _OWN_GATES = tuple(f" {dashes}{option}" for dashes in ("", "-") for option in ("-opt-bisect", VERBOSE))
 # These are logged as skipped, and then only optimize less. The hook finds out the same of any other such pass.
@@ -31,7 +31,7 @@ def _hook_when(facts: Facts) -> str:
 _main_tool = partial(
     Tool[Facts],
     flags=("-opt-disable={off}", VERBOSE),
-    log=(*_SKIPS, _OTHER_LINES),
+    log=(_RUNS, _SKIPS),  # most lines are of the first kind
     other_names=lambda facts: facts["other_names"],
     reads_response_files=True,
     leave_alone=_OWN_GATES,
@@ -48,11 +48,11 @@ def _other_tool(name: str) -> Tool[Facts]:
         return facts_beside(program, name) if os.path.dirname(os.path.realpath(program)) in folders else None
 
     # The log does not say whether a pass changed anything.
-    runs = LogLine("OptDisable: running pass ([-a-zA-Z0-9_]+) on ", "fired", UNWIRED)
+    fires = LogLine("OptDisable: running pass ([-a-zA-Z0-9_]+) on ", "fired", UNWIRED)
     return Tool(
         name=name,
         inspect=inspect,
-        log=(*_SKIPS, runs, _OTHER_LINES),
+        log=(fires, _RUNS, _SKIPS),
         other_names=lambda facts: facts["other_names"],
         reads_response_files=True,
         leave_alone=_OWN_GATES,

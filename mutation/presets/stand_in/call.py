@@ -1,7 +1,7 @@
 """One call of a tool by a test, as the tool's hook sees it.
 
-This file is also the script by which a stand-in runs the hook, and which then starts the stand-in again. That happens
-for each call in a bare Python, so neither this file nor a hook can import passcov, and both should import little.
+A stand-in runs the hook through this file's `main`, which then starts the stand-in again. That happens for each call in
+a bare Python, so neither this file nor a hook can import passcov, and both should import little.
 """
 
 import marshal
@@ -152,7 +152,3 @@ def main(hook_file: str, facts_file: str, stand_in: str, program: str, *argument
         call.finish_untouched(list(arguments))
     else:
         call.finish(stand_in)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

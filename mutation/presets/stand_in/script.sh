@@ -54,7 +54,11 @@ set -- @FLAGS@ "$@"
 @HAS_LOG@ || exec "$tool" "$@"
 
 sort_log() {
-  LC_ALL=C sed -n -E @LOG_COMMANDS@ -e 'w /dev/stderr' "$@" >>"$PASSCOV_TRACE"
+  if [ "$are_joined" ]; then
+    LC_ALL=C sed -n -E @SORT_JOINED@ -e 'w /dev/stderr' "$@"
+  else
+    LC_ALL=C sed -n -E @SORT_ERRORS@ -e 'w /dev/stderr' "$@"
+  fi >>"$PASSCOV_TRACE"
 }
 
 # Where a test joins the tool's output and its errors, both go through the log, and so keep their order.

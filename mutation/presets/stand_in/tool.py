@@ -14,6 +14,8 @@ from .call import NO_PASS
 Facts = TypeVar("Facts")
 
 _HERE = Path(__file__).parent
+# As a script, call.py would be compiled anew for each call. As a module it is cached.
+_RUN_HOOK = "import sys; sys.path.append(sys.argv[1]); import call; call.main(*sys.argv[2:])"
 _PLACEHOLDER = re.compile(r"@([A-Z_]+)@")
 _SPECIAL_TO_SED = re.compile(r"[\\/.^$*+?()[{|]")
 # Conditions in the shell's language. A mutant's name holds an @ unless it is a whole pass.
@@ -72,7 +74,7 @@ def script_for(tool: Tool[Facts], program: str, facts: Facts, facts_file: Path) 
 
     `facts` are what `tool.inspect` learnt of the program, and `facts_file` has them for the tool's hook to read.
     """
-    hook_command = [sys.executable, "-IS", str(_HERE / "call.py"), tool.hook or "", str(facts_file)]
+    hook_command = [sys.executable, "-ISc", _RUN_HOOK, str(_HERE), tool.hook or "", str(facts_file)]
     flags = tool.flags(facts) if callable(tool.flags) else tool.flags
     values = {
         "TOOL": shlex.quote(program),
@@ -85,7 +87,8 @@ def script_for(tool: Tool[Facts], program: str, facts: Facts, facts_file: Path) 
         "NO_PASS": NO_PASS,
         "FLAGS": " ".join(map(_shell_word, flags)),
         "HAS_LOG": ALWAYS if tool.log else _NEVER,
-        "LOG_COMMANDS": " ".join(f"-e {word}" for word in _sed_commands(tool.log)),
+        "SORT_ERRORS": " ".join(f"-e {word}" for word in _sed_commands(tool.log)),
+        "SORT_JOINED": " ".join(f"-e {word}" for word in _sed_commands_for_joined(tool.log)),
     }
     template = (_HERE / "script.sh").read_text(encoding="utf-8")
     return _PLACEHOLDER.sub(lambda placeholder: values[placeholder[1]], template)
@@ -113,17 +116,38 @@ def _also_known_as(name: str, other_name: str) -> str:
 def _sed_commands(log: Sequence[LogLine]) -> Iterator[str]:
     """The sed commands, as words of the shell, that take the log out of the tool's errors, so that no test sees it.
 
-    A line with a `word` prints one for the trace, such as `skipped licm`. The log may break into a line of the test's,
-    since the tool's output leaves its buffer in blocks. The rest of that line then follows, and is joined to it again.
+    A line with a `word` prints one for the trace, such as `skipped licm`. `//` is the last pattern again, which spares
+    sed a good part of its time.
     """
-    patterns = [line.pattern.replace("/", r"\/") for line in log]
-    yield ":line"
-    for line, pattern in zip(log, patterns, strict=True):
-        yield shlex.quote(f"/{pattern}/{{")
+    for line in log:
+        yield shlex.quote(f"/^{_for_sed(line)}.*/{{")
         if line.word:
-            yield shlex.quote(rf"h;s/^.*{pattern}.*/{line.word} \1{line.suffix}/")
-            yield '"$renames"'
-            yield shlex.quote("p;g")
-        yield shlex.quote(f"/^{pattern}/d;s/{pattern}.*//")
+            yield from _to_trace(line, "")
+        yield shlex.quote("d;}")
+
+
+def _sed_commands_for_joined(log: Sequence[LogLine]) -> Iterator[str]:
+    """The same for a stream that has the tool's output too. That leaves its buffer in blocks, and not in lines.
+
+    So the log may break into a line of output. The rest of that line then follows, and is joined to it again.
+    """
+    yield ":line"
+    yield from _sed_commands(log)
+    for line in log:
+        yield shlex.quote(f"/{_for_sed(line)}/{{h")
+        if line.word:
+            yield from _to_trace(line, f"^.*{_for_sed(line)}.*")
+        yield shlex.quote(f"g;s/{_for_sed(line)}.*//")
         yield shlex.quote(r"$!{N;s/\n//;bline")
         yield shlex.quote("};}")
+
+
+def _to_trace(line: LogLine, pattern: str) -> Iterator[str]:
+    """The sed commands that turn what this pattern matches into a line of the trace, and print it."""
+    yield shlex.quote(rf"s/{pattern}/{line.word} \1{line.suffix}/")
+    yield '"$renames"'
+    yield "p"
+
+
+def _for_sed(line: LogLine) -> str:
+    return line.pattern.replace("/", r"\/")
