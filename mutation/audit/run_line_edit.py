@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from ..model.config import Config
 from ..presets.preset import ByHand
-from ..runners.lit.edits.script import RunLine, run_lines_in, substituted, with_new_lines, written_out
+from ..runners.lit.edits.script import RunLine, program_of, run_lines_in, with_new_lines, written_out
 from ..runners.lit.edits.shell import Command, commands_in, with_arguments
 from ..runners.lit.listed_suite import ListedTest, Vocabulary, listed_tests
 from .text import Edit, EditedTests, FileEdit
@@ -80,19 +79,12 @@ class _TestEditor:
         """A text of the RUN line, with each command edited that starts the tool."""
         # From the last to the first, so that the places of those still to come stay as they are.
         for command in reversed(commands_in(text)):
-            program = self._program_of(command, line)
-            if re.fullmatch(rf"(?:{self.by_hand.tool})(-\d+)?", os.path.basename(program)):
+            program = program_of(command, line.definitions, self.vocabulary)
+            if self.by_hand.is_for(program):
                 text = with_arguments(text, command, self._edited_arguments(program, command))
             elif _SCRIPT.fullmatch(command.program.value):
                 self.shortfalls.append(f"`{command.program.value}` may start the tool, with arguments of its own")
         return text
-
-    def _program_of(self, command: Command, line: RunLine) -> str:
-        """The program that a command starts once lit has made its substitutions, with its path if that can be found."""
-        word = f" {self._written_out(command.program.written, line)} "
-        commands = commands_in(substituted(word, self.vocabulary.substitutions))
-        program = commands[0].program.value if commands else ""
-        return shutil.which(program, path=self.vocabulary.path) or program
 
     def _edited_arguments(self, program: str, command: Command) -> list[str]:
         """The tool's arguments with each of the passes taken out in turn."""

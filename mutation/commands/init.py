@@ -28,6 +28,7 @@ EXAMPLES = """\
 
 _FILE = "passcov.toml"
 _MOST_NAMES = 3
+_MOST_NATIVE_PASSES = 40  # to list
 _DEFAULT_BUDGET_SECONDS = 55.0
 
 
@@ -119,7 +120,9 @@ def _report(proposal: Proposal, root: Path) -> None:
     """Prints what the new configuration finds, and the command to run next."""
     passes = proposal.catalog.passes
     out = console()
-    if passes:
+    if proposal.is_native and len(passes) > _MOST_NATIVE_PASSES:  # the tool's own list needs no checking
+        out.print(line("`passcov list` shows the passes."))
+    elif passes:
         print_catalog(proposal.catalog, root, with_mutants=False)
         out.print()
     if proposal.preset:

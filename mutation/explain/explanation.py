@@ -13,7 +13,9 @@ from ..model.knowledge import Knowledge
 from ..model.result import PassResult, Result
 from ..model.trial import Event
 from ..session.open import in_session
+from ..support.files import replace_file, work_folder
 from ..support.progress import Progress
+from ..support.words import identifier_for
 from .blocked_branches import BlockedBranch, blocked_branches
 from .case import Case, for_one_case, open_case
 from .firings import Firing, look_at_firing
@@ -50,6 +52,7 @@ class Explanation:
     marked: MarkedTests = field(default_factory=MarkedTests)
     inside: tuple[InsideExplanation, ...] = ()  # for the mutants inside the pass that were judged
     is_only_inside: bool = False  # one of those was asked about, and not the pass
+    ir_files: tuple[Path, ...] = ()  # the whole IR before and after one of the firings
 
 
 @dataclass(frozen=True)
@@ -78,9 +81,23 @@ def explain(config: Config, options: ExplainOptions, progress: Progress) -> Expl
         return replace(plain, is_cut_short=True), trials.known
 
     explanation, known = in_session(config, work, progress, options.budget)
+    explanation = _with_ir_files(explanation)
     if options.runs_skipped and _has_gap(explanation) and not explanation.is_cut_short:
         return _with_skipped_tests(explanation, known, progress, deadline)
     return explanation
+
+
+def _with_ir_files(explanation: Explanation) -> Explanation:
+    """Saves the smallest IR that a native compiler has printed around the pass, since a new test can start from it."""
+    printed = [firing.printed for firing in explanation.firings if firing.printed]
+    if not printed:
+        return explanation
+    smallest = min(printed, key=lambda call: len(call.before))
+    stem = identifier_for(explanation.judged.name)
+    before, after = (work_folder(explanation.root) / "ir" / f"{stem}.{moment}" for moment in ("before", "after"))
+    replace_file(before, smallest.before)
+    replace_file(after, smallest.after)
+    return replace(explanation, ir_files=(before, after))
 
 
 def _has_gap(explanation: Explanation) -> bool:
@@ -157,7 +174,15 @@ async def with_experiments(known: Explanation, case: Case) -> Explanation:
         return await _with_shadows(known, case)
     if case.judged.verdict is Verdict.MISSED and case.judged.fired_in and not case.judged.pooled_in:
         return await _with_firings(known, case)
+    if case.judged.verdict is Verdict.CAUGHT and case.pass_.spec.prepare:
+        return await _with_example(known, case)
     return known
+
+
+async def _with_example(known: Explanation, case: Case) -> Explanation:
+    """Adds what a caught pass does in its cheapest catcher. A tool with a stand-in prints that only when asked."""
+    firing_catchers = [test for test in known.tests if test in (case.judged.fired_in or ())]
+    return replace(known, firings=tuple([await look_at_firing(case, test) for test in firing_catchers[:1]]))
 
 
 async def _with_shadows(known: Explanation, case: Case) -> Explanation:

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from itertools import dropwhile
 
 from ..model.trial import Event, Sample, TrialRun
+from ..protocol.shown_ir import RESULT
 from .case import Case, watched
 
 
@@ -14,6 +15,7 @@ class Fate(Enum):
     """What becomes of a pass's work in a test, when the pass is off."""
 
     REDONE = auto()  # a later pass arrives at the same IR
+    VANISHES = auto()  # the compiler's output is the same, and no pass is seen to fire in its place
     TAKEN_UP = auto()  # other passes fire in its place, and arrive at another
     LASTS = auto()  # the last pass leaves another IR
     LAST = auto()  # no pass runs after it
@@ -28,6 +30,8 @@ class Firing:
     diff: tuple[str, ...]  # empty where the IR has no text
     fate: Fate
     by: tuple[str, ...] = ()  # the passes that redo the work, or take it up
+    printed: Sample | None = None  # the whole IR around the change, where a native compiler has printed it
+    is_of_output: bool = False  # the diff is of the compiler's output without and with the pass
 
 
 async def look_at_firing(case: Case, test: str) -> Firing:
@@ -35,6 +39,8 @@ async def look_at_firing(case: Case, test: str) -> Firing:
 
     The answer has the pass's smallest rewrite there as a diff, and says whether other passes do that work without it.
     """
+    if case.pass_.spec.trace:
+        return await _look_through_trace(case, test)
     name = case.pass_.name
     all_passes = frozenset(case.trials.suite.catalog.pass_named)
     on = await case.trials.run(watched([test], capture=all_passes))
@@ -44,6 +50,32 @@ async def look_at_firing(case: Case, test: str) -> Firing:
     stand_ins = _passes_that_fired(off, test, all_passes) - _passes_that_fired(on, test, all_passes)
     fate, by = fate_of(name, _calls_in(on), _calls_in(off), sorted(stand_ins))
     return Firing(test, diff, fate, by)
+
+
+async def _look_through_trace(case: Case, test: str) -> Firing:
+    """Does `look_at_firing` for a compiler that prints its own IR. Its output then tells what becomes of the work."""
+    name = case.pass_.name
+    all_passes = frozenset(case.trials.suite.catalog.pass_named)
+    on = await case.trials.run(watched([test], capture=[name]))
+    off = await case.trials.run(watched([test], off=[name], capture=[name]))
+    stand_ins = tuple(sorted(_passes_that_fired(off, test, all_passes) - _passes_that_fired(on, test, all_passes)))
+    outputs_on, outputs_off = _outputs_in(on), _outputs_in(off)
+    if not outputs_on:
+        fate = Fate.TAKEN_UP if stand_ins else Fate.UNSEEN
+    elif outputs_on == outputs_off:
+        fate = Fate.REDONE if stand_ins else Fate.VANISHES
+    else:
+        fate = Fate.TAKEN_UP if stand_ins else Fate.LASTS
+    if smallest := min(rewrites_in(on, name), key=lambda call: len(call.before) + len(call.after), default=None):
+        return Firing(test, diff_between(smallest.before, smallest.after), fate, stand_ins, printed=smallest)
+    # A test that fails without the pass does not get to its later calls.
+    diff = next(filter(None, map(diff_between, outputs_off, outputs_on)), ())
+    return Firing(test, diff, fate, stand_ins, is_of_output=bool(diff))
+
+
+def _outputs_in(run: TrialRun) -> list[str]:
+    """What each call of a native compiler gave in a trial, if it says."""
+    return [call.after for call in _calls_in(run) if call.pass_name == RESULT]
 
 
 def _calls_in(run: TrialRun) -> list[Sample]:

@@ -22,6 +22,7 @@ _CUT_SHORT = "The budget ran out before the experiments ended."
 
 _FATES = {
     Fate.REDONE: "Its work is redone by {by}: with it off, the IR comes out the same.",
+    Fate.VANISHES: "Later passes redo or discard this: with it off, the output comes out the same.",
     Fate.TAKEN_UP: "With it off, {by} can fire instead, though the IR does not come out the same.",
     Fate.LASTS: "No later pass redoes this: with it off, the IR stays different.",
     Fate.LAST: "No later pass redoes this: none runs after it.",
@@ -37,11 +38,20 @@ def explanation_lines(explanation: Explanation) -> Iterator[Text]:
             yield line(_CUT_SHORT)
     else:
         yield from _findings(explanation)
+        yield from _on_ir_files(explanation)
         yield from _mutants_inside(explanation)
     yield from map(line, explanation.result.warnings)
     if next_step := _next_step(explanation):
         yield Text()
         yield next_step
+
+
+def _on_ir_files(explanation: Explanation) -> Iterator[Text]:
+    """Says where the whole IR before and after the pass has been saved, if it has."""
+    if explanation.ir_files:
+        before, after = (relative(str(file), explanation.root) for file in explanation.ir_files)
+        yield Text()
+        yield line(f"The whole IR before it is in {before}, and after it in {after}.")
 
 
 def _mutants_inside(explanation: Explanation) -> Iterator[Text]:
@@ -200,6 +210,8 @@ def _firing(firing: Firing, seconds: float, has_code: bool) -> Iterator[Text]:
     """
     hint = " To see that, set `fingerprint` to a function that gives text." if has_code else ""
     change = "this:" if firing.diff else f"its change.{hint}"
+    if firing.is_of_output:
+        change = "this change to the output:"
     yield line((firing.test, "bold"), f" ({seconds:.2f} s) does not notice {change}")
     yield from diff_lines(firing.diff)
     yield line("  ", _FATES[firing.fate].format(by=" and ".join(firing.by)))
@@ -217,6 +229,11 @@ def _caught(explanation: Explanation) -> Iterator[Text]:
     for mutant in judged.mutants:
         if mutant.verdict is not Verdict.CAUGHT and not mutant.kind.is_inside_pass:
             yield from gap_lines(mutant, result)
+    for firing in explanation.firings:
+        if firing.diff:
+            yield Text()
+            yield line("In ", (firing.test, "bold"), f" it does this{' to the output' if firing.is_of_output else ''}:")
+            yield from diff_lines(firing.diff)
 
 
 def _unknown(explanation: Explanation) -> Iterator[Text]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
@@ -71,6 +72,7 @@ def tests_of(name: str, root: Path) -> tuple[str, ...]:
     return tuple(find_tests(root)) if find_tests else ()
 
 
+@cache
 def by_hand_for(prepare: str) -> ByHand | None:
     """How a person switches off the passes that have this `prepare` key, if it is a preset's and the preset says."""
     for name in preset_names():

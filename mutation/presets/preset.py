@@ -165,6 +165,10 @@ class ByHand:
     # with which the tool may print the IR as that pass leaves it, the best first.
     isolate: Callable[[str, list[str], str], list[list[str]]] = lambda program, arguments, name: []
 
+    def is_for(self, program: str) -> bool:
+        """Whether the program at this path is the tool."""
+        return bool(re.fullmatch(rf"(?:{self.tool})(-\d+)?", Path(program).name))
+
 
 @dataclass(frozen=True, kw_only=True)
 class NativePreset:

@@ -123,7 +123,7 @@ def why_open(mutant: MutantResult, gap: Gap, suggestion: Suggestion) -> str:
     reason = suggestion.reasons.get(mutant.name)
     if not reason:
         return _why_not_tried(mutant, gap)
-    if mutant is gap.judged and gap.firing and gap.firing.fate is Fate.REDONE and gap.firing.by:
+    if mutant is gap.judged and gap.firing and gap.firing.fate is Fate.REDONE and gap.pass_.sites:
         return f"{reason}; {' and '.join(gap.firing.by)} can redo its work"
     return reason
 

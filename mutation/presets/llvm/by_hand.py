@@ -30,11 +30,11 @@ def _edit(program: str, arguments: list[str], mutant: str) -> EditedCommand:
 
 
 def _isolate(program: str, arguments: list[str], name: str) -> list[list[str]]:
-    """`llc` stops after the pass. `opt` runs it alone, or else after `sroa`, without which few passes find any work."""
+    """`llc` stops after the pass. `opt` runs it alone, or last after others, without which it may find no work."""
     if "llc" in os.path.basename(program):
         return [[*_without(arguments, _STOP), f"-stop-after={name}"]]
     others = _without(arguments, _PIPELINE)
-    return [[*others, f"-passes={pipeline}"] for pipeline in (name, f"function(sroa),{name}")]
+    return [[*others, f"-passes={pipeline}"] for pipeline in (name, f"function(sroa),{name}", f"default<O1>,{name}")]
 
 
 def _without(arguments: list[str], option: re.Pattern[str]) -> list[str]:

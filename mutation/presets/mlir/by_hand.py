@@ -7,6 +7,8 @@ from ..preset import ByHand, EditedCommand
 from .command_line import CommandLine
 from .deletion import UNWIRED, Deletion
 from .listing import list_passes
+from .patterns_by_hand import without_pattern
+from .pipelines import Step
 
 _PATTERN = "pattern:"
 _listing_of = cache(list_passes)
@@ -20,7 +22,7 @@ def _edit(program: str, arguments: list[str], mutant: str) -> EditedCommand:
     if not listing.takes_passes:
         return EditedCommand(arguments, "its tool takes no passes on the command line")
     if mutant.startswith(_PATTERN):
-        return EditedCommand(arguments, "no option switches a pattern off wherever it runs")
+        return without_pattern(program, arguments, {*listing.passes, *listing.pipelines}, mutant.removeprefix(_PATTERN))
     command = CommandLine(arguments, {*listing.passes, *listing.pipelines})
     deletion = Deletion(command, listing.pipelines, lambda words: _errors_of(program, *words))
     name = mutant.removesuffix(UNWIRED)
@@ -37,9 +39,28 @@ def _edit(program: str, arguments: list[str], mutant: str) -> EditedCommand:
     return EditedCommand(edited)
 
 
+def _isolate(program: str, arguments: list[str], name: str) -> list[list[str]]:
+    """Deletes the passes that follow this one, or else runs it alone."""
+    listing = _listing_of(program)
+    if listing is None or name not in listing.passes:
+        return []
+    command = CommandLine(arguments, {*listing.passes, *listing.pipelines})
+    kept: list[str] = []
+
+    def up_to_the_pass(step: Step) -> str | None:
+        if name in kept:
+            return ""
+        kept.append(step.name)
+        return None
+
+    shortened = command.edited(up_to_the_pass)
+    alone = [*command.edited(lambda step: ""), f"--{name}"]
+    return [alone] if shortened == arguments else [shortened, alone]
+
+
 @cache
 def _errors_of(*command: str) -> str:
     return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace").stderr
 
 
-BY_HAND = ByHand(tool=r"[\w.+-]*-opt", edit=_edit)
+BY_HAND = ByHand(tool=r"[\w.+-]*-opt", edit=_edit, isolate=_isolate)

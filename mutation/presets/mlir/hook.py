@@ -28,6 +28,10 @@ def before_run(call: "Call") -> None:
     deletion = Deletion(command, call.facts["pipelines"], runs.errors_without_input)
     has_handler = call.facts["has_handler"] and not command.has(*REPLACE_HANDLER)
     _delete_passes(call, runs, deletion, has_handler)
+    if call.shown:
+        from .show import show_ir
+
+        show_ir(call, runs)
     # The handler cannot tell which calls a registered pipeline makes.
     if call.is_watched and (deletion.wired or not has_handler):
         from .watch import report_passes

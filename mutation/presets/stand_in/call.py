@@ -44,6 +44,11 @@ class Call:
         """Gives passcov the IR before and after one change by a pass that is in `shown`."""
         self.report("rewrote", f"{name} {self._file_with(before, after)}")
 
+    def show_printed(self, name: str, arguments: list[str], banner: str, whole_module: str) -> None:
+        """Does `show` for a pass's smallest change, from what the tool prints with these arguments. See `dumps`."""
+        dumps = _import_alone(os.path.join(os.path.dirname(__file__), "dumps.py"))
+        dumps.show_smallest_change(self, name, arguments, banner, whole_module)
+
     def show_result(self, text: str) -> None:
         """Gives passcov what the tool makes of its input in the end, so that runs with and without a pass compare."""
         self.report("result", self._file_with(text))

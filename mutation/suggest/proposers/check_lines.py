@@ -1,10 +1,8 @@
 """Proposes a CHECK or CHECK-NOT line for what the pass changes in an output that a test pipes into FileCheck."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
-from pathlib import Path
+from functools import cache, cached_property
 from typing import Self
 
 from ...model.addition import Addition
@@ -12,7 +10,9 @@ from ...presets import by_hand_for
 from ...runners.edits import Edits
 from ...runners.lit.edits.directives import Directive, differs_in_names_alone, telling_directives, telling_sequence
 from ...runners.lit.edits.run_lines import CheckedRun
+from ...runners.lit.edits.script import program_of
 from ...runners.lit.edits.shell import commands_in, with_arguments
+from ...runners.lit.listed_suite import Vocabulary, listed_tests
 from ..gaps import Target
 from .checked_outputs import Outputs, differing_outputs
 from .proposer import Proposals, Proposer, Rejection, Request, Round
@@ -158,9 +158,27 @@ class CheckLineProposer(Proposer):
         for mutant in mutants:
             findings = self._findings[mutant]
             runs = [run for test in self._suite.cheapest(findings.compared) for run in self._runs_in(test)]
-            variants[mutant] = [variant for run in runs for variant in _isolating(run, findings.target)]
+            variants[mutant] = [variant for run in runs for variant in self._isolating(run, findings.target)]
         self._compare(variants)
         return self._with_own_runs(mutants)
+
+    def _isolating(self, run: CheckedRun, target: Target) -> Iterator[CheckedRun]:
+        """Variants of a RUN line in which a native tool prints the IR as the pass leaves it, if its preset has any."""
+        prepare = target.pass_.spec.prepare
+        by_hand = by_hand_for(prepare) if prepare else None
+        if not by_hand or target.mutant != target.pass_.name:
+            return
+        for command in commands_in(run.command):
+            program = program_of(command, (), self._vocabularies.get(run.test, Vocabulary()))
+            if by_hand.is_for(program):
+                given = [word.value for word in command.arguments]
+                for arguments in by_hand.isolate(program, given, target.pass_.name):
+                    yield replace(run, variant=with_arguments(run.command, command, arguments))
+
+    @cached_property
+    def _vocabularies(self) -> dict[str, Vocabulary]:
+        """What the words in each test's RUN lines stand for."""
+        return {test.name: test.vocabulary for test in listed_tests(self._suite.known.suite.config)}
 
     def _find_runs(self, test: str) -> Sequence[CheckedRun]:
         """The test's RUN lines that pipe an output into FileCheck, or none if its file cannot be edited."""
@@ -183,17 +201,3 @@ def _differences(outputs: Outputs, pass_name: str) -> list[_Difference]:
     if not any(directive.is_global for directive in directives):
         directives += filter(None, [telling_sequence(outputs.on, outputs.off, pass_name)])
     return [_Difference(outputs.run, directive, outputs.on) for directive in directives]
-
-
-def _isolating(run: CheckedRun, target: Target) -> Iterator[CheckedRun]:
-    """Variants of a RUN line in which a native tool prints the IR as the pass leaves it, if its preset knows any."""
-    prepare = target.pass_.spec.prepare
-    by_hand = by_hand_for(prepare) if prepare else None
-    if not by_hand or target.mutant != target.pass_.name:
-        return
-    for command in commands_in(run.command):
-        program = Path(command.program.value).name.strip("%{}")
-        if re.fullmatch(rf"(?:{by_hand.tool})(-\d+)?", program):
-            given = [word.value for word in command.arguments]
-            for arguments in by_hand.isolate(program, given, target.pass_.name):
-                yield replace(run, variant=with_arguments(run.command, command, arguments))
