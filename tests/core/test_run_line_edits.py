@@ -7,7 +7,7 @@ from passcov.presets.llvm.by_hand import BY_HAND
 from passcov.presets.preset import ByHand, EditedCommand
 from passcov.runners.lit.listed_suite import ListedTest, Vocabulary
 
-VOCABULARY = Vocabulary(((r"(?<![\w./-])opt(?![\w./-])", "/bin/opt-22"), ("%tidy", "/bin/opt-22 -cse -dce")))
+VOCABULARY = Vocabulary(((r"(?<![\w./-])opt(?![\w./-])", "/tools/opt-22"), ("%tidy", "/tools/opt-22 -cse -dce")))
 
 
 def delete(program, arguments, name):
@@ -56,7 +56,7 @@ def test_an_edit_across_continued_lines_keeps_the_lines_and_the_quotes(edit):
 def test_a_substitution_is_written_out_only_where_it_hides_the_pass(edit):
     test = "DEFINE: %{flags} = -cse -S\nRUN: opt %{flags}\nREDEFINE: %{flags} = -S\nRUN: opt %{flags}\nRUN: %tidy %s\n"
     run_lines = [line for line in edit(test, "cse", DELETING)[0].splitlines() if line.startswith("RUN")]
-    assert run_lines == ["RUN: opt -S", "RUN: opt %{flags}", "RUN: /bin/opt-22 -dce %s"]
+    assert run_lines == ["RUN: opt -S", "RUN: opt %{flags}", "RUN: /tools/opt-22 -dce %s"]
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,8 @@ def test_a_substitution_is_written_out_only_where_it_hides_the_pass(edit):
     [
         ("opt %s | sh %S/helper.sh", "licm", "`sh` may start the tool"),
         ("other %s", "licm", "none of its RUN lines"),
-        ("opt -opt-bisect-limit=3 %s", "licm", "of its own"),
+        ("opt -opt-bisect-limit=3 %s", "licm", "does not go with"),
+        ("opt %s | lli", "licm", "it runs `lli`"),
         ("opt -passes='default<O2>,licm' %s", "licm@unwired", "also names the pass"),
         ("opt @%S/flags %s", "licm@unwired", "response file"),
     ],
@@ -74,5 +75,5 @@ def test_a_test_in_which_the_pass_may_still_run_says_why(edit, line, name, why):
 
 
 def test_unwired_switches_a_pass_off_only_in_a_standard_pipeline(edit):
-    test = "; RUN: opt{} -O2 %s\n; RUN: opt -passes=licm %s\n"
+    test = "; RUN: opt{0} -O2 %s\n; RUN: opt -passes=licm %s\n; RUN: llc{0} %s\n; RUN: llc -run-pass licm %s\n"
     assert edit(test.format(""), "licm@unwired") == (test.format(" -opt-disable=licm"), None)

@@ -6,6 +6,8 @@
 | `listing`, `facts`, `names` | What `opt` says of its passes, and which names are those of transforms. |
 | `hook` | The hook for `opt` and `llc`, with `command_line`, `logs`, `pipelines` and `probes`. |
 | `other_tools` | The hook for tools that run the same passes, such as `lli` and `clang`. |
+| `show` | The IR before and after a pass, for `explain`. |
+| `by_hand` | The edits of a RUN line, for `audit` and `suggest`. |
 """
 
 from ..lit_suites import SuiteFinder
@@ -25,6 +27,6 @@ PRESET = NativePreset(
         "learn": True,
         "unwired": True,
     },
-    find_tests=SuiteFinder(BY_HAND.tool, folders=("Transforms", "CodeGen")),
+    find_tests=SuiteFinder("opt|llc", folders=("Transforms", "CodeGen")),
     by_hand=BY_HAND,
 )

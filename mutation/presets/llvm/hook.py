@@ -30,6 +30,10 @@ def before_run(call: "Call") -> None:
         _switch_passes_of_plugins(call, command)
     if call.is_watched:
         _report_passes(call, command, families)
+    if call.shown:
+        from .show import show_ir
+
+        show_ir(call, command, _with_other_names(call))
 
 
 def _families(call: "Call") -> dict[str, list[str]]:

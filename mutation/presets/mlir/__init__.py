@@ -10,7 +10,8 @@ Such a tool has no option to skip a pass, so a stand-in deletes the pass from it
 | `watch`, `logs`, `side_runs` | Which passes a call runs, from an extra run of the tool. |
 | `plugin`, `plugin_build` | How the action handler of passcov/mlir.h, which reaches the patterns, gets into the tool. |
 | `patterns` | The patterns of a call that the handler does not see. |
-| `by_hand` | The same deletion in a RUN line, for the audit. |
+| `show` | The IR before and after a pass, for `explain`. |
+| `by_hand`, `patterns_by_hand` | The edits of a RUN line, for `audit` and `suggest`. |
 """
 
 from ..lit_suites import SuiteFinder
