@@ -22,7 +22,7 @@ _CUT_SHORT = "The budget ran out before the experiments ended."
 
 _FATES = {
     Fate.REDONE: "Its work is redone by {by}: with it off, the IR comes out the same.",
-    Fate.VANISHES: "Later passes redo or discard this: with it off, the output comes out the same.",
+    Fate.VANISHES: "Its work is redone or discarded later: with it off, the output comes out the same.",
     Fate.TAKEN_UP: "With it off, {by} can fire instead, though the IR does not come out the same.",
     Fate.LASTS: "No later pass redoes this: with it off, the IR stays different.",
     Fate.LAST: "No later pass redoes this: none runs after it.",

@@ -53,6 +53,8 @@ def propose(root: Path, tests: tuple[str, ...], progress: Progress, seconds: flo
         return _for_googletest(checked.draft, googletest, deadline, progress)
     if checked.draft.is_native:
         seen = _observe_native(checked.draft, deadline, progress)
+        if seen:  # the sample may have named more passes
+            checked = replace(checked, catalog=seen.catalog)
     elif checked.catalog.passes and seconds:
         checked, seen = _improve_by_sample(checked, deadline, progress)
     draft = checked.draft
@@ -67,6 +69,7 @@ def propose(root: Path, tests: tuple[str, ...], progress: Progress, seconds: flo
         seen=seen,
         caught=_caught_in_time(draft, seen, deadline, progress) if seen else (),
         is_native=draft.is_native,
+        to_do=seen.baseline.warnings if seen else (),
     )
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
 from ..decide.baseline import baseline_of
+from ..engine.learning import learn_from_baseline
 from ..engine.trials import TrialRunner, together
 from ..model.baseline import Baseline
 from ..model.catalog import Catalog
@@ -97,7 +98,11 @@ async def _run_sample(trials: TrialRunner) -> Observed:
     notes = [note for run in runs for note in run.notes]
     baseline = replace(baseline_of(suite, runs), notes=notes)
     uncollected = tuple(file.test for file in suite.collection.files if file.failed)
-    return Observed(suite.catalog, baseline, uncollected, suite.collection.error)
+    if suite.catalog.learners:
+        trials.start_from(baseline)
+        await learn_from_baseline(trials)
+        baseline = trials.baseline
+    return Observed(trials.suite.catalog, baseline, uncollected, suite.collection.error)
 
 
 def _ending_in_time() -> Live:

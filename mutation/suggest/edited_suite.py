@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from ..engine.trials import TrialRunner
 from ..model.addition import Addition, edited_files
 from ..model.baseline import Baseline
+from ..model.catalog import Catalog
 from ..model.config import Config, relative
 from ..model.knowledge import Knowledge
 from ..model.trial import Patience, Purpose, Status, Trial
@@ -180,6 +181,8 @@ class EditedSuite:
 
         async def with_baseline(trials: TrialRunner) -> Value:
             """Hands the unedited suite's baseline to the session, and does the work in the time that it has."""
+            if any(pass_.is_learnt for pass_ in self.known.suite.catalog.passes):
+                await trials.extend(self.known.suite.catalog)
             trials.start_from(replace(self.known.baseline, opening=()))
             if session.seconds is not None:
                 assert trials.deadline is not None
@@ -193,7 +196,7 @@ class EditedSuite:
         with self.scratch_folder() as folder:
             config = self._edited_config(additions, session, folder)
             budget = self._budget(session.seconds)
-            catalog = self.known.suite.catalog
+            catalog = _without_learnt_passes(self.known.suite.catalog)
             return in_session(config, with_baseline, self.progress, budget, continues_journal=True, known=catalog)
 
     def run_alone(self, file: Path, beside: str | None, work: Work[Value], seed: int) -> Value:
@@ -282,6 +285,14 @@ class EditedSuite:
             extended_tests=frozenset(map(self.edits.name_of, extended)),
             trusted_tests=self._selected_or_added(additions),
         )
+
+
+def _without_learnt_passes(catalog: Catalog) -> Catalog:
+    """The catalog as a new session finds it, before any test has named a pass in its trace."""
+    learnt = {pass_.name for pass_ in catalog.passes if pass_.is_learnt}
+    passes = tuple(pass_ for pass_ in catalog.passes if pass_.name not in learnt)
+    mutants = tuple(mutant for mutant in catalog.mutants if mutant.pass_name not in learnt)
+    return replace(catalog, passes=passes, mutants=mutants) if learnt else catalog
 
 
 def tests_in(file: Path, trials: TrialRunner) -> list[str]:

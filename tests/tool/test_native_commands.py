@@ -2,6 +2,7 @@
 
 import shutil
 import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -66,3 +67,69 @@ def test_the_audit_does_not_check_a_pass_that_is_in_a_response_file(project):
     suite_for(project, "mlir").write("mlir/flags", "--sccp").edit("mlir/hidden.mlir", "--sccp \\", "@%S/flags \\")
     out = project.passcov("audit", "sccp", code=3).out
     assert "no edit takes it out of gaps :: mlir/hidden.mlir, as its pipeline may be in a response file" in out
+
+
+@needs_llvm
+def test_init_on_a_suite_of_llc_learns_machine_passes(project):
+    shutil.rmtree(project.copy("native_gaps").root / "mlir")
+    (project.root / "llvm/hidden.ll").unlink()
+    project.edit("llvm/machine.ll", "; CHECK: imull", "; CHECK: testb\n; CHECK: imull")
+    assert "machine-sink is caught, by gaps :: llvm/machine.ll" in project.passcov("init", "--budget", "4m").out
+    assert tomllib.loads(project.read("passcov.toml")) == {"preset": "llvm", "tests": ["."]}
+
+
+@needs_llvm
+@pytest.mark.parametrize(
+    ("name", "change", "fate"),
+    [
+        ("dce", "-  %dead = sub i32 %x, 7", "the output comes out the same"),
+        ("machine-sink", "+  %0:gr32 = IMUL32rr", "the IR stays different"),
+    ],
+)
+def test_an_llvm_gap_is_explained_closed_and_audited(project, name, change, fate):
+    explanation = suite_for(project, "llvm").passcov("explain", name).out
+    assert change in explanation
+    assert fate in explanation
+    apply_suggestion(project, name)
+    assert f"{name} agrees: the run says caught, and the edit fails 1 test" in project.passcov("audit", name).out
+
+
+@needs_llvm
+@pytest.mark.parametrize(
+    ("old", "new", "advice"),
+    [
+        ("| FileCheck %s", "| grep shl", "end a RUN line of one with `| FileCheck %s`"),
+        ("| FileCheck %s", "| grep shl | FileCheck %s", "write a test that runs it alone"),
+    ],
+)
+def test_suggest_says_what_to_do_about_a_gap_that_stays_open(project, old, new, advice):
+    suite_for(project, "llvm").edit("llvm/hidden.ll", old, new)
+    assert advice in project.passcov("suggest", "dce", code=1).err
+
+
+@needs_mlir
+@needs("c++")
+@pytest.mark.skipif(not Path("/usr/lib/llvm-22/include/mlir").is_dir(), reason="needs libmlir-22-dev")
+def test_a_pattern_is_audited_inside_canonicalize_and_not_where_another_pass_may_run_it(project):
+    name = "SelectNotCond"
+    suite_for(project, "mlir")
+    assert "-    %0 = arith.xori" in project.passcov("explain", name).out
+    out = project.passcov("audit", name).out
+    assert '--canonicalize=disable-patterns={"(anonymous namespace)::SelectNotCond"}' in out
+    assert f"{name} agrees: the run says caught, and the edit fails 1 test" in out
+    project.edit("mlir/hidden.mlir", "// CHECK-NOT: arith.xori", "").run(name)
+    assert "it runs `sccp`, and only `canonicalize` has `disable-patterns`" in project.passcov("audit", code=3).out
+
+
+@needs("c++", "cmake", "ctest")
+@pytest.mark.skipif(not Path("/usr/include/gtest").is_dir(), reason="needs libgtest-dev")
+def test_init_writes_a_command_that_learns_the_passes_of_a_googletest_suite(project):
+    example = Path(__file__).parents[2] / "examples/googletest"
+    shutil.copytree(example, project.root, dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.toml", "build"))
+    assert "no binary" in project.passcov("init", code=2).err
+    for words in (["-S", ".", "-B", "build"], ["--build", "build"]):
+        assert project.call("cmake", *words).code == 0
+    out = project.passcov("init", "--budget", "4m").out
+    assert "drop_nops" in out
+    assert "Still to do" not in out
+    assert tomllib.loads(project.read("passcov.toml"))["command"][0] == "ctest"

@@ -11,7 +11,7 @@ from passcov.model.addition import Addition, Insertion, edited_files
 from passcov.model.enums import How
 from passcov.runners import RUNNERS
 from passcov.runners.edits import edits_of
-from passcov.runners.lit.edits.directives import telling_directives
+from passcov.runners.lit.edits.directives import differs_in_names_alone, telling_directives, telling_sequence
 from passcov.runners.lit.edits.run_lines import CheckedRun
 from passcov.runners.pytest.edits.places import ExistingTest, PythonFile
 from passcov.suggest.closing import Closing
@@ -138,6 +138,31 @@ def test_where_the_directives_leave_no_room_the_check_gets_a_run_line_of_its_own
         "// RUN: opt %s -O2 | FileCheck %s --check-prefix=INST-COMBINE",
         "// INST-COMBINE-NOT: mul",
     ]
+
+
+@pytest.mark.parametrize(
+    ("on", "off", "lines"),
+    [
+        ("load %a\nstore %b\nret\n", "store %b\nload %a\nret\n", ["X: load", "X-NEXT: store"]),
+        ("add %a\nmul %b\n", "add %a\nadd %a\nmul %b\n", ["X: add", "X-NEXT: mul"]),
+        ("add %a\nadd %a\n", "add %a\n", ["X: add", "X-NEXT: add"]),
+    ],
+)
+def test_a_sequence_of_directives_tells_an_order_or_a_count(on, off, lines):
+    assert telling_sequence(on, off, "pass").under("X") == lines
+    assert not differs_in_names_alone(on, off, "pass")
+
+
+def test_other_registers_and_comments_are_no_difference_to_check():
+    on, off = "movl %eax, %ecx # a note\njne .LBB0_1\n", "movl %edx, %ecx\n# kill: eax\njne .LBB0_2\n"
+    assert telling_directives(on, off, "pass") == []
+    assert differs_in_names_alone(on, off, "pass")
+
+
+def test_a_line_that_is_too_long_for_a_pattern_is_checked_by_the_piece_that_differs():
+    start = "call @f(" + "tensor<4xf32>, " * 8
+    (directive, *_) = telling_directives(f"{start}align 8)\n", f"{start}align 4)\n", "pass")
+    assert directive.under("X") == ["X-NOT: tensor<4xf32>, align 4)"]
 
 
 def test_no_check_line_names_the_pass_or_a_value():

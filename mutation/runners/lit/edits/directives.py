@@ -122,7 +122,13 @@ def _holds(steps: Sequence[_Step], output: str) -> bool:
 
 def differs_in_names_alone(on: str, off: str, pass_name: str) -> bool:
     """Whether two outputs are the same but for comments, and for what values, registers and metadata are called."""
-    return _steps_for(_line_patterns(on, pass_name)) == _steps_for(_line_patterns(off, pass_name))
+    with_pass, without = (list(filter(_is_code, _line_patterns(output, pass_name))) for output in (on, off))
+    return with_pass == without
+
+
+def _is_code(line: str) -> bool:
+    """Whether a line's pattern is of an instruction or a declaration, as against a comment or metadata."""
+    return bool(_steady_words(line)) and not line.startswith((";", "//", "#", "!"))
 
 
 def _differences(on: str, off: str, pass_name: str) -> Iterator[Directive]:

@@ -10,14 +10,11 @@ func.func @four() -> i32 {
   return %sum : i32
 }
 
-// CHECK-LABEL: @always
-// CHECK-NOT: scf.execute_region
-func.func @always(%a: i32) -> i32 {
-  %0 = scf.execute_region -> i32 {
-    %1 = func.call @opaque(%a) : (i32) -> i32
-    scf.yield %1 : i32
-  }
+// CHECK-LABEL: @unless
+// CHECK-NOT: arith.xori
+func.func @unless(%condition: i1, %a: i32, %b: i32) -> i32 {
+  %true = arith.constant true
+  %not = arith.xori %condition, %true : i1
+  %0 = arith.select %not, %a, %b : i32
   return %0 : i32
 }
-
-func.func private @opaque(i32) -> i32
