@@ -165,6 +165,13 @@ def test_a_line_that_is_too_long_for_a_pattern_is_checked_by_the_piece_that_diff
     assert directive.under("X") == ["X-NOT: tensor<4xf32>, align 4)"]
 
 
+def test_no_bare_word_is_forbidden_in_an_output_that_names_the_test_s_path():
+    on = "; ModuleID = '/home/me/t.ll'\nret\n"
+    assert [found.pattern for found in telling_directives(on, on + "%1 = sub i32 %x, 7\n", "dce")] == [
+        "sub i32 {{.*}}, 7"
+    ]
+
+
 def test_no_check_line_names_the_pass_or_a_value():
     assert telling_directives("Running pass: ADCE\n%3 = neg %2\n", "%4 = neg %3\n", "adce") == []
 

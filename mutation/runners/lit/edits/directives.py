@@ -16,6 +16,7 @@ _MOST_SEQUENCES_TRIED = 20
 _VARYING = re.compile(r"""[%^!#](?:"[^"]*"|[\w.$-]+)|\.L\w*\d\b|\b0x[0-9a-fA-F]{8,}\b|^[\w.]+(?=:)""")
 # What FileCheck or lit would not take literally; paths; and comments.
 _NOT_PLAIN = re.compile(r"\[\[|\{\{(?!\.\*\}\})|\{\{\{|\}\}\}|/\w+/|RUN:|CHECK|^(;|//|#)")
+_PATH = re.compile(r"/[\w.-]+/")
 _REGEX_OR_VARIABLE = re.compile(r"\{\{.*?\}\}+|\[\[.*?\]\]+")
 
 
@@ -176,7 +177,9 @@ def _patterns_for(line: str, other_output: str) -> Iterator[str]:
     words = _steady_words(line)
     if not _is_plain(line) or not words:
         return
-    yield from [word for word in words if word not in other_output][:1]
+    # A path differs from one checkout to the next, and may hold any plain word there.
+    has_path = _PATH.search(other_output)
+    yield from [word for word in words if word not in other_output and not (has_path and "." not in word)][:1]
     if len(line) <= _LONGEST_PATTERN:
         yield line
         return
