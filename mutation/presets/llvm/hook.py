@@ -83,12 +83,12 @@ def _report_passes(call: "Call", command: CommandLine, families: dict[str, list[
     if command.runs_standard_pipeline:
         _add_printed_pipeline(call, command, seen, output.decode(errors="replace"), log)
     for word, names in (("called", seen.called), ("fired", seen.fired)):
-        for name in filter(is_transform, names):
+        for name in sorted(filter(is_transform, names)):
             for traced in command.names_in_trace(name):
                 if traced not in call.mutants:
                     call.report(word, traced)
     for word, names in (("required", seen.required), ("unseen", seen.unseen)):
-        for name in names:
+        for name in sorted(names):
             if is_transform(name.removesuffix(UNWIRED)):
                 call.report(word, name)
 
