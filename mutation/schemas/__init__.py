@@ -77,7 +77,8 @@ def _field_docstrings(record: type) -> dict[str, str]:
 
 def _config_schema() -> Schema:
     """The keys of the configuration, and the simplest rules on which of them go together."""
-    has_find_or_names = {"oneOf": [{"required": ["find"]}, {"required": ["names"]}]}
+    has_names = {"anyOf": [{"required": ["names"]}, {"required": ["trace"]}]}  # the trace can give them
+    has_find_or_names = {"oneOf": [{"required": ["find"]}, has_names]}
     return {
         "title": "A passcov configuration",
         "description": "All of passcov.toml, or the table [tool.passcov] of pyproject.toml.",

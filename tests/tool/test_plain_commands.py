@@ -36,7 +36,8 @@ def test_pytest_s_test_is_running_until_its_end_is_written_in_full(tmp_path):
     assert (command.outcomes.running, list(command.outcomes.seconds)) == (None, ["t.py::a"])
 
 
-def test_lit_s_unexpected_pass_is_a_failure_and_its_expected_failure_is_none(tmp_path):
+def test_lit_s_unexpected_pass_is_a_failure_and_its_expected_failure_is_none(tmp_path, monkeypatch):
+    monkeypatch.setattr("passcov.runners.lit.plain_command.listed_tests", lambda _: [])
     command, words = prepared("lit", tmp_path)
     assert words[-2:] == [f"--output={tmp_path / 'lit.json'}", "--timeout=7"]
     tests = [{"name": code, "code": code, "elapsed": None} for code in ("PASS", "FAIL", "XPASS", "XFAIL")]
