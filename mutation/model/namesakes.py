@@ -18,17 +18,19 @@ class _Use(NamedTuple):
     operation: str
     pass_name: str
 
-    def on_operation(self) -> str:
+    def name_by_operation(self) -> str:
+        """The rule's name where its operation tells it from its namesakes, as in `Erase (toy.first)`."""
         return f"{self.name} ({self.operation})"
 
-    def in_pass(self) -> str:
+    def name_by_pass(self) -> str:
+        """The rule's name where a namesake has the same operation, as in `Erase (toy.first in simplify)`."""
         return f"{self.name} ({self.operation} in {self.pass_name})"
 
 
 def meanings_of(traced: str) -> tuple[str, ...]:
     """The names of the rules that a name in the trace counts for, where there are such rules."""
     use = _use_in(traced)
-    return (traced, use.in_pass(), use.on_operation(), use.name) if use else (traced,)
+    return (traced, use.name_by_pass(), use.name_by_operation(), use.name) if use else (traced,)
 
 
 def rule_names(traced: Iterable[str], existing: Collection[str]) -> list[str]:
@@ -61,19 +63,19 @@ def _names_for(uses: list[_Use], existing: Collection[str]) -> list[str]:
     if not split_already and not _differ_in_classes(uses):
         return [name]
     names: list[str] = []
-    for on_operation in _grouped(uses, _Use.on_operation):
+    for on_operation in _grouped(uses, _Use.name_by_operation):
         start = f"{name} ({on_operation[0].operation} in "
         is_split_by_pass = any(other.startswith(start) for other in split_already)
         if is_split_by_pass or _differ_in_classes(on_operation):
-            names += map(_Use.in_pass, on_operation)
+            names += map(_Use.name_by_pass, on_operation)
         else:
-            names.append(on_operation[0].on_operation())
+            names.append(on_operation[0].name_by_operation())
     return names
 
 
 def _differ_in_classes(uses: list[_Use]) -> bool:
-    """Whether one place has a class that another lacks. If not, places cannot tell the classes apart."""
-    classes = {frozenset(use.class_key for use in in_place) for in_place in _grouped(uses, _Use.in_pass)}
+    """Whether these uses of one name are worth splitting: some operation or pass has a class that another lacks."""
+    classes = {frozenset(use.class_key for use in in_place) for in_place in _grouped(uses, _Use.name_by_pass)}
     return len(classes) > 1
 
 

@@ -76,7 +76,7 @@ def _report_passes(call: "Call", command: CommandLine, families: dict[str, list[
     log = errors.decode(errors="replace")
     if command.uses_legacy_manager:
         seen = read_legacy_log(log, call.facts)
-        _move_required_passes(call, command, seen)
+        _mark_passes_that_ignore_the_flag(call, command, seen)
     else:
         seen = read_new_log(log, call.facts)
         _use_names_of_test(call, command, families, seen)
@@ -99,8 +99,11 @@ def _with_other_names(call: "Call") -> str:
     return ",".join([call.off_list(), *other_names])
 
 
-def _move_required_passes(call: "Call", command: CommandLine, seen: Seen) -> None:
-    """Counts as required the legacy passes that ask whether they may run, and then do their work all the same."""
+def _mark_passes_that_ignore_the_flag(call: "Call", command: CommandLine, seen: Seen) -> None:
+    """Corrects what was `seen` of the legacy passes that only seem to be switchable, such as instruction selection.
+
+    They are logged as skipped, and change the IR all the same. They count as required, and so are never a gap.
+    """
     required = {name for name in seen.fired if works_while_off(call, command, name)}
     seen.called -= required
     seen.fired -= required

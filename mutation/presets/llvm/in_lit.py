@@ -41,13 +41,16 @@ _main_tool = partial(
 
 
 def _other_tool(name: str) -> Tool[Facts]:
-    """A tool that has the same passes in it, if it is of the same build as the suite's `opt` or `llc`."""
+    """Describes a tool such as `lli` or `clang`, which runs LLVM's passes on the way to something else.
+
+    A program of that name gets a stand-in only if it lies beside the suite's `opt` or `llc`, and so has their passes.
+    """
 
     def inspect(program: str) -> Facts | None:
         folders = {os.path.dirname(known) for known in _STAND_INS.programs()}
         return facts_beside(program, name) if os.path.dirname(os.path.realpath(program)) in folders else None
 
-    # The log does not say whether a pass changed anything.
+    # The log does not say whether a pass changed anything, so each that runs counts as fired.
     fires = LogLine("OptDisable: running pass ([-a-zA-Z0-9_]+) on ", "fired", UNWIRED)
     return Tool(
         name=name,

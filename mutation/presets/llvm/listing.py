@@ -96,23 +96,38 @@ def _help_of(program: str) -> str:
 
 @cache
 def _facts_of_opt(opt: str) -> Facts:
-    """Asks `opt` for all that the preset needs to know of its passes."""
+    """Asks `opt` for all that the preset needs to know of its passes. `Facts` says what each part means."""
     passes = _without_borrowed_classes(_list_passes(opt))
     names_of_class: dict[str, list[str]] = {}
-    for pass_ in sorted(passes, key=lambda pass_: pass_.is_required):
+    for pass_ in sorted(passes, key=lambda pass_: pass_.is_required):  # the name that the flag knows comes first
         names_of_class.setdefault(pass_.class_name, []).append(pass_.name)
-    switchable = {pass_.class_name for pass_ in passes if not pass_.is_required} - {""}
-    legacy = dict(_LEGACY_PASS.findall("".join(_LEGACY_SECTION.findall(_help_of(opt)))))
+    # A pass that ignores the flag under its own name is not required if the flag stops its class under another.
+    switchable_classes = {pass_.class_name for pass_ in passes if not pass_.is_required} - {""}
+    required = [pass_.name for pass_ in passes if pass_.is_required and pass_.class_name not in switchable_classes]
+    legacy = _legacy_passes(opt)
     return Facts(
         tool="opt",
         levels={pass_.name: pass_.level for pass_ in passes},
-        required=[pass_.name for pass_ in passes if pass_.is_required and pass_.class_name not in switchable],
+        required=required,
         names_of_class=names_of_class,
         legacy=legacy,
-        # The help does not say which are loop passes. A second name for any other pass does no harm.
-        other_names={flag: text for flag, text in legacy.items() if "loop" in text.lower() and "," not in text},
+        other_names=_likely_loop_passes(legacy),
         usual=[],
     )
+
+
+def _legacy_passes(opt: str) -> dict[str, str]:
+    """The description of each pass of the legacy pass manager, by its flag, as `opt`'s help has them."""
+    section = "".join(_LEGACY_SECTION.findall(_help_of(opt)))
+    return dict(_LEGACY_PASS.findall(section))
+
+
+def _likely_loop_passes(legacy: dict[str, str]) -> dict[str, str]:
+    """The legacy passes that `-opt-disable` may know by their descriptions, as it does those that run on loops.
+
+    The help does not say which those are, and a second name does no harm to any other. The flag splits at commas.
+    """
+    return {flag: text for flag, text in legacy.items() if "loop" in text.lower() and "," not in text}
 
 
 def _list_passes(opt: str) -> list[OptPass]:
@@ -178,9 +193,10 @@ def _as_logged(pass_: OptPass, log: str) -> OptPass:
 
 
 def _without_borrowed_classes(passes: Sequence[OptPass]) -> list[OptPass]:
-    """Takes its class from each pass that only seemed to have it, as a list of loop passes that logs no line itself.
+    """The passes, with the C++ class blanked wherever the log gave that of another pass.
 
-    The last line of its log is then that of a pass which prepares loops, and which is of another level.
+    A name that stands for a list of loop passes logs no line itself. The last line of its log is then that of a pass
+    which prepares loops, and which shows by being of another level.
     """
     level_of = {pass_.class_name: pass_.level for pass_ in passes if not pass_.is_required}
     return [

@@ -43,6 +43,6 @@ def with_flags(tool: str, arguments: list[str], flags: list[str]) -> list[str]:
 
 
 def _optimizes_in_linker(arguments: list[str]) -> bool:
-    """Whether clang has the linker run passes, which gets no flag."""
+    """Whether this call of clang links with LTO. Passes then run in the linker, which cannot be switched or watched."""
     has_lto = any(argument.startswith("-flto") for argument in arguments)
     return has_lto and not any(argument in _ENDS_BEFORE_LINKING for argument in arguments)

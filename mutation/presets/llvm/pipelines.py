@@ -11,18 +11,18 @@ if TYPE_CHECKING:
 
 
 def unwire(call: "Call", command: CommandLine, unwired: set[str]) -> None:
-    """Takes these passes out of the standard pipelines that this call runs.
+    """Takes these passes out of the standard pipelines that this call runs, such as -O2, for their `unwired` mutants.
 
-    `-opt-disable` does that, unless the test also names the pass, where it must stay on, or prints the pipeline, which
-    the flag does not change.
+    Mostly `-opt-disable` does that. But it would also stop a pass where the test names it, and it does not change a
+    pipeline that the test prints. In those cases the pass is taken out of the pipeline's text.
     """
-    in_text = unwired & command.named_passes
+    by_editing = unwired & command.named_passes
     if command.has("print-pipeline-passes") and not command.is_llc:
         command.spell_out_level()
-        in_text = unwired
-    levels = {name: level for name, level in call.facts["levels"].items() if name in in_text}
-    call.off |= unwired - in_text
-    for name in in_text - set(levels):  # there is no telling which no-op could take its place
+        by_editing = unwired
+    levels = {name: level for name, level in call.facts["levels"].items() if name in by_editing}
+    call.off |= unwired - by_editing
+    for name in by_editing - set(levels):  # there is no telling which no-op could take its place
         call.report("unseen", name + UNWIRED)
     if levels:
         _unwire_in_text(call, command, levels)
@@ -31,8 +31,8 @@ def unwire(call: "Call", command: CommandLine, unwired: set[str]) -> None:
 def _unwire_in_text(call: "Call", command: CommandLine, levels: dict[str, str]) -> None:
     """Takes some passes out of standard pipelines such as `default<O2>`, and leaves them where the test names them.
 
-    Each standard pipeline is replaced on the command line by its list of passes, without these. `levels` has, by its
-    name, what each of them runs on, such as `function` or `loop`.
+    Each standard pipeline is replaced on the command line by its list of passes, without these. `levels` gives the
+    passes, each with what it runs on, as `{"licm": "loop"}`.
     """
     pipelines = _StandardPipelines(call, command)
     whole = pipelines.spelled_out(without={})
@@ -71,7 +71,7 @@ class _StandardPipelines:
     def spelled_out(self, without: dict[str, str]) -> str:
         """The test's pipeline, with each standard one such as `default<O2>` replaced by its list of passes.
 
-        The passes in `without` become no-ops there. It has, by its name, what each runs on, such as `function`.
+        `without` gives the passes that become no-ops in those lists, each with its level, as `{"licm": "loop"}`.
         """
         texts = self._printed
         for name, level in without.items():

@@ -15,7 +15,10 @@ _listing_of = cache(list_passes)
 
 
 def _edit(program: str, arguments: list[str], mutant: str) -> EditedCommand:
-    """Deletes the pass. A registered pipeline that holds it is spelled out, and NAME@unwired leaves only those."""
+    """One command's arguments without a pass or a pattern, for `audit`, with why it may run all the same.
+
+    A registered pipeline that holds the pass is spelled out. For NAME@unwired, the pass is deleted only from those.
+    """
     listing = _listing_of(program)
     if listing is None:
         return EditedCommand(arguments)
@@ -40,20 +43,24 @@ def _edit(program: str, arguments: list[str], mutant: str) -> EditedCommand:
 
 
 def _isolate(program: str, arguments: list[str], name: str) -> list[list[str]]:
-    """Deletes the passes that follow this one, or else runs it alone."""
+    """Arguments with which the tool prints the IR as this pass leaves it, for `suggest`. The best come first.
+
+    Those are the test's own without the passes that follow this one, and then those that run it alone.
+    """
     listing = _listing_of(program)
     if listing is None or name not in listing.passes:
         return []
     command = CommandLine(arguments, {*listing.passes, *listing.pipelines})
     kept: list[str] = []
 
-    def up_to_the_pass(step: Step) -> str | None:
+    def delete_after_the_pass(step: Step) -> str | None:
+        """Keeps each step up to the pass's first place in the pipeline, and deletes all later ones."""
         if name in kept:
             return ""
         kept.append(step.name)
         return None
 
-    shortened = command.edited(up_to_the_pass)
+    shortened = command.edited(delete_after_the_pass)
     alone = [*command.edited(lambda step: ""), f"--{name}"]
     return [alone] if shortened == arguments else [shortened, alone]
 

@@ -78,7 +78,7 @@ class CommandLine:
         return steps
 
     def edited(self, change: "Change") -> list[str]:
-        """The arguments after `change` has been asked about each step. Of a flag it may only delete the whole."""
+        """The arguments with each step kept, replaced or deleted, as `change` says. A flag cannot be replaced."""
         return [word for argument in self._arguments for word in self._edit(argument, change)]
 
     def with_pipeline(self, pipeline: str) -> list[str]:

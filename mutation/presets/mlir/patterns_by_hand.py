@@ -13,6 +13,7 @@ from .pipelines import Step
 
 _CANONICALIZE = "canonicalize"
 _FLAG = re.compile(rf"(--?{_CANONICALIZE})(?:=(.*))?", re.DOTALL)
+_PATTERN_OPTION = re.compile("(en|dis)able-patterns")
 _WITHOUT_PATTERNS = ("cse", "symbol-dce", "inline")  # the inliner's own pipeline is edited like any other
 _ANONYMOUS = re.compile(r"(\(anonymous namespace\)|\{anonymous\})::")
 _BEFORE_A_CLASS = b"DesiredTypeName = "  # as `llvm::getTypeName` leaves it in a binary
@@ -20,13 +21,16 @@ _CLASS = re.compile(re.escape(_BEFORE_A_CLASS) + rb"([^\0;]+)[\];]")
 
 
 def without_pattern(program: str, arguments: list[str], flags: Collection[str], name: str) -> EditedCommand:
-    """Gives `disable-patterns` to each `canonicalize` of a command. `flags` are the tool's passes and pipelines."""
+    """One command's arguments with a pattern switched off, for `audit`, with why it may run all the same.
+
+    Each `canonicalize` gets the option `disable-patterns`. `flags` are the tool's passes and registered pipelines.
+    """
     whole_names = _whole_names(program).get(name.replace("%2C", ","))
     if not whole_names:
         return EditedCommand(arguments, "`disable-patterns` takes a class, and this pattern is not known by one alone")
     command = CommandLine(arguments, flags)
     steps = command.steps()
-    if any("able-patterns" in step.options for step in steps):
+    if any(_PATTERN_OPTION.search(step.options) for step in steps):
         return EditedCommand(arguments, "it has `disable-patterns` or `enable-patterns` of its own")
     option = "disable-patterns={" + ",".join(f'"{whole}"' for whole in sorted(whole_names)) + "}"
 
@@ -52,7 +56,7 @@ def _flag_with(word: str, option: str) -> str:
 
 @cache
 def _whole_names(program: str) -> dict[str, set[str]]:
-    """The classes of a program as MLIR spells them, by passcov's names for them.
+    """For passcov's name of a pattern, those that `disable-patterns` takes, as `(anonymous namespace)::Fold`.
 
     The option ignores any other spelling in silence, and nothing lists them, so they are read from the binaries.
     """
@@ -65,7 +69,10 @@ def _whole_names(program: str) -> dict[str, set[str]]:
 
 
 def _classes_in(file: str) -> Iterator[str]:
-    """The names of the classes that a binary has for MLIR's and LLVM's debugging."""
+    """The C++ classes whose names a program or a library holds as text, among which are those of its patterns.
+
+    MLIR names a pattern by `llvm::getTypeName`, which leaves such a text in the binary for each class that it is given.
+    """
     with open(file, "rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
         names = _CLASS.findall(content)
     return (name.decode(errors="replace") for name in names)

@@ -43,7 +43,10 @@ def deleting(names: "Set[str]") -> "Change":
 
 
 def edit(pipeline: str, change: "Change", nests: tuple[str, ...] = (), owner: str = "") -> str:
-    """The pipeline after `change` has been asked about each of its steps. It is empty if none is left."""
+    """The text of a pipeline with each step kept, replaced or deleted, as `change` says. It is empty if none is left.
+
+    Where this pipeline is part of a larger one, `nests` and `owner` say where it stands, as they do in a `Step`.
+    """
     items = _split(pipeline, ",")
     edited = [_edit_item(item, change, nests, owner) for item in items]
     if edited == items:

@@ -80,7 +80,10 @@ class Call:
         self._start(stand_in, self.arguments, {**os.environ, "PASSCOV_OFF_AFTER_HOOK": self.off_list()})
 
     def finish_untouched(self, arguments: list[str]) -> None:
-        """Lets the call go ahead with the test's own arguments. The passes that the hook found in it are `unseen`."""
+        """Starts the real tool with the test's own arguments, for a call that `Tool.leave_alone` exempts.
+
+        No pass can be switched off in it, so each that the hook has reported is reported as `unseen` instead.
+        """
         lines = [line.rstrip("\n").partition(" ") for line in self._lines]
         self._lines = []
         for word, _, name in lines:

@@ -147,9 +147,10 @@ class _Programs:
         return self._scripts[program]
 
     def _inspect(self, program: str, run_folder: str) -> tuple[Any, Path]:
-        """Learns what the preset needs to know of the program, such as its passes. Gives that, and the file it is in.
+        """The program's facts, which `Tool.inspect` learns, and the file that keeps them for the rest of the run.
 
-        Only the run's first process asks the program. The others, and the preset's hook, read the file.
+        Only the run's first process asks the program. The others, and the preset's hook, read the file. Where the
+        program is refused, the file keeps the UsageError's message, so that every process raises it.
         """
         name = f"{os.path.realpath(program)} as {self.tool.name}".replace("/", " ")
         file = Path(run_folder, "facts of " + name[-_LONGEST_NAME:])

@@ -46,7 +46,10 @@ def _names_tests(worker: Worker, run: CommandRun) -> bool:
 
 
 def _trace_of(worker: Worker, cases: Collection[JUnitCase], seconds: float) -> TraceByTest:
-    """The trace of the run of these tests that has just ended, before it is turned into flags."""
+    """Divides the trace of the run that has just ended among its tests. The run took so many `seconds`.
+
+    It must be called before the probes read the trace, since they keep no record of which test wrote a line.
+    """
     if not worker.launch.catalog.has_trace:
         return TraceByTest()
     files = worker.probes.shared.unread_traces().values()
