@@ -2,12 +2,16 @@
 
 import itertools
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
 
 from ..support.errors import UsageError
 from ..support.files import work_folder
+
+_PLAIN_PATH = re.compile(r"[\w/.+-]+")
+_USUAL_TEMP = "/tmp"
 
 
 class Workspace:
@@ -19,7 +23,7 @@ class Workspace:
         except OSError as error:
             raise UsageError(f"cannot write to {root / '.passcov'}: {error.strerror}") from None
         # Outside the project, where tests expect it: git and pytest look upwards, and sockets need short paths.
-        self.temp = Path(tempfile.mkdtemp(prefix="passcov-")).resolve()
+        self.temp = Path(tempfile.mkdtemp(prefix="passcov-", dir=_folder_for_temp())).resolve()
         self._numbers = itertools.count()
 
     def new_folder(self, parent: Path) -> Path:
@@ -45,6 +49,17 @@ class Workspace:
         """Deletes both folders with all that they hold."""
         remove(self.folder)
         remove(self.temp)
+
+
+def _folder_for_temp() -> str:
+    """The system's folder for temporary files, or /tmp if a shell would misread that one's path, as for a blank.
+
+    Paths below it go into commands without quotes, as lit's `%t` and `{junit}` do.
+    """
+    folder = os.path.realpath(tempfile.gettempdir())
+    if _PLAIN_PATH.fullmatch(folder) or not os.access(_USUAL_TEMP, os.W_OK):
+        return folder
+    return _USUAL_TEMP
 
 
 def remove(folder: os.PathLike[str]) -> None:

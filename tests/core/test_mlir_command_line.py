@@ -44,6 +44,10 @@ def deletion_for(line):
         ("--pass-pipeline ' builtin.module ( any( cse ) ) ' in.mlir", "in.mlir"),
         ("-inline='default-pipeline=cse max-iterations=1'", "-inline='default-pipeline= max-iterations=1'"),
         ("-inline='op-pipelines=func.func(cse,tile)'", "-inline='op-pipelines=func.func(tile)'"),
+        (
+            "-inline='op-pipelines=func.func(cse),gpu.func(tile)'",
+            "-inline='op-pipelines=func.func(composite-fixed-point-pass),gpu.func(tile)'",
+        ),
         ("""-repeat='pipeline="cse, tile"'""", """-repeat='pipeline="tile"'"""),
         (
             "-p='any(repeat{n=1 pipeline={any(cse,tile{a=1 b=2})}})'",

@@ -74,7 +74,7 @@ def test_a_handler_that_is_compiled_in_needs_no_build(tool, tmp_path):
         ("--help-hidden) ;;", "has no --load-dialect-plugin"),
         ("--version) ;;", "names no release"),
         (
-            f"--version) echo LLVM version 91.1.3 ;; {LOADS_PLUGINS}",
+            f"--version) echo LLVM version 91.1.3; echo calling init: /lib/libMLIR.so >&2 ;; {LOADS_PLUGINS}",
             f"91.1.3 are not installed, only those of {RELEASE}",
         ),
         ('--load*) echo hello >>"$PASSCOV_TRACE"; kill -SEGV $$ ;;', "does not load plugins"),
@@ -87,6 +87,13 @@ def test_a_tool_whose_patterns_are_out_of_reach_is_told_why(tool, branches, caus
     assert not handler.is_active
     assert not handler.flags
     assert cause in handler.advice
+
+
+def test_a_tool_with_mlir_linked_in_is_not_sent_for_headers_that_would_not_help(tool):
+    advice = handler_for(tool("--version) echo LLVM version 91.1.3 ;;")).advice
+
+    assert "no shared libMLIR" in advice
+    assert "install" not in advice
 
 
 def test_a_build_that_fails_leaves_its_log_and_no_plugin(tool, tmp_path):

@@ -83,6 +83,36 @@ def test_a_projects_own_tool_is_found_on_path_also_by_a_helper_script(without_ha
     assert project.run("cse")["passes"]["cse"]["caught_by"] == ["own :: helped.mlir"]
 
 
+@needs_mlir
+def test_a_pass_that_a_transform_script_runs_in_an_early_part_of_a_split_input_is_no_gap(without_handler):
+    [test] = [file for file in without_handler.root.glob("test/*.mlir") if "mem2reg" in file.read_text()]
+    test.write_text(test.read_text().replace("mlir-opt ", "not mlir-opt --split-input-file ") + "// -----\nmodule {}\n")
+    result = without_handler.run("mem2reg", code=3)
+    assert (verdicts(result), result["red"]) == ({"mem2reg": "unknown"}, [])
+
+
+@needs_mlir
+def test_the_inliner_s_default_does_not_take_the_place_of_a_deleted_pass(without_handler):
+    run = "// RUN: mlir-opt %s '--inline=op-pipelines=func.func(mem2reg)' | grep addi"
+    body = "%unused = arith.addi %a, %a : i32\nreturn %a : i32"
+    without_handler.write("test/own.mlir", f"{run}\nfunc.func @f(%a: i32) -> i32 {{\n{body}\n}}\n")
+    result = without_handler.run("mem2reg", code=3)
+    assert (result["red"], result["passes"]["mem2reg"]["caught_by"]) == ([], [])
+
+
+@needs_mlir
+def test_a_tool_on_path_that_no_test_starts_adds_no_passes(without_handler):
+    project = without_handler
+    shutil.rmtree(project.root / "test")
+    only_cse = f'{shutil.which("mlir-opt-22")} "$@" | grep -Pv "^ {{6}}--(?!cse )"'
+    write_program(project, "own/toy-opt", only_cse)
+    with_system_path = OWN_SUITE.partition("config.environment")[0]
+    substitution = f'config.substitutions.append(("%toy", "{project.root}/own/toy-opt"))'
+    project.write("test/lit.cfg", with_system_path + substitution)
+    project.write("test/one.mlir", "// RUN: %toy %s --cse\n")
+    assert verdicts(project.run()) == {"cse": "never-fired"}
+
+
 @pytest.mark.parametrize(
     ("name", "options", "complaint"),
     [

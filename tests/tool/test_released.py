@@ -85,6 +85,18 @@ def test_a_compiler_that_writes_the_released_trace_gets_every_verdict(project):
     }
 
 
+@pytest.mark.slow
+def test_the_words_that_the_trace_gained_later_keep_their_meanings(project):
+    compiler = project.copy("released_trace_words").read("suite.sh")
+    for word in SURFACE["trace"]["later_words"].split():
+        assert f'trace "{word} ' in compiler
+    result = project.run(code=3)
+    assert verdicts(result) == {"fold": "caught", "hoist": "unknown"}
+    assert result["passes"]["fold"]["called_in"] == ["suite::folds"]
+    assert result["required"] == ["lower"]
+    assert "The peepholes are left out." in str(result["warnings"])
+
+
 def test_the_configuration_keeps_its_keys():
     assert set(SURFACE["keys"]["top"].split()) <= TOP_KEYS.keys()
     assert set(SURFACE["keys"]["passes"].split()) <= PASS_KEYS.keys()

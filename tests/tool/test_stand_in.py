@@ -3,6 +3,7 @@
 import os
 import platform
 import runpy
+import shlex
 import shutil
 import signal
 import subprocess
@@ -17,6 +18,8 @@ from harness import verdicts
 from passcov.instrument.unseen_starts import StartedPrograms
 from passcov.presets.stand_in import StandIns, Tool
 from passcov.presets.stand_in.response_files import expanded
+from passcov.processes.workspace import Workspace
+from passcov.protocol import STAND_IN_PREFIX, TEST_FILES_ATTRIBUTE
 from passcov.support.errors import UsageError
 
 PROJECT = Path(__file__).parent / "projects/stand_in"
@@ -170,6 +173,55 @@ def test_of_the_programs_whose_names_fit_a_pattern_only_the_suite_s_own_get_stan
     assert sorted(os.listdir(config.environment["PATH"].split(os.pathsep)[0])) == ["my-opt", "my-opt-22", "only-opt-22"]
 
 
+@pytest.mark.parametrize(
+    ("run_line", "used"),
+    [
+        ("%toy %s", ["toy-opt"]),
+        ("%twice %s", ["toy-opt"]),
+        ("far-opt %s | near-opt", ["far-opt", "near-opt"]),
+        ("helper.sh %s", ["toy-opt"]),
+    ],
+)
+def test_only_the_programs_that_run_lines_name_count_as_used_or_else_the_nearest(tmp_path, run_line, used):
+    toy = write_program(tmp_path / "own/toy-opt", "")
+    folders = [os.path.dirname(write_program(tmp_path / f"{name}/{name}-opt", "")) for name in ("near", "far")]
+    config = lit_config(os.pathsep.join(folders), **{"%twice": "%toy | %toy", "%toy": f"{toy} -v"})
+    (tmp_path / "test").write_text(f"// RUN: {run_line}\n// As far-opt does.\n")
+    setattr(config, TEST_FILES_ATTRIBUTE, [str(tmp_path / "test")])
+    stand_ins = StandIns(Tool(name="*-opt", inspect=os.path.basename))
+    stand_ins.prepare(config, str(tmp_path))
+    assert stand_ins.facts_of_used() == used
+
+
+@pytest.mark.parametrize(
+    ("quote", "folder"), [("'", "my tools"), ('"', "Ann's tools"), ("", "\u6728" * 80 + "/" + "\u6728" * 80)]
+)
+def test_a_tool_in_a_folder_with_an_odd_name_gets_its_stand_in(tmp_path, quote, folder):
+    (tmp_path / folder).mkdir(parents=True)
+    program = write_program(tmp_path / folder / "wordc", "")
+    config = lit_config(wordc=f"{quote}{program}{quote} -v")
+    StandIns(BY_FLAG).prepare(config, str(tmp_path))
+    stand_in, flag = shlex.split(config.substitutions[0][1])
+    assert (STAND_IN_PREFIX in stand_in, os.path.isfile(stand_in), flag) == (True, True, "-v")
+
+
+def test_a_program_that_cannot_start_is_a_usage_error(tmp_path):
+    program = write_program(tmp_path / "bin/wordc", "")
+    Path(program).write_bytes(b"\x7fELF for another machine")
+    with pytest.raises(UsageError, match="wordc does not run"):
+        StandIns(BY_FLAG).prepare(lit_config(wordc=program), str(tmp_path))
+
+
+@pytest.mark.parametrize("loop", ["cat list | {loop}", "{loop} <list"])
+def test_an_extra_run_leaves_the_input_of_a_script_s_loop_to_the_script(tmp_path, loop):
+    config = lit_config(wordc=write_program(tmp_path / "bin/wordc", 'echo "$@"'))
+    StandIns(BY_HOOK).prepare(config, str(tmp_path))
+    (tmp_path / "list").write_text("one\ntwo\n")
+    script = loop.format(loop=f"while read word; do {config.substitutions[0][1]} $word; done")
+    variables = {**os.environ, "PASSCOV_TRACE": str(tmp_path / "trace"), "PASSCOV_WATCH": "1"}
+    assert subprocess.check_output(["sh", "-c", script], cwd=tmp_path, env=variables, text=True) == "one\ntwo\n"
+
+
 def test_a_suite_whose_only_program_is_refused_is_told_why(tmp_path):
     def inspect(program):
         raise UsageError("too old")
@@ -224,3 +276,12 @@ def test_under_lit_the_tool_s_passes_get_every_verdict(project, way):
     expected = {"upper": "caught", "squeeze": "missed", "trim": "never-fired", "reverse": "never-called"}
     assert (verdicts(result), result["red"]) == (expected, [])
     assert result["passes"]["upper"]["caught_by"] == ["words :: upper.test"]
+
+
+def test_the_tests_temporary_folder_has_a_path_that_needs_no_quotes(tmp_path, monkeypatch):
+    odd = tmp_path / "Ann's files"
+    odd.mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(odd))
+    workspace = Workspace(tmp_path)
+    workspace.remove()
+    assert shlex.quote(str(workspace.temp)) == str(workspace.temp)

@@ -7,6 +7,7 @@ import os
 
 from .command_line import REPLACE_HANDLER
 from .deletion import UNWIRED, Deletion
+from .pipelines import NO_OP
 from .side_runs import SideRuns
 
 TYPE_CHECKING = False
@@ -50,6 +51,7 @@ def _delete_passes(call: "Call", runs: SideRuns, deletion: Deletion, has_handler
     off_in_pipelines = call.off & deletion.wired
     unwired &= deletion.wired
     skipped = call.off & deletion.direct
+    as_written = call.arguments
     if not off_in_pipelines and not unwired:
         call.arguments = deletion.of_direct(call.off)
     elif runs.give_the_same(call.arguments, deletion.of_all(set(), set())):
@@ -62,5 +64,11 @@ def _delete_passes(call: "Call", runs: SideRuns, deletion: Deletion, has_handler
             call.report("unseen", name + UNWIRED)
         for name in () if has_handler else off_in_pipelines:
             call.report("unseen", name)
+    if NO_OP not in call.facts["passes"] and any(NO_OP in argument for argument in call.arguments):
+        # The tool would refuse the edit, and the test would seem to catch the pass.
+        call.arguments = as_written
+        for name in skipped:
+            call.report("unseen", name)
+        return
     for name in skipped:
         call.report("skipped", name)

@@ -61,8 +61,8 @@ prepare = _STAND_INS.prepare
 
 
 def pass_names() -> list[str]:
-    """The passes of every MLIR tool that the suite can reach."""
-    names = [name for facts in _STAND_INS.facts() for name in facts["passes"]]
-    if not names:
+    """The passes of each MLIR tool that the tests use. Any others that they run are learnt from the trace."""
+    if not any(facts["passes"] for facts in _STAND_INS.facts()):
         raise UsageError(f"{_STAND_INS.programs()[0]} has no passes to list; {WHAT_TO_INSTALL}")
+    names = [name for facts in _STAND_INS.facts_of_used() for name in facts["passes"]]
     return list(dict.fromkeys(names))

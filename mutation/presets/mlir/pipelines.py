@@ -14,6 +14,9 @@ _CLOSER_OF = {"{": "}", "(": ")", "[": "]", "'": "'", '"': '"'}
 _QUOTES = "'\""
 # The options that hold a pipeline even where the command line does not set them, by their pass.
 _DEFAULT_PIPELINES = {"inline": ("default-pipeline", "canonicalize")}
+# The inliner runs its default on an operation whose own pipeline is empty, so that one gets a pass that does nothing.
+_PIPELINES_BY_OPERATION = "op-pipelines"
+NO_OP = "composite-fixed-point-pass"
 
 
 class Step:
@@ -101,8 +104,21 @@ def _edit_option(option: str, change: "Change", owner: str) -> str:
     opener = closer = ""
     if len(value) > 1 and value[0] in "{'\"" and value[-1] == _CLOSER_OF[value[0]]:
         opener, value, closer = value[0], value[1:-1], value[-1]
-    edited = edit(value, change, owner=owner)
+    if key == _PIPELINES_BY_OPERATION:
+        edited = _edit_without_emptying(value, change, owner)
+    else:
+        edited = edit(value, change, owner=owner)
     return option if edited == value else f"{key}={opener}{edited}{closer}"
+
+
+def _edit_without_emptying(pipelines: str, change: "Change", owner: str) -> str:
+    """Edits a list such as `func.func(cse),gpu.func(sccp)`. An operation that is left without a pass gets a no-op."""
+    items = _split(pipelines, ",")
+    edited = []
+    for item in items:
+        operation = item.partition("(")[0]
+        edited.append(edit(item, change, owner=owner) or f"{operation}({NO_OP})")
+    return pipelines if edited == items else ",".join(edited)
 
 
 def _split(text: str, separator: str) -> list[str]:

@@ -21,7 +21,7 @@ _FLAGS = (
 )
 _RELEASE_OF_TOOL = re.compile(r"LLVM version (\d\S*)")
 _RELEASE_OF_HEADERS = re.compile(r'#define LLVM_VERSION_STRING "(.*)"')
-_LIBRARY = re.compile(r"libMLIR\S* => (/.*) \(0x")
+_LIBRARY = re.compile(r"calling init: (/.*/libMLIR[^/\s]*)$", re.MULTILINE)
 _FOLDERS_IN_CMAKE = re.compile(r'set\((?:LLVM|MLIR)_INCLUDE_DIRS "(/.*)"\)')
 _SECONDS_FOR_A_QUESTION = 120
 
@@ -67,11 +67,11 @@ def header_folders(program: str, release: str) -> list[Path]:
         if found == release:
             return folders
         other_release = other_release or found
+    if _shared_library(program) is None:  # such a tool seldom exports what a plugin needs, so headers would not help
+        raise NoPluginError("it uses no shared libMLIR, which a plugin needs")
     cause = f"the headers of MLIR {release} are not installed"
     if other_release:
         cause += f", only those of {other_release}"
-    if _shared_library(program) is None:  # such a tool seldom exports what a plugin needs, so headers may not help
-        raise NoPluginError(f"it uses no shared libMLIR, and {cause}")
     raise NoPluginError(cause, f"install those headers (on Debian, libmlir-{major}-dev and llvm-{major}-dev)")
 
 
@@ -95,8 +95,11 @@ def _prefixes(program: str, major: str) -> Iterator[Path]:
 
 
 def _shared_library(program: str) -> Path | None:
-    """The shared library from which a program has MLIR, or None if it is linked statically or is a script."""
-    found = _LIBRARY.search(output_of(["ldd", program]))
+    """The shared library from which a program has MLIR, or None if it has MLIR linked in.
+
+    The loader is asked while the program runs, since that may be a script which starts the real tool.
+    """
+    found = _LIBRARY.search(output_of(["sh", "-c", 'LD_DEBUG=libs "$0" --version 2>&1', program]))
     return Path(found[1]).resolve() if found else None
 
 

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from .side_runs import SideRuns
 
 _MOST_CANDIDATES = 5  # how many flags are tried for a class
+# The log goes to the output, since with --split-input-file a file would be begun anew for each part of the input.
+_LOG_ACTIONS = ("--log-actions-to=-", f"-o={os.devnull}")
 _RUN_NO_PASS = "--mlir-debug-counter=pass-execution-skip=1000000,pass-execution-count=0"
 
 
@@ -22,9 +24,9 @@ def report_passes(call: "Call", runs: "SideRuns", deletion: "Deletion", has_hand
     `unseen`, and so never a gap.
     """
     command = runs.command_line(call.arguments)
-    log_file = runs.path_for("actions")
-    banners = Banners(_text(call.errors_of(command.for_side_run(*PRINT_BANNERS, f"--log-actions-to={log_file}"))))
-    executions = executions_in(_take_text(log_file))
+    _, action_log, errors = call.run_aside(command.for_side_run(*PRINT_BANNERS, *_LOG_ACTIONS))
+    banners = Banners(errors.decode(errors="replace"))
+    executions = executions_in(action_log.decode(errors="replace"))
 
     # A reproducer's pipeline is in the input.
     steps = [] if command.has("run-reproducer") else deletion.direct_steps + deletion.wired_steps
@@ -96,16 +98,3 @@ def _flags_of(class_name: str, banners: Banners, call: "Call", runs: "SideRuns")
             if flags := Banners(runs.errors_without_input(arguments)).flags_of_class.get(class_name):
                 return flags
     return set()
-
-
-def _take_text(path: str) -> str:
-    """Reads a log, and removes it. A tool that refuses its arguments writes none."""
-    if not os.path.exists(path):
-        return ""
-    with open(path, "rb") as file:
-        os.unlink(path)
-        return _text(file.read())
-
-
-def _text(data: bytes) -> str:
-    return data.decode(errors="replace")

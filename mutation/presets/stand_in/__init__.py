@@ -6,6 +6,7 @@ A preset describes each of its tools as a `Tool`, and has lit's configurations p
 |---|---|
 | `tool` | What a preset says of its tool, and the stand-in's script that follows from that. |
 | `in_lit` | Finds the tool in a lit configuration, and puts the script in its place. |
+| `used_programs` | Tells which of the programs that were found the tests use. |
 | `call` | What a tool's hook works with, for all that a flag and a pattern cannot do. |
 | `response_files` | Reads the arguments that `@FILE` stands for. |
 """

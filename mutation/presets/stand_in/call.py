@@ -6,6 +6,7 @@ a bare Python, so neither this file nor a hook can import passcov, and both shou
 
 import marshal
 import os
+import stat
 import sys
 
 TYPE_CHECKING = False
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 NO_PASS = "passcov-none"  # stands for the passes that are off where there are none, since a flag may not be empty
-STDOUT, STDERR = 1, 2
+STDIN, STDOUT, STDERR = 0, 1, 2
 
 
 class Call:
@@ -103,10 +104,28 @@ class Call:
         Nothing of it reaches the test's own streams, nor the trace, since it goes without passcov's variables, but
         for any among the `extra` ones.
         """
+        if self._input_file is None and _may_be_used_up(STDIN):
+            # A script may start the tool in a loop that reads this pipe, so it is emptied only if the tool would do so.
+            trial_input, writing_end = os.pipe()
+            os.write(writing_end, b"\n")
+            os.close(writing_end)
+            result = self._run(arguments, extra, trial_input)
+            is_unread = os.read(trial_input, 1)
+            os.close(trial_input)
+            if is_unread:
+                return result
+        with open(self._saved_input(), "rb") as saved:
+            return self._run(arguments, extra, saved.fileno())
+
+    def _run(self, arguments: list[str], extra: "dict[str, str] | None", stdin: int) -> tuple[int, bytes, bytes]:
+        """Does `run_aside` with this file descriptor as the tool's standard input."""
         output, errors = (f"{self._trace}-{os.getpid()}.{stream}" for stream in ("output", "errors"))
         writing = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
-        files = {0: (self._saved_input(), os.O_RDONLY), STDOUT: (output, writing), STDERR: (errors, writing)}
-        actions = [(os.POSIX_SPAWN_OPEN, number, path, mode, 0o600) for number, (path, mode) in files.items()]
+        actions: list[tuple[Any, ...]] = [
+            (os.POSIX_SPAWN_DUP2, stdin, STDIN),
+            (os.POSIX_SPAWN_OPEN, STDOUT, output, writing, 0o600),
+            (os.POSIX_SPAWN_OPEN, STDERR, errors, writing, 0o600),
+        ]
         variables = {name: value for name, value in os.environ.items() if not name.startswith("PASSCOV_")}
         variables.update(extra or {})
         process = os.posix_spawn(self.program, [self.program, *arguments], variables, file_actions=actions)
@@ -114,13 +133,30 @@ class Call:
         return os.waitstatus_to_exitcode(status), _take_file(output), _take_file(errors)
 
     def _saved_input(self) -> str:
-        """A file with the test's standard input. A pipe can be read only once, so the real run gets this file too."""
+        """A copy of what is left of the test's standard input. The real run can still read all of that."""
         if self._input_file is None:
             self._input_file = f"{self._trace}-{os.getpid()}.input"
+            is_file = stat.S_ISREG(os.fstat(STDIN).st_mode)
+            position = os.lseek(STDIN, 0, os.SEEK_CUR) if is_file else 0
             with open(self._input_file, "wb") as file:
-                file.write(b"" if os.isatty(0) else sys.stdin.buffer.read())
-            os.dup2(os.open(self._input_file, os.O_RDONLY), 0)
+                file.write(b"" if os.isatty(STDIN) else sys.stdin.buffer.read())
+            if is_file:
+                os.lseek(STDIN, position, os.SEEK_SET)
+            else:  # a pipe can be read only once
+                os.dup2(os.open(self._input_file, os.O_RDONLY), STDIN)
         return self._input_file
+
+
+def _may_be_used_up(descriptor: int) -> bool:
+    """Whether reading this input may take something from its other readers, as from a pipe that has not ended."""
+    if stat.S_ISREG(os.fstat(descriptor).st_mode):
+        return False
+    import select
+
+    waiting = select.poll()
+    waiting.register(descriptor, select.POLLIN)
+    has_ended = waiting.poll(0) == [(descriptor, select.POLLHUP)]
+    return not has_ended
 
 
 def _take_file(path: str) -> bytes:

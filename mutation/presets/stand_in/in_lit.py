@@ -3,8 +3,10 @@
 import marshal
 import os
 import re
+import subprocess
 import tempfile
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +15,8 @@ from ...instrument.unseen_starts import expect_stand_ins
 from ...protocol import OLD_BUILD_VARIABLE, STAND_IN_PREFIX
 from ...support.errors import UsageError
 from .tool import Tool, script_for
+from .used_programs import used_programs
 
-_LONGEST_NAME = 200  # of a file that is named after a path
 _RELEASE = re.compile(r"-\d+$")
 
 
@@ -28,6 +30,7 @@ class StandIns:
         """`missing` says what to install, for a suite that has none of the tools."""
         self._tools = [_Programs(tool) for tool in tools]
         self._missing = missing
+        self._configs: list[Any] = []  # those of lit that have been prepared
         self._folders: dict[tuple[str, ...], str] = {}  # what is put on PATH, by the stand-ins that it links to
 
     def prepare(self, config: Any, run_folder: str) -> None:
@@ -36,6 +39,7 @@ class StandIns:
         A RUN line may reach a tool by a substitution, and it or a script that it starts through PATH. A test that gets
         at one in any other way is noticed. The `prepare` key of a `[[passes]]` entry names this method.
         """
+        self._configs.append(config)
         on_path: list[str] = []
         for programs in self._tools:
             programs.replace_in_substitutions(config, run_folder)
@@ -57,6 +61,15 @@ class StandIns:
             raise UsageError(refusals[0] if refusals else "; ".join(filter(None, [absent, self._missing])))
         chosen = [programs for programs in self._tools if not tools or programs.tool in tools]
         return [facts for programs in chosen for facts in programs.facts.values()]
+
+    def facts_of_used(self) -> list[Any]:
+        """The `facts` of only those programs that the tests use, since a PATH may have many more."""
+        self.facts()  # raises if there is none
+        used = []
+        for programs in self._tools:
+            for program in used_programs(programs.scripts, self._configs):
+                used.append(programs.facts[os.path.realpath(program)])
+        return used
 
     def programs(self) -> list[str]:
         """The real path of each program that has got a stand-in so far. The tools are looked for in their order."""
@@ -83,9 +96,12 @@ class _Programs:
         self.facts: dict[str, Any] = {}  # what `Tool.inspect` learnt, by the real path of each program
         self.refusals: list[str] = []  # why passcov cannot work with the others on PATH
         self._name = re.compile(tool.name_pattern)
-        # An absolute path of the tool, between blanks or quotes.
+        # An absolute path of the tool, as a shell's word. It may hold blanks and the other quote if it is in quotes.
+        in_single_quotes = rf"(?<=')/(?:[^']*/)?{tool.name_pattern}(?=')"
+        in_double_quotes = rf'(?<=")/(?:[^"]*/)?{tool.name_pattern}(?=")'
+        self._quoted_path = re.compile(f"{in_single_quotes}|{in_double_quotes}")
         self._path = re.compile(rf"""(?<![^\s"'])/(?:[^\s"']*/)?{tool.name_pattern}(?![^\s"'])""")
-        self._scripts: dict[str, str] = {}  # the path of each stand-in, by that of its program
+        self.scripts: dict[str, str] = {}  # the path of each stand-in, by that of its program
         self._namesakes: set[str] = set()  # the names of programs that turned out to be something else
 
     def is_tool(self, name: str) -> bool:
@@ -104,7 +120,8 @@ class _Programs:
 
         for index, (pattern, text) in enumerate(config.substitutions):
             if isinstance(text, str):
-                config.substitutions[index] = pattern, self._path.sub(replacement, text)
+                with_quoted_replaced = self._quoted_path.sub(replacement, text)
+                config.substitutions[index] = pattern, self._path.sub(replacement, with_quoted_replaced)
 
     def stand_ins_for_path(self, config: Any, run_folder: str, has_old_release: bool) -> list[str]:
         """The stand-ins for the tool's programs on the configuration's PATH.
@@ -133,7 +150,7 @@ class _Programs:
         None if the program only shares the tool's name.
         """
         program = _in_old_build(program)
-        if program not in self._scripts:
+        if program not in self.scripts:
             name = os.path.basename(program)
             facts, facts_file = self._inspect(program, run_folder)
             if facts is None:
@@ -143,8 +160,8 @@ class _Programs:
             script = Path(tempfile.mkdtemp(prefix=STAND_IN_PREFIX), name)
             script.write_text(script_for(self.tool, program, facts, facts_file), encoding="utf-8")
             script.chmod(0o700)
-            self._scripts[program] = str(script)
-        return self._scripts[program]
+            self.scripts[program] = str(script)
+        return self.scripts[program]
 
     def _inspect(self, program: str, run_folder: str) -> tuple[Any, Path]:
         """The program's facts, which `Tool.inspect` learns, and the file that keeps them for the rest of the run.
@@ -152,8 +169,8 @@ class _Programs:
         Only the run's first process asks the program. The others, and the preset's hook, read the file. Where the
         program is refused, the file keeps the UsageError's message, so that every process raises it.
         """
-        name = f"{os.path.realpath(program)} as {self.tool.name}".replace("/", " ")
-        file = Path(run_folder, "facts of " + name[-_LONGEST_NAME:])
+        digest = sha256(os.fsencode(f"{os.path.realpath(program)} as {self.tool.name}")).hexdigest()
+        file = Path(run_folder, f"facts of {digest}")
         if not file.exists():
             about: dict[str, Any] = {
                 "reads_response_files": self.tool.reads_response_files,
@@ -163,6 +180,8 @@ class _Programs:
                 about["facts"] = self.tool.inspect(program)
             except UsageError as refusal:
                 about["refusal"] = str(refusal)
+            except (OSError, subprocess.TimeoutExpired) as error:  # as for a program that was built for another machine
+                about["refusal"] = f"{program} does not run: {error}"
             partial = Path(run_folder, f"facts from {os.getpid()}")
             partial.write_bytes(marshal.dumps(about))
             partial.replace(file)

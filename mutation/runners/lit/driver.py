@@ -14,6 +14,7 @@ from ...model.enums import How
 from ...model.suite import Collected
 from ...model.trial import Outcome, SideEffect, Status, WatchLevel
 from ...patches import for_lit
+from ...protocol import TEST_FILES_ATTRIBUTE
 from ...protocol.messages import Order
 from ...support.errors import UsageError
 from ...ways import launch_settings
@@ -122,8 +123,12 @@ class LitDriver:
         launch = self._worker.launch
         if launch.watch_level is WatchLevel.PLAIN:
             return
+        test_files: dict[Any, list[str]] = {}
+        for test in self._tests.values():
+            test_files.setdefault(test.config, []).append(test.getSourcePath())
         for reference in dict.fromkeys(spec.prepare for spec in launch.config.passes if spec.prepare):
-            for configuration in dict.fromkeys(test.config for test in self._tests.values()):
+            for configuration, files in test_files.items():
+                setattr(configuration, TEST_FILES_ATTRIBUTE, files)
                 load(reference)(configuration, launch.own_folders[0])
 
     # Running
