@@ -166,7 +166,9 @@ class ProcessPool:
 
         answer, process = await self._guard.run(Step(StepKind.RISKY), ask)
         if isinstance(answer, UsageError):
-            raise UsageError(f"{answer}\n{collection.error}") if _is_the_runners_fault(self.suite) else answer
+            if _is_the_runners_fault(self.suite) and collection.error != str(answer):
+                raise UsageError(f"{answer}\n{collection.error}")
+            raise answer
         if answer is None:
             raise NoAnswerError(f"finding the passes failed\n{collection.error or process.last_output()}")
         log.info("checked the passes in %.2f s", time.monotonic() - started)

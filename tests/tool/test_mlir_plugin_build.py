@@ -90,7 +90,8 @@ def test_a_tool_whose_patterns_are_out_of_reach_is_told_why(tool, branches, caus
 
 
 def test_a_tool_with_mlir_linked_in_is_not_sent_for_headers_that_would_not_help(tool):
-    advice = handler_for(tool("--version) echo LLVM version 91.1.3 ;;")).advice
+    launcher = "echo calling init: /wheel/libMLIRPythonSupport.so >&2"
+    advice = handler_for(tool(f"--version) echo LLVM version 91.1.3; {launcher} ;;")).advice
 
     assert "no shared libMLIR" in advice
     assert "install" not in advice

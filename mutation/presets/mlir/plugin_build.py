@@ -21,7 +21,8 @@ _FLAGS = (
 )
 _RELEASE_OF_TOOL = re.compile(r"LLVM version (\d\S*)")
 _RELEASE_OF_HEADERS = re.compile(r'#define LLVM_VERSION_STRING "(.*)"')
-_LIBRARY = re.compile(r"calling init: (/.*/libMLIR[^/\s]*)$", re.MULTILINE)
+# MLIR is one library, or else one for each part. A wheel's launcher may load others, such as libMLIRPythonSupport.
+_LIBRARY = re.compile(r"calling init: (/.*/libMLIR(?:IR)?\.so[^/\s]*)$", re.MULTILINE)
 _FOLDERS_IN_CMAKE = re.compile(r'set\((?:LLVM|MLIR)_INCLUDE_DIRS "(/.*)"\)')
 _SECONDS_FOR_A_QUESTION = 120
 

@@ -76,7 +76,7 @@ class StandIns:
         return [program for programs in self._tools for program in programs.facts]
 
     def _refusals(self) -> list[str]:
-        """Why passcov cannot work with some of the programs on PATH."""
+        """Why passcov cannot work with some of the programs."""
         return [refusal for programs in self._tools for refusal in programs.refusals]
 
     def _folder_with(self, stand_ins: tuple[str, ...]) -> str:
@@ -94,7 +94,7 @@ class _Programs:
     def __init__(self, tool: Tool[Any]) -> None:
         self.tool = tool
         self.facts: dict[str, Any] = {}  # what `Tool.inspect` learnt, by the real path of each program
-        self.refusals: list[str] = []  # why passcov cannot work with the others on PATH
+        self.refusals: list[str] = []  # why passcov cannot work with the others
         self._name = re.compile(tool.name_pattern)
         # An absolute path of the tool, as a shell's word. It may hold blanks and the other quote if it is in quotes.
         in_single_quotes = rf"(?<=')/(?:[^']*/)?{tool.name_pattern}(?=')"
@@ -116,7 +116,11 @@ class _Programs:
             # The folders of a suite share their substitutions, so this may be a stand-in already.
             if STAND_IN_PREFIX in path or not _is_program(path):
                 return path
-            return self._stand_in_for(path, run_folder) or path
+            try:
+                return self._stand_in_for(path, run_folder) or path
+            except UsageError as refusal:
+                self.refusals.append(str(refusal))  # or else the suite would be told that it has no such tool
+                raise
 
         for index, (pattern, text) in enumerate(config.substitutions):
             if isinstance(text, str):
