@@ -24,6 +24,7 @@ from ..model.trial import (
     is_test,
 )
 from ..support.errors import NoPassingTestError
+from ..support.text import without_colours
 from .noop import learn_noops
 
 _WORTH_SPLITTING_SECONDS = 0.4
@@ -366,7 +367,7 @@ def _opened(runs: Sequence[TrialRun]) -> dict[str, list[Opened]]:
 def _examples(runs: Sequence[TrialRun]) -> Iterator[tuple[str, Example]]:
     """Each sampled firing, with the name of its pass."""
     for test, sample in _notes_of_tests(runs, Sample):
-        yield sample.pass_name, Example(test, sample.before, sample.after)
+        yield sample.pass_name, Example(test, without_colours(sample.before), without_colours(sample.after))
 
 
 def smallest(examples: Iterable[tuple[str, Example]]) -> dict[str, Example]:

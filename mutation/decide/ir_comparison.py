@@ -16,6 +16,7 @@ from ..model.knowledge import Evidence, Knowledge
 from ..model.reason import Incomparable, Reason
 from ..model.result import Difference
 from ..model.trial import Event, Patience, Purpose, Remark, Rewrite, Trial, TrialRun, Unrecorded, WatchLevel
+from ..support.text import without_colours
 from .plan import batches
 
 Change = tuple[str, str, str]  # a pass's name, and the digests of its IR before and after a call that changed it
@@ -213,14 +214,19 @@ def first_difference(test: str, usual: Work, changed: Work) -> Difference:
     for rewrite in usual.rewrites:
         rivals = [r for r in changed.rewrites if (r.pass_name, r.before) == (rewrite.pass_name, rewrite.before)]
         if rivals and all(rival.after != rewrite.after for rival in rivals):
-            return Difference(test, rewrite.before_text, rewrite.after_text, rivals[0].after_text)
+            return _difference(test, rewrite.before_text, rewrite.after_text, rivals[0].after_text)
     # Only one run has such a call, as when a rule declines in the other, and so leaves its input as it was.
     passes = {rewrite.pass_name for rewrite in usual.rewrites + changed.rewrites}
     if lost := _first_not_among(usual, changes_in(changed, passes)):
-        return Difference(test, lost.before_text, lost.after_text, lost.before_text)
+        return _difference(test, lost.before_text, lost.after_text, lost.before_text)
     if gained := _first_not_among(changed, changes_in(usual, passes)):
-        return Difference(test, gained.before_text, gained.before_text, gained.after_text)
+        return _difference(test, gained.before_text, gained.before_text, gained.after_text)
     return Difference(test)
+
+
+def _difference(test: str, *texts: str | None) -> Difference:
+    """A `Difference` with these texts of the IR, as they are to be shown."""
+    return Difference(test, *(text and without_colours(text) for text in texts))
 
 
 def _first_not_among(work: Work, changes: frozenset[Change]) -> Rewrite | None:

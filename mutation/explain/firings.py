@@ -8,6 +8,7 @@ from itertools import dropwhile
 
 from ..model.trial import Event, Sample, TrialRun
 from ..protocol.shown_ir import RESULT
+from ..support.text import without_colours
 from .case import Case, watched
 
 
@@ -126,6 +127,7 @@ def fate_of(
 
 def diff_between(one: str, other: str) -> tuple[str, ...]:
     """How the text of one IR differs from another's, as the lines of a diff with `...` between its hunks."""
-    lines = list(unified_diff(one.splitlines(), other.splitlines(), n=1, lineterm=""))
+    old, new = without_colours(one).splitlines(), without_colours(other).splitlines()
+    lines = list(unified_diff(old, new, n=1, lineterm=""))
     without_header = lines[3:]
     return tuple("..." if line.startswith("@@") else line for line in without_header)

@@ -1,6 +1,10 @@
 """Words for people."""
 
+import re
 from collections.abc import Sequence
+
+# A terminal's control sequence, or one for a colour as `repr` spells it, where an IR holds a coloured name.
+_COLOUR_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|(?<!\\)\\+x1b\[[0-9;:]*[mK]")
 
 
 def printable(text: str) -> str:
@@ -13,6 +17,11 @@ def printable(text: str) -> str:
 def printable_lines(text: str) -> str:
     """The text with its line breaks, and otherwise as `printable` gives it."""
     return "\n".join(map(printable, text.split("\n")))
+
+
+def without_colours(text: str) -> str:
+    """An IR's text without its ANSI colour codes, for showing. Whether two IRs differ is decided with them."""
+    return _COLOUR_CODE.sub("", text)
 
 
 def count(number: int, noun: str) -> str:
