@@ -16,24 +16,44 @@ from .support.interruptions import dropping_unread_output, interrupted_once
 from .support.log import logging_to
 from .support.text import printable
 
-COMMANDS = {
-    "init": "find this project's passes and write passcov.toml",
-    "list": "show the passes found, without running a test",
-    "run": "switch each pass off and report which tests fail",
-    "which": "name the tests that catch one pass",
-    "explain": "say why a pass is caught, or is not",
-    "suggest": "write the assertion or the test that catches a pass",
-    "replay": "run some tests with one mutant, and show how they end",
-    "diff": "show the edit that a mutant stands for",
-    "audit": "make those edits, run the plain tests, and compare",
-    "review": "run a change's own tests, and say what they catch",
-    "gate": "the CI check: fail if a pass is no longer caught",
-    "report": "turn a result into HTML, JUnit XML or Markdown",
-    "baseline": "watch the suite once, for all the shards of a run",
-    "merge": "join the results of shards or of several suites",
-    "sweep": "run a parameter sweep and sum it up",
-    "demo": "see a test that proves nothing, on the bundled compiler",
+_COMMANDS_BY_JOB = {
+    "every day": {
+        "init": "find this project's passes and write passcov.toml",
+        "run": "switch each pass off and report which tests fail",
+        "explain": "say why a pass is caught, or is not",
+        "gate": "the CI check: fail if a pass is no longer caught",
+    },
+    "look around": {
+        "demo": "see a test that proves nothing, on the bundled compiler",
+        "list": "show the passes that the configuration finds",
+        "which": "name the tests that catch one pass",
+        "report": "turn a result into HTML, JUnit XML or Markdown",
+    },
+    "write better tests": {
+        "suggest": "write the assertion or the test that catches a pass",
+        "review": "say whether a change's tests would fail without the change",
+        "sweep": "run a test over a space of parameters, and say where it fails",
+    },
+    "check a verdict": {
+        "replay": "run some tests with one pass off, and show how they end",
+        "diff": "show the edit of the source that switches a pass off",
+        "audit": "make those edits, run the plain tests, and compare",
+    },
+    "split a run over machines": {
+        "baseline": "watch the suite once, for all the shards of a run",
+        "merge": "join the results of shards or of several suites",
+    },
 }
+COMMANDS = [name for commands in _COMMANDS_BY_JOB.values() for name in commands]
+_OVERVIEW_ENDING = """\
+A test catches a pass if it fails with the pass switched off. A pass that no
+test catches is a gap. A mutant is a pass, or one part of it, switched off.
+
+examples:
+  passcov demo
+  passcov init && passcov run
+  passcov run --help
+"""
 # Under GitHub Actions, what these print is kept from passing for a workflow command. The others print for a program
 # or a file to read, or write annotations and so guard their own logs.
 _PRINT_A_LOG = ("init", "list", "run", "explain", "replay", "audit", "baseline", "merge", "sweep")
@@ -47,6 +67,22 @@ class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         """Raises `UsageError`, where argparse would print the usage and exit."""
         raise UsageError(f"{message} (see `{self.prog} --help`)")
+
+
+class _CommandHelp(argparse.HelpFormatter):
+    """Lays out a command's help: its paragraphs fit the terminal, and its examples stay as they are, to be copied."""
+
+    def _fill_text(self, text: str, width: int, indent: str) -> str:
+        if text.startswith("examples:"):
+            return text
+        fill = super()._fill_text
+        return "\n\n".join(fill(paragraph, width, indent) for paragraph in text.split("\n\n"))
+
+    def _split_lines(self, text: str, width: int) -> list[str]:
+        """Wraps an option's help only at spaces, so that the name of another option stays in one piece."""
+        from textwrap import wrap
+
+        return wrap(text, width, break_on_hyphens=False)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -109,11 +145,11 @@ def _parse(name: str, command: ModuleType, words: list[str]) -> argparse.Namespa
         prog=f"passcov {name}",
         description=command.__doc__,
         epilog=f"examples:\n{command.EXAMPLES}",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        formatter_class=_CommandHelp,
         allow_abbrev=False,
     )
     command.add_arguments(parser)
-    parser.add_argument("--verbose", "-v", action="store_true", help="log each step and each trial to standard error")
+    parser.add_argument("--verbose", "-v", action="store_true", help="log each step to standard error")
     runs_tests = parser.get_default("extra") is not None
     end = words.index("--") if runs_tests and "--" in words else len(words)
     arguments = parser.parse_intermixed_args(_attach_values(words[:end]))
@@ -163,12 +199,15 @@ def _overview() -> argparse.ArgumentParser:
     """The parser for a command line that names no command: it has `--help`, with the list of them, and `--version`."""
     from importlib.metadata import version
 
-    listing = "\n".join(f"  {name:<9}{summary}" for name, summary in COMMANDS.items())
+    lines = ["If this optimization pass were gone, which tests would fail?"]
+    for job, commands in _COMMANDS_BY_JOB.items():
+        lines += ["", f"{job}:"]
+        lines += [f"  {name:<10}{summary}" for name, summary in commands.items()]
     parser = _Parser(
         prog="passcov",
         usage="passcov COMMAND [options]",
-        description=f"If this optimization pass were gone, which tests would fail?\n\ncommands:\n{listing}",
-        epilog="examples:\n  passcov demo\n  passcov init && passcov run",
+        description="\n".join(lines),
+        epilog=_OVERVIEW_ENDING,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"passcov {version('passcov')}")

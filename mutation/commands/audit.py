@@ -1,4 +1,7 @@
-"""Edits each pass out, as a person would, runs the plain test command, and compares that with the last run."""
+"""Checks the last run's verdicts: edits each pass out of the source, runs the plain test command, and compares.
+
+Only the tests see the edits, and your files stay as they are. It exits 1 if an edit and the run disagree.
+"""
 
 import shlex
 from argparse import ArgumentParser, Namespace
@@ -44,10 +47,11 @@ _STYLES = {Ending.AGREES: "green", Ending.DIFFERS: "bold red", Ending.UNCHECKED:
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares what `passcov audit` takes."""
-    parser.add_argument("names", nargs="*", metavar="MUTANT", help="default: all those of the last run")
     parser.add_argument(
-        "--sample", type=options.positive_count, metavar="N", help="only N, drawn from each verdict in turn"
+        "names", nargs="*", metavar="MUTANT", help="passes or mutants; default: all those of the last run"
     )
+    sample = "check only N of them, drawn from each verdict in turn"
+    parser.add_argument("--sample", type=options.positive_count, metavar="N", help=sample)
     options.add_mutants_option(parser)
     options.add_test_options(parser)
 

@@ -1,4 +1,8 @@
-"""Watches the suite, or a part of it, and writes what it saw to a file for `run --baseline`."""
+"""Runs the suite with every pass on, and records which passes each test calls, for `run --baseline`.
+
+Every run begins with that, its baseline. Where a run is split into shards, this file saves each of them the time.
+It holds no verdicts: to compare with an earlier result, see `passcov report --base`.
+"""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -23,9 +27,10 @@ EXAMPLES = """\
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares what `passcov baseline` takes."""
     parser.add_argument("file", type=Path, metavar="FILE", help="the file to write")
-    share = "watch only this share of the test files, with K from 1"
+    share = "split the test files into N shares and run only the Kth, as in 1/2"
     parser.add_argument("--part", type=options.checked(read_shard), default=WHOLE, metavar="K/N", help=share)
-    parser.add_argument("--since", metavar="GIT_REF", help="for runs with this option")
+    since = "a git branch or commit: give it here too, if the runs that read this file have --since"
+    parser.add_argument("--since", metavar="GIT_REF", help=since)
     options.add_mutants_option(parser)
     options.add_test_options(parser)
 

@@ -1,4 +1,4 @@
-"""Copies the bundled compiler out, and shows on it green tests that miss a whole pass, and one pattern of another."""
+"""Shows, on a copy of the bundled compiler, green tests that miss a whole pass, and one pattern of another."""
 
 import os
 import shlex
@@ -22,7 +22,8 @@ EXAMPLES = """\
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares what `passcov demo` takes."""
-    parser.add_argument("folder", nargs="?", type=Path, metavar="DIR", help="new or empty; default: a temporary one")
+    folder = "a new or empty folder for the copy; default: a temporary one"
+    parser.add_argument("folder", nargs="?", type=Path, metavar="DIR", help=folder)
 
 
 def main(arguments: Namespace) -> Exit:

@@ -1,4 +1,4 @@
-"""Prints the edit that a mutant stands for, as a diff. It changes no file."""
+"""Prints the edit of the source that switches a pass off, or makes another mutant, as a diff. It changes no file."""
 
 import sys
 from argparse import ArgumentParser, Namespace

@@ -1,4 +1,8 @@
-"""Says why a pass or a mutant inside it has its verdict: where it gives up, what shadows it, what tests overlook."""
+"""Says why a pass, or a mutant inside it, has its verdict.
+
+For a gap, it shows where the pass gives up, which other pass does its work first, or what change to the IR the
+tests overlook. `passcov suggest` then writes the test.
+"""
 
 from argparse import ArgumentParser, Namespace
 
@@ -21,7 +25,7 @@ EXAMPLES = """\
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares what `passcov explain` takes."""
     parser.add_argument("name", metavar="MUTANT", help="a pass, or a mutant inside one")
-    leave = "do not run the skipped tests, confined, to see which would reach it"
+    leave = "run no skipped test; by default they are tried, in confinement, to see which would reach the pass"
     parser.add_argument("--leave-skipped", action="store_true", help=leave)
     options.add_mutants_option(parser)
     options.add_test_options(parser)

@@ -1,15 +1,18 @@
-"""The CI check: proves each line of the lock again, and fails for a mutant that is not caught or a known gap."""
+"""The CI check: fails if no test catches a pass, unless that is a known gap.
+
+The lock, passcov.lock, records a test that catches each pass, and the known gaps. The gate runs those tests again,
+and searches for another where one no longer catches its pass. Write the lock with --update, and commit it.
+"""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from ..decide.recheck import GateOptions
-from ..formats.file_kinds import JUNIT, MARKDOWN, RESULT
+from ..formats.file_kinds import JUNIT, MARKDOWN
 from ..model.enums import Verdict
 from ..model.gate import GateResult
 from ..model.shard import WHOLE
 from ..project.lock_file import lock_text, read_lock
-from ..report.outputs import Outputs, add_output_options
+from ..report.outputs import Outputs, ResultFiles, add_output_options, add_result_options
 from ..report.progress import progress_bar
 from ..session.run import run_gate
 from ..support.errors import Exit, UsageError
@@ -29,12 +32,18 @@ EXAMPLES = """\
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares what `passcov gate` takes."""
-    parser.add_argument("passes", nargs="*", metavar="PASS", help="with --update: only add proofs for these")
-    parser.add_argument("--since", metavar="GIT_REF", help="in a search, try the tests changed since then first")
-    parser.add_argument("--full", action="store_true", help="also check the gaps and the `catches` markers")
-    parser.add_argument("--update", action="store_true", help="write the lock")
+    passes = "with --update: only record the tests that catch these passes"
+    parser.add_argument("passes", nargs="*", metavar="PASS", help=passes)
+    since = (
+        "a git branch or commit: where a pass needs a new test to catch it, try the tests changed since then first. "
+        "Every pass is still checked"
+    )
+    parser.add_argument("--since", metavar="GIT_REF", help=since)
+    full = "slower: also run the whole suite, try the known gaps, and check the tests that are marked `catches`"
+    parser.add_argument("--full", action="store_true", help=full)
+    parser.add_argument("--update", action="store_true", help="write the lock, which the gate otherwise only reads")
     parser.add_argument("--accept", metavar="REASON", help="with --update: record what is not caught as known gaps")
-    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the result to this file")
+    add_result_options(parser)
     add_output_options(parser)
     options.add_mutants_option(parser)
     options.add_shard_options(parser)
@@ -48,9 +57,10 @@ def main(arguments: Namespace) -> Exit:
     lock_file = config.lock_file
     lock = read_lock(lock_file)
     outputs = Outputs.asked_for(arguments)
+    result_files = ResultFiles.asked_for(arguments)
     # The base is read by now, so `--json` may replace it, to be the next one.
     files = {
-        "--json": (arguments.json, RESULT),
+        **result_files.by_option,
         "--junit": (outputs.junit, JUNIT),
         "--markdown": (outputs.markdown, MARKDOWN),
     }
@@ -69,11 +79,11 @@ def main(arguments: Namespace) -> Exit:
         gate = run_gate(config, asked, progress, arguments.budget, arguments.since)
     if arguments.update and (gate.stored != lock or not lock_file.exists()):
         replace_file(lock_file, lock_text(gate.stored))
-    _report(gate, config.lock, outputs, arguments.json)
+    _report(gate, config.lock, outputs, result_files)
     return gate.exit_code
 
 
-def _report(gate: GateResult, lock_name: str, outputs: Outputs, json_file: Path | None) -> None:
+def _report(gate: GateResult, lock_name: str, outputs: Outputs, result_files: ResultFiles) -> None:
     """Prints how the gate stands, and writes each report that is asked for."""
     from ..report.terminal import print_gate
 
@@ -81,8 +91,7 @@ def _report(gate: GateResult, lock_name: str, outputs: Outputs, json_file: Path 
     unknown = [mutant.name for mutant in gate.result.all_mutants() if mutant.verdict is Verdict.UNKNOWN]
     changes = outputs.changes(gate.result, untried=[name for name in unknown if name in gate.lock.gaps])
     outputs.show(lambda: print_gate(gate, lock_name), changes)
-    if json_file:
-        gate.result.save(json_file)
+    result_files.write(gate.result, changes)
     if outputs.are_wanted:
         from ..report.checks import checklist_of_gate
 

@@ -34,7 +34,8 @@ _DEFAULT_BUDGET_SECONDS = 55.0
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares what `passcov init` takes."""
-    parser.add_argument("--tests", action="append", default=[], metavar="ARG", help="written as `tests`; repeatable")
+    tests = "a path or another argument for the test runner, to use and to write as `tests`; repeatable"
+    parser.add_argument("--tests", action="append", default=[], metavar="ARG", help=tests)
     parser.add_argument("--print", action="store_true", help="print the configuration, and write no file")
     parser.add_argument("--no-run", action="store_true", help="run no test, and go by the source alone")
     budget = "run tests only until this long after the start; default: 55s"

@@ -1,4 +1,7 @@
-"""Shows the passes that the configuration finds, with file and line. Only to learn names does it run the tests."""
+"""Shows the passes that the configuration finds, with file and line. With --mutants, it also lists their mutants.
+
+It runs no test, unless the names of the passes can only be learnt from a run.
+"""
 
 import sys
 from argparse import ArgumentParser, Namespace

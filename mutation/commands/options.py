@@ -51,12 +51,13 @@ _job_count = checked(lambda text: read_jobs(_as_number(text)))
 
 def add_test_options(parser: ArgumentParser) -> None:
     """Declares the options of every command that runs tests. `cli` puts what follows `--` into `extra`."""
-    group = parser.add_argument_group("running the tests (what follows -- is appended to their arguments)")
-    group.add_argument("--config", type=Path, metavar="FILE", help="instead of passcov.toml or pyproject.toml")
-    group.add_argument("--tests", action="append", metavar="ARG", help="replaces the configured `tests`; repeatable")
-    group.add_argument(
-        "--jobs", "-j", type=_job_count, metavar="N", help="trials at a time; default: one for each core"
-    )
+    group = parser.add_argument_group("running the tests (words after -- go to the test runner)")
+    config = "read the configuration from this file; default: passcov.toml, or else pyproject.toml"
+    group.add_argument("--config", type=Path, metavar="FILE", help=config)
+    tests = "a path or another argument for the test runner, in place of the configured `tests`; repeatable"
+    group.add_argument("--tests", action="append", metavar="ARG", help=tests)
+    jobs = "test processes to run at a time; default: the configured `jobs`, or one for each core"
+    group.add_argument("--jobs", "-j", type=_job_count, metavar="N", help=jobs)
     budget = "stop after this long, such as 90s or 5m; what is unfinished is `unknown`"
     group.add_argument("--budget", type=checked(read_duration), metavar="DURATION", help=budget)
     parser.set_defaults(extra=[], mutants=None)
@@ -64,7 +65,10 @@ def add_test_options(parser: ArgumentParser) -> None:
 
 def add_mutants_option(parser: ArgumentParser) -> None:
     """Declares `--mutants`, which `configuration` applies."""
-    choices = f"of {', '.join(Kind)}; {INSIDE} stands for {','.join(INSIDE_KINDS)}"
+    choices = (
+        f"the kinds of mutant, in place of the configured ones: {', '.join(Kind)}. `{Kind.OFF}` switches a whole pass "
+        f"off, and `{INSIDE}` stands for those that change one line in it: {','.join(INSIDE_KINDS)}"
+    )
     parser.add_argument("--mutants", type=checked(_read_kinds), metavar="KIND,...", help=choices)
 
 
@@ -75,7 +79,7 @@ def _read_kinds(text: str) -> tuple[Kind, ...]:
 
 def add_shard_options(parser: ArgumentParser) -> None:
     """Declares `--shard`."""
-    share = "do only this share of the passes, with K from 1"
+    share = "split the passes into N shares and do only the Kth, as in 1/4; `passcov merge` joins the results"
     parser.add_argument("--shard", type=checked(read_shard), default=WHOLE, metavar="K/N", help=share)
 
 

@@ -1,4 +1,4 @@
-"""Runs some tests with one mutant, under any runner, and shows how they end. Like pytest, it exits 1 if one fails."""
+"""Runs some tests with a pass off, or with another mutant, and shows how they end. It exits 1 if one fails."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -11,14 +11,15 @@ from ..support.text import printable
 from . import options
 
 EXAMPLES = """\
+  passcov replay fold_constants tests/test_folding.py::test_sum
   passcov replay CommonSubexpressionElimination "xDSL :: transforms/cse.mlir"
 """
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares what `passcov replay` takes."""
-    parser.add_argument("mutant", metavar="MUTANT")
-    parser.add_argument("ids", nargs="+", metavar="TEST", help="as `which` prints them")
+    parser.add_argument("mutant", metavar="MUTANT", help="a pass, or a mutant such as PASS@unwired")
+    parser.add_argument("ids", nargs="+", metavar="TEST", help="the tests' ids, as `passcov which` prints them")
     options.add_test_options(parser)
 
 

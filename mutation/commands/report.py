@@ -7,9 +7,8 @@ from ..formats.file_kinds import JUNIT, MARKDOWN, PAGE
 from ..model.result import Result
 from ..project.last_run import last_result_file
 from ..report.checks import checklist_of_result
-from ..report.outputs import Outputs, add_output_options
+from ..report.outputs import Outputs, ResultFiles, add_output_options
 from ..support.errors import Exit, UsageError
-from ..support.files import replace_file
 from . import options
 from .output_files import check_outputs
 
@@ -22,8 +21,9 @@ EXAMPLES = """\
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares what `passcov report` takes."""
-    parser.add_argument("result", nargs="?", type=Path, metavar="JSON", help="a result; default: the last run's")
-    parser.add_argument("--html", type=Path, metavar="FILE", help="write one self-contained page")
+    result = "a result that --json wrote; default: that of the last `passcov run` here"
+    parser.add_argument("result", nargs="?", type=Path, metavar="JSON", help=result)
+    parser.add_argument("--html", type=Path, metavar="FILE", help="write the result as a self-contained web page")
     add_output_options(parser)
 
 
@@ -41,10 +41,7 @@ def main(arguments: Namespace) -> Exit:
     }
     check_outputs(options.configuration_if_any(), files)
     changes = outputs.changes(result)
-    if arguments.html:
-        from ..report.webpage import web_page
-
-        replace_file(arguments.html, web_page(result, changes))
+    ResultFiles(json=None, html=arguments.html).write(result, changes)
     if not (arguments.html or outputs.junit or outputs.markdown):
         from ..report.terminal import print_result
 

@@ -1,4 +1,8 @@
-"""Switches each pass off, and reports which tests then fail."""
+"""Switches each pass off, and reports which tests then fail.
+
+A pass is `caught` if a test fails. Otherwise it is a gap: `missed` if it changes the IR and no test notices,
+`never-fired` if it changes nothing, or `never-called`. Gaps do not make this command fail: `passcov gate` is for that.
+"""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -6,25 +10,25 @@ from pathlib import Path
 from ..config_file.load import with_kinds_of
 from ..config_file.values import read_duration
 from ..decide.search import Depth
-from ..formats.file_kinds import RESULT
 from ..model.config import Config
 from ..model.shard import WHOLE
 from ..project.baseline_file import read_part
 from ..project.last_run import remember
 from ..project.lock_file import read_lock
+from ..report.outputs import ResultFiles, add_result_options
 from ..report.progress import progress_bar
 from ..session.matrix import Matrix, RunOptions
 from ..session.run import run_resumably
 from ..support.errors import Exit, UsageError
 from ..support.progress import Progress
-from ..support.text import count
+from ..support.text import count, printable
 from . import options
 from .output_files import check_outputs
 
 EXAMPLES = """\
   passcov run
   passcov run fold_constants --mutants guard,boundary
-  passcov run --explain --json result.json
+  passcov run --explain --html report.html
   passcov run --first --budget 5m --json result.json -- -m "not slow"
 """
 _SECONDS_TO_EXPLAIN = 300.0
@@ -34,17 +38,19 @@ _TO_START = "The budget ran out before the suite had run once. Give it more time
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares what `passcov run` takes."""
-    parser.add_argument("passes", nargs="*", metavar="PASS", help="only these passes or mutants")
-    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the result to this file")
+    parser.add_argument("passes", nargs="*", metavar="PASS", help="only these passes or mutants; default: all")
+    add_result_options(parser)
     options.add_mutants_option(parser)
     depth = parser.add_mutually_exclusive_group()
-    first = "stop at each mutant's first confirmed catcher"
+    first = "faster: stop at the first test that catches each mutant; the verdicts are the same"
     depth.add_argument("--first", dest="depth", action="store_const", const=Depth.FIRST, help=first)
-    exhaustive = "run every test for each mutant, in a fresh process"
+    exhaustive = "slower: take no shortcut, and run every test for each mutant, in a fresh process"
     depth.add_argument("--exhaustive", dest="depth", action="store_const", const=Depth.EXHAUSTIVE, help=exhaustive)
     parser.set_defaults(depth=Depth.ALL)
-    parser.add_argument("--since", metavar="GIT_REF", help="leave out passes that no change since then can affect")
-    parser.add_argument("--resume", action="store_true", help="go on with this run where it was stopped")
+    since = "a git branch or commit: leave out the passes that your changes since then cannot affect"
+    parser.add_argument("--since", metavar="GIT_REF", help=since)
+    resume = "go on where the same command was stopped, by Ctrl-C, a kill or its budget"
+    parser.add_argument("--resume", action="store_true", help=resume)
     parser.add_argument("--explain", action="store_true", help="add each gap's explanation and patch to the result")
     parser.add_argument(
         "--explain-budget",
@@ -53,9 +59,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="the time for --explain, which it implies; default: 5m",
     )
     options.add_shard_options(parser)
-    given = "take the baseline from these files, which `passcov baseline` wrote"
+    given = (
+        "files that `passcov baseline` wrote: use them in place of the first run of the suite, with every pass on. "
+        "This only saves time; to compare with an earlier result, see `passcov report --base`"
+    )
     parser.add_argument("--baseline", type=Path, nargs="+", default=[], metavar="FILE", help=given)
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="hand the shards to this Dask cluster")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="spread the run over the Dask cluster at this address")
     options.add_test_options(parser)
 
 
@@ -63,7 +72,8 @@ def main(arguments: Namespace) -> Exit:
     """Finds which tests catch each pass, stores and prints the result, and says how to go on."""
     config = with_kinds_of(options.configuration(arguments), arguments.passes)
     known_gaps = read_lock(config.lock_file).gaps
-    check_outputs(config, {"--json": (arguments.json, RESULT)})
+    files = ResultFiles.asked_for(arguments)
+    check_outputs(config, files.by_option)
     _check_usage(arguments)
     with progress_bar() as progress:
         matrix = _run(config, arguments, progress)
@@ -72,8 +82,7 @@ def main(arguments: Namespace) -> Exit:
     from ..report.terminal import print_result
 
     try:
-        if arguments.json:
-            matrix.result.save(arguments.json)
+        files.write(matrix.result)
     finally:
         remember(config, matrix.result, matrix.inputs)
         print_result(matrix.result)
@@ -123,7 +132,8 @@ def _print_next_steps(matrix: Matrix, arguments: Namespace) -> None:
     """Prints the hints below the table: where the explanations are, and how to resume or where the trials' logs are."""
     if _explains(arguments):
         patched = count(sum(mutant.patch is not None for mutant in matrix.result.all_mutants()), "gap")
-        print(f"The result has the explanations, and patches for {patched}. Read them: passcov report --html FILE")
+        how = f" in {printable(str(arguments.html))}" if arguments.html else ": passcov report --html FILE"
+        print(f"The result has the explanations, and patches for {patched}. Read them{how}")
     if matrix.is_out_of_time:
         print(_TO_GO_ON if matrix.result.tests else _TO_START)
     elif arguments.scheduler is None:

@@ -1,4 +1,7 @@
-"""Writes an assertion or a test that catches a pass or a mutant, and proves it first. It exits 1 if it finds none."""
+"""Writes an assertion or a test that catches a pass or a mutant, and proves that it does.
+
+By default it only prints that, and changes no file. It exits 1 if it finds none.
+"""
 
 import shlex
 import sys
@@ -30,11 +33,13 @@ EXAMPLES = """\
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares the command's options."""
     parser.add_argument("name", nargs="?", metavar="MUTANT", help="a pass, or a mutant inside one")
-    parser.add_argument("--all", action="store_true", help="every gap, in one patch")
+    parser.add_argument("--all", action="store_true", help="do so for every gap, in one patch")
     parser.add_argument("--patch", type=Path, metavar="FILE", help="write the patch to this file, for `git apply`")
-    parser.add_argument("--write", action="store_true", help="write a new file beside the pass's tests")
-    parser.add_argument("--output", "-o", type=Path, metavar="FILE", help="write this file, which must be new")
-    tries = f"inputs to search; default: {TRIES}"
+    parser.add_argument("--write", action="store_true", help="write the test to a new file beside the pass's tests")
+    parser.add_argument(
+        "--output", "-o", type=Path, metavar="FILE", help="write the test to this file, which must be new"
+    )
+    tries = f"how many inputs to try, in search of one that needs the pass; default: {TRIES}"
     parser.add_argument("--tries", type=options.positive_count, default=TRIES, metavar="N", help=tries)
     options.add_mutants_option(parser)
     options.add_test_options(parser)

@@ -1,4 +1,7 @@
-"""Runs the tests that a `passcov.sweep` space parametrizes, and sums them up. It exits 1 if a vector fails."""
+"""Runs the tests that a `passcov.sweep` space parametrizes, and says for which parameters they fail.
+
+A vector is one choice of a value for each parameter. It exits 1 if a vector fails.
+"""
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
@@ -6,7 +9,7 @@ from pathlib import Path
 
 from ..config_file.values import read_duration
 from ..decide.limits import VECTOR_SECONDS
-from ..formats.file_kinds import SWEEP
+from ..formats.file_kinds import PAGE, SWEEP
 from ..report.progress import progress_bar
 from ..report.terminal import console
 from ..support.errors import Exit
@@ -27,8 +30,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", metavar="TEST", help="folders, files or ids; default: the configured tests")
     parser.add_argument("--pass", dest="target", metavar="PASS", help="the pass under test; default: each space's own")
     parser.add_argument("--vectors", action="store_true", help="list each vector, its status and the passes that fired")
-    parser.add_argument("--json", type=Path, metavar="FILE", help="write the summary and every vector")
-    hang = f"after which a vector is a hang; default: the configured `timeout`, or {VECTOR_SECONDS:.0f}s"
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the summary and every vector, as JSON")
+    parser.add_argument("--html", type=Path, metavar="FILE", help="also write them as a self-contained web page")
+    hang = f"count a vector as a hang after this long; default: the configured `timeout`, or {VECTOR_SECONDS:.0f}s"
     parser.add_argument("--timeout", type=options.checked(read_duration), metavar="DURATION", help=hang)
     options.add_test_options(parser)
 
@@ -39,11 +43,15 @@ def main(arguments: Namespace) -> Exit:
         arguments.tests = arguments.paths + (arguments.tests or [])
     config = options.configuration(arguments)
     config = replace(config, timeout=arguments.timeout or config.timeout)
-    check_outputs(config, {"--json": (arguments.json, SWEEP)})
+    check_outputs(config, {"--json": (arguments.json, SWEEP), "--html": (arguments.html, PAGE)})
     with progress_bar() as progress:
         sweeps = run_sweeps(config, arguments.target, progress, arguments.budget)
     if arguments.json:
         replace_file(arguments.json, to_json(sweeps))
+    if arguments.html:
+        from ..sweep.webpage import sweep_page
+
+        replace_file(arguments.html, sweep_page(sweeps))
     out = console()
     for number, sweep in enumerate(sweeps):
         if number:

@@ -23,7 +23,7 @@ EXAMPLES = """\
 def add_arguments(parser: ArgumentParser) -> None:
     """Declares what `passcov which` takes."""
     parser.add_argument("mutant", metavar="MUTANT", help="a pass, or a mutant such as PASS@unwired")
-    parser.add_argument("--fresh", action="store_true", help="run the tests even if the last run still holds")
+    parser.add_argument("--fresh", action="store_true", help="run the tests, even if the last run has the answer")
     options.add_test_options(parser)
 
 

@@ -1,4 +1,4 @@
-"""The options for CI's formats, which `gate` and `report` share. A writer is imported only when it is asked for."""
+"""The options for a result's files, which several commands share. A writer is imported only when it is asked for."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..formats.file_kinds import PAGE, RESULT, FileKind
 from ..model.result import Result
 from ..support.files import replace_file
 from ..support.text import printable
@@ -17,11 +18,45 @@ if TYPE_CHECKING:
     from .checks import Checklist
 
 
+def add_result_options(parser: ArgumentParser) -> None:
+    """Gives a command the options that `ResultFiles.asked_for` reads."""
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the result to this file, as JSON")
+    parser.add_argument("--html", type=Path, metavar="FILE", help="also write the result as a self-contained web page")
+
+
+@dataclass(frozen=True)
+class ResultFiles:
+    """The files in which a command is to store its result: for programs, and for a browser."""
+
+    json: Path | None
+    html: Path | None
+
+    @staticmethod
+    def asked_for(arguments: Namespace) -> ResultFiles:
+        """The files that the command line names."""
+        return ResultFiles(arguments.json, arguments.html)
+
+    @property
+    def by_option(self) -> dict[str, tuple[Path | None, FileKind]]:
+        """Each option's file and what goes into it, to be checked before any work is done."""
+        return {"--json": (self.json, RESULT), "--html": (self.html, PAGE)}
+
+    def write(self, result: Result, changes: Sequence[VerdictChange] | None = None) -> None:
+        """Writes those that were asked for. The JSON goes first, since the page can be made from it again."""
+        if self.json:
+            result.save(self.json)
+        if self.html:
+            from .webpage import web_page
+
+            replace_file(self.html, web_page(result, changes))
+
+
 def add_output_options(parser: ArgumentParser) -> None:
     """Gives a command the options that `Outputs.asked_for` reads."""
     parser.add_argument("--junit", type=Path, metavar="FILE", help="write JUnit XML, one test case for each mutant")
     parser.add_argument("--markdown", type=Path, metavar="FILE", help="write a summary for a pull request")
-    parser.add_argument("--base", type=Path, metavar="JSON", help="also say what changed since this result")
+    base = "an earlier result, as `run --json` wrote it on the main branch: also say which verdicts differ from it"
+    parser.add_argument("--base", type=Path, metavar="JSON", help=base)
 
 
 @dataclass(frozen=True)

@@ -70,6 +70,11 @@ class Sweep:
         return [result for result in self.results if result.status in statuses]
 
     @property
+    def parameters(self) -> list[str]:
+        """The names of the parameters that its vectors have, in their order."""
+        return list(dict.fromkeys(name for result in self.results for name in result.test.labels))
+
+    @property
     def counts(self) -> dict[VectorStatus, int]:
         """How many vectors have each status that occurs, in the statuses' own order."""
         counts = Counter(result.status for result in self.results)

@@ -29,17 +29,27 @@ _FAILURE_NOUNS = {
 def sweep_lines(sweep: Sweep, with_vectors: bool) -> Iterator[Text]:
     """The summary of one sweep for the terminal. `with_vectors` adds a line for each vector."""
     yield line((sweep.function, "bold"))
-    yield _totals_line(sweep)
+    yield totals_line(sweep)
     if with_vectors:
         yield from map(_vector_line, sweep.results)
-    for section in (_about_reasons, _about_firing, _about_failures, _about_cures, _about_pass_rates):
-        for sentence in section(sweep):
-            yield line(f"  {sentence}")
+    for sentence in findings(sweep):
+        yield line(f"  {sentence}")
     if sweep.failures:
-        yield line("  To replay one: ", (f"pytest {shlex.quote(sweep.failures[0].test.id)}", "bold"))
+        yield line("  To replay one: ", (replay_command(sweep.failures[0]), "bold"))
 
 
-def _totals_line(sweep: Sweep) -> Text:
+def findings(sweep: Sweep) -> Iterator[str]:
+    """The sentences that sum a sweep up. One that gives a detail of the one before it is indented."""
+    for section in (_about_reasons, _about_firing, _about_failures, _about_cures, _about_pass_rates):
+        yield from section(sweep)
+
+
+def replay_command(result: VectorResult) -> str:
+    """The command that runs one vector by itself."""
+    return f"pytest {shlex.quote(result.test.id)}"
+
+
+def totals_line(sweep: Sweep) -> Text:
     """The line such as "24 vectors: 16 pass, 4 fail, 4 invalid. Pass rate 80%"."""
     counts = ", ".join(f"{number:,} {status}" for status, number in sweep.counts.items())
     style = "bold red" if sweep.failures else "green"

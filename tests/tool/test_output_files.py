@@ -59,18 +59,23 @@ def test_someone_elses_file_counts_among_the_sources(tmp_path, name):
     "command",
     [
         "run --json",
+        "run --html",
         "baseline",
         "gate --json",
+        "gate --html",
         "gate --junit",
         "gate --markdown",
         "merge absent.json --json",
+        "merge absent.json --html",
         "report ../result.json --html",
         "report ../result.json --junit",
         "report ../result.json --markdown",
         "review --since HEAD --json",
+        "review --since HEAD --html",
         "review --since HEAD --markdown",
         "suggest --all --patch",
         "sweep --json",
+        "sweep --html",
     ],
 )
 def test_every_output_is_refused_before_a_test_runs(project, monkeypatch, capsys, command):
