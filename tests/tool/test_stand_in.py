@@ -156,6 +156,16 @@ def test_a_program_gets_one_stand_in_in_substitutions_and_on_path(tmp_path):
     assert (rest, stand_ins.facts()) == (folder, [["upper", "squeeze", "trim", "reverse"]])
 
 
+def test_a_tool_is_inspected_with_the_libraries_that_its_tests_give_it(tmp_path, monkeypatch):
+    monkeypatch.delenv("LD_LIBRARY_PATH", raising=False)
+    config = lit_config(toy=write_program(tmp_path / "toy-opt", 'echo "$LD_LIBRARY_PATH"'))
+    config.environment["LD_LIBRARY_PATH"] = "/build/lib"
+    stand_ins = StandIns(Tool(name="*-opt", inspect=subprocess.getoutput))
+    stand_ins.prepare(config, str(tmp_path))
+    assert stand_ins.facts() == ["/build/lib"]
+    assert "LD_LIBRARY_PATH" not in os.environ
+
+
 def test_of_the_programs_whose_names_fit_a_pattern_only_the_suite_s_own_get_stand_ins(tmp_path):
     def inspect(program):
         name = os.path.basename(program)

@@ -5,6 +5,8 @@ import os
 import re
 import subprocess
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -17,6 +19,7 @@ from ...support.errors import UsageError
 from .tool import Tool, script_for
 from .used_programs import used_programs
 
+_LIBRARY_PATH = "LD_LIBRARY_PATH"
 _RELEASE = re.compile(r"-\d+$")
 
 
@@ -42,8 +45,9 @@ class StandIns:
         self._configs.append(config)
         on_path: list[str] = []
         for programs in self._tools:
-            programs.replace_in_substitutions(config, run_folder)
-            on_path += programs.stand_ins_for_path(config, run_folder, has_old_release=bool(self._refusals()))
+            with _libraries_of(config):
+                programs.replace_in_substitutions(config, run_folder)
+                on_path += programs.stand_ins_for_path(config, run_folder, has_old_release=bool(self._refusals()))
             expect_stand_ins(config, programs.is_tool)
         path = config.environment.get("PATH", "")
         if on_path and (folder := self._folder_with(tuple(on_path))) not in path.split(os.pathsep):
@@ -193,6 +197,20 @@ class _Programs:
         if "refusal" in about:
             raise UsageError(about["refusal"])
         return about["facts"], file
+
+
+@contextmanager
+def _libraries_of(config: Any) -> Iterator[None]:
+    """A context in which a program that passcov starts finds its shared libraries as it would in a test."""
+    own = os.environ.get(_LIBRARY_PATH)
+    if of_tests := config.environment.get(_LIBRARY_PATH):
+        os.environ[_LIBRARY_PATH] = of_tests
+    try:
+        yield
+    finally:
+        os.environ.pop(_LIBRARY_PATH, None)
+        if own is not None:
+            os.environ[_LIBRARY_PATH] = own
 
 
 def _in_old_build(program: str) -> str:
