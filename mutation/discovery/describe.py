@@ -7,6 +7,7 @@ from functools import cache
 from ..model.catalog import Item, Pass, Site, Span
 from ..model.config import PassSpec
 from ..model.noop import CONFIGURED, FALSE, INPUT, NONE, Shape
+from .loops import loop_values
 from .names import has_weak_name, hashed_ids, one_line
 from .overrides import overrides_of
 from .pass_code import PassCode
@@ -22,6 +23,7 @@ class Describer:
         self._names = Counter(code.name for code in codes)
         self._passes_using = Counter(function for code in codes for function in code.functions)
         self._hashed_ids = dict(zip(map(id, codes), hashed_ids(codes), strict=True))
+        self._loop_values = dict(zip(map(id, codes), loop_values(codes), strict=True))
         self._site = cache(Source.site)
         rules: dict[PassSpec, list[PassCode]] = defaultdict(list)
         for code in filter(lambda code: code.is_rule, codes):
@@ -59,7 +61,8 @@ class Describer:
             obstacle=obstacle,
             stable_id=stable_id,
             table=match.table,
-            text=one_line(code) if is_weakly_named else None,
+            text=one_line(code) if is_weakly_named or item else None,
+            made_with=self._loop_values[id(code)],
             declines_with=declines_with,
             item=item,
             listing=_item_to_delete(code),

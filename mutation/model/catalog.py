@@ -159,7 +159,8 @@ class Pass:
     is_learnt: bool = False  # nothing lists it: its name comes from the baseline's trace, or from the lock
     stable_id: str | None = None  # for a rule in a table, and where its name is a position or is shared
     table: str | None = None  # the list or dict that `find` took it from
-    text: str | None = None  # its source, as one line, where its name says little
+    text: str | None = None  # its source, as one line, where its name says little or leaves out its pattern
+    made_with: str | None = None  # the values that tell it from the others that one loop makes
     # For a rule in a table: what its matcher seems to take for "no", the likeliest first.
     declines_with: tuple[Shape, ...] = ()
     item: Item | None = None  # for a rule in a table, if it has an item of its own that could be deleted
@@ -175,6 +176,11 @@ class Pass:
     def is_rule(self) -> bool:
         """Whether it is an item of a table of rewrite rules, so that off means deleting that item."""
         return bool(self.declines_with)
+
+    @property
+    def is_called_a_rule(self) -> bool:
+        """Whether reports call it a rule: a matcher offers it nodes, be it an item, an object or a traced pattern."""
+        return self.spec.fires == "matched" or bool(self.spec.table)
 
     @property
     def switch_names(self) -> tuple[str, ...]:

@@ -135,11 +135,15 @@ class PassResult(MutantResult):
     table: str | None = None
     """The list or dict that holds it."""
     text: str | None = None
-    """Its source as one line, where its name says little."""
+    """Its source as one line, where its name says little or leaves out its pattern."""
     pipeline_code: tuple[Excerpt, ...] = ()
     """The source around each place where it can be taken out of a pipeline, and no test notices."""
     shadowed_by: tuple[str, ...] = ()
     """From `run --explain`, for a gap: the passes that take its work."""
+    is_rule: bool = False
+    """It is a rewrite rule, and reports call it so."""
+    made_with: str | None = None
+    """The values that tell it from the others that one loop makes, such as `op=Ops.ADD`."""
 
     @property
     def line_percent(self) -> int | None:

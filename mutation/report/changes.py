@@ -59,8 +59,8 @@ def changes(base: Result, result: Result, untried: Collection[str] = ()) -> list
     """The mutants whose verdicts differ from those in `base`, an earlier result such as the main branch's.
 
     So do the passes that have stopped firing in a test, or lost a catcher to a skip or an xfail.
-    Those that got worse come first, in the order of `Trend`, and within a trend the worst verdict. What either run left
-    out is no change, and neither are the `untried` mutants.
+    Those that got worse come first, in the order of `Trend`, and at their head the passes that have lost all their
+    catchers. Otherwise the worst verdict leads. What either run left out is no change, nor are the `untried` mutants.
     """
     earlier = _by_todays_names(base, result)
     # A search that stopped early may not have come to the test with the assertion.
@@ -81,7 +81,13 @@ def changes(base: Result, result: Result, untried: Collection[str] = ()) -> list
             found.append(VerdictChange(mutant.name, Trend.NEW, None, _in_words(mutant, compares_how)))
     for mutant in _gone(earlier, result):
         found.append(VerdictChange(mutant.name, Trend.GONE, _in_words(mutant, compares_how), None))
-    return sorted(found, key=lambda change: list(Trend).index(change.trend))
+    uncaught_now = {name for name, pass_ in result.passes.items() if _lost_all_catchers(earlier.get(name), pass_)}
+    return sorted(found, key=lambda change: (list(Trend).index(change.trend), change.name not in uncaught_now))
+
+
+def _lost_all_catchers(before: MutantResult | None, after: MutantResult) -> bool:
+    """Whether a mutant that was caught is a gap now."""
+    return before is not None and before.verdict is Verdict.CAUGHT and after.verdict.is_gap
 
 
 def _by_todays_names(base: Result, result: Result) -> dict[str, MutantResult]:

@@ -9,12 +9,12 @@ from enum import Enum
 from ..decide.gap_evidence import has_sunk
 from ..model.enums import Verdict, pass_of
 from ..model.gate import GateResult, GateStatus
-from ..model.result import BrokenMarker, MutantResult, PassResult, Result
+from ..model.result import BrokenMarker, MutantResult, Result
 from ..runners import file_of
 from ..support.errors import Exit
 from ..support.text import count
 from .insights import strongest_catcher
-from .messages import advice, against_lock, replay_command, tally, verdict_of
+from .messages import advice, against_lock, noun_for, replay_command, rule_text, tally, verdict_of
 from .setbacks import setback_against_lock
 
 _MOST_LINE_DIGITS = 9
@@ -106,7 +106,7 @@ def checklist_of_result(result: Result) -> Checklist:
     """The result as CI's reports show it: a check for each mutant, which passes or fails by its verdict alone."""
     passes = list(result.passes.values())
     others = [mutant for pass_ in passes for mutant in pass_.mutants]
-    headline = f"{count(len(passes), 'pass')}: {tally(passes) or 'none ran'}."
+    headline = f"{noun_for(passes).counted(len(passes))}: {tally(passes) or 'none ran'}."
     if others:
         headline += f" {count(len(others), 'other mutant')}: {tally(others)}."
     return Checklist(headline, tuple(_checks_by_name(result).values()), result)
@@ -152,7 +152,7 @@ def _check(mutant: MutantResult, group: str, result: Result) -> Check:
     A rewrite rule, whose name may say little, shows its source where another mutant shows the line that it changes.
     """
     catcher = strongest_catcher(mutant)
-    source = mutant.text if isinstance(mutant, PassResult) else None
+    source = rule_text(mutant)
     return Check(
         name=mutant.name,
         group=group,

@@ -64,6 +64,11 @@ def groups_of(passes: Iterable[PassResult]) -> dict[str, list[PassResult]]:
     return groups
 
 
+def has_gap(pass_: PassResult) -> bool:
+    """Whether the pass is a gap, or one of its other mutants is."""
+    return any(mutant.verdict.is_gap for mutant in (pass_, *pass_.mutants))
+
+
 def misconfiguration(result: Result) -> str | None:
     """A warning where so many passes are never called that the configuration is more likely at fault."""
     uncalled = [pass_ for pass_ in result.passes.values() if pass_.verdict is Verdict.NEVER_CALLED]

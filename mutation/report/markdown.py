@@ -10,6 +10,7 @@ from .changes import VerdictChange
 from .checks import Check, Checklist, CheckStatus
 from .inside import InsideMutant, inside_mutants, problems_by_importance, shares_caught
 from .insights import Notice, doubts, misconfiguration, on_a_single_test, remarks
+from .messages import noun_for
 
 # GitHub refuses a comment of over 65,536 characters. The seven sections stay under that together,
 # and the insides of the passes and the explanations get what they leave.
@@ -123,7 +124,7 @@ def _lock_sections(checklist: Checklist) -> list[str]:
 def _single_tests_section(result: Result) -> list[str]:
     """A folded list of the passes that have only one catcher."""
     items = [f"- {code(pass_.name)}: {code(pass_.caught_by[0])}" for pass_ in on_a_single_test(result)]
-    return _folded("Passes that hang on a single test", items)
+    return _folded(f"{noun_for(result.passes.values()).many.capitalize()} that hang on a single test", items)
 
 
 def _explanations_section(result: Result, room: int) -> list[str]:

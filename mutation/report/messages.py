@@ -4,13 +4,43 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from ..kinds import implementation_of
+from ..model.catalog import Pass
 from ..model.enums import Verdict
 from ..model.gate import GateResult, GateStatus
 from ..model.result import MutantResult, PassResult, Result
 from ..support.text import count, some_of
 from .setbacks import advice_on_marks
+
+
+@dataclass(frozen=True)
+class Noun:
+    """What a report calls one of the things that it judges, and several of them."""
+
+    one: str
+    many: str
+
+    def counted(self, number: int) -> str:
+        """Such as "1 pass" or "2,000 rules"."""
+        return f"{number:,} {self.one if number == 1 else self.many}"
+
+
+def noun_for(passes: Iterable[PassResult]) -> Noun:
+    """Whether to call these passes, rules, or both."""
+    are_rules = {pass_.is_rule for pass_ in passes}
+    if True not in are_rules:
+        return Noun("pass", "passes")
+    return Noun("pass or rule", "passes and rules") if False in are_rules else Noun("rule", "rules")
+
+
+def rule_text(rule: MutantResult | Pass) -> str | None:
+    """A rule's source as one line, with the values that tell it from the others of its loop. None if it has neither."""
+    if not isinstance(rule, PassResult | Pass):
+        return None
+    values = rule.made_with and f"with {rule.made_with}"
+    return " ".join(filter(None, (rule.text, values))) or None
 
 
 def tally(mutants: Iterable[MutantResult]) -> str:

@@ -1,6 +1,7 @@
 """A result as the page's scripts read it. Each test and command is written once, and then named by its position."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from itertools import groupby
 from typing import Any
 
@@ -10,9 +11,9 @@ from ..runners import file_of
 from ..support.text import count, printable, printable_lines
 from .changes import VerdictChange
 from .inside import InsideMutant, shares_caught
-from .insights import cautions
+from .insights import cautions, has_gap
 from .listings import lines_of, side_by_side, source_lines
-from .messages import advice, command_for, replay_command
+from .messages import advice, command_for, noun_for, replay_command
 
 _ANY_TEST = "ANY_TEST"  # stands for the test in a replay command, to show where its start ends
 
@@ -43,6 +44,7 @@ class PageData:
         files = [{"name": printable(file), "size": len(list(tests))} for file, tests in groupby(self.tests, file_of)]
         return {
             "passes": passes,
+            "noun": asdict(noun_for(result.passes.values())),
             "tests": list(map(printable, self.tests)),
             "files": files,
             "red": self._positions(result.red),
@@ -59,6 +61,9 @@ class PageData:
         return {
             **self._mutant(pass_),
             "text": _printable_if_any(pass_.text),
+            "madeWith": _printable_if_any(pass_.made_with),
+            "isRule": pass_.is_rule,
+            "hasGap": has_gap(pass_),
             "called": self._positions(pass_.called_in),
             "fired": self._positions(pass_.fired_in),
             "direct": self._positions(pass_.direct),

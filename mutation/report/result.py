@@ -123,7 +123,14 @@ def _grouped_by_pass(mutants: Collection[MutantResult], catalog: Catalog) -> dic
         if off.kind.stands_for_pass:
             pass_ = catalog.pass_named[off.name]
             entry = PassResult(**vars(off))
-            passes[off.name] = replace(entry, mutants=tuple(others[off.name]), table=pass_.table, text=pass_.text)
+            passes[off.name] = replace(
+                entry,
+                mutants=tuple(others[off.name]),
+                table=pass_.table,
+                text=pass_.text,
+                is_rule=pass_.is_called_a_rule,
+                made_with=pass_.made_with,
+            )
     return passes
 
 

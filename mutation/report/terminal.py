@@ -21,7 +21,7 @@ from .checks import checklist_of_gate
 from .inside import InsideMutant, inside_mutants, shares_caught
 from .inside_text import paragraphs
 from .insights import MOST_UNGROUPED, groups_of, misconfiguration, remarks
-from .messages import advice, against_lock, common_advice, gaps_worth_a_line, tally, verdict_of
+from .messages import advice, against_lock, common_advice, gaps_worth_a_line, noun_for, rule_text, tally, verdict_of
 from .setbacks import setback_against_lock
 
 STYLES = {
@@ -106,7 +106,7 @@ def _print_insides(out: Console, result: Result) -> None:
     inside = inside_mutants(result).values()
     if not inside:
         return
-    _print_paragraph(out, [line(("Caught inside the passes:", "bold"))])
+    _print_paragraph(out, [line((f"Caught inside the {noun_for(result.passes.values()).many}:", "bold"))])
     print_table(out, _table_of_insides(result))
     gaps = [gap for gap in inside if gap.mutant.verdict is not Verdict.CAUGHT and not gap.repeats_its_pass]
     for rows in paragraphs([gap for gap in gaps if not _is_out_of_time(gap.mutant)], result):
@@ -154,7 +154,8 @@ def _table_of_passes(passes: Sequence[PassResult], is_cut_short: bool) -> Table:
     present = {mutant.kind for pass_ in passes for mutant in pass_.mutants}
     kinds = [kind for kind in Kind if kind in present and not kind.is_inside_pass]
     numbers = "lines", "called", "fired", "caught by"
-    grid = table("pass", "verdict", *numbers, *kinds, numbers=numbers)
+    noun = "rule" if all(pass_.is_rule for pass_ in passes) else "pass"
+    grid = table(noun, "verdict", *numbers, *kinds, numbers=numbers)
     grid.columns[1].no_wrap = True
     for pass_ in sorted(passes, key=_badness):
         others = [_kind_cell(pass_, kind) for kind in kinds]
@@ -176,7 +177,8 @@ def _number_cells(pass_: PassResult, is_cut_short: bool) -> list[str]:
 def _table_of_groups(passes: Sequence[PassResult]) -> Table:
     """For a project with too many passes to list: the count of each verdict, by table of rules or by file."""
     verdicts = list(reversed(Verdict))
-    grid = table("table or file", "passes", *verdicts, numbers=("passes", *verdicts))
+    numbers = noun_for(passes).many, *verdicts
+    grid = table("table or file", *numbers, numbers=numbers)
     for name, members in groups_of(passes).items():
         counts = Counter(pass_.verdict for pass_ in members)
         cells = (line((f"{counts[verdict]:,}", STYLES[verdict])) if counts[verdict] else "" for verdict in verdicts)
@@ -210,8 +212,8 @@ def gap_lines(mutant: MutantResult, result: Result) -> Iterator[Text]:
     """A mutant's place, verdict and advice, followed by its rule's source or by the code that it changes."""
     verdict = _styled_verdict(mutant)
     yield line((f"{mutant.where}: ", "dim"), (mutant.name, "bold"), " is ", verdict, ": ", advice(mutant, result))
-    if isinstance(mutant, PassResult) and mutant.text:
-        yield line("    ", (mutant.text, "dim"))
+    if source := rule_text(mutant):
+        yield line("    ", (source, "dim"))
     if mutant.kind.is_inside_pass and (pass_ := result.passes.get(pass_of(mutant.name))):
         yield from (line(f"    {text}") for text in InsideMutant(mutant, pass_).code)
     else:
@@ -252,7 +254,7 @@ def _by_cause(gaps: Sequence[MutantResult], result: Result) -> Iterator[Text]:
 def _brief_lines(mutants: Sequence[MutantResult]) -> Iterator[Text]:
     """A line for each of the first few mutants: its place, its name, and its rule's source."""
     for mutant in mutants[:_MOST_LISTED_PER_CAUSE]:
-        source = mutant.text if isinstance(mutant, PassResult) else None
+        source = rule_text(mutant)
         yield line((f"  {mutant.where}: ", "dim"), (mutant.name, "bold"), (f"  {source}" if source else "", "dim"))
     if len(mutants) > _MOST_LISTED_PER_CAUSE:
         yield line(
@@ -283,9 +285,8 @@ def _summary(result: Result) -> Text:
     """The last line of a run, which counts the verdicts of the passes and of the other mutants."""
     passes = list(result.passes.values())
     others = [mutant for pass_ in passes for mutant in pass_.mutants]
-    sentences = [
-        f"{count(len(passes), 'pass')} against {count(len(result.tests), 'test')}: {tally(passes) or 'none ran'}."
-    ]
+    judged = noun_for(passes).counted(len(passes))
+    sentences = [f"{judged} against {count(len(result.tests), 'test')}: {tally(passes) or 'none ran'}."]
     if others:
         sentences.append(f"{count(len(others), 'other mutant')}: {tally(others)}.")
     return line((" ".join(sentences), "bold"))
@@ -318,7 +319,7 @@ def _catalog_note(mutant: Mutant, catalog: Catalog) -> str | None:
         return pass_.obstacle
     if mutant.diff:
         return "  ".join(mutant.diff)
-    return pass_.text if mutant.kind.stands_for_pass else None
+    return rule_text(pass_) if mutant.kind.stands_for_pass else None
 
 
 def print_diff(lines: Iterable[str]) -> None:

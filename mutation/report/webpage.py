@@ -2,19 +2,30 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 from ..model.enums import Verdict
-from ..model.result import Result
+from ..model.result import PassResult, Result
 from ..support.text import count, printable
 from .changes import VerdictChange
-from .insights import MOST_UNGROUPED, doubts, groups_of, on_a_single_test, remarks, small_suite
-from .messages import tally
+from .insights import MOST_UNGROUPED, doubts, groups_of, has_gap, on_a_single_test, remarks, small_suite
+from .messages import noun_for, tally
 from .page_data import PageData
 
 _FOLDER = Path(__file__).with_name("page")
+_MOST_UNFILTERED = 12  # passes in a list that has no search
+
+
+@dataclass(frozen=True)
+class Group:
+    """A part of the page's list of passes: those of one table or file, with a count of their gaps."""
+
+    heading: str  # empty for the pipeline as it is
+    names: Sequence[str]
+    summary: str = ""
 
 
 def web_page(result: Result, changes: Sequence[VerdictChange] | None = None) -> str:
@@ -34,6 +45,8 @@ def web_page(result: Result, changes: Sequence[VerdictChange] | None = None) -> 
         test_count=len(data.tests),
         pipeline=pipeline,
         groups=_groups(pipeline, result),
+        has_filters=len(passes) > _MOST_UNFILTERED or any(pass_.is_rule for pass_ in passes),
+        noun=noun_for(passes),
         verdicts=verdicts,
         best_first=list(reversed(Verdict)),
         others=others,
@@ -63,9 +76,24 @@ def _template() -> Template:
     return templates.get_template("page.html")
 
 
-def _groups(names: list[str], result: Result) -> dict[str, list[str]]:
-    """Sorts the page's list of passes under headings, by table of rules or by file. A short list has one, empty."""
-    if len(result.passes) <= MOST_UNGROUPED:
-        return {"": names}
-    groups = groups_of(result.passes[name] for name in names if name in result.passes)
-    return {heading: [pass_.name for pass_ in passes] for heading, passes in groups.items()}
+def _groups(names: list[str], result: Result) -> list[Group]:
+    """Sorts the page's list of passes under headings, by table of rules or by file.
+
+    In a short list only the tables of rules get a heading, and the rest stays in the pipeline's order.
+    """
+    grouped = [result.passes[name] for name in names if name in result.passes]
+    groups = []
+    if len(grouped) <= MOST_UNGROUPED:
+        grouped = [pass_ for pass_ in grouped if pass_.is_rule and pass_.table]
+        in_tables = {pass_.name for pass_ in grouped}
+        groups.append(Group("", [name for name in names if name not in in_tables]))
+    for heading, passes in groups_of(grouped).items():
+        groups.append(Group(heading, [pass_.name for pass_ in passes], _gap_summary(passes)))
+    return [group for group in groups if group.names]
+
+
+def _gap_summary(passes: Sequence[PassResult]) -> str:
+    """Such as "107 of 128 with gaps, 2 unknown"."""
+    summary = f"{sum(map(has_gap, passes)):,} of {len(passes):,} with gaps"
+    unknown = sum(pass_.verdict is Verdict.UNKNOWN for pass_ in passes)
+    return f"{summary}, {unknown:,} unknown" if unknown else summary

@@ -122,6 +122,15 @@ def test_changes_against_the_base_come_worst_first(report):
     ]
 
 
+def test_a_pass_that_lost_all_its_catchers_leads_those_with_a_worse_verdict(report):
+    def guarded(verdict, caught_by=()):
+        return entry(caught_by=TEST, mutants=[mutant("kept@guard:kept:01", verdict, caught_by)])
+
+    before = {"idle": entry("missed"), "kept": guarded("caught", TEST), "lost": entry(caught_by=TEST)}
+    after = {"idle": entry("never-called"), "kept": guarded("never-fired"), "lost": entry("missed")}
+    assert [row[0] for row in changes(report, result(before), result(after))] == ["lost", "idle", "kept@guard:kept:01"]
+
+
 def test_what_a_run_left_out_is_no_change(report):
     whole = result({"a": entry("missed", mutants=[mutant("a@unwired")]), "b": entry("missed")})
     shard = result({"a": whole["passes"]["a"]}, complete=False, order=["a", "b"])

@@ -44,6 +44,22 @@ def test_a_rule_that_returns_its_operand_or_0_has_fired(project):
 
 
 @slow
+def test_reports_call_them_rules_and_tell_apart_those_of_one_loop(project):
+    rules = """
+        def swap(x):
+            return x[::-1]
+
+        RULES = [("swap", swap), *((op, lambda x: x) for op in ("+", "*"))]
+    """
+    passes = table(project, rules, (("+", "x"), "x")).run()["passes"].values()
+    assert [found["made_with"] for found in passes] == [None, "'+'", "'*'"]
+    assert [found["text"] for found in passes] == ["('swap', swap)", *["(op, lambda x: x)"] * 2]
+    out = project.passcov("report").out
+    assert "3 rules against 1 test" in out
+    assert "(op, lambda x: x) with '*'" in out
+
+
+@slow
 @pytest.mark.parametrize(
     ("condition", "taken"),
     [("is not None", "None"), ("is not False", "False"), ("is not node[1]", "x"), ("is not NotImplemented", None)],

@@ -53,7 +53,10 @@ function comparison(lines, oldTitle, newTitle) {
   const row = ([before, after, differs]) =>
     element("tr", differs ? {} : { class: "equal" }, cell(before, after, differs && "removed"), cell(after, before, differs && "added"));
   const fold = (hidden) => {
-    const click = ({ target }) => target.closest("tr").replaceWith(...hidden.map(row));
+    const click = ({ target }) => {
+      target.closest(".comparison").focus({ preventScroll: true }); // the button goes, and the arrows should scroll on
+      target.closest("tr").replaceWith(...hidden.map(row));
+    };
     const button = element("button", { type: "button", click }, `Show ${counted(hidden.length, "equal line")}`);
     return element("tr", { class: "fold" }, element("td", { colspan: 2 }, button));
   };

@@ -1,6 +1,6 @@
 // The matrix: a column for each pass, and a row for each file, which opens into a row for each of its tests.
 
-// What a test does to a pass, as bits. The highest is the strongest, and makes its mark.
+// What a test does to a pass, as bits. The highest is the strongest.
 const [CALLS, FIRES, CATCHES_MUTANT, CATCHES] = [1, 2, 4, 8];
 const MARKS = [["calls", "called"], ["fires", "fired"], ["catches-mutant", "caught a mutant"], ["catches", "caught"]];
 const SHOWN = { calls: CALLS, fires: FIRES, catches: CATCHES, "catches-any": CATCHES | CATCHES_MUTANT };
@@ -8,6 +8,12 @@ const markOf = (bits) => MARKS[Math.floor(Math.log2(bits))];
 const CELLS_AT_A_TIME = 6000;
 const COLUMNS_AT_A_TIME = 200;
 const FEW_TESTS = 40;
+
+// The marks of a cell. A test that catches only a mutant of a pass keeps its mark for the pass itself.
+function marksOf(bits) {
+  const own = bits & ~CATCHES_MUTANT;
+  return bits & CATCHES ? [markOf(bits)] : [own, bits & CATCHES_MUTANT].filter(Boolean).map(markOf);
+}
 
 // The folder that all these files are in, which the heading names once.
 function sharedFolder(files) {
@@ -35,11 +41,9 @@ class Matrix {
   // Chooses the rows and the columns by the filters, and draws them.
   search() {
     const testWords = wordsIn(byId("find-tests").value);
-    const passWords = wordsIn(byId("find-passes").value);
     const wanted = SHOWN[byId("least").value];
     const exact = data.passes.filter((pass) => pass.name === byId("find-passes").value.trim());
-    const hasWords = (pass) => passWords.every((word) => pass.name.toLowerCase().includes(word) || pass.verdict === word);
-    const columns = new Set(exact.length ? exact : data.passes.filter(hasWords));
+    const columns = new Set(exact.length ? exact : passesFound(byId("find-passes").value));
     const matches = (test) =>
       testWords.every((word) => this.lowerCase[test].includes(word)) &&
       (!wanted || [...this.effects[test]].some(([pass, bits]) => bits & wanted && columns.has(pass)));
@@ -48,8 +52,10 @@ class Matrix {
     this.files = [...Map.groupBy(tests, (test) => fileOf[test])].map(([{ name }, tests]) => ({ name, tests }));
     for (const file of this.files) file.isOpen = tests.length <= FEW_TESTS || this.files.length === 1;
     this.passes = columns.size > COLUMNS_AT_A_TIME ? this.mostAffected([...columns], tests) : [...columns];
+    const nothing = (tests.length ? "" : "No test matches. ") + (columns.size ? "" : `No ${data.noun.one} matches. `);
     byId("matches").textContent =
-      `${counted(tests.length, "test")} in ${counted(this.files.length, "file")}, against ${counted(columns.size, "pass")}.` +
+      nothing +
+      `${counted(tests.length, "test")} in ${counted(this.files.length, "file")}, against ${countedPasses(columns.size)}.` +
       (columns.size > COLUMNS_AT_A_TIME ? ` The ${COLUMNS_AT_A_TIME} with the strongest marks are shown; search for others.` : "") +
       (tests.length ? " A file's row has the strongest mark among its tests." : "");
     this.draw();
@@ -76,7 +82,7 @@ class Matrix {
     const column = (pass) =>
       element(
         "th",
-        { scope: "col", title: `${pass.name}: ${pass.verdict}` },
+        { scope: "col", title: [`${pass.name}: ${pass.verdict}`, pass.madeWith, pass.text].filter(Boolean).join("\n") },
         passLink(pass, { tabindex: -1 }),
         element("span", { class: `sign ${pass.verdict}` }),
       );
@@ -122,9 +128,9 @@ class Matrix {
   row(kind, label, effects, attributes) {
     const cell = (pass) => {
       if (!effects.has(pass)) return element("td", {});
-      const [shape, word] = markOf(effects.get(pass));
-      const mark = element("i", { class: `mark ${shape}`, role: "img", "aria-label": word });
-      return element("td", { title: `${pass.name}: ${word}` }, mark);
+      const marks = marksOf(effects.get(pass));
+      const mark = ([shape, word]) => element("i", { class: `mark ${shape}`, role: "img", "aria-label": word });
+      return element("td", { title: `${pass.name}: ${marks.map(([, word]) => word).join(", ")}` }, marks.map(mark));
     };
     const button = element("button", { type: "button", ...attributes }, label);
     return element("tr", { class: kind }, element("th", { scope: "row" }, button), this.passes.map(cell));
@@ -139,11 +145,12 @@ class Matrix {
         const isOnly = mutant.catches.length === 1 && !data.cutShort;
         if (how) caught.push([mutant, [tag(`caught: ${how}`), " ", isOnly && tag("its only catcher")], ending]);
       }
-      if (bits < CATCHES_MUTANT) others.push([pass, tag(markOf(bits)[1]), null]);
+      const own = bits & ~CATCHES_MUTANT;
+      if (own && own < CATCHES) others.push([pass, tag(markOf(own)[1]), null]);
     }
-    const item = ([mutant, tags, ending]) => [passLink(mutant), " ", tags, replayCommand(mutant, ending)];
+    const item = ([mutant, tags, ending]) => [passLink(mutant), " ", tags, ruleText(mutant), replayCommand(mutant, ending)];
     const all = [...caught, ...others];
-    const content = all.length ? longList(all, item, 8) : quiet("It was not seen to reach a pass.");
+    const content = all.length ? longList(all, item, 8) : quiet(`It was not seen to reach a ${data.noun.one}.`);
     const cell = element("td", { colspan: this.passes.length + 1 }, element("div", {}, content));
     return element("tr", { class: "opened" }, cell);
   }

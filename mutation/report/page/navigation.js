@@ -1,8 +1,11 @@
 // Which view is shown, which the address decides, and the keys.
 
-const passLinks = new Map([...byId("pipeline").querySelectorAll("a")].map((a) => [a.firstChild.textContent, a]));
 const viewLinks = Object.fromEntries([...byId("views").children].map((link) => [link.dataset.view, link]));
 let matrix = null;
+let shownMutant = null;
+
+// Changes the address, without a step for Back and without drawing anything.
+const replaceAddress = (hash) => history.replaceState(history.state, "", hash);
 
 // Shows whether a link leads to what is on the screen.
 function markCurrent(link, isCurrent) {
@@ -24,20 +27,38 @@ function notFound(name) {
   return element("p", { class: "caution", role: "status" }, named(printable(name)), why);
 }
 
-// Shows the pass or the mutant of this name. Without a name, it is the first pass that is not caught.
+// Shows the pass or the mutant of this name. Without a name, it is the first listed pass that is not caught.
 function showPass(name) {
-  const first = data.passes.find((pass) => pass.verdict !== "caught") ?? data.passes[0];
+  const listed = data.passes.filter(isListed);
+  const first = listed.find((pass) => pass.verdict !== "caught") ?? listed[0] ?? data.passes[0];
   const [pass, mutant] = name === null ? [first, first] : find(name);
-  byId("pass").replaceChildren(pass ? passDetails(pass, mutant) : notFound(name));
-  viewLinks.passes.href = pass ? addressOf(pass) : "#passes";
-  // The pipeline is one stop for the tab key, however long it is. The arrows move in it.
-  for (const [other, link] of passLinks) {
-    markCurrent(link, other === pass?.name);
-    link.tabIndex = other === (pass ?? first).name ? 0 : -1;
-  }
+  // A pass that is there already keeps what the reader has opened in it.
+  if (!pass || pass !== mutant || pass !== shownMutant) byId("pass").replaceChildren(pass ? passDetails(pass, mutant) : notFound(name));
+  shownMutant = mutant;
+  for (const [other, link] of passLinks) markCurrent(link, other === pass?.name);
+  updateListLinks();
   if (pass) scrollPipelineTo(passLinks.get(pass.name));
   if (mutant !== pass) showAsked(byId("pass").querySelector(".asked"));
   else if (byId("pass").getBoundingClientRect().top < 0) byId("pass").scrollIntoView();
+}
+
+// Puts the list's filter into every link that stays in this view, and makes the list one stop for the tab key.
+function updateListLinks() {
+  const current = byId("pipeline").querySelector("[aria-current]");
+  const links = [...passLinks.values()];
+  const listed = links.filter((link) => !link.parentNode.hidden);
+  const stop = listed.includes(current) ? current : listed[0];
+  for (const link of links) link.tabIndex = link === stop ? 0 : -1;
+  const filter = listFilter();
+  for (const link of [...listed, ...byId("pass").querySelectorAll('a[href^="#pass="]')]) keepFilterIn(link, filter);
+  viewLinks.passes.href = `${current?.hash.split("&")[0] ?? "#passes"}${filter}`;
+}
+
+// Makes a link to a pass or a mutant end in this filter.
+function keepFilterIn(link, filter) {
+  const address = link.getAttribute("href");
+  const filtered = address.split("&")[0] + filter;
+  if (filtered !== address) link.setAttribute("href", filtered);
 }
 
 // Brings the mutant that the address names into view, and gives it the focus.
@@ -48,9 +69,9 @@ function showAsked(details) {
 
 // Brings a pass's link to the middle of the pipeline's list, unless it can be seen already.
 function scrollPipelineTo(link) {
-  if (!link) return;
-  const list = byId("pipeline");
-  const isAbove = link.offsetTop < list.scrollTop;
+  if (!link || link.parentNode.hidden) return;
+  const list = byId("listed-passes");
+  const isAbove = link.offsetTop < list.scrollTop + (link.closest("ol").previousElementSibling?.offsetHeight ?? 0);
   const isBelow = link.offsetTop + link.offsetHeight > list.scrollTop + list.clientHeight;
   if (isAbove || isBelow) list.scrollTop = link.offsetTop - list.clientHeight / 2;
 }
@@ -70,16 +91,17 @@ for (const id of Object.values(FILTERS)) {
   byId(id).addEventListener("input", () => {
     const set = Object.entries(FILTERS).map(([key, id]) => [key, byId(id).value]).filter(([, value]) => value);
     viewLinks.matrix.href = set.length ? `#matrix&${new URLSearchParams(set)}` : "#matrix";
-    location.replace(viewLinks.matrix.hash);
+    replaceAddress(viewLinks.matrix.hash);
     matrix.search();
   });
 }
 
-// Shows the view that the address names, and moves the focus there if it was on something that is now gone.
+// Shows the view that the address names, and sees to it that the focus is not lost.
 function followAddress() {
   const address = new URLSearchParams(location.hash.slice(1));
   const view = ["matrix", "tests", "patch", "changes"].find((name) => address.has(name) && viewLinks[name]) ?? "passes";
   const focused = document.activeElement;
+  const focusedEarlier = enterHistoryEntry();
   for (const [name, link] of Object.entries(viewLinks)) {
     markCurrent(link, name === view);
     byId(`${name}-view`).hidden = name !== view;
@@ -87,21 +109,27 @@ function followAddress() {
   if (view === "matrix") showMatrix(address);
   if (view === "patch") byId("patch-view").replaceChildren(wholePatch());
   if (view === "passes") {
+    filterListAs(address);
     showPass(address.get("pass"));
-    const isFocusLost = focused.closest("section[hidden]") || !focused.isConnected;
-    if (isFocusLost && !byId("pass").contains(document.activeElement)) byId("pass").focus({ preventScroll: true });
   }
+  settleFocus(byId(view === "passes" ? "pass" : `${view}-view`), focused, focusedEarlier);
 }
 
-// Filters the pipeline's list, which has a search field only where it is long.
-byId("find-in-pipeline")?.addEventListener("input", ({ target }) => {
-  const words = wordsIn(target.value);
-  for (const pass of data.passes) {
-    const text = `${pass.name} ${pass.text ?? ""}`.toLowerCase();
-    passLinks.get(pass.name).parentNode.hidden = !words.every((word) => text.includes(word) || pass.verdict === word);
-  }
-  const shown = [...passLinks.values()].filter((link) => !link.parentNode.hidden);
-  if (shown.length && !shown.some((link) => link.tabIndex === 0)) shown[0].tabIndex = 0;
+// Filters the list as its controls say, and puts that into the address. A pass that the reader has chosen stays.
+function followListControls() {
+  const name = new URLSearchParams(location.hash.slice(1)).get("pass");
+  replaceAddress(`${name === null ? "#passes" : addressOf({ name })}${listFilter()}`);
+  filterList();
+  if (name === null) showPass(null);
+  else updateListLinks();
+}
+
+for (const control of listControls) control.addEventListener("input", followListControls);
+
+byId("clear")?.addEventListener("click", () => {
+  for (const control of listControls) control.value = "";
+  followListControls();
+  listControls[0].focus();
 });
 
 // The item that an arrow, Home or End leads to from the one that has the focus.
@@ -117,7 +145,7 @@ byId("pipeline").addEventListener("keydown", (event) => {
   const link = neighbour([...passLinks.values()].filter((other) => !other.parentNode.hidden), event);
   if (!link) return;
   link.focus();
-  location.replace(link.hash);
+  replaceAddress(link.hash);
   followAddress();
 });
 
@@ -127,7 +155,9 @@ byId("pass").addEventListener("keydown", (event) => {
 
 // A link to the mutant that the address names already changes no address, and must still lead there.
 byId("pass").addEventListener("click", ({ target }) => {
-  if (target.closest("a")?.hash === location.hash) followAddress();
+  const link = target.closest('a[href^="#pass="]');
+  if (link) keepFilterIn(link, listFilter()); // "Show more" may have made it since the filter was set
+  if (link?.hash === location.hash) followAddress();
 });
 
 byId("grid").addEventListener("keydown", (event) => {
@@ -146,11 +176,7 @@ document.addEventListener("click", (event) => {
   if (event.target.matches("[data-copy]")) copy(event.target);
 });
 
-byId("theme").addEventListener("click", () => {
-  const { dataset } = document.documentElement;
-  const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  dataset.theme = isDark ? "light" : "dark";
-});
+byId("theme").addEventListener("click", switchTheme);
 
 addEventListener("hashchange", followAddress);
 followAddress();

@@ -21,6 +21,9 @@ function counted(number, noun) {
   return `${number.toLocaleString("en")} ${noun}${ending}`;
 }
 
+// Such as "2 passes" or "128 rules", whichever this result has.
+const countedPasses = (number) => `${number.toLocaleString("en")} ${number === 1 ? data.noun.one : data.noun.many}`;
+
 const quiet = (text) => element("span", { class: "quiet" }, text);
 const tag = (text) => element("span", { class: "tag" }, text);
 const named = (text) => element("span", { class: "name" }, text);
@@ -32,6 +35,12 @@ const heading = (title, note = "") => element("h3", {}, title, " ", quiet(note))
 const wordsIn = (text) => text.toLowerCase().split(/\s+/).filter(Boolean);
 const addressOf = (mutant) => `#pass=${encodeURIComponent(mutant.name)}`;
 const passLink = (mutant, attributes = {}) => element("a", { class: "name", href: addressOf(mutant), ...attributes }, mutant.name);
+
+// A rule's source, after the values that tell it from the others of its loop. Null for a pass whose name says it all.
+function ruleText({ text, madeWith }) {
+  if (!text && !madeWith) return null;
+  return element("code", { class: "rule" }, madeWith ? [element("b", {}, madeWith), " "] : null, text ?? null);
+}
 
 // A test is named by its position in `data.tests`, which is sorted by file. This is the file at each position.
 const fileOf = data.files.flatMap((file) => Array(file.size).fill(file));

@@ -35,6 +35,8 @@ def show(window, tmp_path, monkeypatch, capsys):
     for event, listener in listeners.items():
         window.on(event, listener)
     yield open_page
+    if window.url.startswith("file:"):
+        window.evaluate("localStorage.clear()")
     for event, listener in listeners.items():
         window.remove_listener(event, listener)
     assert troubles == []

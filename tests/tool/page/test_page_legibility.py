@@ -32,6 +32,35 @@ def test_verdicts_differ_in_sign_and_can_be_read_in_light_and_dark(show):
         page.click("#theme")
 
 
+def test_the_theme_survives_a_reload_until_the_systems_is_chosen_again(show):
+    page = show(every_verdict())
+    light = style(page, "body", "backgroundColor")
+    page.click("#theme")
+    dark = style(page, "body", "backgroundColor")
+    page.reload()
+    assert style(page, "body", "backgroundColor") == dark != light
+    page.click("#theme")
+    page.reload()
+    assert style(page, "body", "backgroundColor") == light
+    page.emulate_media(color_scheme="dark")
+    assert style(page, "body", "backgroundColor") == dark
+
+
+@pytest.mark.parametrize("width", [375, 1400])
+def test_a_long_ir_scrolls_in_its_own_box(show, width):
+    data = every_verdict()
+    equal = "".join(f"%{n} = load\n" for n in range(50))
+    before, after = (equal + "".join(f"%{n} = {op} {'x' * 200}\n" for n in range(100)) for op in ("add", "mul"))
+    data["passes"]["fold"] |= {"example": {"test": "t", "before": before, "after": after}, "explanation": before}
+    page = show(data, "#pass=fold", width=width)
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+    assert all(page.locator(box).bounding_box()["height"] < 600 for box in (".comparison", ".explanation"))
+    page.click(".comparison .fold button")
+    page.keyboard.press("End")
+    expect(page.locator(".comparison .added").last).to_be_in_viewport()
+    expect(page.locator(".comparison .titles")).to_be_in_viewport()
+
+
 def test_it_fits_a_phone(show):
     page = show(every_verdict(), "#pass=fold", width=375)
     assert page.evaluate("document.documentElement.scrollWidth") == 375
@@ -69,4 +98,4 @@ def test_hostile_names_and_ir_stay_text(show):
             ]
     page.keyboard.press("/")
     assert len(page.locator("#grid tr.test").all()) >= len(HOSTILE)
-    assert page.evaluate("[window.hacked, document.images.length, document.scripts.length]") == [None, 0, 2]
+    assert page.evaluate("[window.hacked, document.images.length, document.scripts.length]") == [None, 0, 3]

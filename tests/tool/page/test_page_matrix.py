@@ -11,7 +11,7 @@ def test_the_matrix_is_grouped_by_file_and_can_be_searched(show):
     assert matrix(page) == {
         "test_a.py": ["fold: caught", "lower: caught", "split: called"],
         "test_folds": ["fold: caught"],
-        "test_value": ["fold: caught a mutant", "lower: caught", "split: called"],
+        "test_value": ["fold: fired, caught a mutant", "lower: caught", "split: called"],
         "test_b.py": ["fold: called", "lower: caught", "fuse: fired"],
         "test_idle": [],
         "test_other": ["fold: called", "lower: caught", "fuse: fired"],
@@ -40,9 +40,11 @@ def test_a_test_that_catches_only_a_guard_shows_that_it_is_its_only_catcher(show
     page.fill("#find-tests", "test_value")
     page.fill("#find-passes", "fold")
     page.select_option("#least", "catches-any")
-    assert matrix(page)["test_value"] == ["fold: caught a mutant"]
+    assert matrix(page)["test_value"] == ["fold: fired, caught a mutant"]
     page.click("#grid >> text=test_value")
     expect(page.locator("#grid .opened")).to_contain_text("fold@guard:fold:02 caught: assertion its only catcher")
+    assert "fold fired" in texts(page, "#grid .opened li")
+    assert page.locator("#grid tr.test :is(.mark.fires, .mark.catches-mutant)").count() == 2
 
 
 def test_the_matrixs_filters_still_hold_after_leaving_and_coming_back(show):

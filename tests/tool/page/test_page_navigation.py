@@ -20,7 +20,7 @@ def test_the_pipeline_is_in_order_and_opens_on_the_first_gap(show):
 def test_many_rules_are_grouped_by_their_file_and_show_their_source(show):
     rules = {f"r{n}": entry("missed", where=f"{'ab'[n % 2]}.py:{n + 1}", text=f"(x < {n}, f)") for n in range(100)}
     page = show(result(rules))
-    assert texts(page, "#pipeline h3") == ["a.py", "b.py"]
+    assert texts(page, "#pipeline h3 .name") == ["a.py", "b.py"]
     page.locator("#pipeline ol").nth(1).locator("a").first.click()
     expect(page.locator("#pass .rule")).to_have_text("(x < 1, f)")
 
@@ -63,6 +63,28 @@ def test_the_keyboard_alone_reaches_a_pass_and_a_catch(show):
     assert texts(page, "#grid .command code") == ["python -m pytest --passcov-off fold test_a.py::test_folds"]
     press("Tab", "Enter")
     expect(page.locator("#pass:focus h2")).to_have_text("fold")
+
+
+def test_the_focus_follows_a_link_and_comes_back_to_it(show):
+    page = show(every_verdict(), "#tests")
+    focus = page.locator(":focus")
+    page.press("#single a", "Enter")
+    expect(focus).to_have_id("pass")
+    page.press(".figures button >> nth=0", "Enter")
+    page.press("#listed a", "Enter")
+    expect(focus).to_have_id("matrix-view")
+    page.go_back()
+    expect(focus).to_have_text("Show them in the matrix")
+    page.go_back()
+    expect(page.locator("#single a")).to_be_focused()
+
+
+def test_after_back_the_focus_in_the_list_is_on_the_pass_that_is_shown(show):
+    page = show(every_verdict(), "#pass=fuse")
+    page.click("#pipeline >> text=lower")
+    expect(page.locator("#pass h2")).to_have_text("lower")
+    page.go_back()
+    expect(page.locator(":focus")).to_have_text("fuse missed")
 
 
 @pytest.mark.parametrize("start", ["", "#passes"])
