@@ -61,7 +61,7 @@ class Describer:
             obstacle=obstacle,
             stable_id=stable_id,
             table=match.table,
-            text=one_line(code) if is_weakly_named or item else None,
+            text=one_line(code) if is_weakly_named or (code.is_rule and match.item) else None,
             made_with=self._loop_values[id(code)],
             declines_with=declines_with,
             item=item,

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ..model.enums import How, Verdict
 from ..model.result import MutantResult, PassResult, Result
 from ..support.text import count, some_of
+from .messages import noun_for
 
 _SUSPECT_SHARE_UNCALLED = 0.9
 _SUSPECT_NUMBER_UNCALLED = 3
@@ -80,8 +81,9 @@ def misconfiguration(result: Result) -> str | None:
             "though nothing called what is switched off. `method` may name one that the compiler never calls."
         )
     if len(uncalled) >= max(_SUSPECT_NUMBER_UNCALLED, _SUSPECT_SHARE_UNCALLED * len(result.passes)):
+        everything = noun_for(result.passes.values()).counted(len(result.passes))
         return (
-            f"Check the configuration first: no test calls {len(uncalled):,} of the {len(result.passes):,} passes. "
+            f"Check the configuration first: no test calls {len(uncalled):,} of the {everything}. "
             "`tests` or `method` may be wrong, or the tests may import another copy of the compiler."
         )
     return None

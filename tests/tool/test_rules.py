@@ -202,7 +202,7 @@ def test_an_object_is_where_it_is_made_and_its_copies_are_the_same_rule(project,
 def test_many_rules_are_summed_up_by_table_and_their_gaps_by_cause(project):
     rules = "RULES = [\n" + "".join(f"    ({n}, lambda x: {n}),\n" for n in range(100)) + "]\n"
     out = table(project, rules, ((7, "x"), 7)).passcov("run", "--json", "result.json").out
-    assert out.startswith("Check the configuration first: no test calls 99 of the 100 passes.")
+    assert out.startswith("Check the configuration first: no test calls 99 of the 100 rules.")
     assert re.search(r"^RULES +100 +1 +99$", out, re.MULTILINE)
     assert out.count("no test reaches it") == 1
     assert len(json.loads(project.read("result.json"))["passes"]) == 100
