@@ -11,6 +11,11 @@ from harness import REPOSITORY, catchers, verdicts
 pytestmark = pytest.mark.slow
 
 PASSES = '\n[[passes]]\nnames = ["fold", "guard_stack"]\nswitch = "switches:off"\n'
+NODE_WITHOUT_ESCAPING = """
+runner = "command"
+command = ["node", "--test", "--test-reporter=junit", "--test-reporter-destination={junit}"]
+select = ["--test-name-pattern=^{name}$"]
+"""
 
 
 def recipe(heading):
@@ -79,8 +84,8 @@ def test_the_ctest_recipe_credits_each_failure_to_its_test(project):
 
 
 @needs("node")
-def test_the_node_recipe_runs_a_test_whose_name_is_no_pattern_for_itself(project):
-    project.copy("named_switch").write("passcov.toml", recipe("Node") + PASSES)
+def test_under_node_a_select_that_does_not_escape_still_runs_a_test_whose_name_is_no_pattern_for_itself(project):
+    project.copy("named_switch").write("passcov.toml", NODE_WITHOUT_ESCAPING + PASSES)
     project.write(
         "cc.test.js",
         """

@@ -80,7 +80,7 @@ def test_which_and_the_gate_take_finer_mutants(project):
     project.copy("tiny", "finer")
     assert project.passcov("which", "drop_nops@slot:2").out == "test_compiler.py::test_list\n"
     project.edit("passcov.toml", '["off"]', '["slot", "guard", "boundary"]')
-    assert "- len(program) > LIMIT\n    + len(program) > LIMIT + 1" in project.passcov("gate", code=1).out
+    assert "return len(program) > LIMIT\n    becomes: len(program) > LIMIT + 1" in project.passcov("gate", code=1).out
     project.passcov("gate", "--update", "--accept", "later")
     assert '"drop_nops@slot:2" = { test = "test_compiler.py::test_list"' in project.read("passcov.lock")
     project.passcov("gate")
