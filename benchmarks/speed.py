@@ -13,7 +13,7 @@ import on_subjects
 from subjects.project import SubjectError
 from subjects.subject import subject_names
 
-# Together these take about a quarter of an hour on two cores. The others run on request.
+# Together these take about half an hour on two cores. The others run on request.
 _DEFAULT_PARTS = ("vyper", "branches", "onnxslim", "tinygrad", "llvm", "mlir", "scale", "rules")
 
 
