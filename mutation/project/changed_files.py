@@ -54,7 +54,8 @@ class _Layout:
     def __init__(self, change: Change, suite: Suite, files_of_passes: Collection[Path]) -> None:
         self._change = change
         self._files_of_passes = set(files_of_passes)
-        self._has_native_passes = any(not pass_.sites for pass_ in suite.catalog.passes)
+        learns_names = any(spec.learn for spec in suite.config.passes)  # which are in no catalog yet
+        self._has_native_passes = learns_names or any(not pass_.sites for pass_ in suite.catalog.passes)
         collection = suite.collection
         self._test_files = set(map(Path, (*collection.paths.values(), *collection.own_files.values())))
         self._folders_with_tests = {file.parent for file in self._test_files}

@@ -69,6 +69,12 @@ def test_a_changed_file_is_the_compilers_or_the_tests(tmp_path, name, text, part
     assert [key for key, found in vars(files).items() if found] == ([part] if part else [])
 
 
+def test_a_compiler_whose_passes_only_the_trace_names_is_native(tmp_path):
+    suite = suite_in(tmp_path, ["test_a.py::test"])
+    suite = replace(suite, catalog=Catalog(), config=replace(suite.config, passes=(PassSpec(trace=True, learn=True),)))
+    assert sort_files(change_of(tmp_path, {"optimizer.mjs": ""}), suite, []).native == (tmp_path / "optimizer.mjs",)
+
+
 SOURCE = """
 def test_named(): load("data/loops.ir")
 def test_stem(): load("branches")
