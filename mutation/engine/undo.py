@@ -25,7 +25,7 @@ from ..decide.undo import (
 )
 from ..model.comparison import Work
 from ..model.enums import How, Verdict
-from ..model.reason import Doubt, Reason
+from ..model.reason import Doubt, Incomparable, Reason
 from ..model.result import Difference
 from ..model.review import Scope
 from ..model.trial import Concurrency, Limits, Outcome, Patience, Purpose, Trial, TrialRun, WatchLevel
@@ -167,8 +167,10 @@ class Undoer:
         """
         known, pairs = self._now.known, self._pairs
         by_trace = firing_differently(old_runs, pairs, known)
-        if not pairs.recorded or not tests:
-            return Differences(by_trace)
+        if not tests:
+            return Differences()
+        if not pairs.recorded:
+            return Differences(by_trace, Reason(Incomparable.NO_PYTHON_PASS))
         if known.baseline.watch_level >= WatchLevel.CALLS:  # looking at an IR disturbs these tests
             return Differences(by_trace, unseen_ir(min(pairs.recorded), known))
         cut_off = set(tests) - _passing(old_runs)

@@ -91,6 +91,7 @@ class Incomparable(Enum):
     TEST_FAILED = auto()
     VARIES = auto()
     OTHER_SHAPE = auto()
+    NO_PYTHON_PASS = auto()
 
 
 class Omission(Enum):

@@ -128,6 +128,7 @@ SENTENCES: dict[Code, str] = {
     Incomparable.RUNS_AT_IMPORT: "the pass runs while the tests are imported",
     Incomparable.TEST_FAILED: "{test} failed while its IRs were being recorded",
     Incomparable.VARIES: "it varies from one run of {test} to the next",
+    Incomparable.NO_PYTHON_PASS: "of a pass outside Python, passcov sees at most whether it fires",
     Incomparable.OTHER_SHAPE: "its objects differ before any pass has run, and it has no text to go by",
     Omission.SKIPPED_BY_COMMENT: "skipped: {detail}",
     Omission.REQUIRED: "the compiler always runs it",

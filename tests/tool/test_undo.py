@@ -216,7 +216,9 @@ def test_native_code_is_undone_by_the_old_build(project, tmp_path, program):
     out, found = undo(add_test(project, "assert compiled('22')"))
     assert found["reason_code"] == "native-change"
     assert "fold.cpp; name the old build" in out
-    assert undo(project, "--old-build", old, code=1)[1]["differs_in"] == {"fold": [NEW]}
+    found = undo(project, "--old-build", old, code=1)[1]
+    assert found["differs_in"] == {"fold": [NEW]}
+    assert "at most whether it fires" in found["why_not_compared"]
     project.edit("test_compiler.py", "compiled('22')", "compiled('22') == '4'")
     assert undo(project, "--old-build", old)[1]["caught_by"] == [NEW]
     (tmp_path / "old/cc").rename(tmp_path / "old/other")
