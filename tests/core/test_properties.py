@@ -16,6 +16,11 @@ from passcov.runners import file_of
 from passcov.support.errors import Exit
 
 
+def slow_seeds(*seeds):
+    """More seeds for a property, which only `make test-slow` tries."""
+    return [pytest.param(seed, marks=pytest.mark.slow) for seed in seeds]
+
+
 def tables(first, count, flakiness=0.0):
     """The random tables of so many seeds, from the `first` on."""
     return (random_table(seed, flakiness) for seed in range(first, first + count))
@@ -79,7 +84,7 @@ def test_a_runners_own_timeout_is_a_catch_and_no_reason_to_try_for_ever():
     assert len(executor.runs) < 10
 
 
-@pytest.mark.parametrize("first", [1000, 1100, 1200])
+@pytest.mark.parametrize("first", [1000, *slow_seeds(1100, 1200)])
 def test_the_verdicts_are_the_same_at_every_depth_job_count_and_sharding(first):
     for table in tables(first, 100):
         chance = random.Random(table.seed)
@@ -125,7 +130,7 @@ def test_only_independent_files_spare_a_gap_and_a_red_test_the_suite_in_one_piec
     assert max(len(run.tests) for run in executor.runs) in range(longest - 5, longest + 1)
 
 
-@pytest.mark.parametrize("first", range(2000, 3000, 250))
+@pytest.mark.parametrize("first", [2000, *slow_seeds(2250, 2500, 2750)])
 def test_no_proof_names_a_test_that_was_seen_to_vary(first):
     for table in tables(first, 250, flakiness=0.3):
         executor = TableExecutor(table)

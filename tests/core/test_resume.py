@@ -49,7 +49,7 @@ def answer(result):
     return result.complete, result.red, {m.name: (m.verdict, m.how, m.fired_in) for m in result.all_mutants()}
 
 
-@pytest.mark.parametrize("stop", ["killed_after", "budget"])
+@pytest.mark.parametrize("stop", ["killed_after", pytest.param("budget", marks=pytest.mark.slow)])
 def test_three_stops_at_random_moments_change_nothing(stop):
     searches = repeated = 0
     for seed in range(7000, 7150):

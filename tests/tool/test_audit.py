@@ -71,6 +71,7 @@ def tamper(project, name, **values):
     project.write(".passcov/last.json", json.dumps(result))
 
 
+@slow
 def test_it_agrees_with_a_run_and_exits_1_on_a_result_that_was_tampered_with(project):
     source = project.copy("tiny").read("compiler.py")
     project.passcov("run")

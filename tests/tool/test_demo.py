@@ -7,6 +7,7 @@ import pytest
 from passcov.demo_project import ONE_PATTERN, WHOLE_PASS, closing_test_source, copy_to, opened
 
 
+@pytest.mark.slow
 def test_the_demo_shows_a_lost_pass_and_a_lost_pattern_each_with_its_fix(project):
     shown = project.passcov("demo", "copy").out
     lost_pass, lost_pattern = re.split(r"^2\. .*", shown, flags=re.MULTILINE)

@@ -108,6 +108,7 @@ def test_a_locked_test_that_is_skipped_gives_unknown(locked, skip):
     assert "drop_nops is unknown: its locked test is skipped" in locked.passcov("gate", code=3).out
 
 
+@pytest.mark.slow
 def test_a_sure_failure_wins_over_unknown(project):
     project.copy("tiny").edit("passcov.toml", '"compiler:PASSES"', '["compiler:PASSES", "_operator:neg"]')
     project.passcov("gate", code=1)
@@ -132,6 +133,7 @@ def test_a_proof_that_needs_an_earlier_test_is_a_short_list(project):
     assert project.passcov("gate").out.startswith("The gate holds")
 
 
+@pytest.mark.slow
 def test_proofs_at_import_hold(project):
     project.copy("tiny", "at_import").passcov("gate", "--update")
     assert lock(project)["caught"]["fuse_incs"] == {"test": "test_collects.py", "how": "exception"}

@@ -106,6 +106,7 @@ def test_actionlint_accepts_the_workflow(project):
     assert (done.code, done.out) == (0, "")
 
 
+@pytest.mark.slow
 def test_the_commands_of_the_workflow_make_one_report_from_shards(project):
     jobs = pytest.importorskip("yaml").safe_load(WORKFLOW.read_text())["jobs"]
     on_github(project.copy("tiny").commit().write("passcov.lock", LOCK).commit())
@@ -139,6 +140,7 @@ def test_the_hook_runs_the_gate_without_file_names(project):
     assert (done.code, "fuse_incs is missed" in done.out) == (1, True)
 
 
+@pytest.mark.slow
 def test_the_commands_in_the_docs_run(project):
     project.copy("tiny")
     for script in [*code_blocks("reports.md", "sh"), *code_blocks("ci.md", "sh")]:

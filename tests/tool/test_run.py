@@ -204,6 +204,7 @@ def test_misspelt():
 """
 
 
+@pytest.mark.slow
 def test_a_marked_test_that_does_not_catch_is_reported_by_run_and_fails_the_full_gate(project):
     project.copy("tiny").write("test_marked.py", MARKED).write("pytest.ini", "[pytest]\naddopts = --strict-markers")
     broken = project.run()["broken_markers"]
