@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from ..model.catalog import Catalog, Pass
 from ..model.comparison import Work
+from ..model.config import relative
 from ..model.enums import Verdict
 from ..model.knowledge import Knowledge
 from ..model.reason import Doubt, Incomparable, Reason
@@ -156,7 +157,7 @@ def doubt_of_version(runs: Iterable[TrialRun], old: Suite) -> Reason | None:
     """Why these runs of the old version may not have been of that version, or None if they were."""
     uses = [note for run in runs for note in run.notes if isinstance(note, VersionUsed)]
     if new_sources := sorted({file for use in uses for file in use.new_sources}):
-        return Reason(Doubt.NEW_SOURCE_RAN, names=tuple(old.config.relative(file) for file in new_sources))
+        return Reason(Doubt.NEW_SOURCE_RAN, names=tuple(relative(file, old.config.root) for file in new_sources))
     build = old.config.old.build if old.config.old else None
     if build and uses and not any(use.has_started_old_build for use in uses):
         return Reason(Doubt.OLD_BUILD_NOT_STARTED, detail=build)

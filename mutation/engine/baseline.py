@@ -103,7 +103,7 @@ async def take_baseline_of(
 
     async def watch(trial: Trial) -> list[TrialRun]:
         live = Live(lambda _: trials.progress.advance())
-        return [run async for run in trials.run_to_end(replace(trial, watch=True), live)]
+        return await trials.all_runs(replace(trial, watch=True), live)
 
     async def watch_carefully(trial: Trial) -> list[TrialRun]:
         runs = await watch(trial)

@@ -80,7 +80,7 @@ class _Records:
 
     async def take(self, trial: Trial) -> Record:
         """Runs a recording trial to its end. If it has run before, that shows whether its passes vary."""
-        record = work_in([run async for run in self._trials.run_to_end(trial)], self._trials.known)
+        record = work_in(await self._trials.all_runs(trial), self._trials.known)
         first = self._first.setdefault(_conditions_of(trial), record)
         for test in first.keys() & record.keys():
             self.varying |= rewriting_differently(first[test], record[test])

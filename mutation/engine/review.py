@@ -11,7 +11,7 @@ from ..decide.undo import UndoJudgement
 from ..model.catalog import Mutant
 from ..model.enums import Verdict, pass_of
 from ..model.reason import Doubt, Omission, Reason
-from ..model.result import PassResult, Result
+from ..model.result import Result
 from ..model.review import LostCatcher, Review, Scope, SunkGap
 from ..model.trial import Purpose, Trial
 from ..report.result import leaving_out, marks_in
@@ -218,12 +218,10 @@ def _uncaught_new_passes(result: Result, scope: Scope, mutant_named: Mapping[str
 
 def _with_wider_verdicts(result: Result, wider: Result) -> Result:
     """The result with the verdicts that more tests have given to some passes. Their finer mutants stay as they were."""
-
-    def with_own_mutants(pass_: PassResult) -> PassResult:
-        own = result.passes.get(pass_.name)
-        return replace(pass_, mutants=own.mutants if own else ())
-
-    passes = {**result.passes, **{name: with_own_mutants(pass_) for name, pass_ in wider.passes.items()}}
+    passes = dict(result.passes)
+    for name, pass_ in wider.passes.items():
+        finer_mutants = passes[name].mutants if name in passes else ()
+        passes[name] = replace(pass_, mutants=finer_mutants)
     return replace(
         result,
         passes={name: passes[name] for name in result.order if name in passes},

@@ -149,6 +149,10 @@ class TrialRunner:
             # A first failure that did not satisfy the caller suggests many more, and each would cost two trials.
             trial = replace(trial, tests=run.rest, stop_at_failure=False)
 
+    async def all_runs(self, trial: Trial, live: Live | None = None) -> list[TrialRun]:
+        """Runs a trial to its end, and gives a run for each process that crashes and hangs have made it take."""
+        return [run async for run in self.run_to_end(trial, live)]
+
     async def conduct(self, experiment: Experiment[Value]) -> Value:
         """Runs the trials that an experiment asks for, one after the other, and gives what it finds."""
         try:

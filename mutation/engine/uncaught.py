@@ -77,7 +77,7 @@ class UncaughtSearch:
         """Runs a trial to its end, shared out among the jobs where the files are independent."""
 
         async def run_part(tests: tuple[str, ...]) -> list[TrialRun]:
-            return [run async for run in self._trials.run_to_end(replace(trial, tests=tests))]
+            return await self._trials.all_runs(replace(trial, tests=tests))
 
         runs = await together(map(run_part, self._order.parts(trial.tests or ())))
         return list(chain.from_iterable(runs))

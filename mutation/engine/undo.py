@@ -56,7 +56,7 @@ class Undoer:
         green = green_tests(self._now.known)
         collected = set(self._old.suite.collection.tests)
         tests = tuple(test for test in green if test in collected)
-        runs = await _runs_of(self._old, replace(recording_trial(tests, self._pairs.recorded_old), watch=True))
+        runs = await self._old.all_runs(replace(recording_trial(tests, self._pairs.recorded_old), watch=True))
         if doubt := doubt_of_version(runs, self._old.suite):
             return UndoJudgement(Verdict.UNKNOWN, doubt)
         failures = failures_in(runs)
@@ -81,6 +81,12 @@ class Undoer:
         await self._share_learnt_passes()
         self._old.start_from(replace(baseline, noops={}))  # it runs no mutant, and its passes may have other names
 
+    async def _share_learnt_passes(self) -> None:
+        """Has the old version watch the passes that the present one has learnt, so that their firings compare."""
+        now = self._now.suite.catalog
+        await add_passes(self._old, [now.id_of(pass_.name) for pass_ in now.passes if pass_.is_learnt])
+        self._pairs = PassPairs(now, self._old.suite.catalog)
+
     async def _doubt_of_old_compiler(self, runs: Sequence[TrialRun]) -> Reason | None:
         """Why tests may fail on the old compiler whatever they check: it does not work here, as for want of a library.
 
@@ -93,7 +99,7 @@ class Undoer:
         unwatched = frozenset(base.suite.catalog.pass_named)
         trial = Trial(Purpose.UNDO, (), watch=True, unwatched=unwatched, limits=self._limits_of_unknown_tests())
         for test in tests_to_try_the_base(self._scope.tests, base.suite):
-            tried = await _runs_of(base, replace(trial, tests=(test,)))
+            tried = await base.all_runs(replace(trial, tests=(test,)))
             if shows_a_working_compiler(tried, catalog):
                 return None
             failures |= failures_in(tried)
@@ -116,17 +122,11 @@ class Undoer:
         broken = broken_files(tests, suite, self._old.suite)
         collected = set(self._old.suite.collection.tests)
         trial = Trial(Purpose.UNDO, tuple(test for test in tests if test in collected), limits=limits)
-        failing = failures_in(await _runs_of(self._old, trial)).keys()
+        failing = failures_in(await self._old.all_runs(trial)).keys()
         suspects = tuple(test for test in tests if test in failing or suite.runner.file_of(test) in broken)
-        return _passing(await _runs_of(self._now, replace(trial, tests=suspects)))
+        return _passing(await self._now.all_runs(replace(trial, tests=suspects)))
 
     # Catches
-
-    async def _share_learnt_passes(self) -> None:
-        """Has the old version watch the passes that the present one has learnt, so that their firings compare."""
-        now = self._now.suite.catalog
-        await add_passes(self._old, [now.id_of(pass_.name) for pass_ in now.passes if pass_.is_learnt])
-        self._pairs = PassPairs(now, self._old.suite.catalog)
 
     async def _catches_among(self, failures: Mapping[str, Outcome], tests: tuple[str, ...]) -> dict[str, Outcome]:
         """Proves which of the tests that have failed on the old version do so for want of the change.
@@ -148,14 +148,14 @@ class Undoer:
     async def _prove(self, suspects: Sequence[str], tests: tuple[str, ...], patience: Patience) -> dict[str, Outcome]:
         """Runs the tests with the change, without, and with it again. Gives the suspects that pass, fail and pass."""
         trial = Trial(Purpose.UNDO, tests, patience=patience, concurrency=Concurrency.EXCLUSIVE)
-        standing = _passing(await _runs_of(self._now, trial)).intersection(suspects)
+        standing = _passing(await self._now.all_runs(trial)).intersection(suspects)
         if not standing:
             return {}
-        failures = failures_in(await _runs_of(self._old, trial))
+        failures = failures_in(await self._old.all_runs(trial))
         if patience is not Patience.LONG:
             failures = {test: failure for test, failure in failures.items() if failure.how is not How.TIMEOUT}
         if standing := standing & failures.keys():
-            standing &= _passing(await _runs_of(self._now, trial))
+            standing &= _passing(await self._now.all_runs(trial))
         return {test: failures[test] for test in tests if test in standing}
 
     # Differences
@@ -201,19 +201,14 @@ class Undoer:
     ) -> dict[str, Work]:
         """What the present version's passes do in each of these tests."""
         trial = replace(recording_trial(tests, self._pairs.recorded_now, keeps_text=keeps_text), fresh=fresh)
-        return work_in(await _runs_of(self._now, trial), self._now.known)
+        return work_in(await self._now.all_runs(trial), self._now.known)
 
     async def _record_old(
         self, tests: tuple[str, ...], fresh: bool = False, keeps_text: bool = False
     ) -> dict[str, Work]:
         """What the old version's passes do in each of these tests, under the names that they have now."""
         trial = replace(recording_trial(tests, self._pairs.recorded_old, keeps_text=keeps_text), fresh=fresh)
-        return self._pairs.renamed(work_in(await _runs_of(self._old, trial), self._now.known, may_fail=True))
-
-
-async def _runs_of(version: TrialRunner, trial: Trial) -> list[TrialRun]:
-    """Runs a trial to its end on one version, in as many processes as crashes make it take."""
-    return [run async for run in version.run_to_end(trial)]
+        return self._pairs.renamed(work_in(await self._old.all_runs(trial), self._now.known, may_fail=True))
 
 
 def _passing(runs: Sequence[TrialRun]) -> set[str]:

@@ -120,10 +120,6 @@ class Config:
         """Where the lock is, whether or not it exists."""
         return self.root / self.lock
 
-    def relative(self, file: str) -> str:
-        """The path as the user would write it."""
-        return relative(file, self.root)
-
     @property
     def knows_pipelines(self) -> bool:
         """Whether a pipeline's call of a pass can be told from a test's own call, as `unwired` mutants need.

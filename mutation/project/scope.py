@@ -7,6 +7,7 @@ from itertools import filterfalse
 from pathlib import Path
 
 from ..model.catalog import Catalog, Mutant
+from ..model.config import relative
 from ..model.enums import Kind
 from ..model.gate import GapEvidence, Lock
 from ..model.review import PassChange, Scope
@@ -127,4 +128,4 @@ class ChangeInProject:
         }
 
     def _as_written(self, files: Iterable[Path]) -> tuple[str, ...]:
-        return tuple(self._suite.config.relative(str(file)) for file in files)
+        return tuple(relative(str(file), self.change.root) for file in files)
