@@ -76,7 +76,7 @@ def test_every_command_knows_the_learnt_names(project):
             "run", "--baseline", "all.baseline", "--shard", f"{number}/2", "--json", f"{number}.json"
         )
         assert "taking a baseline here" not in shard.err
-    assert "5 passes against 4 tests" in project.passcov("merge", "1.json", "2.json").out
+    assert "5 passes and rules against 4 tests" in project.passcov("merge", "1.json", "2.json").out
 
 
 def test_a_review_judges_the_passes_that_the_changed_tests_trace(project):
