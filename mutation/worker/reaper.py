@@ -40,7 +40,7 @@ def _reap(leftovers: Sequence[str]) -> NoReturn:
     """
     import signal
 
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # orphans are then reaped as they end
+    signal.signal(signal.SIGCHLD, lambda *_: _collect_ended())
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(number, lambda *_: _end_input())  # to be stopped is as if passcov had died
     import shutil
@@ -65,19 +65,30 @@ def _reap(leftovers: Sequence[str]) -> NoReturn:
 
     kill(_family_at_a_glance(os.getpid()))
     # Only the kernel knows that no child is left: a listing misses those that fork, or are adopted, meanwhile.
-    with suppress(ChildProcessError):
-        while True:
-            os.waitpid(-1, os.WNOHANG)
-            with suppress(Exception):
-                family = [process.pid for process in psutil.Process().children(recursive=True)]
-                killed.intersection_update(family)  # an id that is gone may be given out again
-                kill(family)
-            time.sleep(0.002)
+    while _collect_ended():
+        with suppress(Exception):
+            family = [process.pid for process in psutil.Process().children(recursive=True)]
+            killed.intersection_update(family)  # an id that is gone may be given out again
+            kill(family)
+        time.sleep(0.002)
     if not was_dismissed:
         _note_end(leftovers[0], b"\n")
         for folder in leftovers:
             shutil.rmtree(folder, ignore_errors=True)
     os._exit(0)
+
+
+def _collect_ended() -> bool:
+    """Reaps the children that have ended, and says whether any other is left.
+
+    Ignoring SIGCHLD would reap them too, but only waiting adds their processor time to ours, where `time` sees it.
+    """
+    try:
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    except ChildProcessError:
+        return False
+    return True
 
 
 def _end_input() -> None:
