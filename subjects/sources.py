@@ -30,9 +30,7 @@ class PyPiSource(_Source, frozen=True, tag="pypi"):
 
     def unpack(self, project: Project, downloads: Path) -> None:
         """Unpacks the source into the project's root, and installs it from there, so that an edit takes effect."""
-        download = ("download", "--no-deps", "--no-binary", self.package, f"{self.package}=={self.version}")
-        run_command(project.python, "-m", "pip", *download, cwd=downloads)
-        [archive] = downloads.iterdir()
+        archive = _download_source_package(self.package, self.version, project, downloads)
         run_command("tar", "--extract", "--file", archive, "--strip-components=1", cwd=project.root)
 
         target = f".[{','.join(self.extras)}]" if self.extras else "."
@@ -40,6 +38,40 @@ class PyPiSource(_Source, frozen=True, tag="pypi"):
         # Some builds ask git for their version, and a source package has no history.
         variables = os.environ | {"SETUPTOOLS_SCM_PRETEND_VERSION": self.version}
         run_command(project.python, "-m", "pip", *install, cwd=project.root, env=variables)
+
+
+class WheelSource(_Source, frozen=True, tag="pypi-wheel"):
+    """A compiler whose wheel on PyPI is used, since it has compiled parts or no source package.
+
+    `folder` is the wheel's package of modules. Where the tests are not in it, `from_source_package` names their folders
+    and files in the source package of the same version.
+    """
+
+    package: str
+    version: str
+    folder: str
+    from_source_package: tuple[str, ...] = ()
+
+    def unpack(self, project: Project, downloads: Path) -> None:
+        """Installs the wheel, and moves its modules into the project's root, where a checkout would have them."""
+        project.install("--only-binary", self.package, f"{self.package}=={self.version}", *self.requirements)
+        [site_packages] = project.python.parents[1].glob("lib/*/site-packages")
+        shutil.move(site_packages / self.folder, project.root)
+        (site_packages / "subject.pth").write_text(f"{project.root}\n", encoding="utf-8")
+        if not self.from_source_package:
+            return
+        archive = _download_source_package(self.package, self.version, project, downloads)
+        top = archive.name.removesuffix(".tar.gz")
+        members = [f"{top}/{member}" for member in self.from_source_package]
+        run_command("tar", "--extract", "--file", archive, "--strip-components=1", *members, cwd=project.root)
+
+
+def _download_source_package(package: str, version: str, project: Project, downloads: Path) -> Path:
+    """Has pip download a source package into the empty folder `downloads`, and gives the archive."""
+    download = ("download", "--no-deps", "--no-binary", package, f"{package}=={version}")
+    run_command(project.python, "-m", "pip", *download, cwd=downloads)
+    [archive] = downloads.iterdir()
+    return archive
 
 
 class DebianSource(_Source, frozen=True, tag="debian"):
@@ -127,4 +159,4 @@ def _write_source_lists(folder: Path) -> None:
             (folder / file.name).write_text(text, encoding="utf-8")
 
 
-Source = PyPiSource | DebianSource
+Source = PyPiSource | WheelSource | DebianSource
