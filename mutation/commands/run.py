@@ -17,9 +17,10 @@ from ..project.last_run import remember
 from ..project.lock_file import read_lock
 from ..report.outputs import ResultFiles, add_result_options
 from ..report.progress import progress_bar
-from ..session.matrix import Matrix, RunOptions
+from ..session.matrix import Matrix, RunInterrupted, RunOptions
 from ..session.run import run_resumably
 from ..support.errors import Exit, UsageError
+from ..support.interruptions import OrderlyStop
 from ..support.progress import Progress
 from ..support.text import count, printable
 from . import options
@@ -32,7 +33,7 @@ EXAMPLES = """\
   passcov run --first --budget 5m --json result.json -- -m "not slow"
 """
 _SECONDS_TO_EXPLAIN = 300.0
-_TO_GO_ON = "The budget ran out. To go on from here, run the same command with --resume."
+_TO_GO_ON = "To go on from here, run the same command with --resume."
 _TO_START = "The budget ran out before the suite had run once. Give it more time, or fewer tests with --tests."
 
 
@@ -75,8 +76,7 @@ def main(arguments: Namespace) -> Exit:
     files = ResultFiles.asked_for(arguments)
     check_outputs(config, files.by_option)
     _check_usage(arguments)
-    with progress_bar() as progress:
-        matrix = _run(config, arguments, progress)
+    matrix = _run_until_stopped(config, arguments)
     if matrix.record and not matrix.is_out_of_time:
         matrix.record.unlink(missing_ok=True)  # only now, so that Ctrl-C among the explanations does not cost the run
     from ..report.terminal import print_result
@@ -85,7 +85,7 @@ def main(arguments: Namespace) -> Exit:
         files.write(matrix.result)
     finally:
         remember(config, matrix.result, matrix.inputs)
-        print_result(matrix.result)
+        print_result(matrix.result, matrix.unconfirmed)
     _print_next_steps(matrix, arguments)
     return matrix.result.exit_code(known_gaps)
 
@@ -104,6 +104,22 @@ def _check_usage(arguments: Namespace) -> None:
 
 def _explains(arguments: Namespace) -> bool:
     return bool(arguments.explain or arguments.explain_budget)
+
+
+def _run_until_stopped(config: Config, arguments: Namespace) -> Matrix:
+    """Does the run. If Ctrl-C or SIGTERM stops it, prints what it has found, and stores no result over a whole one."""
+    with OrderlyStop() as stop:
+        try:
+            with progress_bar() as progress:
+                return _run(config, arguments, progress)
+        except RunInterrupted as interruption:
+            stop.end_cleaning_up()
+            from ..report.terminal import print_result
+
+            matrix = interruption.matrix_so_far()
+            print_result(matrix.result, matrix.unconfirmed, is_interrupted=True)
+            print(f"The run was stopped, and its result is not stored. {_TO_GO_ON}", flush=True)
+            raise
 
 
 def _run(config: Config, arguments: Namespace, progress: Progress) -> Matrix:
@@ -135,6 +151,6 @@ def _print_next_steps(matrix: Matrix, arguments: Namespace) -> None:
         how = f" in {printable(str(arguments.html))}" if arguments.html else ": passcov report --html FILE"
         print(f"The result has the explanations, and patches for {patched}. Read them{how}")
     if matrix.is_out_of_time:
-        print(_TO_GO_ON if matrix.result.tests else _TO_START)
+        print(f"The budget ran out. {_TO_GO_ON}" if matrix.result.tests else _TO_START)
     elif arguments.scheduler is None:
         options.point_to_journal(matrix.result)

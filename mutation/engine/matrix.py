@@ -1,6 +1,6 @@
 """From a collected suite to a result."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from ..decide.markers import claims
@@ -16,6 +16,9 @@ from .baseline import settle_noops, take_baseline
 from .search import Search
 from .trials import TrialRunner
 
+# Gives what a search has shown of each of its mutants by the time of the call.
+EvidenceSoFar = Callable[[], Mapping[str, Evidence]]
+
 
 async def fill_matrix(
     trials: TrialRunner,
@@ -25,12 +28,13 @@ async def fill_matrix(
     checks_markers: bool = True,
     watches_others: bool = True,
     baseline: Baseline | None = None,
+    after_baseline: Callable[[EvidenceSoFar], None] = lambda _: None,
 ) -> Result:
     """Finds the tests that catch each mutant: takes the baseline, settles the no-ops, and searches to this depth.
 
     With `changes`, the passes that those cannot have affected are left out. Without `watches_others`, the baseline
     looks at no IR but that of these mutants' passes. A given `baseline` is used in place of a new one. What is
-    unfinished at the deadline is `unknown`.
+    unfinished at the deadline is `unknown`. `after_baseline` is called once, with the means to follow the search.
     """
     marked = claims(trials.suite) if checks_markers else {}
     search = Search(trials, mutants, marked)  # made now, so that there is a result even if the baseline takes too long
@@ -43,6 +47,7 @@ async def fill_matrix(
             untouched = untouched_passes(changes, trials.known)
             mutants = [mutant for mutant in mutants if mutant.pass_name not in untouched]
             search = Search(trials, mutants, marked)
+        after_baseline(lambda: search.evidence)
         await settle_noops(trials, [mutant.name for mutant in mutants])
         is_hurried = trials.deadline is not None or trials.record.was_hurried
         if is_hurried and depth is Depth.ALL:  # the verdicts matter more than the lists

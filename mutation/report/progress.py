@@ -23,9 +23,10 @@ _SECONDS_BETWEEN_LINES = 30
 class _Shown(Progress):
     """Progress whose news goes to standard error."""
 
-    def tell(self, news: str) -> None:
-        """Prints the news at once."""
-        print(f"passcov: {printable(news)}", file=sys.stderr, flush=True)
+    def tell(self, news: str, *details: str) -> None:
+        """Prints the news at once, in one piece."""
+        lines = map(printable, [f"passcov: {news}", *details])
+        print("\n".join(lines), file=sys.stderr, flush=True)
 
 
 class Lines(_Shown):

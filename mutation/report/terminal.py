@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from rich.cells import cell_len, set_cell_size
@@ -78,17 +78,26 @@ def print_table(out: Console, grid: Table) -> None:
         out.print(row)
 
 
-def print_result(result: Result) -> None:
-    """Prints what `passcov run` shows: the passes and their gaps, the gaps inside them, remarks, and a summary."""
+def print_result(result: Result, unconfirmed: Collection[str] = (), is_interrupted: bool = False) -> None:
+    """Prints what `passcov run` shows: the passes and their gaps, the gaps inside them, remarks, and a summary.
+
+    Of a run that was stopped, `unconfirmed` are the unfinished mutants with which a test has failed. `is_interrupted`
+    says that a signal stopped it, and not its budget.
+    """
     out = console()
     if alarm := misconfiguration(result):
         out.print(line((alarm, "bold red")))
         out.print()
-    if finished := [pass_ for pass_ in result.passes.values() if not _is_out_of_time(pass_)]:
-        is_few = len(finished) <= MOST_UNGROUPED
-        print_table(out, _table_of_passes(finished, result.cut_short) if is_few else _table_of_groups(finished))
-    _print_paragraph(out, _gaps(result))
+    has_baseline = bool(result.tests)  # without it, nothing is known of an unfinished pass
+    rows = [pass_ for pass_ in result.passes.values() if has_baseline or not _is_out_of_time(pass_)]
+    is_grouped = len(rows) > MOST_UNGROUPED
+    if rows:
+        print_table(out, _table_of_groups(rows) if is_grouped else _table_of_passes(rows, result.cut_short))
+    _print_paragraph(out, _by_cause([gap for gap in gaps_worth_a_line(result) if not _is_out_of_time(gap)], result))
     _print_insides(out, result)
+    unfinished = list(_undecided(result))
+    heading = _unfinished([mutant.name for mutant in unfinished], is_interrupted)
+    _print_paragraph(out, [*heading, *_known_so_far(unfinished, unconfirmed, with_counts=is_grouped)])
     _print_paragraph(out, _remarks(result))
     _print_paragraph(out, [_summary(result)])
 
@@ -111,7 +120,6 @@ def _print_insides(out: Console, result: Result) -> None:
     gaps = [gap for gap in inside if gap.mutant.verdict is not Verdict.CAUGHT and not gap.repeats_its_pass]
     for rows in paragraphs([gap for gap in gaps if not _is_out_of_time(gap.mutant)], result):
         _print_paragraph(out, (line(*row) for row in rows))
-    _print_paragraph(out, _unfinished([gap.mutant.name for gap in gaps if _is_out_of_time(gap.mutant)]))
 
 
 def _table_of_insides(result: Result) -> Table:
@@ -145,7 +153,7 @@ def _style_of_worst(passes: Iterable[PassResult], kind: Kind) -> str:
 
 
 def _is_out_of_time(mutant: MutantResult) -> bool:
-    """Whether it is `unknown` only because the budget ran out. Such mutants share one line, and get no row."""
+    """Whether it is `unknown` only because the run was stopped. Such mutants share one paragraph, and get no advice."""
     return mutant.reason_code == Doubt.OUT_OF_TIME
 
 
@@ -166,12 +174,13 @@ def _table_of_passes(passes: Sequence[PassResult], is_cut_short: bool) -> Table:
 def _number_cells(pass_: PassResult, is_cut_short: bool) -> list[str]:
     """The share of a pass's lines that ran, and how many tests call it, fire it and catch it.
 
-    `?` stands for what could not be seen, and `+` says that the search did not look for all catchers.
+    `?` stands for what is not known, and `+` says that the search did not look for all catchers.
     """
     lines = "" if pass_.line_percent is None else f"{pass_.line_percent}%"
     called, fired = ("?" if tests is None else f"{len(tests):,}" for tests in (pass_.called_in, pass_.fired_in))
     or_more = "+" if is_cut_short and pass_.caught_by else ""
-    return [lines, called, fired, f"{len(pass_.caught_by):,}{or_more}"]
+    caught_by = "?" if _is_out_of_time(pass_) else f"{len(pass_.caught_by):,}{or_more}"
+    return [lines, called, fired, caught_by]
 
 
 def _table_of_groups(passes: Sequence[PassResult]) -> Table:
@@ -220,18 +229,34 @@ def gap_lines(mutant: MutantResult, result: Result) -> Iterator[Text]:
         yield from (line(f"    {change}") for change in mutant.diff)
 
 
-def _gaps(result: Result) -> Iterator[Text]:
-    """Advice on the mutants that are not caught, and then one line for all that the budget left undecided."""
-    gaps = list(gaps_worth_a_line(result))
-    yield from _by_cause([mutant for mutant in gaps if not _is_out_of_time(mutant)], result)
-    yield from _unfinished([mutant.name for mutant in gaps if _is_out_of_time(mutant)])
+def _undecided(result: Result) -> Iterator[MutantResult]:
+    """The passes that a stopped run has left without a verdict, and such mutants of the passes that have one."""
+    for pass_ in result.passes.values():
+        yield from [pass_] if _is_out_of_time(pass_) else filter(_is_out_of_time, pass_.mutants)
 
 
-def _unfinished(names: Sequence[str]) -> Iterator[Text]:
-    """The line that names the mutants for which the budget ran out, if there are any."""
+def _unfinished(names: Sequence[str], is_interrupted: bool = False) -> Iterator[Text]:
+    """The line that names the mutants which a stopped run has left undecided, if there are any."""
     if names:
         verb = " are " if len(names) > 1 else " is "
-        yield line((some_of(names), "bold"), verb, (Verdict.UNKNOWN, STYLES[Verdict.UNKNOWN]), ": the budget ran out.")
+        cause = ": the run was stopped." if is_interrupted else ": the budget ran out."
+        yield line((some_of(names), "bold"), verb, Verdict.UNKNOWN, cause)
+
+
+def _known_so_far(
+    unfinished: Sequence[MutantResult], unconfirmed: Collection[str], with_counts: bool
+) -> Iterator[Text]:
+    """What the trials have shown of undecided mutants, and `with_counts` the baseline too, for passes without a row."""
+    failing = [mutant.name for mutant in unfinished if mutant.name in unconfirmed]
+    groups = {"With a failing test that is not confirmed yet": failing}
+    if with_counts:
+        passes = [mutant for mutant in unfinished if mutant.kind.stands_for_pass and mutant.name not in unconfirmed]
+        groups["Fired in some test"] = [pass_.name for pass_ in passes if pass_.fired_in]
+        groups["Called, and fired in no test"] = [one.name for one in passes if one.called_in and one.fired_in == ()]
+        groups["Called in no test"] = [pass_.name for pass_ in passes if pass_.called_in == ()]
+    for heading, names in groups.items():
+        if names:
+            yield line(f"  {heading}: {some_of(names)}")
 
 
 def _by_cause(gaps: Sequence[MutantResult], result: Result) -> Iterator[Text]:

@@ -1,5 +1,6 @@
 """One run of the matrix on a real project: what is asked for, and the steps from there to a stamped result."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -9,26 +10,32 @@ from typing import TypeVar
 
 from ..config_file.load import with_kinds_of
 from ..decide.baseline_parts import difference, in_order, joined
+from ..decide.estimate import Forecast
 from ..decide.search import Depth
 from ..decide.since import Changes
 from ..engine.executor import NoRecord
 from ..engine.learning import learn_passes_in_time
-from ..engine.matrix import fill_matrix
+from ..engine.matrix import EvidenceSoFar, fill_matrix
 from ..engine.trials import TrialRunner
 from ..model.baseline import Baseline, BaselinePart
 from ..model.catalog import Catalog, Mutant
 from ..model.config import Config
+from ..model.enums import Verdict
+from ..model.knowledge import Evidence, Knowledge
 from ..model.result import Result
 from ..model.shard import WHOLE, Shard
 from ..model.suite import Suite
+from ..processes.cores import usable_cores
 from ..project import stamps
 from ..project.baseline_file import baseline_in, conditions_of, contents_here
 from ..project.imports import formerly_within_reach, importers_of
 from ..project.inputs import Inputs
 from ..project.unfinished_run import UnfinishedRun, record_file
-from ..report.result import leaving_out_required
+from ..report.estimate import estimate_lines
+from ..report.result import leaving_out_required, result_of
+from ..support.log import log
 from ..support.progress import Progress
-from .line_coverage import count_statements
+from .line_coverage import count_statements, with_code
 from .open import in_session
 from .project import Project, open_project
 from .stamping import stamped
@@ -70,10 +77,20 @@ class Matrix:
     inputs: Inputs | None = None  # all that a complete result depends on, if that is known
     is_out_of_time: bool = False
     record: Path | None = None  # the file for `--resume`, which the command deletes once it has all it wanted
+    unconfirmed: frozenset[str] = frozenset()  # the `unknown` mutants with which a test has failed
 
     def with_result(self, result: Result) -> "Matrix":
         """A copy with another result, such as the same one with the explanations of `run --explain` added."""
         return replace(self, result=result)
+
+
+class RunInterrupted(KeyboardInterrupt):
+    """Ctrl-C has stopped a run after its baseline. By now its processes have ended, and the files are put back."""
+
+    def __init__(self, matrix_so_far: Callable[[], Matrix]) -> None:
+        """`matrix_so_far` gives what the run had found. That can take a while, so it is left to whoever wants it."""
+        super().__init__()
+        self.matrix_so_far = matrix_so_far
 
 
 class MatrixRun:
@@ -88,6 +105,7 @@ class MatrixRun:
         self._options = options
         self._watches_all = watches_all
         self._parts: list[BaselinePart] = []
+        self.matrix_so_far: Callable[[], Matrix] | None = None  # set once a resumable run has its baseline
         if options.baseline:
             self._parts = in_order(options.baseline, project.source, stamps.suite_stamp(project.config))
 
@@ -104,7 +122,12 @@ class MatrixRun:
             guard=project.guard,
         )
 
-    async def fill(self, trials: TrialRunner, choose: Callable[[Catalog], list[Mutant]] | None = None) -> Matrix:
+    async def fill(
+        self,
+        trials: TrialRunner,
+        choose: Callable[[Catalog], list[Mutant]] | None = None,
+        after_baseline: Callable[[EvidenceSoFar], None] = lambda _: None,
+    ) -> Matrix:
         """Finds which tests catch the mutants that the options name, or that `choose` picks. It is the run's main step.
 
         The result says which sources and configuration it is of. If it is complete, and all that the tests read is
@@ -119,7 +142,13 @@ class MatrixRun:
         baseline = await learn_passes_in_time(trials, options.names, baseline, may_split)
         mutants = (choose or options.mutants)(trials.suite.catalog)
         result = await fill_matrix(
-            trials, mutants, options.depth, changes, watches_others=self._watches_all, baseline=baseline
+            trials,
+            mutants,
+            options.depth,
+            changes,
+            watches_others=self._watches_all,
+            baseline=baseline,
+            after_baseline=after_baseline,
         )
         if not options.names:
             result = leaving_out_required(result, trials.suite.catalog)
@@ -129,13 +158,25 @@ class MatrixRun:
         return Matrix(result, inputs, trials.is_out_of_time)
 
     async def fill_resumably(self, trials: TrialRunner) -> Matrix:
-        """Does what `fill` does, and keeps each trial on disk as it ends, so that `--resume` can go on from there."""
+        """Does what `fill` does, for a person who waits for it and may stop it.
+
+        It tells how long it will take, and keeps each trial on disk as it ends, for `--resume`.
+        """
+
+        def after_baseline(evidence_so_far: EvidenceSoFar) -> None:
+            self.matrix_so_far = lambda: _unfinished_matrix(evidence_so_far(), trials.known)
+            if record.baseline is None:  # of a resumed run, there is no telling how much is done
+                _tell_estimate(trials, list(evidence_so_far()), self._options.depth)
+
         trials.record = record = self._open_record(trials)
         try:
-            matrix = await self.fill(trials)
+            matrix = await self.fill(trials, after_baseline=after_baseline)
         finally:
             record.close()
             trials.record = NoRecord()  # what the caller runs next is no part of the run
+        if matrix.is_out_of_time and self.matrix_so_far:
+            matrix = replace(matrix, unconfirmed=self.matrix_so_far().unconfirmed)
+        self.matrix_so_far = lambda: matrix
         return replace(matrix, record=record.file)
 
     def _open_record(self, trials: TrialRunner) -> UnfinishedRun:
@@ -186,11 +227,36 @@ class MatrixRun:
         return Changes(change.since, python_files, frozenset(importers), is_all_python, reachable)
 
 
+def _tell_estimate(trials: TrialRunner, names: Sequence[str], depth: Depth) -> None:
+    """Tells the user how long the search for these mutants will take, and how to shorten it, if it is long."""
+    mutants = [trials.suite.catalog.mutant_named[name] for name in names]
+    forecast = Forecast(mutants, trials.known, depth)
+    log.info("the rest is estimated at %.1f s", forecast.seconds)
+    seconds_of_budget = None if trials.deadline is None else trials.deadline - asyncio.get_running_loop().time()
+    if lines := estimate_lines(forecast, usable_cores(), seconds_of_budget):
+        trials.progress.tell(*lines)
+
+
+def _unfinished_matrix(evidence: Mapping[str, Evidence], known: Knowledge) -> Matrix:
+    """The verdicts of a search that was stopped, to be shown and not stored. What is unfinished is `unknown`."""
+    result = with_code(result_of(evidence, known, is_whole=False), known)
+    unknown = [mutant.name for mutant in result.all_mutants() if mutant.verdict is Verdict.UNKNOWN]
+    return Matrix(result, unconfirmed=frozenset(name for name in unknown if evidence[name].catchers(known)))
+
+
 @contextmanager
 def open_run(config: Config, options: RunOptions, watches_all: bool = False) -> Iterator[MatrixRun]:
     """Prepares a run, and guards the project's files until the block ends.
 
     Where the options name passes, the baseline watches only those, unless `watches_all` asks for the others too.
+    Ctrl-C in a resumable run that has something to show comes out as `RunInterrupted`.
     """
-    with open_project(with_kinds_of(config, options.names), options.since) as project:
-        yield MatrixRun(project, options, watches_all or not options.names)
+    run = None
+    try:
+        with open_project(with_kinds_of(config, options.names), options.since) as project:
+            run = MatrixRun(project, options, watches_all or not options.names)
+            yield run
+    except KeyboardInterrupt:
+        if run is None or run.matrix_so_far is None:
+            raise
+        raise RunInterrupted(run.matrix_so_far) from None

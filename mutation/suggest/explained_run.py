@@ -17,7 +17,7 @@ from ..explain.text import as_text
 from ..model.config import Config
 from ..model.enums import Kind, Verdict
 from ..model.result import MutantResult, PassResult, Result
-from ..session.matrix import Matrix, RunOptions, open_run
+from ..session.matrix import Matrix, RunInterrupted, RunOptions, open_run
 from ..support.errors import NoAnswerError
 from ..support.progress import Progress
 from .edited_suite import EditedSuite
@@ -55,7 +55,10 @@ def run_explained(config: Config, options: RunOptions, progress: Progress, secon
 
     with open_run(config, options, watches_all=True) as run:
         matrix, explained = run.in_session(work, progress)
-    suggestion = close_gaps(explained.gaps, explained.suite, SuggestOptions())
+    try:
+        suggestion = close_gaps(explained.gaps, explained.suite, SuggestOptions())
+    except KeyboardInterrupt:
+        raise RunInterrupted(lambda: matrix) from None
     return matrix.with_result(_with_answers(matrix.result, explained, suggestion))
 
 

@@ -1,11 +1,11 @@
-"""How the command's own process meets a closed pipe and Ctrl-C."""
+"""How the command's own process meets a closed pipe, Ctrl-C and SIGTERM."""
 
 import os
 import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from typing import IO, Any
 
 
@@ -67,6 +67,47 @@ def interrupted_once() -> Iterator[None]:
     finally:
         if is_main_thread and signal.getsignal(signal.SIGINT) is _interrupt:
             signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+class OrderlyStop:
+    """A block that SIGTERM interrupts as Ctrl-C does, so that it can clean up and show what it has.
+
+    The process then still ends by that signal, as its sender expects, once the block is left. Like `interrupted_once`,
+    it does nothing outside the main thread, or where the calling program has a handler of its own.
+    """
+
+    def __enter__(self) -> "OrderlyStop":
+        is_main_thread = threading.current_thread() is threading.main_thread()
+        self._handles_ctrl_c = is_main_thread and signal.getsignal(signal.SIGINT) is _interrupt
+        self._handles_sigterm = is_main_thread and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
+        self._was_terminated = False
+        if self._handles_sigterm:
+            signal.signal(signal.SIGTERM, self._terminate)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._handles_sigterm:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        if self._was_terminated:
+            with suppress(OSError):
+                sys.stdout.flush()
+            signal.raise_signal(signal.SIGTERM)
+            raise SystemExit(128 + signal.SIGTERM)  # the first process of a container does not die of the signal
+
+    def end_cleaning_up(self) -> None:
+        """Says that nothing is left to clean up, so that from now on a further Ctrl-C or SIGTERM acts at once."""
+        if self._handles_ctrl_c:
+            signal.signal(signal.SIGINT, _interrupt)
+        if self._handles_sigterm:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+    def _terminate(self, number: int, frame: Any) -> None:
+        """Handles SIGTERM: interrupts the block, unless an earlier signal has, whose cleaning up must go on."""
+        has_had_ctrl_c = self._handles_ctrl_c and signal.getsignal(signal.SIGINT) is signal.SIG_IGN
+        is_stopping = self._was_terminated or has_had_ctrl_c
+        self._was_terminated = True
+        if not is_stopping:
+            _interrupt(signal.SIGINT, frame)
 
 
 def _interrupt(number: int, frame: Any) -> None:

@@ -10,8 +10,8 @@ class Progress:
     def advance(self) -> None:
         """Counts one step of the stage as done."""
 
-    def tell(self, news: str) -> None:
-        """Passes on a line that the user should read now."""
+    def tell(self, news: str, *details: str) -> None:
+        """Passes on a line that the user should read now, and any that belong below it."""
 
     def expect(self, seconds: float) -> None:
         """Adds a queued trial of about this length to the work that is left, for the estimate of the time."""
