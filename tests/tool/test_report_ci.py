@@ -143,12 +143,12 @@ def test_the_hook_runs_the_gate_without_file_names(project):
 @pytest.mark.slow
 def test_the_commands_in_the_docs_run(project):
     project.copy("tiny")
-    for script in [*code_blocks("reports.md", "sh"), *code_blocks("ci.md", "sh")]:
+    for script in code_blocks("reports.md", "sh"):
         shell(project, script)
     assert "The tests catch 1 of 2 passes" in project.read("report.html")
-    assert "The gate holds" in project.read("comment.md")
+    assert "No verdict changed." in project.read("comment.md")
 
 
 def test_the_lock_in_the_docs_is_one(project):
-    lock = read_lock(project.write("passcov.lock", code_blocks("ci.md", "toml")[0]).root / "passcov.lock")
+    lock = read_lock(project.write("passcov.lock", code_blocks("ci-reference.md", "toml")[0]).root / "passcov.lock")
     assert lock_text(lock) == project.read("passcov.lock")

@@ -130,7 +130,7 @@ def test_on_the_reference_compilers_weak_suite_it_prints_what_the_docs_show(proj
         shutil.copytree(REPOSITORY / folder, project.root / folder)
     shutil.copy(REPOSITORY / "pyproject.toml", project.root)
     page = (REPOSITORY / "docs/explain.md").read_text()
-    arguments, shown = re.search(r"\$ passcov suggest (.*?)\n(.*?)```", page, re.DOTALL).groups()
+    arguments, shown = re.search(r"\$ passcov suggest (split_.*?)\n(.*?)```", page, re.DOTALL).groups()
     assert project.passcov("suggest", *arguments.split(), "--jobs", "1").out == shown
 
 
