@@ -23,24 +23,36 @@ class ImportHook:
 
     def __init__(self, catalog: Catalog, changed_files: frozenset[str], cache: str | None) -> None:
         """`changed_files` are those that `--since` found changed. Their probes tell which tests run code in them."""
-        self._catalog = catalog
         self._changed_files = changed_files
+        self._open, self._stat = open, os.stat  # bound now, since a test may put a fake file system in place
+        self._imports: dict[str, object] = {}  # `_wanted_imports` when the hook was last taken out
+        # It is told the path and the code of each module that Python's own loader imports without probes.
+        self.on_plain_import: Callable[[str, CodeType], None] | None = None
+        self.use(catalog, cache)
+
+    def use(self, catalog: Catalog, cache: str | None) -> None:
+        """Gives the modules that are imported from now on the probes of this catalog."""
+        self._catalog = catalog
         # Probes depend on the catalog, so each catalog has a folder of its own. Plain code is kept in the one above.
         self._probed_cache = cache
         self._plain_cache = None if cache is None else os.path.dirname(cache)
-        self._open, self._stat = open, os.stat  # bound now, since a test may put a fake file system in place
-        self._files = catalog.files | changed_files
+        self._files = catalog.files | self._changed_files
         self._file_names = {os.path.basename(file) for file in self._files}
-        self._imports: dict[str, object] = {}  # `_wanted_imports` when the hook was last taken out
 
     def code_for(self, loader: SourceFileLoader, plain_code: PlainCode) -> CodeType | None:
         """The code for a module that is being imported: with probes if it needs them, or else what Python would use."""
         if code := self.probed_code(loader.path):
             return code
-        if sys.dont_write_bytecode and type(loader) is SourceFileLoader and not _has_bytecode(loader.path):
+        if type(loader) is not SourceFileLoader:
+            return plain_code()
+        if sys.dont_write_bytecode and not _has_bytecode(loader.path):
             # Python would compile it again in each of the run's processes.
-            return self._cached(loader.path, self._plain_cache, plain_code)
-        return plain_code()
+            code = self._cached(loader.path, self._plain_cache, plain_code)
+        else:
+            code = plain_code()
+        if code and self.on_plain_import:
+            self.on_plain_import(loader.path, code)
+        return code
 
     @contextmanager
     def installed(self) -> Iterator[None]:
@@ -80,7 +92,7 @@ class ImportHook:
             if not self.wants(file) or RUNTIME in old.co_names:
                 continue
             if file not in probed:
-                probed[file] = _by_definition(self.probed_code(file))
+                probed[file] = by_definition(self.probed_code(file))
             versions = probed[file].get((old.co_qualname, old.co_firstlineno), [])
             if len(versions) == 1 and versions[0].co_freevars == old.co_freevars:
                 function.__code__ = versions[0].replace()  # a copy, so that closures can be told apart
@@ -92,6 +104,8 @@ class ImportHook:
 
     def wants(self, path: str) -> bool:
         """Whether the file at this path, or behind this link, needs probes."""
+        if not self._files:
+            return False
         may_be = os.path.basename(path) in self._file_names or os.path.islink(path)  # cheaper than `realpath`
         return may_be and os.path.realpath(path) in self._files
 
@@ -152,7 +166,7 @@ def all_code(code: CodeType | None) -> Iterator[CodeType]:
                 yield from all_code(constant)
 
 
-def _by_definition(module: CodeType | None) -> dict[_Definition, list[CodeType]]:
+def by_definition(module: CodeType | None) -> dict[_Definition, list[CodeType]]:
     """The code of each function in a module by its qualified name and first line, to match it with a live function.
 
     Lambdas on one line cannot be told apart, and share an entry.

@@ -68,16 +68,29 @@ class Probes:
         self._is_child = catalog_file is not None
         self.import_hook = ImportHook(setup.catalog, setup.changed_files, setup.code_cache)
         self._runtime = Runtime(setup.catalog, SharedFlags(folder, setup.catalog), setup.noops, self._is_child)
-        self._audit_hook = AuditHook(lambda: self.shared)
+        self.audit_hook = AuditHook(lambda: self.shared)
         self._lasting_switches = ExitStack()  # stays entered for the life of the process
         self._patches = ExitStack()
         self._patch_users = 0
         self.hidden = HiddenFiles()
         self.hidden.hide(setup.hidden, setup.hidden_store)
         self._catalog_file = catalog_file or os.path.join(folder, "catalog")
-        if not self._is_child:  # written once, and not for each trial, whose cost would then grow with it
-            with open(self._catalog_file, "wb") as file:
-                pickle.dump(setup.catalog, file)
+        self._sources = set(setup.catalog.files)  # the recorders of opened files hold this very set
+        if not self._is_child:
+            self._write_catalog()
+
+    def _write_catalog(self) -> None:
+        """Stores the catalog for children: once, and not for each trial, whose cost would then grow with it."""
+        with open(self._catalog_file, "wb") as file:
+            pickle.dump(self.setup.catalog, file)
+
+    def use_catalog(self, catalog: Catalog, code_cache: str) -> None:
+        """Goes on with these passes in a process that began with none. It changes no module that is imported by now."""
+        self.setup = replace(self.setup, catalog=catalog, code_cache=code_cache)
+        self.import_hook.use(catalog, code_cache)
+        self._runtime = Runtime(catalog, SharedFlags(self.shared.folder, catalog), self.setup.noops)
+        self._sources.update(catalog.files)
+        self._write_catalog()
 
     @property
     def shared(self) -> SharedFlags:
@@ -182,7 +195,7 @@ class Probes:
 
         This cannot be undone, so it is only for a process that ends with its trial.
         """
-        SideEffectRecorder(self.shared, self.setup.catalog, self.setup.own_folders).install(self._audit_hook)
+        SideEffectRecorder(self.shared, self.setup.catalog, self.setup.own_folders).install(self.audit_hook)
 
     def record_reads(self) -> None:
         """Notices who opens which files, in the collection or the trial that begins now.
@@ -191,6 +204,7 @@ class Probes:
         """
         opened_files, source_readers = self._file_recorders
         opened_files.begin_trial()
+        source_readers.begin_trial()
         if not self._is_child:
             source_readers.count_here()
             self.shared.watchers.append(source_readers.report)
@@ -203,12 +217,12 @@ class Probes:
 
         They cannot be taken out again, but do nothing in a trial that is not watched.
         """
-        sources = self.setup.catalog.files
+        sources = self._sources
         opened_files = OpenedFileRecorder(lambda: self.shared, lambda: self.setup.own_folders, self.hidden, sources)
         source_readers = SourceReaders(lambda: self.shared, sources)
         reads = ReadRecorder(lambda: self.shared, self.setup.own_folders)
         for recorder in (reads, opened_files, source_readers):
-            recorder.install(self._audit_hook)
+            recorder.install(self.audit_hook)
         return opened_files, source_readers
 
     def _export(self) -> None:

@@ -20,19 +20,25 @@ class SourceReaders:
     """Tells whether a program without probes has opened a file of passes, and so may have run them unseen."""
 
     def __init__(self, shared: Callable[[], SharedFlags], sources: Collection[str]) -> None:
-        """`shared` gives the current trial's flags, and `sources` are the files that hold passes."""
+        """`shared` gives the current trial's flags, and `sources` are the files that hold passes.
+
+        More may be added to those, and count from the next `begin_trial`.
+        """
         self._shared = shared
         self._sources = sources
-        self._stems = {_stem(source) for source in sources}
+        self._stems: set[str] = set()
         self._counting_pid: int | None = None
         self._counter: OpenCounter | None = None
         self._cannot_count = False
 
     def install(self, hook: AuditHook) -> None:
         """Starts to report this process's own opens, and to wait for its first child, for the life of the process."""
-        if self._sources:
-            hook.subscribe(["open"], self._report_own_open)
-            hook.subscribe(STARTING_A_PROGRAM | {"os.fork"}, self._before_new_process)
+        hook.subscribe(["open"], self._report_own_open)
+        hook.subscribe(STARTING_A_PROGRAM | {"os.fork"}, self._before_new_process)
+
+    def begin_trial(self) -> None:
+        """Looks out for the sources as they are now."""
+        self._stems = {_stem(source) for source in self._sources}
 
     def count_here(self) -> None:
         """Makes this process the one that has the kernel count the opens of the passes' files.
@@ -57,6 +63,8 @@ class SourceReaders:
 
         Until then nobody else can read the files, so most suites never pay for the count.
         """
+        if not self._stems:
+            return
         if self._counter is None and not self._cannot_count and os.getpid() == self._counting_pid:
             self._start_counting()
         # A mere fork keeps its probes. Where there is no count, any other program may be a reader.
@@ -74,7 +82,7 @@ class SourceReaders:
     def _report_own_open(self, _: str, arguments: Arguments) -> None:
         """Tells the counting process of each `open` of a file of passes here, so that it is accounted for."""
         path = arguments[0]
-        if isinstance(path, int) or _stem(os.fsdecode(path)) not in self._stems:
+        if not self._stems or isinstance(path, int) or _stem(os.fsdecode(path)) not in self._stems:
             return
         file = os.path.realpath(os.fsdecode(path))
         source = source_of_bytecode(file) if file.endswith(".pyc") else file

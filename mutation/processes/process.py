@@ -12,7 +12,7 @@ from ..model.config import Config
 from ..model.suite import Collected
 from ..model.trial import Limits, Outcome
 from ..protocol import DISMISSED, OLD_BUILD_VARIABLE
-from ..protocol.messages import Collecting, Launch
+from ..protocol.messages import AddProbes, Collecting, ForkOnce, Launch, ProbesAdded
 from ..support.errors import NoAnswerError
 from .connection import Connection
 from .supervisor import Supervisor
@@ -42,6 +42,7 @@ class TestProcess:
         self.config = config
         self.output = output
         self.collection = Collected()
+        self.awaits_catalog = False  # it has collected without probes, and has not got them since
         self.kept_folders: frozenset[Path] = frozenset()  # those in `{tmp}` that were made while it collected
         self._channel, theirs = socket.socketpair()
         self._forks, their_forks = socket.socketpair()
@@ -70,6 +71,7 @@ class TestProcess:
         """Has the process collect the tests, each file within the limits, and gives what it found."""
         connection = await self.connection()
         connection.send(launch)
+        self.awaits_catalog = launch.awaits_catalog
         with Supervisor(connection, limits) as supervisor:
             while isinstance(message := await connection.receive(), Collecting):
                 supervisor.now_running(message.file)
@@ -94,6 +96,8 @@ class TestProcess:
 
         That spares a trial the imports and the collection. The fork gets its end of a new socket with the request.
         """
+        if self.awaits_catalog:
+            (await self.connection()).send(ForkOnce())
         ours, theirs = socket.socketpair()
         with theirs:
             try:
@@ -101,6 +105,16 @@ class TestProcess:
             except OSError:
                 raise NoAnswerError(f"the process that forks the trials has ended\n{self.last_output()}") from None
         return await Connection.over(ours)
+
+    async def add_probes(self, request: AddProbes) -> str | None:
+        """Gives the passes to a process that has collected without them. If it is too late for that, says why."""
+        connection = await self.connection()
+        connection.send(request)
+        answer: ProbesAdded | None = await connection.receive()
+        if answer is None:
+            return "the test process ended"
+        self.awaits_catalog = answer.obstacle is not None
+        return answer.obstacle
 
     def last_output(self) -> str:
         """The end of what the process has printed, for an error message."""

@@ -31,6 +31,7 @@ class Launch:
     changed_files: frozenset[str] = frozenset()  # to tell which tests run code in them
     hidden: tuple[str, ...] = ()  # as in `Trial`
     watch: bool = False  # as in `Trial`, for the collection
+    awaits_catalog: bool = False  # the passes are yet to be found, and `AddProbes` will bring them
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,26 @@ class FindPasses:
     code_cache: str
     test_files: frozenset[str] = frozenset()
     changed_files: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class ForkOnce:
+    """Has a process that awaits its catalog, and so has left no copy to fork from, answer one request for a fork."""
+
+
+@dataclass(frozen=True)
+class AddProbes:
+    """Brings the passes to a process that has collected the tests without any. It answers with `ProbesAdded`."""
+
+    catalog: Catalog
+    code_cache: str
+
+
+@dataclass(frozen=True)
+class ProbesAdded:
+    """A process has added its probes and serves forks, unless there was an obstacle."""
+
+    obstacle: str | None = None
 
 
 @dataclass(frozen=True)

@@ -178,6 +178,10 @@ class SharedFlags:
             lines.update((file, line) for line in self._find_set(start, end))
         return lines
 
+    def mark_line(self, file: str, line: int) -> None:
+        """Records that this line of the passes' own code has run."""
+        self.bytes[self._lines[file] + line] = 1
+
     def unread_traces(self) -> dict[str, builtins.bytes]:
         """The whole lines that `take_events` has yet to read, by file.
 

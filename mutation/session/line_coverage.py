@@ -40,6 +40,8 @@ def _pass_with_code(judged: PassResult, known: Knowledge) -> PassResult:
 
 def count_statements(catalog: Catalog) -> None:
     """Finds the statements of the passes' files ahead of time, while a core is idle, so that `with_code` is quick."""
+    import coverage  # noqa: F401 (also where no pass is known yet)
+
     for file in catalog.files:
         if source := source_of(file):
             _statements(source)

@@ -21,6 +21,8 @@ from ..support.progress import Progress
 
 Answer = TypeVar("Answer")
 
+_AMPLE_SECONDS = 60  # a budget that is unlikely to end while the tests are collected
+
 
 def in_session(
     config: Config,
@@ -49,7 +51,9 @@ def in_session(
         async with ProcessPool(config, RUNNERS[config.runner], guard, changed_files, continues_journal) as pool:
             try:
                 async with asyncio.timeout_at(deadline):
-                    await pool.start(only_files, warm_up, known)
+                    await pool.start(
+                        only_files, warm_up, known, is_hurried=budget is not None and budget < _AMPLE_SECONDS
+                    )
             except TimeoutError:
                 if not pool.suite.catalog.passes:
                     raise NoAnswerError("the budget ran out before the passes were found") from None
@@ -94,10 +98,13 @@ def _has_running_loop() -> bool:
 def find_passes(config: Config, progress: Progress) -> Catalog:
     """The passes and mutants, as a test process sees them once it has collected. No test runs."""
 
-    async def catalog(trials: TrialRunner) -> Catalog:
-        return trials.suite.catalog
+    async def session(guard: Guard) -> Catalog:
+        progress.stage("Collecting the tests")
+        async with ProcessPool(config, RUNNERS[config.runner], guard, continues_journal=True) as pool:
+            return await pool.find_passes()
 
-    return in_session(config, catalog, progress, continues_journal=True)
+    with guarding_project(config) as guard:
+        return run_session(session(guard))
 
 
 def find_all_passes(
@@ -108,6 +115,9 @@ def find_all_passes(
     It does not run if the caller needs only some `names`, and they are all listed. If it gives no baseline, as within
     the `budget`, the listed passes are given all the same.
     """
+
+    if budget is None and not any(spec.learn for spec in config.passes):
+        return find_passes(config, progress)
 
     async def catalog(trials: TrialRunner) -> Catalog:
         listed = trials.suite.catalog

@@ -19,6 +19,7 @@ from ..model.shard import Shard
 from ..project.baseline_file import conditions_of, part_from
 from ..project.changed_tests import ChangedTests
 from ..support.progress import Progress
+from .line_coverage import count_statements
 from .matrix import Matrix, RunOptions, open_run
 from .open import in_session
 from .project import open_project
@@ -105,4 +106,4 @@ def run_gate(
         return replace(gate, result=stamped(gate.result, trials, project, options.shard))
 
     with open_project(config, since) as project:
-        return in_session(config, work, progress, budget, guard=project.guard)
+        return in_session(config, work, progress, budget, warm_up=count_statements, guard=project.guard)

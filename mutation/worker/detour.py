@@ -3,12 +3,12 @@
 import os
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from ..instrument.probes import Probes
 from ..model.trial import Detour, Outcome
 from ..ways import way_of_mutant
-from .fork_server import fork
+from .fork_server import fork, wait_for
 
 
 def take_detour(probes: Probes, mutant: str, test: str, run_test: Callable[[], Outcome], may_fork: bool) -> None:
@@ -28,8 +28,7 @@ def take_detour(probes: Probes, mutant: str, test: str, run_test: Callable[[], O
     if not may_fork:
         run_and_note()
     elif child := fork():
-        with suppress(ChildProcessError):  # an earlier test may have told the system not to keep children
-            os.waitpid(child, 0)
+        wait_for(child)
     else:
         try:
             run_and_note()

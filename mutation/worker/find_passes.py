@@ -1,10 +1,12 @@
 """Finds the passes on request, and confines the imports for that where it is passcov that chose the modules."""
 
+import gc
 import os
 import re
 import tempfile
 import traceback
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cached_property
 from pathlib import Path
 from types import FrameType
@@ -12,14 +14,18 @@ from typing import NoReturn
 
 from ..discovery.build import find_catalog
 from ..instrument.import_hook import ImportHook
+from ..instrument.late_probes import LateProbes, TooLateError
+from ..instrument.probes import Probes
 from ..model.config import Config
 from ..project.modules import Module, imported_by_tests, project_modules
-from ..protocol.messages import FindPasses
+from ..protocol.messages import AddProbes, FindPasses
 from ..support.confinement import Action, Confinement, frames_from, is_inside, modules_being_imported
 from ..support.errors import UsageError
 from ..support.files import work_folder
 from .channel import Channel
+from .fork_server import fork, wait_for
 
+_FILES_WORTH_A_FORK = 4
 _CACHE_NAME = re.compile(r"[._].*cache.*", re.IGNORECASE)
 # These start programs only to learn about the machine.
 _HARMLESS_CALLERS = ("ctypes.util", "platform", "uuid")
@@ -41,6 +47,34 @@ def answer_with_catalog(channel: Channel, request: FindPasses, is_guess: bool = 
         channel.send(error)
     except BaseException:
         traceback.print_exc()
+    os._exit(0)
+
+
+def add_probes(probes: Probes, late_probes: LateProbes, request: AddProbes) -> str | None:
+    """Gives a process that has collected its tests the probes of the passes. If that cannot be done, says why."""
+    try:
+        probes.use_catalog(request.catalog, request.code_cache)
+        _compile_side_by_side(probes.import_hook, late_probes.imported_files())
+        for file, line in late_probes.add(request.catalog):
+            probes.shared.mark_line(file, line)
+    except TooLateError as error:
+        return str(error)
+    return None
+
+
+def _compile_side_by_side(import_hook: ImportHook, files: Sequence[str]) -> None:
+    """Compiles these files with probes into the cache. Where they are many, a fork starts on them from the far end."""
+    if len(files) < _FILES_WORTH_A_FORK:
+        return
+    if child := fork():
+        for file in files:
+            import_hook.probed_code(file)
+        wait_for(child)
+        return
+    with suppress(BaseException):  # the other process will meet the same error
+        gc.disable()
+        for file in reversed(files):
+            import_hook.probed_code(file)
     os._exit(0)
 
 

@@ -64,6 +64,33 @@ def leave_fork_server(requests: ForkRequests) -> Channel | None:
     return _serve_forks(requests, files)
 
 
+def fork_once(requests: ForkRequests) -> Channel | None:
+    """Answers one request for a fork, with no copy in between. It returns in the fork, with that one's channel.
+
+    In the calling process it returns None, once the fork has ended.
+    """
+    files = open_files()
+    descriptor = requests.next_channel()
+    if descriptor is None:
+        os._exit(0)
+    if child := fork():
+        os.close(descriptor)
+        wait_for(child)
+        return None
+    os.setsid()
+    requests.close()
+    freeze_until_asked()
+    for file in files:
+        file.make_private()
+    return Channel(descriptor)
+
+
+def wait_for(child: int) -> None:
+    """Waits until this child has ended."""
+    with suppress(ChildProcessError):  # the project may have told the system not to keep children
+        os.waitpid(child, 0)
+
+
 def _serve_forks(requests: ForkRequests, files: list[OpenFile]) -> Channel:
     """The fork server's loop, which makes a process for each trial. It returns only in those, with their channel.
 

@@ -7,26 +7,28 @@ import resource
 import tempfile
 import traceback
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from threading import Thread
-from typing import NoReturn, Protocol
+from typing import Any, NoReturn, Protocol
 
 from ..instrument.addresses import scatter_addresses
+from ..instrument.late_probes import LateProbes
 from ..instrument.probes import Probes, Setup
 from ..instrument.site.sitecustomize import collect_garbage_as_usual
+from ..model.catalog import Catalog
 from ..model.suite import Collected, Runner
 from ..model.trial import Event, Outcome, Trial, WatchLevel
-from ..protocol.messages import CleanUp, FindPasses, Finished, Launch, Order, Started
+from ..protocol.messages import AddProbes, CleanUp, FindPasses, Finished, ForkOnce, Launch, Order, ProbesAdded, Started
 from ..protocol.shared_flags import KEEPS_TEXT, RECORDING, TRACING, WATCH_LEVEL
 from ..ways import way_of_mutant
 from .channel import Channel, ForkRequests
 from .descriptors import redirect
 from .detour import take_detour
-from .find_passes import answer_with_catalog
-from .fork_server import has_children, has_native_threads, is_forkable, leave_fork_server
+from .find_passes import add_probes, answer_with_catalog
+from .fork_server import fork_once, has_children, has_native_threads, is_forkable, leave_fork_server
 
 
 class Driver(Protocol):
@@ -65,12 +67,20 @@ class Worker:
         self.channel = channel
         self._fork_requests = fork_requests
         self.probes = _probes_for_collection(launch)
+        self._late_probes = (
+            LateProbes(self.probes.import_hook, self.probes.audit_hook) if launch.awaits_catalog else None
+        )
         self._write = os.write  # bound now, since a test may mock it
         self._start_up_output = os.fstat(1)
         self.output = 1  # the descriptor of the trial's output
         self._switches = ExitStack()  # the compiler's own context managers, which the trial has entered
         self._switched: dict[str, Event] = {}  # for each mutant that the compiler makes: what to add to every outcome
         self._spare_threads: Collection[Thread] = ()
+        self._use_catalog: Callable[[Catalog], None] = lambda _: None
+
+    def with_catalog(self, use: Callable[[Catalog], None]) -> None:
+        """Has `use` called with the catalog before any trial is forked, which may be later than the collection."""
+        self._use_catalog = use
 
     def serve(self, collection: Collected, driver: Driver, spare_threads: Collection[Thread] = ()) -> NoReturn:
         """Tells passcov what was collected, carries out one order, such as to run a trial, and ends the process.
@@ -80,11 +90,14 @@ class Worker:
         """
         self._spare_threads = spare_threads
         forkable = self._may_fork_trials()
+        if self._late_probes:
+            self._late_probes.stop_recording()
         self.channel.send(replace(collection, forkable=forkable))
         collected = dict.fromkeys(collection.tests)  # made before forking, since it takes a large suite's fork long
-        if self.launch.serve and forkable:
-            self.channel = leave_fork_server(self._fork_requests) or self.channel
-        order = self.channel.receive()
+        if self._late_probes:
+            order = self._await_catalog(self._late_probes)
+        else:
+            order = self._first_order(serves_forks=self.launch.serve and forkable)
         if isinstance(order, FindPasses):
             answer_with_catalog(self.channel, order)
         if isinstance(order, CleanUp):
@@ -99,6 +112,28 @@ class Worker:
         # Waiting to be ended keeps this process's id ours until its children are gone too.
         self.channel.receive()
         _clean_up(driver)
+
+    def _first_order(self, serves_forks: bool) -> Any:
+        """Waits for what passcov wants of this process. One that `serves_forks` also returns in each of those."""
+        self._use_catalog(self.launch.catalog)
+        if serves_forks:
+            self.channel = leave_fork_server(self._fork_requests) or self.channel
+        return self.channel.receive()
+
+    def _await_catalog(self, late_probes: LateProbes) -> Any:
+        """Lets a fork find the passes, and adds their probes. Gives the first order that is about something else."""
+        while True:
+            order = self.channel.receive()
+            if isinstance(order, ForkOnce):
+                self.channel = fork_once(self._fork_requests) or self.channel
+            elif not isinstance(order, AddProbes):
+                return order
+            elif obstacle := add_probes(self.probes, late_probes, order):
+                self.channel.send(ProbesAdded(obstacle))
+            else:
+                self.launch = replace(self.launch, catalog=order.catalog, code_cache=order.code_cache)
+                self.channel.send(ProbesAdded())
+                return self._first_order(serves_forks=True)
 
     def _may_fork_trials(self) -> bool:
         """Whether trials can be forks of this process, now that it has collected its tests."""

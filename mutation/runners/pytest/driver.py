@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 import pytest
 
 from ...instrument.programs import STARTING_A_PROGRAM
+from ...model.catalog import Catalog
 from ...model.enums import How
 from ...model.suite import Collected
 from ...model.trial import Outcome, SessionEnded, Status, WatchLevel
@@ -206,7 +207,7 @@ class PytestDriver:
         self._items = dict(zip(ids, session.items, strict=True))
         self._test_by_node = {item.nodeid: test for test, item in self._items.items()}
         self._turns = Turns(self._items, self._take_turn)
-        self._failures = FailureReader(self._paths.values(), launch.catalog.files, str(root))
+        self._worker.with_catalog(self._use_catalog)
         if launch.only_files is None:
             self._end_checks = end_checks(session, str(root))
         if not self._end_checks:  # such a check may go by the reporter's counts
@@ -217,6 +218,10 @@ class PytestDriver:
             self._worker.serve(collection, self, background_threads(session.config))
         except _LeaveLoop:
             return True
+
+    def _use_catalog(self, catalog: Catalog) -> None:
+        """Learns which files are the compiler's, to tell its assertions from a test's."""
+        self._failures = FailureReader(self._paths.values(), catalog.files, str(self._worker.launch.config.root))
 
     def _collection_error(self, session: pytest.Session) -> str | None:
         """Why the plain command would run no test after this collection, or None if it would."""

@@ -1,0 +1,112 @@
+"""How often a command imports the compiler, and that probes which come after the import change no answer."""
+
+import shutil
+
+import pytest
+from harness import TINY_CATCHERS, catchers
+
+# A folder for each import, since a file would be suspected of being a compile cache.
+COUNTS_IMPORTS = """
+import os
+os.makedirs(os.path.join(os.environ["IMPORT_LOG"], str(os.getpid())))
+"""
+
+
+@pytest.fixture
+def tiny(project):
+    """The project `tiny`, whose compiler notes each of its imports."""
+    project.copy("tiny").env["IMPORT_LOG"] = str(project.root.parent / "imports")
+    return added_to_compiler(project, COUNTS_IMPORTS)
+
+
+def added_to_compiler(project, text):
+    return project.write("compiler.py", f"{project.read('compiler.py')}\n\n{text}\n")
+
+
+def imports(project):
+    """How often the compiler has been imported since this was last asked."""
+    log = project.root.parent / "imports"
+    count = len(list(log.iterdir()))
+    shutil.rmtree(log)
+    return count
+
+
+def test_a_run_imports_the_compiler_once(tiny):
+    assert catchers(tiny.run()) == TINY_CATCHERS
+    assert imports(tiny) == 1
+
+
+@pytest.mark.slow
+def test_the_list_and_the_gate_import_the_compiler_once(tiny):
+    for command in (["list"], ["gate", "--update", "--accept", "untested"], ["gate"]):
+        tiny.passcov(*command)
+        assert imports(tiny) == 1
+
+
+@pytest.mark.slow
+def test_passes_are_found_in_a_module_that_imports_only_after_another(tiny):
+    tiny.write("nodes.py", "class Node: ...\nfrom printer import show\n")
+    tiny.write("printer.py", "from nodes import Node\ndef show(node): ...\n")
+    added_to_compiler(tiny, "import printer").write("conftest.py", "import nodes\n")
+    assert tiny.call("python", "-c", "import compiler").code == 1
+    imports(tiny)
+    assert catchers(tiny.run()) == TINY_CATCHERS
+    assert imports(tiny) == 1
+
+
+AN_OBJECT = """
+class Double:
+    def __init__(self, word):
+        self.word = word
+        {more}
+
+    def __call__(self, program):
+        return program + [word for word in program if word == self.word]
+
+
+PASSES.append(Double("dup"))
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("more", "missing", "count"), [("self.times = 2", 0, 1), ("if not word:\n            raise ValueError", 1, 2)]
+)
+def test_the_lines_that_ran_at_import_count_as_run(tiny, more, missing, count):
+    (lines,) = added_to_compiler(tiny, AN_OBJECT.format(more=more)).run()["passes"]["Double"]["lines"]
+    assert (len(lines["run"]), len(lines["missing"])) == (3, missing)
+    assert imports(tiny) == count
+
+
+# Each of these at the end of the compiler would leave a way to `drop_nops` without probes, or a call of it unseen.
+TOO_LATE = {
+    "drop_nops ran while": "assert drop_nops(['inc']) == ['inc']",
+    "is kept somewhere": (
+        "CODE = drop_nops.__code__\n"
+        "def optimize(program):\n"
+        "    return type(optimize)(CODE, globals())(PASSES[1](program))"
+    ),
+    "was copied": (
+        "import marshal\nCODE = marshal.dumps(drop_nops.__code__)\n"
+        "def optimize(program):\n"
+        "    return type(optimize)(marshal.loads(CODE), globals())(PASSES[1](program))"
+    ),
+    "a fork was started": "if child := os.fork():\n    os.waitpid(child, 0)\nelse:\n    os._exit(0)",
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cause", TOO_LATE)
+def test_the_tests_are_collected_again_where_it_is_too_late_for_probes(tiny, cause):
+    assert catchers(added_to_compiler(tiny, TOO_LATE[cause]).run()) == TINY_CATCHERS
+    (line,) = [line for line in tiny.read(".passcov/journal/trials.log").splitlines() if "collecting again" in line]
+    assert cause in line
+
+
+@pytest.mark.slow
+def test_the_trials_processor_time_counts_as_the_commands(tiny):
+    tiny.write("test_busy.py", "import time\ndef test_busy():\n    while time.process_time() < 3: pass\n")
+    program = (
+        "import os, subprocess as s; s.run(['passcov', 'baseline', '../b'], check=True); print(sum(os.times()[2:4]))"
+    )
+    assert float(tiny.call("python", "-c", program).out.split()[-1]) > 2.9
