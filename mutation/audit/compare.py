@@ -45,7 +45,7 @@ def unlisted_catchers(mutant: MutantResult, by_hand: ByHand, result: Result) -> 
     unlisted = by_hand.catchers.difference(result.flaky, mutant.caught_by)
     if mutant.verdict is not Verdict.CAUGHT:
         return unlisted
-    if result.cut_short:  # it does not claim to list every catcher
+    if result.cut_short or mutant.cut_short:  # it does not claim to list every catcher
         return frozenset()
     if mutant.called_in is None:
         return unlisted

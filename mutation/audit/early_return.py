@@ -112,7 +112,7 @@ def _configured_noop(function: Function, site: Site, pass_: Pass) -> str:
     arguments = forwarded_arguments(function)
     if noop in ("auto", "super"):
         return f"super().{site.name}({', '.join(arguments[1:])})"
-    if noop == "input":
+    if noop in ("input", "lowering"):
         return _ir_expression(site, pass_)
     return _CONSTANTS.get(noop) or f"<{noop}>({', '.join(arguments)})"
 

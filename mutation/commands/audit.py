@@ -20,6 +20,7 @@ from ..model.catalog import Catalog
 from ..model.config import Config
 from ..model.enums import Kind, Verdict, pass_of
 from ..model.result import Result
+from ..report.messages import verdict_of
 from ..report.progress import progress_bar
 from ..report.terminal import console, line, print_diff
 from ..support.errors import Exit, UsageError
@@ -140,12 +141,14 @@ def _audit(name: str, auditor: Auditor, catalog: Catalog, result: Result, config
         return _print_ending(name, Ending.UNCHECKED, str(error), details=[])
     by_hand = audited.by_hand
     effect = "fails the suite as a whole" if by_hand.breaks_suite else f"fails {count(len(by_hand.catchers), 'test')}"
-    text = f"the run says {claim.verdict}, and the edit {effect}"
+    text = f"the run says {verdict_of(claim) if claim.is_required_step else claim.verdict}, and the edit {effect}"
     notes = [
         f"{test} notices only that the entry is gone, and not the pass's work, so it is no catcher."
         for test in sorted(audited.noticing_only_the_entry)
     ]
-    if edit.has_noop:
+    if claim.is_lowering:
+        notes.append("It is a lowering and has no no-op, so the edit hands its input on.")
+    elif edit.has_noop:
         notes.append("The edit inserts passcov's own no-op, which this cannot check.")
     if audited.differences:
         return _print_ending(name, Ending.DIFFERS, text, [*audited.differences, *notes])

@@ -42,7 +42,10 @@ def main(arguments: Namespace) -> Exit:
             Learning that may take a run of the tests, so it is asked for only if the edit needs it.
             """
             claims = claims_on(config, [mutant.pass_name], last_result(config), progress)
-            return claims.result.passes[mutant.pass_name].noop
+            judged = claims.result.passes[mutant.pass_name]
+            if judged.is_lowering:
+                print("passcov: it is a lowering and has no no-op, so the edit hands its input on", file=sys.stderr)
+            return judged.noop
 
         try:
             edit = edit_for([mutant], catalog, learnt_noops, LitSuite(config))

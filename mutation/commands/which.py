@@ -43,12 +43,12 @@ def main(arguments: Namespace) -> Exit:
 
 
 def _stored_answer(config: Config, name: str) -> tuple[Result, MutantResult] | None:
-    """The last complete result and its entry for the mutant, if that result still holds and is sure of the mutant."""
+    """The last complete result and its entry for the mutant, if that result still holds and has its whole list."""
     result = recall(config)
     if result is None:
         return None
     mutant = next((mutant for mutant in result.all_mutants() if mutant.is_among([name])), None)
-    if mutant is None or mutant.verdict is Verdict.UNKNOWN:
+    if mutant is None or mutant.verdict is Verdict.UNKNOWN or mutant.cut_short:
         return None
     _tell("From the last complete run, as nothing has changed since; --fresh runs the tests again.")
     return result, mutant
@@ -78,7 +78,7 @@ def _print_for_a_program(mutant: MutantResult, result: Result) -> None:
     """Prints the catchers' ids alone. Any advice goes to standard error."""
     for test in mutant.caught_by:
         print(printable(test))
-    if mutant.verdict is not Verdict.CAUGHT or mutant.is_weakly_caught:
+    if mutant.verdict is not Verdict.CAUGHT or mutant.is_weakly_caught or mutant.is_required_step:
         _tell(f"{mutant.name} is {verdict_of(mutant)}: {advice(mutant, result)}")
 
 

@@ -75,7 +75,9 @@ PASS_KEYS: Mapping[str, Key] = {
     "decorated_by": Key(
         matching(r"([\w.]+:)?[\w.]+", '"package.module:decorator"'), "Only definitions with this decorator."
     ),
-    "noop": Key(function_or("auto", "input", "none", "false", "super"), "What a pass returns when it is off."),
+    "noop": Key(
+        function_or("auto", "input", "none", "false", "super", "lowering"), "What a pass returns when it is off."
+    ),
     "switch": Key(REFERENCE, "Given the pass, it returns a context manager under which the pass is off."),
     "names": Key(
         one_or_several(matching(r"[^@\n]+", '"name" or "package.module:function()", without an @')),

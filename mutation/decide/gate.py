@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 
-from ..model.enums import How, Verdict, pass_of
+from ..model.enums import Verdict, pass_of
 from ..model.gate import GateResult, GateStatus, Lock, Proof
 from ..model.reason import Doubt, LockChange, Reason
 from ..model.result import MutantResult, Result
@@ -69,7 +69,7 @@ def _status(name: str, mutant: MutantResult | None, lock: Lock) -> GateStatus:
     locked = lock.caught.get(name)
     if locked is None:
         return GateStatus.HOLDS if lock == Lock() else GateStatus.NEW
-    if locked.how is How.ASSERTION and proof_of(mutant).how is not How.ASSERTION:
+    if proof_of(mutant).is_weaker_than(locked):
         return GateStatus.WEAKER
     return GateStatus.HOLDS if locked.tests == mutant.proof else GateStatus.MOVED
 
@@ -89,7 +89,7 @@ def for_named_passes(gate: GateResult, asked_about: Collection[str]) -> GateResu
 
 def proof_of(mutant: MutantResult) -> Proof:
     """The lock's line for a mutant that is caught."""
-    return Proof(mutant.proof, mutant.how[mutant.proof[-1]], mutant.idle_test)
+    return Proof(mutant.proof, mutant.how[mutant.proof[-1]], mutant.idle_test, mutant.is_required_step)
 
 
 def update(gate: GateResult, accept: str | None) -> tuple[GateResult, list[Reason]]:

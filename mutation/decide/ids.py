@@ -25,13 +25,20 @@ def is_rule_id(mutant: str) -> bool:
 def by_names(lock: Lock, catalog: Catalog) -> Lock:
     """The lock with today's name in place of each id.
 
-    A line that has a rule's name yields to one with that rule's id, as the name may have been another rule's.
+    A line that has a rule's name yields to one with that rule's id, as the name may have been another rule's. A
+    line with a pass's former name is taken for that pass's, unless there is one with its name of today.
     """
     name_with_id = {catalog.id_of(name): name for name in catalog.mutant_named}
     keys = {*lock.caught, *lock.gaps}
     superseded = {name for id_, name in name_with_id.items() if id_ != name and id_ in keys}
 
+    renamed = {pass_.former_name: pass_.name for pass_ in catalog.passes if pass_.former_name}
+
     def name_of(key: str) -> str | None:
+        locked_pass, at, rest = key.partition("@")
+        if locked_pass in renamed and locked_pass not in catalog.pass_named:
+            todays = renamed[locked_pass] + at + rest
+            return None if todays in keys else todays
         if key in superseded:
             return None
         if key in name_with_id:

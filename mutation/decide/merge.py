@@ -196,6 +196,7 @@ def _unite_mutant(versions: Sequence[Judged]) -> Judged:
         prevailing,
         called_in=called_in,
         fired_in=fired_in,
+        cut_short=any(version.cut_short for version in versions),
         pooled_in=_sorted_union(version.pooled_in for version in versions),
         caught_by=tuple(sorted(how)),
         how=dict(sorted(how.items())),

@@ -29,6 +29,7 @@ from ..model.noop import (
 )
 from ..model.trial import Note, Returned
 from ..ways import way_of
+from .lowering import lowering_noop
 from .noop_candidates import Candidates, explanations, from_fired_calls, from_idle_calls, holds_an_argument, plainness
 
 RULE = frozenset(["decline"])  # stands for what a rule usually returns, which is never sketched
@@ -41,7 +42,7 @@ def learn_noops(catalog: Catalog, notes: Iterable[Note]) -> Noops:
     for note in notes:
         if isinstance(note, Returned):
             returned[note.pass_name, note.function][note] = None
-            if note.idle and isinstance(note.sketch, Field):
+            if note.idle and not note.product and isinstance(note.sketch, Field):
                 idle_in_entry[catalog.pass_named[note.pass_name].spec].update(explanations(note.sketch))
     return {
         (pass_.name, site.name): choose_noop(pass_, site, returned[pass_.name, site.name], idle_in_entry[pass_.spec])
@@ -64,6 +65,8 @@ def choose_noop(pass_: Pass, site: Site, seen: Collection[Returned], idle_elsewh
     usual: frozenset[str] = frozenset()
     if seen:
         usual = frozenset(map(family, chain(idle, fired, _written_refusals(site))))
+    if switch.returns_noop and (stand_in := lowering_noop(pass_, site, seen, usual)):
+        return stand_in
     if pass_.spec.noop != "auto" or not switch.returns_noop or site.declines_by_super:
         return Noop(CONFIGURED.get(pass_.spec.noop, NONE), usual=usual)
     if idle:

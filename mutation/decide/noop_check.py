@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..model.catalog import Inherited, Pass, Site
-from ..model.enums import How, kind_of
+from ..model.enums import How, kind_of, pass_of
 from ..model.gate import Proof
 from ..model.knowledge import Control, Knowledge
 from ..model.noop import DELETED, INHERITED, Basis, Noop, Noops, Shape
@@ -49,7 +49,7 @@ def learnt_noops(pass_: Pass, known: Knowledge) -> dict[Site, Shape]:
 
 def is_guess(mutant: str, known: Knowledge) -> bool:
     """Whether a no-op of the mutant had to be guessed, since no test shows what the pass returns when it is idle."""
-    return any(noop.basis is Basis.GUESS for noop in noops_of(mutant, known).values())
+    return any(noop.basis in (Basis.GUESS, Basis.MAY_BE_LOWERING) for noop in noops_of(mutant, known).values())
 
 
 def needs_siblings(mutant: str, known: Knowledge) -> bool:
@@ -58,7 +58,7 @@ def needs_siblings(mutant: str, known: Knowledge) -> bool:
     They usually share a convention, so what they return when idle can settle a no-op that is in doubt.
     """
     baseline, pass_ = known.baseline, known.suite.catalog.pass_of(mutant)
-    if way_of(pass_).switch.declines:
+    if way_of(pass_).switch.declines or any(noop.builds for noop in noops_of(mutant, known).values()):
         return False
     may_decline_either_way = any({"none", "false"} <= site.returns for site in pass_.sites)
     is_undecided = may_decline_either_way and not baseline.tests_where(pass_.name, Event.IDLE)
@@ -81,7 +81,12 @@ def unsettled(mutants: Iterable[str], known: Knowledge) -> list[Key]:
     for mutant in mutants:
         if not way_of(known.suite.catalog.pass_of(mutant)).switch.declines:
             noops.update(noops_of(mutant, known))
-    return [key for key, noop in noops.items() if noop.basis is Basis.UNCHECKED or noop.rivals or noop.fallbacks]
+    return [key for key, noop in noops.items() if _needs_trying(noop)]
+
+
+def _needs_trying(noop: Noop) -> bool:
+    """Whether a no-op is unchecked, or has other candidates. A lowering's rivals have been tried."""
+    return noop.basis is not Basis.LOWERING and bool(noop.basis is Basis.UNCHECKED or noop.rivals or noop.fallbacks)
 
 
 @dataclass(frozen=True)
@@ -104,6 +109,8 @@ def settle(key: Key, known: Knowledge) -> Experiment[Noop]:
     well stay as its rivals.
     """
     noop, name = known.baseline.noops[key], key[0]
+    if noop.basis is Basis.MAY_BE_LOWERING:
+        return (yield from _settle_lowering(key, known))
     all_idle, all_active = _idle_and_active(name, known)
     idle, active = _sample(all_idle, known), _sample(all_active, known)
     tests = known.baseline.in_order(idle + active)
@@ -127,6 +134,37 @@ def settle(key: Key, known: Knowledge) -> Experiment[Noop]:
             return replace(noop, basis=Basis.REFUTED, refuted_by=refuting[0])
     is_borne_out = len(idle) > len(least.failed_idle)
     return replace(noop, basis=Basis.IDLE_CALLS if is_borne_out else Basis.GUESS)
+
+
+def _settle_lowering(key: Key, known: Knowledge) -> Experiment[Noop]:
+    """Finds whether a function that builds something from its IR has a no-op after all, as an analysis has.
+
+    It has if all its tests pass with an empty result. Otherwise it is a lowering, and the empty results stay as rivals,
+    so that the proof is a test which fails with any of them.
+    """
+    noop, name = known.baseline.noops[key], key[0]
+    called = known.usable_tests_where(name, Event.REACHED)
+    cheapest = _sample(called, known)
+    batches = [known.baseline.in_order(tests) for tests in (cheapest, set(called).difference(cheapest)) if tests]
+    for shape in noop.rivals:
+        emptied = _with_empty_result(noop, shape)
+        for tests in batches:
+            run = yield Trial(Purpose.NOOP, tests, frozenset([name]), noops={key: emptied}, stop_at_failure=True)
+            if not all(map(run.passes, tests)):
+                break
+        else:
+            return emptied
+    return replace(noop, basis=Basis.LOWERING)
+
+
+def _with_empty_result(noop: Noop, shape: Shape) -> Noop:
+    """The no-op of a function that seemed to be a lowering, if this empty result will do for it.
+
+    A record is then taken for the report of a pass that did nothing. A text or a list is work that no test looks at.
+    """
+    if shape[0] == "parts":
+        return Noop(shape, Basis.IDLE_CALLS, usual=noop.usual)
+    return Noop(shape, Basis.GUESS, usual=noop.usual, builds=noop.builds)
 
 
 def _likely_shapes(key: Key, noop: Noop, known: Knowledge) -> tuple[Shape, ...]:
@@ -214,6 +252,9 @@ def idle_tests_for(proofs: Mapping[str, Proof], known: Knowledge) -> dict[str, s
     tests = {}
     for mutant, proof in proofs.items():
         pass_ = catalog.pass_of(mutant)
+        if any(noop.builds for noop in noops_of(mutant, known).values()):
+            tests.update(_test_showing_product(mutant, proof, known))
+            continue
         if way_of(pass_).switch.declines or not set(proof.tests).isdisjoint(
             baseline.tests_where(pass_.name, Event.IDLE)
         ):
@@ -223,6 +264,14 @@ def idle_tests_for(proofs: Mapping[str, Proof], known: Knowledge) -> dict[str, s
         if test := _test_showing_noop(pass_, known):
             tests[mutant] = test
     return tests
+
+
+def _test_showing_product(mutant: str, proof: Proof, known: Knowledge) -> dict[str, str]:
+    """The mutant with a test that shows its pass to be a lowering, if those of the proof lower too little to tell."""
+    showing = known.usable_tests_where(pass_of(mutant), Event.BUILT)
+    if not showing or not set(proof.tests).isdisjoint(showing):
+        return {}
+    return {mutant: known.baseline.cheapest(showing)}
 
 
 def _will_do(from_firings: Noop, noop: Noop, proof: Proof) -> bool:

@@ -27,6 +27,7 @@ from ..ways import way_of_mutant
 from .deletion import deleting, is_deletable
 from .ids import by_names
 from .knowledge import Experiment, Finding
+from .lowering import is_lowering
 from .noop_check import is_guess, noops_of
 from .proof import Step, cross_check, off_on, proof_trial
 
@@ -141,9 +142,9 @@ def recheck(mutant: str, proof: Proof, control: TrialRun | None, known: Knowledg
         return None
     if control:
         how = yield from _how_it_fails(mutant, proof, control, known)
-        is_weaker = proof.how is How.ASSERTION and how is not How.ASSERTION
-        if how and not is_weaker:
-            return replace(proof, how=how)
+        today = replace(proof, how=how, is_required_step=is_lowering(mutant, known)) if how else None
+        if today and not today.is_weaker_than(proof):
+            return today
     if with_pass_on.status is Status.SKIPPED:
         return Reason(Doubt.LOCKED_TEST_SKIPPED, test, detail=with_pass_on.mark or "skip")
     return None

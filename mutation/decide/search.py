@@ -1,6 +1,6 @@
 """What the search for a mutant's catchers must still run, by what it has found so far."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from enum import Enum, auto
 
 from ..model.baseline import Baseline
@@ -10,6 +10,7 @@ from ..model.knowledge import Evidence, Knowledge
 from ..model.trial import Event
 from ..ways import way_of_mutant
 from .idle_catchers import looks_idle
+from .lowering import is_lowering
 from .noop_check import is_guess
 from .plan import Plan, for_every_test, plan
 
@@ -25,9 +26,22 @@ class Depth(Enum):
     EXHAUSTIVE = auto()  # when every test has, in a fresh process for each mutant
 
 
-def plans_for(mutants: Sequence[Mutant], known: Knowledge, depth: Depth) -> dict[str, Plan]:
-    """Plans the tests of each mutant."""
-    names = {mutant.name for mutant in mutants}
+def needing_one_catch(mutants: Iterable[Mutant], known: Knowledge, depth: Depth) -> frozenset[str]:
+    """The mutants whose search ends at the first catch, though that of the others lists all their catchers.
+
+    They leave out a lowering. Nearly every test that compiles anything fails without one, so the list would say little.
+    """
+    if depth is not Depth.ALL:
+        return frozenset()
+    lowerings = (mutant.name for mutant in mutants if is_lowering(mutant.name, known))
+    return frozenset(name for name in lowerings if not runs_whole_suite(name, known, depth))
+
+
+def plans_for(
+    mutants: Sequence[Mutant], known: Knowledge, depth: Depth, unlisted: Collection[str] = ()
+) -> dict[str, Plan]:
+    """Plans the tests of each mutant. The `unlisted` ones stop at their first catch, whatever the depth."""
+    names = {mutant.name for mutant in mutants}.difference(unlisted)
     plans = {}
     for mutant in mutants:
         pass_ = known.suite.catalog.pass_of(mutant.name)
@@ -65,6 +79,8 @@ def is_satisfied(evidence: Evidence, known: Knowledge, depth: Depth) -> bool:
     if depth is Depth.ASSERTION and known.baseline.tests_where(mutant, Event.FIRED):
         catches = [catch for catch in catches if not looks_idle(mutant, catch.test, known)]
     hows = {catch.how for catch in catches}
+    if is_lowering(mutant, known):  # whatever uses its result raises, so an assertion is unlikely to be reached
+        return bool(hows - {How.TIMEOUT})
     if depth is Depth.FIRST and not is_guess(mutant, known):
         return bool(hows - {How.TIMEOUT})  # any other proof is quicker than a timeout's
     return How.ASSERTION in hows

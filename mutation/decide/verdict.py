@@ -8,11 +8,12 @@ from ..model.catalog import Mutant
 from ..model.comparison import Comparison
 from ..model.enums import How, Verdict
 from ..model.gate import Proof
-from ..model.knowledge import Evidence, Knowledge
-from ..model.reason import Doubt, Reason
+from ..model.knowledge import Catch, Evidence, Knowledge
+from ..model.reason import Doubt, Lowering, Reason
 from ..model.trial import Event
 from ..ways import way_of, way_of_mutant
 from .idle_catchers import is_idle_catch
+from .lowering import built_by
 from .noop_check import is_guess, noops_of
 from .order import confirmed_proof
 
@@ -25,6 +26,7 @@ class Judgement:
     called_in: tuple[str, ...] | None  # None where that cannot be seen
     fired_in: tuple[str, ...] | None
     doubt: Reason | None = None  # for `unknown`
+    lowering: Reason | None = None  # for a lowering that is `caught` or `missed`
     # For `caught`:
     caught_by: Mapping[str, How] = field(default_factory=dict)
     proof: Proof | None = None
@@ -39,16 +41,36 @@ def judge(mutant: Mutant, evidence: Evidence, known: Knowledge) -> Judgement:
     if doubt := _doubt_of_any_verdict(evidence, known):
         return replace(unknown, doubt=doubt)
     if proof := confirmed_proof(evidence, known):
-        catches = evidence.catchers(known)
+        required = required_step(mutant.name, known)
+        catches = _failing_without_lowering(evidence, known) if required else evidence.catchers(known)
         caught_by = {test: catches[test].how for test in sorted(catches)}
         idle = tuple(test for test in caught_by if is_idle_catch(test, evidence, known))
-        return Judgement(Verdict.CAUGHT, called_in, fired_in, caught_by=caught_by, proof=proof, idle_catchers=idle)
+        caught = Judgement(Verdict.CAUGHT, called_in, fired_in, caught_by=caught_by, proof=proof, idle_catchers=idle)
+        return replace(caught, lowering=required)
     if doubt := _doubt_of_gap(mutant, evidence, known):
         return replace(unknown, doubt=doubt)
     verdict = _gap(mutant.name, called_in, fired_in, known.baseline)
     if evidence.comparison and verdict is not Verdict.NEVER_CALLED:
         return _gap_inside_pass(evidence.comparison, called_in)
+    if verdict is Verdict.MISSED and (kind := built_by(mutant.name, known)):
+        return Judgement(verdict, called_in, fired_in, lowering=Reason(Lowering.UNUSED, detail=kind))
     return Judgement(verdict, called_in, fired_in)
+
+
+def required_step(mutant: str, known: Knowledge) -> Reason | None:
+    """What sets a caught mutant apart from the optimizations, if it leaves out a lowering."""
+    kind = built_by(mutant, known)
+    return Reason(Lowering.REQUIRED_STEP, detail=kind) if kind else None
+
+
+def _failing_without_lowering(evidence: Evidence, known: Knowledge) -> dict[str, Catch]:
+    """The catches of a lowering that is proved to have no no-op.
+
+    A test that would do with an empty result cannot be the proof, but it does fail when the input is handed on.
+    """
+    content = [test for test, why in evidence.spurious.items() if why.code is Doubt.NOOP_AMBIGUOUS]
+    steady = [test for test in content if test in evidence.catches and test not in known.flaky]
+    return evidence.catchers(known) | {test: evidence.catches[test] for test in steady}
 
 
 def _gap_inside_pass(comparison: Comparison, called_in: tuple[str, ...] | None) -> Judgement:

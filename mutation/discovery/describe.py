@@ -8,7 +8,7 @@ from ..model.catalog import Item, Pass, Site, Span
 from ..model.config import PassSpec
 from ..model.noop import CONFIGURED, FALSE, INPUT, NONE, Shape
 from .loops import loop_values
-from .names import has_weak_name, hashed_ids, one_line
+from .names import has_weak_name, hashed_ids, name_with_class, one_line
 from .overrides import overrides_of
 from .pass_code import PassCode
 from .source import Definition, Source, position_of
@@ -21,6 +21,7 @@ class Describer:
     def __init__(self, codes: list[PassCode]) -> None:
         """Works out what depends on all the passes at once: shared names and functions, ids, and how rules decline."""
         self._names = Counter(code.name for code in codes)
+        self._names_with_class = Counter(name_with_class(code) or code.name for code in codes)
         self._passes_using = Counter(function for code in codes for function in code.functions)
         self._hashed_ids = dict(zip(map(id, codes), hashed_ids(codes), strict=True))
         self._loop_values = dict(zip(map(id, codes), loop_values(codes), strict=True))
@@ -40,6 +41,12 @@ class Describer:
         sites = tuple(self._site(*function) for function in code.functions)
         hashed_id = self._hashed_ids[id(code)]
         aliases = [full_name, code.name, match.label, f"{match.module}.{code.name}"]
+        name = full_name if self._names[code.name] > 1 else code.name
+        former_name = None
+        if with_class := name_with_class(code):
+            former_name = name
+            aliases = [f"{code.module}.{with_class}", with_class, *aliases]
+            name = aliases[0] if self._names_with_class[with_class] > 1 else with_class
         if hashed_id:
             aliases.append(hashed_id)
         file, line = _where(code)
@@ -49,7 +56,7 @@ class Describer:
         item = _rule_item(code.item) if code.is_rule and code.item else None
         declines_with = self._declines[match.spec] if code.is_rule else ()
         return Pass(
-            name=full_name if self._names[code.name] > 1 else code.name,
+            name=name,
             aliases=tuple(aliases),
             file=file,
             line=line,
@@ -60,6 +67,7 @@ class Describer:
             own_code=_spans(code, own_code),
             obstacle=obstacle,
             stable_id=stable_id,
+            former_name=former_name,
             table=match.table,
             text=one_line(code) if is_weakly_named or (code.is_rule and match.item) else None,
             made_with=self._loop_values[id(code)],

@@ -5,6 +5,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Sequence
 
+from .match import Written
 from .pass_code import PassCode
 
 _LONGEST_TEXT = 160
@@ -50,6 +51,19 @@ def _rename_by_scope_or_number(codes: Sequence[PassCode]) -> None:
             source, node = code.home
             qualified = source.qualified_names[node].replace(".<locals>", "")
         code.name = qualified if qualified.endswith(f".{code.name}") else f"{code.name}[{numbers[key]}]"
+
+
+def name_with_class(code: PassCode) -> str | None:
+    """`Class.method` for a method that was found by its decorator, and that lacks its class in its name. Else None.
+
+    Such methods are often called `process` or `run`, which says nothing.
+    """
+    if not code.match.spec.decorated_by or not isinstance(code.subject, Written) or "." in code.match.label + code.name:
+        return None
+    holder = code.subject.source.parents[code.subject.node]
+    if not isinstance(holder, ast.ClassDef) or isinstance(code.subject.node, ast.ClassDef):
+        return None
+    return f"{holder.name}.{code.name}"
 
 
 def hashed_ids(codes: Sequence[PassCode]) -> list[str | None]:

@@ -15,6 +15,7 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Definition = Function | ast.ClassDef
 
 _NOT_ENTERED = frozenset({*get_args(Definition), ast.Name, ast.Constant})
+_CHANGING_METHODS = frozenset({"append", "clear", "discard", "extend", "insert", "pop", "remove", "reverse", "sort"})
 
 
 def position_of(node: ast.stmt | ast.expr | ast.pattern) -> Position:
@@ -170,7 +171,8 @@ class Source:
         in_class = isinstance(self.parents[function], ast.ClassDef)
         is_static = any(ast.unparse(decorator) == "staticmethod" for decorator in decorators)
         is_method = (in_class and not is_static) or parameters_of(function)[:1] == ["self"]
-        exits = [node for node in own_nodes(function) if isinstance(node, ast.Return | ast.Yield | ast.YieldFrom)]
+        nodes = list(own_nodes(function))
+        exits = [node for node in nodes if isinstance(node, ast.Return | ast.Yield | ast.YieldFrom)]
         returns = [node for node in exits if isinstance(node, ast.Return)]
         is_lazy = isinstance(function, ast.AsyncFunctionDef) or len(returns) < len(exits)
         return Site(
@@ -183,6 +185,7 @@ class Source:
             passes_on=_passed_on(function, returns),
             is_lazy=is_lazy,
             none_by_default=_none_by_default(function),
+            writes_to=_written_to(function, nodes),
         )
 
     def span(self, node: ast.stmt | ast.expr) -> Span:
@@ -280,6 +283,38 @@ def _none_by_default(function: Function) -> frozenset[str]:
     with_default = positional[len(positional) - len(arguments.defaults) :]
     pairs = zip(with_default + arguments.kwonlyargs, arguments.defaults + arguments.kw_defaults, strict=True)
     return frozenset(name.arg for name, default in pairs if isinstance(default, ast.Constant) and default.value is None)
+
+
+def _written_to(function: Function, nodes: Iterable[ast.AST]) -> frozenset[str]:
+    """The parameters that the function's `nodes` can change, as by `graph.nodes = kept` or `graph.nodes.remove(node)`.
+
+    A variable that is given a part of a parameter, as in `for node in graph.nodes`, stands for that parameter.
+    """
+    owners = {name: name for name in parameters_of(function)}
+    written = set()
+    for node in nodes:
+        match node:
+            case ast.For(target=target, iter=value) | ast.Assign(targets=[target], value=value):
+                if owner := owners.get(_root_of(value)):
+                    variables = target.elts if isinstance(target, ast.Tuple) else [target]
+                    owners.update((name.id, owner) for name in variables if isinstance(name, ast.Name))
+            case ast.Attribute(ctx=ast.Store() | ast.Del()) | ast.Subscript(ctx=ast.Store() | ast.Del()):
+                written.add(owners.get(_root_of(node)))
+            case ast.Call(func=ast.Attribute(value=holder, attr=method)) if method in _CHANGING_METHODS:
+                written.add(owners.get(_root_of(holder)))
+    return frozenset(filter(None, written))
+
+
+def _root_of(value: ast.expr) -> str:
+    """The variable that an expression takes a part of, such as `graph` for `list(graph.nodes[1:])`. Else empty."""
+    match value:
+        case ast.Name(id=name):
+            return name
+        case ast.Attribute(value=holder) | ast.Subscript(value=holder):
+            return _root_of(holder)
+        case ast.Call(func=ast.Name(id="enumerate" | "reversed" | "list" | "tuple"), args=[holder, *_]):
+            return _root_of(holder) if isinstance(holder, ast.Attribute | ast.Subscript) else ""
+    return ""
 
 
 def _passed_on(function: Function, statements: Iterable[ast.Return]) -> frozenset[str]:

@@ -8,6 +8,7 @@ from ..decide.baseline import Watching, baseline_of, stretch_of_suite, whole_sui
 from ..decide.baseline_parts import kept_to, tests_of
 from ..decide.deletion import many_rules, rules_passed_over, trusting_declines
 from ..decide.disk_caches import find_disk_caches
+from ..decide.lowering import with_built_irs
 from ..decide.noop_check import needs_siblings, settle, unsettled
 from ..decide.tables import settle_table, tables_to_settle, with_declines
 from ..decide.unlisted import with_learnt_events
@@ -125,6 +126,7 @@ async def settle_noops(trials: TrialRunner, mutants: Collection[str]) -> None:
         log.info("a matcher goes on after %d of %d rules where they decline", len(passed_over), len(rules))
         trials.use_baseline(trusting_declines(trials.baseline, passed_over))
     await _settle_functions(trials, mutants)
+    trials.use_baseline(with_built_irs(trials.baseline, trials.suite.catalog))
 
 
 async def _settle_tables(trials: TrialRunner, mutants: Collection[str]) -> None:

@@ -154,7 +154,8 @@ async def _search_likely_tests(trials: TrialRunner, options: GateOptions, result
         with suppress(NoPassingTestError):
             for caught in sure_catches(await _search(trials, options, wanted)):
                 if caught.name in wanted:
-                    results[caught.name] = proved_result(wanted[caught.name], proof_of(caught), trials.suite)
+                    proved = proved_result(wanted[caught.name], proof_of(caught), trials.suite)
+                    results[caught.name] = replace(proved, reason=caught.reason, reason_code=caught.reason_code)
 
     if options.changed_tests:
         await search(mutants, options.changed_tests)

@@ -29,12 +29,14 @@ async def fill_matrix(
     watches_others: bool = True,
     baseline: Baseline | None = None,
     after_baseline: Callable[[EvidenceSoFar], None] = lambda _: None,
+    lists_lowerings: bool = True,
 ) -> Result:
     """Finds the tests that catch each mutant: takes the baseline, settles the no-ops, and searches to this depth.
 
     With `changes`, the passes that those cannot have affected are left out. Without `watches_others`, the baseline
     looks at no IR but that of these mutants' passes. A given `baseline` is used in place of a new one. What is
     unfinished at the deadline is `unknown`. `after_baseline` is called once, with the means to follow the search.
+    Without `lists_lowerings`, a lowering gets one catcher.
     """
     marked = claims(trials.suite) if checks_markers else {}
     search = Search(trials, mutants, marked)  # made now, so that there is a result even if the baseline takes too long
@@ -52,13 +54,13 @@ async def fill_matrix(
         is_hurried = trials.deadline is not None or trials.record.was_hurried
         if is_hurried and depth is Depth.ALL:  # the verdicts matter more than the lists
             await search.run(Depth.FIRST)
-        await search.run(depth)
+        await search.run(depth, lists_lowerings)
         while search.must_start_over:
             search = Search(trials, mutants, marked)
-            await search.run(depth)
+            await search.run(depth, lists_lowerings)
         has_all_catchers = depth in (Depth.ALL, Depth.EXHAUSTIVE)
     # A result holds a mutant under its pass, which is `unknown` if it was not asked about.
     untried = {mutant.pass_name for mutant in mutants} - search.evidence.keys()
     evidence = {**search.evidence, **{name: Evidence(name) for name in sorted(untried)}}
-    result = result_of(evidence, trials.known, has_all_catchers, checks_markers)
+    result = result_of(evidence, trials.known, has_all_catchers, checks_markers, search.unlisted)
     return leaving_out(replace(result, cover_for_each_other=search.covers), untouched)

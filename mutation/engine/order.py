@@ -50,13 +50,13 @@ class OrderCheck:
         self._red_after_detours: set[str] = set()  # tests that then failed without a mutant
         self._has_told = False
 
-    async def settle(self, mutants: Collection[str], lists_all: bool) -> None:
+    async def settle(self, mutants: Collection[str], listed: Collection[str]) -> None:
         """Leaves each mutant with a confirmed proof, or with no test that catches it in the suite's order.
 
-        With `lists_all`, the lists of catchers are also made exact where that is cheap.
+        For the `listed` ones, the lists of catchers are also made exact where that is cheap.
         """
-        if lists_all:
-            exact = worth_a_whole_run(mutants, self._trials.known)
+        if listed:
+            exact = worth_a_whole_run(listed, self._trials.known)
             await together(self._run_whole_suite(name) for name in exact if not self._has_run_whole_suite(name))
         await self._try_finer_mutants(name for name in mutants if not self._finders[name].evidence.met_whole_suite)
         await self.confirm(mutants)

@@ -6,7 +6,16 @@ from collections.abc import Mapping, Sequence
 from ..decide.evidence import MetWholeSuite, SearchEnded, SharedWithOff, Withdrawn
 from ..decide.groups import idle_groups, needs_all_off
 from ..decide.plan import Batch, Plan, cheapest_first, shared_batches
-from ..decide.search import Depth, doubtful_shared_catches, is_satisfied, may_act, plans_for, runs_whole_suite, untried
+from ..decide.search import (
+    Depth,
+    doubtful_shared_catches,
+    is_satisfied,
+    may_act,
+    needing_one_catch,
+    plans_for,
+    runs_whole_suite,
+    untried,
+)
 from ..model.catalog import Mutant
 from ..model.enums import pass_of
 from ..model.knowledge import Evidence
@@ -34,6 +43,7 @@ class Search:
         self._restarts = trials.known.restarts
         self._depth = Depth.ALL
         self._plans: dict[str, Plan] = {}
+        self._unlisted: frozenset[str] = frozenset()  # mutants that need one catch, while the others get their lists
         self._tried_out: set[str] = set()  # mutants whose suspects have all run
         self._news = asyncio.Event()  # a mutant may have got a catcher, or run out of suspects
 
@@ -52,10 +62,19 @@ class Search:
         """Whether something has turned up that puts its earlier trials in doubt."""
         return self._trials.known.restarts != self._restarts
 
-    async def run(self, depth: Depth) -> None:
-        """Searches to this depth. It can be called again with a greater one, and goes on from what is known."""
+    @property
+    def unlisted(self) -> frozenset[str]:
+        """The lowerings whose search has stopped at the first catch, though the depth asks for all."""
+        return self._unlisted
+
+    async def run(self, depth: Depth, lists_lowerings: bool = True) -> None:
+        """Searches to this depth. It can be called again with a greater one, and goes on from what is known.
+
+        Without `lists_lowerings`, one catch is enough for a lowering.
+        """
         self._depth = depth
-        self._plans = plans_for(self._mutants, self._trials.known, depth)
+        self._unlisted = frozenset() if lists_lowerings else needing_one_catch(self._mutants, self._trials.known, depth)
+        self._plans = plans_for(self._mutants, self._trials.known, depth, self._unlisted)
         self._tried_out = set()
         self._order.only_the_proof_counts = depth is Depth.ASSERTION  # that test goes into the lock
         self._trials.progress.stage("Switching passes off", len(self._plans))
@@ -68,13 +87,18 @@ class Search:
         for finder in self._finders.values():
             finder.learn(SearchEnded(self.must_start_over))
 
+    def _depth_of(self, name: str) -> Depth:
+        """When the search for this mutant's catchers ends."""
+        return Depth.FIRST if name in self._unlisted else self._depth
+
     async def _find_all_catchers(self) -> None:
         """Runs every test that could catch each mutant, for complete lists of catchers.
 
         The trials that have many mutants on at once run beside those of single mutants.
         """
         known = self._trials.known
-        planned = [name for name in self._plans if not runs_whole_suite(name, known, self._depth)]
+        listed = [name for name in self._plans if name not in self._unlisted]
+        planned = [name for name in listed if not runs_whole_suite(name, known, self._depth)]
         batches = self._batches({name: self._plans[name].suspects for name in planned})
         idle_is_done = asyncio.Event()
 
@@ -107,7 +131,8 @@ class Search:
         await self._uncaught.run(names, tried_out=names)  # a proof that falls can leave a mutant uncaught after all
         await together(retry_unswitched(trials, finders[name], self._plans[name], self._depth) for name in names)
         await together(retry_with_early_switch(trials, finder) for finder in finders.values())
-        await self._order.settle(names, lists_all=self._depth is Depth.ALL)
+        listed = [name for name in names if self._depth_of(name) is Depth.ALL]
+        await self._order.settle(names, listed)
         await try_deletion(trials, finders)
         await check_session_end(trials, self._finders)
         await check_switches(trials, self.evidence)
@@ -132,7 +157,7 @@ class Search:
         if runs_whole_suite(name, self._trials.known, self._depth):
             await self._try_whole_suite(finder)
             return
-        if self._depth is Depth.ALL:
+        if self._depth_of(name) is Depth.ALL:
             await self._try_all(name, batches)
         else:
             await self._try_in_turn(name, self._plans[name].suspects)
@@ -170,7 +195,7 @@ class Search:
         finder = self._finders[name]
 
         def is_done() -> bool:
-            return is_satisfied(finder.evidence, self._trials.known, self._depth)
+            return is_satisfied(finder.evidence, self._trials.known, self._depth_of(name))
 
         left = untried(tests, finder.evidence)
         while left and not is_done():

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from rich.text import Text
 
-from ..model.enums import How
 from ..model.result import MutantResult
+from ..report.insights import lacks_assertion
+from ..report.messages import verdict_of
 from ..report.terminal import STYLES, line
 from ..support.text import count, some_of
 from .blocked_branches import Obstacle
@@ -29,7 +30,7 @@ _ENDINGS = {Ending.PASSES: "passes", Ending.FAILS: "fails", Ending.SKIPS_ITSELF:
 
 def heading(judged: MutantResult) -> Text:
     """The start of an explanation's first sentence: the place, the name and the verdict."""
-    verdict = judged.verdict, STYLES[judged.verdict]
+    verdict = verdict_of(judged) if judged.is_required_step else judged.verdict, STYLES[judged.verdict]
     return line((f"{judged.where}: ", "dim"), (judged.name, "bold"), " is ", verdict, ": ")
 
 
@@ -63,7 +64,7 @@ def catcher_lines(judged: MutantResult, cheapest_first: Sequence[str]) -> Iterat
     """Lists a mutant's catchers, the strongest first, and warns if none is an assertion."""
     strongest_first = sorted(cheapest_first, key=lambda test: judged.how[test].rank)
     yield from listed([f"{judged.how[test]:<10}{test}" for test in strongest_first])
-    if How.ASSERTION not in judged.how.values():
+    if lacks_assertion(judged):
         yield line(WARNING, "no assertion catches it. The tests show that it is needed, not that it is right.")
 
 

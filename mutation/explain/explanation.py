@@ -170,6 +170,8 @@ async def with_experiments(known: Explanation, case: Case) -> Explanation:
     """Completes an explanation by the trials that its verdict calls for, if it calls for any."""
     if case.inside:
         return await _with_shadows_of_condition(known, case)
+    if case.judged.is_lowering:  # its result is no new version of its input, so there is no change to follow
+        return known
     if case.judged.verdict is Verdict.NEVER_FIRED:
         return await _with_shadows(known, case)
     if case.judged.verdict is Verdict.MISSED and case.judged.fired_in and not case.judged.pooled_in:

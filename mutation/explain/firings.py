@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import unified_diff
 from enum import Enum, auto
 from itertools import dropwhile
 
 from ..model.trial import Event, Sample, TrialRun
 from ..protocol.shown_ir import RESULT
-from ..support.text import without_colours
+from ..report.listings import ir_diff
 from .case import Case, watched
 
 
@@ -127,7 +126,5 @@ def fate_of(
 
 def diff_between(one: str, other: str) -> tuple[str, ...]:
     """How the text of one IR differs from another's, as the lines of a diff with `...` between its hunks."""
-    old, new = without_colours(one).splitlines(), without_colours(other).splitlines()
-    lines = list(unified_diff(old, new, n=1, lineterm=""))
-    without_header = lines[3:]
-    return tuple("..." if line.startswith("@@") else line for line in without_header)
+    lines = ir_diff(one, other, context=1)[1:]
+    return tuple("..." if line.startswith("@@") else line for line in lines)

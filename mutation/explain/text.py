@@ -8,7 +8,7 @@ from rich.text import Text
 from ..model.config import relative
 from ..model.enums import Verdict
 from ..report.insights import idle_catchers_text
-from ..report.messages import command_for, tally
+from ..report.messages import command_for, lowering_advice, tally
 from ..report.terminal import gap_lines, line
 from ..support.text import count
 from .common_text import OBSTACLES, WARNING, catcher_lines, diff_lines, failing, heading, indented, listed, marked_lines
@@ -187,7 +187,9 @@ def _shadowing(shadows: Shadows) -> Iterator[Text]:
 
 def _missed(explanation: Explanation) -> Iterator[Text]:
     """Shows what a missed pass does in its cheapest tests, and lists the others."""
-    if explanation.judged.fired_in is None:
+    if explanation.judged.is_lowering:
+        yield line(lowering_advice(explanation.judged))
+    elif explanation.judged.fired_in is None:
         yield line("no test fails without it, and whether it fires could not be seen.")
     elif explanation.judged.pooled_in:
         together = count(len(explanation.judged.fired_in), "test")
@@ -220,7 +222,7 @@ def _firing(firing: Firing, seconds: float, has_code: bool) -> Iterator[Text]:
 def _caught(explanation: Explanation) -> Iterator[Text]:
     """Lists the tests that catch a pass, warns of what makes them weak, and gives its uncaught mutants."""
     judged, result = explanation.judged, explanation.result
-    yield line(f"without it, {failing(judged)}.")
+    yield line(lowering_advice(judged) if judged.is_required_step else f"without it, {failing(judged)}.")
     yield from catcher_lines(judged, explanation.tests)
     if set(judged.direct) == set(judged.caught_by):
         yield line(WARNING, "only tests that call it directly catch it, so it could leave the pipeline unnoticed.")

@@ -11,11 +11,12 @@ from typing import Any
 from ..decide.noop import choose_noop
 from ..discovery.objects import load, unwrap
 from ..model.catalog import Pass, Site
-from ..model.noop import GENERATOR_KEYS, INHERITED, INPUT, NONE, OTHER, Field, Noop, Shape, Sketch
+from ..model.noop import GENERATOR_KEYS, INHERITED, INPUT, LOWERING, NONE, OTHER, Basis, Field, Noop, Shape, Sketch
 from ..model.trial import Returned
-from .fingerprint import UnseeableError, is_atom
+from .fingerprint import UnseeableError, glance, is_atom
 from .noop_value import build
-from .returns import MISSING, PLAIN_SKETCHES, Given, NoNoopError, better_ir
+from .products import is_ordinary_result, is_record, product_in
+from .returns import MISSING, PLAIN_SKETCHES, Given, NoNoopError, better_ir, is_like
 
 _load = cache(load)
 _OPTION_TYPES = (bool, int, float)  # such as a level, which stands before the IR
@@ -141,17 +142,45 @@ class Call:
             return self.site.returns == {"none"}
         return any(type(item) is type(self.yielded[0]) for item in self.ir)
 
+    @property
+    def ir_source(self) -> Shape:
+        """The recipe for the argument that is its IR."""
+        return ("parameter", self.ir_name) if self.ir_name else INPUT
+
+    @property
+    def may_be_lowering(self) -> bool:
+        """Whether it may have returned another kind of IR, for all that its result, source and configuration show.
+
+        A function that can return None, False or its input has a way of doing nothing, and a lowering has none.
+        """
+        spec = self.pass_.spec
+        if spec.noop not in ("auto", "input", LOWERING) or spec.after != "auto" or self.inherits_noop:
+            return False
+        if self.fires == "matched" or self.yielded is not None or self.can_decline:
+            return False
+        if any(self.arguments.get(name) is self.ir for name in self.site.writes_to):  # it works in place
+            return False
+        if is_ordinary_result(self.result, self.ir):
+            return False
+        others = [held for held in self.arguments.values() if held is not self.ir]
+        return not any(held is self.result or (is_record(held) and is_like(self.result, held)) for held in others)
+
+    @property
+    def can_decline(self) -> bool:
+        """Whether the function's source can return None, False or the IR that it was given."""
+        own_names = {f"name:{name}" for name, value in self.arguments.items() if value is self.ir}
+        return bool(self.site.returns & {"none", "false", *own_names})
+
     def sketch(self, idle: bool) -> Sketch:
         """Describes this call's result, so that passcov can learn what the pass should return when it is off.
 
         The description, a sketch, says where each part may have come from, as in "a tuple of the IR and False". `idle`
         says that the call left the IR as it was.
         """
-        ir_source = ("parameter", self.ir_name) if self.ir_name else INPUT
-        returned = Given(self.ir, ir_source, self.arguments).sketch(self.result, idle)
+        returned = Given(self.ir, self.ir_source, self.arguments).sketch(self.result, idle)
         if self.yielded is None:
             return returned
-        return _generator_sketch(self._sketch_of_yields(ir_source, idle), returned)
+        return _generator_sketch(self._sketch_of_yields(self.ir_source, idle), returned)
 
     def _sketch_of_yields(self, ir_source: Shape, idle: bool) -> Field:
         """Describes all that a generator yielded as one value, to learn what it should yield when it is off.
@@ -214,7 +243,10 @@ def noop_from_copy(call: Call) -> Noop:
     if must_be_learnt and gives_something:
         with suppress(Exception):  # it cannot be copied, so its source must do
             seen = [_returned_by_copy(call)]
-    return choose_noop(call.pass_, call.site, seen, idle_elsewhere=())
+    noop = choose_noop(call.pass_, call.site, seen, idle_elsewhere=())
+    if noop.basis is Basis.MAY_BE_LOWERING:  # no trial can settle that here, and a catch holds with an empty result too
+        return Noop(noop.rivals[0], Basis.GUESS)
+    return noop
 
 
 def _returned_by_copy(call: Call) -> Returned:
@@ -226,31 +258,34 @@ def _returned_by_copy(call: Call) -> Returned:
     if call.yielded is not None and call.site.returns == {"none"}:
         items = Field(same=frozenset([INPUT])) if call.is_stream else PLAIN_SKETCHES[None]
         return Returned(name, function, _generator_sketch(items, PLAIN_SKETCHES[None]), idle=True)
-    again = _run_on_copy(call)
+    again = Call(call.pass_, call.site, call.frame, copy.deepcopy(call.arguments))
+    before = glance(again.ir)
+    _run_again(again)
     others = {} if call.pass_.spec.ir else again.other_arguments()
     if ir_name := better_ir(again.result, again.ir, others):
         again.move_ir(ir_name)
-    return Returned(name, function, again.sketch(idle=False), again.is_plainly_idle)
+    product = None
+    if again.may_be_lowering and glance(again.ir) == before:
+        product = product_in(again.result, again.ir, again.ir_source)
+    return Returned(name, function, again.sketch(idle=False), again.is_plainly_idle, product)
 
 
-def _run_on_copy(call: Call) -> Call:
-    """Runs the pass on a deep copy of a call's arguments, to see its result without changing the test's IR.
+def _run_again(again: Call) -> None:
+    """Makes this call, whose arguments are copies of a real call's, and notes its result.
 
     The function is rebuilt from the frame, which holds only its code. A generator or coroutine is run to its end.
     """
-    frame = call.frame
+    frame = again.frame
     cells = tuple(CellType(frame.f_locals.get(name)) for name in frame.f_code.co_freevars)
     function = FunctionType(frame.f_code, frame.f_globals, closure=cells)
-    again = Call(call.pass_, call.site, frame, copy.deepcopy(call.arguments))
     again.result = function(*again.positional(), **again.keywords())
-    if call.site.is_lazy:
+    if again.site.is_lazy:
         running = again.result
         try:
             while True:
                 running.send(None)
         except StopIteration as end:
             again.result = end.value
-    return again
 
 
 def _generator_sketch(yielded: Sketch, returned: Sketch) -> Sketch:

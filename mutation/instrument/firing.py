@@ -101,6 +101,10 @@ class Look:
         """Whether the call changed an attribute of the IR that is named like a cache, and so is not compared."""
         return self._own_glance is not None and self._own_glance != glance(self._call.ir)
 
+    def left_its_ir_alone(self) -> bool:
+        """Whether the IR that the call was given is still as it was, whatever the call has returned."""
+        return self.before is not MISSING and bool(self._fingerprint(self._call.find_ir()) == self.before)
+
     def fired(self) -> bool:
         """Whether the call, which has now returned, did something to its IR."""
         call = self._call
@@ -216,10 +220,8 @@ class Look:
         None, False or the IR that it was given.
         """
         call = self._call
-        own_names = {f"name:{name}" for name, value in call.arguments.items() if value is call.ir}
-        can_decline = bool(call.site.returns & {"none", "false", *own_names})
         is_empty = isinstance(call.result, list | tuple | dict) and not call.result
-        return can_decline and not isinstance(call.result, bool) and not is_empty
+        return call.can_decline and not isinstance(call.result, bool) and not is_empty
 
     def _ir_after(self) -> Any:
         """The IR that the call has produced, to compare with the one before. MISSING if it gave none.

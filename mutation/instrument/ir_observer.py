@@ -5,6 +5,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from types import FrameType
 
 from ..model.catalog import Pass
@@ -15,6 +16,7 @@ from .allowance import Allowance
 from .call import Call
 from .fingerprint import Effort, UnseeableError, text_of
 from .firing import Look
+from .products import product_in
 
 _MAX_REMARK = 200
 _MOST_SKETCHES = 16  # of one function's idle calls, and as many of its others
@@ -58,6 +60,7 @@ class IrObserver:
         self._ir_names: dict[tuple[str, str], str] = {}  # the parameter that has turned out to be its IR
         self._look_seconds: dict[tuple[str, str], float] = defaultdict(float)
         self._sketches: Counter[tuple[str, str, bool]] = Counter()  # how many were noted, of idle calls and of others
+        self._ordinary: set[tuple[str, str]] = set()  # those that have shown themselves to be no lowering
         # For each pass:
         self._smallest_example: dict[str, int] = {}  # in characters
         self._has_raised: set[str] = set()
@@ -136,8 +139,28 @@ class IrObserver:
             self._shared.mark(Event.IDLE, numbers[0])
         if self._sketches[name, function, shows_noop] < _MOST_SKETCHES:
             with self.looking_at(call, numbers=[]):
-                if self._note(Returned(name, function, call.sketch(idle), shows_noop)):
+                returned = Returned(name, function, call.sketch(idle), shows_noop)
+                if self._note(self._with_signs_of_lowering(returned, call, look, numbers[0])):
                     self._sketches[name, function, shows_noop] += 1
+
+    def _with_signs_of_lowering(self, returned: Returned, call: Call, look: Look | None, number: int) -> Returned:
+        """Adds to the description of a result what the call shows for or against its pass being a lowering.
+
+        `look` is None if the IR was not looked at before the call, and `number` is that of the pass's `off` mutant.
+        """
+        function = returned.pass_name, returned.function
+        if function in self._ordinary:
+            return replace(returned, is_ordinary=True)
+        if not call.may_be_lowering or (look and not returned.idle and not look.left_its_ir_alone()):
+            self._ordinary.add(function)
+            return replace(returned, is_ordinary=True)
+        has_built_in_this_test = self._shared.bytes[self._shared.plane[Event.BUILT] + number]
+        if look is None or has_built_in_this_test:
+            return returned
+        product = product_in(call.result, call.ir, call.ir_source)
+        if product:
+            self._shared.mark(Event.BUILT, number)
+        return replace(returned, product=product)
 
     def _compare(self, call: Call, numbers: list[int], look: Look, if_fired: Callable[[], None] | None) -> bool:
         """Records whether the call fired, for the mutants in `numbers`, and tells whether it surely did nothing.

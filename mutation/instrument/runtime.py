@@ -118,7 +118,7 @@ class Runtime:
                 self._doubt_noop(call, Event.NO_NOOP, f"its `noop` failed with {type(error).__name__}: {error}")
             raise
         is_configured = call.pass_.spec.noop not in ("auto", "super") and call.yielded is None
-        if is_configured and learnt.usual and family(call.sketch(idle=True)) not in learnt.usual:
+        if is_configured and not learnt.builds and learnt.usual and family(call.sketch(idle=True)) not in learnt.usual:
             text = f"`noop = {call.pass_.spec.noop!r}` gives a value that the pass never returns"
             self._doubt_noop(call, Event.ODD_NOOP, text)
         return call.result

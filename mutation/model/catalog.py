@@ -35,6 +35,7 @@ class Site:
     passes_on: frozenset[str] = frozenset()  # parameters that stand in a `return`, alone or as a part of the result
     is_lazy: bool = False  # a generator or a coroutine, which runs later than it is called
     none_by_default: frozenset[str] = frozenset()  # the parameters whose default is None
+    writes_to: frozenset[str] = frozenset()  # the parameters that its own statements can change in place
 
     @property
     def first_line(self) -> int:
@@ -158,6 +159,7 @@ class Pass:
     is_required: bool = False  # the compiler runs it whatever its switch says
     is_learnt: bool = False  # nothing lists it: its name comes from the baseline's trace, or from the lock
     stable_id: str | None = None  # for a rule in a table, and where its name is a position or is shared
+    former_name: str | None = None  # what a lock or a result of an earlier release may call it
     table: str | None = None  # the list or dict that `find` took it from
     text: str | None = None  # its source, as one line, where its name says little or leaves out its pattern
     made_with: str | None = None  # the values that tell it from the others that one loop makes

@@ -16,6 +16,13 @@ class Proof:
     tests: tuple[str, ...]  # the last catches; it needs the others before it
     how: How
     idle: str | None = None  # a test that shows what the pass returns when it has nothing to do
+    is_required_step: bool = False  # the pass is a lowering, so any failure will do
+
+    def is_weaker_than(self, earlier: "Proof") -> bool:
+        """Whether it has no assertion where the earlier one had. For a lowering, that is no loss."""
+        if self.is_required_step and earlier.is_required_step:
+            return False
+        return earlier.how is How.ASSERTION and self.how is not How.ASSERTION
 
 
 @dataclass(frozen=True)

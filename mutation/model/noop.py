@@ -35,6 +35,7 @@ OTHER: Shape = ("other",)
 DELETED: Shape = ("deleted",)
 INHERITED: Shape = ("inherited",)
 CONFIGURED = {"input": INPUT, "none": NONE, "false": FALSE}  # the values of the key `noop`
+LOWERING = "lowering"  # another, which says that there is none
 GENERATOR_KEYS = "yields", "returns"
 
 
@@ -54,6 +55,16 @@ class Field:
 Sketch = Field | Shape
 
 
+@dataclass(frozen=True)
+class Product:
+    """A result that looks like another kind of IR, made from the one that the pass was given and has left alone."""
+
+    kind: str  # the name of its class
+    made_from: Shape = INPUT  # the argument that is the IR
+    is_surely_ir: bool = False  # nothing about it suggests a report, or the findings of an analysis
+    empty_results: tuple[Shape, ...] = ()  # what it might be with nothing of the input in it
+
+
 class Basis(Enum):
     """What a no-op rests on."""
 
@@ -62,6 +73,8 @@ class Basis(Enum):
     UNCHECKED = auto()  # idle calls differ from it, so the tests must show that this does not matter
     GUESS = auto()
     REFUTED = auto()
+    LOWERING = auto()  # it builds another kind of IR and has no no-op, so it hands its input on
+    MAY_BE_LOWERING = auto()  # it is one unless the tests pass with an empty result
 
 
 @dataclass(frozen=True)
@@ -74,6 +87,7 @@ class Noop:
     fallbacks: tuple[Shape, ...] = ()  # less likely, for where it breaks the callers
     usual: frozenset[str] = frozenset()  # the families of what it really returns
     refuted_by: str | None = None  # a test
+    builds: str = ""  # the class of its result, if it makes that from its IR and leaves the IR alone
 
 
 Noops = Mapping[tuple[str, str], Noop]  # by the pass's name and the function's

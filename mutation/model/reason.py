@@ -60,6 +60,13 @@ class Doubt(StrEnum):
     NO_PASSING_TEST = "no-passing-test"
 
 
+class Lowering(StrEnum):
+    """What the verdict of a lowering means. The values are a result's `reason_code` too."""
+
+    REQUIRED_STEP = "required-step"
+    UNUSED = "unused-lowering"
+
+
 class Caveat(Enum):
     """What a result warns of, though its verdicts stand."""
 
@@ -137,7 +144,7 @@ class Flakiness(Enum):
     RED_IN_ORDER = auto()
 
 
-Code = Doubt | Caveat | Incomparable | Omission | MarkerFault | LockChange | Flakiness
+Code = Doubt | Lowering | Caveat | Incomparable | Omission | MarkerFault | LockChange | Flakiness
 
 
 @dataclass(frozen=True)

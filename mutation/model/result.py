@@ -9,6 +9,7 @@ from typing import Any
 from ..support.errors import Exit, UsageError
 from ..support.files import read_text, replace_file
 from .enums import How, Kind, Verdict
+from .reason import Lowering
 from .shard import Shard, read_shard
 
 MAX_EXAMPLE = 60_000  # characters of IR text, before and after together
@@ -39,9 +40,9 @@ class MutantResult:
     """FILE:LINE."""
     verdict: Verdict
     reason: str | None = None
-    """Why the verdict is `unknown`."""
+    """Why the verdict is `unknown`, or that the pass is a lowering."""
     reason_code: str | None = None
-    """The same for programs. Later releases may add codes."""
+    """The same for programs: `required-step` for a lowering that is caught. Later releases may add codes."""
     called_in: tuple[str, ...] | None = ()
     """The tests that reach it. Null where calls cannot be seen."""
     fired_in: tuple[str, ...] | None = ()
@@ -70,6 +71,8 @@ class MutantResult:
     """From `run --explain`, for a gap: a proved diff of the tests that catches it."""
     why_no_patch: str | None = None
     """From `run --explain`, for a gap that got no patch: the cause."""
+    cut_short: bool = False
+    """More tests may catch it than those listed: it is a lowering, for which one is enough unless it is named."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "id", self.id or self.name)
@@ -78,6 +81,16 @@ class MutantResult:
     def is_weakly_caught(self) -> bool:
         """Whether all its catchers are idle, so that it could stop rewriting unnoticed."""
         return bool(self.caught_by) and set(self.caught_by) <= set(self.idle_catchers)
+
+    @property
+    def is_required_step(self) -> bool:
+        """Whether it leaves out a lowering, and a test then fails. That says nothing of how well its work is tested."""
+        return self.reason_code == Lowering.REQUIRED_STEP
+
+    @property
+    def is_lowering(self) -> bool:
+        """Whether it leaves out a step that builds another kind of IR, by having that hand its input on."""
+        return self.reason_code in set(Lowering)
 
     def without_pooled(self, tests: Iterable[str]) -> list[str]:
         """Those of the tests that are known to reach it themselves, and so can be named as an example."""
@@ -196,7 +209,7 @@ class Result:
     passes: Mapping[str, PassResult]
     """By name, in pipeline order."""
     complete: bool = True
-    """No pass was left out, and no list cut short."""
+    """No pass was left out, and no list cut short but a lowering's, which has its own `cut_short`."""
     cut_short: bool = False
     """More tests may catch a mutant than those listed."""
     red: tuple[str, ...] = ()

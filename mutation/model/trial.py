@@ -9,7 +9,7 @@ from types import FrameType
 
 from .catalog import Pass
 from .enums import How
-from .noop import Noops, Sketch
+from .noop import Noops, Product, Sketch
 
 
 class Event(IntFlag):
@@ -37,6 +37,7 @@ class Event(IntFlag):
     UNSEEN = auto()  # the trace says that the pass may have run where it can be neither seen nor switched
     REQUIRED = auto()  # the trace says that the pass ran where nothing can switch it
     POOLED = auto()  # the other events are those of a run of several tests, and may be another test's
+    BUILT = auto()  # a call returned what looks like another kind of IR
 
 
 # Among a test's events, it stands before a name as the trace has it, such as one that the catalog lacks. No mutant's
@@ -217,6 +218,8 @@ class Returned:
     function: str
     sketch: Sketch
     idle: bool
+    product: Product | None = None  # the result, if it looks like a lowering's
+    is_ordinary: bool = False  # the call shows that it is no lowering, as by changing its IR or returning a flag
 
 
 @dataclass(frozen=True)

@@ -149,7 +149,12 @@ def _fields_from(document: Mapping[str, Any], record: type) -> dict[str, Any]:
 def _note_from(class_name: str, document: Any) -> Note:
     """Reads back from JSON one thing that was seen in a test process, such as a `Read` of a file."""
     note: Note = from_document(document, _NOTE_CLASSES[class_name])
-    return replace(note, sketch=_sketch_from(document["sketch"])) if isinstance(note, Returned) else note
+    if not isinstance(note, Returned):
+        return note
+    if note.product:
+        empty_results = _sketch_from(document["product"].get("empty_results", []))
+        note = replace(note, product=replace(note.product, empty_results=empty_results))
+    return replace(note, sketch=_sketch_from(document["sketch"]))
 
 
 def _sketch_from(document: Any) -> Any:

@@ -33,6 +33,7 @@ class _CaughtLine:
     test: str | tuple[str, ...]
     how: How
     idle: str = ""
+    required_step: bool = False
 
 
 def lock_text(lock: Lock) -> str:
@@ -63,7 +64,7 @@ def read_lock(file: Path) -> Lock:
 def _line_of(proof: Proof) -> _CaughtLine:
     """A proof as the lock file writes it, where a single test is a string and not a list."""
     test = proof.tests[0] if len(proof.tests) == 1 else proof.tests
-    return _CaughtLine(test, proof.how, proof.idle or "")
+    return _CaughtLine(test, proof.how, proof.idle or "", proof.is_required_step)
 
 
 def _assignment(key: str, value: Any) -> str:
@@ -130,7 +131,7 @@ def _proof_in(entry: Any, name: str) -> Proof:
     tests = (line.test,) if isinstance(line.test, str) else line.test
     if not tests or "" in tests:
         raise ValueError(advice)
-    return Proof(tests, line.how, line.idle or None)
+    return Proof(tests, line.how, line.idle or None, line.required_step)
 
 
 def _refuse_unknown_keys(table: dict[str, Any], definition: type, where: str) -> None:

@@ -97,8 +97,27 @@ def _by_todays_names(base: Result, result: Result) -> dict[str, MutantResult]:
     result lacks stays under its id.
     """
     name_with_id = {mutant.id: mutant.name for mutant in result.all_mutants()}
+    name_with_id |= _methods_named_anew(base, result)
     renamed = [replace(mutant, name=name_with_id.get(mutant.id, mutant.id)) for mutant in base.all_mutants()]
     return {mutant.name: mutant for mutant in renamed}
+
+
+def _methods_named_anew(base: Result, result: Result) -> dict[str, str]:
+    """Today's names for the base's mutants of a pass that was `method`, and is `Class.method` in the same file."""
+
+    def method_and_file(pass_: MutantResult) -> tuple[str, str]:
+        return pass_.name.rpartition(".")[2], pass_.where.rpartition(":")[0]
+
+    new = [pass_ for pass_ in result.passes.values() if pass_.name not in base.passes and "." in pass_.name]
+    names: dict[str, str] = {}
+    for old in base.passes.values():
+        if old.name in result.passes or old.is_rule or old.table:
+            continue
+        successors = [pass_.name for pass_ in new if method_and_file(pass_) == method_and_file(old)]
+        has_no_class = not old.name.rpartition(".")[0].rpartition(".")[2][:1].isupper()
+        if len(successors) == 1 and has_no_class:
+            names |= {mutant.id: successors[0] + mutant.name.removeprefix(old.name) for mutant in (old, *old.mutants)}
+    return names
 
 
 def _in_words(mutant: MutantResult, compares_how: bool) -> str:

@@ -14,7 +14,7 @@ from ..runners import file_of
 from ..support.errors import Exit
 from ..support.text import count
 from .insights import strongest_catcher
-from .messages import advice, against_lock, noun_for, replay_command, rule_text, tally, verdict_of
+from .messages import advice, against_lock, as_required_steps, noun_for, replay_command, rule_text, tally, verdict_of
 from .setbacks import setback_against_lock
 
 _MOST_LINE_DIGITS = 9
@@ -130,7 +130,9 @@ def _gate_headline(gate: GateResult, checks: list[Check]) -> str:
         "failure": statuses[CheckStatus.FAILED],
         "unknown verdict": statuses[CheckStatus.UNSURE],
     }
-    counts = [f"{count(statuses[CheckStatus.PASSED], 'mutant')} caught"]
+    names = {check.name for check in checks if check.status is CheckStatus.PASSED}
+    passed = [mutant for mutant in gate.result.all_mutants() if mutant.name in names]
+    counts = [f"{count(statuses[CheckStatus.PASSED], 'mutant')} caught{as_required_steps(passed)}"]
     counts += [count(number, noun) for noun, number in others.items() if number]
     headline = f"The gate {_GATE_VERBS.get(gate.exit_code, 'cannot tell')}: {', '.join(counts)}."
     sunk = sum(has_sunk(mutant, gate.lock.gap_evidence.get(mutant.name)) for mutant in gate.result.all_mutants())
@@ -170,7 +172,8 @@ def _message(mutant: MutantResult, catcher: str | None, result: Result) -> str:
     if catcher is None:
         return f"is {mutant.verdict}: {advice(mutant, result)}"
     catch = f"is {verdict_of(mutant)} by {catcher} ({mutant.how[catcher]})"
-    return f"{catch}: {advice(mutant, result)}" if mutant.is_weakly_caught else f"{catch}."
+    needs_a_word = mutant.is_weakly_caught or mutant.is_required_step
+    return f"{catch}: {advice(mutant, result)}" if needs_a_word else f"{catch}."
 
 
 def _not_run(name: str, lock_name: str) -> Check:

@@ -5,14 +5,13 @@ import tokenize
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from difflib import unified_diff
-from itertools import groupby, islice
+from itertools import groupby
 
 from ..model.enums import INSIDE_KINDS, Kind, Verdict
 from ..model.result import MutantResult, PassResult, Result
 from ..support.text import count
 from .checks import Check, Checklist, place
-from .listings import lines_of
+from .listings import ir_diff, lines_of
 
 # The second line of a mutant's `diff`, where it only takes the code away and so tells nothing that the first does not.
 _REMOVAL = re.compile(r"\+ (pass|(case .* )?if False:)")
@@ -77,10 +76,10 @@ class InsideMutant:
         difference = self.mutant.difference
         if difference is None or difference.after is None or difference.after_with_mutant is None:
             return []
-        diff = unified_diff(lines_of(difference.after), lines_of(difference.after_with_mutant), n=context)
-        lines = [text for text in islice(diff, 2, None) if context or not text.startswith("@@")]
+        diff = ir_diff(difference.after, difference.after_with_mutant, context)
+        lines = [text for text in diff if context or not text.startswith("@@")]
         kept = lines if len(lines) <= most else _with_short_runs(lines, most // 2)[:most]
-        shown = [_shortened(text.rstrip("\n")) for text in kept]
+        shown = [_shortened(text) for text in kept]
         if cut := _changes_among(lines) - _changes_among(kept):
             shown.append(f"and {count(cut, 'more changed line')}")
         return shown

@@ -24,13 +24,13 @@ def strongest_catcher(mutant: MutantResult) -> str | None:
 
 
 def lacks_assertion(mutant: MutantResult) -> bool:
-    """Whether a mutant is caught, but only by tests that raise, crash or time out."""
-    return bool(mutant.caught_by) and How.ASSERTION not in mutant.how.values()
+    """Whether a mutant is caught, but only by tests that raise, crash or time out. A lowering needs no more."""
+    return bool(mutant.caught_by) and not mutant.is_required_step and How.ASSERTION not in mutant.how.values()
 
 
 def cautions(pass_: PassResult, result: Result) -> Iterator[str]:
     """Sentences for the web page on why a pass is less well tested than its verdict sounds."""
-    so_far = _so_far(result)
+    so_far = _so_far(result.cut_short or pass_.cut_short)
     if lacks_assertion(pass_):
         ways = " or ".join(how for how in How if how in pass_.how.values())
         yield f"No assertion catches it: its tests fail only by {ways}{so_far}. Assert on what it does."
@@ -44,9 +44,9 @@ def cautions(pass_: PassResult, result: Result) -> Iterator[str]:
             yield f"It and {others} cover for each other: a test fails only when all of them are off."
 
 
-def _so_far(result: Result) -> str:
+def _so_far(is_cut_short: bool) -> str:
     """The words that limit a claim about all catchers, where the search did not try every test."""
-    return ", of those that were tried" if result.cut_short else ""
+    return ", of those that were tried" if is_cut_short else ""
 
 
 def idle_catchers_text(mutant: MutantResult) -> str:
@@ -105,7 +105,9 @@ def _lines_run(pass_: PassResult) -> list[tuple[str, int]]:
 
 def on_a_single_test(result: Result) -> list[PassResult]:
     """The passes that one deleted test would leave uncaught. A search that was cut short cannot tell."""
-    return [] if result.cut_short else [pass_ for pass_ in result.passes.values() if len(pass_.caught_by) == 1]
+    if result.cut_short:
+        return []
+    return [pass_ for pass_ in result.passes.values() if len(pass_.caught_by) == 1 and not pass_.cut_short]
 
 
 def small_suite(result: Result) -> dict[str, list[str]]:
@@ -172,7 +174,14 @@ def remarks(result: Result) -> Iterator[Notice]:
         yield Notice("Flaky, so they prove nothing", result.flaky)
     weakly_caught = tuple(mutant.name for mutant in result.all_mutants() if mutant.is_weakly_caught)
     if weakly_caught:
-        yield Notice(f"Weakly caught, only by tests in which they change no IR{_so_far(result)}", weakly_caught)
+        yield Notice(
+            f"Weakly caught, only by tests in which they change no IR{_so_far(result.cut_short)}", weakly_caught
+        )
+    if unlisted := [pass_.name for pass_ in result.passes.values() if pass_.cut_short]:
+        yield Notice(
+            f"One catch is enough for a lowering, so more tests may catch {some_of(unlisted)} than those listed. "
+            "`passcov which` finds them all."
+        )
     if result.required:
         passes = count(len(result.required), "pass")
         yield Notice(f"Left out {passes} that the compiler always runs: {some_of(result.required)}.")

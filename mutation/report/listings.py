@@ -1,13 +1,13 @@
 """A pass's source and its IR, line by line, as the page shows them."""
 
 from collections.abc import Iterator
-from difflib import SequenceMatcher
-from itertools import zip_longest
+from difflib import SequenceMatcher, unified_diff
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from ..model.enums import Verdict
 from ..model.result import Excerpt, PassResult
-from ..support.text import printable
+from ..support.text import printable, without_colours
 from .checks import place
 
 
@@ -53,6 +53,19 @@ def side_by_side(old_text: str, new_text: str) -> Iterator[ComparedLine]:
     for change, old_start, old_end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
         for old, new in zip_longest(before[old_start:old_end], after[new_start:new_end]):
             yield ComparedLine(old, new, change != "equal")
+
+
+def ir_diff(old: str, new: str, context: int) -> list[str]:
+    """The lines of a unified diff between two IRs' texts, fit to print, with so many lines of `context`.
+
+    Each hunk starts with its `@@` line, and there is no header.
+    """
+    diff = unified_diff(_ir_lines(old), _ir_lines(new), n=context, lineterm="")
+    return list(islice(diff, 2, None))
+
+
+def _ir_lines(text: str) -> list[str]:
+    return lines_of(without_colours(text)) if text else []
 
 
 def lines_of(text: str) -> list[str]:

@@ -9,16 +9,17 @@ from ..support.text import count, printable, printable_lines
 from .changes import VerdictChange
 from .checks import Check, Checklist, CheckStatus
 from .inside import InsideMutant, inside_mutants, problems_by_importance, shares_caught
-from .insights import Notice, doubts, misconfiguration, on_a_single_test, remarks
+from .insights import Notice, doubts, misconfiguration, on_a_single_test, remarks, strongest_catcher
 from .messages import noun_for
 
-# GitHub refuses a comment of over 65,536 characters. The seven sections stay under that together,
+# GitHub refuses a comment of over 65,536 characters. The sections stay under that together,
 # and the insides of the passes and the explanations get what they leave.
 _MOST_CHARACTERS = 65_000
 _ROOM_FOR_HEADING_AND_END = 100
 _MOST_PROBLEM_CHARACTERS = 20_000
 _MOST_SETBACK_CHARACTERS = 4_000
-_MOST_SECTION_CHARACTERS = 8_000
+_MOST_SECTION_CHARACTERS = 7_600
+_MOST_STEP_CHARACTERS = 2_000
 _MOST_NAMES = 10
 _MOST_IR_LINES = 30
 
@@ -37,6 +38,7 @@ def markdown(checklist: Checklist, changes: Sequence[VerdictChange] | None) -> s
         blocks += _changes_section(changes)
     blocks += _problems_section(checklist)
     later = _notes_section(checklist) + _lock_sections(checklist) + _single_tests_section(result)
+    later += _required_steps_section(result)
     # The insides get at most half of the room that is left, so that they do not crowd out the patches.
     blocks += _inside_section(checklist, room=_room_after(blocks + later) // 2)
     blocks += later
@@ -125,6 +127,13 @@ def _single_tests_section(result: Result) -> list[str]:
     """A folded list of the passes that have only one catcher."""
     items = [f"- {code(pass_.name)}: {code(pass_.caught_by[0])}" for pass_ in on_a_single_test(result)]
     return _folded(f"{noun_for(result.passes.values()).many.capitalize()} that hang on a single test", items)
+
+
+def _required_steps_section(result: Result) -> list[str]:
+    """A folded list of the lowerings that are caught, each with one catcher."""
+    steps = [pass_ for pass_ in result.passes.values() if pass_.is_required_step]
+    items = [f"- {code(step.name)}: {code(strongest_catcher(step) or '')}" for step in steps]
+    return _folded("Lowerings, caught as required steps", items, _MOST_STEP_CHARACTERS)
 
 
 def _explanations_section(result: Result, room: int) -> list[str]:
@@ -244,9 +253,11 @@ def _table(headings: list[str], rows: Iterable[list[str]], most: int = _MOST_SEC
     return "\n".join([row(headings), row("---" for _ in headings), body])
 
 
-def _folded(title: str, items: list[str]) -> list[str]:
+def _folded(title: str, items: list[str], most: int = _MOST_SECTION_CHARACTERS) -> list[str]:
     """The blocks of a list that opens on a click, or none if it has no items."""
-    return [f"<details><summary>{title} ({len(items):,})</summary>", fitting(items), "</details>"] if items else []
+    if not items:
+        return []
+    return [f"<details><summary>{title} ({len(items):,})</summary>", fitting(items, most), "</details>"]
 
 
 def fitting(lines: list[str], most: int = _MOST_SECTION_CHARACTERS) -> str:

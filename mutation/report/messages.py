@@ -44,9 +44,20 @@ def rule_text(rule: MutantResult | Pass) -> str | None:
 
 
 def tally(mutants: Iterable[MutantResult]) -> str:
-    """Counts the mutants by verdict, as in "18 caught, 3 missed"."""
-    counts = Counter(mutant.verdict for mutant in mutants)
-    return ", ".join(f"{counts[verdict]} {verdict}" for verdict in reversed(Verdict) if counts[verdict])
+    """Counts the mutants by verdict, as in "18 caught (2 as required steps), 3 missed"."""
+    judged = list(mutants)
+    counts = Counter(mutant.verdict for mutant in judged)
+    notes = {Verdict.CAUGHT: as_required_steps(judged)}
+    verdicts = [verdict for verdict in reversed(Verdict) if counts[verdict]]
+    return ", ".join(f"{counts[verdict]} {verdict}{notes.get(verdict, '')}" for verdict in verdicts)
+
+
+def as_required_steps(mutants: Iterable[MutantResult]) -> str:
+    """What follows a count of catches to set the lowerings apart, such as " (2 as required steps)". It may be empty."""
+    number = sum(mutant.is_required_step for mutant in mutants)
+    if not number:
+        return ""
+    return " (1 as a required step)" if number == 1 else f" ({number:,} as required steps)"
 
 
 def gaps_worth_a_line(result: Result) -> Iterator[MutantResult]:
@@ -70,6 +81,8 @@ def advice(mutant: MutantResult, result: Result) -> str:
     """One line on what the verdict means, and what to do."""
     if mutant.is_weakly_caught:
         return weak_catch_advice(mutant)
+    if mutant.is_lowering:
+        return lowering_advice(mutant)
     if mutant.verdict is Verdict.CAUGHT:
         return f"{count(len(mutant.caught_by), 'test')} {'fails' if len(mutant.caught_by) == 1 else 'fail'} without it."
     if mutant.verdict is Verdict.UNKNOWN:
@@ -93,7 +106,16 @@ def advice(mutant: MutantResult, result: Result) -> str:
 
 def verdict_of(mutant: MutantResult) -> str:
     """The mutant's verdict as a report words it."""
+    if mutant.is_required_step:
+        return "caught as a required step"
     return "weakly caught" if mutant.is_weakly_caught else mutant.verdict
+
+
+def lowering_advice(mutant: MutantResult) -> str:
+    """What the verdict of a lowering means. A catch says less than an optimization's does."""
+    if mutant.is_required_step:
+        return f"{mutant.reason}. That shows that it is needed, and not that its result is checked."
+    return f"{mutant.reason}. Assert on its result."
 
 
 def weak_catch_advice(mutant: MutantResult) -> str:
@@ -108,6 +130,8 @@ def common_advice(mutant: MutantResult, result: Result) -> str:
     """The advice for an uncaught mutant without its own tests and counts, so that many can be listed under it."""
     if mutant.verdict is Verdict.UNKNOWN:
         return f"{mutant.reason}."
+    if mutant.is_lowering:
+        return lowering_advice(mutant)
     return advice_on_marks(mutant, result) or _template(mutant, result).format(tests="tests", hint="")
 
 
@@ -181,5 +205,7 @@ def against_lock(gate: GateResult, name: str, lock_name: str) -> str | None:
         return template.format(test=None, how=None, lock=lock_name)
     if mutant.is_weakly_caught:
         template += " It is weakly caught: that test sees it change no IR."
+    if mutant.is_required_step:
+        template += " It is a lowering, and so a required step."
     test = mutant.proof[-1]
     return template.format(test=test, how=mutant.how[test], lock=lock_name)

@@ -154,6 +154,8 @@ class PageData:
             "where": printable(mutant.where),
             "verdict": mutant.verdict,
             "isWeak": mutant.is_weakly_caught,
+            "isRequiredStep": mutant.is_required_step,
+            "cutShort": mutant.cut_short,
             "idle": self._positions(mutant.idle_catchers),
             "advice": printable(self._advice(mutant)),
             "diff": list(map(printable, mutant.diff)),
@@ -210,7 +212,7 @@ def _listings(pass_: PassResult, excerpts: Iterable[Excerpt]) -> list[dict[str, 
 
 def _why_no_example(pass_: PassResult) -> str | None:
     """What to say in place of the IR, for a pass that fired and of which none was kept."""
-    if pass_.example or not pass_.fired_in:
+    if pass_.example or not pass_.fired_in or pass_.is_lowering:
         return None
     return (
         "No IR was kept. passcov keeps none of a rule in a table, of a native pass, of an IR that has no whole text "

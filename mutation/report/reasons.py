@@ -1,6 +1,17 @@
 """The sentence for each `Reason`."""
 
-from ..model.reason import Caveat, Code, Doubt, Flakiness, Incomparable, LockChange, MarkerFault, Omission, Reason
+from ..model.reason import (
+    Caveat,
+    Code,
+    Doubt,
+    Flakiness,
+    Incomparable,
+    LockChange,
+    Lowering,
+    MarkerFault,
+    Omission,
+    Reason,
+)
 from ..support.text import some_of
 
 _FRESH_FOLDER = 'point that folder at "{{tmp}}" with `env`'
@@ -93,6 +104,12 @@ SENTENCES: dict[Code, str] = {
     ),
     Doubt.OLD_BUILD_NOT_STARTED: "no test started a program in {detail}; each must have the name that tests use",
     Doubt.NO_PASSING_TEST: "none of the change's tests passes here",
+    Lowering.REQUIRED_STEP: (
+        "it is a lowering, and a test fails when it hands its input on in place of the {detail} that it builds"
+    ),
+    Lowering.UNUSED: (
+        "it is a lowering, and no test fails when it hands its input on in place of the {detail} that it builds"
+    ),
     Caveat.OF_COMPILER: "{detail}",
     Caveat.MODULE_NOT_SEARCHED: "{name} was not searched for passes: {detail}.",
     Caveat.FIRING_UNSEEN: "Whether {some_names} fire{s} could not be seen: {detail}.",

@@ -9,7 +9,7 @@ from ..decide.caveats import caveats
 from ..decide.idle_catchers import is_idle_proof
 from ..decide.markers import marker_faults
 from ..decide.noop_check import idle_tests_for, is_guess, learnt_noops
-from ..decide.verdict import Judgement, calls_and_firings, judge
+from ..decide.verdict import Judgement, calls_and_firings, judge, required_step
 from ..model.catalog import Catalog, Mutant
 from ..model.enums import Verdict, pass_of
 from ..model.gate import Proof
@@ -25,16 +25,21 @@ Entry = TypeVar("Entry", bound=MutantResult)
 
 
 def result_of(
-    evidence: Mapping[str, Evidence], known: Knowledge, is_whole: bool, checks_markers: bool = True
+    evidence: Mapping[str, Evidence],
+    known: Knowledge,
+    is_whole: bool,
+    checks_markers: bool = True,
+    unlisted: Collection[str] = (),
 ) -> Result:
     """Judges each mutant by the `evidence` of its trials, and puts the verdicts into the result that a user gets.
 
     `known` has the suite and its baseline. `is_whole` says that the search looked for every catcher, and did not stop
-    early.
+    early, but for the `unlisted` mutants.
     """
     catalog, baseline = known.suite.catalog, known.baseline
     judgements = {name: judge(catalog.mutant_named[name], shown, known) for name, shown in evidence.items()}
-    passes = _grouped_by_pass(_mutant_results(judgements, known), catalog)
+    entries = [_marked_if_cut(entry, unlisted, evidence, known) for entry in _mutant_results(judgements, known)]
+    passes = _grouped_by_pass(entries, catalog)
     settled = {name: judgement for name, judgement in judgements.items() if evidence[name].is_settled}
     detailed = {name: _with_details(result, known) for name, result in passes.items()}
     seconds = {test: round(baseline.outcomes[test].seconds, 4) for test in sorted(baseline.outcomes)}
@@ -52,6 +57,16 @@ def result_of(
         warnings=tuple(map(sentence, caveats(passes, evidence, known))),
         order=tuple(catalog.pass_named),
     )
+
+
+def _marked_if_cut(
+    entry: MutantResult, unlisted: Collection[str], evidence: Mapping[str, Evidence], known: Knowledge
+) -> MutantResult:
+    """Has the entry of a mutant that needed only one catch say so, if a test that calls its pass was never tried."""
+    if entry.name not in unlisted or not entry.caught_by:
+        return entry
+    callers = known.usable_tests_where(entry.name, Event.REACHED)
+    return replace(entry, cut_short=not evidence[entry.name].tried.issuperset(callers))
 
 
 def marks_in(outcomes: Iterable[Outcome]) -> dict[str, str]:
@@ -86,8 +101,8 @@ def mutant_result(mutant: Mutant, judgement: Judgement, suite: Suite) -> MutantR
         diff=mutant.diff,
         idle_catchers=judgement.idle_catchers,
     )
-    if doubt := judgement.doubt:
-        result = replace(result, reason=sentence(doubt), reason_code=str(doubt.code))
+    if reason := judgement.doubt or judgement.lowering:
+        result = replace(result, reason=sentence(reason), reason_code=str(reason.code))
     if proof := judgement.proof:
         result = replace(result, proof=proof.tests, idle_test=proof.idle)
     if comparison := judgement.comparison:
@@ -173,10 +188,12 @@ def _skipped_by_comments(passes: Collection[str], catalog: Catalog) -> dict[str,
 # The gate mostly runs single tests, and then cannot say which tests call a pass.
 
 
-def proved_result(mutant: Mutant, proof: Proof, suite: Suite, is_idle: bool = False) -> MutantResult:
+def proved_result(
+    mutant: Mutant, proof: Proof, suite: Suite, is_idle: bool = False, lowering: Reason | None = None
+) -> MutantResult:
     """The gate's entry for a caught mutant of which only the proof ran, so that its other tests are not known.
 
-    `is_idle` says that the pass changes no IR in the catcher.
+    `is_idle` says that the pass changes no IR in the catcher, and `lowering` that it is a required step.
     """
     catcher = proof.tests[-1]
     idle_catchers = (catcher,) if is_idle else ()
@@ -187,6 +204,7 @@ def proved_result(mutant: Mutant, proof: Proof, suite: Suite, is_idle: bool = Fa
         caught_by={catcher: proof.how},
         proof=proof,
         idle_catchers=idle_catchers,
+        lowering=lowering,
     )
     return replace(mutant_result(mutant, judgement, suite), diff=())
 
@@ -204,7 +222,8 @@ def rechecked_result(mutant: Mutant, answer: Proof | Reason, known: Knowledge) -
     """
     if isinstance(answer, Reason):
         return untried_result(mutant, answer, known.suite)
-    return proved_result(mutant, answer, known.suite, is_idle_proof(mutant.name, answer, known))
+    is_idle = is_idle_proof(mutant.name, answer, known)
+    return proved_result(mutant, answer, known.suite, is_idle, required_step(mutant.name, known))
 
 
 def gate_result(

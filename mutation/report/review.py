@@ -1,6 +1,5 @@
 """A review in words, for a terminal and for a pull request."""
 
-import difflib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
@@ -8,8 +7,9 @@ from itertools import islice
 from ..model.enums import Verdict
 from ..model.result import Difference
 from ..model.review import IdleTest, Review
-from ..support.text import count, printable
+from ..support.text import count
 from .inside import inside_mutants
+from .listings import ir_diff
 from .markdown import code, fenced, fitting, ir_block, prose
 from .review_sections import GAPS_TITLE, sections
 from .review_style import Style
@@ -125,7 +125,7 @@ def _unnoticed_difference(review: Review) -> Difference | None:
 
 def _diff_lines(difference: Difference) -> list[str]:
     """The start of a diff from the IR without the change to the IR with it."""
-    old, new = ((text or "").splitlines() for text in (difference.after_with_mutant, difference.after))
-    lines = list(difflib.unified_diff(old, new, "without the change", "with the change", lineterm="", n=2))
-    shown = [printable(text)[:_LONGEST_DIFF_LINE] for text in lines[:_MOST_DIFF_LINES]]
+    hunks = ir_diff(difference.after_with_mutant or "", difference.after or "", context=2)
+    lines = ["--- without the change", "+++ with the change", *hunks] if hunks else []
+    shown = [text[:_LONGEST_DIFF_LINE] for text in lines[:_MOST_DIFF_LINES]]
     return [*shown, f"... and {count(len(lines) - len(shown), 'more line')}"] if len(lines) > len(shown) else shown

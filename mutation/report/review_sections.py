@@ -9,7 +9,7 @@ from ..model.enums import Verdict
 from ..model.result import MutantResult, PassResult
 from ..model.review import Review
 from .inside import InsideMutant, inside_mutants
-from .messages import advice
+from .messages import advice, verdict_of
 from .review_style import Style
 
 GAPS_TITLE = "Gaps on the changed lines"
@@ -21,6 +21,7 @@ class _Effect(Enum):
 
     IDLE = "calls {passes} and never fires {them}"
     CATCHES = "catches {passes}"
+    NEEDS = "needs {passes} to lower its IR"
     CATCHES_WEAKLY = "weakly catches {passes}, and never fires {them}"
     MISSES = "fires {passes} and passes without {them}"
     UNSURE = "fires {passes}, with no verdict"
@@ -77,7 +78,7 @@ def _status(mutant: MutantResult, review: Review, style: Style) -> str:
     if mutant.is_weakly_caught:
         return f"is weakly caught by {catchers}, in which it changes no IR. Assert on what it rewrites."
     if mutant.verdict is Verdict.CAUGHT:
-        return f"is caught by {catchers}."
+        return f"is {verdict_of(mutant)} by {catchers}."
     return f"is {mutant.verdict} in these tests: {style.text(advice(mutant, review.result))}"
 
 
@@ -172,6 +173,8 @@ def _effect_on(pass_: PassResult, cases: Sequence[str], review: Review) -> _Effe
     """
     tests = set(cases)
     if catchers := tests.intersection(pass_.caught_by):
+        if pass_.is_required_step:
+            return _Effect.NEEDS
         return _Effect.CATCHES_WEAKLY if catchers.issubset(pass_.idle_catchers) else _Effect.CATCHES
     if pass_.fired_in is None:
         return None

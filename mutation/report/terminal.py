@@ -178,7 +178,7 @@ def _number_cells(pass_: PassResult, is_cut_short: bool) -> list[str]:
     """
     lines = "" if pass_.line_percent is None else f"{pass_.line_percent}%"
     called, fired = ("?" if tests is None else f"{len(tests):,}" for tests in (pass_.called_in, pass_.fired_in))
-    or_more = "+" if is_cut_short and pass_.caught_by else ""
+    or_more = "+" if (is_cut_short or pass_.cut_short) and pass_.caught_by else ""
     caught_by = "?" if _is_out_of_time(pass_) else f"{len(pass_.caught_by):,}{or_more}"
     return [lines, called, fired, caught_by]
 
@@ -186,12 +186,14 @@ def _number_cells(pass_: PassResult, is_cut_short: bool) -> list[str]:
 def _table_of_groups(passes: Sequence[PassResult]) -> Table:
     """For a project with too many passes to list: the count of each verdict, by table of rules or by file."""
     verdicts = list(reversed(Verdict))
-    numbers = noun_for(passes).many, *verdicts
+    has_lowerings = any(pass_.is_required_step for pass_ in passes)
+    numbers = noun_for(passes).many, *verdicts, *["required steps"] * has_lowerings
     grid = table("table or file", *numbers, numbers=numbers)
     for name, members in groups_of(passes).items():
         counts = Counter(pass_.verdict for pass_ in members)
         cells = (line((f"{counts[verdict]:,}", STYLES[verdict])) if counts[verdict] else "" for verdict in verdicts)
-        grid.add_row(line(name), f"{len(members):,}", *cells)
+        required = sum(pass_.is_required_step for pass_ in members)
+        grid.add_row(line(name), f"{len(members):,}", *cells, *[f"{required:,}"] * bool(required))
     return grid
 
 
@@ -200,9 +202,13 @@ def _styled_verdict(mutant: MutantResult) -> tuple[str, str]:
     return verdict_of(mutant), "yellow" if mutant.is_weakly_caught else STYLES[mutant.verdict]
 
 
-def _badness(pass_: PassResult) -> tuple[int, int]:
-    """The key that sorts passes worst first: by their own verdict, and then by the worst of all their mutants."""
-    return pass_.verdict.rank, min(mutant.verdict.rank for mutant in (pass_, *pass_.mutants))
+def _badness(pass_: PassResult) -> tuple[int, bool, int]:
+    """The key that sorts passes worst first: by their own verdict, and then by the worst of all their mutants.
+
+    Required steps come last, apart from the optimizations.
+    """
+    worst = min(mutant.verdict.rank for mutant in (pass_, *pass_.mutants))
+    return pass_.verdict.rank, pass_.is_required_step, worst
 
 
 def _kind_cell(pass_: PassResult, kind: Kind) -> Text:

@@ -12,7 +12,7 @@ from ..model.result import PassResult, Result
 from ..support.text import count, printable
 from .changes import VerdictChange
 from .insights import MOST_UNGROUPED, doubts, groups_of, has_gap, on_a_single_test, remarks, small_suite
-from .messages import noun_for, tally
+from .messages import as_required_steps, noun_for, tally
 from .page_data import PageData
 
 _FOLDER = Path(__file__).with_name("page")
@@ -48,6 +48,7 @@ def web_page(result: Result, changes: Sequence[VerdictChange] | None = None) -> 
         has_filters=len(passes) > _MOST_UNFILTERED or any(pass_.is_rule for pass_ in passes),
         noun=noun_for(passes),
         verdicts=verdicts,
+        required_steps=as_required_steps(passes),
         best_first=list(reversed(Verdict)),
         others=others,
         remarks=notices,

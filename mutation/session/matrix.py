@@ -149,6 +149,7 @@ class MatrixRun:
             watches_others=self._watches_all,
             baseline=baseline,
             after_baseline=after_baseline,
+            lists_lowerings=bool(options.names),
         )
         if not options.names:
             result = leaving_out_required(result, trials.suite.catalog)

@@ -13,7 +13,7 @@ from test_report_samples import entry, every_verdict, hostile, mutant, result, s
 from passcov.formats.file_kinds import BASELINE
 from passcov.model.baseline import Baseline, BaselinePart, CachedCall
 from passcov.model.enums import How
-from passcov.model.noop import INPUT, Field
+from passcov.model.noop import INPUT, Field, Product
 from passcov.model.result import Example, Result
 from passcov.model.shard import Shard
 from passcov.model.trial import Event, Launched, Note, Outcome, Read, Remark, Returned, SideEffect, Status, WatchLevel
@@ -73,8 +73,9 @@ def part():
     test = "test_\udce9.py::test_a"  # from a file whose name is not UTF-8
     wrapper = "parts", "m:Result", ("ir", "cost"), (Field(ir=INPUT), Field(("constant", math.inf)))
     sketch = "parts", "tuple", (0, 1), (Field(same=frozenset({INPUT}), as_wrapper=wrapper), Field(("constant", None)))
+    product = Product("Block", empty_results=(("parts", "m:Block", ("lines",), (("empty", "list"),)),))
     outcome = Outcome(test, Status.FAILED, 0.5, How.CRASH, events={"fold": 3}, side_effects=SideEffect(5))
-    notes = Returned("fold", "run", sketch, True), Read(None), Remark("fold", Event.BLIND, "why")
+    notes = Returned("fold", "run", sketch, True, product), Read(None), Remark("fold", Event.BLIND, "why")
     baseline = Baseline(
         outcomes={test: outcome},
         notes=(*notes, Launched(0, frozenset({"opt"}))),

@@ -12,7 +12,7 @@ function passDetails(pass, asked) {
       "div",
       { class: "masthead" },
       element("h2", {}, pass.name),
-      element("span", {}, left && [element("a", { class: "tag survivors", href: addressOf(survivors[0]) }, left), " "], weakly(pass), verdict(pass.verdict)),
+      element("span", {}, left && [element("a", { class: "tag survivors", href: addressOf(survivors[0]) }, left), " "], qualifier(pass), verdict(pass.verdict)),
     ),
     element("p", { class: "name quiet" }, pass.where),
     ruleText(pass),
@@ -40,7 +40,11 @@ function passDetails(pass, asked) {
   );
 }
 
-const weakly = (mutant) => mutant.isWeak && [element("span", { class: "tag weak" }, "weakly"), " "];
+// The tag before a `caught` that says less than others do.
+function qualifier(mutant) {
+  if (mutant.isRequiredStep) return [element("span", { class: "tag required" }, "required step"), " "];
+  return mutant.isWeak && [element("span", { class: "tag weak" }, "weakly"), " "];
+}
 
 const nextSteps = (mutant) => (mutant.nextSteps ?? []).map(([purpose, text]) => element("div", { class: "step" }, quiet(purpose), command(text)));
 
@@ -75,7 +79,7 @@ function figures(pass) {
   const rows = [
     ["Called in", opener(pass.called, "calls")],
     ["Fired in", opener(pass.fired, "fires")],
-    ["Caught by", counted(pass.catches.length, "test") + (data.cutShort && pass.catches.length ? " or more" : "")],
+    ["Caught by", counted(pass.catches.length, "test") + ((data.cutShort || pass.cutShort) && pass.catches.length ? " or more" : "")],
     ...(pass.linePercent === null ? [] : [["Lines run", `${pass.linePercent}%`]]),
   ];
   const figure = ([term, value]) => element("div", {}, element("dt", {}, term), element("dd", {}, value));
@@ -92,7 +96,7 @@ function catchList(mutant, direct = new Set()) {
   return testList(mutant.catches, ([test]) => test, row, 3);
 }
 
-const mutantTitle = (mutant) => [weakly(mutant), verdict(mutant.verdict), " ", named(mutant.name), " ", mutant.patch && tag("has a patch")];
+const mutantTitle = (mutant) => [qualifier(mutant), verdict(mutant.verdict), " ", named(mutant.name), " ", mutant.patch && tag("has a patch")];
 
 // What a mutant's verdict means, the IR that it changes, how to close its gap, and its catchers.
 function mutantDetails(mutant) {

@@ -1,0 +1,87 @@
+"""Tells lowerings from optimizations. A lowering returns another kind of IR than it is given, and so has no no-op.
+
+It is switched off by handing its input on, which breaks whatever uses its result. Any other pass would break its
+callers in the same way, and so seem caught. So a function is a lowering only if no call of it looks like an ordinary
+pass's. Where its result could also be a list of findings or a report, the tests must fail with an empty one too.
+"""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from ..model.baseline import Baseline
+from ..model.catalog import Catalog, Inherited, Pass, Site
+from ..model.enums import pass_of
+from ..model.knowledge import Knowledge
+from ..model.noop import INHERITED, INPUT, LOWERING, Basis, Noop
+from ..model.trial import Event, Outcome, Returned
+
+_MOST_EMPTY_RESULTS = 2
+
+
+def lowering_noop(pass_: Pass, site: Site, seen: Collection[Returned], usual: frozenset[str]) -> Noop | None:
+    """What stands in for a function that builds another kind of IR. None if its calls, `seen`, show no such thing.
+
+    `usual` are the rough types of what it returns.
+    """
+    products = [call.product for call in seen if call.product]
+    kinds = " or ".join(sorted({product.kind for product in products}))
+    its_input = products[0].made_from if products else INPUT
+    if pass_.spec.noop == LOWERING:
+        return Noop(its_input, Basis.LOWERING, usual=usual, builds=kinds or "result")
+    if not products or any(call.is_ordinary for call in seen):
+        return None
+    if pass_.spec.noop == "input":  # so it is no report, of which an empty one could be tried
+        return Noop(its_input, Basis.LOWERING, usual=usual, builds=kinds)
+    override = pass_.override_of(site)
+    if override and override.inherited is Inherited.WORKS:  # deleting it leaves a lowering, so it is not required
+        return Noop(INHERITED, usual=usual, builds=kinds)
+    if all(product.is_surely_ir for product in products):
+        return Noop(its_input, Basis.LOWERING, usual=usual, builds=kinds)
+    empty_results = sorted({shape for product in products for shape in product.empty_results}, key=_by_simplicity)
+    return Noop(its_input, Basis.MAY_BE_LOWERING, tuple(empty_results[:_MOST_EMPTY_RESULTS]), usual=usual, builds=kinds)
+
+
+def _by_simplicity(shape: object) -> tuple[int, str]:
+    return len(str(shape)), str(shape)
+
+
+def built_by(mutant: str, known: Knowledge) -> str | None:
+    """The kind of IR, such as `Block`, that the mutant's pass builds if it is a lowering and is left out. Else None."""
+    catalog = known.suite.catalog
+    if catalog.mutant_named[mutant].kind.is_inside_pass:
+        return None
+    pass_ = catalog.pass_of(mutant)
+    for site in pass_.sites:
+        noop = known.baseline.noops.get((pass_.name, site.name))
+        if noop and noop.usual and noop.basis is Basis.LOWERING:
+            return noop.builds
+    return None
+
+
+def is_lowering(mutant: str, known: Knowledge) -> bool:
+    """Whether the mutant leaves out a lowering, so that one catch is enough, however the test fails."""
+    return built_by(mutant, known) is not None
+
+
+def with_built_irs(baseline: Baseline, catalog: Catalog) -> Baseline:
+    """The baseline in which each pass that builds another kind of IR has fired wherever it returned.
+
+    The probes take a call that leaves its input alone for idle, since only all the calls together show what it is.
+    """
+    settled = ((name, noop) for (name, _), noop in baseline.noops.items() if noop.basis is not Basis.MAY_BE_LOWERING)
+    builders = {name for name, noop in settled if noop.builds and noop.usual}
+    mutants = {mutant.name for mutant in catalog.mutants_of(builders) if not mutant.kind.is_inside_pass}
+    if not mutants:
+        return baseline
+    outcomes = {test: _with_firings(outcome, mutants) for test, outcome in baseline.outcomes.items()}
+    return replace(baseline, outcomes=outcomes, files=tuple(_with_firings(file, mutants) for file in baseline.files))
+
+
+def _with_firings(outcome: Outcome, mutants: Collection[str]) -> Outcome:
+    """Marks these mutants as fired in one test, unless it may only have seen their pass raise."""
+    events = dict(outcome.events)
+    for mutant in mutants:
+        has_returned = outcome.saw(pass_of(mutant), Event.BUILT | Event.IDLE) or not outcome.saw(mutant, Event.RAISED)
+        if outcome.saw(mutant, Event.REACHED) and has_returned:
+            events[mutant] |= Event.FIRED.value
+    return replace(outcome, events=events)
