@@ -34,7 +34,7 @@ class PyPiSource(_Source, frozen=True, tag="pypi"):
         run_command("tar", "--extract", "--file", archive, "--strip-components=1", cwd=project.root)
 
         target = f".[{','.join(self.extras)}]" if self.extras else "."
-        install = ("install", "--use-pep517", "--editable", target, *self.requirements)
+        install = ("install", "--editable", target, *self.requirements)
         # Some builds ask git for their version, and a source package has no history.
         variables = os.environ | {"SETUPTOOLS_SCM_PRETEND_VERSION": self.version}
         run_command(project.python, "-m", "pip", *install, cwd=project.root, env=variables)
