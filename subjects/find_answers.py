@@ -76,21 +76,27 @@ def _run_tests(copy: Project, arguments: Sequence[str] = (), limit: float | None
     else:
         shutil.copy(SUBJECTS / "record_outcomes.py", copy.root)
         reporting = ["-p", "record_outcomes", f"--outcomes={report}", "-p", "no:passcov"]
-    variables = copy.environment | copy.settings.get("env", {})
-    variables["PYTHONPATH"] = str(copy.root)  # Otherwise a child process could import the unedited compiler.
-    variables["PYTHONHASHSEED"] = "0"
-
     command = copy.plain_command() + reporting + list(arguments)
-    with subprocess.Popen(command, cwd=copy.root, env=variables, stdout=subprocess.DEVNULL, process_group=0) as runner:
+    with copy.configured_variables() as configured:
+        variables = copy.environment | configured
+        variables["PYTHONPATH"] = str(copy.root)  # Otherwise a child process could import the unedited compiler.
+        variables["PYTHONHASHSEED"] = "0"
+        exit_code = _run_to_end(command, copy.root, variables, limit)
+    outcomes = read_outcomes(report)
+    if not outcomes:
+        raise SubjectError(f"`{' '.join(command)}` exited with {exit_code}, and ran no test")
+    return outcomes
+
+
+def _run_to_end(command: Sequence[str], folder: Path, variables: dict[str, str], limit: float | None) -> int:
+    """Runs a command, ends all that it leaves running, and gives its exit code."""
+    with subprocess.Popen(command, cwd=folder, env=variables, stdout=subprocess.DEVNULL, process_group=0) as runner:
         try:
             runner.wait(limit)
         finally:
             with suppress(ProcessLookupError):  # Nothing was left running.
                 os.killpg(runner.pid, signal.SIGKILL)
-    outcomes = read_outcomes(report)
-    if not outcomes:
-        raise SubjectError(f"`{' '.join(command)}` exited with {runner.returncode}, and ran no test")
-    return outcomes
+    return runner.returncode
 
 
 def main() -> int:

@@ -9,6 +9,8 @@ import subprocess
 import tempfile
 import time
 import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -75,6 +77,13 @@ class Project:
         variables.pop("PYTHONDONTWRITEBYTECODE", None)
         return variables
 
+    @contextmanager
+    def configured_variables(self) -> Iterator[dict[str, str]]:
+        """The configuration's `env`, for one run of the tests without passcov, whose `{tmp}` lasts for the block."""
+        with tempfile.TemporaryDirectory() as folder:
+            configured = self.settings.get("env", {})
+            yield {name: value.replace("{tmp}", folder).replace("{job}", "0") for name, value in configured.items()}
+
     def plain_command(self, *tests: str) -> list[str]:
         """The command that runs these tests, or else the configured ones, one at a time and without passcov."""
         tests = tests or self.settings.get("tests", ())
@@ -90,10 +99,11 @@ class Project:
         """Has pip install into the project's environment."""
         run_command(self.python, "-m", "pip", "install", *arguments, cwd=self.root)
 
-    def time(self, *command: str | Path, may_exit_with: int = 0) -> float:
-        """Runs a command in the project, where it must succeed, and gives its seconds."""
+    def time(self, *command: str | Path, may_exit_with: int = 0, variables: Mapping[str, str] | None = None) -> float:
+        """Runs a command in the project, with these further variables, and gives its seconds. It must succeed."""
+        environment = {**self.environment, **(variables or {})}
         started = time.perf_counter()
-        run_command(*command, cwd=self.root, env=self.environment, may_exit_with=may_exit_with)
+        run_command(*command, cwd=self.root, env=environment, may_exit_with=may_exit_with)
         return time.perf_counter() - started
 
     def time_passcov(self, command: str, *arguments: str | Path, may_exit_with: int = 0) -> float:
