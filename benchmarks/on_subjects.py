@@ -2,22 +2,23 @@
 
 import shutil
 import tempfile
-import tomllib
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import tomli_w
+from everyday import measure_commands
 from side_by_side import Command, compare, passcov_run
 
 from subjects.project import Project, SubjectError
-from subjects.subject import Subject
+from subjects.subject import CHECKOUT, Subject
 
 _MUTMUT = "mutmut==3.10.0"
 
 
-def measure(name: str, rounds: int) -> None:
-    """Prints the costs on one subject: of `run`, and under pytest also of `run --first`, `gate` and `which`."""
+def measure(name: str, rounds: int, commands: Sequence[str] = ()) -> None:
+    """Prints the costs on one subject: under lit that of `run`, and under pytest those of the everyday `commands`."""
     subject = Subject.named(name)
     with subject.set_up() as project:
         if chosen := subject.chosen_passes:
@@ -26,35 +27,21 @@ def measure(name: str, rounds: int) -> None:
         elif project.uses_lit:
             compare(project, [passcov_run(project, "run")], rounds)
         else:
-            _measure_commands(project, rounds)
+            measure_commands(project, rounds, commands)
 
 
-def _measure_commands(project: Project, rounds: int) -> None:
-    """Prints the costs of the everyday commands. The gate gets a lock that holds, outside the project."""
-    with tempfile.TemporaryDirectory() as folder:
-        lock = Path(folder, "passcov.lock")
-        config = Path(folder, "passcov.toml")
-        config.write_text(tomli_w.dumps(project.settings | {"lock": str(lock)}), encoding="utf-8")
-        project = replace(project, config=config)
-        project.time_passcov("gate", "--update", "--accept", "known")
+def measure_folder(folder: Path, rounds: int, commands: Sequence[str] = ()) -> None:
+    """Prints the everyday costs on a compiler set up by hand, with `src`, `venv` and `passcov.toml` in a folder.
 
-        commands = [
-            passcov_run(project, "run"),
-            passcov_run(project, "run --first", "--first"),
-            Command("gate", partial(project.time_passcov, "gate")),
-        ]
-        compare(project, commands, rounds)
-        _measure_which(project, lock, rounds)
-
-
-def _measure_which(project: Project, lock: Path, rounds: int) -> None:
-    """Prints the cost of asking whether one test catches one pass, for the first such pair in the lock."""
-    for name, proof in tomllib.loads(lock.read_text(encoding="utf-8"))["caught"].items():
-        if test := proof.get("test"):
-            which = partial(project.time_passcov, "which", name, "--tests", test)
-            compare(project, [Command("which PASS --tests ONE_TEST", which)], rounds, [test])
-            return
-    raise SubjectError("no line of the lock names a single test")
+    Its environment is first pointed at the passcov of this checkout.
+    """
+    folder = folder.resolve()
+    project = Project(folder.name, folder / "src", folder / "venv/bin/python", folder / "passcov.toml")
+    for needed in (project.root, project.python, project.config):
+        if not needed.exists():
+            raise SubjectError(f"there is no {needed}")
+    project.install("--editable", CHECKOUT)
+    measure_commands(project, rounds, commands)
 
 
 def measure_mlir(rounds: int) -> None:

@@ -1,19 +1,15 @@
 """Times commands as ratios to a plain serial run of the same tests, and prints those."""
 
-import re
 import shutil
 import statistics
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+
+from journal import Account, account_in
 
 from passcov.processes.cores import usable_cores
 from subjects.project import Project
-
-_JOURNAL = ".passcov/journal/trials.log"
-_START = re.compile(r"^\S+ (?:found|collected|checked) .* in ([\d.]+) s", re.MULTILINE)
-_TRIAL = re.compile(r"^\S+ ([a-z][-a-z ]*?) with .*, in a .* of job \d+: .* in ([\d.]+) s", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -23,15 +19,16 @@ class Command:
     label: str
     time: Callable[[], float]
     jobs: int = field(default_factory=usable_cores)
+    goal: float | None = None  # the most plain runs that it should cost
 
 
 @dataclass(frozen=True)
 class _Round:
-    """One timing of a command, and that of the plain run before it. `work` is its journal's seconds by purpose."""
+    """One timing of a command, and that of the plain run before it."""
 
     plain_seconds: float
     seconds: float
-    work: Counter[str]
+    account: Account
 
 
 def passcov_run(project: Project, label: str, *arguments: str) -> Command:
@@ -39,35 +36,27 @@ def passcov_run(project: Project, label: str, *arguments: str) -> Command:
     return Command(label, lambda: project.run_passcov(*arguments).seconds)
 
 
-def compare(project: Project, commands: Sequence[Command], rounds: int, tests: Sequence[str] = ()) -> None:
-    """Prints what each command costs in plain runs of `tests`, by default of the configured ones.
+def compare(project: Project, commands: Iterable[Command], rounds: int, tests: Sequence[str] = ()) -> None:
+    """Prints what each command costs in plain runs of `tests`, by default of the configured ones, once it is timed.
 
     Each timing has a plain run of its own just before it, so that a machine whose speed drifts affects both sides.
     """
+    print(f"{project.name}, in plain runs of {' '.join(tests) or 'the tests'}:", flush=True)
     _time_plain_run(project, tests)  # This writes the bytecode, and fills the disk's cache.
-    timings: dict[str, list[_Round]] = {command.label: [] for command in commands}
-    plain_seconds = []
-    for _ in range(rounds):
-        for command in commands:
-            timing = _time_round(project, command, tests)
-            timings[command.label].append(timing)
-            plain_seconds.append(timing.plain_seconds)
-
-    what_ran = " ".join(tests) or "the tests"
-    print(f"{project.name}: a plain run of {what_ran} takes {statistics.median(plain_seconds):.1f} s")
-    for label, rounds_of_command in timings.items():
-        print_ratios(label, [timing.seconds / timing.plain_seconds for timing in rounds_of_command])
-        _print_work(rounds_of_command)
+    for command in commands:
+        _print_rounds(command, [_time_round(project, command, tests) for _ in range(rounds)])
 
 
-def print_ratios(label: str, ratios: Sequence[float]) -> None:
-    """Prints the median of the ratios, and their range."""
-    print(f"  {label:<32}{statistics.median(ratios):6.2f}  ({min(ratios):.2f} to {max(ratios):.2f})", flush=True)
+def print_ratios(label: str, ratios: Sequence[float], *remarks: str) -> None:
+    """Prints the median of the ratios, their range if there are several, and the remarks."""
+    spread = [f"{min(ratios):.2f} to {max(ratios):.2f}"] if len(ratios) > 1 else []
+    print(f"  {label:<32}{statistics.median(ratios):6.2f}  {'; '.join([*spread, *remarks])}".rstrip(), flush=True)
 
 
 def _time_plain_run(project: Project, tests: Sequence[str]) -> float:
     """The seconds of the tests without passcov. Some of a subject's tests may be red."""
-    return project.time(*project.plain_command(*tests), may_exit_with=1)
+    with project.configured_variables() as variables:
+        return project.time(*project.plain_command(*tests), may_exit_with=1, variables=variables)
 
 
 def _time_round(project: Project, command: Command, tests: Sequence[str]) -> _Round:
@@ -75,30 +64,32 @@ def _time_round(project: Project, command: Command, tests: Sequence[str]) -> _Ro
     plain_seconds = _time_plain_run(project, tests)
     shutil.rmtree(project.root / ".passcov", ignore_errors=True)
     seconds = command.time()
-    return _Round(plain_seconds, seconds, _work_in(project.root / _JOURNAL, command.jobs))
+    return _Round(plain_seconds, seconds, account_in(project.root, command.jobs))
 
 
-def _work_in(journal: Path, jobs: int) -> Counter[str]:
-    """The seconds that a command would take for each purpose, if its trials kept every job busy.
-
-    The start is not divided by the jobs, since nothing else can run before the passes and the tests are known.
-    """
-    work: Counter[str] = Counter()
-    if not journal.exists():
-        return work
-    text = journal.read_text(encoding="utf-8")
-    work["start"] = sum(map(float, _START.findall(text)))
-    for purpose, seconds in _TRIAL.findall(text):
-        work[purpose] += float(seconds) / jobs
-    return work
+def _print_rounds(command: Command, timings: Sequence[_Round]) -> None:
+    """Prints a command's cost beside its goal, and below that where its time went, and what its last round found."""
+    ratios = [timing.seconds / timing.plain_seconds for timing in timings]
+    seconds = statistics.median(timing.seconds for timing in timings)
+    plain_seconds = statistics.median(timing.plain_seconds for timing in timings)
+    remarks = [f"{seconds:.1f} s against {plain_seconds:.1f} s"]
+    if command.goal is not None:
+        is_met = statistics.median(ratios) <= command.goal
+        remarks.append(f"{'meets' if is_met else 'MISSES'} its goal of {command.goal:g}")
+    print_ratios(command.label, ratios, *remarks)
+    _print_work(timings)
+    last = timings[-1].account
+    for remark in filter(None, (last.verdicts, last.estimate)):
+        print(f"    {remark}", flush=True)
 
 
 def _print_work(timings: Sequence[_Round]) -> None:
     """Prints the mean work of a command by purpose, in plain runs, if it kept a journal."""
     mean: Counter[str] = Counter()
     for timing in timings:
-        for purpose, seconds in timing.work.items():
+        for purpose, seconds in timing.account.work.items():
             mean[purpose] += seconds / timing.plain_seconds / len(timings)
     if mean:
+        trials = statistics.mean(timing.account.trials for timing in timings)
         parts = ", ".join(f"{purpose} {share:.2f}" for purpose, share in mean.items())
-        print(f"    {'its work, by the journal':<30}{mean.total():6.2f}  ({parts})", flush=True)
+        print(f"    {f'its start and {trials:,.0f} trials':<30}{mean.total():6.2f}  {parts}", flush=True)
