@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 
 from ..model.enums import pass_of
 from ..model.knowledge import Evidence, Knowledge
-from ..model.trial import Event, Purpose, Trial, TrialRun
+from ..model.trial import Event, Priority, Purpose, Trial, TrialRun
 from ..ways import way_of
 from .groups import can_be_switched
 from .plan import FORK_SECONDS, Batch
@@ -79,7 +79,7 @@ def backwards_trial(mutants: Collection[str], known: Knowledge) -> Trial:
     """
     tests = max((_from_first_firing(mutant, known) for mutant in mutants), key=len)
     unwatched = frozenset(known.suite.catalog.pass_named.keys() - map(pass_of, mutants))
-    return Trial(Purpose.SIGHT, tests[::-1], watch=True, unwatched=unwatched, is_urgent=True)
+    return Trial(Purpose.SIGHT, tests[::-1], watch=True, unwatched=unwatched, priority=Priority.LONG_RUN)
 
 
 def trials_for_readers(

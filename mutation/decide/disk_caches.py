@@ -49,11 +49,11 @@ def find_disk_caches(known: Knowledge) -> Experiment[DiskCaches]:
     """Tries the tests without each group of data files that they open, and says what to do about the caches."""
     everything = _candidates(known)
     suspects = yield from _without_plain_outputs(everything, known)
-    remade = yield from _remade_when_hidden(suspects, everything, known)
+    remade, without_them = yield from _remade_when_hidden(suspects, everything, known)
     if not remade:
         return DiskCaches()
     usual = yield _trial(remade, known)
-    cold = yield _trial(remade, known, hidden=_places(remade, everything))
+    cold = without_them or (yield _trial(remade, known, hidden=_places(remade, everything)))
     cached = _calls(cold) - _calls(usual)
     if not cached:
         return DiskCaches()
@@ -124,13 +124,14 @@ def _without_plain_outputs(candidates: Sequence[Candidate], known: Knowledge) ->
 
 def _remade_when_hidden(
     suspects: Sequence[Candidate], everything: Sequence[Candidate], known: Knowledge
-) -> Experiment[list[Candidate]]:
+) -> Experiment[tuple[list[Candidate], TrialRun | None]]:
     """Hides each possible cache in turn, and gives those whose files the tests then make again, as a cache's would be.
 
     Behind one cache there may be another, which only a miss leads to, so such a run can bring new `suspects`. The other
-    files in `everything` stay in sight.
+    files in `everything` stay in sight. It also gives the run of all their tests without them, if there has been one.
     """
     remade: list[Candidate] = []
+    without_them = None
     waiting = list(suspects)
     known_openers = {candidate.files[0].opener for candidate in everything}
     while waiting:
@@ -142,6 +143,7 @@ def _remade_when_hidden(
         is_remade_natively = _shows(run, SideEffect.HIDDEN_WRITTEN_UNSEEN) and not may_be_anothers
         if is_remade_natively or _is_opened(candidate, run):
             remade.append(candidate)
+            without_them = run if len(remade) == 1 and not run.rest else None
             old_files = (opened for opened in _opened_in(run) if not opened.is_new)
             for opener, files in _by_opener(old_files).items():
                 if opener not in known_openers:
@@ -151,7 +153,7 @@ def _remade_when_hidden(
             waiting.insert(0, replace(candidate, needs_fresh_process=True))  # a fork saves nothing at its exit
         elif len(kinds := _by_kind(candidate, known)) > 1:
             waiting += kinds
-    return remade
+    return remade, without_them
 
 
 def _by_kind(candidate: Candidate, known: Knowledge) -> list[Candidate]:

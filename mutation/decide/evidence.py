@@ -48,13 +48,6 @@ class SharedWithOff:
 
 
 @dataclass(frozen=True)
-class Withdrawn:
-    """What was shared with `off` about these tests is in doubt, and they will run with the mutant itself."""
-
-    tests: Collection[str]
-
-
-@dataclass(frozen=True)
 class NotCalledAgain:
     """This test called the pass in the baseline, and does not any more, even alone."""
 
@@ -80,9 +73,7 @@ class FailedSession:
 
 @dataclass(frozen=True)
 class SearchEnded:
-    """A search has come to its end. It settles nothing if it must start over."""
-
-    must_start_over: bool
+    """All that could change the mutant's verdict has run."""
 
 
 News = (
@@ -92,7 +83,6 @@ News = (
     | SwitchedIn
     | FailedControl
     | SharedWithOff
-    | Withdrawn
     | NotCalledAgain
     | SwitchedEarlier
     | MetWholeSuite
@@ -117,9 +107,6 @@ def updated(evidence: Evidence, news: News) -> Evidence:
             return replace(evidence, failed_control=evidence.failed_control | {test})
         case SharedWithOff(tests, off):
             return _shared_with_off(evidence, off, tests)
-        case Withdrawn(tests):
-            without_catches = _with_finding(evidence, Finding(disproved=frozenset(tests)))
-            return replace(without_catches, failed_control=evidence.failed_control.difference(tests))
         case NotCalledAgain(test):
             return replace(evidence, unswitched=test)
         case SwitchedEarlier():
@@ -130,8 +117,8 @@ def updated(evidence: Evidence, news: News) -> Evidence:
             return replace(evidence, session_failure=reason)
         case Comparison():
             return replace(evidence, comparison=news)
-        case SearchEnded(must_start_over):
-            return replace(evidence, is_settled=not must_start_over)
+        case SearchEnded():
+            return replace(evidence, is_settled=True)
 
 
 def _with_finding(evidence: Evidence, finding: Finding) -> Evidence:
@@ -148,6 +135,7 @@ def _with_finding(evidence: Evidence, finding: Finding) -> Evidence:
         evidence,
         catches=catches,
         in_order=still_in_order | finding.in_order,
+        failed_in_detour=(evidence.failed_in_detour & still_in_order) | finding.failed_in_detour,
         repeated=evidence.repeated | finding.repeated,
         cross_checked=evidence.cross_checked | finding.cross_checked,
         spurious={**evidence.spurious, **finding.spurious},
@@ -209,6 +197,7 @@ def _shared_with_off(evidence: Evidence, off: Evidence, tests: Collection[str]) 
         evidence,
         catches=catches,
         spurious=spurious,
+        tried=evidence.tried | off.tried.intersection(tests),
         switched_in=evidence.switched_in | off.switched_in.intersection(tests),
         failed_control=evidence.failed_control | off.failed_control.intersection(tests),
         ran_while_off=evidence.ran_while_off | off.ran_while_off.intersection(tests),

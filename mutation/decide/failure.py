@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from ..model.enums import How
+from ..model.enums import How, pass_of
 from ..model.knowledge import Catch, Control, Evidence, Knowledge
 from ..model.noop import DELETED
 from ..model.reason import Doubt, Flakiness, Reason
@@ -180,7 +180,9 @@ def endings(run: TrialRun, known: Knowledge) -> Iterator[tuple[int, Outcome]]:
     # Detours may leave something behind, and trials of these purposes differ in ways that the digest does not hold.
     if trial.detours or trial.purpose in (Purpose.BASELINE, Purpose.NOOP, Purpose.SWITCH):
         return
-    deleted = frozenset(key for key, noop in trial.noops.items() if noop.shape == DELETED)
+    # An item is deleted only where its mutant is on from the start.
+    off_throughout = set(map(pass_of, trial.mutants))
+    deleted = frozenset(key for key, noop in trial.noops.items() if noop.shape == DELETED and key[0] in off_throughout)
     conditions = hash(
         (trial.fresh, trial.watch, trial.shares_cores, trial.capture, trial.recorded, trial.hidden, deleted)
     )

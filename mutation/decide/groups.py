@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from ..model.enums import pass_of
 from ..model.knowledge import Evidence, Knowledge
-from ..model.trial import Event, Purpose, Trial, TrialRun
+from ..model.trial import Event, Priority, Purpose, Trial, TrialRun
 from ..ways import way_of, way_of_mutant
 from .failure import control_for, unexpected_failures
 from .knowledge import Experiment
@@ -136,7 +136,7 @@ def covered_by_off(uncaught: Collection[str], known: Knowledge) -> list[str]:
 
 def all_off_trial(mutants: Iterable[str], tests: tuple[str, ...]) -> Trial:
     """The trial with all these mutants on at once. It is among the longest, so it goes ahead of others."""
-    return Trial(Purpose.SEARCH, tests, frozenset(mutants), is_urgent=True)
+    return Trial(Purpose.SEARCH, tests, frozenset(mutants), priority=Priority.LONG_RUN)
 
 
 def smallest_cover(mutants: Sequence[str], tests: tuple[str, ...], known: Knowledge) -> Experiment[tuple[str, ...]]:

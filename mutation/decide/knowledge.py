@@ -36,6 +36,7 @@ class Finding:
     repeated: frozenset[str] = frozenset()
     cross_checked: frozenset[str] = frozenset()
     in_order: frozenset[str] = frozenset()
+    failed_in_detour: frozenset[str] = frozenset()
     spurious: Mapping[str, Reason] = field(default_factory=dict)
     proof: Proof | None = None
     idle_alone: Mapping[str, bool] = field(default_factory=dict)

@@ -7,15 +7,17 @@ So the suite runs once, and on the way takes *detours*: one test with one mutant
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from ..model.gate import Proof
 from ..model.knowledge import Catch, Evidence, Knowledge
-from ..model.trial import Detour, Event, Patience, Purpose, Trial, TrialRun
+from ..model.trial import Concurrency, Detour, Event, Patience, Priority, Purpose, Trial, TrialRun
 from ..ways import way_of
 from .deletion import is_deleted
 from .failure import unexpected_failures
 from .idle_catchers import weakness
 from .knowledge import Finding
+from .overlap import keep_to_themselves, may_come_of_load
 from .plan import FORK_SECONDS
 
 _CHEAP_SECONDS = 0.5  # for a run of the whole suite with each mutant
@@ -109,7 +111,7 @@ def worth_a_whole_run(mutants: Iterable[str], known: Knowledge) -> list[str]:
     if len(called) == 1:
         return called
     is_cheap = len(called) * (FORK_SECONDS + baseline.cost(baseline.runnable)) < _CHEAP_SECONDS
-    forks_will_do = known.can_fork and all(_can_switch_late(name, known) for name in called)
+    forks_will_do = known.can_fork and all(can_switch_late(name, known) for name in called)
     return called if is_cheap and forks_will_do else []
 
 
@@ -122,7 +124,7 @@ def _may_be_called(mutant: str, known: Knowledge) -> bool:
 # Trials with detours
 
 
-def _can_switch_late(mutant: str, known: Knowledge) -> bool:
+def can_switch_late(mutant: str, known: Knowledge) -> bool:
     """Whether the mutant can be switched on between two tests."""
     suite = known.suite
     if suite.runner.runs_tests_together or not way_of(suite.catalog.pass_of(mutant)).switch.can_be_set_late:
@@ -134,13 +136,13 @@ def choose_detours(candidates: Mapping[str, Sequence[Catch]], known: Knowledge, 
     """Picks for each mutant the catcher to confirm by a detour: an extra run with the mutant on, amid the suite.
 
     `candidates` are the catches that would do. The trial must go as far as every mutant's earliest catch, or with
-    `goes_to_end` through the whole suite. Of the catches on that way, the cheapest is taken.
+    `goes_to_end` through the whole suite. Of the catches on that way, the `most_convenient` is taken.
     """
     baseline = known.baseline
     possible = {}
     for mutant, catches in candidates.items():
         fit_for_a_fork = [catch for catch in catches if not catch.how.ends_process and not catch.control.fresh]
-        if fit_for_a_fork and _can_switch_late(mutant, known):
+        if fit_for_a_fork and can_switch_late(mutant, known):
             possible[mutant] = fit_for_a_fork
     if goes_to_end:
         on_the_way = set(baseline.runnable)
@@ -149,9 +151,14 @@ def choose_detours(candidates: Mapping[str, Sequence[Catch]], known: Knowledge, 
         on_the_way = set(with_earlier_tests(needed, known))
     detours: dict[str, tuple[str, ...]] = defaultdict(tuple)
     for mutant, catches in possible.items():
-        if tests := [catch.test for catch in catches if catch.test in on_the_way]:
-            detours[baseline.cheapest(tests)] += (mutant,)
+        if passed_by := [catch for catch in catches if catch.test in on_the_way]:
+            detours[most_convenient(passed_by, known).test] += (mutant,)
     return dict(detours)
+
+
+def most_convenient(catches: Iterable[Catch], known: Knowledge) -> Catch:
+    """The catch that takes the least to prove: one that is half proved, and then the cheapest."""
+    return min(catches, key=lambda catch: (not catch.is_half_proved, known.baseline.cost_of(catch.test), catch.test))
 
 
 def order_trial(tests: tuple[str, ...], detours: Detours) -> Trial:
@@ -160,13 +167,54 @@ def order_trial(tests: tuple[str, ...], detours: Detours) -> Trial:
     A detour is an extra run of one test with one mutant, in the state that the earlier tests have left.
     """
     own = {test: detours[test] for test in tests if test in detours}
-    return Trial(Purpose.ORDER, tests, detours=own, is_urgent=True, patience=Patience.GENEROUS)
+    return Trial(Purpose.ORDER, tests, detours=own, priority=Priority.LONG_RUN, patience=Patience.GENEROUS)
 
 
 def failed_detours(run: TrialRun) -> list[Detour]:
     """The detours (extra runs of a test with one mutant) that failed, where the test then passed without it."""
     detours = [note for note in run.notes if isinstance(note, Detour)]
-    return [detour for detour in detours if detour.failed and run.passes(detour.test)]
+    return [detour for detour in detours if detour.outcome.failed and run.passes(detour.outcome.test)]
+
+
+# A detour runs a test off and then on, as the second half of a proof does. So it can take the place of those trials.
+
+
+def may_be_proved_by_detour(catch: Catch, evidence: Evidence, known: Knowledge) -> bool:
+    """Whether the catch is half proved, and a detour is still to confirm it in the suite's order."""
+    if not catch.is_half_proved or not can_switch_late(evidence.mutant, known):
+        return False
+    return catch in catches_to_confirm(evidence, known, only_the_proof_counts=False)
+
+
+def read_detour(detour: Detour, run: TrialRun, evidence: Evidence, known: Knowledge) -> Finding:
+    """What one of the `failed_detours` shows: its test catches in the suite's order, and perhaps that this is proved.
+
+    For that it must fail as it did before, and where no other trial can be the cause.
+    """
+    failure = detour.outcome
+    test = frozenset([failure.test])
+    catch = evidence.catches.get(failure.test)
+    is_same_failure = catch is not None and catch.how is failure.how and failure.saw(detour.mutant, Event.SWITCHED)
+    ran_alone = run.trial.concurrency is Concurrency.EXCLUSIVE or known.suite.jobs == 1
+    is_undisturbed = ran_alone or (keep_to_themselves(test, known) and not may_come_of_load(failure))
+    return Finding(in_order=test, failed_in_detour=test if is_same_failure and is_undisturbed else frozenset())
+
+
+def alone_if_that_pays(trial: Trial, evidence: Mapping[str, Evidence], known: Knowledge) -> Trial:
+    """A trial with detours, to run with no other beside it if it thereby spares longer proofs that would do so too."""
+    baseline, jobs = known.baseline, known.suite.jobs
+    seconds = baseline.cost(baseline.tests_of(trial))
+    spared = 0.0
+    for test, mutants in trial.detours.items():
+        one_run = FORK_SECONDS + baseline.cost_of(test)
+        seconds += len(mutants) * one_run
+        unproved = [name for name in mutants if not evidence[name].standing_proof(known)]
+        provable = [name for name in unproved if evidence[name].catches[test].is_half_proved]
+        if provable and not keep_to_themselves([test], known):
+            spared += (len(provable) + 1) * one_run  # each one off, and all of them on
+    if jobs == 1 or spared * jobs <= seconds * (jobs - 1):
+        return trial
+    return replace(trial, concurrency=Concurrency.EXCLUSIVE)
 
 
 def finer_mutants_by_test(uncaught: Iterable[str], known: Knowledge) -> dict[str, frozenset[str]]:
@@ -178,7 +226,7 @@ def finer_mutants_by_test(uncaught: Iterable[str], known: Knowledge) -> dict[str
         return {}
     by_test: dict[str, frozenset[str]] = defaultdict(frozenset)
     for name in uncaught:
-        if not known.suite.catalog.mutant_named[name].kind.removes_pass and _can_switch_late(name, known):
+        if not known.suite.catalog.mutant_named[name].kind.removes_pass and can_switch_late(name, known):
             for test in known.usable_tests_where(name, Event.FIRED | Event.BLIND):
                 by_test[test] |= {name}
     return dict(by_test)

@@ -19,10 +19,15 @@ def may_overlap(trial: Trial, known: Knowledge) -> bool:
     """
     if trial.purpose is not Purpose.PROOF or trial.concurrency is not Concurrency.EXCLUSIVE or not trial.tests:
         return False
+    return known.suite.jobs > 1 and trial.patience is not Patience.LONG and keep_to_themselves(trial.tests, known)
+
+
+def keep_to_themselves(tests: Collection[str], known: Knowledge) -> bool:
+    """Whether these tests are seen to share nothing with any trial beside theirs, in a suite that has been steady."""
     suite, baseline = known.suite, known.baseline
-    if suite.jobs == 1 or trial.patience is Patience.LONG or not _is_steady(known):
+    if not _is_steady(known):
         return False
-    if any(test not in baseline.outcomes or test in baseline.in_sharing_files for test in trial.tests):
+    if any(test not in baseline.outcomes or test in baseline.in_sharing_files for test in tests):
         return False
     if suite.runner.isolates_tests:
         return True
@@ -30,7 +35,7 @@ def may_overlap(trial: Trial, known: Knowledge) -> bool:
         watch.sees_side_effects for watch in watches_of(suite.catalog)
     ):
         return False
-    return not any(baseline.outcomes[test].side_effects & _HAZARDS for test in trial.tests)
+    return not any(baseline.outcomes[test].side_effects & _HAZARDS for test in tests)
 
 
 def _is_steady(known: Knowledge) -> bool:
@@ -43,7 +48,7 @@ def stands_despite(run: TrialRun, neighbours: Collection[Trial], known: Knowledg
     failures = [outcome for outcome in run.outcomes.values() if outcome.failed and known.is_usable(outcome.test)]
     if not failures or not neighbours:
         return True
-    if not run.trial.is_mutated or any(map(_may_come_of_load, failures)):
+    if not run.trial.is_mutated or any(map(may_come_of_load, failures)):
         return False
     if known.suite.runner.isolates_tests:
         # What a native tool writes cannot be seen, and a test is likeliest to collide with itself.
@@ -51,6 +56,6 @@ def stands_despite(run: TrialRun, neighbours: Collection[Trial], known: Knowledg
     return True
 
 
-def _may_come_of_load(failure: Outcome) -> bool:
+def may_come_of_load(failure: Outcome) -> bool:
     """Whether the failure looks like a want of time, memory, a file or a port."""
     return failure.how not in (How.ASSERTION, How.EXCEPTION) or bool(_SCARCITY.search(failure.message))

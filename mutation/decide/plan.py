@@ -174,9 +174,13 @@ def whole_files(tests: Sequence[str], baseline: Baseline, jobs: int, file_of: Ca
     return parts
 
 
-def cheapest_first(tests: Sequence[str], baseline: Baseline) -> Iterator[Batch]:
-    """Trials of growing size, for a search that ends at its first catch. Each keeps the suite's order."""
-    allowance = _FIRST_BATCH_SECONDS
+def cheapest_first(tests: Sequence[str], baseline: Baseline, start_seconds: float = FORK_SECONDS) -> Iterator[Batch]:
+    """Trials of growing size, for a search that ends at its first catch. Each keeps the suite's order.
+
+    They are larger where it takes many `start_seconds` to start one.
+    """
+    allowance = max(_FIRST_BATCH_SECONDS, start_seconds)
+    largest = max(2 * BATCH_SECONDS, _WORK_FOR_A_SET_UP * start_seconds)
     batch: list[str] = []
     seconds = 0.0
     for test in sorted(tests, key=baseline.cost_of):
@@ -185,7 +189,7 @@ def cheapest_first(tests: Sequence[str], baseline: Baseline) -> Iterator[Batch]:
             yield baseline.in_order(batch)
             batch = []
             seconds = baseline.outcomes[test].seconds
-            allowance = min(allowance * _GROWTH, 2 * BATCH_SECONDS)
+            allowance = min(allowance * _GROWTH, largest)
         batch.append(test)
     if batch:
         yield baseline.in_order(batch)

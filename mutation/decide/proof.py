@@ -16,6 +16,7 @@ from .idle_catchers import idle_check, weakness
 from .knowledge import Experiment, Finding
 from .minimize import drop_runs
 from .noop_check import against_rivals, rival_noops
+from .order import may_be_proved_by_detour, most_convenient
 from .switch_check import against_made_up_name
 
 _FEW_CATCHERS = 3
@@ -89,29 +90,40 @@ def proof_trial(mutant: str, tests: Sequence[str], how: How, fresh: bool = False
     )
 
 
-def next_experiment(evidence: Evidence, known: Knowledge) -> Experiment[Finding] | None:
-    """The next step towards the mutant's best proof. None where that is found, or there is no catch left to prove."""
+def next_check(evidence: Evidence, known: Knowledge) -> Experiment[Finding] | None:
+    """The next experiment that tells whether the catches are for want of the pass. None if none is in doubt."""
+    unchecked = [catch for catch in evidence.catchers(known).values() if catch.test not in evidence.cross_checked]
+    if unchecked and (check := cross_check(evidence.mutant, unchecked, known)):
+        return check
+    return idle_check(evidence, known)
+
+
+def next_experiment(
+    evidence: Evidence, known: Knowledge, awaits_detour: bool = False
+) -> Experiment[Finding] | Finding | None:
+    """The next step towards the mutant's best proof. None where that is found, or there is no catch left to prove.
+
+    It is a finding where the trials so far make the proof. With `awaits_detour`, there is no step for a catch that the
+    run of the suite will prove on its way.
+    """
     catches = list(evidence.catchers(known).values())
     if not catches:
         return None
-    unchecked = [catch for catch in catches if catch.test not in evidence.cross_checked]
-    if unchecked and (check := cross_check(evidence.mutant, unchecked, known)):
+    if check := next_check(evidence, known) or _flake_check(catches, evidence, known):
         return check
-    if check := _flake_check(catches, evidence, known):
-        return check
-    if check := idle_check(evidence, known):
-        return check
-
-    def preference(catch: Catch) -> tuple[tuple[bool, int], float, str]:
-        return weakness(catch.test, catch.how, evidence, known), known.baseline.cost([catch.test]), catch.test
-
-    best = min(catches, key=preference)
+    weaknesses = {catch.test: weakness(catch.test, catch.how, evidence, known) for catch in catches}
+    least = min(weaknesses.values())
     proof = evidence.standing_proof(known)
-    if proof and weakness(proof.tests[-1], proof.how, evidence, known) <= weakness(
-        best.test, best.how, evidence, known
-    ):
+    if proof and weakness(proof.tests[-1], proof.how, evidence, known) <= least:
         return None
-    return _prove(evidence.mutant, best, known)
+    strongest = [catch for catch in catches if weaknesses[catch.test] == least]
+    for catch in strongest:
+        if catch.is_half_proved and catch.test in evidence.failed_in_detour:
+            return Finding(proof=Proof((catch.test,), catch.how))
+    if awaits_detour and may_be_proved_by_detour(most_convenient(strongest, known), evidence, known):
+        return None
+    cheapest = min(strongest, key=lambda catch: (known.baseline.cost_of(catch.test), catch.test))
+    return _prove(evidence.mutant, cheapest, known)
 
 
 def cross_check(mutant: str, catches: Sequence[Catch], known: Knowledge) -> Experiment[Finding] | None:

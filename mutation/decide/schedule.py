@@ -7,21 +7,34 @@ from typing import NamedTuple
 
 from ..model.knowledge import Knowledge
 from ..model.noop import DELETED, Noops
-from ..model.trial import Concurrency, Purpose, Trial, WatchLevel
+from ..model.trial import Concurrency, Priority, Purpose, Trial, WatchLevel
 from ..ways import way_of_mutant
 from .deletion import is_deleted
 from .limits import limits_for
 from .plan import FORK_SECONDS
 from .session_end import is_whole_session
 
-_URGENT = 1e6  # more seconds than any trial takes
+# A control waits for the searches that are up to so many times longer, as more mutants may then share it.
+_CONTROL_WAITS_FOR = 4
+
+
+class Rank(NamedTuple):
+    """How soon a trial starts. The least goes first."""
+
+    priority: Priority
+    within_priority: float
 
 
 class Place(NamedTuple):
     """A trial's place in the queue. The least goes first."""
 
-    rank: float
+    rank: Rank
     arrival: int
+
+    @property
+    def is_for_verdict(self) -> bool:
+        """Whether some verdict waits for the trial."""
+        return self.rank.priority is not Priority.LIST
 
 
 def concurrency_of(trial: Trial, known: Knowledge) -> Concurrency:
@@ -38,28 +51,52 @@ def may_share_run(trial: Trial, known: Knowledge) -> bool:
     return known.suite.always_runs_whole and bool(trial.tests) and not trial.is_mutated and not trial.stop_at_failure
 
 
-def rank_of(trial: Trial, known: Knowledge, is_hurried: bool = False) -> float:
-    """A trial's rank in the queue, where the least goes first.
+def may_share_with_identical(trial: Trial) -> bool:
+    """Whether the trial only shows that tests pass with every pass on, which is the same whichever mutant asks."""
+    return trial.purpose in (Purpose.CONTROL, Purpose.PROOF) and not trial.is_mutated
 
-    The longest go first, so that the jobs end together. Urgent trials come before those, the shortest first. In a
-    hurry, what confirms a catch comes before all, or the time would run out with every verdict half done. Otherwise a
-    run that trials can share goes last, so that more of them join it.
+
+def rank_of(trial: Trial, known: Knowledge, is_hurried: bool = False) -> Rank:
+    """A trial's rank in the queue: its priority, and then its length.
+
+    The longest go first, so that the jobs end together, but a search for first catches starts with the shortest. A run
+    that trials can share goes late, so that more of them join it. In a hurry, what confirms a catch comes before all,
+    or the time would run out with every verdict half done. So it does where a proof is all that a verdict needs.
     """
-    cost = known.baseline.cost(known.baseline.tests_of(trial))
-    if is_hurried and trial.purpose is not Purpose.SEARCH:
-        return cost - 2 * _URGENT
+    priority, seconds = trial.priority, expected_seconds(trial, known)
+    confirms_a_catch = priority is not Priority.LIST and trial.purpose is not Purpose.SEARCH
+    if confirms_a_catch and (is_hurried or known.suite.runner.isolates_tests):
+        return Rank(Priority.LONG_RUN, -1 / seconds)
     if may_share_run(trial, known):
-        return math.inf
-    return cost - _URGENT if trial.is_urgent else -cost
+        return Rank(max(priority, Priority.VERDICT), math.inf)
+    if priority is Priority.FIRST_CATCH and may_share_with_identical(trial):
+        return Rank(priority, _CONTROL_WAITS_FOR * seconds)
+    if priority is Priority.VERDICT and may_share_with_identical(trial):
+        return Rank(priority, seconds)
+    return Rank(priority, seconds if priority <= Priority.FIRST_CATCH else -seconds)
 
 
 def next_to_start(
-    waiting: Mapping[Concurrency, Place], running: Collection[Concurrency], is_hurried: bool
+    waiting: Mapping[Concurrency, Place], running: Collection[tuple[Concurrency, Place]], is_hurried: bool
 ) -> Concurrency | None:
     """The queue whose first trial gets a free job, or None if the job must stay free.
 
-    `waiting` has the place of the first trial of each queue. In a hurry, verdicts come before busy jobs.
+    `waiting` has the place of the first trial of each queue. A list gets only a job that no verdict can use.
     """
+    kinds = [kind for kind, _ in running]
+    for_verdicts = {queue: place for queue, place in waiting.items() if place.is_for_verdict}
+    if queue := _next_among(for_verdicts, kinds, is_hurried):
+        return queue
+    # With only lists running, each new one would keep a verdict's trial from its turn alone.
+    if Concurrency.EXCLUSIVE in for_verdicts and not any(place.is_for_verdict for _, place in running):
+        return None
+    return _next_among(waiting, kinds, is_hurried)
+
+
+def _next_among(
+    waiting: Mapping[Concurrency, Place], running: Collection[Concurrency], is_hurried: bool
+) -> Concurrency | None:
+    """Which of these queues may start a trial beside those that run. In a hurry, verdicts come before busy jobs."""
     if Concurrency.EXCLUSIVE in running:
         return None
     # Serial trials take turns, so any that were left for the end would keep the other jobs idle.

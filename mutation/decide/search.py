@@ -1,20 +1,23 @@
 """What the search for a mutant's catchers must still run, by what it has found so far."""
 
-from collections.abc import Collection, Iterable, Sequence
+import math
+from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 
 from ..model.baseline import Baseline
 from ..model.catalog import Mutant
-from ..model.enums import How, pass_of
+from ..model.enums import How
 from ..model.knowledge import Evidence, Knowledge
 from ..model.trial import Event
 from ..ways import way_of_mutant
+from .deletion import is_deleted
 from .idle_catchers import looks_idle
 from .lowering import is_lowering
 from .noop_check import is_guess
-from .plan import Plan, for_every_test, plan
+from .plan import FORK_SECONDS, SLOW_SECONDS, Plan, for_every_test, plan
 
 _MOST_RETRIES = 20
+_STARTS_SAVED = 2  # of a trial for the rest of a list, and of its control
 
 
 class Depth(Enum):
@@ -37,11 +40,9 @@ def needing_one_catch(mutants: Iterable[Mutant], known: Knowledge, depth: Depth)
     return frozenset(name for name in lowerings if not runs_whole_suite(name, known, depth))
 
 
-def plans_for(
-    mutants: Sequence[Mutant], known: Knowledge, depth: Depth, unlisted: Collection[str] = ()
-) -> dict[str, Plan]:
-    """Plans the tests of each mutant. The `unlisted` ones stop at their first catch, whatever the depth."""
-    names = {mutant.name for mutant in mutants}.difference(unlisted)
+def plans_for(mutants: Sequence[Mutant], known: Knowledge, depth: Depth) -> dict[str, Plan]:
+    """Plans the tests of each mutant."""
+    names = {mutant.name for mutant in mutants}
     plans = {}
     for mutant in mutants:
         pass_ = known.suite.catalog.pass_of(mutant.name)
@@ -91,19 +92,22 @@ def untried(tests: Iterable[str], evidence: Evidence) -> tuple[str, ...]:
     return tuple(test for test in tests if test not in evidence.tried)
 
 
-def doubtful_shared_catches(evidence: Evidence, plan: Plan, baseline: Baseline) -> tuple[str, ...]:
-    """The catchers that an `unwired` mutant took over from its pass's `off`, and must run by itself after all.
+def start_seconds(mutant: str, known: Knowledge) -> float:
+    """Roughly what a trial with this mutant costs however few its tests are."""
+    suite = known.suite
+    if suite.always_runs_whole:
+        return math.inf
+    needs_new_process = way_of_mutant(mutant, suite.catalog).switch.needs_new_process or suite.acts_at_import([mutant])
+    if suite.runner.runs_tests_in_process and (needs_new_process or not known.can_fork or is_deleted(mutant, known)):
+        return suite.collection.seconds
+    return FORK_SECONDS
 
-    In their trial, an earlier test called the pass directly. `off` switched that call too, and the catch may come of
-    what it left behind.
-    """
-    called_directly = set(baseline.tests_where(pass_of(evidence.mutant), Event.DIRECT))
-    doubtful = []
-    for test in untried(plan.shared_with_off, evidence):
-        catch = evidence.catches.get(test)
-        if catch and not called_directly.isdisjoint(catch.control.up_to(test).tests):
-            doubtful.append(test)
-    return tuple(doubtful)
+
+def is_quick_to_list(mutant: str, tests: Sequence[str], known: Knowledge) -> bool:
+    """Whether one trial of all these tests delays a verdict less than the further trials for its list would cost."""
+    if not known.baseline.in_sharing_files.isdisjoint(tests) and not known.suite.always_runs_whole:
+        return False
+    return known.baseline.cost(tests) <= SLOW_SECONDS + _STARTS_SAVED * start_seconds(mutant, known)
 
 
 def tests_to_retry(evidence: Evidence, plan: Plan, known: Knowledge, depth: Depth) -> list[str]:

@@ -1,15 +1,16 @@
 """Finds the tests that fail with one mutant and pass without it, and proves one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from ..decide.evidence import FailedControl, MetWholeSuite, News, Ran, Tried, updated
+from ..decide.evidence import FailedControl, MetWholeSuite, News, Ran, SharedWithOff, Tried, updated
 from ..decide.failure import control_for, read_failures, to_follow_up, without_fatal_tests
 from ..decide.knowledge import Finding
 from ..decide.order import opens_the_suite, read_in_order, shows_nothing_new
-from ..decide.proof import next_experiment
+from ..decide.proof import next_check, next_experiment
+from ..decide.unwired import answered_by_off
 from ..decide.verdict import noop_doubt
 from ..model.knowledge import Control, Evidence
-from ..model.trial import Purpose, Trial, TrialRun
+from ..model.trial import Priority, Purpose, Trial, TrialRun
 from .trials import TrialRunner
 
 
@@ -36,12 +37,18 @@ class CatchFinder:
             self._trials.learn(news)
         self._evidence = updated(self._evidence, news)
 
+    def take_over(self, tests: Sequence[str], off: Evidence) -> tuple[str, ...]:
+        """Gives an `unwired` mutant what its pass's `off` has shown in these tests. Gives those still in doubt."""
+        answered = frozenset(answered_by_off(self._evidence.mutant, tests, off, self._trials.known))
+        self.learn(SharedWithOff(answered, off))
+        return tuple(test for test in tests if test not in answered)
+
     async def try_tests(
         self,
         tests: tuple[str, ...] | None,
         fresh: bool = False,
         until: Callable[[], bool] | None = None,
-        is_urgent: bool = False,
+        priority: Priority = Priority.VERDICT,
         is_in_order: bool = False,
     ) -> None:
         """Runs the tests (None for all) with the mutant, and gives their failures a control.
@@ -50,8 +57,8 @@ class CatchFinder:
         those that could matter to it. That goes without saying for the suite's first tests.
         """
         mutants = frozenset([self._evidence.mutant])
-        may_stop = until is not None
-        trial = Trial(Purpose.SEARCH, tests, mutants, fresh=fresh, is_urgent=is_urgent, stop_at_failure=may_stop)
+        may_stop = until is not None and not self._trials.suite.runner.runs_tests_together
+        trial = Trial(Purpose.SEARCH, tests, mutants, fresh=fresh, priority=priority, stop_at_failure=may_stop)
         is_in_order = is_in_order or opens_the_suite(tests, self._trials.known)
         async for run in self._trials.run_to_end(trial):
             await self._take_in(run, fresh, is_in_order)
@@ -60,13 +67,24 @@ class CatchFinder:
             if may_stop:  # the rest lacks the earlier tests, and only a crash would excuse that
                 is_in_order = False
 
-    async def prove(self) -> None:
-        """Proves the best catch that stands. Those that do not are struck out on the way."""
+    async def check_catches(self) -> None:
+        """Strikes out the catches that come of how the pass was switched off, and tells the idle ones from the rest."""
         while not noop_doubt(self._evidence, self._trials.known):
-            experiment = next_experiment(self._evidence, self._trials.known)
+            experiment = next_check(self._evidence, self._trials.known)
             if experiment is None:
                 return
             self.learn(await self._trials.conduct(experiment))
+
+    async def prove(self, awaits_detour: bool = False) -> None:
+        """Proves the best catch that stands. Those that do not are struck out on the way.
+
+        With `awaits_detour`, it leaves to the run of the suite what that can prove. It must then be called again.
+        """
+        while not noop_doubt(self._evidence, self._trials.known):
+            step = next_experiment(self._evidence, self._trials.known, awaits_detour)
+            if step is None:
+                return
+            self.learn(step if isinstance(step, Finding) else await self._trials.conduct(step))
 
     async def _take_in(self, run: TrialRun, fresh: bool, is_in_order: bool) -> None:
         """Learns from a run with the mutant, and follows its failures up, unless they are all known catches."""
@@ -83,8 +101,10 @@ class CatchFinder:
     async def _follow_up(self, run: TrialRun, control: Control) -> None:
         """Runs the control of a run that had failures, and whatever else it takes to tell what they mean."""
         trials = self._trials
+        if run.trial.priority is Priority.FIRST_CATCH:
+            trials.renew_control(control)
         came_first = trials.has_control(control)
-        control_run = await trials.control(control, run.trial.is_urgent)
+        control_run = await trials.control(control, run.trial.priority)
         reading = read_failures(run, self._evidence.mutant, control, control_run, trials.known, came_first)
         self.learn(reading.finding)
         for test in reading.try_elsewhere:
@@ -111,3 +131,21 @@ class CatchFinder:
                 return
             tried = tests
             await self.try_tests(tests, passing.fresh)
+
+
+class AsideFinder(CatchFinder):
+    """Runs more tests with a mutant while its verdict is being reached, and keeps what they show until that is done.
+
+    The checks of a verdict strike catches out and mark the rest as confirmed, so none may slip in between their steps.
+    """
+
+    def __init__(self, trials: TrialRunner, evidence: Evidence) -> None:
+        """`evidence` is what is known of the mutant so far."""
+        super().__init__(trials, evidence.mutant)
+        self._evidence = evidence
+        self.news: list[News] = []
+
+    def learn(self, news: News) -> None:
+        """Adds to its own copy of the evidence, and keeps the news for the mutant's real finder."""
+        self.news.append(news)
+        super().learn(news)

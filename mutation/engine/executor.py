@@ -28,7 +28,6 @@ class Record(Protocol):
     """What a run has done so far, and what the one that it resumes did."""
 
     baseline: Baseline | None = None  # of the earlier run
-    was_hurried: bool = False  # that had a budget, and so chose other trials
 
     def keep_baseline(self, baseline: Baseline) -> None:
         """Stores this run's baseline, before any of its trials."""

@@ -1,6 +1,6 @@
 """The last checks of a mutant that no test has caught: that it was really switched off, and that nothing noticed."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import chain
 
 from ..decide.deletion import deletion_groups, missed_when_deleted
@@ -62,8 +62,8 @@ async def check_session_end(trials: TrialRunner, finders: Mapping[str, CatchFind
         finders[name].learn(FailedSession(reason))
 
 
-async def check_switches(trials: TrialRunner, evidence: Mapping[str, Evidence]) -> None:
-    """Finds out which of the compiler's own switches reach it at all, for the passes that nothing watches."""
+async def check_switches(trials: TrialRunner, evidence: Mapping[str, Evidence], mutants: Collection[str]) -> None:
+    """Finds out whether the compiler's own switch reaches it at all, for those of the mutants that nothing watches."""
     trials.learn(switches_with_a_proof(evidence, trials.known))
-    for pass_ in unproved_switches(evidence, trials.known):
+    for pass_ in unproved_switches({name: evidence[name] for name in mutants}, trials.known):
         trials.learn(await trials.conduct(prove_switch(pass_, evidence, trials.known)))

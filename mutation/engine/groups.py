@@ -17,9 +17,8 @@ from ..decide.groups import (
     switched_and_passed,
 )
 from ..decide.minimize import halves
-from ..decide.order import Detours
 from ..decide.session_end import has_end_checks
-from ..model.trial import Trial
+from ..model.trial import Priority, Trial
 from .catches import CatchFinder
 from .order import OrderCheck
 from .trials import TrialRunner, together
@@ -35,12 +34,13 @@ class GroupTrials:
         self._finders = finders
         self.covers: list[tuple[str, ...]] = []  # mutants that fail a test only together
 
-    async def suspects_among_idle(self, groups: Groups) -> dict[str, tuple[str, ...]]:
+    async def suspects_among_idle(self, groups: Groups, priority: Priority) -> dict[str, tuple[str, ...]]:
         """Runs each test once with all the mutants that are idle in it. Gives each mutant's tests for a closer look."""
         suspects: dict[str, list[str]] = defaultdict(list)
 
         async def narrow(groups: Groups) -> None:
-            failures = await together(map(self._run_idle_trial, idle_trials(groups, self._trials.known)))
+            trials = [replace(trial, priority=priority) for trial in idle_trials(groups, self._trials.known)]
+            failures = await together(map(self._run_idle_trial, trials))
             small, parts = narrowed({test: groups[test] for test in chain.from_iterable(failures)})
             for test, mutants in small.items():
                 for mutant in mutants:
@@ -74,26 +74,25 @@ class GroupTrials:
         On the way, other mutants' catches are confirmed by detours (an extra run of one test with one mutant), which
         spares them a run of the suite.
         """
-        detours = self._order.detours_among(tests)
-        failures = await self._failures(mutants, tests, detours)
-        if not failures or not detours:
+        trial = self._order.with_detours(all_off_trial(mutants, tests))
+        failures = await self._failures(trial)
+        if not failures or not trial.detours:
             return _up_to_last(tests, failures)
         # A test may have failed by what a detour left behind, so the trial runs again without. A test that failed right
         # after its own detour has likely read that one's result from a cache, and a later test may have passed by it.
-        may_have_filled_cache = not detours.keys().isdisjoint(failures)
+        may_have_filled_cache = not trial.detours.keys().isdisjoint(failures)
         return await self._up_to_last_failure(mutants, tests if may_have_filled_cache else _up_to_last(tests, failures))
 
     async def _up_to_last_failure(self, mutants: Sequence[str], tests: tuple[str, ...]) -> tuple[str, ...]:
         """Runs the tests with all the mutants on, and gives them as far as the last that fails. Empty if none does."""
-        return _up_to_last(tests, await self._failures(mutants, tests, detours={}))
+        return _up_to_last(tests, await self._failures(all_off_trial(mutants, tests)))
 
-    async def _failures(self, mutants: Sequence[str], tests: tuple[str, ...], detours: Detours) -> list[str]:
-        """Runs the tests with all the mutants on, and gives the tests and files that fail, in their order."""
-        trial = replace(all_off_trial(mutants, tests), detours=detours)
+    async def _failures(self, trial: Trial) -> list[str]:
+        """Runs a trial with many mutants on, and gives the tests and files that fail, in their order."""
         failures = []
         async for run in self._trials.run_to_end(trial):
-            self._order.take_in(run, tests)
-            for mutant in mutants:
+            self._order.take_in(run, trial.tests or ())
+            for mutant in trial.mutants:
                 self._finders[mutant].learn(Ran(run))
             failures += [failure.test for failure in unexpected_failures(run, self._trials.known)]
         return failures

@@ -51,9 +51,6 @@ async def fill_matrix(
             search = Search(trials, mutants, marked)
         after_baseline(lambda: search.evidence)
         await settle_noops(trials, [mutant.name for mutant in mutants])
-        is_hurried = trials.deadline is not None or trials.record.was_hurried
-        if is_hurried and depth is Depth.ALL:  # the verdicts matter more than the lists
-            await search.run(Depth.FIRST)
         await search.run(depth, lists_lowerings)
         while search.must_start_over:
             search = Search(trials, mutants, marked)

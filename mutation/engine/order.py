@@ -8,19 +8,20 @@ from ..decide.failure import unexpected_failures
 from ..decide.knowledge import Finding
 from ..decide.order import (
     Detours,
+    alone_if_that_pays,
     catches_to_confirm,
     choose_detours,
     earliest,
     failed_detours,
     finer_mutants_by_test,
     order_trial,
+    read_detour,
     with_earlier_tests,
-    worth_a_whole_run,
 )
 from ..decide.plan import whole_files
 from ..model.knowledge import Catch, Control
 from ..model.reason import Flakiness, Reason
-from ..model.trial import Detour, TrialRun
+from ..model.trial import Detour, Trial, TrialRun
 from ..support.log import log
 from .catches import CatchFinder
 from .trials import TrialRunner, together
@@ -50,23 +51,27 @@ class OrderCheck:
         self._red_after_detours: set[str] = set()  # tests that then failed without a mutant
         self._has_told = False
 
-    async def settle(self, mutants: Collection[str], listed: Collection[str]) -> None:
-        """Leaves each mutant with a confirmed proof, or with no test that catches it in the suite's order.
+    async def list_exactly(self, mutants: Collection[str]) -> None:
+        """Runs the whole suite with each mutant, which makes its list of catchers exact and confirms them all."""
+        await together(self._run_whole_suite(name) for name in mutants if not self._has_run_whole_suite(name))
 
-        For the `listed` ones, the lists of catchers are also made exact where that is cheap.
-        """
-        if listed:
-            exact = worth_a_whole_run(listed, self._trials.known)
-            await together(self._run_whole_suite(name) for name in exact if not self._has_run_whole_suite(name))
+    async def settle(self, mutants: Collection[str]) -> None:
+        """Leaves each mutant with a confirmed proof, or with no test that catches it in the suite's order."""
         await self._try_finer_mutants(name for name in mutants if not self._finders[name].evidence.met_whole_suite)
         await self.confirm(mutants)
+
+    async def prove(self, mutants: Collection[str]) -> None:
+        """Proves the mutants that have catchers: by the detours that confirm them, or else by trials of their own."""
+        await together(self._finders[name].prove(awaits_detour=True) for name in mutants)
+        await self.take_detours(mutants)
+        await together(self._finders[name].prove() for name in mutants)
 
     async def confirm(self, mutants: Collection[str]) -> None:
         """Proves the mutants that have catchers, and confirms one catch of each in the suite's order.
 
         Where the order matters to one catch it may to any, so that mutant gets the whole suite.
         """
-        await together(self._finders[name].prove() for name in mutants)
+        await self.prove(mutants)
         waiting = self._waiting(mutants)
         await self.check(waiting)
         for name, catches in waiting.items():
@@ -123,19 +128,23 @@ class OrderCheck:
             if len(self._visited) == visited_before:
                 return
 
-    def detours_among(self, tests: tuple[str, ...]) -> Detours:
-        """The catches that a trial of these tests can confirm on its way, as the mutants to try at each test.
+    def with_detours(self, trial: Trial) -> Trial:
+        """A trial that runs in the suite's order for another reason, made to confirm catches on its way."""
+        detours = order_trial(trial.tests or (), self._next_detours(self._finders, goes_to_end=True)).detours
+        return self._alone_if_that_pays(replace(trial, detours=detours))
 
-        It is for a trial that runs in the suite's order for another reason.
-        """
-        return order_trial(tests, self._next_detours(self._finders, goes_to_end=True)).detours
+    def seconds_to_confirm(self, mutants: Iterable[str]) -> float:
+        """Roughly how long the run of the suite would be that confirms these mutants' catches now."""
+        tests = with_earlier_tests(self._next_detours(mutants, goes_to_end=False), self._trials.known)
+        return self._trials.baseline.cost(tests)
 
     def take_in(self, run: TrialRun, tests: tuple[str, ...]) -> None:
         """Notes which catches a run of `tests` has confirmed by detours: extra runs of a test with one mutant."""
         if run.trial.tests != tests:  # it goes on after a crash, so it has lost what the earlier tests left
             return
         for detour in failed_detours(run):
-            self._finders[detour.mutant].learn(Finding(in_order=frozenset([detour.test])))
+            finder = self._finders[detour.mutant]
+            finder.learn(read_detour(detour, run, finder.evidence, self._trials.known))
         for test, mutants in run.trial.detours.items():
             # Where the trial's own mutants may have failed the test, its detours can be taken again without those.
             if test in run.rest or (run.trial.mutants and not run.passes(test)):
@@ -158,7 +167,12 @@ class OrderCheck:
 
     async def _run_detours(self, tests: tuple[str, ...], detours: Detours) -> None:
         """Runs the tests in order, each once more for every mutant that `detours` gives it, and learns from that."""
-        self.take_in(await self._trials.run(order_trial(tests, detours)), tests)
+        trial = self._alone_if_that_pays(order_trial(tests, detours))
+        self.take_in(await self._trials.run(trial), tests)
+
+    def _alone_if_that_pays(self, trial: Trial) -> Trial:
+        evidence = {name: self._finders[name].evidence for name in trial.all_mutants}
+        return alone_if_that_pays(trial, evidence, self._trials.known)
 
     # Trials with one mutant from the start, which are the reference.
 

@@ -1,13 +1,41 @@
-"""Lets trials with every pass on share one run, where any trial costs a run of the whole suite."""
+"""Lets trials with every pass on share one run: identical ones, and any where each costs a run of the whole suite.
+
+A trial joins only a run that has not begun. So its answer still comes after whatever made it ask, as a proof needs.
+"""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine, Hashable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
-from ..model.trial import Trial, TrialRun
+from ..model.trial import Priority, Trial, TrialRun
 
 # It waits for a job for the first trial, and then runs the one that its second argument gives.
 RunLate = Callable[[Trial, Callable[[], Trial]], Awaitable[TrialRun]]
+# It runs a trial once or twice, and calls its argument as soon as that has a job.
+Attempts = Callable[[Callable[[], None]], Coroutine[Any, Any, list[TrialRun]]]
+
+
+class IdenticalRuns:
+    """Answers identical trials by one run, as when many mutants have the same catcher."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[Hashable, asyncio.Task[list[TrialRun]]] = {}
+
+    def is_waiting(self, key: Hashable) -> bool:
+        """Whether a trial with this key waits for a job, so that another could join it."""
+        task = self._waiting.get(key)
+        return task is not None and not task.done() and not task.cancelling()
+
+    async def run(self, key: Hashable, attempts: Attempts) -> list[TrialRun]:
+        """Gives the runs of the waiting trial with this key, or else those that `attempts` makes."""
+
+        def close() -> None:
+            self._waiting.pop(key, None)
+
+        if not self.is_waiting(key):
+            self._waiting[key] = asyncio.create_task(attempts(close))
+        return await self._waiting[key]
 
 
 @dataclass
@@ -20,10 +48,7 @@ class _Gathering:
 
 
 class SharedControls:
-    """Answers many trials without a mutant by one run.
-
-    A trial joins only a run that has not begun. So its answer still comes after whatever made it ask, as a proof needs.
-    """
+    """Answers many trials without a mutant by one run of all their tests."""
 
     def __init__(self, run_late: RunLate, order: Callable[[], tuple[str, ...]]) -> None:
         """`order` gives all the tests, as the suite has them."""
@@ -33,7 +58,7 @@ class SharedControls:
 
     async def run(self, trial: Trial) -> TrialRun | None:
         """The trial's part of a shared run. None if that lacks one of its tests, so that it must run by itself."""
-        conditions = replace(trial, tests=(), is_urgent=False)
+        conditions = replace(trial, tests=(), priority=Priority.VERDICT)
         joinable = (other for other in self._waiting if other.conditions == conditions and not other.run.cancelling())
         gathering = next(joinable, None)
         if gathering is None:

@@ -4,25 +4,35 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, TypeVar
 
 from ..decide.failure import endings, find_passing_control, variation, with_losses
 from ..decide.knowledge import Experiment, Finding, is_in_baseline, with_finding
 from ..decide.limits import with_times_of
 from ..decide.overlap import may_overlap, stands_despite
-from ..decide.schedule import concurrency_of, expected_seconds, key_of, may_share_run, prepare, rank_of
+from ..decide.schedule import (
+    concurrency_of,
+    expected_seconds,
+    key_of,
+    may_share_run,
+    may_share_with_identical,
+    prepare,
+    rank_of,
+)
 from ..decide.unlisted import with_learnt_events
+from ..decide.unwired import with_direct_calls
 from ..model.baseline import Baseline
 from ..model.catalog import Catalog
 from ..model.knowledge import Control, Knowledge
 from ..model.suite import Suite
-from ..model.trial import Concurrency, Live, Purpose, Trial, TrialRun
+from ..model.trial import Concurrency, Live, Priority, Purpose, Trial, TrialRun
 from ..report.reasons import sentence
 from ..support.log import log
 from ..support.progress import Progress
 from .executor import Executor, NoRecord, Record
 from .scheduler import Scheduler
-from .shared_controls import SharedControls
+from .shared_controls import IdenticalRuns, SharedControls
 
 Value = TypeVar("Value")
 
@@ -60,6 +70,7 @@ class TrialRunner:
         self._running: dict[int, _Running] = {}  # by job
         self._kept: frozenset[str] | None = None  # the only tests that count, if not all do
         self._shared_controls = SharedControls(self._run_shared, lambda: self.suite.collection.tests)
+        self._identical_runs = IdenticalRuns()
         # These hold for one baseline.
         self._controls: dict[Control, asyncio.Task[TrialRun]] = {}
         self._passing_controls: dict[str, asyncio.Task[Control | None]] = {}
@@ -177,29 +188,41 @@ class TrialRunner:
         return runs
 
     async def _attempts(self, trial: Trial, live: Live | None) -> list[TrialRun]:
-        """Runs the trial once or twice, and gives the runs, of which the last counts.
-
-        A proof may first be tried beside other trials. It runs again alone if they may have caused its failure.
-        """
+        """Gives the runs of a trial, of which the last counts. One with every pass on may share them with others."""
         if may_share_run(trial, self.known) and (shared := await self._shared_controls.run(trial)):
             for outcome in shared.outcomes.values():
                 (live or Live()).on_outcome(outcome)
             return [shared]
-        attempts = []
-        if may_overlap(trial, self.known):
-            run, neighbours = await self._run_on_a_job(replace(trial, concurrency=Concurrency.SHARED), live)
-            if stands_despite(run, neighbours, self.known):
-                return [replace(run, trial=replace(run.trial, concurrency=trial.concurrency))]
-            attempts.append(run)
-        run, _ = await self._run_on_a_job(trial, live)
-        return [*attempts, run]
+        if may_share_with_identical(trial) and live is None:
+            return await self._identical_runs.run(key_of(trial, self.known), partial(self._own_attempts, trial, live))
+        return await self._own_attempts(trial, live)
 
-    async def _run_on_a_job(self, trial: Trial, live: Live | None) -> tuple[TrialRun, list[Trial]]:
+    async def _own_attempts(
+        self, trial: Trial, live: Live | None, on_start: Callable[[], None] | None = None
+    ) -> list[TrialRun]:
+        """Runs the trial once or twice, and gives the runs. `on_start` is called when the first has a job.
+
+        A proof may first be tried beside other trials. It runs again alone if they may have caused its failure.
+        """
+        if not may_overlap(trial, self.known):
+            run, _ = await self._run_on_a_job(trial, live, on_start)
+            return [run]
+        run, neighbours = await self._run_on_a_job(replace(trial, concurrency=Concurrency.SHARED), live, on_start)
+        if stands_despite(run, neighbours, self.known):
+            return [replace(run, trial=replace(run.trial, concurrency=trial.concurrency))]
+        alone, _ = await self._run_on_a_job(trial, live)
+        return [run, alone]
+
+    async def _run_on_a_job(
+        self, trial: Trial, live: Live | None, on_start: Callable[[], None] | None = None
+    ) -> tuple[TrialRun, list[Trial]]:
         """Waits for a job, and has the executor run the trial there. Gives its run, and its neighbours."""
         if trial.tests is None and self._kept is not None:
             trial = replace(trial, tests=self.suite.collection.tests)
         trial = replace(trial, concurrency=concurrency_of(trial, self.known))
         async with self._job_for(trial) as job:
+            if on_start:
+                on_start()
             return await self._run_on(job, trial, live)
 
     async def _run_shared(self, first: Trial, for_all: Callable[[], Trial]) -> TrialRun:
@@ -238,6 +261,7 @@ class TrialRunner:
             self.learn(varied)
         for conditions, outcome in endings(run, self.known):
             self._failed_before[conditions] = outcome.failed
+        self.known = with_direct_calls(run, self.known)
         if purpose is Purpose.CONTROL:
             self.known = with_times_of(run, self.known)
         return run
@@ -249,12 +273,21 @@ class TrialRunner:
         is_resumed = self.record.baseline is not None
         return is_resumed or control in self._controls or is_in_baseline(control, self.known, self._passed_again)
 
-    async def control(self, control: Control, is_urgent: bool = False) -> TrialRun:
+    def renew_control(self, control: Control) -> None:
+        """Has the control run again for the next who asks, if that costs no more than a proof's extra run of one test.
+
+        It then comes after the failure that it is for, and so counts towards the proof.
+        """
+        is_waiting = self._identical_runs.is_waiting(key_of(control.trial(), self.known))
+        if is_waiting or (len(control.tests) == 1 and not control.fresh):
+            self._controls.pop(control, None)
+
+    async def control(self, control: Control, priority: Priority = Priority.VERDICT) -> TrialRun:
         """The run of a control. Mutants that ran the same tests share one, and the baseline may stand for it."""
         if control not in self._controls:
             if is_in_baseline(control, self.known, self._passed_again):
                 return TrialRun(control.trial(), self.baseline.outcomes)
-            self._controls[control] = asyncio.create_task(self.run(replace(control.trial(), is_urgent=is_urgent)))
+            self._controls[control] = asyncio.create_task(self.run(replace(control.trial(), priority=priority)))
         return await self._controls[control]
 
     async def passing_control(self, test: str, failed_in: Control, failure: TrialRun) -> Control | None:

@@ -31,12 +31,12 @@ class UncaughtSearch:
         self._order = order
         self._met_readers: set[str] = set()  # the mutants for which the readers of cached results were looked for
 
-    async def run(self, mutants: Collection[str], tried_out: Collection[str]) -> None:
+    async def run(self, mutants: Collection[str]) -> None:
         """Runs the suite with all the uncaught `mutants` on, and beside that looks for tests that read cached results.
 
-        The second is done only for `tried_out`, the mutants that have had all the tests in which they fire.
+        Those mutants must have had all the tests in which they fire.
         """
-        await together([self._try_all_off(mutants), self._try_cache_readers(tried_out)])
+        await together([self._try_all_off(mutants), self._try_cache_readers(mutants)])
 
     async def _try_all_off(self, mutants: Collection[str]) -> None:
         """Runs the suite with all the uncaught passes off, and again for each that turns out to fail a test alone."""

@@ -143,6 +143,8 @@ class RuleProbes:
         active = [number for number in numbers if flags[self._active + number] and number not in self._doubled]
         for number in active:
             self._shared.mark(Event.SWITCHED, number)
+        if active and len(numbers) == 1 and numbers[0] in self._wiring:  # where `unwired` would have let the rule run
+            self._shared.mark(Event.DIRECT, numbers[0])
         return bool(active)
 
     def no(self, key: Key, given: Any) -> Any:

@@ -264,6 +264,8 @@ class Runtime:
         for number in numbers:
             is_switched |= self.reach(number)
         call.is_off = is_switched and call.pass_.name in self._switched_by_probes
+        if call.is_off and route.event is Event.DIRECT:  # where `unwired` would have let the pass run
+            self.shared.mark(Event.DIRECT, off)
         if call.is_off or not (flags[WATCHING] or is_switched):
             return Running(self._calls, call, self._observer, unobserved)
         if self._in_child:

@@ -28,6 +28,8 @@ class Knowledge:
     forks_mislead: bool = False  # a mutant did not act in a fork as it does in a new process
     working_switches: frozenset[PassSpec] = frozenset()  # the entries whose switch was seen to change a test
     control_seconds: Mapping[str, float] = field(default_factory=dict)  # where a control took longer than the baseline
+    # For each pass: the tests and files in which its `off` mutant has switched a call that no pipeline made
+    switched_directly: Mapping[str, frozenset[str]] = field(default_factory=dict)
 
     @property
     def restarts(self) -> int:
@@ -91,6 +93,12 @@ class Catch:
     control_came_first: bool = False  # it had already run, so it does not show that the test still passes
     message: str = ""
 
+    @property
+    def is_half_proved(self) -> bool:
+        """Whether the test has run off and then on, with no other before it, and a fork can repeat that."""
+        opens_its_trial = self.control.tests[:1] == (self.test,)
+        return opens_its_trial and not (self.control_came_first or self.control.fresh or self.how.ends_process)
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -104,6 +112,7 @@ class Evidence:
     repeated: frozenset[str] = frozenset()  # catchers that have been run with it once more
     cross_checked: frozenset[str] = frozenset()  # catchers that have been run with other no-ops, or a made-up name
     in_order: frozenset[str] = frozenset()  # tests that also failed with it behind all those before them in the suite
+    failed_in_detour: frozenset[str] = frozenset()  # those of them whose detour is as good as a proof's off and on
     spurious: Mapping[str, Reason] = field(default_factory=dict)  # tests that fail, but not for want of the pass
     idle_alone: Mapping[str, bool] = field(default_factory=dict)  # whether a catcher is idle without earlier tests
 

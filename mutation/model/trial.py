@@ -107,6 +107,15 @@ class Concurrency(Enum):
     EXCLUSIVE = auto()
 
 
+class Priority(IntEnum):
+    """How soon a trial gets a job. The least goes first."""
+
+    LONG_RUN = 0  # most of the suite in one piece, which left for the end would keep the other jobs idle
+    FIRST_CATCH = auto()  # it shows which mutants are caught, and so which belong in those runs
+    VERDICT = auto()
+    LIST = auto()  # it only adds to a list of catchers, so no verdict waits for it
+
+
 class Patience(Enum):
     """How long a trial's tests may take. `decide.limits` has the numbers."""
 
@@ -159,7 +168,7 @@ class Trial:
     judges_session: bool = False  # it is the whole suite, so its session is ended, even in a fork
     shares_cores: bool = False  # in a fork, pools that take their size from the machine get a job's share of it
     concurrency: Concurrency = Concurrency.SHARED
-    is_urgent: bool = False
+    priority: Priority = Priority.VERDICT
     patience: Patience = Patience.USUAL
     # `decide.schedule.prepare` completes these when the trial starts.
     limits: Limits | None = None
@@ -345,9 +354,8 @@ class VersionUsed:
 class Detour:
     """How a test ended with one mutant, in the state that the trial's earlier tests had left."""
 
-    test: str
     mutant: str
-    failed: bool
+    outcome: Outcome
 
 
 Note = (

@@ -38,27 +38,22 @@ class _Start:
 
     conditions: dict[str, object]  # each by a name for messages
     inputs: bytes
-    is_hurried: bool
     baseline: Baseline
 
 
 class UnfinishedRun:
     """The engine's `Record`, on disk: it keeps this run's trials, and hands out those of the run that it resumes."""
 
-    def __init__(
-        self, file: Path, suite: Suite, source: str, inputs_of: Callable[[Baseline], Inputs], is_hurried: bool
-    ) -> None:
+    def __init__(self, file: Path, suite: Suite, source: str, inputs_of: Callable[[Baseline], Inputs]) -> None:
         """Prepares to keep a run's trials in `file`, with what must be unchanged for a later run to resume them.
 
         `source` identifies the sources from before the tests were collected, and `inputs_of` gives the files that a
-        baseline depends on. `is_hurried` says that the run has a time budget, and so chooses other trials.
+        baseline depends on.
         """
         self.file = file
         self.baseline: Baseline | None = None
-        self.was_hurried = False
         self._config = suite.config
         self._inputs_of = inputs_of
-        self._is_hurried = is_hurried
         self._conditions: dict[str, object] = {
             "a source file": source,
             "the list of passes": suite.catalog,
@@ -78,14 +73,13 @@ class UnfinishedRun:
         for key, runs in entries[1:]:
             self._earlier_runs[key].append(runs)
         self.baseline = start.baseline
-        self.was_hurried = start.is_hurried
         self._start_file(entries)  # without a last entry that was cut short
         return None
 
     def keep_baseline(self, baseline: Baseline) -> None:
         """Starts the file anew with this baseline, and with all that it depends on."""
         inputs = self._inputs_of(baseline).pack()
-        self._start_file([_Start(self._conditions, inputs, self._is_hurried, baseline)])
+        self._start_file([_Start(self._conditions, inputs, baseline)])
 
     def keep(self, key: Hashable, runs: list[TrialRun]) -> None:
         """Stores what came of a finished trial, which `key` identifies, so that a resumed run need not repeat it."""

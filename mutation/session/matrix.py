@@ -189,7 +189,7 @@ class MatrixRun:
         asked = [list(options.names), options.depth.name, options.since, options.shard, self._watches_all]
         file = record_file(project.config, asked)
         inputs_of = partial(project.inputs, trials.suite)
-        record = UnfinishedRun(file, trials.suite, project.source, inputs_of, is_hurried=options.budget is not None)
+        record = UnfinishedRun(file, trials.suite, project.source, inputs_of)
         if options.resume:
             obstacle = record.resume()
             news = f"starting from the beginning, as {obstacle}" if obstacle else "resuming the unfinished run"

@@ -11,7 +11,7 @@ from ..ways import way_of_mutant
 from .fork_server import fork, wait_for
 
 
-def take_detour(probes: Probes, mutant: str, test: str, run_test: Callable[[], Outcome], may_fork: bool) -> None:
+def take_detour(probes: Probes, mutant: str, run_test: Callable[[], Outcome], may_fork: bool) -> None:
     """Runs a test once with only this mutant on, before its turn in a trial, and tells passcov whether it failed.
 
     The test so meets the state that the trial's earlier tests have left. It runs in a fork, which takes all that it
@@ -23,7 +23,7 @@ def take_detour(probes: Probes, mutant: str, test: str, run_test: Callable[[], O
         """Runs the test with only the mutant on, and tells passcov how it ended."""
         with _only(mutant, probes):
             outcome = run_test()
-        probes.shared.notes.append(Detour(test, mutant, outcome.failed))
+        probes.shared.notes.append(Detour(mutant, outcome))
 
     if not may_fork:
         run_and_note()

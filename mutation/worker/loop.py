@@ -160,7 +160,7 @@ class Worker:
             following = tests[index + 1] if index + 1 < len(tests) else None
             for mutant in trial.detours.get(test, ()):
                 run_aside = partial(driver.run_aside, test, following)
-                take_detour(self.probes, mutant, test, run_aside, self._may_fork_detour(trial))
+                take_detour(self.probes, mutant, run_aside, self._may_fork_detour(trial))
             if trial.mutants_by_test or test in trial.detours:
                 self.probes.choose(trial.mutants | trial.mutants_by_test.get(test, frozenset()))
             outcome = self._with_switches(driver.run(test, following))

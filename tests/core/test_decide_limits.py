@@ -7,9 +7,9 @@ import pytest
 from shorthands import A, B, C, failed, known_from, passed, run_of, with_collection, with_pass, with_suite
 
 from passcov.decide import limits
-from passcov.decide.schedule import Place, concurrency_of, next_to_start, prepare, rank_of
+from passcov.decide.schedule import Place, Rank, concurrency_of, next_to_start, prepare, rank_of
 from passcov.model.enums import How
-from passcov.model.trial import Concurrency, Event, Limits, Patience, Purpose, SideEffect, Trial
+from passcov.model.trial import Concurrency, Event, Limits, Patience, Priority, Purpose, SideEffect, Trial
 from passcov.runners import RUNNERS
 
 SHARED, SERIAL, EXCLUSIVE = Concurrency
@@ -89,10 +89,36 @@ def test_trials_that_use_a_fixed_path_take_turns_and_after_a_collision_all_do():
     assert concurrency_of(trials[1], replace(known, has_met_collision=True)) is EXCLUSIVE
 
 
-def test_urgent_trials_go_first_the_shortest_of_them_and_then_the_longest_of_the_rest():
-    order = [replace(MUTATED, tests=(t,), is_urgent=u) for t, u in ((A, True), (B, True), (B, False), (A, False))]
-    ranks = [rank_of(trial, KNOWN) for trial in order]
+def test_long_runs_go_first_then_the_shortest_searches_for_a_catch_and_the_longest_of_the_rest_and_lists_last():
+    order = [
+        (Priority.LONG_RUN, B),
+        (Priority.FIRST_CATCH, A),
+        (Priority.FIRST_CATCH, B),
+        (Priority.VERDICT, B),
+        (Priority.VERDICT, A),
+        (Priority.LIST, B),
+        (Priority.LIST, A),
+    ]
+    ranks = [rank_of(replace(MUTATED, tests=(test,), priority=priority), KNOWN) for priority, test in order]
     assert ranks == sorted(set(ranks))
+
+
+def place(priority, arrival=0):
+    return Place(Rank(priority, 0.0), arrival)
+
+
+@pytest.mark.parametrize(
+    ("for_verdict", "running", "next_queue"),
+    [
+        (SHARED, [], SHARED),
+        (EXCLUSIVE, [], EXCLUSIVE),
+        (EXCLUSIVE, [Priority.LIST], None),
+        (EXCLUSIVE, [Priority.LONG_RUN], SERIAL),
+    ],
+)
+def test_a_list_gets_only_a_job_that_no_verdict_can_use(for_verdict, running, next_queue):
+    waiting = {SERIAL: place(Priority.LIST), for_verdict: place(Priority.VERDICT)}
+    assert next_to_start(waiting, [(SHARED, place(priority)) for priority in running], False) == next_queue
 
 
 @pytest.mark.parametrize(
@@ -109,7 +135,8 @@ def test_urgent_trials_go_first_the_shortest_of_them_and_then_the_longest_of_the
     ],
 )
 def test_whose_turn_it_is(waiting, running, at_leisure, in_a_hurry):
-    places = {kind: Place(0.0, number) for number, kind in enumerate(waiting)}
+    places = {kind: place(Priority.VERDICT, number) for number, kind in enumerate(waiting)}
+    running = [(kind, place(Priority.VERDICT)) for kind in running]
     assert (next_to_start(places, running, False), next_to_start(places, running, True)) == (at_leisure, in_a_hurry)
 
 

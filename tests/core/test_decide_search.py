@@ -36,7 +36,7 @@ from passcov.decide.groups import (
 from passcov.decide.plan import Plan, batches, cheapest_first, plan, shared_batches
 from passcov.decide.search import Depth
 from passcov.model.enums import How, Kind
-from passcov.model.trial import Event, Purpose, Trial
+from passcov.model.trial import Event, Priority, Purpose, Trial
 
 RED, BLIND, FIXTURE = "c.py::red", "c.py::blind", "c.py::fixture"
 KNOWN = known_from(
@@ -172,7 +172,7 @@ def test_mutants_cover_for_each_other_if_a_test_fails_only_with_all_of_them(fail
     found, trials = conduct(
         smallest_cover("pqrs", (A,), KNOWN), lambda t: [(failed if fails(t.mutants) else passed)(A)]
     )
-    assert (found, trials[0]) == (cover, Trial(Purpose.SEARCH, (A,), frozenset("qrs"), is_urgent=True))
+    assert (found, trials[0]) == (cover, Trial(Purpose.SEARCH, (A,), frozenset("qrs"), priority=Priority.LONG_RUN))
 
 
 def test_a_test_in_which_the_switch_did_not_act_is_tried_alone():

@@ -44,7 +44,8 @@ def test_of_all_the_files_only_the_cache_is_hidden():
 
 
 def test_a_file_that_is_written_again_and_uncovers_no_call_is_no_cache():
-    assert caches_found(EXPECTED)[0] == DiskCaches()
+    found, trials = caches_found(EXPECTED)
+    assert (found, [bool(trial.hidden) for trial in trials]) == (DiskCaches(), [True, False])
 
 
 def test_a_cache_in_several_folders_is_hidden_whole():

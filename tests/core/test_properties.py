@@ -1,6 +1,7 @@
 """What holds of the engine on any suite, shown on thousands of simulated ones."""
 
 import random
+import re
 from collections import defaultdict
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from passcov.decide.merge import merge
 from passcov.decide.search import Depth
 from passcov.model.gate import GateStatus, Lock
 from passcov.model.shard import Shard
-from passcov.model.trial import Event, Outcome, Purpose, Status
+from passcov.model.trial import Detour, Event, Outcome, Purpose, Status
 from passcov.runners import file_of
 from passcov.support.errors import Exit
 
@@ -144,22 +145,41 @@ def test_no_proof_names_a_test_that_was_seen_to_vary(first):
             assert mutant.verdict == "caught" or not steady, table
 
 
-def test_a_proof_ran_off_and_then_on_and_alone_wherever_a_neighbour_could_have_failed_it():
+def turns_of(tests, mutant, executor):
+    """Each time that the last of these tests has run, behind the others or in a detour: with the mutant, or without.
+
+    It gives whether the mutant was on, the test's outcome, and whether another trial ran beside it.
+    """
+    for run in executor.runs:
+        trial, test = run.trial, tests[-1]
+        had_company = id(trial) in executor.had_company
+        detours = [note for note in run.notes if isinstance(note, Detour) and note.outcome.test == test]
+        for detour in detours:
+            if detour.mutant == mutant:
+                yield True, detour.outcome, had_company
+                yield False, run.outcomes[test], had_company
+        is_of_interest = trial.purpose is not Purpose.BASELINE and not trial.mutants_by_test and not detours
+        if is_of_interest and test in run.outcomes and trial.mutants <= {mutant}:
+            yield bool(trial.mutants), run.outcomes[test], had_company
+
+
+def test_a_proof_ran_off_on_off_on_and_the_last_two_alone_wherever_a_neighbour_could_have_failed_it():
     overlapped = 0
     for table in tables(3000, 200):
         executor = TableExecutor(table, jobs=4)
-        for mutant in matrix(executor).all_mutants():
-            if not mutant.proof:
+        for found in matrix(executor).passes.values():
+            if not found.proof:
                 continue
-            runs = [r for r in executor.runs if r.trial.purpose is Purpose.PROOF and r.trial.tests == mutant.proof]
-            test = mutant.proof[-1]
-            last_off = max(at for at, run in enumerate(runs) if run.trial.mutants == {mutant.name})
-            assert not runs[last_off].passes(test), table
-            assert any(run.passes(test) and not run.trial.mutants for run in runs[last_off:]), table
-            if id(runs[last_off].trial) in executor.had_company:
-                overlapped += 1
-                assert not table.rows[test].shares, table
-                assert not runs[last_off].outcomes[test].ended_process, table
+            row = table.rows[found.proof[-1]]
+            steps = ""
+            for is_off, outcome, had_company in turns_of(found.proof, found.name, executor):
+                may_be_by_neighbour = had_company and (row.shares or outcome.ended_process)
+                if is_off and outcome.failed:
+                    steps += "f" if may_be_by_neighbour else "F"
+                    overlapped += had_company
+                elif not is_off and not outcome.failed:
+                    steps += "p"
+            assert re.search("[fF].*p.*F.*p", steps), table
     assert overlapped > 50
 
 
@@ -190,7 +210,7 @@ def test_a_written_lock_holds_without_a_search_until_a_pass_loses_its_catchers()
 
 
 @pytest.mark.parametrize("at_import", [False, True])
-def test_a_budget_for_half_the_work_gives_whole_verdicts_for_some_passes(at_import):
+def test_a_budget_for_two_thirds_of_the_work_gives_whole_verdicts_for_some_passes(at_import):
     passes = tuple(f"p{number}" for number in range(20))
     rows = {f"test_0.py::test_{name}": catching(name, seconds=1.0) for name in passes}
     events = dict.fromkeys(passes, Event.REACHED.value) if at_import else {}
@@ -203,7 +223,7 @@ def test_a_budget_for_half_the_work_gives_whole_verdicts_for_some_passes(at_impo
 
     unhurried = executor()
     matrix(unhurried, Depth.FIRST)
-    result = matrix(executor(), budget=unhurried.busy_seconds / 4)
+    result = matrix(executor(), budget=unhurried.busy_seconds / 3)
     verdicts = [pass_.verdict for pass_ in result.passes.values()]
     assert set(verdicts) == {"caught", "unknown"}
     assert verdicts.count("caught") >= 4

@@ -15,11 +15,11 @@ from passcov.model.trial import Purpose
 
 
 class Kept(Record):
-    def __init__(self, is_hurried):
-        self._is_hurried, self._baseline, self._entries, self._left = is_hurried, None, [], {}
+    def __init__(self):
+        self._baseline, self._entries, self._left = None, [], {}
 
     def resume(self):
-        self.baseline, self.was_hurried, self._left = self._baseline, self._is_hurried, defaultdict(list)
+        self.baseline, self._left = self._baseline, defaultdict(list)
         for key, runs in self._entries:
             self._left[key].append(runs)
 
@@ -53,8 +53,8 @@ def answer(result):
 def test_three_stops_at_random_moments_change_nothing(stop):
     searches = repeated = 0
     for seed in range(7000, 7150):
-        table, record, chance = random_table(seed), Kept(stop == "budget"), random.Random(seed)
-        unbroken, seconds, trials = attempt(table, Kept(False))
+        table, record, chance = random_table(seed), Kept(), random.Random(seed)
+        unbroken, seconds, trials = attempt(table, Kept())
         searches += trials.count(Purpose.SEARCH)
         for _ in range(3):
             attempt(table, record, **{stop: chance.uniform(0, seconds)})

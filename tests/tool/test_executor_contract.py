@@ -93,6 +93,11 @@ def events(run, test):
     return {mutant: Event(bits) for mutant, bits in run.outcomes[test].events.items()}
 
 
+def detours(run):
+    """The test and the mutant of each detour, and whether it failed."""
+    return [(note.outcome.test, note.mutant, note.outcome.failed) for note in notes(run, Detour)]
+
+
 def notes(run, kind):
     return [note for note in run.notes if isinstance(note, kind)]
 
@@ -227,6 +232,10 @@ class TestFunctions(World):
         run = session.run(GREEN, TIMES_OUT, ASSERTS, RAISES, RED, off="q", live=live)
         assert (run.tests, run.rest) == ((GREEN, TIMES_OUT, ASSERTS), ())
 
+    def test_off_tells_where_it_switches_a_call_that_no_pipeline_made(self, session):
+        run = session.run(ASSERTS, DIRECTLY, off="p")
+        assert (events(run, ASSERTS), events(run, DIRECTLY)) == ({"p": SWITCHED}, {"p": SWITCHED | DIRECT})
+
     # Mutants for one test
 
     def test_a_tests_own_mutants_add_to_the_trials_and_end_with_the_test(self, session):
@@ -238,19 +247,17 @@ class TestFunctions(World):
         run = session.run(
             GREEN, MASKED, PRIMED, RAISES, off="q", detours=dict.fromkeys([MASKED, PRIMED, RAISES], ("p",))
         )
-        assert notes(run, Detour) == [Detour(MASKED, "p", False), Detour(PRIMED, "p", True), Detour(RAISES, "p", False)]
+        assert detours(run) == [(MASKED, "p", False), (PRIMED, "p", True), (RAISES, "p", False)]
+        assert notes(run, Detour)[1].outcome.saw("p", SWITCHED)
         assert (run.failures, events(run, PRIMED)) == ({RAISES}, {})
 
     def test_a_detour_leaves_nothing_in_memory(self, session):
         run = session.run(READS, detours={READS: ("p", "q")})
-        assert (notes(run, Detour), run.failures) == ([Detour(READS, "p", True), Detour(READS, "q", False)], set())
+        assert (detours(run), run.failures) == ([(READS, "p", True), (READS, "q", False)], set())
 
     def test_a_detour_that_crashes_leaves_no_note_and_the_trial_goes_on(self, session):
         run = session.run(CRASHES, GREEN, detours={CRASHES: ("p", "q")})
-        assert (notes(run, Detour), endings(run)) == (
-            [Detour(CRASHES, "q", False)],
-            [(CRASHES, PASSED), (GREEN, PASSED)],
-        )
+        assert (detours(run), endings(run)) == ([(CRASHES, "q", False)], [(CRASHES, PASSED), (GREEN, PASSED)])
 
     def test_a_detour_that_hangs_is_its_tests_timeout(self, session):
         run = session.run(HANGS, GREEN, detours={HANGS: ("p",)}, limits=Limits({HANGS: 0.5}, 120))

@@ -9,10 +9,11 @@ from harness import TINY_CATCHERS, catchers
 
 from passcov.decide.baseline import baseline_of
 from passcov.decide.plan import batches, shared_batches
+from passcov.decide.schedule import Rank
 from passcov.engine.scheduler import Scheduler
 from passcov.model.config import Config
 from passcov.model.suite import Collected, Suite
-from passcov.model.trial import Concurrency, Outcome, Purpose, SideEffect, Status, Trial, TrialRun
+from passcov.model.trial import Concurrency, Outcome, Priority, Purpose, SideEffect, Status, Trial, TrialRun
 from passcov.runners import RUNNERS
 
 
@@ -47,7 +48,7 @@ def test_trials_that_take_turns_start_first_and_lone_ones_last_unless_time_is_sh
     scheduler, started = Scheduler(1, is_hurried), []
 
     async def trial(concurrency, priority):
-        async with scheduler.job(concurrency, -priority):
+        async with scheduler.job(concurrency, Rank(Priority.VERDICT, -priority)):
             started.append(concurrency)
 
     async def all_at_once():

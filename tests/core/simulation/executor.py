@@ -117,7 +117,7 @@ class TableExecutor:
             if ending.failure == "hang" or (ending.failure == "crash" and trial.fresh):
                 return replace(ending, notes=tuple(detours)).stopped_after(limit)
             if not ending.ends_process:
-                detours.append(Detour(test, mutant, ending.outcome.failed))
+                detours.append(Detour(mutant, ending.outcome))
             spent += FORK_SECONDS + ending.outcome.seconds
         if own_mutants := trial.mutants_by_test.get(test):
             settings = replace(settings, on=settings.on | own_mutants)

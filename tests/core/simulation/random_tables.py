@@ -31,6 +31,7 @@ def random_table(seed, flakiness=0.0):
             shares=chance.random() < 0.1,
             hangs_in_fork=chance.random() < 0.02,
             skips_in_fork=chance.random() < 0.03,
+            falls_back=(seed + number) % 17 == 0,
         )
     return Table(passes, rows, seed)
 

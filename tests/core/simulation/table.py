@@ -37,6 +37,7 @@ class Row:
     calls: frozenset = frozenset()  # the passes that run on its program; of rules, those whose pattern matches
     fires: frozenset = frozenset()  # those of them that change the program
     is_wired: bool = True  # it calls them through the pipeline
+    falls_back: bool = False  # it then calls by itself any pass whose work the pipeline has left out
     catches: dict = field(default_factory=dict)  # the passes whose loss it notices, each with one of FAILURES
     # For a pass that it catches: another, which makes the work for it. With both gone, the test notices nothing.
     fed_by: dict = field(default_factory=dict)
@@ -119,10 +120,12 @@ class Table:
     def compile(self, row, settings):
         """Runs the passes on the test's program."""
         switched = [mutant for mutant in settings.on if self.reaches(row, mutant)]
-        lost = frozenset(map(pass_of, switched))
+        lost = frozenset(pass_of(mutant) for mutant in switched if not _is_made_up_for(mutant, row))
         events = self._watched(row, lost, settings.unwatched) if settings.watch else {}
         for mutant in switched:
             events[mutant] = events.get(mutant, 0) | _SWITCHED
+            if not row.is_wired or (row.falls_back and mutant == pass_of(mutant)):
+                events[mutant] |= _DIRECT
         return Compilation(lost, events)
 
     def _watched(self, row, lost, unwatched):
@@ -157,7 +160,7 @@ class Table:
 
     def failure_by_hand(self, row, mutant):
         """How the test fails with the mutant made by hand, or None if it does not."""
-        if not self.reaches(row, mutant):
+        if not self.reaches(row, mutant) or _is_made_up_for(mutant, row):
             return None
         return row.catches.get(pass_of(mutant))
 
@@ -186,6 +189,11 @@ class Table:
     def red_tests(self):
         """The tests that fail with every pass on."""
         return {test for test, row in self.rows.items() if row.is_red}
+
+
+def _is_made_up_for(mutant, row):
+    """Whether the mutant takes only a pipeline's call away, and the test then makes that call itself."""
+    return row.falls_back and mutant != pass_of(mutant)
 
 
 def site_of(name, line):

@@ -1,0 +1,180 @@
+"""What the search does not run, or not yet: counted in trials and in runs of tests, on simulated suites."""
+
+import asyncio
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+from simulation import Row, Table, TableExecutor, catching, matrix, simulate, timed_matrix
+
+from passcov.decide.search import Depth
+from passcov.engine.matrix import fill_matrix
+from passcov.model.trial import Concurrency, Event, Outcome, Priority, Purpose, Status
+from passcov.report.result import result_of
+
+PASSES = tuple(f"p{number}" for number in range(8))
+# They make the suite too long to be run whole for each mutant.
+OPENING = {f"test_a.py::test_{number}": Row(seconds=0.3) for number in range(4)}
+IT = "test_b.py::test_it"
+
+
+def executor_for(rows, passes=PASSES, jobs=2):
+    return TableExecutor(Table(passes, {**OPENING, **rows}), jobs)
+
+
+def after_baseline(executor):
+    return [run for run in executor.runs if run.trial.purpose is not Purpose.BASELINE]
+
+
+def runs_of(test, executor):
+    """How often the test has run since the baseline: by itself or in a detour with each mutant, and with none."""
+    counts = Counter()
+    for run in after_baseline(executor):
+        if test in run.tests:
+            counts.update(run.trial.detours.get(test, ()))
+            counts.update(run.trial.mutants | run.trial.mutants_by_test.get(test, frozenset()) or [None])
+    return counts
+
+
+def verdicts(result):
+    return {mutant.name: mutant.verdict for mutant in result.all_mutants()}
+
+
+def fires(*passes, **more):
+    """The row of a test in which these passes fire, and which notices the loss of none."""
+    return replace(catching(*passes, **more), catches={})
+
+
+# `unwired`
+
+
+@pytest.mark.parametrize("depth", [Depth.FIRST, Depth.ASSERTION, Depth.ALL])
+def test_unwired_costs_no_trial_where_only_pipelines_call_the_pass(depth):
+    executor = executor_for({IT: catching("p"), "test_b.py::test_weak": fires("q")}, ("p", "q"))
+    found = verdicts(matrix(executor, depth))
+    assert found == {"p": "caught", "p@unwired": "caught", "q": "missed", "q@unwired": "missed"}
+    assert {name for run in executor.runs for name in run.trial.all_mutants} == {"p", "q"}
+
+
+@pytest.mark.parametrize("depth", [Depth.FIRST, Depth.ALL])
+def test_unwired_does_not_repeat_the_tests_that_call_the_pass_only_through_a_pipeline(depth):
+    rows = {
+        "test_b.py::test_weak": fires("p", seconds=0.3),
+        IT: catching("p", seconds=0.4),
+        "test_b.py::test_directly": catching("p", seconds=0.5, is_wired=False),
+        "test_b.py::test_other": catching("q"),
+    }
+    executor = executor_for(rows, ("p", "q"))
+    assert matrix(executor, depth).passes["p"].mutants[0].caught_by == (IT,)
+    assert "p@unwired" not in runs_of("test_b.py::test_weak", executor)
+    assert runs_of(IT, executor)["p@unwired"] == 1  # its proof is its own
+
+
+@pytest.mark.parametrize("depth", list(Depth))
+def test_unwired_is_not_caught_by_a_test_that_runs_the_pass_itself_when_the_pipeline_has_not(depth):
+    executor = executor_for({IT: catching("p", falls_back=True), "test_b.py::test_other": catching("q")}, ("p", "q"))
+    found = verdicts(matrix(executor, depth))
+    assert (found["p"], found["p@unwired"]) == ("caught", "missed")
+
+
+# Proofs and controls
+
+
+@pytest.mark.parametrize("depth", [Depth.FIRST, Depth.ALL])
+def test_a_slow_catcher_runs_twice_with_each_mutant_and_twice_for_all_their_controls(depth):
+    executor = executor_for({IT: catching(*PASSES, seconds=2.0)})
+    assert set(verdicts(matrix(executor, depth)).values()) == {"caught"}
+    assert runs_of(IT, executor) == {**dict.fromkeys(PASSES, 2), None: 2}
+
+
+def test_a_test_that_shares_a_path_is_proved_by_a_run_of_the_suite_that_has_the_machine_to_itself():
+    executor = executor_for({IT: catching(*PASSES, seconds=2.0, shares=True)})
+    assert set(verdicts(matrix(executor, Depth.FIRST)).values()) == {"caught"}
+    last = executor.runs[-1].trial
+    assert (last.purpose, last.concurrency) == (Purpose.ORDER, Concurrency.EXCLUSIVE)
+    assert Purpose.PROOF not in {run.trial.purpose for run in executor.runs}
+
+
+def test_proofs_that_need_trials_of_their_own_share_the_run_with_every_pass_on():
+    executor = executor_for({IT: catching(*PASSES, how="crash", seconds=2.0, shares=True)})
+    assert set(verdicts(matrix(executor, Depth.FIRST)).values()) == {"caught"}
+    proofs = [bool(run.trial.mutants) for run in executor.runs if run.trial.purpose is Purpose.PROOF]
+    assert proofs == [True] * len(PASSES) + [False]
+
+
+def test_a_quick_list_takes_one_trial_and_its_control():
+    rows = {f"test_{name}.py::test_{number}": catching(name) for name in PASSES for number in range(5)}
+    executor = executor_for(rows)
+    assert all(len(found.caught_by) == 5 for found in matrix(executor).passes.values())
+    purposes = Counter(run.trial.purpose for run in after_baseline(executor))
+    assert purposes == {Purpose.SEARCH: len(PASSES), Purpose.CONTROL: len(PASSES), Purpose.ORDER: 1}
+
+
+def test_a_pass_that_runs_at_import_stops_the_suite_at_its_first_catch():
+    rows = {IT: catching("p"), **{f"test_c.py::test_{number}": Row(seconds=1.0) for number in range(10)}}
+    executor = executor_for(rows, ("p",))
+    file = Outcome("test_b.py", Status.PASSED, events={"p": Event.REACHED.value, "p@unwired": Event.REACHED.value})
+    executor.suite = replace(executor.suite, collection=replace(executor.suite.collection, files=(file,)))
+    assert matrix(executor, Depth.FIRST).passes["p"].verdict == "caught"
+    assert not runs_of("test_c.py::test_0", executor)
+
+
+def test_the_last_mutant_to_be_searched_for_uses_all_the_jobs():
+    rows = {f"test_b.py::test_{number}": fires("p", seconds=10.0) for number in range(32)}
+    table = Table(("p",), rows)
+    _, seconds = timed_matrix(TableExecutor(table, 8), Depth.FIRST)
+    assert seconds < 1.5 * 320  # the run with all uncaught passes off takes 320
+
+
+# Verdicts before lists
+
+
+def many_slow_catchers():
+    rows = {f"test_{name}.py::test_{number}": catching(name, seconds=1.0) for number in range(10) for name in PASSES}
+    return {**rows, "test_z.py::test_weak": fires("weak")}
+
+
+def test_no_list_takes_a_job_from_a_verdict():
+    executor = executor_for(many_slow_catchers(), (*PASSES, "weak"), jobs=1)
+    matrix(executor)
+    is_for_list = [run.trial.priority is Priority.LIST for run in executor.runs]
+    assert is_for_list == sorted(is_for_list)
+    assert sum(is_for_list) > len(is_for_list) / 2
+
+
+def test_lists_use_the_job_that_the_run_of_the_suite_leaves_free():
+    executor = executor_for(many_slow_catchers(), (*PASSES, "weak"))
+    _, seconds = timed_matrix(executor)
+    assert executor.busy_seconds > 0.95 * 2 * seconds
+
+
+def test_a_run_that_is_stopped_soon_after_first_would_end_has_every_verdict():
+    rows, passes = many_slow_catchers(), (*PASSES, "weak")
+    for_verdicts, seconds = timed_matrix(executor_for(rows, passes), Depth.FIRST)
+    executor = executor_for(rows, passes)
+
+    async def stopped(trials):
+        """Runs without a budget, and looks at the evidence at a moment that the engine does not know of."""
+        followers = []
+        work = asyncio.create_task(
+            fill_matrix(trials, executor.suite.catalog.mutants, Depth.ALL, after_baseline=followers.append)
+        )
+        await asyncio.sleep(seconds + 3)
+        assert not work.done()
+        result = result_of(followers[0](), trials.known, False, False)
+        work.cancel()
+        await asyncio.wait([work])
+        return result
+
+    assert verdicts(simulate(executor, stopped)[0]) == verdicts(for_verdicts)
+
+
+def test_a_long_search_confirms_its_catches_on_the_way():
+    rows = {f"test_b.py::test_{name}": catching(name) for name in PASSES}
+    rows |= {f"test_c.py::test_{number}": fires("weak", "weaker", seconds=5.0) for number in range(20)}
+    rows["test_c.py::test_slow"] = catching("late", seconds=12.0)
+    executor = executor_for(rows, (*PASSES, "weak", "weaker", "late"))
+    matrix(executor, Depth.FIRST)
+    runs = after_baseline(executor)
+    first_in_order = next(at for at, run in enumerate(runs) if run.trial.detours)
+    assert any(run.trial.priority is Priority.FIRST_CATCH for run in runs[first_in_order:])
