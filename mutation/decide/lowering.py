@@ -12,7 +12,7 @@ from ..model.baseline import Baseline
 from ..model.catalog import Catalog, Inherited, Pass, Site
 from ..model.enums import pass_of
 from ..model.knowledge import Knowledge
-from ..model.noop import INHERITED, INPUT, LOWERING, Basis, Noop
+from ..model.noop import INHERITED, INPUT, LOWERING, Basis, Noop, Product
 from ..model.trial import Event, Outcome, Returned
 
 _MOST_EMPTY_RESULTS = 2
@@ -28,17 +28,29 @@ def lowering_noop(pass_: Pass, site: Site, seen: Collection[Returned], usual: fr
     its_input = products[0].made_from if products else INPUT
     if pass_.spec.noop == LOWERING:
         return Noop(its_input, Basis.LOWERING, usual=usual, builds=kinds or "result")
-    if not products or any(call.is_ordinary for call in seen):
+    if not products or any(call.is_ordinary for call in seen) or _may_work_in_place(products):
         return None
     if pass_.spec.noop == "input":  # so it is no report, of which an empty one could be tried
         return Noop(its_input, Basis.LOWERING, usual=usual, builds=kinds)
     override = pass_.override_of(site)
     if override and override.inherited is Inherited.WORKS:  # deleting it leaves a lowering, so it is not required
         return Noop(INHERITED, usual=usual, builds=kinds)
-    if all(product.is_surely_ir for product in products):
+    if all(product.is_surely_ir and not product.changed_input for product in products):
         return Noop(its_input, Basis.LOWERING, usual=usual, builds=kinds)
     empty_results = sorted({shape for product in products for shape in product.empty_results}, key=_by_simplicity)
+    if not empty_results:
+        return None
     return Noop(its_input, Basis.MAY_BE_LOWERING, tuple(empty_results[:_MOST_EMPTY_RESULTS]), usual=usual, builds=kinds)
+
+
+def _may_work_in_place(products: Collection[Product]) -> bool:
+    """Whether a function that builds these changes its input, and they may only tell of that.
+
+    They do not if it also builds what is surely an IR from an input that it leaves alone. It only fills caches then.
+    """
+    if not any(product.changed_input for product in products):
+        return False
+    return not any(product.is_of_items or (product.is_surely_ir and not product.changed_input) for product in products)
 
 
 def _by_simplicity(shape: object) -> tuple[int, str]:

@@ -6,7 +6,7 @@ have the same kind of parts. Each outline is read by itself, and a result with p
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, product
 
 from ..model.catalog import Site
@@ -49,7 +49,8 @@ def from_idle_calls(idle: Sequence[Sketch], fired: Sequence[Sketch], site: Site)
     for alike in _grouped_by_outline(idle):
         fired_alike = [sketch for sketch in fired if _outline(sketch) == _outline(alike[0])]
         if isinstance(alike[0], Field):
-            by_outline.append(_from_idle_values(_fields(alike), _fields(fired_alike), site))
+            candidates = _from_idle_values(_fields(alike), _fields(fired_alike), site)
+            by_outline.append(_in_returned_sequence(candidates, _fields([*alike, *fired_alike])))
         else:
             by_outline.append(_from_idle_parts(alike, fired_alike, site))
     return _either(by_outline)
@@ -103,8 +104,8 @@ def from_fired_calls(fired: Sequence[Sketch], site: Site, is_part: bool = False)
 def _from_fired_alike(fired: Sequence[Sketch], site: Site, is_part: bool = False) -> Candidates:
     """The possible no-ops, read from firing calls whose results are alike: all plain, or with the same parts."""
     if isinstance(fired[0], Field):
-        return _from_fired_values(_fields(fired), site, is_part)
-    return _from_fired_parts(fired, site)
+        return _in_returned_sequence(_from_fired_values(_fields(fired), site, is_part), _fields(fired))
+    return _from_fired_parts(fired, site, is_part)
 
 
 def _from_fired_values(fired: Sequence[Field], site: Site, is_part: bool) -> Candidates:
@@ -143,7 +144,7 @@ def _from_new_irs(fired: Sequence[Field], handed_through: Sequence[Shape], site:
     return Candidates((handed_through or irs)[:1], as_records, is_sure)
 
 
-def _from_fired_parts(fired: Sequence[Sketch], site: Site) -> Candidates:
+def _from_fired_parts(fired: Sequence[Sketch], site: Site, is_part: bool) -> Candidates:
     """The possible no-ops read part by part from firing calls with results such as `(graph, True)`."""
     columns = _columns(fired)
     parts = [from_fired_calls(column, site, is_part=True) for column in columns]
@@ -157,11 +158,27 @@ def _from_fired_parts(fired: Sequence[Sketch], site: Site) -> Candidates:
     whole = _assembled(fired[0], parts)
     kind = family(fired[0])
     if kind in ("tuple", "dict") and not holds_an_argument(whole.likely[0]):  # perhaps only a collection of findings
-        return Candidates([*whole.likely, ("empty", kind)], whole.unlikely)
+        empty = "empty", kind
+        return Candidates([empty, *whole.likely] if is_part else [*whole.likely, empty], whole.unlikely)
     return whole
 
 
 # Putting candidates together
+
+
+def _in_returned_sequence(candidates: Candidates, results: Sequence[Field]) -> Candidates:
+    """Has the no-ops that are the IR give it as the class of sequence that the function always returns.
+
+    A pass from a list to a tuple would return a tuple if it had nothing to do, and its callers may need one.
+    """
+    new_irs = [value for value in results if value.ir]
+    kinds = {value.sequence for value in new_irs}
+    if len(kinds) != 1 or not any(value.is_converted for value in new_irs):
+        return candidates
+    (kind,) = kinds
+    sources = {value.ir for value in new_irs}
+    likely = [("converted", kind, shape) if shape in sources else shape for shape in candidates.likely]
+    return replace(candidates, likely=likely)
 
 
 def _assembled(pattern: Sketch, parts: Sequence[Candidates]) -> Candidates:
@@ -233,7 +250,7 @@ def holds_an_argument(shape: Shape) -> bool:
     """Whether this no-op returns the IR or another argument, by itself or as a part of a tuple or the like."""
     if shape[0] == "parts":
         return any(map(holds_an_argument, shape[3]))
-    return shape[0] in ("input", "parameter")
+    return shape[0] in ("input", "parameter", "converted")
 
 
 def plainness(shape: Shape) -> tuple[int, str]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from ..model.catalog import Inherited, Pass, Site
 from ..model.enums import How, kind_of, pass_of
 from ..model.gate import Proof
-from ..model.knowledge import Control, Knowledge
-from ..model.noop import DELETED, INHERITED, Basis, Noop, Noops, Shape
+from ..model.knowledge import Catch, Control, Knowledge
+from ..model.noop import DELETED, INHERITED, OTHER, Basis, Noop, Noops, Shape, after_work, family
 from ..model.reason import Doubt, Reason
 from ..model.trial import Event, Purpose, Returned, Trial, TrialRun
 from ..ways import way_of
@@ -235,6 +235,43 @@ def against_rivals(mutant: str, control: Control, catchers: Sequence[str], known
         passing.update(filter(run.passes, catchers))
     spurious = {test: Reason(Doubt.NOOP_AMBIGUOUS, test) for test in passing}
     return Finding(spurious=spurious, cross_checked=frozenset(catchers))
+
+
+# Holding a catch against a no-op that is a guess
+
+
+def can_check_guess(mutant: str, known: Knowledge) -> bool:
+    """Whether the mutant's no-op is a guess of which an experiment can tell whether it is what a test fails by.
+
+    That takes a guess at something beside the IR, such as a flag or a count. Where the IR itself may be the wrong thing
+    to return, there is nothing to try.
+    """
+    pass_ = known.suite.catalog.pass_of(mutant)
+    if not is_guess(mutant, known) or way_of(pass_).switch.declines:
+        return False
+    if any(site.is_lazy or site.name == "<lambda>" for site in pass_.sites):
+        return False
+    noops = noops_of(mutant, known).values()
+    has_value = all(noop.shape not in (INHERITED, DELETED, OTHER) for noop in noops)
+    guesses = [noop for noop in noops if noop.basis in (Basis.GUESS, Basis.MAY_BE_LOWERING)]
+    return has_value and not any(family(noop.shape) in ("input", "parameter") or noop.builds for noop in guesses)
+
+
+def against_guess(mutant: str, control: Control, catches: Sequence[Catch], known: Knowledge) -> Experiment[Finding]:
+    """Finds the catches that are spurious, because the test may fail by a guessed no-op or by one of its rivals.
+
+    The pass does its work, and returns the guessed flags and counts with the new IR. A test that passes then can do
+    with those, and so fails without the pass for want of its work. A test's own assertion needs no such check.
+    """
+    finding = yield from against_rivals(mutant, control, [catch.test for catch in catches], known)
+    doubted = [catch for catch in catches if catch.how is not How.ASSERTION and catch.test not in finding.spurious]
+    if not doubted:
+        return finding
+    noops = {key: replace(noop, shape=after_work(noop.shape)) for key, noop in noops_of(mutant, known).items()}
+    run = yield Trial(Purpose.NOOP, control.tests, frozenset([mutant]), fresh=control.fresh, noops=noops)
+    failing = [catch for catch in doubted if not run.passes(catch.test)]
+    guessed = {catch.test: Reason(Doubt.NOOP_GUESSED, catch.test, how=catch.how) for catch in failing}
+    return replace(finding, spurious={**finding.spurious, **guessed})
 
 
 # What the gate needs to come to the same no-op, since it runs only the tests in the lock

@@ -13,7 +13,7 @@ from ..ways import way_of_mutant
 from .deletion import is_deleted
 from .idle_catchers import looks_idle
 from .lowering import is_lowering
-from .noop_check import is_guess
+from .noop_check import can_check_guess, is_guess
 from .plan import FORK_SECONDS, SLOW_SECONDS, Plan, for_every_test, plan
 
 _MOST_RETRIES = 20
@@ -82,7 +82,7 @@ def is_satisfied(evidence: Evidence, known: Knowledge, depth: Depth) -> bool:
     hows = {catch.how for catch in catches}
     if is_lowering(mutant, known):  # whatever uses its result raises, so an assertion is unlikely to be reached
         return bool(hows - {How.TIMEOUT})
-    if depth is Depth.FIRST and not is_guess(mutant, known):
+    if depth is Depth.FIRST and (not is_guess(mutant, known) or can_check_guess(mutant, known)):
         return bool(hows - {How.TIMEOUT})  # any other proof is quicker than a timeout's
     return How.ASSERTION in hows
 

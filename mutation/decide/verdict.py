@@ -14,7 +14,7 @@ from ..model.trial import Event
 from ..ways import way_of, way_of_mutant
 from .idle_catchers import is_idle_catch
 from .lowering import built_by
-from .noop_check import is_guess, noops_of
+from .noop_check import can_check_guess, is_guess, noops_of
 from .order import confirmed_proof
 
 
@@ -42,7 +42,7 @@ def judge(mutant: Mutant, evidence: Evidence, known: Knowledge) -> Judgement:
         return replace(unknown, doubt=doubt)
     if proof := confirmed_proof(evidence, known):
         required = required_step(mutant.name, known)
-        catches = _failing_without_lowering(evidence, known) if required else evidence.catchers(known)
+        catches = _listed_catches(evidence, known, is_lowering=required is not None)
         caught_by = {test: catches[test].how for test in sorted(catches)}
         idle = tuple(test for test in caught_by if is_idle_catch(test, evidence, known))
         caught = Judgement(Verdict.CAUGHT, called_in, fired_in, caught_by=caught_by, proof=proof, idle_catchers=idle)
@@ -63,13 +63,14 @@ def required_step(mutant: str, known: Knowledge) -> Reason | None:
     return Reason(Lowering.REQUIRED_STEP, detail=kind) if kind else None
 
 
-def _failing_without_lowering(evidence: Evidence, known: Knowledge) -> dict[str, Catch]:
-    """The catches of a lowering that is proved to have no no-op.
+def _listed_catches(evidence: Evidence, known: Knowledge, is_lowering: bool) -> dict[str, Catch]:
+    """The catches to list for a mutant that has a proof: all the tests that fail with the edit that stands for it.
 
-    A test that would do with an empty result cannot be the proof, but it does fail when the input is handed on.
+    Some could not be the proof: one that may fail by a guessed no-op, or that would do with a lowering's empty result.
     """
-    content = [test for test, why in evidence.spurious.items() if why.code is Doubt.NOOP_AMBIGUOUS]
-    steady = [test for test in content if test in evidence.catches and test not in known.flaky]
+    excuses = {Doubt.NOOP_GUESSED, Doubt.NOOP_AMBIGUOUS} if is_lowering else {Doubt.NOOP_GUESSED}
+    excused = [test for test, why in evidence.spurious.items() if why.code in excuses]
+    steady = [test for test in excused if test in evidence.catches and test not in known.flaky]
     return evidence.catchers(known) | {test: evidence.catches[test] for test in steady}
 
 
@@ -90,6 +91,8 @@ def calls_and_firings(mutant: Mutant, known: Knowledge) -> tuple[tuple[str, ...]
     if not way_of(known.suite.catalog.pass_of(mutant.name)).watch.sees_calls:
         return None, None
     baseline = known.baseline
+    if not baseline.outcomes:  # the budget ended before it did
+        return None, None
     called_in = tuple(sorted(baseline.tests_where(mutant.name, Event.REACHED)))
     fired_in = tuple(sorted(baseline.tests_where(mutant.name, Event.FIRED)))
     if not fired_in and baseline.tests_where(mutant.name, Event.BLIND):
@@ -121,7 +124,8 @@ def _doubt_of_any_verdict(evidence: Evidence, known: Knowledge) -> Reason | None
         return doubt
     proof = evidence.standing_proof(known)
     if proof and proof.how is not How.ASSERTION and is_guess(evidence.mutant, known):
-        return Reason(Doubt.NOOP_GUESSED, proof.tests[-1], how=proof.how)
+        is_cleared = can_check_guess(evidence.mutant, known) and proof.tests[-1] in evidence.cross_checked
+        return None if is_cleared else Reason(Doubt.NOOP_GUESSED, proof.tests[-1], how=proof.how)
     return None
 
 

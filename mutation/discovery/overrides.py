@@ -10,12 +10,18 @@ from .objects import unwrap
 from .pass_code import PassCode
 from .source import Function, Source, forwarded_arguments, locate, own_nodes, yields_in
 
+_MARKERS = frozenset(
+    {"classmethod", "override", "overrides", "final", "cache"}
+)  # decorators that leave a call as it is
+
 
 def overrides_of(code: PassCode) -> tuple[Override, ...]:
     """The methods of the pass that override an inherited one, which could run instead to switch the pass off."""
     found = []
     for source, function in code.functions:
         if not isinstance(function, ast.FunctionDef) or not _is_plain_method(source, function):
+            continue
+        if _is_wrapped(function):
             continue
         inherited = _inherited(_class_of(code, source, function), function)
         if inherited:
@@ -27,6 +33,14 @@ def _is_plain_method(source: Source, function: ast.FunctionDef) -> bool:
     """Whether the function is written in a class, takes `self` or `cls`, and is no generator."""
     site = source.site(function)
     return isinstance(source.parents[function], ast.ClassDef) and site.is_method and not site.is_lazy
+
+
+def _is_wrapped(method: ast.FunctionDef) -> bool:
+    """Whether a decorator may change the method's arguments or result.
+
+    It would still run if the body called the inherited method, which is then not the same as deleting the override.
+    """
+    return any(ast.unparse(decorator).rpartition(".")[2] not in _MARKERS for decorator in method.decorator_list)
 
 
 def _class_of(code: PassCode, source: Source, method: Function) -> Any:

@@ -16,7 +16,7 @@ from ..model.trial import Returned
 from .fingerprint import UnseeableError, glance, is_atom
 from .noop_value import build
 from .products import is_ordinary_result, is_record, product_in
-from .returns import MISSING, PLAIN_SKETCHES, Given, NoNoopError, better_ir, is_like
+from .returns import MISSING, PLAIN_SKETCHES, Given, NoNoopError, better_ir, ir_in, is_like, is_subclass_of
 
 _load = cache(load)
 _OPTION_TYPES = (bool, int, float)  # such as a level, which stands before the IR
@@ -35,6 +35,7 @@ class Call:
         self.frame = frame
         self.arguments = arguments
         self.is_off = False
+        self.stand_in: Shape | None = None  # it stays on, and then returns this around the IR that it has made
         self.is_in_place = False  # a generator was seen to change the list that it was given
         self.result: Any = None
         # What a generator has yielded, with MISSING for items that could not be seen. None for any other function.
@@ -219,6 +220,20 @@ class Call:
         returns_nothing = self.site.returns <= {"none", "super"}
         parts = (value, None) if returns_nothing else (None, value)
         return dict(zip(GENERATOR_KEYS, parts, strict=True))
+
+    def with_stand_in(self, result: Any) -> Any:
+        """What the call returns in place of its real `result`, if it has a `stand_in`.
+
+        Of that result only the new IR is kept. One of a subclass is not, since a pass that is off has no such thing.
+        """
+        if self.stand_in is None:
+            return result
+        ir = self.ir
+        made = ir_in(result, ir, strictly=True)
+        if made is MISSING or is_subclass_of(made, ir):
+            made = ir
+        arguments = {name: made if held is ir else held for name, held in self.arguments.items()}
+        return build(self.stand_in, made, arguments)
 
     def _inherited(self, receiver: Any) -> Any:
         """The method that the running one overrides, bound to `receiver`, as `super()` in it would find it."""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from . import fingerprint
 from .call import Call
 from .fingerprint import Fingerprint, UnseeableError, glance
-from .returns import MISSING, better_ir, ir_in, is_like
+from .returns import MISSING, are_sequences, better_ir, ir_in, is_like
 
 _STREAMS = list | Iterator | AsyncIterator  # type: ignore[type-arg]
 _NOT_TAKEN = fingerprint.Printed("not taken", text=None)  # a fingerprint that equals that of no IR
@@ -233,7 +233,7 @@ class Look:
             return self._stream_after(call.yielded)
         first, *attributes = call.pass_.spec.after.split(".")
         if first == "auto":
-            return ir_in(call.result, call.ir)
+            return self._in_own_sequence(ir_in(call.result, call.ir))
         if first == "return":
             if call.result is None:
                 return MISSING
@@ -241,6 +241,14 @@ class Look:
         else:
             start = call.find_ir() if first == "ir" else call.arguments[first]
         return reduce(getattr, attributes, start)
+
+    def _in_own_sequence(self, returned: Any) -> Any:
+        """The returned IR in a list or a tuple, as the given one is. Another container alone is no change."""
+        kind = type(self._call.ir)
+        is_other_sequence = (
+            kind in (list, tuple) and type(returned) is not kind and are_sequences(returned, self._call.ir)
+        )
+        return kind(returned) if is_other_sequence else returned
 
     def _stream_after(self, yielded: list[Any]) -> Any:
         """The IR after a generator that rewrites instructions: what it yielded, in the type of sequence it was given.

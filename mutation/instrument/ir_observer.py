@@ -149,18 +149,21 @@ class IrObserver:
         `look` is None if the IR was not looked at before the call, and `number` is that of the pass's `off` mutant.
         """
         function = returned.pass_name, returned.function
-        if function in self._ordinary:
-            return replace(returned, is_ordinary=True)
-        if not call.may_be_lowering or (look and not returned.idle and not look.left_its_ir_alone()):
+        if function in self._ordinary or not call.may_be_lowering:
             self._ordinary.add(function)
             return replace(returned, is_ordinary=True)
+        if look is None:
+            return returned
+        changed_input = not returned.idle and not look.left_its_ir_alone()
         has_built_in_this_test = self._shared.bytes[self._shared.plane[Event.BUILT] + number]
-        if look is None or has_built_in_this_test:
+        if has_built_in_this_test and not changed_input:
             return returned
         product = product_in(call.result, call.ir, call.ir_source)
-        if product:
+        if product is None:
+            return replace(returned, is_ordinary=changed_input)
+        if product.is_of_items or not changed_input:
             self._shared.mark(Event.BUILT, number)
-        return replace(returned, product=product)
+        return replace(returned, product=replace(product, changed_input=changed_input))
 
     def _compare(self, call: Call, numbers: list[int], look: Look, if_fired: Callable[[], None] | None) -> bool:
         """Records whether the call fired, for the mutants in `numbers`, and tells whether it surely did nothing.

@@ -24,6 +24,8 @@ def build(shape: Shape, ir: Any, arguments: Mapping[str, Any]) -> Any:
             return arguments[name]
         case ("attribute", name, attribute):
             return getattr(arguments[name], attribute)
+        case ("converted", kind, source):
+            return _converted(kind, build(source, ir, arguments))
         case ("length",):
             return len(ir)
         case ("constant", value):
@@ -41,6 +43,20 @@ def build(shape: Shape, ir: Any, arguments: Mapping[str, Any]) -> Any:
     raise NoNoopError("no no-op value could be learnt from what the pass returns")
 
 
+def _class_named(name: str) -> Any:
+    """The builtin of this name, or the class `module:Class`."""
+    return load(name) if ":" in name else getattr(builtins, name)
+
+
+def _converted(name: str, ir: Any) -> Any:
+    """The items of the IR in a sequence of the class that the pass returns, on which its callers may rely."""
+    items = list(ir)
+    sequence = _class_named(name)(items)
+    if list(map(id, sequence)) != list(map(id, items)):
+        raise NoNoopError(f"{name} cannot be made from a list of its items")
+    return sequence
+
+
 def _from_fields(name: str, fields: dict[Any, Any]) -> Any:
     """Assembles a switched-off pass's result from its fields: a tuple, list or dict, or an object of `module:Class`.
 
@@ -48,7 +64,7 @@ def _from_fields(name: str, fields: dict[Any, Any]) -> Any:
     """
     if name in ("dict", "generator"):
         return fields
-    kind = load(name) if ":" in name else getattr(builtins, name)
+    kind = _class_named(name)
     if issubclass(kind, tuple | list):
         return tuple.__new__(kind, fields.values()) if issubclass(kind, tuple) else kind(fields.values())
     record: object = kind.__new__(kind)

@@ -48,7 +48,9 @@ def is_ordinary_result(result: Any, ir: Any) -> bool:
     """Whether a result is one that no lowering gives: a flag, a count, a version of the IR, or something around one."""
     if ir is MISSING or result is None or isinstance(result, Number | Enum | Set | Iterator):
         return True
-    if is_like(result, ir) or (isinstance(result, _SEQUENCES) and isinstance(ir, (*_SEQUENCES, Iterator))):
+    if isinstance(result, _SEQUENCES) and isinstance(ir, (*_SEQUENCES, Iterator)):
+        return not _has_other_items(result, ir)
+    if is_like(result, ir):
         return True
     if _NAMED_LIKE_A_REPORT.search(type(result).__name__):
         return True
@@ -66,17 +68,19 @@ def product_in(result: Any, ir: Any, made_from: Shape) -> Product | None:
     kind = type(result)
     if kind in (bytes, bytearray):  # machine code shows nothing of its source
         return Product(kind.__name__, made_from, empty_results=(("empty", kind.__name__),)) if result else None
-    if not _has_structure(result):
+    if not _has_structure(result) or (isinstance(result, _SEQUENCES) and not any(True for _ in _items(result))):
         return None
     source = _content_of(ir)
     if kind in source.classes and is_record(result):  # it is a node of the same IR
         return None
     if not _content_of(result).is_taken_from(source):
         return None
-    if _is_surely_ir(result):
-        return Product(kind.__name__, made_from, is_surely_ir=True)
-    empty_results = _empty_results(result, source)
-    return Product(kind.__name__, made_from, empty_results=empty_results) if empty_results else None
+    if isinstance(result, _SEQUENCES) and isinstance(ir, _SEQUENCES):
+        name = f"{kind.__name__} of {type(next(_items(result))).__name__}"
+        empty = "empty", "tuple" if isinstance(result, tuple) else "list"
+        return Product(name, made_from, is_surely_ir=True, empty_results=(empty,), is_of_items=True)
+    product = Product(kind.__name__, made_from, _is_surely_ir(result), _empty_results(result, source))
+    return product if product.is_surely_ir or product.empty_results else None
 
 
 # What a value holds
@@ -94,6 +98,11 @@ def _parts(value: Any) -> Iterator[Any]:
     yield from attributes_of(value).values()
     if isinstance(value, dict):
         yield from dict.values(value)
+    yield from _items(value)
+
+
+def _items(value: Any) -> Iterator[Any]:
+    """The items of a sequence or a set, read as its builtin base class holds them."""
     for kind in (*_SEQUENCES, set, frozenset):
         if isinstance(value, kind):
             yield from kind.__iter__(value)  # type: ignore[arg-type]
@@ -150,6 +159,21 @@ def _is_version_of(part: Any, ir: Any) -> bool:
 
 def _are_alike(items: list[Any], others: Any) -> bool:
     return any(is_like(item, other) for item in items for other in others)
+
+
+def _has_other_items(result: Any, ir: Any) -> bool:
+    """Whether a sequence holds only objects that have nothing to do with the items of the IR, which is one too.
+
+    Items from the same module may be siblings without a base class. An empty sequence shows nothing either way.
+    """
+    if isinstance(ir, Iterator) or hasattr(type(result), "_fields"):
+        return False
+    items, given = list(islice(_items(result), _MOST_ITEMS)), list(islice(_items(ir), _MOST_ITEMS))
+    modules = {type(item).__module__ for item in given}
+    if not all(is_record(item) and type(item).__module__ not in modules for item in items):
+        return False
+    is_report = any(_NAMED_LIKE_A_REPORT.search(type(item).__name__) for item in items)
+    return not is_report and not _are_alike(items, given)
 
 
 def _reuses_children(result: Any, ir: Any) -> bool:

@@ -1,7 +1,7 @@
 """Reads what a pass returned: finds the IR in it, and sketches it so that a no-op can be learnt."""
 
 from collections.abc import Iterable, Iterator, Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any
 
@@ -31,6 +31,17 @@ def is_like(value: Any, ir: Any) -> bool:
     if type(value) is type(ir):
         return True
     return any(base.__module__ not in _GENERIC_MODULES and isinstance(ir, base) for base in type(value).__mro__)
+
+
+def are_sequences(value: Any, ir: Any) -> bool:
+    """Whether the IR is a sequence of instructions or the like, and `value` may be a new one, of whatever class."""
+    is_sequence = isinstance(value, list | tuple) and not hasattr(type(value), "_fields")  # a named tuple is a record
+    return is_sequence and isinstance(ir, list | tuple | Iterator)
+
+
+def is_subclass_of(value: Any, ir: Any) -> bool:
+    """Whether `value` is of a subclass of the IR's class, and so may have what its callers need and the IR lacks."""
+    return type(value) is not type(ir) and isinstance(value, type(ir)) and not are_sequences(value, ir)
 
 
 def _is_kin(value: Any, ir: Any) -> bool:
@@ -93,8 +104,7 @@ def ir_in(result: Any, ir: Any, strictly: bool = False) -> Any:
     """
     if _is_wrapper(result, ir):
         return next(held for held in _fields(result).values() if is_like(held, ir))
-    are_sequences = type(result) in (list, tuple) and isinstance(ir, list | tuple | Iterator)
-    if are_sequences or is_like(result, ir):
+    if are_sequences(result, ir) or is_like(result, ir):
         return result
     return result if _is_kin(result, ir) and not strictly else MISSING
 
@@ -145,7 +155,8 @@ class Given:
         unchanged = carried if idle else MISSING
         if carried is not result:
             return self._of_value(result, unchanged, depth=0)
-        if result is not self.ir and _is_kin(result, self.ir) and not is_like(result, self.ir):
+        is_only_kin = _is_kin(result, self.ir) and not (is_like(result, self.ir) or are_sequences(result, self.ir))
+        if result is not self.ir and is_only_kin:
             return self._of_kin(result)
         return self._of_ir(result, unchanged)
 
@@ -168,7 +179,10 @@ class Given:
         if value is self.ir or value is unchanged:
             same.add(self.ir_source)
         exact, neutral = _plain_shapes(value) if type(value) in _CONTAINERS else (OTHER, OTHER)
-        return Field(exact, neutral, frozenset(same), self._arguments_like(value), self.ir_source)
+        new_ir = Field(exact, neutral, frozenset(same), self._arguments_like(value), self.ir_source)
+        if are_sequences(value, self.ir) and "<locals>" not in type(value).__qualname__:
+            return replace(new_ir, sequence=_name_of(type(value)), is_converted=type(value) is not type(self.ir))
+        return replace(new_ir, is_only_kin=is_subclass_of(value, self.ir))
 
     def _of_value(self, value: Any, unchanged: Any, depth: int) -> Sketch:
         """Describes a pass's result that is no IR, or a part of one, by the arguments and constants that it equals.
@@ -196,11 +210,9 @@ class Given:
 
         `unchanged` is the part of the result that is known to equal the IR that was given, or MISSING.
         """
-        kind = type(value)
-        name = kind.__name__ if kind in _CONTAINERS else f"{kind.__module__}:{kind.__qualname__}"
         fields = _fields(value)
         sketches = tuple(self._of_value(held, unchanged, depth) for held in fields.values())
-        return "parts", name, tuple(fields), sketches
+        return "parts", _name_of(type(value)), tuple(fields), sketches
 
     def _others(self) -> Iterator[tuple[str, Any]]:
         """The name and the value of each argument but the IR."""
@@ -222,6 +234,11 @@ class Given:
     def _arguments_like(self, value: Any) -> frozenset[Shape]:
         """The arguments, other than the IR, of a returned value's type. One may replace it when the pass is off."""
         return frozenset(("parameter", name) for name, held in self._others() if type(held) is type(value))
+
+
+def _name_of(kind: type) -> str:
+    """The name by which a no-op refers to a class: `list` for a builtin container, and else `module:Class`."""
+    return kind.__name__ if kind in _CONTAINERS else f"{kind.__module__}:{kind.__qualname__}"
 
 
 def _plain_shapes(value: Any) -> tuple[Shape, Shape]:

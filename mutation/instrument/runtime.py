@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..kinds import implementation_of
 from ..model.catalog import Catalog, Mutant, Pass
-from ..model.noop import INHERITED, NONE, Noop, Noops, family
+from ..model.noop import INHERITED, NONE, Noop, Noops, family, is_after_work
 from ..model.trial import Callers, Event, Listener, SideEffect
 from ..protocol.shared_flags import TRACING, WATCHING, SharedFlags
 from ..ways import way_of
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from ..kinds.interface import MutantKind
 
 _NOT_A_PASS = nullcontext()
+_NO_VALUE = Noop(NONE)
 _FRAME_OF = {GeneratorType: "gi_frame", CoroutineType: "cr_frame", AsyncGeneratorType: "ag_frame"}
 
 
@@ -139,7 +140,7 @@ class Runtime:
     def returning(self, value: Any) -> Any:
         """Notes the value of a `return`, and hands it on."""
         if call := self._calls.get(_getframe(1)):
-            call.result = value
+            value = call.result = call.with_stand_in(value)
         return value
 
     def yielding(self, value: Any) -> Any:
@@ -266,6 +267,9 @@ class Runtime:
         call.is_off = is_switched and call.pass_.name in self._switched_by_probes
         if call.is_off and route.event is Event.DIRECT:  # where `unwired` would have let the pass run
             self.shared.mark(Event.DIRECT, off)
+        if call.is_off and is_after_work(shape := self._noops.get((call.pass_.name, call.site.name), _NO_VALUE).shape):
+            call.is_off, call.stand_in = False, shape[1]
+            return Running(self._calls, call, self._observer, unobserved)
         if call.is_off or not (flags[WATCHING] or is_switched):
             return Running(self._calls, call, self._observer, unobserved)
         if self._in_child:
@@ -319,7 +323,7 @@ class Runtime:
         if key not in self._noops:
             with self._observer.looking_at(call, numbers=[]):
                 self._noops[key] = noop_from_copy(call)
-        return self._noops.get(key, Noop(NONE))
+        return self._noops.get(key, _NO_VALUE)
 
     def _doubt_noop(self, call: Call, flag: Event, text: str) -> None:
         """Reports that the value for a switched-off pass is faulty, so that a later failure may be no catch."""

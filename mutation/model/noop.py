@@ -4,6 +4,7 @@
 ("parameter", name)                another of its arguments
 ("attribute", name, attribute)     of an argument
 ("length",)                        of its IR
+("converted", kind, shape)         one of those two as a "list", a "tuple", or a sequence of the class "module:name"
 ("constant", value)                None, a flag, a count, a word
 ("member", module, class, name)    of an enum
 ("empty", "list")                  a container of results
@@ -13,6 +14,7 @@
 ("deleted",)                       no value will do for this rule, so its item is left out of its table
 ("inherited",)                     what the overridden method gives, as if this override were deleted
 ("doubled", shape)                 the rule stays on, behind a copy of its item that declines with that shape
+("after-work", shape)              the pass stays on, and then returns that shape around the IR that it has made
 
 A sketch of what it really returned has the same "parts", with a `Field` in place of each plain shape.
 """
@@ -50,6 +52,8 @@ class Field:
     ir: Shape | None = None  # the argument that it is a new version of
     is_only_kin: bool = False  # to that IR, as a node of another class is, and as a result that wraps it may be
     as_wrapper: Sketch | None = None
+    sequence: str = ""  # its class, where both it and the IR are sequences
+    is_converted: bool = False  # that is not the IR's class
 
 
 Sketch = Field | Shape
@@ -57,12 +61,14 @@ Sketch = Field | Shape
 
 @dataclass(frozen=True)
 class Product:
-    """A result that looks like another kind of IR, made from the one that the pass was given and has left alone."""
+    """A result that looks like another kind of IR, made from the one that the pass was given."""
 
     kind: str  # the name of its class
     made_from: Shape = INPUT  # the argument that is the IR
     is_surely_ir: bool = False  # nothing about it suggests a report, or the findings of an analysis
     empty_results: tuple[Shape, ...] = ()  # what it might be with nothing of the input in it
+    is_of_items: bool = False  # it is a sequence as the IR is, but of another kind of item
+    changed_input: bool = False  # as a pass does that works in place, and as a lowering may by filling caches
 
 
 class Basis(Enum):
@@ -87,7 +93,7 @@ class Noop:
     fallbacks: tuple[Shape, ...] = ()  # less likely, for where it breaks the callers
     usual: frozenset[str] = frozenset()  # the families of what it really returns
     refuted_by: str | None = None  # a test
-    builds: str = ""  # the class of its result, if it makes that from its IR and leaves the IR alone
+    builds: str = ""  # the class of its result, if that is another kind of thing than its IR
 
 
 Noops = Mapping[tuple[str, str], Noop]  # by the pass's name and the function's
@@ -107,6 +113,19 @@ def is_doubled(shape: Shape) -> bool:
     return shape[:1] == ("doubled",)
 
 
+def after_work(shape: Shape) -> Shape:
+    """Describes a trial in which a pass does its work, and only its flags, counts and the like are a guessed no-op's.
+
+    A test that passes then does not fail by that guess. See `decide.noop_check.against_guess`.
+    """
+    return "after-work", shape
+
+
+def is_after_work(shape: Shape) -> bool:
+    """Whether this no-op leaves its pass on, as `after_work` describes."""
+    return shape[:1] == ("after-work",)
+
+
 def family(sketch: Sketch) -> str:
     """The rough type of a value that a pass returns, such as "bool", "tuple", or "input" for a version of its IR.
 
@@ -117,6 +136,8 @@ def family(sketch: Sketch) -> str:
         if sketch.ir:
             return "input"
         return family(sketch.value if sketch.neutral == OTHER else sketch.neutral)
+    if sketch[0] == "converted":
+        return "input"
     if sketch[0] == "constant":
         return type(sketch[1]).__name__
     return str(sketch[1] if sketch[0] == "parts" else sketch[0])

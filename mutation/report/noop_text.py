@@ -32,6 +32,9 @@ def _expression(shape: Shape, site: Site, pass_: Pass) -> str:
             return _ir(site, pass_)
         case ("inherited",) if override := pass_.override_of(site):
             return override.super_call
+        case ("converted", kind, source):
+            name = f"<{kind}>" if ":" in kind else kind
+            return f"{name}({_expression(source, site, pass_)})"
         case ("length",):
             return f"len({_ir(site, pass_)})"
         case ("parameter" | "attribute", *names):

@@ -24,6 +24,10 @@ class Report:
     rewrites: int
 
 
+class Program(tuple):
+    pass
+
+
 def returned(value, idle, extra=None):
     return Returned("p", "p", Given(IR, INPUT, {"ir": IR, "extra": extra}).sketch(value, idle), idle)
 
@@ -52,6 +56,11 @@ def chosen(source="other", idle=(), fired=(), elsewhere=(), extra=None, passes_o
         ({"source": "none other", "fired": [NEW], "fires": "matched"}, "None", "CERTAIN"),
         ({"source": "false other", "fired": [3]}, "False", "CERTAIN"),
         ({"fired": [NEW]}, "ir", "CERTAIN"),
+        ({"fired": [tuple(NEW)]}, "tuple(ir)", "CERTAIN"),
+        ({"idle": [tuple(IR)], "fired": [tuple(NEW)]}, "tuple(ir)", "IDLE_CALLS"),
+        ({"idle": [IR], "fired": [tuple(NEW)]}, "ir", "IDLE_CALLS"),
+        ({"fired": [Program(NEW)]}, f"<{__name__}:Program>(ir)", "CERTAIN"),
+        ({"fired": [(NEW, {"includes": ("a.h", "b.h")})]}, "(ir, dict())", "GUESS"),
         ({"fired": [(NEW, TABLE)], "extra": TABLE}, "(ir, extra)", "CERTAIN"),
         ({"fired": [(NEW, 3)]}, "(ir, 0)", "GUESS"),
         ({"fired": [(NEW, ["note"])]}, "(ir, list())", "GUESS"),
@@ -65,6 +74,16 @@ def chosen(source="other", idle=(), fired=(), elsewhere=(), extra=None, passes_o
 def test_an_idle_call_decides_then_the_source_then_its_usual_result(facts, text, basis):
     noop = chosen(**facts)
     assert (statements(noop.shape, SITE, PASS), noop.basis) == (f"return {text}", Basis[basis])
+
+
+def test_a_pass_that_only_ever_returns_a_subclass_has_only_a_guess():
+    class Annotated(Report):
+        pass
+
+    given = Report(IR, 0)
+    seen = [Returned("p", "p", Given(given, INPUT, {"ir": given}).sketch(Annotated(NEW, 1), idle=False), idle=False)]
+    noop = choose_noop(PASS, replace(SITE, returns=frozenset(["other"])), seen, ())
+    assert (noop.shape, noop.basis) == (INPUT, Basis.GUESS)
 
 
 def test_what_is_just_as_likely_is_kept_as_a_rival():

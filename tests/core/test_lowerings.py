@@ -124,7 +124,12 @@ def test_a_flag_a_count_a_node_a_wrapper_or_a_report_is_no_other_kind_of_ir(resu
     ],
 )
 def test_an_object_with_the_content_of_the_ir_is_another_kind_of_ir(result, ir):
-    assert product(result, ir) == Product(type(result).__name__, is_surely_ir=True)
+    assert (product(result, ir).kind, product(result, ir).is_surely_ir) == (type(result).__name__, True)
+
+
+def test_a_sequence_of_another_kind_of_item_is_another_kind_of_ir():
+    assert product((Var("x"), Var("y")), ["x", "y"]).kind == "tuple of Var"
+    assert product([Neg("x"), Neg("y")], [Var("x"), Var("y")]) is None
 
 
 @pytest.mark.parametrize(
@@ -171,6 +176,7 @@ def test_the_source_shows_which_parameters_a_function_can_change(tmp_path, body,
 
 EMPTY = "empty", "list"
 SURE, DOUBTFUL = Product("Block", is_surely_ir=True), Product("list", empty_results=(EMPTY,))
+CHANGING = replace(SURE, changed_input=True, empty_results=(EMPTY,))
 BUILDS = IDLE | Event.IDLE | Event.BUILT
 
 
@@ -195,6 +201,8 @@ def noop_of(known):
         ([returned(SURE), returned(DOUBTFUL)], Basis.MAY_BE_LOWERING),
         ([returned(SURE), returned(is_ordinary=True)], Basis.UNCHECKED),
         ([returned()], Basis.UNCHECKED),
+        ([returned(CHANGING), returned(DOUBTFUL)], Basis.UNCHECKED),
+        ([returned(CHANGING), returned(SURE)], Basis.MAY_BE_LOWERING),
     ],
 )
 def test_one_call_that_looks_like_an_ordinary_passs_rules_a_lowering_out(notes, basis):

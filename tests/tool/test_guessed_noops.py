@@ -1,0 +1,61 @@
+"""A pass that always fires shows no no-op. A crash then catches it only if the guess is shown not to be the cause."""
+
+import pytest
+from harness import verdicts
+
+pytestmark = pytest.mark.slow
+
+COMPILER = """
+    def step_expands(program):
+        return [word.replace("twice", "add") for word in program], False
+
+    def step_measures(program):
+        return [word.lower() for word in program], len(program) * 7
+
+    def step_freezes(program):
+        return tuple(word for word in program if word != "nop")
+
+    def run(program):
+        program, _ = step_expands(program)
+        program, size = step_measures(program)
+        known = {step_freezes(program): 1 / (size == len(program) * 7)}
+        return [{"add": 1, "nop": 0}[word.lower()] for word in next(iter(known))]
+"""
+
+
+def test_a_crash_catches_a_pass_only_where_the_test_can_do_with_its_guessed_value(project):
+    project.write("compiler.py", COMPILER).write("passcov.toml", '[[passes]]\nfind = "compiler:step_*"')
+    calls = "run(['twice', 'ADD', 'nop'])\n    run(['twice', 'ADD', 'nop', 'nop'])"
+    project.write("test_it.py", f"from compiler import run\n\ndef test_runs():\n    {calls}")
+    result = project.run(code=3)
+    assert verdicts(result) == {"step_expands": "caught", "step_measures": "unknown", "step_freezes": "missed"}
+    assert result["passes"]["step_measures"]["reason_code"] == "noop-guessed"
+    assert "2 agree" in project.passcov("audit", "step_expands", "step_freezes").out
+    project.passcov("gate", "--update", "--accept", "untested")
+    project.passcov("gate")
+    assert "search" not in project.read(".passcov/journal/trials.log")
+
+
+def test_an_override_under_a_decorator_is_not_switched_off_by_calling_the_inherited_method(project):
+    compiler = """
+        import functools
+
+        def on_each(method):
+            @functools.wraps(method)
+            def wrapper(self, module):
+                return {name: method(self, body) for name, body in module.items()}
+            return wrapper
+
+        class Target:
+            @on_each
+            def vectorize(self, body):
+                return body, {}
+
+        class Simd(Target):
+            @on_each
+            def vectorize(self, body):
+                return [f"v{word}" for word in body], {"width": 4}
+    """
+    project.write("compiler.py", compiler).write("passcov.toml", '[[passes]]\nfind = "compiler:Simd.vectorize"')
+    project.write("test_it.py", "from compiler import Simd\n\ndef test_runs():\n    Simd().vectorize({'f': ['add']})")
+    assert verdicts(project.run()) == {"vectorize": "missed"}
