@@ -52,6 +52,8 @@ def find_disk_caches(known: Knowledge) -> Experiment[DiskCaches]:
     remade, without_them = yield from _remade_when_hidden(suspects, everything, known)
     if not remade:
         return DiskCaches()
+    if without_them and _uncovers_nothing(remade[0], without_them, everything, known):
+        return DiskCaches()
     usual = yield _trial(remade, known)
     cold = without_them or (yield _trial(remade, known, hidden=_places(remade, everything)))
     cached = _calls(cold) - _calls(usual)
@@ -154,6 +156,24 @@ def _remade_when_hidden(
         elif len(kinds := _by_kind(candidate, known)) > 1:
             waiting += kinds
     return remade, without_them
+
+
+def _uncovers_nothing(candidate: Candidate, cold: TrialRun, everything: Iterable[Candidate], known: Knowledge) -> bool:
+    """Whether the baseline has run with the files as they still are, and called all that the `cold` run did without.
+
+    A baseline that has filled them itself would show the same. That is ruled out where one line of code only reads
+    them, and the baseline never came to the other line that makes them.
+    """
+    reader = candidate.files[0].opener
+    writers = {opened.opener for opened in _opened_in(cold) if opened.path in candidate.paths}
+    if not writers or reader in writers or _shows(cold, SideEffect.HIDDEN_WRITTEN_UNSEEN):
+        return False
+    in_baseline = [opened for other in everything for opened in other.files if opened.path in candidate.paths]
+    if not in_baseline or any(opened.is_new or opened.opener != reader for opened in in_baseline):
+        return False
+    baseline = known.baseline
+    as_usual = {**{file.test: file for file in baseline.files}, **baseline.outcomes}
+    return _calls(cold) <= _calls(replace(cold, outcomes=as_usual))
 
 
 def _by_kind(candidate: Candidate, known: Knowledge) -> list[Candidate]:

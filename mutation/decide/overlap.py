@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from dataclasses import replace
 
 from ..model.enums import How
 from ..model.knowledge import Knowledge
@@ -19,7 +20,7 @@ def may_overlap(trial: Trial, known: Knowledge) -> bool:
     """
     if trial.purpose is not Purpose.PROOF or trial.concurrency is not Concurrency.EXCLUSIVE or not trial.tests:
         return False
-    return known.suite.jobs > 1 and trial.patience is not Patience.LONG and keep_to_themselves(trial.tests, known)
+    return known.suite.jobs > 1 and keep_to_themselves(trial.tests, known)
 
 
 def keep_to_themselves(tests: Collection[str], known: Knowledge) -> bool:
@@ -54,6 +55,18 @@ def stands_despite(run: TrialRun, neighbours: Collection[Trial], known: Knowledg
         # What a native tool writes cannot be seen, and a test is likeliest to collide with itself.
         return all(other.tests is not None and set(run.tests).isdisjoint(other.tests) for other in neighbours)
     return True
+
+
+def repeat_alone(trial: Trial, run: TrialRun) -> Trial:
+    """The trial that repeats a proof with no other beside it, as its `run` among others does not stand.
+
+    A test that has just had the long wait gets only its usual time, so that a hang holds up one job and not all.
+    """
+    failures = [outcome for outcome in run.outcomes.values() if outcome.failed]
+    has_hung = bool(failures) and all(failure.how is How.TIMEOUT for failure in failures)
+    if trial.patience is Patience.LONG and trial.is_mutated and has_hung:
+        return replace(trial, patience=Patience.GENEROUS)
+    return trial
 
 
 def may_come_of_load(failure: Outcome) -> bool:

@@ -56,6 +56,15 @@ def may_share_with_identical(trial: Trial) -> bool:
     return trial.purpose in (Purpose.CONTROL, Purpose.PROOF) and not trial.is_mutated
 
 
+def next_in_step(waiting: Mapping[str, Trial]) -> list[str]:
+    """Of experiments that take turns, those whose trial runs next: one with a mutant, or else all with the same."""
+    for name, trial in waiting.items():
+        if not may_share_with_identical(trial):
+            return [name]
+    first = next(iter(waiting.values()), None)
+    return [name for name, trial in waiting.items() if trial == first]
+
+
 def rank_of(trial: Trial, known: Knowledge, is_hurried: bool = False) -> Rank:
     """A trial's rank in the queue: its priority, and then its length.
 

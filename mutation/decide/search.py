@@ -87,6 +87,11 @@ def is_satisfied(evidence: Evidence, known: Knowledge, depth: Depth) -> bool:
     return How.ASSERTION in hows
 
 
+def has_only_hung(evidence: Evidence, known: Knowledge) -> bool:
+    """Whether all the mutant's catchers are timeouts, so that its proof takes a long wait."""
+    return {catch.how for catch in evidence.catchers(known).values()} == {How.TIMEOUT}
+
+
 def untried(tests: Iterable[str], evidence: Evidence) -> tuple[str, ...]:
     """Those of the tests that have not run with the mutant yet."""
     return tuple(test for test in tests if test not in evidence.tried)

@@ -11,7 +11,7 @@ from dataclasses import replace
 from ..model.catalog import Mutant
 from ..model.enums import pass_of
 from ..model.knowledge import Evidence, Knowledge
-from ..model.trial import Detour, Event, TrialRun
+from ..model.trial import Detour, Event, TrialRun, is_test
 from ..ways import way_of
 
 
@@ -38,21 +38,25 @@ def tests_with_direct_calls(pass_name: str, known: Knowledge) -> set[str]:
     return {*baseline.tests_where(pass_name, Event.DIRECT), *at_import, *known.switched_directly.get(pass_name, ())}
 
 
-def repeats_off(mutant: Mutant, known: Knowledge) -> bool:
+def repeats_off(mutant: Mutant, known: Knowledge, tests: Collection[str] | None = None) -> bool:
     """Whether the mutant has been the same as its pass's `off` in every run so far, as only pipelines call the pass.
 
-    Only the probes tell who made a call that they switch. A rule's item is left out, as `off` may come to delete it.
+    With `tests`, only their calls count, and those at import. Only the probes tell who made a call that they switch.
+    A rule's item is left out, as `off` may come to delete it.
     """
     if not mutant.kind.is_like_off_in_pipelines:
         return False
-    pass_, baseline = known.suite.catalog.pass_of(mutant.name), known.baseline
+    pass_ = known.suite.catalog.pass_of(mutant.name)
     if not way_of(pass_).switch.returns_noop or pass_.item or pass_.listing:
-        return False
-    if tests_with_direct_calls(pass_.name, known):
         return False
     if known.suite.acts_at_import([mutant.name]) != known.suite.acts_at_import([pass_.name]):
         return False
-    return baseline.tests_where(mutant.name, Event.REACHED) == baseline.tests_where(pass_.name, Event.REACHED)
+    reaching_only_off = set(known.baseline.tests_where(pass_.name, Event.REACHED))
+    reaching_only_off.difference_update(known.baseline.tests_where(mutant.name, Event.REACHED))
+    differing = reaching_only_off | tests_with_direct_calls(pass_.name, known)
+    if tests is None:
+        return not differing
+    return differing.isdisjoint(tests) and all(map(is_test, differing))
 
 
 def twins_of_off(mutants: Collection[Mutant], known: Knowledge) -> list[Mutant]:

@@ -9,7 +9,16 @@ from itertools import islice
 from ..decide.evidence import MetWholeSuite
 from ..decide.groups import idle_groups
 from ..decide.plan import Plan, cheapest_first
-from ..decide.search import Depth, is_quick_to_list, is_satisfied, may_act, runs_whole_suite, start_seconds, untried
+from ..decide.search import (
+    Depth,
+    has_only_hung,
+    is_quick_to_list,
+    is_satisfied,
+    may_act,
+    runs_whole_suite,
+    start_seconds,
+    untried,
+)
 from ..model.enums import pass_of
 from ..model.trial import Priority
 from .catches import CatchFinder
@@ -134,7 +143,7 @@ class FirstCatchSearch:
         else:
             finder.learn(MetWholeSuite())
             await finder.try_tests(None, fresh=self._depth is Depth.EXHAUSTIVE)
-        await finder.prove()
+        await self._check(name, proves_at_once=True)
         if self._is_satisfied(name):
             self._ended_by_catch.add(name)
         else:
@@ -143,17 +152,27 @@ class FirstCatchSearch:
     async def _try_in_turn(self, name: str, tests: Sequence[str], proves_at_once: bool) -> None:
         """Runs the tests with the mutant until it has a catch that is good enough, and that stands its checks."""
         finder = self._finders[name]
-        stand_the_checks = finder.prove if proves_at_once else finder.check_catches
-        await stand_the_checks()  # it may have catches already
+        await self._check(name, proves_at_once)  # it may have catches already
         left = untried(tests, finder.evidence)
         while left and not self._is_satisfied(name):
             await self._try_until_caught(name, left)
-            await stand_the_checks()
+            await self._check(name, proves_at_once)
             if finder.evidence.tried.isdisjoint(left):  # none of them ran, and another round would fare no better
                 break
             left = untried(left, finder.evidence)
         if self._is_satisfied(name):
             self._ended_by_catch.add(name)
+
+    async def _check(self, name: str, proves_at_once: bool) -> None:
+        """Checks the mutant's catches, and perhaps proves one. The long wait that proves a hang is left for the end."""
+        finder = self._finders[name]
+        if proves_at_once and not self._has_only_hung(name):
+            await finder.prove()
+        else:
+            await finder.check_catches()
+
+    def _has_only_hung(self, name: str) -> bool:
+        return has_only_hung(self._finders[name].evidence, self._trials.known)
 
     async def _try_until_caught(self, name: str, tests: Sequence[str]) -> None:
         """Runs the tests with the mutant, the cheapest first, and stops at a catch that is good enough.
@@ -187,7 +206,7 @@ class FirstCatchSearch:
                 continue
             if trials.deadline is not None or self._is_time_to_confirm(ended, clock() - confirmed_at):
                 confirmed = ended
-                await self._order.confirm(confirmed)
+                await self._order.confirm([name for name in ended if not self._has_only_hung(name)])
                 confirmed_at = clock()
 
     def _is_time_to_confirm(self, mutants: Collection[str], waited: float) -> bool:

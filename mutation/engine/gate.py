@@ -1,7 +1,7 @@
 """The gate's work: prove the lock again, and search the suite for what that leaves open."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence, Set
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
 
@@ -14,6 +14,7 @@ from ..decide.order import confirmed_proof
 from ..decide.recheck import GateOptions, as_finding, careful_baseline, is_all_skipped, locked_baselines, recheck
 from ..decide.search import Depth
 from ..decide.unlisted import names_passed_over, never_traced
+from ..decide.unwired import repeats_off
 from ..model.baseline import Baseline
 from ..model.catalog import Mutant
 from ..model.enums import pass_of
@@ -115,11 +116,26 @@ async def _recheck_lock(trials: TrialRunner, proofs: Mapping[str, Proof], result
     for name, proof in proofs.items():
         with_catcher[proof.tests[-1]].append(name)
 
-    async def recheck_in_turn(names: Sequence[str]) -> None:
-        for name in names:
-            experiment = recheck(name, proofs[name], controls.get(proofs[name].tests), trials.known)
-            if answer := await trials.conduct(experiment):
+    async def run_lines(names: Iterable[str]) -> None:
+        lines = {name: recheck(name, proofs[name], controls.get(proofs[name].tests), trials.known) for name in names}
+        async for name, answer in trials.conduct_in_step(lines):
+            if answer:
                 results[name] = rechecked_result(mutant_named[name], answer, trials.known)
+
+    def is_like_its_off(name: str) -> bool:
+        has_same_line = proofs[name] == proofs.get(pass_of(name))
+        return has_same_line and repeats_off(mutant_named[name], trials.known, proofs[name].tests)
+
+    async def recheck_in_turn(names: Sequence[str]) -> None:
+        twins = list(filter(is_like_its_off, names))
+        await run_lines(name for name in names if name not in twins)
+        # The trials of `off` may have shown by now that the two differ.
+        holding = {name for name in names if name in results and results[name].proof}
+        proved = [name for name in twins if pass_of(name) in holding and is_like_its_off(name)]
+        for name in proved:
+            proof = replace(proofs[name], how=proof_of(results[pass_of(name)]).how)
+            results[name] = rechecked_result(mutant_named[name], proof, trials.known)
+        await run_lines(name for name in twins if name not in proved)
 
     # A test is likeliest to collide with itself, so the lines that share a catcher take turns.
     await together(map(recheck_in_turn, with_catcher.values()))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ..decide.evidence import SearchEnded
 from ..decide.order import worth_a_whole_run
 from ..decide.plan import Plan
-from ..decide.search import Depth, needing_one_catch, plans_for
+from ..decide.search import Depth, has_only_hung, needing_one_catch, plans_for
 from ..decide.unwired import repeats_off, twins_of_off
 from ..model.catalog import Mutant
 from ..model.knowledge import Evidence
@@ -125,8 +125,6 @@ class Search:
 
         async def reach_verdicts() -> None:
             gaps.update(await self._reach_verdicts(first, exact=() if is_hurried else exact))
-            for name in gaps:
-                self._finders[name].learn(SearchEnded())
             trials.progress.stage("Completing the lists")
             lists.verdicts_are_in()
 
@@ -140,6 +138,7 @@ class Search:
         still_open = [name for name in self._plans if name not in gaps or self._finders[name].has_catcher]
         await self._order.prove(still_open)
         await self._confirm(still_open, lists_differences=True)
+        await compare_irs(trials, {name: self._finders[name] for name in self._plans}, lists_all=True)
 
     async def _reach_verdicts(self, first: FirstCatchSearch, exact: Collection[str]) -> list[str]:
         """Proves the catches that have been found, and gives the mutants that are left as gaps.
@@ -147,20 +146,25 @@ class Search:
         The `exact` mutants get a run of the whole suite each, which their lists need and which confirms a catch too.
         """
         self._trials.progress.stage("Confirming")
-        names = list(self._plans)
+        # It takes a minute to tell a hang from a slow test, and no other verdict is to wait for that.
+        hanging = [name for name in self._plans if has_only_hung(self._finders[name].evidence, self._trials.known)]
+        others = [name for name in self._plans if name not in hanging]
         # The run with all uncaught passes off is the longest, and confirms catches on its way, so it starts at once.
-        checks = [self._finders[name].prove(awaits_detour=True) for name in names]
-        await together([self._uncaught.run(names), *checks])
+        checks = [self._finders[name].prove(awaits_detour=True) for name in others]
+        await together([self._uncaught.run(others), *checks])
         await self._order.list_exactly(exact)
-        await self._order.prove(names)
+        await self._order.prove(others)
         await first.try_idle(await first.go_on())
         will_be_listed = self._depth is Depth.ALL and self._trials.deadline is None
-        return await self._confirm(names, lists_differences=will_be_listed or self._depth is Depth.EXHAUSTIVE)
+        lists_differences = will_be_listed or self._depth is Depth.EXHAUSTIVE
+        gaps = await self._confirm(others, lists_differences)
+        await self._order.prove(hanging)
+        return gaps + await self._confirm(hanging, lists_differences)
 
     async def _confirm(self, names: Sequence[str], lists_differences: bool) -> list[str]:
         """Confirms these mutants' catches, and gives those without one every other chance, so that a gap is really one.
 
-        It gives the gaps. With `lists_differences`, one inside a pass gets all the tests in which its IR differs.
+        It settles the gaps, and gives them. With `lists_differences`, one inside a pass gets all its other IRs.
         """
         trials = self._trials
         finders = {name: self._finders[name] for name in names}
@@ -174,5 +178,8 @@ class Search:
         await try_deletion(trials, finders)
         await check_session_end(trials, finders)
         await check_switches(trials, {name: finder.evidence for name, finder in self._finders.items()}, names)
-        await compare_irs(trials, {name: self._finders[name] for name in self._plans}, lists_differences)
-        return [name for name in gaps if not finders[name].has_catcher]
+        await compare_irs(trials, finders, lists_differences)
+        gaps = [name for name in gaps if not finders[name].has_catcher]
+        for name in gaps:
+            finders[name].learn(SearchEnded())
+        return gaps

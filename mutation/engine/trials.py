@@ -1,7 +1,7 @@
 """Runs trials on an executor, and keeps what they show of the suite."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,13 +10,14 @@ from typing import Any, TypeVar
 from ..decide.failure import endings, find_passing_control, variation, with_losses
 from ..decide.knowledge import Experiment, Finding, is_in_baseline, with_finding
 from ..decide.limits import with_times_of
-from ..decide.overlap import may_overlap, stands_despite
+from ..decide.overlap import may_overlap, repeat_alone, stands_despite
 from ..decide.schedule import (
     concurrency_of,
     expected_seconds,
     key_of,
     may_share_run,
     may_share_with_identical,
+    next_in_step,
     prepare,
     rank_of,
 )
@@ -174,6 +175,24 @@ class TrialRunner:
             found: Value = end.value
             return found
 
+    async def conduct_in_step(self, experiments: Mapping[str, Experiment[Value]]) -> AsyncIterator[tuple[str, Value]]:
+        """Runs experiments on the same tests, one trial at a time, and gives what each finds under its name.
+
+        Those that wait for a trial with a mutant go first, so that the rest can share one run without any.
+        """
+        runs: dict[str, Any] = dict.fromkeys(experiments)  # to send to each; None starts it
+        waiting: dict[str, Trial] = {}
+        while runs:
+            for name, run in runs.items():
+                try:
+                    waiting[name] = experiments[name].send(run)
+                except StopIteration as end:
+                    yield name, end.value
+            runs = {}
+            if names := next_in_step(waiting):
+                runs = dict.fromkeys(names, await self.run(waiting[names[0]]))
+                waiting = {name: trial for name, trial in waiting.items() if name not in runs}
+
     async def _recorded_attempts(self, trial: Trial, live: Live | None) -> list[TrialRun]:
         """Takes the trial's runs from the record of a resumed run, or else runs it and adds them to the record."""
         key = key_of(trial, self.known)
@@ -210,7 +229,7 @@ class TrialRunner:
         run, neighbours = await self._run_on_a_job(replace(trial, concurrency=Concurrency.SHARED), live, on_start)
         if stands_despite(run, neighbours, self.known):
             return [replace(run, trial=replace(run.trial, concurrency=trial.concurrency))]
-        alone, _ = await self._run_on_a_job(trial, live)
+        alone, _ = await self._run_on_a_job(repeat_alone(trial, run), live)
         return [run, alone]
 
     async def _run_on_a_job(

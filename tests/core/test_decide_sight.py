@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import pytest
 from shorthands import FIRES, IDLE, A, B, C, conduct, evidence_of, failed, known_from, passed, run_of
 
 from passcov.decide.cache_readers import backwards_trial, open_to_readers, trials_for_readers
@@ -46,6 +47,20 @@ def test_of_all_the_files_only_the_cache_is_hidden():
 def test_a_file_that_is_written_again_and_uncovers_no_call_is_no_cache():
     found, trials = caches_found(EXPECTED)
     assert (found, [bool(trial.hidden) for trial in trials]) == (DiskCaches(), [True, False])
+
+
+@pytest.mark.parametrize(
+    ("writer", "is_cache", "trials"), [("store", False, 1), ("load", False, 2), ("store", True, 2)]
+)
+def test_the_baseline_stands_for_the_run_with_the_files_only_where_it_cannot_have_filled_them(writer, is_cache, trials):
+    def answer(trial):
+        if not trial.hidden:
+            return TrialRun(trial, {A: passed(A, q=FIRES)}, notes=(ENTRY,))
+        calls = {"p": FIRES} if is_cache else {}
+        return TrialRun(trial, {A: passed(A, q=FIRES, **calls)}, notes=(replace(ENTRY, opener=writer, is_new=True),))
+
+    found, tried = conduct(find_disk_caches(known_from(passed(A, q=FIRES), notes=[ENTRY])), answer)
+    assert (bool(found.hidden), len(tried)) == (is_cache, trials)
 
 
 def test_a_cache_in_several_folders_is_hidden_whole():

@@ -5,10 +5,11 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
-from simulation import Row, Table, TableExecutor, catching, matrix, simulate, timed_matrix
+from simulation import Row, Table, TableExecutor, catching, gate, matrix, simulate, timed_matrix
 
 from passcov.decide.search import Depth
 from passcov.engine.matrix import fill_matrix
+from passcov.model.gate import GateStatus, Lock
 from passcov.model.trial import Concurrency, Event, Outcome, Priority, Purpose, Status
 from passcov.report.result import result_of
 
@@ -124,6 +125,43 @@ def test_the_last_mutant_to_be_searched_for_uses_all_the_jobs():
     table = Table(("p",), rows)
     _, seconds = timed_matrix(TableExecutor(table, 8), Depth.FIRST)
     assert seconds < 1.5 * 320  # the run with all uncaught passes off takes 320
+
+
+def test_the_gate_runs_a_catcher_once_for_each_pass_and_once_for_all_their_controls():
+    rows = {IT: catching(*PASSES, seconds=2.0)}
+    lock = gate(executor_for(rows), Lock(), updates=True).lock
+    assert len(lock.caught) == 2 * len(PASSES)
+    executor = executor_for(rows)
+    assert set(gate(executor, lock).statuses.values()) == {GateStatus.HOLDS}
+    assert runs_of(IT, executor) == {**dict.fromkeys(PASSES, 1), None: 1}
+
+
+def test_the_gate_runs_unwired_itself_once_a_test_makes_up_for_the_pipeline():
+    lock = gate(executor_for({IT: catching("p")}, ("p",)), Lock(), updates=True).lock
+    statuses = gate(executor_for({IT: catching("p", falls_back=True)}, ("p",)), lock).statuses
+    assert statuses == {"p": GateStatus.HOLDS, "p@unwired": GateStatus.UNCAUGHT}
+
+
+# Hangs
+
+
+@pytest.mark.parametrize(("shares", "minutes"), [(False, 1), (True, 4)])
+def test_hangs_get_their_minute_side_by_side_unless_their_tests_share_something(shares, minutes):
+    rows = {f"test_{name}.py::test_it": catching(name, how="hang", shares=shares) for name in PASSES[:4]}
+    executor = executor_for(rows, PASSES[:4], jobs=4)
+    result, seconds = timed_matrix(executor, Depth.FIRST)
+    assert (set(verdicts(result).values()), seconds // 60) == ({"caught"}, minutes)
+    for name in PASSES[:4]:
+        proofs = [run for run in executor.runs if run.trial.purpose is Purpose.PROOF and name in run.trial.mutants]
+        assert max(outcome.seconds for run in proofs for outcome in run.outcomes.values()) >= 60
+        assert id(proofs[-1].trial) not in executor.had_company
+
+
+@pytest.mark.parametrize("depth", [Depth.FIRST, Depth.ALL])
+def test_no_other_verdict_waits_for_the_proof_of_a_hang(depth):
+    rows = {IT: catching("p", how="hang"), "test_c.py::test_q": catching("q"), "test_c.py::test_r": fires("r")}
+    found = matrix(executor_for(rows, ("p", "q", "r")), depth, budget=30).passes
+    assert [found[name].verdict for name in "pqr"] == ["unknown", "caught", "missed"]
 
 
 # Verdicts before lists
