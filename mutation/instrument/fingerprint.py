@@ -1,14 +1,16 @@
 """Tells whether an IR has changed."""
 
 import re
+import sys
 import weakref
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property, lru_cache
-from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from itertools import chain, compress
+from types import BuiltinFunctionType, FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any
 
 from ..discovery.objects import attributes_of, load
@@ -18,14 +20,37 @@ Fingerprint = Callable[[Any], object]  # gives equal values for an IR before and
 MAX_OBJECTS = 2_000_000
 
 _ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, range, slice})
-_COMPARED_BY_NAME = (type, FunctionType, BuiltinFunctionType, MethodType, ModuleType)
+_COMPARED_BY_NAME = (type, FunctionType, BuiltinFunctionType, MemberDescriptorType, MethodType, ModuleType)
 _ADDRESS = re.compile(r"0x[0-9a-f]{9,12}\b")
 # Signs that a text leaves something out. NumPy and torch print arrays rounded even where they do not cut them short.
 _SIGNS_OF_OMISSION = ("...", "\u2026", " at 0x", "array(", "tensor(")
 # The names of attributes that hold a cache, and so can change while the IR does not.
 _CACHE_NAME = re.compile(r"^_.*(cache|memo(?!ry))|(cache[sd]?|memo)$|^(cached|memoized)_|^_*hash_*$")
+_TAKEN_APART_OTHERWISE = (
+    *_COMPARED_BY_NAME,
+    Enum,
+    weakref.ref,
+    dict,
+    list,
+    tuple,
+    set,
+    frozenset,
+    deque,
+    int,
+    float,
+    str,
+)
+_SETS = (set, frozenset)
+_OWN_HASHES = sys.hash_info.modulus  # each number from 0 up to this is its own hash, which no other of them has
+_NONE = hash(("None", 0))  # None's own hash differs between processes
 _FEW_OBJECTS = 5000
 _WORDS_TO_BE_SURE = 4
+_MOST_READERS = 4096
+
+_Reader = Callable[[Any, bool], tuple[str, Sequence[Any]]]
+_READERS: dict[type, _Reader] = {}
+_address_of = object.__hash__  # `id` is slow under an audit hook
+_attribute_of = object.__getattribute__
 
 
 class UnseeableError(Exception):
@@ -165,37 +190,113 @@ def structure(ir: Any, words: set[str] | None = None, most: int = MAX_OBJECTS, w
     """
     if _is_opaque(ir):
         raise UnseeableError(f"a {type(ir).__name__} shows no state")
-    digests: dict[int, int] = {}  # by the id of each object that was met
-    kept: list[Any] = []  # so that no id is used twice
-    root: list[int] = []
-    # IRs are too deep for recursion. Each entry is an object, its parts that are left, and the digests of the others.
-    stack: list[tuple[Any, Iterator[Any], list[int]]] = [(None, iter([ir]), root)]
-    while stack:
-        holder, parts, collected = stack[-1]
+    digests: dict[int, int] = {}  # by the address of each object that was met
+    kept: list[Any] = []  # so that no address is used twice
+    # The object at hand: its address, its parts that are left, and what stands for its label and the other parts.
+    address, parts, is_unordered = 0, iter([ir]), False
+    collected: list[Hashable] = []
+    stack = []  # the same for the objects above it, since IRs are too deep for recursion
+    while True:
         for part in parts:
-            if type(part) in _ATOMS:
-                collected.append(hash(part if type(part) is bytes else repr(part)))
-                if words is not None and type(part) is str and part:
+            kind = type(part)
+            if kind is str and part:
+                collected.append(part)
+                if words is not None:
                     words.add(part)
-            elif (key := id(part)) in digests:  # `id` is slow under an audit hook
+            elif kind is int and 0 <= part < _OWN_HASHES:
+                collected.append(part)
+            elif part is None:
+                collected.append(_NONE)
+            elif kind in _ATOMS:
+                collected.append((part,) if kind is bytes else (repr(part), 0))
+            elif (key := _address_of(part)) in digests:
                 collected.append(digests[key])
             else:
                 if len(kept) > most:
                     raise UnseeableError(f"its IR reaches more than {most:,} objects")
-                label, inner = _parts(part, with_caches)
                 kept.append(part)
-                digests[key] = len(stack)  # what a cycle back to it counts as
-                stack.append((part, iter(inner), [hash(label)]))
+                stack.append((address, parts, is_unordered, collected))
+                digests[key] = ~len(stack) - 1  # what a cycle back to it counts as
+                label, inner = (_READERS.get(kind) or _reader_of(kind))(part, with_caches)
+                address, parts, is_unordered, collected = key, iter(inner), issubclass(kind, _SETS), [label]
                 break
-        else:  # all of the holder's parts are done
-            stack.pop()
-            if stack:
-                is_unordered = isinstance(holder, set | frozenset)
-                digest = digests[id(holder)] = hash(tuple(sorted(collected) if is_unordered else collected))
-                _, _, collected_above = stack[-1]
-                collected_above.append(digest)
-    Effort.objects += len(kept)
-    return root[0]
+        else:  # all of its parts are done
+            if not stack:
+                Effort.objects += len(kept)
+                return hash(collected[0])
+            digest = digests[address] = hash(tuple(sorted(map(hash, collected)) if is_unordered else collected))
+            address, parts, is_unordered, collected = stack.pop()
+            collected.append(digest)
+
+
+def _reader_of(kind: type) -> _Reader:
+    """The quickest function that takes the objects of this class apart as `_parts` does. It is kept for the next."""
+    if len(_READERS) > _MOST_READERS:  # some tests make classes without end
+        _READERS.clear()
+    reader: _Reader = _parts
+    if kind in (list, tuple):
+        reader = _parts_of_sequence
+    elif kind is dict:
+        reader = _parts_of_dict
+    elif _holds_only_attributes(kind):
+        reader = _AttributeReader(kind).parts
+    _READERS[kind] = reader
+    return reader
+
+
+def _parts_of_sequence(value: Sequence[Any], _: bool) -> tuple[str, Sequence[Any]]:
+    return "list" if type(value) is list else "tuple", value
+
+
+def _parts_of_dict(value: dict[Any, Any], _: bool) -> tuple[str, Sequence[Any]]:
+    return "dict", [*chain.from_iterable(value.items())]
+
+
+def _holds_only_attributes(kind: type) -> bool:
+    """Whether all that counts of this class's objects is in their attributes, as for most nodes of an IR."""
+    if issubclass(kind, _TAKEN_APART_OTHERWISE) or kind.__module__ == "logging":
+        return False
+    if hasattr(kind, "SerializeToString") or hasattr(kind, "tolist"):
+        return False
+    is_proxy = any("__class__" in vars(base) for base in kind.__mro__[:-1])  # `isinstance` may take it for anything
+    return not is_proxy
+
+
+class _AttributeReader:
+    """Takes the objects of one class apart, and works out only once which of their attributes count."""
+
+    def __init__(self, kind: type) -> None:
+        with_slots = [vars(base) for base in kind.__mro__ if "__slots__" in vars(base)]
+        self._slots = [
+            (name, slot) for own in with_slots for name, slot in own.items() if type(slot) is MemberDescriptorType
+        ]
+        # For the names of an object's attributes: its label, and whether each counts, or None if all do.
+        self._layouts: dict[tuple[Any, ...], tuple[str, list[bool] | None]] = {}
+
+    def parts(self, value: Any, with_caches: bool) -> tuple[str, Sequence[Any]]:
+        """As `_parts`."""
+        try:
+            state = _attribute_of(value, "__dict__")
+        except (AttributeError, TypeError):
+            state = {}
+        if self._slots:
+            state = dict(state)
+            for name, slot in self._slots:
+                try:  # noqa: SIM105 (`suppress` would take most of the time)
+                    state[name] = slot.__get__(value)
+                except AttributeError:
+                    pass
+        key = with_caches, *state
+        layout = self._layouts.get(key)
+        if layout is None:
+            kind: type = type(value)
+            counts = [_is_state(kind, name, with_caches) for name in state]
+            if not any(counts):  # its `repr` may tell more
+                return _parts(value, with_caches)
+            label = kind.__qualname__ + "".join(map(str, compress(state, counts)))
+            layout = self._layouts[key] = label, None if all(counts) else counts
+        label, counted = layout
+        return label, [*state.values()] if counted is None else [*compress(state.values(), counted)]
 
 
 def _is_opaque(ir: Any) -> bool:

@@ -86,6 +86,8 @@ class Look:
         If so, this call does just what the inherited method would do alone, and has not fired.
         """
         call = self._call
+        if not call.inherits_noop:  # only then does it matter, and the look may be costly
+            return
         now = call.frame.f_locals
         is_untouched = all(now.get(name) is value for name, value in call.arguments.items())
         self._declined = is_untouched and (self.before is MISSING or self._fingerprint(call.ir) == self.before)

@@ -88,6 +88,7 @@ class _Prober(ast.NodeTransformer):
         """Looks up the places in `file` that need probes. If it `is_changed`, every function reports that it runs."""
         self._is_changed = is_changed
         self._sites = {site.position: n for n, site in enumerate(pass_sites(catalog)) if site.file == file}
+        self._methods = {site.position for site in pass_sites(catalog) if site.file == file and site.is_method}
         self._pipelines = {site.position for site in catalog.pipelines if site.file == file}
         closures = (pass_ for pass_ in catalog.passes if pass_.identity.kind == "closure")
         self._closures = {site.position for pass_ in closures for site in pass_.sites if site.file == file}
@@ -208,7 +209,7 @@ class _Prober(ast.NodeTransformer):
                 _report_result(statement, is_forwarded=statement in forwards)
             _report_yields(node)
             switch = _at(ast.If(_probe("is_off"), _switched_off(node), []), anchor)
-            body = [_at(ast.With([ast.withitem(_probe("enter", self._sites[position]))], [switch, *body]), anchor)]
+            body = [_at(ast.With([ast.withitem(self._entering(node))], [switch, *body]), anchor)]
         if self._is_changed:
             body.insert(0, _at(ast.Expr(_probe("touch")), anchor))
         node.body[start:] = body
@@ -216,6 +217,14 @@ class _Prober(ast.NodeTransformer):
             decorator = ast.Attribute(ast.Name(RUNTIME, ast.Load()), "own_code", ast.Load())
             node.decorator_list.append(_at(decorator, node))
         return node
+
+    def _entering(self, function: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.Call:
+        """The probe that begins a call of a pass's function. That of a method is also given its `self`."""
+        position = position_of(function)
+        positional = function.args.posonlyargs + function.args.args
+        if position in self._methods and positional:
+            return _probe("enter", self._sites[position], ast.Name(positional[0].arg, ast.Load()))
+        return _probe("enter", self._sites[position])
 
     def visit_AsyncFunctionDef(self, node: ast.AsyncFunctionDef) -> ast.AST:
         """Treats a coroutine like any other function."""

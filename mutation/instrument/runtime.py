@@ -58,6 +58,8 @@ class Runtime:
         self._numbers = catalog.number_of
         sites = pass_sites(catalog)
         self._sites = [(site, PassIdentifier(passes)) for site, passes in sites.items()]
+        # Whether a function's probe tells enough to see at a glance that the pass has called itself.
+        self._can_recur = [not site.is_lazy and site.name != "<lambda>" for site in sites]
         self._lazy_sites = [(number, site) for number, site in enumerate(sites) if site.is_lazy]
         # A compiler's own switch works from outside, so the body of such a pass still runs if it is called.
         self._switched_by_probes = {
@@ -88,14 +90,20 @@ class Runtime:
 
     # A pass's own probes
 
-    def enter(self, site_number: int, frame: FrameType | None = None) -> AbstractContextManager[None]:
+    def enter(
+        self, site_number: int, receiver: Any = None, frame: FrameType | None = None
+    ) -> AbstractContextManager[None]:
         """Begins a call of a pass's function, and gives the context for the `with` around its body.
 
-        `site_number` is the function's index, which was written into its probe. `frame` defaults to the caller's.
+        `site_number` is the function's index, which was written into its probe, and `receiver` is a method's `self`.
+        `frame` defaults to the caller's.
         """
         if threading.get_ident() in self._observer.looking:  # passcov itself is running the compiler's code
             return _NOT_A_PASS
-        call = self._call(site_number, frame or _getframe(1))
+        frame = frame or _getframe(1)
+        if self._calls and self._can_recur[site_number] and (recursion := self._stack.recursion(frame, receiver)):
+            return recursion
+        call = self._call(site_number, frame)
         return self._begin(call) if call else _NOT_A_PASS
 
     def is_off(self) -> bool:
@@ -166,7 +174,7 @@ class Runtime:
         A lambda cannot hold a `with`, and wrapping it in another function would change its scope.
         """
         frame = _getframe(1)
-        return InLambda(self.enter(site_number, frame), self._calls, frame).leave
+        return InLambda(self.enter(site_number, frame=frame), self._calls, frame).leave
 
     @staticmethod
     def own_code(function: FunctionType) -> FunctionType:

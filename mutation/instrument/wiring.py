@@ -15,6 +15,7 @@ from ..model.trial import SideEffect
 from ..protocol.shared_flags import WATCHING, SharedFlags
 from .call import Call
 
+_NEARBY_FRAMES = range(12)
 _real_path = cache(os.path.realpath)
 _getpid = os.getpid  # bound now, since a test may mock it
 
@@ -50,6 +51,23 @@ class PipelineRun:
         return self._pid != _getpid() and not self._shared.is_in_pipeline(self._pid)
 
 
+class Recursion:
+    """The context of a call that a pass makes of itself. It is no call of its own to switch off or to look at."""
+
+    __slots__ = ("_frame", "_receivers")
+
+    def __init__(self, receivers: dict[FrameType, Any], frame: FrameType) -> None:
+        """`receivers` lists the call under its `frame` already, and does until it ends."""
+        self._receivers = receivers
+        self._frame = frame
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        del self._receivers[self._frame]
+
+
 class CallStack:
     """The calls of passes and of pipelines that are running in this process, each under its frame."""
 
@@ -57,10 +75,34 @@ class CallStack:
         self._has_pipelines = has_pipelines
         self.calls: dict[FrameType, Call] = {}
         self.pipelines: dict[FrameType, PipelineRun] = {}
+        self._recursions: dict[FrameType, Any] = {}  # with the `self` of each, and not among the `calls`
 
     def attach(self, shared: SharedFlags) -> None:
         """Reports to these flags from now on."""
         self._shared = shared
+
+    def recursion(self, frame: FrameType, receiver: Any) -> Recursion | None:
+        """The context for the call in this frame, if the nearest pass above it is the same function of the same object.
+
+        A visitor calls itself for each node, so this is kept quick, and gives up on a caller that is far away.
+        """
+        recursions, calls, pipelines = self._recursions, self.calls, self.pipelines
+        above = frame.f_back
+        for _ in _NEARBY_FRAMES:
+            if above is None or above in pipelines:
+                return None
+            if above in recursions:
+                outer_receiver = recursions[above]
+            elif call := calls.get(above):
+                outer_receiver = next(iter(call.arguments.values()), None) if call.site.is_method else None
+            else:
+                above = above.f_back
+                continue
+            if outer_receiver is not receiver or above.f_code is not frame.f_code:
+                return None
+            recursions[frame] = receiver
+            return Recursion(recursions, frame)
+        return None
 
     def is_in_pipeline(self, frame: FrameType | None) -> bool:
         """Whether a call from this frame is a pipeline's, with no other pass in between."""
