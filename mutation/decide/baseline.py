@@ -68,10 +68,33 @@ def stretch_of_suite(
             baseline = _with_outcomes(baseline, again, again.outcomes, suite)
         elif baseline.was_split or earlier:
             alone = replace(alone, tests=earlier + tests)
-            baseline = yield alone
+            baseline = yield from _in_one_piece(baseline, red_tests, alone, suite)
     if _doubted(baseline):
         baseline = yield from _with_doubts_settled(baseline, alone, suite)
     return baseline
+
+
+def _in_one_piece(first: Baseline, red_tests: Collection[str], alone: Trial, suite: Suite) -> Watching:
+    """Runs the red tests of a divided baseline again, behind all the tests before them. `alone` has those and the rest.
+
+    The tests behind the last red one have passed, and are left out where that saves time.
+    """
+    tests = alone.tests or ()
+    end = max(index for index, test in enumerate(tests) if test in red_tests) + 1
+    if tests != tuple(first.outcomes) or first.cost(tests[end:]) < _WORTH_SPLITTING_SECONDS:
+        return (yield alone)
+    again = yield replace(alone, tests=tests[:end])
+    return replace(
+        _with_outcomes(first, again, again.outcomes, suite),
+        opening=again.opening,
+        in_sharing_files=first.in_sharing_files | again.in_sharing_files,
+        peak_memory=max(first.peak_memory, again.peak_memory),
+        programs={**first.programs, **again.programs},
+        opened={
+            test: [*first.opened.get(test, ()), *again.opened.get(test, ())]
+            for test in {**first.opened, **again.opened}
+        },
+    )
 
 
 def _with_doubts_settled(first: Baseline, alone: Trial, suite: Suite) -> Watching:

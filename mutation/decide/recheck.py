@@ -1,6 +1,6 @@
 """What the gate runs: each line of the lock once more, and a search for what that leaves open."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from ..model.catalog import Catalog, Mutant
@@ -118,17 +118,48 @@ def locked_baselines(proofs: Iterable[Proof]) -> dict[tuple[str, ...], Trial]:
     return {tests: Trial(Purpose.BASELINE, only_tests(tests), shares_cores=True) for tests in sequences if tests}
 
 
-def careful_baseline(run: TrialRun) -> Trial | None:
-    """The trial that gives a locked test a second chance, if it failed or skipped in this baseline run.
+def careful_baseline(run: TrialRun, skip_needlessly: Collection[str] = ()) -> Trial | None:
+    """The trial that gives a locked test a second chance, if it failed in this baseline run or is one of those named.
 
-    It may have done so only in a fork, beside another trial, or because an IR was printed.
+    It may have failed or skipped only in a fork, beside another trial, or because an IR was printed.
     """
-    if not run.trial.tests:
+    outcome = _last_outcome(run)
+    if outcome is None or not (outcome.failed or (outcome.skipped_itself and outcome.test in skip_needlessly)):
         return None
-    outcome = run.outcome_of(run.trial.tests[-1])
-    if outcome is None or not (outcome.failed or outcome.skipped_itself):
-        return None
-    return replace(run.trial, fresh=True, watch_level=WatchLevel.STRUCTURE, concurrency=Concurrency.EXCLUSIVE)
+    return _carefully(run.trial)
+
+
+def _last_outcome(run: TrialRun) -> Outcome | None:
+    """How the last of the trial's tests ended, which in the run of a proof is the catcher."""
+    return run.outcome_of(run.trial.tests[-1]) if run.trial.tests else None
+
+
+def _carefully(trial: Trial) -> Trial:
+    return replace(trial, fresh=True, watch_level=WatchLevel.STRUCTURE, concurrency=Concurrency.EXCLUSIVE)
+
+
+def needless_skips(controls: Iterable[TrialRun]) -> Experiment[set[str]]:
+    """Finds the locked tests that skipped themselves in these runs, and may not where they are run with more care.
+
+    Each such run takes a new process, so one is made for all of them first. A test that skips there for the same reason
+    would do so in a process of its own.
+    """
+    skips: dict[str, Outcome] = {}
+    tests: dict[str, None] = {}
+    for control in controls:
+        outcome = _last_outcome(control)
+        if outcome and outcome.skipped_itself and control.trial.watch_level is WatchLevel.TEXT:
+            skips[outcome.test] = outcome
+            tests |= dict.fromkeys(control.trial.tests or ())
+    if not skips:
+        return set()
+    run = yield _carefully(Trial(Purpose.BASELINE, tuple(tests), watch=True))
+    again = {test: run.outcomes.get(test) for test in skips}
+    return {test for test, outcome in again.items() if outcome is None or not _skips_alike(outcome, skips[test])}
+
+
+def _skips_alike(one: Outcome, other: Outcome) -> bool:
+    return one.skipped_itself and other.skipped_itself and one.mark == other.mark
 
 
 def recheck(mutant: str, proof: Proof, control: TrialRun | None, known: Knowledge) -> Experiment[Proof | Reason | None]:

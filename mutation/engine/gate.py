@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from ..decide.gap_evidence import update_evidence
 from ..decide.gate import best_results, for_named_passes, proof_of, rule, surely_gone, update
@@ -11,7 +12,15 @@ from ..decide.ids import by_ids, holders_of, unknown_passes
 from ..decide.likely import idle_tests, nearby_tests, sure_catches
 from ..decide.markers import claims
 from ..decide.order import confirmed_proof
-from ..decide.recheck import GateOptions, as_finding, careful_baseline, is_all_skipped, locked_baselines, recheck
+from ..decide.recheck import (
+    GateOptions,
+    as_finding,
+    careful_baseline,
+    is_all_skipped,
+    locked_baselines,
+    needless_skips,
+    recheck,
+)
 from ..decide.search import Depth
 from ..decide.unlisted import names_passed_over, never_traced
 from ..decide.unwired import repeats_off
@@ -109,9 +118,27 @@ def gate_of(
 
 
 async def _recheck_lock(trials: TrialRunner, proofs: Mapping[str, Proof], results: Results) -> None:
-    """Runs each line of the lock again, and adds to `results` those that hold or cannot be tried here."""
-    mutant_named = trials.suite.catalog.mutant_named
+    """Runs each line of the lock again, and adds to `results` those that hold or cannot be tried here.
+
+    A test that skips itself may have caught its mutant before that. Only where it has not does the skip matter.
+    """
     controls = await _watch_locked_tests(trials, proofs)
+    await _recheck_lines(trials, proofs, controls, results)
+    unproved = {name: proof for name, proof in proofs.items() if name not in results or not results[name].proof}
+    in_doubt = [controls[proof.tests] for proof in unproved.values() if proof.tests in controls]
+    if skip_needlessly := await trials.conduct(needless_skips(in_doubt)):
+        controls = await _watch_locked_tests(trials, proofs, skip_needlessly)
+        again = {name: proof for name, proof in unproved.items() if proof.tests[-1] in skip_needlessly}
+        for name in again:
+            results.pop(name, None)
+        await _recheck_lines(trials, again, controls, results)
+
+
+async def _recheck_lines(
+    trials: TrialRunner, proofs: Mapping[str, Proof], controls: Mapping[tuple[str, ...], TrialRun], results: Results
+) -> None:
+    """Runs these lines of the lock off and on. `controls` has the baseline run of each one's tests."""
+    mutant_named = trials.suite.catalog.mutant_named
     with_catcher: dict[str, list[str]] = defaultdict(list)
     for name, proof in proofs.items():
         with_catcher[proof.tests[-1]].append(name)
@@ -141,14 +168,18 @@ async def _recheck_lock(trials: TrialRunner, proofs: Mapping[str, Proof], result
     await together(map(recheck_in_turn, with_catcher.values()))
 
 
-async def _watch_locked_tests(trials: TrialRunner, proofs: Mapping[str, Proof]) -> dict[tuple[str, ...], TrialRun]:
+async def _watch_locked_tests(
+    trials: TrialRunner, proofs: Mapping[str, Proof], skip_needlessly: Collection[str] = ()
+) -> dict[tuple[str, ...], TrialRun]:
     """Takes a baseline of the tests in the lock alone. Gives the run of each proof's tests, to serve as its control."""
     if is_all_skipped(trials.suite):  # each line will say that its test is skipped, which tells more than an error
         return {}
     trials.suite.require_tests()
     trials.progress.stage("Proving the lock")
     baselines = locked_baselines(proofs.values())
-    runs_of_each = await take_baseline_of(trials, baselines.values(), again=careful_baseline)
+    runs_of_each = await take_baseline_of(
+        trials, baselines.values(), again=partial(careful_baseline, skip_needlessly=skip_needlessly)
+    )
     controls = {}
     for tests, runs in zip(baselines, runs_of_each, strict=True):
         controls[tests] = runs[0] if runs else TrialRun(baselines[tests], {})  # a line that is a file runs no test

@@ -48,6 +48,13 @@ def test_a_test_that_fails_only_in_a_split_run_is_neither_red_nor_flaky():
     assert (found.red, found.flaky, trials[1:]) == (set(), set(), [ALONE])
 
 
+def test_the_slow_tests_behind_the_last_red_one_do_not_run_again():
+    split = Baseline({A: passed(A), B: failed(B), C: passed(C, seconds=60)}, was_split=True)
+    found, trials = conduct(whole_suite(SUITE, True), in_turn(split, baseline(tests=[A, B], opening=(A, B))))
+    assert trials[1:] == [replace(ALONE, tests=(A, B))]
+    assert (found.red, list(found.outcomes), found.opening) == (set(), [A, B, C], (A, B))
+
+
 def test_a_test_that_fails_in_the_same_way_without_passcov_is_red():
     found, trials = conduct(whole_suite(SUITE, False), in_turn(baseline(B), baseline(B, tests=[B])))
     assert (found.red, trials) == ({B}, [ALONE, plain(B)])

@@ -21,7 +21,7 @@ from shorthands import (
 )
 
 from passcov.decide.gate import rule, update
-from passcov.decide.recheck import GateOptions, careful_baseline, locked_baselines, recheck
+from passcov.decide.recheck import GateOptions, careful_baseline, locked_baselines, needless_skips, recheck
 from passcov.engine.gate import gate_of
 from passcov.model.enums import How, Kind, Verdict
 from passcov.model.gate import GateStatus, Lock, Proof
@@ -238,3 +238,13 @@ def test_an_update_of_a_named_pass_succeeds_only_if_it_closes_the_gap(found, cod
     assert gate.exit_code == code
     assert ("p@unwired" in gate.lock.gaps) == bool(code)
     assert {"p", "q"} <= gate.lock.gaps.keys()
+
+
+def test_locked_tests_that_skip_share_one_new_process_and_only_those_that_end_otherwise_there_get_their_own():
+    def skips(test, mark="skip: no server"):
+        return replace(passed(test, status=Status.SKIPPED), skipped_itself=True, mark=mark)
+
+    controls = [run_of(skips(test)) for test in (A, B, C)]
+    found, trials = conduct(needless_skips(controls), in_turn([skips(A), passed(B), skips(C, "skip: later")]))
+    assert (found, [(trial.tests, trial.fresh) for trial in trials]) == ({B, C}, [((A, B, C), True)])
+    assert [bool(careful_baseline(control, found)) for control in controls] == [False, True, True]

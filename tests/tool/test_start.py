@@ -110,3 +110,13 @@ def test_the_trials_processor_time_counts_as_the_commands(tiny):
         "import os, subprocess as s; s.run(['passcov', 'baseline', '../b'], check=True); print(sum(os.times()[2:4]))"
     )
     assert float(tiny.call("python", "-c", program).out.split()[-1]) > 2.9
+
+
+@pytest.mark.slow
+def test_a_locked_test_that_skips_after_its_assertion_costs_the_gate_no_new_process(tiny):
+    tiny.edit("test_compiler.py", '== ["inc"]\n', '== ["inc"]\n    __import__("pytest").skip("no formatter")\n')
+    tiny.passcov("gate", "--update", "--accept", "untested")
+    assert "test_drops_nops" in tiny.read("passcov.lock")
+    imports(tiny)
+    tiny.passcov("gate")
+    assert imports(tiny) == 1
