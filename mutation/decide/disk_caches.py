@@ -139,7 +139,8 @@ def _remade_when_hidden(
     while waiting:
         candidate = waiting.pop(0)
         hidden = _places([*remade, candidate], everything)
-        run = yield replace(_trial([candidate], known, hidden), stop_at_failure=True)
+        all_passes = frozenset(known.suite.catalog.pass_named)  # only the files matter here, and no firing
+        run = yield replace(_trial([candidate], known, hidden), stop_at_failure=True, unwatched=all_passes)
         # Native code's writes do not tell whose they are, and may be to a cache that is hidden along with it.
         may_be_anothers = bool(remade) and not all(map(run.passes, candidate.tests))
         is_remade_natively = _shows(run, SideEffect.HIDDEN_WRITTEN_UNSEEN) and not may_be_anothers

@@ -81,6 +81,9 @@ class Call:
         """
         if self.ir_name:
             return self.ir
+        code, first_index = self.frame.f_code, int(self.site.is_method)
+        if not self.pass_.spec.ir and first_index < code.co_argcount:  # the usual case, at each of many calls
+            return self.arguments.get(code.co_varnames[first_index])
         for path in self.pass_.spec.ir or ("$1",):
             first, *rest = path.split(".")
             with suppress(Exception):

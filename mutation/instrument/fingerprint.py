@@ -92,13 +92,31 @@ def automatic(ir: Any) -> tuple[Fingerprint, object]:
     if isinstance(ir, Iterator | AsyncIterator):
         raise UnseeableError("its IR is an iterator, which looking would use up")
     kind = type(ir)
+    walk = _Walk(ir)
     for render, method in ((repr, "__repr__"), (str, "__str__")):
         if _defines(kind, method) and _shows_all.get((kind, render), True):
             with suppress(Exception):
                 text = render(ir)
-                if _is_whole(ir, text, render):
+                if _is_whole(ir, text, render, walk):
                     return render, text
-    return structure, structure(ir)
+    return structure, structure(ir) if walk.digest is None else walk.digest
+
+
+class _Walk:
+    """One walk over an IR, made when its words are first asked for, which also gives its `structure`."""
+
+    def __init__(self, ir: Any) -> None:
+        self._ir = ir
+        self._words: set[str] | None = None
+        self.digest: int | None = None
+
+    def words(self) -> set[str]:
+        """The strings that the IR holds, as far as it can be walked."""
+        if self._words is None:
+            self._words = set()
+            with suppress(UnseeableError):
+                self.digest = structure(self._ir, self._words)
+        return self._words
 
 
 def of_any(value: Any, name: str, by_structure: bool) -> object:
@@ -124,7 +142,7 @@ def omits_something(text: str) -> bool:
     return any(sign in text for sign in _SIGNS_OF_OMISSION) or bool("0x" in text and _ADDRESS.search(text))
 
 
-def _is_whole(ir: Any, text: str, render: Fingerprint) -> bool:
+def _is_whole(ir: Any, text: str, render: Fingerprint, walk: _Walk) -> bool:
     """Whether an IR's text shows all of it, so that equal texts before and after a pass mean no change.
 
     `render` is `repr` or `str`, whichever gave the text. A clear answer is kept for the IR's class.
@@ -141,7 +159,7 @@ def _is_whole(ir: Any, text: str, render: Fingerprint) -> bool:
         _shows_all[key] = True
         return True
     # One line may be a summary, like `Graph(3 nodes)`. A full text names most of what the IR holds.
-    words = words_in(ir, MAX_OBJECTS)
+    words = walk.words()
     named = sum(word in text for word in words)
     if words and named * 2 <= len(words):
         return False
@@ -236,6 +254,10 @@ def _reader_of(kind: type) -> _Reader:
     reader: _Reader = _parts
     if kind in (list, tuple):
         reader = _parts_of_sequence
+    elif kind in _SETS:
+        reader = _parts_of_set
+    elif issubclass(kind, _COMPARED_BY_NAME):
+        reader = _name_alone
     elif kind is dict:
         reader = _parts_of_dict
     elif _holds_only_attributes(kind):
@@ -246,6 +268,14 @@ def _reader_of(kind: type) -> _Reader:
 
 def _parts_of_sequence(value: Sequence[Any], _: bool) -> tuple[str, Sequence[Any]]:
     return "list" if type(value) is list else "tuple", value
+
+
+def _parts_of_set(value: set[Any], _: bool) -> tuple[str, Sequence[Any]]:
+    return type(value).__name__, [*value]
+
+
+def _name_alone(value: Any, _: bool) -> tuple[str, Sequence[Any]]:
+    return str(getattr(value, "__qualname__", None) or value.__name__), ()
 
 
 def _parts_of_dict(value: dict[Any, Any], _: bool) -> tuple[str, Sequence[Any]]:
@@ -266,6 +296,7 @@ class _AttributeReader:
     """Takes the objects of one class apart, and works out only once which of their attributes count."""
 
     def __init__(self, kind: type) -> None:
+        self._has_repr = _defines(kind, "__repr__")
         with_slots = [vars(base) for base in kind.__mro__ if "__slots__" in vars(base)]
         self._slots = [
             (name, slot) for own in with_slots for name, slot in own.items() if type(slot) is MemberDescriptorType
@@ -291,12 +322,13 @@ class _AttributeReader:
         if layout is None:
             kind: type = type(value)
             counts = [_is_state(kind, name, with_caches) for name in state]
-            if not any(counts):  # its `repr` may tell more
-                return _parts(value, with_caches)
             label = kind.__qualname__ + "".join(map(str, compress(state, counts)))
             layout = self._layouts[key] = label, None if all(counts) else counts
         label, counted = layout
-        return label, [*state.values()] if counted is None else [*compress(state.values(), counted)]
+        parts = [*state.values()] if counted is None else [*compress(state.values(), counted)]
+        if not parts and self._has_repr:
+            parts.append(_ADDRESS.sub("", repr(value)))
+        return label, parts
 
 
 def _is_opaque(ir: Any) -> bool:
@@ -312,7 +344,7 @@ def _parts(value: Any, with_caches: bool = False) -> tuple[str, list[Any]]:
     """
     kind: type = type(value)
     if isinstance(value, _COMPARED_BY_NAME):
-        return str(getattr(value, "__qualname__", None) or value.__name__), []
+        return _name_alone(value, with_caches)[0], []
     if isinstance(value, Enum):
         return kind.__qualname__, [value.name]
     if isinstance(value, weakref.ref) or kind.__module__ == "logging":

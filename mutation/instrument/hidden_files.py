@@ -36,8 +36,13 @@ class HiddenFiles:
         self._store = store
 
     def holds_files(self) -> bool:
-        """Whether something has been written to a hidden place."""
-        return bool(self._store) and any(files for _, _, files in os.walk(self._store))
+        """Whether the process has a file of a hidden place open or mapped. It could not move on to a copy of that."""
+        if not self._store:
+            return False
+        store = os.path.join(os.path.realpath(self._store), "")
+        opened = [os.path.realpath(f"/dev/fd/{descriptor}") for descriptor in os.listdir("/dev/fd")]
+        with open("/proc/self/maps", "rb") as mappings:
+            return any(path.startswith(store) for path in opened) or os.fsencode(store) in mappings.read()
 
     def as_the_tests_name_it(self, path: str) -> str:
         """Undoes the redirection of a hidden path: `STORE/a/b` gives `/a/b`. Any other path stays as it is."""

@@ -17,6 +17,7 @@ from .call import Call
 from .fingerprint import Effort, UnseeableError, text_of
 from .firing import Look
 from .products import product_in
+from .repeated_results import RepeatedResults
 
 _MAX_REMARK = 200
 _MOST_SKETCHES = 16  # of one function's idle calls, and as many of its others
@@ -52,6 +53,7 @@ class IrObserver:
         self._listener = listener
         self.looking: set[int] = set()  # threads that are running the compiler's code on our behalf
         self._allowance = Allowance()
+        self._repeats = RepeatedResults()
         self._noted: set[Note] = set()
         # For each call that is running:
         self._looks: dict[Call, Look] = {}
@@ -137,7 +139,8 @@ class IrObserver:
         shows_noop = idle or call.is_plainly_idle
         if shows_noop:
             self._shared.mark(Event.IDLE, numbers[0])
-        if self._sketches[name, function, shows_noop] < _MOST_SKETCHES:
+        is_old_news = (name, function) in self._ordinary and self._repeats.is_one(call, idle, self._shared.position)
+        if not is_old_news and self._sketches[name, function, shows_noop] < _MOST_SKETCHES:
             with self.looking_at(call, numbers=[]):
                 returned = Returned(name, function, call.sketch(idle), shows_noop)
                 if self._note(self._with_signs_of_lowering(returned, call, look, numbers[0])):

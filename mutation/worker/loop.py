@@ -76,6 +76,7 @@ class Worker:
         self._switches = ExitStack()  # the compiler's own context managers, which the trial has entered
         self._switched: dict[str, Event] = {}  # for each mutant that the compiler makes: what to add to every outcome
         self._spare_threads: Collection[Thread] = ()
+        self._has_left_fork_server = False
         self._use_catalog: Callable[[Catalog], None] = lambda _: None
 
     def with_catalog(self, use: Callable[[Catalog], None]) -> None:
@@ -117,6 +118,7 @@ class Worker:
         """Waits for what passcov wants of this process. One that `serves_forks` also returns in each of those."""
         self._use_catalog(self.launch.catalog)
         if serves_forks:
+            self._has_left_fork_server = True
             self.channel = leave_fork_server(self._fork_requests) or self.channel
         return self.channel.receive()
 
@@ -194,7 +196,7 @@ class Worker:
         trial = order.trial
         own_folders = (*self.launch.own_folders, order.temp)
         setup = replace(self.probes.setup, noops=trial.noops, own_folders=own_folders, hidden=trial.hidden)
-        if not trial.fresh:  # a fork must not share the store of the process that it came from
+        if self._has_left_fork_server:  # each fork copies the store, so that must stay as the collection left it
             setup = replace(setup, hidden_store=os.path.join(order.temp, "hidden"))
         self.probes.move_to(order.folder, setup, trial.watch, trial.listener)
         shared = self.probes.shared
