@@ -1,10 +1,13 @@
 """`passcov init`: proposes a configuration for a project that has none.
 
-Nothing here finds a pass. This package writes `[[passes]]` entries, and `discovery/` says what they find, just as it
-does for entries that a person wrote. `proposal.propose` takes these steps:
+This package writes `[[passes]]` entries, and `discovery/` says what they find, just as it does for entries that a
+person wrote. For a compiler in Python, `proposal.propose` takes these steps:
 
-1. `index` reads the source, and the `proposers` suggest entries for what looks like passes.
-2. `first_draft` joins those entries with a preset's, and with the `pipelines`, into a `Draft`.
-3. `check` has the draft's passes found, and drops what cannot be.
-4. `test_files` chooses the tests, `sample` runs a few of them, and `correct` mends the draft by what they showed.
+1. `survey` reads the source into an `index`, and `test_ranking` says which tests to start with.
+2. `sampling` has the `watcher` run tests under the tracer of `in_test_process/`, which gives `observations`.
+3. `steps` sums the calls up, and `selection` tells the passes among them from all else.
+4. `findings` widens from those to their `families/` and `siblings`, and finds the `pipelines`. Where no test showed a
+   pass, `unwatched` goes by names.
+5. `first_draft` joins the entries with a preset's into a `Draft`, and `check` drops what cannot be found.
+6. `sightings` says how sure each pass is, and `test_choice` chooses the `tests`.
 """

@@ -2,7 +2,9 @@
 
 import json
 import tempfile
-from collections.abc import Iterator, Mapping
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,12 +12,14 @@ from typing import Any
 from ..config_file.load import load_config
 from ..discovery.objects import RefusedImportError
 from ..model.config import Config
-from ..support.text import printable
+from ..support.text import printable, some_of
 from .entry import ProposedEntry
 from .googletest import GoogleTestSuite
 from .index import Index, Symbol
+from .sightings import Sureness
 
 _WIDTH = 100
+_MOST_NAMES = 12
 _COMMENTS = {
     "method": "does the work",
     "ir": "where the IR is",
@@ -44,8 +48,12 @@ class Draft:
     # The entries that the preset makes unaided. They are written out only if others stand beside them, or they change.
     preset_entries: tuple[Mapping[str, Any], ...] = ()
     pipelines: tuple[Symbol, ...] = ()
-    has_sure_pipelines: bool = False  # the preset has named them, so no sample of the tests overrules them
+    steps_left_out: tuple[tuple[Symbol, str], ...] = ()  # what the pipelines also do to the IR, and why that is no pass
     tests: tuple[str, ...] = ()
+    tests_left_out: tuple[str, ...] = ()  # a line for each reason
+    is_checked: bool = True  # its passes have been found in a test process
+    # For the `find` of each entry, how sure `init` is of each of its passes.
+    sureness: Mapping[tuple[str, ...], Mapping[str, Sureness]] = field(default_factory=dict)
     python_path: str | None = None  # for a project that does not import as it is
     is_mostly_rules: bool = False
     is_native: bool = False  # the compiler is not in Python, and its preset says all but where the tests are
@@ -97,17 +105,21 @@ class Draft:
     def _lines(self) -> Iterator[str]:
         """The lines of the `passcov.toml`, with comments. Tests or pipelines that were not found are commented out."""
         yield "# Written by `passcov init`. After a change, `passcov list` shows what it finds."
+        if not self.is_checked:
+            yield "# The budget ran out before these entries could be tried."
         if self.googletest:
             yield from _googletest_lines(self.googletest, self.tests)
             return
         whose = "The test runner's" if self.is_native else "pytest's"
         yield f"\n# {whose} arguments. A verdict is about these tests alone; the fewer, the sooner the answer."
+        yield from _left_out_lines(self.tests_left_out)
         yield _setting("tests", list(self.tests)) if self.tests else '# tests = ["tests"]'
         if self.is_native:
             yield "\n# Finds the compiler, lists its passes and switches them."
             yield _setting("preset", self.preset)
             return
         yield "\n# The functions that run the passes, for the mutants that take a pass out of them."
+        yield from _left_out_lines(self.steps_left_out_lines())
         pipelines = self.pipeline_references
         yield _setting("pipelines", pipelines) if pipelines else '# pipelines = ["package.module:optimize"]'
         if pipelines and self.is_mostly_rules:
@@ -117,10 +129,21 @@ class Draft:
             yield f"env = {{ PYTHONPATH = {_toml_value(self.python_path)} }}"
         if self.preset:
             yield "\n# Finds the passes written on this framework, and knows their no-op and fingerprint."
+            if self._preset_suffices():
+                yield from _sureness_lines(
+                    {name: each for entry in self.sureness.values() for name, each in entry.items()}
+                )
             yield _setting("preset", self.preset)
         if not self._preset_suffices():
             for table in self.tables():
-                yield from _table_lines(table)
+                yield from _table_lines(table, self.sureness.get(tuple(table.keys["find"]), {}))
+
+    def steps_left_out_lines(self) -> list[str]:
+        """The steps of the pipelines that are taken for no pass, on a line for each reason."""
+        names = defaultdict(list)
+        for step, reason in self.steps_left_out:
+            names[reason].append(step.name)
+        return [f"{', '.join(steps)} ({reason})" for reason, steps in names.items()]
 
     def _preset_suffices(self) -> bool:
         """Whether the preset by itself finds the same passes, so that no entry needs to be written."""
@@ -145,12 +168,35 @@ def _googletest_lines(suite: GoogleTestSuite, tests: tuple[str, ...]) -> Iterato
     if tests:
         yield _setting("tests", list(tests))
     reason = "The passes are those that the tests call. List them all in `names` to see one that no test calls"
-    yield from _table_lines(Table(reason, {"trace": True}))
+    yield from _table_lines(Table(reason, {"trace": True}), {})
 
 
-def _table_lines(table: Table) -> Iterator[str]:
-    """The lines of one `[[passes]]` entry in TOML, under a comment that says why it was proposed."""
+def _comment(text: str) -> list[str]:
+    """The lines of a comment. Whatever the text holds, it cannot end the comment."""
+    lines = textwrap.wrap(
+        printable(text), _WIDTH, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+    )
+    return [f"# {line}" for line in lines]
+
+
+def _left_out_lines(remarks: Iterable[str]) -> Iterator[str]:
+    for remark in remarks:
+        yield from _comment(f"Left out: {remark}.")
+
+
+def _sureness_lines(passes: Mapping[str, Sureness]) -> Iterator[str]:
+    """Comments that say which of an entry's passes were seen to fire, which were only called, and which neither."""
+    for sureness in Sureness:
+        names = [name for name, own in passes.items() if own is sureness]
+        if names:
+            which = "all" if len(names) == len(passes) > 1 else some_of(names, _MOST_NAMES)
+            yield from _comment(f"{sureness.value.capitalize()}: {which}.")
+
+
+def _table_lines(table: Table, passes: Mapping[str, Sureness]) -> Iterator[str]:
+    """The lines of one `[[passes]]` entry in TOML, under comments that say why it was proposed, and how surely."""
     yield f"\n# {table.reason}."
+    yield from _sureness_lines(passes)
     yield "[[passes]]"
     for key, value in table.keys.items():
         is_single_pattern = key == "find" and len(value) == 1

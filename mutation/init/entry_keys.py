@@ -1,148 +1,138 @@
-"""Guesses an entry's keys `method`, `ir` and `fires` from the source of its members."""
+"""Works out an entry's keys `method`, `ir` and `fires`: from what its members were seen to do, or from their source."""
 
 import ast
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from .entry import ProposedEntry
 from .index import Index, Symbol
-from .name_patterns import WORK_METHODS, head_noun, ir_rank, names_ir, share
-from .syntax import assignments, dotted, parameters, statements
+from .name_patterns import is_beside_the_ir
+from .observations import Effect
+from .steps import Step
+from .syntax import assignments, dotted, is_abstract, parameters, statements
+
+_FIRST_PARAMETER = "$1"
+# Where no test has shown which method does the work of a class, it is the first of these that the class has.
+_USUAL_METHODS = ("run_pass", "match_and_rewrite", "apply", "run", "call", "transform", "rewrite", "__call__")
+
+StepsBySymbol = Mapping[Symbol, Sequence[Step]]
 
 
-def entries_naming_each(index: Index, reason: str, members: Iterable[Symbol]) -> Iterator[ProposedEntry]:
-    """Proposes `[[passes]]` entries whose `find` names these functions and classes one by one.
-
-    Those that need the same `method` and `ir` share an entry. `reason` becomes the comment above each.
-    """
-    groups: dict[tuple[str | None, str | None], list[Symbol]] = {}
-    for member, method in _with_work_methods(index, members):
-        ir = _ir_key(index, [member], method)
-        groups.setdefault((method, ir), []).append(member)
-    for (method, _), group in groups.items():
-        yield ProposedEntry(reason, tuple(group), guess_keys(index, group, method))
-
-
-def by_work_method(index: Index, members: Iterable[Symbol]) -> dict[str | None, list[Symbol]]:
-    """Groups classes by the method that does their work, and functions under None. Anything else is left out."""
-    groups: dict[str | None, list[Symbol]] = {}
-    for member, method in _with_work_methods(index, members):
-        groups.setdefault(method, []).append(member)
-    return groups
-
-
-def _with_work_methods(index: Index, members: Iterable[Symbol]) -> Iterator[tuple[Symbol, str | None]]:
-    """The `members` that can be run as passes: each function with None, and each class with the method to call."""
-    for member in members:
-        if member.is_function:
-            yield member, None
-        elif member.is_class and (method := _work_method(index, member)):
-            yield member, method
-
-
-def _work_method(index: Index, symbol: Symbol) -> str | None:
-    """Guesses from the names of a class's methods which of them runs it as a pass, or gives None.
-
-    A usual name such as `run` comes first, then `visit` for a visitor, and then the only public method.
-    """
-    methods = symbol.methods
-    if own := [name for name in WORK_METHODS if name in methods]:
-        return own[0]
-    if inherited := [name for name in WORK_METHODS if index.method(symbol, name)]:
-        return inherited[0]
-    public = [name for name, node in methods.items() if not name.startswith("_") and not node.decorator_list]
-    if any(name.startswith("visit") for name in public):
-        return "visit"
-    return public[0] if len(public) == 1 else None
-
-
-def guess_keys(index: Index, members: Sequence[Symbol], method: str | None) -> dict[str, Any]:
-    """Guesses the keys of a `[[passes]]` entry for these functions or classes, where the defaults would not do.
-
-    `method` is the one that does the work of the classes, and None for functions.
-    """
-    functions = _work_functions(index, members, method)
-    if method == "visit" and not functions:
+def work_methods(index: Index, classes: Sequence[Symbol], seen: StepsBySymbol) -> tuple[str, ...]:
+    """The value of `method` for classes that work alike. It is empty if nothing tells."""
+    steps = [step for symbol in classes for step in seen.get(symbol, ())]
+    method = _seen_method(index, steps) or _written_method(index, classes)
+    if method is None:
+        return ()
+    if method.startswith("visit") and not index.method(classes[0], "visit"):
         # The inherited `visit` is another library's. With each of the project's handlers off, it changes nothing.
-        return {"method": _visit_handlers(index, members), "noop": "input"}
-    keys: dict[str, Any] = {"method": method} if method else {}
-    # A visitor can look like a rule, but it changes a tree in place and hands back the node that it was given.
-    if method != "visit" and share(functions, _is_rule) > 0.6:
-        keys["fires"] = "matched"
-    elif method != "match" and (ir := _ir_key(index, members, method)):
-        keys["ir"] = ir
+        holders = {holder for symbol in classes for holder in index.lineage(symbol)}
+        return tuple(sorted({name for holder in holders for name in holder.methods if name.startswith("visit")}))
+    # A rule that does not match is off, whatever its caller expects of `rewrite`.
+    is_rule = method == "rewrite" and all(index.method(symbol, "match") for symbol in classes)
+    return ("match",) if is_rule else (method,)
+
+
+def _seen_method(index: Index, steps: Sequence[Step]) -> str | None:
+    """The method that was seen to change an IR on the most classes.
+
+    One that a base leaves abstract comes first, since callers can bypass a wrapper around it such as `__call__`.
+    """
+    fired = [step for step in steps if step.has_fired and step.place != "self"]
+    counts = Counter(step.function.short_name for step in fired if not step.is_internal)
+    depths = {}  # of the most general class that declares each abstract method
+    for step in fired:
+        name = step.function.short_name
+        for holder in index.lineage(step.receiver) if step.receiver else ():
+            if is_abstract(holder.methods.get(name)) and (not step.is_internal or _is_written_by_most(name, fired)):
+                depths[name] = len(index.lineage(holder))
+    if depths:
+        return min(depths, key=lambda name: (depths[name], -counts[name]))
+    return counts.most_common(1)[0][0] if counts else None
+
+
+def _is_written_by_most(method: str, steps: Sequence[Step]) -> bool:
+    classes = {step.receiver for step in steps if step.receiver}
+    return 2 * sum(method in symbol.methods for symbol in classes) > len(classes)
+
+
+def _written_method(index: Index, classes: Sequence[Symbol]) -> str | None:
+    """Guesses the method that does the work: one that a base leaves to these classes, a usual one, or the only one."""
+    holders = dict.fromkeys(holder for symbol in classes for holder in reversed(index.lineage(symbol)))
+    abstract = [name for holder in holders for name, node in holder.methods.items() if is_abstract(node)]
+    written = Counter(name for symbol in classes for name, node in symbol.methods.items() if not node.decorator_list)
+    common = [name for name, number in written.most_common() if 2 * number > len(classes)]
+    inherited = [name for holder in holders for name in holder.methods]
+    for names in (abstract, common, inherited):
+        if usual := [name for name in _USUAL_METHODS if name in names]:
+            return usual[0]
+    public = [name for name in common if not name.startswith("_")]
+    if any(name.startswith("visit") for name in written):
+        return "visit"
+    declared = [name for name in abstract if name in written]
+    return declared[0] if declared else public[0] if len(public) == 1 else None
+
+
+def keys_for(index: Index, members: Sequence[Symbol], methods: Sequence[str], seen: StepsBySymbol) -> dict[str, Any]:
+    """The keys of a `[[passes]]` entry for these functions, or these classes with their `methods`, but for defaults."""
+    if methods and all(method.startswith("visit_") for method in methods):
+        return {"method": list(methods), "noop": "input"}
+    keys: dict[str, Any] = {"method": methods[0]} if methods else {}
+    if _are_rules(index, members, methods, seen):
+        return {**keys, "fires": "matched"}
+    if "match" in methods:
+        return keys
+    counts = Counter(place_of_ir(index, member, methods, seen) for member in members)
+    places = [place for place, _ in counts.most_common()]
+    # Of a list, the first that exists counts. Only attributes can be missing.
+    attributes = [place for place in places if place.startswith("self.")]
+    places = attributes if places[:1] == attributes[:1] else places[:1]
+    if places and places != [_FIRST_PARAMETER]:
+        keys["ir"] = places if len(places) > 1 else places[0]
     return keys
 
 
-def _visit_handlers(index: Index, classes: Sequence[Symbol]) -> list[str]:
-    """The names of the `visit...` methods that these classes write, or inherit within the project."""
-    holders = {holder for symbol in classes for holder in index.lineage(symbol)}
-    return sorted({name for holder in holders for name in holder.methods if name.startswith("visit")})
+def _work_function(index: Index, member: Symbol, methods: Sequence[str]) -> ast.FunctionDef | None:
+    """The code that does a member's work: a function itself, or the method of a class if the project has it."""
+    node = index.method(member, methods[0]) if methods and member.is_class else member.node
+    return node if isinstance(node, ast.FunctionDef) else None
 
 
-def _work_functions(index: Index, members: Sequence[Symbol], method: str | None) -> list[ast.FunctionDef]:
-    """The code that does each member's work: a function itself, or `method` of a class, if the project has it."""
-    functions = []
-    for member in members:
-        node = index.method(member, method) if method and member.is_class else member.node
-        if isinstance(node, ast.FunctionDef):
-            functions.append(node)
-    return functions
-
-
-def _is_rule(function: ast.FunctionDef) -> bool:
-    """Whether a function is written like a rule: it takes a node, and either gives a replacement or declines."""
-    if not any(head_noun(name) in ("node", "op", "expr") for name in parameters(function)):
+def _are_rules(index: Index, members: Sequence[Symbol], methods: Sequence[str], seen: StepsBySymbol) -> bool:
+    """Whether most of these either give a replacement or decline, and none was seen to change its IR in place."""
+    if "visit" in methods or any(step.effects[Effect.CHANGED] for member in members for step in seen.get(member, ())):
         return False
+    functions = list(filter(None, (_work_function(index, member, methods) for member in members)))
+    return 2 * sum(map(_can_replace_or_decline, functions)) > len(functions)
+
+
+def _can_replace_or_decline(function: ast.FunctionDef) -> bool:
     returned = [statement.value for statement in statements(function) if isinstance(statement, ast.Return)]
-    constants = [value for value in returned if value is None or isinstance(value, ast.Constant)]
-    can_run_off_its_end = not isinstance(function.body[-1], ast.Return | ast.Raise)
-    can_decline = bool(constants) or can_run_off_its_end
-    can_replace = len(constants) < len(returned)
-    return can_decline and can_replace
+    nothings = [value for value in returned if value is None or ast.unparse(value) == "None"]
+    can_run_off_its_end = isinstance(function.body[-1], ast.If) and not function.body[-1].orelse
+    replacements = [value for value in returned if value and not isinstance(value, ast.Constant)]
+    return bool(replacements) and (bool(nothings) or can_run_off_its_end)
 
 
-def _ir_key(index: Index, members: Sequence[Symbol], method: str | None) -> str | None:
-    """The value of the key `ir`, which says where a pass has its IR, that suits the most of these passes.
-
-    None stands for the default, the first parameter. `method` does the work of those that are classes.
-    """
-    places: Counter[str | None] = Counter()
-    for member in members:
-        for function in _work_functions(index, [member], method):
-            places[_place_of_ir(index, member, function)] += 1
-    return places.most_common(1)[0][0] if places else None
-
-
-def _place_of_ir(index: Index, member: Symbol, function: ast.FunctionDef) -> str | None:
-    """Guesses from names where the pass `member`, whose work `function` does, has its IR.
-
-    The answer is a value for the key `ir`, such as `$2`, `self.graph` or `state.graph`. None stands for the first
-    parameter, which is also the answer when no name gives a hint.
-    """
+def place_of_ir(index: Index, member: Symbol, methods: Sequence[str], seen: StepsBySymbol) -> str:
+    """Where a pass has its IR, as the key `ir` says it: where it was seen at work, or else by its source."""
+    steps = [step for step in seen.get(member, ()) if not methods or step.function.short_name in methods]
+    for step in steps:
+        if step.has_fired and step.place != "self":
+            return step.place
+    function = _work_function(index, member, methods)
     names = parameters(function)
-    if parameter := _likeliest_ir(names):
-        first_will_do = names_ir(names[0]) and names[0] not in ("ctx", "context")
-        if first_will_do or parameter == names[0]:
-            return None
-        return f"${names.index(parameter) + 1}"
-    takes_state = names[:1] == ["state"]
-    needs_state = takes_state and len(names) > len(function.args.defaults)
-    if member.is_class and not needs_state:
-        stored = [name for holder in index.lineage(member) for name in _given_attributes(holder)]
-        if attribute := _likeliest_ir(stored):
-            return f"self.{attribute}"
-    if takes_state and (attribute := _likeliest_ir(_attributes_used(function, "state"))):
-        return f"state.{attribute}"
-    return None
+    required = names[: len(names) - len(function.args.defaults)] if function else []
+    attributes = [name for holder in index.lineage(member) for name in _given_attributes(holder)]
+    was_seen_without = any(step.place.startswith("self") for step in steps)
+    if attributes and function and (was_seen_without or not required):
+        return f"self.{_likeliest_ir(attributes)}"
+    return f"${required.index(_likeliest_ir(required)) + 1}" if required else _FIRST_PARAMETER
 
 
-def _attributes_used(function: ast.FunctionDef, variable: str) -> Iterator[str]:
-    """The attributes that a function uses on one variable, such as "graph" for `state.graph`."""
-    for node in ast.walk(function):
-        if isinstance(node, ast.Attribute) and dotted(node.value) == variable:
-            yield node.attr
+def _likeliest_ir(names: Sequence[str]) -> str:
+    """The first name that is not that of a context or the like. If all are, the last."""
+    return next((name for name in names if not is_beside_the_ir(name)), names[-1])
 
 
 def _given_attributes(symbol: Symbol) -> Iterator[str]:
@@ -151,14 +141,10 @@ def _given_attributes(symbol: Symbol) -> Iterator[str]:
         return
     constructor = symbol.methods.get("__init__")
     if constructor is None:
-        yield from (dotted(field.target) for field in symbol.node.body if isinstance(field, ast.AnnAssign))
+        if symbol.node.decorator_list:
+            yield from (dotted(field.target) for field in symbol.node.body if isinstance(field, ast.AnnAssign))
         return
+    required = parameters(constructor)[: len(parameters(constructor)) - len(constructor.args.defaults)]
     for target, value in assignments(constructor):
-        if isinstance(value, ast.Name) and isinstance(target, ast.Attribute) and dotted(target.value) == "self":
+        if dotted(value) in required and isinstance(target, ast.Attribute) and dotted(target.value) == "self":
             yield target.attr
-
-
-def _likeliest_ir(names: Iterable[str]) -> str | None:
-    """The name that most sounds like an IR, or None if none does."""
-    ranked = [(ir_rank(name), name) for name in names if names_ir(name)]
-    return min(ranked)[1] if ranked else None

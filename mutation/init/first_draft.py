@@ -1,4 +1,4 @@
-"""Drafts a configuration without running a test: a preset where one applies, and entries for the other passes."""
+"""Drafts a configuration: a preset where one applies, and entries for the other passes."""
 
 import re
 from collections.abc import Iterator, Sequence, Set
@@ -7,19 +7,16 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
-from ..model.catalog import Catalog
 from ..presets import Preset, load_preset, preset_names, tests_of
-from ..project.modules import project_modules
-from ..session.open import find_passes
-from ..support.errors import PasscovError, UsageError
-from ..support.progress import Progress
-from .check import CheckedDraft, check
+from ..project.modules import imported_by_tests
+from ..support.errors import UsageError
+from .check import CheckedDraft, Checker
 from .draft import Draft, module_of
 from .entry import ProposedEntry
-from .googletest import find_googletest_suite
+from .findings import Findings
 from .index import Index, Symbol
-from .pipelines import propose_pipelines
-from .proposers import propose_entries
+from .pipelines import pipelines_in_source
+from .survey import Survey
 
 # A preset is not used if this many times as many candidates lie outside the packages where it finds passes.
 _MANY_TIMES = 10
@@ -27,16 +24,7 @@ _MANY_TIMES = 10
 _DEFAULT_KEYS = {"noop": "auto", "ir": "$1", "fires": "auto"}
 
 
-def first_draft(root: Path, tests: tuple[str, ...], progress: Progress) -> CheckedDraft:
-    """The draft for the project in `root`, with the passes that it finds. `tests` are the user's, if any were given."""
-    checked = _native_draft(root, tests, progress) or _python_draft(root, tests, progress)
-    # A compiler in Python may have a runtime in C++, whose tests say nothing of its passes.
-    if not checked.catalog.passes and not checked.draft.preset and (suite := find_googletest_suite(root)):
-        return CheckedDraft(Draft(root, Index({}), tests=tests, is_native=True, googletest=suite), Catalog())
-    return checked
-
-
-def _native_draft(root: Path, tests: tuple[str, ...], progress: Progress) -> CheckedDraft | None:
+def native_draft(root: Path, tests: tuple[str, ...]) -> Draft | None:
     """The draft for a compiler that is not written in Python, if a preset recognises its test suite."""
     suites = _native_suites(root)
     if not suites:
@@ -44,16 +32,7 @@ def _native_draft(root: Path, tests: tuple[str, ...], progress: Progress) -> Che
     # In a project with several, the user's `tests` say which is meant.
     meant = [name for name, found in suites.items() if _overlap(found, tests)]
     name = (meant or list(suites))[0]
-    draft = Draft(root, Index({}), preset=name, tests=tests or suites[name], is_native=True)
-    try:
-        return CheckedDraft(draft, find_passes(replace(draft.config(), file="passcov.toml"), progress))
-    except PasscovError as error:
-        if (in_python := _python_draft(root, tests, progress)).catalog.passes:  # its tool only has a similar name
-            progress.tell(f"left out the lit suite in {suites[name][0]}: {error}")
-            return in_python
-        advice = "If the suite needs a build, make one, and name its folder of tests with --tests."
-        suite = f'{" ".join(draft.tests)} looks like a suite for `preset = "{name}"`'
-        raise UsageError(f"{suite}, but does not load, so nothing was written\n{error}\n{advice}") from None
+    return Draft(root, Index({}), preset=name, tests=tests or suites[name], is_native=True)
 
 
 def _native_suites(root: Path) -> dict[str, tuple[str, ...]]:
@@ -71,20 +50,26 @@ def _overlap(some: Sequence[str], others: Sequence[str]) -> bool:
     return any(one.is_relative_to(other) or other.is_relative_to(one) for one, other in pairs)
 
 
-def _python_draft(root: Path, tests: tuple[str, ...], progress: Progress) -> CheckedDraft:
-    """Drafts the configuration for a compiler in Python, from its source.
+def python_draft(root: Path, survey: Survey, checker: Checker) -> CheckedDraft:
+    """Drafts the configuration for a compiler in Python, but for its `tests`. Raises `TimeoutError` if it is late.
 
     A module that tries to act outside the process when it is imported is refused: it is a script, and no part of the
     compiler. Its lists and calls have shaped the other entries, so the drafting starts again without it.
     """
-    modules = project_modules(root)
     refused: dict[str, str] = {}
     while True:
-        index = Index({name: module for name, module in modules.items() if name not in refused})
-        checked = _fill_in(Draft(root, index, tests=tests, dropped=refused), progress)
+        checked = _fill_in(Draft(root, survey.index, dropped=refused), survey, checker)
         if checked.draft.refused.keys() <= refused.keys():
             return _noting_rules(checked)
         refused = refused | checked.draft.refused
+        survey = survey.without(refused.keys())
+
+
+def unchecked_draft(root: Path, survey: Survey) -> Draft:
+    """The draft where no time is left to try one. It keeps to modules that the tests import, as no other is safe."""
+    tested = imported_by_tests(root, survey.index.modules)
+    survey = survey.without(survey.index.modules.keys() - tested)
+    return _with_findings(Draft(root, survey.index, is_checked=False), survey.findings)
 
 
 def _noting_rules(checked: CheckedDraft) -> CheckedDraft:
@@ -94,17 +79,16 @@ def _noting_rules(checked: CheckedDraft) -> CheckedDraft:
     return replace(checked, draft=replace(checked.draft, is_mostly_rules=2 * len(rules) > len(passes)))
 
 
-def _fill_in(blank: Draft, progress: Progress) -> CheckedDraft:
+def _fill_in(blank: Draft, survey: Survey, checker: Checker) -> CheckedDraft:
     """Gives an empty draft the first preset that suits the project, if any, and entries for the other passes.
 
     The result has been tried in a test process, and comes with the passes that it finds.
     """
-    entries = propose_entries(blank.index)
     for preset, draft in _drafts_with_presets(blank):
-        checked = check(draft, progress)
-        if _preset_suits(checked, entries):
-            return _completed(checked, preset, entries, progress)
-    return check(_with_entries(blank, entries, set()), progress)
+        checked = checker.check(draft)
+        if _preset_suits(checked, survey.findings.entries):
+            return _completed(checked, preset, survey, checker)
+    return checker.check(_with_findings(blank, survey.findings))
 
 
 def _drafts_with_presets(blank: Draft) -> list[tuple[Preset, Draft]]:
@@ -134,7 +118,7 @@ def _imports(index: Index, package: str) -> bool:
 
 
 def _preset_suits(with_preset: CheckedDraft, entries: Sequence[ProposedEntry]) -> bool:
-    """Whether to use a preset, given the passes that it finds and the `entries` that were proposed from the source.
+    """Whether to use a preset, given the passes that it finds and the `entries` that were proposed without it.
 
     It must find some, and not be dwarfed by the proposed passes in other packages. A preset that only knows a small
     side package would lend its keys to a compiler that they do not fit.
@@ -144,9 +128,7 @@ def _preset_suits(with_preset: CheckedDraft, entries: Sequence[ProposedEntry]) -
     return len(elsewhere) < _MANY_TIMES * len(with_preset.catalog.passes)
 
 
-def _completed(
-    with_preset: CheckedDraft, preset: Preset, entries: Sequence[ProposedEntry], progress: Progress
-) -> CheckedDraft:
+def _completed(with_preset: CheckedDraft, preset: Preset, survey: Survey, checker: Checker) -> CheckedDraft:
     """Completes a draft that has only a preset, with pipelines and with the proposed passes that the preset misses.
 
     It is tried again in a test process if it now has entries of its own, or a pipeline in a module not yet tried.
@@ -154,13 +136,15 @@ def _completed(
     draft = with_preset.draft
     aliases = {alias for pass_ in with_preset.catalog.passes for alias in pass_.aliases}
     covered = {symbol for symbol in draft.index.definitions if symbol.full_name in aliases}
-    uncovered = _uncovered(entries, preset, covered, draft.dropped.keys())
-    draft = _with_entries(draft, [_with_own_defaults(entry, preset, draft.root) for entry in uncovered], covered)
-    if pipelines := _pipelines_of_framework(draft.index, preset):
-        draft = replace(draft, pipelines=pipelines, has_sure_pipelines=True)
-    # A pipeline is a guess too, and its module must have been imported safely before it is written down.
+    uncovered = _uncovered(survey.findings.entries, preset, covered, draft.dropped.keys())
+    entries = tuple(_with_own_defaults(entry, preset, draft.root) for entry in uncovered)
+    named = [survey.driver] if survey.driver else _pipelines_of_framework(draft.index, preset)
+    passes = covered | {member for entry in entries for member in entry.members}
+    pipelines = named or survey.findings.pipelines or pipelines_in_source(draft.index, passes)
+    draft = replace(draft, entries=entries, pipelines=tuple(each for each in pipelines if each not in passes))
+    # A pipeline's module must have been imported safely before it is written down.
     if draft.entries or any(pipeline.module not in draft.preset_modules for pipeline in draft.pipelines):
-        return check(draft, progress)
+        return checker.check(draft)
     return replace(with_preset, draft=draft)
 
 
@@ -204,12 +188,5 @@ def _is_in(module: str, package: str) -> bool:
     return f"{module}.".startswith(f"{package}.")
 
 
-def _with_entries(draft: Draft, entries: Sequence[ProposedEntry], preset_passes: Set[Symbol]) -> Draft:
-    """The draft with these entries, and with the pipelines that run their members and the preset's passes."""
-    passes = set(preset_passes)
-    for entry in entries:
-        # Where a pass is a node that rewrites itself, a function that makes such a node is not running it.
-        if entry.keys.get("ir") != "self":
-            passes.update(entry.members)
-    pipelines = propose_pipelines(draft.index, passes) if passes else []
-    return replace(draft, entries=tuple(entries), pipelines=tuple(pipelines))
+def _with_findings(draft: Draft, findings: Findings) -> Draft:
+    return replace(draft, entries=findings.entries, pipelines=findings.pipelines, steps_left_out=findings.left_out)

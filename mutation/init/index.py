@@ -93,6 +93,7 @@ class Index:
         self.modules = {name: module for name, module in modules.items() if not module.is_script}
         self.definitions: list[Symbol] = []  # functions and classes, at any depth
         self.variables: list[Symbol] = []  # of modules and of classes
+        self.imported_names: set[str] = set()  # all that one of the modules imports by name
         # These three have an item for each module.
         self._symbols: dict[str, dict[str, Symbol]] = {}  # by name
         self._imports: dict[str, dict[str, str]] = {}  # from the name that is bound to an absolute name
@@ -105,6 +106,7 @@ class Index:
             self._read_scope(module.name, module.tree, "")
             imported = list(_imported(module))
             self._imports[module.name] = dict(imported)
+            self.imported_names.update(target.rpartition(".")[2] for _, target in imported)
             self._star_imports[module.name] = [target.removesuffix(".*") for name, target in imported if name == "*"]
 
     def _read_scope(self, module: str, scope: ast.AST, prefix: str) -> None:
@@ -144,6 +146,14 @@ class Index:
                 if base.module not in _GENERIC_MODULES and (base.is_class or base.is_foreign):
                     subclasses.setdefault(base, []).append(symbol)
         return subclasses
+
+    def symbol(self, module: str, name: str) -> Symbol | None:
+        """What a module of the project itself defines or assigns under this dotted name."""
+        return self._symbols.get(module, {}).get(name)
+
+    def look_up(self, module: str, name: str) -> Symbol | None:
+        """What a name stands for in a module of the project, which may have imported it."""
+        return self._look_up(module, name, set())
 
     def package_of(self, symbol: Symbol) -> str:
         """The innermost package that holds one of the project's symbols."""

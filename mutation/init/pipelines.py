@@ -1,11 +1,14 @@
-"""Proposes the key `pipelines`: the functions that, by their source, run the passes."""
+"""Finds the key `pipelines`: the functions that were seen to run the passes, or that do by their source."""
 
 import ast
 import re
-from collections.abc import Iterable, Mapping, Set
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence, Set
 
 from .index import Index, Symbol
-from .name_patterns import WORK_METHODS, lists_available, may_name_passes, runs_passes
+from .name_patterns import is_about_passes, says_it_runs_passes
+from .observations import Call, Function
+from .steps import Step
 from .syntax import assignments, calls, dotted, names_in
 
 _MOST_PIPELINES = 5
@@ -14,13 +17,50 @@ _LEAST_SHARE = 0.3  # of the passes; functions that together run fewer are a sid
 PassesByFunction = Mapping[Symbol, Set[Symbol]]
 
 
-def propose_pipelines(index: Index, passes: Set[Symbol]) -> list[Symbol]:
+def nearest_common_callers(index: Index, steps: Sequence[Step], passes: Set[Symbol]) -> list[Symbol]:
+    """A few functions under which the most of these steps ran, each the nearest to them that had so many."""
+    under: dict[Symbol, set[object]] = defaultdict(set)
+    distances: dict[Symbol, list[int]] = defaultdict(list)
+    for step in steps:
+        for call in step.calls:
+            for distance, caller in enumerate(_callers_past_wrappers(call)):
+                symbol = index.symbol(caller.module, caller.name)
+                if symbol and symbol.is_function and not _is_part_of_pass(index, symbol, caller, passes):
+                    under[symbol].add(step.symbol or step.function)
+                    distances[symbol].append(distance)
+    fewest = min(2, len({step.symbol or step.function for step in steps}))
+    chosen: list[Symbol] = []
+    covered: set[object] = set()
+
+    def merit(function: Symbol) -> tuple[int, float]:
+        return len(under[function] - covered), -sum(distances[function]) / len(distances[function])
+
+    while under and len(chosen) < _MOST_PIPELINES:
+        best = max(under, key=merit)
+        if len(under[best] - covered) < fewest:
+            break
+        chosen.append(best)
+        covered |= under[best]
+    return chosen
+
+
+def _callers_past_wrappers(call: Call) -> Sequence[Function]:
+    return call.callers[call.named_by or 0 :]
+
+
+def _is_part_of_pass(index: Index, symbol: Symbol, caller: Function, passes: Set[Symbol]) -> bool:
+    """Whether a caller is a pass, one of its methods, or the decorator's object that stands for it."""
+    module, _, name = caller.receiver.partition(":")
+    return symbol in passes or index.symbol(module, name) in passes or symbol.short_name == "__call__"
+
+
+def pipelines_in_source(index: Index, passes: Set[Symbol]) -> list[Symbol]:
     """A few functions that together run the most of these passes, or none if they would run too few."""
     functions = _candidates(index, passes)
     run_directly = {function: run for function in functions if (run := _run_by(index, function, passes))}
     run_in_all = dict(run_directly)  # also through the functions that it calls
     for function in functions:
-        if function in run_directly or runs_passes(function.short_name):
+        if function in run_directly or says_it_runs_passes(function.short_name):
             callees = [function, *index.references(function)]
             run_in_all[function] = {pass_ for callee in callees for pass_ in run_directly.get(callee, ())}
     return _choose_pipelines(index, len(passes), run_directly, run_in_all)
@@ -66,7 +106,7 @@ def _choose_pipelines(
     def merit(function: Symbol) -> tuple[int, bool, int]:
         """What a function would add. Its name, and then the passes that it runs itself, break a tie."""
         added = run_in_all[function] - covered
-        return len(added), runs_passes(function.short_name), len(run_directly.get(function, ()))
+        return len(added), says_it_runs_passes(function.short_name), len(run_directly.get(function, ()))
 
     while run_in_all and len(chosen) < _MOST_PIPELINES:
         best = max(run_in_all, key=merit)
@@ -118,12 +158,12 @@ def _locals_that_may_be_passes(function: ast.AST) -> set[str]:
 def _called_object(index: Index, function: Symbol, call: ast.Call, passes: Set[Symbol]) -> ast.expr:
     """What a call in `function` sets to work: `step` in both `step(ir)` and `step.run(ir)`.
 
-    On an object of a pass that is made on the spot, as in `Fold().anything(ir)`, every method counts as `run` does.
+    A method counts as running its object if that is a plain variable, or a pass that is made on the spot.
     """
     called = call.func
     if not isinstance(called, ast.Attribute):
         return called
-    if called.attr in WORK_METHODS or called.attr == "visit":
+    if isinstance(called.value, ast.Name) and index.resolve(function, called) is None:
         return called.value
     if isinstance(called.value, ast.Call):
         made = index.resolve(function, called.value.func)
@@ -141,6 +181,6 @@ def _passes_held(index: Index, symbol: Symbol, passes: Set[Symbol], depth: int =
         return {symbol}
     if symbol.is_class or depth == 0:
         return set()
-    if symbol.is_function and (lists_available(symbol.short_name) or not may_name_passes(symbol.short_name)):
+    if symbol.is_function and not is_about_passes(symbol.short_name):
         return set()
     return {pass_ for other in index.references(symbol) for pass_ in _passes_held(index, other, passes, depth - 1)}

@@ -1,158 +1,203 @@
 """The steps of `passcov init`, from a project's folder to the configuration that it proposes."""
 
 import time
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ..config_file.load import with_kinds
 from ..model.catalog import Catalog
+from ..model.enums import Kind, Verdict
 from ..model.result import PassResult
-from ..session.open import find_all_passes
-from ..support.errors import PasscovError
+from ..model.trial import Event
+from ..runners import RUNNERS
+from ..session.open import find_all_passes, find_passes
+from ..session.run import run_on_sample
+from ..support.errors import PasscovError, UsageError
 from ..support.progress import Progress
-from .check import CheckedDraft, check
-from .correct import corrected, with_rival_methods
+from .check import CheckedDraft, Checker
 from .draft import Draft
-from .first_draft import first_draft
-from .googletest import GoogleTestSuite
-from .sample import Observed, first_verdicts, observe
-from .test_files import choose_tests
+from .findings import is_under
+from .first_draft import native_draft, python_draft, unchecked_draft
+from .googletest import GoogleTestSuite, find_googletest_suite
+from .index import Index
+from .native_sample import cheapest_firing_tests, observe
+from .sampling import Deadlines, Sample
+from .sightings import Sightings, Sureness
+from .survey import Survey
+from .test_choice import choose_tests, keep_users_tests
+from .watcher import open_watcher
 
-_SHARE_FOR_THE_SAMPLE = 0.55  # of the time that is left; the rest is for the first verdicts
-_LEAST_SECONDS = 3.0  # with less, tests are not worth starting
-_PAST_COLLECTION_ERRORS = "--continue-on-collection-errors"
+# Of the time that is left once the source is read. The rest is for finding the passes, and for the first verdicts.
+_SHARE_FOR_THE_SAMPLE = 0.7
+_SHARE_FOR_A_SLOW_SAMPLE = 0.9
+_SHARE_FOR_A_NATIVE_SAMPLE = 0.55
+_SECONDS_PAST_THE_BUDGET = 4.0  # for trying the entries, without which they are only a guess
+_LEAST_SECONDS = 3.0  # with less, trials are not worth starting
+_MOST_VERDICTS = 3
+_PASSES_TRIED = 2 * _MOST_VERDICTS
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user has asked of `init`."""
+
+    root: Path
+    tests: tuple[str, ...] = ()  # without any, it chooses them
+    driver: str | None = None  # as `module:function`
+    deadline: float | None = None  # by `time.monotonic`; with None, no test runs
+
+    @property
+    def seconds_left(self) -> float:
+        """How long tests may still run."""
+        return 0.0 if self.deadline is None else self.deadline - time.monotonic()
 
 
 @dataclass(frozen=True)
 class Proposal:
     """A configuration for a project, and what `init` tells the user about it."""
 
-    text: str  # of the `passcov.toml`
+    draft: Draft
     catalog: Catalog  # what it finds
-    preset: str | None
-    pipelines: tuple[str, ...]
-    tests: tuple[str, ...]
-    left_out: tuple[tuple[str, str], ...]  # where passes seemed to be, and why they could not be found
-    refused: tuple[str, ...]  # the modules that are left out because their import would act outside the process
-    seen: Observed | None = None  # what the sample of the tests showed, if one was attempted
+    tests_run: int | None = None  # in the sample, if one was attempted
+    why_none_ran: str | None = None
+    sureness: Mapping[str, Sureness] = field(default_factory=dict)  # by the name of each pass, if any test ran
+    is_driver_unseen: bool = False  # no test of the sample ran the function that the user named
+    firing_tests: Mapping[str, list[str]] = field(default_factory=dict)  # a few for each pass, to try for a verdict
     caught: tuple[PassResult, ...] = ()  # a few passes that the sample is proved to catch
-    is_native: bool = False  # the configuration stands even if no pass is known yet, since a run learns them
     to_do: tuple[str, ...] = ()  # what the user must or should still do, a sentence each
 
+    @property
+    def has_passes(self) -> bool:
+        """Whether the configuration is worth writing. A native one always is, as a run learns its passes."""
+        is_untried = not self.draft.is_checked and bool(self.draft.entries)
+        return bool(self.catalog.passes) or self.draft.is_native or is_untried
 
-def propose(root: Path, tests: tuple[str, ...], progress: Progress, seconds: float = 0.0) -> Proposal:
-    """Works out a configuration for the project in `root`. `tests` are the user's; without any, it chooses them.
+    @property
+    def unfound(self) -> list[tuple[str, str]]:
+        """The modules and patterns that failed and that the user should hear of, each with the cause.
 
-    It runs tests for as long as is left of `seconds` once the passes are found, so with 0 it goes by the source alone.
-    """
-    deadline = time.monotonic() + seconds
+        A wildcard also imports modules in which no pass was expected, and it is no loss if one of those fails.
+        """
+        draft = self.draft
+        expected = {member.module for entry in draft.entries for member in entry.members}
+        expected |= draft.preset_modules | draft.refused.keys()
+        return [(name, cause) for name, cause in draft.dropped.items() if name in expected or ":" in name]
+
+
+def propose(request: Request, progress: Progress) -> Proposal:
+    """Works out a configuration for the project."""
     progress.stage("Reading the source")
-    checked = first_draft(root, tests, progress)
-    seen = None
-    if googletest := checked.draft.googletest:
-        return _for_googletest(checked.draft, googletest, deadline, progress)
-    if checked.draft.is_native:
-        seen = _observe_native(checked.draft, deadline, progress)
-        if seen:  # the sample may have named more passes
-            checked = replace(checked, catalog=seen.catalog)
-    elif checked.catalog.passes and seconds:
-        checked, seen = _improve_by_sample(checked, deadline, progress)
-    draft = checked.draft
+    native = None if request.driver else native_draft(request.root, request.tests)
+    proposal = _for_native_suite(native, request, progress) if native else _for_python(request, progress)
+    # A compiler in Python may have a runtime in C++, whose tests say nothing of its passes.
+    if not proposal.has_passes and not proposal.draft.preset and (suite := find_googletest_suite(request.root)):
+        return _for_googletest(suite, request, progress)
+    return replace(proposal, caught=_first_verdicts(proposal, request, progress))
+
+
+def _for_python(request: Request, progress: Progress) -> Proposal:
+    """The proposal for a compiler in Python: from the calls that a sample of its tests makes, and from its source."""
+    root = request.root
+    survey = Survey.of(root, request.driver)
+    last_deadline = None if request.deadline is None else request.deadline + _SECONDS_PAST_THE_BUDGET
+    with open_watcher(root) as watcher:
+        if request.deadline is not None:
+            now, seconds = time.monotonic(), request.seconds_left
+            deadlines = Deadlines(now + _SHARE_FOR_THE_SAMPLE * seconds, now + _SHARE_FOR_A_SLOW_SAMPLE * seconds)
+            survey = survey.with_sample(watcher, request.tests, deadlines, progress)
+        progress.stage("Finding the passes")
+        try:
+            checked = python_draft(root, survey, Checker(watcher, last_deadline))
+        except TimeoutError:
+            checked = CheckedDraft(replace(unchecked_draft(root, survey), python_path=watcher.python_path), Catalog())
+    if survey.sample is None:
+        return Proposal(replace(checked.draft, tests=request.tests), checked.catalog)
+    return _with_sample(checked, survey, survey.sample, request)
+
+
+def _with_sample(checked: CheckedDraft, survey: Survey, sample: Sample, request: Request) -> Proposal:
+    """The proposal with its `tests`, and with what the sample saw of each pass."""
+    watched = sample.watched
+    sightings = Sightings(survey.index, checked.catalog, watched)
+    tests = keep_users_tests(request.tests, sample) if request.tests else choose_tests(sample, sightings.runs_a_pass)
+    by_entry: dict[tuple[str, ...], dict[str, Sureness]] = defaultdict(dict)
+    for pass_ in checked.catalog.passes:
+        by_entry[pass_.spec.find][pass_.name] = sightings.sureness(pass_)
+    draft = replace(checked.draft, tests=tests.arguments, tests_left_out=tests.left_out, sureness=by_entry)
+    if not watched:
+        no_cause = "no time was left" if sample.files else "no test file was found"
+        return Proposal(draft, checked.catalog, tests_run=0, why_none_ran=next(iter(sample.errors), no_cause))
+    driver = survey.driver
     return Proposal(
-        text=draft.text(),
-        catalog=checked.catalog,
-        preset=draft.preset,
-        pipelines=tuple(draft.pipeline_references),
-        tests=draft.tests,
-        left_out=_left_out(draft),
-        refused=tuple(draft.refused),
-        seen=seen,
-        caught=_caught_in_time(draft, seen, deadline, progress) if seen else (),
-        is_native=draft.is_native,
-        to_do=seen.baseline.warnings if seen else (),
+        draft,
+        checked.catalog,
+        tests_run=len(watched),
+        sureness={pass_.name: sightings.sureness(pass_) for pass_ in checked.catalog.passes},
+        is_driver_unseen=driver is not None and not any(is_under(c, driver) for test in watched for c in test.calls),
+        firing_tests=sightings.cheapest_firing_tests(),
     )
 
 
-def _for_googletest(draft: Draft, suite: GoogleTestSuite, deadline: float, progress: Progress) -> Proposal:
+def _for_native_suite(draft: Draft, request: Request, progress: Progress) -> Proposal:
+    """The proposal for a suite that a preset has recognised. If there is time, a sample shows which passes fire."""
+    try:
+        catalog = find_passes(replace(draft.config(), file="passcov.toml"), progress)
+    except PasscovError as error:
+        if (in_python := _for_python(request, progress)).has_passes:  # its tool only has a similar name
+            progress.tell(f"left out the lit suite in {draft.tests[0]}: {error}")
+            return in_python
+        advice = "If the suite needs a build, make one, and name its folder of tests with --tests."
+        suite = f'{" ".join(draft.tests)} looks like a suite for `preset = "{draft.preset}"`'
+        raise UsageError(f"{suite}, but does not load, so nothing was written\n{error}\n{advice}") from None
+    seconds = request.seconds_left * _SHARE_FOR_A_NATIVE_SAMPLE
+    if seconds < _LEAST_SECONDS:
+        return Proposal(draft, catalog)
+    seen = observe(draft.config(), seconds, progress)
+    sureness = dict.fromkeys((pass_.name for pass_ in seen.catalog.passes), Sureness.INFERRED)
+    sureness |= dict.fromkeys(seen.passes_where(Event.REACHED), Sureness.CALLED)
+    sureness |= dict.fromkeys(seen.passes_where(Event.FIRED), Sureness.FIRED)
+    error_lines = (seen.error or "no time was left").strip().splitlines() or ["the tests do not collect"]
+    return Proposal(
+        draft,
+        seen.catalog,  # the sample may have named more passes
+        tests_run=len(seen.baseline.outcomes),
+        why_none_ran=None if seen.baseline.outcomes else error_lines[-1],
+        sureness=sureness,
+        firing_tests=cheapest_firing_tests(seen),
+        to_do=seen.baseline.warnings,
+    )
+
+
+def _for_googletest(suite: GoogleTestSuite, request: Request, progress: Progress) -> Proposal:
     """The proposal for a GoogleTest suite. If the compiler already writes the trace, one run gives its passes."""
+    draft = Draft(request.root, Index({}), tests=request.tests, is_native=True, googletest=suite)
     catalog, to_do = Catalog(), suite.to_do
-    seconds = deadline - time.monotonic()
+    seconds = request.seconds_left
     if suite.writes_trace and seconds >= _LEAST_SECONDS:
         try:
             catalog = find_all_passes(replace(draft.config(), file="passcov.toml"), progress, budget=seconds)
         except PasscovError as error:
             to_do += (f"See that the build is up to date, as a first run of the tests gave no passes: {error}",)
-    return Proposal(draft.text(), catalog, None, (), draft.tests, (), (), is_native=True, to_do=to_do)
+    return Proposal(draft, catalog, to_do=to_do)
 
 
-def _seconds_for_sample(deadline: float) -> float:
-    """How long the sample of the tests may run, so that time is left before the `deadline` for a few verdicts."""
-    return (deadline - time.monotonic()) * _SHARE_FOR_THE_SAMPLE
-
-
-def _observe_native(draft: Draft, deadline: float, progress: Progress) -> Observed | None:
-    """Runs a sample of the tests of a compiler that is not in Python, if there is time, to see which passes fire.
-
-    Its preset leaves nothing in the configuration to correct.
-    """
-    seconds = _seconds_for_sample(deadline)
-    if seconds < _LEAST_SECONDS:
-        return None
-    return observe(draft.config(), seconds, progress)
-
-
-def _improve_by_sample(checked: CheckedDraft, deadline: float, progress: Progress) -> tuple[CheckedDraft, Observed]:
-    """Chooses the draft's tests, runs a sample of them, and corrects the draft. It also gives what was seen."""
-    tests = choose_tests(checked.draft, checked.catalog)
-    seen = _observe_candidates(checked.draft, tests.sample, deadline, progress)
-    arguments = tests.arguments
-    if seen.uncollected or tests.may_exceed_sample:  # one file that does not collect must not stop all the others
-        arguments += (_PAST_COLLECTION_ERRORS,)
-    draft = replace(checked.draft, tests=arguments)
-    if seen.baseline.outcomes:
-        draft = corrected(draft, seen)
-    if draft.entries != checked.draft.entries:
-        return check(draft, progress), seen
-    return replace(checked, draft=draft), seen
-
-
-def _observe_candidates(draft: Draft, sample: tuple[str, ...], deadline: float, progress: Progress) -> Observed:
-    """Runs the test files in `sample`, to see which of the methods that may do a pass's work are really called.
-
-    If the tests cannot be run, the `error` of the answer says why.
-    """
-    if not sample:
-        return Observed(error="no test file was found")
-    seconds = _seconds_for_sample(deadline)
-    if seconds <= _LEAST_SECONDS:
-        return Observed(error="no time was left")
-    config = replace(with_rival_methods(draft).config(), tests=(*sample, _PAST_COLLECTION_ERRORS), pipelines=())
-    try:
-        return observe(with_kinds(config, kinds=()), seconds, progress)
-    except PasscovError as error:
-        return Observed(error=str(error))
-
-
-def _caught_in_time(draft: Draft, seen: Observed, deadline: float, progress: Progress) -> tuple[PassResult, ...]:
+def _first_verdicts(proposal: Proposal, request: Request, progress: Progress) -> tuple[PassResult, ...]:
     """A few passes that the sampled tests are proved to catch, to show the user that the configuration works.
 
-    There are none if time is short or the attempt fails: the configuration stands without them.
+    No other verdict is given, since a few tests cannot show that no other test catches a pass. There are none if time
+    is short or the attempt fails: the configuration stands without them.
     """
-    config = draft.config()
-    seconds = deadline - time.monotonic()
-    if seconds <= _LEAST_SECONDS:
+    names = list(proposal.firing_tests)[:_PASSES_TRIED]
+    if not names or request.seconds_left <= _LEAST_SECONDS:
         return ()
+    tests = sorted({test for name in names for test in proposal.firing_tests[name]})
+    config = replace(proposal.draft.config(), mutants=(Kind.OFF,))
+    if RUNNERS[config.runner].takes_pytest_arguments:
+        config = replace(config, tests=tuple(tests))
     try:
-        return first_verdicts(config, seen, seconds, progress)
+        result = run_on_sample(config, names, frozenset(tests), progress, request.seconds_left)
     except PasscovError:
         return ()
-
-
-def _left_out(draft: Draft) -> tuple[tuple[str, str], ...]:
-    """The modules and patterns that failed and that the user should hear of, each with the cause.
-
-    A wildcard also imports modules in which no pass was expected, and it is no loss if one of those fails.
-    """
-    expected = {member.module for entry in draft.entries for member in entry.members}
-    expected |= draft.preset_modules | draft.refused.keys()
-    return tuple((name, cause) for name, cause in draft.dropped.items() if name in expected or ":" in name)
+    caught = [pass_ for pass_ in result.passes.values() if pass_.verdict is Verdict.CAUGHT]
+    return tuple(caught[:_MOST_VERDICTS])

@@ -158,10 +158,10 @@ def skip_remaining_subtests(item: pytest.Item) -> None:
     vars(item)["failfast"] = True  # unittest asks the item, which stands for its result
 
 
-def tear_down_fixtures(session: pytest.Session) -> None:
-    """Tears down all fixtures that are still set up, as pytest does after its last test."""
+def tear_down_fixtures(session: pytest.Session, keeping_for: pytest.Item | None = None) -> None:
+    """Tears down the fixtures that are still set up, as pytest does after a test, but for those of the next one."""
     with suppress(Exception, pytest.fail.Exception):  # no test is left to take the blame
-        session._setupstate.teardown_exact(None)
+        session._setupstate.teardown_exact(keeping_for)
 
 
 def skip_failure_reports(item: pytest.Item) -> None:

@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+import socket
 import tomllib
 
 import pytest
@@ -198,3 +199,69 @@ def test_a_folder_whose_conftest_does_not_import_is_not_among_the_tests(project)
     (project.root / "passcov.toml").unlink()
     project.passcov("init")
     assert verdicts(project.run())["drop_nops"] == "caught"
+
+
+IN_PLACE = """
+    def first(ops): ops[:] = [op for op in ops if op != "a"]
+    def second(ops): ops[:] = [op for op in ops if op != "b"]
+    def idle(ops): ops[:] = [op for op in ops if op != "z"]
+    def rare(ops): ops.clear()
+    def verify(ops): assert ops
+
+    def go(text):
+        ops = list(text)
+        first(ops)
+        second(ops)
+        idle(ops)
+        if len(ops) > 99:
+            rare(ops)
+        verify(ops)
+        return ops
+"""
+TEST_OF_GO = "from compiler import go\ndef test_go(): assert go('abc') == ['c']\n"
+
+
+@pytest.mark.parametrize("options", [(), ("--from", "compiler:go")])
+def test_it_says_how_sure_it_is_on_the_terminal_and_in_the_file(project, options):
+    out = project.write("compiler.py", IN_PLACE).write("test_it.py", TEST_OF_GO).passcov("init", *options).out
+    sections = re.findall(r"^(.+):\n((?:\w+ +compiler.py:\d+\n)+)", out, re.MULTILINE)
+    assert {heading: re.findall(r"^\w+", rows, re.MULTILINE) for heading, rows in sections} == {
+        "Seen to fire": ["first", "second"],
+        "Seen called, but not to fire": ["idle"],
+        "Only inferred": ["rare"],
+    }
+    assert "Steps left out:\n  verify (named like a check or a query)" in out
+    assert "# Only inferred: rare." in project.read("passcov.toml")
+    assert "# Left out: verify" in project.read("passcov.toml")
+
+
+def test_a_test_that_connects_is_stopped_before_it_does_and_left_out(project):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.setblocking(False)
+        connecting = f"import socket\ndef test_db(): socket.create_connection({server.getsockname()})\n"
+        out = project.write("compiler.py", IN_PLACE).write("test_it.py", connecting + TEST_OF_GO).passcov("init").out
+        with pytest.raises(BlockingIOError):
+            server.accept()
+    assert "1 test that would open a connection (127.0.0.1:" in out
+    assert written(project)["tests"] == ["test_it.py::test_go"]
+
+
+def test_a_test_that_hangs_or_crashes_costs_only_itself_and_the_files_stay_as_they_were(project):
+    awkward = """
+import os, pathlib, time
+def test_crashes(): os._exit(3)
+def test_hangs(): time.sleep(3600)
+def test_edits(): pathlib.Path("compiler.py").write_text("")
+"""
+    source = project.write("compiler.py", IN_PLACE).write("test_it.py", awkward + TEST_OF_GO).read("compiler.py")
+    assert "first" in listed(project.passcov("init", "--budget", "20s"))
+    assert "test_it.py::test_go" in written(project)["tests"]
+    assert not {"test_it.py", "test_it.py::test_crashes", "test_it.py::test_hangs"} & set(written(project)["tests"])
+    assert project.read("compiler.py") == source
+
+
+def test_where_importing_outlasts_the_budget_it_writes_what_the_source_says(project):
+    project.write("compiler.py", f"    import time\n    time.sleep(3600)\n{FOLDING}")
+    out = project.write("test_it.py", "import compiler\ndef test_it(): ...").passcov("init", "--budget", "1s").out
+    assert "The budget ran out before the entries could be tried" in out
+    assert written(project)["passes"] == [{"find": "compiler:fold_constants"}]

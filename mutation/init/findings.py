@@ -1,0 +1,271 @@
+"""From what the tests showed to the `[[passes]]` entries, the pipelines, and the steps that are left out of them."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import dataclass
+
+from .entry import ProposedEntry
+from .entry_keys import keys_for, place_of_ir, work_methods
+from .families.by_base_class import can_run
+from .families.family import Family, Tie
+from .index import Index, Symbol
+from .name_patterns import is_called_pass, says_it_reads, says_it_rewrites
+from .observations import Call, Effect
+from .pipelines import nearest_common_callers, pipelines_in_source
+from .selection import Selector, steps_by_symbol
+from .siblings import Siblings, applied_in_turn, gives_value
+from .steps import Step, owner_of, steps_of
+from .syntax import is_abstract
+from .unwatched import families_by_name, functions_by_name, holds_passes
+
+_STEPS_OF_A_STAGE = 3
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The passes and the pipelines of a project."""
+
+    entries: tuple[ProposedEntry, ...] = ()
+    pipelines: tuple[Symbol, ...] = ()
+    left_out: tuple[tuple[Symbol, str], ...] = ()  # what a pipeline also does to its IR, and why that is no pass
+
+
+def find(
+    index: Index,
+    families: Sequence[Family],
+    calls: Sequence[Call],
+    tested: Set[str] = frozenset(),
+    driver: Symbol | None = None,
+) -> Findings:
+    """The findings for the watched `calls`, which may be none. `tested` are the words in the project's tests.
+
+    With a `driver`, only what that runs counts, and its siblings.
+    """
+    if driver:
+        calls = [call for call in calls if is_under(call, driver)]
+    return _Finder(index, families, steps_of(calls, index), tested, driver).findings()
+
+
+def is_under(call: Call, driver: Symbol) -> bool:
+    """Whether this is a call of the driver, or one that it led to."""
+    return any((each.module, each.name) == (driver.module, driver.name) for each in (call.function, *call.callers))
+
+
+class _Finder:
+    """Makes the entries one after another, the surest first. Each leaves alone what an earlier one has claimed."""
+
+    def __init__(
+        self, index: Index, families: Sequence[Family], steps: Sequence[Step], tested: Set[str], driver: Symbol | None
+    ) -> None:
+        self._index = index
+        self._families = families
+        self._steps = steps
+        self._tested = tested
+        self._driver = driver
+        self._seen = steps_by_symbol(steps)
+        self._selection = Selector(index, families, steps, driver).select()
+        self._runners = set(filter(None, [driver, *(step.definition for step in self._selection.runners)]))
+        decorators = [family for family in families if family.tie is Tie.DECORATOR]
+        of_passes = [each for each in decorators if each in self._selection.families or is_called_pass(each.name)]
+        self._decorated = {member for family in of_passes for member in family.members}
+        self._runners |= set(filter(self._is_decorated_stage, self._decorated))
+        # What overrides a stage, or is overridden by one, is a stage too.
+        stage_methods = {symbol.short_name for symbol in self._runners if symbol.is_private and not symbol.is_top_level}
+        self._runners |= {function for function in index.functions if function.short_name in stage_methods}
+        self._entries: list[ProposedEntry] = []
+        self._passes: dict[Symbol, None] = {}  # a set that keeps its order
+        self._left_out: dict[Symbol, str] = {}
+
+    def findings(self) -> Findings:
+        """Takes what was seen to fire, widens from that, and lets names fill in where no test showed anything."""
+        selection = self._selection
+        for family in selection.families:
+            self._add_family(family)
+        self._add_loose_passes(selection.loose)
+        unjudged = [family for family in self._families if family not in (*selection.families, *selection.refuted)]
+        for family in families_by_name(self._index, unjudged, self._passes, self._driver):
+            self._add_family(family)
+        if not self._passes:
+            for reason, symbols in functions_by_name(self._index, self._driver):
+                self._add_each(reason, symbols)
+        pipelines = self._pipelines()
+        for pipeline in dict.fromkeys([*pipelines, *self._stages()]):
+            self._add_other_steps(pipeline, pipelines)
+        siblings = Siblings(self._index, self._passes, self._seen, self._tested).beside_them()
+        self._add_each("Written like the passes beside them", [each for each in siblings if each not in pipelines])
+        left_out = tuple((symbol, why) for symbol, why in self._left_out.items() if symbol not in self._passes)
+        return Findings(tuple(self._entries), tuple(pipelines), left_out)
+
+    def _is_decorated_stage(self, symbol: Symbol) -> bool:
+        """Whether a function under a decorator of passes is there to run others, as where that only times it."""
+        if not symbol.is_function:
+            return False
+        applied = [other for other in applied_in_turn(self._index, symbol) if other.module != symbol.module]
+        return sum(other in self._decorated for other in applied) >= (1 if symbol.is_private else 2)
+
+    # Entries
+
+    def _add(self, entry: ProposedEntry) -> None:
+        if entry.members:
+            self._entries.append(entry)
+            self._passes.update(dict.fromkeys(entry.members))
+
+    def _add_family(self, family: Family) -> None:
+        """Adds the entries for those members of a family that are passes, and not yet claimed."""
+        members = [each for each in family.members if each not in self._passes and each not in self._runners]
+        if family.tie is Tie.BASE:
+            self._add_subclasses(family, members)
+        elif family.tie is Tie.DECORATOR:
+            for methods, alike in self._by_methods(filter(self._may_be_decorated_pass, members)).items():
+                keys = {**family.keys, **keys_for(self._index, alike, methods, self._seen)}
+                others = tuple(member for member in family.members if member not in alike)
+                self._add(ProposedEntry(family.reason, tuple(alike), keys, by_wildcard=True, bystanders=others))
+        elif family.tie is Tie.LIST:
+            self._add_list(family, members)
+        else:
+            held = (*members, *family.variables)
+            self._add(ProposedEntry(family.reason, held, family.keys, registries=family.registries))
+
+    def _may_be_decorated_pass(self, symbol: Symbol) -> bool:
+        """Whether a definition does some work of its own, and is not there to answer a question."""
+        is_blank = isinstance(symbol.node, ast.FunctionDef) and is_abstract(symbol.node)
+        has_fired = any(step.has_fired for step in self._seen.get(symbol, ()))
+        return has_fired or not (is_blank or says_it_reads(symbol.short_name))
+
+    def _add_subclasses(self, family: Family, classes: Sequence[Symbol]) -> None:
+        """Adds the entry that finds passes by their base class, and excludes its other subclasses."""
+        owners = {self._index.owner(symbol) for symbol in self._decorated}
+        if any(not owners.isdisjoint(self._index.lineage(symbol)) for symbol in classes):
+            return  # their passes are single methods
+        methods = work_methods(self._index, classes, self._seen) if classes else ()
+        members = [symbol for symbol in classes if methods and can_run(self._index, family.holder, symbol, methods)]
+        members = [symbol for symbol in members if not self._only_runs_others(symbol, family)]
+        if members:
+            keys = {**family.keys, **keys_for(self._index, members, methods, self._seen)}
+            others = tuple(symbol for symbol in family.members if symbol not in members)
+            self._add(ProposedEntry(family.reason, tuple(members), keys, by_wildcard=True, bystanders=others))
+
+    def _only_runs_others(self, symbol: Symbol, family: Family) -> bool:
+        """Whether a class in a family of passes is a sequence of them, or was seen to be a printer or the like."""
+        if any(step in self._selection.passes for step in self._seen.get(symbol, ())):
+            return False
+        steps = [step for step in self._seen.get(symbol, ()) if not step.is_internal and step.place != "self"]
+        if steps and all(step.makes_something_else for step in steps):
+            return not is_called_pass(family.name)
+        return holds_passes(symbol) or any(step in self._selection.delegating for step in steps)
+
+    def _add_list(self, family: Family, members: Sequence[Symbol]) -> None:
+        """Adds an entry that names the list's variable, where the same keys suit all its items, or else names each."""
+        groups = self._by_methods(members)
+        usable = [member for alike in groups.values() for member in alike]
+        if not family.registries or len(groups) > 1 or len(usable) < len(family.members):
+            self._add_each(family.reason, members)
+            return
+        keys = keys_for(self._index, usable, next(iter(groups), ()), self._seen)
+        self._add(ProposedEntry(family.reason, (*usable, *family.variables), keys, registries=family.registries))
+
+    def _by_methods(self, members: Iterable[Symbol]) -> dict[tuple[str, ...], list[Symbol]]:
+        """Groups classes by the methods that do their work, and functions under none. Anything else is left out."""
+        groups: dict[tuple[str, ...], list[Symbol]] = defaultdict(list)
+        for member in members:
+            if member.is_function:
+                groups[()].append(member)
+            elif member.is_class and (methods := work_methods(self._index, [member], self._seen)):
+                groups[methods].append(member)
+        return groups
+
+    def _add_each(self, reason: str, symbols: Iterable[Symbol]) -> None:
+        """Adds entries that name these functions and classes one by one. Those that need the same keys share one."""
+        unclaimed = [symbol for symbol in dict.fromkeys(symbols) if symbol not in self._passes]
+        for methods, members in self._by_methods(unclaimed).items():
+            by_place = defaultdict(list)
+            for member in members:
+                by_place[place_of_ir(self._index, member, methods, self._seen)].append(member)
+            for alike in by_place.values():
+                self._add(ProposedEntry(reason, tuple(alike), keys_for(self._index, alike, methods, self._seen)))
+
+    def _add_loose_passes(self, steps: Sequence[Step]) -> None:
+        """Adds the passes that fired and are in no family, by the function that runs them."""
+        by_reason = defaultdict(list)
+        for step in steps:
+            owners = sorted(f"{owner.module}.{owner.name}" for owner in step.owners if owner)
+            by_reason[f"Called by {owners[0]}" if owners else "Called by the tests"].append(step.symbol)
+        for reason, symbols in by_reason.items():
+            self._add_each(reason, filter(None, symbols))
+
+    # Pipelines, and their other steps
+
+    def _pipelines(self) -> list[Symbol]:
+        """The driver, or the nearest common callers of the passes, or else the functions that name the most of them."""
+        if self._driver:
+            return [self._driver]
+        steps = [step for symbol in self._passes for step in self._seen.get(symbol, ()) if not step.is_internal]
+        steps += self._selection.passes
+        # Where a pass is a node that rewrites itself, a function that makes such a node is not running it.
+        named = {member for entry in self._entries if entry.keys.get("ir") != "self" for member in entry.members}
+        seen = nearest_common_callers(self._index, steps, self._passes.keys())
+        written = pipelines_in_source(self._index, named) if named else []
+        return seen or written
+
+    def _stages(self) -> list[Symbol]:
+        """The functions that were seen to run passes by name, outside any pass, and their own private stages."""
+        functions = {step.function for symbol in self._passes for step in self._seen.get(symbol, ())}
+        calls = [call for step in self._selection.passes for call in step.calls if call.named_by is not None]
+        calls = [call for call in calls if functions.isdisjoint(call.callers)]
+        owners = sorted(set(filter(None, map(owner_of, calls))))
+        symbols = filter(None, (self._index.symbol(owner.module, owner.name) for owner in owners))
+        stages = [symbol for symbol in symbols if symbol.is_function and symbol not in self._passes]
+        for stage in list(stages):
+            private = [each for each in self._index.references(stage) if each.is_function and each.is_private]
+            for inner in private:
+                threaded = [each for each, is_kept in applied_in_turn(self._index, inner).items() if is_kept]
+                if inner not in self._passes and sum(not each.is_private for each in threaded) >= _STEPS_OF_A_STAGE:
+                    stages.append(inner)
+                    self._runners.add(inner)
+        return stages
+
+    def _add_other_steps(self, pipeline: Symbol, pipelines: Sequence[Symbol]) -> None:
+        """Adds what else a pipeline applies to its IR, if that is like its passes, and notes why the rest is not."""
+        applied = applied_in_turn(self._index, pipeline)
+        if not any(step in self._passes or step in self._runners for step in applied) and pipeline not in self._runners:
+            return
+        siblings = Siblings(self._index, self._passes, self._seen, self._tested)
+        members = []
+        for symbol, is_threaded in applied.items():
+            if symbol in self._runners or symbol in pipelines:
+                self._left_out[symbol] = "a stage that runs other passes"
+            if symbol in self._passes or symbol in self._left_out:
+                continue
+            is_near = siblings.is_at_home(symbol) or symbol.module == pipeline.module or pipeline == self._driver
+            if self._is_lowering(symbol):
+                members.append(symbol)
+            elif why := self._why_no_pass(symbol, is_threaded, is_near):
+                self._left_out[symbol] = why
+            else:
+                members.append(symbol)
+        self._add_each(f"Called by {pipeline.full_name}", members)
+
+    def _is_lowering(self, symbol: Symbol) -> bool:
+        """Whether a function was seen to turn the IR of some passes into that of others."""
+        kinds = {step.kind for step in self._selection.passes if ":" in step.kind}
+        steps = self._seen.get(symbol, ())
+        results = {
+            call.result for step in steps if step.kind in kinds for call in step.calls if call.result != step.kind
+        }
+        return not kinds.isdisjoint(results) and not says_it_reads(symbol.short_name)
+
+    def _why_no_pass(self, symbol: Symbol, is_threaded: bool, is_near: bool) -> str | None:
+        """Why a step of a pipeline is left out. `is_threaded` says that its result becomes the pipeline's IR."""
+        steps = self._seen.get(symbol, ())
+        if any(step.makes_something_else or step.builds_nodes for step in steps):
+            return "returns something other than the IR"
+        if any(step.has_fired for step in steps) and not says_it_reads(symbol.short_name):
+            return None
+        if says_it_reads(symbol.short_name) and not (is_threaded and is_near):
+            return "named like a check or a query"
+        if not is_near and not says_it_rewrites(symbol.short_name):
+            return "not seen to change the IR, and lies apart from the passes"
+        if not is_threaded and gives_value(symbol) and not any(step.effects[Effect.KEPT] for step in steps):
+            return "returns something other than the IR"
+        return None

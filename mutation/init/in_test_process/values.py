@@ -1,0 +1,258 @@
+"""Tells what a call did with a value, without running any of the project's code.
+
+It is asked thousands of times in one test, and so looks at only the nearest parts of a large value.
+"""
+
+import re
+import sys
+from collections import deque
+from collections.abc import Callable
+from enum import Enum
+from functools import cache
+from io import IOBase
+from itertools import islice
+from numbers import Number
+from operator import is_
+from os import PathLike
+from types import MemberDescriptorType, ModuleType
+from typing import Any, TypeVar
+
+from ..observations import FLAG, NOTHING, PLAIN, Effect
+
+_MOST_COMPARED = 5000  # pairs of objects
+_MOST_ITEMS = 300  # of one container, which are looked into
+_NEAR_OBJECTS = 40  # how far into its result a constructor puts what it was given
+_MOST_RESULT_FIELDS = 4
+_SEQUENCES = (list, tuple, deque)
+_CONTAINERS = (*_SEQUENCES, dict, set, frozenset)
+_WITHOUT_PARTS = (str, bytes, Number, Enum, type, ModuleType, IOBase, PathLike, BaseException)
+_STANDARD_IRS = frozenset({"ast", "_ast", "xml"})
+_CACHE_NAME = re.compile(r"cache|memo(?!ry)|hash", re.IGNORECASE)
+
+State = dict[str, Any]
+Answer = TypeVar("Answer")
+
+
+def _once_for_each_class(question: Callable[[type], Answer]) -> Callable[[type], Answer]:
+    return cache(question)
+
+
+@_once_for_each_class
+def has_parts(kind: type) -> bool:
+    """Whether values of this class could be an IR or a node of one, unlike numbers, functions, files and locks."""
+    if issubclass(kind, _CONTAINERS):
+        return True
+    return not issubclass(kind, _WITHOUT_PARTS) and kind.__module__ != "numpy" and bool(_own_classes(kind))
+
+
+@_once_for_each_class
+def _own_classes(kind: type) -> tuple[type, ...]:
+    """A class and its ancestors, without those of the standard library, which unrelated classes share."""
+
+    def is_own(ancestor: type) -> bool:
+        package = str(ancestor.__module__).partition(".")[0]
+        return package in _STANDARD_IRS or package not in sys.stdlib_module_names
+
+    return tuple(filter(is_own, kind.__mro__))
+
+
+@_once_for_each_class
+def _root_of(kind: type) -> str:
+    """The name of a class's most general ancestor. It follows first bases, since the others tend to be mixins."""
+    while bases := [base for base in kind.__bases__ if base in _own_classes(kind)]:
+        kind = bases[0]
+    return f"{kind.__module__}:{kind.__qualname__}"
+
+
+def _node_of(value: Any, depth: int = 2) -> Any:
+    """What stands for a value's kind: the first item of a plain container of objects, and else the value itself."""
+    if _own_classes(type(value)) or not isinstance(value, _CONTAINERS) or not value or depth == 0:
+        return value
+    first = _node_of(next(iter(_items(value))), depth - 1)
+    return first if _own_classes(type(first)) and has_parts(type(first)) else value
+
+
+def kind_of(value: Any) -> str:
+    """A name that all the versions of one IR share. A list of nodes has that of its nodes."""
+    if value is None:
+        return NOTHING
+    if type(value) in (bool, int):
+        return FLAG
+    if not has_parts(type(value)):
+        return PLAIN
+    node = _node_of(value)
+    if _own_classes(type(node)):
+        return _root_of(type(node))
+    return "dict" if isinstance(node, dict) else "list"
+
+
+def _is_like(one: Any, other: Any) -> bool:
+    """Whether two values could be versions of one IR: they share a class, or are containers of such values."""
+    if not has_parts(type(one)):
+        return False
+    classes = _own_classes(type(_node_of(one)))
+    other_classes = _own_classes(type(_node_of(other)))
+    if classes and other_classes:
+        is_collected_alike = isinstance(one, _CONTAINERS) == isinstance(other, _CONTAINERS)
+        return is_collected_alike and not set(classes).isdisjoint(other_classes)
+    if classes or other_classes:  # a pass may delete every node
+        return type(one) is type(other) and isinstance(one, list) and not one
+    return type(one) is type(other)
+
+
+@_once_for_each_class
+def _slots(kind: type) -> tuple[tuple[str, MemberDescriptorType], ...]:
+    members = (item for ancestor in _own_classes(kind) for item in vars(ancestor).items())
+    return tuple((name, slot) for name, slot in members if type(slot) is MemberDescriptorType and name[:2] != "__")
+
+
+@cache
+def _is_cache(name: object) -> bool:
+    return _CACHE_NAME.search(str(name)) is not None
+
+
+def attributes(value: Any) -> State:
+    """A copy of an object's attributes."""
+    try:
+        state = dict(object.__getattribute__(value, "__dict__"))
+    except (AttributeError, TypeError):
+        state = {}
+    for name, slot in _slots(type(value)):
+        try:
+            state[name] = slot.__get__(value)
+        except AttributeError:
+            continue
+    return state
+
+
+def _items(value: Any) -> list[Any]:
+    """What a container holds, or a dict's values, read past any method that a subclass overrides."""
+    kind = type(value)
+    if issubclass(kind, dict):
+        return list(dict.values(value))
+    for container in _CONTAINERS:
+        if issubclass(kind, container):
+            return list(container.__iter__(value))
+    return []
+
+
+@_once_for_each_class
+def _layout(kind: type) -> tuple[bool, bool, bool]:
+    """Where the values of a class keep their parts: in attributes, in items, or natively as a protobuf message does."""
+    return bool(_own_classes(kind)), issubclass(kind, _CONTAINERS), hasattr(kind, "SerializeToString")
+
+
+def _contents(value: Any) -> tuple[State, list[Any]]:
+    """The attributes and the items that a value holds directly."""
+    has_attributes, has_items, is_message = _layout(type(value))
+    if is_message:
+        return {"bytes": value.SerializePartialToString()}, []
+    return attributes(value) if has_attributes else {}, _items(value) if has_items else []
+
+
+def _is_same(old: Any, new: Any) -> bool:
+    """Whether an attribute or an item is the same object as before, or an equal number or text."""
+    return old is new or (type(old) is type(new) and type(old) in (str, bytes, int, float) and old == new)
+
+
+class Snapshot:
+    """The objects that a value reaches, the nearest first, with what each holds now."""
+
+    def __init__(self, value: Any, most: int) -> None:
+        self.value = value
+        self._contents: list[tuple[Any, State, list[Any]]] = []
+        self._reached = {id(value)}
+        pending = [value]
+        for holder in islice(pending, most):  # it grows meanwhile
+            state, items = _contents(holder)
+            self._contents.append((holder, state, items))
+            parts = [part for name, part in state.items() if not _is_cache(name)]
+            for part in parts + items[:_MOST_ITEMS]:
+                if has_parts(type(part)) and (key := id(part)) not in self._reached:
+                    self._reached.add(key)
+                    pending.append(part)
+
+    def reaches(self, value: Any) -> bool:
+        """Whether this very object was among the parts."""
+        return id(value) in self._reached
+
+    def has_changed(self) -> bool:
+        """Whether any of the objects now holds something else, caches aside."""
+        for holder, state, items in self._contents:
+            new_state, new_items = _contents(holder)
+            if len(items) != len(new_items) or not all(map(_is_same, items, new_items)):
+                return True
+            if len(state) == len(new_state) and all(map(is_, state.values(), new_state.values())):
+                continue
+            if any(_is_edit(type(holder), name, state.get(name), new) for name, new in new_state.items()):
+                return True
+        return False
+
+    def effect(self, result: Any) -> Effect:
+        """What the call that has now returned `result` did with the value."""
+        version = self._version_in(result)
+        if version is None:
+            if self.has_changed():
+                return Effect.CHANGED
+            is_held = has_parts(type(result)) and Snapshot(result, _NEAR_OBJECTS).reaches(self.value)
+            return Effect.WRAPPED if is_held else Effect.NONE
+        if self.has_changed():
+            is_wrapped = version is not self.value and self._is_wrapped_by(version)
+            return Effect.WRAPPED if is_wrapped else Effect.CHANGED  # a node may learn of its new parent
+        if version is self.value:
+            return Effect.KEPT
+        if self.reaches(version):
+            return Effect.PICKED
+        if self._is_wrapped_by(version):
+            return Effect.WRAPPED
+        return Effect.REPLACED if _differ(self.value, version) else Effect.KEPT
+
+    def _is_wrapped_by(self, version: Any) -> bool:
+        return Snapshot(version, _NEAR_OBJECTS).reaches(self.value)
+
+    def _version_in(self, result: Any) -> Any:
+        """The result if it is like the value, or else such a field of it, as in `(graph, changed)`, or else None."""
+        if not has_parts(type(result)):
+            return None
+        is_record = isinstance(result, tuple) or hasattr(type(result), "__dataclass_fields__")
+        if _is_like(result, self.value):
+            return result
+        state, items = _contents(result)
+        fields = items or list(state.values())
+        if not is_record or len(fields) > _MOST_RESULT_FIELDS:
+            return None
+        versions = [field for field in fields if _is_like(field, self.value)]
+        if len(versions) != 1 or (versions[0] is self.value and not isinstance(result, tuple)):
+            return None
+        return versions[0]
+
+
+def _is_edit(kind: type, name: str, old: Any, new: Any) -> bool:
+    """Whether an attribute's change is the work of a call, and not a value that is computed when first needed."""
+    if _is_same(old, new) or _is_cache(name):
+        return False
+    is_computed = hasattr(type(getattr(kind, str(name), None)), "__get__") and name not in dict(_slots(kind))
+    return old is not None or not (str(name).startswith("_") or is_computed)
+
+
+def _differ(one: Any, other: Any) -> bool:
+    """Whether two values differ in their nearest parts, so that neither is just a copy of the other."""
+    pending = [(one, other)]
+    compared = set()
+    for left, right in islice(pending, _MOST_COMPARED):  # it grows meanwhile
+        if _is_same(left, right) or (id(left), id(right)) in compared:
+            continue
+        compared.add((id(left), id(right)))
+        if type(left) is not type(right) or isinstance(left, (*_WITHOUT_PARTS, type(None))):
+            return True
+        if not has_parts(type(left)):
+            continue
+        left_state, left_items = _contents(left)
+        right_state, right_items = _contents(right)
+        if len(left_items) != len(right_items):
+            return True
+        if not isinstance(left, set | frozenset):
+            pending += zip(left_items, right_items, strict=True)
+        shared = [name for name in left_state if name in right_state and not _is_cache(name)]
+        pending += [(left_state[name], right_state[name]) for name in shared]
+    return False

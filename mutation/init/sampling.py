@@ -1,0 +1,222 @@
+"""Decides which test to watch next, so that a short time shows the most passes, and has the watcher run it."""
+
+import re
+import time
+from collections import defaultdict, deque
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
+from pathlib import PurePath
+
+from ..support.log import log
+from ..support.progress import Progress
+from .observations import Collected, Ending, Function, Start, WatchedTest
+from .watcher import ProcessEndedError, Watcher
+
+_HEAD_START = 0.05  # seconds, which each file has over the one that is ranked after it
+_WEIGHT_OF_A_LONG_SHOT = 12.0  # of the time of a file without points, where others have some
+_POINTS_OF_A_SURE_THING = 6.0
+_LEAST_COST = 0.02  # seconds that a test counts for
+_WEIGHT_OF_NEWS = 0.25  # of the time of a test that showed a new function at work
+_WEIGHT_OF_FAILURE = 4.0
+_MOST_STOPS_IN_A_FILE = 3
+_ENOUGH_WITHOUT_NEWS = 300  # tests in a row
+_FEW_TESTS = 12  # with fewer, the sample goes on until its last deadline
+_SHARE_FOR_A_TEST = 0.3  # of the sample's time
+_MOST_FAILED_STARTS = 4
+_BROKEN_CONFTEST = re.compile(r"while loading conftest '(.+)'")
+STOPPED = (Ending.CONNECTS, Ending.NEEDS_DEVICE)
+
+
+@dataclass
+class SampledFile:
+    """What is known of one test file."""
+
+    name: str
+    points: float = 0.0  # how likely it is to be about passes
+    tests: tuple[str, ...] | None = None  # once it is collected
+    error: str | None = None  # why it does not collect
+    watched: list[WatchedTest] = field(default_factory=list)
+
+
+@dataclass
+class Sample:
+    """The test files, the likeliest to be about passes first, with the tests that were watched."""
+
+    files: list[SampledFile] = field(default_factory=list)
+    error: str | None = None  # why it ended early, or why some of the user's `tests` do not collect
+
+    @property
+    def watched(self) -> list[WatchedTest]:
+        """All the tests that ran."""
+        return [test for file in self.files for test in file.watched]
+
+    @property
+    def errors(self) -> list[str]:
+        """All that kept tests from running."""
+        return [error for error in (self.error, *(file.error for file in self.files)) if error]
+
+
+class Turns:
+    """Shares the time among the files. One that shows something new gets more, and one whose tests fail gets less."""
+
+    def __init__(self, files: Sequence[SampledFile]) -> None:
+        self._files = {file.name: file for file in files}
+        self._weights = {file.name: _weight_for(file.points) for file in files}
+        self._clocks = {name: rank * _HEAD_START * weight for rank, (name, weight) in enumerate(self._weights.items())}
+        self._waiting: dict[str, deque[str]] = {}
+        self._at_work: set[Function] = set()
+        self._tests_without_news = 0
+
+    def next_file(self) -> SampledFile | None:
+        """The file whose turn it is, or None if none is left or further tests are unlikely to show anything new."""
+        names = list(self._clocks)
+        if self._tests_without_news >= _ENOUGH_WITHOUT_NEWS:
+            names = [name for name in names if not self._files[name].watched]
+        return self._files[min(names, key=self._clocks.__getitem__)] if names else None
+
+    def next_test(self, file: SampledFile) -> str | None:
+        """The next test of a collected file. If there is none, the file gets no further turn."""
+        if file.name not in self._waiting:
+            self._waiting[file.name] = deque(_varied_first(file.tests or ()))
+        stops = sum(test.ending in (*STOPPED, Ending.CRASHED) for test in file.watched)
+        if self._waiting[file.name] and stops < _MOST_STOPS_IN_A_FILE:
+            return self._waiting[file.name].popleft()
+        del self._clocks[file.name]
+        return None
+
+    def note(self, file: SampledFile, test: WatchedTest, seconds: float) -> None:
+        """Records a test that took so long to watch."""
+        file.watched.append(test)
+        effects = ((call.function, argument.effect) for call in test.calls for argument in call.arguments)
+        at_work = {function for function, effect in effects if effect.is_work}
+        has_news = not at_work <= self._at_work
+        self._at_work |= at_work
+        self._tests_without_news = 0 if has_news else self._tests_without_news + 1
+        weight = _WEIGHT_OF_NEWS if has_news else 1.0
+        if test.ending is not Ending.PASSED:
+            weight *= _WEIGHT_OF_FAILURE
+        self._clocks[file.name] += weight * self._weights[file.name] * max(seconds, _LEAST_COST)
+
+
+def _weight_for(points: float) -> float:
+    """How much a second counts in a file with so many points: 1 for a sure thing, and more for a long shot."""
+    share = min(max(points / _POINTS_OF_A_SURE_THING, 0.0), 1.0)
+    return float(_WEIGHT_OF_A_LONG_SHOT ** (1 - share))
+
+
+def _varied_first(tests: Iterable[str]) -> list[str]:
+    """The tests of a file in an order in which its classes take turns, and within each class its functions."""
+    classes: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for test in tests:
+        function = test.partition("[")[0]
+        classes[function.rpartition("::")[0]][function].append(test)
+    return _in_turns(_in_turns(functions.values()) for functions in classes.values())
+
+
+def _in_turns(groups: Iterable[list[str]]) -> list[str]:
+    return [test for turn in zip_longest(*groups) for test in turn if test]
+
+
+@dataclass(frozen=True)
+class Deadlines:
+    """When the sample ends: usually, and where importing or the tests are so slow that it has seen little by then."""
+
+    usual: float
+    last: float
+
+
+class Sampler:
+    """Watches tests until its time is up."""
+
+    def __init__(self, watcher: Watcher, start: Start, deadlines: Deadlines, progress: Progress) -> None:
+        """`start` has the user's `tests` as its arguments, or none."""
+        self._watcher = watcher
+        self._start = start
+        self._deadlines = deadlines
+        self._progress = progress
+        self._seconds_for_a_test = _SHARE_FOR_A_TEST * (deadlines.usual - time.monotonic())
+        self._loaded: set[str] = set()  # the files that the running process has collected
+        self._failed_starts = 0
+        self._sample = Sample()
+
+    def run(self, ranked_files: Mapping[str, float]) -> Sample:
+        """Samples the user's `tests`, or else these files. Either way, their order says which to start with."""
+        self._progress.stage("Watching a sample of the tests")
+        try:
+            if self._start.arguments:
+                self._sample.files = self._users_files(ranked_files)
+            else:
+                self._sample.files = [SampledFile(name, points) for name, points in ranked_files.items()]
+            self._take_turns()
+        except TimeoutError:
+            if not self._sample.watched:
+                self._sample.error = "the budget ran out while the tests were imported"
+        return self._sample
+
+    def _users_files(self, ranked_files: Mapping[str, float]) -> list[SampledFile]:
+        """Collects the user's `tests` all at once, since they may be any arguments of pytest, and gives their files."""
+        self._watcher.restart(self._start)
+        try:
+            collected = self._watcher.collect(None, self._deadlines.last)
+        except ProcessEndedError as error:
+            collected = Collected(error=_cause_in(str(error)))
+        self._sample.error = collected.error
+        tests = defaultdict(list)
+        for test in collected.tests:
+            tests[test.partition("::")[0]].append(test)
+        self._loaded = set(tests)
+        ranks = {name: rank for rank, name in enumerate(ranked_files)}
+        names = sorted(tests, key=lambda name: ranks.get(name, len(ranks)))
+        return [SampledFile(name, ranked_files.get(name, 0.0), tuple(tests[name])) for name in names]
+
+    def _take_turns(self) -> None:
+        turns = Turns(self._sample.files)
+        while (file := turns.next_file()) and self._seconds_left() > 0:
+            if not self._watcher.is_running and self._loaded and time.monotonic() > self._deadlines.usual:
+                return
+            if not file.error and (file.name not in self._loaded or not self._watcher.is_running):
+                self._collect(file)
+            if (test := turns.next_test(file)) and self._seconds_left() > 0:
+                started = time.monotonic()
+                watched = self._watcher.watch(test, min(self._seconds_for_a_test, self._deadlines.last - started))
+                seconds = time.monotonic() - started
+                log.info("watched %s in %.2f s: %s", test, seconds, watched.ending.name.lower())
+                turns.note(file, watched, seconds)
+
+    def _seconds_left(self) -> float:
+        has_enough = sum(len(file.watched) for file in self._sample.files) >= _FEW_TESTS
+        return (self._deadlines.usual if has_enough else self._deadlines.last) - time.monotonic()
+
+    def _collect(self, file: SampledFile) -> None:
+        """Has the process import a file. A new process starts with it, so that its conftests load as usual."""
+        if not self._watcher.is_running:
+            self._loaded.clear()
+            self._watcher.restart(replace(self._start, arguments=self._start.arguments or (file.name,)))
+        try:
+            collected = self._watcher.collect(file.name, self._deadlines.last)
+        except ProcessEndedError as error:
+            self._give_up(file, str(error))
+            return
+        self._loaded.add(file.name)
+        file.tests = collected.tests if file.tests is None else file.tests
+        file.error = collected.error
+
+    def _give_up(self, file: SampledFile, output: str) -> None:
+        """Leaves out a file with which pytest ended, and all that share its fault, such as a conftest that fails."""
+        self._failed_starts += 1
+        lost = [file]
+        if self._failed_starts >= _MOST_FAILED_STARTS:
+            lost += [other for other in self._sample.files if other.tests is None]
+        elif conftest := _BROKEN_CONFTEST.search(output):
+            folder = PurePath(conftest[1]).parent
+            lost += [other for other in self._sample.files if (self._watcher.root / other.name).is_relative_to(folder)]
+        for other in lost:
+            other.tests, other.error = (), other.error or _cause_in(output)
+
+
+def _cause_in(output: str) -> str:
+    """The line of pytest's output that says why it did not start."""
+    lines = [line.strip() for line in output.splitlines() if line.strip()]
+    errors = [line.removeprefix("E ").strip() for line in lines if line.startswith("E ") or "error" in line.lower()]
+    return (errors or lines or ["pytest ended without a word"])[-1]

@@ -1,0 +1,150 @@
+"""Widens from the functions that are known to be passes to those that no test showed: in a pipeline, or beside them."""
+
+import ast
+from collections.abc import Collection, Iterator, Set
+
+from .entry_keys import StepsBySymbol
+from .index import Index, Symbol
+from .name_patterns import is_about_passes, says_it_reads, says_it_runs_passes
+from .syntax import dotted, names_in, statements
+
+_FLAGS = ("None", "bool", "int")
+
+
+def applied_in_turn(index: Index, function: Symbol) -> dict[Symbol, bool]:
+    """The functions that a function's source applies to its IR, in order, each with whether its result is the new IR.
+
+    The IR is taken to be the variable that is handed to the most functions. `graph1` and `graph2` count as one.
+    """
+    assert function.node
+    by_variable: dict[str, dict[Symbol, bool]] = {}
+    for statement in statements(function.node):
+        for variable, call, is_threaded in _applications(statement):
+            step = index.resolve(function, call.func)
+            if step and step.is_function and step != function:
+                by_variable.setdefault(variable.rstrip("0123456789"), {}).setdefault(step, is_threaded)
+    return max(by_variable.values(), key=len, default={})
+
+
+def _applications(statement: ast.stmt) -> Iterator[tuple[str, ast.Call, bool]]:
+    """The calls by which a statement may transform a variable, innermost first, as `applied_in_turn` needs them."""
+    if not isinstance(statement, ast.Expr | ast.Assign | ast.AugAssign | ast.Return) or statement.value is None:
+        return
+    nested = _nested_calls(statement.value)
+    variable = dotted(nested[-1].args[0]) if nested else ""
+    if not variable:
+        return
+    targets = statement.targets if isinstance(statement, ast.Assign) else []
+    assigned = {name.rstrip("0123456789") for target in targets for name in names_in(target)}
+    is_threaded = variable.rstrip("0123456789") in assigned
+    for call in reversed(nested):
+        yield variable, call, is_threaded or call is not nested[0]
+
+
+def _nested_calls(value: ast.expr) -> list[ast.Call]:
+    """The calls that are nested through first arguments, outermost first: both calls of `f(g(ir)) or changed`."""
+    if isinstance(value, ast.BoolOp):
+        return _nested_calls(value.values[0])
+    if isinstance(value, ast.Call) and value.args:
+        return [value, *_nested_calls(value.args[0])]
+    return []
+
+
+class Siblings:
+    """Says which other functions are written like some known passes, and lie where they do."""
+
+    def __init__(self, index: Index, passes: Collection[Symbol], seen: StepsBySymbol, tested: Set[str]) -> None:
+        """`tested` are the words in the project's tests."""
+        self._index = index
+        self._passes = passes
+        self._seen = seen
+        self._tested = tested
+        self._functions = [symbol for symbol in passes if symbol.is_function and symbol.parameters]
+        self._modules = {symbol.module for symbol in passes}
+        self._folders = {folder for folder in map(index.package_of, passes) if is_about_passes(folder)}
+
+    def is_at_home(self, function: Symbol) -> bool:
+        """Whether a function shares its module with a pass, or lies in a folder that is for passes."""
+        return function.module in self._modules or self._index.package_of(function) in self._folders
+
+    def may_be_pass(self, function: Symbol) -> bool:
+        """Whether nothing speaks against a function: neither its name nor what it was seen to do."""
+        steps = self._seen.get(function, ())
+        if any(step.makes_something_else or step.builds_nodes for step in steps):
+            return False
+        return not function.is_private and not says_it_reads(function.short_name) and bool(function.parameters)
+
+    def beside_them(self) -> list[Symbol]:
+        """The public functions at the passes' home that take and return what they do, and are no mere helpers."""
+        nearby = [symbol for symbol in self._index.functions if symbol.is_top_level and self.is_at_home(symbol)]
+        alike = [symbol for symbol in nearby if self.may_be_pass(symbol) and self._is_written_alike(symbol)]
+        candidates = [symbol for symbol in alike if symbol not in self._passes and not self._runs_passes(symbol)]
+        users = [symbol for symbol in self._index.definitions if symbol.is_top_level and self.is_at_home(symbol)]
+        used = {other for user in users for other in self._index.references(user)}
+        return [symbol for symbol in candidates if self._is_offered(symbol, symbol in used)]
+
+    def _runs_passes(self, function: Symbol) -> bool:
+        """Whether a function names a list, or several passes, and is named like a pipeline or unknown to the tests."""
+        named = self._index.references(function)
+        lists = [other for other in named if not other.is_definition]
+        held = [item for variable in lists for item in self._index.references(variable)]
+        number = sum(other in self._passes for other in (*named, *held))
+        return number > 0 if says_it_runs_passes(function.name) else number > 1 and function.name not in self._tested
+
+    def _is_offered(self, function: Symbol, is_used_at_home: bool) -> bool:
+        """Whether a function is there to be run on its own: the tests name it, or nothing beside it uses it."""
+        if not is_about_passes(function.module):
+            return not is_used_at_home and function.name not in self._index.imported_names
+        return not is_used_at_home or function.name in self._tested or self._is_exported(function)
+
+    def _is_exported(self, function: Symbol) -> bool:
+        top = function.top_package
+        return (
+            top != function.module
+            and top in self._index.modules
+            and self._index.look_up(top, function.name) == function
+        )
+
+    def _is_written_alike(self, function: Symbol) -> bool:
+        """Whether a function has the first parameter of some pass, by name or by type, and returns what that does."""
+        name, annotation = _first_parameter(function)
+        for known in self._functions:
+            known_name, known_annotation = _first_parameter(known)
+            is_same = annotation == known_annotation if annotation and known_annotation else name == known_name
+            if (is_same or name == known_name) and _style(function) == _style(known) != "other":
+                return True
+        return False
+
+
+def gives_value(function: Symbol) -> bool:
+    """Whether a function's source returns more than a flag."""
+    return bool(function.parameters) and _style(function) in ("ir", "other")
+
+
+def _first_parameter(function: Symbol) -> tuple[str, str]:
+    """The name of a function's first parameter, and its annotation if it has one."""
+    assert isinstance(function.node, ast.FunctionDef)
+    name = function.parameters[0]
+    arguments = function.node.args.posonlyargs + function.node.args.args
+    annotation = next(argument.annotation for argument in arguments if argument.arg == name)
+    return name, ast.unparse(annotation).strip("'\"") if annotation else ""
+
+
+def _style(function: Symbol) -> str:
+    """What a function's source says that it returns: "nothing", a "flag", an "ir", or something "other"."""
+    assert isinstance(function.node, ast.FunctionDef)
+    declared = ast.unparse(function.node.returns).strip("'\"") if function.node.returns else ""
+    _, annotation = _first_parameter(function)
+    if declared in _FLAGS:
+        return "nothing" if declared == "None" else "flag"
+    if declared and annotation:
+        is_stream = "Iter" in declared or "Generator" in declared
+        return "ir" if not is_stream and (annotation in declared or declared in annotation) else "other"
+    if any(isinstance(node, ast.Yield | ast.YieldFrom) for node in ast.walk(function.node)):
+        return "other"
+    returned = [node.value for node in statements(function.node) if isinstance(node, ast.Return) and node.value]
+    if not returned:
+        return "nothing"
+    if all(isinstance(value, ast.Constant | ast.Compare | ast.BoolOp) for value in returned):
+        return "flag"
+    return "other" if any(isinstance(value, ast.JoinedStr | ast.Dict | ast.DictComp) for value in returned) else "ir"

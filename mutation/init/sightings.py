@@ -1,0 +1,79 @@
+"""Says of each pass that a draft finds whether the sample saw it fire, saw it called, or did not see it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from enum import Enum
+
+from ..model.catalog import Catalog, Pass
+from .index import Index
+from .name_patterns import is_beside_the_ir
+from .observations import Call, Effect, Ending, Function, WatchedTest
+
+_TESTS_FOR_A_VERDICT = 8
+
+
+class Sureness(Enum):
+    """How `init` knows of a pass."""
+
+    FIRED = "seen to fire"
+    CALLED = "seen called, but not to fire"
+    INFERRED = "only inferred"
+
+
+class Sightings:
+    """The watched tests in which each pass of a catalog ran."""
+
+    def __init__(self, index: Index, catalog: Catalog, tests: Sequence[WatchedTest]) -> None:
+        self._index = index
+        self._passes: dict[object, list[Pass]] = defaultdict(list)  # by each name and each place in the source
+        for pass_ in catalog.passes:
+            places = [_place(site.file, site.name, site.first_line) for site in pass_.sites if not site.is_method]
+            for key in (*pass_.aliases[:1], *places):
+                self._passes[key].append(pass_)
+        self._called_by: dict[str, set[str]] = {}
+        self._firing: dict[str, list[WatchedTest]] = defaultdict(list)
+        for test in tests:
+            at_work = {call.function for call in test.calls if _has_fired(call)}
+            self._called_by[test.test] = {name for function in test.reached for name in self._names_of(function)}
+            for name in {name for function in at_work for name in self._names_of(function)}:
+                self._firing[name].append(test)
+        self._called = {name for names in self._called_by.values() for name in names}
+
+    def _names_of(self, function: Function) -> Iterator[str]:
+        """The names of the passes for which this function does the work."""
+        file = str(self._index.modules[function.module].file) if function.module in self._index.modules else ""
+        for key in (f"{function.module}.{function.name}", _place(file, function.name, function.line)):
+            yield from (pass_.name for pass_ in self._passes.get(key, ()))
+        for pass_ in self._passes.get(function.receiver.replace(":", "."), ()):
+            if function.short_name in (pass_.spec.method or ("__call__",)):
+                yield pass_.name
+
+    def sureness(self, pass_: Pass) -> Sureness:
+        """What the sample saw of a pass."""
+        if pass_.name in self._firing:
+            return Sureness.FIRED
+        return Sureness.CALLED if pass_.name in self._called else Sureness.INFERRED
+
+    def runs_a_pass(self, test: WatchedTest) -> bool:
+        """Whether a watched test called any of the passes."""
+        return bool(self._called_by[test.test])
+
+    def cheapest_firing_tests(self) -> dict[str, list[str]]:
+        """For each pass that fired in a passing test, the quickest few of those. The cheapest pass comes first."""
+        cheapest = {}
+        for name, tests in sorted(self._firing.items()):
+            if passing := [test for test in tests if test.ending is Ending.PASSED]:
+                cheapest[name] = sorted(passing, key=lambda test: test.seconds)[:_TESTS_FOR_A_VERDICT]
+        names = sorted(cheapest, key=lambda name: sum(test.seconds for test in cheapest[name]))
+        return {name: [test.test for test in cheapest[name]] for name in names}
+
+
+def _place(file: str, name: str, line: int) -> tuple[str, object]:
+    """What tells a function from the others of its file: its name, or for a lambda its line."""
+    return file, line if "<" in name else name
+
+
+def _has_fired(call: Call) -> bool:
+    """Whether a pass's call did something to an argument, other than its own object or a context if it has such."""
+    likely = [each for each in call.arguments if each.place != "self" and not is_beside_the_ir(each.name)]
+    return any(each.effect.is_work or each.effect is Effect.PICKED for each in likely or call.arguments)

@@ -1,0 +1,141 @@
+"""Sums the watched calls up into *steps*: functions and methods that were given something that may be an IR."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from .index import Index, Symbol
+from .name_patterns import is_beside_the_ir
+from .observations import FLAG, NOTHING, Argument, Call, Effect, Function
+
+_SHARE_OF_A_CONSTRUCTOR = 0.25  # of its calls, in which the result holds the argument
+
+
+@dataclass(eq=False)
+class Step:
+    """One function, or one method on the objects of one class, with all its calls that were looked at."""
+
+    function: Function
+    calls: list[Call]
+    definition: Symbol | None  # a lambda has none
+    receiver: Symbol | None  # the class of its `self`, if the project defines that
+
+    @property
+    def symbol(self) -> Symbol | None:
+        """What a configuration would name: its class if others call it on such an object, and else itself."""
+        return self.receiver if self.function.receiver and not self.is_internal else self.definition
+
+    @property
+    def module(self) -> str:
+        """Where its class is, or else where it is itself."""
+        return (self.receiver or self.function).module
+
+    @cached_property
+    def is_internal(self) -> bool:
+        """Whether only other methods of its object call it."""
+        return all(call.is_internal for call in self.calls)
+
+    @cached_property
+    def place(self) -> str:
+        """Where its IR is, as the key `ir` would say it.
+
+        That is what it hands back, or else what it changes. A context changes too, so a name decides between two such.
+        """
+        arguments: dict[str, list[Argument]] = defaultdict(list)
+        for call in self.calls:
+            for argument in call.arguments:
+                arguments[argument.place].append(argument)
+
+        def merit(place: str) -> tuple[bool, bool, bool, bool, int]:
+            effects = [argument.effect for argument in arguments[place]]
+            is_handed_back = Effect.REPLACED in effects or Effect.KEPT in effects
+            work = sum(effect.is_work for effect in effects)
+            is_likely = place != "self" and not is_beside_the_ir(arguments[place][0].name)
+            return is_handed_back, is_likely and work > 0, is_likely, place != "self", work
+
+        return max(arguments, key=merit)
+
+    @cached_property
+    def irs(self) -> list[Argument]:
+        """What each call had at its `place`."""
+        return [argument for call in self.calls for argument in call.arguments if argument.place == self.place]
+
+    @cached_property
+    def kind(self) -> str:
+        """The kind of IR that it is given most often."""
+        return Counter(ir.kind for ir in self.irs).most_common(1)[0][0]
+
+    @cached_property
+    def effects(self) -> Counter[Effect]:
+        """How many calls had each effect on their IR."""
+        return Counter(ir.effect for ir in self.irs)
+
+    @cached_property
+    def has_fired(self) -> bool:
+        """Whether it has changed its IR or returned another. A rule may return a part, as for `x + 0`."""
+        has_declined = any(call.result == NOTHING for call in self.calls) or bool(self.effects[Effect.KEPT])
+        is_rule = has_declined or not self.is_called_by_name
+        return any(effect.is_work for effect in self.effects) or (is_rule and bool(self.effects[Effect.PICKED]))
+
+    @cached_property
+    def is_called_by_name(self) -> bool:
+        """Whether its direct caller has always named it, so that it came out of no list and through no wrapper."""
+        return all(call.named_by == 0 for call in self.calls)
+
+    @cached_property
+    def makes_something_else(self) -> bool:
+        """Whether it returns what is no version of its IR, as an analysis, a printer and a lowering do."""
+        if self.effects[Effect.REPLACED] or self.effects[Effect.KEPT]:
+            return False
+        others = [call for call in self.calls if call.result not in (NOTHING, FLAG, self.kind)]
+        is_mostly_at_work = 2 * self.effects[Effect.CHANGED] > len(self.irs)
+        returns_text = any(":" not in call.result and call.result != "dict" for call in others)
+        return bool(others) and (returns_text or not is_mostly_at_work)
+
+    @cached_property
+    def builds_nodes(self) -> bool:
+        """Whether it makes an IR out of parts: its result holds its argument, or it takes several of one kind."""
+        if self.effects[Effect.WRAPPED] > _SHARE_OF_A_CONSTRUCTOR * len(self.irs):
+            return True
+        if ":" not in self.kind or self.place.startswith("self"):  # any two lists are of one kind
+            return False
+        with_operands = [call for call in self.calls if sum(each.kind == self.kind for each in call.arguments) > 1]
+        return 2 * len(with_operands) > len(self.calls)
+
+    @cached_property
+    def owners(self) -> set[Function | None]:
+        """The functions that run it, past any wrappers. None stands for a test."""
+        return {owner_of(call) for call in self.calls}
+
+    @cached_property
+    def predecessors(self) -> set[Function]:
+        """The functions from which it has had its IR."""
+        return {ir.came_from for ir in self.irs if ir.came_from} - {self.function}
+
+
+def owner_of(call: Call) -> Function | None:
+    """The function that had this call made, past any wrappers. None stands for a test."""
+    position = call.named_by or 0
+    return call.callers[position] if position < len(call.callers) else None
+
+
+def carriers_of(call: Call) -> Iterator[Function]:
+    """The functions that were handed the called one and ran it for someone else, as a wrapper or a manager does."""
+    if call.named_by is not None:
+        yield from call.callers[: call.named_by]
+    elif not call.function.receiver:
+        yield from call.callers[:1]
+
+
+def steps_of(calls: Iterable[Call], index: Index) -> list[Step]:
+    """A step for each function among the calls, in the order in which they were first seen."""
+    by_function: dict[Function, list[Call]] = defaultdict(list)
+    for call in calls:
+        by_function[call.function].append(call)
+    steps = []
+    for function, own_calls in by_function.items():
+        module, _, name = function.receiver.partition(":")
+        receiver = index.symbol(module, name)
+        steps.append(Step(function, own_calls, index.symbol(function.module, function.name), receiver))
+    return steps

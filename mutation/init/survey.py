@@ -1,0 +1,73 @@
+"""What `init` learns of a compiler in Python before it drafts anything: from its source, and by watching its tests."""
+
+import re
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from ..project.modules import project_modules
+from ..project.tree import making_many_entries
+from ..support.progress import Progress
+from .check import set_python_path
+from .driver import find_driver
+from .families import families_of
+from .findings import Findings, find
+from .index import Index, Symbol
+from .name_patterns import is_about_passes
+from .observations import Start
+from .sampling import Deadlines, Sample, Sampler
+from .test_ranking import rank_test_files, read_test_files
+from .watcher import Watcher
+
+_SHORTEST_TELLING_NAME = 5  # a shorter one stands in most test files
+
+
+@dataclass(frozen=True)
+class Survey:
+    """A project's source, and the sample of its tests once one has run."""
+
+    index: Index
+    test_files: Mapping[str, str]  # the text of each
+    driver: Symbol | None = None  # from `--from`
+    sample: Sample | None = None
+
+    @classmethod
+    def of(cls, root: Path, driver: str | None) -> "Survey":
+        """Reads the project in `root`. Raises `UsageError` if it lacks the `driver`."""
+        with making_many_entries():
+            index = Index(project_modules(root))
+        return cls(index, read_test_files(root), None if driver is None else find_driver(index, driver))
+
+    @cached_property
+    def findings(self) -> Findings:
+        """The passes and the pipelines, by all that is known."""
+        calls = [call for test in self.sample.watched for call in test.calls] if self.sample else []
+        with making_many_entries():
+            words = {word for text in self.test_files.values() for word in re.findall(r"\w+", text)}
+            return find(self.index, families_of(self.index), calls, words, self.driver)
+
+    def without(self, modules: Set[str]) -> "Survey":
+        """The survey as if the project lacked these modules."""
+        rest = {name: module for name, module in self.index.modules.items() if name not in modules}
+        return replace(self, index=Index(rest))
+
+    def with_sample(
+        self, watcher: Watcher, tests: tuple[str, ...], deadlines: Deadlines, progress: Progress
+    ) -> "Survey":
+        """Watches some of the user's `tests`, or of all. What the source suggests only says where to look first."""
+        suspects = [member for entry in self.findings.entries for member in entry.members]
+        suspects += self.findings.pipelines
+        if self.driver:
+            suspects += self.index.references(self.driver)
+        favoured = {symbol.module for symbol in suspects} | set(filter(is_about_passes, self.index.modules))
+        if not self.driver:
+            suspects += [each for each in self.index.definitions if each.is_top_level and is_about_passes(each.module)]
+        names = {symbol.short_name for symbol in suspects if len(symbol.short_name) >= _SHORTEST_TELLING_NAME}
+        ranked = rank_test_files(self.test_files, names, favoured)
+        files = {str(module.file): name for name, module in self.index.modules.items()}
+        start = Start(tests, files, frozenset(favoured))
+        sample = Sampler(watcher, start, deadlines, progress).run(ranked)
+        if set_python_path(watcher, self.index, sample.errors):
+            sample = Sampler(watcher, start, deadlines, progress).run(ranked)
+        return replace(self, sample=sample)

@@ -1,0 +1,179 @@
+"""Chooses the value of the key `tests` by what the sample showed, so that a first run takes minutes and not hours."""
+
+import re
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from ..support.text import count, some_of
+from .in_test_process.outside import missing_device
+from .observations import Ending, WatchedTest
+from .sampling import STOPPED, Sample, SampledFile
+
+_SECONDS_IN_ALL = 40.0  # of a plain run; a first run of passcov takes several times that
+_SECONDS_FOR_A_FILE = 12.0
+_SECONDS_FOR_A_FUNCTION = 1.5  # with all its parameters
+_LEAST_SECONDS = 0.01  # that a test counts for, which also bounds their number
+_SHARE_THAT_MAY_FAIL = 0.25
+_FILES_WITHOUT_A_SAMPLE = 25
+_MOST_NAMES = 2
+_PAST_COLLECTION_ERRORS = "--continue-on-collection-errors"
+_UNSTABLE_ID = re.compile(r"0x[0-9a-f]{6}|\[.*::|/tmp/")
+
+
+@dataclass(frozen=True)
+class ChosenTests:
+    """The tests for a configuration, as pytest's arguments, and a line on each kind of test that is left out."""
+
+    arguments: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+
+
+def keep_users_tests(arguments: Sequence[str], sample: Sample) -> ChosenTests:
+    """The `tests` that the user gave, without those that were stopped for reaching a server or a device."""
+    stopped = [f"--deselect={test.test}" for test in sample.watched if test.ending in STOPPED]
+    going_on = [_PAST_COLLECTION_ERRORS] if sample.errors and sample.watched else []
+    return ChosenTests((*arguments, *stopped, *going_on), tuple(_stopped(sample)))
+
+
+def choose_tests(sample: Sample, runs_a_pass: Callable[[WatchedTest], bool]) -> ChosenTests:
+    """A quick suite whole. Of a slower one, the files that run passes, and of a slow file the watched tests."""
+    if not sample.watched:
+        return _without_a_sample(sample)
+    relevant = [file for file in sample.files if any(map(runs_a_pass, _passed(file)))]
+    sampled = [file for file in sample.files if file.watched]
+    is_all_known = all(file.watched or file.error or file.tests == () for file in sample.files)
+    is_quick = is_all_known and sum(map(_seconds_of, sampled)) <= _SECONDS_IN_ALL
+    # Where no test was seen to run a pass, the compiler may work in another process.
+    wanted = sampled if is_quick or not relevant else relevant
+    is_wanted = runs_a_pass if relevant and not is_quick else lambda _: True
+    parts = {file.name: _watched_part(file, is_wanted) for file in wanted}
+    whole = _whole_files(wanted, parts, _SECONDS_IN_ALL if is_quick else _SECONDS_FOR_A_FILE)
+    in_part = {name: part.arguments for name, part in parts.items() if name not in whole and part.arguments}
+    without_tests = [file.name for file in sample.files if file.tests == () and not file.error]
+    arguments = _as_arguments(whole, [file.name for file in sample.files if file.name not in without_tests])
+    arguments += [argument for name in sorted(in_part) for argument in in_part[name]]
+    return ChosenTests(tuple(arguments), tuple(_left_out(sample, whole, in_part.keys())))
+
+
+def _without_a_sample(sample: Sample) -> ChosenTests:
+    """The likeliest files, where none of their tests could be watched."""
+    usable = [file for file in sample.files if not file.error] or sample.files
+    if len(usable) > _FILES_WITHOUT_A_SAMPLE:
+        usable = [file for file in usable if file.points > 0][:_FILES_WITHOUT_A_SAMPLE] or usable[:1]
+    names = [file.name for file in usable]
+    arguments = _as_arguments(names, [file.name for file in sample.files])
+    going_on = [_PAST_COLLECTION_ERRORS] if len(names) > 1 else []
+    return ChosenTests((*arguments, *going_on), tuple(_left_out(sample, names, ())))
+
+
+def _passed(file: SampledFile) -> list[WatchedTest]:
+    return [test for test in file.watched if test.ending is Ending.PASSED]
+
+
+def _usual_seconds(tests: Sequence[WatchedTest]) -> float:
+    """How long a test like these takes. The slowest counts only if there are few, since it may have warmed a cache."""
+    seconds = sorted(test.seconds for test in tests)
+    return max(_LEAST_SECONDS, statistics.mean(seconds[:-1] if len(seconds) > 2 else seconds))
+
+
+def _seconds_of(file: SampledFile) -> float:
+    """About how long all the tests of a sampled file take."""
+    unwatched = len(file.tests or ()) - len(file.watched)
+    return sum(test.seconds for test in file.watched) + unwatched * _usual_seconds(file.watched)
+
+
+@dataclass(frozen=True)
+class _Part:
+    """Some tests of one file, and about how long they take."""
+
+    arguments: tuple[str, ...]
+    seconds: float
+
+
+def _watched_part(file: SampledFile, is_wanted: Callable[[WatchedTest], bool]) -> _Part:
+    """The wanted tests of a file that were seen to pass. A function stands for all its parameters if they are quick."""
+    cases = Counter(map(_function_of, file.tests or ()))
+    watched = defaultdict(list)
+    for test in file.watched:
+        watched[_function_of(test.test)].append(test)
+    costs: dict[str, float] = {}
+    for function, tests in watched.items():
+        good = [test for test in tests if test.ending is Ending.PASSED and is_wanted(test)]
+        seconds = cases[function] * _usual_seconds(tests)
+        if len(good) == len(tests) and (seconds <= _SECONDS_FOR_A_FUNCTION or cases[function] == len(tests)):
+            costs[function] = seconds
+        else:
+            costs |= {test.test: test.seconds for test in good if not _UNSTABLE_ID.search(test.test)}
+    return _Part(tuple(costs), sum(costs.values()))
+
+
+def _function_of(test: str) -> str:
+    file, separator, name = test.partition("::")
+    return file + separator + name.partition("[")[0]
+
+
+def _whole_files(files: Sequence[SampledFile], parts: dict[str, _Part], most_seconds: float) -> list[str]:
+    """The files to take whole, the likeliest first, while time is left beside the watched `parts` of all."""
+    seconds_left = _SECONDS_IN_ALL - sum(part.seconds for part in parts.values())
+    whole = []
+    for file in files:
+        seconds = _seconds_of(file)
+        added = seconds - parts[file.name].seconds
+        if _is_sound(file) and seconds <= most_seconds and added <= max(seconds_left, _LEAST_SECONDS):
+            whole.append(file.name)
+            seconds_left -= added
+    return whole
+
+
+def _is_sound(file: SampledFile) -> bool:
+    """Whether a file's tests ended as tests do on any machine, and few failed."""
+    endings = Counter(test.ending for test in file.watched)
+    has_only_usual = endings.keys() <= {Ending.PASSED, Ending.SKIPPED, Ending.FAILED}
+    return has_only_usual and not file.error and endings[Ending.FAILED] <= _SHARE_THAT_MAY_FAIL * endings.total()
+
+
+def _as_arguments(chosen: Collection[str], all_files: Collection[str]) -> list[str]:
+    """The chosen files for pytest. A folder stands for its files if all are chosen, so that a new one counts too."""
+    partly_chosen = {folder for file in all_files if file not in chosen for folder in PurePath(file).parents}
+    arguments = set()
+    for file in map(PurePath, chosen):
+        outermost_first = reversed(file.parents[:-1])  # without the root
+        widest = next((folder for folder in outermost_first if folder not in partly_chosen), file)
+        arguments.add(widest.as_posix())
+    return sorted(arguments)
+
+
+def _stopped(sample: Sample) -> Iterator[str]:
+    """A line for the tests that were stopped at a connection, and one for those that need a device."""
+    for ending, what in ((Ending.CONNECTS, "would open a connection"), (Ending.NEEDS_DEVICE, "would need a device")):
+        if tests := [test for test in sample.watched if test.ending is ending]:
+            names = some_of([test.test for test in tests], _MOST_NAMES)
+            yield f"{count(len(tests), 'test')} that {what} ({tests[0].detail}): {names}"
+
+
+def _left_out(sample: Sample, whole: Collection[str], in_part: Collection[str]) -> Iterator[str]:
+    """A line for each reason for which tests are left out, with the first files that it holds for."""
+    yield from _stopped(sample)
+    by_reason = defaultdict(list)
+    for file in sample.files:
+        if file.name not in whole and (file.tests != () or file.error):
+            by_reason[_reason_against(file, file.name in in_part)].append(file.name)
+    for reason, names in by_reason.items():
+        yield f"{count(len(names), 'file')} {reason}: {some_of(names, _MOST_NAMES)}"
+
+
+def _reason_against(file: SampledFile, is_in_part: bool) -> str:
+    """Why a file is not among the tests as a whole, as words that follow "2 files"."""
+    if file.error:
+        return "that would need a device" if missing_device(file.error) else f"that failed to load ({file.error})"
+    if not file.watched:
+        return "that the sample did not reach"
+    is_slow = any(test.ending is Ending.TOO_SLOW for test in file.watched)
+    if not _is_sound(file) and not is_slow:
+        return "in part, as some tests failed or were stopped" if is_in_part else "whose tests failed or were stopped"
+    if is_in_part:
+        return "in part, to keep a run short"
+    return "whose tests took too long" if is_slow else "in which the sample ran no pass"

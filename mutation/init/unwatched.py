@@ -1,0 +1,66 @@
+"""Finds passes by their names, for where no test shows any: none ran, or the compiler works in another process."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from .families.family import Family, Tie
+from .index import Index, Symbol
+from .name_patterns import is_about_passes, is_called_pass, says_it_reads, says_it_rewrites, says_it_runs_passes
+from .siblings import applied_in_turn
+
+
+def families_by_name(
+    index: Index, families: Sequence[Family], known: Collection[Symbol], driver: Symbol | None
+) -> list[Family]:
+    """The families whose names say that they are passes. Beside `known` passes, the name must leave no doubt."""
+    if driver:
+        named = {*index.references(driver), driver}
+        used = [family for family in families if family.tie is Tie.LIST and family.holder in named]
+        return [] if known else used + [family for family in families if _is_sure(family) and named & {*family.members}]
+    packages = {symbol.top_package for symbol in known if "." in symbol.module}
+    nearby = [family for family in families if not packages or packages & {each.top_package for each in family.members}]
+    sure = [family for family in nearby if _is_sure(family)]
+    return sure if known else sure + [family for family in nearby if _is_likely(family, bool(sure))]
+
+
+def _is_sure(family: Family) -> bool:
+    return family.tie is not Tie.HOOK and is_called_pass(family.name)
+
+
+def _is_likely(family: Family, has_sure_ones: bool) -> bool:
+    """Whether a family's name and those of its members together say that they are passes."""
+    if family.tie is Tie.TABLE:
+        return True
+    if family.tie is Tie.HOOK:
+        return says_it_rewrites(family.name)
+    if _is_sure(family) or (has_sure_ones and family.tie is Tie.BASE):
+        return False
+    fitting = sum(says_it_rewrites(member.name) or is_about_passes(member.module) for member in family.members)
+    if is_about_passes(family.name):
+        return 2 * fitting >= len(family.members)
+    rewriting = sum(says_it_rewrites(member.name) for member in family.members)
+    return rewriting > 1 and 2 * rewriting > len(family.members)
+
+
+def functions_by_name(index: Index, driver: Symbol | None) -> Iterator[tuple[str, list[Symbol]]]:
+    """The steps of the driver or of what is named like a pipeline, or else what is named like a pass, with reasons."""
+    pipelines = [driver] if driver else [each for each in index.functions if says_it_runs_passes(each.short_name)]
+    has_found = False
+    for pipeline in pipelines:
+        applied = applied_in_turn(index, pipeline)
+        steps = [step for step in applied if not says_it_reads(step.short_name) and step not in pipelines]
+        if len(steps) > 1 or driver:
+            has_found = True
+            yield f"Called by {pipeline.full_name}", steps
+    if has_found:
+        return
+    public = [symbol for symbol in index.definitions if symbol.is_top_level and not symbol.is_private]
+    named = [symbol for symbol in public if says_it_rewrites(symbol.name) or is_called_pass(symbol.name)]
+    usable = [symbol for symbol in named if symbol.parameters or (symbol.is_class and symbol not in index.subclasses)]
+    helpers = index.helpers_of(set(usable))
+    yield "Named like passes", [symbol for symbol in usable if symbol not in helpers]
+
+
+def holds_passes(symbol: Symbol) -> bool:
+    """Whether the objects of a class are made of a list of passes, as those of a `Sequential` are."""
+    constructor = Symbol(symbol.module, "", symbol.methods.get("__init__"))
+    return any(says_it_runs_passes(name) for name in constructor.parameters[:1])

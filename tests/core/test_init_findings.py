@@ -1,0 +1,345 @@
+"""What `init` takes for passes and pipelines, given the calls that its tracer recorded in this very process."""
+
+import importlib
+import sys
+from textwrap import dedent
+
+import pytest
+
+from passcov.init.draft import Draft
+from passcov.init.driver import find_driver
+from passcov.init.families import families_of
+from passcov.init.findings import find
+from passcov.init.in_test_process.tracer import Tracer
+from passcov.init.index import Index
+from passcov.project.modules import project_modules
+from passcov.support.errors import UsageError
+
+IR = """
+class Unit:
+    def __init__(self, ops):
+        self.ops = list(ops)
+    def add(self, op):
+        self.ops.append(op)
+"""
+# None of these names says that it is a pass.
+STEPS = """
+def first(unit): unit.ops = [op for op in unit.ops if op != "a"]
+def second(unit): unit.ops = [op for op in unit.ops if op != "b"]
+"""
+DRIVER = """
+def go(text):
+    unit = Unit(text)
+    first(unit)
+    second(unit)
+    return unit
+"""
+
+
+class Found:
+    """The findings for a project, in the forms that the tests compare."""
+
+    def __init__(self, root, index, findings):
+        self.passes = {member.name for entry in findings.entries for member in entry.members if member.is_definition}
+        self.tables = [table.keys for table in Draft(root, index, findings.entries).tables()]
+        self.pipelines = [pipeline.name for pipeline in findings.pipelines]
+        self.left_out = {step.name: reason for step, reason in findings.left_out}
+
+
+@pytest.fixture
+def found_in(tmp_path, monkeypatch):
+    """Makes the package `kiln` of sources by their paths, traces `test` with all its names, and gives the findings."""
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def found(sources, test=None, driver=None):
+        for name, source in ({"main": sources} if isinstance(sources, str) else sources).items():
+            file = tmp_path / "kiln" / f"{name}.py"
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(dedent(source))
+        index = Index(project_modules(tmp_path))
+        tracer = Tracer({str(module.file): name for name, module in index.modules.items()}, set(index.modules))
+        if test:
+            variables = {"__name__": "test_kiln"}
+            for name in index.modules:
+                variables |= {key: value for key, value in vars(importlib.import_module(name)).items() if key[0] != "_"}
+            tracer.begin_test()
+            with tracer.tracing():
+                exec(dedent(test), variables)
+        start = find_driver(index, driver) if driver else None
+        return Found(tmp_path, index, find(index, families_of(index), tracer.calls, driver=start))
+
+    yield found
+    for name in [name for name in sys.modules if name.partition(".")[0] == "kiln"]:
+        del sys.modules[name]
+
+
+def test_functions_that_change_one_ir_in_turn_are_passes_whatever_their_names(found_in):
+    found = found_in(IR + STEPS + DRIVER, "go('abc')")
+    assert (found.passes, found.pipelines) == ({"first", "second"}, ["go"])
+
+
+def test_helpers_printers_copies_builders_and_the_irs_own_methods_are_no_passes(found_in):
+    others = """
+def third(unit): without(unit, "c")
+def without(unit, op): unit.ops.remove(op)
+def twin(unit): return Unit(unit.ops)
+def text_of(unit): return "".join(unit.ops)
+def nest(unit): return Unit([unit])
+def go(text):
+    unit = twin(Unit(text))
+    unit.add("d")
+    first(unit)
+    third(unit)
+    second(unit)
+    nest(unit)
+    return text_of(unit)
+"""
+    found = found_in(IR + STEPS + others, "go('abc')")
+    assert found.passes == {"first", "second", "third"}
+    assert found.left_out == dict.fromkeys(["nest", "text_of"], "returns something other than the IR")
+
+
+def test_a_step_that_did_not_fire_is_a_pass_beside_the_others_and_is_left_out_with_a_reason_elsewhere(found_in):
+    driver = """
+        from .ir import *
+        from .steps import *
+        def go(text):
+            unit = Unit(text)
+            unit = current(unit)
+            first(unit)
+            second(unit)
+            idle(unit)
+            verify(unit)
+            if not text:
+                rare(unit)
+    """
+    steps = STEPS + "".join(f"def {name}(unit): pass\n" for name in ("idle", "rare", "verify"))
+    found = found_in({"ir": IR + "def current(unit): return unit", "steps": steps, "main": driver}, "go('ab')")
+    assert found.passes == {"first", "second", "idle", "rare"}
+    assert found.left_out.keys() == {"current", "verify"}
+
+
+def test_the_pipeline_is_the_nearest_caller_of_all_the_passes_and_its_stages_are_no_passes(found_in):
+    driver = """
+        from .steps import *
+        from .ir import Unit
+        def early(unit):
+            first(unit)
+            second(unit)
+        def go(unit):
+            early(unit)
+            third(unit)
+        def main(text):
+            go(Unit(text))
+    """
+    found = found_in({"ir": IR, "steps": STEPS + "def third(unit): unit.ops.pop()", "main": driver}, "main('abc')")
+    assert (found.passes, found.pipelines) == ({"first", "second", "third"}, ["go"])
+
+
+def test_a_list_is_named_whole_once_its_items_are_seen_to_fire(found_in):
+    listed = """
+def unseen(unit): pass
+ORDER = [first, second, unseen]
+def go(unit):
+    for step in ORDER:
+        step(unit)
+"""
+    found = found_in(IR + STEPS + listed, "go(Unit('ab'))")
+    assert (found.tables, found.pipelines) == ([{"find": ["kiln.main:ORDER"]}], ["go"])
+
+
+def test_subclasses_get_the_method_and_the_place_of_the_ir_that_were_seen(found_in):
+    classes = """
+class Job:
+    def __init__(self, log, unit):
+        self.log, self.unit = log, unit
+    def describe(self): return "a job"
+    def perform(self): raise NotImplementedError
+class Head(Job):
+    def perform(self): self.unit.ops.pop(0)
+class Tail(Job):
+    def perform(self): self.unit.ops.pop()
+class Unseen(Job):
+    def perform(self): self.unit.ops.clear()
+"""
+    found = found_in(IR + classes, "for job in (Head, Tail): job(['started'], Unit('ab')).perform()")
+    assert found.passes == {"Head", "Tail", "Unseen"}
+    assert found.tables == [{"find": ["kiln.main:*"], "type": "kiln.main:Job", "method": "perform", "ir": "self.unit"}]
+
+
+def test_a_subclass_that_only_runs_other_passes_is_excluded(found_in):
+    classes = """
+class Pass:
+    def run(self, unit): raise NotImplementedError
+class Head(Pass):
+    def run(self, unit): unit.ops.pop(0)
+class Both(Pass):
+    def __init__(self, parts): self.parts = parts
+    def run(self, unit):
+        for part in self.parts: part.run(unit)
+def make(): return Both([Head(), Head()])
+"""
+    assert found_in(IR + classes, "make().run(Unit('ab'))").tables[0]["exclude"] == ["Both"]
+
+
+def test_a_decorator_stands_for_its_functions_and_is_no_pass_itself(found_in):
+    decorated = """
+class each:
+    def __init__(self, function): self.function = function
+    def __call__(self, units):
+        for unit in units: self.function(unit)
+@each
+def first(unit): unit.ops.pop()
+@each
+def second(unit): unit.ops.pop()
+@each
+def unseen(unit): unit.ops.pop()
+def go(units):
+    first(units)
+    second(units)
+"""
+    found = found_in(IR + decorated, "go([Unit('ab')])")
+    assert (found.tables, found.pipelines) == ([{"find": ["kiln.main:*"], "decorated_by": "each"}], ["go"])
+
+
+def test_rules_are_the_functions_that_patterns_hold_and_not_the_classes_of_patterns(found_in):
+    rules = """
+class Pattern:
+    def match(self, node): raise NotImplementedError
+class When(Pattern):
+    def __init__(self, function): self.function = function
+    def match(self, node): return self.function(node)
+class First(Pattern):
+    def __init__(self, *patterns): self.patterns = patterns
+    def match(self, node): return next(filter(None, (pattern.match(node) for pattern in self.patterns)), None)
+def on(function): return When(function)
+@on
+def squares(node):
+    if node[0] == "square": return ("mul", node[1], node[1])
+@on
+def doubles(node):
+    if node[0] == "double": return ("add", node[1], node[1])
+def go(node): return First(squares, doubles).match(node)
+"""
+    found = found_in(rules, "go(('square', 'x')); go(('double', 'x'))")
+    assert found.tables == [{"find": ["kiln.main:*"], "decorated_by": "on", "fires": "matched"}]
+
+
+def test_methods_that_one_object_runs_in_turn_are_passes(found_in):
+    compiler = """
+class Compiler:
+    def optimize(self, unit):
+        self.head(unit)
+        self.tail(unit)
+    def head(self, unit): unit.ops.pop(0)
+    def tail(self, unit): unit.ops.pop()
+"""
+    found = found_in(IR + compiler, "Compiler().optimize(Unit('abc'))")
+    assert (found.passes, found.pipelines) == ({"Compiler.head", "Compiler.tail"}, ["Compiler.optimize"])
+
+
+def test_a_folder_of_passes_gives_the_functions_that_are_written_like_the_one_that_fired(found_in):
+    others = """
+        def other(unit): _drop(unit); shared(unit)
+        def shared(unit): pass
+        def _drop(unit): unit.ops.pop()
+        def size_of(unit): return len(unit.ops)
+        def on_text(text): pass
+    """
+    sources = {"ir": IR, "transforms/one": "def one(unit): unit.ops.pop()", "transforms/two": others, "far": STEPS}
+    assert found_in(sources, "one(Unit('a'))").passes == {"one", "other"}
+
+
+def test_names_decide_between_groups_that_behave_alike(found_in):
+    front_end = """
+        def read_head(tokens): tokens.pop(0)
+        def read_tail(tokens): tokens.pop()
+        def read(tokens):
+            read_head(tokens)
+            read_tail(tokens)
+    """
+    sources = {"front": front_end, "optimizer": IR + STEPS + DRIVER}
+    assert found_in(sources, "read(['x', 'y']); go('ab')").passes == {"first", "second"}
+
+
+def test_from_keeps_to_what_the_driver_runs(found_in):
+    sources = {"main": IR + STEPS + DRIVER, "passes": "def fold(unit): unit.ops.pop()"}
+    found = found_in(sources, "fold(go('abc'))", driver="kiln.main:go")
+    assert (found.passes, found.pipelines) == ({"first", "second"}, ["go"])
+
+
+def test_from_goes_by_the_drivers_source_if_no_test_runs_it(found_in):
+    assert found_in(IR + STEPS + DRIVER, driver="kiln.main:go").passes == {"first", "second"}
+
+
+@pytest.mark.parametrize(
+    ("driver", "message"),
+    [
+        ("go", "needs `module:function`"),
+        ("kiln.mian:go", "no module 'kiln.mian'; did you mean 'kiln.main'"),
+        ("kiln.main:og", "has no function 'og'"),
+        ("kiln.main:Unit.ad", "has no function 'Unit.ad'; did you mean 'Unit.add'"),
+        ("kiln.main:Unit", "is a class; name its method, as in `kiln.main:Unit.add`"),
+        ("kiln.main:LIMIT", "is not a function"),
+    ],
+)
+def test_a_bad_driver_is_an_error_that_names_the_cause(found_in, driver, message):
+    with pytest.raises(UsageError, match=message):
+        found_in(IR + STEPS + DRIVER + "LIMIT = 3", driver=driver)
+
+
+TWO = "def fold(graph): return graph[1:]\ndef inline(graph): return graph[:-1]\n"
+HOOKS = "".join(f"class {name}(Node):\n    def simplify(self): return 1\n" for name in "ABCD")
+
+
+@pytest.mark.parametrize(
+    ("source", "find", "keys"),
+    [
+        pytest.param(
+            "class Pass:\n    def run(self, graph): ...\nclass Fold(Pass):\n    def run(self, graph): graph.pop()",
+            "*",
+            {"type": "kiln.main:Pass", "method": "run"},
+            id="base class",
+        ),
+        pytest.param(
+            "def rewrite(f): return f\n@rewrite\ndef negations(node):\n    if node.arg: return node.arg",
+            "*",
+            {"decorated_by": "rewrite", "fires": "matched"},
+            id="decorator",
+        ),
+        pytest.param(
+            "class Matcher:\n    def __init__(self, rows): self.rules = rows\nsums = Matcher([('x + 0', lambda x: x)])",
+            "sums.rules",
+            {"fires": "matched"},
+            id="rule table",
+        ),
+        pytest.param(TWO + "PASSES = [fold, inline]", "PASSES", {}, id="list"),
+        pytest.param(TWO + "def build(manager):\n manager.add_pass(inline)\n fold(1)", "inline", {}, id="manager"),
+        pytest.param(
+            "class Node:\n    def simplify(self): pass\n" + HOOKS,
+            "A B C D",
+            {"method": "simplify", "ir": "self", "fires": "matched"},
+            id="override",
+        ),
+        pytest.param(TWO + "def build(graph): return fold(inline(graph))", "fold inline", {}, id="call order"),
+        pytest.param(
+            "class LayoutPass:\n    def apply(self, options, graph): graph.pop()",
+            "LayoutPass",
+            {"method": "apply", "ir": "$2"},
+            id="name",
+        ),
+    ],
+)
+def test_without_a_test_each_way_of_writing_passes_is_found_by_its_names(found_in, source, find, keys):
+    assert found_in(source).tables == [{"find": [f"kiln.main:{name}" for name in find.split()], **keys}]
+
+
+def test_without_a_test_the_pipeline_is_the_function_that_runs_the_list_and_not_one_that_only_reads_it(found_in):
+    users = """
+PASSES = [fold, inline]
+def names(prefix): return [prefix + step.__name__ for step in PASSES]
+def build(graph):
+    for step in PASSES:
+        graph = step(graph)
+"""
+    assert found_in(TWO + users).pipelines == ["build"]

@@ -1,0 +1,80 @@
+"""Which tests `init` watches first, and which it writes as `tests`, for samples that are given as data."""
+
+from passcov.init.observations import Ending, WatchedTest
+from passcov.init.sampling import Sample, SampledFile, Turns
+from passcov.init.test_choice import choose_tests, keep_users_tests
+from passcov.init.test_ranking import rank_test_files
+
+
+def file(name, size=2, seconds=0.01, endings=(Ending.PASSED, Ending.PASSED), error=None):
+    """A file of `size` tests, of which the first were watched to these endings."""
+    tests = tuple(f"{name}::test_{number}" for number in range(size))
+    watched = [
+        WatchedTest(test, ending, seconds, detail="db:5432") for test, ending in zip(tests, endings, strict=False)
+    ]
+    return SampledFile(name, tests=tests, error=error, watched=watched)
+
+
+def chosen(*files):
+    return choose_tests(Sample(list(files)), runs_a_pass=lambda test: "other" not in test.test)
+
+
+def test_a_quick_suite_is_taken_whole_by_its_folder():
+    tests = chosen(file("tests/test_fold.py"), file("tests/test_other.py"))
+    assert (tests.arguments, tests.left_out) == (("tests",), ())
+
+
+def test_of_a_huge_file_only_the_watched_tests_are_taken_and_the_rest_is_named():
+    tests = chosen(file("t/test_fold.py"), file("t/test_all.py", size=14_000), file("t/test_other.py"))
+    assert tests.arguments == ("t/test_fold.py", "t/test_all.py::test_0", "t/test_all.py::test_1")
+    assert tests.left_out == (
+        "1 file in part, to keep a run short: t/test_all.py",
+        "1 file in which the sample ran no pass: t/test_other.py",
+    )
+
+
+def test_files_are_taken_whole_only_while_a_plain_run_stays_short():
+    tests = chosen(*(file(f"t/test_{number}.py", size=100, seconds=0.1) for number in range(10)))
+    assert [argument for argument in tests.arguments if "::" not in argument] == [f"t/test_{n}.py" for n in range(3)]
+
+
+def test_a_test_that_connects_is_left_out_with_the_unwatched_tests_of_its_file():
+    tests = chosen(file("t/test_db.py", size=3, endings=(Ending.PASSED, Ending.CONNECTS)))
+    assert tests.arguments == ("t/test_db.py::test_0",)
+    assert tests.left_out[0] == "1 test that would open a connection (db:5432): t/test_db.py::test_1"
+
+
+def test_the_users_tests_stay_but_for_those_that_were_stopped():
+    sample = Sample([file("t/test_db.py", endings=(Ending.NEEDS_DEVICE, Ending.FAILED))])
+    assert keep_users_tests(["t", "-x"], sample).arguments == ("t", "-x", "--deselect=t/test_db.py::test_0")
+
+
+def test_files_that_do_not_load_or_were_not_reached_are_left_out_with_the_cause():
+    broken = file("t/test_cl.py", size=0, error="clGetPlatformIDs failed: PLATFORM_NOT_FOUND_KHR")
+    tests = chosen(file("t/test_fold.py"), broken, SampledFile("t/test_late.py"))
+    assert tests.arguments == ("t/test_fold.py",)
+    assert tests.left_out == (
+        "1 file that would need a device: t/test_cl.py",
+        "1 file that the sample did not reach: t/test_late.py",
+    )
+
+
+def test_unit_tests_that_name_passes_come_first_and_a_new_name_before_a_repeated_one():
+    texts = {
+        "t/test_a.py": "",
+        "t/e2e/test_b.py": "fuse",
+        "t/test_c.py": "fold",
+        "t/test_d.py": "fold",
+        "t/test_e.py": "cse",
+    }
+    ranked = list(rank_test_files(texts, names={"fold", "fuse", "cse"}, modules=set()))
+    assert ranked == ["t/test_c.py", "t/test_e.py", "t/test_d.py", "t/test_a.py", "t/e2e/test_b.py"]
+
+
+def test_a_file_gets_no_more_turns_once_three_of_its_tests_were_stopped():
+    database = file("t/test_db.py", size=100, endings=())
+    turns = Turns([database])
+    while turns.next_file():
+        if test := turns.next_test(database):
+            turns.note(database, WatchedTest(test, Ending.CONNECTS), seconds=0.0)
+    assert len(database.watched) == 3
