@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib.machinery import SourceFileLoader
 from importlib.util import cache_from_source
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 
 from ..model.catalog import Catalog
 from ..patches.for_importlib import PlainCode, importing_by
@@ -151,6 +151,14 @@ class ImportHook:
         status = self._stat(path)
         key = zlib.crc32(os.fsencode(path)), status.st_ino, status.st_ctime_ns, status.st_size, sys.flags.optimize
         return ".".join(map(str, (os.path.basename(path), *key, sys.implementation.cache_tag)))
+
+
+def file_of_module(module: object) -> str | None:
+    """The file of an entry of `sys.modules`, if it has one. A module that loads lazily is not made to."""
+    if not issubclass(type(module), ModuleType):
+        return None
+    file = object.__getattribute__(module, "__dict__").get("__file__")
+    return file if isinstance(file, str) else None
 
 
 def _has_bytecode(path: str) -> bool:

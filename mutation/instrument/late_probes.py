@@ -12,12 +12,12 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from inspect import CO_OPTIMIZED
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType
 
 from ..discovery.source import Function, first_line_of, name_of, own_nodes, position_of, source_of
 from ..model.catalog import Catalog, CodePlace, Span
 from .audit_hook import Arguments, AuditHook
-from .import_hook import ImportHook, all_code, by_definition
+from .import_hook import ImportHook, all_code, by_definition, file_of_module
 from .probe_ids import LINES, RUNTIME
 from .programs import STARTING_A_PROGRAM
 from .started_code import StartedCode
@@ -107,7 +107,7 @@ class LateProbes:
             raise TooLateError(f"{self._other_process} was started while the tests were collected")
         if copied := self._copied & (imported | catalog.files):
             raise TooLateError(f"code of {copied.pop()} was copied")
-        for file in _files_of_modules():
+        for file in filter(None, map(file_of_module, list(sys.modules.values()))):
             if file not in imported and self._import_hook.wants(file):
                 raise TooLateError(f"{file} was not imported by Python's own loader")
         files = set(map(os.path.realpath, imported))
@@ -175,15 +175,6 @@ def _reports_events(function: Function, file: str, catalog: Catalog) -> bool:
         return True
     places = (m.place.position for m in catalog.mutants if m.file == file and isinstance(m.place, CodePlace))
     return any(position[:2] <= place[:2] <= position[2:] for place in places)
-
-
-def _files_of_modules() -> Iterator[str]:
-    """The file of each imported module. A module that loads lazily is not made to."""
-    for module in list(sys.modules.values()):
-        if issubclass(type(module), ModuleType):
-            file = object.__getattribute__(module, "__dict__").get("__file__")
-            if isinstance(file, str):
-                yield file
 
 
 def _replacements(plain: CodeType, probed: CodeType | None) -> dict[int, CodeType | None]:

@@ -6,6 +6,7 @@ import sys
 import sysconfig
 import time
 from collections.abc import Callable, Collection
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import PurePath
 from types import FrameType
 
@@ -13,6 +14,7 @@ from ..model.trial import Opened, SideEffect
 from ..protocol.shared_flags import SharedFlags
 from .audit_hook import WRITING, Arguments, AuditHook, frame_of_event
 from .hidden_files import HiddenFiles
+from .import_hook import file_of_module
 
 _EVENTS = frozenset({"open", "os.rename", "sqlite3.connect", "ctypes.dlopen"})
 _SYSTEM_FOLDERS = ("/dev/", "/etc/", "/lib/", "/proc/", "/sys/", "/usr/include/", "/usr/lib/", "/usr/share/")
@@ -67,7 +69,7 @@ class OpenedFileRecorder:
         if not self._is_data(file):
             return
         opener = _opener(frame_of_event())
-        if opener is None:
+        if opener is None or (event == "ctypes.dlopen" and _is_imported_extension(file)):
             return
         if event == "open":
             may_create = bool(arguments[2] & WRITING)
@@ -143,6 +145,11 @@ def _written_at(path: str, may_create: bool, is_replaced: bool) -> int | None:
     if not stat.S_ISREG(status.st_mode):
         return None
     return _now() if is_replaced else status.st_ctime_ns
+
+
+def _is_imported_extension(file: str) -> bool:
+    """Whether a shared library is one of the imported modules, and so the compiler's own code and not its product."""
+    return file.endswith(tuple(EXTENSION_SUFFIXES)) and file in map(file_of_module, list(sys.modules.values()))
 
 
 def _is_package_data(file: str, opener: FrameType) -> bool:

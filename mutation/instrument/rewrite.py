@@ -38,7 +38,27 @@ def add_probes(tree: ast.Module, file: str, catalog: Catalog, is_changed: bool) 
     # Naming the runtime marks the module's code as probed.
     mark = _probe("touch") if is_changed else ast.Name(RUNTIME, ast.Load())
     tree.body.insert(_length_of_preamble(tree), ast.Expr(mark))
-    return ast.fix_missing_locations(tree)
+    _locate_probes(tree)
+    return tree
+
+
+def _locate_probes(tree: ast.Module) -> None:
+    """Gives each new node the position of the one around it, as `ast.fix_missing_locations` does in twice the time."""
+    pending: list[tuple[Any, Position]] = [(statement, (1, 0, 1, 0)) for statement in tree.body]
+    while pending:
+        node, position = pending.pop()
+        if hasattr(node, "lineno"):
+            position = node.lineno, node.col_offset, node.end_lineno, node.end_col_offset
+        elif "lineno" in node._attributes:
+            node.lineno, node.col_offset, node.end_lineno, node.end_col_offset = position
+        if type(node) in _LEAVES:
+            continue
+        for field in node._fields:
+            value = getattr(node, field, None)
+            if type(value) is list:
+                pending += [(item, position) for item in value if isinstance(item, ast.AST)]
+            elif isinstance(value, ast.AST) and field != "ctx":
+                pending.append((value, position))
 
 
 def _length_of_preamble(module: ast.Module) -> int:
@@ -87,8 +107,9 @@ class _Prober(ast.NodeTransformer):
     def __init__(self, file: str, catalog: Catalog, is_changed: bool) -> None:
         """Looks up the places in `file` that need probes. If it `is_changed`, every function reports that it runs."""
         self._is_changed = is_changed
-        self._sites = {site.position: n for n, site in enumerate(pass_sites(catalog)) if site.file == file}
-        self._methods = {site.position for site in pass_sites(catalog) if site.file == file and site.is_method}
+        sites = pass_sites(catalog)
+        self._sites = {site.position: n for n, site in enumerate(sites) if site.file == file}
+        self._methods = {site.position for site in sites if site.file == file and site.is_method}
         self._pipelines = {site.position for site in catalog.pipelines if site.file == file}
         closures = (pass_ for pass_ in catalog.passes if pass_.identity.kind == "closure")
         self._closures = {site.position for pass_ in closures for site in pass_.sites if site.file == file}
@@ -97,7 +118,7 @@ class _Prober(ast.NodeTransformer):
         self._own_lines = {line for span in spans for line in range(span.first, span.last + 1)}
         self._routes = [span for span in catalog.routes if span.file == file]
         self._line_offset = line_offsets(catalog)[0].get(file, 0)
-        self._has_lazy_passes = any(site.is_lazy for site in pass_sites(catalog))
+        self._has_lazy_passes = any(site.is_lazy for site in sites)
         self._depth = 0  # of functions
 
     def visit(self, node: ast.AST) -> Any:

@@ -144,7 +144,8 @@ class SideEffectRecorder:
 
     def _is_copied_file(self, file: str) -> bool:
         """Whether it has the name and the text of a file of passes, as an installed copy of the compiler does."""
-        namesakes = (source for source in self._sources if os.path.basename(source) == os.path.basename(file))
+        ending = "/" + file.rpartition("/")[2]
+        namesakes = [source for source in self._sources if source.endswith(ending)]
         return any(filecmp.cmp(source, file, shallow=False) for source in namesakes)
 
 

@@ -131,5 +131,8 @@ class Config:
 
 def relative(file: str, root: Path) -> str:
     """The path as the user would write it: from the root if it is inside, and else as it is."""
+    inside = file.removeprefix(f"{root}/")
+    if inside != file and not {"", "."} & set(inside.split("/")):  # most paths, without the cost of parsing them
+        return inside
     path = Path(file)
     return path.relative_to(root).as_posix() if path.is_relative_to(root) else file

@@ -58,6 +58,11 @@ class Connection:
                 await self.receive()
         self.end()
 
+    def close(self) -> None:
+        """Lets go of the connection, and leaves the process as it is."""
+        self.process = None
+        self._writer.close()
+
     def end(self, has_children: bool = True) -> None:
         """Kills the process, its group, and those of its children that left the group. It can be called again.
 

@@ -33,6 +33,8 @@ async def follow(
         await connection.clean_up()
     connection.end(has_children=finished is None or finished.has_children)
 
+    if finished:
+        process.late_imports.add(finished.late_imports)
     supervisor = follower.supervisor
     if finished is None and supervisor.current:
         events = {**shared.take_events(), **_unreported_switches(trial, catalog)}

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import asyncio
 import time
-from collections.abc import Callable
 from dataclasses import replace
 
 from ..model.catalog import Catalog
@@ -18,8 +16,8 @@ from .guard.guard import Guard
 from .journal import Journal
 from .process import TestProcess
 from .servers import Servers
-from .start import ChooseFiles, Start
-from .workspace import Workspace, remove
+from .start import ChooseFiles, Start, WarmUp
+from .workspace import Workspace
 
 _MOST_SLOWDOWN = 4  # of a test whose pool is shrunk, which must stay well within its time limit
 
@@ -79,7 +77,7 @@ class ProcessPool:
     async def start(
         self,
         only_files: ChooseFiles = lambda _: None,
-        warm_up: Callable[[Catalog], object] = lambda _: None,
+        warm_up: WarmUp = lambda _: (),
         known: Catalog | None = None,
         is_hurried: bool = False,
     ) -> None:
@@ -89,7 +87,7 @@ class ProcessPool:
         """
         start = Start(self._servers, self._guard, only_files, warm_up)
         catalog = await start.collect_and_find_passes(known, is_hurried)
-        await asyncio.gather(start.put_probes_in(catalog), asyncio.to_thread(warm_up, catalog))
+        await start.put_probes_in(catalog)
 
     async def find_passes(self) -> Catalog:
         """The passes as the tests see them, for which those are collected. No trial can run after that."""
@@ -127,9 +125,9 @@ class ProcessPool:
             to_run = replace(trial, hidden=self._servers.hidden_from(trial))
             order = Order(to_run, str(folder), str(temp), str(output), self._pool_size_for(trial))
             run = await follow(connection, process, order, self.suite.catalog, live, self._ends_session(trial, process))
-            remove(temp)
+            workspace.discard(temp)
             if not trial.fresh:
-                remove(folder)
+                workspace.discard(folder)
         self.journal.record(run, job, time.monotonic() - started, output, is_old=self.suite.config.old is not None)
         return replace(run, trial=trial, notes=self._servers.relevant_notes(run.notes))
 

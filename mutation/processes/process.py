@@ -1,5 +1,6 @@
 """One freshly started test process, with its reaper and the fork server that it may leave."""
 
+import asyncio
 import os
 import socket
 import subprocess
@@ -12,13 +13,15 @@ from ..model.config import Config
 from ..model.suite import Collected
 from ..model.trial import Limits, Outcome
 from ..protocol import DISMISSED, OLD_BUILD_VARIABLE
-from ..protocol.messages import AddProbes, Collecting, ForkOnce, Launch, ProbesAdded
+from ..protocol.messages import AddProbes, Collecting, ForkOnce, Launch, Preload, ProbesAdded
 from ..support.errors import NoAnswerError
 from .connection import Connection
+from .late_imports import LateImportTally
 from .supervisor import Supervisor
 from .workspace import Workspace
 
 _OUTPUT_TAIL = 6000
+_PRELOAD_SECONDS = 120
 
 
 class TestProcess:
@@ -42,10 +45,12 @@ class TestProcess:
         self.config = config
         self.output = output
         self.collection = Collected()
+        self.late_imports = LateImportTally()
         self.awaits_catalog = False  # it has collected without probes, and has not got them since
         self.kept_folders: frozenset[Path] = frozenset()  # those in `{tmp}` that were made while it collected
         self._channel, theirs = socket.socketpair()
         self._forks, their_forks = socket.socketpair()
+        self._preloaded_forks: socket.socket | None = None
         self._connection: Connection | None = None
         descriptors = theirs.fileno(), their_forks.fileno()
         arguments = [driver, *map(str, (*descriptors, workspace.folder, workspace.temp))]
@@ -91,20 +96,46 @@ class TestProcess:
         error = f"{failure.message}, collecting {failure.test or 'the tests'}\n{self.last_output()}"
         return Collected(files=(replace(failure, test=failure.test or "."),), error=error, forkable=False)
 
-    async def fork(self) -> Connection:
+    async def fork(self, is_preloaded: bool = False) -> Connection:
         """Gets a new process that has already collected the tests, as a fork of this one, and connects to it.
 
-        That spares a trial the imports and the collection. The fork gets its end of a new socket with the request.
+        That spares a trial the imports and the collection. The fork gets its end of a new socket with the request. One
+        that `is_preloaded` has the libraries of the last `preload` too.
         """
         if self.awaits_catalog:
             (await self.connection()).send(ForkOnce())
+        line = self._preloaded_forks if is_preloaded and self._preloaded_forks else self._forks
+        return await Connection.over(self._request_fork(line))
+
+    def _request_fork(self, line: socket.socket) -> socket.socket:
+        """Asks for a fork on this line, and gives passcov's end of the socket to it."""
         ours, theirs = socket.socketpair()
         with theirs:
             try:
-                socket.send_fds(self._forks, [b"f"], [theirs.fileno()])
+                socket.send_fds(line, [b"f"], [theirs.fileno()])
             except OSError:
                 raise NoAnswerError(f"the process that forks the trials has ended\n{self.last_output()}") from None
-        return await Connection.over(ours)
+        return ours
+
+    async def preload(self, request: Preload) -> bool:
+        """Has a fork import some libraries, and serve the forks that are to have them. Says whether that worked."""
+        line = self._request_fork(self._forks)
+        connection = await Connection.over(line.dup())
+        connection.send(request)
+        has_worked = False
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_PRELOAD_SECONDS):
+                has_worked = bool(await connection.receive())
+        if not has_worked:
+            line.close()
+            connection.end()
+            return False
+        connection.close()
+        if self._preloaded_forks:
+            self._preloaded_forks.close()
+        line.setblocking(True)
+        self._preloaded_forks = line
+        return True
 
     async def add_probes(self, request: AddProbes) -> str | None:
         """Gives the passes to a process that has collected without them. If it is too late for that, says why."""
@@ -129,6 +160,8 @@ class TestProcess:
         with suppress(OSError, ValueError), self._reaper.stdin as pipe:
             pipe.write(DISMISSED)
         self._forks.close()
+        if self._preloaded_forks:
+            self._preloaded_forks.close()
         if self._connection:
             self._connection.end(has_children=False)
         else:

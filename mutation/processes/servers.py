@@ -12,15 +12,16 @@ from ..model.catalog import Catalog
 from ..model.config import Config, relative
 from ..model.suite import Collected, Suite
 from ..model.trial import Limits, Note, Opened, Purpose, Read, Trial, WatchLevel, Wrote
-from ..protocol.messages import AddProbes, Launch
+from ..protocol.messages import AddProbes, Launch, Preload
 from ..protocol.shared_flags import SharedFlags
 from ..support.errors import NoAnswerError
 from ..support.log import log
-from ..support.text import count
+from ..support.text import count, some_of
 from ..ways import launch_settings
 from .connection import Connection
 from .guard.guard import Guard, Step, StepKind
 from .journal import Journal
+from .late_imports import may_be_preloaded
 from .process import TestProcess
 from .workspace import Workspace
 
@@ -236,7 +237,7 @@ class Servers:
         else:
             process = self.start_process(job, trial)
             is_new = True
-        connection = await (process.connection() if trial.fresh else process.fork())
+        connection = await (process.connection() if trial.fresh else self._fork(process, trial))
         try:
             if is_new:
                 await self._collect(process, job, trial)
@@ -245,6 +246,22 @@ class Servers:
             connection.end()
             if is_new:
                 process.dismiss()
+
+    async def _fork(self, server: TestProcess, trial: Trial) -> Connection:
+        """A fork of the server for this trial. First it may preload the libraries that trials keep importing."""
+        if self._has_job_temp or not may_be_preloaded(trial, self.suite):
+            return await server.fork()
+        tally = server.late_imports
+        if repeated := tally.take_repeated():
+            started = time.monotonic()
+            modules = tally.preloaded + repeated
+            folder = self._workspace.new_folder(self._workspace.folder)
+            if await server.preload(Preload(modules, str(folder))):
+                tally.preloaded = modules
+                log.info("preloaded %s in %.2f s", count(len(modules), "module"), time.monotonic() - started)
+            else:
+                log.info("could not preload %s, so each trial imports them", some_of(repeated))
+        return await server.fork(is_preloaded=True)
 
     async def _server_of(self, job: int) -> TestProcess:
         """The process from which to fork the next trial of the parallel slot `job`. It is started when first needed.

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import asyncio
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
+from typing import TypeVar
 
 from ..model.catalog import Catalog
 from ..model.suite import Suite
@@ -20,7 +22,9 @@ from .process import TestProcess
 from .servers import Servers
 
 _Passes = Catalog | UsageError | None  # what a process answers when asked for the passes; None if it died
+Value = TypeVar("Value")
 ChooseFiles = Callable[[Suite], frozenset[str] | None]
+WarmUp = Callable[[Suite], Iterable[object]]  # work for an idle core, which yields wherever it may be dropped
 
 
 class Start:
@@ -37,11 +41,11 @@ class Start:
         servers: Servers,
         guard: Guard,
         only_files: ChooseFiles = lambda _: None,
-        warm_up: Callable[[Catalog], object] = lambda _: None,
+        warm_up: WarmUp = lambda _: (),
     ) -> None:
         """`only_files` chooses the test files to collect, or None for all.
 
-        `warm_up` gets the passes as far as they are known, in a thread, while the collection leaves other cores idle.
+        `warm_up` gets the suite as far as it is known, in a thread, while the collection leaves other cores idle.
         """
         self._warm_up = warm_up
         self._servers = servers
@@ -68,8 +72,7 @@ class Start:
         if known is None and not self._is_late:
             guess = await self._guess()
         self._use_catalog(guess if isinstance(guess, Catalog) else Catalog())
-        collecting = self._servers.make_first(server, awaits_catalog=self._is_late)
-        await asyncio.gather(collecting, asyncio.to_thread(self._warm_up, self._suite.catalog))
+        await self._warming_up(self._servers.make_first(server, awaits_catalog=self._is_late))
         if self._is_late and self._suite.collection.error is not None:
             guess = await self._guess()
         for guesser in self._guessers:  # only now, since they fill the code cache meanwhile
@@ -92,12 +95,30 @@ class Start:
         self._use_catalog(catalog)
         obstacle: str | None = "the guess at the passes was wrong"
         if self._is_late and files == self._suite.only_files:
-            obstacle = await self._servers.add_probes()
+            obstacle = await self._warming_up(self._servers.add_probes())
         if obstacle is None:
             log.info("added the probes in %.2f s", time.monotonic() - started)
             return
         log.info("collecting again, with the probes from the start, as %s", obstacle)
-        await self._servers.restart()
+        await self._warming_up(self._servers.restart())
+
+    async def _warming_up(self, work: Awaitable[Value]) -> Value:
+        """Waits for a test process's work, and meanwhile does as much of the warm-up as there is time for."""
+        is_over = threading.Event()
+        steps = self._warm_up(self._suite)
+
+        def warm_up() -> None:
+            for _ in steps:
+                if is_over.is_set():
+                    return
+
+        warming = asyncio.get_running_loop().run_in_executor(None, warm_up)
+        try:
+            value = await work
+        finally:
+            is_over.set()
+        await warming
+        return value
 
     async def find_only_passes(self) -> Catalog:
         """Gives the passes, and collects no test."""

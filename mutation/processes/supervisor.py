@@ -6,6 +6,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import psutil
@@ -112,7 +113,7 @@ class Supervisor:
         now = time.monotonic()
         # Listing children costs more than the rest, and a test this young cannot have timed out.
         is_young = now - self._started < _POLL_SECONDS
-        children = [] if is_young else process.children(recursive=True)
+        children = process.children(recursive=True) if not is_young and _may_have_children(process.pid) else []
         memory = 0
         processor_seconds = {}
         is_runnable = False
@@ -140,3 +141,12 @@ class Supervisor:
         else:
             self._charged += elapsed
             self._idle += elapsed
+
+
+def _may_have_children(pid: int) -> bool:
+    """False if the kernel lists no child of any of the process's threads. psutil reads every process to tell that."""
+    try:
+        threads = Path(f"/proc/{pid}/task").iterdir()
+        return any((thread / "children").read_bytes() for thread in threads)
+    except OSError:  # a thread has ended, or this kernel keeps no such list
+        return True

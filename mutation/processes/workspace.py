@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from ..support.errors import UsageError
@@ -25,6 +26,7 @@ class Workspace:
         # Outside the project, where tests expect it: git and pytest look upwards, and sockets need short paths.
         self.temp = Path(tempfile.mkdtemp(prefix="passcov-", dir=_folder_for_temp())).resolve()
         self._numbers = itertools.count()
+        self._remover = ThreadPoolExecutor(1)
 
     def new_folder(self, parent: Path) -> Path:
         """Makes an empty folder in `parent`, under a number that this run has not used."""
@@ -45,8 +47,13 @@ class Workspace:
         for folder in (self.job_temp(job), *keep):
             folder.mkdir(parents=True, exist_ok=True)
 
+    def discard(self, folder: Path) -> None:
+        """Has a folder deleted soon. A disk can take as long over that as a short trial, and no job need wait."""
+        self._remover.submit(remove, folder)
+
     def remove(self) -> None:
         """Deletes both folders with all that they hold."""
+        self._remover.shutdown(cancel_futures=True)
         remove(self.folder)
         remove(self.temp)
 

@@ -83,6 +83,17 @@ class ProbesAdded:
 
 
 @dataclass(frozen=True)
+class Preload:
+    """Sent to a fork in place of an order: import these modules, and say whether that went well.
+
+    If it did, the fork's channel becomes a line for requests to fork, like that of the process that it came from.
+    """
+
+    modules: tuple[str, ...]
+    folder: str  # for the shared flags, while it imports
+
+
+@dataclass(frozen=True)
 class CleanUp:
     """Sent in place of an order, or after a trial: end the test session as the runner would."""
 
@@ -108,6 +119,7 @@ class Finished:
 
     peak_memory: int  # bytes
     has_children: bool
+    late_imports: tuple[str, ...] = ()  # the installed modules that its tests imported as they ran
 
 
 HEADER = struct.Struct("!Q")  # the length of the pickle that follows

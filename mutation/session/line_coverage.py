@@ -2,9 +2,13 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
+from importlib import import_module
+from itertools import product
+from pathlib import Path
 
 from ..discovery.source import Source, source_of
 from ..model.catalog import Catalog, Pass, Span
@@ -12,6 +16,7 @@ from ..model.config import Config, relative
 from ..model.enums import Verdict
 from ..model.knowledge import Knowledge
 from ..model.result import Excerpt, Lines, PassResult, Result
+from ..model.suite import Suite
 
 _LINES_AROUND = 3
 
@@ -38,13 +43,28 @@ def _pass_with_code(judged: PassResult, known: Knowledge) -> PassResult:
     )
 
 
-def count_statements(catalog: Catalog) -> None:
-    """Finds the statements of the passes' files ahead of time, while a core is idle, so that `with_code` is quick."""
-    import coverage  # noqa: F401 (also where no pass is known yet)
+def count_statements(suite: Suite) -> Iterator[None]:
+    """Finds the statements of the passes' files ahead of time, while a core is idle, so that `with_code` is quick.
 
-    for file in catalog.files:
-        if source := source_of(file):
-            _statements(source)
+    It yields after each file. Before the passes are known, it goes by the modules that the configuration names.
+    """
+    for file in sorted(suite.catalog.files) or _likely_files(suite.config):
+        with suppress(Exception):  # a file that was only likely need not even be valid
+            if source := source_of(file):
+                _statements(source)
+        yield
+    import_module("..report.terminal", __package__)  # which would otherwise delay the answer
+    yield
+
+
+def _likely_files(config: Config) -> Iterator[str]:
+    """The files of the modules that `find` names, where they lie in the project's root or in its `src`."""
+    modules = dict.fromkeys(pattern.partition(":")[0] for spec in config.passes for pattern in spec.find)
+    for module, folder in product(modules, (config.root, config.root / "src")):
+        package, star, _ = module.partition("*")
+        path = folder.joinpath(*package.split("."))
+        files = path.rglob("*.py") if star and package.endswith(".") else [Path(f"{path}.py")]
+        yield from map(str, files)
 
 
 @lru_cache(maxsize=1024)

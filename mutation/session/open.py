@@ -15,6 +15,7 @@ from ..model.suite import Suite
 from ..processes.guard.guard import Guard, guarding_project
 from ..processes.guarded_pool import GuardedPool
 from ..processes.pool import ProcessPool
+from ..processes.start import WarmUp
 from ..runners import RUNNERS
 from ..support.errors import NoAnswerError
 from ..support.progress import Progress
@@ -32,7 +33,7 @@ def in_session(
     *,
     only_files: Callable[[Suite], frozenset[str] | None] = lambda _: None,
     changed_files: frozenset[str] = frozenset(),
-    warm_up: Callable[[Catalog], object] = lambda _: None,
+    warm_up: WarmUp = lambda _: (),
     continues_journal: bool = False,
     known: Catalog | None = None,
     guard: Guard | None = None,

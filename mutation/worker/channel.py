@@ -28,6 +28,12 @@ class Channel:
             os.close(self._descriptor)
             self._descriptor = -1
 
+    def as_fork_requests(self) -> "ForkRequests":
+        """Closes the channel, and gives the same line as one on which passcov asks for forks."""
+        requests = ForkRequests(os.dup(self._descriptor))
+        self.close()
+        return requests
+
     def send(self, message: object) -> None:
         """Sends one of `protocol.messages`, or a result, in as many writes as it takes."""
         data = memoryview(encode(message))

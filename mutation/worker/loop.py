@@ -21,7 +21,18 @@ from ..instrument.site.sitecustomize import collect_garbage_as_usual
 from ..model.catalog import Catalog
 from ..model.suite import Collected, Runner
 from ..model.trial import Event, Outcome, Trial, WatchLevel
-from ..protocol.messages import AddProbes, CleanUp, FindPasses, Finished, ForkOnce, Launch, Order, ProbesAdded, Started
+from ..protocol.messages import (
+    AddProbes,
+    CleanUp,
+    FindPasses,
+    Finished,
+    ForkOnce,
+    Launch,
+    Order,
+    Preload,
+    ProbesAdded,
+    Started,
+)
 from ..protocol.shared_flags import KEEPS_TEXT, RECORDING, TRACING, WATCH_LEVEL
 from ..ways import way_of_mutant
 from .channel import Channel, ForkRequests
@@ -29,6 +40,7 @@ from .descriptors import redirect
 from .detour import take_detour
 from .find_passes import add_probes, answer_with_catalog
 from .fork_server import fork_once, has_children, has_native_threads, is_forkable, leave_fork_server
+from .late_imports import LateImports, preload
 
 
 class Driver(Protocol):
@@ -99,17 +111,19 @@ class Worker:
             order = self._await_catalog(self._late_probes)
         else:
             order = self._first_order(serves_forks=self.launch.serve and forkable)
+        if isinstance(order, Preload):
+            order = self._serve_preloaded_forks(order)
         if isinstance(order, FindPasses):
             answer_with_catalog(self.channel, order)
         if isinstance(order, CleanUp):
             _clean_up(driver)
         try:
-            self._run(order, collected, driver)
+            late_imports = self._run(order, collected, driver)
         except BaseException:  # such as `pytest.exit`; passcov sees a crash
             traceback.print_exc()
             os._exit(1)
         peak_memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-        self.channel.send(Finished(peak_memory, has_children()))
+        self.channel.send(Finished(peak_memory, has_children(), late_imports))
         # Waiting to be ended keeps this process's id ours until its children are gone too.
         self.channel.receive()
         _clean_up(driver)
@@ -137,6 +151,18 @@ class Worker:
                 self.channel.send(ProbesAdded())
                 return self._first_order(serves_forks=True)
 
+    def _serve_preloaded_forks(self, request: Preload) -> Any:
+        """Imports some libraries, and leaves a copy to fork trials from. It returns only in those, with their order."""
+        self.probes.move_to(request.folder, self.probes.setup, watch=True)
+        has_worked = preload(request.modules, self.probes.import_hook)
+        is_usable = has_worked and not self.probes.shared.take_events() and is_forkable(self._spare_threads)
+        self.channel.send(is_usable)
+        channel = leave_fork_server(self.channel.as_fork_requests()) if is_usable else None
+        if channel is None:
+            os._exit(0)
+        self.channel = channel
+        return channel.receive()
+
     def _may_fork_trials(self) -> bool:
         """Whether trials can be forks of this process, now that it has collected its tests."""
         if self.probes.hidden.holds_files():  # forks would share a cache that was opened at import
@@ -144,8 +170,11 @@ class Worker:
         isolation = self.launch.config.isolation
         return isolation == "fork" or (isolation == "auto" and is_forkable(self._spare_threads))
 
-    def _run(self, order: Order, collected: Mapping[str, None], driver: Driver) -> None:
-        """Runs the order's trial, and appends each test's outcome to the trial's records."""
+    def _run(self, order: Order, collected: Mapping[str, None], driver: Driver) -> tuple[str, ...]:
+        """Runs the order's trial, and appends each test's outcome to the trial's records.
+
+        It gives the installed modules that the tests have imported.
+        """
         trial = order.trial
         self._prepare(order)
         shared = self.probes.shared
@@ -155,6 +184,7 @@ class Worker:
         self.enter_switches(trial.mutants, trial.switch_as)
         tests = started.tests
         driver.begin(order, tests)
+        late_imports = LateImports(self.probes.import_hook)
         for index, test in enumerate(tests):
             if 0 < shared.limit <= index:  # passcov has cut the trial short
                 break
@@ -171,6 +201,7 @@ class Worker:
                 break
         driver.end()
         self._switches.close()
+        return late_imports.names()
 
     def _may_fork_detour(self, trial: Trial) -> bool:
         """Whether a test's extra run with one mutant, a detour, can be made in a fork, where it leaves no state.

@@ -71,7 +71,7 @@ def session(request, tmp_path_factory):
         stack.callback(lambda: loop.run(processes.aclose()))
         pool = ProcessPool(config, RUNNERS[config.runner], guard, frozenset(), continues_journal=False)
         loop.run(processes.enter_async_context(pool))
-        loop.run(pool.start(only_files=lambda _: None, warm_up=lambda _: None))
+        loop.run(pool.start())
         pool.suite.require_tests()
         yield Session(GuardedPool(pool, guard), loop, f"{folder}/cache/")
 

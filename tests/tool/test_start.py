@@ -120,3 +120,43 @@ def test_a_locked_test_that_skips_after_its_assertion_costs_the_gate_no_new_proc
     imports(tiny)
     tiny.passcov("gate")
     assert imports(tiny) == 1
+
+
+IMPORTS_LATE = """
+import os, sys, pytest
+from compiler import PASSES
+
+def note_import(event, arguments):
+    if event == "exec" and arguments[0].co_name == "<module>" and arguments[0].co_filename.endswith("/lit/run.py"):
+        os.makedirs(os.path.join(os.environ["IMPORT_LOG"] + "-late", str(os.getpid())))
+
+sys.addaudithook(note_import)
+
+@pytest.mark.parametrize("number", range(20))
+def test_nothing(number):
+    pass
+
+@pytest.mark.parametrize("number", range(8))
+def test_late(number):
+    assert hasattr(sys, "has_imported") or "lit" not in sys.modules
+    sys.has_imported = True
+    import lit.main
+    assert lit.run.Run and sys.modules["lit.run"].__spec__.loader.get_source
+    assert PASSES[number](["abcdefgh"[number]]) == []
+"""
+
+
+@pytest.mark.slow
+def test_a_library_that_tests_import_as_they_run_is_not_imported_for_each_trial_nor_seen_before(tiny):
+    pytest.importorskip("lit")
+    passes = [f"def drop_{word}(program):\n    return [w for w in program if w != {word!r}]" for word in "abcdefgh"]
+    listed = ", ".join(f"drop_{word}" for word in "abcdefgh")
+    added_to_compiler(tiny, "\n".join([*passes, f"PASSES = [{listed}]"])).edit("passcov.toml", "pipelines", "# ")
+    tiny.write("test_compiler.py", IMPORTS_LATE)
+    result = tiny.run("--jobs", "1")
+    assert catchers(result) == {f"drop_{word}": [f"test_late[{number}]"] for number, word in enumerate("abcdefgh")}
+    journal = tiny.read(".passcov/journal/trials.log")
+    assert ("preloaded" in journal, journal.count("in a new process")) == (True, 1)
+    searches = journal.count(" search with ") + journal.count(" control with ")
+    late_imports = len(list((tiny.root.parent / "imports-late").iterdir()))
+    assert late_imports <= journal.count(" of job ") - searches + 6 < journal.count(" of job ") - 6
