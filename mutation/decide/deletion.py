@@ -22,6 +22,8 @@ from .noop_check import noops_of
 
 _FEW_RULES = 8  # so few of an entry can each have a process
 
+Group = tuple[Sequence[str], tuple[str, ...]]  # rules to delete together, and the tests to run without them
+
 
 def is_deletable(mutant: str, known: Knowledge) -> bool:
     """Whether the mutant switches off a rewrite rule that is written as an item of a table, and so can be deleted."""
@@ -126,7 +128,7 @@ def trusting_declines(baseline: Baseline, rules: Collection[str]) -> Baseline:
 # A rule that no test catches while it declines, or that no test calls, may still be missed once it is gone.
 
 
-def deletion_groups(uncaught: Iterable[str], known: Knowledge) -> list[tuple[list[str], tuple[str, ...]]]:
+def deletion_groups(uncaught: Iterable[str], known: Knowledge) -> list[Group]:
     """The uncaught rules to delete together, each group with its tests.
 
     A rule that may hide another from the matcher is also deleted alone, since the one behind it must be there. That
@@ -135,7 +137,7 @@ def deletion_groups(uncaught: Iterable[str], known: Knowledge) -> list[tuple[lis
     rules = [name for name in uncaught if is_deletable(name, known)]
     if not rules:
         return []
-    groups = [(rules, known.baseline.runnable)]
+    groups: list[Group] = [(rules, known.baseline.runnable)]
     if len(rules) == 1:
         return groups
     for rule in rules:
@@ -145,13 +147,16 @@ def deletion_groups(uncaught: Iterable[str], known: Knowledge) -> list[tuple[lis
     return groups
 
 
-def missed_when_deleted(rules: Sequence[str], tests: tuple[str, ...], known: Knowledge) -> Experiment[list[str]]:
-    """Those of the uncaught rules whose deletion fails one of the tests, found by bisection."""
+def narrow_deletion(rules: Sequence[str], tests: tuple[str, ...], known: Knowledge) -> Experiment[list[Group]]:
+    """One step of finding the uncaught rules whose deletion fails one of the tests. It gives the groups to try next.
+
+    There are none if the tests pass without all these rules. A single rule that fails one is given back as it is.
+    """
     failures = yield from _failures(Trial(Purpose.NOOP, tests, frozenset(rules), noops=deleting(rules, known)), known)
     if not failures:
         return []
     if len(rules) == 1:
-        return list(rules)
+        return [(rules, tests)]
     tests = _up_to_last(tests, failures)
     # Rules that cover for each other also fail tests when they only decline, and the search has dealt with that.
     by_covers: set[str] = set()
@@ -160,10 +165,7 @@ def missed_when_deleted(rules: Sequence[str], tests: tuple[str, ...], known: Kno
     parts: Sequence[Sequence[str]] = halves(rules)
     if failures <= by_covers:
         parts = yield from _apart_from_backups(rules, tuple(test for test in tests if test in failures), known)
-    missed = []
-    for part in parts:
-        missed += yield from missed_when_deleted(part, tests, known)
-    return missed
+    return [(part, tests) for part in parts]
 
 
 def _apart_from_backups(

@@ -1,9 +1,9 @@
 """The last checks of a mutant that no test has caught: that it was really switched off, and that nothing noticed."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
 
-from ..decide.deletion import deletion_groups, missed_when_deleted
+from ..decide.deletion import Group, deletion_groups, narrow_deletion
 from ..decide.evidence import FailedSession, NotCalledAgain, SwitchedEarlier
 from ..decide.knowledge import Finding
 from ..decide.plan import Plan
@@ -43,15 +43,22 @@ async def retry_with_early_switch(trials: TrialRunner, finder: CatchFinder) -> N
 async def try_deletion(trials: TrialRunner, finders: Mapping[str, CatchFinder]) -> None:
     """Finds and proves the tests that notice an uncaught rule only when its item is really deleted."""
     uncaught = [name for name, finder in finders.items() if not finder.has_catcher]
-    groups = deletion_groups(uncaught, trials.known)
-    found = await together(trials.conduct(missed_when_deleted(rules, tests, trials.known)) for rules, tests in groups)
+
+    async def missed_when_deleted(groups: Sequence[Group]) -> list[str]:
+        """Bisects the groups side by side, since each of their trials takes a new process."""
+        return list(chain.from_iterable(await together(narrow(rules, tests) for rules, tests in groups)))
+
+    async def narrow(rules: Sequence[str], tests: tuple[str, ...]) -> list[str]:
+        groups = await trials.conduct(narrow_deletion(rules, tests, trials.known))
+        return list(rules) if groups and len(rules) == 1 else await missed_when_deleted(groups)
 
     async def search_by_deleting(rule: str) -> None:
         finders[rule].learn(Finding(to_delete=frozenset([rule])))
         await finders[rule].try_tests(trials.baseline.runnable)
         await finders[rule].prove()
 
-    await together(map(search_by_deleting, dict.fromkeys(chain.from_iterable(found))))
+    missed = await missed_when_deleted(deletion_groups(uncaught, trials.known))
+    await together(map(search_by_deleting, dict.fromkeys(missed)))
 
 
 async def check_session_end(trials: TrialRunner, finders: Mapping[str, CatchFinder]) -> None:

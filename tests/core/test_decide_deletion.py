@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from shorthands import FIRES, IDLE, SWITCHED, A, B, conduct, failed, in_turn, known_from, passed, with_pass
 
-from passcov.decide.deletion import deletion_groups, is_deleted, missed_when_deleted, rules_passed_over
+from passcov.decide.deletion import deletion_groups, is_deleted, narrow_deletion, rules_passed_over
 from passcov.decide.knowledge import with_finding
 from passcov.decide.noop import learn_noops
 from passcov.decide.proof import cross_check
@@ -54,6 +54,10 @@ def test_bisection_finds_the_deletion_that_fails_a_test_and_passes_over_rules_th
         is_failing = {A: {"p", "q"} <= trial.mutants, B: "s" in deleted_in(trial)}
         return [failed(test) if is_failing[test] else passed(test) for test in trial.tests]
 
-    assert conduct(missed_when_deleted("pqrs", (A, B), KNOWN), answer)[0] == ["s"]
-    found, trials = conduct(missed_when_deleted("pqr", (A, B), KNOWN), answer)
-    assert (found, list(filter(None, map(deleted_in, trials)))) == ([], [set("pqr"), set("qr"), set("p")])
+    def next_groups(rules):
+        groups, _ = conduct(narrow_deletion(rules, (A, B), KNOWN), answer)
+        return [("".join(part), tests) for part, tests in groups]
+
+    assert next_groups("pqrs") == [("pq", (A, B)), ("rs", (A, B))]
+    assert (next_groups("r"), next_groups("s")) == ([], [("s", (A, B))])
+    assert next_groups("pqr") == [("qr", (A,)), ("p", (A,))]
