@@ -1,13 +1,14 @@
 """Looks for one good catch of each mutant, which is all that its verdict needs."""
 
 import asyncio
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice
 
+from ..decide.earlier_catchers import best_shortening
 from ..decide.evidence import MetWholeSuite
-from ..decide.groups import idle_groups
+from ..decide.groups import idle_groups, needs_all_off
 from ..decide.plan import Plan, cheapest_first
 from ..decide.search import (
     Depth,
@@ -96,6 +97,28 @@ class FirstCatchSearch:
         """Runs each mutant with these tests of its own, until it has a proved catch that is good enough."""
         await together(self._try_in_turn(name, tests, proves_at_once=True) for name, tests in suspects.items())
 
+    async def shorten_confirmation(self) -> None:
+        """Looks for earlier catchers, where that costs much less than running the suite as far as the present ones.
+
+        It is in vain where the suite runs to its end for an uncaught pass, and a lock wants the cheapest catcher.
+        """
+        known, finders = self._trials.known, self._finders
+        if self._depth is not Depth.FIRST or known.suite.has_independent_files or known.suite.always_runs_whole:
+            return
+        if any(needs_all_off(finders[name].evidence, known) for name in self._plans):
+            return
+        caught_at = self._order.earliest_positions(self._plans)
+        suspects = {name: untried(self._plans[name].suspects, finders[name].evidence) for name in caught_at}
+        shortening = best_shortening(caught_at, suspects, known.baseline)
+        if shortening is None:
+            return
+
+        def is_caught_early(name: str) -> bool:
+            return self._order.earliest_positions([name]).get(name, 0) <= shortening.last_position
+
+        searches = shortening.tests.items()
+        await together(self._try_until(name, tests, partial(is_caught_early, name)) for name, tests in searches)
+
     async def go_on(self) -> list[str]:
         """Tries the remaining suspects of the mutants whose catch has fallen since their search ended. Gives those."""
         fallen = [name for name in self._plans if name in self._ended_by_catch and not self._is_satisfied(name)]
@@ -155,7 +178,7 @@ class FirstCatchSearch:
         await self._check(name, proves_at_once)  # it may have catches already
         left = untried(tests, finder.evidence)
         while left and not self._is_satisfied(name):
-            await self._try_until_caught(name, left)
+            await self._try_until(name, left, partial(self._is_satisfied, name))
             await self._check(name, proves_at_once)
             if finder.evidence.tried.isdisjoint(left):  # none of them ran, and another round would fare no better
                 break
@@ -174,13 +197,12 @@ class FirstCatchSearch:
     def _has_only_hung(self, name: str) -> bool:
         return has_only_hung(self._finders[name].evidence, self._trials.known)
 
-    async def _try_until_caught(self, name: str, tests: Sequence[str]) -> None:
-        """Runs the tests with the mutant, the cheapest first, and stops at a catch that is good enough.
+    async def _try_until(self, name: str, tests: Sequence[str], is_done: Callable[[], bool]) -> None:
+        """Runs the tests with the mutant, the cheapest first, and stops at a catch after which it `is_done`.
 
         Once there are more jobs than mutants to search for, several of its trials run side by side.
         """
         finder, trials = self._finders[name], self._trials
-        is_done = partial(self._is_satisfied, name)
         batches = cheapest_first(tests, trials.baseline, start_seconds(name, trials.known))
         at_once = 1  # the first is the likeliest to be the last
         while not is_done() and (wave := list(islice(batches, at_once))):

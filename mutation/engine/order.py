@@ -133,6 +133,12 @@ class OrderCheck:
         detours = order_trial(trial.tests or (), self._next_detours(self._finders, goes_to_end=True)).detours
         return self._alone_if_that_pays(replace(trial, detours=detours))
 
+    def earliest_positions(self, mutants: Iterable[str]) -> dict[str, int]:
+        """How far the suite must run to confirm each of the mutants that still wait for that."""
+        known = self._trials.known
+        first = {name: earliest(catches, known) for name, catches in self._waiting(mutants).items()}
+        return {name: known.baseline.position[catch.test] for name, catch in first.items()}
+
     def seconds_to_confirm(self, mutants: Iterable[str]) -> float:
         """Roughly how long the run of the suite would be that confirms these mutants' catches now."""
         tests = with_earlier_tests(self._next_detours(mutants, goes_to_end=False), self._trials.known)

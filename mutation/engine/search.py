@@ -90,6 +90,7 @@ class Search:
             await self._reach_verdicts_and_lists(first, {name: list_plans[name] for name in listed})
         else:
             await first.try_idle(self._plans)
+            await first.shorten_confirmation()
             await self._reach_verdicts(first, exact=())
         for name in self._finders.keys() - {twin.name for twin in self._twins}:
             self._finders[name].learn(SearchEnded())
@@ -120,6 +121,8 @@ class Search:
         else:
             await first.try_idle(self._plans)
         exact = worth_a_whole_run(plans, trials.known)
+        if is_hurried or not exact:
+            await first.shorten_confirmation()
         listed_by_whole_run = [name for name in exact if self._finders[name].has_catcher]
         gaps: set[str] = set()
 

@@ -127,6 +127,15 @@ def test_the_last_mutant_to_be_searched_for_uses_all_the_jobs():
     assert seconds < 1.5 * 320  # the run with all uncaught passes off takes 320
 
 
+@pytest.mark.parametrize(("early", "passes_slow_test"), [(catching, False), (fires, True)])
+def test_a_catcher_behind_a_slow_test_gives_way_to_one_before_it(early, passes_slow_test):
+    slow = "test_c.py::test_slow"
+    rows = {IT: early("p", "q", seconds=0.2), slow: Row(seconds=30.0), "test_d.py::test_quick": catching("p", "q")}
+    executor = executor_for(rows, ("p", "q"))
+    assert set(verdicts(matrix(executor, Depth.FIRST)).values()) == {"caught"}
+    assert bool(runs_of(slow, executor)) == passes_slow_test
+
+
 def test_the_gate_runs_a_catcher_once_for_each_pass_and_once_for_all_their_controls():
     rows = {IT: catching(*PASSES, seconds=2.0)}
     lock = gate(executor_for(rows), Lock(), updates=True).lock
