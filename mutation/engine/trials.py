@@ -224,7 +224,9 @@ class TrialRunner:
         A proof may first be tried beside other trials. It runs again alone if they may have caused its failure.
         """
         if not may_overlap(trial, self.known):
-            run, _ = await self._run_on_a_job(trial, live, on_start)
+            run, neighbours = await self._run_on_a_job(trial, live, on_start)
+            if trial.detours and not neighbours:  # they are then as good as proofs that have asked to run alone
+                run = replace(run, trial=replace(run.trial, concurrency=Concurrency.EXCLUSIVE))
             return [run]
         run, neighbours = await self._run_on_a_job(replace(trial, concurrency=Concurrency.SHARED), live, on_start)
         if stands_despite(run, neighbours, self.known):

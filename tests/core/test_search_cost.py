@@ -96,6 +96,13 @@ def test_a_test_that_shares_a_path_is_proved_by_a_run_of_the_suite_that_has_the_
     assert Purpose.PROOF not in {run.trial.purpose for run in executor.runs}
 
 
+def test_a_run_of_the_suite_that_happens_to_be_alone_proves_a_test_that_shares_a_path():
+    executor = executor_for({IT: catching("p", "q", seconds=0.3, shares=True), "test_a.py::test_0": Row(seconds=9.0)})
+    matrix(executor, Depth.FIRST)
+    last = executor.runs[-1].trial
+    assert (last.purpose, last.concurrency) == (Purpose.ORDER, Concurrency.SERIAL)
+
+
 def test_proofs_that_need_trials_of_their_own_share_the_run_with_every_pass_on():
     executor = executor_for({IT: catching(*PASSES, how="crash", seconds=2.0, shares=True)})
     assert set(verdicts(matrix(executor, Depth.FIRST)).values()) == {"caught"}
