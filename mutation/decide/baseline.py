@@ -6,23 +6,11 @@ from dataclasses import replace
 from typing import TypeVar
 
 from ..model.baseline import Baseline
+from ..model.notes import Launched, Note, Opened, Sample
+from ..model.outcome import Outcome, SideEffect, Status
 from ..model.result import Example
 from ..model.suite import Suite
-from ..model.trial import (
-    Concurrency,
-    Launched,
-    Note,
-    Opened,
-    Outcome,
-    Purpose,
-    Sample,
-    SideEffect,
-    Status,
-    Trial,
-    TrialRun,
-    WatchLevel,
-    is_test,
-)
+from ..model.trial import Concurrency, Purpose, Trial, TrialRun, WatchLevel, is_test
 from ..support.errors import NoPassingTestError
 from ..support.text import without_colours
 from .noop import learn_noops

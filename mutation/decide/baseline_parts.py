@@ -6,9 +6,10 @@ from itertools import chain, groupby
 from typing import TypeVar
 
 from ..model.baseline import Baseline, BaselinePart
+from ..model.notes import Read
 from ..model.shard import Shard
 from ..model.suite import Suite
-from ..model.trial import Read, is_test
+from ..model.trial import is_test
 from ..support.errors import UsageError
 from .baseline import require_a_passing_test, smallest
 from .noop import learn_noops

@@ -9,7 +9,8 @@ from collections.abc import Collection, Mapping
 
 from ..model.enums import pass_of
 from ..model.knowledge import Evidence, Knowledge
-from ..model.trial import Event, Priority, Purpose, Trial, TrialRun
+from ..model.outcome import Event
+from ..model.trial import Priority, Purpose, Trial, TrialRun
 from ..ways import way_of
 from .groups import can_be_switched
 from .plan import FORK_SECONDS, Batch

@@ -6,8 +6,10 @@ from collections.abc import Collection, Iterator, Mapping
 from ..model.baseline import Baseline
 from ..model.enums import How, pass_of
 from ..model.knowledge import Evidence, Knowledge
+from ..model.notes import Remark
+from ..model.outcome import Event
 from ..model.reason import Caveat, Reason
-from ..model.trial import Event, Remark, WatchLevel
+from ..model.trial import WatchLevel
 from ..ways import watches_of, way_of
 from .noop_check import is_guess
 from .unlisted import names_passed_over

@@ -13,7 +13,8 @@ from ..model.config import PassSpec
 from ..model.enums import pass_of
 from ..model.knowledge import Control, Knowledge
 from ..model.noop import DELETED, Noop, Noops, doubled
-from ..model.trial import Event, Purpose, Trial, is_test
+from ..model.outcome import Event
+from ..model.trial import Purpose, Trial, is_test
 from .failure import unexpected_failures
 from .knowledge import Experiment, Finding
 from .limits import hasty_limits

@@ -11,7 +11,9 @@ from dataclasses import dataclass, field, replace
 
 from ..model.baseline import CachedCall
 from ..model.knowledge import Knowledge
-from ..model.trial import Concurrency, Event, Opened, Purpose, SideEffect, Trial, TrialRun
+from ..model.notes import Opened
+from ..model.outcome import Event, SideEffect
+from ..model.trial import Concurrency, Purpose, Trial, TrialRun
 from .knowledge import Experiment
 from .minimize import drop_each
 

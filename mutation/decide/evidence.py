@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from ..model.comparison import Comparison
 from ..model.enums import pass_of
 from ..model.knowledge import Evidence
+from ..model.notes import Remark
+from ..model.outcome import Event, Outcome
 from ..model.reason import Doubt, Reason
-from ..model.trial import Event, Outcome, Remark, TrialRun
+from ..model.trial import TrialRun
 from .knowledge import Finding
 
 

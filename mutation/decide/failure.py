@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from ..model.enums import How, pass_of
 from ..model.knowledge import Catch, Control, Evidence, Knowledge
 from ..model.noop import DELETED
+from ..model.outcome import Event, Outcome, Status
 from ..model.reason import Doubt, Flakiness, Reason
-from ..model.trial import Concurrency, Event, Outcome, Purpose, Status, TrialRun, is_test
+from ..model.trial import Concurrency, Purpose, TrialRun, is_test
 from ..ways import way_of
 from .knowledge import Experiment, Finding
 from .limits import was_rushed

@@ -10,7 +10,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from ..model.enums import pass_of
 from ..model.knowledge import Evidence, Knowledge
-from ..model.trial import Event, Priority, Purpose, Trial, TrialRun
+from ..model.outcome import Event
+from ..model.trial import Priority, Purpose, Trial, TrialRun
 from ..ways import way_of, way_of_mutant
 from .failure import control_for, unexpected_failures
 from .knowledge import Experiment

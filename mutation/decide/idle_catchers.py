@@ -8,8 +8,9 @@ from collections.abc import Iterable
 from ..model.enums import How
 from ..model.gate import Proof
 from ..model.knowledge import Evidence, Knowledge
+from ..model.outcome import Event, Outcome, Status
 from ..model.result import MutantResult
-from ..model.trial import Event, Outcome, Purpose, Status, Trial
+from ..model.trial import Purpose, Trial
 from ..ways import way_of
 from .knowledge import Experiment, Finding
 

@@ -13,9 +13,11 @@ from ..model.baseline import Baseline
 from ..model.catalog import Catalog, Mutant, Span
 from ..model.comparison import Work
 from ..model.knowledge import Evidence, Knowledge
+from ..model.notes import Remark, Rewrite, Unrecorded
+from ..model.outcome import Event
 from ..model.reason import Incomparable, Reason
 from ..model.result import Difference
-from ..model.trial import Event, Patience, Purpose, Remark, Rewrite, Trial, TrialRun, Unrecorded, WatchLevel
+from ..model.trial import Patience, Purpose, Trial, TrialRun, WatchLevel
 from ..support.text import without_colours
 from .plan import batches
 

@@ -8,9 +8,9 @@ from ..model.catalog import Mutant
 from ..model.enums import How, pass_of
 from ..model.gate import Lock
 from ..model.knowledge import Knowledge
+from ..model.outcome import Event
 from ..model.result import MutantResult, Result
 from ..model.suite import Suite
-from ..model.trial import Event
 
 _SHORTEST_NAME = 3
 

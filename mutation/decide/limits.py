@@ -7,7 +7,8 @@ from dataclasses import replace
 from ..model.config import Config
 from ..model.enums import How
 from ..model.knowledge import Knowledge
-from ..model.trial import Event, Limits, Outcome, Patience, Purpose, Trial, TrialRun
+from ..model.outcome import Event, Outcome
+from ..model.trial import Limits, Patience, Purpose, Trial, TrialRun
 
 # A limit is a multiple of what the test usually takes, with a floor or a margin.
 TIME_FACTOR, TIME_FLOOR = 10, 0.5

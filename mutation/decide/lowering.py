@@ -13,7 +13,8 @@ from ..model.catalog import Catalog, Inherited, Pass, Site
 from ..model.enums import pass_of
 from ..model.knowledge import Knowledge
 from ..model.noop import INHERITED, INPUT, LOWERING, Basis, Noop, Product
-from ..model.trial import Event, Outcome, Returned
+from ..model.notes import Returned
+from ..model.outcome import Event, Outcome
 
 _MOST_EMPTY_RESULTS = 2
 

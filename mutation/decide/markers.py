@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from ..model.baseline import Baseline
 from ..model.enums import Verdict, kind_of
 from ..model.knowledge import Knowledge
+from ..model.outcome import Status
 from ..model.reason import MarkerFault, Reason
 from ..model.suite import Suite
-from ..model.trial import Status
 from ..support.errors import UsageError
 from .verdict import Judgement
 

@@ -27,7 +27,7 @@ from ..model.noop import (
     Sketch,
     family,
 )
-from ..model.trial import Note, Returned
+from ..model.notes import Note, Returned
 from ..ways import way_of
 from .lowering import lowering_noop
 from .noop_candidates import Candidates, explanations, from_fired_calls, from_idle_calls, holds_an_argument, plainness

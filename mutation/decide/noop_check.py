@@ -8,8 +8,10 @@ from ..model.enums import How, kind_of, pass_of
 from ..model.gate import Proof
 from ..model.knowledge import Catch, Control, Knowledge
 from ..model.noop import DELETED, INHERITED, OTHER, Basis, Noop, Noops, Shape, after_work, family
+from ..model.notes import Returned
+from ..model.outcome import Event
 from ..model.reason import Doubt, Reason
-from ..model.trial import Event, Purpose, Returned, Trial, TrialRun
+from ..model.trial import Purpose, Trial, TrialRun
 from ..ways import way_of
 from .knowledge import Experiment, Finding
 from .noop import learn_noops

@@ -11,7 +11,9 @@ from dataclasses import replace
 
 from ..model.gate import Proof
 from ..model.knowledge import Catch, Evidence, Knowledge
-from ..model.trial import Concurrency, Detour, Event, Patience, Priority, Purpose, Trial, TrialRun
+from ..model.notes import Detour
+from ..model.outcome import Event
+from ..model.trial import Concurrency, Patience, Priority, Purpose, Trial, TrialRun
 from ..ways import way_of
 from .deletion import is_deleted
 from .failure import unexpected_failures

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from ..model.enums import How
 from ..model.knowledge import Knowledge
-from ..model.trial import Concurrency, Outcome, Patience, Purpose, SideEffect, Trial, TrialRun, WatchLevel
+from ..model.outcome import Outcome, SideEffect
+from ..model.trial import Concurrency, Patience, Purpose, Trial, TrialRun, WatchLevel
 from ..ways import watches_of
 
 _HAZARDS = SideEffect.SHARES | SideEffect.SPAWNS | SideEffect.USES_CHILD

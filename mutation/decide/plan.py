@@ -9,7 +9,7 @@ from itertools import groupby
 from ..model.baseline import Baseline
 from ..model.catalog import Mutant, Pass
 from ..model.noop import DELETED
-from ..model.trial import Event
+from ..model.outcome import Event
 from ..ways import way_of
 
 SLOW_SECONDS = 0.25  # a test this slow gets a trial of its own, which needs no control unless it fails

@@ -7,22 +7,12 @@ from ..model.catalog import Catalog, Mutant
 from ..model.enums import How, Verdict, pass_of
 from ..model.gate import Lock, Proof
 from ..model.knowledge import Catch, Control, Knowledge
+from ..model.outcome import Event, Outcome, SideEffect, Status
 from ..model.reason import Doubt, Reason
 from ..model.result import MutantResult
 from ..model.shard import WHOLE, Shard
 from ..model.suite import Suite
-from ..model.trial import (
-    Concurrency,
-    Event,
-    Outcome,
-    Purpose,
-    SideEffect,
-    Status,
-    Trial,
-    TrialRun,
-    WatchLevel,
-    only_tests,
-)
+from ..model.trial import Concurrency, Purpose, Trial, TrialRun, WatchLevel, only_tests
 from ..ways import way_of_mutant
 from .deletion import deleting, is_deletable
 from .ids import by_names

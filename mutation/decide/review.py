@@ -7,10 +7,11 @@ from ..model.baseline import Baseline
 from ..model.enums import Verdict, kind_of
 from ..model.gate import GapEvidence
 from ..model.knowledge import Knowledge
+from ..model.notes import Read
+from ..model.outcome import Event, Status
 from ..model.result import PassResult, Result
 from ..model.review import IdleTest, Scope, SunkGap
 from ..model.suite import Suite
-from ..model.trial import Event, Read, Status
 from .likely import is_named_like
 from .markers import claims
 

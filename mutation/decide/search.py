@@ -8,7 +8,7 @@ from ..model.baseline import Baseline
 from ..model.catalog import Mutant
 from ..model.enums import How
 from ..model.knowledge import Evidence, Knowledge
-from ..model.trial import Event
+from ..model.outcome import Event
 from ..ways import way_of_mutant
 from .deletion import is_deleted
 from .idle_catchers import looks_idle

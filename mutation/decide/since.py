@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from ..model.catalog import Pass
 from ..model.knowledge import Knowledge
+from ..model.outcome import Event, SideEffect
 from ..model.reason import Omission, Reason
-from ..model.trial import Event, SideEffect
 
 
 @dataclass(frozen=True)

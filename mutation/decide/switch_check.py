@@ -7,8 +7,10 @@ from dataclasses import replace
 from ..model.catalog import Pass
 from ..model.config import PassSpec
 from ..model.knowledge import Control, Evidence, Knowledge
+from ..model.notes import Remark
+from ..model.outcome import Event
 from ..model.reason import Doubt, Reason
-from ..model.trial import Event, Purpose, Remark, Trial, TrialRun
+from ..model.trial import Purpose, Trial, TrialRun
 from ..ways import way_of
 from .failure import control_for, unexpected_failures
 from .knowledge import Experiment, Finding

@@ -11,7 +11,8 @@ from ..model.config import PassSpec
 from ..model.enums import How, pass_of
 from ..model.knowledge import Knowledge
 from ..model.noop import DELETED, FALSE, INPUT, NONE, Basis, Noop, Noops, Shape
-from ..model.trial import Event, Outcome, Purpose, Status, Trial, TrialRun
+from ..model.outcome import Event, Outcome, Status
+from ..model.trial import Purpose, Trial, TrialRun
 from ..ways import way_of
 from .knowledge import Experiment
 from .noop import declining

@@ -10,11 +10,13 @@ from ..model.comparison import Work
 from ..model.config import relative
 from ..model.enums import Verdict
 from ..model.knowledge import Knowledge
+from ..model.notes import Rewrite, VersionUsed
+from ..model.outcome import Event, Outcome, Status
 from ..model.reason import Doubt, Incomparable, Reason
 from ..model.result import Difference
 from ..model.review import Scope
 from ..model.suite import Suite
-from ..model.trial import Event, Outcome, Rewrite, Status, TrialRun, VersionUsed
+from ..model.trial import TrialRun
 from ..model.versions import counterparts
 from ..ways import watches_of, way_of
 from .ir_comparison import changes_in, gap_in, rewriting_differently

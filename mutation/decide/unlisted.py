@@ -8,8 +8,8 @@ from ..model.catalog import Catalog, Learner, Pass, is_matched
 from ..model.config import PassSpec
 from ..model.knowledge import Knowledge
 from ..model.namesakes import rule_names
+from ..model.outcome import UNLISTED, Event, Outcome
 from ..model.reason import Caveat, Reason
-from ..model.trial import UNLISTED, Event, Outcome
 from ..protocol.trace import events_in, unseen_as
 
 _CIRCUMSTANCES = (Event.IN_FIXTURE | Event.POOLED).value

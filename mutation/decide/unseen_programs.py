@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from ..model.baseline import Baseline
 from ..model.knowledge import Knowledge
-from ..model.trial import Concurrency, Outcome, Purpose, SideEffect, Trial, TrialRun
+from ..model.outcome import Outcome, SideEffect
+from ..model.trial import Concurrency, Purpose, Trial, TrialRun
 from .knowledge import Experiment
 
 

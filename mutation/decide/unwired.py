@@ -11,7 +11,9 @@ from dataclasses import replace
 from ..model.catalog import Mutant
 from ..model.enums import pass_of
 from ..model.knowledge import Evidence, Knowledge
-from ..model.trial import Detour, Event, TrialRun, is_test
+from ..model.notes import Detour
+from ..model.outcome import Event
+from ..model.trial import TrialRun, is_test
 from ..ways import way_of
 
 

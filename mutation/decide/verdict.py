@@ -9,8 +9,8 @@ from ..model.comparison import Comparison
 from ..model.enums import How, Verdict
 from ..model.gate import Proof
 from ..model.knowledge import Catch, Evidence, Knowledge
+from ..model.outcome import Event
 from ..model.reason import Doubt, Lowering, Reason
-from ..model.trial import Event
 from ..ways import way_of, way_of_mutant
 from .idle_catchers import is_idle_catch
 from .lowering import built_by

@@ -20,8 +20,9 @@ from ..decide.order import (
 )
 from ..decide.plan import whole_files
 from ..model.knowledge import Catch, Control
+from ..model.notes import Detour
 from ..model.reason import Flakiness, Reason
-from ..model.trial import Detour, Trial, TrialRun
+from ..model.trial import Trial, TrialRun
 from ..support.log import log
 from .catches import CatchFinder
 from .trials import TrialRunner, together

@@ -1,6 +1,7 @@
 """Runs some tests with one mutant, for `passcov replay`."""
 
-from ..model.trial import Outcome, Patience, Purpose, Trial
+from ..model.outcome import Outcome
+from ..model.trial import Patience, Purpose, Trial
 from ..support.errors import UsageError, suggestion
 from .baseline import settle_noops, take_baseline_of
 from .learning import learn_from_baseline

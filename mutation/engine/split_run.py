@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from ..decide.baseline import baseline_of, forbids_splitting, gain_by_splitting, lost_in_fork
 from ..model.baseline import Baseline
-from ..model.trial import Concurrency, Live, Outcome, Trial, TrialRun
+from ..model.outcome import Outcome
+from ..model.trial import Concurrency, Live, Trial, TrialRun
 from .trials import TrialRunner
 
 _POLL_SECONDS = 0.05

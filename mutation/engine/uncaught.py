@@ -8,7 +8,8 @@ from ..decide.cache_readers import backwards_trial, open_to_readers, trials_for_
 from ..decide.evidence import MetWholeSuite, SwitchedIn
 from ..decide.groups import covered_by_off, needs_all_off
 from ..model.enums import pass_of
-from ..model.trial import Event, Trial, TrialRun
+from ..model.outcome import Event
+from ..model.trial import Trial, TrialRun
 from .catches import CatchFinder
 from .groups import GroupTrials
 from .order import OrderCheck

@@ -25,10 +25,11 @@ from ..decide.undo import (
 )
 from ..model.comparison import Work
 from ..model.enums import How, Verdict
+from ..model.outcome import Outcome
 from ..model.reason import Doubt, Incomparable, Reason
 from ..model.result import Difference
 from ..model.review import Scope
-from ..model.trial import Concurrency, Limits, Outcome, Patience, Purpose, Trial, TrialRun, WatchLevel
+from ..model.trial import Concurrency, Limits, Patience, Purpose, Trial, TrialRun, WatchLevel
 from .learning import add_passes
 from .trials import TrialRunner
 

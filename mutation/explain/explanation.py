@@ -10,8 +10,8 @@ from ..engine.trials import TrialRunner
 from ..model.config import Config
 from ..model.enums import Kind, Verdict
 from ..model.knowledge import Knowledge
+from ..model.outcome import Event
 from ..model.result import PassResult, Result
-from ..model.trial import Event
 from ..session.open import in_session
 from ..support.files import replace_file, work_folder
 from ..support.progress import Progress

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import dropwhile
 
-from ..model.trial import Event, Sample, TrialRun
+from ..model.notes import Sample
+from ..model.outcome import Event
+from ..model.trial import TrialRun
 from ..protocol.shown_ir import RESULT
 from ..report.listings import ir_diff
 from .case import Case, watched

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from ..discovery.source import source_of
 from ..model.enums import Verdict
+from ..model.outcome import Event
 from ..model.result import MutantResult
-from ..model.trial import Event
 from .blocked_branches import BlockedBranch, branch_that_blocks
 from .case import Case
 from .shadows import Shadow

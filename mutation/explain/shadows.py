@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from ..decide.plan import cheapest_first
 from ..engine.trials import together
-from ..model.trial import Event
+from ..model.outcome import Event
 from .case import Case, watched
 from .firings import rewrites_in
 

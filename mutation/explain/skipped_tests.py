@@ -15,7 +15,8 @@ from ..engine.trials import TrialRunner
 from ..model.baseline import Baseline
 from ..model.enums import pass_of
 from ..model.knowledge import Knowledge
-from ..model.trial import Event, Limits, Outcome, Status
+from ..model.outcome import Event, Outcome, Status
+from ..model.trial import Limits
 from ..session.open import in_session
 from ..support.errors import NoAnswerError
 from ..support.progress import Progress

@@ -11,7 +11,8 @@ from ..engine.trials import TrialRunner, together
 from ..model.baseline import Baseline
 from ..model.catalog import Catalog
 from ..model.config import Config
-from ..model.trial import Event, Limits, Live, Outcome, Purpose, Status, Trial, TrialRun
+from ..model.outcome import Event, Outcome, Status
+from ..model.trial import Limits, Live, Purpose, Trial, TrialRun
 from ..session.open import in_session
 from ..support.progress import Progress
 

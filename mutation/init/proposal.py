@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ..model.catalog import Catalog
 from ..model.enums import Kind, Verdict
+from ..model.outcome import Event
 from ..model.result import PassResult
-from ..model.trial import Event
 from ..runners import RUNNERS
 from ..session.open import find_all_passes, find_passes
 from ..session.run import run_on_sample

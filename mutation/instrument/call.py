@@ -12,7 +12,7 @@ from ..decide.noop import choose_noop
 from ..discovery.objects import load, unwrap
 from ..model.catalog import Pass, Site
 from ..model.noop import GENERATOR_KEYS, INHERITED, INPUT, LOWERING, NONE, OTHER, Basis, Field, Noop, Shape, Sketch
-from ..model.trial import Returned
+from ..model.notes import Returned
 from .fingerprint import UnseeableError, glance, is_atom
 from .noop_value import build
 from .products import is_ordinary_result, is_record, product_in

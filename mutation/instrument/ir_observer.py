@@ -9,8 +9,10 @@ from dataclasses import replace
 from types import FrameType
 
 from ..model.catalog import Pass
+from ..model.notes import Note, Remark, Returned, Sample
+from ..model.outcome import Event
 from ..model.result import MAX_EXAMPLE
-from ..model.trial import Event, Listener, Note, Remark, Returned, Sample, WatchLevel
+from ..model.trial import Listener, WatchLevel
 from ..protocol.shared_flags import WATCH_LEVEL, SharedFlags
 from .allowance import Allowance
 from .call import Call

@@ -10,7 +10,8 @@ from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import PurePath
 from types import FrameType
 
-from ..model.trial import Opened, SideEffect
+from ..model.notes import Opened
+from ..model.outcome import SideEffect
 from ..protocol.shared_flags import SharedFlags
 from .audit_hook import WRITING, Arguments, AuditHook, frame_of_event
 from .hidden_files import HiddenFiles

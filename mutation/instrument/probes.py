@@ -15,7 +15,9 @@ from ..discovery import objects
 from ..model.catalog import Catalog, Pass
 from ..model.config import OldVersion
 from ..model.noop import Noops
-from ..model.trial import Event, Listener, Remark, SideEffect
+from ..model.notes import Remark
+from ..model.outcome import Event, SideEffect
+from ..model.trial import Listener
 from ..patches.for_multiprocessing import before_each_process
 from ..patches.for_subprocess import passing_on
 from ..protocol import shown_ir, trace

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Collection
 from typing import Any
 
-from ..model.trial import Read, Wrote
+from ..model.notes import Read, Wrote
 from ..protocol.shared_flags import SharedFlags
 from ..support.bytecode import source_of_bytecode
 from .audit_hook import Arguments, AuditHook

@@ -8,8 +8,9 @@ from dataclasses import replace
 from typing import Any
 
 from ..model.catalog import Pass
+from ..model.notes import Rewrite, Unrecorded
 from ..model.result import MAX_EXAMPLE
-from ..model.trial import Rewrite, Unrecorded, WatchLevel
+from ..model.trial import WatchLevel
 from ..protocol.shared_flags import KEEPS_TEXT, WATCH_LEVEL, SharedFlags
 from .addresses import scatter_addresses
 from .allowance import Allowance

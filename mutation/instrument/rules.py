@@ -11,7 +11,8 @@ from typing import Any
 from ..discovery.objects import ORIGINALS
 from ..model.catalog import Catalog, Pass
 from ..model.noop import DELETED, FALSE, INPUT, NONE, OTHER, Noops, Shape, is_doubled
-from ..model.trial import Callers, Event, Remark, SideEffect
+from ..model.notes import Callers, Remark
+from ..model.outcome import Event, SideEffect
 from ..protocol.shared_flags import RECORDING, TRACING, WATCHING, SharedFlags
 from .decoy import with_decoy
 from .identity import PassIdentifier

@@ -14,7 +14,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ..kinds import implementation_of
 from ..model.catalog import Catalog, Mutant, Pass
 from ..model.noop import INHERITED, NONE, Noop, Noops, family, is_after_work
-from ..model.trial import Callers, Event, Listener, SideEffect
+from ..model.notes import Callers
+from ..model.outcome import Event, SideEffect
+from ..model.trial import Listener
 from ..protocol.shared_flags import TRACING, WATCHING, SharedFlags
 from ..ways import way_of
 from .call import Call, noop_from_copy

@@ -8,7 +8,8 @@ from types import CodeType
 from typing import Any
 
 from ..model.catalog import Catalog, Site
-from ..model.trial import Event, Launched, SideEffect
+from ..model.notes import Launched
+from ..model.outcome import Event, SideEffect
 from ..protocol.shared_flags import SharedFlags
 from .audit_hook import WRITING, Arguments, AuditHook
 from .import_hook import ImportHook, all_code

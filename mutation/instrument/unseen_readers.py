@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 
-from ..model.trial import SideEffect
+from ..model.outcome import SideEffect
 from ..protocol.shared_flags import SharedFlags
 from ..support.bytecode import bytecode_files, source_of_bytecode
 from .audit_hook import Arguments, AuditHook

@@ -11,7 +11,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 from ..model.catalog import Site
-from ..model.trial import SideEffect
+from ..model.outcome import SideEffect
 from ..protocol.shared_flags import WATCHING, SharedFlags
 from .call import Call
 

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from .noop import Noops
+from .notes import Note, Opened, Warned
+from .outcome import UNLISTED, Event, Outcome, SideEffect
 from .result import Example
 from .shard import Shard
-from .trial import UNLISTED, Event, Note, Opened, Outcome, SideEffect, Trial, Warned, WatchLevel
+from .trial import Trial, WatchLevel
 
 
 @dataclass(frozen=True)

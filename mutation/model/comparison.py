@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from .notes import Rewrite
 from .reason import Reason
 from .result import Difference
-from .trial import Rewrite
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,11 @@ from .comparison import Comparison
 from .config import PassSpec
 from .enums import How
 from .gate import Proof
+from .notes import Read
+from .outcome import Event
 from .reason import Reason
 from .suite import Suite
-from .trial import Concurrency, Event, Purpose, Read, Trial
+from .trial import Concurrency, Purpose, Trial
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from ..support.errors import NoAnswerError
 from .catalog import Catalog
 from .config import Config
-from .trial import Note, Outcome
+from .notes import Note
+from .outcome import Outcome
 
 
 class ReplayCommand(NamedTuple):

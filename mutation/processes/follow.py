@@ -4,7 +4,8 @@ import asyncio
 from dataclasses import replace
 
 from ..model.catalog import Catalog
-from ..model.trial import Event, Limits, Live, Outcome, Trial, TrialRun
+from ..model.outcome import Event, Outcome
+from ..model.trial import Limits, Live, Trial, TrialRun
 from ..protocol.messages import Finished, Order, Started
 from ..protocol.shared_flags import SharedFlags
 from ..support.errors import NoAnswerError

@@ -6,7 +6,8 @@ from dataclasses import replace
 from ..model.baseline import Baseline
 from ..model.catalog import Catalog
 from ..model.config import relative
-from ..model.trial import Live, Purpose, Read, Trial, TrialRun
+from ..model.notes import Read
+from ..model.trial import Live, Purpose, Trial, TrialRun
 from ..project.inputs import paths_seen
 from ..support.errors import NoAnswerError
 from ..support.text import some_of

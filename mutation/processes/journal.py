@@ -6,7 +6,8 @@ from collections import Counter
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from ..model.trial import Remark, Trial, TrialRun, WatchLevel
+from ..model.notes import Remark
+from ..model.trial import Trial, TrialRun, WatchLevel
 from ..support.files import journal_folder
 from ..support.log import log, logging_to
 from ..support.text import count

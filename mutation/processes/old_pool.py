@@ -8,7 +8,8 @@ from pathlib import Path
 from inotify_simple import flags
 
 from ..model.config import OldVersion
-from ..model.trial import Live, Trial, TrialRun, VersionUsed
+from ..model.notes import VersionUsed
+from ..model.trial import Live, Trial, TrialRun
 from ..support.bytecode import bytecode_files
 from .guard.guard import Guard
 from .guard.watcher import watching_files

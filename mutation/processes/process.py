@@ -10,8 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..model.config import Config
+from ..model.outcome import Outcome
 from ..model.suite import Collected
-from ..model.trial import Limits, Outcome
+from ..model.trial import Limits
 from ..protocol import DISMISSED, OLD_BUILD_VARIABLE
 from ..protocol.messages import AddProbes, Collecting, ForkOnce, Launch, Preload, ProbesAdded
 from ..support.errors import NoAnswerError

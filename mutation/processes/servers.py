@@ -10,8 +10,9 @@ from dataclasses import replace
 
 from ..model.catalog import Catalog
 from ..model.config import Config, relative
+from ..model.notes import Note, Opened, Read, Wrote
 from ..model.suite import Collected, Suite
-from ..model.trial import Limits, Note, Opened, Purpose, Read, Trial, WatchLevel, Wrote
+from ..model.trial import Limits, Purpose, Trial, WatchLevel
 from ..protocol.messages import AddProbes, Launch, Preload
 from ..protocol.shared_flags import SharedFlags
 from ..support.errors import NoAnswerError

@@ -12,7 +12,8 @@ from typing import NamedTuple
 import psutil
 
 from ..model.enums import How
-from ..model.trial import Limits, Outcome, Status
+from ..model.outcome import Outcome, Status
+from ..model.trial import Limits
 from .connection import Connection
 
 NO_TEST = ""  # what is running before the first test, and after the last

@@ -20,9 +20,9 @@ from ..formats.file_kinds import BASELINE
 from ..model.baseline import Baseline, BaselinePart
 from ..model.config import Config, relative
 from ..model.noop import Field
+from ..model.notes import Note, Read, Returned, Wrote
 from ..model.shard import Shard
 from ..model.suite import Suite
-from ..model.trial import Note, Read, Returned, Wrote
 from ..support.errors import UsageError
 from ..support.files import replace_file
 from . import stamps

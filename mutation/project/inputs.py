@@ -11,8 +11,8 @@ from pathlib import Path
 from ..formats.file_kinds import is_own_output
 from ..model.baseline import Baseline
 from ..model.config import Config, relative
+from ..model.notes import Read
 from ..model.suite import Suite
-from ..model.trial import Read
 from .open_files import being_written
 from .snapshot import FileChange, Snapshot
 from .stamps import suite_stamp

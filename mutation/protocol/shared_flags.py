@@ -12,7 +12,8 @@ import struct
 from collections.abc import Callable, Iterable, Iterator
 
 from ..model.catalog import Catalog
-from ..model.trial import Event, Note, Outcome, SideEffect, Warned
+from ..model.notes import Note, Warned
+from ..model.outcome import Event, Outcome, SideEffect
 from . import shown_ir, trace
 from .records import RecordFile
 

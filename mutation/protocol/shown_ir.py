@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ..model.catalog import Catalog
-from ..model.trial import Sample
+from ..model.notes import Sample
 
 SHOW_VARIABLE = "PASSCOV_SHOW"  # the passes whose IR is wanted, with commas
 RESULT = ""  # stands for the pass in the sample of a compilation's result, which has only an `after`

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 
 from ..model.catalog import Catalog
 from ..model.namesakes import meanings_of
-from ..model.trial import UNLISTED, Event
+from ..model.outcome import UNLISTED, Event
 
 FILE_VARIABLE = "PASSCOV_TRACE"  # the file to which the compiler appends its lines
 OFF_VARIABLE = "PASSCOV_OFF"  # the passes that it is to skip

@@ -14,10 +14,10 @@ from ..model.catalog import Catalog, Mutant
 from ..model.enums import Verdict, pass_of
 from ..model.gate import Proof
 from ..model.knowledge import Evidence, Knowledge
+from ..model.outcome import Event, Outcome
 from ..model.reason import Doubt, Omission, Reason
 from ..model.result import BrokenMarker, MutantResult, PassResult, Result
 from ..model.suite import Suite
-from ..model.trial import Event, Outcome
 from .noop_text import statements
 from .reasons import sentence
 

@@ -16,7 +16,8 @@ from ..model.baseline import Baseline
 from ..model.catalog import Catalog
 from ..model.config import Config, relative
 from ..model.knowledge import Knowledge
-from ..model.trial import Patience, Purpose, Status, Trial
+from ..model.outcome import Status
+from ..model.trial import Patience, Purpose, Trial
 from ..runners import pytest
 from ..runners.edits import Edits, edits_of
 from ..session.open import in_session

@@ -9,8 +9,8 @@ from ..explain.firings import Firing, rewrites_in
 from ..explain.shadows import Shadow
 from ..model.catalog import Pass
 from ..model.enums import Verdict
+from ..model.outcome import Event
 from ..model.result import MutantResult, PassResult
-from ..model.trial import Event
 
 _SECONDS_OF_SAMPLING = 10.0
 _MOST_TEXTS = 30

@@ -10,7 +10,8 @@ from functools import partial
 
 from ..engine.trials import TrialRunner
 from ..model.addition import Addition
-from ..model.trial import Live, Outcome, only_tests
+from ..model.outcome import Outcome
+from ..model.trial import Live, only_tests
 from .edited_suite import EditedSuite, Session, experiment
 from .in_test_process.instructions import Scope
 

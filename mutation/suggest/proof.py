@@ -20,7 +20,8 @@ from ..decide.failure import caused_failures
 from ..engine.trials import TrialRunner, together
 from ..model.addition import Addition
 from ..model.enums import How
-from ..model.trial import Status, Trial, TrialRun
+from ..model.outcome import Status
+from ..model.trial import Trial, TrialRun
 from .edited_suite import PROOF_SEED, EditedSuite, Session, experiment
 from .other_tests import OtherTests
 from .writer import written_for_now

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from ..model.enums import How
-from ..model.trial import Event, Outcome, Status
+from ..model.outcome import Event, Outcome, Status
 from .listing import VectorTest
 from .regions import Region, region_of
 

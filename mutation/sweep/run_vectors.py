@@ -14,7 +14,8 @@ from ..engine.baseline import take_baseline_of
 from ..engine.trials import TrialRunner, together
 from ..model.catalog import Catalog
 from ..model.config import Config
-from ..model.trial import Outcome, Purpose, Status, Trial
+from ..model.outcome import Outcome, Status
+from ..model.trial import Purpose, Trial
 from ..runners import RUNNERS
 from ..session.open import in_session
 from ..support.errors import NoAnswerError, UsageError

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from ..model.catalog import Catalog, Mutant
 from ..model.config import PassSpec
+from ..model.outcome import SideEffect
 from ..model.reason import Doubt, Reason
-from ..model.trial import SideEffect
 from .way import Editor, Loader, Switch, Watch
 
 if TYPE_CHECKING:

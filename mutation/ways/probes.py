@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from ..model.catalog import Catalog, Mutant, Pass
 from ..model.config import PassSpec
+from ..model.outcome import Event, SideEffect
 from ..model.reason import Doubt, Reason
-from ..model.trial import Event, SideEffect
 from .way import Editor, Switch, Watch
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from ..model.catalog import Catalog, Mutant, Pass
 from ..model.config import PassSpec
+from ..model.outcome import UNLISTED, Event, SideEffect, Status
 from ..model.reason import Caveat, Doubt, Reason
-from ..model.trial import UNLISTED, Event, SideEffect, Status
 from ..protocol.trace import FILE_VARIABLE, OFF_VARIABLE, off_list, unseen_as
 from .way import Editor, Settings, Switch, Watch, set_by_hand
 

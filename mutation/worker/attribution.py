@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from ..model.enums import How
-from ..model.trial import Event, Outcome, SideEffect, Status
+from ..model.outcome import Event, Outcome, SideEffect, Status
 from ..protocol.shared_flags import SharedFlags
 
 # Bound now, since tests freeze the clock and mock the rest.

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from ..instrument.probes import Probes
-from ..model.trial import Detour, Outcome
+from ..model.notes import Detour
+from ..model.outcome import Outcome
 from ..ways import way_of_mutant
 from .fork_server import fork, wait_for
 

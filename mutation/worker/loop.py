@@ -19,8 +19,9 @@ from ..instrument.late_probes import LateProbes
 from ..instrument.probes import Probes, Setup
 from ..instrument.site.sitecustomize import collect_garbage_as_usual
 from ..model.catalog import Catalog
+from ..model.outcome import Event, Outcome
 from ..model.suite import Collected, Runner
-from ..model.trial import Event, Outcome, Trial, WatchLevel
+from ..model.trial import Trial, WatchLevel
 from ..protocol.messages import (
     AddProbes,
     CleanUp,

@@ -8,7 +8,8 @@ from passcov.decide.baseline import baseline_of
 from passcov.model.enums import How
 from passcov.model.knowledge import Catch, Control, Evidence, Knowledge
 from passcov.model.noop import INPUT, Noop
-from passcov.model.trial import Event, Outcome, Purpose, SideEffect, Status, Trial, TrialRun
+from passcov.model.outcome import Event, Outcome, SideEffect, Status
+from passcov.model.trial import Purpose, Trial, TrialRun
 
 A, B, C, D = "a.py::test_a", "a.py::test_b", "b.py::test_c", "b.py::test_d"
 IDLE, FIRES, SWITCHED = Event.REACHED, Event.REACHED | Event.FIRED, Event.SWITCHED

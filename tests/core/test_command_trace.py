@@ -8,7 +8,7 @@ from simulation import TracedTable
 
 from passcov.model.config import Config
 from passcov.model.enums import How
-from passcov.model.trial import Event, Status
+from passcov.model.outcome import Event, Status
 from passcov.runners.command.by_test import by_test
 from passcov.runners.command.command_run import CommandRun
 from passcov.runners.command.junit import JUnitCase

@@ -10,8 +10,10 @@ from passcov.decide.baseline import baseline_of, forbids_splitting, gain_by_spli
 from passcov.model.baseline import Baseline
 from passcov.model.enums import How
 from passcov.model.noop import FALSE, Field
+from passcov.model.notes import Returned, Sample
+from passcov.model.outcome import SideEffect, Status
 from passcov.model.result import Example
-from passcov.model.trial import Concurrency, Purpose, Returned, Sample, SideEffect, Status, Trial, WatchLevel
+from passcov.model.trial import Concurrency, Purpose, Trial, WatchLevel
 from passcov.runners import RUNNERS
 from passcov.support.errors import NoAnswerError
 

@@ -33,7 +33,9 @@ from passcov.model.enums import How
 from passcov.model.gate import Proof
 from passcov.model.knowledge import Control
 from passcov.model.noop import FALSE, INPUT, NONE, Basis, Field
-from passcov.model.trial import Event, Purpose, Remark, Returned, Status
+from passcov.model.notes import Remark, Returned
+from passcov.model.outcome import Event, Status
+from passcov.model.trial import Purpose
 
 KNOWN = known_from(passed(A, p=IDLE | Event.IDLE), passed(B, p=FIRES), passed(C))
 KEY = "p", "p"

@@ -14,8 +14,10 @@ from passcov.decide.proof import Step, next_experiment, off_on, proof_trial
 from passcov.model.enums import How
 from passcov.model.gate import Proof
 from passcov.model.knowledge import Catch, Control, Evidence
+from passcov.model.notes import Remark
+from passcov.model.outcome import Event, SideEffect
 from passcov.model.reason import Flakiness, Reason
-from passcov.model.trial import Concurrency, Event, Limits, Patience, Purpose, Remark, SideEffect, Trial
+from passcov.model.trial import Concurrency, Limits, Patience, Purpose, Trial
 
 KNOWN = known_from(passed(A), passed(B), passed(C), passed(D))
 SLOW = known_from(passed(A, 1.0), passed(B, 2.0), passed(C, 3.0), passed(D, 4.0))

@@ -26,9 +26,10 @@ from passcov.engine.gate import gate_of
 from passcov.model.enums import How, Kind, Verdict
 from passcov.model.gate import GateStatus, Lock, Proof
 from passcov.model.noop import Basis
+from passcov.model.outcome import Event, SideEffect, Status
 from passcov.model.result import PassResult, Result
 from passcov.model.shard import Shard
-from passcov.model.trial import Concurrency, Event, Purpose, SideEffect, Status, Trial, WatchLevel
+from passcov.model.trial import Concurrency, Purpose, Trial, WatchLevel
 from passcov.report.reasons import sentence
 from passcov.report.result import rechecked_result
 from passcov.runners import RUNNERS

@@ -23,7 +23,7 @@ from passcov.decide.evidence import updated
 from passcov.decide.idle_catchers import idle_check, is_idle_catch
 from passcov.decide.search import Depth, is_satisfied
 from passcov.model.enums import How, Kind
-from passcov.model.trial import Event
+from passcov.model.outcome import Event
 from passcov.runners import RUNNERS
 
 CAUGHT_BY_B = evidence_of(catches={B: How.ASSERTION})

@@ -9,7 +9,8 @@ from shorthands import A, B, C, failed, known_from, passed, run_of, with_collect
 from passcov.decide import limits
 from passcov.decide.schedule import Place, Rank, concurrency_of, next_to_start, prepare, rank_of
 from passcov.model.enums import How
-from passcov.model.trial import Concurrency, Event, Limits, Patience, Priority, Purpose, SideEffect, Trial
+from passcov.model.outcome import Event, SideEffect
+from passcov.model.trial import Concurrency, Limits, Patience, Priority, Purpose, Trial
 from passcov.runners import RUNNERS
 
 SHARED, SERIAL, EXCLUSIVE = Concurrency

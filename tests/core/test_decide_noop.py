@@ -8,7 +8,7 @@ from simulation import suite_of
 from passcov.decide.noop import choose_noop, learn_noops
 from passcov.instrument.returns import Given
 from passcov.model.noop import FALSE, GENERATOR_KEYS, INPUT, NONE, OTHER, Basis
-from passcov.model.trial import Returned
+from passcov.model.notes import Returned
 from passcov.report.noop_text import statements
 
 CATALOG = suite_of("pq").catalog

@@ -36,7 +36,8 @@ from passcov.decide.groups import (
 from passcov.decide.plan import Plan, batches, cheapest_first, plan, shared_batches
 from passcov.decide.search import Depth
 from passcov.model.enums import How, Kind
-from passcov.model.trial import Event, Priority, Purpose, Trial
+from passcov.model.outcome import Event
+from passcov.model.trial import Priority, Purpose, Trial
 
 RED, BLIND, FIXTURE = "c.py::red", "c.py::blind", "c.py::fixture"
 KNOWN = known_from(

@@ -3,8 +3,9 @@
 from shorthands import FIRES, A, B, conduct, evidence_of, failed, known_from, passed, with_collection
 
 from passcov.decide.session_end import failures_at_end
+from passcov.model.notes import SessionEnded
 from passcov.model.reason import Doubt
-from passcov.model.trial import SessionEnded, TrialRun
+from passcov.model.trial import TrialRun
 
 PLAIN = known_from(passed(A, p=FIRES, q=FIRES), passed(B))
 CHECKED = with_collection(PLAIN, end_checks=("conftest.py",))

@@ -9,7 +9,9 @@ from passcov.decide.cache_readers import backwards_trial, open_to_readers, trial
 from passcov.decide.disk_caches import DiskCaches, find_disk_caches
 from passcov.decide.unseen_programs import with_escapes
 from passcov.model.baseline import CachedCall
-from passcov.model.trial import Opened, SideEffect, TrialRun
+from passcov.model.notes import Opened
+from passcov.model.outcome import SideEffect
+from passcov.model.trial import TrialRun
 
 ENTRY = Opened(0, "/home/cache/kiln/a/1", "load", is_new=False, own_folder="/home/cache/kiln/")
 INPUT = Opened(0, "/project/data/a.ir", "parse", is_new=False, own_folder="/project/data/")

@@ -8,7 +8,8 @@ from shorthands import A, B, failed, known_from, passed, run_of, with_pass, with
 from passcov.decide.overlap import may_overlap, stands_despite
 from passcov.instrument.allowance import Allowance
 from passcov.model.enums import How
-from passcov.model.trial import Concurrency, Event, Purpose, SideEffect
+from passcov.model.outcome import Event, SideEffect
+from passcov.model.trial import Concurrency, Purpose
 from passcov.protocol.trace import events_in, off_list
 from passcov.runners import RUNNERS
 

@@ -11,10 +11,11 @@ from passcov.decide.undo import PassPairs, broken_files, differences_in, lacks_a
 from passcov.model.comparison import Work
 from passcov.model.enums import Kind, Verdict
 from passcov.model.gate import GapEvidence
+from passcov.model.notes import Rewrite
+from passcov.model.outcome import Event
 from passcov.model.reason import Doubt, Incomparable
 from passcov.model.result import PassResult, Result, Undo
 from passcov.model.review import PassChange, Review, Scope
-from passcov.model.trial import Event, Rewrite
 
 
 def pairs_of(now="pq", old="pq"):

@@ -24,9 +24,11 @@ from passcov.decide.verdict import judge
 from passcov.model.enums import How, Kind, Verdict
 from passcov.model.gate import Proof
 from passcov.model.noop import Basis
+from passcov.model.notes import Remark, Sample
+from passcov.model.outcome import Event, SideEffect, Status
 from passcov.model.reason import Doubt, Omission, Reason
 from passcov.model.result import BrokenMarker, Example, MutantResult
-from passcov.model.trial import Event, Remark, Sample, SideEffect, Status, WatchLevel
+from passcov.model.trial import WatchLevel
 from passcov.report.result import mutant_result, result_of
 
 KNOWN = known_from(passed(B, p=FIRES), passed(A, p=IDLE), passed(C))

@@ -12,9 +12,11 @@ from passcov.decide.search import Depth, may_act
 from passcov.decide.verdict import judge
 from passcov.model.comparison import Comparison, Work
 from passcov.model.enums import Kind, Verdict
+from passcov.model.notes import Rewrite
+from passcov.model.outcome import Event
 from passcov.model.reason import Incomparable, Reason
 from passcov.model.result import Difference
-from passcov.model.trial import Event, Purpose, Rewrite
+from passcov.model.trial import Purpose
 
 DEPTHS = [Depth.ALL, Depth.FIRST]
 KNOWN = known_from(passed(A, p=FIRES), passed(B, seconds=1, p=FIRES))

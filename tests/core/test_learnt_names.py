@@ -19,9 +19,10 @@ from passcov.model.catalog import Catalog, Learner
 from passcov.model.config import PassSpec
 from passcov.model.enums import Kind, Verdict, pass_of
 from passcov.model.gate import GateStatus, Lock
+from passcov.model.outcome import UNLISTED, Event
 from passcov.model.reason import Caveat, Doubt
 from passcov.model.shard import WHOLE, Shard
-from passcov.model.trial import UNLISTED, Event, Purpose
+from passcov.model.trial import Purpose
 from passcov.protocol.trace import events_in, off_list, unlisted_events
 from passcov.report.insights import remarks
 from passcov.report.result import leaving_out_required

@@ -20,8 +20,9 @@ from passcov.instrument.products import is_ordinary_result, product_in
 from passcov.model.enums import How, Verdict
 from passcov.model.gate import Proof
 from passcov.model.noop import INPUT, Basis, Field, Product
+from passcov.model.notes import Returned
+from passcov.model.outcome import Event
 from passcov.model.reason import Doubt, Lowering, Reason
-from passcov.model.trial import Event, Returned
 
 # One result
 

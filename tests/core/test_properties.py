@@ -11,8 +11,10 @@ from simulation import Row, Table, TableExecutor, catching, gate, matrix, part_o
 from passcov.decide.merge import merge
 from passcov.decide.search import Depth
 from passcov.model.gate import GateStatus, Lock
+from passcov.model.notes import Detour
+from passcov.model.outcome import Event, Outcome, Status
 from passcov.model.shard import Shard
-from passcov.model.trial import Detour, Event, Outcome, Purpose, Status
+from passcov.model.trial import Purpose
 from passcov.runners import file_of
 from passcov.support.errors import Exit
 

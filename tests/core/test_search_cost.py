@@ -10,7 +10,8 @@ from simulation import Row, Table, TableExecutor, catching, gate, matrix, simula
 from passcov.decide.search import Depth
 from passcov.engine.matrix import fill_matrix
 from passcov.model.gate import GateStatus, Lock
-from passcov.model.trial import Concurrency, Event, Outcome, Priority, Purpose, Status
+from passcov.model.outcome import Event, Outcome, Status
+from passcov.model.trial import Concurrency, Priority, Purpose
 from passcov.report.result import result_of
 
 PASSES = tuple(f"p{number}" for number in range(8))

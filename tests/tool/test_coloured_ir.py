@@ -5,8 +5,8 @@ import pytest
 from passcov.decide.ir_comparison import first_difference
 from passcov.explain.firings import diff_between
 from passcov.model.comparison import Work
+from passcov.model.notes import Rewrite
 from passcov.model.result import Difference
-from passcov.model.trial import Rewrite
 from passcov.support.text import without_colours
 
 COMPILER = r"""

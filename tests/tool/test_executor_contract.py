@@ -16,7 +16,9 @@ from table_projects import write_project
 from passcov.config_file.load import load_config
 from passcov.model.enums import How
 from passcov.model.noop import DELETED, FALSE, NONE, Noop, doubled
-from passcov.model.trial import Detour, Event, Launched, Limits, Live, Opened, Purpose, SideEffect, Status, Trial
+from passcov.model.notes import Detour, Launched, Opened
+from passcov.model.outcome import Event, SideEffect, Status
+from passcov.model.trial import Limits, Live, Purpose, Trial
 from passcov.processes.guard.guard import guarding_project
 from passcov.processes.guarded_pool import GuardedPool
 from passcov.processes.pool import ProcessPool

@@ -1,7 +1,7 @@
 import pytest
 
 from passcov.explain.firings import Fate, fate_of
-from passcov.model.trial import Sample
+from passcov.model.notes import Sample
 
 
 @pytest.fixture

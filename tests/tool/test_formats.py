@@ -14,9 +14,11 @@ from passcov.formats.file_kinds import BASELINE
 from passcov.model.baseline import Baseline, BaselinePart, CachedCall
 from passcov.model.enums import How
 from passcov.model.noop import INPUT, Field, Product
+from passcov.model.notes import Launched, Note, Read, Remark, Returned
+from passcov.model.outcome import Event, Outcome, SideEffect, Status
 from passcov.model.result import Example, Result
 from passcov.model.shard import Shard
-from passcov.model.trial import Event, Launched, Note, Outcome, Read, Remark, Returned, SideEffect, Status, WatchLevel
+from passcov.model.trial import WatchLevel
 from passcov.project.baseline_file import read_part, write_part
 from passcov.support.errors import UsageError
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 from file_states import add_submodule, displaced, state_of
 
-from passcov.model.trial import Read, Wrote
+from passcov.model.notes import Read, Wrote
 from passcov.processes.guard import guard as guard_module
 from passcov.processes.guard import watcher
 from passcov.processes.guard.guard import Step, StepKind, guarding

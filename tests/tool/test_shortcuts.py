@@ -12,8 +12,9 @@ from passcov.decide.plan import batches, shared_batches
 from passcov.decide.schedule import Rank
 from passcov.engine.scheduler import Scheduler
 from passcov.model.config import Config
+from passcov.model.outcome import Outcome, SideEffect, Status
 from passcov.model.suite import Collected, Suite
-from passcov.model.trial import Concurrency, Outcome, Priority, Purpose, SideEffect, Status, Trial, TrialRun
+from passcov.model.trial import Concurrency, Priority, Purpose, Trial, TrialRun
 from passcov.runners import RUNNERS
 
 

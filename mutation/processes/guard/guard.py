@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from ...decide.authorship import file_fingerprint
 from ...model.config import Config
-from ...model.trial import Note
+from ...model.notes import Note
 from ...project.snapshot import snapshot_folder
 from ...project.tree import making_many_entries
 from ...support.errors import UsageError

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...decide.authorship import file_fingerprint
 from ...model.config import relative
-from ...model.trial import Note, Read, Wrote
+from ...model.notes import Note, Read, Wrote
 from ...project.snapshot import FileChange
 from ...support.text import some_of
 from .displaced import tell

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...model.catalog import Catalog
-from ...model.trial import Event
+from ...model.outcome import Event
 from ...protocol.trace import watched_events
 from .junit import JUnitCase
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ...model.enums import How
-from ...model.trial import Status
+from ...model.outcome import Status
 from .junit import JUnitCase
 
 # CTest lists its failures at the end of its output, as in "3 - fold (SEGFAULT)".

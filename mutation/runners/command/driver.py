@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NoReturn
 
+from ...model.outcome import Event, Outcome, SideEffect
 from ...model.suite import Collected
-from ...model.trial import Event, Limits, Outcome, SideEffect
+from ...model.trial import Limits
 from ...protocol.messages import Order
 from ...protocol.trace import lines_of
 from ...support.errors import NoAnswerError

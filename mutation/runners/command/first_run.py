@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from ...decide.limits import command_seconds
 from ...model.config import Config
-from ...model.trial import Status
+from ...model.outcome import Status
 from ...support.errors import NoAnswerError
 from .command_run import CommandRun, run_command
 from .junit import JUnitCase

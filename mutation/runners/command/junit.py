@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from ...model.enums import How
-from ...model.trial import Status
+from ...model.outcome import Status
 from ..marks import mark
 from .failures import Failure, googletests_in
 

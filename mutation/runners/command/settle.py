@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from ...model.enums import How
-from ...model.trial import Status
+from ...model.outcome import Status
 from .command_run import CommandRun
 from .junit import JUnitCase
 

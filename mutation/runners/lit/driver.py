@@ -11,8 +11,9 @@ from typing import Any, NoReturn
 from ...discovery.objects import load
 from ...instrument.unseen_starts import StartedPrograms
 from ...model.enums import How
+from ...model.outcome import Outcome, SideEffect, Status
 from ...model.suite import Collected
-from ...model.trial import Outcome, SideEffect, Status, WatchLevel
+from ...model.trial import WatchLevel
 from ...patches import for_lit
 from ...protocol import TEST_FILES_ATTRIBUTE
 from ...protocol.messages import Order

@@ -14,8 +14,10 @@ import pytest
 from ...instrument.programs import STARTING_A_PROGRAM
 from ...model.catalog import Catalog
 from ...model.enums import How
+from ...model.notes import SessionEnded
+from ...model.outcome import Outcome, Status
 from ...model.suite import Collected
-from ...model.trial import Outcome, SessionEnded, Status, WatchLevel
+from ...model.trial import WatchLevel
 from ...patches import for_hypothesis, for_multiprocessing, for_pytest
 from ...protocol.messages import Collecting, Order
 from ...worker.attribution import Activity, Attribution

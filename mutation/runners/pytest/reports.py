@@ -10,7 +10,7 @@ from dataclasses import replace
 import pytest
 
 from ...model.enums import How
-from ...model.trial import Outcome, Status
+from ...model.outcome import Outcome, Status
 from ...worker.attribution import Activity
 from ..marks import mark
 from .failure import FailureReader, is_of_shared_fixture, is_skipped_by_marker

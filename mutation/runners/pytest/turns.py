@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import pytest
 
-from ...model.trial import Outcome, Status
+from ...model.outcome import Outcome, Status
 
 # Has pytest run a test, before the one that will follow, and gives the outcomes of all that it reports on.
 TakeTurn = Callable[[str, str | None], Mapping[str, Outcome]]

@@ -17,7 +17,7 @@ from ...instrument.probes import Probes
 from ...instrument.rewrite_recorder import digest_of
 from ...model.addition import GIVEN, TEXT
 from ...model.catalog import Pass
-from ...model.trial import Sent
+from ...model.notes import Sent
 from ...ways import way_of
 from .codegen import Code, Import, UnspellableError, block, import_lines, look_up, spell, spell_pass
 from .rebuild import Speller, by_parser, evaluate

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ...discovery.objects import load
 from ...instrument.fingerprint import is_atom
 from ...instrument.probes import Probes
-from ...model.trial import Sent
+from ...model.notes import Sent
 from .codegen import import_lines, reference
 from .confined import OpenFiles, run_in_fork
 from .readings import Reader, Readings, Subject, is_result, is_the_projects

@@ -13,8 +13,9 @@ from ...engine.trials import TrialRunner
 from ...model.addition import Addition, Insertion
 from ...model.config import relative
 from ...model.enums import Kind, Verdict
+from ...model.outcome import Status
 from ...model.result import MutantResult
-from ...model.trial import Purpose, Status, Trial
+from ...model.trial import Purpose, Trial
 from ...project.stamps import python_files
 from ...support import text
 from ...support.errors import NoAnswerError, PasscovError

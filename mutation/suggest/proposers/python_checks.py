@@ -11,7 +11,8 @@ from typing import Self
 from ...decide.ir_comparison import inputs_treated_differently, recording_trial, work_in
 from ...engine.trials import TrialRunner, together
 from ...model.addition import Addition
-from ...model.trial import Sent, TrialRun
+from ...model.notes import Sent
+from ...model.trial import TrialRun
 from ...runners.edits import Edits
 from ...runners.pytest.edits.places import ExistingTest, NewTest, PythonFile, read_python_file
 from ...support.log import log

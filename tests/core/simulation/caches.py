@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from passcov.model.trial import Opened
+from passcov.model.notes import Opened
 
 FOLDER = "/cache/"
 _WRITER, _READER = "/project/support.py:1", "/project/support.py:2"  # the lines of code that open an entry

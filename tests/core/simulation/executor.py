@@ -5,7 +5,9 @@ import itertools
 import random
 from dataclasses import replace
 
-from passcov.model.trial import Detour, Event, Limits, Outcome, Status, TrialRun
+from passcov.model.notes import Detour
+from passcov.model.outcome import Event, Outcome, Status
+from passcov.model.trial import Limits, TrialRun
 
 from .caches import FOLDER, DiskCache, Entry
 from .process import Process

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field, replace
 
 from passcov.model.catalog import Mutant, Span
 from passcov.model.enums import Kind
-from passcov.model.trial import Event, Rewrite, Unrecorded
+from passcov.model.notes import Rewrite, Unrecorded
+from passcov.model.outcome import Event
 
 from .executor import TableExecutor
 from .table import COMPILER_FILE, Compilation, Row, Table, suite_of

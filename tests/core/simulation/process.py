@@ -3,7 +3,8 @@
 from copy import copy
 from dataclasses import dataclass, replace
 
-from passcov.model.trial import Launched, Outcome, SideEffect, Status
+from passcov.model.notes import Launched
+from passcov.model.outcome import Outcome, SideEffect, Status
 
 from .table import FAILURES, Compilation
 

@@ -6,8 +6,8 @@ from passcov.model.catalog import Catalog, Item, Pass
 from passcov.model.config import Config, PassSpec
 from passcov.model.enums import Kind
 from passcov.model.noop import DELETED, NONE, is_doubled
+from passcov.model.outcome import Event
 from passcov.model.suite import Collected, Suite
-from passcov.model.trial import Event
 from passcov.runners import RUNNERS
 
 from .table import COMPILER_FILE, ROOT, START_SECONDS, Compilation, Table, mutants_for, site_of

@@ -6,8 +6,8 @@ from pathlib import Path
 from passcov.model.catalog import Catalog, Mutant, Pass, Site
 from passcov.model.config import Config, PassSpec
 from passcov.model.enums import How, Kind, Verdict, pass_of
+from passcov.model.outcome import Event, SideEffect
 from passcov.model.suite import Collected, Suite
-from passcov.model.trial import Event, SideEffect
 from passcov.runners import RUNNERS
 
 ROOT = Path("/project")

@@ -7,8 +7,8 @@ from functools import cached_property
 from passcov.model.catalog import Catalog, Pass
 from passcov.model.config import Config, PassSpec
 from passcov.model.enums import Kind
+from passcov.model.outcome import SideEffect
 from passcov.model.suite import Collected, Suite
-from passcov.model.trial import SideEffect
 from passcov.protocol.trace import HELLO, events_in, off_list
 from passcov.runners import RUNNERS
 

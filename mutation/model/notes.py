@@ -1,0 +1,164 @@
+"""What a test process reports beside its outcomes, since it does not fit into a flag."""
+
+from dataclasses import dataclass
+
+from .noop import Product, Sketch
+from .outcome import Event, Outcome
+
+
+@dataclass(frozen=True)
+class Returned:
+    """What one call of a pass returned."""
+
+    pass_name: str
+    function: str
+    sketch: Sketch
+    idle: bool
+    product: Product | None = None  # the result, if it looks like a lowering's
+    is_ordinary: bool = False  # the call shows that it is no lowering, as by changing its IR or returning a flag
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The IR's text around one call of a pass."""
+
+    pass_name: str
+    position: int  # of the test, in its trial
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    """One call of a pass: digests of the IR that it was given, and of what it left."""
+
+    pass_name: str
+    position: int  # of the test, in its trial
+    before: str
+    after: str
+    is_printed: bool = True  # the digests are of the IR's text, and not of its objects' attributes
+    before_text: str | None = None
+    after_text: str | None = None
+    may_be_report: bool = False  # the IR is as it was, and `after` is of a result that is no IR, such as statistics
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether the call left the IR as it was."""
+        return self.before == self.after
+
+
+@dataclass(frozen=True)
+class Unrecorded:
+    """A call of a pass gave no `Rewrite`, since its IR could not be compared."""
+
+    pass_name: str
+    position: int  # of the test, in its trial
+    cause: str
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Why something about a pass could not be seen or done."""
+
+    pass_name: str
+    about: Event
+    text: str
+    changed_parameter: str | None = None  # where the pass changes this one, and not what was taken for its IR
+
+
+@dataclass(frozen=True)
+class Warned:
+    """The compiler has this to tell the user, by a line `warning TEXT` in its trace."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Read:
+    """The tests read this file or folder."""
+
+    path: str | None  # None for a program or a server, which may read anything
+
+
+@dataclass(frozen=True)
+class Wrote:
+    """The tests opened this file to write it. What they read of it after emptying it is no `Read`."""
+
+    path: str
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A test or the compiler opened this data file."""
+
+    position: int  # of the test, in its trial
+    path: str
+    opener: str  # the line of code that did
+    is_new: bool  # it was written during this run
+    own_folder: str | None  # the outermost around it that could be hidden with it
+
+
+@dataclass(frozen=True)
+class Callers:
+    """The functions through which a test first came to a pass, the nearest first, as `module:name`."""
+
+    pass_name: str
+    functions: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Launched:
+    """The programs of one command that a test started."""
+
+    position: int  # of the test, in its trial
+    programs: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Sent:
+    """What code that `suggest` put into a test has found there."""
+
+    position: int  # of the test, in its trial
+    content: object
+
+
+@dataclass(frozen=True)
+class SessionEnded:
+    """The runner has ended its session."""
+
+    exit_code: int
+
+
+@dataclass(frozen=True)
+class VersionUsed:
+    """Which version of the compiler a trial really ran, where it was to run the old one."""
+
+    new_sources: tuple[str, ...]  # the changed files that some process read as they are now
+    has_started_old_build: bool
+
+
+@dataclass(frozen=True)
+class Detour:
+    """How a test ended with one mutant, in the state that the trial's earlier tests had left."""
+
+    mutant: str
+    outcome: Outcome
+
+
+Note = (
+    Returned
+    | Sample
+    | Rewrite
+    | Unrecorded
+    | Remark
+    | Warned
+    | Read
+    | Wrote
+    | Opened
+    | Callers
+    | Launched
+    | Sent
+    | SessionEnded
+    | VersionUsed
+    | Detour
+)
