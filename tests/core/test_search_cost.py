@@ -98,7 +98,8 @@ def test_a_test_that_shares_a_path_is_proved_by_a_run_of_the_suite_that_has_the_
 
 
 def test_a_run_of_the_suite_that_happens_to_be_alone_proves_a_test_that_shares_a_path():
-    executor = executor_for({IT: catching("p", "q", seconds=0.3, shares=True), "test_a.py::test_0": Row(seconds=9.0)})
+    rows = {IT: catching("p", "q", seconds=0.3, shares=True), "test_a.py::test_0": Row(seconds=9.0)}
+    executor = executor_for(rows, ("p", "q"))
     matrix(executor, Depth.FIRST)
     last = executor.runs[-1].trial
     assert (last.purpose, last.concurrency) == (Purpose.ORDER, Concurrency.SERIAL)
