@@ -17,7 +17,7 @@ from .failure import control_for, unexpected_failures
 from .knowledge import Experiment
 from .minimize import drop_each, halves
 from .plan import Plan, batches
-from .search import Depth, is_satisfied, runs_whole_suite
+from .search import Depth, is_satisfied, runs_whole_suite, start_seconds
 
 _FEW_ENOUGH = 2  # mutants, to try one by one
 
@@ -52,7 +52,8 @@ def idle_trials(groups: Groups, known: Knowledge) -> Iterator[Trial]:
     for test in baseline.in_order(groups):
         tests_with[lasting.intersection(groups[test])].append(test)
     for on_throughout, tests in tests_with.items():
-        for batch in batches(tests, baseline):
+        seconds = max(start_seconds(name, known) for name in on_throughout or mutants)
+        for batch in batches(tests, baseline, seconds):
             yield Trial(Purpose.SEARCH, batch, on_throughout, {test: frozenset(groups[test]) for test in batch})
 
 

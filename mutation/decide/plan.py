@@ -91,27 +91,28 @@ def _without(tests: Sequence[str], others: Sequence[str]) -> tuple[str, ...]:
     return tuple(test for test in tests if test not in left_out)
 
 
-def batches(tests: Sequence[str], baseline: Baseline) -> Iterator[Batch]:
-    """Divides tests into trials.
+def batches(tests: Sequence[str], baseline: Baseline, start_seconds: float = FORK_SECONDS) -> Iterator[Batch]:
+    """Divides tests into trials, each of which takes `start_seconds` to start.
 
     Trials that use a fixed path or port must take turns, so the tests of other files are kept out of them.
     """
-    yield from _sized([test for test in tests if test in baseline.in_sharing_files], baseline)
-    yield from _sized([test for test in tests if test not in baseline.in_sharing_files], baseline)
+    yield from _sized([test for test in tests if test in baseline.in_sharing_files], baseline, start_seconds)
+    yield from _sized([test for test in tests if test not in baseline.in_sharing_files], baseline, start_seconds)
 
 
-def _sized(tests: Sequence[str], baseline: Baseline) -> Iterator[Batch]:
-    """Trials of a size that spreads over the jobs, without setting shared fixtures up too often."""
+def _sized(tests: Sequence[str], baseline: Baseline, start_seconds: float) -> Iterator[Batch]:
+    """Trials of a size that spreads over the jobs, without starting a process or shared fixtures too often."""
+    for_process = start_seconds - FORK_SECONDS
     batch: list[str] = []
     seconds = set_up = 0.0
     for test in tests:
         outcome = baseline.outcomes[test]
-        if outcome.seconds > SLOW_SECONDS + 2 * outcome.shared_seconds:
+        if outcome.seconds > SLOW_SECONDS + 2 * (for_process + outcome.shared_seconds):
             yield (test,)
             continue
         batch.append(test)
         seconds += outcome.seconds
-        set_up = max(set_up, outcome.shared_seconds)
+        set_up = max(set_up, for_process + outcome.shared_seconds)
         if seconds > BATCH_SECONDS + _WORK_FOR_A_SET_UP * set_up:
             yield tuple(batch)
             batch = []
@@ -120,18 +121,20 @@ def _sized(tests: Sequence[str], baseline: Baseline) -> Iterator[Batch]:
         yield tuple(batch)
 
 
-def shared_batches(wanted: Mapping[str, Sequence[str]], baseline: Baseline) -> dict[str, list[Batch]]:
+def shared_batches(
+    wanted: Mapping[str, Sequence[str]], baseline: Baseline, start_seconds: float = FORK_SECONDS
+) -> dict[str, list[Batch]]:
     """Divides each mutant's tests into trials, such that mutants run the very same batch and can share its control."""
     planned: dict[str, list[Batch]] = {mutant: [] for mutant in wanted}
     shared: set[str] = set()
     for mutants, tests in _tests_by_mutants(wanted, baseline).items():
-        for batch in batches(tests, baseline):
-            if _is_worth_sharing(batch, len(mutants), baseline):
+        for batch in batches(tests, baseline, start_seconds):
+            if _is_worth_sharing(batch, len(mutants), baseline, start_seconds):
                 shared.update(batch)
                 for mutant in mutants:
                     planned[mutant].append(batch)
     for mutant, own_tests in wanted.items():
-        planned[mutant] += batches([test for test in own_tests if test not in shared], baseline)
+        planned[mutant] += batches([test for test in own_tests if test not in shared], baseline, start_seconds)
     return planned
 
 
@@ -147,13 +150,13 @@ def _tests_by_mutants(wanted: Mapping[str, Sequence[str]], baseline: Baseline) -
     return tests_of
 
 
-def _is_worth_sharing(batch: Sequence[str], mutants: int, baseline: Baseline) -> bool:
+def _is_worth_sharing(batch: Sequence[str], mutants: int, baseline: Baseline, start_seconds: float) -> bool:
     """Whether so many mutants gain by giving this batch a trial of its own.
 
     That saves the work of all controls but one, and costs the start of that one and of a trial for each mutant.
     """
     work = sum(baseline.outcomes[test].seconds for test in batch)
-    start = FORK_SECONDS + baseline.cost(batch) - work
+    start = start_seconds + baseline.cost(batch) - work
     return work * (mutants - 1) > start * (mutants + 1)
 
 

@@ -1,13 +1,14 @@
 """Completes the lists of catchers, on the jobs that the verdicts leave free."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from ..decide.deletion import is_deleted
 from ..decide.evidence import MetWholeSuite
 from ..decide.groups import idle_groups
 from ..decide.plan import Batch, Plan, shared_batches
-from ..decide.search import Depth, may_act, runs_whole_suite, untried
+from ..decide.search import Depth, may_act, runs_whole_suite, start_seconds, untried
 from ..model.enums import pass_of
 from ..model.trial import Priority
 from .catches import AsideFinder, CatchFinder
@@ -60,8 +61,13 @@ class ListSearch:
 
     async def _try_all(self, wanted: Mapping[str, Sequence[str]]) -> None:
         """Runs each mutant with these tests, but for those that have already run with it."""
-        left = {name: untried(tests, self._finders[name].evidence) for name, tests in wanted.items()}
-        batches = shared_batches(left, self._trials.baseline)
+        known = self._trials.known
+        left_by_start: dict[float, dict[str, Sequence[str]]] = defaultdict(dict)
+        for name, tests in wanted.items():
+            left_by_start[start_seconds(name, known)][name] = untried(tests, self._finders[name].evidence)
+        batches: dict[str, list[Batch]] = {}
+        for seconds, left in left_by_start.items():
+            batches |= shared_batches(left, known.baseline, seconds)
         await together(self._try_aside(name, batch) for name in batches for batch in batches[name])
 
     async def _try_aside(self, name: str, batch: Batch) -> None:

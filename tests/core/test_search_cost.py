@@ -120,6 +120,16 @@ def test_a_quick_list_takes_one_trial_and_its_control():
     assert purposes == {Purpose.SEARCH: len(PASSES), Purpose.CONTROL: len(PASSES), Purpose.ORDER: 1}
 
 
+@pytest.mark.parametrize(("can_fork", "trials"), [(True, 20), (False, 4)])
+def test_trials_are_fuller_where_each_needs_a_new_process(can_fork, trials):
+    rows = {f"test_b.py::test_{number}": catching("p", "q", seconds=0.6) for number in range(20)}
+    executor = executor_for(rows, ("p", "q"))
+    executor.suite = replace(executor.suite, collection=replace(executor.suite.collection, forkable=can_fork))
+    assert len(matrix(executor).passes["p"].caught_by) == 20
+    searches = [run for run in executor.runs if run.trial.purpose is Purpose.SEARCH and run.trial.mutants == {"p"}]
+    assert len(searches) == trials
+
+
 def test_a_pass_that_runs_at_import_stops_the_suite_at_its_first_catch():
     rows = {IT: catching("p"), **{f"test_c.py::test_{number}": Row(seconds=1.0) for number in range(10)}}
     executor = executor_for(rows, ("p",))
