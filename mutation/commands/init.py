@@ -98,6 +98,8 @@ def _nothing_found(proposal: Proposal, root: Path) -> str:
     """The error for a proposal without any pass, with what to do about it."""
     if proposal.unfound:
         advice = "Install passcov in the environment where the project's tests run."
+        if proposal.tests_run is None:
+            advice += " If a module imports only after others, leave out --no-run: the tests then set the order."
         if proposal.draft.refused:
             advice = f"If a module is safe to import, name its passes under [[passes]] in a {_FILE}."
         return "\n".join(["no pass could be loaded, so nothing was written", *_left_out(proposal), advice])

@@ -44,7 +44,13 @@ def find(
     """
     if driver:
         calls = [call for call in calls if is_under(call, driver)]
-    return _Finder(index, families, steps_of(calls, index), tested, driver).findings()
+    steps = steps_of(calls, index)
+    finder = _Finder(index, families, steps, tested, driver)
+    findings = finder.findings()
+    # Widening may add a pass inside which alone an earlier find has run. That was its helper, then.
+    if helpers := finder.helpers_among_passes():
+        return _Finder(index, families, [step for step in steps if step not in helpers], tested, driver).findings()
+    return findings
 
 
 def is_under(call: Call, driver: Symbol) -> bool:
@@ -96,6 +102,12 @@ class _Finder:
         self._add_each("Written like the passes beside them", [each for each in siblings if each not in pipelines])
         left_out = tuple((symbol, why) for symbol, why in self._left_out.items() if symbol not in self._passes)
         return Findings(tuple(self._entries), tuple(pipelines), left_out)
+
+    def helpers_among_passes(self) -> list[Step]:
+        """The objects that were taken for passes on their own, and yet never ran but inside another of the passes."""
+        functions = {step.function for symbol in self._passes for step in self._seen.get(symbol, ())}
+        objects = [step for step in self._selection.loose if step.function.receiver and not step.is_internal]
+        return [step for step in objects if step.runs_only_inside(functions)]
 
     def _is_decorated_stage(self, symbol: Symbol) -> bool:
         """Whether a function under a decorator of passes is there to run others, as where that only times it."""

@@ -38,6 +38,11 @@ def says_it_rewrites(name: str) -> bool:
     return any(map(_REWRITES.fullmatch, words(name))) and not says_it_reads(name)
 
 
+def is_home_of_passes(path: str) -> bool:
+    """Whether a module's name or a file's path is about passes, or about the work of one, as `kiln.simplify` is."""
+    return is_about_passes(path) or any(map(_REWRITES.fullmatch, words(path)))
+
+
 def says_it_reads(name: str) -> bool:
     """Whether a name starts with a verb for reading, checking or copying, as `verify_graph` does."""
     return bool(words(name) and _READS.fullmatch(words(name)[0]))

@@ -23,9 +23,9 @@ def nearest_common_callers(index: Index, steps: Sequence[Step], passes: Set[Symb
     distances: dict[Symbol, list[int]] = defaultdict(list)
     for step in steps:
         for call in step.calls:
-            for distance, caller in enumerate(_callers_past_wrappers(call)):
+            for distance, caller in enumerate(_outer_callers(index, call, passes)):
                 symbol = index.symbol(caller.module, caller.name)
-                if symbol and symbol.is_function and not _is_part_of_pass(index, symbol, caller, passes):
+                if symbol and symbol.is_function and symbol.short_name != "__call__":  # as of a decorator's object
                     under[symbol].add(step.symbol or step.function)
                     distances[symbol].append(distance)
     fewest = min(2, len({step.symbol or step.function for step in steps}))
@@ -44,14 +44,16 @@ def nearest_common_callers(index: Index, steps: Sequence[Step], passes: Set[Symb
     return chosen
 
 
-def _callers_past_wrappers(call: Call) -> Sequence[Function]:
-    return call.callers[call.named_by or 0 :]
+def _outer_callers(index: Index, call: Call, passes: Set[Symbol]) -> Sequence[Function]:
+    """The functions that led to a pass's call, past its wrappers and outside any other pass, the nearest first."""
+    inside = [number for number, caller in enumerate(call.callers, start=1) if _is_pass(index, caller, passes)]
+    return call.callers[max([call.named_by or 0, *inside]) :]
 
 
-def _is_part_of_pass(index: Index, symbol: Symbol, caller: Function, passes: Set[Symbol]) -> bool:
-    """Whether a caller is a pass, one of its methods, or the decorator's object that stands for it."""
-    module, _, name = caller.receiver.partition(":")
-    return symbol in passes or index.symbol(module, name) in passes or symbol.short_name == "__call__"
+def _is_pass(index: Index, function: Function, passes: Set[Symbol]) -> bool:
+    """Whether a function is one of the passes, or a method of one."""
+    module, _, name = function.receiver.partition(":")
+    return index.symbol(function.module, function.name) in passes or index.symbol(module, name) in passes
 
 
 def pipelines_in_source(index: Index, passes: Set[Symbol]) -> list[Symbol]:

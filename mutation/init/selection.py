@@ -13,7 +13,14 @@ from functools import cached_property
 from .entry_keys import work_methods
 from .families.family import Family, Tie
 from .index import Index, Symbol
-from .name_patterns import is_about_passes, is_called_pass, says_it_reads, says_it_rewrites, says_it_runs_passes
+from .name_patterns import (
+    is_about_passes,
+    is_called_pass,
+    is_home_of_passes,
+    says_it_reads,
+    says_it_rewrites,
+    says_it_runs_passes,
+)
 from .observations import Effect, Function
 from .steps import Step, carriers_of
 
@@ -30,11 +37,17 @@ class Group:
     family: Family | None = None
     owner: Function | None = None  # without a family, this runs them; None stands for the tests
     is_named: bool = False  # its names say that these are passes
+    is_tied: bool = False  # they are no family, but each stands for a member of one
 
     @property
     def size(self) -> int:
         """How many different functions or classes fired."""
         return len({step.symbol or step.function for step in self.steps})
+
+    @property
+    def has_company(self) -> bool:
+        """Whether more holds them together than that tests call them."""
+        return bool(self.family or self.owner or self.is_tied)
 
     @property
     def kind(self) -> str:
@@ -77,14 +90,14 @@ class Selector:
         families = {step: group.family for group in groups if group.family for step in group.steps}
         runners = [step for step in self._steps if self._runs_passes(step, set(candidates), families)]
         outer = {step.function for step in candidates if step not in runners}
-        passes = [step for step in candidates if step not in runners and not self._is_helper(step, outer)]
+        passes = [step for step in candidates if step not in runners and not step.runs_only_inside(outer)]
         chosen = [group for group in groups if group.family and self._stands(group, passes, runners)]
         members = [step for group in chosen for step in group.steps if step not in runners]
         loose = self._on_main_irs([step for step in passes if step not in families], members)
         self._refuted.update(group.family for group in groups if group.family and group not in chosen)
         chosen_families = [group.family for group in chosen if group.family]
         fired = [*members, *loose]
-        outermost = [step for step in runners if not self._is_helper(step, {each.function for each in fired})]
+        outermost = [step for step in runners if not step.runs_only_inside({each.function for each in fired})]
         delegating = [step for step in self._steps if step.receiver and self._delegates(step)]
         return Selection(chosen_families, loose, fired, outermost, delegating, self._refuted)
 
@@ -122,7 +135,7 @@ class Selector:
 
     def _is_named(self, step: Step) -> bool:
         name = (step.symbol or step.function).short_name
-        return is_about_passes(step.module) or says_it_rewrites(name) or is_called_pass(name)
+        return is_home_of_passes(step.module) or says_it_rewrites(name) or is_called_pass(name)
 
     # Groups
 
@@ -138,10 +151,29 @@ class Selector:
             at_home = sum(map(self._is_named, steps))
             is_named = is_about_passes(family.name) or says_it_rewrites(family.name) or 2 * at_home > len(steps)
             group = Group(steps, family, is_named=is_named)
+            if fronts := self._fronts_of(group):
+                self._refuted.add(family)
+                group = Group(fronts, is_named=is_about_passes(family.name), is_tied=True)
             if is_named or group.size > 1:
                 groups.append(group)
                 claimed.update(steps)
         return groups
+
+    def _fronts_of(self, group: Group) -> list[Step]:
+        """The functions that stand for the classes of a family, as `def fold(ir): return Folder().visit(ir)` does.
+
+        There are none unless most of the classes are used only so, each by a function of its own.
+        """
+        if group.family is None or group.family.tie is not Tie.BASE or is_called_pass(group.family.name):
+            return []
+        classes_of: dict[Function | None, set[Symbol | None]] = defaultdict(set)
+        for step in group.steps:
+            for owner in step.owners:
+                classes_of[owner].add(step.receiver)
+        functions = [step for step in self._steps if not step.function.receiver and self._could_be_pass(step)]
+        fronts = {step.function: step for step in functions if len(classes_of.get(step.function, ())) == 1}
+        behind = [step for step in group.steps if step.is_called_by_name and step.owners <= fronts.keys()]
+        return [step for step in fronts.values() if step.has_fired] if 2 * len(behind) > len(group.steps) else []
 
     def _fired_in(self, family: Family) -> list[Step]:
         """The steps of a family's members that fired."""
@@ -227,7 +259,7 @@ class Selector:
 
     def _loose_groups(self) -> Iterator[Group]:
         """The groups of the steps outside families: by who runs them and on what, and for the tests by module too."""
-        in_families = {step for group in self._family_groups if group.is_named for step in group.steps}
+        in_families = {step for group in self._family_groups if group.is_named and group.family for step in group.steps}
         for owner, children in list(self._children.items()):
             by_kind: dict[tuple[str, str], list[Step]] = defaultdict(list)
             for step in children:
@@ -288,11 +320,11 @@ class Selector:
         named = [group for group in groups if group.is_named]
         others = [group for group in groups if not group.is_named]
         if not named:
-            best = max(others, key=lambda group: (group.size, bool(group.family or group.owner)), default=None)
+            best = max(others, key=lambda group: (group.size, group.has_company), default=None)
             return [group for group in others if best and group.kind == best.kind and group.size >= min(2, best.size)]
         kinds = {group.kind for group in named if ":" in group.kind}
         largest = max(group.size for group in named)
-        several = [group for group in others if group.size >= _SEVERAL and (group.family or group.owner)]
+        several = [group for group in others if group.size >= _SEVERAL and group.has_company]
         return named + [group for group in several if group.size > largest or (group.kind in kinds and group.owner)]
 
     # Nesting
@@ -308,6 +340,10 @@ class Selector:
         passes = [child for child in children if child in candidates and not self._is_utility(child, families)]
         registered = [child for child in passes if child in families and families[child].tie is not Tie.BASE]
         if len({child.symbol or child for child in registered}) > 1:
+            return True
+        classes = [child for child in passes if child in families and families[child].tie is Tie.BASE]
+        handed = {child.symbol for child in classes if not child.is_called_by_name}
+        if not family and (len(handed) > 1 or len({child.symbol for child in classes}) > _SEVERAL):
             return True
         alike = [child for child in children if child.kind == step.kind]
         elsewhere = {child.symbol for child in passes if child in alike and child.module != step.module}
@@ -328,11 +364,6 @@ class Selector:
     def _is_utility(self, step: Step, families: dict[Step, Family]) -> bool:
         """Whether so many functions use a step that it is what passes are made of, as one that rebuilds a graph is."""
         return step not in families and len(step.owners - {None}) >= _USERS_OF_A_UTILITY
-
-    def _is_helper(self, step: Step, passes: set[Function]) -> bool:
-        """Whether a step never ran but inside one of these passes."""
-        others = passes - {step.function}
-        return all(not others.isdisjoint(call.callers) for call in step.calls)
 
     def _stands(self, group: Group, passes: Sequence[Step], runners: Sequence[Step]) -> bool:
         """Whether a family consists of passes, and not of the visitors or handlers that passes use."""

@@ -1,6 +1,7 @@
 """Widens from the functions that are known to be passes to those that no test showed: in a pipeline, or beside them."""
 
 import ast
+from collections import Counter
 from collections.abc import Collection, Iterator, Set
 
 from .entry_keys import StepsBySymbol
@@ -8,6 +9,7 @@ from .index import Index, Symbol
 from .name_patterns import is_about_passes, says_it_reads, says_it_runs_passes
 from .syntax import dotted, names_in, statements
 
+_HOMES_IN_A_FOLDER = 4  # modules with passes, which make it a folder of passes whatever its name
 _FLAGS = ("None", "bool", "int")
 
 
@@ -61,7 +63,9 @@ class Siblings:
         self._tested = tested
         self._functions = [symbol for symbol in passes if symbol.is_function and symbol.parameters]
         self._modules = {symbol.module for symbol in passes}
-        self._folders = {folder for folder in map(index.package_of, passes) if is_about_passes(folder)}
+        homes = Counter(index.modules[module].package for module in self._modules)
+        crowded = {folder for folder, number in homes.items() if number >= _HOMES_IN_A_FOLDER and "." in folder}
+        self._folders = crowded | set(filter(is_about_passes, homes))
 
     def is_at_home(self, function: Symbol) -> bool:
         """Whether a function shares its module with a pass, or lies in a folder that is for passes."""
@@ -93,7 +97,7 @@ class Siblings:
 
     def _is_offered(self, function: Symbol, is_used_at_home: bool) -> bool:
         """Whether a function is there to be run on its own: the tests name it, or nothing beside it uses it."""
-        if not is_about_passes(function.module):
+        if not is_about_passes(function.module) and self._index.package_of(function) not in self._folders:
             return not is_used_at_home and function.name not in self._index.imported_names
         return not is_used_at_home or function.name in self._tested or self._is_exported(function)
 

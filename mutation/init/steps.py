@@ -1,13 +1,13 @@
 """Sums the watched calls up into *steps*: functions and methods that were given something that may be an IR."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from functools import cached_property
 
 from .index import Index, Symbol
 from .name_patterns import is_beside_the_ir
-from .observations import FLAG, NOTHING, Argument, Call, Effect, Function
+from .observations import FLAG, NOTHING, PLAIN, Argument, Call, Effect, Function
 
 _SHARE_OF_A_CONSTRUCTOR = 0.25  # of its calls, in which the result holds the argument
 
@@ -89,16 +89,20 @@ class Step:
         if self.effects[Effect.REPLACED] or self.effects[Effect.KEPT]:
             return False
         others = [call for call in self.calls if call.result not in (NOTHING, FLAG, self.kind)]
-        is_mostly_at_work = 2 * self.effects[Effect.CHANGED] > len(self.irs)
-        returns_text = any(":" not in call.result and call.result != "dict" for call in others)
-        return bool(others) and (returns_text or not is_mostly_at_work)
+        if not others:
+            return False
+        # A pass that works in place may report what it did. A printer may fill a cache, and always returns its text.
+        is_printer = len(others) == len(self.calls) and all(call.result in (PLAIN, "list") for call in others)
+        at_work = [call for call in others if any(each.effect is Effect.CHANGED for each in call.arguments)]
+        return is_printer or 2 * len(at_work) <= len(others)
 
     @cached_property
     def builds_nodes(self) -> bool:
         """Whether it makes an IR out of parts: its result holds its argument, or it takes several of one kind."""
         if self.effects[Effect.WRAPPED] > _SHARE_OF_A_CONSTRUCTOR * len(self.irs):
             return True
-        if ":" not in self.kind or self.place.startswith("self"):  # any two lists are of one kind
+        # Any two lists are of one kind, and the method of a pass often gets a graph with one of its parts.
+        if ":" not in self.kind or self.function.receiver:
             return False
         with_operands = [call for call in self.calls if sum(each.kind == self.kind for each in call.arguments) > 1]
         return 2 * len(with_operands) > len(self.calls)
@@ -107,6 +111,11 @@ class Step:
     def owners(self) -> set[Function | None]:
         """The functions that run it, past any wrappers. None stands for a test."""
         return {owner_of(call) for call in self.calls}
+
+    def runs_only_inside(self, functions: Set[Function]) -> bool:
+        """Whether another of these functions was on the stack at each of its calls."""
+        others = functions - {self.function}
+        return all(not others.isdisjoint(call.callers) for call in self.calls)
 
     @cached_property
     def predecessors(self) -> set[Function]:

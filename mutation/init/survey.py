@@ -14,7 +14,7 @@ from .driver import find_driver
 from .families import families_of
 from .findings import Findings, find
 from .index import Index, Symbol
-from .name_patterns import is_about_passes
+from .name_patterns import is_home_of_passes
 from .observations import Start
 from .sampling import Deadlines, Sample, Sampler
 from .test_ranking import rank_test_files, read_test_files
@@ -35,9 +35,11 @@ class Survey:
     @classmethod
     def of(cls, root: Path, driver: str | None) -> "Survey":
         """Reads the project in `root`. Raises `UsageError` if it lacks the `driver`."""
+        test_files = read_test_files(root)
+        tests = {root / name for name, text in test_files.items() if "def test" in text}
         with making_many_entries():
-            index = Index(project_modules(root))
-        return cls(index, read_test_files(root), None if driver is None else find_driver(index, driver))
+            index = Index({name: each for name, each in project_modules(root).items() if each.file not in tests})
+        return cls(index, test_files, None if driver is None else find_driver(index, driver))
 
     @cached_property
     def findings(self) -> Findings:
@@ -60,9 +62,11 @@ class Survey:
         suspects += self.findings.pipelines
         if self.driver:
             suspects += self.index.references(self.driver)
-        favoured = {symbol.module for symbol in suspects} | set(filter(is_about_passes, self.index.modules))
+        favoured = {symbol.module for symbol in suspects} | set(filter(is_home_of_passes, self.index.modules))
         if not self.driver:
-            suspects += [each for each in self.index.definitions if each.is_top_level and is_about_passes(each.module)]
+            suspects += [
+                each for each in self.index.definitions if each.is_top_level and is_home_of_passes(each.module)
+            ]
         names = {symbol.short_name for symbol in suspects if len(symbol.short_name) >= _SHORTEST_TELLING_NAME}
         ranked = rank_test_files(self.test_files, names, favoured)
         files = {str(module.file): name for name, module in self.index.modules.items()}

@@ -18,6 +18,7 @@ _SECONDS_FOR_A_FUNCTION = 1.5  # with all its parameters
 _LEAST_SECONDS = 0.01  # that a test counts for, which also bounds their number
 _SHARE_THAT_MAY_FAIL = 0.25
 _FILES_WITHOUT_A_SAMPLE = 25
+_MOST_SLOW_TESTS = 3
 _MOST_NAMES = 2
 _PAST_COLLECTION_ERRORS = "--continue-on-collection-errors"
 _UNSTABLE_ID = re.compile(r"0x[0-9a-f]{6}|\[.*::|/tmp/")
@@ -55,6 +56,10 @@ def choose_tests(sample: Sample, runs_a_pass: Callable[[WatchedTest], bool]) -> 
     without_tests = [file.name for file in sample.files if file.tests == () and not file.error]
     arguments = _as_arguments(whole, [file.name for file in sample.files if file.name not in without_tests])
     arguments += [argument for name in sorted(in_part) for argument in in_part[name]]
+    if not arguments:  # a few slow tests are better than none
+        slow = [test for test in sample.watched if test.ending is Ending.TOO_SLOW and runs_a_pass(test)]
+        arguments = [test.test for test in slow[:_MOST_SLOW_TESTS]]
+        in_part = dict.fromkeys((test.partition("::")[0] for test in arguments), ())
     return ChosenTests(tuple(arguments), tuple(_left_out(sample, whole, in_part.keys())))
 
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Set
 from pathlib import Path
 
 from ..project.stamps import python_files
-from .name_patterns import is_about_passes, says_it_rewrites
+from .name_patterns import is_home_of_passes
 
-_TEST_FILE = re.compile(r"test_.*|.*_tests?|tests|test[A-Z].*")
+_TEST_FILE = re.compile(r"test_.*|.*_tests?|tests|[Tt]est[A-Z].*")
 _OTHER_FOLDER = re.compile(r"docs?|examples?|extra|external|bench(marks?)?|build|third_?party|3rdparty|_?vendor(ed)?")
 _HOLDS_TESTS = re.compile(r"\b(def test|class \w*(Test|Suite)|pytest|unittest)")
 _TEST_AFFIX = re.compile(r"^test_|_tests?$")
@@ -57,6 +57,6 @@ def _points_for_path(file: str, stems: Set[str]) -> int:
     """Scores a path for being named after a pass, its module or its work, and against being a slow test's."""
     signs = [
         _TEST_AFFIX.sub("", Path(file).stem) in stems,
-        is_about_passes(file) or says_it_rewrites(file),
+        is_home_of_passes(file),
     ]
     return _POINTS_FOR_PATH * (sum(signs) - bool(_SLOW_PLACE.search(file)))

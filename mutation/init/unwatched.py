@@ -4,14 +4,16 @@ from collections.abc import Collection, Iterator, Sequence
 
 from .families.family import Family, Tie
 from .index import Index, Symbol
-from .name_patterns import is_about_passes, is_called_pass, says_it_reads, says_it_rewrites, says_it_runs_passes
+from .name_patterns import is_about_passes, is_called_pass, says_it_reads, says_it_rewrites, says_it_runs_passes, words
 from .siblings import applied_in_turn
+
+_MANY = 6
 
 
 def families_by_name(
     index: Index, families: Sequence[Family], known: Collection[Symbol], driver: Symbol | None
 ) -> list[Family]:
-    """The families whose names say that they are passes. Beside `known` passes, the name must leave no doubt."""
+    """The families whose names say that they are passes. Beside `known` passes, the names must leave little doubt."""
     if driver:
         named = {*index.references(driver), driver}
         used = [family for family in families if family.tie is Tie.LIST and family.holder in named]
@@ -19,11 +21,21 @@ def families_by_name(
     packages = {symbol.top_package for symbol in known if "." in symbol.module}
     nearby = [family for family in families if not packages or packages & {each.top_package for each in family.members}]
     sure = [family for family in nearby if _is_sure(family)]
-    return sure if known else sure + [family for family in nearby if _is_likely(family, bool(sure))]
+    if known:
+        return sure + [family for family in nearby if _is_large_and_at_home(family)]
+    return sure + [family for family in nearby if _is_likely(family, bool(sure))]
 
 
 def _is_sure(family: Family) -> bool:
     return family.tie is not Tie.HOOK and is_called_pass(family.name)
+
+
+def _is_large_and_at_home(family: Family) -> bool:
+    """Whether many classes under a base such as `Transformation` lie where passes do, though none was seen to fire."""
+    if family.tie is not Tie.BASE or _is_sure(family) or not is_about_passes("".join(words(family.name)[-1:])):
+        return False
+    at_home = sum(is_about_passes(member.module) for member in family.members)
+    return at_home >= _MANY and 3 * at_home > 2 * len(family.members)
 
 
 def _is_likely(family: Family, has_sure_ones: bool) -> bool:

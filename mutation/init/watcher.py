@@ -42,6 +42,7 @@ class Watcher:
         self._workspace = workspace
         self._start = Start(COLLECT_NOTHING, {}, frozenset())
         self._process: tuple[subprocess.Popen[bytes], Connection] | None = None
+        self._first_file: str | None = None  # that had tests, and so imports the project in an order that works
         self._output = workspace.folder / "output"
 
     @property
@@ -57,6 +58,8 @@ class Watcher:
     def collect(self, file: str | None, deadline: float) -> Collected:
         """The tests of a file, or of the arguments. Raises `TimeoutError` at the deadline, or `ProcessEndedError`."""
         collected: Collected = self._guard.call(StepKind.WHOLE, lambda: self._ask(Collect(file), deadline))
+        if collected.tests and self._first_file is None:
+            self._first_file = collected.tests[0].partition("::")[0]
         return collected
 
     def watch(self, test: str, seconds: float) -> WatchedTest:
@@ -82,6 +85,8 @@ class Watcher:
 
         def ask() -> Any:
             with suppress(ProcessEndedError):
+                if self._first_file and not self.is_running:
+                    self._ask(Collect(self._first_file), deadline)
                 return self._ask(Find(config), deadline)
             self.restart(Start(_WITHOUT_CONFTESTS, {}, frozenset()))  # pytest itself does not start
             try:

@@ -343,3 +343,12 @@ def build(graph):
         graph = step(graph)
 """
     assert found_in(TWO + users).pipelines == ["build"]
+
+
+def test_a_function_that_only_runs_its_own_visitor_is_the_pass_and_not_the_visitor(found_in):
+    mappers = "class Mapper:\n    def map(self, unit): return Unit(filter(self.keeps, unit.ops))\n"
+    for op in "abc":
+        mappers += f"class Not{op}(Mapper):\n    def keeps(self, op): return op != '{op}'\n"
+        mappers += f"def without_{op}(unit): return Not{op}().map(unit)\n"
+    found = found_in(IR + mappers, "without_a(without_b(without_c(Unit('abcd'))))")
+    assert found.passes == {"without_a", "without_b", "without_c"}
