@@ -11,15 +11,15 @@ from typing import Any
 from ..discovery.objects import ORIGINALS
 from ..model.catalog import Catalog, Pass
 from ..model.noop import DELETED, FALSE, INPUT, NONE, OTHER, Noops, Shape, is_doubled
-from ..model.notes import Callers, Remark
+from ..model.notes import Remark
 from ..model.outcome import Event, SideEffect
-from ..protocol.shared_flags import RECORDING, TRACING, WATCHING, SharedFlags
+from ..protocol.shared_flags import RECORDING, WATCHING, SharedFlags
 from .decoy import with_decoy
 from .identity import PassIdentifier
 from .ir_observer import IrObserver
 from .probe_ids import rule_sites, shared_key
 from .rewrite_recorder import RewriteRecorder
-from .wiring import CallStack, callers_of
+from .wiring import CallStack
 
 # The number of a rule's `off` mutant, or a text where the function that holds the probe is shared.
 Key = int | str
@@ -196,9 +196,7 @@ class RuleProbes:
         self._shared.mark(Event.RAISED, numbers[0])
 
     def _note_call(self, numbers: list[int]) -> None:
-        """Marks these mutants of one rule as reached, and notes who called it if the trial asks for that."""
-        if self._flags[TRACING] and not self._flags[self._reached + numbers[0]]:
-            self._shared.notes.append(Callers(self._rules[numbers[0]].name, tuple(callers_of(_getframe(2)))))
+        """Marks these mutants of one rule as reached."""
         for mutant in numbers:
             self._flags[self._reached + mutant] = 1
         if self._in_child:

@@ -14,10 +14,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ..kinds import implementation_of
 from ..model.catalog import Catalog, Mutant, Pass
 from ..model.noop import INHERITED, NONE, Noop, Noops, family, is_after_work
-from ..model.notes import Callers
 from ..model.outcome import Event, SideEffect
 from ..model.trial import Listener
-from ..protocol.shared_flags import TRACING, WATCHING, SharedFlags
+from ..protocol.shared_flags import WATCHING, SharedFlags
 from ..ways import way_of
 from .call import Call, noop_from_copy
 from .identity import PassIdentifier
@@ -27,7 +26,7 @@ from .returns import MISSING, NoNoopError
 from .rewrite_recorder import Recorded, RewriteRecorder
 from .rules import RuleProbes
 from .running import InLambda, Running, as_async
-from .wiring import CallStack, PipelineRun, callers_of, defines
+from .wiring import CallStack, PipelineRun, defines
 
 if TYPE_CHECKING:
     from ..kinds.interface import MutantKind
@@ -269,8 +268,6 @@ class Runtime:
         if not numbers:
             return Running(self._calls, call, self._observer, unobserved)
         off = numbers[0]
-        if flags[TRACING] and not flags[self._reached + off]:
-            self.shared.notes.append(Callers(call.pass_.name, tuple(callers_of(call.frame))))
         is_switched = False
         for number in numbers:
             is_switched |= self.reach(number)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import os
 import threading
-from collections.abc import Iterator
 from functools import cache
 from types import CodeType, FrameType
 from typing import Any
@@ -163,10 +162,3 @@ def defines(site: Site, code: CodeType) -> bool:
         and site.first_line <= last <= site.last_line
         and _real_path(code.co_filename) == site.file
     )
-
-
-def callers_of(frame: FrameType) -> Iterator[str]:
-    """The functions above the frame, innermost first, each as `module:qualified.name`."""
-    while above := frame.f_back:
-        frame = above
-        yield f"{frame.f_globals.get('__name__')}:{frame.f_code.co_qualname}"

@@ -99,14 +99,6 @@ class Opened:
 
 
 @dataclass(frozen=True)
-class Callers:
-    """The functions through which a test first came to a pass, the nearest first, as `module:name`."""
-
-    pass_name: str
-    functions: tuple[str, ...]
-
-
-@dataclass(frozen=True)
 class Launched:
     """The programs of one command that a test started."""
 
@@ -155,7 +147,6 @@ Note = (
     | Read
     | Wrote
     | Opened
-    | Callers
     | Launched
     | Sent
     | SessionEnded

@@ -101,7 +101,6 @@ class Trial:
     listener: Listener | None = None  # for the captured passes, in place of the samples
     recorded: frozenset[str] = frozenset()  # passes for which each call gives a `Rewrite`
     keeps_text: bool = False  # in those
-    traces_callers: bool = False
     stop_at_failure: bool = False
     keeps_shrinking: bool = False  # Hypothesis shrinks what it finds
     fresh: bool = False  # in a new process, and not in a fork

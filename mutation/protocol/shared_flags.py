@@ -29,7 +29,6 @@ _LIMIT = 0  # a counter
 _POSITION = 4  # a counter
 WATCHING = 8  # whether calls, firings and side effects are recorded
 WATCH_LEVEL = 9  # a `WatchLevel`. `sitecustomize` cannot import this module, and has the number too.
-TRACING = 10  # whether the callers of each pass are recorded
 RECORDING = 11  # whether any pass is in the plane `recorded`
 KEEPS_TEXT = 12  # whether a recorded call comes with the texts of its IRs
 _TRACE_READ = 16  # the offset up to which the trace has been turned into flags

@@ -34,7 +34,7 @@ from ..protocol.messages import (
     ProbesAdded,
     Started,
 )
-from ..protocol.shared_flags import KEEPS_TEXT, RECORDING, TRACING, WATCH_LEVEL
+from ..protocol.shared_flags import KEEPS_TEXT, RECORDING, WATCH_LEVEL
 from ..ways import way_of_mutant
 from .channel import Channel, ForkRequests
 from .descriptors import redirect
@@ -233,7 +233,6 @@ class Worker:
         self.probes.move_to(order.folder, setup, trial.watch, trial.listener)
         shared = self.probes.shared
         shared.bytes[WATCH_LEVEL] = trial.watch_level
-        shared.bytes[TRACING] = trial.traces_callers
         shared.bytes[RECORDING] = bool(trial.recorded)
         shared.bytes[KEEPS_TEXT] = trial.keeps_text
         shared.choose(shared.recorded, trial.recorded)
