@@ -100,6 +100,8 @@ def _nothing_found(proposal: Proposal, root: Path) -> str:
         advice = "Install passcov in the environment where the project's tests run."
         if proposal.tests_run is None:
             advice += " If a module imports only after others, leave out --no-run: the tests then set the order."
+        if not proposal.draft.is_checked:
+            advice = "Give it a larger --budget."
         if proposal.draft.refused:
             advice = f"If a module is safe to import, name its passes under [[passes]] in a {_FILE}."
         return "\n".join(["no pass could be loaded, so nothing was written", *_left_out(proposal), advice])

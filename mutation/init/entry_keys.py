@@ -123,7 +123,9 @@ def place_of_ir(index: Index, member: Symbol, methods: Sequence[str], seen: Step
     function = _work_function(index, member, methods)
     names = parameters(function)
     required = names[: len(names) - len(function.args.defaults)] if function else []
-    attributes = [name for holder in index.lineage(member) for name in _given_attributes(holder)]
+    # What a base keeps is what all its passes work on. A subclass adds its settings.
+    kept = (list(_given_attributes(holder)) for holder in reversed(index.lineage(member)))
+    attributes = next(filter(None, kept), [])
     was_seen_without = any(step.place.startswith("self") for step in steps)
     if attributes and function and (was_seen_without or not required):
         return f"self.{_likeliest_ir(attributes)}"
@@ -131,8 +133,9 @@ def place_of_ir(index: Index, member: Symbol, methods: Sequence[str], seen: Step
 
 
 def _likeliest_ir(names: Sequence[str]) -> str:
-    """The first name that is not that of a context or the like. If all are, the last."""
-    return next((name for name in names if not is_beside_the_ir(name)), names[-1])
+    """The first name that is not that of a context or the like. If all are, a context is likeliest to hold it."""
+    contexts = [name for name in names if name.endswith(("ctx", "context"))]
+    return next((name for name in names if not is_beside_the_ir(name)), (contexts or names)[-1])
 
 
 def _given_attributes(symbol: Symbol) -> Iterator[str]:

@@ -217,8 +217,13 @@ class _Finder:
         # Where a pass is a node that rewrites itself, a function that makes such a node is not running it.
         named = {member for entry in self._entries if entry.keys.get("ir") != "self" for member in entry.members}
         seen = nearest_common_callers(self._index, steps, self._passes.keys())
-        written = pipelines_in_source(self._index, named) if named else []
-        return seen or written
+        ran_under_them = {
+            step.symbol for step in steps if any(is_under(call, each) for call in step.calls for each in seen)
+        }
+        if not named or 2 * len(ran_under_them) >= len(named):
+            return seen
+        # Unit tests show only their own ways of running a few passes, and the source may have the real one.
+        return pipelines_in_source(self._index, named) or seen
 
     def _stages(self) -> list[Symbol]:
         """The functions that were seen to run passes by name, outside any pass, and their own private stages."""

@@ -67,9 +67,11 @@ def python_draft(root: Path, survey: Survey, checker: Checker) -> CheckedDraft:
 
 def unchecked_draft(root: Path, survey: Survey) -> Draft:
     """The draft where no time is left to try one. It keeps to modules that the tests import, as no other is safe."""
-    tested = imported_by_tests(root, survey.index.modules)
-    survey = survey.without(survey.index.modules.keys() - tested)
-    return _with_findings(Draft(root, survey.index, is_checked=False), survey.findings)
+    safe = imported_by_tests(root, survey.index.modules)
+    if survey.sample:
+        safe |= {function.module for test in survey.sample.watched for function in test.reached}
+    dropped = dict.fromkeys(survey.index.modules.keys() - safe, "no test imports it, and no time was left to try it")
+    return _with_findings(Draft(root, survey.index, dropped=dropped, is_checked=False), survey.findings)
 
 
 def _noting_rules(checked: CheckedDraft) -> CheckedDraft:

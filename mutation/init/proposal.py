@@ -32,7 +32,8 @@ from .watcher import open_watcher
 _SHARE_FOR_THE_SAMPLE = 0.7
 _SHARE_FOR_A_SLOW_SAMPLE = 0.9
 _SHARE_FOR_A_NATIVE_SAMPLE = 0.55
-_SECONDS_PAST_THE_BUDGET = 4.0  # for trying the entries, without which they are only a guess
+_GRACE = 4.0  # seconds past the budget
+_GRACE_ONCE_IMPORTED = 10.0
 _LEAST_SECONDS = 3.0  # with less, trials are not worth starting
 _MOST_VERDICTS = 3
 _PASSES_TRIED = 2 * _MOST_VERDICTS
@@ -70,7 +71,7 @@ class Proposal:
     @property
     def has_passes(self) -> bool:
         """Whether the configuration is worth writing. A native one always is, as a run learns its passes."""
-        is_untried = not self.draft.is_checked and bool(self.draft.entries)
+        is_untried = not self.draft.is_checked and bool(self.draft.tables())
         return bool(self.catalog.passes) or self.draft.is_native or is_untried
 
     @property
@@ -100,7 +101,6 @@ def _for_python(request: Request, progress: Progress) -> Proposal:
     """The proposal for a compiler in Python: from the calls that a sample of its tests makes, and from its source."""
     root = request.root
     survey = Survey.of(root, request.driver)
-    last_deadline = None if request.deadline is None else request.deadline + _SECONDS_PAST_THE_BUDGET
     with open_watcher(root) as watcher:
         if request.deadline is not None:
             now, seconds = time.monotonic(), request.seconds_left
@@ -108,12 +108,20 @@ def _for_python(request: Request, progress: Progress) -> Proposal:
             survey = survey.with_sample(watcher, request.tests, deadlines, progress)
         progress.stage("Finding the passes")
         try:
-            checked = python_draft(root, survey, Checker(watcher, last_deadline))
+            checked = python_draft(root, survey, Checker(watcher, _deadline_for_checks(request, survey)))
         except TimeoutError:
             checked = CheckedDraft(replace(unchecked_draft(root, survey), python_path=watcher.python_path), Catalog())
     if survey.sample is None:
         return Proposal(replace(checked.draft, tests=request.tests), checked.catalog)
     return _with_sample(checked, survey, survey.sample, request)
+
+
+def _deadline_for_checks(request: Request, survey: Survey) -> float | None:
+    """Until when the entries may be tried. That may pass the budget a little, as they are only a guess without it."""
+    if request.deadline is None:
+        return None
+    has_imported = survey.sample is not None and bool(survey.sample.watched) and bool(survey.findings.entries)
+    return max(request.deadline, time.monotonic()) + (_GRACE_ONCE_IMPORTED if has_imported else _GRACE)
 
 
 def _with_sample(checked: CheckedDraft, survey: Survey, sample: Sample, request: Request) -> Proposal:

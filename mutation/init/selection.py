@@ -148,9 +148,8 @@ class Selector:
             steps = [step for step in self._fired_in(family) if step not in claimed]
             if not steps or not self._is_uniform(family, steps):
                 continue
-            at_home = sum(map(self._is_named, steps))
-            is_named = is_about_passes(family.name) or says_it_rewrites(family.name) or 2 * at_home > len(steps)
-            group = Group(steps, family, is_named=is_named)
+            group = Group(steps, family)
+            group.is_named = is_named = self._is_named_family(family, group)
             if fronts := self._fronts_of(group):
                 self._refuted.add(family)
                 group = Group(fronts, is_named=is_about_passes(family.name), is_tied=True)
@@ -158,6 +157,13 @@ class Selector:
                 groups.append(group)
                 claimed.update(steps)
         return groups
+
+    def _is_named_family(self, family: Family, group: Group) -> bool:
+        """Whether names say that a family consists of passes. One subclass of a `Transformer` may well be a parser."""
+        if is_called_pass(family.name) or 2 * sum(map(self._is_named, group.steps)) > len(group.steps):
+            return True
+        has_fitting_name = is_about_passes(family.name) or says_it_rewrites(family.name)
+        return has_fitting_name and (family.tie is not Tie.BASE or group.size > 1)
 
     def _fronts_of(self, group: Group) -> list[Step]:
         """The functions that stand for the classes of a family, as `def fold(ir): return Folder().visit(ir)` does.

@@ -352,3 +352,26 @@ def test_a_function_that_only_runs_its_own_visitor_is_the_pass_and_not_the_visit
         mappers += f"def without_{op}(unit): return Not{op}().map(unit)\n"
     found = found_in(IR + mappers, "without_a(without_b(without_c(Unit('abcd'))))")
     assert found.passes == {"without_a", "without_b", "without_c"}
+
+
+def test_an_unseen_class_has_its_ir_where_its_base_keeps_it_and_not_in_its_own_settings(found_in):
+    classes = """
+class GlobalPass:
+    def __init__(self, caches, ctx): self.caches = caches; self.ctx = ctx
+    def run(self): raise NotImplementedError
+class Inliner(GlobalPass):
+    def __init__(self, caches, ctx, level): super().__init__(caches, ctx); self.level = level
+    def run(self): self.ctx.pop()
+"""
+    assert found_in(classes).tables[0]["ir"] == "self.ctx"
+
+
+def test_a_parser_that_is_a_transformer_is_no_pass(found_in):
+    parser = """
+        class Transformer:
+            def transform(self, children): raise NotImplementedError
+        class Reader(Transformer):
+            def transform(self, children): children.pop()
+    """
+    sources = {"front": parser, "passes": IR + STEPS + DRIVER}
+    assert found_in(sources, "Reader().transform(['x']); go('ab')").passes == {"first", "second"}
