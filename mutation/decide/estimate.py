@@ -12,13 +12,14 @@ from enum import Enum, auto
 
 from ..model.catalog import Mutant
 from ..model.knowledge import Knowledge
-from ..ways import way_of_mutant
-from .plan import BATCH_SECONDS, FORK_SECONDS, Plan
-from .search import Depth, plans_for, runs_whole_suite
+from .plan import BATCH_SECONDS
+from .search import Depth, needing_one_catch, plans_for, runs_whole_suite, start_seconds
+from .unwired import twins_of_off
 
 _SHARE_UNCAUGHT = 0.15  # of the mutants that fire
 _SHARE_PASSING = 0.5  # of the tests in which a caught mutant fires
-_TRIALS_FOR_A_CATCH = 4  # after the failure: its control, off and on again, and once in the suite's order
+_RUNS_FOR_A_CATCH = 2  # after the failure: its control, and once more with the mutant in the suite's order
+_SHARE_BEFORE_A_CATCH = 0.5  # of the suite, where it runs in order until a test fails
 _RUNS_IN_A_LIST = 1.5  # of each test: with the mutant, and in a control that other mutants may share
 _RUNS_OF_THE_SUITE = 2  # with all uncaught passes off: in order, and backwards
 _MOST_NAMED = 3
@@ -66,7 +67,10 @@ class Forecast:
 
     def __init__(self, mutants: Sequence[Mutant], known: Knowledge, depth: Depth) -> None:
         """Plans the search as the engine will, and runs nothing."""
-        self._mutants = [mutant for mutant in mutants if not known.suite.catalog.pass_of(mutant.name).obstacle]
+        twins = set() if depth is Depth.EXHAUSTIVE else {twin.name for twin in twins_of_off(mutants, known)}
+        switchable = [mutant for mutant in mutants if not known.suite.catalog.pass_of(mutant.name).obstacle]
+        self._mutants = [mutant for mutant in switchable if mutant.name not in twins]
+        self._unlisted = needing_one_catch(self._mutants, known, depth)
         self._known = known
         self._depth = depth
         self._plans = plans_for(self._mutants, known, depth)
@@ -169,46 +173,35 @@ class Forecast:
         """The trials that have one of these mutants on, with their controls."""
         work = _Work()
         for mutant in mutants:
-            plan = self._plans[mutant.name]
-            suspects = [test for test in plan.suspects if test not in left_out]
-            if runs_whole_suite(mutant.name, self._known, self._depth) or self._is_whole_run(plan):
-                self._add_whole_suite(work, mutant, suspects)
+            suspects = [test for test in self._plans[mutant.name].suspects if test not in left_out]
+            if self._known.suite.always_runs_whole:
+                work.suite_runs += 1 + _RUNS_FOR_A_CATCH if suspects else 0
+            elif runs_whole_suite(mutant.name, self._known, self._depth):
+                self._add_whole_suite(work, mutant.name)
             elif suspects:
-                self._add_suspects(work, mutant, suspects)
+                self._add_suspects(work, mutant.name, suspects)
         return work
 
-    def _is_whole_run(self, plan: Plan) -> bool:
-        """Whether the plan needs a trial under a runner that always runs all its tests."""
-        return self._known.suite.always_runs_whole and bool(plan.suspects)
+    def _add_whole_suite(self, work: _Work, mutant: str) -> None:
+        """Counts the trials of a mutant that gets every test in a new process, and that which proves its catch."""
+        is_listed = self._depth in (Depth.ALL, Depth.EXHAUSTIVE)
+        work.start_seconds += 2 * self._known.suite.collection.seconds
+        work.suite_runs += 1 if is_listed else _SHARE_BEFORE_A_CATCH
 
-    def _add_whole_suite(self, work: _Work, mutant: Mutant, suspects: Sequence[str]) -> None:
-        """Counts the trials of a mutant that gets every test, and those that prove its catch."""
-        trials = 1 + _TRIALS_FOR_A_CATCH if suspects else 1
-        work.start_seconds += trials * self._start_seconds(mutant)
-        work.suite_runs += trials if self._known.suite.always_runs_whole else 1
-
-    def _add_suspects(self, work: _Work, mutant: Mutant, suspects: Sequence[str]) -> None:
+    def _add_suspects(self, work: _Work, mutant: str, suspects: Sequence[str]) -> None:
         """Counts the trials of a mutant in the tests where it fires, and those that prove its catch."""
         baseline = self._known.baseline
+        is_listed = self._depth is Depth.ALL and mutant not in self._unlisted
         by_cost = sorted(suspects, key=baseline.cost_of)
-        seconds = 0.0
+        batches = 0.0
         for place, test in enumerate(by_cost):
-            times = _RUNS_IN_A_LIST if self._depth is Depth.ALL else _chance_of_a_turn(place)
+            times = _RUNS_IN_A_LIST if is_listed else _chance_of_a_turn(place)
             work.add([test], times)
-            seconds += times * min(self._test_seconds.get(test, 0.0), BATCH_SECONDS)
-        work.add(by_cost[:1], _TRIALS_FOR_A_CATCH)
-        trials = math.ceil(seconds / BATCH_SECONDS) + _TRIALS_FOR_A_CATCH
+            batches += times * min(baseline.outcomes[test].seconds / BATCH_SECONDS, 1)
+        work.add(by_cost[:1], _RUNS_FOR_A_CATCH)
         set_up = max(baseline.outcomes[test].shared_seconds for test in suspects)
-        work.start_seconds += trials * (self._start_seconds(mutant) + set_up)
-
-    def _start_seconds(self, mutant: Mutant) -> float:
-        """The seconds until the first test of a trial with the mutant starts: for a fork, or for a new process."""
-        suite = self._known.suite
-        needs_new_process = way_of_mutant(mutant.name, suite.catalog).switch.needs_new_process
-        is_too_late = self._depth is Depth.EXHAUSTIVE or suite.acts_at_import([mutant.name])
-        if needs_new_process or is_too_late or not self._known.can_fork:
-            return suite.collection.seconds
-        return FORK_SECONDS
+        trials = math.ceil(batches) + _RUNS_FOR_A_CATCH
+        work.start_seconds += trials * (start_seconds(mutant, self._known) + set_up)
 
 
 def _chance_of_a_turn(place: int) -> float:

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
 
 _SECONDS_BETWEEN_LINES = 30
+# A stage's pace is trusted once this share of it is done, or once it has lasted this long.
+_SHARE_FOR_A_PACE = 0.1
+_SECONDS_FOR_A_PACE = 300
 
 
 class _Shown(Progress):
@@ -73,12 +76,17 @@ class Lines(_Shown):
         """Estimates the rest of the stage from its pace so far, or None if there is nothing to go by.
 
         The work is measured in the trials' expected seconds, or else in steps. It may come out low, as failures add
-        trials.
+        trials. At first it would be far too high, as short trials end while the long ones still run.
         """
+        if self._steps and self._done >= self._steps:  # what still runs is no part of the steps
+            return None
         done, total = (self._spent, self._expected) if self._spent else (self._done, self._steps)
         if not 0 < done < total:
             return None
-        return (now - self._stage_started) * (total - done) / done
+        elapsed = now - self._stage_started
+        if done < _SHARE_FOR_A_PACE * total and elapsed < _SECONDS_FOR_A_PACE:
+            return None
+        return elapsed * (total - done) / done
 
 
 def _duration(seconds: float) -> str:

@@ -119,6 +119,22 @@ def test_a_line_of_progress_estimates_by_the_steps_and_then_by_the_trials_that_w
     assert lines.status() == "after 60 s: confirming, about 15 s left in this step"
 
 
+def test_a_line_of_progress_has_no_estimate_from_a_sliver_of_the_work_or_after_the_last_step():
+    now = [0]
+    lines = Lines(lambda: now[0])
+    lines.stage("Confirming")
+    lines.expect(6)
+    lines.spend(0.03)
+    now[0] = 30
+    assert lines.status() == "after 30 s: confirming"
+    lines.stage("Running the baseline", 1)
+    lines.advance()
+    lines.expect(3)
+    lines.spend(1)
+    now[0] = 60
+    assert lines.status() == "after 60 s: running the baseline, 1 of 1"
+
+
 def test_the_lines_go_to_standard_error(capsys):
     with lines_every(0.01):
         assert wait_for(lambda: capsys.readouterr().err).startswith("passcov")
