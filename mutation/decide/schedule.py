@@ -124,7 +124,8 @@ def prepare(trial: Trial, known: Knowledge) -> Trial:
     trial = replace(trial, watch_level=_watch_level(trial, known), noops=_noops_of_mutants(trial, known))
     trial = replace(
         trial,
-        fresh=_needs_new_process(trial, known),
+        fresh=_rules_out_forks(trial, known) or _acts_at_import(trial, known),
+        may_start_at_first_probe=not _rules_out_forks(trial, known) and _acts_by_probes_at_import(trial, known),
         shares_cores=trial.shares_cores or trial.purpose not in (Purpose.BASELINE, Purpose.EXPERIMENT),
         judges_session=is_whole_session(trial, known),
     )
@@ -154,15 +155,24 @@ def _noops_of_mutants(trial: Trial, known: Knowledge) -> Noops:
     return noops
 
 
-def _needs_new_process(trial: Trial, known: Knowledge) -> bool:
-    """Whether a fork will not do, because of the suite or because a mutant must be there from the start."""
-    suite = known.suite
+def _rules_out_forks(trial: Trial, known: Knowledge) -> bool:
+    """Whether no fork will do, because of the suite or because a mutant must be there as the process starts."""
     if trial.fresh or not known.can_fork or trial.watch_level >= WatchLevel.UNTUNED:
         return True
-    if any(way_of_mutant(name, suite.catalog).switch.needs_new_process for name in trial.mutants):
-        return True
+    return any(way_of_mutant(name, known.suite.catalog).switch.needs_new_process for name in trial.mutants)
+
+
+def _acts_at_import(trial: Trial, known: Knowledge) -> bool:
+    """Whether a mutant of the trial must be on before the tests are collected."""
     deletes_an_item = any(noop.shape == DELETED for noop in trial.noops.values())
-    return deletes_an_item or suite.acts_at_import(trial.mutants)
+    return deletes_an_item or known.suite.acts_at_import(trial.mutants)
+
+
+def _acts_by_probes_at_import(trial: Trial, known: Knowledge) -> bool:
+    """Whether the trial's mutants must be on during the imports, and do nothing there before a probe is called."""
+    switches = [way_of_mutant(name, known.suite.catalog).switch for name in trial.mutants]
+    are_by_probes = not known.suite.catalog.has_trace and not any(switch.is_entered for switch in switches)
+    return bool(switches) and are_by_probes and _acts_at_import(trial, known)
 
 
 def key_of(trial: Trial, known: Knowledge) -> Hashable:

@@ -19,13 +19,9 @@ from ..model.catalog import Catalog, CodePlace, Span
 from .audit_hook import Arguments, AuditHook
 from .import_hook import ImportHook, all_code, by_definition, file_of_module
 from .probe_ids import LINES, RUNTIME
-from .programs import STARTING_A_PROGRAM
+from .programs import STARTING_A_PROCESS, is_harmless
 from .started_code import StartedCode
 
-# What libraries start as they are imported, to learn about the machine. None of these runs a project's Python.
-_HARMLESS_PROGRAMS = frozenset(
-    {"c++", "cc", "clang", "clang++", "file", "g++", "gcc", "git", "ld", "ldconfig", "lscpu", "objdump", "uname"}
-)
 # A function that is made of these alone runs all of its lines, or raises.
 _Straight = ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Expr | ast.Return | ast.Pass | ast.Assert | ast.FunctionDef
 
@@ -49,7 +45,7 @@ class LateProbes:
         self._is_recording = True
         import_hook.on_plain_import = lambda path, code: self._modules.append((path, code))
         audit_hook.subscribe(["code.__new__", "marshal.dumps"], self._on_copy)
-        audit_hook.subscribe(STARTING_A_PROGRAM | {"os.fork", "os.forkpty"}, self._on_new_process)
+        audit_hook.subscribe(STARTING_A_PROCESS, self._on_new_process)
 
     def _on_copy(self, event: str, arguments: Arguments) -> None:
         """Notes code that is copied or serialized, since such a copy would stay without probes."""
@@ -62,11 +58,8 @@ class LateProbes:
 
     def _on_new_process(self, event: str, arguments: Arguments) -> None:
         """Notes a new process, in which a pass may run unseen."""
-        if not self._is_recording:
-            return
-        program = os.path.basename(os.fsdecode(arguments[0])) if arguments else "a fork"
-        if program not in _HARMLESS_PROGRAMS:
-            self._other_process = program
+        if self._is_recording and not is_harmless(arguments):
+            self._other_process = os.fsdecode(arguments[0]) if arguments else "a fork"
 
     def stop_recording(self) -> None:
         """Marks the end of the tests' collection. What passcov itself starts from here on does not count."""

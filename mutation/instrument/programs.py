@@ -7,9 +7,19 @@ from contextlib import suppress
 from typing import Any
 
 STARTING_A_PROGRAM = frozenset({"subprocess.Popen", "os.system", "os.posix_spawn", "os.exec"})  # audit events
+STARTING_A_PROCESS = STARTING_A_PROGRAM | {"os.fork", "os.forkpty"}
+# What libraries start as they are imported, to learn about the machine. None runs a project's Python, or stays.
+_HARMLESS_PROGRAMS = frozenset(
+    {"c++", "cc", "clang", "clang++", "file", "g++", "gcc", "git", "ld", "ldconfig", "lscpu", "objdump", "uname"}
+)
 _WORD = re.compile(r"[^\s|&;()<>='\"`]+")
 _LONGEST_SCRIPT = 2**16
 _LONGEST_PATH = 1024
+
+
+def is_harmless(arguments: tuple[Any, ...]) -> bool:
+    """Whether the arguments of an event among `STARTING_A_PROCESS` name a program that only answers a question."""
+    return bool(arguments) and os.path.basename(os.fsdecode(arguments[0])) in _HARMLESS_PROGRAMS
 
 
 class ProgramFinder:

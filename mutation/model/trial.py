@@ -104,6 +104,7 @@ class Trial:
     stop_at_failure: bool = False
     keeps_shrinking: bool = False  # Hypothesis shrinks what it finds
     fresh: bool = False  # in a new process, and not in a fork
+    may_start_at_first_probe: bool = False  # a fork made there, during the imports, is `fresh` enough
     judges_session: bool = False  # it is the whole suite, so its session is ended, even in a fork
     shares_cores: bool = False  # in a fork, pools that take their size from the machine get a job's share of it
     concurrency: Concurrency = Concurrency.SHARED

@@ -11,14 +11,14 @@ from ..protocol.shared_flags import SharedFlags
 from ..support.errors import NoAnswerError
 from ..ways import way_of_mutant
 from .connection import Connection
-from .process import TestProcess
+from .process import Collector
 from .supervisor import NO_TEST, Supervisor
 
 _SECONDS_BETWEEN_TESTS = 30.0  # for starting, and for the last teardown
 
 
 async def follow(
-    connection: Connection, process: TestProcess, order: Order, catalog: Catalog, live: Live, ends_session: bool
+    connection: Connection, process: Collector, order: Order, catalog: Catalog, live: Live, ends_session: bool
 ) -> TrialRun:
     """Runs one trial in the process behind `connection`, ends that process, and gives what came of the trial.
 

@@ -48,18 +48,21 @@ class Journal:
         """The path for what the next process or trial prints."""
         return self._folder / f"{next(self._numbers)}.txt"
 
-    def record(self, run: TrialRun, job: int, seconds: float, output: Path, is_old: bool = False) -> None:
+    def record(
+        self, run: TrialRun, job: int, seconds: float, output: Path, is_old: bool = False, is_resumed: bool = False
+    ) -> None:
         """Logs a finished trial, with a further line for each failure and for each remark of the probes.
 
-        `is_old` says that it ran the version from before a change.
+        `is_old` says that it ran the version from before a change, and `is_resumed` that it was forked amid imports.
         """
         trial = run.trial
         has_output = _shorten(output)
+        process = "a new process" if trial.fresh else "a fork"
         log.info(
             "%s with %s, in %s%s of job %d: %s in %.2f s%s",
             trial.purpose,
             _mutants_in_words(trial),
-            "a new process" if trial.fresh else "a fork",
+            "a fork from the first probe" if is_resumed else process,
             " (old version)" if is_old else "",
             job,
             _statuses_in_words(run),

@@ -14,7 +14,7 @@ from .cores import usable_cores
 from .follow import follow
 from .guard.guard import Guard
 from .journal import Journal
-from .process import TestProcess
+from .process import Collector, Resumed
 from .servers import Servers
 from .start import ChooseFiles, Start, WarmUp
 from .workspace import Workspace
@@ -128,7 +128,8 @@ class ProcessPool:
             workspace.discard(temp)
             if not trial.fresh:
                 workspace.discard(folder)
-        self.journal.record(run, job, time.monotonic() - started, output, is_old=self.suite.config.old is not None)
+        is_old = self.suite.config.old is not None
+        self.journal.record(run, job, time.monotonic() - started, output, is_old, isinstance(process, Resumed))
         return replace(run, trial=trial, notes=self._servers.relevant_notes(run.notes))
 
     def _pool_size_for(self, trial: Trial) -> int | None:
@@ -141,7 +142,7 @@ class ProcessPool:
             return None
         return max(1, self._cores // min(self.suite.jobs, _MOST_SLOWDOWN))
 
-    def _ends_session(self, trial: Trial, process: TestProcess) -> bool:
+    def _ends_session(self, trial: Trial, process: Collector) -> bool:
         """Whether the trial's process is to end its test session afterwards, as the runner would."""
         if not trial.fresh:
             return trial.judges_session

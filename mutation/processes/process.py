@@ -1,10 +1,11 @@
-"""One freshly started test process, with its reaper and the fork server that it may leave."""
+"""One test process that collects the tests: a new one with its reaper, or a fork of one that has paused."""
 
 import asyncio
 import os
 import socket
 import subprocess
 import sys
+from abc import ABC, abstractmethod
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -14,18 +15,92 @@ from ..model.outcome import Outcome
 from ..model.suite import Collected
 from ..model.trial import Limits
 from ..protocol import DISMISSED, OLD_BUILD_VARIABLE
-from ..protocol.messages import AddProbes, Collecting, ForkOnce, Launch, Preload, ProbesAdded
+from ..protocol.messages import AddProbes, Collecting, ForkOnce, Launch, Paused, Preload, ProbesAdded
 from ..support.errors import NoAnswerError
 from .connection import Connection
 from .late_imports import LateImportTally
-from .supervisor import Supervisor
+from .supervisor import NO_TEST, Supervisor
 from .workspace import Workspace
 
 _OUTPUT_TAIL = 6000
 _PRELOAD_SECONDS = 120
 
 
-class TestProcess:
+class Collector(ABC):
+    """A process that collects the tests, and may then run one trial itself."""
+
+    def __init__(self, config: Config, workspace: Workspace, output: Path) -> None:
+        """Makes its folders. All that it prints goes to `output`."""
+        self.folder = workspace.new_folder(workspace.folder)
+        self.temp = workspace.new_folder(workspace.temp)
+        self.config = config
+        self.output = output
+        self.collection = Collected()
+        self.kept_folders: frozenset[Path] = frozenset()  # those in `{tmp}` that were made while it collected
+        self.late_imports = LateImportTally()
+        self.awaits_catalog = False  # it has collected without probes, and has not got them since
+        self.is_paused = False  # at its first probe, with the collection unfinished
+        self.collecting = NO_TEST  # the file that it was last at
+
+    @abstractmethod
+    async def connection(self) -> Connection:
+        """The connection to the process itself, as against one of its forks."""
+
+    @abstractmethod
+    def dismiss(self) -> None:
+        """Has the process ended, with all that it started. It does not wait, and can be called again."""
+
+    async def collect(self, launch: Launch, limits: Limits) -> Collected:
+        """Has the process collect the tests, each file within the limits, and gives what it found."""
+        connection = await self.connection()
+        connection.send(launch)
+        self.awaits_catalog = launch.awaits_catalog
+        with Supervisor(connection, limits) as supervisor:
+            supervisor.now_running(self.collecting)
+            while isinstance(message := await connection.receive(), Collecting):
+                self.collecting = message.file
+                supervisor.now_running(message.file)
+        if isinstance(message, Paused):
+            self.is_paused = True
+        elif message is None:
+            self.collection = self._ended_while_collecting(supervisor.fatal_outcome())
+        elif message.error == "":  # the runner has printed its complaint, and has no other words for it
+            self.collection = replace(message, error=self.last_output())
+        else:
+            self.collection = message
+        return self.collection
+
+    def _ended_while_collecting(self, failure: Outcome) -> Collected:
+        """What to report as collected when the process died or broke a limit before it was done.
+
+        That is no tests, an error, and a `failure` for the file that it was at, or else for the root folder.
+        """
+        error = f"{failure.message}, collecting {failure.test or 'the tests'}\n{self.last_output()}"
+        return Collected(files=(replace(failure, test=failure.test or "."),), error=error, forkable=False)
+
+    def last_output(self) -> str:
+        """The end of what the process has printed, for an error message."""
+        return self.output.read_bytes()[-_OUTPUT_TAIL:].decode(errors="replace").strip()
+
+
+class Resumed(Collector):
+    """A fork of a paused process, which goes on with the collection from the first probe."""
+
+    def __init__(self, paused: Collector, connection: Connection, workspace: Workspace) -> None:
+        super().__init__(paused.config, workspace, paused.output)
+        self.collecting = paused.collecting
+        self._connection = connection
+
+    async def connection(self) -> Connection:
+        """The connection to the fork."""
+        return self._connection
+
+    def dismiss(self) -> None:
+        """Ends the fork and its children."""
+        self._connection.end()
+
+
+class TestProcess(Collector):
     """A Python process that collects the tests, and then runs one trial or forks the processes that do.
 
     What passcov starts is the reaper, whose child is the test process. The reaper adopts all orphans, and ends them
@@ -41,14 +116,7 @@ class TestProcess:
         an empty one, it can only find passes. One that `is_plain` is to be like the user's own run, and so keeps the
         user's hash seed and temporary folder.
         """
-        self.folder = workspace.new_folder(workspace.folder)
-        self.temp = workspace.new_folder(workspace.temp)
-        self.config = config
-        self.output = output
-        self.collection = Collected()
-        self.late_imports = LateImportTally()
-        self.awaits_catalog = False  # it has collected without probes, and has not got them since
-        self.kept_folders: frozenset[Path] = frozenset()  # those in `{tmp}` that were made while it collected
+        super().__init__(config, workspace, output)
         self._channel, theirs = socket.socketpair()
         self._forks, their_forks = socket.socketpair()
         self._preloaded_forks: socket.socket | None = None
@@ -72,30 +140,6 @@ class TestProcess:
         if self._connection is None:
             self._connection = await Connection.over(self._channel)
         return self._connection
-
-    async def collect(self, launch: Launch, limits: Limits) -> Collected:
-        """Has the process collect the tests, each file within the limits, and gives what it found."""
-        connection = await self.connection()
-        connection.send(launch)
-        self.awaits_catalog = launch.awaits_catalog
-        with Supervisor(connection, limits) as supervisor:
-            while isinstance(message := await connection.receive(), Collecting):
-                supervisor.now_running(message.file)
-        if message is None:
-            self.collection = self._ended_while_collecting(supervisor.fatal_outcome())
-        elif message.error == "":  # the runner has printed its complaint, and has no other words for it
-            self.collection = replace(message, error=self.last_output())
-        else:
-            self.collection = message
-        return self.collection
-
-    def _ended_while_collecting(self, failure: Outcome) -> Collected:
-        """What to report as collected when the process died or broke a limit before it was done.
-
-        That is no tests, an error, and a `failure` for the file that it was at, or else for the root folder.
-        """
-        error = f"{failure.message}, collecting {failure.test or 'the tests'}\n{self.last_output()}"
-        return Collected(files=(replace(failure, test=failure.test or "."),), error=error, forkable=False)
 
     async def fork(self, is_preloaded: bool = False) -> Connection:
         """Gets a new process that has already collected the tests, as a fork of this one, and connects to it.
@@ -147,10 +191,6 @@ class TestProcess:
             return "the test process ended"
         self.awaits_catalog = answer.obstacle is not None
         return answer.obstacle
-
-    def last_output(self) -> str:
-        """The end of what the process has printed, for an error message."""
-        return self.output.read_bytes()[-_OUTPUT_TAIL:].decode(errors="replace").strip()
 
     def dismiss(self) -> None:
         """Has the process ended, with all that it started. It does not wait, and can be called again.

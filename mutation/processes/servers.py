@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 import time
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import replace
 
 from ..model.catalog import Catalog
@@ -23,7 +24,7 @@ from .connection import Connection
 from .guard.guard import Guard, Step, StepKind
 from .journal import Journal
 from .late_imports import may_be_preloaded
-from .process import TestProcess
+from .process import Collector, Resumed, TestProcess
 from .workspace import Workspace
 
 
@@ -48,6 +49,7 @@ class Servers:
         self._has_server_per_job = self._has_job_temp or any("{job}" in value for _, value in suite.config.env)
         self._servers: dict[int, TestProcess] = {}  # by job; all jobs share the first unless each needs its own
         self._unused: TestProcess | None = None  # the first server's own process, which is as good as a fresh one
+        self._paused: asyncio.Future[TestProcess | None] | None = None  # None until a trial has asked for one
         self._processes: list[TestProcess] = []
         self.code_cache = self._new_code_cache()
 
@@ -145,7 +147,7 @@ class Servers:
         return replace(config, env=config.env + settings.variables, tests=config.tests + settings.flags)
 
     async def _collect(
-        self, process: TestProcess, job: int, trial: Trial | None = None, awaits_catalog: bool = False
+        self, process: Collector, job: int, trial: Trial | None = None, awaits_catalog: bool = False
     ) -> Collected:
         """Has a new process collect the tests, to run this one `trial`, or with none, to fork many trials."""
         self._workspace.empty_job_temp(job)
@@ -156,7 +158,7 @@ class Servers:
         process.kept_folders = frozenset(path for path in self._workspace.job_temp(job).rglob("*") if path.is_dir())
         return collection
 
-    def _launch_message(self, process: TestProcess, job: int, trial: Trial | None) -> Launch:
+    def _launch_message(self, process: Collector, job: int, trial: Trial | None) -> Launch:
         """The first message to a new test process, which tells it how to collect the tests.
 
         With no `trial`, it is to have every pass on, and then serve forks. With one, it has the trial's mutants on
@@ -222,31 +224,72 @@ class Servers:
     # The process for a trial
 
     @asynccontextmanager
-    async def ready_process(self, trial: Trial, job: int) -> AsyncIterator[tuple[Connection, TestProcess]]:
+    async def ready_process(self, trial: Trial, job: int) -> AsyncIterator[tuple[Connection, Collector]]:
         """Provides the process in which a trial can run, with its tests collected, and ends it after the block.
 
-        That is a fork, unless the trial asks for a `fresh` process. Gives the connection to it, and the `TestProcess`
+        That is a fork, unless the trial asks for a `fresh` process. Gives the connection to it, and the process
         that it is, or that it was forked from.
         """
         servers_job = job if self._has_server_per_job else 0
-        is_new = False
-        if not trial.fresh:
-            process = await self._server_of(servers_job)
-        elif self._unused and servers_job == 0 and _can_use_collected_process(trial):
-            process = self._unused
-            self._unused = None
-        else:
-            process = self.start_process(job, trial)
-            is_new = True
-        connection = await (process.connection() if trial.fresh else self._fork(process, trial))
-        try:
-            if is_new:
-                await self._collect(process, job, trial)
+        process: Collector
+        with ExitStack() as ending:
+            if not trial.fresh:
+                process = server = await self._server_of(servers_job)
+                connection = await self._fork(server, trial)
+            elif self._unused and servers_job == 0 and _can_use_collected_process(trial):
+                process, self._unused = self._unused, None
+                connection = await process.connection()
+            else:
+                process = await self._resumed(trial, job, ending) or await self._new_process(trial, job, ending)
+                connection = await process.connection()
+            ending.callback(connection.end)
             yield connection, process
+
+    async def _new_process(self, trial: Trial, job: int, ending: ExitStack) -> TestProcess:
+        """A new process that has collected the tests with the trial's mutants on. It is ended with `ending`."""
+        process = self.start_process(job, trial)
+        ending.callback(process.dismiss)
+        await self._collect(process, job, trial)
+        return process
+
+    async def _resumed(self, trial: Trial, job: int, ending: ExitStack) -> Resumed | None:
+        """As `_new_process`, but a fork that does only the imports after the first probe. None where it will not do.
+
+        A test that fails only in a fork fails its control too. No control collects, so a failed collection does not
+        count here.
+        """
+        is_alike = not (trial.watch or trial.hidden or self._has_server_per_job or self.suite.config.old)
+        if not (trial.may_start_at_first_probe and is_alike and self.suite.runner.runs_tests_in_process):
+            return None
+        if self._paused is None:
+            self._paused = asyncio.get_running_loop().create_future()
+            await self._pause(self._paused, job, trial.limits)
+        paused = await asyncio.shield(self._paused)
+        if paused is None:
+            return None
+        process = Resumed(paused, await paused.fork(), self._workspace)
+        ending.callback(process.dismiss)
+        collection = await self._collect(process, job, trial)
+        red_anyway = {file.test for file in self.suite.collection.files if file.failed}
+        if collection.error is None and all(file.test in red_anyway for file in collection.files if file.failed):
+            return process
+        process.dismiss()
+        return None
+
+    async def _pause(self, answer: asyncio.Future[TestProcess | None], job: int, limits: Limits | None) -> None:
+        """Starts a process that stops at its first probe. The `answer` is that process, or None if it could not."""
+        process = self.start_process(job)
+        launch = replace(self._launch_message(process, job, trial=None), serve=False, watch=False, pauses=True)
+        try:
+            SharedFlags(str(process.folder), self.suite.catalog)
+            await process.collect(launch, limits or Limits())
         finally:
-            connection.end()
-            if is_new:
-                process.dismiss()
+            answer.set_result(process if process.is_paused else None)
+        if process.is_paused:
+            log.info("paused a process at its first probe, for the mutants that act at import")
+            return
+        await (await process.connection()).clean_up()
+        process.dismiss()
 
     async def _fork(self, server: TestProcess, trial: Trial) -> Connection:
         """A fork of the server for this trial. First it may preload the libraries that trials keep importing."""
@@ -277,7 +320,7 @@ class Servers:
             self._workspace.empty_job_temp(job, server.kept_folders)
         return server
 
-    def serves_forks(self, process: TestProcess) -> bool:
+    def serves_forks(self, process: Collector) -> bool:
         """Whether trials are forked from this process, and so still need what its test session has set up."""
         return process.collection.forkable and process in self._servers.values()
 
@@ -295,6 +338,7 @@ class Servers:
             await self._collect(self._unused, job=0)
             await self._end_sessions()
 
+        self._paused = None  # it has made nothing to clean up, and ends with the rest
         if self._servers:
             await self._guard.run(Step(StepKind.ENDING), self._end_sessions, again)
 

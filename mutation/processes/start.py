@@ -18,7 +18,7 @@ from ..support.log import log
 from ..support.text import count
 from .connection import Connection
 from .guard.guard import Guard, Step, StepKind
-from .process import TestProcess
+from .process import Collector, TestProcess
 from .servers import Servers
 
 _Passes = Catalog | UsageError | None  # what a process answers when asked for the passes; None if it died
@@ -156,7 +156,7 @@ class Start:
         collection = self._suite.collection
         no_tests = Trial(Purpose.BASELINE, tests=(), fresh=not collection.forkable)
 
-        async def ask() -> tuple[_Passes, TestProcess]:
+        async def ask() -> tuple[_Passes, Collector]:
             async with self._servers.ready_process(no_tests, job=0) as (connection, process):
                 return await self._ask_for_catalog(connection), process
 

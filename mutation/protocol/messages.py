@@ -32,6 +32,7 @@ class Launch:
     hidden: tuple[str, ...] = ()  # as in `Trial`
     watch: bool = False  # as in `Trial`, for the collection
     awaits_catalog: bool = False  # the passes are yet to be found, and `AddProbes` will bring them
+    pauses: bool = False  # stop at the first probe, and serve forks that each go on with a launch of their own
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,11 @@ class Collecting:
     """A test process is about to collect this file, which is to blame if it now hangs or dies."""
 
     file: str
+
+
+@dataclass(frozen=True)
+class Paused:
+    """A test process has come to its first probe while it collected, and serves forks from there."""
 
 
 @dataclass(frozen=True)

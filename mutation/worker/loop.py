@@ -15,6 +15,7 @@ from threading import Thread
 from typing import Any, NoReturn, Protocol
 
 from ..instrument.addresses import scatter_addresses
+from ..instrument.first_probe import Belongings, FirstProbe
 from ..instrument.late_probes import LateProbes
 from ..instrument.probes import Probes, Setup
 from ..instrument.site.sitecustomize import collect_garbage_as_usual
@@ -30,6 +31,7 @@ from ..protocol.messages import (
     ForkOnce,
     Launch,
     Order,
+    Paused,
     Preload,
     ProbesAdded,
     Started,
@@ -42,6 +44,8 @@ from .detour import take_detour
 from .find_passes import add_probes, answer_with_catalog
 from .fork_server import fork_once, has_children, has_native_threads, is_forkable, leave_fork_server
 from .late_imports import LateImports, preload
+
+_HIDDEN_STORE = "hidden"  # in a temporary folder
 
 
 class Driver(Protocol):
@@ -91,6 +95,30 @@ class Worker:
         self._spare_threads: Collection[Thread] = ()
         self._has_left_fork_server = False
         self._use_catalog: Callable[[Catalog], None] = lambda _: None
+        self._first_probe: FirstProbe | None = None
+        if launch.pauses:
+            belongings = Belongings(self.probes.audit_hook, (*launch.own_folders, launch.temp))
+            self._first_probe = FirstProbe(partial(self._pause, belongings))
+
+    def _pause(self, belongings: Belongings) -> None:
+        """Leaves a copy of this process, in the midst of its imports, to fork trials from. It returns in each of those.
+
+        Where a fork would not be as good as a new process, it returns at once, and the collection goes on.
+        """
+        has_temporary_files = bool(set(os.listdir(self.launch.temp)) - {_HIDDEN_STORE})
+        if belongings.exist or has_temporary_files or not self._may_fork_trials():
+            return
+        channel = leave_fork_server(self._fork_requests)
+        if channel is None:
+            self.channel.send(Paused())
+            self.channel.receive()
+            os._exit(0)
+        self.channel = channel
+        self.launch = launch = channel.receive()
+        self.probes.move_to(launch.folder, _setup_for(launch), watch=False)
+        self.probes.shared.bytes[WATCH_LEVEL] = launch.watch_level
+        self.probes.choose(launch.mutants)
+        os.environ["TMPDIR"] = tempfile.tempdir = launch.temp
 
     def with_catalog(self, use: Callable[[Catalog], None]) -> None:
         """Has `use` called with the catalog before any trial is forked, which may be later than the collection."""
@@ -104,6 +132,8 @@ class Worker:
         """
         self._spare_threads = spare_threads
         forkable = self._may_fork_trials()
+        if self._first_probe:
+            self._first_probe.withdraw()
         if self._late_probes:
             self._late_probes.stop_recording()
         self.channel.send(replace(collection, forkable=forkable))
@@ -229,7 +259,7 @@ class Worker:
         own_folders = (*self.launch.own_folders, order.temp)
         setup = replace(self.probes.setup, noops=trial.noops, own_folders=own_folders, hidden=trial.hidden)
         if self._has_left_fork_server:  # each fork copies the store, so that must stay as the collection left it
-            setup = replace(setup, hidden_store=os.path.join(order.temp, "hidden"))
+            setup = replace(setup, hidden_store=os.path.join(order.temp, _HIDDEN_STORE))
         self.probes.move_to(order.folder, setup, trial.watch, trial.listener)
         shared = self.probes.shared
         shared.bytes[WATCH_LEVEL] = trial.watch_level
@@ -271,19 +301,23 @@ class Worker:
                     self._switched[name] = acted if os.environ == before else acted | Event.INHERITED
 
 
-def _probes_for_collection(launch: Launch) -> Probes:
-    """Sets this process up as the launch asks, before anything of the project's is imported."""
-    setup = Setup(
+def _setup_for(launch: Launch) -> Setup:
+    """What the probes of a process with this launch, and those of its children, go by."""
+    return Setup(
         launch.catalog,
         launch.code_cache,
         launch.changed_files,
         launch.own_folders,
         launch.noops,
         hidden=launch.hidden,
-        hidden_store=os.path.join(launch.temp, "hidden"),
+        hidden_store=os.path.join(launch.temp, _HIDDEN_STORE),
         old=launch.config.old,
     )
-    probes = Probes(setup, launch.folder)
+
+
+def _probes_for_collection(launch: Launch) -> Probes:
+    """Sets this process up as the launch asks, before anything of the project's is imported."""
+    probes = Probes(_setup_for(launch), launch.folder)
     probes.shared.bytes[WATCH_LEVEL] = launch.watch_level
     if launch.watch_level >= WatchLevel.UNTUNED:
         collect_garbage_as_usual()

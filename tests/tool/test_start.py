@@ -160,3 +160,37 @@ def test_a_library_that_tests_import_as_they_run_is_not_imported_for_each_trial_
     searches = journal.count(" search with ") + journal.count(" control with ")
     late_imports = len(list((tiny.root.parent / "imports-late").iterdir()))
     assert late_imports <= journal.count(" of job ") - searches + 6 < journal.count(" of job ") - 6
+
+
+AT_IMPORT = """
+from compiler import optimize
+
+PROGRAM = optimize(["nop", "inc", "inc"])
+
+def test_has_no_nop():
+    assert "nop" not in PROGRAM
+"""
+
+
+@pytest.mark.slow
+def test_a_pass_that_runs_at_import_does_not_cost_each_trial_an_import_of_the_compiler(tiny):
+    tiny.write("test_compiler.py", AT_IMPORT).edit("compiler.py", "os.makedirs(", "os.mkfifo(")
+    (tiny.root.parent / "imports").mkdir()
+    assert catchers(tiny.run()) == {"drop_nops": ["test_has_no_nop"], "fuse_incs": []}
+    # Without probes, with them, and up to the first of them.
+    assert imports(tiny) == 3
+
+
+@pytest.mark.slow
+def test_no_trial_goes_on_from_imports_that_made_something_which_the_end_of_another_would_remove(tiny):
+    tiny.write("test_compiler.py", AT_IMPORT + "    assert __import__('os').path.isdir(__import__('conftest').FOLDER)")
+    tiny.write(
+        "conftest.py",
+        """
+        import atexit, os, tempfile
+        FOLDER = tempfile.mkdtemp(dir=os.path.dirname(os.environ["IMPORT_LOG"]))
+        atexit.register(os.rmdir, FOLDER)
+        """,
+    ).edit("compiler.py", "os.makedirs(", "len(")
+    assert catchers(tiny.run()) == {"drop_nops": ["test_has_no_nop"], "fuse_incs": []}
+    assert "paused" not in tiny.read(".passcov/journal/trials.log")

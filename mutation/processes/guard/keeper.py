@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from ...decide.authorship import Write, file_fingerprint, loose_fingerprints
@@ -30,6 +31,9 @@ class Version:
     change: FileChange
     write: Write
     kept: str | None  # where the file is, unless it was a deletion or a folder
+
+
+_CACHE_TAG = "CACHEDIR.TAG"  # by which mypy, pytest, Cargo and others mark their caches
 
 
 class Keeper:
@@ -133,8 +137,20 @@ class Keeper:
         return Write.of(change.name, change.state, self.snapshot.entries)
 
     def is_source(self, name: str) -> bool:
-        """Whether the file is the user's own work: the project had it at the start, and git does not ignore it."""
-        return name in self.found.entries and (os.path.isabs(name) or not self.checkout.is_ignored(name))
+        """Whether the file is the user's own work: the project had it at the start, and git does not ignore it.
+
+        An untracked file in a folder that is tagged as a cache counts as ignored, also outside git.
+        """
+        if name not in self.found.entries:
+            return False
+        is_in_cache = name not in self.checkout.tracked and name.startswith(self._cache_folders)
+        return os.path.isabs(name) or not (self.checkout.is_ignored(name) or is_in_cache)
+
+    @cached_property
+    def _cache_folders(self) -> tuple[str, ...]:
+        """The folders below the root that had a `CACHEDIR.TAG` at the start, each with a final slash."""
+        tags = (name for name in self.found.entries if name.endswith(f"/{_CACHE_TAG}"))
+        return tuple(name.removesuffix(_CACHE_TAG) for name in tags)
 
     def only_grew(self, change: FileChange) -> bool:
         """Whether the file still begins with all that it held, as a log does."""
