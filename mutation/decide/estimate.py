@@ -21,7 +21,7 @@ _SHARE_PASSING = 0.5  # of the tests in which a caught mutant fires
 _RUNS_FOR_A_CATCH = 2  # after the failure: its control, and once more with the mutant in the suite's order
 _SHARE_BEFORE_A_CATCH = 0.5  # of the suite, where it runs in order until a test fails
 _RUNS_IN_A_LIST = 1.5  # of each test: with the mutant, and in a control that other mutants may share
-_RUNS_OF_THE_SUITE = 2  # with all uncaught passes off: in order, and backwards
+_RUNS_OF_THE_SUITE = 1.5  # with all uncaught passes off: in order, and backwards too if one of them is called
 _MOST_NAMED = 3
 _WORTH_A_MENTION = 0.7  # a shortcut must leave at most this share of the time
 
@@ -65,12 +65,14 @@ class _Work:
 class Forecast:
     """The time that the search for some mutants' catchers is expected to take after the baseline."""
 
-    def __init__(self, mutants: Sequence[Mutant], known: Knowledge, depth: Depth) -> None:
-        """Plans the search as the engine will, and runs nothing."""
+    def __init__(
+        self, mutants: Sequence[Mutant], known: Knowledge, depth: Depth, lists_lowerings: bool = False
+    ) -> None:
+        """Plans the search as the engine will, and runs nothing. Without `lists_lowerings`, each gets one catcher."""
         twins = set() if depth is Depth.EXHAUSTIVE else {twin.name for twin in twins_of_off(mutants, known)}
         switchable = [mutant for mutant in mutants if not known.suite.catalog.pass_of(mutant.name).obstacle]
         self._mutants = [mutant for mutant in switchable if mutant.name not in twins]
-        self._unlisted = needing_one_catch(self._mutants, known, depth)
+        self._unlisted = frozenset() if lists_lowerings else needing_one_catch(self._mutants, known, depth)
         self._known = known
         self._depth = depth
         self._plans = plans_for(self._mutants, known, depth)
@@ -152,7 +154,7 @@ class Forecast:
         shared = self._job_seconds(self._work_of(mutants, left_out), suite_seconds) / (jobs or suite.jobs)
         if may_divide or suite.has_independent_files:
             return shared
-        return max(shared, _RUNS_OF_THE_SUITE * suite_seconds)
+        return max(shared, suite_seconds)
 
     def _job_seconds(self, work: _Work, suite_seconds: float) -> float:
         """The seconds that the work takes on one job."""

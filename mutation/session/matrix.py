@@ -167,7 +167,7 @@ class MatrixRun:
         def after_baseline(evidence_so_far: EvidenceSoFar) -> None:
             self.matrix_so_far = lambda: _unfinished_matrix(evidence_so_far(), trials.known)
             if record.baseline is None:  # of a resumed run, there is no telling how much is done
-                _tell_estimate(trials, list(evidence_so_far()), self._options.depth)
+                _tell_estimate(trials, list(evidence_so_far()), self._options)
 
         trials.record = record = self._open_record(trials)
         try:
@@ -228,10 +228,10 @@ class MatrixRun:
         return Changes(change.since, python_files, frozenset(importers), is_all_python, reachable)
 
 
-def _tell_estimate(trials: TrialRunner, names: Sequence[str], depth: Depth) -> None:
+def _tell_estimate(trials: TrialRunner, names: Sequence[str], options: RunOptions) -> None:
     """Tells the user how long the search for these mutants will take, and how to shorten it, if it is long."""
     mutants = [trials.suite.catalog.mutant_named[name] for name in names]
-    forecast = Forecast(mutants, trials.known, depth)
+    forecast = Forecast(mutants, trials.known, options.depth, lists_lowerings=bool(options.names))
     log.info("the rest is estimated at %.1f s", forecast.seconds)
     seconds_of_budget = None if trials.deadline is None else trials.deadline - asyncio.get_running_loop().time()
     if lines := estimate_lines(forecast, usable_cores(), seconds_of_budget):
