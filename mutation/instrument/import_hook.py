@@ -26,7 +26,7 @@ class ImportHook:
         self._changed_files = changed_files
         self._open, self._stat = open, os.stat  # bound now, since a test may put a fake file system in place
         self._imports: dict[str, object] = {}  # `_wanted_imports` when the hook was last taken out
-        # It is told the path and the code of each module that Python's own loader imports without probes.
+        # It is told the path and the code of each module that Python's or pytest's loader imports without probes.
         self.on_plain_import: Callable[[str, CodeType], None] | None = None
         self.use(catalog, cache)
 
@@ -50,9 +50,14 @@ class ImportHook:
             code = self._cached(loader.path, self._plain_cache, plain_code)
         else:
             code = plain_code()
-        if code and self.on_plain_import:
-            self.on_plain_import(loader.path, code)
+        if code:
+            self.note_plain_import(loader.path, code)
         return code
+
+    def note_plain_import(self, path: str, code: CodeType) -> None:
+        """Tells `on_plain_import`, if there is one, that this module is about to run without probes."""
+        if self.on_plain_import:
+            self.on_plain_import(path, code)
 
     @contextmanager
     def installed(self) -> Iterator[None]:

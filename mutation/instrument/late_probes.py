@@ -102,7 +102,7 @@ class LateProbes:
             raise TooLateError(f"code of {copied.pop()} was copied")
         for file in filter(None, map(file_of_module, list(sys.modules.values()))):
             if file not in imported and self._import_hook.wants(file):
-                raise TooLateError(f"{file} was not imported by Python's own loader")
+                raise TooLateError(f"{file} was imported by a loader of its own")
         files = set(map(os.path.realpath, imported))
         for pass_ in catalog.passes:
             if pass_.item and pass_.item.reference and pass_.item.file in files:

@@ -138,17 +138,23 @@ def before_exit(report: Callable[[int], None]) -> None:
     vars(os)["_exit"] = exit_now
 
 
-def load_modules_by(probed_code: Callable[[str], CodeType | None]) -> None:
+def load_modules_by(
+    probed_code: Callable[[str], CodeType | None], on_plain_import: Callable[[str, CodeType], None] = lambda *_: None
+) -> None:
     """Has pytest run `probed_code(path)`, where that gives any, in place of a module that it loads.
 
     pytest loads test modules, conftests and plugins without Python's own loader, and they can hold passes too.
+    `on_plain_import` is told the path and pytest's own code of any other module.
     """
     from _pytest.assertion import rewrite
 
     def run_module(code: CodeType, variables: dict[str, Any]) -> None:
         # In a project that was moved or copied, pytest's cached code still has the path at which it was compiled.
         path = variables.get("__file__") or code.co_filename
-        exec(probed_code(path) or code, variables)
+        probed = probed_code(path)
+        if probed is None:
+            on_plain_import(path, code)
+        exec(probed or code, variables)
 
     vars(rewrite)["exec"] = run_module
 

@@ -54,6 +54,13 @@ def test_passes_are_found_in_a_module_that_imports_only_after_another(tiny):
     assert imports(tiny) == 1
 
 
+@pytest.mark.slow
+def test_a_compiler_whose_assertions_pytest_rewrites_is_imported_once(tiny):
+    tiny.write("conftest.py", "import pytest\npytest.register_assert_rewrite('compiler')\n")
+    assert catchers(tiny.run()) == TINY_CATCHERS
+    assert imports(tiny) == 1
+
+
 AN_OBJECT = """
 class Double:
     def __init__(self, word):
@@ -194,3 +201,21 @@ def test_no_trial_goes_on_from_imports_that_made_something_which_the_end_of_anot
     ).edit("compiler.py", "os.makedirs(", "len(")
     assert catchers(tiny.run()) == {"drop_nops": ["test_has_no_nop"], "fuse_incs": []}
     assert "paused" not in tiny.read(".passcov/journal/trials.log")
+
+
+@pytest.mark.slow
+def test_an_extension_module_that_ctypes_opens_is_not_tried_as_a_compile_cache(tiny):
+    extension = getattr(pytest.importorskip("syslog"), "__file__", None) or pytest.skip("it is built in")
+    (tiny.root / "native").mkdir()
+    shutil.copy(extension, tiny.root / "native")
+    added_to_compiler(tiny, "import ctypes, native.syslog\nctypes.CDLL(native.syslog.__file__)").run()
+    assert imports(tiny) == 1
+
+
+@pytest.mark.slow
+def test_what_tests_rewrite_in_a_folder_that_is_tagged_as_a_cache_repeats_no_baseline(tiny):
+    tiny.write(".cache/CACHEDIR.TAG", "Signature: 8a477f597d28d172789f06886806bc55\n").write(".cache/entry", "old text")
+    tiny.write("test_cache.py", "import pathlib\ndef test_it():\n    pathlib.Path('.cache/entry').write_text('new')\n")
+    tiny.passcov("baseline", "../part", "--part", "1/2")
+    assert "repeated alone" not in tiny.read(".passcov/journal/trials.log")
+    assert tiny.read(".cache/entry") == "new"

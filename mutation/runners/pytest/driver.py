@@ -51,7 +51,9 @@ def collect_and_serve(worker: Worker) -> NoReturn:
     if worker.launch.watch_level is not WatchLevel.PLAIN:
         copies = dict(worker.launch.config.edited_files)
         hook = worker.probes.import_hook
-        for_pytest.load_modules_by(lambda path: edited_code(path, copies) or hook.probed_code(path))
+        for_pytest.load_modules_by(
+            lambda path: edited_code(path, copies) or hook.probed_code(path), hook.note_plain_import
+        )
     driver = PytestDriver(worker)
     code = _run_pytest(arguments, driver)
     if driver.has_left_loop:
