@@ -48,7 +48,12 @@ def count_statements(suite: Suite) -> Iterator[None]:
 
     It yields after each file. Before the passes are known, it goes by the modules that the configuration names.
     """
-    for file in sorted(suite.catalog.files) or _likely_files(suite.config):
+    # The catalog is asked now, since it keeps the answer, and may be pickled while another thread does the rest.
+    return _count_in(sorted(suite.catalog.files) or _likely_files(suite.config))
+
+
+def _count_in(files: Iterable[str]) -> Iterator[None]:
+    for file in files:
         with suppress(Exception):  # a file that was only likely need not even be valid
             if source := source_of(file):
                 _statements(source)
