@@ -24,7 +24,6 @@ _COMMENTS = {
     "method": "does the work",
     "ir": "where the IR is",
     "fires": "a rule fires when it gives a replacement",
-    "mutants": "for a rule, `unwired` would be the same as `off`",
     "exclude": "not passes, or listed elsewhere",
 }
 
@@ -55,7 +54,7 @@ class Draft:
     # For the `find` of each entry, how sure `init` is of each of its passes.
     sureness: Mapping[tuple[str, ...], Mapping[str, Sureness]] = field(default_factory=dict)
     python_path: str | None = None  # for a project that does not import as it is
-    is_mostly_rules: bool = False
+    why_only_off: str | None = None  # the reason, if `unwired` mutants would tell nothing
     is_native: bool = False  # the compiler is not in Python, and its preset says all but where the tests are
     googletest: GoogleTestSuite | None = None  # for such a compiler without a preset, which must write the trace
     # The modules and `module:name` patterns that could not be found and are left out, each with the cause.
@@ -122,8 +121,8 @@ class Draft:
         yield from _left_out_lines(self.steps_left_out_lines())
         pipelines = self.pipeline_references
         yield _setting("pipelines", pipelines) if pipelines else '# pipelines = ["package.module:optimize"]'
-        if pipelines and self.is_mostly_rules:
-            yield _setting("mutants", ["off"])
+        if pipelines and self.why_only_off:
+            yield f"{_setting('mutants', ['off'])}  # {self.why_only_off}"
         if self.python_path:
             yield "\n# The project does not import without this. Remove it once the project is installed."
             yield f"env = {{ PYTHONPATH = {_toml_value(self.python_path)} }}"

@@ -6,14 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from .index import Index, Symbol
-from .name_patterns import is_beside_the_ir
+from .name_patterns import USUAL_METHODS, is_beside_the_ir
 from .observations import Effect
 from .steps import Step
 from .syntax import assignments, dotted, is_abstract, parameters, statements
 
 _FIRST_PARAMETER = "$1"
-# Where no test has shown which method does the work of a class, it is the first of these that the class has.
-_USUAL_METHODS = ("run_pass", "match_and_rewrite", "apply", "run", "call", "transform", "rewrite", "__call__")
 
 StepsBySymbol = Mapping[Symbol, Sequence[Step]]
 
@@ -22,6 +20,8 @@ def work_methods(index: Index, classes: Sequence[Symbol], seen: StepsBySymbol) -
     """The value of `method` for classes that work alike. It is empty if nothing tells."""
     steps = [step for symbol in classes for step in seen.get(symbol, ())]
     method = _seen_method(index, steps) or _written_method(index, classes)
+    if method and 2 * sum(method in symbol.methods for symbol in classes) < len(classes):
+        method = _hook_under(index, classes, method)
     if method is None:
         return ()
     if method.startswith("visit") and not index.method(classes[0], "visit"):
@@ -51,6 +51,20 @@ def _seen_method(index: Index, steps: Sequence[Step]) -> str | None:
     return counts.most_common(1)[0][0] if counts else None
 
 
+def _hook_under(index: Index, classes: Sequence[Symbol], method: str) -> str:
+    """The abstract `run` or the like that an inherited method wraps, or else that method.
+
+    Where the IR lives in native code, only a wrapper that converts it is seen to change anything.
+    """
+    declared = {
+        name for holder in index.lineage(classes[0]) for name in holder.methods if is_abstract(holder.methods[name])
+    }
+    if method in declared:
+        return method
+    hooks = [name for name in USUAL_METHODS if name in declared]
+    return next((name for name in hooks if 2 * sum(name in each.methods for each in classes) > len(classes)), method)
+
+
 def _is_written_by_most(method: str, steps: Sequence[Step]) -> bool:
     classes = {step.receiver for step in steps if step.receiver}
     return 2 * sum(method in symbol.methods for symbol in classes) > len(classes)
@@ -64,7 +78,7 @@ def _written_method(index: Index, classes: Sequence[Symbol]) -> str | None:
     common = [name for name, number in written.most_common() if 2 * number > len(classes)]
     inherited = [name for holder in holders for name in holder.methods]
     for names in (abstract, common, inherited):
-        if usual := [name for name in _USUAL_METHODS if name in names]:
+        if usual := [name for name in USUAL_METHODS if name in names]:
             return usual[0]
     public = [name for name in common if not name.startswith("_")]
     if any(name.startswith("visit") for name in written):

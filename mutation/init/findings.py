@@ -220,7 +220,7 @@ class _Finder:
         ran_under_them = {
             step.symbol for step in steps if any(is_under(call, each) for call in step.calls for each in seen)
         }
-        if not named or 2 * len(ran_under_them) >= len(named):
+        if not named or 2 * len(ran_under_them) > len({step.symbol for step in steps}):
             return seen
         # Unit tests show only their own ways of running a few passes, and the source may have the real one.
         return pipelines_in_source(self._index, named) or seen
@@ -248,7 +248,7 @@ class _Finder:
         if not any(step in self._passes or step in self._runners for step in applied) and pipeline not in self._runners:
             return
         siblings = Siblings(self._index, self._passes, self._seen, self._tested)
-        members = []
+        members, lowerings = [], []
         for symbol, is_threaded in applied.items():
             if symbol in self._runners or symbol in pipelines:
                 self._left_out[symbol] = "a stage that runs other passes"
@@ -256,12 +256,13 @@ class _Finder:
                 continue
             is_near = siblings.is_at_home(symbol) or symbol.module == pipeline.module or pipeline == self._driver
             if self._is_lowering(symbol):
-                members.append(symbol)
+                lowerings.append(symbol)
             elif why := self._why_no_pass(symbol, is_threaded, is_near):
                 self._left_out[symbol] = why
             else:
                 members.append(symbol)
         self._add_each(f"Called by {pipeline.full_name}", members)
+        self._add(ProposedEntry(f"Lowerings in {pipeline.full_name}", tuple(lowerings), {"noop": "lowering"}))
 
     def _is_lowering(self, symbol: Symbol) -> bool:
         """Whether a function was seen to turn the IR of some passes into that of others."""

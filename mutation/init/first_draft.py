@@ -78,7 +78,11 @@ def _noting_rules(checked: CheckedDraft) -> CheckedDraft:
     """Marks the draft if most of its passes are rewrite rules, for which it will then ask for no mutant but `off`."""
     passes = checked.catalog.passes
     rules = [pass_ for pass_ in passes if pass_.spec.fires == "matched"]
-    return replace(checked, draft=replace(checked.draft, is_mostly_rules=2 * len(rules) > len(passes)))
+    if 2 * len(rules) <= len(passes):
+        return checked
+    return replace(
+        checked, draft=replace(checked.draft, why_only_off="for a rule, `unwired` would be the same as `off`")
+    )
 
 
 def _fill_in(blank: Draft, survey: Survey, checker: Checker) -> CheckedDraft:

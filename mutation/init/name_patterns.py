@@ -11,9 +11,14 @@ _TOPIC = re.compile(rf"{_PASS.pattern}|opts?|optimi[sz](e|ers?)|(transform|xform
 _REWRITES = re.compile(
     r"fold\w*|fus(e|ion)|elim\w*|simplif\w*|canonicali\w*|inlin\w*|hoist\w*|propagat\w*|dce|cse|dead|unused|lower\w*"
 )
-_READS = re.compile(r"get|is|has|check|verify|validate|assert|print|dump|copy|clone|parse|find|register|accept|visit")
+_READS = re.compile(
+    r"get|is|has|check|verify|validate|assert|print|dump|copy|clone|parse|load|find|register|accept|visit"
+)
 _RUNS = re.compile(r"passes|pipeline|optimi[sz](e|ations)|rewrites|transforms|rules")
 _BESIDE_THE_IR = re.compile(r"ctx|context|options?|opts|settings|config|caches?|manager|registry|target|errors|name")
+
+# The methods in which a class usually does its work, for where no test shows one. The likeliest is the first.
+USUAL_METHODS = ("run_pass", "match_and_rewrite", "apply", "run", "call", "transform", "rewrite", "__call__")
 
 
 @cache
@@ -39,13 +44,21 @@ def says_it_rewrites(name: str) -> bool:
 
 
 def is_home_of_passes(path: str) -> bool:
-    """Whether a module's name or a file's path is about passes, or about the work of one, as `kiln.simplify` is."""
-    return is_about_passes(path) or any(map(_REWRITES.fullmatch, words(path)))
+    """Whether a module's name or a file's path is about passes, or about the work of one, as `kiln.simplify` is.
+
+    "Lowering" does not count, as that is often what a front end is called.
+    """
+    return is_about_passes(path) or any(_REWRITES.fullmatch(word) and word != "lowering" for word in words(path))
 
 
 def says_it_reads(name: str) -> bool:
     """Whether a name starts with a verb for reading, checking or copying, as `verify_graph` does."""
     return bool(words(name) and _READS.fullmatch(words(name)[0]))
+
+
+def is_about_analyses(path: str) -> bool:
+    """Whether a module's name says that it is for analyses, which may note their results in the IR."""
+    return not {"analysis", "analyses"}.isdisjoint(words(path))
 
 
 def says_it_runs_passes(name: str) -> bool:

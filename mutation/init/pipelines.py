@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
 
 from .index import Index, Symbol
-from .name_patterns import is_about_passes, says_it_runs_passes
+from .name_patterns import USUAL_METHODS, is_about_passes, says_it_runs_passes
 from .observations import Call, Function
 from .steps import Step
 from .syntax import assignments, calls, dotted, names_in
@@ -160,12 +160,12 @@ def _locals_that_may_be_passes(function: ast.AST) -> set[str]:
 def _called_object(index: Index, function: Symbol, call: ast.Call, passes: Set[Symbol]) -> ast.expr:
     """What a call in `function` sets to work: `step` in both `step(ir)` and `step.run(ir)`.
 
-    A method counts as running its object if that is a plain variable, or a pass that is made on the spot.
+    On an object of a pass that is made on the spot, as in `Fold().anything(ir)`, every method counts as `run` does.
     """
     called = call.func
     if not isinstance(called, ast.Attribute):
         return called
-    if isinstance(called.value, ast.Name) and index.resolve(function, called) is None:
+    if called.attr in USUAL_METHODS or called.attr == "visit":
         return called.value
     if isinstance(called.value, ast.Call):
         made = index.resolve(function, called.value.func)

@@ -65,6 +65,7 @@ class Proposal:
     sureness: Mapping[str, Sureness] = field(default_factory=dict)  # by the name of each pass, if any test ran
     is_driver_unseen: bool = False  # no test of the sample ran the function that the user named
     firing_tests: Mapping[str, list[str]] = field(default_factory=dict)  # a few for each pass, to try for a verdict
+    seconds_to_import: float = 0.0  # which any further attempt to run tests takes again
     caught: tuple[PassResult, ...] = ()  # a few passes that the sample is proved to catch
     to_do: tuple[str, ...] = ()  # what the user must or should still do, a sentence each
 
@@ -128,7 +129,7 @@ def _with_sample(checked: CheckedDraft, survey: Survey, sample: Sample, request:
     """The proposal with its `tests`, and with what the sample saw of each pass."""
     watched = sample.watched
     sightings = Sightings(survey.index, checked.catalog, watched)
-    tests = keep_users_tests(request.tests, sample) if request.tests else choose_tests(sample, sightings.runs_a_pass)
+    tests = keep_users_tests(request.tests, sample) if request.tests else choose_tests(sample, sightings.passes_run)
     by_entry: dict[tuple[str, ...], dict[str, Sureness]] = defaultdict(dict)
     for pass_ in checked.catalog.passes:
         by_entry[pass_.spec.find][pass_.name] = sightings.sureness(pass_)
@@ -136,14 +137,19 @@ def _with_sample(checked: CheckedDraft, survey: Survey, sample: Sample, request:
     if not watched:
         no_cause = "no time was left" if sample.files else "no test file was found"
         return Proposal(draft, checked.catalog, tests_run=0, why_none_ran=next(iter(sample.errors), no_cause))
-    driver = survey.driver
+    calls = [call for test in watched for call in test.calls]
+    are_pipelines_unseen = not any(is_under(call, pipeline) for pipeline in draft.pipelines for call in calls)
+    if are_pipelines_unseen and any(map(sightings.passes_run, watched)) and not request.tests:
+        why = 'add "unwired" once `tests` has a test that runs the pipeline'
+        draft = replace(draft, why_only_off=draft.why_only_off or why)
     return Proposal(
         draft,
         checked.catalog,
         tests_run=len(watched),
         sureness={pass_.name: sightings.sureness(pass_) for pass_ in checked.catalog.passes},
-        is_driver_unseen=driver is not None and not any(is_under(c, driver) for test in watched for c in test.calls),
+        is_driver_unseen=survey.driver is not None and are_pipelines_unseen,
         firing_tests=sightings.cheapest_firing_tests(),
+        seconds_to_import=sample.seconds_to_import,
     )
 
 
@@ -197,7 +203,7 @@ def _first_verdicts(proposal: Proposal, request: Request, progress: Progress) ->
     is short or the attempt fails: the configuration stands without them.
     """
     names = list(proposal.firing_tests)[:_PASSES_TRIED]
-    if not names or request.seconds_left <= _LEAST_SECONDS:
+    if not names or request.seconds_left <= _LEAST_SECONDS + proposal.seconds_to_import:
         return ()
     tests = sorted({test for name in names for test in proposal.firing_tests[name]})
     config = replace(proposal.draft.config(), mutants=(Kind.OFF,))

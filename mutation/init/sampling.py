@@ -22,7 +22,7 @@ _WEIGHT_OF_FAILURE = 4.0
 _MOST_STOPS_IN_A_FILE = 3
 _ENOUGH_WITHOUT_NEWS = 300  # tests in a row
 _FEW_TESTS = 12  # with fewer, the sample goes on until its last deadline
-_SHARE_FOR_A_TEST = 0.3  # of the sample's time
+_SHARE_FOR_A_TEST = 0.25  # of the sample's time
 _MOST_FAILED_STARTS = 4
 _BROKEN_CONFTEST = re.compile(r"while loading conftest '(.+)'")
 STOPPED = (Ending.CONNECTS, Ending.NEEDS_DEVICE)
@@ -44,6 +44,7 @@ class Sample:
     """The test files, the likeliest to be about passes first, with the tests that were watched."""
 
     files: list[SampledFile] = field(default_factory=list)
+    seconds_to_import: float = 0.0  # until the first test could run
     error: str | None = None  # why it ended early, or why some of the user's `tests` do not collect
 
     @property
@@ -138,6 +139,7 @@ class Sampler:
         self._seconds_for_a_test = _SHARE_FOR_A_TEST * (deadlines.usual - time.monotonic())
         self._loaded: set[str] = set()  # the files that the running process has collected
         self._failed_starts = 0
+        self._started = time.monotonic()
         self._sample = Sample()
 
     def run(self, ranked_files: Mapping[str, float]) -> Sample:
@@ -179,6 +181,7 @@ class Sampler:
                 self._collect(file)
             if (test := turns.next_test(file)) and self._seconds_left() > 0:
                 started = time.monotonic()
+                self._sample.seconds_to_import = self._sample.seconds_to_import or started - self._started
                 watched = self._watcher.watch(test, min(self._seconds_for_a_test, self._deadlines.last - started))
                 seconds = time.monotonic() - started
                 log.info("watched %s in %.2f s: %s", test, seconds, watched.ending.name.lower())

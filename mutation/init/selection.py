@@ -14,6 +14,7 @@ from .entry_keys import work_methods
 from .families.family import Family, Tie
 from .index import Index, Symbol
 from .name_patterns import (
+    is_about_analyses,
     is_about_passes,
     is_called_pass,
     is_home_of_passes,
@@ -113,7 +114,8 @@ class Selector:
             return False
         lineage = {holder.reference for holder in self._index.lineage(step.receiver)}
         is_own_method = step.kind in lineage or not lineage.isdisjoint(self._evident_irs)
-        return not is_own_method and step.function.short_name != "accept"
+        name = step.function.short_name
+        return not is_own_method and (name.startswith("visit") or not says_it_reads(name))
 
     @cached_property
     def _evident_irs(self) -> set[str]:
@@ -133,9 +135,23 @@ class Selector:
                     carriers.update(set(carriers_of(call)) - {step.function})
         return carriers
 
+    @cached_property
+    def _managers(self) -> set[Function]:
+        """The methods of other classes under which several subclasses of a `Pass` ran, without being named there."""
+        bases = [family for family in self._families if family.tie is Tie.BASE and is_called_pass(family.name)]
+        classes = {member.reference for family in bases for member in family.members}
+        under: dict[Function, set[str]] = defaultdict(set)
+        for step in self._steps:
+            for call in step.calls if step.function.receiver in classes else ():
+                for caller in call.callers[: call.named_by]:
+                    under[caller].add(step.function.receiver)
+        others = (caller for caller in under if caller.receiver and caller.receiver not in classes)
+        return {caller for caller in others if len(under[caller]) > 1}
+
     def _is_named(self, step: Step) -> bool:
         name = (step.symbol or step.function).short_name
-        return is_home_of_passes(step.module) or says_it_rewrites(name) or is_called_pass(name)
+        is_home = is_home_of_passes(step.module)
+        return is_called_pass(name) or ((is_home or says_it_rewrites(name)) and not is_about_analyses(step.module))
 
     # Groups
 
@@ -206,7 +222,7 @@ class Selector:
 
     def _delegates(self, step: Step) -> bool:
         """Whether a method only has others do its work, as that of a sequence of passes or of a pattern does."""
-        if step.function in self._carriers:
+        if step.function in self._carriers or step.function in self._managers:
             return True
         relatives = set(self._index.ancestors(step.receiver)) if step.receiver else set()
         for child in self._children[step.function]:
@@ -281,8 +297,9 @@ class Selector:
         if step.receiver is None or step.is_internal:
             return True
         methods = [other for other in self._by_symbol[step.receiver] if not other.is_internal]
-        is_made_for_it = any(call.named_by is not None for call in step.calls) and len(methods) <= 1
-        return is_made_for_it or self._is_named(step)
+        is_made_for_it = any(call.named_by is not None for call in step.calls) or self._is_named(step)
+        name = step.receiver.short_name
+        return (is_made_for_it and len(methods) <= 1) or says_it_rewrites(name) or is_called_pass(name)
 
     @cached_property
     def _machinery(self) -> set[Symbol]:
@@ -337,7 +354,7 @@ class Selector:
 
     def _runs_passes(self, step: Step, candidates: set[Step], families: dict[Step, Family]) -> bool:
         """Whether a step is a pipeline or a stage of one, and not a pass with helpers."""
-        if self._is_driver(step.function):
+        if self._is_driver(step.function) or step.function in self._managers:
             return True
         family = families.get(step)
         if family and family.tie is not Tie.DECORATOR:  # it stands among passes, even if it runs some
@@ -376,7 +393,8 @@ class Selector:
         assert group.family
         steps = [step for step in group.steps if step not in runners]
         is_registered = group.family.tie in (Tie.TABLE, Tie.HOOK) or is_about_passes(group.family.name)
-        if steps and (is_called_pass(group.family.name) or (is_registered and group.family.tie is not Tie.BASE)):
+        is_enough = group.family.tie is not Tie.BASE or group.size >= _SEVERAL
+        if steps and (is_called_pass(group.family.name) or (is_registered and is_enough)):
             return True
         return bool(steps) and 2 * sum(step in passes for step in steps) >= len(steps)
 

@@ -54,9 +54,9 @@ class Sightings:
             return Sureness.FIRED
         return Sureness.CALLED if pass_.name in self._called else Sureness.INFERRED
 
-    def runs_a_pass(self, test: WatchedTest) -> bool:
-        """Whether a watched test called any of the passes."""
-        return bool(self._called_by[test.test])
+    def passes_run(self, test: WatchedTest) -> int:
+        """How many of the passes a watched test called."""
+        return len(self._called_by[test.test])
 
     def cheapest_firing_tests(self) -> dict[str, list[str]]:
         """For each pass that fired in a passing test, the quickest few of those. The cheapest pass comes first."""

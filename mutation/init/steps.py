@@ -94,7 +94,8 @@ class Step:
         # A pass that works in place may report what it did. A printer may fill a cache, and always returns its text.
         is_printer = len(others) == len(self.calls) and all(call.result in (PLAIN, "list") for call in others)
         at_work = [call for call in others if any(each.effect is Effect.CHANGED for each in call.arguments)]
-        return is_printer or 2 * len(at_work) <= len(others)
+        fewest = 1 if self.function.receiver else len(others) // 2 + 1  # the method of a rule declines most nodes
+        return is_printer or len(at_work) < fewest
 
     @cached_property
     def builds_nodes(self) -> bool:

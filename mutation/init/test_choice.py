@@ -13,7 +13,8 @@ from .observations import Ending, WatchedTest
 from .sampling import STOPPED, Sample, SampledFile
 
 _SECONDS_IN_ALL = 40.0  # of a plain run; a first run of passcov takes several times that
-_SECONDS_FOR_A_FILE = 12.0
+_PASSES_IN_A_TEST = 25  # with more, that time shrinks
+_SHARE_FOR_A_FILE = 0.3
 _SECONDS_FOR_A_FUNCTION = 1.5  # with all its parameters
 _LEAST_SECONDS = 0.01  # that a test counts for, which also bounds their number
 _SHARE_THAT_MAY_FAIL = 0.25
@@ -39,28 +40,36 @@ def keep_users_tests(arguments: Sequence[str], sample: Sample) -> ChosenTests:
     return ChosenTests((*arguments, *stopped, *going_on), tuple(_stopped(sample)))
 
 
-def choose_tests(sample: Sample, runs_a_pass: Callable[[WatchedTest], bool]) -> ChosenTests:
+def choose_tests(sample: Sample, passes_run: Callable[[WatchedTest], int]) -> ChosenTests:
     """A quick suite whole. Of a slower one, the files that run passes, and of a slow file the watched tests."""
     if not sample.watched:
         return _without_a_sample(sample)
-    relevant = [file for file in sample.files if any(map(runs_a_pass, _passed(file)))]
+    relevant = [file for file in sample.files if any(map(passes_run, _passed(file)))]
     sampled = [file for file in sample.files if file.watched]
     is_all_known = all(file.watched or file.error or file.tests == () for file in sample.files)
-    is_quick = is_all_known and sum(map(_seconds_of, sampled)) <= _SECONDS_IN_ALL
+    seconds = _seconds_in_all(sample, passes_run)
+    is_quick = is_all_known and sum(map(_seconds_of, sampled)) <= seconds
     # Where no test was seen to run a pass, the compiler may work in another process.
     wanted = sampled if is_quick or not relevant else relevant
-    is_wanted = runs_a_pass if relevant and not is_quick else lambda _: True
+    is_wanted = passes_run if relevant and not is_quick else lambda _: True
     parts = {file.name: _watched_part(file, is_wanted) for file in wanted}
-    whole = _whole_files(wanted, parts, _SECONDS_IN_ALL if is_quick else _SECONDS_FOR_A_FILE)
+    whole = _whole_files(wanted, parts, seconds, seconds if is_quick else _SHARE_FOR_A_FILE * seconds)
     in_part = {name: part.arguments for name, part in parts.items() if name not in whole and part.arguments}
     without_tests = [file.name for file in sample.files if file.tests == () and not file.error]
     arguments = _as_arguments(whole, [file.name for file in sample.files if file.name not in without_tests])
     arguments += [argument for name in sorted(in_part) for argument in in_part[name]]
     if not arguments:  # a few slow tests are better than none
-        slow = [test for test in sample.watched if test.ending is Ending.TOO_SLOW and runs_a_pass(test)]
+        slow = [test for test in sample.watched if test.ending is Ending.TOO_SLOW and passes_run(test)]
         arguments = [test.test for test in slow[:_MOST_SLOW_TESTS]]
         in_part = dict.fromkeys((test.partition("::")[0] for test in arguments), ())
     return ChosenTests(tuple(arguments), tuple(_left_out(sample, whole, in_part.keys())))
+
+
+def _seconds_in_all(sample: Sample, passes_run: Callable[[WatchedTest], int]) -> float:
+    """How long a plain run may take. It is less where tests run many passes, since each may need them all again."""
+    seconds = sum(test.seconds for test in sample.watched)
+    passes = sum(test.seconds * passes_run(test) for test in sample.watched) / seconds if seconds else 0.0
+    return _SECONDS_IN_ALL * _PASSES_IN_A_TEST / max(passes, _PASSES_IN_A_TEST)
 
 
 def _without_a_sample(sample: Sample) -> ChosenTests:
@@ -98,7 +107,7 @@ class _Part:
     seconds: float
 
 
-def _watched_part(file: SampledFile, is_wanted: Callable[[WatchedTest], bool]) -> _Part:
+def _watched_part(file: SampledFile, is_wanted: Callable[[WatchedTest], int]) -> _Part:
     """The wanted tests of a file that were seen to pass. A function stands for all its parameters if they are quick."""
     cases = Counter(map(_function_of, file.tests or ()))
     watched = defaultdict(list)
@@ -120,14 +129,14 @@ def _function_of(test: str) -> str:
     return file + separator + name.partition("[")[0]
 
 
-def _whole_files(files: Sequence[SampledFile], parts: dict[str, _Part], most_seconds: float) -> list[str]:
-    """The files to take whole, the likeliest first, while time is left beside the watched `parts` of all."""
-    seconds_left = _SECONDS_IN_ALL - sum(part.seconds for part in parts.values())
+def _whole_files(files: Sequence[SampledFile], parts: dict[str, _Part], in_all: float, for_each: float) -> list[str]:
+    """The files to take whole, the likeliest first, within these seconds, beside the watched `parts` of all."""
+    seconds_left = in_all - sum(part.seconds for part in parts.values())
     whole = []
     for file in files:
         seconds = _seconds_of(file)
         added = seconds - parts[file.name].seconds
-        if _is_sound(file) and seconds <= most_seconds and added <= max(seconds_left, _LEAST_SECONDS):
+        if _is_sound(file) and seconds <= for_each and added <= max(seconds_left, _LEAST_SECONDS):
             whole.append(file.name)
             seconds_left -= added
     return whole

@@ -375,3 +375,43 @@ def test_a_parser_that_is_a_transformer_is_no_pass(found_in):
     """
     sources = {"front": parser, "passes": IR + STEPS + DRIVER}
     assert found_in(sources, "Reader().transform(['x']); go('ab')").passes == {"first", "second"}
+
+
+def test_rules_that_mostly_decline_with_a_result_object_are_passes_even_under_other_passes(found_in):
+    source = """
+class Result:
+    def __init__(self, changed): self.changed = changed
+class Rule:
+    def rewrite(self, unit): raise NotImplementedError
+class Walk(Rule):
+    def __init__(self, rule): self.rule = rule
+    def rewrite(self, unit): return [self.rule.rewrite(unit) for _ in range(4)][0]
+class Pass:
+    def run(self, unit): raise NotImplementedError
+class Tidy(Pass):
+    def run(self, unit):
+        for rule in (A(), B(), C()): Walk(rule).rewrite(unit)
+"""
+    for op in "ABC":
+        source += f"class {op}(Rule):\n    def rewrite(self, unit):\n"
+        source += f"        return Result('{op}' in unit.ops and not unit.ops.remove('{op}'))\n"
+    assert found_in(IR + source, "Tidy().run(Unit('ABCD'))").passes == {"Tidy", "A", "B", "C"}
+
+
+def test_a_step_that_turns_the_ir_of_some_passes_into_that_of_others_is_a_lowering(found_in):
+    source = """
+class Code:
+    def __init__(self, text): self.text = text
+def to_code(unit): return Code("".join(unit.ops))
+def pad(code): code.text += " "
+def mark(code): code.text += "!"
+def optimize(ir):
+    first(ir)
+    second(ir)
+    ir = to_code(ir)
+    pad(ir)
+    mark(ir)
+"""
+    assert {"find": ["kiln.main:to_code"], "noop": "lowering"} in found_in(
+        IR + STEPS + source, "optimize(Unit('abc'))"
+    ).tables

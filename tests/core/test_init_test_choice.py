@@ -16,7 +16,7 @@ def file(name, size=2, seconds=0.01, endings=(Ending.PASSED, Ending.PASSED), err
 
 
 def chosen(*files):
-    return choose_tests(Sample(list(files)), runs_a_pass=lambda test: "other" not in test.test)
+    return choose_tests(Sample(list(files)), passes_run=lambda test: "other" not in test.test)
 
 
 def test_a_quick_suite_is_taken_whole_by_its_folder():
@@ -78,3 +78,13 @@ def test_a_file_gets_no_more_turns_once_three_of_its_tests_were_stopped():
         if test := turns.next_test(database):
             turns.note(database, WatchedTest(test, Ending.CONNECTS), seconds=0.0)
     assert len(database.watched) == 3
+
+
+def test_fewer_tests_are_taken_where_each_runs_very_many_passes():
+    sample = Sample([file("t/test_all.py", size=100, seconds=0.2)])
+    assert choose_tests(sample, passes_run=lambda _: 5).arguments == ("t",)
+    assert len(choose_tests(sample, passes_run=lambda _: 100).arguments) == 2
+
+
+def test_where_every_test_was_too_slow_to_watch_a_few_of_them_are_taken():
+    assert chosen(file("t/test_all.py", size=9, endings=[Ending.TOO_SLOW])).arguments == ("t/test_all.py::test_0",)

@@ -20,7 +20,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 from ..observations import Argument, Call, Function
-from .values import Snapshot, attributes, has_parts, kind_of
+from .values import Snapshot, attributes, has_parts, kind_of, kind_of_result
 
 _LOOKS_IN_A_TEST = 5  # at one function, or at one method of one class
 _PEEKS_IN_A_TEST = 60  # at a method, to learn the class of its object
@@ -220,7 +220,7 @@ class Tracer:
                 Argument(place, name, kind_of(before.value), before.effect(result), came_from)
                 for place, name, before, came_from in snapshots
             )
-            self.calls.append(Call(function, arguments, kind_of(result), callers, named_by, bool(own_methods)))
+            self.calls.append(Call(function, arguments, kind_of_result(result), callers, named_by, bool(own_methods)))
             if any(argument.effect.is_work for argument in arguments):
                 history.futile -= 1
                 history.fruitful += 1

@@ -86,6 +86,13 @@ def kind_of(value: Any) -> str:
     return "dict" if isinstance(node, dict) else "list"
 
 
+def kind_of_result(result: Any) -> str:
+    """As `kind_of`, but a record of nothing but flags, such as `Result(changed=True)`, is a flag too."""
+    fields = attributes(result).values() if _own_classes(type(result)) else ()
+    is_record_of_flags = bool(fields) and all(type(field) is bool or field is None for field in fields)
+    return FLAG if is_record_of_flags else kind_of(result)
+
+
 def _is_like(one: Any, other: Any) -> bool:
     """Whether two values could be versions of one IR: they share a class, or are containers of such values."""
     if not has_parts(type(one)):
