@@ -10,7 +10,7 @@ from ..model.enums import How
 from ..model.knowledge import Evidence, Knowledge
 from ..model.outcome import Event
 from ..ways import way_of_mutant
-from .deletion import is_deleted
+from .deletion import is_deletable, is_deleted
 from .idle_catchers import looks_idle
 from .lowering import is_lowering
 from .noop_check import can_check_guess, is_guess
@@ -69,6 +69,18 @@ def may_act(mutant: Mutant, baseline: Baseline) -> bool:
     events = Event.REACHED if mutant.may_have_effects else Event.FIRED
     acts_at_import = any(file.saw(mutant.name, events) for file in baseline.files)
     return acts_at_import or bool(baseline.tests_where(mutant.name, events))
+
+
+def needs_no_trial(mutant: str, known: Knowledge) -> bool:
+    """Whether the baseline alone settles the mutant, as nothing was seen to reach it.
+
+    A rule's item must still be deleted, since a test may look it up in its table.
+    """
+    baseline = known.baseline
+    if not way_of_mutant(mutant, known.suite.catalog).watch.sees_calls or is_deletable(mutant, known):
+        return False
+    is_reached_at_import = known.suite.acts_at_import([mutant]) or any(mutant in file.events for file in baseline.files)
+    return not is_reached_at_import and not baseline.tests_where(mutant, Event.REACHED)
 
 
 def is_satisfied(evidence: Evidence, known: Knowledge, depth: Depth) -> bool:

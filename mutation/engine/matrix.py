@@ -49,6 +49,8 @@ async def fill_matrix(
             untouched = untouched_passes(changes, trials.known)
             mutants = [mutant for mutant in mutants if mutant.pass_name not in untouched]
             search = Search(trials, mutants, marked)
+        if depth is not Depth.EXHAUSTIVE:
+            search.settle_unreached()
         after_baseline(lambda: search.evidence)
         await settle_noops(trials, [mutant.name for mutant in mutants])
         await search.run(depth, lists_lowerings)

@@ -6,9 +6,10 @@ from dataclasses import replace
 from ..decide.evidence import SearchEnded
 from ..decide.order import worth_a_whole_run
 from ..decide.plan import Plan
-from ..decide.search import Depth, has_only_hung, needing_one_catch, plans_for
+from ..decide.search import Depth, has_only_hung, needing_one_catch, needs_no_trial, plans_for
 from ..decide.unwired import repeats_off, twins_of_off
 from ..model.catalog import Mutant
+from ..model.enums import pass_of
 from ..model.knowledge import Evidence
 from ..model.trial import Priority
 from .catches import CatchFinder
@@ -66,6 +67,13 @@ class Search:
     def unlisted(self) -> frozenset[str]:
         """The lowerings whose search has stopped at the first catch, though the depth asks for all."""
         return self._unlisted
+
+    def settle_unreached(self) -> None:
+        """Gives their verdicts to the mutants that no test reaches or claims, so that a stopped run has those."""
+        claimed = set(map(pass_of, self._marked))
+        for mutant in self._mutants:
+            if mutant.pass_name not in claimed and needs_no_trial(mutant.name, self._trials.known):
+                self._finders[mutant.name].learn(SearchEnded())
 
     async def run(self, depth: Depth, lists_lowerings: bool = True) -> None:
         """Searches to this depth. Every verdict is reached before any list of catchers is completed.

@@ -200,6 +200,12 @@ def many_slow_catchers():
     return {**rows, "test_z.py::test_weak": fires("weak")}
 
 
+def test_a_pass_that_no_test_calls_has_its_verdict_as_soon_as_the_baseline_has_run():
+    executor = executor_for({IT: catching("p", seconds=10.0)}, ("p", "unused"))
+    found = verdicts(matrix(executor, budget=15))
+    assert (found["p"], found["unused"], found["unused@unwired"]) == ("unknown", "never-called", "never-called")
+
+
 def test_no_list_takes_a_job_from_a_verdict():
     executor = executor_for(many_slow_catchers(), (*PASSES, "weak"), jobs=1)
     matrix(executor)
