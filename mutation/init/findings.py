@@ -15,7 +15,7 @@ from .observations import Call, Effect
 from .pipelines import nearest_common_callers, pipelines_in_source
 from .selection import Selector, steps_by_symbol
 from .siblings import Siblings, applied_in_turn, gives_value
-from .steps import Step, owner_of, steps_of
+from .steps import Step, carriers_of, owner_of, steps_of
 from .syntax import is_abstract
 from .unwatched import families_by_name, functions_by_name, holds_passes
 
@@ -79,6 +79,8 @@ class _Finder:
         # What overrides a stage, or is overridden by one, is a stage too.
         stage_methods = {symbol.short_name for symbol in self._runners if symbol.is_private and not symbol.is_top_level}
         self._runners |= {function for function in index.functions if function.short_name in stage_methods}
+        named_calls = (call for step in self._selection.passes for call in step.calls if call.named_by is not None)
+        self._carriers = {carrier for call in named_calls for carrier in carriers_of(call)}
         self._entries: list[ProposedEntry] = []
         self._passes: dict[Symbol, None] = {}  # a set that keeps its order
         self._left_out: dict[Symbol, str] = {}
@@ -278,6 +280,8 @@ class _Finder:
         steps = self._seen.get(symbol, ())
         if any(step.makes_something_else or step.builds_nodes for step in steps):
             return "returns something other than the IR"
+        if not self._carriers.isdisjoint(step.function for step in steps):
+            return "runs whatever it is handed"
         if any(step.has_fired for step in steps) and not says_it_reads(symbol.short_name):
             return None
         if says_it_reads(symbol.short_name) and not (is_threaded and is_near):

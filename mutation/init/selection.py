@@ -184,7 +184,7 @@ class Selector:
     def _fronts_of(self, group: Group) -> list[Step]:
         """The functions that stand for the classes of a family, as `def fold(ir): return Folder().visit(ir)` does.
 
-        There are none unless most of the classes are used only so, each by a function of its own.
+        There are none unless at least half of the classes are used only so, each by a function of its own.
         """
         if group.family is None or group.family.tie is not Tie.BASE or is_called_pass(group.family.name):
             return []
@@ -195,7 +195,7 @@ class Selector:
         functions = [step for step in self._steps if not step.function.receiver and self._could_be_pass(step)]
         fronts = {step.function: step for step in functions if len(classes_of.get(step.function, ())) == 1}
         behind = [step for step in group.steps if step.is_called_by_name and step.owners <= fronts.keys()]
-        return [step for step in fronts.values() if step.has_fired] if 2 * len(behind) > len(group.steps) else []
+        return [step for step in fronts.values() if step.has_fired] if 2 * len(behind) >= len(group.steps) else []
 
     def _fired_in(self, family: Family) -> list[Step]:
         """The steps of a family's members that fired."""

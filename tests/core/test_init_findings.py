@@ -219,7 +219,8 @@ def squares(node):
 @on
 def doubles(node):
     if node[0] == "double": return ("add", node[1], node[1])
-def go(node): return First(squares, doubles).match(node)
+def walk(node, pattern): return pattern.match(node)
+def go(node): return walk(node, First(squares, doubles))
 """
     found = found_in(rules, "go(('square', 'x')); go(('double', 'x'))")
     assert found.tables == [{"find": ["kiln.main:*"], "decorated_by": "on", "fires": "matched"}]

@@ -44,7 +44,7 @@ def test_init_chooses_the_xdsl_preset_which_finds_only_the_projects_passes(proje
     for name in ("setup.py", "tests/helpers.py", "try_it.py"):
         project.write(name, "from xdsl.passes import ModulePass\nclass Mine(ModulePass): ...\nraise SystemExit")
     project.passcov("init")
-    assert tomllib.loads(project.read("passcov.toml")) == {**tomllib.loads(WHOLE), "tests": ["tests", "tidy"]}
+    assert tomllib.loads(project.read("passcov.toml")) == {**tomllib.loads(WHOLE), "tests": ["tests"]}
     assert verdicts(project.run()) == {"Sweep": "caught", "Stamp": "missed", "SweepAgain": "never-fired"}
 
 
