@@ -146,7 +146,8 @@ def _completed(with_preset: CheckedDraft, preset: Preset, survey: Survey, checke
     entries = tuple(_with_own_defaults(entry, preset, draft.root) for entry in uncovered)
     named = [survey.driver] if survey.driver else _pipelines_of_framework(draft.index, preset)
     passes = covered | {member for entry in entries for member in entry.members}
-    pipelines = named or survey.findings.pipelines or pipelines_in_source(draft.index, passes)
+    # The findings' own pipelines may be those of other passes than the preset's.
+    pipelines = named or pipelines_in_source(draft.index, passes) or (survey.findings.pipelines if entries else ())
     draft = replace(draft, entries=entries, pipelines=tuple(each for each in pipelines if each not in passes))
     # A pipeline's module must have been imported safely before it is written down.
     if draft.entries or any(pipeline.module not in draft.preset_modules for pipeline in draft.pipelines):
