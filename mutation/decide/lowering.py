@@ -36,7 +36,8 @@ def lowering_noop(pass_: Pass, site: Site, seen: Collection[Returned], usual: fr
     override = pass_.override_of(site)
     if override and override.inherited is Inherited.WORKS:  # deleting it leaves a lowering, so it is not required
         return Noop(INHERITED, usual=usual, builds=kinds)
-    if all(product.is_surely_ir and not product.changed_input for product in products):
+    builds_only_irs = all(product.is_surely_ir and not product.changed_input for product in products)
+    if builds_only_irs and not any(call.found_nothing for call in seen):
         return Noop(its_input, Basis.LOWERING, usual=usual, builds=kinds)
     empty_results = sorted({shape for product in products for shape in product.empty_results}, key=_by_simplicity)
     if not empty_results:

@@ -15,7 +15,7 @@ from ..model.noop import GENERATOR_KEYS, INHERITED, INPUT, LOWERING, NONE, OTHER
 from ..model.notes import Returned
 from .fingerprint import UnseeableError, glance, is_atom
 from .noop_value import build
-from .products import is_ordinary_result, is_record, product_in
+from .products import is_ordinary_result, is_record, product_in, replaces_a_part
 from .returns import MISSING, PLAIN_SKETCHES, Given, NoNoopError, better_ir, ir_in, is_like, is_subclass_of
 
 _load = cache(load)
@@ -165,6 +165,8 @@ class Call:
         if any(self.arguments.get(name) is self.ir for name in self.site.writes_to):  # it works in place
             return False
         if is_ordinary_result(self.result, self.ir):
+            return False
+        if any(replaces_a_part(self.result, held) for held in self.other_arguments().values()):
             return False
         others = [held for held in self.arguments.values() if held is not self.ir]
         return not any(held is self.result or (is_record(held) and is_like(self.result, held)) for held in others)

@@ -18,7 +18,7 @@ from .allowance import Allowance
 from .call import Call
 from .fingerprint import Effort, UnseeableError, text_of
 from .firing import Look
-from .products import product_in
+from .products import is_empty_finding, product_in
 from .repeated_results import RepeatedResults
 
 _MAX_REMARK = 200
@@ -160,6 +160,8 @@ class IrObserver:
         if look is None:
             return returned
         changed_input = not returned.idle and not look.left_its_ir_alone()
+        if not changed_input and is_empty_finding(call.result, call.ir):
+            return replace(returned, found_nothing=True)
         has_built_in_this_test = self._shared.bytes[self._shared.plane[Event.BUILT] + number]
         if has_built_in_this_test and not changed_input:
             return returned

@@ -5,7 +5,7 @@ One call can only suggest that. `decide/lowering.py` goes by all the calls, and 
 
 import re
 from collections import deque
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Hashable, Iterator, Mapping, Set
 from enum import Enum
 from itertools import islice
 from numbers import Number
@@ -56,7 +56,30 @@ def is_ordinary_result(result: Any, ir: Any) -> bool:
         return True
     if isinstance(result, list | tuple | dict) and any(type(part) is bool for part in _some_parts(result)):
         return True
-    return any(_is_version_of(part, ir) for part in _near_parts(result)) or _reuses_children(result, ir)
+    if any(_is_version_of(part, ir) for part in _near_parts(result)):
+        return True
+    return _reuses_children(result, ir) or replaces_a_part(result, ir)
+
+
+def replaces_a_part(result: Any, ir: Any) -> bool:
+    """Whether a result is a new version of one part of the IR, for the caller to put back: `f.body = peephole(f)`.
+
+    The part may also come as the largest in a wrapper, as in `(body, count)`.
+    """
+    if type(result) in (str, bytes):
+        return not isinstance(ir, _SEQUENCES) and any(_is_edit_of(result, part) for part in _some_parts(ir))
+    collections = [_some_items(result)]
+    if type(result) is not list:
+        collections.append(max(map(_some_items, _some_parts(result)), key=len, default=[]))
+    old_collections = filter(None, map(_some_items, _near_parts(ir)))
+    return any(_are_of_one_sort(new, old) for old in old_collections for new in collections if new)
+
+
+def is_empty_finding(result: Any, ir: Any) -> bool:
+    """Whether a result is a record of empty collections, though the IR holds something. A lowering seldom gives one."""
+    if not is_record(result) or _has_structure(result):
+        return False
+    return any(isinstance(part, (*_SEQUENCES, dict, set)) for part in _some_parts(result)) and _has_structure(ir)
 
 
 def product_in(result: Any, ir: Any, made_from: Shape) -> Product | None:
@@ -106,6 +129,11 @@ def _items(value: Any) -> Iterator[Any]:
     for kind in (*_SEQUENCES, set, frozenset):
         if isinstance(value, kind):
             yield from kind.__iter__(value)  # type: ignore[arg-type]
+
+
+def _some_items(value: Any) -> list[Any]:
+    """The first few items of a sequence or a set, or values of a dict. Anything else has none."""
+    return list(islice(dict.values(value) if isinstance(value, dict) else _items(value), _MOST_ITEMS))
 
 
 def _some_parts(value: Any) -> list[Any]:
@@ -159,6 +187,35 @@ def _is_version_of(part: Any, ir: Any) -> bool:
 
 def _are_alike(items: list[Any], others: Any) -> bool:
     return any(is_like(item, other) for item in items for other in others)
+
+
+def _is_edit_of(text: str | bytes, part: Any) -> bool:
+    """Whether a text may be a part of the IR with some changes. For bytes, any part of that type will do."""
+    if type(part) is not type(text):
+        return False
+    if type(text) is bytes:
+        return True
+    new, old = set(text.split()), set(part.split())
+    return len(old) > 1 and 2 * len(new & old) >= len(new)
+
+
+def _are_of_one_sort(new: list[Any], old: list[Any]) -> bool:
+    """Whether two collections may be the same code before and after a pass, by the items that they share."""
+    old_sorts = set(map(_sort_of, old)) - {None}
+    shared = [item for item in new if _sort_of(item) in old_sorts]
+    return 2 * len(shared) >= len(new) or not all(map(is_atom, shared))
+
+
+def _sort_of(item: Any) -> Hashable:
+    """What an instruction has in common with its like: its class, its opcode, its keys, or its whole text. Or None."""
+    kind = type(item)
+    if kind in (str, int):
+        return kind, item
+    if kind in (tuple, list):
+        return (kind, item[0]) if item and isinstance(item[0], str | Enum) else None
+    if kind is dict:
+        return kind, frozenset(item)
+    return kind if is_record(item) else None
 
 
 def _has_other_items(result: Any, ir: Any) -> bool:
@@ -240,7 +297,11 @@ def _empty_results(result: Any, source: _Content) -> tuple[Shape, ...]:
 
 
 def _emptied(value: Any, source: _Content, depth: int) -> Shape:
-    """The recipe for this value with its collections emptied and its counts at zero. NONE if there is none."""
+    """The recipe for this value with its collections emptied and its counts at zero. NONE if there is none.
+
+    The value lies `depth` levels down in a result. A word in a field, such as a status, is kept unless it comes from
+    the IR, whose content is `source`.
+    """
     kind = type(value)
     if value is None or kind is bool:
         return "constant", value
@@ -251,21 +312,24 @@ def _emptied(value: Any, source: _Content, depth: int) -> Shape:
         return "constant", kind()
     if isinstance(value, Enum):
         return "member", kind.__module__, kind.__qualname__, value.name
-    if (fields := _fields(value, depth)) and depth < _MOST_DEPTH:
+    if (fields := _fields(value, is_whole_result=not depth)) and depth < _MOST_DEPTH:
         name = f"{kind.__module__}:{kind.__qualname__}" if is_record(value) else kind.__name__
         return "parts", name, tuple(fields), tuple(_emptied(part, source, depth + 1) for part in fields.values())
     container = next((plain for plain in (list, tuple, dict, set, frozenset, bytes) if isinstance(value, plain)), None)
     return ("empty", container.__name__) if container else NONE
 
 
-def _fields(value: Any, depth: int) -> dict[Any, Any]:
-    """The places of a record that can be built again. Below the top of a result, a tuple or dict is a collection."""
+def _fields(value: Any, is_whole_result: bool) -> dict[Any, Any]:
+    """The fields of a record that can be built again, by name or index. It is empty for any other value.
+
+    A short tuple or dict counts as a record if it is the whole result, and as a collection if it is a part of one.
+    """
     if "<locals>" in type(value).__qualname__:
         return {}
     if isinstance(value, tuple):
-        has_places = hasattr(type(value), "_fields") or (not depth and len(value) <= _MOST_FIELDS)
+        has_places = hasattr(type(value), "_fields") or (is_whole_result and len(value) <= _MOST_FIELDS)
         return dict(enumerate(value)) if has_places else {}
     if type(value) is dict:
-        has_places = not depth and len(value) <= _MOST_FIELDS and all(type(key) is str for key in value)
+        has_places = is_whole_result and len(value) <= _MOST_FIELDS and all(type(key) is str for key in value)
         return value if has_places else {}
     return attributes_of(value) if is_record(value) and not isinstance(value, list | dict | Set) else {}

@@ -16,6 +16,7 @@ class Returned:
     idle: bool
     product: Product | None = None  # the result, if it looks like a lowering's
     is_ordinary: bool = False  # the call shows that it is no lowering, as by changing its IR or returning a flag
+    found_nothing: bool = False  # the result is empty though the IR is not, as that of an analysis may be
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from passcov.decide.search import Depth, is_satisfied, needing_one_catch
 from passcov.decide.verdict import judge
 from passcov.discovery.source import source_of
 from passcov.instrument.noop_value import build
-from passcov.instrument.products import is_ordinary_result, product_in
+from passcov.instrument.products import is_empty_finding, is_ordinary_result, product_in
 from passcov.model.enums import How, Verdict
 from passcov.model.gate import Proof
 from passcov.model.noop import INPUT, Basis, Field, Product
@@ -128,6 +128,39 @@ def test_an_object_with_the_content_of_the_ir_is_another_kind_of_ir(result, ir):
     assert (product(result, ir).kind, product(result, ir).is_surely_ir) == (type(result).__name__, True)
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ([Var("x"), Neg("y")], [Var("x"), Var("y")]),
+        ([("add", "x"), ("nop", "y")], [("add", "x"), ("neg", "y")]),
+        ([{"op": "add", "to": "x"}], [{"op": "neg", "to": "x"}]),
+        (["push x", "nop", "push y"], LINES),
+        ({"x": Var("x"), "y": Var("y")}, {"x": Var("x")}),
+        ("push x\nnop\npush y", "push x\npush y"),
+        (b"\x01\x00", b"\x01"),
+    ],
+)
+def test_a_new_version_of_one_part_of_the_ir_is_no_other_kind_of_ir(old, new):
+    assert is_ordinary_result(new, Tree(old))
+    assert type(new) is dict or is_ordinary_result(new, {"name": "main", "body": old})
+
+
+@pytest.mark.parametrize("result", [(LINES, 1), Work(1, LINES), Code(LINES, ["x"])])
+def test_nor_is_a_wrapper_around_such_a_part(result):
+    assert is_ordinary_result(result, Tree(["push x", "nop", "push y"]))
+
+
+def test_a_lowering_may_hand_a_lesser_part_through():
+    assert product(Code(LINES, ["x"])).kind == "Code"
+
+
+def test_an_empty_record_is_a_finding_only_where_the_ir_holds_something():
+    found = [
+        is_empty_finding(result, ir) for result, ir in [(Block([]), TREE), (Block([]), Tree([])), (Block(LINES), TREE)]
+    ]
+    assert found == [True, False, False]
+
+
 def test_a_sequence_of_another_kind_of_item_is_another_kind_of_ir():
     assert product((Var("x"), Var("y")), ["x", "y"]).kind == "tuple of Var"
     assert product([Neg("x"), Neg("y")], [Var("x"), Var("y")]) is None
@@ -140,7 +173,7 @@ def test_a_sequence_of_another_kind_of_item_is_another_kind_of_ir():
         (b"\x01\x02", [b""]),
         (LINES, [[]]),
         ((LINES, {"x": 0}), [([], {}), ()]),
-        (Work(0, ["x", "y"]), [Work(0, [], "done")]),
+        (Work(0, LINES), [Work(0, [], "done")]),
         (Liveness({"x": ["y"]}), [Liveness({})]),
     ],
 )
@@ -179,6 +212,7 @@ EMPTY = "empty", "list"
 SURE, DOUBTFUL = Product("Block", is_surely_ir=True), Product("list", empty_results=(EMPTY,))
 CHANGING = replace(SURE, changed_input=True, empty_results=(EMPTY,))
 BUILDS = IDLE | Event.IDLE | Event.BUILT
+FOUND_NOTHING = Returned("p", "p", Field(), idle=True, found_nothing=True)
 
 
 def returned(product=None, is_ordinary=False):
@@ -202,6 +236,7 @@ def noop_of(known):
         ([returned(SURE), returned(DOUBTFUL)], Basis.MAY_BE_LOWERING),
         ([returned(SURE), returned(is_ordinary=True)], Basis.UNCHECKED),
         ([returned()], Basis.UNCHECKED),
+        ([returned(replace(SURE, empty_results=(EMPTY,))), FOUND_NOTHING], Basis.MAY_BE_LOWERING),
         ([returned(CHANGING), returned(DOUBTFUL)], Basis.UNCHECKED),
         ([returned(CHANGING), returned(SURE)], Basis.MAY_BE_LOWERING),
     ],

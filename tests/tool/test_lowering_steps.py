@@ -64,7 +64,7 @@ LOOK_ALIKES = """
         return _drop(tree, "nop")
 
     def step_finds(tree):
-        return [leaf for leaf in tree.leaves if len(leaf) == 1]
+        return [f"{leaf} is short" for leaf in tree.leaves if len(leaf) == 1]
 
     def step_counts(tree):
         return len(tree.leaves)
@@ -89,6 +89,30 @@ def test_no_look_alike_is_caught_by_a_crash_that_handing_its_input_on_would_caus
         "step_counts": "never-fired",
     }
     assert not any(found["reason_code"] for found in result["passes"].values())
+
+
+RETURNS_A_PART = """
+    from blocks import Block
+
+    def step_peephole(tree):
+        return [leaf for leaf in tree.leaves if leaf != "nop"]
+
+    def step_plan(tree):
+        return Block([f"drop {leaf}" for leaf in tree.leaves if leaf != "x"])
+
+    def run(tree):
+        assert len(step_plan(tree).lines) <= len(tree.leaves)
+        tree.leaves = step_peephole(tree)
+        return tree.leaves.count("x")
+"""
+
+
+def test_an_optimization_that_returns_a_new_body_or_a_plan_is_no_required_step(project):
+    project.copy("lowerings").write("compiler.py", RETURNS_A_PART)
+    project.write("passcov.toml", '[[passes]]\nfind = "compiler:step_*"')
+    tests = "def test_it():\n    assert run(Tree(['x'])) == run(Tree(['x', 'y', 'nop', 'z'])) == 1"
+    result = project.write("test_compiler.py", f"from compiler import run\nfrom trees import Tree\n\n{tests}").run()
+    assert "caught" not in verdicts(result).values()
 
 
 def test_a_lowering_that_also_changes_its_input_can_be_declared(project):
