@@ -10,6 +10,7 @@ from ..model.config import Config
 from ..model.suite import Runner, Suite
 from ..model.trial import Live, Trial, TrialRun
 from ..protocol.messages import Order
+from ..support.log import log
 from .cores import usable_cores
 from .follow import follow
 from .guard.guard import Guard
@@ -130,6 +131,10 @@ class ProcessPool:
                 workspace.discard(folder)
         is_old = self.suite.config.old is not None
         self.journal.record(run, job, time.monotonic() - started, output, is_old, isinstance(process, Resumed))
+        if isinstance(process, Resumed) and process.shares_files():
+            log.info("that trial runs again, as forks from the first probe share a temporary folder")
+            self._servers.stop_resuming()
+            return await self.run(trial, job, Live())
         return replace(run, trial=trial, notes=self._servers.relevant_notes(run.notes))
 
     def _pool_size_for(self, trial: Trial) -> int | None:

@@ -14,7 +14,7 @@ from ..model.config import Config
 from ..model.outcome import Outcome
 from ..model.suite import Collected
 from ..model.trial import Limits
-from ..protocol import DISMISSED, OLD_BUILD_VARIABLE
+from ..protocol import DISMISSED, HIDDEN_STORE, OLD_BUILD_VARIABLE
 from ..protocol.messages import AddProbes, Collecting, ForkOnce, Launch, Paused, Preload, ProbesAdded
 from ..support.errors import NoAnswerError
 from .connection import Connection
@@ -90,6 +90,14 @@ class Resumed(Collector):
         super().__init__(paused.config, workspace, paused.output)
         self.collecting = paused.collecting
         self._connection = connection
+        self._common_temp = paused.temp
+
+    def shares_files(self) -> bool:
+        """Whether it or another such fork has left something in the paused process's temporary folder.
+
+        A module may have kept that path, as for a compile cache. One mutant's files then reach the next.
+        """
+        return any(path.name != HIDDEN_STORE for path in self._common_temp.glob("*"))
 
     async def connection(self) -> Connection:
         """The connection to the fork."""

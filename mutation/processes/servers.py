@@ -50,6 +50,7 @@ class Servers:
         self._servers: dict[int, TestProcess] = {}  # by job; all jobs share the first unless each needs its own
         self._unused: TestProcess | None = None  # the first server's own process, which is as good as a fresh one
         self._paused: asyncio.Future[TestProcess | None] | None = None  # None until a trial has asked for one
+        self._may_resume = True
         self._processes: list[TestProcess] = []
         self.code_cache = self._new_code_cache()
 
@@ -258,6 +259,8 @@ class Servers:
         A test that fails only in a fork fails its control too. No control collects, so a failed collection does not
         count here.
         """
+        if not self._may_resume:
+            return None
         is_alike = not (trial.watch or trial.hidden or self._has_server_per_job or self.suite.config.old)
         if not (trial.may_start_at_first_probe and is_alike and self.suite.runner.runs_tests_in_process):
             return None
@@ -290,6 +293,10 @@ class Servers:
             return
         await (await process.connection()).clean_up()
         process.dismiss()
+
+    def stop_resuming(self) -> None:
+        """Gives a new process to each later trial that would have been a fork of the paused one."""
+        self._may_resume = False
 
     async def _fork(self, server: TestProcess, trial: Trial) -> Connection:
         """A fork of the server for this trial. First it may preload the libraries that trials keep importing."""

@@ -23,6 +23,7 @@ from ..model.catalog import Catalog
 from ..model.outcome import Event, Outcome
 from ..model.suite import Collected, Runner
 from ..model.trial import Trial, WatchLevel
+from ..protocol import HIDDEN_STORE
 from ..protocol.messages import (
     AddProbes,
     CleanUp,
@@ -44,8 +45,6 @@ from .detour import take_detour
 from .find_passes import add_probes, answer_with_catalog
 from .fork_server import fork_once, has_children, has_native_threads, is_forkable, leave_fork_server
 from .late_imports import LateImports, preload
-
-_HIDDEN_STORE = "hidden"  # in a temporary folder
 
 
 class Driver(Protocol):
@@ -105,7 +104,7 @@ class Worker:
 
         Where a fork would not be as good as a new process, it returns at once, and the collection goes on.
         """
-        has_temporary_files = bool(set(os.listdir(self.launch.temp)) - {_HIDDEN_STORE})
+        has_temporary_files = bool(set(os.listdir(self.launch.temp)) - {HIDDEN_STORE})
         if belongings.exist or has_temporary_files or not self._may_fork_trials():
             return
         channel = leave_fork_server(self._fork_requests)
@@ -259,7 +258,7 @@ class Worker:
         own_folders = (*self.launch.own_folders, order.temp)
         setup = replace(self.probes.setup, noops=trial.noops, own_folders=own_folders, hidden=trial.hidden)
         if self._has_left_fork_server:  # each fork copies the store, so that must stay as the collection left it
-            setup = replace(setup, hidden_store=os.path.join(order.temp, _HIDDEN_STORE))
+            setup = replace(setup, hidden_store=os.path.join(order.temp, HIDDEN_STORE))
         self.probes.move_to(order.folder, setup, trial.watch, trial.listener)
         shared = self.probes.shared
         shared.bytes[WATCH_LEVEL] = trial.watch_level
@@ -310,7 +309,7 @@ def _setup_for(launch: Launch) -> Setup:
         launch.own_folders,
         launch.noops,
         hidden=launch.hidden,
-        hidden_store=os.path.join(launch.temp, _HIDDEN_STORE),
+        hidden_store=os.path.join(launch.temp, HIDDEN_STORE),
         old=launch.config.old,
     )
 

@@ -203,6 +203,27 @@ def test_no_trial_goes_on_from_imports_that_made_something_which_the_end_of_anot
     assert "paused" not in tiny.read(".passcov/journal/trials.log")
 
 
+CACHES_IN_TEMP = """
+import pathlib, tempfile
+CACHE = pathlib.Path(tempfile.gettempdir(), "compiled")
+from compiler import optimize
+
+optimize(["nop", "inc", "inc"])
+
+def test_has_no_nop():
+    if not CACHE.exists():
+        CACHE.write_text(repr(optimize(["nop", "inc", "inc"])))
+    assert "nop" not in CACHE.read_text()
+"""
+
+
+@pytest.mark.slow
+def test_trials_that_go_on_from_one_import_do_not_share_a_cache_in_its_temporary_folder(project):
+    result = project.copy("tiny").write("test_compiler.py", CACHES_IN_TEMP).run("--mutants", "off", "--jobs", "1")
+    assert catchers(result) == {"drop_nops": ["test_has_no_nop"], "fuse_incs": []}
+    assert "share a temporary folder" in project.read(".passcov/journal/trials.log")
+
+
 @pytest.mark.slow
 def test_an_extension_module_that_ctypes_opens_is_not_tried_as_a_compile_cache(tiny):
     extension = getattr(pytest.importorskip("syslog"), "__file__", None) or pytest.skip("it is built in")
