@@ -109,7 +109,7 @@ class Forecast:
             yield Shortcut(Way.WITHOUT_FILES, self._wall_seconds(self._mutants, left_out), files)
 
     def _by_passes(self) -> Iterator[Shortcut]:
-        """The search without the few passes that make most of its cost, or else that for one pass of middling cost."""
+        """Two shortcuts: to leave out the few passes that make most of the cost, and to try one of middling cost."""
         mutants_of: dict[str, list[Mutant]] = {}
         for mutant in self._mutants:
             mutants_of.setdefault(mutant.pass_name, []).append(mutant)

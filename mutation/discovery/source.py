@@ -306,7 +306,10 @@ def _written_to(function: Function, nodes: Iterable[ast.AST]) -> frozenset[str]:
 
 
 def _root_of(value: ast.expr) -> str:
-    """The variable that an expression takes a part of, such as `graph` for `list(graph.nodes[1:])`. Else empty."""
+    """The variable that an expression is or takes a part of, such as `graph` for `list(graph.nodes[1:])`.
+
+    It is empty for any other. That includes `list(graph)`, a copy that may be changed freely, as a work list is.
+    """
     match value:
         case ast.Name(id=name):
             return name

@@ -183,8 +183,9 @@ class Start:
 def can_add_probes_late(suite: Suite, changed_files: frozenset[str]) -> bool:
     """Whether it pays to collect the tests before the passes are known, by what the configuration says.
 
-    It does not where the compiler runs in other processes or reads passcov's variables, or where the imports must be
-    watched. Nor does it for functions that are rules, whose table gets probes as it is built.
+    It does not where the compiler runs in other processes or reads passcov's variables. Nor does it where the imports
+    must be watched: for an old version, for the `changed_files` of `--since`, or for functions that are rules, whose
+    table gets probes as it is built.
     """
     config = suite.config
     if not suite.runner.runs_tests_in_process or config.isolation == "process" or config.old or changed_files:
