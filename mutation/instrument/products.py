@@ -5,7 +5,7 @@ One call can only suggest that. `decide/lowering.py` goes by all the calls, and 
 
 import re
 from collections import deque
-from collections.abc import Hashable, Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 from enum import Enum
 from itertools import islice
 from numbers import Number
@@ -206,7 +206,7 @@ def _are_of_one_sort(new: list[Any], old: list[Any]) -> bool:
     return 2 * len(shared) >= len(new) or not all(map(is_atom, shared))
 
 
-def _sort_of(item: Any) -> Hashable:
+def _sort_of(item: Any) -> object:
     """What an instruction has in common with its like: its class, its opcode, its keys, or its whole text. Or None."""
     kind = type(item)
     if kind in (str, int):

@@ -111,8 +111,8 @@ def test_an_optimization_that_returns_a_new_body_or_a_plan_is_no_required_step(p
     project.copy("lowerings").write("compiler.py", RETURNS_A_PART)
     project.write("passcov.toml", '[[passes]]\nfind = "compiler:step_*"')
     tests = "def test_it():\n    assert run(Tree(['x'])) == run(Tree(['x', 'y', 'nop', 'z'])) == 1"
-    result = project.write("test_compiler.py", f"from compiler import run\nfrom trees import Tree\n\n{tests}").run()
-    assert "caught" not in verdicts(result).values()
+    project.write("test_compiler.py", f"from compiler import run\nfrom trees import Tree\n\n{tests}")
+    assert verdicts(project.run(code=3)) == {"step_peephole": "unknown", "step_plan": "never-fired"}
 
 
 def test_a_lowering_that_also_changes_its_input_can_be_declared(project):
