@@ -102,7 +102,8 @@ def _try_by_themselves(mutant: str, tests: tuple[str, ...], known: Knowledge) ->
         if not is_idle:
             break
     if still_idle := tuple(test for test in tests if idle_alone.get(test)):
-        mutated = yield Trial(Purpose.EXPERIMENT, still_idle, frozenset([mutant]))
+        # Under a proof's conditions, so that a test which passes here and fails there is seen to be flaky.
+        mutated = yield Trial(Purpose.EXPERIMENT, still_idle, frozenset([mutant]), shares_cores=True)
         for test in filter(mutated.passes, still_idle):
             idle_alone[test] = False
     return Finding(idle_alone=idle_alone)

@@ -156,7 +156,15 @@ def test_whose_turn_it_is(waiting, running, at_leisure, in_a_hurry):
 def test_a_trial_is_forked_unless_its_mutant_or_the_suite_forbids_that(known, is_fresh):
     own = {key: noop for key, noop in known.baseline.noops.items() if key[0] in MUTATED.mutants}
     ready = replace(MUTATED, noops=own, limits=limits.limits_for(MUTATED, known), shares_cores=True)
-    assert prepare(MUTATED, known) == replace(ready, fresh=is_fresh)
+    prepared = replace(prepare(MUTATED, known), may_start_at_first_probe=False)
+    assert prepared == replace(ready, fresh=is_fresh)
+
+
+def test_a_mutant_whose_probes_act_at_import_may_start_at_the_first_of_them():
+    at_import = with_collection(KNOWN, files=(passed("a.py", p=Event.REACHED),))
+    assert prepare(MUTATED, at_import).may_start_at_first_probe
+    assert not prepare(MUTATED, KNOWN).may_start_at_first_probe
+    assert not prepare(MUTATED, replace(at_import, forks_fail=True)).may_start_at_first_probe
 
 
 @pytest.mark.parametrize("purpose", [Purpose.BASELINE, Purpose.EXPERIMENT])
