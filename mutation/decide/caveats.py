@@ -58,12 +58,17 @@ def _passes_not_compared(evidence: Mapping[str, Evidence]) -> tuple[str, ...]:
 
 
 def _unnoticed_errors(passes: Collection[str], known: Knowledge) -> Iterator[Reason]:
-    """A warning for each pass that never fires, but raises in a green test. It may be broken, and its error caught."""
+    """A warning for each pass that is not seen to fire, but raises in a green test.
+
+    It may be broken, and its error caught. Where its firing could not be seen, the warning makes no claim about that.
+    """
     for name, error in _remarks(known.baseline, Event.RAISED).items():
         if name not in passes or known.baseline.tests_where(name, Event.FIRED):
             continue
         if raising := known.usable_tests_where(name, Event.RAISED):
-            yield Reason(Caveat.RAISES_UNNOTICED, raising[0], (name,), error)
+            may_have_fired = bool(known.baseline.tests_where(name, Event.BLIND))
+            caveat = Caveat.RAISES_WITH_FIRING_UNSEEN if may_have_fired else Caveat.RAISES_UNNOTICED
+            yield Reason(caveat, raising[0], (name,), error)
 
 
 def _remarks(baseline: Baseline, about: Event) -> dict[str, str]:

@@ -75,6 +75,7 @@ class Caveat(Enum):
     FIRING_UNSEEN = auto()
     IRS_NOT_COMPARED = auto()
     RAISES_UNNOTICED = auto()
+    RAISES_WITH_FIRING_UNSEEN = auto()
     NOOP_GUESSED = auto()
     NO_NAMED_PASS_CAUGHT = auto()
     NAME_ONLY_BREAKS_TESTS = auto()

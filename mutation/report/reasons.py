@@ -117,6 +117,7 @@ SENTENCES: dict[Code, str] = {
         "For some mutants inside {some_names}, the IR could not be compared. They are `missed`, but may change nothing."
     ),
     Caveat.RAISES_UNNOTICED: "{name} never fires, but raises in {test}, which still passes: {detail}",
+    Caveat.RAISES_WITH_FIRING_UNSEEN: "{name} raises in {test}, which still passes: {detail}",
     Caveat.NOOP_GUESSED: "No test shows what these return when idle, so their no-op is a guess: {some_names}.",
     Caveat.NO_NAMED_PASS_CAUGHT: (
         "No named pass was caught. Check that its switch really reaches the compiler in these tests."

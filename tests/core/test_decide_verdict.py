@@ -264,6 +264,15 @@ def test_warnings(known, catches, warning):
     assert result.warnings == ((warning,) if warning else ())
 
 
+def test_a_pass_that_raises_is_not_said_never_to_fire_if_its_firing_could_not_be_seen():
+    notes = Remark("p", Event.BLIND, "no IR"), Remark("p", Event.RAISED, "KeyError: 1")
+    known = known_from(passed(A, p=IDLE | Event.RAISED), passed(B, p=IDLE | Event.BLIND), notes=notes)
+    assert result_of({"p": settled()}, known, True).warnings == (
+        "Whether p fires could not be seen: no IR.",
+        f"p raises in {A}, which still passes: KeyError: 1",
+    )
+
+
 def test_a_marker_is_broken_unless_one_case_of_its_test_catches():
     tests = {
         "t::holds[1]": passed("", p=FIRES),
