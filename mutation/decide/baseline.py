@@ -72,16 +72,17 @@ def _in_one_piece(first: Baseline, red_tests: Collection[str], alone: Trial, sui
     if tests != tuple(first.outcomes) or first.cost(tests[end:]) < _WORTH_SPLITTING_SECONDS:
         return (yield alone)
     again = yield replace(alone, tests=tests[:end])
+    combined = _with_outcomes(first, again, again.outcomes, suite)
+    opened = {test: list(files) for test, files in first.opened.items()}
+    for test, files in again.opened.items():
+        opened.setdefault(test, []).extend(files)
     return replace(
-        _with_outcomes(first, again, again.outcomes, suite),
+        combined,
         opening=again.opening,
         in_sharing_files=first.in_sharing_files | again.in_sharing_files,
         peak_memory=max(first.peak_memory, again.peak_memory),
         programs={**first.programs, **again.programs},
-        opened={
-            test: [*first.opened.get(test, ()), *again.opened.get(test, ())]
-            for test in {**first.opened, **again.opened}
-        },
+        opened=opened,
     )
 
 

@@ -52,7 +52,9 @@ def _may_work_in_place(products: Collection[Product]) -> bool:
     """
     if not any(product.changed_input for product in products):
         return False
-    return not any(product.is_of_items or (product.is_surely_ir and not product.changed_input) for product in products)
+    if any(product.is_of_items for product in products):
+        return False
+    return not any(product.is_surely_ir and not product.changed_input for product in products)
 
 
 def _by_simplicity(shape: object) -> tuple[int, str]:

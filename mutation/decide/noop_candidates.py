@@ -159,7 +159,9 @@ def _from_fired_parts(fired: Sequence[Sketch], site: Site, is_part: bool) -> Can
     kind = family(fired[0])
     if kind in ("tuple", "dict") and not holds_an_argument(whole.likely[0]):  # perhaps only a collection of findings
         empty = "empty", kind
-        return Candidates([empty, *whole.likely] if is_part else [*whole.likely, empty], whole.unlikely)
+        if is_part:
+            return Candidates([empty, *whole.likely], whole.unlikely)
+        return Candidates([*whole.likely, empty], whole.unlikely)
     return whole
 
 

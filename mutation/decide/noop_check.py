@@ -254,9 +254,10 @@ def can_check_guess(mutant: str, known: Knowledge) -> bool:
     if any(site.is_lazy or site.name == "<lambda>" for site in pass_.sites):
         return False
     noops = noops_of(mutant, known).values()
-    has_value = all(noop.shape not in (INHERITED, DELETED, OTHER) for noop in noops)
+    if any(noop.shape in (INHERITED, DELETED, OTHER) for noop in noops):  # it stands for no value
+        return False
     guesses = [noop for noop in noops if noop.basis in (Basis.GUESS, Basis.MAY_BE_LOWERING)]
-    return has_value and not any(family(noop.shape) in ("input", "parameter") or noop.builds for noop in guesses)
+    return not any(family(noop.shape) in ("input", "parameter") or noop.builds for noop in guesses)
 
 
 def against_guess(mutant: str, control: Control, catches: Sequence[Catch], known: Knowledge) -> Experiment[Finding]:

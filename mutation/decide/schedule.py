@@ -122,10 +122,13 @@ def _next_among(
 def prepare(trial: Trial, known: Knowledge) -> Trial:
     """The trial as it is to run, by what is known at the moment when it gets its job."""
     trial = replace(trial, watch_level=_watch_level(trial, known), noops=_noops_of_mutants(trial, known))
+    no_fork_will_do = _rules_out_forks(trial, known)
+    is_fresh = no_fork_will_do or _acts_at_import(trial, known)
+    may_start_at_first_probe = not no_fork_will_do and _acts_by_probes_at_import(trial, known)
     trial = replace(
         trial,
-        fresh=_rules_out_forks(trial, known) or _acts_at_import(trial, known),
-        may_start_at_first_probe=not _rules_out_forks(trial, known) and _acts_by_probes_at_import(trial, known),
+        fresh=is_fresh,
+        may_start_at_first_probe=may_start_at_first_probe,
         shares_cores=trial.shares_cores or trial.purpose not in (Purpose.BASELINE, Purpose.EXPERIMENT),
         judges_session=is_whole_session(trial, known),
     )

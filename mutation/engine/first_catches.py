@@ -114,6 +114,7 @@ class FirstCatchSearch:
             return
 
         def is_caught_early(name: str) -> bool:
+            """Whether the mutant's earliest catcher now lies within the shortened run, so that its search can end."""
             return self._order.earliest_positions([name]).get(name, 0) <= shortening.last_position
 
         searches = shortening.tests.items()

@@ -150,6 +150,7 @@ async def _recheck_lines(
                 results[name] = rechecked_result(mutant_named[name], answer, trials.known)
 
     def is_like_its_off(name: str) -> bool:
+        """Whether rechecking the mutant would only repeat the recheck of its pass's `off`."""
         has_same_line = proofs[name] == proofs.get(pass_of(name))
         return has_same_line and repeats_off(mutant_named[name], trials.known, proofs[name].tests)
 

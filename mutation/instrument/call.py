@@ -169,7 +169,11 @@ class Call:
         if any(replaces_a_part(self.result, held) for held in self.other_arguments().values()):
             return False
         others = [held for held in self.arguments.values() if held is not self.ir]
-        return not any(held is self.result or (is_record(held) and is_like(self.result, held)) for held in others)
+        return not any(map(self._returned_version_of, others))
+
+    def _returned_version_of(self, argument: Any) -> bool:
+        """Whether the call has returned this very argument, or an object like it."""
+        return argument is self.result or (is_record(argument) and is_like(self.result, argument))
 
     @property
     def can_decline(self) -> bool:

@@ -325,7 +325,7 @@ class _AttributeReader:
             label = kind.__qualname__ + "".join(map(str, compress(state, counts)))
             layout = self._layouts[key] = label, None if all(counts) else counts
         label, counted = layout
-        parts = [*state.values()] if counted is None else [*compress(state.values(), counted)]
+        parts = list(state.values() if counted is None else compress(state.values(), counted))
         if not parts and self._has_repr:
             parts.append(_ADDRESS.sub("", repr(value)))
         return label, parts

@@ -15,7 +15,7 @@ from inspect import CO_OPTIMIZED
 from types import CodeType, FunctionType
 
 from ..discovery.source import Function, first_line_of, name_of, own_nodes, position_of, source_of
-from ..model.catalog import Catalog, CodePlace, Span
+from ..model.catalog import Catalog, CodePlace, Site, Span
 from .audit_hook import Arguments, AuditHook
 from .import_hook import ImportHook, all_code, by_definition, file_of_module
 from .probe_ids import LINES, RUNTIME
@@ -119,11 +119,18 @@ class LateProbes:
         return lines
 
 
+def _probed_sites(catalog: Catalog) -> list[Site]:
+    """The functions whose calls the probes see: those of the pipelines, and those of the passes."""
+    sites = list(catalog.pipelines)
+    for pass_ in catalog.passes:
+        sites += pass_.sites
+    return sites
+
+
 def _probed_spans(catalog: Catalog) -> Iterator[Span]:
     """All the stretches of source in which there can be a probe."""
     yield from catalog.routes
-    sites = [*catalog.pipelines, *(site for pass_ in catalog.passes for site in pass_.sites)]
-    yield from (Span(site.file, site.first_line, site.last_line) for site in sites)
+    yield from (Span(site.file, site.first_line, site.last_line) for site in _probed_sites(catalog))
     for pass_ in catalog.passes:
         yield from pass_.own_code
 
@@ -163,8 +170,7 @@ def _is_bare_constant(statement: ast.stmt) -> bool:
 def _reports_events(function: Function, file: str, catalog: Catalog) -> bool:
     """Whether the function is a pass or a pipeline, or has the place of a mutant in it."""
     position = position_of(function)
-    sites = [*catalog.pipelines, *(site for pass_ in catalog.passes for site in pass_.sites)]
-    if any(site.file == file and site.position == position for site in sites):
+    if any(site.file == file and site.position == position for site in _probed_sites(catalog)):
         return True
     places = (m.place.position for m in catalog.mutants if m.file == file and isinstance(m.place, CodePlace))
     return any(position[:2] <= place[:2] <= position[2:] for place in places)

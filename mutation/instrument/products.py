@@ -79,7 +79,8 @@ def is_empty_finding(result: Any, ir: Any) -> bool:
     """Whether a result is a record of empty collections, though the IR holds something. A lowering seldom gives one."""
     if not is_record(result) or _has_structure(result):
         return False
-    return any(isinstance(part, (*_SEQUENCES, dict, set)) for part in _some_parts(result)) and _has_structure(ir)
+    holds_a_collection = any(isinstance(part, (*_SEQUENCES, dict, set)) for part in _some_parts(result))
+    return holds_a_collection and _has_structure(ir)
 
 
 def product_in(result: Any, ir: Any, made_from: Shape) -> Product | None:

@@ -58,11 +58,13 @@ class Journal:
         trial = run.trial
         has_output = _shorten(output)
         process = "a new process" if trial.fresh else "a fork"
+        if is_resumed:
+            process = "a fork from the first probe"
         log.info(
             "%s with %s, in %s%s of job %d: %s in %.2f s%s",
             trial.purpose,
             _mutants_in_words(trial),
-            "a fork from the first probe" if is_resumed else process,
+            process,
             " (old version)" if is_old else "",
             job,
             _statuses_in_words(run),

@@ -216,6 +216,7 @@ class Servers:
         tracked = self._guard.keeper.checkout.tracked
 
         def is_relevant(note: Note) -> bool:
+            """Whether the note is to be kept. Only one about a file may be dropped."""
             if isinstance(note, Read | Wrote | Opened) and note.path and note.path.startswith(own):
                 return False
             return not (isinstance(note, Opened) and (note.path in sources or relative(note.path, root) in tracked))

@@ -108,6 +108,7 @@ class Start:
         steps = self._warm_up(self._suite)
 
         def warm_up() -> None:
+            """Takes the steps of the warm-up until the test process is done."""
             for _ in steps:
                 if is_over.is_set():
                     return
@@ -190,8 +191,10 @@ def can_add_probes_late(suite: Suite, changed_files: frozenset[str]) -> bool:
     config = suite.config
     if not suite.runner.runs_tests_in_process or config.isolation == "process" or config.old or changed_files:
         return False
-    may_have_tables = any(spec.fires == "matched" and not (spec.method or spec.decorated_by) for spec in config.passes)
-    return not may_have_tables and not any(spec.trace or spec.learn for spec in config.passes)
+    rule_specs = [spec for spec in config.passes if spec.fires == "matched"]
+    if not all(spec.method or spec.decorated_by for spec in rule_specs):  # the rules may be functions in a table
+        return False
+    return not any(spec.trace or spec.learn for spec in config.passes)
 
 
 def _is_the_runners_fault(suite: Suite) -> bool:

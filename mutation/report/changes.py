@@ -106,6 +106,7 @@ def _methods_named_anew(base: Result, result: Result) -> dict[str, str]:
     """Today's names for the base's mutants of a pass that was `method`, and is `Class.method` in the same file."""
 
     def method_and_file(pass_: MutantResult) -> tuple[str, str]:
+        """What stays the same when a pass gets its class into its name."""
         return pass_.name.rpartition(".")[2], pass_.where.rpartition(":")[0]
 
     new = [pass_ for pass_ in result.passes.values() if pass_.name not in base.passes and "." in pass_.name]

@@ -178,7 +178,8 @@ def _number_cells(pass_: PassResult, is_cut_short: bool) -> list[str]:
     """
     lines = "" if pass_.line_percent is None else f"{pass_.line_percent}%"
     called, fired = ("?" if tests is None else f"{len(tests):,}" for tests in (pass_.called_in, pass_.fired_in))
-    or_more = "+" if (is_cut_short or pass_.cut_short) and pass_.caught_by else ""
+    may_have_more = is_cut_short or pass_.cut_short
+    or_more = "+" if may_have_more and pass_.caught_by else ""
     caught_by = "?" if _is_out_of_time(pass_) else f"{len(pass_.caught_by):,}{or_more}"
     return [lines, called, fired, caught_by]
 

@@ -165,6 +165,7 @@ class MatrixRun:
         """
 
         def after_baseline(evidence_so_far: EvidenceSoFar) -> None:
+            """Makes the matrix so far available in case the run is stopped, and tells how long the rest will take."""
             self.matrix_so_far = lambda: _unfinished_matrix(evidence_so_far(), trials.known)
             if record.baseline is None:  # of a resumed run, there is no telling how much is done
                 _tell_estimate(trials, list(evidence_so_far()), self._options)
