@@ -13,10 +13,10 @@ from ..discovery.objects import load, unwrap
 from ..model.catalog import Pass, Site
 from ..model.noop import GENERATOR_KEYS, INHERITED, INPUT, LOWERING, NONE, OTHER, Basis, Field, Noop, Shape, Sketch
 from ..model.notes import Returned
-from .fingerprint import UnseeableError, glance, is_atom
 from .noop_value import build
 from .products import is_ordinary_result, is_record, product_in, replaces_a_part
 from .returns import MISSING, PLAIN_SKETCHES, Given, NoNoopError, better_ir, ir_in, is_like, is_subclass_of
+from .structure import UnseeableError, glance, is_atom
 
 _load = cache(load)
 _OPTION_TYPES = (bool, int, float)  # such as a level, which stands before the IR

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from . import fingerprint
 from .call import Call
-from .fingerprint import Fingerprint, UnseeableError, glance
+from .fingerprint import Fingerprint
 from .returns import MISSING, are_sequences, better_ir, ir_in, is_like
+from .structure import UnseeableError, glance, structure
 
 _STREAMS = list | Iterator | AsyncIterator  # type: ignore[type-arg]
 _NOT_TAKEN = fingerprint.Printed("not taken", text=None)  # a fingerprint that equals that of no IR
@@ -70,7 +71,7 @@ class Look:
         name = self._call.pass_.spec.fingerprint
         if name == "auto" and not self._by_structure:
             return fingerprint.automatic(ir)
-        function = fingerprint.structure if self._by_structure else fingerprint.configured(name)
+        function = structure if self._by_structure else fingerprint.configured(name)
         return function, function(ir)
 
     def _look_at_others(self) -> None:

@@ -16,10 +16,11 @@ from ..model.trial import Listener, WatchLevel
 from ..protocol.shared_flags import WATCH_LEVEL, SharedFlags
 from .allowance import Allowance
 from .call import Call
-from .fingerprint import Effort, UnseeableError, text_of
+from .fingerprint import text_of
 from .firing import Look
 from .products import is_empty_finding, product_in
 from .repeated_results import RepeatedResults
+from .structure import Effort, UnseeableError
 
 _MAX_REMARK = 200
 _MOST_SKETCHES = 16  # of one function's idle calls, and as many of its others

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 from ..discovery.objects import attributes_of
 from ..model.noop import NONE, Product, Shape
-from .fingerprint import is_atom
 from .returns import MISSING, is_like
+from .structure import is_atom
 
 _SEQUENCES = (list, tuple, deque)
 _MOST_PARTS = 5000  # of an IR, which is read from the top down

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..discovery.objects import attributes_of
 from ..model.noop import FALSE, LENGTH, NONE, OTHER, TRUE, Field, Shape, Sketch
-from .fingerprint import words_in
+from .structure import words_in
 
 MISSING: Any = object()  # in place of an IR or an item that is not there, since None can be one
 

@@ -15,9 +15,10 @@ from ..protocol.shared_flags import KEEPS_TEXT, WATCH_LEVEL, SharedFlags
 from .addresses import scatter_addresses
 from .allowance import Allowance
 from .call import Call
-from .fingerprint import Effort, Printed, UnseeableError, of_any, structure, text_of
+from .fingerprint import Printed, of_any, text_of
 from .firing import Left, Look
 from .ir_observer import TOO_COSTLY, IrObserver
+from .structure import Effort, UnseeableError, structure
 
 _WIDE_LOOKS = 8  # so many of a function's first calls may show that another argument is its IR
 _MAX_CAUSE = 200

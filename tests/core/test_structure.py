@@ -6,8 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from passcov.instrument import fingerprint
-from passcov.instrument.fingerprint import glance, structure
+from passcov.instrument.structure import glance, structure
 
 
 @dataclass
@@ -58,7 +57,7 @@ def test_a_cycle_counts_by_where_it_leads():
 @pytest.mark.parametrize("node", [Node, SlottedNode])
 def test_a_class_is_studied_once_and_not_for_each_of_its_objects(node, monkeypatch):
     asked = []
-    monkeypatch.setattr(fingerprint, "_READERS", {})
-    monkeypatch.setattr(fingerprint, "_is_state", lambda *question: asked.append(question) or True)
+    monkeypatch.setattr("passcov.instrument.structure._READERS", {})
+    monkeypatch.setattr("passcov.instrument.structure._is_state", lambda *question: asked.append(question) or True)
     structure([node(number) for number in range(1000)])
     assert len(asked) == 3

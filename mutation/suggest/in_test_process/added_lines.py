@@ -8,7 +8,7 @@ from functools import cache
 from types import FrameType
 from typing import Any
 
-from ...instrument.fingerprint import structure
+from ...instrument.structure import structure
 
 
 class SharedStateError(Exception):

@@ -15,6 +15,7 @@ from ...discovery.objects import load
 from ...instrument import fingerprint
 from ...instrument.probes import Probes
 from ...instrument.rewrite_recorder import digest_of
+from ...instrument.structure import is_atom
 from ...model.addition import GIVEN, TEXT
 from ...model.catalog import Pass
 from ...model.notes import Sent
@@ -176,7 +177,7 @@ def _call_in(frame: FrameType, pass_: Pass, ir: object, module: Variables) -> _C
     if ir is None:
         if code.co_name.startswith(("_", "<")) and code.co_name != "__call__":
             raise UnspellableError("it is not public")
-        given = next(values[name] for name in parameters if not fingerprint.is_atom(values[name]))
+        given = next(values[name] for name in parameters if not is_atom(values[name]))
     speller = Speller(pass_, module, given)
     if receiver is not None:
         function = getattr(receiver, code.co_name)

@@ -8,8 +8,8 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from ...discovery.objects import load
-from ...instrument.fingerprint import is_atom
 from ...instrument.probes import Probes
+from ...instrument.structure import is_atom
 from ...model.notes import Sent
 from .codegen import import_lines, reference
 from .confined import OpenFiles, run_in_fork

@@ -13,7 +13,7 @@ from typing import Any
 
 import pytest
 
-from ...instrument.fingerprint import is_atom
+from ...instrument.structure import is_atom
 from ...support.confinement import Confinement, frames_from, raising_refusals
 from . import observe
 from .added_lines import AddedLines

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from unittest import TestCase
 
 from ...discovery.objects import attributes_of
-from ...instrument.fingerprint import is_atom
+from ...instrument.structure import is_atom
 from ...support.confinement import raising_refusals
 from .codegen import spell
 
