@@ -4,6 +4,7 @@ import argparse
 import errno
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack
 from importlib import import_module
@@ -90,7 +91,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # a caller may have put another kind of stream in its place
             stream.reconfigure(errors="backslashreplace")
-    with dropping_unread_output(), interrupted_once():
+    # passcov reads and compiles the project's source, and Python's remarks on that are not its to pass on.
+    quiet_about_syntax = warnings.catch_warnings(action="ignore", category=SyntaxWarning)
+    with dropping_unread_output(), interrupted_once(), quiet_about_syntax:
         return _exit_code_of(list(sys.argv[1:] if argv is None else argv))
 
 

@@ -31,7 +31,9 @@ EXAMPLES = """\
 
 _FILE = "passcov.toml"
 _MOST_NAMES = 3
-_MOST_NATIVE_PASSES = 40  # to list
+_MOST_LISTED = 40  # passes
+_PASSES_OF_A_LONG_LIST = 12  # under each heading
+_MOST_STEPS = 12  # on a line; the file has them all
 _DEFAULT_BUDGET_SECONDS = 55.0
 
 
@@ -127,7 +129,8 @@ def _what_ran(proposal: Proposal) -> Iterator[str]:
         return
     called = sum(sureness is not Sureness.INFERRED for sureness in proposal.sureness.values())
     fired = sum(sureness is Sureness.FIRED for sureness in proposal.sureness.values())
-    yield f"In a sample of {count(proposal.tests_run, 'test')}, {called:,} were called and {fired:,} fired."
+    passes = count(len(proposal.sureness), "pass")
+    yield f"A sample of {count(proposal.tests_run, 'test')} called {called:,} of the {passes}, and {fired:,} fired."
     for pass_ in proposal.caught:
         yield f"  {pass_.name} is caught, by {pass_.proof[-1]}"
     if proposal.is_driver_unseen:
@@ -140,10 +143,11 @@ def _print_passes(proposal: Proposal, root: Path) -> None:
     """Prints the passes, under a heading for each degree of sureness where a sample of the tests tells them apart."""
     catalog = proposal.catalog
     out = console()
-    if proposal.draft.is_native and len(catalog.passes) > _MOST_NATIVE_PASSES:  # the tool's own list needs no checking
+    if proposal.draft.is_native and len(catalog.passes) > _MOST_LISTED:  # the tool's own list needs no checking
         out.print(line("`passcov list` shows the passes."))
         return
     is_by_sureness = bool(proposal.sureness) and not proposal.draft.is_native
+    is_long = len(catalog.passes) > _MOST_LISTED
     groups = defaultdict(list)
     for mutant in catalog.mutants:
         if mutant.kind.stands_for_pass:
@@ -151,7 +155,10 @@ def _print_passes(proposal: Proposal, root: Path) -> None:
     for sureness in filter(groups.__contains__, Sureness):
         if not proposal.draft.is_native:
             out.print(line((f"{sureness.value.capitalize()}:", "bold")))
-        print_catalog(replace(catalog, mutants=tuple(groups[sureness])), root, with_mutants=False)
+        shown = groups[sureness][: _PASSES_OF_A_LONG_LIST if is_long else None]
+        print_catalog(replace(catalog, mutants=tuple(shown)), root, with_mutants=False)
+        if hidden := len(groups[sureness]) - len(shown):
+            out.print(line(f"and {hidden:,} more, which `passcov list` shows"))
         out.print()
 
 
@@ -164,7 +171,7 @@ def _report(proposal: Proposal, root: Path) -> None:
         out.print(line("Preset: ", draft.preset))
     if any(pass_.sites for pass_ in passes):
         out.print(line("Pipelines: ", ", ".join(draft.pipeline_references) or "none found"))
-    for heading, remarks in (("Steps", draft.steps_left_out_lines()), ("Tests", draft.tests_left_out)):
+    for heading, remarks in (("Steps", draft.steps_left_out_lines(_MOST_STEPS)), ("Tests", draft.tests_left_out)):
         if remarks:
             out.print(line(f"{heading} left out:"))
         for remark in remarks:

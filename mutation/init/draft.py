@@ -137,12 +137,12 @@ class Draft:
             for table in self.tables():
                 yield from _table_lines(table, self.sureness.get(tuple(table.keys["find"]), {}))
 
-    def steps_left_out_lines(self) -> list[str]:
-        """The steps of the pipelines that are taken for no pass, on a line for each reason."""
+    def steps_left_out_lines(self, most: int | None = None) -> list[str]:
+        """The steps of the pipelines that are taken for no pass, on a line for each reason, with `most` names."""
         names = defaultdict(list)
         for step, reason in self.steps_left_out:
             names[reason].append(step.name)
-        return [f"{', '.join(steps)} ({reason})" for reason, steps in names.items()]
+        return [f"{some_of(steps, most or len(steps))} ({reason})" for reason, steps in names.items()]
 
     def _preset_suffices(self) -> bool:
         """Whether the preset by itself finds the same passes, so that no entry needs to be written."""

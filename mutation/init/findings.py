@@ -3,21 +3,23 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .entry import ProposedEntry
 from .entry_keys import keys_for, place_of_ir, work_methods
 from .families.by_base_class import can_run
 from .families.family import Family, Tie
 from .index import Index, Symbol
-from .name_patterns import is_called_pass, says_it_reads, says_it_rewrites
-from .observations import Call, Effect
+from .name_patterns import is_called_pass, says_it_reads
+from .observations import Call
+from .other_steps import StepJudge, functions_called_by
 from .pipelines import nearest_common_callers, pipelines_in_source
-from .selection import Selector, steps_by_symbol
-from .siblings import Siblings, applied_in_turn, gives_value
-from .steps import Step, carriers_of, owner_of, steps_of
+from .selection import Selector
+from .siblings import Siblings, applied_in_turn
+from .steps import Step, owner_of, steps_by_symbol, steps_of
 from .syntax import is_abstract
 from .unwatched import families_by_name, functions_by_name, holds_passes
+from .wrappers import A_STAGE, runs_what_it_is_made_of, wrappers_among
 
 _STEPS_OF_A_STAGE = 3
 
@@ -48,6 +50,10 @@ def find(
     finder = _Finder(index, families, steps, tested, driver)
     findings = finder.findings()
     # Widening may add a pass inside which alone an earlier find has run. That was its helper, then.
+    if visitors := finder.visitors_of_passes():
+        families = [family for family in families if family not in visitors]
+        finder = _Finder(index, families, steps, tested, driver)
+        findings = finder.findings()
     if helpers := finder.helpers_among_passes():
         return _Finder(index, families, [step for step in steps if step not in helpers], tested, driver).findings()
     return findings
@@ -79,8 +85,8 @@ class _Finder:
         # What overrides a stage, or is overridden by one, is a stage too.
         stage_methods = {symbol.short_name for symbol in self._runners if symbol.is_private and not symbol.is_top_level}
         self._runners |= {function for function in index.functions if function.short_name in stage_methods}
-        named_calls = (call for step in self._selection.passes for call in step.calls if call.named_by is not None)
-        self._carriers = {carrier for call in named_calls for carrier in carriers_of(call)}
+        lists = [family for family in self._selection.families if family.tie is Tie.LIST]
+        self._listed = {member for family in lists for member in family.members}
         self._entries: list[ProposedEntry] = []
         self._passes: dict[Symbol, None] = {}  # a set that keeps its order
         self._left_out: dict[Symbol, str] = {}
@@ -102,8 +108,18 @@ class _Finder:
             self._add_other_steps(pipeline, pipelines)
         siblings = Siblings(self._index, self._passes, self._seen, self._tested).beside_them()
         self._add_each("Written like the passes beside them", [each for each in siblings if each not in pipelines])
+        self._drop_wrappers()
+        for pipeline in self._pipelines_of_siblings(siblings, pipelines):
+            pipelines.append(pipeline)
+            self._add_other_steps(pipeline, pipelines)
         left_out = tuple((symbol, why) for symbol, why in self._left_out.items() if symbol not in self._passes)
-        return Findings(tuple(self._entries), tuple(pipelines), left_out)
+        return Findings(_in_source_order(self._entries), tuple(pipelines), left_out)
+
+    def visitors_of_passes(self) -> list[Family]:
+        """The classes under a base that were taken for passes, though most are only what some function is made of."""
+        helpers = self._index.helpers_of({symbol for symbol in self._passes if symbol.is_function})
+        bases = [each for each in self._selection.families if each.tie is Tie.BASE and not is_called_pass(each.name)]
+        return [base for base in bases if 2 * len(helpers.intersection(base.members)) > len(base.members)]
 
     def helpers_among_passes(self) -> list[Step]:
         """The objects that were taken for passes on their own, and yet never ran but inside another of the passes."""
@@ -164,6 +180,8 @@ class _Finder:
         """Whether a class in a family of passes is a sequence of them, or was seen to be a printer or the like."""
         if any(step in self._selection.passes for step in self._seen.get(symbol, ())):
             return False
+        if runs_what_it_is_made_of(self._index, symbol):
+            return True
         steps = [step for step in self._seen.get(symbol, ()) if not step.is_internal and step.place != "self"]
         if steps and all(step.makes_something_else for step in steps):
             return not is_called_pass(family.name)
@@ -227,6 +245,16 @@ class _Finder:
         # Unit tests show only their own ways of running a few passes, and the source may have the real one.
         return pipelines_in_source(self._index, named) or seen
 
+    def _pipelines_of_siblings(self, siblings: Iterable[Symbol], pipelines: Sequence[Symbol]) -> list[Symbol]:
+        """The further pipeline, if any, that ran several of the siblings which no known pipeline was seen to run."""
+        steps = [step for symbol in siblings if symbol in self._passes for step in self._seen.get(symbol, ())]
+        apart = [step for step in steps if not any(is_under(call, each) for call in step.calls for each in pipelines)]
+        for caller in [] if self._driver else nearest_common_callers(self._index, apart, self._passes.keys())[:1]:
+            under_it = {step.symbol for step in apart if any(is_under(call, caller) for call in step.calls)}
+            if len(under_it) > _STEPS_OF_A_STAGE:
+                return [caller]
+        return []
+
     def _stages(self) -> list[Symbol]:
         """The functions that were seen to run passes by name, outside any pass, and their own private stages."""
         functions = {step.function for symbol in self._passes for step in self._seen.get(symbol, ())}
@@ -245,49 +273,42 @@ class _Finder:
         return stages
 
     def _add_other_steps(self, pipeline: Symbol, pipelines: Sequence[Symbol]) -> None:
-        """Adds what else a pipeline applies to its IR, if that is like its passes, and notes why the rest is not."""
+        """Adds what else a pipeline or a stage does to its IR if that is like a pass, and notes why the rest is not.
+
+        Of a pipeline, every function that it calls is accounted for.
+        """
         applied = applied_in_turn(self._index, pipeline)
-        if not any(step in self._passes or step in self._runners for step in applied) and pipeline not in self._runners:
-            return
+        is_on_ir = pipeline in self._runners or any(step in self._passes or step in self._runners for step in applied)
+        on_its_ir = list(applied) if is_on_ir else []
+        called = functions_called_by(self._index, pipeline) if pipeline in pipelines else []
+        steps = [step for step in dict.fromkeys([*on_its_ir, *called]) if step not in self._passes]
+        self._left_out |= {step: A_STAGE for step in steps if step in self._runners or step in pipelines}
         siblings = Siblings(self._index, self._passes, self._seen, self._tested)
-        members, lowerings = [], []
-        for symbol, is_threaded in applied.items():
-            if symbol in self._runners or symbol in pipelines:
-                self._left_out[symbol] = "a stage that runs other passes"
-            if symbol in self._passes or symbol in self._left_out:
-                continue
-            is_near = siblings.is_at_home(symbol) or symbol.module == pipeline.module or pipeline == self._driver
-            if self._is_lowering(symbol):
-                lowerings.append(symbol)
-            elif why := self._why_no_pass(symbol, is_threaded, is_near):
-                self._left_out[symbol] = why
-            else:
-                members.append(symbol)
-        self._add_each(f"Called by {pipeline.full_name}", members)
-        self._add(ProposedEntry(f"Lowerings in {pipeline.full_name}", tuple(lowerings), {"noop": "lowering"}))
+        judge = StepJudge(self._index, self._seen, self._selection.passes, siblings)
+        unjudged = [step for step in steps if self._left_out.get(step) != A_STAGE]
+        others = judge.judge(pipeline, unjudged, set(on_its_ir), pipeline == self._driver)
+        self._left_out |= others.left_out
+        self._add_each(f"Called by {pipeline.full_name}", others.passes)
+        self._add(ProposedEntry(f"Lowerings in {pipeline.full_name}", tuple(others.lowerings), {"noop": "lowering"}))
 
-    def _is_lowering(self, symbol: Symbol) -> bool:
-        """Whether a function was seen to turn the IR of some passes into that of others."""
-        kinds = {step.kind for step in self._selection.passes if ":" in step.kind}
-        steps = self._seen.get(symbol, ())
-        results = {
-            call.result for step in steps if step.kind in kinds for call in step.calls if call.result != step.kind
-        }
-        return not kinds.isdisjoint(results) and not says_it_reads(symbol.short_name)
+    def _drop_wrappers(self) -> None:
+        """Takes the functions that only run other passes out of the entries that name their members one by one."""
+        named = [entry for entry in self._entries if not entry.by_wildcard and not entry.registries]
+        functions = [each for entry in named for each in entry.members if each.is_function and each not in self._listed]
+        wrappers = wrappers_among(self._index, functions, self._passes.keys())
+        for entry in named:
+            members = tuple(member for member in entry.members if member not in wrappers)
+            self._entries[self._entries.index(entry)] = replace(entry, members=members)
+        self._entries = [entry for entry in self._entries if entry.members]
+        self._passes = {symbol: None for symbol in self._passes if symbol not in wrappers}
+        self._left_out |= wrappers_among(self._index, self._left_out, self._passes.keys()) | wrappers
 
-    def _why_no_pass(self, symbol: Symbol, is_threaded: bool, is_near: bool) -> str | None:
-        """Why a step of a pipeline is left out. `is_threaded` says that its result becomes the pipeline's IR."""
-        steps = self._seen.get(symbol, ())
-        if any(step.makes_something_else or step.builds_nodes for step in steps):
-            return "returns something other than the IR"
-        if not self._carriers.isdisjoint(step.function for step in steps):
-            return "runs whatever it is handed"
-        if any(step.has_fired for step in steps) and not says_it_reads(symbol.short_name):
-            return None
-        if says_it_reads(symbol.short_name) and not (is_threaded and is_near):
-            return "named like a check or a query"
-        if not is_near and not says_it_rewrites(symbol.short_name):
-            return "not seen to change the IR, and lies apart from the passes"
-        if not is_threaded and gives_value(symbol) and not any(step.effects[Effect.KEPT] for step in steps):
-            return "returns something other than the IR"
-        return None
+
+def _in_source_order(entries: Iterable[ProposedEntry]) -> tuple[ProposedEntry, ...]:
+    """The entries and their members by where they are written, and not by which test happened to run first."""
+    ordered = [replace(entry, members=tuple(sorted(entry.members, key=_place_of))) for entry in entries]
+    return tuple(sorted(ordered, key=lambda entry: (not entry.by_wildcard, _place_of(entry.members[0]))))
+
+
+def _place_of(symbol: Symbol) -> tuple[str, int]:
+    return symbol.module, getattr(symbol.node, "lineno", 0)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..project.modules import Module
-from .syntax import assignments, dotted, parameters, statements
+from .syntax import assignments, call_receiver_self, dotted, parameters, statements
 
 _MOST_LOOK_UPS = 500  # for one name; a chain of `import *` can branch widely
 # A base class from one of these says nothing about what its subclasses do.
@@ -104,7 +104,7 @@ class Index:
         for module in self.modules.values():
             self._symbols[module.name] = {}
             self._read_scope(module.name, module.tree, "")
-            imported = list(_imported(module))
+            imported = list(imports_of(module))
             self._imports[module.name] = dict(imported)
             self.imported_names.update(target.rpartition(".")[2] for _, target in imported)
             self._star_imports[module.name] = [target.removesuffix(".*") for name, target in imported if name == "*"]
@@ -123,6 +123,8 @@ class Index:
             symbol = Symbol(module, prefix + name, node)
             self._symbols[module][symbol.name] = symbol
             self.definitions.append(symbol)
+            if isinstance(scope, ast.ClassDef) and isinstance(node, ast.FunctionDef):
+                call_receiver_self(node)
             self._read_scope(module, node, f"{symbol.name}.")
 
     @cached_property
@@ -270,7 +272,7 @@ class Index:
         return None
 
 
-def _imported(module: Module) -> Iterator[tuple[str, str]]:
+def imports_of(module: Module) -> Iterator[tuple[str, str]]:
     """Each name that an import anywhere in the module binds, with the absolute name of what it is bound to."""
     for node in statements(module.tree, into_definitions=True):
         if isinstance(node, ast.Import):

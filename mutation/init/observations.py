@@ -88,7 +88,7 @@ class WatchedTest:
     seconds: float = 0.0  # about what it takes unwatched
     calls: tuple[Call, ...] = ()
     reached: frozenset[Function] = frozenset()  # also those that were not looked at
-    detail: str = ""  # the address or the device
+    detail: str = ""  # the address, the device, or the error with which it failed
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from .name_patterns import USUAL_METHODS, is_about_passes, says_it_runs_passes
 from .observations import Call, Function
 from .steps import Step
 from .syntax import assignments, calls, dotted, names_in
+from .wrappers import calls_its_argument, runs_what_it_is_made_of
 
 _MOST_PIPELINES = 5
 _LEAST_SHARE = 0.3  # of the passes; functions that together run fewer are a side path
@@ -28,6 +29,10 @@ def nearest_common_callers(index: Index, steps: Sequence[Step], passes: Set[Symb
                 if symbol and symbol.is_function and symbol.short_name != "__call__":  # as of a decorator's object
                     under[symbol].add(step.symbol or step.function)
                     distances[symbol].append(distance)
+    for symbol in list(under):
+        is_handed_them = min(distances[symbol]) == 0 and passes.isdisjoint(index.references(symbol))
+        if is_handed_them and _is_carrier(index, symbol):
+            del under[symbol]
     fewest = min(2, len({step.symbol or step.function for step in steps}))
     chosen: list[Symbol] = []
     covered: set[object] = set()
@@ -42,6 +47,14 @@ def nearest_common_callers(index: Index, steps: Sequence[Step], passes: Set[Symb
         chosen.append(best)
         covered |= under[best]
     return chosen
+
+
+def _is_carrier(index: Index, function: Symbol) -> bool:
+    """Whether a function runs whichever single pass it or its object is given, as a walker does."""
+    owner = index.owner(function)
+    if owner and runs_what_it_is_made_of(index, owner):
+        return True
+    return calls_its_argument(function) and not says_it_runs_passes(function.short_name)
 
 
 def _outer_callers(index: Index, call: Call, passes: Set[Symbol]) -> Sequence[Function]:

@@ -16,6 +16,7 @@ from ..session.run import run_on_sample
 from ..support.errors import PasscovError, UsageError
 from ..support.progress import Progress
 from .check import CheckedDraft, Checker
+from .choice_of_tests import choose_tests, keep_users_tests
 from .draft import Draft
 from .findings import is_under
 from .first_draft import native_draft, python_draft, unchecked_draft
@@ -25,7 +26,6 @@ from .native_sample import cheapest_firing_tests, observe
 from .sampling import Deadlines, Sample
 from .sightings import Sightings, Sureness
 from .survey import Survey
-from .test_choice import choose_tests, keep_users_tests
 from .watcher import open_watcher
 
 # Of the time that is left once the source is read. The rest is for finding the passes, and for the first verdicts.

@@ -8,6 +8,7 @@ from .entry_keys import StepsBySymbol
 from .index import Index, Symbol
 from .name_patterns import is_about_passes, says_it_reads, says_it_runs_passes
 from .syntax import dotted, names_in, statements
+from .wrappers import functions_held_by_objects
 
 _HOMES_IN_A_FOLDER = 4  # modules with passes, which make it a folder of passes whatever its name
 _FLAGS = ("None", "bool", "int")
@@ -26,6 +27,14 @@ def applied_in_turn(index: Index, function: Symbol) -> dict[Symbol, bool]:
             if step and step.is_function and step != function:
                 by_variable.setdefault(variable.rstrip("0123456789"), {}).setdefault(step, is_threaded)
     return max(by_variable.values(), key=len, default={})
+
+
+def threaded_in(index: Index, function: Symbol) -> set[Symbol]:
+    """The functions whose result replaces the variable that they are given, whichever that is, as in `x = fold(x)`."""
+    assert function.node
+    applications = (each for statement in statements(function.node) for each in _applications(statement))
+    steps = (index.resolve(function, call.func) for _, call, is_threaded in applications if is_threaded)
+    return set(filter(None, steps))
 
 
 def _applications(statement: ast.stmt) -> Iterator[tuple[str, ast.Call, bool]]:
@@ -85,7 +94,8 @@ class Siblings:
         candidates = [symbol for symbol in alike if symbol not in self._passes and not self._runs_passes(symbol)]
         users = [symbol for symbol in self._index.definitions if symbol.is_top_level and self.is_at_home(symbol)]
         used = {other for user in users for other in self._index.references(user)}
-        return [symbol for symbol in candidates if self._is_offered(symbol, symbol in used)]
+        held = functions_held_by_objects(self._index)
+        return [symbol for symbol in candidates if symbol in held or self._is_offered(symbol, symbol in used)]
 
     def _runs_passes(self, function: Symbol) -> bool:
         """Whether a function names a list, or several passes, and is named like a pipeline or unknown to the tests."""

@@ -1,7 +1,7 @@
 """Sums the watched calls up into *steps*: functions and methods that were given something that may be an IR."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -149,3 +149,19 @@ def steps_of(calls: Iterable[Call], index: Index) -> list[Step]:
         receiver = index.symbol(module, name)
         steps.append(Step(function, own_calls, index.symbol(function.module, function.name), receiver))
     return steps
+
+
+def steps_by_symbol(steps: Iterable[Step]) -> dict[Symbol, list[Step]]:
+    """The steps of each function, method and class."""
+    by_symbol = defaultdict(list)
+    for step in steps:
+        for symbol in filter(None, (step.definition, step.receiver)):
+            by_symbol[symbol].append(step)
+    return dict(by_symbol)
+
+
+def in_turn(steps: Sequence[Step]) -> list[Step]:
+    """Those of the steps that have had their IR from another of them, or have handed it on to one."""
+    functions = {step.function for step in steps}
+    givers = {function for step in steps for function in step.predecessors}
+    return [step for step in steps if step.function in givers or not functions.isdisjoint(step.predecessors)]

@@ -16,8 +16,9 @@ from .findings import Findings, find
 from .index import Index, Symbol
 from .name_patterns import is_home_of_passes
 from .observations import Start
+from .ranking import rank_test_files, read_test_files
 from .sampling import Deadlines, Sample, Sampler
-from .test_ranking import rank_test_files, read_test_files
+from .suite_support import without_support_for_tests
 from .watcher import Watcher
 
 _SHORTEST_TELLING_NAME = 5  # a shorter one stands in most test files
@@ -38,7 +39,8 @@ class Survey:
         test_files = read_test_files(root)
         tests = {root / name for name, text in test_files.items() if "def test" in text}
         with making_many_entries():
-            index = Index({name: each for name, each in project_modules(root).items() if each.file not in tests})
+            modules = {name: each for name, each in project_modules(root).items() if each.file not in tests}
+            index = Index(without_support_for_tests(modules))
         return cls(index, test_files, None if driver is None else find_driver(index, driver))
 
     @cached_property

@@ -79,6 +79,19 @@ def parameters(function: ast.AST | None) -> list[str]:
     return names[1:] if names[:1] in (["self"], ["cls"]) else names
 
 
+def call_receiver_self(method: ast.FunctionDef) -> None:
+    """Renames a method's first parameter to `self` in its syntax tree, for the projects that write `s` or `this`."""
+    arguments = method.args.posonlyargs + method.args.args
+    if not arguments or arguments[0].arg in ("self", "cls"):
+        return
+    if any(dotted(decorator) == "staticmethod" for decorator in method.decorator_list):
+        return
+    for node in ast.walk(method):
+        if isinstance(node, ast.Name) and node.id == arguments[0].arg:
+            node.id = "self"
+    arguments[0].arg = "self"
+
+
 def is_property(method: ast.FunctionDef) -> bool:
     """Whether a method is under `@property`, `@cached_property` or the like."""
     return any("property" in dotted(decorator) for decorator in method.decorator_list)

@@ -15,9 +15,12 @@ def families_by_name(
 ) -> list[Family]:
     """The families whose names say that they are passes. Beside `known` passes, the names must leave little doubt."""
     if driver:
-        named = {*index.references(driver), driver}
-        used = [family for family in families if family.tie is Tie.LIST and family.holder in named]
-        return [] if known else used + [family for family in families if _is_sure(family) and named & {*family.members}]
+        stages = [driver, *(each for each in index.references(driver) if each.is_function)]
+        named = {each for stage in stages for each in index.references(stage)}
+        sure = [family for family in families if _is_sure(family) and not named.isdisjoint(family.members)]
+        direct = {*index.references(driver), driver}
+        used = [family for family in families if family.tie is Tie.LIST and family.holder in direct]
+        return sure if known else used + sure
     packages = {symbol.top_package for symbol in known if "." in symbol.module}
     nearby = [family for family in families if not packages or packages & {each.top_package for each in family.members}]
     sure = [family for family in nearby if _is_sure(family)]

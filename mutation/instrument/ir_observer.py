@@ -35,7 +35,6 @@ class _WrongIrError(UnseeableError):
 
     def __init__(self, parameter: str) -> None:
         super().__init__(f"it changes `{parameter}`, and not what was taken for its IR; set `ir`")
-        self.parameter = parameter
 
 
 class IrObserver:
@@ -212,19 +211,15 @@ class IrObserver:
             yield
         except Exception as error:
             cause = str(error) if isinstance(error, UnseeableError) else f"{type(error).__name__}: {error}"
-            parameter = error.parameter if isinstance(error, _WrongIrError) else None
             if call and numbers:
-                self.remark(call, Event.BLIND, numbers, cause, parameter)
+                self.remark(call, Event.BLIND, numbers, cause)
         finally:
             self.looking.discard(threading.get_ident())
 
-    def remark(self, call: Call, flag: Event, numbers: list[int], text: str, parameter: str | None = None) -> None:
-        """Records an event for the mutants with these numbers, with a text that tells the user its cause.
-
-        `parameter` names the argument that the pass changes, where that is not the one that was taken for its IR.
-        """
+    def remark(self, call: Call, flag: Event, numbers: list[int], text: str) -> None:
+        """Records an event for the mutants with these numbers, with a text that tells the user its cause."""
         self._mark(flag, numbers)
-        self._note(Remark(call.pass_.name, flag, text[:_MAX_REMARK], parameter))
+        self._note(Remark(call.pass_.name, flag, text[:_MAX_REMARK]))
 
     def _sample(self, call: Call, look: Look, number: int, idle: bool) -> None:
         """Sends passcov the IR's text before and after a call, to show to the user.

@@ -64,7 +64,6 @@ class Remark:
     pass_name: str
     about: Event
     text: str
-    changed_parameter: str | None = None  # where the pass changes this one, and not what was taken for its IR
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from passcov.init.families import families_of
 from passcov.init.findings import find
 from passcov.init.in_test_process.tracer import Tracer
 from passcov.init.index import Index
+from passcov.init.suite_support import without_support_for_tests
 from passcov.project.modules import project_modules
 from passcov.support.errors import UsageError
 
@@ -96,7 +97,8 @@ def go(text):
 """
     found = found_in(IR + STEPS + others, "go('abc')")
     assert found.passes == {"first", "second", "third"}
-    assert found.left_out == dict.fromkeys(["nest", "text_of"], "returns something other than the IR")
+    makers = dict.fromkeys(["nest", "text_of"], "returns something other than the IR")
+    assert found.left_out == {**makers, "twin": "not seen to change the IR"}
 
 
 def test_a_step_that_did_not_fire_is_a_pass_beside_the_others_and_is_left_out_with_a_reason_elsewhere(found_in):
@@ -416,3 +418,121 @@ def optimize(ir):
     assert {"find": ["kiln.main:to_code"], "noop": "lowering"} in found_in(
         IR + STEPS + source, "optimize(Unit('abc'))"
     ).tables
+
+
+def test_each_function_that_a_pipeline_calls_is_listed_or_left_out_whichever_value_it_is_given(found_in):
+    driver = """
+        from .ir import *
+        from .steps import *
+        def go(text):
+            early = Unit(text)
+            peel(early)
+            unit = convert(text)
+            first(unit)
+            second(unit)
+            late = Unit(unit.ops)
+            if not text:
+                late = pool(late)
+            report(text)
+    """
+    steps = """
+def peel(unit): unit.ops.pop()
+def pool(unit): return unit
+def report(text): print(text)
+"""
+    sources = {"ir": IR + "def convert(text): return Unit(text)", "steps": STEPS + steps, "main": driver}
+    found = found_in(sources, "go('abc')")
+    assert found.passes == {"first", "second", "peel", "pool"}
+    assert found.left_out.keys() == {"convert", "report"}
+
+
+def test_a_method_that_builds_up_its_own_object_is_no_pass_whatever_it_calls_that(found_in):
+    parts = IR + "class Part:\n    def construct(s): pass\n    def build(s): s.construct()\n"
+    parts += "".join(f"class {name}(Part):\n    def construct(s): s.ports = ['{name}']\n" for name in "ABCD")
+    test = "[part().construct() for part in (A, B, C, D)]; go('ab')"
+    assert found_in({"passes/parts": parts, "main": IR + STEPS + DRIVER}, test).passes == {"first", "second"}
+
+
+def test_a_receiver_of_another_name_is_not_taken_for_the_ir(found_in):
+    source = "class FoldPass:\n    def run(s, options, graph): graph.pop()"
+    assert found_in(source).tables[0]["ir"] == "$2"
+
+
+def test_nodes_that_lower_themselves_and_add_themselves_to_a_graph_are_no_passes(found_in):
+    gates = "class Gate:\n    def emit(self, unit): unit.add(self.name)\n    def lower(self): return [Gate()]\n"
+    gates += "".join(f"class {name}(Gate):\n    name = '{name}'\n" for name in "ABCD")
+    test = "[(gate().emit(Unit('a')), gate().lower()) for gate in (A, B, C, D)]; go('ab')"
+    assert found_in({"gates": gates, "optimizer": IR + STEPS + DRIVER}, test).passes == {"first", "second"}
+
+
+def test_the_rules_are_passes_and_not_the_class_that_holds_them_nor_the_functions_that_guard_them(found_in):
+    driver = """
+        from .rules.all import *
+        class Rewrite:
+            def __init__(self, rule): self.rule = rule
+            def __call__(self, unit): return self.run(unit)
+        class Once(Rewrite):
+            def run(self, unit): return self.rule(unit)
+        firsts = Once(first)
+        seconds = Once(second)
+    """
+    guard = "def safe_first(unit):\n    if unit.ops: first(unit)\n"
+    found = found_in({"rules/all": IR + STEPS + guard, "main": driver}, "safe_first(Unit('a')); seconds(Unit('b'))")
+    assert found.passes == {"first", "second"}
+    assert found.left_out == {"safe_first": "only guards another pass"}
+
+
+def test_a_walker_that_is_handed_each_pass_is_no_pipeline(found_in):
+    walker = """
+def walk(step, unit): step(unit)
+PASSES = [first, second]
+"""
+    assert found_in(IR + STEPS + walker, "[walk(step, Unit('ab')) for step in PASSES]").pipelines == []
+
+
+def test_from_finds_the_class_behind_a_stage_even_if_it_did_not_fire(found_in):
+    source = """
+class GlobalPass:
+    def run(self, unit): raise NotImplementedError
+class Inliner(GlobalPass):
+    def run(self, unit): unit.ops.sort()
+def _whole(unit): Inliner().run(unit)
+def go(unit):
+    first(unit)
+    _whole(unit)
+    second(unit)
+"""
+    found = found_in(IR + STEPS + source, "go(Unit('abc'))", driver="kiln.main:go")
+    assert found.passes == {"first", "second", "Inliner"}
+    assert found.left_out == {"_whole": "a stage that runs other passes"}
+
+
+def test_the_order_of_the_passes_is_that_of_the_source_and_not_of_the_tests(found_in):
+    found = found_in({"passes": IR + STEPS}, "second(Unit('b')); first(Unit('a'))")
+    assert found.tables == [{"find": ["kiln.passes:first", "kiln.passes:second"]}]
+
+
+def test_visitors_are_no_passes_where_most_are_only_what_an_unseen_function_is_made_of(found_in):
+    source = "class Transformer:\n    def map(self, unit): return Unit(filter(self.keeps, unit.ops))\n"
+    for op in "abc":
+        source += f"class Not{op}(Transformer):\n    def keeps(self, op): return op != '{op}'\n"
+        source += f"def without_{op}(unit): return Not{op}().map(unit)\n"
+    source += "def optimize(unit):\n    first(unit)\n    second(unit)\n"
+    source += "    if not unit.ops: unit = without_a(without_b(without_c(unit)))\n"
+    found = found_in(IR + STEPS + source, "optimize(Unit('abc')); Nota().map(Unit('a')); Notb().map(Unit('b'))")
+    assert found.passes == {"first", "second", "without_a", "without_b", "without_c"}
+
+
+def test_a_stray_call_is_no_pass_where_the_sample_missed_the_subclasses_of_a_pass(found_in):
+    source = "class Pass:\n    def run(self, unit): ...\nclass Fold(Pass):\n    def run(self, unit): unit.ops.pop()"
+    assert found_in(IR + STEPS + source, "first(Unit('a'))").passes == {"Fold"}
+
+
+def test_a_module_that_is_named_for_tests_is_the_compilers_only_if_that_imports_it_or_it_lies_among_passes(tmp_path):
+    sources = dict.fromkeys(["testcases/parts", "mocks", "testing", "transforms/test_unroll"], "")
+    for name, source in (sources | {"main": "from .testing import hook"}).items():
+        file = tmp_path / "kiln" / f"{name}.py"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(source)
+    kept = without_support_for_tests(project_modules(tmp_path))
+    assert kept.keys() == {"kiln.main", "kiln.testing", "kiln.transforms.test_unroll"}

@@ -1,9 +1,9 @@
 """Which tests `init` watches first, and which it writes as `tests`, for samples that are given as data."""
 
+from passcov.init.choice_of_tests import choose_tests, keep_users_tests
 from passcov.init.observations import Ending, WatchedTest
+from passcov.init.ranking import rank_test_files
 from passcov.init.sampling import Sample, SampledFile, Turns
-from passcov.init.test_choice import choose_tests, keep_users_tests
-from passcov.init.test_ranking import rank_test_files
 
 
 def file(name, size=2, seconds=0.01, endings=(Ending.PASSED, Ending.PASSED), error=None):
@@ -88,3 +88,10 @@ def test_fewer_tests_are_taken_where_each_runs_very_many_passes():
 
 def test_where_every_test_was_too_slow_to_watch_a_few_of_them_are_taken():
     assert chosen(file("t/test_all.py", size=9, endings=[Ending.TOO_SLOW])).arguments == ("t/test_all.py::test_0",)
+
+
+def test_where_most_files_fail_and_the_rest_run_no_pass_none_is_chosen_and_the_common_error_is_named():
+    failing = [file(f"t/test_{number}.py", endings=[Ending.FAILED] * 2) for number in range(3)]
+    tests = chosen(*failing, file("t/test_other.py"))
+    assert tests.arguments == ()
+    assert tests.left_out[-1] == "6 tests failed with db:5432"

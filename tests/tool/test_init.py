@@ -265,3 +265,14 @@ def test_where_importing_outlasts_the_budget_it_writes_what_the_source_says(proj
     out = project.write("test_it.py", "import compiler\ndef test_it(): ...").passcov("init", "--budget", "1s").out
     assert "The budget ran out before the entries could be tried" in out
     assert written(project)["passes"] == [{"find": "compiler:fold_constants"}]
+
+
+def test_a_long_list_is_cut_and_the_projects_syntax_warnings_are_not_passed_on(project):
+    rules = "".join(f"def drop_{number}(ops): return [op for op in ops if op != {number}]\n" for number in range(45))
+    names = ", ".join(f"drop_{number}" for number in range(45))
+    project.write("compiler.py", f"{rules}PASSES = [{names}]\ndef odd(): return 42[1]\n")
+    project.write("test_it.py", "from compiler import drop_0\ndef test_it(): assert drop_0([0]) == []\n")
+    done = project.passcov("init")
+    assert "and 32 more, which `passcov list` shows" in done.out
+    assert "A sample of 1 test called 1 of the 45 passes, and 1 fired." in done.out
+    assert "SyntaxWarning" not in done.out + done.err

@@ -40,3 +40,7 @@ def test_other_output_is_a_fault(tmp_path):
 def test_a_failure_is_a_fault_and_ends_the_page(tmp_path):
     assert faults(page("$ false\n$ touch later"), tmp_path) == ["$ false\nended with exit code 1."]
     assert not (tmp_path / "later").exists()
+
+
+def test_a_command_takes_its_text_up_to_the_line_that_ends_it(tmp_path):
+    assert faults(page("$ cat > file <<'EOF'\none\n\n[two]\nEOF\n$ cat file\none\n[two]"), tmp_path) == []

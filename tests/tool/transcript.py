@@ -4,6 +4,7 @@ usage: python transcript.py PAGE, in the folder where the page's reader starts
 
 A `console` block has commands behind `$ `, each followed by what it prints. All of a page's commands run in one shell.
 
+- A command that ends with `<<'EOF'` goes on to the line `EOF`.
 - A command must succeed, unless the next one is `echo $?`.
 - The page must show all of its standard output. It may show any lines of its standard error, where progress goes.
 - `...` as a line stands for any lines, and within a line for any text.
@@ -37,6 +38,9 @@ def steps_of(page):
     for block in re.findall(r"^```console\n(.*?)^```", page, re.MULTILINE | re.DOTALL):
         for part in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
             command, _, shown = part.partition("\n")
+            if command.endswith("<<'EOF'"):
+                text, _, shown = shown.partition("\nEOF\n")
+                command = f"{command}\n{text}\nEOF"
             steps.append(Step(command, shown))
     return steps
 

@@ -22,6 +22,7 @@ from .tracer import Tracer
 Wrapper = Generator[None, Any, Any]
 
 _SHARE_OF_WAITING = 0.2
+_LONGEST_FAILURE = 160  # characters
 _ALARM_SECONDS = 0.05  # between attempts to stop a test, which may catch the first
 
 
@@ -36,6 +37,7 @@ class WatchingPlugin:
         self._items: dict[str, pytest.Item] = {}
         self._errors: list[str] = []  # of the collection under way
         self._outcomes: set[str] = set()  # of the running test's phases
+        self._failure = ""  # the first error of the running test
         self._deadline = 0.0
         self._is_late = False
 
@@ -96,6 +98,7 @@ class WatchingPlugin:
         for_pytest.skip_failure_reports(item)
         for_pytest.tear_down_fixtures(item.session, keeping_for=item)
         self._outcomes = set()
+        self._failure = ""
         self._outside.need = None
         self._is_late = False
         started = time.monotonic()
@@ -106,7 +109,7 @@ class WatchingPlugin:
         # Processor time does not depend on what else the machine is doing, but a test may also wait.
         taken = max(_processor_seconds() - processor_at_start, _SHARE_OF_WAITING * (time.monotonic() - started))
         unwatched = taken * self._tracer.share_of_test
-        ending, detail = self._outside.need or (self._ending(), "")
+        ending, detail = self._outside.need or (self._ending(), self._failure)
         return WatchedTest(test, ending, unwatched, tuple(self._tracer.calls), self._tracer.reached, detail)
 
     def _ending(self) -> Ending:
@@ -132,6 +135,7 @@ class WatchingPlugin:
         """Notes how a phase of the running test has ended."""
         self._outcomes.add(report.outcome)
         if report.failed:
+            self._failure = self._failure or _last_line(report.longreprtext)[:_LONGEST_FAILURE]
             self._outside.note_failure(report.longreprtext)
 
     @contextmanager

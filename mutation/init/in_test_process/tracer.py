@@ -141,8 +141,8 @@ class Tracer:
             return known
         known.function = Function(module, code.co_qualname, code.co_firstlineno)
         known.is_nested = "<locals>" in code.co_qualname
-        known.is_method = "." in code.co_qualname and code.co_argcount > 0 and code.co_varnames[0] == "self"
-        if not known.is_nested and _could_be_a_pass(code) and not _is_property(code, frame):
+        known.is_method = _is_method(code, frame)
+        if not known.is_nested and _could_be_a_pass(code) and not (known.is_method and _is_property(code, frame)):
             known.left = known.allowance = _PEEKS_IN_A_TEST if known.is_method else _LOOKS_IN_A_TEST
         return known
 
@@ -188,7 +188,7 @@ class Tracer:
         """Takes snapshots of a call's arguments, and gives the function that records the call once it has a result."""
         code = known.code
         variables = frame.f_locals
-        receiver = variables.get("self") if known.is_method else None
+        receiver = variables.get(code.co_varnames[0]) if known.is_method else None
         if code.co_name == "__init__":
             return self._watch_constructor(code, receiver, list(variables.values()))
         function = _as_called(known, receiver)
@@ -252,7 +252,7 @@ class Tracer:
         They are its arguments. A method that has none of those works on what its object was given, or on that object.
         """
         names = list(code.co_varnames[: code.co_argcount])
-        if names[:1] in (["self"], ["cls"]):
+        if receiver is not None or names[:1] in (["self"], ["cls"]):
             del names[0]
         places = [(f"${number}", name) for number, name in enumerate(names, start=1)]
         keywords = code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
@@ -276,7 +276,7 @@ class Tracer:
                 continue
             if known.code.co_name == "<module>" or len(stack) == _DEEPEST:
                 return None
-            stack.append((known, caller.f_locals.get("self") if known.is_method else None))
+            stack.append((known, caller.f_locals.get(known.code.co_varnames[0]) if known.is_method else None))
         return stack
 
     def _frames_above(self, frame: FrameType) -> Iterator[tuple[FrameType, _Code]]:
@@ -315,11 +315,23 @@ def _could_be_a_pass(code: CodeType) -> bool:
     return not is_special and code.co_argcount + code.co_kwonlyargcount > 0
 
 
-def _is_property(code: CodeType, frame: FrameType) -> bool:
-    """Whether this frame computes an attribute of its `self`, so that nobody called it."""
-    if code.co_argcount != 1 or code.co_varnames[0] != "self":
+def _is_method(code: CodeType, frame: FrameType) -> bool:
+    """Whether this frame's first argument is an object of the class that defines it, be it called `self` or not."""
+    owner = code.co_qualname.rpartition(".")[0]
+    if not owner or code.co_argcount == 0:
         return False
-    member = inspect.getattr_static(type(frame.f_locals.get("self")), code.co_name, None)
+    if code.co_varnames[0] == "self":
+        return True
+    classes = type(frame.f_locals.get(code.co_varnames[0])).__mro__
+    members = [vars(each).get(code.co_name) for each in classes if each.__qualname__ == owner]
+    return any(not isinstance(member, staticmethod) for member in members)
+
+
+def _is_property(code: CodeType, frame: FrameType) -> bool:
+    """Whether this frame of a method computes an attribute of its object, so that nobody called it."""
+    if code.co_argcount != 1:
+        return False
+    member = inspect.getattr_static(type(frame.f_locals.get(code.co_varnames[0])), code.co_name, None)
     return "property" in type(member).__name__.lower()
 
 

@@ -21,6 +21,7 @@ _SHARE_THAT_MAY_FAIL = 0.25
 _FILES_WITHOUT_A_SAMPLE = 25
 _MOST_SLOW_TESTS = 3
 _MOST_NAMES = 2
+_FAILURES_OF_A_SET_UP = 5
 _PAST_COLLECTION_ERRORS = "--continue-on-collection-errors"
 _UNSTABLE_ID = re.compile(r"0x[0-9a-f]{6}|\[.*::|/tmp/")
 
@@ -49,6 +50,10 @@ def choose_tests(sample: Sample, passes_run: Callable[[WatchedTest], int]) -> Ch
     is_all_known = all(file.watched or file.error or file.tests == () for file in sample.files)
     seconds = _seconds_in_all(sample, passes_run)
     is_quick = is_all_known and sum(map(_seconds_of, sampled)) <= seconds
+    broken = [file for file in sample.files if file.error or (_has_failed(file) and not _passed(file))]
+    if not relevant and len(broken) > sum(map(_is_sound, sampled)):
+        # The tests of the passes are likely among those that do not work here, and the rest would catch nothing.
+        return ChosenTests((), tuple(_left_out(sample, (), ())))
     # Where no test was seen to run a pass, the compiler may work in another process.
     wanted = sampled if is_quick or not relevant else relevant
     is_wanted = passes_run if relevant and not is_quick else lambda _: True
@@ -85,6 +90,10 @@ def _without_a_sample(sample: Sample) -> ChosenTests:
 
 def _passed(file: SampledFile) -> list[WatchedTest]:
     return [test for test in file.watched if test.ending is Ending.PASSED]
+
+
+def _has_failed(file: SampledFile) -> bool:
+    return any(test.ending is Ending.FAILED for test in file.watched)
 
 
 def _usual_seconds(tests: Sequence[WatchedTest]) -> float:
@@ -177,6 +186,15 @@ def _left_out(sample: Sample, whole: Collection[str], in_part: Collection[str]) 
             by_reason[_reason_against(file, file.name in in_part)].append(file.name)
     for reason, names in by_reason.items():
         yield f"{count(len(names), 'file')} {reason}: {some_of(names, _MOST_NAMES)}"
+    yield from _commonest_failure(sample)
+
+
+def _commonest_failure(sample: Sample) -> Iterator[str]:
+    """A line with the error that several tests share, which tends to be a fault of the set-up."""
+    errors = Counter(test.detail for test in sample.watched if test.ending is Ending.FAILED and test.detail)
+    for error, number in errors.most_common(1):
+        if number >= _FAILURES_OF_A_SET_UP:
+            yield f"{count(number, 'test')} failed with {error}"
 
 
 def _reason_against(file: SampledFile, is_in_part: bool) -> str:

@@ -1,0 +1,113 @@
+"""Accounts for every function that a pipeline calls: it is a pass, a lowering, or left out for a reason."""
+
+from collections.abc import Collection, Sequence, Set
+from dataclasses import dataclass, field
+
+from .entry_keys import StepsBySymbol
+from .index import Index, Symbol
+from .name_patterns import is_home_of_passes, says_it_reads, says_it_rewrites
+from .observations import Effect
+from .siblings import Siblings, applied_in_turn, gives_value, threaded_in
+from .steps import Step, carriers_of
+from .syntax import calls
+from .wrappers import calls_its_argument
+
+_MAKES_SOMETHING_ELSE = "returns something other than the IR"
+
+
+@dataclass
+class OtherSteps:
+    """What one pipeline calls beside the passes that are known already."""
+
+    passes: list[Symbol] = field(default_factory=list)
+    lowerings: list[Symbol] = field(default_factory=list)
+    left_out: dict[Symbol, str] = field(default_factory=dict)  # each with the reason
+
+
+def functions_called_by(index: Index, function: Symbol) -> list[Symbol]:
+    """The project's functions that a function's source calls with some argument, in the order in which they stand."""
+    assert function.node
+    in_order = sorted(calls(function.node), key=lambda call: (call.lineno, -call.col_offset))
+    called = (index.resolve(function, call.func) for call in in_order if call.args or call.keywords)
+    return list(dict.fromkeys(each for each in called if each and each.is_function and each != function))
+
+
+class StepJudge:
+    """Judges the steps of pipelines by what they were seen to do, and else by their source."""
+
+    def __init__(self, index: Index, seen: StepsBySymbol, passes: Sequence[Step], siblings: Siblings) -> None:
+        """`passes` are the steps that fired and were taken for passes."""
+        self._index = index
+        self._seen = seen
+        self._siblings = siblings
+        self._kinds = {step.kind for step in passes if ":" in step.kind}
+        named_calls = (call for step in passes for call in step.calls if call.named_by is not None)
+        self._carriers = {carrier for call in named_calls for carrier in carriers_of(call)}
+
+    def judge(self, pipeline: Symbol, steps: Collection[Symbol], on_its_ir: Set[Symbol], is_driver: bool) -> OtherSteps:
+        """Sorts some of the steps of a pipeline. Those `on_its_ir` are handed the same variable as its passes."""
+        applied = applied_in_turn(self._index, pipeline)
+        threaded = threaded_in(self._index, pipeline)
+        others = OtherSteps()
+        for symbol in steps:
+            is_near = self._siblings.is_at_home(symbol) or symbol.module == pipeline.module or is_driver
+            if symbol in on_its_ir:
+                why = self._why_no_pass(symbol, applied[symbol], is_near)
+            else:
+                why = self._why_no_pass_on_another_value(symbol, pipeline, symbol in threaded)
+            if symbol in on_its_ir and self._is_lowering(symbol):
+                others.lowerings.append(symbol)
+            elif why:
+                others.left_out[symbol] = why
+            else:
+                others.passes.append(symbol)
+        return others
+
+    def _why_no_pass_on_another_value(self, symbol: Symbol, pipeline: Symbol, is_threaded: bool) -> str | None:
+        """Why a step is left out that is given something else, which may be an earlier or a later form of the IR.
+
+        It takes more to be a pass here, since a pipeline also fills tables, and calls the front end.
+        """
+        steps = self._seen.get(symbol, ())
+        if says_it_reads(symbol.short_name):
+            return "named like a check or a query"
+        if calls_its_argument(symbol) or not self._carriers.isdisjoint(step.function for step in steps):
+            return "runs whatever it is handed"
+        if any(step.makes_something_else or step.builds_nodes for step in steps):
+            return _MAKES_SOMETHING_ELSE
+        is_in_its_package = f"{symbol.module}.".startswith(f"{self._index.package_of(pipeline)}.")
+        is_offered = symbol.is_top_level and not symbol.is_private and symbol.module != pipeline.module
+        is_named = says_it_rewrites(symbol.short_name) or is_home_of_passes(symbol.module)
+        if any(step.has_fired for step in steps):
+            is_pass = is_offered and (is_in_its_package or is_named)
+            return None if is_pass else "changes something other than the IR of the passes"
+        hands_back = is_threaded or any(step.effects[Effect.KEPT] for step in steps)
+        if is_offered and ((is_in_its_package and is_threaded) or (is_named and hands_back)):
+            return None
+        return "not seen to change the IR"
+
+    def _is_lowering(self, symbol: Symbol) -> bool:
+        """Whether a function was seen to turn the IR of some passes into that of others."""
+        kinds = self._kinds
+        steps = self._seen.get(symbol, ())
+        results = {
+            call.result for step in steps if step.kind in kinds for call in step.calls if call.result != step.kind
+        }
+        return not kinds.isdisjoint(results) and not says_it_reads(symbol.short_name)
+
+    def _why_no_pass(self, symbol: Symbol, is_threaded: bool, is_near: bool) -> str | None:
+        """Why a step of a pipeline is left out. `is_threaded` says that its result becomes the pipeline's IR."""
+        steps = self._seen.get(symbol, ())
+        if any(step.makes_something_else or step.builds_nodes for step in steps):
+            return _MAKES_SOMETHING_ELSE
+        if not self._carriers.isdisjoint(step.function for step in steps):
+            return "runs whatever it is handed"
+        if any(step.has_fired for step in steps) and not says_it_reads(symbol.short_name):
+            return None
+        if says_it_reads(symbol.short_name) and not (is_threaded and is_near):
+            return "named like a check or a query"
+        if not is_near and not says_it_rewrites(symbol.short_name):
+            return "not seen to change the IR, and lies apart from the passes"
+        if not is_threaded and gives_value(symbol) and not any(step.effects[Effect.KEPT] for step in steps):
+            return _MAKES_SOMETHING_ELSE
+        return None
