@@ -113,7 +113,7 @@ class _Finder:
             pipelines.append(pipeline)
             self._add_other_steps(pipeline, pipelines)
         left_out = tuple((symbol, why) for symbol, why in self._left_out.items() if symbol not in self._passes)
-        return Findings(_in_source_order(self._entries), tuple(pipelines), left_out)
+        return Findings(_in_source_order(_merged(self._entries)), tuple(pipelines), left_out)
 
     def visitors_of_passes(self) -> list[Family]:
         """The classes under a base that were taken for passes, though most are only what some function is made of."""
@@ -290,6 +290,8 @@ class _Finder:
         self._left_out |= others.left_out
         self._add_each(f"Called by {pipeline.full_name}", others.passes)
         self._add(ProposedEntry(f"Lowerings in {pipeline.full_name}", tuple(others.lowerings), {"noop": "lowering"}))
+        if pipeline in pipelines and not self._passes.keys().isdisjoint(others.passes):
+            self._add_other_steps(pipeline, pipelines)  # a step may lie beside one of the new passes
 
     def _drop_wrappers(self) -> None:
         """Takes the functions that only run other passes out of the entries that name their members one by one."""
@@ -302,6 +304,18 @@ class _Finder:
         self._entries = [entry for entry in self._entries if entry.members]
         self._passes = {symbol: None for symbol in self._passes if symbol not in wrappers}
         self._left_out |= wrappers_among(self._index, self._left_out, self._passes.keys()) | wrappers
+
+
+def _merged(entries: Iterable[ProposedEntry]) -> list[ProposedEntry]:
+    """The entries, with those that differ only in their members made one."""
+    merged: list[ProposedEntry] = []
+    for entry in entries:
+        twins = [each for each in merged if replace(each, members=entry.members) == entry]
+        if twins and not entry.by_wildcard and not entry.registries:
+            merged[merged.index(twins[0])] = replace(entry, members=twins[0].members + entry.members)
+        else:
+            merged.append(entry)
+    return merged
 
 
 def _in_source_order(entries: Iterable[ProposedEntry]) -> tuple[ProposedEntry, ...]:

@@ -118,11 +118,14 @@ def _for_python(request: Request, progress: Progress) -> Proposal:
 
 
 def _deadline_for_checks(request: Request, survey: Survey) -> float | None:
-    """Until when the entries may be tried. That may pass the budget a little, as they are only a guess without it."""
+    """Until when the entries may be tried in the test process. Untried entries are a guess, so this is past the budget.
+
+    The wait is longer where that process has imported the project and there are entries, as it is then sure to pay.
+    """
     if request.deadline is None:
         return None
-    has_imported = survey.sample is not None and bool(survey.sample.watched) and bool(survey.findings.entries)
-    return max(request.deadline, time.monotonic()) + (_GRACE_ONCE_IMPORTED if has_imported else _GRACE)
+    is_promising = survey.sample is not None and bool(survey.sample.watched) and bool(survey.findings.entries)
+    return max(request.deadline, time.monotonic()) + (_GRACE_ONCE_IMPORTED if is_promising else _GRACE)
 
 
 def _with_sample(checked: CheckedDraft, survey: Survey, sample: Sample, request: Request) -> Proposal:

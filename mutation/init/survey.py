@@ -59,7 +59,20 @@ class Survey:
     def with_sample(
         self, watcher: Watcher, tests: tuple[str, ...], deadlines: Deadlines, progress: Progress
     ) -> "Survey":
-        """Watches some of the user's `tests`, or of all. What the source suggests only says where to look first."""
+        """The survey with a sample of the user's `tests`, or of all.
+
+        If the tests cannot import the project, it gives the watcher a `PYTHONPATH` and takes the sample again.
+        """
+        favoured, ranked = self._where_to_look_first()
+        files = {str(module.file): name for name, module in self.index.modules.items()}
+        start = Start(tests, files, frozenset(favoured))
+        sample = Sampler(watcher, start, deadlines, progress).run(ranked)
+        if set_python_path(watcher, self.index, sample.errors):
+            sample = Sampler(watcher, start, deadlines, progress).run(ranked)
+        return replace(self, sample=sample)
+
+    def _where_to_look_first(self) -> tuple[set[str], dict[str, float]]:
+        """The modules that seem to hold passes by their source, and the test files with their points for that."""
         suspects = [member for entry in self.findings.entries for member in entry.members]
         suspects += self.findings.pipelines
         if self.driver:
@@ -70,10 +83,4 @@ class Survey:
                 each for each in self.index.definitions if each.is_top_level and is_home_of_passes(each.module)
             ]
         names = {symbol.short_name for symbol in suspects if len(symbol.short_name) >= _SHORTEST_TELLING_NAME}
-        ranked = rank_test_files(self.test_files, names, favoured)
-        files = {str(module.file): name for name, module in self.index.modules.items()}
-        start = Start(tests, files, frozenset(favoured))
-        sample = Sampler(watcher, start, deadlines, progress).run(ranked)
-        if set_python_path(watcher, self.index, sample.errors):
-            sample = Sampler(watcher, start, deadlines, progress).run(ranked)
-        return replace(self, sample=sample)
+        return favoured, rank_test_files(self.test_files, names, favoured)
