@@ -19,7 +19,7 @@ from .siblings import Siblings, applied_in_turn
 from .steps import Step, owner_of, steps_by_symbol, steps_of
 from .syntax import is_abstract
 from .unwatched import families_by_name, functions_by_name, holds_passes
-from .wrappers import A_STAGE, runs_what_it_is_made_of, wrappers_among
+from .wrappers import A_GUARD, A_STAGE, runs_what_it_is_made_of, wrappers_among
 
 _STEPS_OF_A_STAGE = 3
 
@@ -285,7 +285,7 @@ class _Finder:
         self._left_out |= {step: A_STAGE for step in steps if step in self._runners or step in pipelines}
         siblings = Siblings(self._index, self._passes, self._seen, self._tested)
         judge = StepJudge(self._index, self._seen, self._selection.passes, siblings)
-        unjudged = [step for step in steps if self._left_out.get(step) != A_STAGE]
+        unjudged = [step for step in steps if self._left_out.get(step) not in (A_STAGE, A_GUARD)]
         others = judge.judge(pipeline, unjudged, set(on_its_ir), pipeline == self._driver)
         self._left_out |= others.left_out
         self._add_each(f"Called by {pipeline.full_name}", others.passes)

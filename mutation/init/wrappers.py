@@ -9,6 +9,7 @@ from .name_patterns import is_called_pass
 from .syntax import assignments, calls, dotted, parameters, statements
 
 A_STAGE = "a stage that runs other passes"
+A_GUARD = "only guards another pass"
 
 
 def calls_its_argument(function: Symbol) -> bool:
@@ -63,7 +64,7 @@ def wrappers_among(index: Index, functions: Collection[Symbol], passes: Set[Symb
         elif run and run[0].module == function.module and run[0].parameters == function.parameters:
             guards[run[0]].append(function)
     # Several functions around one are its variants, and each is a pass.
-    return wrappers | {only[0]: "only guards another pass" for only in guards.values() if len(only) == 1}
+    return wrappers | {only[0]: A_GUARD for only in guards.values() if len(only) == 1}
 
 
 def _objects_run_by(index: Index, function: Symbol, passes: Set[Symbol]) -> set[Symbol]:

@@ -276,3 +276,14 @@ def test_a_long_list_is_cut_and_the_projects_syntax_warnings_are_not_passed_on(p
     assert "and 32 more, which `passcov list` shows" in done.out
     assert "A sample of 1 test called 1 of the 45 passes, and 1 fired." in done.out
     assert "SyntaxWarning" not in done.out + done.err
+
+
+def test_each_file_of_the_sample_has_the_fixtures_of_its_conftest(project):
+    project.write("compiler.py", FOLDING + "\n    PASSES = [fold_constants]")
+    project.write("conftest.py", "")
+    project.write("tests/conftest.py", "import pytest\n@pytest.fixture\ndef graph(): return ['+0']")
+    for name in "abc":
+        test = "from compiler import fold_constants\ndef test_it(graph): assert fold_constants(graph) == []"
+        project.write(f"tests/test_{name}.py", test)
+    assert "Tests left out" not in project.passcov("init").out
+    assert written(project)["tests"] == ["tests"]

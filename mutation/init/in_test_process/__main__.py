@@ -6,9 +6,12 @@ import sys
 from ...worker.reaper import split_off_reaper
 
 
-def main(descriptor: int, leftovers: list[str]) -> None:
-    """Runs pytest with the plugin that answers `init`. The process ends unasked only if pytest cannot start."""
-    split_off_reaper([descriptor], leftovers)
+def main(descriptor: int, folders_to_remove: list[str]) -> None:
+    """Runs pytest with the plugin that answers `init`. The process ends unasked only if pytest cannot start.
+
+    `descriptor` is that of the line to `init`, and the reaper removes `folders_to_remove` if `init` is killed.
+    """
+    split_off_reaper([descriptor], folders_to_remove)
     # The reaper has no use for the rest, so that is imported only now.
     from multiprocessing.connection import Connection
 

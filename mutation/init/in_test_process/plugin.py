@@ -6,6 +6,7 @@ import time
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
 from typing import Any, NoReturn, cast
 
 import pytest
@@ -35,6 +36,7 @@ class WatchingPlugin:
         self._tracer = Tracer(start.modules, start.favoured)
         self._outside = Outside()
         self._items: dict[str, pytest.Item] = {}
+        self._folders: dict[Path, pytest.Directory] = {}
         self._errors: list[str] = []  # of the collection under way
         self._outcomes: set[str] = set()  # of the running test's phases
         self._failure = ""  # the first error of the running test
@@ -86,6 +88,15 @@ class WatchingPlugin:
         found = {_argument_for(item): item for item in items if isinstance(item, pytest.Item)}
         self._items |= found
         return Collected(tuple(found), self._errors[0] if self._errors else None)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collect_directory(self) -> Wrapper:
+        """Keeps one node for each folder through all the collections.
+
+        pytest ties a conftest's fixtures to the first node of its folder, and a test under another would not find them.
+        """
+        folder = yield
+        return folder and self._folders.setdefault(folder.path, folder)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         """Notes why a file or a folder does not collect."""
