@@ -113,7 +113,7 @@ class _Finder:
             pipelines.append(pipeline)
             self._add_other_steps(pipeline, pipelines)
         left_out = tuple((symbol, why) for symbol, why in self._left_out.items() if symbol not in self._passes)
-        return Findings(_in_source_order(_merged(self._entries)), tuple(pipelines), left_out)
+        return Findings(_in_source_order(_merged(self._entries)), tuple(sorted(pipelines, key=_place_of)), left_out)
 
     def visitors_of_passes(self) -> list[Family]:
         """The classes under a base that were taken for passes, though most are only what some function is made of."""

@@ -82,7 +82,7 @@ class StepJudge:
             is_pass = is_offered and (is_in_its_package or is_named)
             return None if is_pass else "changes something other than the IR of the passes"
         hands_back = is_threaded or any(step.effects[Effect.KEPT] for step in steps)
-        works_in_place = self._siblings.is_at_home(symbol) and not gives_value(symbol)
+        works_in_place = bool(steps) and self._siblings.is_at_home(symbol) and not gives_value(symbol)
         if is_offered and ((is_in_its_package and (is_threaded or works_in_place)) or (is_named and hands_back)):
             return None
         return "not seen to change the IR"
