@@ -7,10 +7,11 @@ from collections.abc import Collection, Iterator, Set
 from .entry_keys import StepsBySymbol
 from .index import Index, Symbol
 from .name_patterns import is_about_passes, says_it_reads, says_it_runs_passes
-from .syntax import dotted, names_in, statements
+from .syntax import assignments, dotted, names_in, statements
 from .wrappers import functions_held_by_objects
 
 _HOMES_IN_A_FOLDER = 4  # modules with passes, which make it a folder of passes whatever its name
+_TRUTHS = ("True", "False")
 _FLAGS = ("None", "bool", "int")
 
 
@@ -159,6 +160,7 @@ def _style(function: Symbol) -> str:
     returned = [node.value for node in statements(function.node) if isinstance(node, ast.Return) and node.value]
     if not returned:
         return "nothing"
-    if all(isinstance(value, ast.Constant | ast.Compare | ast.BoolOp) for value in returned):
+    flags = {dotted(target) for target, value in assignments(function.node) if ast.unparse(value) in _TRUTHS} - {""}
+    if all(isinstance(value, ast.Constant | ast.Compare | ast.BoolOp) or dotted(value) in flags for value in returned):
         return "flag"
     return "other" if any(isinstance(value, ast.JoinedStr | ast.Dict | ast.DictComp) for value in returned) else "ir"

@@ -536,3 +536,9 @@ def test_a_module_that_is_named_for_tests_is_the_compilers_only_if_that_imports_
         file.write_text(source)
     kept = without_support_for_tests(project_modules(tmp_path))
     assert kept.keys() == {"kiln.main", "kiln.testing", "kiln.transforms.test_unroll"}
+
+
+def test_a_step_that_did_not_fire_and_returns_its_variable_changed_is_a_pass(found_in):
+    idle = "def idle(unit):\n    changed = False\n    return changed\n"
+    driver = DRIVER.replace("    return unit", "    idle(unit)")
+    assert found_in(IR + STEPS + idle + driver, "go('abc')").passes == {"first", "second", "idle"}
