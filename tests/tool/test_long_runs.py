@@ -79,6 +79,10 @@ def test_after_a_change_it_starts_from_the_beginning_and_says_why(killed, change
     assert "baseline" in killed.read(".passcov/journal/trials.log")
 
 
+def hear_ctrl_c():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job would ignore it
+
+
 @pytest.mark.slow
 def test_ctrl_c_among_the_explanations_does_not_cost_the_run(project, tmp_path):
     project.copy("tiny").write(
@@ -94,7 +98,8 @@ def test_ctrl_c_among_the_explanations_does_not_cost_the_run(project, tmp_path):
         collected.mkdir(exist_ok=True)
         """,
     )
-    with subprocess.Popen([*PASSCOV, "run", "--explain"], cwd=project.root, env=project.env) as process:
+    command = [*PASSCOV, "run", "--explain"]
+    with subprocess.Popen(command, cwd=project.root, env=project.env, preexec_fn=hear_ctrl_c) as process:
         wait_for((tmp_path / "waits").exists)
         process.send_signal(signal.SIGINT)
     assert process.returncode == 130
@@ -181,10 +186,6 @@ def test_passes_too_many_for_a_row_each_are_named_by_what_the_baseline_saw(capsy
         "  Called, and fired in no test: hoist",
         "  Called in no test: p0, p1, p2, p3, p4, p5, p6, p7 and 92 more",
     ]
-
-
-def hear_ctrl_c():
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job would ignore it
 
 
 @pytest.mark.slow
