@@ -7,16 +7,17 @@ from dataclasses import dataclass, replace
 
 from .entry import ProposedEntry
 from .entry_keys import keys_for, place_of_ir, work_methods
-from .families.by_base_class import can_run
+from .families.by_base_class import can_run, is_only_derived_from
 from .families.family import Family, Tie
 from .index import Index, Symbol
-from .name_patterns import is_called_pass, says_it_reads
-from .observations import Call
+from .name_patterns import is_called_pass, is_home_of_passes, says_it_reads
+from .observations import FLAG, PLAIN, Call
 from .other_steps import StepJudge, functions_called_by
 from .pipelines import nearest_common_callers, pipelines_in_source
 from .selection import Selector
 from .siblings import Siblings, applied_in_turn
 from .steps import Step, owner_of, steps_by_symbol, steps_of
+from .suite_support import is_named_for_tests
 from .syntax import is_abstract
 from .unwatched import families_by_name, functions_by_name, holds_passes
 from .wrappers import A_GUARD, A_STAGE, runs_what_it_is_made_of, wrappers_among
@@ -171,10 +172,18 @@ class _Finder:
         methods = work_methods(self._index, classes, self._seen) if classes else ()
         members = [symbol for symbol in classes if methods and can_run(self._index, family.holder, symbol, methods)]
         members = [symbol for symbol in members if not self._only_runs_others(symbol, family)]
+        members = [symbol for symbol in members if symbol in self._seen or not self._is_scaffolding(symbol)]
         if members:
             keys = {**family.keys, **keys_for(self._index, members, methods, self._seen)}
             others = tuple(symbol for symbol in family.members if symbol not in members)
             self._add(ProposedEntry(family.reason, tuple(members), keys, by_wildcard=True, bystanders=others))
+
+    def _is_scaffolding(self, symbol: Symbol) -> bool:
+        """Whether a class that no test ran is there only for the tests, or for subclasses that were seen to run."""
+        if is_named_for_tests(self._index.modules[symbol.module]) and not is_home_of_passes(symbol.module):
+            return True
+        seen_below = [each for each in self._index.subclasses.get(symbol, ()) if each in self._seen]
+        return len(seen_below) > 1 and is_only_derived_from(self._index, symbol)
 
     def _only_runs_others(self, symbol: Symbol, family: Family) -> bool:
         """Whether a class in a family of passes is a sequence of them, or was seen to be a printer or the like."""
@@ -233,7 +242,7 @@ class _Finder:
         if self._driver:
             return [self._driver]
         steps = [step for symbol in self._passes for step in self._seen.get(symbol, ()) if not step.is_internal]
-        steps += self._selection.passes
+        steps = [step for step in steps if not self._is_question_to_a_pass(step)] + self._selection.passes
         # Where a pass is a node that rewrites itself, a function that makes such a node is not running it.
         named = {member for entry in self._entries if entry.keys.get("ir") != "self" for member in entry.members}
         seen = nearest_common_callers(self._index, steps, self._passes.keys())
@@ -244,6 +253,12 @@ class _Finder:
             return seen
         # Unit tests show only their own ways of running a few passes, and the source may have the real one.
         return pipelines_in_source(self._index, named) or seen
+
+    def _is_question_to_a_pass(self, step: Step) -> bool:
+        """Whether a method such as `is_available()` got no IR and only gave an answer, so that its pass did not run."""
+        is_work_method = any(entry.keys.get("method") == step.function.short_name for entry in self._entries)
+        gives_answers = all(call.result in (FLAG, PLAIN) for call in step.calls)
+        return step.place == "self" and gives_answers and not step.has_fired and not is_work_method
 
     def _pipelines_of_siblings(self, siblings: Iterable[Symbol], pipelines: Sequence[Symbol]) -> list[Symbol]:
         """The further pipeline, if any, that ran several of the siblings which no known pipeline was seen to run."""

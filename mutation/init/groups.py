@@ -42,6 +42,11 @@ class Group:
         return bool(self.family or self.owner or self.is_tied)
 
     @property
+    def is_inside_an_object(self) -> bool:
+        """Whether they are all methods that only their own object calls."""
+        return all(step.is_internal for step in self.steps)
+
+    @property
     def kind(self) -> str:
         """The kind of IR that most of them take."""
         return Counter(step.kind for step in self.steps).most_common(1)[0][0]
@@ -66,8 +71,9 @@ class Grouper:
         """A group for each family in which some members fired that no earlier family has."""
         groups = []
         claimed: set[Step] = set()
-        for family in self._families:
-            steps = [step for step in self._fired_in(family) if step not in claimed]
+        fired = {family: self._fired_in(family) for family in self._families}
+        for family in sorted(fired, key=lambda family: self._is_mixin(family, fired[family])):
+            steps = [step for step in fired[family] if step not in claimed]
             if not steps or not self._is_uniform(family, steps):
                 continue
             group = Group(steps, family)
@@ -79,6 +85,14 @@ class Grouper:
                 groups.append(group)
                 claimed.update(steps)
         return groups
+
+    def _is_mixin(self, family: Family, fired: Sequence[Step]) -> bool:
+        """Whether the classes under a base all did their work by a method that they have from an unrelated base."""
+        if family.tie is not Tie.BASE or is_called_pass(family.name):
+            return False
+        relatives = {*self._index.lineage(family.holder), *family.members}
+        writers = {self._index.owner(step.definition) for step in fired if step.definition}
+        return bool(writers) and relatives.isdisjoint(writers)
 
     def _is_named_family(self, family: Family, group: Group) -> bool:
         """Whether names say that a family consists of passes. One subclass of a `Transformer` may well be a parser."""

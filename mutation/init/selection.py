@@ -77,6 +77,9 @@ class Selector:
         kinds = {group.kind for group in named if ":" in group.kind}
         largest = max(group.size for group in named)
         several = [group for group in others if group.size >= _SEVERAL and group.has_company]
+        if any(group.family and group.size >= _SEVERAL for group in named):
+            # The methods by which one object does its job, as an emitter's, do not outweigh such a family by number.
+            several = [group for group in several if group.kind in kinds or not group.is_inside_an_object]
         return named + [group for group in several if group.size > largest or (group.kind in kinds and group.owner)]
 
     # Nesting

@@ -15,7 +15,7 @@ def without_support_for_tests(modules: Mapping[str, Module]) -> dict[str, Module
 
     Neither sign is enough alone, as only the tests import most of a library of passes.
     """
-    suspects = {name for name, module in modules.items() if _is_named_for_tests(module)}
+    suspects = {name for name, module in modules.items() if is_named_for_tests(module)}
     imported: set[str] = set()
     for name, module in modules.items() if suspects else ():
         if name not in suspects:
@@ -24,7 +24,7 @@ def without_support_for_tests(modules: Mapping[str, Module]) -> dict[str, Module
     return {name: module for name, module in modules.items() if name not in suspects or name in imported}
 
 
-def _is_named_for_tests(module: Module) -> bool:
+def is_named_for_tests(module: Module) -> bool:
     """Whether its path says so. In MLIR's custom, `transforms/test_unroll.py` is a pass all the same."""
     below_the_top = module.name.partition(".")[2]
     folder = module.package.rpartition(".")[2]

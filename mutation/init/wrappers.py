@@ -6,10 +6,11 @@ from collections.abc import Collection, Iterator, Set
 
 from .index import Index, Symbol
 from .name_patterns import is_called_pass
-from .syntax import assignments, calls, dotted, parameters, statements
+from .syntax import assignments, calls, dotted, names_in, parameters, statements
 
 A_STAGE = "a stage that runs other passes"
 A_GUARD = "only guards another pass"
+AN_ALIAS = "a deprecated name of another pass"
 
 
 def calls_its_argument(function: Symbol) -> bool:
@@ -61,10 +62,21 @@ def wrappers_among(index: Index, functions: Collection[Symbol], passes: Set[Symb
         runs_several = len(set(run)) > 1 or len(_objects_run_by(index, function, passes)) > 1
         if runs_several or any(_is_class_of_passes(index, each) for each in run):
             wrappers[function] = A_STAGE
+        elif run and run[0].parameters == function.parameters and _is_deprecated(function):
+            wrappers[function] = AN_ALIAS
         elif run and run[0].module == function.module and run[0].parameters == function.parameters:
             guards[run[0]].append(function)
     # Several functions around one are its variants, and each is a pass.
     return wrappers | {only[0]: A_GUARD for only in guards.values() if len(only) == 1}
+
+
+def _is_deprecated(function: Symbol) -> bool:
+    assert function.node
+    return any(map(_warns_of_deprecation, statements(function.node)))
+
+
+def _warns_of_deprecation(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and "DeprecationWarning" in names_in(statement)
 
 
 def _objects_run_by(index: Index, function: Symbol, passes: Set[Symbol]) -> set[Symbol]:
@@ -98,11 +110,12 @@ def _passes_that_are_all_it_runs(index: Index, function: Symbol, passes: Set[Sym
 
 
 def _work_of(function: Symbol) -> Iterator[ast.stmt]:
-    """A function's statements, less conditions, imports, errors, and those that only give a constant or a variable."""
+    """A function's statements, less conditions, imports, errors, deprecations and those that only give a value."""
     assert function.node
     for statement in statements(function.node):
         if isinstance(statement, ast.If | ast.Raise | ast.Assert | ast.Import | ast.ImportFrom):
             continue
         if isinstance(statement, ast.Return | ast.Expr) and isinstance(statement.value, ast.Constant | ast.Name | None):
             continue
-        yield statement
+        if not _warns_of_deprecation(statement):
+            yield statement

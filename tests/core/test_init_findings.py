@@ -542,3 +542,78 @@ def test_a_step_that_did_not_fire_and_returns_its_variable_changed_is_a_pass(fou
     idle = "def idle(unit):\n    changed = False\n    return changed\n"
     driver = DRIVER.replace("    return unit", "    idle(unit)")
     assert found_in(IR + STEPS + idle + driver, "go('abc')").passes == {"first", "second", "idle"}
+
+
+TRANSFORMERS = """
+class Transformer:
+    def __call__(self, unit): return Unit(op for op in unit.ops if op != self.op)
+class Nota(Transformer): op = "a"
+class Notb(Transformer): op = "b"
+class Notc(Transformer): op = "c"
+"""
+RUN_TRANSFORMERS = "Nota()(Unit('a')); Notb()(Unit('b')); Notc()(Unit('c'));"
+
+
+@pytest.mark.parametrize(
+    ("work", "passes"),
+    [("self.size = len(unit.ops)", {"first", "second"}), ("unit.ops.append(0)", {"Add", "Mul", "Neg"})],
+)
+def test_a_node_that_only_updates_itself_is_no_pass_over_the_graph_that_holds_it(found_in, work, passes):
+    source = "class Cell:\n    def settle(self, unit): raise NotImplementedError\n"
+    for name in ("Add", "Mul", "Neg"):
+        source += f"class {name}(Cell):\n    def settle(self, unit): {work}\n"
+    test = "go('ab'); unit = Unit([Add(), Mul(), Neg()])\nfor cell in unit.ops[:]: cell.settle(unit)"
+    found = found_in(IR + STEPS + DRIVER + source, test)
+    assert passes <= found.passes <= passes | {"first", "second"}
+
+
+def test_passes_are_found_by_the_base_whose_method_ran_and_not_by_a_mixin(found_in):
+    source = "class Visitor:\n    def __call__(self, op): return op\nclass Early(Visitor): pass\n"
+    source += TRANSFORMERS.replace("(Transformer)", "(Transformer, Visitor)", 2)
+    found = found_in(IR + source, RUN_TRANSFORMERS)
+    assert found.passes == {"Nota", "Notb", "Notc"}
+    assert [table["type"] for table in found.tables] == ["kiln.main:Transformer"]
+
+
+def test_the_many_methods_of_an_emitter_do_not_outweigh_a_family_of_passes(found_in):
+    source = "class Text:\n    def __init__(self): self.lines = []\n"
+    source += "class Emitter:\n    def __init__(self, text): self.text = text\n"
+    source += "".join(f"    def put_{part}(self): self.text.lines.append(0)\n" for part in "wxyz")
+    source += "    def emit(self):\n" + "".join(f"        self.put_{part}()\n" for part in "wxyz")
+    found = found_in(IR + TRANSFORMERS + source, RUN_TRANSFORMERS + "Emitter(Text()).emit()")
+    assert found.passes == {"Nota", "Notb", "Notc"}
+
+
+@pytest.mark.parametrize(("use", "is_pass"), [("", False), ("def rarely(): return Scoped()", True)])
+def test_a_base_of_passes_that_no_test_ran_is_a_pass_only_if_the_source_uses_it(found_in, use, is_pass):
+    base = "class Scoped(Transformer):\n    def __call__(self, unit): return super().__call__(unit)\n"
+    source = TRANSFORMERS.replace("(Transformer)", "(Scoped)", 2).replace("class Nota", base + "class Nota")
+    found = found_in(IR + source + use, RUN_TRANSFORMERS)
+    assert found.passes == {"Nota", "Notb", "Notc"} | ({"Scoped"} if is_pass else set())
+
+
+def test_a_subclass_among_the_helpers_for_tests_is_not_inferred_to_be_a_pass(found_in):
+    helpers = "from .main import Transformer\nclass Checker(Transformer): op = 'z'"
+    found = found_in({"main": IR + TRANSFORMERS, "test_utils": helpers}, RUN_TRANSFORMERS)
+    assert found.passes == {"Nota", "Notb", "Notc"}
+
+
+def test_a_deprecated_name_of_a_pass_is_no_second_pass(found_in):
+    old = """
+        import warnings
+        from .steps import first
+        def former(unit):
+            warnings.warn("use first", DeprecationWarning)
+            first(unit)
+    """
+    main = "from .passes.steps import *" + IR + DRIVER
+    found = found_in({"main": main, "passes/steps": STEPS, "passes/old": old}, "go('ab')")
+    assert found.passes == {"first", "second"}
+
+
+def test_a_function_that_only_asks_each_pass_a_question_is_no_pipeline(found_in):
+    source = TRANSFORMERS.replace("class Nota", "    def is_ready(self): return True\nclass Nota")
+    source += "class Notd(Transformer): op = 'd'\nclass Note(Transformer): op = 'e'\n"
+    source += "def ready(): return [each.is_ready() for each in (Notd(), Note())]\n"
+    source += "def go(unit): return Notc()(Notb()(Nota()(unit)))\n"
+    assert found_in(IR + source, "ready(); go(Unit('abc'))").pipelines == ["go"]

@@ -25,6 +25,16 @@ def can_run(index: Index, base: Symbol, symbol: Symbol, methods: Sequence[str]) 
     return any(holder.is_foreign for holder in index.lineage(base))
 
 
+def is_only_derived_from(index: Index, symbol: Symbol) -> bool:
+    """Whether nothing but its subclasses names a class, so that the project never makes, lists or registers it."""
+    if getattr(symbol.node, "decorator_list", None):
+        return False
+    family = {symbol, *index.subclasses.get(symbol, ())}
+    modules = {name for name, module in index.modules.items() if symbol.name in module.text}
+    nearby = [each for each in index.functions + index.variables if each.module in modules]
+    return not any(symbol in index.references(user) for user in nearby if index.owner(user) not in family)
+
+
 def _is_only_a_base(index: Index, base: Symbol, symbol: Symbol, methods: Sequence[str]) -> bool:
     """Whether a class is only there for its subclasses to build on, and so is no pass itself.
 

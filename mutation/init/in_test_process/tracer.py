@@ -19,7 +19,7 @@ from itertools import islice
 from types import CodeType, FrameType
 from typing import Any
 
-from ..observations import Argument, Call, Function
+from ..observations import Argument, Call, Effect, Function
 from .values import Snapshot, attributes, has_parts, kind_of, kind_of_result
 
 _LOOKS_IN_A_TEST = 5  # at one function, or at one method of one class
@@ -214,10 +214,22 @@ class Tracer:
         named_by = self._who_names(name, frame, len(callers))
         most = _OBJECTS_IF_FAVOURED if is_favoured or len(stack) < _NEAR_THE_TEST else _OBJECTS
         snapshots = [(place, name, Snapshot(value, most), self._last_holder(value)) for place, name, value in given]
+        # A node that updates itself changes the graph that holds it, and yet is no pass over that graph.
+        around_receiver = {
+            place: Snapshot(before.value, most, apart_from=receiver)
+            for place, _, before, _ in snapshots
+            if receiver is not None and before.value is not receiver and before.reaches(receiver)
+        }
+
+        def effect_at(place: str, before: Snapshot, result: Any) -> Effect:
+            effect = before.effect(result)
+            if effect is Effect.CHANGED and place in around_receiver and not around_receiver[place].has_changed():
+                return Effect.KEPT if result is before.value else Effect.NONE
+            return effect
 
         def record(result: Any) -> None:
             arguments = tuple(
-                Argument(place, name, kind_of(before.value), before.effect(result), came_from)
+                Argument(place, name, kind_of(before.value), effect_at(place, before, result), came_from)
                 for place, name, before, came_from in snapshots
             )
             self.calls.append(Call(function, arguments, kind_of_result(result), callers, named_by, bool(own_methods)))

@@ -165,10 +165,11 @@ def _is_same(old: Any, new: Any) -> bool:
 class Snapshot:
     """The objects that a value reaches, the nearest first, with what each holds now."""
 
-    def __init__(self, value: Any, most: int) -> None:
+    def __init__(self, value: Any, most: int, apart_from: Any = None) -> None:
+        """It takes in at most so many objects, and none that the value reaches only through `apart_from`."""
         self.value = value
         self._contents: list[tuple[Any, State, list[Any]]] = []
-        self._reached = {id(value)}
+        self._reached = {id(value)} if apart_from is None else {id(value), id(apart_from)}
         pending = [value]
         for holder in islice(pending, most):  # it grows meanwhile
             state, items = _contents(holder)
