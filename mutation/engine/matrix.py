@@ -52,6 +52,7 @@ async def fill_matrix(
         if depth is not Depth.EXHAUSTIVE:
             search.settle_unreached()
         after_baseline(lambda: search.evidence)
+        trials.progress.stage("Trying the no-ops")
         await settle_noops(trials, [mutant.name for mutant in mutants])
         await search.run(depth, lists_lowerings)
         while search.must_start_over:

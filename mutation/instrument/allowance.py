@@ -1,4 +1,8 @@
-"""Limits how much looking at IRs may cost, for rules that are offered each node of a graph that each node reaches."""
+"""Limits how much looking at IRs may cost.
+
+It costs most for rules that are offered each node of a graph that each node reaches, and for a long pipeline whose IR
+reaches the whole state of the compiler.
+"""
 
 from collections import Counter
 
@@ -8,6 +12,7 @@ from ..model.config import PassSpec
 # Counted, and not timed, so that every run sees the same.
 _FREE_LOOKS = 16  # for one pass in one test
 _MOST_OBJECTS = 200_000  # for all the passes in one test
+_MOST_OBJECTS_IN_FREE_LOOKS = 2_000_000
 
 
 class Allowance:
@@ -38,6 +43,7 @@ class Allowance:
             self._objects = 0
         self._looks[pass_.name] += 1
         self._objects += objects
-        is_over = self._looks[pass_.name] > _FREE_LOOKS and self._objects > _MOST_OBJECTS
-        if is_over and not self.is_spent(pass_):
+        is_free = self._looks[pass_.name] <= _FREE_LOOKS
+        most_objects = _MOST_OBJECTS_IN_FREE_LOOKS if is_free else _MOST_OBJECTS
+        if self._objects > most_objects and not self.is_spent(pass_):
             self._spent.append(pass_.spec)

@@ -79,3 +79,12 @@ def test_looking_at_irs_stops_only_for_many_large_looks_in_one_test():
     assert not allowance.is_spent(pass_)
     allowance.charge(pass_, 100, objects=10**6)
     assert allowance.is_spent(pass_)
+
+
+def test_a_few_looks_at_a_huge_ir_in_one_test_spend_the_allowance_too():
+    pass_, allowance = KNOWN.suite.catalog.pass_named["p"], Allowance()
+    for _ in range(2):
+        allowance.charge(pass_, 0, objects=10**6)
+    assert not allowance.is_spent(pass_)
+    allowance.charge(pass_, 0, objects=10**6)
+    assert allowance.is_spent(pass_)
