@@ -1,7 +1,5 @@
 """Hashes all that an object holds, at any depth, so that IRs can be compared without being printed."""
 
-import io
-import pickle
 import re
 import sys
 import weakref
@@ -42,7 +40,6 @@ _OWN_HASHES = sys.hash_info.modulus  # each number from 0 up to this is its own 
 _NONE = hash(("None", 0))  # None's own hash differs between processes
 _FEW_OBJECTS = 5000
 _MOST_READERS = 4096
-_BYTES_OF_AN_OBJECT = 50  # in a pickle, about
 
 _Reader = Callable[[Any, bool], tuple[str, Sequence[Any]]]
 _READERS: dict[type, _Reader] = {}
@@ -98,7 +95,7 @@ def structure(ir: Any, words: set[str] | None = None, most: int = MAX_OBJECTS, w
     like caches count only `with_caches`. Raises UnseeableError for an opaque IR, or one of over `most` objects.
     """
     if _is_opaque(ir):
-        return _hash_of_pickle(ir)
+        raise UnseeableError(f"a {type(ir).__name__} shows no state")
     digests: dict[int, int] = {}  # by the address of each object that was met
     kept: list[Any] = []  # so that no address is used twice
     # The object at hand: its address, its parts that are left, and what stands for its label and the other parts.
@@ -226,22 +223,6 @@ def _is_opaque(ir: Any) -> bool:
     """Whether Python sees nothing in it, as in a native object's handle. An empty container or object is not."""
     has_no_parts = _parts(ir) == (type(ir).__qualname__, [])
     return has_no_parts and not hasattr(ir, "__dict__") and not isinstance(ir, list | tuple | dict)
-
-
-def _hash_of_pickle(ir: Any) -> int:
-    """A hash of an IR that is held in native code, by the state that it gives to be pickled."""
-    unseeable = UnseeableError(f"a {type(ir).__name__} shows no state")
-    if not defines(type(ir), "__getstate__"):
-        raise unseeable
-    written = io.BytesIO()
-    pickler = pickle.Pickler(written)
-    pickler.fast = True  # so that equal parts are written alike, shared or not
-    try:
-        pickler.dump(ir)
-    except Exception as error:
-        raise unseeable from error
-    Effort.objects += written.tell() // _BYTES_OF_AN_OBJECT
-    return hash(written.getvalue())
 
 
 def _parts(value: Any, with_caches: bool = False) -> tuple[str, list[Any]]:

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from passcov.instrument.structure import UnseeableError, glance, structure
+from passcov.instrument.structure import glance, structure
 
 
 @dataclass
@@ -61,40 +61,3 @@ def test_a_class_is_studied_once_and_not_for_each_of_its_objects(node, monkeypat
     monkeypatch.setattr("passcov.instrument.structure._is_state", lambda *question: asked.append(question) or True)
     structure([node(number) for number in range(1000)])
     assert len(asked) == 3
-
-
-NATIVE_MEMORY = {}
-
-
-class Handle:
-    """Like an object of an extension module, it shows Python no attribute."""
-
-    __slots__ = ()
-
-
-class PicklableHandle(Handle):
-    __slots__ = ()
-
-    def __getstate__(self):
-        return NATIVE_MEMORY[self]
-
-
-def test_a_native_ir_is_compared_by_what_it_gives_to_be_pickled():
-    ir, other = PicklableHandle(), PicklableHandle()
-    gate = ["cx", 0, 1]
-    NATIVE_MEMORY[ir] = [gate, gate]
-    NATIVE_MEMORY[other] = [list(gate), list(gate)]
-    assert structure(ir) == structure(other)
-    NATIVE_MEMORY[other].pop()
-    assert structure(ir) != structure(other)
-
-
-def test_a_native_ir_whose_state_cannot_be_had_whole_is_not_compared():
-    cycle = []
-    cycle.append(cycle)
-    with_cycle, with_lambda = PicklableHandle(), PicklableHandle()
-    NATIVE_MEMORY[with_cycle] = [cycle]
-    NATIVE_MEMORY[with_lambda] = [lambda: None]
-    for ir in (Handle(), with_cycle, with_lambda):
-        with pytest.raises(UnseeableError, match="shows no state"):
-            structure(ir)
