@@ -50,13 +50,14 @@ def choose_tests(sample: Sample, passes_run: Callable[[WatchedTest], int]) -> Ch
     is_all_known = all(file.watched or file.error or file.tests == () for file in sample.files)
     seconds = _seconds_in_all(sample, passes_run)
     is_quick = is_all_known and sum(map(_seconds_of, sampled)) <= seconds
-    broken = [file for file in sample.files if file.error or (_has_failed(file) and not _passed(file))]
+    broken = list(filter(_is_broken, sample.files))
     if not relevant and len(broken) > sum(map(_is_sound, sampled)):
         # The tests of the passes are likely among those that do not work here, and the rest would catch nothing.
         return ChosenTests((), tuple(_left_out(sample, (), ())))
     # Where no test was seen to run a pass, the compiler may work in another process.
-    wanted = sampled if is_quick or not relevant else relevant
-    is_wanted = passes_run if relevant and not is_quick else lambda _: True
+    keeps_to_passes = bool(relevant) and not is_quick
+    wanted = relevant if keeps_to_passes else sampled
+    is_wanted = passes_run if keeps_to_passes else lambda _: True
     parts = {file.name: _watched_part(file, is_wanted) for file in wanted}
     whole = _whole_files(wanted, parts, seconds, seconds if is_quick else _SHARE_FOR_A_FILE * seconds)
     in_part = {name: part.arguments for name, part in parts.items() if name not in whole and part.arguments}
@@ -68,6 +69,11 @@ def choose_tests(sample: Sample, passes_run: Callable[[WatchedTest], int]) -> Ch
         arguments = [test.test for test in slow[:_MOST_SLOW_TESTS]]
         in_part = dict.fromkeys((test.partition("::")[0] for test in arguments), ())
     return ChosenTests(tuple(arguments), tuple(_left_out(sample, whole, in_part.keys())))
+
+
+def _is_broken(file: SampledFile) -> bool:
+    """Whether a file does not load here, or has tests that failed and none that passed."""
+    return bool(file.error) or (_has_failed(file) and not _passed(file))
 
 
 def _seconds_in_all(sample: Sample, passes_run: Callable[[WatchedTest], int]) -> float:

@@ -292,9 +292,7 @@ class _Finder:
 
         Of a pipeline, every function that it calls is accounted for.
         """
-        applied = applied_in_turn(self._index, pipeline)
-        is_on_ir = pipeline in self._runners or any(step in self._passes or step in self._runners for step in applied)
-        on_its_ir = list(applied) if is_on_ir else []
+        on_its_ir = self._steps_on_ir(pipeline)
         called = functions_called_by(self._index, pipeline) if pipeline in pipelines else []
         steps = [step for step in dict.fromkeys([*on_its_ir, *called]) if step not in self._passes]
         self._left_out |= {step: A_STAGE for step in steps if step in self._runners or step in pipelines}
@@ -307,6 +305,12 @@ class _Finder:
         self._add(ProposedEntry(f"Lowerings in {pipeline.full_name}", tuple(others.lowerings), {"noop": "lowering"}))
         if pipeline in pipelines and not self._passes.keys().isdisjoint(others.passes):
             self._add_other_steps(pipeline, pipelines)  # a step may lie beside one of the new passes
+
+    def _steps_on_ir(self, pipeline: Symbol) -> list[Symbol]:
+        """The functions that a pipeline applies in turn to one value, if anything shows that value to be an IR."""
+        applied = list(applied_in_turn(self._index, pipeline))
+        has_known_step = any(step in self._passes or step in self._runners for step in applied)
+        return applied if pipeline in self._runners or has_known_step else []
 
     def _drop_wrappers(self) -> None:
         """Takes the functions that only run other passes out of the entries that name their members one by one."""

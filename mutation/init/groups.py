@@ -199,13 +199,13 @@ class Grouper:
 
     def _groups_run_by(self, owner: Function | None, steps: list[Step], in_families: set[Step]) -> Iterator[Group]:
         """The groups among the steps that one function runs on one kind of IR: those in turn, and named ones alone."""
-        chain = in_turn(steps) if owner else steps
-        is_pipeline = owner is not None and (says_it_runs_passes(owner.short_name) or self._roles.is_driver(owner))
-        if is_pipeline:
-            chain = steps
-        is_named = is_pipeline or (
-            owner is not None and any(step.has_fired and self._roles.is_named(step) for step in chain)
-        )
+        chain = steps
+        is_pipeline = is_named = False
+        if owner is not None:
+            is_pipeline = is_named = says_it_runs_passes(owner.short_name) or self._roles.is_driver(owner)
+            if not is_pipeline:
+                chain = in_turn(steps)
+                is_named = any(step.has_fired and self._roles.is_named(step) for step in chain)
         fired = [step for step in steps if step.has_fired and step not in in_families]
         if not is_pipeline:
             fired = [step for step in fired if step.symbol and not step.symbol.is_private]
