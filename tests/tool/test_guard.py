@@ -204,6 +204,18 @@ def test_some_of_the_tests_may_add_files_but_not_rewrite_a_source(root, kind):
     assert (Path("golden.txt").read_text(), Path("report.xml").exists()) == ("right", True)
 
 
+@pytest.mark.parametrize(
+    ("kind", "name"), [(StepKind.PART, "golden.txt"), (StepKind.PART, ".hidden"), (StepKind.WHOLE, ".hidden")]
+)
+def test_lines_that_a_person_adds_to_an_input_are_an_edit_though_no_mutant_runs(root, kind, name):
+    longer = Path(name).read_text() + " and more"
+    with guarding(root) as guard:
+        guard.keeper.note_passes([str(root / ".hidden")])
+        guard.learn_outputs([Read(str(root / "golden.txt"))])
+        guard.call(kind, once(lambda: write(name, longer)))
+    assert (guard.edited, Path(name).read_text()) == ({name}, longer)
+
+
 def test_a_file_that_another_program_has_open_is_its_own(root):
     with open("notes.txt", "a", buffering=1) as log, guarding(root) as guard:
         guard.call(StepKind.RISKY, lambda: print("a line", file=log))

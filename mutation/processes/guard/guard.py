@@ -269,7 +269,7 @@ class Guard:
         yield from turn.wait_until_last()
         if recover(self.keeper.root) or self.keeper.notices.since(moment, Topic.WRITTEN):
             yield Request.REPEAT
-        self._settlement.accept_as_plain(self.keeper.changes())
+        self._settlement.accept_whole_run()
 
     def _settle(self, step: Step, turn: Turn, moment: int, ran_alone: bool) -> Requests:
         """Finds out who changed files during a `step`, or run of the project's code, and undoes what must not stay.

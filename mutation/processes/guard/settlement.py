@@ -62,6 +62,13 @@ class Settlement:
             return True
         return change.after is not None and (not keeper.is_source(change.name) or keeper.only_grew(change))
 
+    def _alters_an_input(self, change: FileChange) -> bool:
+        """Whether the change is to a source that tests read and are not seen to write, as a person's edit would be."""
+        name, keeper = change.name, self._keeper
+        is_input = name in keeper.files_of_passes or name in self._use.read
+        is_output = name in self._use.written or name in self.written_plainly
+        return change.is_altered and is_input and not is_output and keeper.is_source(name)
+
     def accept_as_plain(self, changes: Sequence[FileChange]) -> None:
         """Lets stay what tests with no mutant have written, and remembers that plain runs write those files."""
         for change in changes:
@@ -75,8 +82,20 @@ class Settlement:
         self._keeper.accept(changes)
 
     def accept_harmless(self) -> None:
-        """Lets stay the present changes that lose none of the user's work, as made by tests with no mutant."""
-        self.accept_as_plain([change for change in self._keeper.changes() if self._destroys_no_source(change)])
+        """Lets stay the present changes that lose none of the user's work, as made by tests with no mutant.
+
+        What may be a person's edit of the tests' input is not among them, since a repeat must show who made that.
+        """
+        harmless = filter(self._destroys_no_source, self._keeper.changes())
+        self.accept_as_plain([change for change in harmless if not self._alters_an_input(change)])
+
+    def accept_whole_run(self) -> None:
+        """Lets stay all that has changed during a plain run of the whole suite. A changed pass is a person's edit."""
+        changes = self._keeper.changes()
+        edits = [change for change in changes if change.name in self._keeper.files_of_passes]
+        edits = list(filter(self._alters_an_input, edits))
+        self.accept_as_edits(edits)
+        self.accept_as_plain([change for change in changes if change not in edits])
 
     def learn_outputs(self, notes: Iterable[Note]) -> None:
         """Stops guarding the files that tests write and none reads, since no trial can be misled by those.
