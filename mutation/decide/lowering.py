@@ -2,7 +2,7 @@
 
 It is switched off by handing its input on, which breaks whatever uses its result. Any other pass would break its
 callers in the same way, and so seem caught. So a function is a lowering only if no call of it looks like an ordinary
-pass's. Where its result could also be a list of findings or a report, the tests must fail with an empty one too.
+pass's. Where its result could also be findings, a plan or a report, the tests must fail with an empty one too.
 """
 
 from collections.abc import Collection
@@ -36,13 +36,15 @@ def lowering_noop(pass_: Pass, site: Site, seen: Collection[Returned], usual: fr
     override = pass_.override_of(site)
     if override and override.inherited is Inherited.WORKS:  # deleting it leaves a lowering, so it is not required
         return Noop(INHERITED, usual=usual, builds=kinds)
-    builds_only_irs = all(product.is_surely_ir and not product.changed_input for product in products)
-    if builds_only_irs and not any(call.found_nothing for call in seen):
+    look_like_irs = all(product.is_surely_ir and not product.changed_input for product in products)
+    builds_only_irs = look_like_irs and not any(call.found_nothing for call in seen)
+    if builds_only_irs and not any(product.may_be_plan for product in products):
         return Noop(its_input, Basis.LOWERING, usual=usual, builds=kinds)
     empty_results = sorted({shape for product in products for shape in product.empty_results}, key=_by_simplicity)
     if not empty_results:
         return None
-    return Noop(its_input, Basis.MAY_BE_LOWERING, tuple(empty_results[:_MOST_EMPTY_RESULTS]), usual=usual, builds=kinds)
+    rivals = tuple(empty_results[:_MOST_EMPTY_RESULTS])
+    return Noop(its_input, Basis.MAY_BE_LOWERING, rivals, usual=usual, builds=kinds, builds_ir=builds_only_irs)
 
 
 def _may_work_in_place(products: Collection[Product]) -> bool:

@@ -144,27 +144,36 @@ def _settle_lowering(key: Key, known: Knowledge) -> Experiment[Noop]:
     It has if all its tests pass with an empty result. Otherwise it is a lowering, and the empty results stay as rivals,
     so that the proof is a test which fails with any of them.
     """
-    noop, name = known.baseline.noops[key], key[0]
-    called = known.usable_tests_where(name, Event.REACHED)
-    cheapest = _sample(called, known)
-    batches = [known.baseline.in_order(tests) for tests in (cheapest, set(called).difference(cheapest)) if tests]
+    noop = known.baseline.noops[key]
+    lowering = replace(noop, basis=Basis.LOWERING)
     for shape in noop.rivals:
         emptied = _with_empty_result(noop, shape)
-        for tests in batches:
-            run = yield Trial(Purpose.NOOP, tests, frozenset([name]), noops={key: emptied}, stop_at_failure=True)
-            if not all(map(run.passes, tests)):
-                break
-        else:
-            return emptied
-    return replace(noop, basis=Basis.LOWERING)
+        if (yield from _all_tests_pass(key, emptied, known)):
+            is_unused_ir = noop.builds_ir and (yield from _all_tests_pass(key, lowering, known))
+            return lowering if is_unused_ir else emptied
+    return lowering
+
+
+def _all_tests_pass(key: Key, noop: Noop, known: Knowledge) -> Experiment[bool]:
+    """Whether every test that calls a function passes when it is off and returns this. The cheapest run first."""
+    name = key[0]
+    called = known.usable_tests_where(name, Event.REACHED)
+    cheapest = _sample(called, known)
+    for batch in filter(None, (cheapest, set(called).difference(cheapest))):
+        tests = known.baseline.in_order(batch)
+        run = yield Trial(Purpose.NOOP, tests, frozenset([name]), noops={key: noop}, stop_at_failure=True)
+        if not all(map(run.passes, tests)):
+            return False
+    return True
 
 
 def _with_empty_result(noop: Noop, shape: Shape) -> Noop:
     """The no-op of a function that seemed to be a lowering, if this empty result will do for it.
 
-    A record is then taken for the report of a pass that did nothing. A text or a list is work that no test looks at.
+    A record is then taken for the report of a pass that did nothing. A text, a list or a plan is work that no test
+    looks at.
     """
-    if shape[0] == "parts":
+    if shape[0] == "parts" and not noop.builds_ir:
         return Noop(shape, Basis.IDLE_CALLS, usual=noop.usual)
     return Noop(shape, Basis.GUESS, usual=noop.usual, builds=noop.builds)
 

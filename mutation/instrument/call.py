@@ -3,6 +3,7 @@
 import copy
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, reduce
 from inspect import CO_ASYNC_GENERATOR, CO_GENERATOR, CO_VARARGS, CO_VARKEYWORDS
 from types import CellType, FrameType, FunctionType
@@ -13,6 +14,7 @@ from ..discovery.objects import load, unwrap
 from ..model.catalog import Pass, Site
 from ..model.noop import GENERATOR_KEYS, INHERITED, INPUT, LOWERING, NONE, OTHER, Basis, Field, Noop, Shape, Sketch
 from ..model.notes import Returned
+from .later_use import is_used_later
 from .noop_value import build
 from .products import is_ordinary_result, is_record, product_in, replaces_a_part
 from .returns import MISSING, PLAIN_SKETCHES, Given, NoNoopError, better_ir, ir_in, is_like, is_subclass_of
@@ -291,6 +293,8 @@ def _returned_by_copy(call: Call) -> Returned:
     product = None
     if again.may_be_lowering and glance(again.ir) == before:
         product = product_in(again.result, again.ir, again.ir_source)
+    if product and product.empty_results and is_used_later(call.ir, call.frame):
+        product = replace(product, may_be_plan=True)
     return Returned(name, function, again.sketch(idle=False), again.is_plainly_idle, product)
 
 

@@ -69,6 +69,7 @@ class Product:
     empty_results: tuple[Shape, ...] = ()  # what it might be with nothing of the input in it
     is_of_items: bool = False  # it is a sequence as the IR is, but of another kind of item
     changed_input: bool = False  # as a pass does that works in place, and as a lowering may by filling caches
+    may_be_plan: bool = False  # the caller goes on with the input, and so may only apply this to it
 
 
 class Basis(Enum):
@@ -94,6 +95,7 @@ class Noop:
     usual: frozenset[str] = frozenset()  # the families of what it really returns
     refuted_by: str | None = None  # a test
     builds: str = ""  # the class of its result, if that is another kind of thing than its IR
+    builds_ir: bool = False  # nothing about that result suggests a report, so it is work even if no test needs it
 
 
 Noops = Mapping[tuple[str, str], Noop]  # by the pass's name and the function's

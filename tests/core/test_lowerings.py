@@ -237,6 +237,8 @@ def noop_of(known):
         ([returned(SURE), returned(is_ordinary=True)], Basis.UNCHECKED),
         ([returned()], Basis.UNCHECKED),
         ([returned(replace(SURE, empty_results=(EMPTY,))), FOUND_NOTHING], Basis.MAY_BE_LOWERING),
+        ([returned(replace(SURE, empty_results=(EMPTY,)))], Basis.LOWERING),
+        ([returned(replace(SURE, empty_results=(EMPTY,), may_be_plan=True))], Basis.MAY_BE_LOWERING),
         ([returned(CHANGING), returned(DOUBTFUL)], Basis.UNCHECKED),
         ([returned(CHANGING), returned(SURE)], Basis.MAY_BE_LOWERING),
     ],
@@ -260,6 +262,17 @@ def test_a_step_has_a_no_op_after_all_if_its_tests_pass_with_an_empty_result():
     assert unsettled(["p"], known) == [("p", "p")]
     noop, _ = conduct(settle(("p", "p"), known), lambda trial: list(map(passed, trial.tests)))
     assert (noop.shape, noop.basis) == (EMPTY, Basis.GUESS)
+
+
+@pytest.mark.parametrize(("is_applied", "shape", "basis"), [(True, EMPTY, Basis.GUESS), (False, INPUT, Basis.LOWERING)])
+def test_a_plan_has_a_no_op_and_an_ir_that_nothing_uses_stays_a_lowering(is_applied, shape, basis):
+    def outcomes(trial):
+        breaks_its_user = is_applied and trial.noops["p", "p"].shape == INPUT
+        return list(map(failed if breaks_its_user else passed, trial.tests))
+
+    known = known_after(returned(replace(SURE, empty_results=(EMPTY,), may_be_plan=True)))
+    noop, _ = conduct(settle(("p", "p"), known), outcomes)
+    assert (noop.shape, noop.basis) == (shape, basis)
 
 
 def test_it_is_a_lowering_if_a_test_fails_with_an_empty_result_and_a_proof_must_fail_with_that_too():

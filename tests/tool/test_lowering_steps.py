@@ -115,6 +115,14 @@ def test_an_optimization_that_returns_a_new_body_or_a_plan_is_no_required_step(p
     assert verdicts(project.run(code=3)) == {"step_peephole": "unknown", "step_plan": "never-fired"}
 
 
+def test_a_plan_that_no_test_leaves_empty_is_no_required_step_either(project):
+    project.copy("lowerings").write("compiler.py", RETURNS_A_PART)
+    project.write("passcov.toml", '[[passes]]\nfind = "compiler:step_plan"')
+    tests = "def test_it():\n    assert run(Tree(['x', 'y', 'nop', 'z'])) == 1"
+    project.write("test_compiler.py", f"from compiler import run\nfrom trees import Tree\n\n{tests}")
+    assert verdicts(project.run()) == {"step_plan": "missed"}
+
+
 def test_a_lowering_that_also_changes_its_input_can_be_declared(project):
     project.copy("lowerings").edit(
         "compiler.py", "def build_block(tree):", "def build_block(tree):\n    tree.leaves += ['z']"
