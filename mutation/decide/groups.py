@@ -3,6 +3,9 @@
 A test in which a pass is called and idle can still catch it. So each such test runs once with all its idle passes
 off: an *idle trial*. A test that never calls a pass can catch it too, by reading what another test compiled. So the
 suite runs once with every uncaught pass off: the *all-off trial*. Either is bisected if it fails.
+
+Bisecting the all-off trial takes many runs of the suite. So each of its passes first gets its few likeliest idle tests,
+and if it fails all the same, a few of the tests that failed.
 """
 
 from collections import defaultdict
@@ -17,9 +20,11 @@ from .failure import control_for, unexpected_failures
 from .knowledge import Experiment
 from .minimize import drop_each, halves
 from .plan import Plan, batches
-from .search import Depth, is_satisfied, runs_whole_suite, start_seconds
+from .search import Depth, is_satisfied, runs_whole_suite, start_seconds, untried
 
 _FEW_ENOUGH = 2  # mutants, to try one by one
+_LIKELIEST_TESTS = 3  # of one mutant
+_SHARE_FOR_LIKELIEST = 0.1  # of the suite's time
 
 Groups = Mapping[str, Sequence[str]]  # each test's mutants
 
@@ -29,13 +34,57 @@ def idle_groups(plans: Mapping[str, Plan], evidence: Mapping[str, Evidence], kno
 
     Such a test is unlikely to catch them, so it will run once with all of them on together.
     """
-    groups: dict[str, list[str]] = defaultdict(list)
+    wanted, likely = {}, {}
     for name, plan in plans.items():
         if runs_whole_suite(name, known, depth) or is_satisfied(evidence[name], known, depth):
             continue
         if depth is not Depth.ALL and needs_all_off(evidence[name], known):  # that trial runs its idle tests too
-            continue
-        for test in plan.idle:
+            likely[name] = _likeliest_tests(name, untried(plan.idle, evidence[name]), known)
+        else:
+            wanted[name] = plan.idle
+    return _by_test(wanted | _affordable(likely, known))
+
+
+def _likeliest_tests(mutant: str, idle: Collection[str], known: Knowledge) -> list[str]:
+    """The few of a mutant's idle tests that may well catch it: the pass raises in them, or they call it themselves."""
+    baseline = known.baseline
+    raising = set(baseline.tests_where(mutant, Event.RAISED))
+    direct = set(baseline.tests_where(mutant, Event.DIRECT))
+    likely = [test for test in idle if test in raising or test in direct]
+    return sorted(likely, key=lambda test: (test not in raising, baseline.cost_of(test)))[:_LIKELIEST_TESTS]
+
+
+def _affordable(tests_of: Mapping[str, Sequence[str]], known: Knowledge) -> dict[str, Sequence[str]]:
+    """The mutants with their tests, the cheapest first, as far as all of those take a small share of the suite."""
+    baseline = known.baseline
+    allowance = _SHARE_FOR_LIKELIEST * baseline.cost(baseline.runnable)
+    affordable: dict[str, Sequence[str]] = {}
+    tests: set[str] = set()
+    for name in sorted(tests_of, key=lambda name: baseline.cost(tests_of[name])):
+        with_its_own = tests.union(tests_of[name])
+        if start_seconds(name, known) + baseline.cost(with_its_own) <= allowance:
+            affordable[name] = tests_of[name]
+            tests = with_its_own
+    return affordable
+
+
+def groups_among_failures(
+    plans: Mapping[str, Plan], failures: Collection[str], evidence: Mapping[str, Evidence], known: Knowledge
+) -> Groups:
+    """For the cheapest few `failures` of the all-off trial, the mutants that are idle there and still uncaught."""
+    tests_of = {}
+    for name, plan in plans.items():
+        if needs_all_off(evidence[name], known) and not known.suite.always_runs_whole:
+            failed = [test for test in untried(plan.idle, evidence[name]) if test in failures]
+            tests_of[name] = sorted(failed, key=known.baseline.cost_of)[:_LIKELIEST_TESTS]
+    return _by_test(tests_of)
+
+
+def _by_test(tests_of: Mapping[str, Iterable[str]]) -> Groups:
+    """Turns each mutant's tests into each test's mutants."""
+    groups: dict[str, list[str]] = defaultdict(list)
+    for name, tests in tests_of.items():
+        for test in tests:
             groups[test].append(name)
     return groups
 

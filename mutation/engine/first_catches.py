@@ -8,7 +8,7 @@ from itertools import islice
 
 from ..decide.earlier_catchers import best_shortening
 from ..decide.evidence import MetWholeSuite
-from ..decide.groups import idle_groups, needs_all_off
+from ..decide.groups import groups_among_failures, idle_groups, needs_all_off
 from ..decide.plan import Plan, cheapest_first
 from ..decide.search import (
     Depth,
@@ -92,6 +92,21 @@ class FirstCatchSearch:
         evidence = {name: self._finders[name].evidence for name in mutants}
         groups = idle_groups({name: self._plans[name] for name in mutants}, evidence, self._trials.known, self._depth)
         await self.try_suspects(await self._groups.suspects_among_idle(groups, Priority.FIRST_CATCH))
+
+    async def blame_idle(self, mutants: Collection[str], failures: Collection[str]) -> bool:
+        """Looks for catchers among the tests that failed with all these mutants on, and says whether it found any.
+
+        Each mutant gets a few of the `failures` in which it is idle, and a few more whenever another has been caught.
+        """
+        uncaught = [name for name in mutants if not self._finders[name].has_catcher]
+        plans = {name: self._plans[name] for name in uncaught}
+        evidence = {name: self._finders[name].evidence for name in uncaught}
+        groups = groups_among_failures(plans, set(failures), evidence, self._trials.known)
+        await self.try_suspects(await self._groups.suspects_among_idle(groups, Priority.LONG_RUN))
+        if not any(self._finders[name].has_catcher for name in uncaught):
+            return False
+        await self.blame_idle(uncaught, [test for test in failures if test not in groups])
+        return True
 
     async def try_suspects(self, suspects: Mapping[str, Sequence[str]]) -> None:
         """Runs each mutant with these tests of its own, until it has a proved catch that is good enough."""

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import NamedTuple
 
 from ..decide.evidence import Ran, SwitchedIn
 from ..decide.failure import unexpected_failures
@@ -22,6 +23,14 @@ from ..model.trial import Priority, Trial
 from .catches import CatchFinder
 from .order import OrderCheck
 from .trials import TrialRunner, together
+
+
+class PartOfAllOff(NamedTuple):
+    """Some consecutive tests, as they ran with all the uncaught mutants on."""
+
+    tests: tuple[str, ...]
+    detours: frozenset[str]  # the tests that also ran with a caught mutant
+    failures: Sequence[str]
 
 
 class GroupTrials:
@@ -59,28 +68,36 @@ class GroupTrials:
                 self._finders[mutant].learn(SwitchedIn(tests))
         return failed
 
-    async def culprits(self, mutants: Sequence[str]) -> list[str]:
-        """Runs the suite with all the mutants on. Gives those that fail a test by themselves."""
-        everything = self._trials.baseline.runnable
-        # Only the whole session can pass the checks at its end.
-        parts = [everything] if has_end_checks(self._trials.known) else self._order.parts(everything)
-        failing = await together(self._run_with_detours(mutants, part) for part in parts)
-        tests = tuple(chain.from_iterable(failing))
-        return await self._bisect(mutants, tests) if tests else []
-
-    async def _run_with_detours(self, mutants: Sequence[str], tests: tuple[str, ...]) -> tuple[str, ...]:
-        """Runs the tests with all the mutants on, and gives them as far as the last that fails. Empty if none does.
+    async def run_all_off(self, mutants: Sequence[str]) -> list[PartOfAllOff]:
+        """Runs the suite with all the mutants on, in parts where it may be cut.
 
         On the way, other mutants' catches are confirmed by detours (an extra run of one test with one mutant), which
         spares them a run of the suite.
         """
-        trial = self._order.with_detours(all_off_trial(mutants, tests))
-        failures = await self._failures(trial)
-        if not failures or not trial.detours:
+        everything = self._trials.baseline.runnable
+        # Only the whole session can pass the checks at its end.
+        parts = [everything] if has_end_checks(self._trials.known) else self._order.parts(everything)
+
+        async def run_part(tests: tuple[str, ...]) -> PartOfAllOff:
+            trial = self._order.with_detours(all_off_trial(mutants, tests))
+            return PartOfAllOff(tests, frozenset(trial.detours), await self._failures(trial))
+
+        return await together(map(run_part, parts))
+
+    async def culprits(self, mutants: Sequence[str], parts: Sequence[PartOfAllOff]) -> list[str]:
+        """Of the mutants that were all on in these `parts` of the suite, gives those that fail a test by themselves."""
+        failing = await together(self._failing_without_detours(mutants, part) for part in parts)
+        tests = tuple(chain.from_iterable(failing))
+        return await self._bisect(mutants, tests) if tests else []
+
+    async def _failing_without_detours(self, mutants: Sequence[str], part: PartOfAllOff) -> tuple[str, ...]:
+        """The tests of a part as far as the last that fails with all the mutants on. Empty if none does."""
+        tests, failures = part.tests, part.failures
+        if not failures or not part.detours:
             return _up_to_last(tests, failures)
         # A test may have failed by what a detour left behind, so the trial runs again without. A test that failed right
         # after its own detour has likely read that one's result from a cache, and a later test may have passed by it.
-        may_have_filled_cache = not trial.detours.keys().isdisjoint(failures)
+        may_have_filled_cache = not part.detours.isdisjoint(failures)
         return await self._up_to_last_failure(mutants, tests if may_have_filled_cache else _up_to_last(tests, failures))
 
     async def _up_to_last_failure(self, mutants: Sequence[str], tests: tuple[str, ...]) -> tuple[str, ...]:

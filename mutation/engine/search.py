@@ -148,7 +148,7 @@ class Search:
         # A list may hold a stronger catch, a gap's first, or a test that shows an earlier catcher to be flaky.
         still_open = [name for name in self._plans if name not in gaps or self._finders[name].has_catcher]
         await self._order.prove(still_open)
-        await self._confirm(still_open, lists_differences=True)
+        await self._confirm(still_open, first, lists_differences=True)
         await compare_irs(trials, {name: self._finders[name] for name in self._plans}, lists_all=True)
 
     async def _reach_verdicts(self, first: FirstCatchSearch, exact: Collection[str]) -> list[str]:
@@ -162,17 +162,17 @@ class Search:
         others = [name for name in self._plans if name not in hanging]
         # The run with all uncaught passes off is the longest, and confirms catches on its way, so it starts at once.
         checks = [self._finders[name].prove(awaits_detour=True) for name in others]
-        await together([self._uncaught.run(others), *checks])
+        await together([self._uncaught.run(others, first), *checks])
         await self._order.list_exactly(exact)
         await self._order.prove(others)
         await first.try_idle(await first.go_on())
         will_be_listed = self._depth is Depth.ALL and self._trials.deadline is None
         lists_differences = will_be_listed or self._depth is Depth.EXHAUSTIVE
-        gaps = await self._confirm(others, lists_differences)
+        gaps = await self._confirm(others, first, lists_differences)
         await self._order.prove(hanging)
-        return gaps + await self._confirm(hanging, lists_differences)
+        return gaps + await self._confirm(hanging, first, lists_differences)
 
-    async def _confirm(self, names: Sequence[str], lists_differences: bool) -> list[str]:
+    async def _confirm(self, names: Sequence[str], first: FirstCatchSearch, lists_differences: bool) -> list[str]:
         """Confirms these mutants' catches, and gives those without one every other chance, so that a gap is really one.
 
         It settles the gaps, and gives them. With `lists_differences`, one inside a pass gets all its other IRs.
@@ -180,7 +180,7 @@ class Search:
         trials = self._trials
         finders = {name: self._finders[name] for name in names}
         uncaught = {name for name, finder in finders.items() if not finder.has_catcher}
-        await self._uncaught.run(names)  # a proof that falls can leave a mutant uncaught after all
+        await self._uncaught.run(names, first)  # a proof that falls can leave a mutant uncaught after all
         await together(retry_unswitched(trials, finders[name], self._plans[name], self._depth) for name in names)
         await together(retry_with_early_switch(trials, finder) for finder in finders.values())
         await self._order.settle(names)

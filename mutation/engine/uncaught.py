@@ -1,6 +1,7 @@
 """Gives the tests that never call a mutant their chance to catch it, as they may read what another test compiled."""
 
-from collections.abc import Collection, Mapping
+import asyncio
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -11,7 +12,8 @@ from ..model.enums import pass_of
 from ..model.outcome import Event
 from ..model.trial import Trial, TrialRun
 from .catches import CatchFinder
-from .groups import GroupTrials
+from .first_catches import FirstCatchSearch
+from .groups import GroupTrials, PartOfAllOff
 from .order import OrderCheck
 from .trials import TrialRunner, together
 
@@ -32,23 +34,41 @@ class UncaughtSearch:
         self._order = order
         self._met_readers: set[str] = set()  # the mutants for which the readers of cached results were looked for
 
-    async def run(self, mutants: Collection[str]) -> None:
+    async def run(self, mutants: Collection[str], first: FirstCatchSearch) -> None:
         """Runs the suite with all the uncaught `mutants` on, and beside that looks for tests that read cached results.
 
-        Those mutants must have had all the tests in which they fire.
+        Those mutants must have had all the tests in which they fire, from the search for their `first` catch.
         """
-        await together([self._try_all_off(mutants), self._try_cache_readers(mutants)])
+        uncaught = self._needing_all_off(mutants)
+        async with asyncio.TaskGroup() as group:
+            all_off = group.create_task(self._run_all_off(uncaught))
+            group.create_task(self._try_cache_readers(mutants))
+        parts = all_off.result()
+        # The failed tests mostly show at little cost who is to blame, and the others then get the run anew.
+        while (failures := _failures_in(parts)) and await first.blame_idle(uncaught, failures):
+            uncaught = self._needing_all_off(uncaught)
+            parts = await self._run_all_off(uncaught)
+        await self._try_culprits(uncaught, parts)
 
-    async def _try_all_off(self, mutants: Collection[str]) -> None:
-        """Runs the suite with all the uncaught passes off, and again for each that turns out to fail a test alone."""
+    def _needing_all_off(self, mutants: Collection[str]) -> list[str]:
+        return [name for name in mutants if needs_all_off(self._finders[name].evidence, self._trials.known)]
+
+    def _to_switch(self, uncaught: Sequence[str]) -> list[str]:
+        """The uncaught mutants without those for which their pass's `off` does too."""
+        covered = covered_by_off(uncaught, self._trials.known)
+        return [name for name in uncaught if name not in covered]
+
+    async def _run_all_off(self, uncaught: Sequence[str]) -> list[PartOfAllOff]:
+        """Runs the suite with all these mutants on, if there are any."""
+        return await self._groups.run_all_off(self._to_switch(uncaught)) if uncaught else []
+
+    async def _try_culprits(self, uncaught: Sequence[str], parts: Sequence[PartOfAllOff]) -> None:
+        """Bisects the run with all the `uncaught` mutants on, and runs the suite with each that fails a test alone."""
         finders, known = self._finders, self._trials.known
-        uncaught = [name for name in mutants if needs_all_off(finders[name].evidence, known)]
-        if not uncaught:
-            return
         for name in uncaught:
             finders[name].learn(MetWholeSuite())
         covered = covered_by_off(uncaught, known)
-        culprits = await self._groups.culprits([name for name in uncaught if name not in covered])
+        culprits = await self._groups.culprits(self._to_switch(uncaught), parts)
         culprits += [name for name in covered if pass_of(name) in culprits]
         await together(finders[name].try_tests(known.baseline.runnable) for name in culprits)
         for name in covered:
@@ -82,3 +102,7 @@ class UncaughtSearch:
 
         runs = await together(map(run_part, self._order.parts(trial.tests or ())))
         return list(chain.from_iterable(runs))
+
+
+def _failures_in(parts: Sequence[PartOfAllOff]) -> list[str]:
+    return [test for part in parts for test in part.failures]

@@ -250,3 +250,32 @@ def test_a_long_search_confirms_its_catches_on_the_way():
     runs = after_baseline(executor)
     first_in_order = next(at for at, run in enumerate(runs) if run.trial.detours)
     assert any(run.trial.priority is Priority.FIRST_CATCH for run in runs[first_in_order:])
+
+
+# Passes that are caught where they are idle
+
+
+def idle_catch(name, **more):
+    """The row of a test that calls all the passes, fires none, and yet notices the loss of one."""
+    return Row(calls=frozenset(PASSES), catches={name: "assertion"}, **more)
+
+
+def runs_of_the_suite(executor):
+    return sum("test_a.py::test_0" in run.tests for run in after_baseline(executor))
+
+
+def test_a_pass_that_its_unit_test_catches_while_idle_costs_no_run_of_the_suite():
+    rows = {f"test_b.py::test_{name}": replace(idle_catch(name, is_wired=False), calls={name}) for name in PASSES[1:]}
+    rows |= {"test_a.py::test_0": Row(seconds=9.0), IT: fires("p0")}
+    executor = executor_for(rows)
+    result = matrix(executor, Depth.FIRST)
+    assert [found.verdict for found in result.passes.values()] == ["missed"] + 7 * ["caught"]
+    assert runs_of_the_suite(executor) == 1
+
+
+def test_the_tests_that_fail_with_all_uncaught_passes_off_show_who_is_to_blame_without_bisecting_the_suite():
+    rows = {f"test_b.py::test_{name}": idle_catch(name) for name in PASSES[2:]}
+    executor = executor_for(rows)
+    result = matrix(executor, Depth.FIRST)
+    assert [found.verdict for found in result.passes.values()] == 2 * ["never-fired"] + 6 * ["caught"]
+    assert runs_of_the_suite(executor) == 2
