@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from . import fingerprint
 from .call import Call
 from .fingerprint import Fingerprint
+from .place_in_tree import PlaceInTree
 from .returns import MISSING, are_sequences, better_ir, ir_in, is_like
 from .structure import UnseeableError, glance, structure
 
@@ -43,6 +44,7 @@ class Look:
         self.before: object = MISSING  # the IR's fingerprints
         self.after: object = MISSING
         self._fingerprint: Fingerprint = repr
+        self._place: PlaceInTree | None = None  # unless the user says how to compare IRs
         self._declined: bool | None = None  # set where it hands over to the inherited method
         # Only a wide look has the next three: the other arguments, a digest of each, and one of the IR with its caches.
         self._others: dict[str, Any] = {}
@@ -65,6 +67,8 @@ class Look:
     def _look_at(self, ir: Any) -> None:
         """Chooses how to compare this IR, and takes its fingerprint as `before`."""
         self._fingerprint, self.before = self._first_fingerprint(ir)
+        if self._call.pass_.spec.fingerprint == "auto":
+            self._place = PlaceInTree(ir)
 
     def _first_fingerprint(self, ir: Any) -> tuple[Fingerprint, object]:
         """The function by which to compare this IR, and the IR's fingerprint by it."""
@@ -123,6 +127,8 @@ class Look:
         is_something = call.result is not None and call.result is not False and call.result is not call.ir
         if call.fires == "matched":
             return is_something
+        if self._changed_tree_around() is not MISSING:
+            return True
         after = self._ir_after()
         if after is not MISSING:
             return self._changed(after)
@@ -139,6 +145,8 @@ class Look:
         call = self._call
         self._settle_which_is_the_ir()
         call.require_its_ir()
+        if (tree := self._changed_tree_around()) is not MISSING:
+            return Left(fingerprint.of_any(tree, "auto", self._by_structure))
         was_given_an_ir = self.before is not MISSING
         if was_given_an_ir:
             returned = self._ir_after()
@@ -149,6 +157,15 @@ class Look:
             if has_returned_an_ir:
                 return Left(self.before)
         return self._what_was_made()
+
+    def _changed_tree_around(self) -> Any:
+        """The whole tree, if the call has moved the node that it was given or changed its siblings. Else MISSING.
+
+        A pass that returns a new IR is judged by that alone.
+        """
+        if self._place is None or not self._place.has_changed() or self._ir_after() is not MISSING:
+            return MISSING
+        return self._place.root()
 
     def _what_was_made(self) -> Left:
         """What a call has left that neither changed its IR nor returned a new one: its result, if that is its work."""

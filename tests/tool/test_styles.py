@@ -134,3 +134,33 @@ def test_each_job_sees_its_own_number(project):
     project.write("conftest.py", "import os\nopen(os.environ['DEVICE'], 'w').close()")
     project.run("--jobs", "2")
     assert sorted(file.name for file in project.root.glob("gpu*")) == ["gpu0", "gpu1"]
+
+
+WORKS_AROUND_ITS_NODE = """
+    class Node:
+        def __init__(self, name, *children):
+            self.name, self.children, self.parent = name, list(children), None
+            for child in children:
+                child.parent = self
+
+        def __str__(self):
+            return f"{self.name}\\n(\\n{' '.join(map(str, self.children))}\\n)"
+
+    def step_wraps(loop):
+        parent = loop.parent
+        parent.children[parent.children.index(loop)] = Node("parallel", loop)
+
+    def step_adds_a_sibling(loop):
+        loop.parent.children.append(Node("barrier"))
+
+    def step_looks(loop):
+        loop.parent.seen = [loop.name]
+"""
+
+
+def test_a_pass_that_changes_only_the_tree_around_its_node_fires(project):
+    project.write("compiler.py", WORKS_AROUND_ITS_NODE).write("passcov.toml", '[[passes]]\nfind = "compiler:step_*"')
+    steps = ["step_wraps", "step_adds_a_sibling", "step_looks"]
+    calls = "".join(f"    {step}(Node('routine', Node('loop')).children[0])\n" for step in steps)
+    project.write("test_compiler.py", f"from compiler import *\n\ndef test_it():\n{calls}")
+    assert verdicts(project.run()) == dict(zip(steps, ["missed", "missed", "never-fired"], strict=True))
