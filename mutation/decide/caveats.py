@@ -31,7 +31,7 @@ def caveats(passes: Collection[str], evidence: Mapping[str, Evidence], known: Kn
     yield from _unseen_firings(passes, known.baseline)
     if uncompared := _passes_not_compared(evidence):
         yield Reason(Caveat.IRS_NOT_COMPARED, names=uncompared)
-    yield from _unnoticed_errors(passes, known)
+    yield from _unnoticed_errors(passes, evidence, known)
     if guessed := tuple(name for name in passes if is_guess(name, known)):
         yield Reason(Caveat.NOOP_GUESSED, names=guessed)
     yield from _suspect_switches(passes, evidence, known)
@@ -57,7 +57,7 @@ def _passes_not_compared(evidence: Mapping[str, Evidence]) -> tuple[str, ...]:
     return tuple(sorted(passes))
 
 
-def _unnoticed_errors(passes: Collection[str], known: Knowledge) -> Iterator[Reason]:
+def _unnoticed_errors(passes: Collection[str], evidence: Mapping[str, Evidence], known: Knowledge) -> Iterator[Reason]:
     """A warning for each pass that is not seen to fire, but raises in a green test.
 
     It may be broken, and its error caught. Where its firing could not be seen, the warning makes no claim about that.
@@ -65,7 +65,9 @@ def _unnoticed_errors(passes: Collection[str], known: Knowledge) -> Iterator[Rea
     for name, error in _remarks(known.baseline, Event.RAISED).items():
         if name not in passes or known.baseline.tests_where(name, Event.FIRED):
             continue
-        if raising := known.usable_tests_where(name, Event.RAISED):
+        raising = known.usable_tests_where(name, Event.RAISED)
+        is_error_expected = not evidence[name].catches.keys().isdisjoint(raising)  # as by `pytest.raises`
+        if raising and not is_error_expected:
             may_have_fired = bool(known.baseline.tests_where(name, Event.BLIND))
             caveat = Caveat.RAISES_WITH_FIRING_UNSEEN if may_have_fired else Caveat.RAISES_UNNOTICED
             yield Reason(caveat, raising[0], (name,), error)

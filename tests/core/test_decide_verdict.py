@@ -248,6 +248,11 @@ TWO_NAMED = with_pass(with_pass(NAMED, is_unchecked=True), "q", sites=(), spec={
             f"p never fires, but raises in {A}, which still passes: KeyError: 1",
         ),
         (
+            known_from(passed(A, p=IDLE | Event.RAISED), notes=(Remark("p", Event.RAISED, "KeyError: 1"),)),
+            {A: How.ASSERTION},
+            None,
+        ),
+        (
             replace(KNOWN, baseline=replace(KNOWN.baseline, watch_level=WatchLevel.STRUCTURE)),
             {},
             "Printing an IR changed what a test did, so IRs were compared by their attributes.",
