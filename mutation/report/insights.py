@@ -2,8 +2,9 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import PurePath
 
 from ..model.enums import How, Verdict
 from ..model.result import MutantResult, PassResult, Result
@@ -12,6 +13,7 @@ from .messages import noun_for
 
 _SUSPECT_SHARE_UNCALLED = 0.9
 _SUSPECT_NUMBER_UNCALLED = 3
+_MOST_FILES = 30
 
 MOST_UNGROUPED = 60  # passes in a report
 
@@ -56,12 +58,17 @@ def idle_catchers_text(mutant: MutantResult) -> str:
     return f"{subject} changes no IR in {tests}, which may only look at a counter, a log or its name."
 
 
-def groups_of(passes: Iterable[PassResult]) -> dict[str, list[PassResult]]:
-    """Groups passes under the name of their table, or else of their file, for a report that has too many to list."""
+def groups_of(passes: Collection[PassResult]) -> dict[str, list[PassResult]]:
+    """Groups passes under the name of their table, or else of their file, for a report that has too many to list.
+
+    Where the files are too many as well, as when each pass has its own, a folder stands for them.
+    """
+    files = {pass_.name: pass_.where.rpartition(":")[0] or pass_.where for pass_ in passes if not pass_.table}
+    if len(set(files.values())) > _MOST_FILES:
+        files = {name: f"{PurePath(file).parent}/" for name, file in files.items()}
     groups = defaultdict(list)
     for pass_ in passes:
-        file = pass_.where.rpartition(":")[0] or pass_.where
-        groups[pass_.table or file].append(pass_)
+        groups[pass_.table or files[pass_.name]].append(pass_)
     return groups
 
 

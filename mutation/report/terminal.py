@@ -185,11 +185,11 @@ def _number_cells(pass_: PassResult, is_cut_short: bool) -> list[str]:
 
 
 def _table_of_groups(passes: Sequence[PassResult]) -> Table:
-    """For a project with too many passes to list: the count of each verdict, by table of rules or by file."""
+    """For a project with too many passes to list: the count of each verdict, by table of rules, file or folder."""
     verdicts = list(reversed(Verdict))
     has_lowerings = any(pass_.is_required_step for pass_ in passes)
     numbers = noun_for(passes).many, *verdicts, *["required steps"] * has_lowerings
-    grid = table("table or file", *numbers, numbers=numbers)
+    grid = table("where", *numbers, numbers=numbers)
     for name, members in groups_of(passes).items():
         counts = Counter(pass_.verdict for pass_ in members)
         cells = (line((f"{counts[verdict]:,}", STYLES[verdict])) if counts[verdict] else "" for verdict in verdicts)

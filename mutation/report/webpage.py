@@ -78,7 +78,7 @@ def _template() -> Template:
 
 
 def _groups(names: list[str], result: Result) -> list[Group]:
-    """Sorts the page's list of passes under headings, by table of rules or by file.
+    """Sorts the page's list of passes under headings, by table of rules, file or folder.
 
     In a short list only the tables of rules get a heading, and the rest stays in the pipeline's order.
     """

@@ -6,7 +6,7 @@ import pytest
 from test_report_samples import entry, mutant, result, save
 
 from passcov.model.result import Result
-from passcov.report.insights import cautions, on_a_single_test, small_suite
+from passcov.report.insights import cautions, groups_of, on_a_single_test, small_suite
 from passcov.report.messages import advice
 from passcov.runners import file_of
 
@@ -83,3 +83,10 @@ def test_advice_counts_no_red_or_flaky_test_as_passing(load, useless, expected):
     gap = entry("missed", called_in=["slow", "swift"], fired_in=["slow", "swift"])
     found = load({"a": gap}, tests={"slow": 2, "swift": 1}, **useless)
     assert advice(found.passes["a"], found) == expected
+
+
+@pytest.mark.parametrize(("files", "groups"), [(2, ["opt/0.py", "opt/1.py", "RULES"]), (70, ["opt/", "RULES"])])
+def test_many_passes_are_grouped_by_their_files_unless_those_are_many_too(load, files, groups):
+    passes = {f"p{number}": entry(where=f"opt/{number % files}.py:3") for number in range(70)}
+    passes["rule"] = entry(table="RULES")
+    assert list(groups_of(load(passes).passes.values())) == groups
