@@ -24,6 +24,7 @@ from ..support.interruptions import OrderlyStop
 from ..support.progress import Progress
 from ..support.text import count, printable
 from . import options
+from .left_out_tests import point_to_left_out_tests
 from .output_files import check_outputs
 
 EXAMPLES = """\
@@ -86,6 +87,7 @@ def main(arguments: Namespace) -> Exit:
     finally:
         remember(config, matrix.result, matrix.inputs)
         print_result(matrix.result, matrix.unconfirmed)
+    point_to_left_out_tests(matrix.result, config)
     _print_next_steps(matrix, arguments)
     return matrix.result.exit_code(known_gaps)
 

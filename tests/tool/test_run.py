@@ -228,3 +228,20 @@ def test_a_json_path_that_cannot_be_written_is_refused_before_the_run(project, n
 
 def test_one_job_gives_the_same_matrix(project):
     assert catchers(project.copy("tiny").run("--jobs", "1")) == TINY_CATCHERS
+
+
+@pytest.mark.slow
+def test_a_gap_that_a_left_out_file_names_is_pointed_out_with_a_command_that_closes_it(project):
+    test = "from compiler import fuse_incs\n\ndef test_fuses():\n    assert fuse_incs(['inc', 'inc']) == ['add2']"
+    project.copy("tiny").write("test_fusion.py", test)
+    *_, listed, advice = project.passcov("run", "--tests", "test_compiler.py").out.splitlines()
+    assert listed == "  fuse_incs: test_fusion.py"
+    assert "1 caught" in project.passcov(*advice.partition(": passcov ")[2].split()).out
+
+
+@pytest.mark.slow
+def test_no_file_is_pointed_out_whose_tests_have_all_run(project):
+    project.copy("tiny").write(
+        "test_fusion.py", "from compiler import fuse_incs\n\ndef test_it():\n    assert fuse_incs"
+    )
+    assert "left out" not in project.passcov("run", "--tests", ".").out

@@ -1,0 +1,51 @@
+"""Finds the project's test files by their names and their text, whether or not `tests` selects them."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path, PurePath
+
+from .stamps import python_files
+
+_TEST_FILE = re.compile(r"test_.*|.*_tests?|tests|[Tt]est[A-Z].*")
+_OTHER_FOLDER = re.compile(r"docs?|examples?|extra|external|bench(marks?)?|build|third_?party|3rdparty|_?vendor(ed)?")
+_HOLDS_TESTS = re.compile(r"\b(def test|class \w*(Test|Suite)|pytest|unittest)")
+_TEST_AFFIX = re.compile(r"^test_|_tests?$")
+
+SHORTEST_TELLING_NAME = 5  # a shorter one stands in most test files
+
+
+def read_test_files(root: Path) -> dict[str, str]:
+    """The text of each test file by its path from the root, without those of examples and vendored code."""
+    texts = {}
+    for file in python_files(root):
+        path = file.relative_to(root)
+        if _TEST_FILE.fullmatch(path.stem) and not any(map(_OTHER_FOLDER.fullmatch, path.parent.parts)):
+            texts[path.as_posix()] = file.read_text(encoding="utf-8", errors="replace")
+    return {name: text for name, text in texts.items() if _HOLDS_TESTS.search(text)}
+
+
+def subject_of(file: str) -> str:
+    """What a test file is named after: "inliner" for `tests/test_inliner.py`."""
+    return _TEST_AFFIX.sub("", PurePath(file).stem)
+
+
+def own_test_files(texts: Mapping[str, str], modules: Mapping[str, str]) -> dict[str, str]:
+    """The file that was most likely written to test each pass, for those that some file names.
+
+    `modules` has the last part of each pass's module, by the pass's name. A file that is named after that comes first,
+    and then the one that names the pass most often.
+    """
+    merits: dict[str, dict[str, tuple[bool, int]]] = {name: {} for name in modules}
+    for file in sorted(texts):
+        mentions = Counter(re.findall(r"\w+", texts[file]))
+        for name in merits.keys() & mentions.keys():
+            merits[name][file] = subject_of(file) in (name, modules[name]), mentions[name]
+    telling = {name: files for name, files in merits.items() if files and len(name) >= SHORTEST_TELLING_NAME}
+    return {name: max(files, key=files.__getitem__) for name, files in telling.items()}
+
+
+def functions_in(text: str) -> dict[str, str]:
+    """The source of each test function or method in a file's text, by its name. It runs up to the next one."""
+    _, *parts = re.split(r"\bdef (test\w*)", text)
+    return dict(zip(parts[::2], parts[1::2], strict=True))
