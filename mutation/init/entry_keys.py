@@ -30,7 +30,21 @@ def work_methods(index: Index, classes: Sequence[Symbol], seen: StepsBySymbol) -
         return tuple(sorted({name for holder in holders for name in holder.methods if name.startswith("visit")}))
     # A rule that does not match is off, whatever its caller expects of `rewrite`.
     is_rule = method == "rewrite" and all(index.method(symbol, "match") for symbol in classes)
-    return ("match",) if is_rule else (method,)
+    return ("match",) if is_rule else (method, *_hooks_beside(index, classes, method))
+
+
+def _hooks_beside(index: Index, classes: Sequence[Symbol], method: str) -> list[str]:
+    """The other methods through which a base has these classes work, as `run_on_module` beside `run_on_function`.
+
+    With only one of them off, a pass would go on doing a part of its work.
+    """
+    start = method.rpartition("_")[0] + "_"
+    written = {name for symbol in classes for name in symbol.methods}
+    for holder in index.lineage(classes[0]) if start != "_" else ():
+        hooks = [name for name, node in holder.methods.items() if name.startswith(start) and is_abstract(node)]
+        if method in hooks:
+            return sorted(written.intersection(hooks) - {method})
+    return []
 
 
 def _seen_method(index: Index, steps: Sequence[Step]) -> str | None:
@@ -91,7 +105,7 @@ def keys_for(index: Index, members: Sequence[Symbol], methods: Sequence[str], se
     """The keys of a `[[passes]]` entry for these functions, or these classes with their `methods`, but for defaults."""
     if methods and all(method.startswith("visit_") for method in methods):
         return {"method": list(methods), "noop": "input"}
-    keys: dict[str, Any] = {"method": methods[0]} if methods else {}
+    keys: dict[str, Any] = {"method": methods[0] if len(methods) == 1 else list(methods)} if methods else {}
     if _are_rules(index, members, methods, seen):
         return {**keys, "fires": "matched"}
     if "match" in methods:

@@ -1,32 +1,30 @@
 """Puts the test files in the order in which to watch them: first the unit tests that name what may be a pass."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Set
-from pathlib import Path
+from dataclasses import dataclass
 
-from ..project.stamps import python_files
+from ..project.suite_files import functions_in, own_test_files, subject_of
 from .name_patterns import is_home_of_passes
 
-_TEST_FILE = re.compile(r"test_.*|.*_tests?|tests|[Tt]est[A-Z].*")
-_OTHER_FOLDER = re.compile(r"docs?|examples?|extra|external|bench(marks?)?|build|third_?party|3rdparty|_?vendor(ed)?")
-_HOLDS_TESTS = re.compile(r"\b(def test|class \w*(Test|Suite)|pytest|unittest)")
-_TEST_AFFIX = re.compile(r"^test_|_tests?$")
 _SLOW_PLACE = re.compile(r"integration|e2e|end_?to_?end|functional|slow|gpu|cuda|mpi|distributed|bench|perf")
 
 _MOST_NAMES = 6  # that count for one file
 _POINTS_FOR_PATH = 3
 _POINTS_FOR_OLD_NAME = 0.2  # one that an earlier file has named
 _FILES_RANKED_CLOSELY = 60
+_EXPECTS_AN_ERROR = re.compile(r"\braises\(|assertRaises")
+_LINES_OF_A_REAL_TEST = 10  # a shorter one tends to check a name or a constructor
 
 
-def read_test_files(root: Path) -> dict[str, str]:
-    """The text of each test file by its path from the root, without those of examples and vendored code."""
-    texts = {}
-    for file in python_files(root):
-        path = file.relative_to(root)
-        if _TEST_FILE.fullmatch(path.stem) and not any(map(_OTHER_FOLDER.fullmatch, path.parent.parts)):
-            texts[path.as_posix()] = file.read_text(encoding="utf-8", errors="replace")
-    return {name: text for name, text in texts.items() if _HOLDS_TESTS.search(text)}
+@dataclass(frozen=True)
+class Aim:
+    """A pass that no watched test has fired yet, and where to look for one that does."""
+
+    name: str
+    file: str
+    functions: tuple[str, ...]  # the file's tests, the likeliest first
 
 
 def rank_test_files(texts: Mapping[str, str], names: Set[str], modules: Set[str]) -> dict[str, float]:
@@ -56,7 +54,28 @@ def rank_test_files(texts: Mapping[str, str], names: Set[str], modules: Set[str]
 def _points_for_path(file: str, stems: Set[str]) -> int:
     """Scores a path for being named after a pass, its module or its work, and against being a slow test's."""
     signs = [
-        _TEST_AFFIX.sub("", Path(file).stem) in stems,
+        subject_of(file) in stems,
         is_home_of_passes(file),
     ]
     return _POINTS_FOR_PATH * (sum(signs) - bool(_SLOW_PLACE.search(file)))
+
+
+def aims_for(texts: Mapping[str, str], modules: Mapping[str, str]) -> list[Aim]:
+    """Where to look for a test of each of these passes. `modules` has the last part of each one's module, by its name.
+
+    The passes of one file stay together, and the files with the most passes come first.
+    """
+    by_file = defaultdict(list)
+    for name, file in own_test_files(texts, modules).items():
+        by_file[file].append(Aim(name, file, _likeliest_to_fire(name, functions_in(texts[file]))))
+    return [aim for aims in sorted(by_file.values(), key=len, reverse=True) for aim in aims]
+
+
+def _likeliest_to_fire(name: str, functions: Mapping[str, str]) -> tuple[str, ...]:
+    """Sorts test functions by their source: first those that name the pass, expect no error, and are not trivial."""
+
+    def doubts(function: str) -> tuple[bool, bool, bool]:
+        source = functions[function]
+        return name not in source, bool(_EXPECTS_AN_ERROR.search(source)), source.count("\n") < _LINES_OF_A_REAL_TEST
+
+    return tuple(sorted(functions, key=doubts))

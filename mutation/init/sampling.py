@@ -3,7 +3,7 @@
 import re
 import time
 from collections import defaultdict, deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from pathlib import PurePath
@@ -11,6 +11,7 @@ from pathlib import PurePath
 from ..support.log import log
 from ..support.progress import Progress
 from .observations import Collected, Ending, Function, Start, WatchedTest
+from .ranking import Aim
 from .watcher import ProcessEndedError, Watcher
 
 _HEAD_START = 0.05  # seconds, which each file has over the one that is ranked after it
@@ -23,6 +24,8 @@ _MOST_STOPS_IN_A_FILE = 3
 _ENOUGH_WITHOUT_NEWS = 300  # tests in a row
 _FEW_TESTS = 12  # with fewer, the sample goes on until its last deadline
 _SHARE_FOR_A_TEST = 0.25  # of the sample's time
+_SHARE_BEFORE_AIMING = 0.4  # of the sample's time
+_TESTS_FOR_AN_AIM = 2
 _MOST_FAILED_STARTS = 4
 _BROKEN_CONFTEST = re.compile(r"while loading conftest '(.+)'")
 STOPPED = (Ending.CONNECTS, Ending.NEEDS_DEVICE)
@@ -59,7 +62,10 @@ class Sample:
 
 
 class Turns:
-    """Shares the time among the files. One that shows something new gets more, and one whose tests fail gets less."""
+    """Shares the time among the files. One that shows something new gets more, and one whose tests fail gets less.
+
+    Once it is known which passes there are, the tests of those that have not fired yet go first.
+    """
 
     def __init__(self, files: Sequence[SampledFile]) -> None:
         self._files = {file.name: file for file in files}
@@ -68,23 +74,41 @@ class Turns:
         self._waiting: dict[str, deque[str]] = {}
         self._at_work: set[Function] = set()
         self._tests_without_news = 0
+        self._aims: deque[Aim] = deque()  # each as often as it may get a test
+
+    def aim_at(self, aims: Iterable[Aim]) -> None:
+        """Gives the next turns to the tests that are likely to fire these passes, a few for each."""
+        self._aims = deque(aim for aim in aims for _ in range(_TESTS_FOR_AN_AIM))
 
     def next_file(self) -> SampledFile | None:
         """The file whose turn it is, or None if none is left or further tests are unlikely to show anything new."""
+        while self._aims and not self._is_open(self._aims[0]):
+            self._aims.popleft()
+        if self._aims:
+            return self._files[self._aims[0].file]
         names = list(self._clocks)
         if self._tests_without_news >= _ENOUGH_WITHOUT_NEWS:
             names = [name for name in names if not self._files[name].watched]
         return self._files[min(names, key=self._clocks.__getitem__)] if names else None
+
+    def _is_open(self, aim: Aim) -> bool:
+        """Whether the pass has still not been seen at work, and its file can have a turn."""
+        at_work = {function.short_name for function in self._at_work}
+        at_work.update(function.receiver.partition(":")[2] for function in self._at_work)
+        return aim.name not in at_work and aim.file in self._clocks
 
     def next_test(self, file: SampledFile) -> str | None:
         """The next test of a collected file. If there is none, the file gets no further turn."""
         if file.name not in self._waiting:
             self._waiting[file.name] = deque(_varied_first(file.tests or ()))
         stops = sum(test.ending in (*STOPPED, Ending.CRASHED) for test in file.watched)
-        if self._waiting[file.name] and stops < _MOST_STOPS_IN_A_FILE:
-            return self._waiting[file.name].popleft()
-        del self._clocks[file.name]
-        return None
+        waiting = self._waiting[file.name]
+        if not waiting or stops >= _MOST_STOPS_IN_A_FILE:
+            del self._clocks[file.name]
+            return None
+        test = _likeliest(waiting, self._aims.popleft().functions) if self._aims else waiting[0]
+        waiting.remove(test)
+        return test
 
     def note(self, file: SampledFile, test: WatchedTest, seconds: float) -> None:
         """Records a test that took so long to watch."""
@@ -98,6 +122,12 @@ class Turns:
         if test.ending is not Ending.PASSED:
             weight *= _WEIGHT_OF_FAILURE
         self._clocks[file.name] += weight * self._weights[file.name] * max(seconds, _LEAST_COST)
+
+
+def _likeliest(tests: Sequence[str], functions: Sequence[str]) -> str:
+    """The first of the tests that belong to the earliest of these functions."""
+    ranks = {function: rank for rank, function in enumerate(functions)}
+    return min(tests, key=lambda test: ranks.get(test.partition("[")[0].rpartition("::")[2], len(ranks)))
 
 
 def _weight_for(points: float) -> float:
@@ -142,15 +172,22 @@ class Sampler:
         self._started = time.monotonic()
         self._sample = Sample()
 
-    def run(self, ranked_files: Mapping[str, float]) -> Sample:
-        """Samples the user's `tests`, or else these files. Either way, their order says which to start with."""
+    def run(self, ranked_files: Mapping[str, float], find_aims: Callable[[Sample], list[Aim]]) -> Sample:
+        """Samples the user's `tests`, or else these files. Either way, their order says which to start with.
+
+        Part of the way, `find_aims` is asked which passes the sample has led to, and where their tests may be.
+        """
         self._progress.stage("Watching a sample of the tests")
         try:
             if self._start.arguments:
                 self._sample.files = self._users_files(ranked_files)
             else:
                 self._sample.files = [SampledFile(name, points) for name, points in ranked_files.items()]
-            self._take_turns()
+            turns = Turns(self._sample.files)
+            self._take_turns(turns, until=self._is_time_to_aim)
+            if turns.next_file() and self._seconds_left() > 0:
+                turns.aim_at(find_aims(self._sample))
+                self._take_turns(turns, until=lambda: False)
         except TimeoutError:
             if not self._sample.watched:
                 self._sample.error = "the budget ran out while the tests were imported"
@@ -172,9 +209,17 @@ class Sampler:
         names = sorted(tests, key=lambda name: ranks.get(name, len(ranks)))
         return [SampledFile(name, ranked_files.get(name, 0.0), tuple(tests[name])) for name in names]
 
-    def _take_turns(self) -> None:
-        turns = Turns(self._sample.files)
-        while (file := turns.next_file()) and self._seconds_left() > 0:
+    def _is_time_to_aim(self) -> bool:
+        """Whether enough has been watched to tell what the passes are like."""
+        seconds = _SHARE_BEFORE_AIMING * (self._deadlines.usual - self._started)
+        return self._has_enough() and time.monotonic() > self._started + seconds
+
+    def _has_enough(self) -> bool:
+        return sum(len(file.watched) for file in self._sample.files) >= _FEW_TESTS
+
+    def _take_turns(self, turns: Turns, until: Callable[[], bool]) -> None:
+        """Watches one test after another, `until` that says so, the time is up, or no test is left."""
+        while not until() and (file := turns.next_file()) and self._seconds_left() > 0:
             if not self._watcher.is_running and self._loaded and time.monotonic() > self._deadlines.usual:
                 return
             if not file.error and (file.name not in self._loaded or not self._watcher.is_running):
@@ -188,8 +233,7 @@ class Sampler:
                 turns.note(file, watched, seconds)
 
     def _seconds_left(self) -> float:
-        has_enough = sum(len(file.watched) for file in self._sample.files) >= _FEW_TESTS
-        return (self._deadlines.usual if has_enough else self._deadlines.last) - time.monotonic()
+        return (self._deadlines.usual if self._has_enough() else self._deadlines.last) - time.monotonic()
 
     def _collect(self, file: SampledFile) -> None:
         """Has the process import a file. A new process starts with it, so that its conftests load as usual."""

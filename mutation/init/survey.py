@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..project.modules import project_modules
+from ..project.suite_files import SHORTEST_TELLING_NAME, read_test_files
 from ..project.tree import making_many_entries
 from ..support.progress import Progress
 from .check import set_python_path
@@ -16,12 +17,10 @@ from .findings import Findings, find
 from .index import Index, Symbol
 from .name_patterns import is_home_of_passes
 from .observations import Start
-from .ranking import rank_test_files, read_test_files
+from .ranking import Aim, aims_for, rank_test_files
 from .sampling import Deadlines, Sample, Sampler
 from .suite_support import without_support_for_tests
 from .watcher import Watcher
-
-_SHORTEST_TELLING_NAME = 5  # a shorter one stands in most test files
 
 
 @dataclass(frozen=True)
@@ -66,10 +65,16 @@ class Survey:
         favoured, ranked = self._where_to_look_first()
         files = {str(module.file): name for name, module in self.index.modules.items()}
         start = Start(tests, files, frozenset(favoured))
-        sample = Sampler(watcher, start, deadlines, progress).run(ranked)
+        sample = Sampler(watcher, start, deadlines, progress).run(ranked, self._aims_after)
         if set_python_path(watcher, self.index, sample.errors):
-            sample = Sampler(watcher, start, deadlines, progress).run(ranked)
+            sample = Sampler(watcher, start, deadlines, progress).run(ranked, self._aims_after)
         return replace(self, sample=sample)
+
+    def _aims_after(self, sample: Sample) -> list[Aim]:
+        """Where to look for tests of the passes that the sample so far has led to."""
+        entries = replace(self, sample=sample).findings.entries
+        modules = {member.short_name: member.module.rpartition(".")[2] for entry in entries for member in entry.members}
+        return aims_for(self.test_files, modules)
 
     def _where_to_look_first(self) -> tuple[set[str], dict[str, float]]:
         """The modules that seem to hold passes by their source, and the test files with their points for that."""
@@ -82,5 +87,5 @@ class Survey:
             suspects += [
                 each for each in self.index.definitions if each.is_top_level and is_home_of_passes(each.module)
             ]
-        names = {symbol.short_name for symbol in suspects if len(symbol.short_name) >= _SHORTEST_TELLING_NAME}
+        names = {symbol.short_name for symbol in suspects if len(symbol.short_name) >= SHORTEST_TELLING_NAME}
         return favoured, rank_test_files(self.test_files, names, favoured)

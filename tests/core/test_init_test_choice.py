@@ -1,8 +1,8 @@
 """Which tests `init` watches first, and which it writes as `tests`, for samples that are given as data."""
 
 from passcov.init.choice_of_tests import choose_tests, keep_users_tests
-from passcov.init.observations import Ending, WatchedTest
-from passcov.init.ranking import rank_test_files
+from passcov.init.observations import Argument, Call, Effect, Ending, Function, WatchedTest
+from passcov.init.ranking import Aim, aims_for, rank_test_files
 from passcov.init.sampling import Sample, SampledFile, Turns
 
 
@@ -78,6 +78,32 @@ def test_a_file_gets_no_more_turns_once_three_of_its_tests_were_stopped():
         if test := turns.next_test(database):
             turns.note(database, WatchedTest(test, Ending.CONNECTS), seconds=0.0)
     assert len(database.watched) == 3
+
+
+def test_a_pass_is_looked_for_in_its_own_file_and_first_in_a_test_that_makes_it_work():
+    body = "\n    Inliner()" * 12
+    own = f"def test_name(): Inliner()\ndef test_error(): raises({body}\ndef test_apply():{body}\ndef test_other(): 0"
+    texts = {"t/test_all.py": "Inliner " * 99, "t/test_inline.py": own}
+    (aim,) = aims_for(texts, {"Inliner": "inline", "Unnamed": "unnamed"})
+    assert aim == Aim("Inliner", "t/test_inline.py", ("test_apply", "test_name", "test_error", "test_other"))
+
+
+def test_the_tests_of_passes_that_have_not_fired_go_first_until_they_have():
+    files = [file(f"t/test_{name}.py", size=5, endings=()) for name in ("first", "fold", "inline")]
+    turns = Turns(files)
+    turns.aim_at([Aim("fold", files[1].name, ("test_3",)), Aim("Inliner", files[2].name, ("test_4", "test_2"))])
+    folds = Call(Function("passes", "fold"), (Argument("$1", "graph", "ir:Graph", Effect.CHANGED),), "None")
+    watched = []
+    for _ in range(4):
+        chosen_file = turns.next_file()
+        watched.append(turns.next_test(chosen_file))
+        turns.note(chosen_file, WatchedTest(watched[-1], Ending.PASSED, calls=(folds,)), seconds=0.1)
+    assert watched == [
+        "t/test_fold.py::test_3",
+        "t/test_inline.py::test_4",
+        "t/test_inline.py::test_2",
+        "t/test_first.py::test_0",
+    ]
 
 
 def test_fewer_tests_are_taken_where_each_runs_very_many_passes():

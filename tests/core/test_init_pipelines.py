@@ -1,0 +1,150 @@
+"""What `init` takes for the pipeline, what it says of the other steps there, and what `--from` changes."""
+
+import pytest
+from traced_projects import DRIVER, IR, STEPS, TWO
+
+from passcov.support.errors import UsageError
+
+
+def test_a_step_that_did_not_fire_is_a_pass_beside_the_others_and_is_left_out_with_a_reason_elsewhere(found_in):
+    driver = """
+        from .ir import *
+        from .steps import *
+        def go(text):
+            unit = Unit(text)
+            unit = current(unit)
+            first(unit)
+            second(unit)
+            idle(unit)
+            verify(unit)
+            if not text:
+                rare(unit)
+    """
+    steps = STEPS + "".join(f"def {name}(unit): pass\n" for name in ("idle", "rare", "verify"))
+    found = found_in({"ir": IR + "def current(unit): return unit", "steps": steps, "main": driver}, "go('ab')")
+    assert found.passes == {"first", "second", "idle", "rare"}
+    assert found.left_out.keys() == {"current", "verify"}
+
+
+def test_the_pipeline_is_the_nearest_caller_of_all_the_passes_and_its_stages_are_no_passes(found_in):
+    driver = """
+        from .steps import *
+        from .ir import Unit
+        def early(unit):
+            first(unit)
+            second(unit)
+        def go(unit):
+            early(unit)
+            third(unit)
+        def main(text):
+            go(Unit(text))
+    """
+    found = found_in({"ir": IR, "steps": STEPS + "def third(unit): unit.ops.pop()", "main": driver}, "main('abc')")
+    assert (found.passes, found.pipelines) == ({"first", "second", "third"}, ["go"])
+
+
+def test_from_keeps_to_what_the_driver_runs(found_in):
+    sources = {"main": IR + STEPS + DRIVER, "passes": "def fold(unit): unit.ops.pop()"}
+    found = found_in(sources, "fold(go('abc'))", driver="kiln.main:go")
+    assert (found.passes, found.pipelines) == ({"first", "second"}, ["go"])
+
+
+def test_from_goes_by_the_drivers_source_if_no_test_runs_it(found_in):
+    assert found_in(IR + STEPS + DRIVER, driver="kiln.main:go").passes == {"first", "second"}
+
+
+@pytest.mark.parametrize(
+    ("driver", "message"),
+    [
+        ("go", "needs `module:function`"),
+        ("kiln.mian:go", "no module 'kiln.mian'; did you mean 'kiln.main'"),
+        ("kiln.main:og", "has no function 'og'"),
+        ("kiln.main:Unit.ad", "has no function 'Unit.ad'; did you mean 'Unit.add'"),
+        ("kiln.main:Unit", "is a class; name its method, as in `kiln.main:Unit.add`"),
+        ("kiln.main:LIMIT", "is not a function"),
+    ],
+)
+def test_a_bad_driver_is_an_error_that_names_the_cause(found_in, driver, message):
+    with pytest.raises(UsageError, match=message):
+        found_in(IR + STEPS + DRIVER + "LIMIT = 3", driver=driver)
+
+
+def test_without_a_test_the_pipeline_is_the_function_that_runs_the_list_and_not_one_that_only_reads_it(found_in):
+    users = """
+PASSES = [fold, inline]
+def names(prefix): return [prefix + step.__name__ for step in PASSES]
+def build(graph):
+    for step in PASSES:
+        graph = step(graph)
+"""
+    assert found_in(TWO + users).pipelines == ["build"]
+
+
+def test_a_step_that_turns_the_ir_of_some_passes_into_that_of_others_is_a_lowering(found_in):
+    source = """
+class Code:
+    def __init__(self, text): self.text = text
+def to_code(unit): return Code("".join(unit.ops))
+def pad(code): code.text += " "
+def mark(code): code.text += "!"
+def optimize(ir):
+    first(ir)
+    second(ir)
+    ir = to_code(ir)
+    pad(ir)
+    mark(ir)
+"""
+    assert {"find": ["kiln.main:to_code"], "noop": "lowering"} in found_in(
+        IR + STEPS + source, "optimize(Unit('abc'))"
+    ).tables
+
+
+def test_each_function_that_a_pipeline_calls_is_listed_or_left_out_whichever_value_it_is_given(found_in):
+    driver = """
+        from .ir import *
+        from .steps import *
+        def go(text):
+            early = Unit(text)
+            peel(early)
+            unit = convert(text)
+            first(unit)
+            second(unit)
+            late = Unit(unit.ops)
+            if not text:
+                late = pool(late)
+            report(text)
+    """
+    steps = """
+def peel(unit): unit.ops.pop()
+def pool(unit): return unit
+def report(text): print(text)
+"""
+    sources = {"ir": IR + "def convert(text): return Unit(text)", "steps": STEPS + steps, "main": driver}
+    found = found_in(sources, "go('abc')")
+    assert found.passes == {"first", "second", "peel", "pool"}
+    assert found.left_out.keys() == {"convert", "report"}
+
+
+def test_a_walker_that_is_handed_each_pass_is_no_pipeline(found_in):
+    walker = """
+def walk(step, unit): step(unit)
+PASSES = [first, second]
+"""
+    assert found_in(IR + STEPS + walker, "[walk(step, Unit('ab')) for step in PASSES]").pipelines == []
+
+
+def test_from_finds_the_class_behind_a_stage_even_if_it_did_not_fire(found_in):
+    source = """
+class GlobalPass:
+    def run(self, unit): raise NotImplementedError
+class Inliner(GlobalPass):
+    def run(self, unit): unit.ops.sort()
+def _whole(unit): Inliner().run(unit)
+def go(unit):
+    first(unit)
+    _whole(unit)
+    second(unit)
+"""
+    found = found_in(IR + STEPS + source, "go(Unit('abc'))", driver="kiln.main:go")
+    assert found.passes == {"first", "second", "Inliner"}
+    assert found.left_out == {"_whole": "a stage that runs other passes"}
