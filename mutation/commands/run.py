@@ -15,6 +15,7 @@ from ..model.shard import WHOLE
 from ..project.baseline_file import read_part
 from ..project.last_run import remember
 from ..project.lock_file import read_lock
+from ..report.left_out_tests import point_to_left_out_tests
 from ..report.outputs import ResultFiles, add_result_options
 from ..report.progress import progress_bar
 from ..session.matrix import Matrix, RunInterrupted, RunOptions
@@ -24,7 +25,6 @@ from ..support.interruptions import OrderlyStop
 from ..support.progress import Progress
 from ..support.text import count, printable
 from . import options
-from .left_out_tests import point_to_left_out_tests
 from .output_files import check_outputs
 
 EXAMPLES = """\

@@ -1,7 +1,7 @@
 """What the baseline's trials add up to, and when the suite must be watched again."""
 
 from collections import defaultdict
-from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence, Set
 from dataclasses import replace
 from typing import TypeVar
 
@@ -54,12 +54,24 @@ def stretch_of_suite(
         if baseline.was_split and suite.has_independent_files:
             again = yield replace(alone, tests=_with_companions(red_tests, tests, suite))
             baseline = _with_outcomes(baseline, again, again.outcomes, suite)
-        elif baseline.was_split or earlier:
+        elif (baseline.was_split or earlier) and not (yield from _are_red_in_any_case(red_tests, baseline, alone)):
             alone = replace(alone, tests=earlier + tests)
             baseline = yield from _in_one_piece(baseline, red_tests, alone, suite)
     if _doubted(baseline):
         baseline = yield from _with_doubts_settled(baseline, alone, suite)
     return baseline
+
+
+def _are_red_in_any_case(red_tests: Set[str], first: Baseline, alone: Trial) -> Generator[Trial, Baseline, bool]:
+    """Whether the red tests of a divided baseline are known not to owe that to the division, without a long run.
+
+    They are if the first process ran them, behind all earlier tests, and they fail just so with nothing beside them.
+    That shows nothing of a test that uses a fixed path, whose file may be missing in both runs for different reasons.
+    """
+    if not red_tests <= set(first.opening) - first.in_sharing_files:
+        return False
+    again = yield replace(alone, tests=first.in_order(red_tests))
+    return _end_alike((first.outcomes[test] for test in red_tests), again)
 
 
 def _in_one_piece(first: Baseline, red_tests: Collection[str], alone: Trial, suite: Suite) -> Watching:

@@ -71,12 +71,13 @@ def _affordable(tests_of: Mapping[str, Sequence[str]], known: Knowledge) -> dict
 def groups_among_failures(
     plans: Mapping[str, Plan], failures: Collection[str], evidence: Mapping[str, Evidence], known: Knowledge
 ) -> Groups:
-    """For the cheapest few `failures` of the all-off trial, the mutants that are idle there and still uncaught."""
+    """For the cheapest few `failures` of the all-off trial, those of its mutants that are idle there."""
+    if known.suite.always_runs_whole:  # so a few tests are no cheaper
+        return {}
     tests_of = {}
     for name, plan in plans.items():
-        if needs_all_off(evidence[name], known) and not known.suite.always_runs_whole:
-            failed = [test for test in untried(plan.idle, evidence[name]) if test in failures]
-            tests_of[name] = sorted(failed, key=known.baseline.cost_of)[:_LIKELIEST_TESTS]
+        failed = [test for test in untried(plan.idle, evidence[name]) if test in failures]
+        tests_of[name] = sorted(failed, key=known.baseline.cost_of)[:_LIKELIEST_TESTS]
     return _by_test(tests_of)
 
 

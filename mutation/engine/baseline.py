@@ -71,6 +71,7 @@ async def _watch_in_full_sight(trials: TrialRunner, start: Callable[[], Watching
     If it finds a compile cache, it hides that and starts again. It notes what still cannot be seen.
     """
     trials.start_from(await _watch(trials, start()))
+    trials.progress.stage("Looking for compile caches")
     caches = await trials.conduct(find_disk_caches(trials.known))
     if caches.hidden:
         log.info("each trial gets an empty cache in place of %s", ", ".join(caches.hidden))

@@ -39,19 +39,16 @@ class UncaughtSearch:
 
         Those mutants must have had all the tests in which they fire, from the search for their `first` catch.
         """
-        uncaught = self._needing_all_off(mutants)
+        uncaught = [name for name in mutants if needs_all_off(self._finders[name].evidence, self._trials.known)]
         async with asyncio.TaskGroup() as group:
             all_off = group.create_task(self._run_all_off(uncaught))
             group.create_task(self._try_cache_readers(mutants))
         parts = all_off.result()
         # The failed tests mostly show at little cost who is to blame, and the others then get the run anew.
         while (failures := _failures_in(parts)) and await first.blame_idle(uncaught, failures):
-            uncaught = self._needing_all_off(uncaught)
+            uncaught = [name for name in uncaught if not self._finders[name].has_catcher]
             parts = await self._run_all_off(uncaught)
         await self._try_culprits(uncaught, parts)
-
-    def _needing_all_off(self, mutants: Collection[str]) -> list[str]:
-        return [name for name in mutants if needs_all_off(self._finders[name].evidence, self._trials.known)]
 
     def _to_switch(self, uncaught: Sequence[str]) -> list[str]:
         """The uncaught mutants without those for which their pass's `off` does too."""

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from ..support.text import count, some_of
-from .in_test_process.outside import missing_device
-from .observations import Ending, WatchedTest
+from .observations import Ending, WatchedTest, missing_device
 from .sampling import STOPPED, Sample, SampledFile
 
 _SECONDS_IN_ALL = 40.0  # of a plain run; a first run of passcov takes several times that

@@ -9,7 +9,7 @@ from .index import Index, Symbol
 from .name_patterns import USUAL_METHODS, is_beside_the_ir
 from .observations import Effect
 from .steps import Step
-from .syntax import assignments, dotted, is_abstract, parameters, statements
+from .syntax import FunctionNode, assignments, dotted, is_abstract, parameters, statements
 
 _FIRST_PARAMETER = "$1"
 
@@ -120,10 +120,10 @@ def keys_for(index: Index, members: Sequence[Symbol], methods: Sequence[str], se
     return keys
 
 
-def _work_function(index: Index, member: Symbol, methods: Sequence[str]) -> ast.FunctionDef | None:
+def _work_function(index: Index, member: Symbol, methods: Sequence[str]) -> FunctionNode | None:
     """The code that does a member's work: a function itself, or the method of a class if the project has it."""
     node = index.method(member, methods[0]) if methods and member.is_class else member.node
-    return node if isinstance(node, ast.FunctionDef) else None
+    return node if isinstance(node, FunctionNode) else None
 
 
 def _are_rules(index: Index, members: Sequence[Symbol], methods: Sequence[str], seen: StepsBySymbol) -> bool:
@@ -134,7 +134,7 @@ def _are_rules(index: Index, members: Sequence[Symbol], methods: Sequence[str], 
     return 2 * sum(map(_can_replace_or_decline, functions)) > len(functions)
 
 
-def _can_replace_or_decline(function: ast.FunctionDef) -> bool:
+def _can_replace_or_decline(function: FunctionNode) -> bool:
     returned = [statement.value for statement in statements(function) if isinstance(statement, ast.Return)]
     nothings = [value for value in returned if value is None or ast.unparse(value) == "None"]
     can_run_off_its_end = isinstance(function.body[-1], ast.If) and not function.body[-1].orelse

@@ -1,6 +1,5 @@
 """From what the tests showed to the `[[passes]]` entries, the pipelines, and the steps that are left out of them."""
 
-import ast
 from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
@@ -18,7 +17,7 @@ from .selection import Selector
 from .siblings import Siblings, applied_in_turn
 from .steps import Step, owner_of, steps_by_symbol, steps_of
 from .suite_support import is_named_for_tests
-from .syntax import is_abstract
+from .syntax import FunctionNode, is_abstract
 from .unwatched import families_by_name, functions_by_name, holds_passes
 from .wrappers import A_GUARD, A_STAGE, runs_what_it_is_made_of, wrappers_among
 
@@ -160,7 +159,7 @@ class _Finder:
 
     def _may_be_decorated_pass(self, symbol: Symbol) -> bool:
         """Whether a definition does some work of its own, and is not there to answer a question."""
-        is_blank = isinstance(symbol.node, ast.FunctionDef) and is_abstract(symbol.node)
+        is_blank = isinstance(symbol.node, FunctionNode) and is_abstract(symbol.node)
         has_fired = any(step.has_fired for step in self._seen.get(symbol, ()))
         return has_fired or not (is_blank or says_it_reads(symbol.short_name))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..project.modules import Module
-from .syntax import assignments, call_receiver_self, dotted, parameters, statements
+from .syntax import FunctionNode, assignments, call_receiver_self, dotted, parameters, statements
 
 _MOST_LOOK_UPS = 500  # for one name; a chain of `import *` can branch widely
 # A base class from one of these says nothing about what its subclasses do.
@@ -55,7 +55,7 @@ class Symbol:
     @property
     def is_function(self) -> bool:
         """Whether the project defines it with `def`."""
-        return isinstance(self.node, ast.FunctionDef)
+        return isinstance(self.node, FunctionNode)
 
     @property
     def is_class(self) -> bool:
@@ -78,11 +78,11 @@ class Symbol:
         return parameters(self.node)
 
     @property
-    def methods(self) -> dict[str, ast.FunctionDef]:
+    def methods(self) -> dict[str, FunctionNode]:
         """The methods that a class writes itself, by name. `Index.method` also sees inherited ones."""
         if not isinstance(self.node, ast.ClassDef):
             return {}
-        return {node.name: node for node in self.node.body if isinstance(node, ast.FunctionDef)}
+        return {node.name: node for node in self.node.body if isinstance(node, FunctionNode)}
 
 
 class Index:
@@ -111,19 +111,19 @@ class Index:
 
     def _read_scope(self, module: str, scope: ast.AST, prefix: str) -> None:
         """Records what a module, class or function defines, at any depth. `prefix` goes before each name."""
-        if not isinstance(scope, ast.FunctionDef):
+        if not isinstance(scope, FunctionNode):
             for target, value in assignments(scope):
                 if isinstance(target, ast.Name):
                     variable = Symbol(module, prefix + target.id, value)
                     self._symbols[module].setdefault(variable.name, variable)
                     self.variables.append(variable)
         # Of two definitions with one name, the later one counts.
-        nodes = {node.name: node for node in statements(scope) if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+        nodes = {node.name: node for node in statements(scope) if isinstance(node, FunctionNode | ast.ClassDef)}
         for name, node in nodes.items():
             symbol = Symbol(module, prefix + name, node)
             self._symbols[module][symbol.name] = symbol
             self.definitions.append(symbol)
-            if isinstance(scope, ast.ClassDef) and isinstance(node, ast.FunctionDef):
+            if isinstance(scope, ast.ClassDef) and isinstance(node, FunctionNode):
                 call_receiver_self(node)
             self._read_scope(module, node, f"{symbol.name}.")
 
@@ -264,7 +264,7 @@ class Index:
             if base := self.resolve(Symbol(symbol.module, ""), name):
                 yield base
 
-    def method(self, symbol: Symbol, name: str) -> ast.FunctionDef | None:
+    def method(self, symbol: Symbol, name: str) -> FunctionNode | None:
         """The method of this name that a class writes, or inherits from a class of the project."""
         for holder in self.lineage(symbol):
             if method := holder.methods.get(name):

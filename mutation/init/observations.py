@@ -1,10 +1,18 @@
 """What `init` asks of the process in which it watches the tests, and what that process saw."""
 
+import re
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
 from ..model.config import Config
+
+# How libraries say, from native code, that they found no device.
+_NO_DEVICE = re.compile(
+    r"\bno (nvidia|cuda|gpu|opencl|hip|rocm)\b|\b(cuda|gpu)s? (is |are )?(not |un)available|not compiled with cuda"
+    r"|cuda driver|libcuda\.so|platform_not_found|device_not_found",
+    re.IGNORECASE,
+)
 
 
 class Function(NamedTuple):
@@ -77,6 +85,12 @@ class Ending(Enum):
     CRASHED = auto()
     CONNECTS = auto()
     NEEDS_DEVICE = auto()
+
+
+def missing_device(message: str) -> str | None:
+    """The words by which an error says that no device was found, if it does."""
+    found = _NO_DEVICE.search(message)
+    return found[0] if found else None
 
 
 @dataclass(frozen=True)

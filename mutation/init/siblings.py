@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Set
 from .entry_keys import StepsBySymbol
 from .index import Index, Symbol
 from .name_patterns import is_about_passes, says_it_reads, says_it_runs_passes
-from .syntax import assignments, dotted, names_in, statements
+from .syntax import FunctionNode, assignments, dotted, names_in, statements
 from .wrappers import functions_held_by_objects
 
 _HOMES_IN_A_FOLDER = 4  # modules with passes, which make it a folder of passes whatever its name
@@ -138,7 +138,7 @@ def gives_value(function: Symbol) -> bool:
 
 def _first_parameter(function: Symbol) -> tuple[str, str]:
     """The name of a function's first parameter, and its annotation if it has one."""
-    assert isinstance(function.node, ast.FunctionDef)
+    assert isinstance(function.node, FunctionNode)
     name = function.parameters[0]
     arguments = function.node.args.posonlyargs + function.node.args.args
     annotation = next(argument.annotation for argument in arguments if argument.arg == name)
@@ -147,7 +147,7 @@ def _first_parameter(function: Symbol) -> tuple[str, str]:
 
 def _style(function: Symbol) -> str:
     """What a function's source says that it returns: "nothing", a "flag", an "ir", or something "other"."""
-    assert isinstance(function.node, ast.FunctionDef)
+    assert isinstance(function.node, FunctionNode)
     declared = ast.unparse(function.node.returns).strip("'\"") if function.node.returns else ""
     _, annotation = _first_parameter(function)
     if declared in _FLAGS:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 LITERALS = (ast.List, ast.Tuple, ast.Set, ast.Dict)
 
 _BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+_DEFINITIONS = FunctionNode | ast.ClassDef
 
 
 def statements(node: ast.AST, into_definitions: bool = False) -> Iterator[ast.stmt]:
@@ -73,13 +74,13 @@ def names_in(node: ast.AST) -> set[str]:
 
 def parameters(function: ast.AST | None) -> list[str]:
     """The names of a function's positional parameters, without `self` or `cls`. Any other node has none."""
-    if not isinstance(function, ast.FunctionDef | ast.Lambda):
+    if not isinstance(function, FunctionNode | ast.Lambda):
         return []
     names = [argument.arg for argument in function.args.posonlyargs + function.args.args]
     return names[1:] if names[:1] in (["self"], ["cls"]) else names
 
 
-def call_receiver_self(method: ast.FunctionDef) -> None:
+def call_receiver_self(method: FunctionNode) -> None:
     """Renames a method's first parameter to `self` in its syntax tree, for the projects that write `s` or `this`."""
     arguments = method.args.posonlyargs + method.args.args
     if not arguments or arguments[0].arg in ("self", "cls"):
@@ -92,12 +93,12 @@ def call_receiver_self(method: ast.FunctionDef) -> None:
     arguments[0].arg = "self"
 
 
-def is_property(method: ast.FunctionDef) -> bool:
+def is_property(method: FunctionNode) -> bool:
     """Whether a method is under `@property`, `@cached_property` or the like."""
     return any("property" in dotted(decorator) for decorator in method.decorator_list)
 
 
-def is_abstract(method: ast.FunctionDef | None) -> bool:
+def is_abstract(method: FunctionNode | None) -> bool:
     """Whether a method is left for subclasses to write: it is marked so, is empty, or only raises."""
     if method is None or is_property(method):
         return False
@@ -107,12 +108,12 @@ def is_abstract(method: ast.FunctionDef | None) -> bool:
     return kinds in ([], [ast.Raise], [ast.Pass])
 
 
-def does_nothing(method: ast.FunctionDef) -> bool:
+def does_nothing(method: FunctionNode) -> bool:
     """Whether a method returns at once, with nothing or with `self`."""
     return all(ast.unparse(line) in ("pass", "return", "return None", "return self") for line in _code(method))
 
 
-def _code(function: ast.FunctionDef) -> Iterator[ast.stmt]:
+def _code(function: FunctionNode) -> Iterator[ast.stmt]:
     """A function's statements, without its docstring and any `...`."""
     for statement in statements(function):
         if not (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)):

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Set
 
 from .index import Index, Symbol
 from .name_patterns import is_called_pass
-from .syntax import assignments, calls, dotted, names_in, parameters, statements
+from .syntax import FunctionNode, assignments, calls, dotted, names_in, parameters, statements
 
 A_STAGE = "a stage that runs other passes"
 A_GUARD = "only guards another pass"
@@ -41,7 +41,7 @@ def functions_held_by_objects(index: Index) -> set[Symbol]:
     return held
 
 
-def _hands_on(method: ast.FunctionDef, attributes: Set[str]) -> bool:
+def _hands_on(method: FunctionNode, attributes: Set[str]) -> bool:
     """Whether a public method gives its first parameter to one of these attributes, other than to ask it something."""
     if method.name.startswith("_") and method.name != "__call__":
         return False

@@ -50,6 +50,18 @@ def test_a_test_that_fails_only_in_a_split_run_is_neither_red_nor_flaky():
     assert (found.red, found.flaky, trials[1:]) == (set(), set(), [ALONE])
 
 
+def test_a_red_test_of_the_first_process_that_fails_alone_too_repeats_no_earlier_test():
+    split, alone = baseline(B, was_split=True, opening=(A, B)), baseline(B, tests=[B])
+    found, trials = conduct(whole_suite(SUITE, True), in_turn(split, alone, alone))
+    assert (found.red, trials[1:]) == ({B}, [replace(ALONE, tests=(B,)), plain(B)])
+
+
+def test_a_red_test_of_the_first_process_that_passes_alone_gets_the_suite_in_one_piece():
+    split = baseline(B, was_split=True, opening=(A, B))
+    found, trials = conduct(whole_suite(SUITE, True), in_turn(split, baseline(tests=[B]), baseline()))
+    assert (found.red, found.flaky, trials[2:]) == (set(), set(), [ALONE])
+
+
 def test_the_slow_tests_behind_the_last_red_one_do_not_run_again():
     split = Baseline({A: passed(A), B: failed(B), C: passed(C, seconds=60)}, was_split=True)
     found, trials = conduct(whole_suite(SUITE, True), in_turn(split, baseline(tests=[A, B], opening=(A, B))))

@@ -255,3 +255,17 @@ class Link(Job):
 """
     found = found_in(IR + classes, "for job in (Head, Tail): job().on_unit(Unit('ab'))")
     assert (found.passes, found.tables[0]["method"]) == ({"Head", "Tail", "Link"}, ["on_unit", "on_library"])
+
+
+def test_the_method_that_does_the_work_may_be_asynchronous(found_in):
+    classes = """
+class BasePass:
+    async def run(self, circuit): raise NotImplementedError
+class Fuse(BasePass):
+    async def run(self, circuit): circuit.pop()
+class Route(BasePass):
+    async def run(self, circuit): circuit.reverse()
+    def get_passes(self): return []
+"""
+    found = found_in(classes)
+    assert (found.passes, found.tables[0]["method"]) == ({"Fuse", "Route"}, "run")

@@ -162,6 +162,19 @@ def test_what_an_interrupted_step_changed_is_put_back_kept_and_named(root, capsy
     assert Path(line.split()[-1]).read_text() == "whose?"
 
 
+def test_the_many_files_of_an_interrupted_step_share_one_line(root, capsys):
+    def interrupted():
+        for number in range(30):
+            write(f"{number}.o", "built")
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), guarding(root) as guard:
+        guard.call(StepKind.RISKY, interrupted)
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "and 25 more changed during a trial that was cut short" in line
+    assert [file.read_text() for file in Path(line.split()[-1]).iterdir()] == 30 * ["built"]
+
+
 def test_what_a_whole_plain_run_writes_stays_and_a_mutants_version_of_it_does_not(root):
     with guarding(root) as guard:
         guard.call(StepKind.WHOLE, lambda: write("golden.txt", "plain"))

@@ -246,6 +246,22 @@ def test_a_test_that_connects_is_stopped_before_it_does_and_left_out(project):
     assert written(project)["tests"] == ["test_it.py::test_go"]
 
 
+NEEDS_A_SERVER = """
+import pytest, socket
+@pytest.fixture(scope="session")
+def database(): return socket.create_connection({address})
+def test_reads(database): pass
+def test_writes(database): pass
+"""
+
+
+def test_each_test_whose_shared_fixture_connects_is_left_out_for_that(project):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        connecting = NEEDS_A_SERVER.format(address=server.getsockname())
+        out = project.write("compiler.py", IN_PLACE).write("test_it.py", connecting + TEST_OF_GO).passcov("init").out
+    assert "2 tests that would open a connection (127.0.0.1:" in out
+
+
 def test_a_test_that_hangs_or_crashes_costs_only_itself_and_the_files_stay_as_they_were(project):
     awkward = """
 import os, pathlib, time

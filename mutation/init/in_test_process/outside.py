@@ -8,24 +8,27 @@ import tempfile
 from contextlib import suppress
 from typing import Any
 
-from ..observations import Ending
+import pytest
+
+from ..observations import Ending, missing_device
 
 _DEVICE = re.compile(
     r"/dev/(nvidia|dri/|kfd|accel|dxg|vfio/|neuron|davinci|tenstorrent|xdma|apex|tty(USB|ACM)|bus/usb)"
 )
 _DRIVER = re.compile(r"lib(cuda|amdhip64|hsa-runtime64|ze_loader)\.so")
-# How libraries say, from native code, that they found no device.
-_NO_DEVICE = re.compile(
-    r"\bno (nvidia|cuda|gpu|opencl|hip|rocm)\b|\b(cuda|gpu)s? (is |are )?(not |un)available|not compiled with cuda"
-    r"|cuda driver|libcuda\.so|platform_not_found|device_not_found",
-    re.IGNORECASE,
-)
 _LOCAL_HOSTS = (None, "", "localhost", "127.0.0.1", "::1", "0.0.0.0")
 _EVENTS = frozenset({"socket.connect", "socket.sendto", "socket.getaddrinfo", "socket.bind", "open", "ctypes.dlopen"})
 
 
-class TestStopped(BaseException):
-    """Ends a test. It is no `Exception`, so that the code which retries a connection does not catch it."""
+class TestStopped(pytest.fail.Exception):  # type: ignore[misc,name-defined]
+    """Ends a test. It is no `Exception`, so that the code which retries a connection does not catch it.
+
+    If it ends a shared fixture, pytest keeps it, and raises it again in each test that needs that fixture.
+    """
+
+    def __init__(self, ending: Ending, detail: str = "") -> None:
+        super().__init__(detail, pytrace=False)
+        self.need = ending, detail
 
 
 class Outside:
@@ -74,13 +77,7 @@ class Outside:
 
     def _stop(self, ending: Ending, detail: str) -> None:
         self.need = self.need or (ending, detail)
-        raise TestStopped(detail)
-
-
-def missing_device(message: str) -> str | None:
-    """The words by which an error says that no device was found, if it does."""
-    found = _NO_DEVICE.search(message)
-    return found[0] if found else None
+        raise TestStopped(ending, detail)
 
 
 def _as_text(address: Any) -> str:

@@ -158,6 +158,9 @@ class WatchingPlugin:
         try:
             with self._tracer.tracing():
                 yield
+        except TestStopped as stop:  # perhaps an earlier test's, in a fixture that they share
+            self._outside.need = self._outside.need or stop.need
+            raise
         finally:
             self._outside.is_on = False
             signal.setitimer(signal.ITIMER_REAL, 0)
@@ -168,7 +171,7 @@ class WatchingPlugin:
         is_runner = package in ("_pytest", "pluggy", "contextlib") or frame.f_globals is globals()
         if self._outside.is_on and not is_runner:
             self._is_late = True
-            raise TestStopped("too slow")
+            raise TestStopped(Ending.TOO_SLOW)
 
 
 def _find_in_fork(request: FindPasses) -> object:

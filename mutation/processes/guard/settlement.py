@@ -15,6 +15,8 @@ from .inquiry import Inquiry, KnownWrites
 from .keeper import Keeper, Version
 from .notices import Topic
 
+_MOST_TOLD_SINGLY = 5
+
 
 class _PlainUse:
     """The files that tests are seen to read and write with no mutant. Only what Python opens is seen."""
@@ -242,8 +244,16 @@ class Settlement:
 
     # Telling
 
-    def tell_of_each(self, versions: Iterable[Version], what: str) -> None:
-        """Tells the user `what` became of each version, and where it is kept, since it may be a person's work."""
+    def tell_of_each(self, versions: Collection[Version], what: str) -> None:
+        """Tells the user `what` became of each version, and where it is kept, since it may be a person's work.
+
+        Many versions, as of a build's folder, share one line.
+        """
+        if len(versions) > _MOST_TOLD_SINGLY:
+            names = list(dict.fromkeys(version.change.name for version in versions))
+            where = f"; if any was your edit, it is in {self._keeper.displaced.place}"
+            tell(f"each of {some_of(names, _MOST_TOLD_SINGLY)} {what}{where}")
+            return
         for version in versions:
             where = ""
             if version.kept:
