@@ -1,7 +1,6 @@
 """Puts the test files in the order in which to watch them: first the unit tests that name what may be a pass."""
 
 import re
-from collections import defaultdict
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
 
@@ -63,19 +62,19 @@ def _points_for_path(file: str, stems: Set[str]) -> int:
 def aims_for(texts: Mapping[str, str], modules: Mapping[str, str]) -> list[Aim]:
     """Where to look for a test of each of these passes. `modules` has the last part of each one's module, by its name.
 
-    The passes of one file stay together, and the files with the most passes come first.
+    Short files come first, as they are likelier to hold quick unit tests.
     """
-    by_file = defaultdict(list)
-    for name, file in own_test_files(texts, modules).items():
-        by_file[file].append(Aim(name, file, _likeliest_to_fire(name, functions_in(texts[file]))))
-    return [aim for aims in sorted(by_file.values(), key=len, reverse=True) for aim in aims]
+    own_files = own_test_files(texts, modules)
+    aims = [Aim(name, file, _likeliest_to_fire(name, functions_in(texts[file]))) for name, file in own_files.items()]
+    return sorted(aims, key=lambda aim: len(texts[aim.file]))
 
 
 def _likeliest_to_fire(name: str, functions: Mapping[str, str]) -> tuple[str, ...]:
-    """Sorts test functions by their source: first those that name the pass, expect no error, and are not trivial."""
+    """Sorts test functions by their source: first those that are not trivial, name the pass, and expect no error."""
 
     def doubts(function: str) -> tuple[bool, bool, bool]:
         source = functions[function]
-        return name not in source, bool(_EXPECTS_AN_ERROR.search(source)), source.count("\n") < _LINES_OF_A_REAL_TEST
+        is_trivial = source.count("\n") < _LINES_OF_A_REAL_TEST
+        return is_trivial, name not in source, bool(_EXPECTS_AN_ERROR.search(source))
 
     return tuple(sorted(functions, key=doubts))

@@ -85,7 +85,7 @@ def test_a_pass_is_looked_for_in_its_own_file_and_first_in_a_test_that_makes_it_
     own = f"def test_name(): Inliner()\ndef test_error(): raises({body}\ndef test_apply():{body}\ndef test_other(): 0"
     texts = {"t/test_all.py": "Inliner " * 99, "t/test_inline.py": own}
     (aim,) = aims_for(texts, {"Inliner": "inline", "Unnamed": "unnamed"})
-    assert aim == Aim("Inliner", "t/test_inline.py", ("test_apply", "test_name", "test_error", "test_other"))
+    assert aim == Aim("Inliner", "t/test_inline.py", ("test_apply", "test_error", "test_name", "test_other"))
 
 
 def test_the_tests_of_passes_that_have_not_fired_go_first_until_they_have():
