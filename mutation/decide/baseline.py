@@ -66,9 +66,9 @@ def _are_red_in_any_case(red_tests: Set[str], first: Baseline, alone: Trial) -> 
     """Whether the red tests of a divided baseline are known not to owe that to the division, without a long run.
 
     They are if the first process ran them, behind all earlier tests, and they fail just so with nothing beside them.
-    That shows nothing of a test that uses a fixed path, whose file may be missing in both runs for different reasons.
+    That shows nothing where tests use a fixed path, since a file may be missing in both runs for different reasons.
     """
-    if not red_tests <= set(first.opening) - first.in_sharing_files:
+    if first.in_sharing_files or not red_tests <= set(first.opening):
         return False
     again = yield replace(alone, tests=first.in_order(red_tests))
     return _end_alike((first.outcomes[test] for test in red_tests), again)

@@ -71,7 +71,7 @@ def _affordable(tests_of: Mapping[str, Sequence[str]], known: Knowledge) -> dict
 def groups_among_failures(
     plans: Mapping[str, Plan], failures: Collection[str], evidence: Mapping[str, Evidence], known: Knowledge
 ) -> Groups:
-    """For the cheapest few `failures` of the all-off trial, those of its mutants that are idle there."""
+    """Groups of mutants to try on `failures` of the all-off trial. Each joins the cheapest few in which it is idle."""
     if known.suite.always_runs_whole:  # so a few tests are no cheaper
         return {}
     tests_of = {}

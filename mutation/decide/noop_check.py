@@ -142,7 +142,8 @@ def _settle_lowering(key: Key, known: Knowledge) -> Experiment[Noop]:
     """Finds whether a function that builds something from its IR has a no-op after all, as an analysis has.
 
     It has if all its tests pass with an empty result. Otherwise it is a lowering, and the empty results stay as rivals,
-    so that the proof is a test which fails with any of them.
+    so that the proof is a test which fails with any of them. One that builds an IR which no test needs in any form is
+    a lowering too.
     """
     noop = known.baseline.noops[key]
     lowering = replace(noop, basis=Basis.LOWERING)

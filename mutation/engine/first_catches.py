@@ -91,12 +91,21 @@ class FirstCatchSearch:
         """Runs each test once with all its idle passes off, and then each mutant alone in the tests that failed so."""
         evidence = {name: self._finders[name].evidence for name in mutants}
         groups = idle_groups({name: self._plans[name] for name in mutants}, evidence, self._trials.known, self._depth)
+        with_few_tests = [name for name in mutants if needs_all_off(evidence[name], self._trials.known)]
         await self.try_suspects(await self._groups.suspects_among_idle(groups, Priority.FIRST_CATCH))
+        await self._improve_among_idle(with_few_tests)
+
+    async def _improve_among_idle(self, mutants: Collection[str]) -> None:
+        """Gives all their idle tests to those of the mutants that a few such have caught, but not well enough."""
+        if weakly_caught := [
+            name for name in mutants if self._finders[name].has_catcher and not self._is_satisfied(name)
+        ]:
+            await self.try_idle(weakly_caught)
 
     async def blame_idle(self, mutants: Collection[str], failures: Collection[str]) -> bool:
         """Looks for catchers among the tests that failed with all these mutants on, and says whether it found any.
 
-        Each mutant gets a few of the `failures` in which it is idle, and a few more whenever another has been caught.
+        Each mutant gets a few of the `failures` in which it is idle. It repeats with others while that finds catchers.
         """
         uncaught = [name for name in mutants if not self._finders[name].has_catcher]
         plans = {name: self._plans[name] for name in uncaught}
@@ -105,6 +114,7 @@ class FirstCatchSearch:
         await self.try_suspects(await self._groups.suspects_among_idle(groups, Priority.LONG_RUN))
         if not any(self._finders[name].has_catcher for name in uncaught):
             return False
+        await self._improve_among_idle(uncaught)
         await self.blame_idle(uncaught, [test for test in failures if test not in groups])
         return True
 

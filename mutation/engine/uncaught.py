@@ -35,16 +35,17 @@ class UncaughtSearch:
         self._met_readers: set[str] = set()  # the mutants for which the readers of cached results were looked for
 
     async def run(self, mutants: Collection[str], first: FirstCatchSearch) -> None:
-        """Runs the suite with all the uncaught `mutants` on, and beside that looks for tests that read cached results.
+        """Gives the uncaught `mutants` their last chances, once they have had all the tests in which they fire.
 
-        Those mutants must have had all the tests in which they fire, from the search for their `first` catch.
+        The suite runs with all of them on, and beside that the readers of cached results are looked for. If it fails,
+        `first` tries the failed tests for catchers, and it runs again without those mutants. Failing that, it is
+        bisected.
         """
         uncaught = [name for name in mutants if needs_all_off(self._finders[name].evidence, self._trials.known)]
         async with asyncio.TaskGroup() as group:
             all_off = group.create_task(self._run_all_off(uncaught))
             group.create_task(self._try_cache_readers(mutants))
         parts = all_off.result()
-        # The failed tests mostly show at little cost who is to blame, and the others then get the run anew.
         while (failures := _failures_in(parts)) and await first.blame_idle(uncaught, failures):
             uncaught = [name for name in uncaught if not self._finders[name].has_catcher]
             parts = await self._run_all_off(uncaught)
@@ -60,7 +61,10 @@ class UncaughtSearch:
         return await self._groups.run_all_off(self._to_switch(uncaught)) if uncaught else []
 
     async def _try_culprits(self, uncaught: Sequence[str], parts: Sequence[PartOfAllOff]) -> None:
-        """Bisects the run with all the `uncaught` mutants on, and runs the suite with each that fails a test alone."""
+        """Ends the search of the `uncaught` mutants, which were all on in these `parts` of the suite.
+
+        If a part has failed, it is bisected, and each mutant that fails a test alone gets the whole suite.
+        """
         finders, known = self._finders, self._trials.known
         for name in uncaught:
             finders[name].learn(MetWholeSuite())

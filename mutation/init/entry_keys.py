@@ -43,8 +43,13 @@ def _hooks_beside(index: Index, classes: Sequence[Symbol], method: str) -> list[
     for holder in index.lineage(classes[0]) if start != "_" else ():
         hooks = [name for name, node in holder.methods.items() if name.startswith(start) and is_abstract(node)]
         if method in hooks:
-            return sorted(written.intersection(hooks) - {method})
+            return sorted(name for name in written & set(hooks) - {method} if _takes_an_ir(holder.methods[name]))
     return []
+
+
+def _takes_an_ir(method: FunctionNode) -> bool:
+    """Whether a method's first parameter may be an IR, and is not named like options or a context."""
+    return any(not is_beside_the_ir(name) for name in parameters(method)[:1])
 
 
 def _seen_method(index: Index, steps: Sequence[Step]) -> str | None:

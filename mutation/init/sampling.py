@@ -98,7 +98,10 @@ class Turns:
         return aim.name not in at_work and aim.file in self._clocks
 
     def next_test(self, file: SampledFile) -> str | None:
-        """The next test of a collected file. If there is none, the file gets no further turn."""
+        """The next test of the file that `next_file` gave, now that it is collected. That uses up a turn of any aim.
+
+        If it has none left, or several of its tests had to be stopped, the file gets no further turn.
+        """
         if file.name not in self._waiting:
             self._waiting[file.name] = deque(_varied_first(file.tests or ()))
         stops = sum(test.ending in (*STOPPED, Ending.CRASHED) for test in file.watched)

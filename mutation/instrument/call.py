@@ -14,7 +14,7 @@ from ..discovery.objects import load, unwrap
 from ..model.catalog import Pass, Site
 from ..model.noop import GENERATOR_KEYS, INHERITED, INPUT, LOWERING, NONE, OTHER, Basis, Field, Noop, Shape, Sketch
 from ..model.notes import Returned
-from .later_use import is_used_later
+from .later_use import may_be_used_later
 from .noop_value import build
 from .products import is_ordinary_result, is_record, product_in, replaces_a_part
 from .returns import MISSING, PLAIN_SKETCHES, Given, NoNoopError, better_ir, ir_in, is_like, is_subclass_of
@@ -293,7 +293,7 @@ def _returned_by_copy(call: Call) -> Returned:
     product = None
     if again.may_be_lowering and glance(again.ir) == before:
         product = product_in(again.result, again.ir, again.ir_source)
-    if product and product.empty_results and is_used_later(call.ir, call.frame):
+    if product and product.empty_results and may_be_used_later(call.ir, call.frame):
         product = replace(product, may_be_plan=True)
     return Returned(name, function, again.sketch(idle=False), again.is_plainly_idle, product)
 

@@ -113,7 +113,11 @@ class Look:
         return self.before is not MISSING and bool(self._fingerprint(self._call.find_ir()) == self.before)
 
     def fired(self) -> bool:
-        """Whether the call, which has now returned, did something to its IR."""
+        """Whether the call, which has now returned, did something to its IR or to the tree around that."""
+        return self._did_something_to_its_ir() or self._changed_tree_around()
+
+    def _did_something_to_its_ir(self) -> bool:
+        """Whether the call has changed its IR, or has given another in its place."""
         call = self._call
         if call.inherits_noop:
             return not self._declined
@@ -127,8 +131,6 @@ class Look:
         is_something = call.result is not None and call.result is not False and call.result is not call.ir
         if call.fires == "matched":
             return is_something
-        if self._changed_tree_around() is not MISSING:
-            return True
         after = self._ir_after()
         if after is not MISSING:
             return self._changed(after)
@@ -140,13 +142,20 @@ class Look:
         """What the call, which has now returned, has left. Its fingerprint equals `before` if the call was idle.
 
         That is the IR that it returned, or else the one that it changed, or else whatever it made of that, such as a
-        list of new nodes or another kind of IR.
+        list of new nodes or another kind of IR. If it has changed the tree around its IR, that counts too.
         """
         call = self._call
         self._settle_which_is_the_ir()
         call.require_its_ir()
-        if (tree := self._changed_tree_around()) is not MISSING:
-            return Left(fingerprint.of_any(tree, "auto", self._by_structure))
+        left = self._left_of_its_ir()
+        if self._place is None or not self._changed_tree_around():
+            return left
+        tree = fingerprint.of_any(self._place.root(), "auto", self._by_structure)
+        return Left(fingerprint.Printed((tree, left.fingerprint), fingerprint.text_of(tree)))
+
+    def _left_of_its_ir(self) -> Left:
+        """What the call has made of the IR itself, whatever it has done to the tree around that."""
+        call = self._call
         was_given_an_ir = self.before is not MISSING
         if was_given_an_ir:
             returned = self._ir_after()
@@ -158,14 +167,16 @@ class Look:
                 return Left(self.before)
         return self._what_was_made()
 
-    def _changed_tree_around(self) -> Any:
-        """The whole tree, if the call has moved the node that it was given or changed its siblings. Else MISSING.
+    def _changed_tree_around(self) -> bool:
+        """Whether the call has moved the node that it was given, or changed its siblings.
 
-        A pass that returns a new IR is judged by that alone.
+        That does not count for a pass that returns a new IR, or whose result alone tells whether it fires.
         """
-        if self._place is None or not self._place.has_changed() or self._ir_after() is not MISSING:
-            return MISSING
-        return self._place.root()
+        call = self._call
+        if self._place is None or call.inherits_noop or call.fires == "matched" or not self._place.has_changed():
+            return False
+        after = self._ir_after()
+        return after is MISSING or after is call.ir
 
     def _what_was_made(self) -> Left:
         """What a call has left that neither changed its IR nor returned a new one: its result, if that is its work."""

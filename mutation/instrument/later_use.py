@@ -1,57 +1,67 @@
-"""Tells whether the code that called a pass goes on to use the IR that it handed over.
+"""Tells whether the code that called a pass may go on to use the IR that it handed over.
 
 After `block = lower(tree)` the tree is done with. After `plan = find_moves(tree)` comes `apply(plan, tree)`. That is
-the one difference between a lowering and a step that only makes a plan, since both results may look like an IR.
+the one difference between a lowering and a step that only makes a plan, since both results may look like an IR. In
+doubt the answer is yes, which only costs a trial.
 """
 
 import dis
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from types import FrameType
 from typing import Any
 
 from ..discovery.objects import attributes_of
 
 _MOST_CALLERS = 4  # decorators and other wrappers stand between a pass and the code that uses its result
+_ENDS_A_STATEMENT = ("STORE_", "POP_TOP", "RETURN_")
 
 
-def is_used_later(ir: Any, frame: FrameType) -> bool:
-    """Whether a caller of the pass that runs in `frame` will read `ir` again once the pass has returned."""
+def may_be_used_later(ir: Any, frame: FrameType) -> bool:
+    """Whether a caller of the pass that runs in `frame` can still come to `ir` once the pass has returned."""
     caller = frame.f_back
     for _ in range(_MOST_CALLERS):
         if caller is None:
             break
-        if _will_read(caller, _names_of(ir, caller)):
+        variables = dict(caller.f_locals)
+        names = [name for name, value in variables.items() if value is ir]
+        if _is_kept_elsewhere(ir, variables.values(), caller) or any(_is_read_again(name, caller) for name in names):
             return True
         caller = caller.f_back
     return False
 
 
-def _names_of(ir: Any, frame: FrameType) -> set[str]:
-    """The names by which a function can reach the IR: its variables, and their attributes, as in `self.graph`."""
-    variables = dict(frame.f_locals)
-    names = {name for name, value in variables.items() if value is ir}
-    for holder in variables.values():
-        names.update(name for name, value in attributes_of(holder).items() if value is ir)
-    return names
+def _is_kept_elsewhere(ir: Any, variables: Iterable[Any], frame: FrameType) -> bool:
+    """Whether the IR is a global or an attribute such as `self.graph`, where any later call could find it."""
+    attributes = (held for variable in variables for held in attributes_of(variable).values())
+    return any(value is ir for value in (*attributes, *frame.f_globals.values()))
 
 
-def _will_read(frame: FrameType, names: set[str]) -> bool:
-    """Whether the rest of a running function reads one of the names, before it assigns something else to that."""
-    holding = set(names)
-    for action, name in _later_accesses(frame):
-        if action == "LOAD" and name in holding:
-            return True
-        if action == "STORE":
-            holding.discard(name)
-    return False
+def _is_read_again(variable: str, frame: FrameType) -> bool:
+    """Whether a function that is handing this variable to a call also reads it for something else.
+
+    That may be in the same statement, as in `tree.apply(find_moves(tree))`, or anywhere below it. Nothing below counts
+    if the statement gives the variable a new value.
+    """
+    statement: list[dis.Instruction] = []
+    instructions = dis.get_instructions(frame.f_code)
+    for instruction in instructions:
+        statement.append(instruction)
+        if instruction.opname.startswith(_ENDS_A_STATEMENT):
+            if instruction.offset > frame.f_lasti:
+                break
+            statement = [instruction]  # it may also begin the next statement
+    accesses = [action for action, name in _accesses(statement) if name == variable]
+    if accesses.count("LOAD") > 1:
+        return True
+    is_assigned = ("STORE", variable) in _accesses(statement[-1:])
+    return not is_assigned and ("LOAD", variable) in _accesses(instructions)
 
 
-def _later_accesses(frame: FrameType) -> Iterator[tuple[str, str]]:
-    """Each "LOAD" and "STORE" of a variable or an attribute below the call that a function is in, with the name."""
-    for instruction in dis.get_instructions(frame.f_code):
-        if instruction.offset <= frame.f_lasti or instruction.opcode in dis.hasconst:
-            continue
-        # From Python 3.13 on, one instruction may do two accesses, as STORE_FAST_LOAD_FAST does.
-        actions = [word for word in instruction.opname.split("_") if word in ("LOAD", "STORE")]
-        names = instruction.argval if isinstance(instruction.argval, tuple) else [instruction.argval]
-        yield from zip(actions, names, strict=False)
+def _accesses(instructions: Iterable[dis.Instruction]) -> Iterator[tuple[str, str]]:
+    """Each "LOAD" and "STORE" of a name that these instructions make, with that name."""
+    for instruction in instructions:
+        if instruction.opcode not in dis.hasconst:
+            # From Python 3.13 on, one instruction may do two accesses, as STORE_FAST_LOAD_FAST does.
+            actions = [word for word in instruction.opname.split("_") if word in ("LOAD", "STORE")]
+            names = instruction.argval if isinstance(instruction.argval, tuple) else [instruction.argval]
+            yield from zip(actions, names, strict=False)

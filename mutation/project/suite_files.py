@@ -1,8 +1,10 @@
 """Finds the project's test files by their names and their text, whether or not `tests` selects them."""
 
+import ast
 import re
 from collections import Counter
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path, PurePath
 
 from .stamps import python_files
@@ -21,7 +23,7 @@ def read_test_files(root: Path) -> dict[str, str]:
     for file in python_files(root):
         path = file.relative_to(root)
         if _TEST_FILE.fullmatch(path.stem) and not any(map(_OTHER_FOLDER.fullmatch, path.parent.parts)):
-            texts[path.as_posix()] = file.read_text(encoding="utf-8", errors="replace")
+            texts[path.as_posix()] = file.read_text(encoding="utf-8-sig", errors="replace")
     return {name: text for name, text in texts.items() if _HOLDS_TESTS.search(text)}
 
 
@@ -45,7 +47,15 @@ def own_test_files(texts: Mapping[str, str], modules: Mapping[str, str]) -> dict
     return {name: max(files, key=files.__getitem__) for name, files in telling.items()}
 
 
-def functions_in(text: str) -> dict[str, str]:
-    """The source of each test function or method in a file's text, by its name. It runs up to the next one."""
-    _, *parts = re.split(r"\bdef (test\w*)", text)
-    return dict(zip(parts[::2], parts[1::2], strict=True))
+@lru_cache(maxsize=16)  # one file may test many passes
+def functions_in(text: str) -> Mapping[str, str]:
+    """The source of each test function or method in a file's text, by its name. It has none if it does not parse."""
+    try:
+        statements = ast.parse(text).body
+    except (SyntaxError, ValueError):
+        return {}
+    statements += [inner for node in statements if isinstance(node, ast.ClassDef) for inner in node.body]
+    functions = [node for node in statements if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)]
+    lines = text.split("\n")
+    tests = (node for node in functions if node.name.startswith("test"))
+    return {node.name: "\n".join(lines[node.lineno - 1 : node.end_lineno]) for node in tests}

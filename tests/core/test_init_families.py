@@ -244,10 +244,12 @@ class Job:
     def on_unit(self, unit): pass
     def on_library(self, library): pass
     def on_nothing(self, unit): pass
+    def on_setup(self, options): pass
     def plan_unit(self, unit): pass
 class Head(Job):
     def on_unit(self, unit): unit.ops.pop(0)
     def plan_unit(self, unit): return 1
+    def on_setup(self, options): self.options = options
 class Tail(Job):
     def on_unit(self, unit): unit.ops.pop()
 class Link(Job):

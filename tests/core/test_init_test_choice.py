@@ -82,7 +82,8 @@ def test_a_file_gets_no_more_turns_once_three_of_its_tests_were_stopped():
 
 def test_a_pass_is_looked_for_in_its_own_file_and_first_in_a_test_that_makes_it_work():
     body = "\n    Inliner()" * 12
-    own = f"def test_name(): Inliner()\ndef test_error(): raises({body}\ndef test_apply():{body}\ndef test_other(): 0"
+    functions = ["name(): Inliner()", f"error():\n    raises(){body}", f"apply():{body}", "other(): 0"]
+    own = "\n".join(f"def test_{function}" for function in functions)
     texts = {"t/test_all.py": "Inliner " * 99, "t/test_inline.py": own}
     (aim,) = aims_for(texts, {"Inliner": "inline", "Unnamed": "unnamed"})
     assert aim == Aim("Inliner", "t/test_inline.py", ("test_apply", "test_error", "test_name", "test_other"))

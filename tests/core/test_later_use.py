@@ -1,16 +1,15 @@
 """Whether a pass's caller goes on with the IR that it handed over, as after a plan and not after a lowering."""
 
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
 
-from passcov.instrument.later_use import is_used_later
+from passcov.instrument.later_use import may_be_used_later
 
 
 def step(ir):
-    return is_used_later(ir, sys._getframe())
+    return may_be_used_later(ir, sys._getframe())
 
 
 def wrapped(*arguments):
@@ -27,10 +26,16 @@ def rebinds_the_name(ir):
     return ir, None
 
 
-def rebinds_the_attribute(tree):
-    unit = SimpleNamespace(graph=tree)
-    unit.graph = step(unit.graph)
-    return unit.graph, None
+def applies_it_in_one_statement(tree):
+    _, plan = tree, step(tree)
+    return plan, None
+
+
+def may_replace_the_tree_first(tree):
+    plan = step(tree)
+    if not plan:
+        tree = None
+    return plan, tree
 
 
 def applies_the_result(tree):
@@ -44,7 +49,8 @@ def applies_it_through_a_wrapper(tree):
 
 def applies_it_to_an_attribute(tree):
     unit = SimpleNamespace(graph=tree)
-    return step(unit.graph), unit.graph
+    plan = step(unit.graph)
+    return plan, unit
 
 
 @pytest.mark.parametrize(
@@ -52,13 +58,13 @@ def applies_it_to_an_attribute(tree):
     [
         (hands_on_the_result, False),
         (rebinds_the_name, False),
-        (rebinds_the_attribute, False),
+        (applies_it_in_one_statement, True),
+        (may_replace_the_tree_first, True),
         (applies_the_result, True),
         (applies_it_through_a_wrapper, True),
         (applies_it_to_an_attribute, True),
     ],
 )
 def test_the_ir_is_used_later_only_where_a_caller_reads_it_again(caller, is_used):
-    with ThreadPoolExecutor() as threads:  # so that pytest's own frames are no callers
-        answer, _ = threads.submit(caller, ["x"]).result()
+    answer, _ = caller(["x"])
     assert answer is is_used

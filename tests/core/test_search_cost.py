@@ -279,3 +279,9 @@ def test_the_tests_that_fail_with_all_uncaught_passes_off_show_who_is_to_blame_w
     result = matrix(executor, Depth.FIRST)
     assert [found.verdict for found in result.passes.values()] == 2 * ["never-fired"] + 6 * ["caught"]
     assert runs_of_the_suite(executor) == 2
+
+
+def test_an_idle_test_that_only_raises_does_not_end_the_search_for_an_assertion():
+    raising = replace(idle_catch("p0"), catches={"p0": "exception"})
+    rows = {f"test_b.py::test_{number}": raising for number in range(8)} | {IT: idle_catch("p0", seconds=0.2)}
+    assert matrix(executor_for(rows), Depth.ASSERTION).passes["p0"].proof == (IT,)

@@ -229,6 +229,14 @@ def test_lines_that_a_person_adds_to_an_input_are_an_edit_though_no_mutant_runs(
     assert (guard.edited, Path(name).read_text()) == ({name}, longer)
 
 
+def test_passes_that_every_plain_run_generates_anew_are_no_edit(root):
+    stamps = itertools.count(10)
+    with guarding(root) as guard:
+        guard.keeper.note_passes([str(root / ".hidden")])
+        guard.call(StepKind.WHOLE, lambda: write(".hidden", str(next(stamps))))
+    assert (guard.edited, guard.written_plainly) == (set(), {".hidden"})
+
+
 def test_a_file_that_another_program_has_open_is_its_own(root):
     with open("notes.txt", "a", buffering=1) as log, guarding(root) as guard:
         guard.call(StepKind.RISKY, lambda: print("a line", file=log))

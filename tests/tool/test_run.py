@@ -242,6 +242,6 @@ def test_a_gap_that_a_left_out_file_names_is_pointed_out_with_a_command_that_clo
 @pytest.mark.slow
 def test_no_file_is_pointed_out_whose_tests_have_all_run(project):
     project.copy("tiny").write(
-        "test_fusion.py", "from compiler import fuse_incs\n\ndef test_it():\n    assert fuse_incs"
+        "test_fusion.py", "from compiler import fuse_incs\n\ndef test_it():\n    def test_inner(): fuse_incs"
     )
     assert "left out" not in project.passcov("run", "--tests", ".").out

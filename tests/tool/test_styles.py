@@ -149,6 +149,7 @@ WORKS_AROUND_ITS_NODE = """
     def step_wraps(loop):
         parent = loop.parent
         parent.children[parent.children.index(loop)] = Node("parallel", loop)
+        return loop
 
     def step_adds_a_sibling(loop):
         loop.parent.children.append(Node("barrier"))

@@ -3,7 +3,7 @@
 import asyncio
 import platform
 import time
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -13,7 +13,7 @@ from typing import TypeVar
 from ...decide.authorship import file_fingerprint
 from ...model.config import Config
 from ...model.notes import Note
-from ...project.snapshot import snapshot_folder
+from ...project.snapshot import FileChange, snapshot_folder
 from ...project.tree import making_many_entries
 from ...support.errors import UsageError
 from ...support.log import log
@@ -269,7 +269,19 @@ class Guard:
         yield from turn.wait_until_last()
         if recover(self.keeper.root) or self.keeper.notices.since(moment, Topic.WRITTEN):
             yield Request.REPEAT
-        self._settlement.accept_whole_run()
+        if altered_passes := self._settlement.altered_passes():
+            yield from self._settle_altered_passes(altered_passes)
+        self._settlement.accept_as_plain(self.keeper.changes())
+
+    def _settle_altered_passes(self, changes: Sequence[FileChange]) -> Requests:
+        """Repeats a run of the whole suite, to tell passes that the tests generate from those that a person has edited.
+
+        Both stay. But trials from before and after an edit do not compare, so that must be known as one.
+        """
+        self.keeper.accept(changes)
+        yield Request.REPEAT
+        written_again = {change.name for change in self.keeper.changes()}
+        self._settlement.accept_as_edits([change for change in changes if change.name not in written_again])
 
     def _settle(self, step: Step, turn: Turn, moment: int, ran_alone: bool) -> Requests:
         """Finds out who changed files during a `step`, or run of the project's code, and undoes what must not stay.

@@ -91,13 +91,10 @@ class Settlement:
         harmless = filter(self._destroys_no_source, self._keeper.changes())
         self.accept_as_plain([change for change in harmless if not self._alters_an_input(change)])
 
-    def accept_whole_run(self) -> None:
-        """Lets stay all that has changed during a plain run of the whole suite. A changed pass is a person's edit."""
-        changes = self._keeper.changes()
-        edits = [change for change in changes if change.name in self._keeper.files_of_passes]
-        edits = list(filter(self._alters_an_input, edits))
-        self.accept_as_edits(edits)
-        self.accept_as_plain([change for change in changes if change not in edits])
+    def altered_passes(self) -> list[FileChange]:
+        """The present changes to files that hold passes, and that no test is known to write."""
+        changes = (change for change in self._keeper.changes() if change.name in self._keeper.files_of_passes)
+        return list(filter(self._alters_an_input, changes))
 
     def learn_outputs(self, notes: Iterable[Note]) -> None:
         """Stops guarding the files that tests write and none reads, since no trial can be misled by those.
