@@ -14,7 +14,7 @@ from ..model.catalog import Locator
 from ..model.config import PassSpec
 from ..support.errors import UsageError
 from .faults import Faults
-from .objects import Leaf, attribute, import_module, is_container, items_of, load, unwrap
+from .objects import Leaf, attribute, derives_from, import_module, is_container, is_instance, items_of, load, unwrap
 from .source import Definition, Source, name_of, source_of_module
 from .tables import Entry, WrittenItem, written_items
 
@@ -286,12 +286,12 @@ def _is_wanted(
     and neither is an abstract class.
     """
     if isinstance(value, type):
-        is_kind = issubclass(value, base) and value is not base if base else bool(spec.method)
+        is_kind = derives_from(value, base) and value is not base if base else bool(spec.method)
         methods = [getattr(value, method, None) for method in spec.method or ("__call__",)]
         works = any(callable(method) and not getattr(method, "__isabstractmethod__", False) for method in methods)
         return is_kind and works and value.__module__ == module.__name__
     if base:
-        return isinstance(value, base) and source is not None and _binds(source, name)
+        return is_instance(value, base) and source is not None and _binds(source, name)
     inner = unwrap(value)
     if spec.method or not isinstance(inner, FunctionType | MethodType):
         return False

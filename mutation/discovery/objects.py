@@ -68,6 +68,22 @@ def attribute(holder: Any, name: str, reference: str) -> Any:
     return getattr(holder, name)
 
 
+def derives_from(kind: type, base: type) -> bool:
+    """As `issubclass`, but also for a `base` that is a `Protocol`, for which that raises."""
+    try:
+        return issubclass(kind, base)
+    except TypeError:
+        return base in kind.__mro__
+
+
+def is_instance(value: Any, base: type) -> bool:
+    """As `isinstance`, but also for a `base` that is a `Protocol`."""
+    try:
+        return isinstance(value, base)
+    except TypeError:
+        return base in type(value).__mro__
+
+
 def attributes_of(value: Any) -> dict[str, Any]:
     """An object's own state, read without running any of its code."""
     state: dict[str, Any] = {}

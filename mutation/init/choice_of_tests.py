@@ -22,7 +22,8 @@ _MOST_SLOW_TESTS = 3
 _MOST_NAMES = 2
 _FAILURES_OF_A_SET_UP = 5
 _PAST_COLLECTION_ERRORS = "--continue-on-collection-errors"
-_UNSTABLE_ID = re.compile(r"0x[0-9a-f]{6}|\[.*::|/tmp/")
+# It holds an address or a temporary file's name, or pytest could not read it as an argument.
+_UNSTABLE_ID = re.compile(r"0x[0-9a-f]{6}|/tmp\w{8}|/passcov-\w{8}|\[.*::")
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from .observations import FLAG, PLAIN, Call
 from .other_steps import StepJudge, functions_called_by
 from .pipelines import nearest_common_callers, pipelines_in_source
 from .selection import Selector
-from .siblings import Siblings, applied_in_turn
+from .siblings import Siblings, applied_in_turn, families_beside
 from .steps import Step, owner_of, steps_by_symbol, steps_of
 from .suite_support import is_named_for_tests
 from .syntax import FunctionNode, is_abstract
@@ -99,6 +99,8 @@ class _Finder:
         self._add_loose_passes(selection.loose)
         unjudged = [family for family in self._families if family not in (*selection.families, *selection.refuted)]
         for family in families_by_name(self._index, unjudged, self._passes, self._driver):
+            self._add_family(family)
+        for family in families_beside(self._index, unjudged, self._entries):
             self._add_family(family)
         if not self._passes:
             for reason, symbols in functions_by_name(self._index, self._driver):

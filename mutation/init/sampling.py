@@ -1,6 +1,7 @@
 """Decides which test to watch next, so that a short time shows the most passes, and has the watcher run it."""
 
 import re
+import statistics
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -24,6 +25,8 @@ _MOST_STOPS_IN_A_FILE = 3
 _ENOUGH_WITHOUT_NEWS = 300  # tests in a row
 _FEW_TESTS = 12  # with fewer, the sample goes on until its last deadline
 _SHARE_FOR_A_TEST = 0.25  # of the sample's time
+_TIMES_THE_USUAL = 5  # that a test may take, once enough have run
+_SECONDS_FOR_ANY_TEST = 2.5
 _SHARE_BEFORE_AIMING = 0.4  # of the sample's time
 _TESTS_FOR_AN_AIM = 2
 _MOST_FAILED_STARTS = 4
@@ -170,6 +173,7 @@ class Sampler:
         self._deadlines = deadlines
         self._progress = progress
         self._seconds_for_a_test = _SHARE_FOR_A_TEST * (deadlines.usual - time.monotonic())
+        self._seconds_of_telling_tests: list[float] = []  # in which some call changed what it was given
         self._loaded: set[str] = set()  # the files that the running process has collected
         self._failed_starts = 0
         self._started = time.monotonic()
@@ -230,10 +234,19 @@ class Sampler:
             if (test := turns.next_test(file)) and self._seconds_left() > 0:
                 started = time.monotonic()
                 self._sample.seconds_to_import = self._sample.seconds_to_import or started - self._started
-                watched = self._watcher.watch(test, min(self._seconds_for_a_test, self._deadlines.last - started))
+                watched = self._watcher.watch(test, min(self._time_limit(), self._deadlines.last - started))
                 seconds = time.monotonic() - started
                 log.info("watched %s in %.2f s: %s", test, seconds, watched.ending.name.lower())
                 turns.note(file, watched, seconds)
+                if any(argument.effect.is_work for call in watched.calls for argument in call.arguments):
+                    self._seconds_of_telling_tests.append(seconds)
+
+    def _time_limit(self) -> float:
+        """How long the next test may take. Where quick ones show calls at work, a slow one is not worth waiting for."""
+        if len(self._seconds_of_telling_tests) < _FEW_TESTS:
+            return self._seconds_for_a_test
+        usual = statistics.median(self._seconds_of_telling_tests)
+        return min(self._seconds_for_a_test, max(_SECONDS_FOR_ANY_TEST, _TIMES_THE_USUAL * usual))
 
     def _seconds_left(self) -> float:
         return (self._deadlines.usual if self._has_enough() else self._deadlines.last) - time.monotonic()

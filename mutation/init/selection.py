@@ -136,4 +136,17 @@ class Selector:
         """The loose passes, without any that is alone in taking its kind of value while many take another."""
         counts = Counter(step.kind for step in (*loose, *members))
         fewest = 2 if max(counts.values(), default=0) >= _SEVERAL else 1
-        return [step for step in loose if counts[step.kind] >= fewest]
+        common = [step for step in loose if counts[step.kind] >= fewest]
+        if not any(":" in kind and number > 1 for kind, number in counts.items()):
+            return common
+        # Any helper takes a list or a dict, so beside passes over a class of IR those need more than each other.
+        on_containers = [step for step in common if ":" not in step.kind]
+        in_a_pipeline = [step for step in in_turn(on_containers) if step.owners != {None}]
+        helpers = [step for step in on_containers if step not in in_a_pipeline and not _is_named_for_rewriting(step)]
+        return [step for step in common if step not in helpers]
+
+
+def _is_named_for_rewriting(step: Step) -> bool:
+    """Whether a step's own name says that it is a pass, whatever its module is called."""
+    name = (step.symbol or step.function).short_name
+    return is_called_pass(name) or says_it_rewrites(name)

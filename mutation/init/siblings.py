@@ -2,12 +2,14 @@
 
 import ast
 from collections import Counter
-from collections.abc import Collection, Iterator, Set
+from collections.abc import Collection, Iterator, Sequence, Set
 
+from .entry import ProposedEntry
 from .entry_keys import StepsBySymbol
+from .families.family import Family, Tie
 from .index import Index, Symbol
 from .name_patterns import is_about_passes, says_it_reads, says_it_runs_passes
-from .syntax import FunctionNode, assignments, dotted, names_in, statements
+from .syntax import FunctionNode, assignments, dotted, is_abstract, names_in, parameters, statements
 from .wrappers import functions_held_by_objects
 
 _HOMES_IN_A_FOLDER = 4  # modules with passes, which make it a folder of passes whatever its name
@@ -164,3 +166,31 @@ def _style(function: Symbol) -> str:
     if all(isinstance(value, ast.Constant | ast.Compare | ast.BoolOp) or dotted(value) in flags for value in returned):
         return "flag"
     return "other" if any(isinstance(value, ast.JoinedStr | ast.Dict | ast.DictComp) for value in returned) else "ir"
+
+
+def families_beside(index: Index, families: Sequence[Family], entries: Sequence[ProposedEntry]) -> list[Family]:
+    """The classes under other bases that lie in the folder of some passes, and are called just as those are.
+
+    A compiler may have a `Placer`, a `Router` and an `Optimizer`, each with `__call__(circuit)` and no common base.
+    """
+    ways = set()
+    for entry in entries:
+        for member in entry.members:
+            if member.is_class and isinstance(method := entry.keys.get("method"), str):
+                ways.add(_way_of_calling(index, member, method))
+
+    def is_called_alike(symbol: Symbol, method: str) -> bool:
+        folder, _, first_parameter = way = _way_of_calling(index, symbol, method)
+        return way in ways and "." in folder and first_parameter is not None
+
+    beside = []
+    for family in families:
+        hooks = [name for name, node in family.holder.methods.items() if is_abstract(node)]
+        if family.tie is Tie.BASE and any(all(is_called_alike(one, hook) for one in family.members) for hook in hooks):
+            beside.append(family)
+    return beside
+
+
+def _way_of_calling(index: Index, symbol: Symbol, method: str) -> tuple[str, str, str | None]:
+    """What passes of one sort share: their package, a method, and the name of its first parameter."""
+    return index.package_of(symbol), method, next(iter(parameters(index.method(symbol, method))), None)

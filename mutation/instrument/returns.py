@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any
 
-from ..discovery.objects import attributes_of
+from ..discovery.objects import attributes_of, is_instance
 from ..model.noop import FALSE, LENGTH, NONE, OTHER, TRUE, Field, Shape, Sketch
 from .structure import words_in
 
@@ -30,7 +30,7 @@ def is_like(value: Any, ir: Any) -> bool:
         return False
     if type(value) is type(ir):
         return True
-    return any(base.__module__ not in _GENERIC_MODULES and isinstance(ir, base) for base in type(value).__mro__)
+    return any(base.__module__ not in _GENERIC_MODULES and is_instance(ir, base) for base in type(value).__mro__)
 
 
 def are_sequences(value: Any, ir: Any) -> bool:

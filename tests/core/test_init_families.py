@@ -271,3 +271,15 @@ class Route(BasePass):
 """
     found = found_in(classes)
     assert (found.passes, found.tables[0]["method"]) == ({"Fuse", "Route"}, "run")
+
+
+def test_classes_under_other_bases_are_passes_if_they_lie_beside_some_and_are_called_alike(found_in):
+    def family(base, parameter):
+        work = f"(Base{base}):\n    def __call__(self, {parameter}): {parameter}.ops.pop()\n"
+        abstract = f"class Base{base}:\n    def __call__(self, {parameter}): raise NotImplementedError\n"
+        return f"{abstract}class First{base}{work}class Second{base}{work}"
+
+    sources = {"ir": IR, "steps/a": family("A", "unit"), "steps/b": family("B", "unit")}
+    sources |= {"steps/c": family("C", "gate"), "devices/d": family("D", "unit")}
+    found = found_in(sources, "FirstA()(Unit('a')); SecondA()(Unit('a'))")
+    assert found.passes == {"FirstA", "SecondA", "FirstB", "SecondB"}

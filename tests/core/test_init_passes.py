@@ -171,3 +171,21 @@ def test_a_deprecated_name_of_a_pass_is_no_second_pass(found_in):
     main = "from .passes.steps import *" + IR + DRIVER
     found = found_in({"main": main, "passes/steps": STEPS, "passes/old": old}, "go('ab')")
     assert found.passes == {"first", "second"}
+
+
+def test_a_new_ir_may_remember_the_one_that_it_was_made_from(found_in):
+    source = """
+class Unit:
+    def __init__(self, ops, provenance=None):
+        self.ops, self.provenance = list(ops), provenance
+def first(unit): return Unit(unit.ops[1:], unit)
+def second(unit): return Unit(unit.ops[:-1], unit)
+def go(text): return second(first(Unit(text)))
+"""
+    assert found_in(source, "go('abc')").passes == {"first", "second"}
+
+
+def test_helpers_on_plain_lists_are_no_passes_beside_those_on_a_class_of_ir(found_in):
+    helpers = "def shorten(items): return items[1:]\ndef turn(items): return items[::-1]\n"
+    sources = {"optimizer/main": IR + STEPS + DRIVER, "optimizer/helpers": helpers}
+    assert found_in(sources, "go('abc'); shorten([1, 2]); turn([1, 2])").passes == {"first", "second"}

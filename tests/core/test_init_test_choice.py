@@ -122,3 +122,10 @@ def test_where_most_files_fail_and_the_rest_run_no_pass_none_is_chosen_and_the_c
     tests = chosen(*failing, file("t/test_other.py"))
     assert tests.arguments == ()
     assert tests.left_out[-1] == "6 tests failed with db:5432"
+
+
+def test_a_case_that_is_named_by_a_path_is_taken_unless_that_is_a_temporary_files():
+    cases = ["t/test_all.py::test_it[/tmp/checkout/a.bas]", "t/test_all.py::test_it[/tmp/tmpk3j2h1g0/b.bas]"]
+    unwatched = [f"t/test_all.py::test_it[{number}]" for number in range(5000)]
+    watched = [WatchedTest(case, Ending.PASSED, 0.1) for case in cases]
+    assert chosen(SampledFile("t/test_all.py", tests=(*cases, *unwatched), watched=watched)).arguments == (cases[0],)

@@ -165,3 +165,26 @@ def test_a_pass_that_changes_only_the_tree_around_its_node_fires(project):
     calls = "".join(f"    {step}(Node('routine', Node('loop')).children[0])\n" for step in steps)
     project.write("test_compiler.py", f"from compiler import *\n\ndef test_it():\n{calls}")
     assert verdicts(project.run()) == dict(zip(steps, ["missed", "missed", "never-fired"], strict=True))
+
+
+UNDER_A_PROTOCOL = """
+    from typing import Protocol
+
+    class Step(Protocol):
+        def run(self, program): ...
+
+    class DropNops(Step):
+        def run(self, program):
+            return [word for word in program if word != "nop"]
+
+    class Unrelated: ...
+
+    LEVEL = 2
+"""
+
+
+def test_type_may_name_a_protocol(project):
+    project.write("compiler.py", UNDER_A_PROTOCOL)
+    project.write("passcov.toml", '[[passes]]\nfind = "compiler:*"\ntype = "compiler:Step"\nmethod = "run"')
+    project.write("test_it.py", "from compiler import *\ndef test_it(): assert DropNops().run(['nop', 'a']) == ['a']")
+    assert verdicts(project.run()) == {"DropNops": "caught"}

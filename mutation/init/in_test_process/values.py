@@ -28,6 +28,7 @@ _CONTAINERS = (*_SEQUENCES, dict, set, frozenset)
 _WITHOUT_PARTS = (str, bytes, Number, Enum, type, ModuleType, IOBase, PathLike, BaseException)
 _STANDARD_IRS = frozenset({"ast", "_ast", "xml"})
 _CACHE_NAME = re.compile(r"cache|memo(?!ry)|hash", re.IGNORECASE)
+_ORIGIN_NAME = re.compile(r"provenance|origin|previous|history|derived_from", re.IGNORECASE)
 
 State = dict[str, Any]
 Answer = TypeVar("Answer")
@@ -42,7 +43,8 @@ def has_parts(kind: type) -> bool:
     """Whether values of this class could be an IR or a node of one, unlike numbers, functions, files and locks."""
     if issubclass(kind, _CONTAINERS):
         return True
-    return not issubclass(kind, _WITHOUT_PARTS) and kind.__module__ != "numpy" and bool(_own_classes(kind))
+    is_array = any(ancestor.__module__ == "numpy" for ancestor in kind.__mro__)
+    return not issubclass(kind, _WITHOUT_PARTS) and not is_array and bool(_own_classes(kind))
 
 
 @_once_for_each_class
@@ -216,7 +218,10 @@ class Snapshot:
         return Effect.REPLACED if _differ(self.value, version) else Effect.KEPT
 
     def _is_wrapped_by(self, version: Any) -> bool:
-        return Snapshot(version, _NEAR_OBJECTS).reaches(self.value)
+        """Whether the result has the value as a part, and does not only remember it as what it was made from."""
+        origins = [held for name, held in attributes(version).items() if _ORIGIN_NAME.search(str(name))]
+        is_remembered = any(origin is self.value for origin in origins)
+        return not is_remembered and Snapshot(version, _NEAR_OBJECTS).reaches(self.value)
 
     def _version_in(self, result: Any) -> Any:
         """The result if it is like the value, or else such a field of it, as in `(graph, changed)`, or else None."""
