@@ -36,15 +36,22 @@ def own_test_files(texts: Mapping[str, str], modules: Mapping[str, str]) -> dict
     """The file that was most likely written to test each pass, for those that some file names.
 
     `modules` has the last part of each pass's module, by the pass's name. A file that is named after that comes first,
-    and then the one that names the pass most often.
+    then one with a test that is named after the pass, and then the one that names the pass most often.
     """
-    merits: dict[str, dict[str, tuple[bool, int]]] = {name: {} for name in modules}
+    merits: dict[str, dict[str, tuple[bool, bool, int]]] = {name: {} for name in modules}
     for file in sorted(texts):
         mentions = Counter(re.findall(r"\w+", texts[file]))
+        test_names = _letters_of(" ".join(word for word in mentions if word.lower().startswith("test")))
         for name in merits.keys() & mentions.keys():
-            merits[name][file] = subject_of(file) in (name, modules[name]), mentions[name]
+            is_named_after_it = subject_of(file) in (name, modules[name])
+            merits[name][file] = is_named_after_it, _letters_of(name) in test_names, mentions[name]
     telling = {name: files for name, files in merits.items() if files and len(name) >= SHORTEST_TELLING_NAME}
     return {name: max(files, key=files.__getitem__) for name, files in telling.items()}
+
+
+def _letters_of(name: str) -> str:
+    """A name in a form that is the same for `FoldLoops` and `fold_loops`."""
+    return name.lower().replace("_", "")
 
 
 @lru_cache(maxsize=16)  # one file may test many passes

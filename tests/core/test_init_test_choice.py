@@ -89,6 +89,11 @@ def test_a_pass_is_looked_for_in_its_own_file_and_first_in_a_test_that_makes_it_
     assert aim == Aim("Inliner", "t/test_inline.py", ("test_apply", "test_error", "test_name", "test_other"))
 
 
+def test_a_file_with_a_test_that_is_named_after_a_pass_comes_before_one_that_only_uses_it_often():
+    texts = {"t/test_apps.py": "FoldLoops " * 99, "t/test_units.py": "def test_fold_loops_twice(): FoldLoops"}
+    assert [aim.file for aim in aims_for(texts, {"FoldLoops": "api"})] == ["t/test_units.py"]
+
+
 def test_the_tests_of_passes_that_have_not_fired_go_first_until_they_have():
     files = [file(f"t/test_{name}.py", size=5, endings=()) for name in ("first", "fold", "inline")]
     turns = Turns(files)
