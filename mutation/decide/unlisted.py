@@ -116,7 +116,8 @@ def _may_run_unseen(name: str, known: Knowledge) -> bool:
 
 def _called_passes(baseline: Baseline) -> set[str]:
     """The names of all that has events in any test or file of the baseline, which for a pass means a call."""
-    return {key for outcome in (*baseline.files, *baseline.outcomes.values()) for key in outcome.events}
+    outcomes = *baseline.files, *baseline.outcomes.values()
+    return {name for outcome in outcomes for name in outcome.events}
 
 
 def names_passed_over(known: Knowledge) -> Iterator[Reason]:

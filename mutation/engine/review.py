@@ -222,13 +222,10 @@ def _with_wider_verdicts(result: Result, wider: Result) -> Result:
     for name, pass_ in wider.passes.items():
         finer_mutants = passes[name].mutants if name in passes else ()
         passes[name] = replace(pass_, mutants=finer_mutants)
-    return replace(
-        result,
-        passes={name: passes[name] for name in result.order if name in passes},
-        tests={**wider.tests, **result.tests},
-        red=tuple(sorted({*result.red, *wider.red})),
-        flaky=tuple(sorted({*result.flaky, *wider.flaky})),
-    )
+    in_order = {name: passes[name] for name in result.order if name in passes}
+    red = tuple(sorted({*result.red, *wider.red}))
+    flaky = tuple(sorted({*result.flaky, *wider.flaky}))
+    return replace(result, passes=in_order, tests={**wider.tests, **result.tests}, red=red, flaky=flaky)
 
 
 def _without_unreached(result: Result, asked_about: Collection[str], since: str) -> Result:

@@ -105,7 +105,8 @@ def unseen_as(mutant: str, catalog: Catalog) -> list[str]:
     pass_ = catalog.pass_of(mutant)
     suffix = mutant.removeprefix(pass_.name)
     of_table = [f"{pass_.spec.table}:"] if pass_.spec.table else []
-    return ["", *of_table, *pass_.switch_names, *(name + suffix for name in pass_.switch_names)]
+    of_mutant = [name + suffix for name in pass_.switch_names]
+    return ["", *of_table, *pass_.switch_names, *of_mutant]
 
 
 def watched_events(lines: Collection[str], catalog: Catalog) -> dict[str, int]:
