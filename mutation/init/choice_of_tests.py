@@ -12,6 +12,7 @@ from .observations import Ending, WatchedTest, missing_device
 from .sampling import STOPPED, Sample, SampledFile
 
 _SECONDS_IN_ALL = 40.0  # of a plain run; a first run of passcov takes several times that
+_SHARE_FOR_A_SELECTION = 0.5  # of that time, as a few watched tests tend to be the quicker ones of their file
 _PASSES_IN_A_TEST = 25  # with more, that time shrinks
 _SHARE_FOR_A_FILE = 0.3
 _SECONDS_FOR_A_FUNCTION = 1.5  # with all its parameters
@@ -59,7 +60,12 @@ def choose_tests(sample: Sample, passes_run: Callable[[WatchedTest], int]) -> Ch
     wanted = relevant if keeps_to_passes else sampled
     is_wanted = passes_run if keeps_to_passes else lambda _: True
     parts = {file.name: _watched_part(file, is_wanted) for file in wanted}
-    whole = _whole_files(wanted, parts, seconds, seconds if is_quick else _SHARE_FOR_A_FILE * seconds)
+    if is_quick:
+        whole = _whole_files(wanted, parts, seconds, seconds)
+    else:
+        # A red test makes every run take its baseline twice, and where one was seen there are likely more.
+        green = [file for file in wanted if not _has_failed(file)]
+        whole = _whole_files(green, parts, _SHARE_FOR_A_SELECTION * seconds, _SHARE_FOR_A_FILE * seconds)
     in_part = {name: part.arguments for name, part in parts.items() if name not in whole and part.arguments}
     without_tests = [file.name for file in sample.files if file.tests == () and not file.error]
     arguments = _as_arguments(whole, [file.name for file in sample.files if file.name not in without_tests])
@@ -210,7 +216,7 @@ def _reason_against(file: SampledFile, is_in_part: bool) -> str:
     if not file.watched:
         return "that the sample did not reach"
     is_slow = any(test.ending is Ending.TOO_SLOW for test in file.watched)
-    if not _is_sound(file) and not is_slow:
+    if (_has_failed(file) or not _is_sound(file)) and not is_slow:
         return "in part, as some tests failed or were stopped" if is_in_part else "whose tests failed or were stopped"
     if is_in_part:
         return "in part, to keep a run short"

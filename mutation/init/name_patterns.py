@@ -67,5 +67,5 @@ def says_it_runs_passes(name: str) -> bool:
 
 
 def is_beside_the_ir(name: str) -> bool:
-    """Whether a parameter is named like what a pass gets along with its IR, as `options` is."""
-    return bool(words(name) and _BESIDE_THE_IR.fullmatch(words(name)[-1]))
+    """Whether a parameter is named like what a pass gets along with its IR, as `options` is, or is unused."""
+    return name == "_" or bool(words(name) and _BESIDE_THE_IR.fullmatch(words(name)[-1]))

@@ -141,9 +141,13 @@ def _with_sample(checked: CheckedDraft, survey: Survey, sample: Sample, request:
         no_cause = "no time was left" if sample.files else "no test file was found"
         return Proposal(draft, checked.catalog, tests_run=0, why_none_ran=next(iter(sample.errors), no_cause))
     calls = [call for test in watched for call in test.calls]
-    are_pipelines_unseen = not any(is_under(call, pipeline) for pipeline in draft.pipelines for call in calls)
+    in_pipelines = [call for call in calls if any(is_under(call, pipeline) for pipeline in draft.pipelines)]
+    are_pipelines_unseen = not in_pipelines
     if are_pipelines_unseen and any(map(sightings.passes_run, watched)) and not request.tests:
         why = 'add "unwired" once `tests` has a test that runs the pipeline'
+        draft = replace(draft, why_only_off=draft.why_only_off or why)
+    elif in_pipelines and 2 * len(sightings.passes_in(in_pipelines)) < len(sightings.passes_in(calls)):
+        why = 'add "unwired" once `pipelines` has what runs the other passes'
         draft = replace(draft, why_only_off=draft.why_only_off or why)
     return Proposal(
         draft,

@@ -1,7 +1,7 @@
 """Says of each pass that a draft finds whether the sample saw it fire, saw it called, or did not see it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
 
 from ..model.catalog import Catalog, Pass
@@ -57,6 +57,10 @@ class Sightings:
     def passes_run(self, test: WatchedTest) -> int:
         """How many of the passes a watched test called."""
         return len(self._called_by[test.test])
+
+    def passes_in(self, calls: Iterable[Call]) -> set[str]:
+        """The names of the passes of which these are calls."""
+        return {name for call in calls for name in self._names_of(call.function)}
 
     def cheapest_firing_tests(self) -> dict[str, list[str]]:
         """For each pass that fired in a passing test, the quickest few of those. The cheapest pass comes first."""

@@ -283,3 +283,14 @@ def test_classes_under_other_bases_are_passes_if_they_lie_beside_some_and_are_ca
     sources |= {"steps/c": family("C", "gate"), "devices/d": family("D", "unit")}
     found = found_in(sources, "FirstA()(Unit('a')); SecondA()(Unit('a'))")
     assert found.passes == {"FirstA", "SecondA", "FirstB", "SecondB"}
+
+
+def test_the_items_of_a_list_may_be_wrapped_functions(found_in):
+    listing = """
+class Step:
+    @classmethod
+    def of(cls, function, level=1): return function
+def optimizations(): return [Step.of(fold), Step.of(inline, level=2)]
+"""
+    found = found_in(TWO.replace("(graph)", "(_, graph)") + listing)
+    assert (found.passes, found.tables[0]["ir"]) == ({"fold", "inline"}, "$2")

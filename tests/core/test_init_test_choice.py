@@ -35,7 +35,13 @@ def test_of_a_huge_file_only_the_watched_tests_are_taken_and_the_rest_is_named()
 
 def test_files_are_taken_whole_only_while_a_plain_run_stays_short():
     tests = chosen(*(file(f"t/test_{number}.py", size=100, seconds=0.1) for number in range(10)))
-    assert [argument for argument in tests.arguments if "::" not in argument] == [f"t/test_{n}.py" for n in range(3)]
+    assert [argument for argument in tests.arguments if "::" not in argument] == ["t/test_0.py"]
+
+
+def test_of_a_slow_suite_no_file_is_taken_whole_in_which_a_test_was_seen_to_fail():
+    mixed = file("t/test_fold.py", size=9, endings=[Ending.FAILED] + [Ending.PASSED] * 4)
+    assert chosen(mixed).arguments == ("t",)
+    assert chosen(mixed, SampledFile("t/test_late.py")).arguments == mixed.tests[1:5]
 
 
 def test_a_test_that_connects_is_left_out_with_the_unwatched_tests_of_its_file():

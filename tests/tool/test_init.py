@@ -303,3 +303,11 @@ def test_each_file_of_the_sample_has_the_fixtures_of_its_conftest(project):
         project.write(f"tests/test_{name}.py", test)
     assert "Tests left out" not in project.passcov("init").out
     assert written(project)["tests"] == ["tests"]
+
+
+def test_unwired_is_not_asked_for_where_the_pipeline_runs_few_of_the_passes(project):
+    passes = "".join(f"def fold_{name}(words): words.remove('{name}')\n" for name in "abcde")
+    project.write("compiler.py", f"{passes}def optimize(words):\n    fold_a(words)\n    fold_b(words)\n")
+    calls = "".join(f"    {name}(list('abcde'))\n" for name in ("optimize", "fold_c", "fold_d", "fold_e"))
+    project.write("test_it.py", f"from compiler import *\ndef test_it():\n{calls}").passcov("init")
+    assert (written(project)["pipelines"], written(project)["mutants"]) == (["compiler:optimize"], ["off"])

@@ -75,10 +75,13 @@ def _as_family(index: Index, holder: Symbol, name: str, literal: ast.expr) -> It
 
 
 def _symbol_of(index: Index, holder: Symbol, item: ast.expr) -> Symbol | None:
-    """The function or class behind an item, which may be written as `f`, `C(...)` or `partial(f, ...)`."""
+    """The function or class behind an item, which may be written as `f`, `C(...)`, `partial(f)` or `wrap(f)`."""
     if not isinstance(item, ast.Call):
         return index.resolve(holder, item)
     if dotted(item.func).endswith("partial") and item.args:
         return _symbol_of(index, holder, item.args[0])
     called = index.resolve(holder, item.func)
-    return called if called and called.is_class else None
+    if called and called.is_class:
+        return called
+    wrapped = index.resolve(holder, item.args[0]) if item.args else None
+    return wrapped if wrapped and wrapped.is_function else None
