@@ -139,6 +139,6 @@ class Watch:
 
 @dataclass(frozen=True)
 class Find:
-    """Asks for the passes of a draft. A `Catalog` or a `UsageError` answers."""
+    """Asks for the passes of a draft. A `Catalog` or a `UsageError` answers, or None after a crash."""
 
     config: Config

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -23,6 +23,7 @@ from .first_draft import native_draft, python_draft, unchecked_draft
 from .googletest import GoogleTestSuite, find_googletest_suite
 from .index import Index
 from .native_sample import cheapest_firing_tests, observe
+from .observations import Call
 from .sampling import Deadlines, Sample
 from .sightings import Sightings, Sureness
 from .survey import Survey
@@ -146,7 +147,7 @@ def _with_sample(checked: CheckedDraft, survey: Survey, sample: Sample, request:
     if are_pipelines_unseen and any(map(sightings.passes_run, watched)) and not request.tests:
         why = 'add "unwired" once `tests` has a test that runs the pipeline'
         draft = replace(draft, why_only_off=draft.why_only_off or why)
-    elif in_pipelines and 2 * len(sightings.passes_in(in_pipelines)) < len(sightings.passes_in(calls)):
+    elif in_pipelines and _are_few_wired(sightings, in_pipelines, calls):
         why = 'add "unwired" once `pipelines` has what runs the other passes'
         draft = replace(draft, why_only_off=draft.why_only_off or why)
     return Proposal(
@@ -158,6 +159,12 @@ def _with_sample(checked: CheckedDraft, survey: Survey, sample: Sample, request:
         firing_tests=sightings.cheapest_firing_tests(),
         seconds_to_import=sample.seconds_to_import,
     )
+
+
+def _are_few_wired(sightings: Sightings, in_pipelines: Sequence[Call], calls: Sequence[Call]) -> bool:
+    """Whether the pipelines ran under half of the passes that the sample called. `unwired` would call the rest gaps."""
+    wired = sightings.passes_in(sightings.outside_other_passes(in_pipelines))
+    return 2 * len(wired) < len(sightings.passes_in(calls))
 
 
 def _for_native_suite(draft: Draft, request: Request, progress: Progress) -> Proposal:

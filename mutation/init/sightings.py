@@ -62,6 +62,10 @@ class Sightings:
         """The names of the passes of which these are calls."""
         return {name for call in calls for name in self._names_of(call.function)}
 
+    def outside_other_passes(self, calls: Iterable[Call]) -> list[Call]:
+        """Those of the calls that no pass has made, directly or through other functions."""
+        return [call for call in calls if not any(any(self._names_of(caller)) for caller in call.callers)]
+
     def cheapest_firing_tests(self) -> dict[str, list[str]]:
         """For each pass that fired in a passing test, the quickest few of those. The cheapest pass comes first."""
         cheapest = {}

@@ -96,7 +96,7 @@ class Watcher:
 
         answer = self._guard.call(StepKind.RISKY, ask)
         if not isinstance(answer, Catalog):
-            raise answer
+            raise answer or UsageError(f"finding the passes failed\n{self._last_output()}")
         return answer
 
     def close(self) -> None:
@@ -122,13 +122,16 @@ class Watcher:
                 return connection.recv()
         except (EOFError, OSError):
             self.kill()
-            output = self._output.read_bytes()[-_OUTPUT_TAIL:]
-            raise ProcessEndedError(output.decode(errors="replace").strip()) from None
+            raise ProcessEndedError(self._last_output()) from None
         except BaseException:
             self.kill()
             raise
         self.kill()
         raise TimeoutError
+
+    def _last_output(self) -> str:
+        """The end of what the process and its forks have printed."""
+        return self._output.read_bytes()[-_OUTPUT_TAIL:].decode(errors="replace").strip()
 
     def _launch(self) -> tuple["subprocess.Popen[bytes]", Connection]:
         """Starts a process under a reaper, which ends all below it when its standard input closes."""

@@ -37,6 +37,8 @@ def answer_with_catalog(channel: Channel, request: FindPasses, is_guess: bool = 
     It `is_guess` in a process that has collected no tests. The real test process is then still starting, so this one
     goes on to compile the probes, which the other will find in the cache.
     """
+    # The tests' garbage is not this process's to finalize. Under Python 3.11, a finalizer can also break `ast.parse`.
+    gc.disable()
     try:
         with _confining_guesses(request.config):
             catalog = find_catalog(request.config, request.test_files)

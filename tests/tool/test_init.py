@@ -311,3 +311,26 @@ def test_unwired_is_not_asked_for_where_the_pipeline_runs_few_of_the_passes(proj
     calls = "".join(f"    {name}(list('abcde'))\n" for name in ("optimize", "fold_c", "fold_d", "fold_e"))
     project.write("test_it.py", f"from compiler import *\ndef test_it():\n{calls}").passcov("init")
     assert (written(project)["pipelines"], written(project)["mutants"]) == (["compiler:optimize"], ["off"])
+
+
+LEAVES_GARBAGE = """
+import gc, os
+
+class Resource:
+    def __init__(self):
+        self.owner, self.itself = os.getpid(), self
+    def __del__(self):
+        if os.getpid() != self.owner:
+            os._exit(1)
+
+def test_leaves_garbage():
+    gc.collect()
+    gc.set_threshold(10**9)
+    Resource()
+    os.register_at_fork(after_in_child=lambda: gc.set_threshold(gc.get_count()[0] + 500))
+"""
+
+
+def test_the_garbage_of_the_tests_is_not_finalized_while_the_passes_are_found(project):
+    project.write("compiler.py", IN_PLACE).write("test_it.py", TEST_OF_GO + LEAVES_GARBAGE)
+    assert "first" in listed(project.passcov("init"))

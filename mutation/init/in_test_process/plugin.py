@@ -13,7 +13,6 @@ import pytest
 
 from ...patches import for_pytest
 from ...protocol.messages import FindPasses
-from ...support.errors import UsageError
 from ...worker.channel import Channel
 from ...worker.find_passes import answer_with_catalog
 from ..observations import Collect, Collected, Ending, Find, Start, Watch, WatchedTest
@@ -175,7 +174,7 @@ class WatchingPlugin:
 
 
 def _find_in_fork(request: FindPasses) -> object:
-    """The passes of a draft, or its error. A fork finds them, so that what it imports stays out of this process."""
+    """The passes of a draft, its error, or None if the search crashed. A fork keeps its imports from this one."""
     ours, theirs = Pipe()
     child = os.fork()
     if child == 0:
@@ -184,7 +183,7 @@ def _find_in_fork(request: FindPasses) -> object:
     try:
         return ours.recv()
     except EOFError:
-        return UsageError("the process that looked for the passes ended without an answer")
+        return None
     finally:
         ours.close()
         os.waitpid(child, 0)
