@@ -143,7 +143,8 @@ def test_waits():
 def test_an_edit_during_a_trial_stays_and_stops_the_run_only_if_tests_read_it(project, name, code):
     project.copy("tiny").write("test_waits.py", WAITS_FOR_AN_EDIT).write("words.txt", "inc inc").write("notes.txt", "")
     with ThreadPoolExecutor() as threads:
-        run = threads.submit(project.commit().passcov, "run", code=code)
+        # With one job, no control runs meanwhile. A new file or line that no test reads would pass for its output.
+        run = threads.submit(project.commit().passcov, "run", "--jobs", "1", code=code)
         wait_for((project.root.parent / "waits").exists)
         with (project.root / name).open("a") as file:
             file.write("\n\n")
