@@ -97,10 +97,9 @@ class FirstCatchSearch:
 
     async def _improve_among_idle(self, mutants: Collection[str]) -> None:
         """Gives all their idle tests to those of the mutants that a few such have caught, but not well enough."""
-        if weakly_caught := [
-            name for name in mutants if self._finders[name].has_catcher and not self._is_satisfied(name)
-        ]:
-            await self.try_idle(weakly_caught)
+        caught = [name for name in mutants if self._finders[name].has_catcher]
+        if unsatisfied := [name for name in caught if not self._is_satisfied(name)]:
+            await self.try_idle(unsatisfied)
 
     async def blame_idle(self, mutants: Collection[str], failures: Collection[str]) -> bool:
         """Looks for catchers among the tests that failed with all these mutants on, and says whether it found any.
