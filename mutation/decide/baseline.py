@@ -1,30 +1,18 @@
-"""What the baseline's trials add up to, and when the suite must be watched again."""
+"""Which trials make a baseline, and when the suite must be watched again."""
 
-from collections import defaultdict
-from collections.abc import Collection, Generator, Iterable, Iterator, Sequence, Set
+from collections.abc import Collection, Generator, Iterable, Set
 from dataclasses import replace
-from typing import TypeVar
 
 from ..model.baseline import Baseline
-from ..model.notes import Launched, Note, Opened, Sample
-from ..model.outcome import Outcome, SideEffect, Status
-from ..model.result import Example
+from ..model.outcome import Outcome, Status
 from ..model.suite import Suite
-from ..model.trial import Concurrency, Purpose, Trial, TrialRun, WatchLevel, is_test
+from ..model.trial import Concurrency, Purpose, Trial, WatchLevel, is_test
 from ..support.errors import NoPassingTestError
-from ..support.text import without_colours
+from .baseline_splitting import WORTH_SPLITTING_SECONDS
 from .noop import learn_noops
-
-_WORTH_SPLITTING_SECONDS = 0.4
-_LEAST_TEST_SECONDS = 0.001  # what a runner takes for a test that does nothing
-_CREDITED_TO_TESTS = ~(SideEffect.SHARES | SideEffect.SOURCE_READ_UNSEEN)  # of what happens at import
 
 # It yields trials, is sent the baseline that each adds up to, and returns the one to go by.
 Watching = Generator[Trial, Baseline, Baseline]
-NoteOfTest = TypeVar("NoteOfTest", Sample, Launched, Opened)
-
-
-# Which trials make a baseline
 
 
 def whole_suite(suite: Suite, may_split: bool, unwatched: frozenset[str] = frozenset()) -> Watching:
@@ -81,7 +69,7 @@ def _in_one_piece(first: Baseline, red_tests: Collection[str], alone: Trial, sui
     """
     tests = alone.tests or ()
     end = max(index for index, test in enumerate(tests) if test in red_tests) + 1
-    if tests != tuple(first.outcomes) or first.cost(tests[end:]) < _WORTH_SPLITTING_SECONDS:
+    if tests != tuple(first.outcomes) or first.cost(tests[end:]) < WORTH_SPLITTING_SECONDS:
         return (yield alone)
     again = yield replace(alone, tests=tests[:end])
     combined = _with_outcomes(first, again, again.outcomes, suite)
@@ -238,167 +226,3 @@ def _with_outcomes(baseline: Baseline, other: Baseline, tests: Collection[str], 
         opening=(),
         watch_level=other.watch_level,
     )
-
-
-# Sharing one trial among the jobs
-
-
-def forbids_splitting(outcome: Outcome, has_independent_files: bool = False) -> bool:
-    """Whether this outcome shows that the tests may need each other, or cannot run side by side."""
-    return (outcome.failed and not has_independent_files) or SideEffect.SHARES in outcome.side_effects
-
-
-def gain_by_splitting(count: int, done: Collection[Outcome], elapsed: float) -> float:
-    """Estimates whether to share a running baseline trial of `count` tests with a second process.
-
-    It gives the seconds that the trial has left, by the tests `done` in `elapsed`, or 0 where that would not pay.
-    """
-    waiting = count - len(done) - 1  # one is running
-    if waiting <= 0:
-        return 0.0
-    if elapsed < _WORTH_SPLITTING_SECONDS / 2:  # too early to tell the pace
-        left = _LEAST_TEST_SECONDS * (waiting + 1)
-    else:
-        set_up = max((outcome.shared_seconds for outcome in done), default=0.0)
-        pace = (elapsed - set_up) / (len(done) + 1)
-        left = pace * waiting - 2 * set_up  # a second process sets the shared fixtures up again
-    return left if left > _WORTH_SPLITTING_SECONDS else 0.0
-
-
-def lost_in_fork(run: TrialRun) -> str | None:
-    """The test that ended a watched fork, perhaps only because it is one. None if the run did not end so."""
-    if not run.tests or not run.trial.watch or run.trial.fresh:
-        return None
-    last = run.tests[-1]
-    return last if run.outcomes[last].ended_process else None
-
-
-# What the trials add up to
-
-
-def baseline_of(suite: Suite, runs: Sequence[TrialRun]) -> Baseline:
-    """Joins the runs of a baseline into one. Where a test ran twice, the first of the runs counts."""
-    collection = suite.collection
-    ran: dict[str, Outcome] = {}
-    for run in reversed(runs):
-        ran.update(run.outcomes)
-    outcomes = _credited_outcomes(ran, suite)
-    watch_level = max((run.trial.watch_level for run in runs), default=WatchLevel.TEXT)
-    files = collection.files
-    if watch_level is WatchLevel.PLAIN:  # the suite's own collection had probes, and this one had none
-        files = tuple(outcome for name, outcome in ran.items() if not is_test(name))
-    notes = _lasting_notes(collection.notes, runs)
-    lines = collection.lines.union(*(run.lines for run in runs))
-    return Baseline(
-        outcomes,
-        files,
-        notes,
-        noops=learn_noops(suite.catalog, notes),
-        examples=smallest(_examples(runs)),
-        lines=lines,
-        peak_memory=max((run.peak_memory for run in runs), default=0),
-        opening=_opening(runs, collection.tests),
-        in_sharing_files=_in_sharing_files(outcomes.values(), suite),
-        watch_level=watch_level,
-        programs=_programs(runs),
-        opened=_opened(runs),
-    )
-
-
-def _credited_outcomes(ran: dict[str, Outcome], suite: Suite) -> dict[str, Outcome]:
-    """The tests' outcomes in the suite's order, each credited with the work that was done for it beforehand."""
-    at_import = [file for file in suite.collection.files if file.events or file.side_effects & _CREDITED_TO_TESTS]
-    outcomes = {}
-    for test in suite.collection.tests:
-        if test in ran:
-            outcome = _with_pool(ran[test], suite.pool_seconds)
-            outcomes[test] = _with_imports(outcome, suite.runner.file_of(test), at_import)
-    return outcomes
-
-
-def _with_pool(outcome: Outcome, pool_seconds: float) -> Outcome:
-    """Counts a pool of processes that an earlier test started as a shared fixture, which a trial must set up again."""
-    if SideEffect.USES_CHILD in outcome.side_effects and SideEffect.SPAWNS not in outcome.side_effects:
-        return replace(outcome, shared_seconds=outcome.shared_seconds + pool_seconds)
-    return outcome
-
-
-def _with_imports(outcome: Outcome, own_file: str, files: Sequence[Outcome]) -> Outcome:
-    """Credits a test with what ran when its file, or a conftest above it, was imported."""
-    for file in files:
-        if file.test in ("", ".", own_file) or outcome.test.startswith(file.test + "/"):
-            events = {name: outcome.events.get(name, 0) | bits for name, bits in file.events.items()}
-            side_effects = outcome.side_effects | (file.side_effects & _CREDITED_TO_TESTS)
-            outcome = replace(outcome, events={**outcome.events, **events}, side_effects=side_effects)
-    return outcome
-
-
-def _lasting_notes(of_collection: Iterable[Note], runs: Sequence[TrialRun]) -> tuple[Note, ...]:
-    """The probes' notes that the baseline keeps, such as what each pass returned.
-
-    Those that name a test by its position are left out, as that means nothing outside their run.
-    """
-    notes = list(of_collection)
-    for run in runs:
-        notes += run.notes
-    return tuple(note for note in notes if not isinstance(note, Sample | Launched | Opened))
-
-
-def _opening(runs: Sequence[TrialRun], suites_tests: tuple[str, ...]) -> tuple[str, ...]:
-    """The tests of the first run, if that began the suite in a new process.
-
-    A control that is the start of those tests has in effect run already, and needs no trial.
-    """
-    if runs and runs[0].trial.fresh and runs[0].tests[:1] == suites_tests[:1]:
-        return runs[0].tests
-    return ()
-
-
-def _in_sharing_files(outcomes: Collection[Outcome], suite: Suite) -> frozenset[str]:
-    """The tests of the files in which any test uses a fixed path or port.
-
-    Whole files count, since a test that only reads what its neighbour wrote is not noticed.
-    """
-    file_of = suite.runner.file_of
-    sharing = {file_of(outcome.test) for outcome in outcomes if SideEffect.SHARES in outcome.side_effects}
-    return frozenset(outcome.test for outcome in outcomes if file_of(outcome.test) in sharing)
-
-
-def _notes_of_tests(runs: Sequence[TrialRun], kind: type[NoteOfTest]) -> Iterator[tuple[str, NoteOfTest]]:
-    """The notes of this kind, each with the test during which it was made."""
-    for run in runs:
-        for note in run.notes:
-            if isinstance(note, kind) and note.position < len(run.tests):
-                yield run.tests[note.position], note
-
-
-def _programs(runs: Sequence[TrialRun]) -> dict[str, frozenset[str]]:
-    """The programs that each test started."""
-    programs: dict[str, frozenset[str]] = {}
-    for test, launched in _notes_of_tests(runs, Launched):
-        programs[test] = launched.programs.union(programs.get(test, ()))
-    return programs
-
-
-def _opened(runs: Sequence[TrialRun]) -> dict[str, list[Opened]]:
-    """The data files that each test opened."""
-    opened: dict[str, list[Opened]] = defaultdict(list)
-    for test, note in _notes_of_tests(runs, Opened):
-        opened[test].append(note)
-    return dict(opened)
-
-
-def _examples(runs: Sequence[TrialRun]) -> Iterator[tuple[str, Example]]:
-    """Each sampled firing, with the name of its pass."""
-    for test, sample in _notes_of_tests(runs, Sample):
-        yield sample.pass_name, Example(test, without_colours(sample.before), without_colours(sample.after))
-
-
-def smallest(examples: Iterable[tuple[str, Example]]) -> dict[str, Example]:
-    """Chooses the shortest example for each pass, from pairs of a pass's name and an example."""
-
-    def size(named: tuple[str, Example]) -> tuple[int, str]:
-        _, example = named
-        return len(example.before) + len(example.after), example.test
-
-    return dict(sorted(examples, key=size, reverse=True))  # of two with one name, the later stays

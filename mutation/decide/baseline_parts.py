@@ -11,7 +11,8 @@ from ..model.shard import Shard
 from ..model.suite import Suite
 from ..model.trial import is_test
 from ..support.errors import UsageError
-from .baseline import require_a_passing_test, smallest
+from .baseline import require_a_passing_test
+from .baseline_runs import smallest
 from .noop import learn_noops
 
 Value = TypeVar("Value")

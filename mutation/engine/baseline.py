@@ -4,8 +4,9 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from itertools import chain
 
-from ..decide.baseline import Watching, baseline_of, stretch_of_suite, whole_suite
+from ..decide.baseline import Watching, stretch_of_suite, whole_suite
 from ..decide.baseline_parts import kept_to, tests_of
+from ..decide.baseline_runs import baseline_of
 from ..decide.deletion import many_rules, rules_passed_over, trusting_declines
 from ..decide.disk_caches import find_disk_caches
 from ..decide.lowering import with_built_irs

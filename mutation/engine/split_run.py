@@ -3,7 +3,8 @@
 import asyncio
 from dataclasses import dataclass, field, replace
 
-from ..decide.baseline import baseline_of, forbids_splitting, gain_by_splitting, lost_in_fork
+from ..decide.baseline_runs import baseline_of
+from ..decide.baseline_splitting import forbids_splitting, gain_by_splitting, lost_in_fork
 from ..model.baseline import Baseline
 from ..model.outcome import Outcome
 from ..model.trial import Concurrency, Live, Trial, TrialRun

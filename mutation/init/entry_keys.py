@@ -39,11 +39,14 @@ def _hooks_beside(index: Index, classes: Sequence[Symbol], method: str) -> list[
     With only one of them off, a pass would go on doing a part of its work.
     """
     start = method.rpartition("_")[0] + "_"
+    if start == "_":  # a name of one word
+        return []
     written = {name for symbol in classes for name in symbol.methods}
-    for holder in index.lineage(classes[0]) if start != "_" else ():
+    for holder in index.lineage(classes[0]):
         hooks = [name for name, node in holder.methods.items() if name.startswith(start) and is_abstract(node)]
         if method in hooks:
-            return sorted(name for name in written & set(hooks) - {method} if _takes_an_ir(holder.methods[name]))
+            others = written.intersection(hooks) - {method}
+            return sorted(name for name in others if _takes_an_ir(holder.methods[name]))
     return []
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
-from ..decide.baseline import baseline_of
+from ..decide.baseline_runs import baseline_of
 from ..engine.learning import learn_from_baseline
 from ..engine.trials import TrialRunner, together
 from ..model.baseline import Baseline

@@ -61,7 +61,8 @@ class Sample:
     @property
     def errors(self) -> list[str]:
         """All that kept tests from running."""
-        return [error for error in (self.error, *(file.error for file in self.files)) if error]
+        of_files = [file.error for file in self.files]
+        return list(filter(None, [self.error, *of_files]))
 
 
 class Turns:

@@ -69,18 +69,26 @@ class Selector:
         named = [group for group in groups if group.is_named]
         others = [group for group in groups if not group.is_named]
         if not named:
-            if any(family.tie is Tie.BASE and is_called_pass(family.name) for family in self._families):
-                # The sample has missed the subclasses of a `Pass`, and must do better than a stray call to add to them.
-                others = [group for group in others if group.size >= _SEVERAL and group.has_company]
-            best = max(others, key=lambda group: (group.size, group.has_company), default=None)
-            return [group for group in others if best and group.kind == best.kind and group.size >= min(2, best.size)]
-        kinds = {group.kind for group in named if ":" in group.kind}
+            return self._like_the_largest(others)
+        kinds = {group.kind for group in named if _is_a_class(group.kind)}
         largest = max(group.size for group in named)
         several = [group for group in others if group.size >= _SEVERAL and group.has_company]
         if any(group.family and group.size >= _SEVERAL for group in named):
             # The methods by which one object does its job, as an emitter's, do not outweigh such a family by number.
             several = [group for group in several if group.kind in kinds or not group.is_inside_an_object]
-        return named + [group for group in several if group.size > largest or (group.kind in kinds and group.owner)]
+        unnamed = [group for group in several if group.size > largest or (group.kind in kinds and group.owner)]
+        return named + unnamed
+
+    def _like_the_largest(self, groups: Sequence[Group]) -> list[Group]:
+        """The groups that are taken for passes where no name fits: the largest, and others on its kind of IR."""
+        if any(family.tie is Tie.BASE and is_called_pass(family.name) for family in self._families):
+            # The sample has missed the subclasses of a `Pass`, and must do better than a stray call to add to them.
+            groups = [group for group in groups if group.size >= _SEVERAL and group.has_company]
+        if not groups:
+            return []
+        best = max(groups, key=lambda group: (group.size, group.has_company))
+        fewest = min(2, best.size)
+        return [group for group in groups if group.kind == best.kind and group.size >= fewest]
 
     # Nesting
 
@@ -137,13 +145,22 @@ class Selector:
         counts = Counter(step.kind for step in (*loose, *members))
         fewest = 2 if max(counts.values(), default=0) >= _SEVERAL else 1
         common = [step for step in loose if counts[step.kind] >= fewest]
-        if not any(":" in kind and number > 1 for kind, number in counts.items()):
-            return common
-        # Any helper takes a list or a dict, so beside passes over a class of IR those need more than each other.
-        on_containers = [step for step in common if ":" not in step.kind]
-        in_a_pipeline = [step for step in in_turn(on_containers) if step.owners != {None}]
-        helpers = [step for step in on_containers if step not in in_a_pipeline and not _is_named_for_rewriting(step)]
-        return [step for step in common if step not in helpers]
+        has_class_of_ir = any(_is_a_class(kind) and number > 1 for kind, number in counts.items())
+        return _without_helpers_on_containers(common) if has_class_of_ir else common
+
+
+def _is_a_class(kind: str) -> bool:
+    """Whether a kind of value is one of the compiler's classes, and no plain list or dict."""
+    return ":" in kind
+
+
+def _without_helpers_on_containers(steps: Sequence[Step]) -> list[Step]:
+    """Drops the steps on a plain list or dict, which any helper takes, unless a pipeline or a name vouches for them."""
+    on_containers = [step for step in steps if not _is_a_class(step.kind)]
+    in_a_pipeline = [step for step in in_turn(on_containers) if step.owners != {None}]
+    unvouched = [step for step in on_containers if step not in in_a_pipeline]
+    helpers = [step for step in unvouched if not _is_named_for_rewriting(step)]
+    return [step for step in steps if step not in helpers]
 
 
 def _is_named_for_rewriting(step: Step) -> bool:

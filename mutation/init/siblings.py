@@ -106,7 +106,9 @@ class Siblings:
         lists = [other for other in named if not other.is_definition]
         held = [item for variable in lists for item in self._index.references(variable)]
         number = sum(other in self._passes for other in (*named, *held))
-        return number > 0 if says_it_runs_passes(function.name) else number > 1 and function.name not in self._tested
+        if says_it_runs_passes(function.name):
+            return number > 0
+        return number > 1 and function.name not in self._tested
 
     def _is_offered(self, function: Symbol, is_used_at_home: bool) -> bool:
         """Whether a function is there to be run on its own: the tests name it, or nothing beside it uses it."""
@@ -156,7 +158,8 @@ def _style(function: Symbol) -> str:
         return "nothing" if declared == "None" else "flag"
     if declared and annotation:
         is_stream = "Iter" in declared or "Generator" in declared
-        return "ir" if not is_stream and (annotation in declared or declared in annotation) else "other"
+        is_like_its_parameter = annotation in declared or declared in annotation
+        return "ir" if is_like_its_parameter and not is_stream else "other"
     if any(isinstance(node, ast.Yield | ast.YieldFrom) for node in ast.walk(function.node)):
         return "other"
     returned = [node.value for node in statements(function.node) if isinstance(node, ast.Return) and node.value]

@@ -84,4 +84,5 @@ def _place(file: str, name: str, line: int) -> tuple[str, object]:
 def _has_fired(call: Call) -> bool:
     """Whether a pass's call did something to an argument, other than its own object or a context if it has such."""
     likely = [each for each in call.arguments if each.place != "self" and not is_beside_the_ir(each.name)]
-    return any(each.effect.is_work or each.effect is Effect.PICKED for each in likely or call.arguments)
+    effects = [each.effect for each in likely or call.arguments]
+    return Effect.PICKED in effects or any(effect.is_work for effect in effects)

@@ -45,7 +45,8 @@ class Survey:
     @cached_property
     def findings(self) -> Findings:
         """The passes and the pipelines, by all that is known."""
-        calls = [call for test in self.sample.watched for call in test.calls] if self.sample else []
+        watched = self.sample.watched if self.sample else []
+        calls = [call for test in watched for call in test.calls]
         with making_many_entries():
             words = {word for text in self.test_files.values() for word in re.findall(r"\w+", text)}
             return find(self.index, families_of(self.index), calls, words, self.driver)

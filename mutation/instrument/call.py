@@ -12,7 +12,20 @@ from typing import Any
 from ..decide.noop import choose_noop
 from ..discovery.objects import load, unwrap
 from ..model.catalog import Pass, Site
-from ..model.noop import GENERATOR_KEYS, INHERITED, INPUT, LOWERING, NONE, OTHER, Basis, Field, Noop, Shape, Sketch
+from ..model.noop import (
+    GENERATOR_KEYS,
+    INHERITED,
+    INPUT,
+    LOWERING,
+    NONE,
+    OTHER,
+    Basis,
+    Field,
+    Noop,
+    Product,
+    Shape,
+    Sketch,
+)
 from ..model.notes import Returned
 from .later_use import may_be_used_later
 from .noop_value import build
@@ -173,6 +186,11 @@ class Call:
         others = [held for held in self.arguments.values() if held is not self.ir]
         return not any(map(self._returned_version_of, others))
 
+    def marked_if_plan(self, product: Product) -> Product:
+        """What it builds, with a note of whether that may only be a plan which its caller applies to the same IR."""
+        may_be_plan = bool(product.empty_results) and may_be_used_later(self.ir, self.frame)
+        return replace(product, may_be_plan=may_be_plan)
+
     def _returned_version_of(self, argument: Any) -> bool:
         """Whether the call has returned this very argument, or an object like it."""
         return argument is self.result or (is_record(argument) and is_like(self.result, argument))
@@ -293,8 +311,8 @@ def _returned_by_copy(call: Call) -> Returned:
     product = None
     if again.may_be_lowering and glance(again.ir) == before:
         product = product_in(again.result, again.ir, again.ir_source)
-    if product and product.empty_results and may_be_used_later(call.ir, call.frame):
-        product = replace(product, may_be_plan=True)
+    if product:
+        product = call.marked_if_plan(product)
     return Returned(name, function, again.sketch(idle=False), again.is_plainly_idle, product)
 
 

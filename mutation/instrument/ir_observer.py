@@ -18,7 +18,6 @@ from .allowance import Allowance
 from .call import Call
 from .fingerprint import text_of
 from .firing import Look
-from .later_use import may_be_used_later
 from .products import is_empty_finding, product_in
 from .repeated_results import RepeatedResults
 from .structure import Effort, UnseeableError
@@ -171,8 +170,8 @@ class IrObserver:
             return replace(returned, is_ordinary=changed_input)
         if product.is_of_items or not changed_input:
             self._shared.mark(Event.BUILT, number)
-        may_be_plan = bool(product.empty_results) and may_be_used_later(call.ir, call.frame)
-        return replace(returned, product=replace(product, changed_input=changed_input, may_be_plan=may_be_plan))
+        product = replace(product, changed_input=changed_input)
+        return replace(returned, product=call.marked_if_plan(product))
 
     def _compare(self, call: Call, numbers: list[int], look: Look, if_fired: Callable[[], None] | None) -> bool:
         """Records whether the call fired, for the mutants in `numbers`, and tells whether it surely did nothing.

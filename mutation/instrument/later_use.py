@@ -32,8 +32,10 @@ def may_be_used_later(ir: Any, frame: FrameType) -> bool:
 
 def _is_kept_elsewhere(ir: Any, variables: Iterable[Any], frame: FrameType) -> bool:
     """Whether the IR is a global or an attribute such as `self.graph`, where any later call could find it."""
-    attributes = (held for variable in variables for held in attributes_of(variable).values())
-    return any(value is ir for value in (*attributes, *frame.f_globals.values()))
+    kept = list(frame.f_globals.values())
+    for variable in variables:
+        kept += attributes_of(variable).values()
+    return any(value is ir for value in kept)
 
 
 def _is_read_again(variable: str, frame: FrameType) -> bool:

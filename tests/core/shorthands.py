@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from simulation import suite_of
 
-from passcov.decide.baseline import baseline_of
+from passcov.decide.baseline_runs import baseline_of
 from passcov.model.enums import How
 from passcov.model.knowledge import Catch, Control, Evidence, Knowledge
 from passcov.model.noop import INPUT, Noop

@@ -6,7 +6,9 @@ import pytest
 from shorthands import FIRES, IDLE, A, B, C, conduct, failed, in_turn, known_from, passed, run_of, with_collection
 from simulation import suite_of
 
-from passcov.decide.baseline import baseline_of, forbids_splitting, gain_by_splitting, lost_in_fork, whole_suite
+from passcov.decide.baseline import whole_suite
+from passcov.decide.baseline_runs import baseline_of
+from passcov.decide.baseline_splitting import forbids_splitting, gain_by_splitting, lost_in_fork
 from passcov.model.baseline import Baseline
 from passcov.model.enums import How
 from passcov.model.noop import FALSE, Field

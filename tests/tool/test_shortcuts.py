@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from harness import TINY_CATCHERS, catchers
 
-from passcov.decide.baseline import baseline_of
+from passcov.decide.baseline_runs import baseline_of
 from passcov.decide.plan import batches, shared_batches
 from passcov.decide.schedule import Rank
 from passcov.engine.scheduler import Scheduler
