@@ -14,7 +14,7 @@ from .observations import FLAG, PLAIN, Call
 from .other_steps import StepJudge, functions_called_by
 from .pipelines import nearest_common_callers, pipelines_in_source
 from .selection import Selector
-from .siblings import Siblings, applied_in_turn, families_beside
+from .siblings import Siblings, applied_in_turn, families_beside, threaded_in
 from .steps import Step, owner_of, steps_by_symbol, steps_of
 from .suite_support import is_named_for_tests
 from .syntax import FunctionNode, is_abstract
@@ -193,7 +193,7 @@ class _Finder:
         if runs_what_it_is_made_of(self._index, symbol):
             return True
         steps = [step for step in self._seen.get(symbol, ()) if not step.is_internal and step.place != "self"]
-        if steps and all(step.makes_something_else for step in steps):
+        if steps and all(step.is_unlike(self._selection.passes) for step in steps):
             return not is_called_pass(family.name)
         return holds_passes(symbol) or any(step in self._selection.delegating for step in steps)
 
@@ -243,7 +243,8 @@ class _Finder:
         if self._driver:
             return [self._driver]
         steps = [step for symbol in self._passes for step in self._seen.get(symbol, ()) if not step.is_internal]
-        steps = [step for step in steps if not self._is_question_to_a_pass(step)] + self._selection.passes
+        steps = [step for step in steps if not self._is_question_to_a_pass(step)]
+        steps += [step for step in self._selection.passes if self._is_in_an_entry(step)]
         # Where a pass is a node that rewrites itself, a function that makes such a node is not running it.
         named = {member for entry in self._entries if entry.keys.get("ir") != "self" for member in entry.members}
         seen = nearest_common_callers(self._index, steps, self._passes.keys())
@@ -254,6 +255,10 @@ class _Finder:
             return seen
         # Unit tests show only their own ways of running a few passes, and the source may have the real one.
         return pipelines_in_source(self._index, named) or seen
+
+    def _is_in_an_entry(self, step: Step) -> bool:
+        """Whether a step that fired has become a pass. A lambda has no name, and so counts with its table."""
+        return step.definition is None or step.definition in self._passes or step.receiver in self._passes
 
     def _is_question_to_a_pass(self, step: Step) -> bool:
         """Whether a method such as `is_available()` got no IR and only gave an answer, so that its pass did not run."""
@@ -291,10 +296,13 @@ class _Finder:
     def _add_other_steps(self, pipeline: Symbol, pipelines: Sequence[Symbol]) -> None:
         """Adds what else a pipeline or a stage does to its IR if that is like a pass, and notes why the rest is not.
 
-        Of a pipeline, every function that it calls is accounted for.
+        That is every function that a pipeline calls, and of a stage each whose result replaces its input.
         """
         on_its_ir = self._steps_on_ir(pipeline)
-        called = functions_called_by(self._index, pipeline) if pipeline in pipelines else []
+        called = functions_called_by(self._index, pipeline)
+        if pipeline not in pipelines:
+            threaded = threaded_in(self._index, pipeline)
+            called = [function for function in called if function in threaded]
         steps = [step for step in dict.fromkeys([*on_its_ir, *called]) if step not in self._passes]
         self._left_out |= {step: A_STAGE for step in steps if step in self._runners or step in pipelines}
         siblings = Siblings(self._index, self._passes, self._seen, self._tested)

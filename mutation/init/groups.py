@@ -183,7 +183,7 @@ class Grouper:
         if len({step.kind for step in seen}) > _MOST_KINDS and not is_about_passes(family.name):
             self.refuted.add(family)
             return False
-        misfits = {step.receiver for step in seen if step.makes_something_else}
+        misfits = {step.receiver for step in seen if step.is_unlike(fired)}
         return is_called_pass(family.name) or 3 * len(misfits) <= len(classes)
 
     def _loose_groups(self) -> Iterator[Group]:
@@ -207,7 +207,7 @@ class Grouper:
                 chain = in_turn(steps)
                 is_named = any(step.has_fired and self._roles.is_named(step) for step in chain)
         fired = [step for step in steps if step.has_fired and step not in in_families]
-        if not is_pipeline:
+        if not is_pipeline or len(steps) == 1:  # one private step is the helper of a pass that is called `optimize`
             fired = [step for step in fired if step.symbol and not step.symbol.is_private]
         if together := [step for step in fired if step in chain]:
             yield Group(together, owner=owner, is_named=is_named)

@@ -54,6 +54,7 @@ class Argument:
     kind: str  # its most general class, or that of its items
     effect: Effect
     came_from: Function | None = None  # the call that last had this very object, or returned it
+    is_collection: bool = False  # it is a list of values of that kind or the like, and not one of them
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,11 @@ class WatchedTest:
     reached: frozenset[Function] = frozenset()  # also those that were not looked at
     detail: str = ""  # the address, the device, or the error with which it failed
 
+    @property
+    def functions_at_work(self) -> set[Function]:
+        """The functions that were seen to change what they were given, or to return another version of it."""
+        return {call.function for call in self.calls if any(argument.effect.is_work for argument in call.arguments)}
+
 
 @dataclass(frozen=True)
 class Start:
@@ -135,6 +141,7 @@ class Watch:
 
     test: str
     seconds: float
+    aimed_at: str | None = None  # the module of a known pass, if the test is watched only to see that fire
 
 
 @dataclass(frozen=True)

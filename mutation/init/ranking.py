@@ -22,6 +22,7 @@ class Aim:
     """A pass that no watched test has fired yet, and where to look for one that does."""
 
     name: str
+    module: str
     file: str
     functions: tuple[str, ...]  # the file's tests, the likeliest first
 
@@ -60,12 +61,15 @@ def _points_for_path(file: str, stems: Set[str]) -> int:
 
 
 def aims_for(texts: Mapping[str, str], modules: Mapping[str, str]) -> list[Aim]:
-    """Where to look for a test of each of these passes. `modules` has the last part of each one's module, by its name.
+    """Where to look for a test of each of these passes. `modules` has each one's module, by its name.
 
     Short files come first, as they are likelier to hold quick unit tests.
     """
-    own_files = own_test_files(texts, modules)
-    aims = [Aim(name, file, _likeliest_to_fire(name, functions_in(texts[file]))) for name, file in own_files.items()]
+    last_parts = {name: module.rpartition(".")[2] for name, module in modules.items()}
+    aims = []
+    for name, file in own_test_files(texts, last_parts).items():
+        functions = _likeliest_to_fire(name, functions_in(texts[file]))
+        aims.append(Aim(name, modules[name], file, functions))
     return sorted(aims, key=lambda aim: len(texts[aim.file]))
 
 

@@ -41,16 +41,23 @@ class Roles:
         """Whether a step treats a value as a pass does, if it fires, and is no method of that value's own class."""
         if step.place == "self" or step.builds_nodes or step.makes_something_else:
             return False
+        if self._serves_passes(step):
+            return False
         if not step.function.receiver:
-            return not says_it_reads(step.function.short_name)
+            return True
         if step.receiver is None:  # a test's own class
             return False
-        if runs_what_it_is_made_of(self._index, step.receiver):
-            return False
-        lineage = {holder.reference for holder in self._index.lineage(step.receiver)}
-        is_own_method = step.kind in lineage or not lineage.isdisjoint(self._evident_irs)
+        return not runs_what_it_is_made_of(self._index, step.receiver)
+
+    def _serves_passes(self, step: Step) -> bool:
+        """Whether a step is what any pass may call on its way: a query, or a method of the IR itself."""
         name = step.function.short_name
-        return not is_own_method and (name.startswith("visit") or not says_it_reads(name))
+        is_visitor = bool(step.function.receiver) and name.startswith("visit")
+        if says_it_reads(name) and not is_visitor:
+            return True
+        classes = self._index.lineage(step.receiver) if step.receiver else []
+        lineage = {holder.reference for holder in classes}
+        return step.kind in lineage or not lineage.isdisjoint(self._evident_irs)
 
     @cached_property
     def _evident_irs(self) -> set[str]:
@@ -73,11 +80,19 @@ class Roles:
         return next((holder.reference for holder in lineage if holder.reference in results), None)
 
     @cached_property
+    def _at_work(self) -> list[Step]:
+        """The steps that fired, without those that only serve passes.
+
+        A function that calls a node's method is not running it for someone else, though it never names its class.
+        """
+        return [step for step in self._steps if step.has_fired and not self._serves_passes(step)]
+
+    @cached_property
     def carriers(self) -> set[Function]:
         """The functions that run whatever pass they are handed: wrappers, walkers, patterns and managers."""
         carriers: set[Function] = set()
-        for step in self._steps:
-            if step.has_fired and not step.is_internal and not step.makes_something_else and step.place != "self":
+        for step in self._at_work:
+            if not step.is_internal and not step.makes_something_else and step.place != "self":
                 for call in step.calls:
                     carriers.update(set(carriers_of(call)) - {step.function})
         return carriers
@@ -133,8 +148,8 @@ class Roles:
     def _machinery(self) -> set[Symbol]:
         """What the wrappers and walkers between a pipeline and its passes use for their own work."""
         wrappers: set[Symbol | None] = set()
-        for step in self._steps:
-            for call in step.calls if step.has_fired else ():
+        for step in self._at_work:
+            for call in step.calls:
                 if call.named_by is not None and call.named_by < len(call.callers):
                     wrappers.update(self._index.symbol(each.module, each.name) for each in carriers_of(call))
         named_ones = {symbol for symbol in wrappers if symbol and not says_it_runs_passes(symbol.short_name)}

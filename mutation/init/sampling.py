@@ -11,7 +11,7 @@ from pathlib import PurePath
 
 from ..support.log import log
 from ..support.progress import Progress
-from .observations import Collected, Ending, Function, Start, WatchedTest
+from .observations import Collected, Ending, Function, Start, Watch, WatchedTest
 from .ranking import Aim
 from .watcher import ProcessEndedError, Watcher
 
@@ -77,6 +77,7 @@ class Turns:
         self._clocks = {name: rank * _HEAD_START * weight for rank, (name, weight) in enumerate(self._weights.items())}
         self._waiting: dict[str, deque[str]] = {}
         self._at_work: set[Function] = set()
+        self._names_at_work: set[str] = set()  # of those functions, and of the classes of their objects
         self._tests_without_news = 0
         self._aims: deque[Aim] = deque()  # each as often as it may get a test
 
@@ -95,11 +96,14 @@ class Turns:
             names = [name for name in names if not self._files[name].watched]
         return self._files[min(names, key=self._clocks.__getitem__)] if names else None
 
+    @property
+    def aimed_at(self) -> str | None:
+        """The module of the pass that has this turn, if one has."""
+        return self._aims[0].module if self._aims else None
+
     def _is_open(self, aim: Aim) -> bool:
         """Whether the pass has still not been seen at work, and its file can have a turn."""
-        at_work = {function.short_name for function in self._at_work}
-        at_work.update(function.receiver.partition(":")[2] for function in self._at_work)
-        return aim.name not in at_work and aim.file in self._clocks
+        return aim.name not in self._names_at_work and aim.file in self._clocks
 
     def next_test(self, file: SampledFile) -> str | None:
         """The next test of the file that `next_file` gave, now that it is collected. That uses up a turn of any aim.
@@ -120,10 +124,11 @@ class Turns:
     def note(self, file: SampledFile, test: WatchedTest, seconds: float) -> None:
         """Records a test that took so long to watch."""
         file.watched.append(test)
-        effects = ((call.function, argument.effect) for call in test.calls for argument in call.arguments)
-        at_work = {function for function, effect in effects if effect.is_work}
+        at_work = test.functions_at_work
         has_news = not at_work <= self._at_work
         self._at_work |= at_work
+        self._names_at_work.update(function.short_name for function in at_work)
+        self._names_at_work.update(function.receiver.partition(":")[2] for function in at_work)
         self._tests_without_news = 0 if has_news else self._tests_without_news + 1
         weight = _WEIGHT_OF_NEWS if has_news else 1.0
         if test.ending is not Ending.PASSED:
@@ -232,15 +237,22 @@ class Sampler:
                 return
             if not file.error and (file.name not in self._loaded or not self._watcher.is_running):
                 self._collect(file)
+            aimed_at = turns.aimed_at
             if (test := turns.next_test(file)) and self._seconds_left() > 0:
-                started = time.monotonic()
-                self._sample.seconds_to_import = self._sample.seconds_to_import or started - self._started
-                watched = self._watcher.watch(test, min(self._time_limit(), self._deadlines.last - started))
-                seconds = time.monotonic() - started
-                log.info("watched %s in %.2f s: %s", test, seconds, watched.ending.name.lower())
+                watched, seconds = self._watch(test, aimed_at)
                 turns.note(file, watched, seconds)
-                if any(argument.effect.is_work for call in watched.calls for argument in call.arguments):
-                    self._seconds_of_telling_tests.append(seconds)
+
+    def _watch(self, test: str, aimed_at: str | None) -> tuple[WatchedTest, float]:
+        """Has one test watched, and gives what it showed and how many seconds that took."""
+        started = time.monotonic()
+        self._sample.seconds_to_import = self._sample.seconds_to_import or started - self._started
+        limit = min(self._time_limit(), self._deadlines.last - started)
+        watched = self._watcher.watch(Watch(test, limit, aimed_at))
+        seconds = time.monotonic() - started
+        log.info("watched %s in %.2f s: %s", test, seconds, watched.ending.name.lower())
+        if watched.functions_at_work:
+            self._seconds_of_telling_tests.append(seconds)
+        return watched, seconds
 
     def _time_limit(self) -> float:
         """How long the next test may take. Where quick ones show calls at work, a slow one is not worth waiting for."""

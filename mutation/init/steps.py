@@ -10,6 +10,7 @@ from .name_patterns import is_beside_the_ir
 from .observations import FLAG, NOTHING, PLAIN, Argument, Call, Effect, Function
 
 _SHARE_OF_A_CONSTRUCTOR = 0.25  # of its calls, in which the result holds the argument
+_TIMES_AS_OFTEN = 3  # that a function returns another class as it hands its IR back, if that is mere chance
 
 
 @dataclass(eq=False)
@@ -86,16 +87,26 @@ class Step:
     @cached_property
     def makes_something_else(self) -> bool:
         """Whether it returns what is no version of its IR, as an analysis, a printer and a lowering do."""
-        if self.effects[Effect.REPLACED] or self.effects[Effect.KEPT]:
-            return False
         others = [call for call in self.calls if call.result not in (NOTHING, FLAG, self.kind)]
         if not others:
             return False
+        if handed_back := self.effects[Effect.REPLACED] + self.effects[Effect.KEPT]:
+            # A front end's result may now and then hold something like one of its settings.
+            return sum(":" in call.result for call in others) > _TIMES_AS_OFTEN * handed_back
         # A pass that works in place may report what it did. A printer may fill a cache, and always returns its text.
         is_printer = len(others) == len(self.calls) and all(call.result in (PLAIN, "list") for call in others)
         at_work = [call for call in others if any(each.effect is Effect.CHANGED for each in call.arguments)]
         fewest = 1 if self.function.receiver else len(others) // 2 + 1  # the method of a rule declines most nodes
         return is_printer or len(at_work) < fewest
+
+    def is_unlike(self, passes: Iterable["Step"]) -> bool:
+        """Whether it returns neither its IR nor what these passes return from a method of the same name.
+
+        An idle pass that returns a report looks like an analysis, until a sibling is seen to fire and do the same.
+        """
+        namesakes = [each for each in passes if each.function.short_name == self.function.short_name]
+        reports = {call.result for namesake in namesakes for call in namesake.calls}
+        return self.makes_something_else and any(call.result not in reports for call in self.calls)
 
     @cached_property
     def builds_nodes(self) -> bool:
@@ -105,7 +116,7 @@ class Step:
         # Any two lists are of one kind, and the method of a pass often gets a graph with one of its parts.
         if ":" not in self.kind or self.function.receiver:
             return False
-        with_operands = [call for call in self.calls if sum(each.kind == self.kind for each in call.arguments) > 1]
+        with_operands = [call for call in self.calls if _has_operands(call, self.kind)]
         return 2 * len(with_operands) > len(self.calls)
 
     @cached_property
@@ -114,14 +125,26 @@ class Step:
         return {owner_of(call) for call in self.calls}
 
     def runs_only_inside(self, functions: Set[Function]) -> bool:
-        """Whether another of these functions was on the stack at each of its calls."""
+        """Whether another of these functions was on the stack at each of its calls.
+
+        A private helper may have unit tests of its own, so their calls of it do not count.
+        """
         others = functions - {self.function}
-        return all(not others.isdisjoint(call.callers) for call in self.calls)
+        by_the_project = [call for call in self.calls if call.callers]
+        is_private = self.symbol is not None and self.symbol.is_private
+        calls = by_the_project if is_private and by_the_project else self.calls
+        return all(not others.isdisjoint(call.callers) for call in calls)
 
     @cached_property
     def predecessors(self) -> set[Function]:
         """The functions from which it has had its IR."""
         return {ir.came_from for ir in self.irs if ir.came_from} - {self.function}
+
+
+def _has_operands(call: Call, kind: str) -> bool:
+    """Whether a call takes several values of this kind alike. A list of blocks and the entry block are not alike."""
+    shapes = Counter(argument.is_collection for argument in call.arguments if argument.kind == kind)
+    return any(number > 1 for number in shapes.values())
 
 
 def owner_of(call: Call) -> Function | None:

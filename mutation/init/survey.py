@@ -74,7 +74,7 @@ class Survey:
     def _aims_after(self, sample: Sample) -> list[Aim]:
         """Where to look for tests of the passes that the sample so far has led to."""
         entries = replace(self, sample=sample).findings.entries
-        modules = {member.short_name: member.module.rpartition(".")[2] for entry in entries for member in entry.members}
+        modules = {member.short_name: member.module for entry in entries for member in entry.members}
         return aims_for(self.test_files, modules)
 
     def _where_to_look_first(self) -> tuple[set[str], dict[str, float]]:

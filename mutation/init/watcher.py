@@ -62,8 +62,9 @@ class Watcher:
             self._first_file = collected.tests[0].partition("::")[0]
         return collected
 
-    def watch(self, test: str, seconds: float) -> WatchedTest:
-        """Runs a collected test under the tracer. One that cannot be stopped after `seconds` ends the process."""
+    def watch(self, request: Watch) -> WatchedTest:
+        """Runs a collected test under the tracer. One that cannot be stopped when its time is up ends the process."""
+        test, seconds = request.test, request.seconds
         answers: list[WatchedTest] = []
 
         def run() -> None:
@@ -71,7 +72,7 @@ class Watcher:
             try:
                 if not self.is_running:
                     self._ask(Collect(test), time.monotonic() + seconds)
-                answers.append(self._ask(Watch(test, seconds), time.monotonic() + seconds + _SECONDS_TO_STOP))
+                answers.append(self._ask(request, time.monotonic() + seconds + _SECONDS_TO_STOP))
             except TimeoutError:
                 answers.append(WatchedTest(test, Ending.TOO_SLOW, seconds))
             except ProcessEndedError:

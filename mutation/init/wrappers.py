@@ -42,11 +42,16 @@ def functions_held_by_objects(index: Index) -> set[Symbol]:
 
 
 def _hands_on(method: FunctionNode, attributes: Set[str]) -> bool:
-    """Whether a public method gives its first parameter to one of these attributes, other than to ask it something."""
+    """Whether a public method gives its first parameter to one of these attributes, or to each item of one.
+
+    To ask them something in a condition is not that.
+    """
     if method.name.startswith("_") and method.name != "__call__":
         return False
+    loops = [each for each in statements(method) if isinstance(each, ast.For) and dotted(each.iter) in attributes]
+    held = {*attributes, *(dotted(loop.target) for loop in loops)} - {""}
     values = (getattr(statement, "value", None) for statement in statements(method))
-    handing = [value for value in values if isinstance(value, ast.Call) and dotted(value.func) in attributes]
+    handing = [value for value in values if isinstance(value, ast.Call) and dotted(value.func) in held]
     return any(call.args and dotted(call.args[0]) in parameters(method)[:1] for call in handing)
 
 

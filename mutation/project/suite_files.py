@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path, PurePath
@@ -33,17 +33,21 @@ def subject_of(file: str) -> str:
 
 
 def own_test_files(texts: Mapping[str, str], modules: Mapping[str, str]) -> dict[str, str]:
-    """The file that was most likely written to test each pass, for those that some file names.
+    """The file that was most likely written to test each pass, for those that a file's text or its name mentions.
 
-    `modules` has the last part of each pass's module, by the pass's name. A file that is named after that comes first,
-    then one with a test that is named after the pass, and then the one that names the pass most often.
+    `modules` has the last part of each pass's module, by the pass's name. A file that is named after either comes
+    first, then one with a test that is named after the pass, and then the one that names the pass most often.
     """
     merits: dict[str, dict[str, tuple[bool, bool, int]]] = {name: {} for name in modules}
+    by_letters = defaultdict(set)
+    for name in modules:
+        by_letters[_letters_of(name)].add(name)
     for file in sorted(texts):
         mentions = Counter(re.findall(r"\w+", texts[file]))
         test_names = _letters_of(" ".join(word for word in mentions if word.lower().startswith("test")))
-        for name in merits.keys() & mentions.keys():
-            is_named_after_it = subject_of(file) in (name, modules[name])
+        namesakes = by_letters[_letters_of(subject_of(file))]  # its tests may get the pass from a registry
+        for name in namesakes | (merits.keys() & mentions.keys()):
+            is_named_after_it = name in namesakes or subject_of(file) == modules[name]
             merits[name][file] = is_named_after_it, _letters_of(name) in test_names, mentions[name]
     telling = {name: files for name, files in merits.items() if files and len(name) >= SHORTEST_TELLING_NAME}
     return {name: max(files, key=files.__getitem__) for name, files in telling.items()}

@@ -189,3 +189,103 @@ def test_helpers_on_plain_lists_are_no_passes_beside_those_on_a_class_of_ir(foun
     helpers = "def shorten(items): return items[1:]\ndef turn(items): return items[::-1]\n"
     sources = {"optimizer/main": IR + STEPS + DRIVER, "optimizer/helpers": helpers}
     assert found_in(sources, "go('abc'); shorten([1, 2]); turn([1, 2])").passes == {"first", "second"}
+
+
+def test_a_pass_that_has_the_nodes_do_its_work_runs_nothing_for_its_pipeline(found_in):
+    compiler = """
+class Node:
+    def __init__(self, op): self.op = op
+    def get_copy(self, like): return Node(like.op + "c")
+def first(nodes): return [node.get_copy(node) for node in nodes]
+def second(nodes): return [node.get_copy(node) for node in nodes[::-1]]
+def third(nodes): return [node.get_copy(node) for node in nodes[1:]]
+def go(): return third(second(first([Node("a"), Node("b")])))
+"""
+    assert found_in(compiler, "go()").passes == {"first", "second", "third"}
+
+
+def test_what_a_callback_calls_is_run_by_the_function_that_wrote_the_callback(found_in):
+    driver = """
+def with_fresh_names(work, unit):
+    unit.add("fresh")
+    work(unit)
+def _head(unit): unit.ops.pop(0)
+def _tail(unit): unit.ops.pop()
+def optimize(text):
+    def work(unit):
+        _head(unit)
+        _tail(unit)
+    with_fresh_names(work, Unit(text))
+"""
+    found = found_in(IR + driver, "optimize('abc')")
+    assert (found.passes, found.pipelines) == ({"_head", "_tail"}, ["optimize"])
+
+
+def steps_that_return(report):
+    """Three classes of which the last is idle. Each returns this expression, in which `changed` is a flag."""
+    compiler = """
+class Report:
+    def __init__(self, *parts): self.parts = parts
+class Step:
+    def optimize(self, unit): raise NotImplementedError
+def _take(unit, op):
+    was_there = op in unit.ops
+    unit.ops = [each for each in unit.ops if each != op] if was_there else unit.ops
+    return was_there
+def go(text):
+    unit = Unit(text)
+    for step in Step.__subclasses__():
+        step().optimize(unit)
+"""
+    for name, op in {"First": "a", "Second": "b", "Idle": "z"}.items():
+        body = f"changed = _take(unit, '{op}'); return {report}"
+        compiler += f"class {name}(Step):\n    def optimize(self, unit): {body}\n"
+    return IR + compiler
+
+
+@pytest.mark.parametrize("report", ["changed, None", "Report(changed, 'notes')"])
+def test_classes_that_return_a_report_of_their_work_are_passes_also_where_idle(found_in, report):
+    assert found_in(steps_that_return(report), "go('abc')").passes == {"First", "Second", "Idle"}
+
+
+def test_a_private_helper_of_passes_is_no_pass_though_a_test_calls_it(found_in):
+    test = "import kiln.main; go('abc'); kiln.main._take(Unit('ab'), 'a')"
+    assert found_in(steps_that_return("changed"), test).passes == {"First", "Second", "Idle"}
+
+
+def test_a_pass_may_take_a_list_of_blocks_and_the_entry_block(found_in):
+    compiler = """
+def first(units, entry): return [unit for unit in units if unit.ops]
+def second(units, entry): return [Unit(unit.ops[1:]) for unit in units]
+def go():
+    units = [Unit("ab"), Unit("")]
+    second(first(units, units[0]), units[0])
+"""
+    assert found_in(IR + compiler, "go()").passes == {"first", "second"}
+
+
+def test_a_class_that_runs_each_of_the_functions_that_it_is_made_of_is_no_pass(found_in):
+    chain = """
+class Chain:
+    def __init__(self, rewrites): self.rewrites = rewrites
+    def __call__(self, unit):
+        for rewrite in self.rewrites:
+            rewrite(unit)
+"""
+    found = found_in(
+        {"rewrites": IR + STEPS + DRIVER + chain}, "go('ab'); Chain([lambda unit: unit.add(1)])(Unit('a'))"
+    )
+    assert found.passes == {"first", "second"}
+
+
+def test_a_subclass_of_an_abc_that_lacks_the_method_is_no_pass(found_in):
+    passes = """
+from abc import ABC
+class Pass(ABC): pass
+class First(Pass):
+    def __call__(self, unit): unit.ops.pop()
+class Second(Pass):
+    def __call__(self, unit): unit.ops.pop(0)
+class Unfinished(Pass): pass
+"""
+    assert found_in(IR + passes, "First()(Unit('ab')); Second()(Unit('ab'))").passes == {"First", "Second"}

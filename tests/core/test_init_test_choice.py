@@ -92,7 +92,7 @@ def test_a_pass_is_looked_for_in_its_own_file_and_first_in_a_test_that_makes_it_
     own = "\n".join(f"def test_{function}" for function in functions)
     texts = {"t/test_all.py": "Inliner " * 99, "t/test_inline.py": own}
     (aim,) = aims_for(texts, {"Inliner": "inline", "Unnamed": "unnamed"})
-    assert aim == Aim("Inliner", "t/test_inline.py", ("test_apply", "test_error", "test_name", "test_other"))
+    assert aim == Aim("Inliner", "inline", "t/test_inline.py", ("test_apply", "test_error", "test_name", "test_other"))
 
 
 def test_a_file_with_a_test_that_is_named_after_a_pass_comes_before_one_that_only_uses_it_often():
@@ -103,7 +103,8 @@ def test_a_file_with_a_test_that_is_named_after_a_pass_comes_before_one_that_onl
 def test_the_tests_of_passes_that_have_not_fired_go_first_until_they_have():
     files = [file(f"t/test_{name}.py", size=5, endings=()) for name in ("first", "fold", "inline")]
     turns = Turns(files)
-    turns.aim_at([Aim("fold", files[1].name, ("test_3",)), Aim("Inliner", files[2].name, ("test_4", "test_2"))])
+    at_fold = Aim("fold", "passes", files[1].name, ("test_3",))
+    turns.aim_at([at_fold, Aim("Inliner", "passes", files[2].name, ("test_4", "test_2"))])
     folds = Call(Function("passes", "fold"), (Argument("$1", "graph", "ir:Graph", Effect.CHANGED),), "None")
     watched = []
     for _ in range(4):
@@ -140,3 +141,16 @@ def test_a_case_that_is_named_by_a_path_is_taken_unless_that_is_a_temporary_file
     unwatched = [f"t/test_all.py::test_it[{number}]" for number in range(5000)]
     watched = [WatchedTest(case, Ending.PASSED, 0.1) for case in cases]
     assert chosen(SampledFile("t/test_all.py", tests=(*cases, *unwatched), watched=watched)).arguments == (cases[0],)
+
+
+def test_a_file_that_is_named_after_a_pass_is_its_own_though_its_text_never_names_it():
+    texts = {"t/test_all.py": "FoldLoops", "t/test_fold_loops.py": "def test_nested(): get('fold-loops')"}
+    assert [aim.file for aim in aims_for(texts, {"FoldLoops": "kiln.loops"})] == ["t/test_fold_loops.py"]
+
+
+def test_a_turn_says_at_which_module_it_is_aimed():
+    own = file("t/test_fold.py", size=5, endings=())
+    turns = Turns([own])
+    assert turns.aimed_at is None
+    turns.aim_at([Aim("fold", "kiln.folding", own.name, ())])
+    assert turns.aimed_at == "kiln.folding"

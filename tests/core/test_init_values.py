@@ -61,3 +61,15 @@ def test_an_ir_with_a_cycle_is_looked_at_once():
 
 def test_nodes_their_subclasses_and_lists_of_them_are_of_one_kind():
     assert kind_of(Node("x")) == kind_of(Constant("0")) == kind_of([Node("x")]) != kind_of(["x"])
+
+
+@pytest.mark.parametrize(
+    "analysis",
+    [
+        pytest.param(lambda nodes: {node.op: node for node in nodes}, id="an index of them"),
+        pytest.param(lambda nodes: ([], {}), id="a pair with no findings"),
+    ],
+)
+def test_what_an_analysis_gives_is_no_new_list_of_nodes(analysis):
+    nodes = [Node("x"), Node("y")]
+    assert not Snapshot(nodes, most=100).effect(analysis(nodes)).is_work

@@ -21,8 +21,8 @@ def can_run(index: Index, base: Symbol, symbol: Symbol, methods: Sequence[str]) 
         return False
     if bodies := [body for method in methods if (body := index.method(symbol, method))]:
         return not all(map(is_abstract, bodies))
-    # The project does not write the method, so it can only come from another library.
-    return any(holder.is_foreign for holder in index.lineage(base))
+    # The project does not write the method, so it can only come from another library, and not from `ABC` or such.
+    return any(holder.is_foreign and holder in index.subclasses for holder in index.lineage(base))
 
 
 def is_only_derived_from(index: Index, symbol: Symbol) -> bool:

@@ -68,8 +68,8 @@ class WatchingPlugin:
             match self._connection.recv():
                 case Collect(file):
                     self._connection.send(self._collect(session, file))
-                case Watch(test, seconds):
-                    self._connection.send(self._watch(test, seconds))
+                case Watch(test, seconds, aimed_at):
+                    self._connection.send(self._watch(test, seconds, aimed_at))
                 case Find(config):
                     test_files = frozenset(str(item.path) for item in self._items.values())
                     self._connection.send(_find_in_fork(FindPasses(config, self._temp, test_files)))
@@ -102,7 +102,7 @@ class WatchingPlugin:
         if report.failed:
             self._errors.append(_last_line(report.longreprtext))
 
-    def _watch(self, test: str, seconds: float) -> WatchedTest:
+    def _watch(self, test: str, seconds: float, aimed_at: str | None) -> WatchedTest:
         """Runs one test under the tracer. The fixtures that it shares stay set up for the next."""
         item = self._items[test]
         for_pytest.skip_failure_reports(item)
@@ -114,7 +114,7 @@ class WatchingPlugin:
         started = time.monotonic()
         processor_at_start = _processor_seconds()
         self._deadline = started + seconds
-        self._tracer.begin_test()
+        self._tracer.begin_test(aimed_at)
         item.ihook.pytest_runtest_protocol(item=item, nextitem=item.parent)
         # Processor time does not depend on what else the machine is doing, but a test may also wait.
         taken = max(_processor_seconds() - processor_at_start, _SHARE_OF_WAITING * (time.monotonic() - started))

@@ -12,7 +12,7 @@ import os
 import sys
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -20,7 +20,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 from ..observations import Argument, Call, Effect, Function
-from .values import Snapshot, attributes, has_parts, kind_of, kind_of_result
+from .values import Snapshot, attributes, has_parts, is_collection, kind_of, kind_of_result
 
 _LOOKS_IN_A_TEST = 5  # at one function, or at one method of one class
 _PEEKS_IN_A_TEST = 60  # at a method, to learn the class of its object
@@ -29,10 +29,11 @@ _FUTILE_LOOKS = 6  # after so many that showed no change, a function gets ever f
 _FUTILE_LOOKS_IF_FAVOURED = 40
 _FRUITFUL_LOOKS = 6  # after so many that showed a change, too
 _OBJECTS = 300  # that are looked at in one argument
-_OBJECTS_IF_FAVOURED = 2000
+_OBJECTS_IN_A_CLOSE_LOOK = 2000
 _NEAR_THE_TEST = 3  # calls, within which all are looked at
 _SHARE_FOR_LOOKING = 0.3  # of a test's time
 _FREE_SECONDS = 0.05  # of looking in each test, beyond that share
+_SECONDS_FOR_CLOSE_LOOKS = 0.2  # in each test, at what its helpers call
 _NAMING_DISTANCE = 10  # frames, through which wrappers may hand a function on
 _DEEPEST = 40  # calls below the test
 _SLOWDOWN = 2.5  # of Python code under any tracer
@@ -82,6 +83,7 @@ class Tracer:
         self._constructed: set[tuple[str, type]] = set()
         self._histories: dict[Function, _History] = defaultdict(_History)
         # The rest is about the test that runs now.
+        self._aimed_at: str | None = None
         self.calls: list[Call] = []
         self._looks: Counter[Function] = Counter()
         self._holders: dict[int, tuple[Function, Any]] = {}  # by an object's id: the last call to have it, and itself
@@ -89,8 +91,12 @@ class Tracer:
         self._seconds_looking = 0.0
         self._seconds_traced = 0.0
 
-    def begin_test(self) -> None:
-        """Forgets the last test's calls, and gives each function its allowance anew."""
+    def begin_test(self, aimed_at: str | None = None) -> None:
+        """Forgets the last test's calls, and gives each function its allowance anew.
+
+        If the test is `aimed_at` a module, only that and the favoured ones are looked at, which is much quicker.
+        """
+        self._aimed_at = aimed_at
         self.calls = []
         self._looks.clear()
         self._holders.clear()
@@ -194,10 +200,10 @@ class Tracer:
         function = _as_called(known, receiver)
         self._looks[function] += 1
         history = self._histories[function]
-        is_favoured = not self._favoured.isdisjoint([function.module, function.receiver.partition(":")[0]])
+        is_favoured = self._is_favoured(function)
         if self._looks[function] > _LOOKS_IN_A_TEST or not history.wants_look(is_favoured):
             return None
-        if not is_favoured and not self._can_afford(frame):
+        if not is_favoured and (self._aimed_at or not self._can_afford(frame)):
             return None
         history.futile += 1  # until it shows otherwise
         given = self._values_given(code, variables, receiver)
@@ -211,8 +217,8 @@ class Tracer:
             return None  # the inner workings of an object, such as the handlers of a visitor
         callers = tuple(_as_called(caller, held) for caller, held in stack)
         name = type(receiver).__name__ if receiver is not None and not own_methods else code.co_name
-        named_by = self._who_names(name, frame, len(callers))
-        most = _OBJECTS_IF_FAVOURED if is_favoured or len(stack) < _NEAR_THE_TEST else _OBJECTS
+        named_by = self._who_names(name, frame, callers)
+        most = _OBJECTS_IN_A_CLOSE_LOOK if is_favoured or self._deserves_close_look(frame, len(stack)) else _OBJECTS
         snapshots = [(place, name, Snapshot(value, most), self._last_holder(value)) for place, name, value in given]
         # A node that updates itself changes the graph that holds it, and yet is no pass over that graph.
         around_receiver = {
@@ -228,11 +234,14 @@ class Tracer:
             return effect
 
         def record(result: Any) -> None:
-            arguments = tuple(
-                Argument(place, name, kind_of(before.value), effect_at(place, before, result), came_from)
-                for place, name, before, came_from in snapshots
-            )
-            self.calls.append(Call(function, arguments, kind_of_result(result), callers, named_by, bool(own_methods)))
+            arguments = []
+            for place, name, before, came_from in snapshots:
+                effect = effect_at(place, before, result)
+                arguments.append(
+                    Argument(place, name, kind_of(before.value), effect, came_from, is_collection(before.value))
+                )
+            is_internal = bool(own_methods)
+            self.calls.append(Call(function, tuple(arguments), kind_of_result(result), callers, named_by, is_internal))
             if any(argument.effect.is_work for argument in arguments):
                 history.futile -= 1
                 history.fruitful += 1
@@ -240,6 +249,11 @@ class Tracer:
                 self._holders[id(value)] = function, value
 
         return record
+
+    def _is_favoured(self, function: Function) -> bool:
+        """Whether a function, or the class of its object, lies in a module that seems to hold passes."""
+        modules = function.module, function.receiver.partition(":")[0]
+        return self._aimed_at in modules or not self._favoured.isdisjoint(modules)
 
     def _last_holder(self, value: Any) -> Function | None:
         holder = self._holders.get(id(value))
@@ -298,18 +312,27 @@ class Tracer:
             yield caller, self._codes.get(id(caller.f_code)) or self._learn(caller)
             caller = caller.f_back
 
-    def _who_names(self, name: str, frame: FrameType, caller_count: int) -> int | None:
-        """Which caller has this name in its code, for `Call.named_by`. A nested function counts as its own caller."""
+    def _who_names(self, name: str, frame: FrameType, callers: Sequence[Function]) -> int | None:
+        """Which of the callers has this name in its code, for `Call.named_by`."""
         position = 0
-        for distance, (_, known) in enumerate(self._frames_above(frame)):
-            if distance == _NAMING_DISTANCE:
-                break
-            is_test = known.function is None and position == caller_count
+        for _, known in islice(self._frames_above(frame), _NAMING_DISTANCE):
+            is_test = known.function is None and position == len(callers)
+            if name in known.code.co_names and known.function and known.is_nested:
+                return _position_of_enclosing(known.function, callers, position)
             if name in known.code.co_names and (known.function or is_test):
                 return position
             if known.function and not known.is_nested:
                 position += 1
         return None
+
+    def _deserves_close_look(self, frame: FrameType, depth: int) -> bool:
+        """Whether to look far into the arguments of a call that is so many of the project's calls below the test.
+
+        What a test calls itself always does. Its helpers may call hundreds of builders, so they get only a short time.
+        """
+        if frame.f_back and frame.f_back.f_code.co_name.startswith("test"):
+            return True
+        return depth < _NEAR_THE_TEST and self._seconds_looking < _SECONDS_FOR_CLOSE_LOOKS
 
     def _can_afford(self, frame: FrameType) -> bool:
         """Whether to look at a call. Deep in a front end, looking at all would leave no time to reach the passes."""
@@ -317,6 +340,16 @@ class Tracer:
             return True
         own_callers = (known for _, known in self._frames_above(frame) if known.function)
         return next(islice(own_callers, _NEAR_THE_TEST, None), None) is None
+
+
+def _position_of_enclosing(nested: Function, callers: Sequence[Function], start: int) -> int:
+    """Where the function in which another is nested stands among the callers, from `start` on. Else that is `start`.
+
+    What a callback calls is the doing of the function that wrote it, and not of the walker that runs it.
+    """
+    enclosing = nested.module, nested.name.partition(".<locals>")[0]
+    further = enumerate(callers[start:], start)
+    return next((position for position, caller in further if (caller.module, caller.name) == enclosing), start)
 
 
 def _could_be_a_pass(code: CodeType) -> bool:

@@ -88,8 +88,15 @@ def kind_of(value: Any) -> str:
     return "dict" if isinstance(node, dict) else "list"
 
 
+def is_collection(value: Any) -> bool:
+    """Whether a value is a plain list, dict or the like, whose kind is that of its items."""
+    return isinstance(value, _CONTAINERS) and not _own_classes(type(value))
+
+
 def kind_of_result(result: Any) -> str:
-    """As `kind_of`, but a record of nothing but flags, such as `Result(changed=True)`, is a flag too."""
+    """As `kind_of`, but a report of work is a flag too, be it `Result(changed=True)` or `(True, notes)`."""
+    if type(result) is tuple and len(result) <= _MOST_RESULT_FIELDS and result and type(result[0]) is bool:
+        return FLAG
     fields = attributes(result).values() if _own_classes(type(result)) else ()
     is_record_of_flags = bool(fields) and all(type(field) is bool or field is None for field in fields)
     return FLAG if is_record_of_flags else kind_of(result)
@@ -103,7 +110,8 @@ def _is_like(one: Any, other: Any) -> bool:
     other_classes = _own_classes(type(_node_of(other)))
     if classes and other_classes:
         is_collected_alike = isinstance(one, _CONTAINERS) == isinstance(other, _CONTAINERS)
-        return is_collected_alike and not set(classes).isdisjoint(other_classes)
+        is_indexed_alike = isinstance(one, dict) == isinstance(other, dict)  # an index of nodes is no new list of them
+        return is_collected_alike and is_indexed_alike and not set(classes).isdisjoint(other_classes)
     if classes or other_classes:  # a pass may delete every node
         return type(one) is type(other) and isinstance(one, list) and not one
     return type(one) is type(other)
@@ -234,7 +242,8 @@ class Snapshot:
         fields = items or list(state.values())
         if not is_record or len(fields) > _MOST_RESULT_FIELDS:
             return None
-        versions = [field for field in fields if _is_like(field, self.value)]
+        filled = [field for field in fields if type(field) is not list or field]  # an empty list is like any list
+        versions = [field for field in filled if _is_like(field, self.value)]
         if len(versions) != 1 or (versions[0] is self.value and not isinstance(result, tuple)):
             return None
         return versions[0]
