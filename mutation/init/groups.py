@@ -14,7 +14,7 @@ from .name_patterns import (
     says_it_rewrites,
     says_it_runs_passes,
 )
-from .observations import Effect, Function
+from .observations import PLAIN, Effect, Function
 from .roles import Roles
 from .steps import Step, in_turn
 
@@ -148,6 +148,9 @@ class Grouper:
         """Whether a family's tie has to do with being a pass, unlike a base of all visitors or a cache's decorator."""
         if family.tie is Tie.BASE:
             return self._is_uniform_base(family, fired)
+        if family.tie is Tie.LIST and self._holds_printers(family):
+            self.refuted.add(family)
+            return False
         if family.tie is not Tie.DECORATOR or is_called_pass(family.name):
             return True
         folders = {self._index.package_of(step.definition) for step in fired if step.definition}
@@ -160,6 +163,12 @@ class Grouper:
         seen = [step for member in family.members for step in self._roles.by_symbol.get(member, ())]
         misfits = [step for step in seen if step.makes_something_else or step.place == "self"]
         return 3 * len(at_home) > 2 * len(family.members) and len(misfits) < len(fired)
+
+    def _holds_printers(self, family: Family) -> bool:
+        """Whether most members that ran gave only text, as an emitter's handlers do, which may edit a node first."""
+        seen = [step for member in family.members for step in self._roles.by_symbol.get(member, ())]
+        printers = [step for step in seen if all(call.result == PLAIN for call in step.calls)]
+        return 2 * len(printers) > len(seen) and not is_called_pass(family.name)
 
     def _is_in(self, symbol: Symbol, folders: set[str]) -> bool:
         folder = self._index.package_of(symbol)

@@ -70,14 +70,17 @@ class Selector:
         others = [group for group in groups if not group.is_named]
         if not named:
             return self._like_the_largest(others)
-        kinds = {group.kind for group in named if _is_a_class(group.kind)}
+        counts = _passes_by_kind(named)
+        most = max(counts.values())
+        kinds = {kind for kind, number in counts.items() if _is_a_class(kind) and number >= min(2, most)}
         largest = max(group.size for group in named)
         several = [group for group in others if group.size >= _SEVERAL and group.has_company]
         if any(group.family and group.size >= _SEVERAL for group in named):
             # The methods by which one object does its job, as an emitter's, do not outweigh such a family by number.
             several = [group for group in several if group.kind in kinds or not group.is_inside_an_object]
-        unnamed = [group for group in several if group.size > largest or (group.kind in kinds and group.owner)]
-        return named + unnamed
+        # Passes that the tests call one by one are many small groups, which together outweigh some function's steps.
+        larger = [group for group in several if group.size > (largest if group.family else most)]
+        return named + [group for group in several if group in larger or (group.kind in kinds and group.owner)]
 
     def _like_the_largest(self, groups: Sequence[Group]) -> list[Group]:
         """The groups that are taken for passes where no name fits: the largest, and others on its kind of IR."""
@@ -147,6 +150,12 @@ class Selector:
         common = [step for step in loose if counts[step.kind] >= fewest]
         has_class_of_ir = any(_is_a_class(kind) and number > 1 for kind, number in counts.items())
         return _without_helpers_on_containers(common) if has_class_of_ir else common
+
+
+def _passes_by_kind(groups: Sequence[Group]) -> Counter[str]:
+    """How many different functions and classes of these groups take each kind of IR."""
+    takers = {(group.kind, step.symbol or step.function) for group in groups for step in group.steps}
+    return Counter(kind for kind, _ in takers)
 
 
 def _is_a_class(kind: str) -> bool:

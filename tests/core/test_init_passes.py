@@ -289,3 +289,25 @@ class Second(Pass):
 class Unfinished(Pass): pass
 """
     assert found_in(IR + passes, "First()(Unit('ab')); Second()(Unit('ab'))").passes == {"First", "Second"}
+
+
+def test_an_emitters_table_of_handlers_holds_no_passes_though_some_edit_their_node(found_in):
+    emitter = """
+def call_text(unit): return unit.ops.pop() + "()"
+def sum_text(unit): return unit.ops.pop() + "+"
+TRANSFORMS = {"call": call_text, "sum": sum_text}
+def emit(unit): return [handler(unit) for handler in TRANSFORMS.values()]
+"""
+    assert found_in({"passes": IR + STEPS + DRIVER, "emitter": emitter}, "emit(go('abcd'))").passes == {
+        "first",
+        "second",
+    }
+
+
+def test_passes_that_the_tests_call_one_by_one_outweigh_the_steps_of_a_front_end(found_in):
+    front_end = "class Source:\n    def __init__(self): self.notes = []\n"
+    front_end += "".join(f"def {name}(source): source.notes.append(1)\n" for name in ("one", "two", "three"))
+    front_end += "def understand(source): one(source); two(source); three(source)\n"
+    sources = {f"transforms/no_{op}": f"def no_{op}(unit): unit.ops.remove('{op}')" for op in "abcd"}
+    test = "understand(Source()); unit = Unit('abcd'); no_a(unit); no_b(unit); no_c(unit); no_d(unit)"
+    assert found_in({**sources, "ir": IR, "front": front_end}, test).passes == {"no_a", "no_b", "no_c", "no_d"}
