@@ -51,6 +51,16 @@ def parameters_of(function: Function) -> list[str]:
     return [argument.arg for argument in arguments.posonlyargs + arguments.args + arguments.kwonlyargs]
 
 
+def calls_its_ir_self(function: Function) -> bool:
+    """Whether this is a plain function such as `def peephole(self: Module)`, whose only parameter must be its IR.
+
+    Any other function that takes `self` outside a class is written to be put into one.
+    """
+    if parameters_of(function) != ["self"] or function.col_offset > 0:
+        return False
+    return any(argument.annotation for argument in function.args.posonlyargs + function.args.args)
+
+
 def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
     """The nodes under `node`, without going into the definitions there."""
     pending = _children_backwards(node)
@@ -170,7 +180,8 @@ class Source:
         decorators = [] if isinstance(function, ast.Lambda) else function.decorator_list
         in_class = isinstance(self.parents[function], ast.ClassDef)
         is_static = any(ast.unparse(decorator) == "staticmethod" for decorator in decorators)
-        is_method = (in_class and not is_static) or parameters_of(function)[:1] == ["self"]
+        takes_self = parameters_of(function)[:1] == ["self"] and not calls_its_ir_self(function)
+        is_method = (in_class and not is_static) or takes_self
         nodes = list(own_nodes(function))
         exits = [node for node in nodes if isinstance(node, ast.Return | ast.Yield | ast.YieldFrom)]
         returns = [node for node in exits if isinstance(node, ast.Return)]

@@ -1,18 +1,22 @@
 """Chooses how to tell whether an IR has changed: by its text, by its structure, or by a function of the user's."""
 
+import re
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..discovery.objects import load
-from .structure import ADDRESS, UnseeableError, defines, structure
+from .returns import is_like
+from .structure import ADDRESS, UnseeableError, defines, state_of, structure
 
 Fingerprint = Callable[[Any], object]  # gives equal values for an IR before and after, if it has not changed
 
 # Signs that a text leaves something out. NumPy and torch print arrays rounded even where they do not cut them short.
 _SIGNS_OF_OMISSION = ("...", "\u2026", " at 0x", "array(", "tensor(")
 _WORDS_TO_BE_SURE = 4
+_WORD = re.compile(r"[A-Za-z_]\w*")
+_MOST_NEIGHBOURS = 8
 
 
 @dataclass(frozen=True)
@@ -111,6 +115,9 @@ def _is_whole(ir: Any, text: str, render: Fingerprint, walk: _Walk) -> bool:
     if text.count("\n") > 1:
         _shows_all[key] = True
         return True
+    if _leaves_out_an_input(ir, text, render):
+        _shows_all[key] = False
+        return False
     # One line may be a summary, like `Graph(3 nodes)`. A full text names most of what the IR holds.
     words = walk.words()
     named = sum(word in text for word in words)
@@ -119,3 +126,24 @@ def _is_whole(ir: Any, text: str, render: Fingerprint, walk: _Walk) -> bool:
     if len(words) >= _WORDS_TO_BE_SURE:
         _shows_all[key] = True
     return True
+
+
+def _leaves_out_an_input(node: Any, text: str, render: Fingerprint) -> bool:
+    """Whether a node's text lacks a word of that of some node which it holds, as `Filter(x > 1)` lacks its `Scan(t)`.
+
+    A node whose text has all of this one's is its parent, and does not count.
+    """
+    own_words = set(_WORD.findall(text))
+    for neighbour in _nodes_held_by(node):
+        their_text = str(render(neighbour))
+        if text not in their_text and not own_words.issuperset(_WORD.findall(their_text)):
+            return True
+    return False
+
+
+def _nodes_held_by(node: Any) -> list[Any]:
+    """The first few nodes of its own IR that a node has in its attributes, or in lists there."""
+    parts: list[Any] = []
+    for held in state_of(node).values():
+        parts += held[:_MOST_NEIGHBOURS] if type(held) in (list, tuple) else [held]
+    return [part for part in parts if is_like(part, node)][:_MOST_NEIGHBOURS]

@@ -10,7 +10,7 @@ from . import fingerprint
 from .call import Call
 from .fingerprint import Fingerprint
 from .place_in_tree import PlaceInTree
-from .returns import MISSING, are_sequences, better_ir, ir_in, is_like
+from .returns import MISSING, are_sequences, better_ir, ir_in, is_like, is_refusal
 from .structure import UnseeableError, glance, structure
 
 _STREAMS = list | Iterator | AsyncIterator  # type: ignore[type-arg]
@@ -128,7 +128,7 @@ class Look:
                 return True
         if call.yielded is not None and call.result is None and not call.is_stream:  # it yields its rewrites
             return bool(call.yielded) or self._changed(call.find_ir())
-        is_something = call.result is not None and call.result is not False and call.result is not call.ir
+        is_something = not is_refusal(call.result) and call.result is not call.ir
         if call.fires == "matched":
             return is_something
         after = self._ir_after()
@@ -214,7 +214,7 @@ class Look:
     def _is_work(self, product: Any) -> bool:
         """Whether the result of a call that left its IR alone is what the pass made of it, and no flag or count."""
         call = self._call
-        if product is None or product is False:
+        if is_refusal(product):
             return False
         if call.fires == "matched":
             return True

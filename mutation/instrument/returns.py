@@ -89,12 +89,20 @@ def _is_sequence_with_extra(fields: list[Any], has_flag: bool, ir: Any) -> bool:
 
     `fields` are the result's items, and `has_flag` says that one is a bool. The extra may be that, or a count.
     """
-    if len(fields) < 2 or not is_like(fields[0], ir):
-        return False
     if has_flag and len(fields) == 2:
         return True
+    if len(fields) < 2 or not is_like(fields[0], ir):
+        return False
     is_flat = not any(is_like(item, ir) for item in ir[:_MOST_FIELDS])
     return is_flat and len(ir) > 0 and type(fields[1]) is not type(ir[0])
+
+
+def is_refusal(result: Any) -> bool:
+    """Whether a result can only mean that nothing was done: None, False, or a pair of both, as in `(changed, node)`."""
+    if type(result) is tuple and len(result) == 2:
+        first, second = result
+        return (first is False and second is None) or (first is None and second is False)
+    return result is None or result is False
 
 
 def ir_in(result: Any, ir: Any, strictly: bool = False) -> Any:
@@ -102,6 +110,8 @@ def ir_in(result: Any, ir: Any, strictly: bool = False) -> Any:
 
     An object whose class merely comes from the same module as the IR's counts too, unless `strictly`.
     """
+    if is_refusal(result):  # a rule for any value may be offered a tuple, and its refusal is no new version of that
+        return MISSING
     if _is_wrapper(result, ir):
         return next(held for held in _fields(result).values() if is_like(held, ir))
     if are_sequences(result, ir) or is_like(result, ir):

@@ -239,7 +239,7 @@ def _parts(value: Any, with_caches: bool = False) -> tuple[str, list[Any]]:
         return "", []
     if (data := _array_data(value)) is not None:
         return kind.__qualname__, data
-    state = {name: held for name, held in attributes_of(value).items() if _is_state(kind, name, with_caches)}
+    state = state_of(value, with_caches)
     parts = list(state.values())
     if isinstance(value, dict):
         parts += [part for item in dict.items(value) for part in item]
@@ -248,6 +248,12 @@ def _parts(value: Any, with_caches: bool = False) -> tuple[str, list[Any]]:
     elif defines(kind, "__repr__") and (not state or isinstance(value, int | float | str)):
         parts.append(ADDRESS.sub("", repr(value)))
     return kind.__qualname__ + "".join(map(str, state)), parts
+
+
+def state_of(value: Any, with_caches: bool = False) -> dict[str, Any]:
+    """The attributes of one object of an IR whose change counts as a change of the IR."""
+    kind: type = type(value)
+    return {name: held for name, held in attributes_of(value).items() if _is_state(kind, name, with_caches)}
 
 
 @lru_cache(maxsize=4096)

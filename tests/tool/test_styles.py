@@ -188,3 +188,26 @@ def test_type_may_name_a_protocol(project):
     project.write("passcov.toml", '[[passes]]\nfind = "compiler:*"\ntype = "compiler:Step"\nmethod = "run"')
     project.write("test_it.py", "from compiler import *\ndef test_it(): assert DropNops().run(['nop', 'a']) == ['a']")
     assert verdicts(project.run()) == {"DropNops": "caught"}
+
+
+def run_functions(project, compiler, test, names):
+    project.write("compiler.py", compiler).write("test_it.py", f"from compiler import *\ndef test_it(): {test}")
+    patterns = [f"compiler:{name}" for name in names]
+    return project.write("passcov.toml", f"[[passes]]\nfind = {patterns}").run()
+
+
+def test_a_rule_that_is_offered_a_tuple_does_not_fire_by_declining_with_a_pair(project):
+    rules = """
+        def declines(value): return (True, 0) if value == "never" else (False, None)
+        def hands_back(value): return False, value
+        def rewrites(value): return True, value[1:]
+    """
+    names = ["declines", "hands_back", "rewrites"]
+    result = run_functions(project, rules, "[rule((1, 2)) for rule in (declines, hands_back, rewrites)]", names)
+    assert verdicts(result) == {"declines": "never-fired", "hands_back": "never-fired", "rewrites": "missed"}
+
+
+def test_a_plain_function_may_call_its_ir_self(project):
+    passes = "def idle(self: list): return list(self)\ndef drops(self: list): return self[1:]"
+    result = run_functions(project, passes, "idle([1]); drops([1])", ["idle", "drops"])
+    assert verdicts(result) == {"idle": "never-fired", "drops": "missed"}
