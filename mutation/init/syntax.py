@@ -3,6 +3,8 @@
 import ast
 from collections.abc import Iterator
 
+from ..discovery.source import calls_its_ir_self
+
 LITERALS = (ast.List, ast.Tuple, ast.Set, ast.Dict)
 
 _BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
@@ -73,11 +75,12 @@ def names_in(node: ast.AST) -> set[str]:
 
 
 def parameters(function: ast.AST | None) -> list[str]:
-    """The names of a function's positional parameters, without `self` or `cls`. Any other node has none."""
+    """The names of a function's positional parameters, without a method's `self` or `cls`. Any other node has none."""
     if not isinstance(function, FunctionNode | ast.Lambda):
         return []
     names = [argument.arg for argument in function.args.posonlyargs + function.args.args]
-    return names[1:] if names[:1] in (["self"], ["cls"]) else names
+    has_receiver = names[:1] in (["self"], ["cls"]) and not calls_its_ir_self(function)
+    return names[1:] if has_receiver else names
 
 
 def call_receiver_self(method: FunctionNode) -> None:

@@ -18,7 +18,7 @@ _BESIDE_THE_CODE = re.compile(
     r"docs?|examples?|samples|demos?|tutorials?|notebooks|bench(marks?)?|scripts?|bin|tools|build|dist|typings|ci"
     r"|testing|setup|noxfile|fabfile|versioneer"
 )
-_TESTS = re.compile(r"tests?|unittests|test_.*|.*_tests?|conftest")
+_TESTS = re.compile(r"tests?|unittests|tests?_.*|.*_tests?|conftest")
 _NEVER_THE_CODE = re.compile(
     rf"{_TESTS.pattern}|__main__|__pycache__|node_modules"
     r"|_?vendor(ed)?|third_?party|_?(auto_?gen(erated)?|generated)|.*_pb2(_grpc)?"

@@ -311,3 +311,8 @@ def test_passes_that_the_tests_call_one_by_one_outweigh_the_steps_of_a_front_end
     sources = {f"transforms/no_{op}": f"def no_{op}(unit): unit.ops.remove('{op}')" for op in "abcd"}
     test = "understand(Source()); unit = Unit('abcd'); no_a(unit); no_b(unit); no_c(unit); no_d(unit)"
     assert found_in({**sources, "ir": IR, "front": front_end}, test).passes == {"no_a", "no_b", "no_c", "no_d"}
+
+
+def test_a_plain_function_may_call_its_ir_self(found_in):
+    steps = "".join(f"def no_{op}(self: Unit): return Unit(set(self.ops) - set('{op}'))\n" for op in "ab")
+    assert found_in(IR + steps, "no_a(no_b(Unit('abc')))").passes == {"no_a", "no_b"}

@@ -334,3 +334,16 @@ def test_leaves_garbage():
 def test_the_garbage_of_the_tests_is_not_finalized_while_the_passes_are_found(project):
     project.write("compiler.py", IN_PLACE).write("test_it.py", TEST_OF_GO + LEAVES_GARBAGE)
     assert "first" in listed(project.passcov("init"))
+
+
+def test_no_file_is_chosen_under_a_conftest_that_clashes_with_another(project):
+    project.write("compiler.py", FOLDING + "\n    PASSES = [fold_constants]")
+    for folder in ("tests_one", "tests_two"):
+        project.write(f"{folder}/__init__.py", "")
+        project.write(f"{folder}/conftest.py", "def pytest_addoption(parser): parser.addoption('--overwrite')")
+        for name in "abc":
+            test = "from compiler import fold_constants\ndef test_it(): assert fold_constants(['+0']) == []"
+            project.write(f"{folder}/test_{name}.py", test)
+    project.passcov("init")
+    assert written(project)["tests"] == ["tests_one"]
+    assert verdicts(project.run())["fold_constants"] == "caught"

@@ -36,6 +36,7 @@ class WatchingPlugin:
         self._outside = Outside()
         self._items: dict[str, pytest.Item] = {}
         self._folders: dict[Path, pytest.Directory] = {}
+        self._broken_folders: dict[Path, str] = {}  # each with the error of its conftest
         self._errors: list[str] = []  # of the collection under way
         self._outcomes: set[str] = set()  # of the running test's phases
         self._failure = ""  # the first error of the running test
@@ -80,6 +81,9 @@ class WatchingPlugin:
     def _collect(self, session: pytest.Session, file: str | None) -> Collected:
         """Imports one test file, or all that pytest's arguments name, and gives the tests."""
         self._errors = []
+        for folder, cause in self._broken_folders.items():
+            if file is not None and Path(file).absolute().is_relative_to(folder):
+                return Collected(error=cause)
         try:
             items = session.perform_collect(None if file is None else [file])
         except (Exception, SystemExit, pytest.skip.Exception) as error:
@@ -96,6 +100,17 @@ class WatchingPlugin:
         """
         folder = yield
         return folder and self._folders.setdefault(folder.path, folder)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Wrapper:
+        """Remembers a folder whose conftest fails, as where it adds an option that another has added.
+
+        pytest may take it as loaded from then on, and its further files would seem fit to run with the others.
+        """
+        report = yield
+        if report.failed and isinstance(collector, pytest.Directory):
+            self._broken_folders[collector.path] = _last_line(report.longreprtext)
+        return report
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         """Notes why a file or a folder does not collect."""

@@ -278,7 +278,8 @@ class Tracer:
         They are its arguments. A method that has none of those works on what its object was given, or on that object.
         """
         names = list(code.co_varnames[: code.co_argcount])
-        if receiver is not None or names[:1] in (["self"], ["cls"]):
+        is_self_the_ir = names == ["self"] and "." not in code.co_qualname  # as in `def peephole(self: Module)`
+        if receiver is not None or (names[:1] in (["self"], ["cls"]) and not is_self_the_ir):
             del names[0]
         places = [(f"${number}", name) for number, name in enumerate(names, start=1)]
         keywords = code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
