@@ -171,6 +171,8 @@ class _Finder:
         if any(not owners.isdisjoint(self._index.lineage(symbol)) for symbol in classes):
             return  # their passes are single methods
         methods = work_methods(self._index, classes, self._seen) if classes else ()
+        if any(says_it_reads(method) and not method.startswith("visit") for method in methods):
+            return  # an `Optimizer` whose work is `get_model` is a solver
         members = [symbol for symbol in classes if methods and can_run(self._index, family.holder, symbol, methods)]
         members = [symbol for symbol in members if not self._only_runs_others(symbol, family)]
         members = [symbol for symbol in members if symbol in self._seen or not self._is_scaffolding(symbol)]

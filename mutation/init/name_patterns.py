@@ -6,7 +6,7 @@ from functools import cache
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 # Each of these is matched against one whole word of a name.
-_PASS = re.compile(r"pass(es)?|rewrit(e|es|er|ers|ing)|optimi[sz]ations?|peepholes?")
+_PASS = re.compile(r"pass(es)?|rewrit(e|es|er|ers|ings?)|optimi[sz]ations?|peepholes?")
 _TOPIC = re.compile(rf"{_PASS.pattern}|opts?|optimi[sz](e|ers?)|(transform|xform)(s|ers?|ations?)?|rules?|pipelines?")
 _REWRITES = re.compile(
     r"fold\w*|fus(e|ion)|elim\w*|simplif\w*|canonicali\w*|inlin\w*|hoist\w*|propagat\w*|dce|cse|dead|unused|lower\w*"

@@ -11,6 +11,8 @@ from .observations import Call, Effect, Ending, Function, WatchedTest
 
 _TESTS_FOR_A_VERDICT = 8
 
+Place = tuple[str, int, str]  # a function's file, the line of its `def`, and its name
+
 
 class Sureness(Enum):
     """How `init` knows of a pass."""
@@ -27,8 +29,7 @@ class Sightings:
         self._index = index
         self._passes: dict[object, list[Pass]] = defaultdict(list)  # by each name and each place in the source
         for pass_ in catalog.passes:
-            places = [_place(site.file, site.name, site.first_line) for site in pass_.sites if not site.is_method]
-            for key in (*pass_.aliases[:1], *places):
+            for key in (*pass_.aliases[:1], *_places_of(pass_)):
                 self._passes[key].append(pass_)
         self._called_by: dict[str, set[str]] = {}
         self._firing: dict[str, list[WatchedTest]] = defaultdict(list)
@@ -41,12 +42,18 @@ class Sightings:
 
     def _names_of(self, function: Function) -> Iterator[str]:
         """The names of the passes for which this function does the work."""
-        file = str(self._index.modules[function.module].file) if function.module in self._index.modules else ""
-        for key in (f"{function.module}.{function.name}", _place(file, function.name, function.line)):
+        for key in (f"{function.module}.{function.name}", self._place_of(function)):
             yield from (pass_.name for pass_ in self._passes.get(key, ()))
         for pass_ in self._passes.get(function.receiver.replace(":", "."), ()):
             if function.short_name in (pass_.spec.method or ("__call__",)):
                 yield pass_.name
+
+    def _place_of(self, function: Function) -> Place:
+        """Where a called function is written. The line that Python gives for it is that of its first decorator."""
+        module = self._index.modules.get(function.module)
+        definition = self._index.symbol(function.module, function.name)
+        line = getattr(definition.node, "lineno", 0) if definition else function.line
+        return str(module.file) if module else "", line, function.short_name
 
     def sureness(self, pass_: Pass) -> Sureness:
         """What the sample saw of a pass."""
@@ -76,9 +83,11 @@ class Sightings:
         return {name: [test.test for test in cheapest[name]] for name in names}
 
 
-def _place(file: str, name: str, line: int) -> tuple[str, object]:
-    """What tells a function from the others of its file: its name, or for a lambda its line."""
-    return file, line if "<" in name else name
+def _places_of(pass_: Pass) -> list[Place]:
+    """Where the functions are written whose every call is one of this pass, unlike a method that classes may share."""
+    own_name = pass_.name.rpartition(".")[2]
+    sites = [site for site in pass_.sites if not site.is_method or site.name == own_name]
+    return [(site.file, site.first_line, site.name) for site in sites]
 
 
 def _has_fired(call: Call) -> bool:

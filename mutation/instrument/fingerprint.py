@@ -4,6 +4,7 @@ import re
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from ..discovery.objects import load
@@ -17,6 +18,7 @@ _SIGNS_OF_OMISSION = ("...", "\u2026", " at 0x", "array(", "tensor(")
 _WORDS_TO_BE_SURE = 4
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _MOST_NEIGHBOURS = 8
+_HANDLE = re.compile(r"<(cdata|capsule) .*>|c_void_p\(\d+\)")  # as cffi, the C API and ctypes print a pointer
 
 
 @dataclass(frozen=True)
@@ -55,13 +57,23 @@ def automatic(ir: Any) -> tuple[Fingerprint, object]:
         raise UnseeableError("its IR is an iterator, which looking would use up")
     kind = type(ir)
     walk = _Walk(ir)
+    partial_renders: list[Fingerprint] = []
     for render, method in ((repr, "__repr__"), (str, "__str__")):
         if defines(kind, method) and _shows_all.get((kind, render), True):
             with suppress(Exception):
                 text = render(ir)
                 if _is_whole(ir, text, render, walk):
                     return render, text
+                partial_renders.append(render)
+    if partial_renders and walk.has_met_a_handle():
+        both = partial(_structure_and_text, partial_renders[0])
+        return both, both(ir)
     return structure, structure(ir) if walk.digest is None else walk.digest
+
+
+def _structure_and_text(render: Fingerprint, ir: Any) -> int:
+    """A fingerprint for an IR of which each shows only a part: its text, and what it holds outside native code."""
+    return hash((structure(ir), ADDRESS.sub("", str(render(ir)))))
 
 
 class _Walk:
@@ -74,6 +86,14 @@ class _Walk:
 
     def words(self) -> set[str]:
         """The strings that the IR holds, as far as it can be walked."""
+        return {word for word in self._all_words() if not _HANDLE.fullmatch(word)}
+
+    def has_met_a_handle(self) -> bool:
+        """Whether some part of the IR is only a pointer into native code, where the walk cannot follow."""
+        return any(map(_HANDLE.fullmatch, self._all_words()))
+
+    def _all_words(self) -> set[str]:
+        """The IR's strings, and the texts that stand for those of its parts that show no state."""
         if self._words is None:
             self._words = set()
             with suppress(UnseeableError):

@@ -1,5 +1,7 @@
 """Which IRs are compared by their text, and which by all that they hold."""
 
+import pytest
+
 from passcov.instrument.fingerprint import automatic
 from passcov.instrument.structure import structure
 
@@ -25,3 +27,27 @@ def test_a_node_that_prints_its_inputs_on_its_line_is_compared_by_that_text_thou
     join = Deep("join", Deep("scan"))
     join.parent = Deep("root", join)
     assert automatic(join)[0] is repr
+
+
+class Pointer:
+    __slots__ = ()
+
+    def __repr__(self):
+        return f"<cdata 'struct rule *' {id(self):#x}>"
+
+
+@pytest.mark.parametrize("settings", [[], ["fast", "strict", "quiet"]])
+def test_an_ir_in_native_code_is_compared_by_the_text_that_its_wrapper_prints(settings):
+    native = {}
+
+    class Rule:
+        def __init__(self, text):
+            self.pointer, self.settings = Pointer(), settings
+            native[self.pointer] = text
+
+        def __repr__(self):
+            return native[self.pointer]
+
+    fingerprint, before = automatic([Rule("a :- b.")])
+    assert fingerprint([Rule("a :- b.")]) == before
+    assert fingerprint([Rule("a :- c.")]) != before

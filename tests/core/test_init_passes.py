@@ -316,3 +316,9 @@ def test_passes_that_the_tests_call_one_by_one_outweigh_the_steps_of_a_front_end
 def test_a_plain_function_may_call_its_ir_self(found_in):
     steps = "".join(f"def no_{op}(self: Unit): return Unit(set(self.ops) - set('{op}'))\n" for op in "ab")
     assert found_in(IR + steps, "no_a(no_b(Unit('abc')))").passes == {"no_a", "no_b"}
+
+
+def test_classes_that_are_named_like_passes_are_none_if_their_method_only_reads(found_in):
+    solvers = "class Optimizer:\n    def get_model(self, unit): raise NotImplementedError\n"
+    solvers += "".join(f"class {name}(Optimizer):\n    def get_model(self, unit): return 1\n" for name in "ABCDEF")
+    assert found_in({"optimization": solvers, "main": IR + STEPS + DRIVER}, "go('ab')").passes == {"first", "second"}

@@ -73,3 +73,9 @@ def test_nodes_their_subclasses_and_lists_of_them_are_of_one_kind():
 def test_what_an_analysis_gives_is_no_new_list_of_nodes(analysis):
     nodes = [Node("x"), Node("y")]
     assert not Snapshot(nodes, most=100).effect(analysis(nodes)).is_work
+
+
+def test_a_new_function_does_not_wrap_the_old_one_by_sharing_a_scope_that_lists_it():
+    scope = {}
+    scope["f"] = function = Node("def", [Node("x"), scope])
+    assert Snapshot(function, most=100).effect(Node("def", [Node("y"), scope])) is Effect.REPLACED

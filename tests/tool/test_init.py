@@ -347,3 +347,13 @@ def test_no_file_is_chosen_under_a_conftest_that_clashes_with_another(project):
     project.passcov("init")
     assert written(project)["tests"] == ["tests_one"]
     assert verdicts(project.run())["fold_constants"] == "caught"
+
+
+def test_static_and_class_methods_are_seen_to_fire(project):
+    static = "class Fold:\n    @staticmethod\n    def apply(ops): return ops[1:]"
+    of_class = "class Inline:\n    @classmethod\n    def apply(cls, ops): return ops[:-1]"
+    project.write("kiln/__init__.py", "").write("kiln/fold.py", static).write("kiln/inline.py", of_class)
+    imports = "from kiln.fold import Fold\nfrom kiln.inline import Inline\n"
+    project.write("kiln/main.py", imports + "def optimize(ops): return Inline.apply(Fold.apply(ops))")
+    project.write("test_it.py", "from kiln.main import optimize\ndef test_it(): assert optimize([1, 2, 3]) == [2]")
+    assert "called 2 of the 2 passes, and 2 fired" in project.passcov("init").out

@@ -222,7 +222,7 @@ class Tracer:
         snapshots = [(place, name, Snapshot(value, most), self._last_holder(value)) for place, name, value in given]
         # A node that updates itself changes the graph that holds it, and yet is no pass over that graph.
         around_receiver = {
-            place: Snapshot(before.value, most, apart_from=receiver)
+            place: Snapshot(before.value, most, apart_from={id(receiver)})
             for place, _, before, _ in snapshots
             if receiver is not None and before.value is not receiver and before.reaches(receiver)
         }

@@ -6,7 +6,7 @@ It is asked thousands of times in one test, and so looks at only the nearest par
 import re
 import sys
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from enum import Enum
 from functools import cache
 from io import IOBase
@@ -175,11 +175,11 @@ def _is_same(old: Any, new: Any) -> bool:
 class Snapshot:
     """The objects that a value reaches, the nearest first, with what each holds now."""
 
-    def __init__(self, value: Any, most: int, apart_from: Any = None) -> None:
-        """It takes in at most so many objects, and none that the value reaches only through `apart_from`."""
+    def __init__(self, value: Any, most: int, apart_from: Set[int] = frozenset()) -> None:
+        """It takes in at most so many objects, and none that the value reaches only through those with these ids."""
         self.value = value
         self._contents: list[tuple[Any, State, list[Any]]] = []
-        self._reached = {id(value)} if apart_from is None else {id(value), id(apart_from)}
+        self._reached = {id(value), *apart_from}
         pending = [value]
         for holder in islice(pending, most):  # it grows meanwhile
             state, items = _contents(holder)
@@ -226,10 +226,14 @@ class Snapshot:
         return Effect.REPLACED if _differ(self.value, version) else Effect.KEPT
 
     def _is_wrapped_by(self, version: Any) -> bool:
-        """Whether the result has the value as a part, and does not only remember it as what it was made from."""
+        """Whether the result has the value as a part, and does not only remember it as what it was made from.
+
+        To reach it through something that both share, such as a scope that lists it, is not that either.
+        """
         origins = [held for name, held in attributes(version).items() if _ORIGIN_NAME.search(str(name))]
         is_remembered = any(origin is self.value for origin in origins)
-        return not is_remembered and Snapshot(version, _NEAR_OBJECTS).reaches(self.value)
+        shared = self._reached - {id(self.value)}
+        return not is_remembered and Snapshot(version, _NEAR_OBJECTS, apart_from=shared).reaches(self.value)
 
     def _version_in(self, result: Any) -> Any:
         """The result if it is like the value, or else such a field of it, as in `(graph, changed)`, or else None."""
