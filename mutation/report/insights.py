@@ -85,7 +85,8 @@ def misconfiguration(result: Result) -> str | None:
     if 2 * len(entered) > len(uncalled) and 2 * len(uncalled) > len(result.passes):
         return (
             f"Check the configuration first: the code of {count(len(entered), 'pass')}, such as {entered[0]}, ran "
-            "though nothing called what is switched off. `method` may name one that the compiler never calls."
+            "though nothing called what is switched off. `tests` may lack their tests, or `method` may name one that "
+            "the compiler never calls."
         )
     if len(uncalled) >= max(_SUSPECT_NUMBER_UNCALLED, _SUSPECT_SHARE_UNCALLED * len(result.passes)):
         everything = noun_for(result.passes.values()).counted(len(result.passes))

@@ -357,3 +357,11 @@ def test_static_and_class_methods_are_seen_to_fire(project):
     project.write("kiln/main.py", imports + "def optimize(ops): return Inline.apply(Fold.apply(ops))")
     project.write("test_it.py", "from kiln.main import optimize\ndef test_it(): assert optimize([1, 2, 3]) == [2]")
     assert "called 2 of the 2 passes, and 2 fired" in project.passcov("init").out
+
+
+def test_a_rule_that_yields_its_rewrites_is_seen_called(project):
+    rules = "class Pass:\n    def apply(self, ops): raise NotImplementedError\n"
+    rules += "".join(f"class {name}(Pass):\n    def apply(self, ops): yield ops[1:]\n" for name in ("Fold", "Inline"))
+    project.write("compiler.py", rules)
+    project.write("test_it.py", "from compiler import *\ndef test_it(): assert list(Fold().apply([1, 2])) == [[2]]")
+    assert "called 1 of the 2 passes" in project.passcov("init").out

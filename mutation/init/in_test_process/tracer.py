@@ -199,6 +199,8 @@ class Tracer:
             return self._watch_constructor(code, receiver, list(variables.values()))
         function = _as_called(known, receiver)
         self._looks[function] += 1
+        if code.co_flags & inspect.CO_GENERATOR:  # it is noted as reached, but a rule that yields looks like any walk
+            return None
         history = self._histories[function]
         is_favoured = self._is_favoured(function)
         if self._looks[function] > _LOOKS_IN_A_TEST or not history.wants_look(is_favoured):
@@ -354,8 +356,8 @@ def _position_of_enclosing(nested: Function, callers: Sequence[Function], start:
 
 
 def _could_be_a_pass(code: CodeType) -> bool:
-    """Whether this is a function that takes something and returns once, other than an operator or the like."""
-    if code.co_flags & (inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR):
+    """Whether this is a function that takes something, other than an operator or the like."""
+    if code.co_flags & inspect.CO_ASYNC_GENERATOR:
         return False
     is_special = code.co_name.startswith(("__", "<")) and code.co_name not in ("__call__", "__init__", "<lambda>")
     return not is_special and code.co_argcount + code.co_kwonlyargcount > 0
