@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from .index import Index, Symbol
-from .name_patterns import USUAL_METHODS, is_beside_the_ir
+from .name_patterns import USUAL_METHODS, handler_prefix, is_beside_the_ir
 from .observations import Effect
 from .steps import Step
 from .syntax import FunctionNode, assignments, dotted, is_abstract, parameters, statements
@@ -24,10 +24,11 @@ def work_methods(index: Index, classes: Sequence[Symbol], seen: StepsBySymbol) -
         method = _hook_under(index, classes, method)
     if method is None:
         return ()
-    if method.startswith("visit") and not index.method(classes[0], "visit"):
-        # The inherited `visit` is another library's. With each of the project's handlers off, it changes nothing.
+    prefix = handler_prefix(method)
+    if prefix and not index.method(classes[0], prefix.rstrip("_")):
+        # Another library calls the handlers, as from its `visit`. With each of the project's off, it changes nothing.
         holders = {holder for symbol in classes for holder in index.lineage(symbol)}
-        return tuple(sorted({name for holder in holders for name in holder.methods if name.startswith("visit")}))
+        return tuple(sorted({name for holder in holders for name in holder.methods if name.startswith(prefix)}))
     # A rule that does not match is off, whatever its caller expects of `rewrite`.
     is_rule = method == "rewrite" and all(index.method(symbol, "match") for symbol in classes)
     return ("match",) if is_rule else (method, *_hooks_beside(index, classes, method))

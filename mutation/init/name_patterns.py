@@ -14,6 +14,7 @@ _REWRITES = re.compile(
 _READS = re.compile(
     r"get|is|has|check|verify|validate|assert|print|dump|copy|clone|parse|load|find|register|accept|visit"
 )
+_HANDLER = re.compile(r"visit|[a-z]+_(?=[A-Z][a-z])")  # the start of a whole name
 _RUNS = re.compile(r"passes|pipeline|optimi[sz](e|ations)|rewrites|transforms|rules")
 _BESIDE_THE_IR = re.compile(r"ctx|context|options?|opts|settings|config|caches?|manager|registry|target|errors|name")
 
@@ -54,6 +55,12 @@ def is_home_of_passes(path: str) -> bool:
 def says_it_reads(name: str) -> bool:
     """Whether a name starts with a verb for reading, checking or copying, as `verify_graph` does."""
     return bool(words(name) and _READS.fullmatch(words(name)[0]))
+
+
+def handler_prefix(method: str) -> str | None:
+    """How the names of a visitor's handlers start, if this is one: "visit" for `visit_if`, "map_" for `map_Add`."""
+    found = _HANDLER.match(method)
+    return found[0] if found else None
 
 
 def is_about_analyses(path: str) -> bool:

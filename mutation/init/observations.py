@@ -145,6 +145,11 @@ class Watch:
 
 
 @dataclass(frozen=True)
+class StillImporting:
+    """Says that the watched test was in an import when its time was up, and so has been given that time again."""
+
+
+@dataclass(frozen=True)
 class Find:
     """Asks for the passes of a draft. A `Catalog` or a `UsageError` answers, or None after a crash."""
 

@@ -247,7 +247,7 @@ class Sampler:
         started = time.monotonic()
         self._sample.seconds_to_import = self._sample.seconds_to_import or started - self._started
         limit = min(self._time_limit(), self._deadlines.last - started)
-        watched = self._watcher.watch(Watch(test, limit, aimed_at))
+        watched = self._watcher.watch(Watch(test, limit, aimed_at), self._deadlines.last)
         seconds = time.monotonic() - started
         log.info("watched %s in %.2f s: %s", test, seconds, watched.ending.name.lower())
         if watched.functions_at_work:

@@ -16,7 +16,7 @@ from ..processes.guard.guard import Guard, StepKind, guarding
 from ..processes.workspace import Workspace
 from ..protocol import DISMISSED
 from ..support.errors import UsageError
-from .observations import Collect, Collected, Ending, Find, Start, Watch, WatchedTest
+from .observations import Collect, Collected, Ending, Find, Start, StillImporting, Watch, WatchedTest
 
 # The passes are seen through the project's conftest and pytest settings, without the wait for its tests.
 COLLECT_NOTHING = ("--ignore-glob=*",)
@@ -62,8 +62,11 @@ class Watcher:
             self._first_file = collected.tests[0].partition("::")[0]
         return collected
 
-    def watch(self, request: Watch) -> WatchedTest:
-        """Runs a collected test under the tracer. One that cannot be stopped when its time is up ends the process."""
+    def watch(self, request: Watch, last_deadline: float) -> WatchedTest:
+        """Runs a collected test under the tracer. One that cannot be stopped when its time is up ends the process.
+
+        A slow import in the test may prolong its time, until the `last_deadline`.
+        """
         test, seconds = request.test, request.seconds
         answers: list[WatchedTest] = []
 
@@ -72,7 +75,10 @@ class Watcher:
             try:
                 if not self.is_running:
                     self._ask(Collect(test), time.monotonic() + seconds)
-                answers.append(self._ask(request, time.monotonic() + seconds + _SECONDS_TO_STOP))
+                answer = self._ask(request, time.monotonic() + seconds + _SECONDS_TO_STOP)
+                while isinstance(answer, StillImporting):
+                    answer = self._receive(min(time.monotonic() + seconds, last_deadline) + _SECONDS_TO_STOP)
+                answers.append(answer)
             except TimeoutError:
                 answers.append(WatchedTest(test, Ending.TOO_SLOW, seconds))
             except ProcessEndedError:
@@ -117,8 +123,15 @@ class Watcher:
     def _ask(self, request: object, deadline: float | None) -> Any:
         """Sends a request and gives the answer. Without one, the process is gone afterwards."""
         _, connection = self._process or self._launch()
-        try:
+        with suppress(OSError):  # the process has ended, as the wait for its answer will show
             connection.send(request)
+        return self._receive(deadline)
+
+    def _receive(self, deadline: float | None) -> Any:
+        """Gives the next message of the running process. Without one, the process is gone afterwards."""
+        assert self._process
+        _, connection = self._process
+        try:
             if connection.poll(None if deadline is None else max(0.0, deadline - time.monotonic())):
                 return connection.recv()
         except (EOFError, OSError):

@@ -1,5 +1,8 @@
 """How `init` widens from the passes that it saw to their families, and which keys it writes for those."""
 
+import sys
+import types
+
 import pytest
 from traced_projects import IR, STEPS, TWO
 
@@ -294,3 +297,25 @@ def optimizations(): return [Step.of(fold), Step.of(inline, level=2)]
 """
     found = found_in(TWO.replace("(graph)", "(_, graph)") + listing)
     assert (found.passes, found.tables[0]["ir"]) == ({"fold", "inline"}, "$2")
+
+
+def test_the_rules_under_another_librarys_walker_are_switched_by_all_their_handlers(found_in, monkeypatch):
+    library = types.ModuleType("walkers")
+    library.Walk = type("Walk", (), {"apply": lambda rule, unit, kind: getattr(rule, f"map_{kind}")(unit)})
+    monkeypatch.setitem(sys.modules, "walkers", library)
+    rules = """
+from walkers import Walk
+class Fold(Walk):
+    def map_Add(self, unit): return Unit(unit.ops[1:])
+    def map_Mul(self, unit): return Unit(unit.ops[2:])
+class Sort(Walk):
+    def map_Sum(self, unit): return Unit(sorted(unit.ops))
+class Prune(Walk):
+    def map_Zero(self, unit): return Unit([])
+class Untested(Walk):
+    def map_Mul(self, unit): return Unit([])
+"""
+    test = "Fold().apply(Unit('ba'), 'Add'); Sort().apply(Unit('ba'), 'Sum'); Prune().apply(Unit('ba'), 'Zero')"
+    found = found_in(IR + rules, test)
+    assert found.passes == {"Fold", "Sort", "Prune", "Untested"}
+    assert found.tables[0]["method"] == ["map_Add", "map_Mul", "map_Sum", "map_Zero"]

@@ -365,3 +365,14 @@ def test_a_rule_that_yields_its_rewrites_is_seen_called(project):
     project.write("compiler.py", rules)
     project.write("test_it.py", "from compiler import *\ndef test_it(): assert list(Fold().apply([1, 2])) == [[2]]")
     assert "called 1 of the 2 passes" in project.passcov("init").out
+
+
+def test_a_test_is_not_stopped_in_an_import_which_later_tests_need(project):
+    project.write("compiler.py", FOLDING + "\n    PASSES = [fold_constants]")
+    library = (
+        "import os, time\nassert not os.environ.get('WAS_IMPORTED')\nos.environ['WAS_IMPORTED'] = '1'\ntime.sleep(6)"
+    )
+    project.write("tools/slow_library.py", library).write("conftest.py", "import sys\nsys.path.append('tools')")
+    test = "def test_{}():\n    import slow_library\n    assert fold_constants(['+0']) == []\n"
+    project.write("test_it.py", "from compiler import fold_constants\n" + test.format("one") + test.format("two"))
+    assert "Tests left out" not in project.passcov("init", "--budget", "25s").out

@@ -7,6 +7,8 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
+from traceback import walk_stack
+from types import FrameType
 from typing import Any, NoReturn, cast
 
 import pytest
@@ -15,7 +17,7 @@ from ...patches import for_pytest
 from ...protocol.messages import FindPasses
 from ...worker.channel import Channel
 from ...worker.find_passes import answer_with_catalog
-from ..observations import Collect, Collected, Ending, Find, Start, Watch, WatchedTest
+from ..observations import Collect, Collected, Ending, Find, Start, StillImporting, Watch, WatchedTest
 from .outside import Outside, TestStopped
 from .tracer import Tracer
 
@@ -40,6 +42,7 @@ class WatchingPlugin:
         self._errors: list[str] = []  # of the collection under way
         self._outcomes: set[str] = set()  # of the running test's phases
         self._failure = ""  # the first error of the running test
+        self._seconds_allowed = 0.0
         self._deadline = 0.0
         self._is_late = False
 
@@ -128,6 +131,7 @@ class WatchingPlugin:
         self._is_late = False
         started = time.monotonic()
         processor_at_start = _processor_seconds()
+        self._seconds_allowed = seconds
         self._deadline = started + seconds
         self._tracer.begin_test(aimed_at)
         item.ihook.pytest_runtest_protocol(item=item, nextitem=item.parent)
@@ -167,7 +171,7 @@ class WatchingPlugin:
     def _watching(self) -> Iterator[None]:
         """Traces the block, and stops it if it reaches outside the process or passes the test's deadline."""
         signal.signal(signal.SIGALRM, self._stop_late_test)
-        signal.setitimer(signal.ITIMER_REAL, max(self._deadline - time.monotonic(), _ALARM_SECONDS), _ALARM_SECONDS)
+        self._set_alarm()
         self._outside.is_on = True
         try:
             with self._tracer.tracing():
@@ -179,13 +183,31 @@ class WatchingPlugin:
             self._outside.is_on = False
             signal.setitimer(signal.ITIMER_REAL, 0)
 
+    def _set_alarm(self) -> None:
+        """Has the alarm go off at the test's deadline, and again and again after that."""
+        signal.setitimer(signal.ITIMER_REAL, max(self._deadline - time.monotonic(), _ALARM_SECONDS), _ALARM_SECONDS)
+
     def _stop_late_test(self, _signal: int, frame: Any) -> None:
-        """Raises in the test's code, but never in pytest's own, which would end the session."""
+        """Raises in the test's code, but never in pytest's own, which would end the session.
+
+        A test that is in an import gets its time again, since a half-imported library would fail all later tests.
+        """
         package = str(frame.f_globals.get("__name__")).partition(".")[0]
         is_runner = package in ("_pytest", "pluggy", "contextlib") or frame.f_globals is globals()
-        if self._outside.is_on and not is_runner:
-            self._is_late = True
-            raise TestStopped(Ending.TOO_SLOW)
+        if not self._outside.is_on or is_runner:
+            return
+        if _is_importing(frame):
+            self._connection.send(StillImporting())
+            self._deadline = time.monotonic() + self._seconds_allowed
+            self._set_alarm()
+            return
+        self._is_late = True
+        raise TestStopped(Ending.TOO_SLOW)
+
+
+def _is_importing(frame: FrameType) -> bool:
+    """Whether this frame is a part of some module's import."""
+    return any(each.f_code.co_filename == "<frozen importlib._bootstrap>" for each, _ in walk_stack(frame))
 
 
 def _find_in_fork(request: FindPasses) -> object:
