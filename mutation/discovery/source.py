@@ -52,7 +52,7 @@ def parameters_of(function: Function) -> list[str]:
 
 
 def calls_its_ir_self(function: Function) -> bool:
-    """Whether this is a plain function such as `def peephole(self: Module)`, whose only parameter must be its IR.
+    """Whether a top-level function takes only an annotated `self`, its IR, as in `def peephole(self: Module)`.
 
     Any other function that takes `self` outside a class is written to be put into one.
     """

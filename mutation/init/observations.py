@@ -65,8 +65,8 @@ class Call:
     arguments: tuple[Argument, ...]
     result: str  # the kind of what it returned, or one of `NOTHING`, `FLAG` and `PLAIN`
     callers: tuple[Function, ...] = ()  # the project's functions on the stack, the nearest first
-    # Which of the callers has the function's name in its code: one past the last if a test has, and None if none has,
-    # as where it came out of a list.
+    # Which of the callers has the function's name, or that of its object's class, in its code: one past the last if a
+    # test has, and None if none has, as where it came out of a list.
     named_by: int | None = None
     is_internal: bool = False  # another method of the same object called it
 
@@ -74,6 +74,11 @@ class Call:
 NOTHING = "None"
 FLAG = "flag"  # a truth value or a count
 PLAIN = "plain"  # a text, or another value without parts
+
+
+def is_a_class(kind: str) -> bool:
+    """Whether a kind of value is one of the compiler's classes, and no plain list or dict."""
+    return ":" in kind
 
 
 class Ending(Enum):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from .entry_keys import StepsBySymbol
 from .index import Index, Symbol
 from .name_patterns import is_home_of_passes, says_it_reads, says_it_rewrites
-from .observations import Effect
+from .observations import Effect, is_a_class
 from .siblings import Siblings, applied_in_turn, gives_value, threaded_in
 from .steps import Step, carriers_of
 from .syntax import calls
@@ -40,7 +40,7 @@ class StepJudge:
         self._index = index
         self._seen = seen
         self._siblings = siblings
-        self._kinds = {step.kind for step in passes if ":" in step.kind}
+        self._kinds = {step.kind for step in passes if is_a_class(step.kind)}
         named_calls = (call for step in passes for call in step.calls if call.named_by is not None)
         self._carriers = {carrier for call in named_calls for carrier in carriers_of(call)}
 

@@ -83,7 +83,7 @@ class Roles:
     def _at_work(self) -> list[Step]:
         """The steps that fired, without those that only serve passes.
 
-        A function that calls a node's method is not running it for someone else, though it never names its class.
+        Otherwise any function that calls a node's method, and does not name its class, would look like a carrier.
         """
         return [step for step in self._steps if step.has_fired and not self._serves_passes(step)]
 

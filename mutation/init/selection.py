@@ -13,6 +13,7 @@ from .families.family import Family, Tie
 from .groups import Group, Grouper
 from .index import Index, Symbol
 from .name_patterns import is_about_passes, is_called_pass, says_it_rewrites, says_it_runs_passes
+from .observations import is_a_class
 from .roles import Roles
 from .steps import Step, in_turn
 
@@ -63,8 +64,8 @@ class Selector:
     def _convincing(self, groups: Sequence[Group]) -> list[Group]:
         """The groups that are taken for passes, by their size, and by their names where sizes do not tell.
 
-        Without a fitting name, a group must have several steps, and either the IR of a named group or as many steps.
-        If no name fits at all, the largest group says what the IR is.
+        Every named group counts. Any other needs several steps that have company, and must either be larger than the
+        named ones, or be run by one function on their IR. If no name fits at all, the largest says what the IR is.
         """
         named = [group for group in groups if group.is_named]
         others = [group for group in groups if not group.is_named]
@@ -72,7 +73,7 @@ class Selector:
             return self._like_the_largest(others)
         counts = _passes_by_kind(named)
         most = max(counts.values())
-        kinds = {kind for kind, number in counts.items() if _is_a_class(kind) and number >= min(2, most)}
+        kinds = {kind for kind, number in counts.items() if is_a_class(kind) and number >= min(2, most)}
         largest = max(group.size for group in named)
         several = [group for group in others if group.size >= _SEVERAL and group.has_company]
         if any(group.family and group.size >= _SEVERAL for group in named):
@@ -148,7 +149,7 @@ class Selector:
         counts = Counter(step.kind for step in (*loose, *members))
         fewest = 2 if max(counts.values(), default=0) >= _SEVERAL else 1
         common = [step for step in loose if counts[step.kind] >= fewest]
-        has_class_of_ir = any(_is_a_class(kind) and number > 1 for kind, number in counts.items())
+        has_class_of_ir = any(is_a_class(kind) and number > 1 for kind, number in counts.items())
         return _without_helpers_on_containers(common) if has_class_of_ir else common
 
 
@@ -158,14 +159,9 @@ def _passes_by_kind(groups: Sequence[Group]) -> Counter[str]:
     return Counter(kind for kind, _ in takers)
 
 
-def _is_a_class(kind: str) -> bool:
-    """Whether a kind of value is one of the compiler's classes, and no plain list or dict."""
-    return ":" in kind
-
-
 def _without_helpers_on_containers(steps: Sequence[Step]) -> list[Step]:
     """Drops the steps on a plain list or dict, which any helper takes, unless a pipeline or a name vouches for them."""
-    on_containers = [step for step in steps if not _is_a_class(step.kind)]
+    on_containers = [step for step in steps if not is_a_class(step.kind)]
     in_a_pipeline = [step for step in in_turn(on_containers) if step.owners != {None}]
     unvouched = [step for step in on_containers if step not in in_a_pipeline]
     helpers = [step for step in unvouched if not _is_named_for_rewriting(step)]

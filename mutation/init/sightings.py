@@ -84,7 +84,10 @@ class Sightings:
 
 
 def _places_of(pass_: Pass) -> list[Place]:
-    """Where the functions are written whose every call is one of this pass, unlike a method that classes may share."""
+    """The places of the functions that belong to this pass alone.
+
+    A method, which other classes may inherit, is left out unless the pass is that very method.
+    """
     own_name = pass_.name.rpartition(".")[2]
     sites = [site for site in pass_.sites if not site.is_method or site.name == own_name]
     return [(site.file, site.first_line, site.name) for site in sites]

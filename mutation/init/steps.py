@@ -7,7 +7,7 @@ from functools import cached_property
 
 from .index import Index, Symbol
 from .name_patterns import is_beside_the_ir
-from .observations import FLAG, NOTHING, PLAIN, Argument, Call, Effect, Function
+from .observations import FLAG, NOTHING, PLAIN, Argument, Call, Effect, Function, is_a_class
 
 _SHARE_OF_A_CONSTRUCTOR = 0.25  # of its calls, in which the result holds the argument
 _TIMES_AS_OFTEN = 3  # that a function returns another class as it hands its IR back, if that is mere chance
@@ -87,17 +87,22 @@ class Step:
     @cached_property
     def makes_something_else(self) -> bool:
         """Whether it returns what is no version of its IR, as an analysis, a printer and a lowering do."""
-        others = [call for call in self.calls if call.result not in (NOTHING, FLAG, self.kind)]
+        others = self._calls_with_other_results
         if not others:
             return False
         if handed_back := self.effects[Effect.REPLACED] + self.effects[Effect.KEPT]:
-            # A front end's result may now and then hold something like one of its settings.
-            return sum(":" in call.result for call in others) > _TIMES_AS_OFTEN * handed_back
+            # If it mostly returns another class, a rare result that looks like its argument is chance.
+            return sum(is_a_class(call.result) for call in others) > _TIMES_AS_OFTEN * handed_back
         # A pass that works in place may report what it did. A printer may fill a cache, and always returns its text.
         is_printer = len(others) == len(self.calls) and all(call.result in (PLAIN, "list") for call in others)
         at_work = [call for call in others if any(each.effect is Effect.CHANGED for each in call.arguments)]
         fewest = 1 if self.function.receiver else len(others) // 2 + 1  # the method of a rule declines most nodes
         return is_printer or len(at_work) < fewest
+
+    @property
+    def _calls_with_other_results(self) -> list[Call]:
+        """Its calls that returned neither its kind of IR, nor a flag, nor None."""
+        return [call for call in self.calls if call.result not in (NOTHING, FLAG, self.kind)]
 
     def is_unlike(self, passes: Iterable["Step"]) -> bool:
         """Whether it returns neither its IR nor what these passes return from a method of the same name.
@@ -106,7 +111,7 @@ class Step:
         """
         namesakes = [each for each in passes if each.function.short_name == self.function.short_name]
         reports = {call.result for namesake in namesakes for call in namesake.calls}
-        return self.makes_something_else and any(call.result not in reports for call in self.calls)
+        return self.makes_something_else and any(call.result not in reports for call in self._calls_with_other_results)
 
     @cached_property
     def builds_nodes(self) -> bool:
@@ -114,7 +119,7 @@ class Step:
         if self.effects[Effect.WRAPPED] > _SHARE_OF_A_CONSTRUCTOR * len(self.irs):
             return True
         # Any two lists are of one kind, and the method of a pass often gets a graph with one of its parts.
-        if ":" not in self.kind or self.function.receiver:
+        if not is_a_class(self.kind) or self.function.receiver:
             return False
         with_operands = [call for call in self.calls if _has_operands(call, self.kind)]
         return 2 * len(with_operands) > len(self.calls)

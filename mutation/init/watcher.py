@@ -85,7 +85,7 @@ class Watcher:
                 answers.append(WatchedTest(test, Ending.CRASHED))
 
         self._guard.call(StepKind.PART, run)
-        return answers[0]
+        return answers[0]  # a second run is only for the guard, and may find the first one's caches warm
 
     def find_passes(self, config: Config, deadline: float | None) -> Catalog:
         """What `discovery/` finds for a draft. Raises `TimeoutError` at the deadline, or `UsageError`."""
@@ -121,14 +121,14 @@ class Watcher:
             connection.close()
 
     def _ask(self, request: object, deadline: float | None) -> Any:
-        """Sends a request and gives the answer. Without one, the process is gone afterwards."""
+        """Sends a request to the process, which it starts if need be, and gives the answer as `_receive` does."""
         _, connection = self._process or self._launch()
         with suppress(OSError):  # the process has ended, as the wait for its answer will show
             connection.send(request)
         return self._receive(deadline)
 
     def _receive(self, deadline: float | None) -> Any:
-        """Gives the next message of the running process. Without one, the process is gone afterwards."""
+        """The process's next message. If none comes, kills it and raises `TimeoutError` or `ProcessEndedError`."""
         assert self._process
         _, connection = self._process
         try:

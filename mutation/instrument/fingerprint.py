@@ -4,7 +4,6 @@ import re
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 from ..discovery.objects import load
@@ -49,31 +48,40 @@ _shows_all: dict[tuple[type, Fingerprint], bool] = {}
 
 
 def automatic(ir: Any) -> tuple[Fingerprint, object]:
-    """Chooses a sound way to compare this IR, and gives that function with the IR's fingerprint by it.
+    """Chooses how to compare this IR, and gives that function with the IR's fingerprint by it.
 
-    A text is preferred, since it leaves out caches, but only one that shows all of the IR.
+    A text that seems complete is preferred, since it leaves out caches. Else it is the IR's structure, together with
+    its texts if a part of it lives in native code.
     """
     if isinstance(ir, Iterator | AsyncIterator):
         raise UnseeableError("its IR is an iterator, which looking would use up")
     kind = type(ir)
     walk = _Walk(ir)
-    partial_renders: list[Fingerprint] = []
-    for render, method in ((repr, "__repr__"), (str, "__str__")):
-        if defines(kind, method) and _shows_all.get((kind, render), True):
+    renders = _renders_of(kind)
+    for render in renders:
+        if _shows_all.get((kind, render), True):
             with suppress(Exception):
                 text = render(ir)
                 if _is_whole(ir, text, render, walk):
                     return render, text
-                partial_renders.append(render)
-    if partial_renders and walk.has_met_a_handle():
-        both = partial(_structure_and_text, partial_renders[0])
-        return both, both(ir)
+    if renders and walk.has_met_a_handle():
+        return _structure_and_texts, _structure_and_texts(ir)
     return structure, structure(ir) if walk.digest is None else walk.digest
 
 
-def _structure_and_text(render: Fingerprint, ir: Any) -> int:
-    """A fingerprint for an IR of which each shows only a part: its text, and what it holds outside native code."""
-    return hash((structure(ir), ADDRESS.sub("", str(render(ir)))))
+def _renders_of(kind: type) -> list[Callable[[Any], str]]:
+    """Those of `repr` and `str` that a class defines."""
+    methods: dict[str, Callable[[Any], str]] = {"__repr__": repr, "__str__": str}
+    return [render for method, render in methods.items() if defines(kind, method)]
+
+
+def _structure_and_texts(ir: Any) -> int:
+    """Hashes an IR's structure with whatever it prints, for an IR that none of these shows in full."""
+    texts = []
+    for render in _renders_of(type(ir)):
+        with suppress(Exception):
+            texts.append(ADDRESS.sub("", render(ir)))
+    return hash((structure(ir), *texts))
 
 
 class _Walk:
@@ -149,9 +157,9 @@ def _is_whole(ir: Any, text: str, render: Fingerprint, walk: _Walk) -> bool:
 
 
 def _leaves_out_an_input(node: Any, text: str, render: Fingerprint) -> bool:
-    """Whether a node's text lacks a word of that of some node which it holds, as `Filter(x > 1)` lacks its `Scan(t)`.
+    """Whether a node's text omits a node that it holds, as `Filter(x > 1)` omits its `Scan(t)`.
 
-    A node whose text has all of this one's is its parent, and does not count.
+    A held node whose text contains this one's is taken for its parent, and does not count.
     """
     own_words = set(_WORD.findall(text))
     for neighbour in _nodes_held_by(node):

@@ -98,7 +98,7 @@ def _is_sequence_with_extra(fields: list[Any], has_flag: bool, ir: Any) -> bool:
 
 
 def is_refusal(result: Any) -> bool:
-    """Whether a result can only mean that nothing was done: None, False, or a pair of both, as in `(changed, node)`."""
+    """Whether a result can only mean that nothing was done: None, False, `(False, None)` or `(None, False)`."""
     if type(result) is tuple and len(result) == 2:
         first, second = result
         return (first is False and second is None) or (first is None and second is False)

@@ -51,3 +51,23 @@ def test_an_ir_in_native_code_is_compared_by_the_text_that_its_wrapper_prints(se
     fingerprint, before = automatic([Rule("a :- b.")])
     assert fingerprint([Rule("a :- b.")]) == before
     assert fingerprint([Rule("a :- c.")]) != before
+
+
+def test_every_ir_of_a_class_with_a_poor_repr_is_also_compared_by_a_str_that_looks_cut_short():
+    native = {}
+
+    class Module:
+        def __init__(self, text):
+            self.pointer = Pointer()
+            native[self.pointer] = text
+
+        def __repr__(self):
+            return f"Module({id(self) if len(native) == 1 else 0})"  # which marks the class's repr as no use
+
+        def __str__(self):
+            return f"declare printf(...)\n{native[self.pointer]}"
+
+    automatic(Module("first"))
+    fingerprint, before = automatic(Module("ret 1"))
+    assert fingerprint(Module("ret 1")) == before
+    assert fingerprint(Module("ret 2")) != before

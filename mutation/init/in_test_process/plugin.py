@@ -106,9 +106,9 @@ class WatchingPlugin:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Wrapper:
-        """Remembers a folder whose conftest fails, as where it adds an option that another has added.
+        """Remembers a folder whose conftest fails, so that `_collect` refuses its other files.
 
-        pytest may take it as loaded from then on, and its further files would seem fit to run with the others.
+        pytest does not fail again for a conftest whose fault was to add an option that another has added.
         """
         report = yield
         if report.failed and isinstance(collector, pytest.Directory):

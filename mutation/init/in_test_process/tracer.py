@@ -316,7 +316,10 @@ class Tracer:
             caller = caller.f_back
 
     def _who_names(self, name: str, frame: FrameType, callers: Sequence[Function]) -> int | None:
-        """Which of the callers has this name in its code, for `Call.named_by`."""
+        """The index of the nearest caller that mentions this function's or class's name, for `Call.named_by`.
+
+        It is one past the last for the test, and None if none does. A closure counts as the function that defines it.
+        """
         position = 0
         for _, known in islice(self._frames_above(frame), _NAMING_DISTANCE):
             is_test = known.function is None and position == len(callers)
@@ -346,7 +349,7 @@ class Tracer:
 
 
 def _position_of_enclosing(nested: Function, callers: Sequence[Function], start: int) -> int:
-    """Where the function in which another is nested stands among the callers, from `start` on. Else that is `start`.
+    """The index in `callers` of the function around `nested`, searching from `start`, or `start` if it is not there.
 
     What a callback calls is the doing of the function that wrote it, and not of the walker that runs it.
     """
