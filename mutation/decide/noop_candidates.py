@@ -77,7 +77,8 @@ def _from_idle_values(idle: Sequence[Field], fired: Sequence[Field], site: Site)
     sometimes = sorted(set().union(*map(explanations, idle)), key=plainness)
     if len(set(map(family, idle))) > 1:  # it has several ways to return
         return Candidates(sometimes or [NONE])
-    return Candidates([_nothing_like(idle[0])], sometimes)
+    same_type = sorted(frozenset.intersection(*(value.like for value in idle)))  # it may return a copy of one
+    return Candidates([_nothing_like(idle[0])], [*sometimes, *same_type])
 
 
 def _is_returned_parameter(shape: Shape, site: Site) -> bool:

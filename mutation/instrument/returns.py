@@ -7,7 +7,7 @@ from typing import Any
 
 from ..discovery.objects import attributes_of, is_instance
 from ..model.noop import FALSE, LENGTH, NONE, OTHER, TRUE, Field, Shape, Sketch
-from .structure import words_in
+from .structure import glance, words_in
 
 MISSING: Any = object()  # in place of an IR or an item that is not there, since None can be one
 
@@ -124,6 +124,7 @@ def better_ir(result: Any, ir: Any, others: Mapping[str, Any]) -> str | None:
 
     That is the one among `others` that the result resembles most, if it does so more than it resembles `ir`.
     """
+    own_version = ir_in(result, ir, strictly=True)
 
     def resemblance(argument: Any) -> float:
         """The share of strings that the result has in common with the argument, or -1 if it is no version of that."""
@@ -132,6 +133,9 @@ def better_ir(result: Any, ir: Any, others: Mapping[str, Any]) -> str | None:
             return -1.0
         if carried is argument:  # a part of the result that is only handed through says nothing
             return -1.0 if argument is not ir else 1.0
+        is_beside_own_version = own_version is not MISSING and own_version is not carried
+        if is_beside_own_version and _is_copy(carried, argument):  # as in `return new_graph, dict(bindings)`
+            return -1.0
         new, old = words_in(carried), words_in(argument)
         return len(new & old) / (len(new | old) or 1)
 
@@ -140,6 +144,12 @@ def better_ir(result: Any, ir: Any, others: Mapping[str, Any]) -> str | None:
     if not best or scores[best] < 0:
         return None
     return best if scores[best] > resemblance(ir) else None
+
+
+def _is_copy(value: Any, original: Any) -> bool:
+    """Whether two small values hold just the same. Large ones are not compared."""
+    digest = glance(value)
+    return digest is not None and digest == glance(original)
 
 
 @dataclass(frozen=True)
@@ -208,7 +218,8 @@ class Given:
         same = self._equal_arguments(value) | self._equal_attributes(value)
         has_parts = _fields(value) and (kind is not list or _is_wrapper(value, self.ir))
         can_be_imported = "<locals>" not in kind.__qualname__
-        if has_parts and can_be_imported and not same and depth < _MOST_DEPTH:
+        stands_for_an_argument = bool(same) or (depth > 0 and self._is_new_version_of_an_argument(value))
+        if has_parts and can_be_imported and not stands_for_an_argument and depth < _MOST_DEPTH:
             return self._of_parts(value, unchanged, depth + 1)
         if kind is int and type(self.ir) in _CONTAINERS and value == len(self.ir):
             same.add(LENGTH)
@@ -224,13 +235,26 @@ class Given:
         sketches = tuple(self._of_value(held, unchanged, depth) for held in fields.values())
         return "parts", _name_of(type(value)), tuple(fields), sketches
 
+    def _is_new_version_of_an_argument(self, value: Any) -> bool:
+        """Whether a returned object or dict has the class of another argument, and some of its fields or keys.
+
+        In `return new_nodes, new_root`, the no-op is to hand `root` back, and not to make a node with blank fields.
+        """
+        if type(value) in (tuple, list):  # any two share their indexes
+            return False
+        alike = [held for _, held in self._others() if type(held) is type(value)]
+        keys = _fields(value).keys()
+        return any(not keys.isdisjoint(held if type(held) is dict else _fields(held)) for held in alike)
+
     def _others(self) -> Iterator[tuple[str, Any]]:
         """The name and the value of each argument but the IR."""
         return ((name, held) for name, held in self.arguments.items() if held is not self.ir)
 
     def _equal_arguments(self, value: Any) -> set[Shape]:
         """The arguments, other than the IR, that a returned value equals, so that the pass may only hand it through."""
-        return {("parameter", name) for name, held in self._others() if _is_same(held, value)}
+        return {
+            ("parameter", name) for name, held in self._others() if _is_same(held, value) or _is_same_dict(held, value)
+        }
 
     def _equal_attributes(self, value: Any) -> set[Shape]:
         """The attributes of arguments, such as `self.stats`, that a returned value equals and so may have come from."""
@@ -272,3 +296,10 @@ def _plain_shapes(value: Any) -> tuple[Shape, Shape]:
 def _is_same(held: Any, value: Any) -> bool:
     """Whether both are one object, or are equal numbers or strings."""
     return held is value or (type(held) is type(value) and type(value) in (int, float, str) and held == value)
+
+
+def _is_same_dict(held: Any, value: Any) -> bool:
+    """Whether both are plain dicts with the same items in the same order. Empty ones may be so by chance."""
+    if type(held) is not dict or type(value) is not dict or not value or len(held) != len(value):
+        return False
+    return all(map(_is_same, held, value)) and all(map(_is_same, held.values(), value.values()))

@@ -62,6 +62,8 @@ def chosen(source="other", idle=(), fired=(), elsewhere=(), extra=None, passes_o
         ({"fired": [Program(NEW)]}, f"<{__name__}:Program>(ir)", "CERTAIN"),
         ({"fired": [(NEW, {"includes": ("a.h", "b.h")})]}, "(ir, dict())", "GUESS"),
         ({"fired": [(NEW, TABLE)], "extra": TABLE}, "(ir, extra)", "CERTAIN"),
+        ({"fired": [(NEW, {"k": 2})], "extra": TABLE, "passes_on": ["extra"]}, "(ir, extra)", "CERTAIN"),
+        ({"fired": [(NEW, dict(TABLE))], "extra": TABLE}, "(ir, extra)", "CERTAIN"),
         ({"fired": [(NEW, 3)]}, "(ir, 0)", "GUESS"),
         ({"fired": [(NEW, ["note"])]}, "(ir, list())", "GUESS"),
         ({"fired": [{"dropped": 2}]}, "{'dropped': 0}", "GUESS"),

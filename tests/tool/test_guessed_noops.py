@@ -59,3 +59,40 @@ def test_an_override_under_a_decorator_is_not_switched_off_by_calling_the_inheri
     project.write("compiler.py", compiler).write("passcov.toml", '[[passes]]\nfind = "compiler:Simd.vectorize"')
     project.write("test_it.py", "from compiler import Simd\n\ndef test_runs():\n    Simd().vectorize({'f': ['add']})")
     assert verdicts(project.run()) == {"vectorize": "missed"}
+
+
+TWO_RESULTS = """
+    from dataclasses import dataclass, replace
+
+    @dataclass(frozen=True)
+    class Node:
+        value: int
+        padding: int = 1
+
+    def step_both(nodes, root):
+        new_nodes = {name: replace(node, padding=0) for name, node in nodes.items()}
+        new_root = replace(root, padding=0)
+        return new_nodes, new_root
+
+    def step_copies(root, bindings):
+        new_root, new_bindings = replace(root, padding=0), dict(bindings)
+        return new_root, new_bindings
+"""
+
+
+@pytest.mark.parametrize(("checks", "verdict"), [("root.value == 7", "missed"), ("root == Node(7, 0)", "caught")])
+def test_a_pass_that_returns_new_versions_of_two_arguments_is_off_when_it_hands_both_back(project, checks, verdict):
+    project.write("compiler.py", TWO_RESULTS).write("passcov.toml", '[[passes]]\nfind = "compiler:step_*"')
+    tests = f"""
+        from compiler import *
+
+        def test_both():
+            nodes, root = step_both({{"a": Node(1)}}, Node(7))
+            assert nodes["a"].value == 1 and {checks}
+
+        def test_copies():
+            root, bindings = step_copies(Node(7), {{"a": 3}})
+            assert bindings == {{"a": 3}} and {checks}
+    """
+    project.write("test_it.py", tests)
+    assert verdicts(project.run()) == {"step_both": verdict, "step_copies": verdict}
