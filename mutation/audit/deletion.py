@@ -5,7 +5,7 @@ import copy
 import re
 from collections.abc import Callable
 
-from ..discovery.source import Function
+from ..discovery.syntax import Function
 from ..model.catalog import Item, Pass, PipelineEntry
 from .early_return import function_at, value_of
 from .text import CannotEditError, File, Files

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Mapping
 
-from ..discovery.source import Function, first_line_of, forwarded_arguments
+from ..discovery.syntax import Function, first_line_of, forwarded_arguments
 from ..model.catalog import Catalog, Pass, Site
 from .in_python import EDIT_REACHED
 from .text import CannotEditError, File

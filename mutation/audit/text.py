@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..discovery.source import position_of
+from ..discovery.syntax import position_of
 from ..model.catalog import Position
 
 

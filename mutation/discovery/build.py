@@ -23,7 +23,8 @@ from .names import settle_names
 from .objects import load, module_variables
 from .pass_code import PassCode, code_of
 from .pipelines import Pipelines
-from .source import Definition, Function, Source, name_of
+from .source import Source
+from .syntax import Definition, Function, name_of
 from .variables import Variables
 
 

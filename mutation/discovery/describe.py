@@ -11,7 +11,8 @@ from .loops import loop_values
 from .names import has_weak_name, hashed_ids, name_with_class, one_line
 from .overrides import overrides_of
 from .pass_code import PassCode
-from .source import Definition, Source, position_of
+from .source import Source
+from .syntax import Definition, position_of
 from .tables import WrittenItem
 
 

@@ -15,7 +15,8 @@ from ..model.config import PassSpec
 from ..support.errors import UsageError
 from .faults import Faults
 from .objects import Leaf, attribute, derives_from, import_module, is_container, is_instance, items_of, load, unwrap
-from .source import Definition, Source, name_of, source_of_module
+from .source import Source, source_of_module
+from .syntax import Definition, name_of
 from .tables import Entry, WrittenItem, written_items
 
 _LONGEST_ROW = 4

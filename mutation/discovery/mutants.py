@@ -10,7 +10,8 @@ from ..kinds import implementation_of
 from ..kinds.interface import Candidate, FoundPass
 from ..model.catalog import CodePlace, Mutant
 from ..model.enums import Kind
-from .source import Function, Source, name_of, own_nodes, position_of
+from .source import Source
+from .syntax import Function, name_of, own_nodes, position_of
 
 _SKIP = re.compile(r"#\s*passcov:\s*skip\b[\s:-]*(\S.*)")
 

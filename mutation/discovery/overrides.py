@@ -8,7 +8,8 @@ from typing import Any
 from ..model.catalog import Inherited, Override
 from .objects import unwrap
 from .pass_code import PassCode
-from .source import Function, Source, forwarded_arguments, locate, own_nodes, yields_in
+from .source import Source, locate
+from .syntax import Function, forwarded_arguments, own_nodes, yields_in
 
 _MARKERS = frozenset(
     {"classmethod", "override", "overrides", "final", "cache"}

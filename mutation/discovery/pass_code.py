@@ -13,7 +13,8 @@ from ..model.catalog import Identity, Locator
 from ..support.errors import UsageError
 from .match import Match, Written
 from .objects import attributes_of, captured_by, functions_in, implementations, plain, unwrap
-from .source import Definition, Function, Source, locate, name_of, source_of_module, yields_in
+from .source import Source, locate, source_of_module
+from .syntax import Definition, Function, name_of, yields_in
 from .tables import WrittenItem
 from .variables import Variables
 

@@ -13,7 +13,8 @@ from ..support.errors import UsageError
 from .faults import Faults
 from .objects import import_module, is_container, leaves, load, unwrap
 from .pass_code import PassCode
-from .source import Function, Source, locate, position_of, source_of_module
+from .source import Source, locate, source_of_module
+from .syntax import Function, position_of
 
 
 class Pipelines:

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from ..discovery.source import calls_its_ir_self
+from ..discovery.syntax import calls_its_ir_self
 
 LITERALS = (ast.List, ast.Tuple, ast.Set, ast.Dict)
 

@@ -14,7 +14,8 @@ from collections.abc import Iterable, Iterator
 from inspect import CO_OPTIMIZED
 from types import CodeType, FunctionType
 
-from ..discovery.source import Function, first_line_of, name_of, own_nodes, position_of, source_of
+from ..discovery.source import source_of
+from ..discovery.syntax import Function, first_line_of, name_of, own_nodes, position_of
 from ..model.catalog import Catalog, CodePlace, Site, Span
 from .audit_hook import Arguments, AuditHook
 from .import_hook import ImportHook, all_code, by_definition, file_of_module

@@ -18,7 +18,8 @@ import ast
 from functools import partial
 from typing import Any, TypeVar
 
-from ..discovery.source import Function, forwards_to_super, is_irrefutable, own_nodes, position_of, yields_in
+from ..discovery.function_body import forwards_to_super, is_irrefutable
+from ..discovery.syntax import Function, own_nodes, position_of, yields_in
 from ..kinds import implementation_of
 from ..model.catalog import Catalog, CodePlace, Mutant, Position
 from ..model.enums import Kind

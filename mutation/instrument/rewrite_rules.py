@@ -13,7 +13,7 @@ PYTEST_DONT_REWRITE
 
 import ast
 
-from ..discovery.source import Function, own_nodes, parameters_of, position_of
+from ..discovery.syntax import Function, own_nodes, parameters_of, position_of
 from ..model.catalog import Catalog, Pass, Position
 from .probe_ids import RUNTIME, rule_sites, shared_key
 

@@ -6,7 +6,8 @@ from types import SimpleNamespace
 import pytest
 
 from passcov.discovery.mutants import MutantList
-from passcov.discovery.source import Source, position_of
+from passcov.discovery.source import Source
+from passcov.discovery.syntax import position_of
 from passcov.kinds import implementation_of
 from passcov.kinds.interface import FoundPass
 from passcov.model.catalog import Pass
