@@ -126,7 +126,8 @@ def _always_leaves(body: list[ast.stmt]) -> bool:
         case ast.With(body=inner):
             return _always_leaves(inner)
         case ast.Try(body=inner, orelse=otherwise, handlers=handlers):
-            return _always_leaves(inner + otherwise) and all(_always_leaves(handler.body) for handler in handlers)
+            ways_through = [inner + otherwise, *(handler.body for handler in handlers)]
+            return all(map(_always_leaves, ways_through))
         case ast.Match(cases=cases):
             return is_irrefutable(cases[-1]) and all(_always_leaves(case.body) for case in cases)
     return False

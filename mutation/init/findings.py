@@ -9,7 +9,7 @@ from .entry_keys import keys_for, place_of_ir, work_methods
 from .families.by_base_class import can_run, is_only_derived_from
 from .families.family import Family, Tie
 from .index import Index, Symbol
-from .name_patterns import is_called_pass, is_home_of_passes, says_it_reads
+from .name_patterns import is_called_pass, is_home_of_passes, is_query_method, says_it_reads
 from .observations import FLAG, PLAIN, Call
 from .other_steps import StepJudge, functions_called_by
 from .pipelines import nearest_common_callers, pipelines_in_source
@@ -171,7 +171,7 @@ class _Finder:
         if any(not owners.isdisjoint(self._index.lineage(symbol)) for symbol in classes):
             return  # their passes are single methods
         methods = work_methods(self._index, classes, self._seen) if classes else ()
-        if any(says_it_reads(method) and not method.startswith("visit") for method in methods):
+        if any(map(is_query_method, methods)):
             return  # an `Optimizer` whose work is `get_model` is a solver
         members = [symbol for symbol in classes if methods and can_run(self._index, family.holder, symbol, methods)]
         members = [symbol for symbol in members if not self._only_runs_others(symbol, family)]

@@ -119,9 +119,13 @@ class Grouper:
         behind = [step for step in group.steps if step.is_called_by_name and step.owners <= fronts.keys()]
         return [step for step in fronts.values() if step.has_fired] if 2 * len(behind) >= len(group.steps) else []
 
+    def _steps_of(self, family: Family) -> list[Step]:
+        """The steps of those of a family's members that ran."""
+        return [step for member in family.members for step in self._roles.by_symbol.get(member, ())]
+
     def _fired_in(self, family: Family) -> list[Step]:
         """The steps of a family's members that fired."""
-        steps = [step for member in family.members for step in self._roles.by_symbol.get(member, ())]
+        steps = self._steps_of(family)
         steps += [step for step in self._lambdas if any(_holds(variable, step) for variable in family.variables)]
         fired = [step for step in steps if step.has_fired]
         if family.tie is Tie.HOOK:
@@ -160,13 +164,13 @@ class Grouper:
             for member in family.members
             if member.module in modules or is_about_passes(member.module) or self._is_in(member, folders)
         ]
-        seen = [step for member in family.members for step in self._roles.by_symbol.get(member, ())]
+        seen = self._steps_of(family)
         misfits = [step for step in seen if step.makes_something_else or step.place == "self"]
         return 3 * len(at_home) > 2 * len(family.members) and len(misfits) < len(fired)
 
     def _holds_printers(self, family: Family) -> bool:
         """Whether most members that ran gave only text, as an emitter's handlers do, which may edit a node first."""
-        seen = [step for member in family.members for step in self._roles.by_symbol.get(member, ())]
+        seen = self._steps_of(family)
         printers = [step for step in seen if all(call.result == PLAIN for call in step.calls)]
         return 2 * len(printers) > len(seen) and not is_called_pass(family.name)
 
@@ -187,7 +191,7 @@ class Grouper:
             )
             if is_declared_below or 2 * len(writers) <= len(family.members):
                 return False
-        seen = [step for member in family.members for step in self._roles.by_symbol.get(member, ())]
+        seen = self._steps_of(family)
         seen = [step for step in seen if step.function.short_name in methods]
         if len({step.kind for step in seen}) > _MOST_KINDS and not is_about_passes(family.name):
             self.refuted.add(family)

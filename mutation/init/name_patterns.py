@@ -57,6 +57,11 @@ def says_it_reads(name: str) -> bool:
     return bool(words(name) and _READS.fullmatch(words(name)[0]))
 
 
+def is_query_method(name: str) -> bool:
+    """Whether a method's name says that it only reads. That of a visitor does not, since it may rewrite."""
+    return says_it_reads(name) and not name.startswith("visit")
+
+
 def handler_prefix(method: str) -> str | None:
     """How the names of a visitor's handlers start, if this is one: "visit" for `visit_if`, "map_" for `map_Add`."""
     found = _HANDLER.match(method)

@@ -11,6 +11,7 @@ from .name_patterns import (
     is_about_passes,
     is_called_pass,
     is_home_of_passes,
+    is_query_method,
     says_it_reads,
     says_it_rewrites,
     says_it_runs_passes,
@@ -52,8 +53,8 @@ class Roles:
     def _serves_passes(self, step: Step) -> bool:
         """Whether a step is what any pass may call on its way: a query, or a method of the IR itself."""
         name = step.function.short_name
-        is_visitor = bool(step.function.receiver) and name.startswith("visit")
-        if says_it_reads(name) and not is_visitor:
+        is_query = is_query_method(name) if step.function.receiver else says_it_reads(name)
+        if is_query:
             return True
         classes = self._index.lineage(step.receiver) if step.receiver else []
         lineage = {holder.reference for holder in classes}

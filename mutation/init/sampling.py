@@ -6,7 +6,7 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from pathlib import PurePath
 
 from ..support.log import log
@@ -158,7 +158,9 @@ def _varied_first(tests: Iterable[str]) -> list[str]:
 
 
 def _in_turns(groups: Iterable[list[str]]) -> list[str]:
-    return [test for turn in zip_longest(*groups) for test in turn if test]
+    """The first test of each group, then the second of each, and so on."""
+    turns = zip_longest(*groups)
+    return [test for test in chain.from_iterable(turns) if test]
 
 
 @dataclass(frozen=True)

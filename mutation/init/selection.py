@@ -80,8 +80,13 @@ class Selector:
             # The methods by which one object does its job, as an emitter's, do not outweigh such a family by number.
             several = [group for group in several if group.kind in kinds or not group.is_inside_an_object]
         # Passes that the tests call one by one are many small groups, which together outweigh some function's steps.
-        larger = [group for group in several if group.size > (largest if group.family else most)]
-        return named + [group for group in several if group in larger or (group.kind in kinds and group.owner)]
+        unnamed = []
+        for group in several:
+            size_to_beat = largest if group.family else most
+            is_run_on_their_ir = group.owner is not None and group.kind in kinds
+            if group.size > size_to_beat or is_run_on_their_ir:
+                unnamed.append(group)
+        return named + unnamed
 
     def _like_the_largest(self, groups: Sequence[Group]) -> list[Group]:
         """The groups that are taken for passes where no name fits: the largest, and others on its kind of IR."""
@@ -155,7 +160,9 @@ class Selector:
 
 def _passes_by_kind(groups: Sequence[Group]) -> Counter[str]:
     """How many different functions and classes of these groups take each kind of IR."""
-    takers = {(group.kind, step.symbol or step.function) for group in groups for step in group.steps}
+    takers: set[tuple[str, object]] = set()
+    for group in groups:
+        takers.update((group.kind, step.symbol or step.function) for step in group.steps)
     return Counter(kind for kind, _ in takers)
 
 

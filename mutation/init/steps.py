@@ -75,9 +75,11 @@ class Step:
     @cached_property
     def has_fired(self) -> bool:
         """Whether it has changed its IR or returned another. A rule may return a part, as for `x + 0`."""
+        if any(effect.is_work for effect in self.effects):
+            return True
         has_declined = any(call.result == NOTHING for call in self.calls) or bool(self.effects[Effect.KEPT])
         is_rule = has_declined or not self.is_called_by_name
-        return any(effect.is_work for effect in self.effects) or (is_rule and bool(self.effects[Effect.PICKED]))
+        return is_rule and bool(self.effects[Effect.PICKED])
 
     @cached_property
     def is_called_by_name(self) -> bool:

@@ -52,7 +52,8 @@ def _hands_on(method: FunctionNode, attributes: Set[str]) -> bool:
     held = {*attributes, *(dotted(loop.target) for loop in loops)} - {""}
     values = (getattr(statement, "value", None) for statement in statements(method))
     handing = [value for value in values if isinstance(value, ast.Call) and dotted(value.func) in held]
-    return any(call.args and dotted(call.args[0]) in parameters(method)[:1] for call in handing)
+    first_arguments = {dotted(call.args[0]) for call in handing if call.args}
+    return not first_arguments.isdisjoint(parameters(method)[:1])
 
 
 def wrappers_among(index: Index, functions: Collection[Symbol], passes: Set[Symbol]) -> dict[Symbol, str]:

@@ -14,6 +14,7 @@ Fingerprint = Callable[[Any], object]  # gives equal values for an IR before and
 
 # Signs that a text leaves something out. NumPy and torch print arrays rounded even where they do not cut them short.
 _SIGNS_OF_OMISSION = ("...", "\u2026", " at 0x", "array(", "tensor(")
+_RENDERS: dict[str, Callable[[Any], str]] = {"__repr__": repr, "__str__": str}
 _WORDS_TO_BE_SURE = 4
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _MOST_NEIGHBOURS = 8
@@ -71,8 +72,7 @@ def automatic(ir: Any) -> tuple[Fingerprint, object]:
 
 def _renders_of(kind: type) -> list[Callable[[Any], str]]:
     """Those of `repr` and `str` that a class defines."""
-    methods: dict[str, Callable[[Any], str]] = {"__repr__": repr, "__str__": str}
-    return [render for method, render in methods.items() if defines(kind, method)]
+    return [render for method, render in _RENDERS.items() if defines(kind, method)]
 
 
 def _structure_and_texts(ir: Any) -> int:
@@ -124,7 +124,9 @@ def of_any(value: Any, name: str, by_structure: bool) -> object:
 
 def omits_something(text: str) -> bool:
     """Whether an IR's text has an ellipsis, an address or the like in the place of some part."""
-    return any(sign in text for sign in _SIGNS_OF_OMISSION) or bool("0x" in text and ADDRESS.search(text))
+    if any(sign in text for sign in _SIGNS_OF_OMISSION):
+        return True
+    return "0x" in text and ADDRESS.search(text) is not None  # the first test is much quicker
 
 
 def _is_whole(ir: Any, text: str, render: Fingerprint, walk: _Walk) -> bool:

@@ -101,7 +101,9 @@ def is_refusal(result: Any) -> bool:
     """Whether a result can only mean that nothing was done: None, False, `(False, None)` or `(None, False)`."""
     if type(result) is tuple and len(result) == 2:
         first, second = result
-        return (first is False and second is None) or (first is None and second is False)
+        if first is False:
+            return second is None
+        return first is None and second is False
     return result is None or result is False
 
 
@@ -124,6 +126,8 @@ def better_ir(result: Any, ir: Any, others: Mapping[str, Any]) -> str | None:
 
     That is the one among `others` that the result resembles most, if it does so more than it resembles `ir`.
     """
+    if not others:  # as at nearly every call of a pass
+        return None
     own_version = ir_in(result, ir, strictly=True)
 
     def resemblance(argument: Any) -> float:
@@ -140,8 +144,8 @@ def better_ir(result: Any, ir: Any, others: Mapping[str, Any]) -> str | None:
         return len(new & old) / (len(new | old) or 1)
 
     scores = {name: resemblance(held) for name, held in others.items()}
-    best = max(scores, key=scores.__getitem__, default=None)
-    if not best or scores[best] < 0:
+    best = max(scores, key=scores.__getitem__)
+    if scores[best] < 0:
         return None
     return best if scores[best] > resemblance(ir) else None
 

@@ -323,9 +323,10 @@ class Tracer:
         position = 0
         for _, known in islice(self._frames_above(frame), _NAMING_DISTANCE):
             is_test = known.function is None and position == len(callers)
-            if name in known.code.co_names and known.function and known.is_nested:
+            mentions_it = name in known.code.co_names
+            if mentions_it and known.function and known.is_nested:
                 return _position_of_enclosing(known.function, callers, position)
-            if name in known.code.co_names and (known.function or is_test):
+            if mentions_it and (known.function or is_test):
                 return position
             if known.function and not known.is_nested:
                 position += 1
