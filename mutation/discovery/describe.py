@@ -24,6 +24,8 @@ class Describer:
         self._names = Counter(code.name for code in codes)
         self._names_with_class = Counter(name_with_class(code) or code.name for code in codes)
         self._passes_using = Counter(function for code in codes for function in code.functions)
+        # For each function, a class, object or closure that works by it. Those come first for its calls.
+        self._taker_of = {function: code for code in codes if _takes_some_calls(code) for function in code.functions}
         self._hashed_ids = dict(zip(map(id, codes), hashed_ids(codes), strict=True))
         self._loop_values = dict(zip(map(id, codes), loop_values(codes), strict=True))
         self._site = cache(Source.site)
@@ -82,10 +84,12 @@ class Describer:
         """The message that tells the user why passcov cannot switch this pass off, or None if it can.
 
         `sites` describe the pass's functions. If classes or objects share a static one, there is no `self` to tell
-        whose call it is.
+        whose call it is. And a function cannot have all its calls where some belong to another pass.
         """
         obstacle = code.obstacle
         for site, function in zip(sites, code.functions, strict=True):
+            if code.identity.kind == "function" and not code.is_rule and (taker := self._taker_of.get(function)):
+                obstacle = f"its calls count for the pass {taker.name}, which works by it; list only one of the two"
             if self._passes_using[function] > 1 and code.identity.kind in ("class", "object") and not site.is_method:
                 obstacle = f"it shares the static method {site.name} with another pass, so it cannot be switched alone"
         return obstacle
@@ -108,6 +112,11 @@ class Describer:
         if written.isdisjoint({"none", "false"}):
             return INPUT, *constants
         return *constants, INPUT
+
+
+def _takes_some_calls(code: PassCode) -> bool:
+    """Whether a pass has only some calls of its functions: those on its class or object, or those of its closure."""
+    return code.identity.kind != "function" and not code.is_rule
 
 
 def _may_hand_back(site: Site) -> bool:

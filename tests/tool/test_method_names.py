@@ -49,3 +49,11 @@ def test_the_bare_name_still_means_the_pass_on_the_command_line_and_in_a_base(me
     methods.write("base.json", json.dumps(result).replace("Hoist.process", "process"))
     methods.passcov("report", "--base", "base.json", "--markdown", "changes.md")
     assert "No verdict changed." in methods.read("changes.md")
+
+
+def test_a_method_is_unknown_where_its_calls_count_for_its_class(project):
+    project.write("kiln.py", "class Fold:\n    def apply(self, ops): return ops[1:]")
+    project.write("test_it.py", "from kiln import Fold\ndef test_it(): assert Fold().apply([1, 2]) == [2]")
+    entries = '[[passes]]\nfind = "kiln:Fold"\nmethod = "apply"\n[[passes]]\nfind = "kiln:Fold.apply"'
+    passes = project.write("passcov.toml", entries).run(code=3)["passes"]
+    assert (passes["Fold"]["verdict"], passes["apply"]["reason_code"]) == ("caught", "not-switchable")
