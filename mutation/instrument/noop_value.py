@@ -2,6 +2,7 @@
 
 import builtins
 from collections.abc import Mapping
+from operator import attrgetter
 from typing import Any
 
 from ..discovery.objects import load
@@ -22,8 +23,8 @@ def build(shape: Shape, ir: Any, arguments: Mapping[str, Any]) -> Any:
             return ir
         case ("parameter", name):
             return arguments[name]
-        case ("attribute", name, attribute):
-            return getattr(arguments[name], attribute)
+        case ("attribute", name, path):
+            return attrgetter(path)(arguments[name])
         case ("converted", kind, source):
             return _converted(kind, build(source, ir, arguments))
         case ("length",):

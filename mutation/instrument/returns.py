@@ -262,12 +262,21 @@ class Given:
 
     def _equal_attributes(self, value: Any) -> set[Shape]:
         """The attributes of arguments, such as `self.stats`, that a returned value equals and so may have come from."""
-        shapes: set[Shape] = set()
+        return {("attribute", name, path) for name, path, held in self._attributes() if _is_same(held, value)}
+
+    def _attributes(self) -> Iterator[tuple[str, str, Any]]:
+        """Each attribute of an argument, as the argument's name, the path from there, and the value.
+
+        Where such an attribute is the IR, as `self.graph` may be, those of the IR follow, as `graph.nodes`.
+        """
+        is_ir_an_argument = any(argument is self.ir for argument in self.arguments.values())
         for name, argument in self.arguments.items():
-            if not callable(argument):
-                attributes = attributes_of(argument).items()
-                shapes.update(("attribute", name, key) for key, held in attributes if _is_same(held, value))
-        return shapes
+            if callable(argument):
+                continue
+            for key, held in attributes_of(argument).items():
+                yield name, key, held
+                if held is self.ir and not is_ir_an_argument:
+                    yield from ((name, f"{key}.{inner}", part) for inner, part in attributes_of(held).items())
 
     def _arguments_like(self, value: Any) -> frozenset[Shape]:
         """The arguments, other than the IR, of a returned value's type. One may replace it when the pass is off."""

@@ -2,7 +2,7 @@
 
 ("input",)                         the IR that it was given
 ("parameter", name)                another of its arguments
-("attribute", name, attribute)     of an argument
+("attribute", name, path)          of an argument, or of the IR that an argument holds, as "graph.nodes"
 ("length",)                        of its IR
 ("converted", kind, shape)         one of those two as a "list", a "tuple", or a sequence of the class "module:name"
 ("constant", value)                None, a flag, a count, a word

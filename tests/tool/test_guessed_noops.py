@@ -96,3 +96,32 @@ def test_a_pass_that_returns_new_versions_of_two_arguments_is_off_when_it_hands_
     """
     project.write("test_it.py", tests)
     assert verdicts(project.run()) == {"step_both": verdict, "step_copies": verdict}
+
+
+def test_a_pass_that_returns_a_part_of_the_ir_that_its_object_holds_is_off_when_it_still_does(project):
+    compiler = """
+        class Graph:
+            def __init__(self, nodes):
+                self.nodes = nodes
+
+        class DropNops:
+            def __init__(self, graph):
+                self.graph = graph
+
+            def run(self):
+                self.graph.nodes = [node for node in self.graph.nodes if node != "nop"]
+                return self.graph.nodes
+    """
+    tests = """
+        from compiler import DropNops, Graph
+
+        def test_idle():
+            assert DropNops(Graph(["add"])).run() == ["add"]
+
+        def test_drops():
+            assert DropNops(Graph(["add", "nop"])).run() == ["add"]
+    """
+    project.write("compiler.py", compiler).write("test_it.py", tests)
+    project.write("passcov.toml", '[[passes]]\nfind = "compiler:DropNops"\nmethod = "run"\nir = "self.graph"')
+    assert project.run()["passes"]["DropNops"]["caught_by"] == ["test_it.py::test_drops"]
+    assert "1 agree" in project.passcov("audit").out
