@@ -22,7 +22,7 @@ Call = tuple[str, str, Event]  # a test, a mutant, and whether it was reached or
 
 @dataclass(frozen=True)
 class Candidate:
-    """A possible cache: the data files that one line of code opens, and the tests to try without them."""
+    """A possible cache: the data files that a line of code opens, and the tests to try without them."""
 
     files: tuple[Opened, ...]
     tests: tuple[str, ...]
@@ -32,6 +32,11 @@ class Candidate:
     def paths(self) -> frozenset[str]:
         """Where its files are."""
         return frozenset(opened.path for opened in self.files)
+
+    @property
+    def openers(self) -> frozenset[str]:
+        """The lines of code that open its files."""
+        return frozenset(opened.opener for opened in self.files)
 
     @property
     def is_new(self) -> bool:
@@ -79,7 +84,7 @@ def find_disk_caches(known: Knowledge) -> Experiment[DiskCaches]:
 
 
 def _candidates(known: Knowledge) -> list[Candidate]:
-    """Groups the data files that the tests opened into possible caches, one for each line of code that opened any."""
+    """Groups the data files that the tests opened into possible caches, by the lines of code that opened them."""
     baseline = known.baseline
     at_import = _by_opener(note for note in known.suite.collection.notes if isinstance(note, Opened))
     in_tests = _by_opener(opened for files in baseline.opened.values() for opened in files)
@@ -87,7 +92,7 @@ def _candidates(known: Knowledge) -> list[Candidate]:
     for test, files in baseline.opened.items():
         for opened in files:
             users[opened.opener].add(test)
-    candidates = []
+    by_line = []
     for opener in dict.fromkeys([*at_import, *in_tests]):
         files = (*at_import.get(opener, ()), *in_tests.get(opener, ()))
         is_at_import = opener in at_import
@@ -95,8 +100,21 @@ def _candidates(known: Knowledge) -> list[Candidate]:
         candidate = Candidate(files, tuple(filter(known.is_usable, tests)), is_at_import)
         if candidate.is_new:
             candidate = replace(candidate, tests=_cheapest_caller(candidate.tests, known))
-        candidates.append(candidate)
-    return candidates
+        by_line.append(candidate)
+    return _joined_by_files(by_line, known)
+
+
+def _joined_by_files(candidates: Iterable[Candidate], known: Knowledge) -> list[Candidate]:
+    """Makes one possible cache of those with just the same files, since one trial hides them from every line."""
+    alike: dict[tuple[frozenset[str], bool], list[Candidate]] = defaultdict(list)
+    for candidate in candidates:
+        alike[candidate.paths, candidate.is_new].append(candidate)
+    joined = []
+    for group in alike.values():
+        files = tuple(opened for candidate in group for opened in candidate.files)
+        tests = known.baseline.in_order({test for candidate in group for test in candidate.tests})
+        joined.append(Candidate(files, tests, any(candidate.needs_fresh_process for candidate in group)))
+    return joined
 
 
 def _cheapest_caller(tests: Sequence[str], known: Knowledge) -> tuple[str, ...]:
@@ -137,7 +155,7 @@ def _remade_when_hidden(
     remade: list[Candidate] = []
     without_them = None
     waiting = list(suspects)
-    known_openers = {candidate.files[0].opener for candidate in everything}
+    known_openers = {opener for candidate in everything for opener in candidate.openers}
     while waiting:
         candidate = waiting.pop(0)
         hidden = _places([*remade, candidate], everything)
@@ -164,15 +182,15 @@ def _remade_when_hidden(
 def _uncovers_nothing(candidate: Candidate, cold: TrialRun, everything: Iterable[Candidate], known: Knowledge) -> bool:
     """Whether the baseline has run with the files as they still are, and called all that the `cold` run did without.
 
-    A baseline that has filled them itself would show the same. That is ruled out where one line of code only reads
-    them, and the baseline never came to the other line that makes them.
+    A baseline that has filled them itself would show the same. That is ruled out where its lines of code only read
+    them, and it never came to the line that makes them.
     """
-    reader = candidate.files[0].opener
     writers = {opened.opener for opened in _opened_in(cold) if opened.path in candidate.paths}
-    if not writers or reader in writers or _shows(cold, SideEffect.HIDDEN_WRITTEN_UNSEEN):
+    is_made_elsewhere = bool(writers - candidate.openers)
+    if not is_made_elsewhere or _shows(cold, SideEffect.HIDDEN_WRITTEN_UNSEEN):
         return False
     in_baseline = [opened for other in everything for opened in other.files if opened.path in candidate.paths]
-    if not in_baseline or any(opened.is_new or opened.opener != reader for opened in in_baseline):
+    if not in_baseline or any(opened.is_new or opened.opener not in candidate.openers for opened in in_baseline):
         return False
     baseline = known.baseline
     as_usual = {**{file.test: file for file in baseline.files}, **baseline.outcomes}

@@ -65,6 +65,17 @@ def test_the_baseline_stands_for_the_run_with_the_files_only_where_it_cannot_hav
     assert (bool(found.hidden), len(tried)) == (is_cache, trials)
 
 
+def test_a_file_of_settings_that_several_lines_read_is_hidden_only_once():
+    readers = [replace(ENTRY, opener=line) for line in ("one", "two", "three")]
+
+    def answer(trial):
+        remade = [replace(opened, is_new=True) for opened in (replace(ENTRY, opener="store"), *readers[1:])]
+        return TrialRun(trial, {A: passed(A, q=FIRES)}, notes=tuple(remade))
+
+    found, trials = conduct(find_disk_caches(known_from(passed(A, q=FIRES), notes=readers)), answer)
+    assert (found, len(trials)) == (DiskCaches(), 1)
+
+
 def test_a_cache_in_several_folders_is_hidden_whole():
     assert caches_found(ENTRY, replace(ENTRY, path="/home/cache/kiln/b/2"))[0].hidden == ("/home/cache/kiln/",)
 
