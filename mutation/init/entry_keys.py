@@ -7,9 +7,8 @@ from typing import Any
 
 from .index import Index, Symbol
 from .name_patterns import USUAL_METHODS, handler_prefix, is_beside_the_ir
-from .observations import Effect
 from .steps import Step
-from .syntax import FunctionNode, assignments, dotted, is_abstract, parameters, statements
+from .syntax import FunctionNode, assignments, dotted, is_abstract, parameters, required_parameters, statements
 
 _FIRST_PARAMETER = "$1"
 
@@ -136,8 +135,8 @@ def _work_function(index: Index, member: Symbol, methods: Sequence[str]) -> Func
 
 
 def _are_rules(index: Index, members: Sequence[Symbol], methods: Sequence[str], seen: StepsBySymbol) -> bool:
-    """Whether most of these either give a replacement or decline, and none was seen to change its IR in place."""
-    if "visit" in methods or any(step.effects[Effect.CHANGED] for member in members for step in seen.get(member, ())):
+    """Whether most of these either give a replacement or decline, and the result alone has told whether one fired."""
+    if "visit" in methods or any(step.has_worked_silently for member in members for step in seen.get(member, ())):
         return False
     functions = list(filter(None, (_work_function(index, member, methods) for member in members)))
     return 2 * sum(map(_can_replace_or_decline, functions)) > len(functions)
@@ -158,8 +157,7 @@ def place_of_ir(index: Index, member: Symbol, methods: Sequence[str], seen: Step
         if step.has_fired and step.place != "self":
             return step.place
     function = _work_function(index, member, methods)
-    names = parameters(function)
-    required = names[: len(names) - len(function.args.defaults)] if function else []
+    required = required_parameters(function)
     # What a base keeps is what all its passes work on. A subclass adds its settings.
     kept = (list(_given_attributes(holder)) for holder in reversed(index.lineage(member)))
     attributes = next(filter(None, kept), [])
@@ -184,7 +182,7 @@ def _given_attributes(symbol: Symbol) -> Iterator[str]:
         if symbol.node.decorator_list:
             yield from (dotted(field.target) for field in symbol.node.body if isinstance(field, ast.AnnAssign))
         return
-    required = parameters(constructor)[: len(parameters(constructor)) - len(constructor.args.defaults)]
+    required = required_parameters(constructor)
     for target, value in assignments(constructor):
         if dotted(value) in required and isinstance(target, ast.Attribute) and dotted(target.value) == "self":
             yield target.attr

@@ -9,6 +9,7 @@ from .entry_keys import keys_for, place_of_ir, work_methods
 from .families.by_base_class import can_run, is_only_derived_from
 from .families.family import Family, Tie
 from .index import Index, Symbol
+from .methods_of_the_ir import rewriting_methods
 from .name_patterns import is_called_pass, is_home_of_passes, is_query_method, says_it_reads
 from .observations import FLAG, PLAIN, Call
 from .other_steps import StepJudge, functions_called_by
@@ -114,6 +115,7 @@ class _Finder:
         for pipeline in self._pipelines_of_siblings(siblings, pipelines):
             pipelines.append(pipeline)
             self._add_other_steps(pipeline, pipelines)
+        self._add_methods_of_the_ir()
         left_out = tuple((symbol, why) for symbol, why in self._left_out.items() if symbol not in self._passes)
         return Findings(_in_source_order(_merged(self._entries)), tuple(sorted(pipelines, key=_place_of)), left_out)
 
@@ -149,7 +151,8 @@ class _Finder:
         if family.tie is Tie.BASE:
             self._add_subclasses(family, members)
         elif family.tie is Tie.DECORATOR:
-            for methods, alike in self._by_methods(filter(self._may_be_decorated_pass, members)).items():
+            members = [member for member in members if self._may_be_decorated_pass(member, family)]
+            for methods, alike in self._by_methods(members).items():
                 keys = {**family.keys, **keys_for(self._index, alike, methods, self._seen)}
                 others = tuple(member for member in family.members if member not in alike)
                 self._add(ProposedEntry(family.reason, tuple(alike), keys, by_wildcard=True, bystanders=others))
@@ -159,11 +162,15 @@ class _Finder:
             held = (*members, *family.variables)
             self._add(ProposedEntry(family.reason, held, family.keys, registries=family.registries))
 
-    def _may_be_decorated_pass(self, symbol: Symbol) -> bool:
-        """Whether a definition does some work of its own, and is not there to answer a question."""
+    def _may_be_decorated_pass(self, symbol: Symbol, family: Family) -> bool:
+        """Whether a definition does some work of its own, and is not there to answer a question.
+
+        Under a decorator such as `@rewriter`, a name such as `find_loops` is no sign of that.
+        """
         is_blank = isinstance(symbol.node, FunctionNode) and is_abstract(symbol.node)
         has_fired = any(step.has_fired for step in self._seen.get(symbol, ()))
-        return has_fired or not (is_blank or says_it_reads(symbol.short_name))
+        is_query = says_it_reads(symbol.short_name) and not is_called_pass(family.name)
+        return has_fired or not (is_blank or is_query)
 
     def _add_subclasses(self, family: Family, classes: Sequence[Symbol]) -> None:
         """Adds the entry that finds passes by their base class, and excludes its other subclasses."""
@@ -237,6 +244,11 @@ class _Finder:
             by_reason[f"Called by {owners[0]}" if owners else "Called by the tests"].append(step.symbol)
         for reason, symbols in by_reason.items():
             self._add_each(reason, filter(None, symbols))
+
+    def _add_methods_of_the_ir(self) -> None:
+        """Adds an entry for each class of IR that has passes among its own methods."""
+        for owner, methods in rewriting_methods(self._index, self._steps, self._passes.keys()).items():
+            self._add(ProposedEntry(f"Methods by which a {owner.name} rewrites itself", methods, {"ir": "self"}))
 
     # Pipelines, and their other steps
 

@@ -82,6 +82,15 @@ class Step:
         return is_rule and bool(self.effects[Effect.PICKED])
 
     @cached_property
+    def has_worked_silently(self) -> bool:
+        """Whether it has changed its IR in place, in a call that gave no replacement but None, a flag or the IR."""
+        for call in self.calls:
+            changed = [each for each in call.arguments if each.place == self.place and each.effect is Effect.CHANGED]
+            if changed and (call.result in (NOTHING, FLAG) or changed[0].is_returned):
+                return True
+        return False
+
+    @cached_property
     def is_called_by_name(self) -> bool:
         """Whether its direct caller has always named it, so that it came out of no list and through no wrapper."""
         return all(call.named_by == 0 for call in self.calls)

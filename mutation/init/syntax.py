@@ -121,3 +121,10 @@ def _code(function: FunctionNode) -> Iterator[ast.stmt]:
     for statement in statements(function):
         if not (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)):
             yield statement
+
+
+def required_parameters(function: ast.AST | None) -> list[str]:
+    """The positional parameters of a function that have no default, without `self`."""
+    names = parameters(function)
+    defaults = len(function.args.defaults) if isinstance(function, FunctionNode) else 0
+    return names[: max(0, len(names) - defaults)]

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Set
 
 from .index import Index, Symbol
 from .name_patterns import is_called_pass
-from .syntax import FunctionNode, assignments, calls, dotted, names_in, parameters, statements
+from .syntax import FunctionNode, assignments, calls, dotted, names_in, parameters, required_parameters, statements
 
 A_STAGE = "a stage that runs other passes"
 A_GUARD = "only guards another pass"
@@ -24,7 +24,7 @@ def runs_what_it_is_made_of(index: Index, symbol: Symbol) -> bool:
     constructor = index.method(symbol, "__init__")
     if constructor is None:
         return False
-    required = parameters(constructor)[: len(parameters(constructor)) - len(constructor.args.defaults)]
+    required = required_parameters(constructor)
     attributes = {f"self.{name}" for name in required}
     attributes |= {dotted(target) for target, value in assignments(constructor) if dotted(value) in required}
     methods = (method for holder in index.lineage(symbol) for method in holder.methods.values())

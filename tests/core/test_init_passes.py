@@ -322,3 +322,62 @@ def test_classes_that_are_named_like_passes_are_none_if_their_method_only_reads(
     solvers = "class Optimizer:\n    def get_model(self, unit): raise NotImplementedError\n"
     solvers += "".join(f"class {name}(Optimizer):\n    def get_model(self, unit): return 1\n" for name in "ABCDEF")
     assert found_in({"optimization": solvers, "main": IR + STEPS + DRIVER}, "go('ab')").passes == {"first", "second"}
+
+
+def test_a_class_method_that_several_classes_have_does_the_work_of_each(found_in):
+    passes = """
+class Stage:
+    @classmethod
+    def transform(cls, unit): cls().visit(unit)
+class First(Stage):
+    def visit(self, unit): unit.ops.pop()
+class Second(Stage):
+    @classmethod
+    def transform(cls, unit): unit.ops.pop(0)
+class Third(Stage):
+    @classmethod
+    def transform(cls, unit): unit.ops.reverse()
+"""
+    found = found_in(IR + passes, "for stage in (First, Second, Third): stage.transform(Unit('abc'))")
+    assert (found.passes, [table["method"] for table in found.tables]) == ({"First", "Second", "Third"}, ["transform"])
+
+
+SELF_REWRITING = """
+    def without_c(self, letter="c"): self.ops = [op for op in self.ops if op != letter]
+    def without_d(self): self.ops = [op for op in self.ops if op != "d"]
+    def without_a(self): first(self)
+    def set_name(self, name): self.name = name
+"""
+
+
+@pytest.mark.parametrize(
+    ("calls", "methods"),
+    [
+        ("unit.without_c(); unit.without_d(); unit.without_a(); unit.set_name('u')", {"without_c", "without_d"}),
+        ("unit.without_d(); unit.set_name('u')", set()),
+    ],
+)
+def test_methods_of_the_ir_are_passes_where_several_change_it_and_need_no_argument(found_in, calls, methods):
+    test = f"go('ab'); unit = Unit('acd'); {calls}"
+    found = found_in(IR.rstrip() + SELF_REWRITING + STEPS + DRIVER, test, as_test_function=True)
+    assert found.passes == {"first", "second", *(f"Unit.{method}" for method in methods)}
+
+
+@pytest.mark.parametrize(("ending", "fires"), [("[node]", "matched"), ("graph", None), ("True", None)])
+def test_rules_go_by_their_result_unless_one_worked_in_place_and_gave_no_replacement(found_in, ending, fires):
+    rules = f"""
+def node_rewriter(rule): return rule
+@node_rewriter
+def find_sums(graph, node):
+    if node == "+": return [node]
+@node_rewriter
+def products(graph, node):
+    if node == "*": return [node]
+@node_rewriter
+def noting(graph, node):
+    if node == "-":
+        graph.add(node)
+        return {ending}
+"""
+    found = found_in(IR + rules, "for rule in (find_sums, products, noting): rule(Unit('a'), '-')")
+    assert (found.passes, found.tables[0].get("fires")) == ({"find_sums", "products", "noting"}, fires)

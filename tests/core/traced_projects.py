@@ -51,7 +51,7 @@ def found_in(tmp_path, monkeypatch):
     """Makes the package `kiln` of sources by their paths, traces `test` with all its names, and gives the findings."""
     monkeypatch.syspath_prepend(tmp_path)
 
-    def found(sources, test=None, driver=None):
+    def found(sources, test=None, driver=None, as_test_function=False):
         for name, source in ({"main": sources} if isinstance(sources, str) else sources).items():
             file = tmp_path / "kiln" / f"{name}.py"
             file.parent.mkdir(parents=True, exist_ok=True)
@@ -63,8 +63,9 @@ def found_in(tmp_path, monkeypatch):
             for name in index.modules:
                 variables |= {key: value for key, value in vars(importlib.import_module(name)).items() if key[0] != "_"}
             tracer.begin_test()
+            code = compile(dedent(test), "<string>", "exec")
             with tracer.tracing():
-                exec(dedent(test), variables)
+                exec(code.replace(co_name="test_it") if as_test_function else code, variables)
         start = find_driver(index, driver) if driver else None
         return Found(tmp_path, index, find(index, families_of(index), tracer.calls, driver=start))
 

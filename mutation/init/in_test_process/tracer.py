@@ -208,7 +208,7 @@ class Tracer:
         if not is_favoured and (self._aimed_at or not self._can_afford(frame)):
             return None
         history.futile += 1  # until it shows otherwise
-        given = self._values_given(code, variables, receiver)
+        given = self._values_given(code, variables, receiver, _is_called_by_a_test(frame))
         if not given:
             return None
         stack = self._stack_above(frame)
@@ -218,7 +218,7 @@ class Tracer:
         if len(own_methods) > 2 or (own_methods and code.co_name not in own_methods[0].code.co_names):
             return None  # the inner workings of an object, such as the handlers of a visitor
         callers = tuple(_as_called(caller, held) for caller, held in stack)
-        name = type(receiver).__name__ if receiver is not None and not own_methods else code.co_name
+        name = _class_of(receiver).__name__ if receiver is not None and not own_methods else code.co_name
         named_by = self._who_names(name, frame, callers)
         most = _OBJECTS_IN_A_CLOSE_LOOK if is_favoured or self._deserves_close_look(frame, len(stack)) else _OBJECTS
         snapshots = [(place, name, Snapshot(value, most), self._last_holder(value)) for place, name, value in given]
@@ -239,8 +239,9 @@ class Tracer:
             arguments = []
             for place, name, before, came_from in snapshots:
                 effect = effect_at(place, before, result)
+                value = before.value
                 arguments.append(
-                    Argument(place, name, kind_of(before.value), effect, came_from, is_collection(before.value))
+                    Argument(place, name, kind_of(value), effect, came_from, is_collection(value), result is value)
                 )
             is_internal = bool(own_methods)
             self.calls.append(Call(function, tuple(arguments), kind_of_result(result), callers, named_by, is_internal))
@@ -274,10 +275,13 @@ class Tracer:
 
         return record
 
-    def _values_given(self, code: CodeType, variables: Mapping[str, Any], receiver: Any) -> list[tuple[str, str, Any]]:
+    def _values_given(
+        self, code: CodeType, variables: Mapping[str, Any], receiver: Any, is_called_by_a_test: bool
+    ) -> list[tuple[str, str, Any]]:
         """The values of a call that could be its IR, each with its place and its name.
 
         They are its arguments. A method that has none of those works on what its object was given, or on that object.
+        Most that take plain values are the object's own builders and setters, so only a test's calls of them count.
         """
         names = list(code.co_varnames[: code.co_argcount])
         is_self_the_ir = names == ["self"] and "." not in code.co_qualname  # as in `def peephole(self: Module)`
@@ -287,12 +291,12 @@ class Tracer:
         keywords = code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
         places += [(name, name) for name in keywords]
         given = [(place, name, variables.get(name)) for place, name in places if _could_be_ir(variables.get(name))]
-        if given or receiver is None:
+        if given or receiver is None or _is_a_class(receiver):
             return given[:_MOST_ARGUMENTS]
         kept = {*self._given.get(type(receiver), ()), *getattr(type(receiver), "__dataclass_fields__", ())}
         held = [(f"self.{name}", name, value) for name, value in attributes(receiver).items() if name in kept]
         held = [item for item in held if _could_be_ir(item[2]) and "cache" not in item[1]][:_MOST_ARGUMENTS]
-        return held if names else [*held, ("self", "self", receiver)]
+        return held if names and not is_called_by_a_test else [*held, ("self", "self", receiver)]
 
     def _stack_above(self, frame: FrameType) -> list[tuple[_Code, Any]] | None:
         """The project's functions that led to a call, the nearest first, each with its `self` if it has one.
@@ -337,7 +341,7 @@ class Tracer:
 
         What a test calls itself always does. Its helpers may call hundreds of builders, so they get only a short time.
         """
-        if frame.f_back and frame.f_back.f_code.co_name.startswith("test"):
+        if _is_called_by_a_test(frame):
             return True
         return depth < _NEAR_THE_TEST and self._seconds_looking < _SECONDS_FOR_CLOSE_LOOKS
 
@@ -347,6 +351,11 @@ class Tracer:
             return True
         own_callers = (known for _, known in self._frames_above(frame) if known.function)
         return next(islice(own_callers, _NEAR_THE_TEST, None), None) is None
+
+
+def _is_called_by_a_test(frame: FrameType) -> bool:
+    """Whether a test function has made this call itself, and not through a helper."""
+    return frame.f_back is not None and frame.f_back.f_code.co_name.startswith("test")
 
 
 def _position_of_enclosing(nested: Function, callers: Sequence[Function], start: int) -> int:
@@ -368,15 +377,24 @@ def _could_be_a_pass(code: CodeType) -> bool:
 
 
 def _is_method(code: CodeType, frame: FrameType) -> bool:
-    """Whether this frame's first argument is an object of the class that defines it, be it called `self` or not."""
+    """Whether this frame's first argument, be it called `self` or not, says on whose behalf it runs.
+
+    That is an object of the class that defines it, or the `cls` of a class method that several classes have.
+    """
     owner = code.co_qualname.rpartition(".")[0]
     if not owner or code.co_argcount == 0:
         return False
     if code.co_varnames[0] == "self":
         return True
-    classes = type(frame.f_locals.get(code.co_varnames[0])).__mro__
-    members = [vars(each).get(code.co_name) for each in classes if each.__qualname__ == owner]
-    return any(not isinstance(member, staticmethod) for member in members)
+    first = frame.f_locals.get(code.co_varnames[0])
+    classes = _class_of(first).__mro__
+    definers = [each for each in classes if each.__qualname__ == owner]
+    members = [vars(each).get(code.co_name) for each in definers]
+    if not _is_a_class(first):
+        return any(not isinstance(member, staticmethod) for member in members)
+    is_overriding = sum(code.co_name in vars(each) for each in classes) > 1
+    is_inherited = any(map(type.__subclasses__, definers))
+    return any(isinstance(member, classmethod) for member in members) and (is_overriding or is_inherited)
 
 
 def _is_property(code: CodeType, frame: FrameType) -> bool:
@@ -397,4 +415,14 @@ def _as_called(known: _Code, receiver: Any) -> Function:
     assert known.function
     if receiver is None:
         return known.function
-    return known.function._replace(receiver=f"{type(receiver).__module__}:{type(receiver).__qualname__}")
+    kind = _class_of(receiver)
+    return known.function._replace(receiver=f"{kind.__module__}:{kind.__qualname__}")
+
+
+def _class_of(receiver: Any) -> type:
+    """The class on whose behalf a method runs: that of its `self`, or its `cls`."""
+    return receiver if _is_a_class(receiver) else type(receiver)
+
+
+def _is_a_class(value: Any) -> bool:
+    return issubclass(type(value), type)  # `isinstance` could run the project's code

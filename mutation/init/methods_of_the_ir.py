@@ -1,0 +1,45 @@
+"""Finds the passes that are methods of the IR itself, as in `graph.fold_constants()`.
+
+Most methods that change an IR build it up, and must be told what to add. A pass needs nothing but the IR.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence, Set
+
+from .index import Index, Symbol
+from .name_patterns import says_it_reads, says_it_runs_passes
+from .observations import Effect
+from .steps import Step
+from .syntax import required_parameters
+
+_FEWEST_METHODS = 2  # of one class; any class may have one such as `clear` or `lock`
+
+
+def rewriting_methods(index: Index, steps: Sequence[Step], passes: Set[Symbol]) -> dict[Symbol, tuple[Symbol, ...]]:
+    """The methods by which an IR was seen to rewrite itself, for each class that has several.
+
+    That must be the IR of the known `passes`, if there are any. A method that runs one of those is left out.
+    """
+    of_passes = [step for step in steps if step.symbol in passes]
+    kinds = {step.kind for step in of_passes if step.has_fired and step.place != "self"}
+    running_passes = {owner for step in of_passes for owner in step.owners}
+    by_class: dict[Symbol, list[Step]] = defaultdict(list)
+    for step in filter(_rewrites_its_object, steps):
+        owner = index.owner(step.definition) if step.definition else None
+        if owner and passes.isdisjoint([owner, step.receiver]) and (not passes or step.kind in kinds):
+            by_class[owner].append(step)
+    methods = {}
+    for owner, own_steps in by_class.items():
+        if len({step.definition for step in own_steps}) >= _FEWEST_METHODS:
+            working = (step.definition for step in own_steps if step.function not in running_passes)
+            methods[owner] = tuple(dict.fromkeys(filter(None, working)))
+    return methods
+
+
+def _rewrites_its_object(step: Step) -> bool:
+    """Whether a test or a pipeline has called this public method, which needs no argument, and it changed `self`."""
+    method = step.definition
+    if method is None or method.is_private or says_it_reads(method.short_name) or required_parameters(method.node):
+        return False
+    is_run_as_a_pass = any(owner is None or says_it_runs_passes(owner.short_name) for owner in step.owners)
+    return is_run_as_a_pass and step.place == "self" and bool(step.effects[Effect.CHANGED])
