@@ -56,6 +56,7 @@ def find_disk_caches(known: Knowledge) -> Experiment[DiskCaches]:
     """Tries the tests without each group of data files that they open, and says what to do about the caches."""
     everything = _candidates(known)
     suspects = yield from _without_plain_outputs(everything, known)
+    suspects = yield from _without_settings(suspects, everything, known)
     remade, without_them = yield from _remade_when_hidden(suspects, everything, known)
     if not remade:
         return DiskCaches()
@@ -109,12 +110,14 @@ def _joined_by_files(candidates: Iterable[Candidate], known: Knowledge) -> list[
     alike: dict[tuple[frozenset[str], bool], list[Candidate]] = defaultdict(list)
     for candidate in candidates:
         alike[candidate.paths, candidate.is_new].append(candidate)
-    joined = []
-    for group in alike.values():
-        files = tuple(opened for candidate in group for opened in candidate.files)
-        tests = known.baseline.in_order({test for candidate in group for test in candidate.tests})
-        joined.append(Candidate(files, tests, any(candidate.needs_fresh_process for candidate in group)))
-    return joined
+    return [_joined(group, known) for group in alike.values()]
+
+
+def _joined(group: Sequence[Candidate], known: Knowledge) -> Candidate:
+    """One possible cache with the files and the tests of all these."""
+    files = tuple(opened for candidate in group for opened in candidate.files)
+    tests = known.baseline.in_order({test for candidate in group for test in candidate.tests})
+    return Candidate(files, tests, any(candidate.needs_fresh_process for candidate in group))
 
 
 def _cheapest_caller(tests: Sequence[str], known: Knowledge) -> tuple[str, ...]:
@@ -144,6 +147,41 @@ def _without_plain_outputs(candidates: Sequence[Candidate], known: Knowledge) ->
     return found if is_the_same else found + made
 
 
+def _without_settings(
+    suspects: Sequence[Candidate], everything: Sequence[Candidate], known: Knowledge
+) -> Experiment[list[Candidate]]:
+    """Narrows the possible caches down, by trying at once all those that are read at import.
+
+    Each would cost a run of the whole suite, and most are the settings of some library. If the tests do just the same
+    without them all, none is a cache. Otherwise they all stay.
+    """
+    at_import = [candidate for candidate in suspects if candidate.needs_fresh_process and not candidate.is_new]
+    if len(at_import) < 2:
+        return list(suspects)
+    joined = _joined(at_import, known)
+    cold = yield _trial_of_files(joined, known, hidden=_places(at_import, everything))
+    is_unseen = _shows(cold, SideEffect.HIDDEN_WRITTEN_UNSEEN) or _shows(cold, SideEffect.HIDDEN_READ_UNSEEN)
+    if is_unseen or not all(map(cold.passes, joined.tests)) or _reads_further_files(cold, known):
+        return list(suspects)
+    remade = [candidate for candidate in at_import if _is_opened(candidate, cold)]
+    if not all(_uncovers_nothing(candidate, cold, everything, known) for candidate in remade):
+        usual = yield _trial_of_files(joined, known)
+        if not _calls(cold) <= _calls(usual):
+            return list(suspects)
+    return [candidate for candidate in suspects if candidate not in at_import]
+
+
+def _reads_further_files(cold: TrialRun, known: Knowledge) -> bool:
+    """Whether a run without some files reads an old one where the baseline did not, as from a cache behind a cache."""
+    at_import = [note for note in known.suite.collection.notes if isinstance(note, Opened)]
+    for opened in _opened_in(cold):
+        is_in_a_test = opened.position < len(cold.tests)
+        in_its_test = known.baseline.opened.get(cold.tests[opened.position], ()) if is_in_a_test else ()
+        if not opened.is_new and all(opened.path != other.path for other in (*at_import, *in_its_test)):
+            return True
+    return False
+
+
 def _remade_when_hidden(
     suspects: Sequence[Candidate], everything: Sequence[Candidate], known: Knowledge
 ) -> Experiment[tuple[list[Candidate], TrialRun | None]]:
@@ -158,9 +196,7 @@ def _remade_when_hidden(
     known_openers = {opener for candidate in everything for opener in candidate.openers}
     while waiting:
         candidate = waiting.pop(0)
-        hidden = _places([*remade, candidate], everything)
-        all_passes = frozenset(known.suite.catalog.pass_named)  # only the files matter here, and no firing
-        run = yield replace(_trial([candidate], known, hidden), stop_at_failure=True, unwatched=all_passes)
+        run = yield _trial_of_files(candidate, known, hidden=_places([*remade, candidate], everything))
         # Native code's writes do not tell whose they are, and may be to a cache that is hidden along with it.
         may_be_anothers = bool(remade) and not all(map(run.passes, candidate.tests))
         is_remade_natively = _shows(run, SideEffect.HIDDEN_WRITTEN_UNSEEN) and not may_be_anothers
@@ -228,6 +264,12 @@ def _trial(candidates: Collection[Candidate], known: Knowledge, hidden: tuple[st
     tests = known.baseline.in_order({test for candidate in candidates for test in candidate.tests})
     fresh = any(candidate.needs_fresh_process for candidate in candidates)
     return Trial(Purpose.SIGHT, tests, watch=True, hidden=hidden, fresh=fresh, concurrency=Concurrency.EXCLUSIVE)
+
+
+def _trial_of_files(candidate: Candidate, known: Knowledge, hidden: tuple[str, ...] = ()) -> Trial:
+    """As `_trial`, but quicker: it shows files and calls but no firing, and stops at a failure."""
+    all_passes = frozenset(known.suite.catalog.pass_named)
+    return replace(_trial([candidate], known, hidden), stop_at_failure=True, unwatched=all_passes)
 
 
 def _calls(run: TrialRun) -> set[Call]:

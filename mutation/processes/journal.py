@@ -10,7 +10,7 @@ from ..model.notes import Remark
 from ..model.trial import Trial, TrialRun, WatchLevel
 from ..support.files import journal_folder
 from ..support.log import log, logging_to
-from ..support.text import count
+from ..support.text import count, some_of
 from .workspace import Workspace, remove
 
 _MOST_OUTPUT = 2**18  # bytes kept of one trial's, half from each end
@@ -61,9 +61,10 @@ class Journal:
         if is_resumed:
             process = "a fork from the first probe"
         log.info(
-            "%s with %s, in %s%s of job %d: %s in %.2f s%s",
+            "%s with %s%s, in %s%s of job %d: %s in %.2f s%s",
             trial.purpose,
             _mutants_in_words(trial),
+            f" and without {some_of(trial.hidden)}" if trial.hidden else "",
             process,
             " (old version)" if is_old else "",
             job,

@@ -76,6 +76,41 @@ def test_a_file_of_settings_that_several_lines_read_is_hidden_only_once():
     assert (found, len(trials)) == (DiskCaches(), 1)
 
 
+def caches_among_files_read_at_import(*files, behind=None):
+    """For one test, which writes each missing file again, and calls `p` without ENTRY and any cache `behind` that."""
+
+    def answer(trial):
+        missing = [file for file in files if file.path.startswith(trial.hidden)]
+        notes = [replace(file, opener="store", is_new=True) if file in missing else file for file in files]
+        is_miss = ENTRY in missing
+        if is_miss and behind:
+            is_miss = behind.path.startswith(trial.hidden)
+            notes.append(replace(behind, is_new=is_miss))
+        return TrialRun(trial, {A: passed(A, p=FIRES) if is_miss else passed(A)}, notes=tuple(notes))
+
+    known = known_from(passed(A))
+    suite = replace(known.suite, collection=replace(known.suite.collection, notes=files))
+    return conduct(find_disk_caches(replace(known, suite=suite)), answer)
+
+
+SETTINGS = [Opened(0, f"/home/{name}/rc", name, is_new=False, own_folder=f"/home/{name}/") for name in "xyz"]
+
+
+def test_the_settings_of_several_libraries_cost_one_run_together():
+    found, trials = caches_among_files_read_at_import(*SETTINGS)
+    assert (found, len(trials)) == (DiskCaches(), 1)
+
+
+def test_a_cache_is_found_among_the_settings_of_libraries():
+    assert caches_among_files_read_at_import(*SETTINGS, ENTRY)[0].hidden == ("/home/cache/kiln/a/",)
+
+
+def test_a_cache_behind_one_that_is_read_at_import_is_found_among_them_too():
+    second = Opened(0, "/home/store/1", "fetch", is_new=False, own_folder="/home/store/")
+    found, _ = caches_among_files_read_at_import(*SETTINGS, ENTRY, behind=second)
+    assert found.hidden == ("/home/cache/kiln/a/", "/home/store/")
+
+
 def test_a_cache_in_several_folders_is_hidden_whole():
     assert caches_found(ENTRY, replace(ENTRY, path="/home/cache/kiln/b/2"))[0].hidden == ("/home/cache/kiln/",)
 
