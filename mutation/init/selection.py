@@ -64,8 +64,8 @@ class Selector:
     def _convincing(self, groups: Sequence[Group]) -> list[Group]:
         """The groups that are taken for passes, by their size, and by their names where sizes do not tell.
 
-        Every named group counts. Any other needs several steps that have company, and must either be larger than the
-        named ones, or be run by one function on their IR. If no name fits at all, the largest says what the IR is.
+        Every named group counts. Any other needs several steps that have company, and must either be run by one
+        function on the IR of the named ones, or outnumber those. If no name fits, the largest says what the IR is.
         """
         named = [group for group in groups if group.is_named]
         others = [group for group in groups if not group.is_named]
@@ -84,7 +84,8 @@ class Selector:
         for group in several:
             size_to_beat = largest if group.family else most
             is_run_on_their_ir = group.owner is not None and group.kind in kinds
-            if group.size > size_to_beat or is_run_on_their_ir:
+            may_outnumber = most < _SEVERAL or group.kind in kinds or _is_close_family_on_an_ir(group)
+            if is_run_on_their_ir or (may_outnumber and group.size > size_to_beat):
                 unnamed.append(group)
         return named + unnamed
 
@@ -156,6 +157,16 @@ class Selector:
         common = [step for step in loose if counts[step.kind] >= fewest]
         has_class_of_ir = any(is_a_class(kind) and number > 1 for kind, number in counts.items())
         return _without_helpers_on_containers(common) if has_class_of_ir else common
+
+
+def _is_close_family_on_an_ir(group: Group) -> bool:
+    """Whether a group is of subclasses or the items of a list, and works on objects of some class.
+
+    Only such a one may be a further set of passes, beside several that are named so. Helpers and builders also come in
+    large numbers, but on plain lists, under one caller, or under a decorator.
+    """
+    is_tied_closely = group.family is not None and group.family.tie is not Tie.DECORATOR
+    return (is_tied_closely or group.is_tied) and is_a_class(group.kind)
 
 
 def _passes_by_kind(groups: Sequence[Group]) -> Counter[str]:

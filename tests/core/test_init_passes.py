@@ -381,3 +381,19 @@ def noting(graph, node):
 """
     found = found_in(IR + rules, "for rule in (find_sums, products, noting): rule(Unit('a'), '-')")
     assert (found.passes, found.tables[0].get("fires")) == ({"find_sums", "products", "noting"}, fires)
+
+
+def test_helpers_on_another_kind_of_value_do_not_outnumber_several_named_passes(found_in):
+    passes = "".join(f"def no_{op}(unit): unit.ops.remove('{op}')\n" for op in "abc")
+    passes += "def optimize(unit): no_a(unit); no_b(unit); no_c(unit)\n"
+    library = "class Array:\n    def __init__(self, size): self.size = size\n"
+    library += "".join(f"def {name}(array): return Array(array.size + 1)\n" for name in ("pad", "flip", "cast", "sum"))
+    library += "def mean(array): return sum(cast(flip(pad(array))))\n"
+    found = found_in({"main": IR + passes, "library": library}, "mean(Array(1)); optimize(Unit('abc'))")
+    assert found.passes == {"no_a", "no_b", "no_c"}
+
+
+def test_steps_that_hand_the_ir_on_in_a_tuple_take_it_in_turn(found_in):
+    steps = "".join(f"def no_{op}(unit): return Unit(set(unit.ops) - set('{op}')), 0\n" for op in "ab")
+    steps += "def go(unit):\n    for step in (no_a, no_b):\n        unit, _ = step(unit)\n"
+    assert found_in(IR + steps, "go(Unit('abc'))").passes == {"no_a", "no_b"}

@@ -248,7 +248,8 @@ class Tracer:
             if any(argument.effect.is_work for argument in arguments):
                 history.futile -= 1
                 history.fruitful += 1
-            for value in (result, *(value for _, _, value in given)):
+            results = result[:_MOST_ARGUMENTS] if type(result) is tuple else ()  # as in `return graph, changed`
+            for value in (result, *results, *(value for _, _, value in given)):
                 self._holders[id(value)] = function, value
 
         return record
