@@ -142,9 +142,15 @@ class Call:
 
         Such a result shows what to return when the pass is off, even if this call fired.
         """
-        if self.yielded is not None:
+        if self.yielded is not None or self.deletes_its_node:
             return False
         return self.result is None or self.result is False or self.result is self.ir
+
+    @property
+    def deletes_its_node(self) -> bool:
+        """Whether it has returned None where doing nothing is to return the IR, as a transformer's handler may."""
+        can_return_more = bool(self.site.returns - {"none"})
+        return self.pass_.spec.noop == "input" and self.result is None and self.yielded is None and can_return_more
 
     @property
     def is_stream(self) -> bool:

@@ -15,6 +15,7 @@ from .structure import UnseeableError, glance, structure
 
 _STREAMS = list | Iterator | AsyncIterator  # type: ignore[type-arg]
 _NOT_TAKEN = fingerprint.Printed("not taken", text=None)  # a fingerprint that equals that of no IR
+_DELETED = fingerprint.Printed("deleted", text="")
 _ITEMS_UNSEEN = "it delegates to another generator, or is not read to its end"
 
 
@@ -121,6 +122,8 @@ class Look:
         call = self._call
         if call.inherits_noop:
             return not self._declined
+        if call.deletes_its_node:
+            return True
         if name := better_ir(call.result, call.ir, self._others) or self._stream_among_others():
             has_changed = name in self.changed_arguments()
             self._move_to(name)
@@ -156,6 +159,8 @@ class Look:
     def _left_of_its_ir(self) -> Left:
         """What the call has made of the IR itself, whatever it has done to the tree around that."""
         call = self._call
+        if call.deletes_its_node:
+            return Left(_DELETED)
         was_given_an_ir = self.before is not MISSING
         if was_given_an_ir:
             returned = self._ir_after()

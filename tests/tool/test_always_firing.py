@@ -91,3 +91,17 @@ def test_a_named_function_is_deleted_from_its_table(project):
     assert (verdicts(result), catchers(result)["double"]) == ({"double": "caught", "square": "missed"}, ["test_double"])
     assert '+EXPANSIONS = {"square": square}' in project.passcov("diff", "double").out
     assert "2 agree" in project.passcov("audit").out
+
+
+def test_a_handler_fires_where_it_deletes_its_node(project):
+    compiler = """
+        import ast
+
+        class DropDocstrings(ast.NodeTransformer):
+            def visit_Expr(self, node):
+                return None if isinstance(node.value, ast.Constant) else node
+    """
+    test = "import ast, compiler\ndef test_runs(): compiler.DropDocstrings().visit(ast.parse('f(); 1'))"
+    entry = '[[passes]]\nfind = "compiler:DropDocstrings"\nmethod = "visit_Expr"\nnoop = "input"'
+    project.write("compiler.py", compiler).write("test_it.py", test).write("passcov.toml", entry)
+    assert verdicts(project.run()) == {"DropDocstrings": "missed"}
