@@ -23,6 +23,7 @@ from .unwatched import families_by_name, functions_by_name, holds_passes
 from .wrappers import A_GUARD, A_STAGE, runs_what_it_is_made_of, wrappers_among
 
 _STEPS_OF_A_STAGE = 3
+_SUBCLASSES_OF_A_BASE = 5  # that ran while it did not, so that it is no pass even if other code names it
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,8 @@ class _Finder:
         for pipeline in dict.fromkeys([*pipelines, *self._stages()]):
             self._add_other_steps(pipeline, pipelines)
         siblings = Siblings(self._index, self._passes, self._seen, self._tested).beside_them()
-        self._add_each("Written like the passes beside them", [each for each in siblings if each not in pipelines])
+        own_work = [each for each in siblings if each not in pipelines and each not in self._runners]
+        self._add_each("Written like the passes beside them", own_work)
         self._drop_wrappers()
         for pipeline in self._pipelines_of_siblings(siblings, pipelines):
             pipelines.append(pipeline)
@@ -193,6 +195,8 @@ class _Finder:
         if is_named_for_tests(self._index.modules[symbol.module]) and not is_home_of_passes(symbol.module):
             return True
         seen_below = [each for each in self._index.subclasses.get(symbol, ()) if each in self._seen]
+        if len(seen_below) >= _SUBCLASSES_OF_A_BASE:
+            return True
         return len(seen_below) > 1 and is_only_derived_from(self._index, symbol)
 
     def _only_runs_others(self, symbol: Symbol, family: Family) -> bool:

@@ -12,7 +12,7 @@ from .observations import Effect
 from .steps import Step
 from .syntax import required_parameters
 
-_FEWEST_METHODS = 2  # of one class; any class may have one such as `clear` or `lock`
+_FEWEST_METHODS = 3  # of one class; any may have a pair such as `lock` and `unlock`
 
 
 def rewriting_methods(index: Index, steps: Sequence[Step], passes: Set[Symbol]) -> dict[Symbol, tuple[Symbol, ...]]:

@@ -26,7 +26,7 @@ def nearest_common_callers(index: Index, steps: Sequence[Step], passes: Set[Symb
         for call in step.calls:
             for distance, caller in enumerate(_outer_callers(index, call, passes)):
                 symbol = index.symbol(caller.module, caller.name)
-                if symbol and symbol.is_function and symbol.short_name != "__call__":  # as of a decorator's object
+                if symbol and _may_be_pipeline(symbol):
                     under[symbol].add(step.symbol or step.function)
                     distances[symbol].append(distance)
     for symbol in list(under):
@@ -47,6 +47,11 @@ def nearest_common_callers(index: Index, steps: Sequence[Step], passes: Set[Symb
         chosen.append(best)
         covered |= under[best]
     return chosen
+
+
+def _may_be_pipeline(symbol: Symbol) -> bool:
+    """Whether a caller is a function, other than the `__call__` of a decorator's object or a test's assertion."""
+    return symbol.is_function and symbol.short_name != "__call__" and not symbol.short_name.startswith("assert")
 
 
 def _is_carrier(index: Index, function: Symbol) -> bool:

@@ -89,14 +89,14 @@ class Roles:
         return [step for step in self._steps if step.has_fired and not self._serves_passes(step)]
 
     @cached_property
-    def carriers(self) -> set[Function]:
-        """The functions that run whatever pass they are handed: wrappers, walkers, patterns and managers."""
-        carriers: set[Function] = set()
+    def carriers(self) -> dict[Function, set[Step]]:
+        """The functions that run whatever pass they are handed, with those: wrappers, walkers, patterns, managers."""
+        carriers: dict[Function, set[Step]] = defaultdict(set)
         for step in self._at_work:
             if not step.is_internal and not step.makes_something_else and step.place != "self":
-                for call in step.calls:
-                    carriers.update(set(carriers_of(call)) - {step.function})
-        return carriers
+                for carrier in {each for call in step.calls for each in carriers_of(call)} - {step.function}:
+                    carriers[carrier].add(step)
+        return dict(carriers)
 
     @cached_property
     def managers(self) -> set[Function]:
@@ -119,7 +119,8 @@ class Roles:
 
     def delegates(self, step: Step) -> bool:
         """Whether a method only has others do its work, as that of a sequence of passes or of a pattern does."""
-        if step.function in self.carriers or step.function in self.managers:
+        carried = self.carriers.get(step.function, ())
+        if step.function in self.managers or not all(_is_own_handler(each, step) for each in carried):
             return True
         relatives = set(self._index.ancestors(step.receiver)) if step.receiver else set()
         for child in self.children[step.function]:
@@ -163,3 +164,9 @@ class Roles:
     def is_driver(self, function: Function) -> bool:
         """Whether this is the function that `--from` names."""
         return self._driver is not None and (function.module, function.name) == (self._driver.module, self._driver.name)
+
+
+def _is_own_handler(step: Step, method: Step) -> bool:
+    """Whether a step is a private function beside the class of a method, such as an item of its table of cases."""
+    is_private_function = step.definition is not None and step.definition.is_private and step.definition.is_top_level
+    return is_private_function and step.module == method.module

@@ -109,6 +109,8 @@ class Selector:
         family = families.get(step)
         if family and family.tie is not Tie.DECORATOR:  # it stands among passes, even if it runs some
             return False
+        if not family and self._is_named_pipeline(step, candidates):
+            return True
         children = [
             child for child in self._roles.children[step.function] if child.function not in self._roles.carriers
         ]
@@ -135,6 +137,14 @@ class Selector:
         if step.owners == {None}:
             return len([child for child in public if child in passes]) > 1
         return len(public) >= _SEVERAL and not is_about_passes(step.module)
+
+    def _is_named_pipeline(self, step: Step, candidates: set[Step]) -> bool:
+        """Whether a function is named like a pipeline, and has had several public passes run, through whatever."""
+        if step.function.receiver or not says_it_runs_passes(step.function.short_name):
+            return False
+        public = [each for each in candidates if each.symbol and not each.symbol.is_private and each is not step]
+        below = {each.symbol for each in public if any(step.function in call.callers for call in each.calls)}
+        return len(below) > _SEVERAL
 
     def _is_utility(self, step: Step, families: dict[Step, Family]) -> bool:
         """Whether so many functions use a step that it is what passes are made of, as one that rebuilds a graph is."""

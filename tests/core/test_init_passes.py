@@ -354,7 +354,7 @@ SELF_REWRITING = """
     ("calls", "methods"),
     [
         ("unit.without_c(); unit.without_d(); unit.without_a(); unit.set_name('u')", {"without_c", "without_d"}),
-        ("unit.without_d(); unit.set_name('u')", set()),
+        ("unit.without_c(); unit.without_d(); unit.set_name('u')", set()),
     ],
 )
 def test_methods_of_the_ir_are_passes_where_several_change_it_and_need_no_argument(found_in, calls, methods):
@@ -397,3 +397,52 @@ def test_steps_that_hand_the_ir_on_in_a_tuple_take_it_in_turn(found_in):
     steps = "".join(f"def no_{op}(unit): return Unit(set(unit.ops) - set('{op}')), 0\n" for op in "ab")
     steps += "def go(unit):\n    for step in (no_a, no_b):\n        unit, _ = step(unit)\n"
     assert found_in(IR + steps, "go(Unit('abc'))").passes == {"no_a", "no_b"}
+
+
+VISITORS = """
+class Visitor:
+    def visit(self, unit): raise NotImplementedError
+class Printer(Visitor):
+    def visit(self, unit): pass
+class Transformer(Visitor): pass
+class First(Transformer):
+    def visit(self, unit): unit.ops.pop()
+"""
+
+
+def test_the_other_visitors_are_no_passes_where_only_transformers_fired(found_in):
+    second = "class Second(Transformer):\n    def visit(self, unit): unit.ops.pop(0)"
+    found = found_in(IR + VISITORS + second, "First().visit(Unit('ab')); Second().visit(Unit('ab'))")
+    assert found.passes == {"First", "Second"}
+
+
+def test_a_class_with_a_table_of_its_own_handlers_is_a_pass(found_in):
+    second = """
+def _drop(unit): unit.ops.pop(0)
+_HANDLERS = {"a": _drop}
+class Second(Transformer):
+    def visit(self, unit): _HANDLERS[unit.ops[0]](unit)
+class Third(Transformer):
+    def visit(self, unit): unit.ops.reverse()
+"""
+    found = found_in(IR + VISITORS + second, "for each in (First, Second, Third): each().visit(Unit('ab'))")
+    assert found.passes == {"First", "Second", "Third"}
+
+
+def test_a_list_may_wrap_each_pass_with_its_name(found_in):
+    listed = """
+def third(unit): unit.ops.reverse()
+def named(name, step): return name, step
+PASSES = (named("1", first), named("2", second), named("3", third))
+"""
+    assert found_in(IR + STEPS + listed).tables == [
+        {"find": [f"kiln.main:{name}" for name in ("first", "second", "third")]}
+    ]
+
+
+def test_a_function_that_is_named_like_a_pipeline_is_one_though_others_call_its_passes(found_in):
+    passes = "".join(f"def no_{op}(unit): unit.ops.remove('{op}')\n" for op in "abcd")
+    passes += "def _run(number, unit): globals()['no_' + number](unit)\n"
+    passes += "def optimize_unit(unit):\n    for op in 'abcd': _run(op, unit)\n"
+    found = found_in({"rewrites": IR + passes}, "optimize_unit(Unit('abcd'))")
+    assert found.passes == {"no_a", "no_b", "no_c", "no_d"}

@@ -68,14 +68,22 @@ def _as_family(index: Index, holder: Symbol, name: str, literal: ast.expr) -> It
     if not items or 2 * (len(usable) + lambdas) < len(items):
         return
     own = sum(symbol is not None and not symbol.is_foreign for symbol in symbols)
-    variables = (holder,) if is_whole_variable and own + lambdas == len(items) else ()
+    # What a function makes of an item may be a record, in which `find` would see no pass.
+    has_records = not lambdas and any(_is_wrapped(index, holder, item) for item in items)
+    variables = (holder,) if is_whole_variable and own + lambdas == len(items) and not has_records else ()
     reason = f"Listed in {holder.full_name}".rstrip(".")  # a module's symbol has an empty name
     registries = tuple(variable.reference for variable in variables)
     yield Family(Tie.LIST, holder, name, reason, tuple(dict.fromkeys(usable)), {}, variables, registries)
 
 
+def _is_wrapped(index: Index, holder: Symbol, item: ast.expr) -> bool:
+    """Whether an item is the result of one of the project's functions, as in `named("fold", fold)`."""
+    called = index.resolve(holder, item.func) if isinstance(item, ast.Call) else None
+    return called is not None and called.is_function
+
+
 def _symbol_of(index: Index, holder: Symbol, item: ast.expr) -> Symbol | None:
-    """The function or class behind an item, which may be written as `f`, `C(...)`, `partial(f)` or `wrap(f)`."""
+    """The function or class behind an item, which may be written as `f`, `C(...)`, `partial(f)`, `wrap('a', f)`."""
     if not isinstance(item, ast.Call):
         return index.resolve(holder, item)
     if dotted(item.func).endswith("partial") and item.args:
@@ -83,5 +91,6 @@ def _symbol_of(index: Index, holder: Symbol, item: ast.expr) -> Symbol | None:
     called = index.resolve(holder, item.func)
     if called and called.is_class:
         return called
-    wrapped = index.resolve(holder, item.args[0]) if item.args else None
+    arguments = [argument for argument in item.args if not isinstance(argument, ast.Constant)]
+    wrapped = index.resolve(holder, arguments[0]) if arguments else None
     return wrapped if wrapped and wrapped.is_function else None
