@@ -67,8 +67,9 @@ def _unnoticed_errors(passes: Collection[str], evidence: Mapping[str, Evidence],
             continue
         raising = known.usable_tests_where(name, Event.RAISED)
         is_error_expected = not evidence[name].catches.keys().isdisjoint(raising)  # as by `pytest.raises`
-        if raising and not is_error_expected:
-            may_have_fired = bool(known.baseline.tests_where(name, Event.BLIND))
+        may_have_fired = bool(known.baseline.tests_where(name, Event.BLIND))
+        has_shown_its_work = may_have_fired and bool(evidence[name].catches)
+        if raising and not is_error_expected and not has_shown_its_work:
             caveat = Caveat.RAISES_WITH_FIRING_UNSEEN if may_have_fired else Caveat.RAISES_UNNOTICED
             yield Reason(caveat, raising[0], (name,), error)
 
