@@ -244,7 +244,7 @@ class _Finder:
         """Adds the passes that fired and are in no family, by the function that runs them."""
         by_reason = defaultdict(list)
         for step in steps:
-            owners = sorted(f"{owner.module}.{owner.name}" for owner in step.owners if owner)
+            owners = sorted(f"{owner.module}.{owner.name}" for owner in step.owners - {step.function} if owner)
             by_reason[f"Called by {owners[0]}" if owners else "Called by the tests"].append(step.symbol)
         for reason, symbols in by_reason.items():
             self._add_each(reason, filter(None, symbols))

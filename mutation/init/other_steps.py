@@ -1,5 +1,6 @@
 """Accounts for every function that a pipeline calls: it is a pass, a lowering, or left out for a reason."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence, Set
 from dataclasses import dataclass, field
 
@@ -12,6 +13,7 @@ from .steps import Step, carriers_of
 from .syntax import calls
 from .wrappers import calls_its_argument
 
+_PASSES_OF_A_CONVENTION = 2
 _MAKES_SOMETHING_ELSE = "returns something other than the IR"
 
 
@@ -40,6 +42,7 @@ class StepJudge:
         self._index = index
         self._seen = seen
         self._siblings = siblings
+        self._passes = passes
         self._kinds = {step.kind for step in passes if is_a_class(step.kind)}
         named_calls = (call for step in passes for call in step.calls if call.named_by is not None)
         self._carriers = {carrier for call in named_calls for carrier in carriers_of(call)}
@@ -51,7 +54,9 @@ class StepJudge:
         others = OtherSteps()
         for symbol in steps:
             is_near = self._siblings.is_at_home(symbol) or symbol.module == pipeline.module or is_driver
-            if symbol in on_its_ir:
+            if self._behaves_like_its_passes(symbol, pipeline):
+                why = None
+            elif symbol in on_its_ir:
                 why = self._why_no_pass(symbol, applied[symbol], is_near)
             else:
                 why = self._why_no_pass_on_another_value(symbol, pipeline, symbol in threaded)
@@ -62,6 +67,20 @@ class StepJudge:
             else:
                 others.passes.append(symbol)
         return others
+
+    def _behaves_like_its_passes(self, symbol: Symbol, pipeline: Symbol) -> bool:
+        """Whether a pipeline was seen to give a function the IR of several of its passes, and to get back the same.
+
+        That holds whatever the source calls that IR, and whether or not the function had anything to do.
+        """
+        of_pipeline = [step for step in self._passes if _is_run_by(step, pipeline)]
+        steps = [step for step in self._seen.get(symbol, ()) if _is_run_by(step, pipeline)]
+        if not steps or not self._siblings.is_at_home(symbol) or not self._siblings.may_be_pass(symbol):
+            return False
+        if any(step.function in self._carriers for step in steps) or calls_its_argument(symbol):
+            return False
+        ways = Counter(way for step in of_pipeline for way in _ways_of(step) if is_a_class(way[0]))
+        return all(ways[way] >= _PASSES_OF_A_CONVENTION for step in steps for way in _ways_of(step))
 
     def _why_no_pass_on_another_value(self, symbol: Symbol, pipeline: Symbol, is_threaded: bool) -> str | None:
         """Why a step is left out that is given something else, which may be an earlier or a later form of the IR.
@@ -112,3 +131,12 @@ class StepJudge:
         if not is_threaded and gives_value(symbol) and not any(step.effects[Effect.KEPT] for step in steps):
             return _MAKES_SOMETHING_ELSE
         return None
+
+
+def _is_run_by(step: Step, pipeline: Symbol) -> bool:
+    return any(owner and (owner.module, owner.name) == (pipeline.module, pipeline.name) for owner in step.owners)
+
+
+def _ways_of(step: Step) -> set[tuple[str, str]]:
+    """The kind of IR that a step takes, with each kind of result that it has given."""
+    return {(step.kind, call.result) for call in step.calls}

@@ -6,14 +6,14 @@ steps that remain, one that runs others is a pipeline, and one that runs only in
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 
 from .families.family import Family, Tie
 from .groups import Group, Grouper
 from .index import Index, Symbol
 from .name_patterns import is_about_passes, is_called_pass, says_it_rewrites, says_it_runs_passes
-from .observations import is_a_class
+from .observations import Effect, is_a_class
 from .roles import Roles
 from .steps import Step, in_turn
 
@@ -87,7 +87,7 @@ class Selector:
             may_outnumber = most < _SEVERAL or group.kind in kinds or _is_close_family_on_an_ir(group)
             if is_run_on_their_ir or (may_outnumber and group.size > size_to_beat):
                 unnamed.append(group)
-        return named + unnamed
+        return named + unnamed + (_tested_like_passes(others, kinds) if most >= _SEVERAL else [])
 
     def _like_the_largest(self, groups: Sequence[Group]) -> list[Group]:
         """The groups that are taken for passes where no name fits: the largest, and others on its kind of IR."""
@@ -167,6 +167,20 @@ class Selector:
         common = [step for step in loose if counts[step.kind] >= fewest]
         has_class_of_ir = any(is_a_class(kind) and number > 1 for kind, number in counts.items())
         return _without_helpers_on_containers(common) if has_class_of_ir else common
+
+
+def _tested_like_passes(groups: Sequence[Group], kinds: Set[str]) -> list[Group]:
+    """The functions that tests give one of these kinds of IR, and that rewrite some and hand others back as they are.
+
+    A builder never does the second, and a copy never the first.
+    """
+    tested = []
+    for group in groups:
+        if not group.has_company and group.kind in kinds:
+            functions = [step for step in group.steps if step.definition and step.definition.is_top_level]
+            if steps := [step for step in functions if step.effects[Effect.KEPT]]:
+                tested.append(Group(steps))
+    return tested
 
 
 def _is_close_family_on_an_ir(group: Group) -> bool:

@@ -446,3 +446,21 @@ def test_a_function_that_is_named_like_a_pipeline_is_one_though_others_call_its_
     passes += "def optimize_unit(unit):\n    for op in 'abcd': _run(op, unit)\n"
     found = found_in({"rewrites": IR + passes}, "optimize_unit(Unit('abcd'))")
     assert found.passes == {"no_a", "no_b", "no_c", "no_d"}
+
+
+def test_a_function_that_tests_see_both_rewrite_and_keep_the_ir_of_the_passes_is_one(found_in):
+    passes = "".join(f"def no_{op}(unit): unit.ops.remove('{op}')\n" for op in "abc")
+    passes += "def optimize(unit): no_a(unit); no_b(unit); no_c(unit)\n"
+    syntax = "from kiln.main import Unit\ndef sugar(tree): return Unit('y') if 'x' in tree.ops else tree"
+    builders = "from kiln.main import Unit\ndef doubled(tree): return Unit(tree.ops * 2)"
+    test = "optimize(Unit('abc')); sugar(Unit('x')); sugar(Unit('z')); doubled(Unit('z'))"
+    found = found_in({"main": IR + passes, "syntax": syntax, "builders": builders}, test)
+    assert found.passes == {"no_a", "no_b", "no_c", "sugar"}
+
+
+def test_an_idle_step_is_a_pass_where_its_pipeline_calls_it_as_it_does_those_that_fired(found_in):
+    steps = "".join(f"def no_{op}(unit):\n    unit.ops.remove('{op}')\n    return 1\n" for op in "ab")
+    steps += "def no_c(part):\n    number = 0\n    return number + 0\n"
+    steps += "def names_of(part): return list(part.ops)\n"
+    steps += "def go(unit):\n    no_a(unit); no_b(unit)\n    for part in [unit]: size = no_c(part), names_of(part)\n"
+    assert found_in(IR + steps, "go(Unit('ab'))").passes == {"no_a", "no_b", "no_c"}

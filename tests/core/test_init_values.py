@@ -4,6 +4,7 @@ import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import msgspec
 import pytest
 
 from passcov.init.in_test_process.values import Snapshot, kind_of
@@ -79,3 +80,9 @@ def test_a_new_function_does_not_wrap_the_old_one_by_sharing_a_scope_that_lists_
     scope = {}
     scope["f"] = function = Node("def", [Node("x"), scope])
     assert Snapshot(function, most=100).effect(Node("def", [Node("y"), scope])) is Effect.REPLACED
+
+
+def test_a_compiled_ir_is_compared_by_its_own_equality():
+    program = msgspec.Raw(b"add nop")  # a compiled class that shows Python nothing of its content
+    effects = [Snapshot(program, most=100).effect(msgspec.Raw(text)) for text in (b"add nop", b"add")]
+    assert effects == [Effect.KEPT, Effect.REPLACED]

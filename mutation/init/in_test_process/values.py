@@ -14,7 +14,7 @@ from itertools import islice
 from numbers import Number
 from operator import is_
 from os import PathLike
-from types import MemberDescriptorType, ModuleType
+from types import MemberDescriptorType, ModuleType, WrapperDescriptorType
 from typing import Any, TypeVar
 
 from ..observations import FLAG, NOTHING, PLAIN, Effect
@@ -275,10 +275,24 @@ def _differ(one: Any, other: Any) -> bool:
             continue
         left_state, left_items = _contents(left)
         right_state, right_items = _contents(right)
-        if len(left_items) != len(right_items):
+        if len(left_items) != len(right_items) or _differ_natively(left, right):
             return True
         if not isinstance(left, set | frozenset):
             pending += zip(left_items, right_items, strict=True)
         shared = [name for name in left_state if name in right_state and not _is_cache(name)]
         pending += [(left_state[name], right_state[name]) for name in shared]
     return False
+
+
+def _differ_natively(one: Any, other: Any) -> bool:
+    """Whether two objects of one class that is compiled, and so shows no parts, are unequal by its own `==`."""
+    if not _is_compared_natively(type(one)):
+        return False
+    return (one == other) is False
+
+
+@_once_for_each_class
+def _is_compared_natively(kind: type) -> bool:
+    """Whether a class has an `==` of its own in compiled code, which runs nothing of the project's."""
+    own_equalities = [vars(each)["__eq__"] for each in _own_classes(kind) if "__eq__" in vars(each)]
+    return bool(own_equalities) and isinstance(own_equalities[0], WrapperDescriptorType)
