@@ -28,7 +28,10 @@ SENTENCES: dict[Code, str] = {
     Doubt.REQUIRED_PASS: "the compiler always runs it, so it cannot be switched off",
     Doubt.RAN_WHILE_OFF: "it still ran in {test} with its switch set, so it cannot be switched off",
     Doubt.NOOP_FAILED: "{detail}; set `noop` to what it returns when it does nothing",
-    Doubt.NOOP_REFUTED: "{test} leaves the pass idle, and fails with any no-op that was learnt; set `noop`",
+    Doubt.NOOP_REFUTED: (
+        "{test} leaves the pass idle, and fails with any no-op that was learnt; "
+        "set `noop`, to `lowering` if it returns another kind of IR"
+    ),
     Doubt.NOOP_BREAKS_CALLERS: "{detail}, and its callers fail on that; correct `noop`",
     Doubt.NOOP_GUESSED: (
         "{test} fails by {how}, which may be the fault of a no-op that had to be guessed; "

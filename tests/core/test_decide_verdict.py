@@ -131,7 +131,8 @@ def test_an_uncaught_mutants_verdict_says_how_far_the_tests_got(known, verdict, 
         (
             with_noop(KNOWN, basis=Basis.REFUTED, refuted_by=A),
             CAUGHT,
-            f"{A} leaves the pass idle, and fails with any no-op that was learnt; set `noop`",
+            f"{A} leaves the pass idle, and fails with any no-op that was learnt; set `noop`, to `lowering` if it "
+            "returns another kind of IR",
         ),
         (
             with_noop(KNOWN, basis=Basis.GUESS),
