@@ -8,7 +8,7 @@ from typing import Any
 
 from ..discovery.objects import load
 from .returns import is_like
-from .structure import ADDRESS, UnseeableError, defines, state_of, structure
+from .structure import ADDRESS, Effort, UnseeableError, defines, state_of, structure
 
 Fingerprint = Callable[[Any], object]  # gives equal values for an IR before and after, if it has not changed
 
@@ -17,6 +17,8 @@ _SIGNS_OF_OMISSION = ("...", "\u2026", " at 0x", "array(", "tensor(")
 _RENDERS: dict[str, Callable[[Any], str]] = {"__repr__": repr, "__str__": str}
 _WORDS_TO_BE_SURE = 4
 _WORD = re.compile(r"[A-Za-z_]\w*")
+_WORD_OR_NUMBER = re.compile(r"\w+")
+_MOST_OBJECTS_FOR_A_WORD = 3  # in a whole text: a node, and perhaps its lists of inputs and of attributes
 _MOST_NEIGHBOURS = 8
 _HANDLE = re.compile(r"<(cdata|capsule) .*>|c_void_p\(\d+\)")  # as cffi, the C API and ctypes print a pointer
 
@@ -90,11 +92,17 @@ class _Walk:
     def __init__(self, ir: Any) -> None:
         self._ir = ir
         self._words: set[str] | None = None
+        self._objects = 0
         self.digest: int | None = None
 
     def words(self) -> set[str]:
         """The strings that the IR holds, as far as it can be walked."""
         return {word for word in self._all_words() if not _HANDLE.fullmatch(word)}
+
+    def objects(self) -> int:
+        """How many objects the IR reaches, apart from numbers and strings."""
+        self._all_words()
+        return self._objects
 
     def has_met_a_handle(self) -> bool:
         """Whether some part of the IR is only a pointer into native code, where the walk cannot follow."""
@@ -104,8 +112,10 @@ class _Walk:
         """The IR's strings, and the texts that stand for those of its parts that show no state."""
         if self._words is None:
             self._words = set()
+            walked_before = Effort.objects
             with suppress(UnseeableError):
                 self.digest = structure(self._ir, self._words)
+            self._objects = Effort.objects - walked_before
         return self._words
 
 
@@ -155,7 +165,9 @@ def _is_whole(ir: Any, text: str, render: Fingerprint, walk: _Walk) -> bool:
         return False
     if len(words) >= _WORDS_TO_BE_SURE:
         _shows_all[key] = True
-    return True
+        return True
+    # An IR may have its names as bytes or as numbers. A full text is then at least as large as the IR.
+    return walk.objects() <= _MOST_OBJECTS_FOR_A_WORD * max(1, len(_WORD_OR_NUMBER.findall(text)))
 
 
 def _leaves_out_an_input(node: Any, text: str, render: Fingerprint) -> bool:

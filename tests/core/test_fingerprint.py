@@ -71,3 +71,20 @@ def test_every_ir_of_a_class_with_a_poor_repr_is_also_compared_by_a_str_that_loo
     fingerprint, before = automatic(Module("ret 1"))
     assert fingerprint(Module("ret 1")) == before
     assert fingerprint(Module("ret 2")) != before
+
+
+class Flatbuffer:
+    """Its names are bytes and its operators numbers, so that no word shows its text to be only a summary."""
+
+    def __init__(self, size):
+        self.operators = [[number, b"tensor"] for number in range(size)]
+
+    def __repr__(self):
+        return "Flatbuffer(subgraphs=1)"
+
+
+def test_a_change_is_seen_behind_the_summary_of_an_ir_that_holds_no_words():
+    ir = Flatbuffer(size=9)
+    fingerprint, before = automatic(ir)
+    ir.operators.pop()
+    assert fingerprint(ir) != before
