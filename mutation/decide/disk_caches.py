@@ -106,7 +106,7 @@ def _candidates(known: Knowledge) -> list[Candidate]:
 
 
 def _joined_by_files(candidates: Iterable[Candidate], known: Knowledge) -> list[Candidate]:
-    """Makes one possible cache of those with just the same files, since one trial hides them from every line."""
+    """Makes one possible cache of those with the same files, all old or all new, since one trial hides them all."""
     alike: dict[tuple[frozenset[str], bool], list[Candidate]] = defaultdict(list)
     for candidate in candidates:
         alike[candidate.paths, candidate.is_new].append(candidate)
@@ -152,8 +152,8 @@ def _without_settings(
 ) -> Experiment[list[Candidate]]:
     """Narrows the possible caches down, by trying at once all those that are read at import.
 
-    Each would cost a run of the whole suite, and most are the settings of some library. If the tests do just the same
-    without them all, none is a cache. Otherwise they all stay.
+    Each would cost a run of the whole suite, and most are the settings of some library. If all are written
+    again, and the tests pass and call no further pass, none is a cache. Otherwise they all stay.
     """
     at_import = [candidate for candidate in suspects if candidate.needs_fresh_process and not candidate.is_new]
     if len(at_import) < 2:
@@ -163,8 +163,10 @@ def _without_settings(
     is_unseen = _shows(cold, SideEffect.HIDDEN_WRITTEN_UNSEEN) or _shows(cold, SideEffect.HIDDEN_READ_UNSEEN)
     if is_unseen or not all(map(cold.passes, joined.tests)) or _reads_further_files(cold, known):
         return list(suspects)
-    remade = [candidate for candidate in at_import if _is_opened(candidate, cold)]
-    if not all(_uncovers_nothing(candidate, cold, everything, known) for candidate in remade):
+    # One that stays missing may be what turns the passes on, and would then mask a cache among the others.
+    if not all(_is_opened(candidate, cold) for candidate in at_import):
+        return list(suspects)
+    if not all(_uncovers_nothing(candidate, cold, everything, known) for candidate in at_import):
         usual = yield _trial_of_files(joined, known)
         if not _calls(cold) <= _calls(usual):
             return list(suspects)
@@ -172,7 +174,7 @@ def _without_settings(
 
 
 def _reads_further_files(cold: TrialRun, known: Knowledge) -> bool:
-    """Whether a run without some files reads an old one where the baseline did not, as from a cache behind a cache."""
+    """Whether a run opens an older file that its test did not open in the baseline, as a cache behind a cache."""
     at_import = [note for note in known.suite.collection.notes if isinstance(note, Opened)]
     for opened in _opened_in(cold):
         is_in_a_test = opened.position < len(cold.tests)
@@ -216,14 +218,13 @@ def _remade_when_hidden(
 
 
 def _uncovers_nothing(candidate: Candidate, cold: TrialRun, everything: Iterable[Candidate], known: Knowledge) -> bool:
-    """Whether the baseline has run with the files as they still are, and called all that the `cold` run did without.
+    """Whether it is clear with no further run that these files hide no call: the baseline made all that `cold` did.
 
-    A baseline that has filled them itself would show the same. That is ruled out where its lines of code only read
-    them, and it never came to the line that makes them.
+    That shows nothing if the baseline has filled them itself. It cannot have if the lines that opened them there do
+    not open them in `cold`, where another line makes them.
     """
-    writers = {opened.opener for opened in _opened_in(cold) if opened.path in candidate.paths}
-    is_made_elsewhere = bool(writers - candidate.openers)
-    if not is_made_elsewhere or _shows(cold, SideEffect.HIDDEN_WRITTEN_UNSEEN):
+    in_cold = {opened.opener for opened in _opened_in(cold) if opened.path in candidate.paths}
+    if not in_cold or not in_cold.isdisjoint(candidate.openers) or _shows(cold, SideEffect.HIDDEN_WRITTEN_UNSEEN):
         return False
     in_baseline = [opened for other in everything for opened in other.files if opened.path in candidate.paths]
     if not in_baseline or any(opened.is_new or opened.opener not in candidate.openers for opened in in_baseline):

@@ -84,12 +84,12 @@ class Describer:
         """The message that tells the user why passcov cannot switch this pass off, or None if it can.
 
         `sites` describe the pass's functions. If classes or objects share a static one, there is no `self` to tell
-        whose call it is. And a function cannot have all its calls where some belong to another pass.
+        whose call it is. And the calls of a method go to its class, where both are listed as passes.
         """
         obstacle = code.obstacle
         for site, function in zip(sites, code.functions, strict=True):
             if code.identity.kind == "function" and not code.is_rule and (taker := self._taker_of.get(function)):
-                obstacle = f"its calls count for the pass {taker.name}, which works by it; list only one of the two"
+                obstacle = f"it is also the code of the pass {taker.name}; list only one of the two"
             if self._passes_using[function] > 1 and code.identity.kind in ("class", "object") and not site.is_method:
                 obstacle = f"it shares the static method {site.name} with another pass, so it cannot be switched alone"
         return obstacle

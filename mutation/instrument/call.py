@@ -148,9 +148,13 @@ class Call:
 
     @property
     def deletes_its_node(self) -> bool:
-        """Whether it has returned None where doing nothing is to return the IR, as a transformer's handler may."""
-        can_return_more = bool(self.site.returns - {"none"})
-        return self.pass_.spec.noop == "input" and self.result is None and self.yielded is None and can_return_more
+        """Whether it has returned None where doing nothing is to return the IR, as a transformer's handler may.
+
+        A function that can return nothing else is taken to work in place.
+        """
+        if self.pass_.spec.noop != "input" or self.yielded is not None or self.site.returns == {"none"}:
+            return False
+        return self.result is None and self.ir is not None
 
     @property
     def is_stream(self) -> bool:

@@ -267,7 +267,7 @@ class Given:
     def _attributes(self) -> Iterator[tuple[str, str, Any]]:
         """Each attribute of an argument, as the argument's name, the path from there, and the value.
 
-        Where such an attribute is the IR, as `self.graph` may be, those of the IR follow, as `graph.nodes`.
+        Where the IR is no argument but such an attribute, as `self.graph`, its own follow, as `graph.nodes`.
         """
         is_ir_an_argument = any(argument is self.ir for argument in self.arguments.values())
         for name, argument in self.arguments.items():

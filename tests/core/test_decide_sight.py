@@ -70,10 +70,10 @@ def test_a_file_of_settings_that_several_lines_read_is_hidden_only_once():
 
     def answer(trial):
         remade = [replace(opened, is_new=True) for opened in (replace(ENTRY, opener="store"), *readers[1:])]
-        return TrialRun(trial, {A: passed(A, q=FIRES)}, notes=tuple(remade))
+        return TrialRun(trial, {A: passed(A, q=FIRES)}, notes=tuple(remade if trial.hidden else readers))
 
     found, trials = conduct(find_disk_caches(known_from(passed(A, q=FIRES), notes=readers)), answer)
-    assert (found, len(trials)) == (DiskCaches(), 1)
+    assert (found, [bool(trial.hidden) for trial in trials]) == (DiskCaches(), [True, False])
 
 
 def caches_among_files_read_at_import(*files, behind=None):
