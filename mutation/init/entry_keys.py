@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from .index import Index, Symbol
-from .name_patterns import USUAL_METHODS, handler_prefix, is_beside_the_ir
+from .name_patterns import METHODS_AFTER_A_MATCH, USUAL_METHODS, handler_prefix, is_beside_the_ir
 from .steps import Step
 from .syntax import FunctionNode, assignments, dotted, is_abstract, parameters, required_parameters, statements
 
@@ -28,9 +28,13 @@ def work_methods(index: Index, classes: Sequence[Symbol], seen: StepsBySymbol) -
         # Another library calls the handlers, as from its `visit`. With each of the project's off, it changes nothing.
         holders = {holder for symbol in classes for holder in index.lineage(symbol)}
         return tuple(sorted({name for holder in holders for name in holder.methods if name.startswith(prefix)}))
-    # A rule that does not match is off, whatever its caller expects of `rewrite`.
-    is_rule = method == "rewrite" and all(index.method(symbol, "match") for symbol in classes)
-    return ("match",) if is_rule else (method, *_hooks_beside(index, classes, method))
+    # A rule that does not match is off, whatever its caller expects of the method that rewrites.
+    return ("match",) if _match_first(index, classes, method) else (method, *_hooks_beside(index, classes, method))
+
+
+def _match_first(index: Index, classes: Sequence[Symbol], method: str) -> bool:
+    """Whether these classes are rules whose `method` is only called on what their `match` has found."""
+    return method in METHODS_AFTER_A_MATCH and all(index.method(symbol, "match") for symbol in classes)
 
 
 def _hooks_beside(index: Index, classes: Sequence[Symbol], method: str) -> list[str]:

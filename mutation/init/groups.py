@@ -74,7 +74,7 @@ class Grouper:
         fired = {family: self._fired_in(family) for family in self._families}
         for family in sorted(fired, key=lambda family: self._is_mixin(family, fired[family])):
             steps = [step for step in fired[family] if step not in claimed]
-            if not steps or self._has_named_branch(family, steps) or not self._is_uniform(family, steps):
+            if not steps or self._fired_only_in_a_branch(family, steps) or not self._is_uniform(family, steps):
                 continue
             group = Group(steps, family)
             group.is_named = is_named = self._is_named_family(family, group)
@@ -86,7 +86,7 @@ class Grouper:
                 claimed.update(steps)
         return groups
 
-    def _has_named_branch(self, family: Family, fired: Sequence[Step]) -> bool:
+    def _fired_only_in_a_branch(self, family: Family, fired: Sequence[Step]) -> bool:
         """Whether all that fired under a base such as `Visitor` is under one subclass such as `Transformer`.
 
         The rest of that family are likely printers and analyses.
@@ -94,8 +94,8 @@ class Grouper:
         if family.tie is not Tie.BASE or is_about_passes(family.name):
             return False
         classes = {step.receiver for step in fired}
-        branches = [member for member in family.members if is_about_passes(member.name)]
-        return any(classes <= set(self._index.subclasses.get(branch, ())) for branch in branches)
+        branches = [each for each in family.members if each in self._index.subclasses and is_about_passes(each.name)]
+        return any(classes <= {branch, *self._index.subclasses[branch]} for branch in branches)
 
     def _is_mixin(self, family: Family, fired: Sequence[Step]) -> bool:
         """Whether the classes under a base all did their work by a method that they have from an unrelated base."""

@@ -18,13 +18,15 @@ _FEWEST_METHODS = 3  # of one class; any may have a pair such as `lock` and `unl
 def rewriting_methods(index: Index, steps: Sequence[Step], passes: Set[Symbol]) -> dict[Symbol, tuple[Symbol, ...]]:
     """The methods by which an IR was seen to rewrite itself, for each class that has several.
 
-    That must be the IR of the known `passes`, if there are any. A method that runs one of those is left out.
+    That must be the IR of the known `passes`, if there are any. A method that runs a pass counts towards the several,
+    but is left out.
     """
     of_passes = [step for step in steps if step.symbol in passes]
     kinds = {step.kind for step in of_passes if step.has_fired and step.place != "self"}
-    running_passes = {owner for step in of_passes for owner in step.owners}
+    rewriting = list(filter(_rewrites_its_object, steps))
+    running_passes = {owner for step in (*of_passes, *rewriting) for owner in step.owners - {step.function}}
     by_class: dict[Symbol, list[Step]] = defaultdict(list)
-    for step in filter(_rewrites_its_object, steps):
+    for step in rewriting:
         owner = index.owner(step.definition) if step.definition else None
         if owner and passes.isdisjoint([owner, step.receiver]) and (not passes or step.kind in kinds):
             by_class[owner].append(step)

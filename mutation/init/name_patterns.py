@@ -12,7 +12,7 @@ _REWRITES = re.compile(
     r"fold\w*|fus(e|ion)|elim\w*|simplif\w*|canonicali\w*|inlin\w*|hoist\w*|propagat\w*|dce|cse|dead|unused|lower\w*"
 )
 _READS = re.compile(
-    r"get|is|has|check|verify|validate|assert|print|dump|copy|clone|parse|load|find|register|accept|visit"
+    r"get|is|has|count|check|verify|validate|assert|print|dump|copy|clone|parse|load|find|register|accept|visit"
 )
 _HANDLER = re.compile(r"visit|[a-z]+_(?=[A-Z][a-z])")  # the start of a whole name
 _RUNS = re.compile(r"passes|pipeline|optimi[sz](e|ations)|rewrites|transforms|rules")
@@ -20,6 +20,8 @@ _BESIDE_THE_IR = re.compile(r"ctx|context|options?|opts|settings|config|caches?|
 
 # The methods in which a class usually does its work, for where no test shows one. The likeliest is the first.
 USUAL_METHODS = ("run_pass", "match_and_rewrite", "apply", "run", "call", "transform", "rewrite", "__call__")
+# Those in which a rule does its work once its method `match` has found something.
+METHODS_AFTER_A_MATCH = ("rewrite", "apply", "replace", "transform", "substitute")
 
 
 @cache

@@ -69,7 +69,7 @@ class StepJudge:
         return others
 
     def _behaves_like_its_passes(self, symbol: Symbol, pipeline: Symbol) -> bool:
-        """Whether a pipeline was seen to give a function the IR of several of its passes, and to get back the same.
+        """Whether a pipeline was seen to call a function with the same kinds of IR and result as two of its passes.
 
         That holds whatever the source calls that IR, and whether or not the function had anything to do.
         """

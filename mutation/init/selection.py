@@ -64,8 +64,9 @@ class Selector:
     def _convincing(self, groups: Sequence[Group]) -> list[Group]:
         """The groups that are taken for passes, by their size, and by their names where sizes do not tell.
 
-        Every named group counts. Any other needs several steps that have company, and must either be run by one
-        function on the IR of the named ones, or outnumber those. If no name fits, the largest says what the IR is.
+        Every named group counts. So does one of several steps that a function runs on their IR, or that outnumbers
+        them, unless it looks like a heap of helpers beside several named passes. Beside those, single functions that
+        are tested like passes count too. If no name fits at all, the largest group says what the IR is.
         """
         named = [group for group in groups if group.is_named]
         others = [group for group in groups if not group.is_named]
@@ -139,7 +140,7 @@ class Selector:
         return len(public) >= _SEVERAL and not is_about_passes(step.module)
 
     def _is_named_pipeline(self, step: Step, candidates: set[Step]) -> bool:
-        """Whether a function is named like a pipeline, and has had several public passes run, through whatever."""
+        """Whether a function is named like a pipeline, and over three public passes ran under it at any depth."""
         if step.function.receiver or not says_it_runs_passes(step.function.short_name):
             return False
         public = [each for each in candidates if each.symbol and not each.symbol.is_private and each is not step]

@@ -6,7 +6,7 @@ from enum import Enum
 
 from ..model.catalog import Catalog, Pass
 from .index import Index
-from .name_patterns import is_beside_the_ir
+from .name_patterns import METHODS_AFTER_A_MATCH, is_beside_the_ir
 from .observations import Call, Effect, Ending, Function, WatchedTest
 
 _TESTS_FOR_A_VERDICT = 8
@@ -45,7 +45,8 @@ class Sightings:
         for key in (f"{function.module}.{function.name}", self._place_of(function)):
             yield from (pass_.name for pass_ in self._passes.get(key, ()))
         for pass_ in self._passes.get(function.receiver.replace(":", "."), ()):
-            if function.short_name in (pass_.spec.method or ("__call__",)):
+            methods = pass_.spec.method or ("__call__",)
+            if function.short_name in methods or ("match" in methods and function.short_name in METHODS_AFTER_A_MATCH):
                 yield pass_.name
 
     def _place_of(self, function: Function) -> Place:

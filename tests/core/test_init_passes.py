@@ -464,3 +464,21 @@ def test_an_idle_step_is_a_pass_where_its_pipeline_calls_it_as_it_does_those_tha
     steps += "def names_of(part): return list(part.ops)\n"
     steps += "def go(unit):\n    no_a(unit); no_b(unit)\n    for part in [unit]: size = no_c(part), names_of(part)\n"
     assert found_in(IR + steps, "go(Unit('ab'))").passes == {"no_a", "no_b", "no_c"}
+
+
+def test_a_rule_that_matches_before_it_applies_is_switched_off_at_its_match(found_in):
+    rules = "class Rewrite:\n    def match(self, unit): raise NotImplementedError\n"
+    for op in "ab":
+        rules += f"class No{op}(Rewrite):\n    def match(self, unit): return '{op}' in unit.ops\n"
+        rules += f"    def apply(self, unit): unit.ops.remove('{op}')\n"
+    found = found_in(IR + rules, "for rule in (Noa(), Nob()): rule.match(Unit('ab')) and rule.apply(Unit('ab'))")
+    assert (found.passes, found.tables[0]["method"]) == ({"Noa", "Nob"}, "match")
+
+
+def test_the_implementations_of_a_dispatcher_count_for_it(found_in):
+    passes = "from functools import singledispatch\n"
+    for op in "ab":
+        passes += f"@singledispatch\ndef no_{op}(unit): raise NotImplementedError\n"
+        passes += f"@no_{op}.register\ndef _(unit: Unit): return Unit(set(unit.ops) - set('{op}'))\n"
+    found = found_in(IR + passes + "def go(unit): return no_b(no_a(unit))", "go(Unit('abc'))")
+    assert (found.passes, found.pipelines) == ({"no_a", "no_b"}, ["go"])

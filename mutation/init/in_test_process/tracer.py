@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
-from types import CodeType, FrameType
+from types import CodeType, FrameType, FunctionType
 from typing import Any
 
 from ..observations import Argument, Call, Effect, Function
@@ -145,7 +145,8 @@ class Tracer:
         module = self._module_of(frame)
         if module is None:
             return known
-        known.function = Function(module, code.co_qualname, code.co_firstlineno)
+        public = _code_of_dispatcher(frame) or code
+        known.function = Function(module, public.co_qualname, public.co_firstlineno)
         known.is_nested = "<locals>" in code.co_qualname
         known.is_method = _is_method(code, frame)
         if not known.is_nested and _could_be_a_pass(code) and not (known.is_method and _is_property(code, frame)):
@@ -218,7 +219,7 @@ class Tracer:
         if len(own_methods) > 2 or (own_methods and code.co_name not in own_methods[0].code.co_names):
             return None  # the inner workings of an object, such as the handlers of a visitor
         callers = tuple(_as_called(caller, held) for caller, held in stack)
-        name = _class_of(receiver).__name__ if receiver is not None and not own_methods else code.co_name
+        name = _class_of(receiver).__name__ if receiver is not None and not own_methods else function.short_name
         named_by = self._who_names(name, frame, callers)
         most = _OBJECTS_IN_A_CLOSE_LOOK if is_favoured or self._deserves_close_look(frame, len(stack)) else _OBJECTS
         snapshots = [(place, name, Snapshot(value, most), self._last_holder(value)) for place, name, value in given]
@@ -367,6 +368,19 @@ def _position_of_enclosing(nested: Function, callers: Sequence[Function], start:
     enclosing = nested.module, nested.name.partition(".<locals>")[0]
     further = enumerate(callers[start:], start)
     return next((position for position, caller in further if (caller.module, caller.name) == enclosing), start)
+
+
+def _code_of_dispatcher(frame: FrameType) -> CodeType | None:
+    """The code of the `singledispatch` function of its module for which a private function is registered, if any."""
+    code = frame.f_code
+    if not code.co_qualname.startswith("_") or "." in code.co_qualname:
+        return None
+    functions = [value for value in list(frame.f_globals.values()) if type(value) is FunctionType]
+    for dispatcher in (function for function in functions if {"registry", "dispatch"} <= vars(function).keys()):
+        default, *registered = (getattr(each, "__code__", None) for each in vars(dispatcher)["registry"].values())
+        if default and default.co_filename == code.co_filename and any(each is code for each in registered):
+            return default
+    return None
 
 
 def _could_be_a_pass(code: CodeType) -> bool:

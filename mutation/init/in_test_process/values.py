@@ -285,7 +285,7 @@ def _differ(one: Any, other: Any) -> bool:
 
 
 def _differ_natively(one: Any, other: Any) -> bool:
-    """Whether two objects of one class that is compiled, and so shows no parts, are unequal by its own `==`."""
+    """Whether two objects of one compiled class, whose parts may be out of sight, are unequal by its `==`."""
     if not _is_compared_natively(type(one)):
         return False
     return (one == other) is False
@@ -295,4 +295,5 @@ def _differ_natively(one: Any, other: Any) -> bool:
 def _is_compared_natively(kind: type) -> bool:
     """Whether a class has an `==` of its own in compiled code, which runs nothing of the project's."""
     own_equalities = [vars(each)["__eq__"] for each in _own_classes(kind) if "__eq__" in vars(each)]
-    return bool(own_equalities) and isinstance(own_equalities[0], WrapperDescriptorType)
+    is_compiled = bool(own_equalities) and isinstance(own_equalities[0], WrapperDescriptorType)
+    return is_compiled and own_equalities[0].__objclass__ is not object
