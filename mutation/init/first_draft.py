@@ -77,7 +77,7 @@ def unchecked_draft(root: Path, survey: Survey) -> Draft:
 def _noting_rules(checked: CheckedDraft) -> CheckedDraft:
     """Marks the draft if most of its passes are rewrite rules, for which it will then ask for no mutant but `off`."""
     passes = checked.catalog.passes
-    rules = [pass_ for pass_ in passes if pass_.spec.fires == "matched"]
+    rules = [pass_ for pass_ in passes if pass_.spec.fires == "matched" or "match" in pass_.spec.method]
     if 2 * len(rules) <= len(passes):
         return checked
     return replace(

@@ -376,10 +376,12 @@ def _code_of_dispatcher(frame: FrameType) -> CodeType | None:
     if not code.co_qualname.startswith("_") or "." in code.co_qualname:
         return None
     functions = [value for value in list(frame.f_globals.values()) if type(value) is FunctionType]
-    for dispatcher in (function for function in functions if {"registry", "dispatch"} <= vars(function).keys()):
-        default, *registered = (getattr(each, "__code__", None) for each in vars(dispatcher)["registry"].values())
-        if default and default.co_filename == code.co_filename and any(each is code for each in registered):
-            return default
+    dispatchers = [function for function in functions if {"registry", "dispatch"} <= vars(function).keys()]
+    for dispatcher in dispatchers:
+        implementations = [each for each in vars(dispatcher)["registry"].values() if type(each) is FunctionType]
+        codes: list[CodeType] = [each.__code__ for each in implementations]  # the dispatcher's own comes first
+        if any(each is code for each in codes) and codes[0].co_filename == code.co_filename:
+            return codes[0]
     return None
 
 
