@@ -396,7 +396,7 @@ def _could_be_a_pass(code: CodeType) -> bool:
 def _is_method(code: CodeType, frame: FrameType) -> bool:
     """Whether this frame's first argument, be it called `self` or not, says on whose behalf it runs.
 
-    That is an object of the class that defines it, or the `cls` of a class method that several classes have.
+    That is an object of the class that defines it, or the `cls` of a public class method that several classes have.
     """
     owner = code.co_qualname.rpartition(".")[0]
     if not owner or code.co_argcount == 0:
@@ -411,7 +411,8 @@ def _is_method(code: CodeType, frame: FrameType) -> bool:
         return any(not isinstance(member, staticmethod) for member in members)
     is_overriding = sum(code.co_name in vars(each) for each in classes) > 1
     is_inherited = any(map(type.__subclasses__, definers))
-    return any(isinstance(member, classmethod) for member in members) and (is_overriding or is_inherited)
+    is_public = not code.co_name.startswith("_")
+    return is_public and any(isinstance(member, classmethod) for member in members) and (is_overriding or is_inherited)
 
 
 def _is_property(code: CodeType, frame: FrameType) -> bool:
