@@ -279,6 +279,12 @@ def test_a_pass_that_raises_is_not_said_never_to_fire_if_its_firing_could_not_be
     )
 
 
+def test_a_caught_pass_whose_firing_could_not_be_seen_is_not_suspected_for_raising():
+    notes = Remark("p", Event.BLIND, "no IR"), Remark("p", Event.RAISED, "KeyError: 1")
+    known = known_from(passed(A, p=IDLE | Event.RAISED), passed(B, p=IDLE | Event.BLIND), notes=notes)
+    assert result_of({"p": settled(**CAUGHT)}, known, True).warnings == ("Whether p fires could not be seen: no IR.",)
+
+
 def test_a_marker_is_broken_unless_one_case_of_its_test_catches():
     tests = {
         "t::holds[1]": passed("", p=FIRES),
