@@ -16,7 +16,7 @@ from .other_steps import StepJudge, functions_called_by
 from .pipelines import nearest_common_callers, pipelines_in_source
 from .selection import Selector
 from .siblings import Siblings, applied_in_turn, families_beside, threaded_in
-from .steps import Step, owner_of, steps_by_symbol, steps_of
+from .steps import Step, is_defined_by, owner_of, steps_by_symbol, steps_of
 from .suite_support import is_named_for_tests
 from .syntax import FunctionNode, is_abstract
 from .unwatched import families_by_name, functions_by_name, holds_passes
@@ -63,7 +63,7 @@ def find(
 
 def is_under(call: Call, driver: Symbol) -> bool:
     """Whether this is a call of the driver, or one that it led to."""
-    return any((each.module, each.name) == (driver.module, driver.name) for each in (call.function, *call.callers))
+    return any(is_defined_by(each, driver) for each in (call.function, *call.callers))
 
 
 class _Finder:

@@ -8,7 +8,7 @@ from collections.abc import Sequence, Set
 
 from .index import Index, Symbol
 from .name_patterns import says_it_reads, says_it_runs_passes
-from .observations import Effect
+from .observations import Effect, Function
 from .steps import Step
 from .syntax import required_parameters
 
@@ -22,20 +22,35 @@ def rewriting_methods(index: Index, steps: Sequence[Step], passes: Set[Symbol]) 
     but is left out.
     """
     of_passes = [step for step in steps if step.symbol in passes]
-    kinds = {step.kind for step in of_passes if step.has_fired and step.place != "self"}
+    kinds_of_ir = {step.kind for step in of_passes if step.has_fired and step.place != "self"}
     rewriting = list(filter(_rewrites_its_object, steps))
-    running_passes = {owner for step in (*of_passes, *rewriting) for owner in step.owners - {step.function}}
-    by_class: dict[Symbol, list[Step]] = defaultdict(list)
-    for step in rewriting:
-        owner = index.owner(step.definition) if step.definition else None
-        if owner and passes.isdisjoint([owner, step.receiver]) and (not passes or step.kind in kinds):
-            by_class[owner].append(step)
+    on_the_ir = [step for step in rewriting if not passes or step.kind in kinds_of_ir]
+    runners = _callers_of([*of_passes, *rewriting])
     methods = {}
-    for owner, own_steps in by_class.items():
-        if len({step.definition for step in own_steps}) >= _FEWEST_METHODS:
-            working = (step.definition for step in own_steps if step.function not in running_passes)
-            methods[owner] = tuple(dict.fromkeys(filter(None, working)))
+    for ir_class, own_steps in _by_class(index, on_the_ir, passes).items():
+        definitions = {step.definition for step in own_steps}
+        if len(definitions) >= _FEWEST_METHODS:
+            working = [step.definition for step in own_steps if step.definition and step.function not in runners]
+            methods[ir_class] = tuple(dict.fromkeys(working))
     return methods
+
+
+def _callers_of(steps: Sequence[Step]) -> set[Function | None]:
+    """The functions that run any of these steps, other than by recursion. None stands for a test."""
+    callers: set[Function | None] = set()
+    for step in steps:
+        callers |= step.owners - {step.function}
+    return callers
+
+
+def _by_class(index: Index, methods: Sequence[Step], passes: Set[Symbol]) -> dict[Symbol, list[Step]]:
+    """Groups methods by the class that defines them, and leaves out those of the classes that are `passes`."""
+    by_class: dict[Symbol, list[Step]] = defaultdict(list)
+    for step in methods:
+        definer = index.owner(step.definition) if step.definition else None
+        if definer and definer not in passes and step.receiver not in passes:
+            by_class[definer].append(step)
+    return by_class
 
 
 def _rewrites_its_object(step: Step) -> bool:

@@ -9,7 +9,7 @@ from .index import Index, Symbol
 from .name_patterns import is_home_of_passes, says_it_reads, says_it_rewrites
 from .observations import Effect, is_a_class
 from .siblings import Siblings, applied_in_turn, gives_value, threaded_in
-from .steps import Step, carriers_of
+from .steps import Step, carriers_of, is_defined_by
 from .syntax import calls
 from .wrappers import calls_its_argument
 
@@ -134,7 +134,7 @@ class StepJudge:
 
 
 def _is_run_by(step: Step, pipeline: Symbol) -> bool:
-    return any(owner and (owner.module, owner.name) == (pipeline.module, pipeline.name) for owner in step.owners)
+    return any(owner and is_defined_by(owner, pipeline) for owner in step.owners)
 
 
 def _ways_of(step: Step) -> set[tuple[str, str]]:

@@ -17,7 +17,7 @@ from .name_patterns import (
     says_it_runs_passes,
 )
 from .observations import Effect, Function
-from .steps import Step, carriers_of, steps_by_symbol
+from .steps import Step, carriers_of, is_defined_by, steps_by_symbol
 from .wrappers import runs_what_it_is_made_of
 
 _EVIDENCE_OF_AN_IR = 3  # functions or classes that return new values of its kind
@@ -163,7 +163,7 @@ class Roles:
 
     def is_driver(self, function: Function) -> bool:
         """Whether this is the function that `--from` names."""
-        return self._driver is not None and (function.module, function.name) == (self._driver.module, self._driver.name)
+        return self._driver is not None and is_defined_by(function, self._driver)
 
 
 def _is_own_handler(step: Step, method: Step) -> bool:

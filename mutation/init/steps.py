@@ -163,6 +163,11 @@ def _has_operands(call: Call, kind: str) -> bool:
     return any(number > 1 for number in shapes.values())
 
 
+def is_defined_by(function: Function, symbol: Symbol) -> bool:
+    """Whether a function that was seen to run is this definition in the source."""
+    return (function.module, function.name) == (symbol.module, symbol.name)
+
+
 def owner_of(call: Call) -> Function | None:
     """The function that had this call made, past any wrappers. None stands for a test."""
     position = call.named_by or 0

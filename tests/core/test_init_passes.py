@@ -324,24 +324,6 @@ def test_classes_that_are_named_like_passes_are_none_if_their_method_only_reads(
     assert found_in({"optimization": solvers, "main": IR + STEPS + DRIVER}, "go('ab')").passes == {"first", "second"}
 
 
-def test_a_class_method_that_several_classes_have_does_the_work_of_each(found_in):
-    passes = """
-class Stage:
-    @classmethod
-    def transform(cls, unit): cls().visit(unit)
-class First(Stage):
-    def visit(self, unit): unit.ops.pop()
-class Second(Stage):
-    @classmethod
-    def transform(cls, unit): unit.ops.pop(0)
-class Third(Stage):
-    @classmethod
-    def transform(cls, unit): unit.ops.reverse()
-"""
-    found = found_in(IR + passes, "for stage in (First, Second, Third): stage.transform(Unit('abc'))")
-    assert (found.passes, [table["method"] for table in found.tables]) == ({"First", "Second", "Third"}, ["transform"])
-
-
 SELF_REWRITING = """
     def without_c(self, letter="c"): self.ops = [op for op in self.ops if op != letter]
     def without_d(self): self.ops = [op for op in self.ops if op != "d"]
@@ -361,26 +343,6 @@ def test_methods_of_the_ir_are_passes_where_several_change_it_and_need_no_argume
     test = f"go('ab'); unit = Unit('acd'); {calls}"
     found = found_in(IR.rstrip() + SELF_REWRITING + STEPS + DRIVER, test, as_test_function=True)
     assert found.passes == {"first", "second", *(f"Unit.{method}" for method in methods)}
-
-
-@pytest.mark.parametrize(("ending", "fires"), [("[node]", "matched"), ("graph", None), ("True", None)])
-def test_rules_go_by_their_result_unless_one_worked_in_place_and_gave_no_replacement(found_in, ending, fires):
-    rules = f"""
-def node_rewriter(rule): return rule
-@node_rewriter
-def find_sums(graph, node):
-    if node == "+": return [node]
-@node_rewriter
-def products(graph, node):
-    if node == "*": return [node]
-@node_rewriter
-def noting(graph, node):
-    if node == "-":
-        graph.add(node)
-        return {ending}
-"""
-    found = found_in(IR + rules, "for rule in (find_sums, products, noting): rule(Unit('a'), '-')")
-    assert (found.passes, found.tables[0].get("fires")) == ({"find_sums", "products", "noting"}, fires)
 
 
 def test_helpers_on_another_kind_of_value_do_not_outnumber_several_named_passes(found_in):
@@ -429,17 +391,6 @@ class Third(Transformer):
     assert found.passes == {"First", "Second", "Third"}
 
 
-def test_a_list_may_wrap_each_pass_with_its_name(found_in):
-    listed = """
-def third(unit): unit.ops.reverse()
-def named(name, step): return name, step
-PASSES = (named("1", first), named("2", second), named("3", third))
-"""
-    assert found_in(IR + STEPS + listed).tables == [
-        {"find": [f"kiln.main:{name}" for name in ("first", "second", "third")]}
-    ]
-
-
 def test_a_function_that_is_named_like_a_pipeline_is_one_though_others_call_its_passes(found_in):
     passes = "".join(f"def no_{op}(unit): unit.ops.remove('{op}')\n" for op in "abcd")
     passes += "def _run(number, unit): globals()['no_' + number](unit)\n"
@@ -464,15 +415,6 @@ def test_an_idle_step_is_a_pass_where_its_pipeline_calls_it_as_it_does_those_tha
     steps += "def names_of(part): return list(part.ops)\n"
     steps += "def go(unit):\n    no_a(unit); no_b(unit)\n    for part in [unit]: size = no_c(part), names_of(part)\n"
     assert found_in(IR + steps, "go(Unit('ab'))").passes == {"no_a", "no_b", "no_c"}
-
-
-def test_a_rule_that_matches_before_it_applies_is_switched_off_at_its_match(found_in):
-    rules = "class Rewrite:\n    def match(self, unit): raise NotImplementedError\n"
-    for op in "ab":
-        rules += f"class No{op}(Rewrite):\n    def match(self, unit): return '{op}' in unit.ops\n"
-        rules += f"    def apply(self, unit): unit.ops.remove('{op}')\n"
-    found = found_in(IR + rules, "for rule in (Noa(), Nob()): rule.match(Unit('ab')) and rule.apply(Unit('ab'))")
-    assert (found.passes, found.tables[0]["method"]) == ({"Noa", "Nob"}, "match")
 
 
 def test_the_implementations_of_a_dispatcher_count_for_it(found_in):

@@ -16,10 +16,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
-from types import CodeType, FrameType, FunctionType
+from types import CodeType, FrameType
 from typing import Any
 
 from ..observations import Argument, Call, Effect, Function
+from .functions import class_of, code_of_dispatcher, could_be_a_pass, is_class_object, is_method, is_property
 from .values import Snapshot, attributes, has_parts, is_collection, kind_of, kind_of_result
 
 _LOOKS_IN_A_TEST = 5  # at one function, or at one method of one class
@@ -145,11 +146,11 @@ class Tracer:
         module = self._module_of(frame)
         if module is None:
             return known
-        public = _code_of_dispatcher(frame) or code
+        public = code_of_dispatcher(frame) or code
         known.function = Function(module, public.co_qualname, public.co_firstlineno)
         known.is_nested = "<locals>" in code.co_qualname
-        known.is_method = _is_method(code, frame)
-        if not known.is_nested and _could_be_a_pass(code) and not (known.is_method and _is_property(code, frame)):
+        known.is_method = is_method(code, frame)
+        if not known.is_nested and could_be_a_pass(code) and not (known.is_method and is_property(code, frame)):
             known.left = known.allowance = _PEEKS_IN_A_TEST if known.is_method else _LOOKS_IN_A_TEST
         return known
 
@@ -219,7 +220,7 @@ class Tracer:
         if len(own_methods) > 2 or (own_methods and code.co_name not in own_methods[0].code.co_names):
             return None  # the inner workings of an object, such as the handlers of a visitor
         callers = tuple(_as_called(caller, held) for caller, held in stack)
-        name = _class_of(receiver).__name__ if receiver is not None and not own_methods else function.short_name
+        name = class_of(receiver).__name__ if receiver is not None and not own_methods else function.short_name
         named_by = self._who_names(name, frame, callers)
         most = _OBJECTS_IN_A_CLOSE_LOOK if is_favoured or self._deserves_close_look(frame, len(stack)) else _OBJECTS
         snapshots = [(place, name, Snapshot(value, most), self._last_holder(value)) for place, name, value in given]
@@ -293,7 +294,7 @@ class Tracer:
         keywords = code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
         places += [(name, name) for name in keywords]
         given = [(place, name, variables.get(name)) for place, name in places if _could_be_ir(variables.get(name))]
-        if given or receiver is None or _is_a_class(receiver):
+        if given or receiver is None or is_class_object(receiver):
             return given[:_MOST_ARGUMENTS]
         kept = {*self._given.get(type(receiver), ()), *getattr(type(receiver), "__dataclass_fields__", ())}
         held = [(f"self.{name}", name, value) for name, value in attributes(receiver).items() if name in kept]
@@ -370,59 +371,6 @@ def _position_of_enclosing(nested: Function, callers: Sequence[Function], start:
     return next((position for position, caller in further if (caller.module, caller.name) == enclosing), start)
 
 
-def _code_of_dispatcher(frame: FrameType) -> CodeType | None:
-    """The code of the `singledispatch` function of its module for which a private function is registered, if any."""
-    code = frame.f_code
-    if not code.co_qualname.startswith("_") or "." in code.co_qualname:
-        return None
-    functions = [value for value in list(frame.f_globals.values()) if type(value) is FunctionType]
-    dispatchers = [function for function in functions if {"registry", "dispatch"} <= vars(function).keys()]
-    for dispatcher in dispatchers:
-        implementations = [each for each in vars(dispatcher)["registry"].values() if type(each) is FunctionType]
-        codes: list[CodeType] = [each.__code__ for each in implementations]  # the dispatcher's own comes first
-        if any(each is code for each in codes) and codes[0].co_filename == code.co_filename:
-            return codes[0]
-    return None
-
-
-def _could_be_a_pass(code: CodeType) -> bool:
-    """Whether this is a function that takes something, other than an operator or the like."""
-    if code.co_flags & inspect.CO_ASYNC_GENERATOR:
-        return False
-    is_special = code.co_name.startswith(("__", "<")) and code.co_name not in ("__call__", "__init__", "<lambda>")
-    return not is_special and code.co_argcount + code.co_kwonlyargcount > 0
-
-
-def _is_method(code: CodeType, frame: FrameType) -> bool:
-    """Whether this frame's first argument, be it called `self` or not, says on whose behalf it runs.
-
-    That is an object of the class that defines it, or the `cls` of a public class method that several classes have.
-    """
-    owner = code.co_qualname.rpartition(".")[0]
-    if not owner or code.co_argcount == 0:
-        return False
-    if code.co_varnames[0] == "self":
-        return True
-    first = frame.f_locals.get(code.co_varnames[0])
-    classes = _class_of(first).__mro__
-    definers = [each for each in classes if each.__qualname__ == owner]
-    members = [vars(each).get(code.co_name) for each in definers]
-    if not _is_a_class(first):
-        return any(not isinstance(member, staticmethod) for member in members)
-    is_overriding = sum(code.co_name in vars(each) for each in classes) > 1
-    is_inherited = any(map(type.__subclasses__, definers))
-    is_public = not code.co_name.startswith("_")
-    return is_public and any(isinstance(member, classmethod) for member in members) and (is_overriding or is_inherited)
-
-
-def _is_property(code: CodeType, frame: FrameType) -> bool:
-    """Whether this frame of a method computes an attribute of its object, so that nobody called it."""
-    if code.co_argcount != 1:
-        return False
-    member = inspect.getattr_static(type(frame.f_locals.get(code.co_varnames[0])), code.co_name, None)
-    return "property" in type(member).__name__.lower()
-
-
 def _could_be_ir(value: Any) -> bool:
     """Whether a value has parts. An empty list or dict is there to be filled, and is no IR."""
     return has_parts(type(value)) and not (type(value) in (list, tuple, dict, set) and not value)
@@ -433,14 +381,5 @@ def _as_called(known: _Code, receiver: Any) -> Function:
     assert known.function
     if receiver is None:
         return known.function
-    kind = _class_of(receiver)
+    kind = class_of(receiver)
     return known.function._replace(receiver=f"{kind.__module__}:{kind.__qualname__}")
-
-
-def _class_of(receiver: Any) -> type:
-    """The class on whose behalf a method runs: that of its `self`, or its `cls`."""
-    return receiver if _is_a_class(receiver) else type(receiver)
-
-
-def _is_a_class(value: Any) -> bool:
-    return issubclass(type(value), type)  # `isinstance` could run the project's code
