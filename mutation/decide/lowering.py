@@ -6,7 +6,6 @@ pass's. Where its result could also be findings, a plan or a report, the tests m
 """
 
 from collections.abc import Collection
-from dataclasses import replace
 
 from ..model.baseline import Baseline
 from ..model.catalog import Catalog, Inherited, Pass, Site
@@ -89,17 +88,10 @@ def with_built_irs(baseline: Baseline, catalog: Catalog) -> Baseline:
     settled = ((name, noop) for (name, _), noop in baseline.noops.items() if noop.basis is not Basis.MAY_BE_LOWERING)
     builders = {name for name, noop in settled if noop.builds and noop.usual}
     mutants = {mutant.name for mutant in catalog.mutants_of(builders) if not mutant.kind.is_inside_pass}
-    if not mutants:
-        return baseline
-    outcomes = {test: _with_firings(outcome, mutants) for test, outcome in baseline.outcomes.items()}
-    return replace(baseline, outcomes=outcomes, files=tuple(_with_firings(file, mutants) for file in baseline.files))
+    return baseline.with_firings(mutants, _has_returned)
 
 
-def _with_firings(outcome: Outcome, mutants: Collection[str]) -> Outcome:
-    """Marks these mutants as fired in one test, unless it may only have seen their pass raise."""
-    events = dict(outcome.events)
-    for mutant in mutants:
-        has_returned = outcome.saw(pass_of(mutant), Event.BUILT | Event.IDLE) or not outcome.saw(mutant, Event.RAISED)
-        if outcome.saw(mutant, Event.REACHED) and has_returned:
-            events[mutant] |= Event.FIRED.value
-    return replace(outcome, events=events)
+def _has_returned(outcome: Outcome, mutant: str) -> bool:
+    """Whether one test reached the mutant, and did more than see its pass raise."""
+    has_returned = outcome.saw(pass_of(mutant), Event.BUILT | Event.IDLE) or not outcome.saw(mutant, Event.RAISED)
+    return outcome.saw(mutant, Event.REACHED) and has_returned

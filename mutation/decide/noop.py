@@ -26,11 +26,14 @@ from ..model.noop import (
     Shape,
     Sketch,
     family,
+    in_a_list,
+    yielding,
 )
 from ..model.notes import Note, Returned
 from ..ways import way_of
 from .lowering import lowering_noop
 from .noop_candidates import Candidates, explanations, from_fired_calls, from_idle_calls, holds_an_argument, plainness
+from .replacement import noop_for, usual_replacement
 
 RULE = frozenset(["decline"])  # stands for what a rule usually returns, which is never sketched
 
@@ -60,21 +63,43 @@ def choose_noop(pass_: Pass, site: Site, seen: Collection[Returned], idle_elsewh
     if switch.declines:  # `decide.tables` checks this, where it has an item to delete
         is_written = pass_.item or pass_.spec.noop != "auto" or _written_refusals(site)
         return declining(pass_, pass_.declines_with[0], Basis.CERTAIN if is_written else Basis.GUESS)
-    idle = [call.sketch for call in seen if call.idle]
-    fired = [call.sketch for call in seen if not call.idle]
     usual: frozenset[str] = frozenset()
     if seen:
-        usual = frozenset(map(family, chain(idle, fired, _written_refusals(site))))
+        sketches = [call.sketch for call in seen]
+        usual = frozenset(map(family, chain(sketches, _written_refusals(site))))
     if switch.returns_noop and (stand_in := lowering_noop(pass_, site, seen, usual)):
         return stand_in
     if pass_.spec.noop != "auto" or not switch.returns_noop or site.declines_by_super:
-        return Noop(CONFIGURED.get(pass_.spec.noop, NONE), usual=usual)
-    if idle:
+        noop = Noop(CONFIGURED.get(pass_.spec.noop, NONE), usual=usual)
+    else:
+        noop = _learnt(pass_, site, seen, idle_elsewhere, usual)
+    return replace(noop, replaces=usual_replacement(site, seen) is not None)
+
+
+def _learnt(
+    pass_: Pass, site: Site, seen: Collection[Returned], idle_elsewhere: Collection[Shape], usual: frozenset[str]
+) -> Noop:
+    """The no-op of a function for which the configuration names none, with the arguments of `choose_noop`.
+
+    `usual` are the rough types of what it returns.
+    """
+    if site.declines_in_list:
+        return Noop(_its_node_in_a_list(site), usual=usual)
+    idle = [call.sketch for call in seen if call.idle]
+    fired = [call.sketch for call in seen if not call.idle]
+    replacement = usual_replacement(site, seen)
+    if replacement:
+        noop = noop_for(replacement, usual)
+    elif idle:
         candidates = from_idle_calls(idle, fired, site)
-        return candidates.as_noop(Basis.IDLE_CALLS if candidates.is_sure else Basis.UNCHECKED, usual)
-    candidates = _without_idle_calls(pass_, site, fired, idle_elsewhere)
-    noop = candidates.as_noop(Basis.CERTAIN if candidates.is_sure else Basis.GUESS, usual)
-    return _or_deletion(noop, pass_, site) if fired else noop
+        noop = candidates.as_noop(Basis.IDLE_CALLS if candidates.is_sure else Basis.UNCHECKED, usual)
+    else:
+        candidates = _without_idle_calls(pass_, site, fired, idle_elsewhere)
+        noop = candidates.as_noop(Basis.CERTAIN if candidates.is_sure else Basis.GUESS, usual)
+    if seen and all(call.has_other_code for call in seen):
+        noop = replace(noop, basis=Basis.GUESS, may_misplace=True)
+    always_fires = bool(replacement) or (bool(fired) and not idle)
+    return _or_deletion(noop, pass_, site) if always_fires else noop
 
 
 def declining(rule: Pass, shape: Shape, basis: Basis = Basis.CERTAIN) -> Noop:
@@ -129,6 +154,12 @@ def _guess_from_source(site: Site, idle_elsewhere: Collection[Shape]) -> Shape:
         return min(idle_elsewhere, key=plainness)
     returns_a_variable = any(word.startswith("name:") for word in site.returns)
     return INPUT if returns_a_variable else NONE
+
+
+def _its_node_in_a_list(site: Site) -> Shape:
+    """The no-op of a function whose source declines by `return [node]` or `yield node`."""
+    nodes = in_a_list(("parameter", site.declines_in_list))
+    return yielding(nodes) if site.returns == {"none"} else nodes
 
 
 def _or_deletion(noop: Noop, pass_: Pass, site: Site) -> Noop:

@@ -158,6 +158,9 @@ def _from_fired_parts(fired: Sequence[Sketch], site: Site, is_part: bool) -> Can
             parts[index] = Candidates([INPUT], [nothing]) if is_first else Candidates([nothing], [INPUT])
     whole = _assembled(fired[0], parts)
     kind = family(fired[0])
+    if kind == "tuple" and len(like_the_input) == len(parts) > 1:  # perhaps as many nodes as replace the one
+        its_node_alone = "parts", "tuple", (0,), (INPUT,)
+        return Candidates([*whole.likely, its_node_alone], whole.unlikely)
     if kind in ("tuple", "dict") and not holds_an_argument(whole.likely[0]):  # perhaps only a collection of findings
         empty = "empty", kind
         if is_part:

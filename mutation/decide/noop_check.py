@@ -54,6 +54,22 @@ def is_guess(mutant: str, known: Knowledge) -> bool:
     return any(noop.basis in (Basis.GUESS, Basis.MAY_BE_LOWERING) for noop in noops_of(mutant, known).values())
 
 
+def may_fail_by_guess(mutant: str, how: How | None, known: Knowledge) -> bool:
+    """Whether a test that fails in this way may do so by a guessed no-op, and not for want of the pass.
+
+    A test's own assertion is not doubted where only flags and counts are guessed. But a guess that may lose or misplace
+    code breaks the program, and any test that runs that would notice.
+    """
+    if not is_guess(mutant, known):
+        return False
+    if how is not How.ASSERTION:
+        return True
+    if known.suite.catalog.pass_of(mutant).spec.fires == "matched":  # so an empty result is known to mean "no match"
+        return False
+    guesses = [noop for noop in noops_of(mutant, known).values() if noop.basis is Basis.GUESS]
+    return any(noop.may_break_code for noop in guesses)
+
+
 def needs_siblings(mutant: str, known: Knowledge) -> bool:
     """Whether the baseline must also watch the other passes of the mutant's `[[passes]]` entry.
 
@@ -135,7 +151,9 @@ def settle(key: Key, known: Knowledge) -> Experiment[Noop]:
         if refuting := list(filter(control.passes, least.failed_idle)):
             return replace(noop, basis=Basis.REFUTED, refuted_by=refuting[0])
     is_borne_out = len(idle) > len(least.failed_idle)
-    return replace(noop, basis=Basis.IDLE_CALLS if is_borne_out else Basis.GUESS)
+    if is_borne_out:
+        return replace(noop, basis=Basis.IDLE_CALLS)
+    return replace(noop, basis=Basis.GUESS, differs_from_idle=True)
 
 
 def _settle_lowering(key: Key, known: Knowledge) -> Experiment[Noop]:
@@ -267,17 +285,20 @@ def can_check_guess(mutant: str, known: Knowledge) -> bool:
     if any(noop.shape in (INHERITED, DELETED, OTHER) for noop in noops):  # it stands for no value
         return False
     guesses = [noop for noop in noops if noop.basis in (Basis.GUESS, Basis.MAY_BE_LOWERING)]
-    return not any(family(noop.shape) in ("input", "parameter") or noop.builds for noop in guesses)
+    if any(noop.builds or noop.replaces or noop.may_misplace for noop in guesses):  # its work is in its result
+        return False
+    return not any(family(noop.shape) in ("input", "parameter") for noop in guesses)
 
 
 def against_guess(mutant: str, control: Control, catches: Sequence[Catch], known: Knowledge) -> Experiment[Finding]:
     """Finds the catches that are spurious, because the test may fail by a guessed no-op or by one of its rivals.
 
     The pass does its work, and returns the guessed flags and counts with the new IR. A test that passes then can do
-    with those, and so fails without the pass for want of its work. A test's own assertion needs no such check.
+    with those, and so fails without the pass for want of its work.
     """
     finding = yield from against_rivals(mutant, control, [catch.test for catch in catches], known)
-    doubted = [catch for catch in catches if catch.how is not How.ASSERTION and catch.test not in finding.spurious]
+    standing = [catch for catch in catches if catch.test not in finding.spurious]
+    doubted = [catch for catch in standing if may_fail_by_guess(mutant, catch.how, known)]
     if not doubted:
         return finding
     noops = {key: replace(noop, shape=after_work(noop.shape)) for key, noop in noops_of(mutant, known).items()}
@@ -331,7 +352,7 @@ def _will_do(from_firings: Noop, noop: Noop, proof: Proof) -> bool:
     """
     if from_firings.shape != noop.shape or from_firings.rivals:
         return False
-    return from_firings.basis is Basis.CERTAIN or proof.how is How.ASSERTION
+    return from_firings.basis is Basis.CERTAIN or (proof.how is How.ASSERTION and not from_firings.may_break_code)
 
 
 def _test_showing_noop(pass_: Pass, known: Knowledge) -> str | None:

@@ -15,7 +15,7 @@ from .failure import caused_failures
 from .idle_catchers import idle_check, weakness
 from .knowledge import Experiment, Finding
 from .minimize import drop_runs
-from .noop_check import against_guess, against_rivals, can_check_guess, rival_noops
+from .noop_check import against_guess, against_rivals, can_check_guess, may_fail_by_guess, rival_noops
 from .order import may_be_proved_by_detour, most_convenient
 from .switch_check import against_made_up_name
 
@@ -131,8 +131,8 @@ def cross_check(mutant: str, catches: Sequence[Catch], known: Knowledge) -> Expe
 
     It is for those of the catches that share the first one's control. None where the way leaves no such doubt.
     """
-    is_checkable = can_check_guess(mutant, known)
-    if is_checkable and (doubted := [catch for catch in catches if catch.how is not How.ASSERTION]):
+    doubted = [catch for catch in catches if may_fail_by_guess(mutant, catch.how, known)]
+    if doubted and can_check_guess(mutant, known):
         together = [catch for catch in catches if catch.control == doubted[0].control]
         return against_guess(mutant, doubted[0].control, together, known)
     control, pass_ = catches[0].control, known.suite.catalog.pass_of(mutant)

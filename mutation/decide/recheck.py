@@ -18,7 +18,7 @@ from .deletion import deleting, is_deletable
 from .ids import by_names
 from .knowledge import Experiment, Finding
 from .lowering import is_lowering
-from .noop_check import can_check_guess, is_guess, noops_of
+from .noop_check import can_check_guess, may_fail_by_guess, noops_of
 from .proof import Step, cross_check, off_on, proof_trial
 
 _HAZARDS = SideEffect.SHARES | SideEffect.RUNS_PROGRAM
@@ -242,4 +242,4 @@ def _is_fault_of_switch(mutant: str, failure: Outcome, run: TrialRun, known: Kno
     for outcome in run.outcomes.values():
         if outcome.saw(mutant, Event.RAN_WHILE_OFF) or outcome.saw(pass_of(mutant), Event.ODD_NOOP | Event.NO_NOOP):
             return True
-    return failure.how is not How.ASSERTION and is_guess(mutant, known) and not can_check_guess(mutant, known)
+    return may_fail_by_guess(mutant, failure.how, known) and not can_check_guess(mutant, known)

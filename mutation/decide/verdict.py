@@ -14,7 +14,7 @@ from ..model.reason import Doubt, Lowering, Reason
 from ..ways import way_of, way_of_mutant
 from .idle_catchers import is_idle_catch
 from .lowering import built_by
-from .noop_check import can_check_guess, is_guess, noops_of
+from .noop_check import can_check_guess, may_fail_by_guess, noops_of
 from .order import confirmed_proof
 
 
@@ -123,7 +123,7 @@ def _doubt_of_any_verdict(evidence: Evidence, known: Knowledge) -> Reason | None
     if doubt := noop_doubt(evidence, known):
         return doubt
     proof = evidence.standing_proof(known)
-    if proof and proof.how is not How.ASSERTION and is_guess(evidence.mutant, known):
+    if proof and may_fail_by_guess(evidence.mutant, proof.how, known):
         is_cleared = can_check_guess(evidence.mutant, known) and proof.tests[-1] in evidence.cross_checked
         return None if is_cleared else Reason(Doubt.NOOP_GUESSED, proof.tests[-1], how=proof.how)
     return None

@@ -1,7 +1,7 @@
 """What a function's source says that it can do: what it returns, and which parameters it changes or hands back."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from .syntax import Function, name_of, parameters_of
 
@@ -88,6 +88,46 @@ def passed_on(function: Function, statements: Iterable[ast.Return]) -> frozenset
         if is_record or isinstance(part, ast.Tuple | ast.List | ast.Dict | ast.keyword):
             parts += ast.iter_child_nodes(part)
     return frozenset(part.id for part in parts if isinstance(part, ast.Name)).intersection(parameters_of(function))
+
+
+def handed_back_in_list(function: Function, nodes: Sequence[ast.AST]) -> str:
+    """The parameter that a function hands back by `return [node]` or `yield node`. It is empty if there is none.
+
+    That is how a rule that may give several nodes for one says that it has nothing to do, unless it has a plainer way.
+    `nodes` are those of the function's own body.
+    """
+    parameters = parameters_of(function)
+    returns = [node for node in nodes if isinstance(node, ast.Return)]
+    results = possible_returns(function, returns)
+    if results == {"none"}:
+        names = _yielded_variables(nodes)
+    elif results.isdisjoint({"none", "false", "super", *(f"name:{name}" for name in parameters)}):
+        values = [function.body] if isinstance(function, ast.Lambda) else [node.value for node in returns]
+        names = {name for value in values for name in _variables_in_a_list(value)}
+    else:
+        return ""
+    names.intersection_update(parameters)
+    return names.pop() if len(names) == 1 else ""
+
+
+def _yielded_variables(nodes: Iterable[ast.AST]) -> set[str]:
+    """The variables that stand in a statement `yield name`. A `yield` whose answer is used is a request."""
+    names = set()
+    for node in nodes:
+        match node:
+            case ast.Expr(value=ast.Yield(value=ast.Name(id=name))):
+                names.add(name)
+    return names
+
+
+def _variables_in_a_list(value: ast.expr | None) -> Iterator[str]:
+    """The variable of an expression such as `[node]`, or those of each branch."""
+    match value:
+        case ast.IfExp(body=then, orelse=otherwise):
+            yield from _variables_in_a_list(then)
+            yield from _variables_in_a_list(otherwise)
+        case ast.List(elts=[ast.Name(id=name)]):
+            yield name
 
 
 def _returned_words(value: ast.expr | None, function: Function) -> Iterator[str]:

@@ -10,7 +10,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from ..model.catalog import Site, Span
-from .function_body import none_by_default, passed_on, possible_returns, written_to
+from .function_body import handed_back_in_list, none_by_default, passed_on, possible_returns, written_to
 from .syntax import (
     Definition,
     Function,
@@ -132,6 +132,7 @@ class Source:
             is_lazy=is_lazy,
             none_by_default=none_by_default(function),
             writes_to=written_to(function, nodes),
+            declines_in_list=handed_back_in_list(function, nodes),
         )
 
     def span(self, node: ast.stmt | ast.expr) -> Span:

@@ -11,6 +11,7 @@ from ..decide.deletion import many_rules, rules_passed_over, trusting_declines
 from ..decide.disk_caches import find_disk_caches
 from ..decide.lowering import with_built_irs
 from ..decide.noop_check import needs_siblings, settle, unsettled
+from ..decide.replacement import with_replacements
 from ..decide.tables import settle_table, tables_to_settle, with_declines
 from ..decide.unlisted import with_learnt_events
 from ..decide.unseen_programs import with_escapes
@@ -127,6 +128,7 @@ async def settle_noops(trials: TrialRunner, mutants: Collection[str]) -> None:
         passed_over = await trials.conduct(rules_passed_over(rules, trials.known))
         log.info("a matcher goes on after %d of %d rules where they decline", len(passed_over), len(rules))
         trials.use_baseline(trusting_declines(trials.baseline, passed_over))
+    trials.use_baseline(with_replacements(trials.baseline, trials.suite.catalog))
     await _settle_functions(trials, mutants)
     trials.use_baseline(with_built_irs(trials.baseline, trials.suite.catalog))
 

@@ -23,6 +23,7 @@ from ..model.noop import (
     Field,
     Noop,
     Product,
+    Replacement,
     Shape,
     Sketch,
 )
@@ -30,6 +31,7 @@ from ..model.notes import Returned
 from .later_use import may_be_used_later
 from .noop_value import build
 from .products import is_ordinary_result, is_record, product_in, replaces_a_part
+from .replacements import is_code_like, replacement_among, replacement_in
 from .returns import MISSING, PLAIN_SKETCHES, Given, NoNoopError, better_ir, ir_in, is_like, is_subclass_of
 from .structure import UnseeableError, glance, is_atom
 
@@ -57,6 +59,8 @@ class Call:
         self.yielded: list[Any] | None = [] if frame.f_code.co_flags & (CO_GENERATOR | CO_ASYNC_GENERATOR) else None
         self.ir_name: str | None = None  # where the IR has turned out not to be the first parameter
         self.ir = self.find_ir()
+        if not pass_.spec.ir and site.declines_in_list:
+            self.move_ir(site.declines_in_list)
         if not pass_.spec.ir and type(self.ir) in _OPTION_TYPES and (others := self.other_arguments()):
             self.move_ir(next(iter(others)))
 
@@ -137,6 +141,12 @@ class Call:
         return self.pass_.spec.noop == "super" or (self.pass_.spec.noop == "auto" and self.site.declines_by_super)
 
     @property
+    def declines_in_list(self) -> bool:
+        """Whether it returns or yields nodes to put in place of its IR, and just that where it has nothing to do."""
+        name = self.site.declines_in_list
+        return bool(name) and self.arguments.get(name) is self.ir
+
+    @property
     def is_plainly_idle(self) -> bool:
         """Whether the result is None, False or the IR itself, which any pass might return when it does nothing.
 
@@ -185,9 +195,9 @@ class Call:
         spec = self.pass_.spec
         if spec.noop not in ("auto", "input", LOWERING) or spec.after != "auto" or self.inherits_noop:
             return False
-        if self.fires == "matched" or self.yielded is not None or self.can_decline:
+        if self.fires == "matched" or self.yielded is not None or self.can_decline or self.declines_in_list:
             return False
-        if any(self.arguments.get(name) is self.ir for name in self.site.writes_to):  # it works in place
+        if self.can_write_to_its_ir:
             return False
         if is_ordinary_result(self.result, self.ir):
             return False
@@ -195,6 +205,23 @@ class Call:
             return False
         others = [held for held in self.arguments.values() if held is not self.ir]
         return not any(map(self._returned_version_of, others))
+
+    def replacement(self) -> Replacement | None:
+        """Describes its result if that may be nodes to put in place of its IR, and nothing shows how it declines."""
+        if self.fires != "auto" or self.declines_in_list:
+            return None
+        if self.yielded is not None:
+            is_all_it_gives = self.result is None and not self.is_stream
+            return replacement_among(self.yielded, self.ir, self.ir_source) if is_all_it_gives else None
+        if self.can_decline or self.can_write_to_its_ir:
+            return None
+        return replacement_in(self.result, self.ir, self.ir_source)
+
+    def has_other_code(self) -> bool:
+        """Whether another argument could be the IR as well, as where it folds two operands or copies into a list."""
+        if self.pass_.spec.ir or self.ir_name or self.can_decline_with_its_ir:
+            return False
+        return any(is_code_like(held, self.ir) for held in self.other_arguments().values())
 
     def marked_if_plan(self, product: Product) -> Product:
         """What it builds, with a note of whether that may only be a plan which its caller applies to the same IR."""
@@ -208,8 +235,17 @@ class Call:
     @property
     def can_decline(self) -> bool:
         """Whether the function's source can return None, False or the IR that it was given."""
-        own_names = {f"name:{name}" for name, value in self.arguments.items() if value is self.ir}
-        return bool(self.site.returns & {"none", "false", *own_names})
+        return bool(self.site.returns & {"none", "false"}) or self.can_decline_with_its_ir
+
+    @property
+    def can_decline_with_its_ir(self) -> bool:
+        """Whether the function's source can return the IR that it was given."""
+        return any(f"name:{name}" in self.site.returns for name, value in self.arguments.items() if value is self.ir)
+
+    @property
+    def can_write_to_its_ir(self) -> bool:
+        """Whether the function's own statements can change its IR in place."""
+        return any(self.arguments.get(name) is self.ir for name in self.site.writes_to)
 
     def sketch(self, idle: bool) -> Sketch:
         """Describes this call's result, so that passcov can learn what the pass should return when it is off.

@@ -105,6 +105,10 @@ class Look:
         """
         return [name for name, held in self._others.items() if self._glances[name] not in (None, glance(held))]
 
+    def left_others_alone(self) -> bool:
+        """Whether the other arguments were hashed before the call, and none is seen to have changed."""
+        return bool(self._others) and not self.changed_arguments()
+
     def changed_a_cache(self) -> bool:
         """Whether the call changed an attribute of the IR that is named like a cache, and so is not compared."""
         return self._own_glance is not None and self._own_glance != glance(self._call.ir)
@@ -124,6 +128,8 @@ class Look:
             return not self._declined
         if call.deletes_its_node:
             return True
+        if call.declines_in_list and type(nodes := call.result if call.yielded is None else call.yielded) is list:
+            return self._are_other_nodes(nodes)
         if name := better_ir(call.result, call.ir, self._others) or self._stream_among_others():
             has_changed = name in self.changed_arguments()
             self._move_to(name)
@@ -140,6 +146,15 @@ class Look:
         if self._changed(call.find_ir()):
             return True
         return call.fires == "auto" and is_something and self._is_replacement()
+
+    def _are_other_nodes(self, nodes: list[Any]) -> bool:
+        """Whether the nodes that the call gave to put in place of its IR are anything but that IR as it was."""
+        seen = [node for node in nodes if node is not MISSING]
+        if len(seen) != 1 or self._changed(seen[0]):
+            return True
+        if len(seen) < len(nodes):
+            raise UnseeableError(_ITEMS_UNSEEN)
+        return False
 
     def what_is_left(self) -> Left:
         """What the call, which has now returned, has left. Its fingerprint equals `before` if the call was idle.
@@ -162,6 +177,8 @@ class Look:
         if call.deletes_its_node:
             return Left(_DELETED)
         was_given_an_ir = self.before is not MISSING
+        if was_given_an_ir and call.declines_in_list and not self._did_something_to_its_ir():
+            return Left(self.before)
         if was_given_an_ir:
             returned = self._ir_after()
             has_returned_an_ir = returned is not MISSING
@@ -253,9 +270,11 @@ class Look:
         """Whether a result that is no IR still means that the pass fired, as where a rule gives a list of new nodes.
 
         It does if it is no flag and not empty, and the function has another way to say "no": its source can also return
-        None, False or the IR that it was given.
+        None, False or the IR that it was given. Where that way is `[node]`, an empty list deletes the node.
         """
         call = self._call
+        if call.declines_in_list:
+            return True
         is_empty = isinstance(call.result, list | tuple | dict) and not call.result
         return call.can_decline and not isinstance(call.result, bool) and not is_empty
 

@@ -80,10 +80,9 @@ class IrObserver:
         function = call.pass_.name, call.site.name
         if self._ir_names.get(function) in call.arguments:
             call.move_ir(self._ir_names[function])
-        fired = self._shared.plane[Event.FIRED]
         is_captured = flags[self._shared.captured + numbers[0]]
         # Once a pass has fired in a test, its further calls there add nothing.
-        if not is_captured and all(flags[fired + number] for number in numbers):
+        if not is_captured and self._has_marked(Event.FIRED, numbers):
             return
         if call.fires == "unseen" or flags[WATCH_LEVEL] >= WatchLevel.CALLS:
             self._mark(Event.BLIND, numbers)
@@ -135,6 +134,8 @@ class IrObserver:
         if look:
             with self.looking_at(call, numbers):
                 idle = self._compare(call, numbers, look, if_fired)
+                if idle and not self._has_marked(Event.REPLACED, numbers) and call.replacement():
+                    self._mark(Event.REPLACED, numbers)
         name, function = call.pass_.name, call.site.name
         if call.ir_name:
             self._ir_names[name, function] = call.ir_name
@@ -145,6 +146,7 @@ class IrObserver:
         if not is_old_news and self._sketches[name, function, shows_noop] < _MOST_SKETCHES:
             with self.looking_at(call, numbers=[]):
                 returned = Returned(name, function, call.sketch(idle), shows_noop)
+                returned = _with_doubts_of_noop(returned, call, look, idle)
                 if self._note(self._with_signs_of_lowering(returned, call, look, numbers[0])):
                     self._sketches[name, function, shows_noop] += 1
 
@@ -239,6 +241,11 @@ class IrObserver:
         if is_example or (self._shared.bytes[self._shared.captured + number] and not self._listener):
             self._note(Sample(name, self._shared.position, before, after))
 
+    def _has_marked(self, flag: Event, numbers: list[int]) -> bool:
+        """Whether the running test has this event for all these mutants."""
+        flags, plane = self._shared.bytes, self._shared.plane[flag]
+        return all(flags[plane + number] for number in numbers)
+
     def _mark(self, flag: Event, numbers: list[int]) -> None:
         for number in numbers:
             self._shared.mark(flag, number)
@@ -250,3 +257,19 @@ class IrObserver:
         self._noted.add(note)
         self._shared.notes.append(note)
         return True
+
+
+def _with_doubts_of_noop(returned: Returned, call: Call, look: Look | None, idle: bool) -> Returned:
+    """Adds to the description of a result the signs that a guess at the pass's no-op may lose or misplace code.
+
+    `look` is None if the IR was not looked at before the call, and `idle` says that it is unchanged. A pass that works
+    in place gives no such sign.
+    """
+    replacement, has_other_code = call.replacement(), call.has_other_code()
+    if not replacement and not has_other_code:
+        return returned
+    if look and not idle and not look.left_its_ir_alone():
+        return returned
+    if look and idle and look.left_others_alone():  # it has nothing to do, and so shows its no-op
+        has_other_code = has_other_code and replacement is not None
+    return replace(returned, replacement=replacement, has_other_code=has_other_code)

@@ -35,6 +35,7 @@ class _Content(NamedTuple):
     words: set[str]
     numbers: set[str]
     classes: set[type]
+    objects: set[int]  # their ids
 
     def is_taken_from(self, source: "_Content") -> bool:
         """Whether it repeats enough of the names or the constants in `source` to have been made from that."""
@@ -56,7 +57,7 @@ def is_ordinary_result(result: Any, ir: Any) -> bool:
         return True
     if isinstance(result, list | tuple | dict) and any(type(part) is bool for part in _some_parts(result)):
         return True
-    if any(_is_version_of(part, ir) for part in _near_parts(result)):
+    if any(_is_version_of(part, ir) for part in near_parts(result)):
         return True
     return _reuses_children(result, ir) or replaces_a_part(result, ir)
 
@@ -68,10 +69,10 @@ def replaces_a_part(result: Any, ir: Any) -> bool:
     """
     if type(result) in (str, bytes):
         return not isinstance(ir, _SEQUENCES) and any(_is_edit_of(result, part) for part in _some_parts(ir))
-    collections = [_some_items(result)]
+    collections = [some_items(result)]
     if type(result) is not list:
-        collections.append(max(map(_some_items, _some_parts(result)), key=len, default=[]))
-    old_collections = filter(None, map(_some_items, _near_parts(ir)))
+        collections.append(max(map(some_items, _some_parts(result)), key=len, default=[]))
+    old_collections = filter(None, map(some_items, near_parts(ir)))
     return any(_are_of_one_sort(new, old) for old in old_collections for new in collections if new)
 
 
@@ -132,7 +133,7 @@ def _items(value: Any) -> Iterator[Any]:
             yield from kind.__iter__(value)  # type: ignore[arg-type]
 
 
-def _some_items(value: Any) -> list[Any]:
+def some_items(value: Any) -> list[Any]:
     """The first few items of a sequence or a set, or values of a dict. Anything else has none."""
     return list(islice(dict.values(value) if isinstance(value, dict) else _items(value), _MOST_ITEMS))
 
@@ -143,17 +144,26 @@ def _some_parts(value: Any) -> list[Any]:
     return list(islice(_parts(value), attributes + _MOST_ITEMS))
 
 
-def _near_parts(value: Any) -> list[Any]:
+def near_parts(value: Any) -> list[Any]:
     """The parts of a value and their parts, which is as deep as a wrapper keeps its IR."""
     parts = _some_parts(value)
     return parts + [inner for part in parts for inner in _some_parts(part)]
 
 
+def classes_in(value: Any) -> set[type]:
+    """The classes of a value and of the objects that it holds at any depth, as far as a large one is read."""
+    return _content_of(value).classes
+
+
+def objects_in(value: Any) -> set[int]:
+    """The ids of a value and of the objects that it holds at any depth, as far as a large one is read."""
+    return _content_of(value).objects
+
+
 def _content_of(value: Any) -> _Content:
     """The names, the constants and the classes in a value. Zero is left out, since any report is full of it."""
-    content = _Content(set(), set(), set())
+    content = _Content(set(), set(), set(), set())
     waiting = deque([value])
-    seen: set[int] = set()
     for _ in range(_MOST_PARTS):
         if not waiting:
             break
@@ -162,8 +172,8 @@ def _content_of(value: Any) -> _Content:
             text = str(part) if type(part) is not int or part.bit_length() <= 64 else ""
             content.words.update(_WORD.findall(text.lower()))
             content.numbers.update(number for number in _NUMBER.findall(text) if float(number))
-        elif not is_atom(part) and id(part) not in seen:
-            seen.add(id(part))
+        elif not is_atom(part) and id(part) not in content.objects:
+            content.objects.add(id(part))
             content.classes.add(type(part))
             room = max(0, _MOST_PARTS - len(waiting))
             waiting.extend(islice(_parts(part), room))

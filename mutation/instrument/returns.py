@@ -1,6 +1,6 @@
 """Reads what a pass returned: finds the IR in it, and sketches it so that a no-op can be learnt."""
 
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any
@@ -36,7 +36,13 @@ def is_like(value: Any, ir: Any) -> bool:
 def are_sequences(value: Any, ir: Any) -> bool:
     """Whether the IR is a sequence of instructions or the like, and `value` may be a new one, of whatever class."""
     is_sequence = isinstance(value, list | tuple) and not hasattr(type(value), "_fields")  # a named tuple is a record
-    return is_sequence and isinstance(ir, list | tuple | Iterator)
+    return is_sequence and isinstance(ir, list | tuple | Iterator) and not _is_expansion(value, ir)
+
+
+def _is_expansion(value: Sequence[Any], ir: Any) -> bool:
+    """Whether the IR is one instruction such as `("inc", 2)`, and `value` is a list of those."""
+    is_instruction = type(ir) is tuple and bool(ir) and isinstance(ir[0], str | Enum)
+    return is_instruction and type(value) is list and bool(value) and type(value[0]) is tuple
 
 
 def is_subclass_of(value: Any, ir: Any) -> bool:
@@ -138,7 +144,7 @@ def better_ir(result: Any, ir: Any, others: Mapping[str, Any]) -> str | None:
         if carried is argument:  # a part of the result that is only handed through says nothing
             return -1.0 if argument is not ir else 1.0
         is_beside_own_version = own_version is not MISSING and own_version is not carried
-        if is_beside_own_version and _is_copy(carried, argument):  # as in `return new_graph, dict(bindings)`
+        if is_beside_own_version and is_copy(carried, argument):  # as in `return new_graph, dict(bindings)`
             return -1.0
         new, old = words_in(carried), words_in(argument)
         return len(new & old) / (len(new | old) or 1)
@@ -150,7 +156,7 @@ def better_ir(result: Any, ir: Any, others: Mapping[str, Any]) -> str | None:
     return best if scores[best] > resemblance(ir) else None
 
 
-def _is_copy(value: Any, original: Any) -> bool:
+def is_copy(value: Any, original: Any) -> bool:
     """Whether two small values hold just the same. Large ones are not compared."""
     digest = glance(value)
     return digest is not None and digest == glance(original)

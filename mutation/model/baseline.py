@@ -1,7 +1,7 @@
 """The baseline is the run with no mutant, in which the probes watch what each test does."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -157,6 +157,19 @@ class Baseline:
     def with_noops(self, noops: Noops) -> "Baseline":
         """A copy with some no-ops added or replaced. A no-op is what a pass's function returns when it is off."""
         return replace(self, noops={**self.noops, **noops})
+
+    def with_firings(self, mutants: Collection[str], has_fired: Callable[[Outcome, str], bool]) -> "Baseline":
+        """A copy in which each of these mutants has also fired in the tests and files for which `has_fired` says so."""
+        if not mutants:
+            return self
+
+        def marked(outcome: Outcome) -> Outcome:
+            fired = [mutant for mutant in mutants if has_fired(outcome, mutant)]
+            events = {mutant: outcome.events[mutant] | Event.FIRED.value for mutant in fired}
+            return replace(outcome, events={**outcome.events, **events})
+
+        outcomes = {test: marked(outcome) for test, outcome in self.outcomes.items()}
+        return replace(self, outcomes=outcomes, files=tuple(map(marked, self.files)))
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,7 @@ class Site:
     is_lazy: bool = False  # a generator or a coroutine, which runs later than it is called
     none_by_default: frozenset[str] = frozenset()  # the parameters whose default is None
     writes_to: frozenset[str] = frozenset()  # the parameters that its own statements can change in place
+    declines_in_list: str = ""  # the parameter X, if `return [X]` or `yield X` is its way to say "nothing to do"
 
     @property
     def first_line(self) -> int:

@@ -72,6 +72,15 @@ class Product:
     may_be_plan: bool = False  # the caller goes on with the input, and so may only apply this to it
 
 
+@dataclass(frozen=True)
+class Replacement:
+    """A result that looks like nodes for the pass's caller to put in, with what the pass might give to replace none."""
+
+    noop: Shape
+    rival: Shape | None = None  # the only other no-op that it can have; without one, it may have any
+    keeps_nodes: bool = False  # it holds nodes of the IR as they are, so to give nothing would delete them
+
+
 class Basis(Enum):
     """What a no-op rests on."""
 
@@ -96,9 +105,27 @@ class Noop:
     refuted_by: str | None = None  # a test
     builds: str = ""  # the class of its result, if that is another kind of thing than its IR
     builds_ir: bool = False  # nothing about that result suggests a report, so it is work even if no test needs it
+    replaces: bool = False  # its work is to return nodes for its caller to put in, and it has no way to decline
+    may_misplace: bool = False  # as a guess, even the IR that it gives may not be what its caller puts in that place
+    differs_from_idle: bool = False  # it is not what idle calls return, and no test has shown that to be harmless
+
+    @property
+    def may_break_code(self) -> bool:
+        """Whether, as a guess, it is more than reset flags and counts, and so may leave a wrong program behind."""
+        return self.may_misplace or self.differs_from_idle or _is_emptied(self.shape)
 
 
 Noops = Mapping[tuple[str, str], Noop]  # by the pass's name and the function's
+
+
+def in_a_list(shape: Shape) -> Shape:
+    """Describes a list with this one item, as `[node]` is for a rule that may give several nodes for one."""
+    return "parts", "list", (0,), (shape,)
+
+
+def yielding(items: Shape) -> Shape:
+    """Describes a generator that yields from this value, or nothing for None, and returns nothing."""
+    return "parts", "generator", GENERATOR_KEYS, (items, NONE)
 
 
 def doubled(declining: Shape) -> Shape:
@@ -126,6 +153,16 @@ def after_work(shape: Shape) -> Shape:
 def is_after_work(shape: Shape) -> bool:
     """Whether this no-op leaves its pass on, as `after_work` describes."""
     return shape[:1] == ("after-work",)
+
+
+def _is_emptied(shape: Shape) -> bool:
+    """Whether this no-op is or holds an empty collection, or is a generator that neither yields nor returns."""
+    match shape:
+        case ("parts", _, _, parts):
+            return shape == yielding(NONE) or any(map(_is_emptied, parts))
+        case ("empty", _):
+            return True
+    return False
 
 
 def family(sketch: Sketch) -> str:

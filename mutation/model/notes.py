@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .noop import Product, Sketch
+from .noop import Product, Replacement, Sketch
 from .outcome import Event, Outcome
 
 
@@ -17,6 +17,8 @@ class Returned:
     product: Product | None = None  # the result, if it looks like a lowering's
     is_ordinary: bool = False  # the call shows that it is no lowering, as by changing its IR or returning a flag
     found_nothing: bool = False  # the result is empty though the IR is not, as that of an analysis may be
+    replacement: Replacement | None = None  # the result, if it looks like nodes to put in place of the IR
+    has_other_code: bool = False  # it did not work in place, and another argument could be the IR as well
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,7 @@ class Event(IntFlag):
     REQUIRED = auto()  # the trace says that the pass ran where nothing can switch it
     POOLED = auto()  # the other events are those of a run of several tests, and may be another test's
     BUILT = auto()  # a call returned what looks like another kind of IR
+    REPLACED = auto()  # a call left its IR alone, and returned what looks like nodes to put in its place
 
 
 # Among a test's events, it stands before a name as the trace has it, such as one that the catalog lacks. No mutant's
