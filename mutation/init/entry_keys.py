@@ -72,8 +72,11 @@ def _seen_method(index: Index, steps: Sequence[Step]) -> str | None:
         for holder in index.lineage(step.receiver) if step.receiver else ():
             if is_abstract(holder.methods.get(name)) and (not step.is_internal or _is_written_by_most(name, fired)):
                 depths[name] = len(index.lineage(holder))
-    if depths:
-        return min(depths, key=lambda name: (depths[name], -counts[name]))
+    # One that only a branch of the family has would leave the other classes on.
+    classes = {step.receiver for step in fired if step.receiver}
+    shared = [name for name in depths if 2 * sum(bool(index.method(each, name)) for each in classes) >= len(classes)]
+    if shared:
+        return min(shared, key=lambda name: (depths[name], -counts[name]))
     return counts.most_common(1)[0][0] if counts else None
 
 

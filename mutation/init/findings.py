@@ -11,7 +11,7 @@ from .families.family import Family, Tie
 from .index import Index, Symbol
 from .methods_of_the_ir import rewriting_methods
 from .name_patterns import is_called_pass, is_home_of_passes, is_query_method, says_it_reads
-from .observations import FLAG, PLAIN, Call
+from .observations import FLAG, PLAIN, Call, is_a_class
 from .other_steps import StepJudge, functions_called_by
 from .pipelines import nearest_common_callers, pipelines_in_source
 from .selection import Selector
@@ -100,6 +100,7 @@ class _Finder:
             self._add_family(family)
         self._add_loose_passes(selection.loose)
         unjudged = [family for family in self._families if family not in (*selection.families, *selection.refuted)]
+        unjudged = [family for family in unjudged if not self._are_nodes_of_the_ir(family)]
         for family in families_by_name(self._index, unjudged, self._passes, self._driver):
             self._add_family(family)
         for family in families_beside(self._index, unjudged, self._entries):
@@ -132,6 +133,13 @@ class _Finder:
         functions = {step.function for symbol in self._passes for step in self._seen.get(symbol, ())}
         objects = [step for step in self._selection.loose if step.function.receiver and not step.is_internal]
         return [step for step in objects if step.runs_only_inside(functions)]
+
+    def _are_nodes_of_the_ir(self, family: Family) -> bool:
+        """Whether a family's classes are what the passes work on, as the `Rule`s of a grammar are."""
+        if family.tie is not Tie.BASE or is_called_pass(family.name):
+            return False
+        kinds = {step.kind for step in self._selection.passes if step.place != "self"}
+        return any(holder.reference in kinds for holder in self._index.lineage(family.holder))
 
     def _is_decorated_stage(self, symbol: Symbol) -> bool:
         """Whether a function under a decorator of passes is there to run others, as where that only times it."""
@@ -185,10 +193,23 @@ class _Finder:
         members = [symbol for symbol in classes if methods and can_run(self._index, family.holder, symbol, methods)]
         members = [symbol for symbol in members if not self._only_runs_others(symbol, family)]
         members = [symbol for symbol in members if symbol in self._seen or not self._is_scaffolding(symbol)]
+        lowerings = [symbol for symbol in members if self._builds_the_ir(symbol, methods)]
+        members = [symbol for symbol in members if symbol not in lowerings]
         if members:
             keys = {**family.keys, **keys_for(self._index, members, methods, self._seen)}
             others = tuple(symbol for symbol in family.members if symbol not in members)
             self._add(ProposedEntry(family.reason, tuple(members), keys, by_wildcard=True, bystanders=others))
+        if lowerings:
+            keys = {**keys_for(self._index, lowerings, methods, self._seen), "noop": "lowering"}
+            self._add(ProposedEntry(f"{family.reason} that build the IR", tuple(lowerings), keys))
+
+    def _builds_the_ir(self, symbol: Symbol, methods: Sequence[str]) -> bool:
+        """Whether a class has always made the IR of the passes out of another kind of value, as a front end does."""
+        kinds = {step.kind for step in self._selection.passes if is_a_class(step.kind)}
+        steps = [step for step in self._seen.get(symbol, ()) if step.function.short_name in methods]
+        if not steps or any(step.kind in kinds or step.place.startswith("self") for step in steps):
+            return False
+        return all(call.result in kinds for step in steps for call in step.calls)
 
     def _is_scaffolding(self, symbol: Symbol) -> bool:
         """Whether a class that no test ran is there only for the tests, or for subclasses that were seen to run."""

@@ -16,7 +16,9 @@ _READS = re.compile(
 )
 _HANDLER = re.compile(r"visit|[a-z]+_(?=[A-Z][a-z])")  # the start of a whole name
 _RUNS = re.compile(r"passes|pipeline|optimi[sz](e|ations)|rewrites|transforms|rules")
-_BESIDE_THE_IR = re.compile(r"ctx|context|options?|opts|settings|config|caches?|manager|registry|target|errors|name")
+_BESIDE_THE_IR = re.compile(
+    r"ctx|context|options?|opts|settings|config|caches?|manager|compiler|registry|target|errors|name"
+)
 
 # The methods in which a class usually does its work, for where no test shows one. The likeliest is the first.
 USUAL_METHODS = ("run_pass", "match_and_rewrite", "apply", "run", "call", "transform", "rewrite", "__call__")
@@ -73,6 +75,11 @@ def handler_prefix(method: str) -> str | None:
 def is_about_analyses(path: str) -> bool:
     """Whether a module's name says that it is for analyses, which may note their results in the IR."""
     return not {"analysis", "analyses"}.isdisjoint(words(path))
+
+
+def is_about_utilities(module: str) -> bool:
+    """Whether a module's name ends as that of shared helpers does, as `passes.graph_utils` does."""
+    return not {"util", "utils", "utilities", "helpers"}.isdisjoint(words(module)[-1:])
 
 
 def says_it_runs_passes(name: str) -> bool:

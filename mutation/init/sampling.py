@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
 from pathlib import PurePath
+from typing import TypeVar
 
 from ..support.log import log
 from ..support.progress import Progress
@@ -30,8 +31,11 @@ _SECONDS_FOR_ANY_TEST = 2.5
 _SHARE_BEFORE_AIMING = 0.4  # of the sample's time
 _TESTS_FOR_AN_AIM = 2
 _MOST_FAILED_STARTS = 4
+_GOLDEN_RATIO = (1 + 5**0.5) / 2  # whose multiples fall in step with no pattern in a list
 _BROKEN_CONFTEST = re.compile(r"while loading conftest '(.+)'")
 STOPPED = (Ending.CONNECTS, Ending.NEEDS_DEVICE)
+
+Item = TypeVar("Item")
 
 
 @dataclass
@@ -102,8 +106,11 @@ class Turns:
         return self._aims[0].module if self._aims else None
 
     def _is_open(self, aim: Aim) -> bool:
-        """Whether the pass has still not been seen at work, and its file can have a turn."""
-        return aim.name not in self._names_at_work and aim.file in self._clocks
+        """Whether the pass has still not been seen at work, and its file can have a turn and is worth the wait."""
+        if aim.name in self._names_at_work or aim.file not in self._clocks:
+            return False
+        watched = self._files[aim.file].watched
+        return 2 * sum(test.ending is Ending.TOO_SLOW for test in watched) <= len(watched)
 
     def next_test(self, file: SampledFile) -> str | None:
         """The next test of the file that `next_file` gave, now that it is collected. That uses up a turn of any aim.
@@ -154,7 +161,16 @@ def _varied_first(tests: Iterable[str]) -> list[str]:
     for test in tests:
         function = test.partition("[")[0]
         classes[function.rpartition("::")[0]][function].append(test)
-    return _in_turns(_in_turns(functions.values()) for functions in classes.values())
+    of_each_class = [_in_turns(map(_spread, _spread(list(functions.values())))) for functions in classes.values()]
+    return _in_turns(_spread(of_each_class))
+
+
+def _spread(items: list[Item]) -> list[Item]:
+    """A long list in an order whose every start is spread evenly over it, since neighbouring tests tend to be alike."""
+    if len(items) <= _FEW_TESTS:
+        return items
+    positions = sorted(range(len(items)), key=lambda position: position * _GOLDEN_RATIO % 1)
+    return [items[position] for position in positions]
 
 
 def _in_turns(groups: Iterable[list[str]]) -> list[str]:

@@ -38,6 +38,7 @@ class Selector:
 
     def __init__(self, index: Index, families: Sequence[Family], steps: Sequence[Step], driver: Symbol | None) -> None:
         """With a `driver`, the `steps` are those that ran under it, and its own need no further proof."""
+        self._index = index
         self._families = families
         self._steps = steps
         self._roles = Roles(index, families, steps, driver)
@@ -110,7 +111,7 @@ class Selector:
         family = families.get(step)
         if family and family.tie is not Tie.DECORATOR:  # it stands among passes, even if it runs some
             return False
-        if not family and self._is_named_pipeline(step, candidates):
+        if not family and (self._is_named_pipeline(step, candidates) or self._runs_a_family(step, families)):
             return True
         children = [
             child for child in self._roles.children[step.function] if child.function not in self._roles.carriers
@@ -122,6 +123,8 @@ class Selector:
         classes = [child for child in passes if child in families and families[child].tie is Tie.BASE]
         handed = {child.symbol for child in classes if not child.is_called_by_name}
         if not family and (len(handed) > 1 or len({child.symbol for child in classes}) > _SEVERAL):
+            return True
+        if not family and len({child.receiver for child in passes if _is_handed_by_namesake(child, step)}) > 1:
             return True
         alike = [child for child in children if child.kind == step.kind]
         elsewhere = {child.symbol for child in passes if child in alike and child.module != step.module}
@@ -147,6 +150,19 @@ class Selector:
         below = {each.symbol for each in public if any(step.function in call.callers for call in each.calls)}
         return len(below) > _SEVERAL
 
+    def _runs_a_family(self, step: Step, families: dict[Step, Family]) -> bool:
+        """Whether over three passes of families are named in a function's source, or ran under it out of a list.
+
+        A class that never ran but under that function may be only its helper, and does not count.
+        """
+        classes = {member for family in families.values() if family.tie is Tie.BASE for member in family.members}
+        in_source = classes.intersection(self._index.references(step.definition) if step.definition else ())
+        their_steps = [each for symbol in in_source for each in self._roles.by_symbol.get(symbol, ())]
+        named = {each.receiver for each in their_steps if not each.runs_only_inside({step.function})}
+        listed = [each for each, family in families.items() if family.tie is Tie.LIST]
+        below = {each.symbol for each in listed if any(step.function in call.callers for call in each.calls)}
+        return len(named | below) > _SEVERAL
+
     def _is_utility(self, step: Step, families: dict[Step, Family]) -> bool:
         """Whether so many functions use a step that it is what passes are made of, as one that rebuilds a graph is."""
         return step not in families and len(step.owners - {None}) >= _USERS_OF_A_UTILITY
@@ -170,6 +186,12 @@ class Selector:
         return _without_helpers_on_containers(common) if has_class_of_ir else common
 
 
+def _is_handed_by_namesake(child: Step, step: Step) -> bool:
+    """Whether a method calls the like-named one of an object that it does not name, as a sequence of passes does."""
+    is_namesake = child.receiver is not None and child.function.short_name == step.function.short_name
+    return is_namesake and not child.is_internal and not child.is_called_by_name
+
+
 def _tested_like_passes(groups: Sequence[Group], kinds: Set[str]) -> list[Group]:
     """The functions that tests give one of these kinds of IR, and that rewrite some and hand others back as they are.
 
@@ -179,9 +201,14 @@ def _tested_like_passes(groups: Sequence[Group], kinds: Set[str]) -> list[Group]
     for group in groups:
         if not group.has_company and group.kind in kinds:
             functions = [step for step in group.steps if step.definition and step.definition.is_top_level]
-            if steps := [step for step in functions if step.effects[Effect.KEPT]]:
+            if steps := [step for step in functions if step.effects[Effect.KEPT] and not _takes_collections(step)]:
                 tested.append(Group(steps))
     return tested
+
+
+def _takes_collections(step: Step) -> bool:
+    """Whether a step is given lists or dicts of nodes, which any helper hands back as they are where they are empty."""
+    return all(ir.is_collection for ir in step.irs)
 
 
 def _is_close_family_on_an_ir(group: Group) -> bool:

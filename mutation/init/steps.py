@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .index import Index, Symbol
-from .name_patterns import is_beside_the_ir
+from .name_patterns import is_about_utilities, is_beside_the_ir
 from .observations import FLAG, NOTHING, PLAIN, Argument, Call, Effect, Function, is_a_class
 
 _SHARE_OF_A_CONSTRUCTOR = 0.25  # of its calls, in which the result holds the argument
@@ -143,12 +143,12 @@ class Step:
     def runs_only_inside(self, functions: Set[Function]) -> bool:
         """Whether another of these functions was on the stack at each of its calls.
 
-        A private helper may have unit tests of its own, so their calls of it do not count.
+        A helper that is private, or lies among utilities, may have unit tests of its own. Their calls do not count.
         """
         others = functions - {self.function}
         by_the_project = [call for call in self.calls if call.callers]
-        is_private = self.symbol is not None and self.symbol.is_private
-        calls = by_the_project if is_private and by_the_project else self.calls
+        is_helper = (self.symbol is not None and self.symbol.is_private) or is_about_utilities(self.module)
+        calls = by_the_project if is_helper and by_the_project else self.calls
         return all(not others.isdisjoint(call.callers) for call in calls)
 
     @cached_property

@@ -60,3 +60,24 @@ def test_a_rule_that_matches_before_it_applies_is_switched_off_at_its_match(foun
         rules += f"    def apply(self, unit): unit.ops.remove('{op}')\n"
     found = found_in(IR + rules, "for rule in (Noa(), Nob()): rule.match(Unit('ab')) and rule.apply(Unit('ab'))")
     assert (found.passes, found.tables[0]["method"]) == ({"Noa", "Nob"}, "match")
+
+
+def test_a_hook_that_only_one_branch_of_a_family_has_is_not_the_method_of_all(found_in):
+    passes = """
+from abc import abstractmethod
+class Rule:
+    def apply(self, unit): unit.ops.sort()
+class First(Rule):
+    def apply(self, unit): unit.ops.pop()
+class Second(Rule):
+    def apply(self, unit): unit.ops.pop(0)
+class Wrapping(Rule):
+    def apply(self, unit): self.wrap(unit)
+    @abstractmethod
+    def wrap(self, unit): ...
+class Third(Wrapping):
+    def wrap(self, unit): unit.ops.reverse()
+"""
+    test = "for rule in (First(), Second(), Third()): rule.apply(Unit('abc'))\nThird().wrap(Unit('abc'))"
+    found = found_in(IR + passes, test)
+    assert (found.passes, [table["method"] for table in found.tables]) == ({"First", "Second", "Third"}, ["apply"])

@@ -424,3 +424,120 @@ def test_the_implementations_of_a_dispatcher_count_for_it(found_in):
         passes += f"@no_{op}.register\ndef _(unit: Unit): return Unit(set(unit.ops) - set('{op}'))\n"
     found = found_in(IR + passes + "def go(unit): return no_b(no_a(unit))", "go(Unit('abc'))")
     assert (found.passes, found.pipelines) == ({"no_a", "no_b"}, ["go"])
+
+
+def test_a_generator_that_yields_new_nodes_is_a_rule_and_one_that_walks_is_none(found_in):
+    rules = """
+class Gate:
+    def __init__(self, name, *inner): self.name, self.inner = name, inner
+def split_swap(gate): yield Gate("cx"); yield Gate("xc")
+def split_x(gate): yield Gate("rx")
+def split_y(gate): yield Gate("ry")
+def children(gate): yield from gate.inner
+def operands(gate): yield gate.inner[0]
+"""
+    test = "for step in (split_swap, split_x, split_y, children, operands): list(step(Gate('g', Gate('h'))))"
+    assert found_in(rules, test).passes == {"split_swap", "split_x", "split_y"}
+
+
+FOUR = """
+def first(unit): unit.ops.pop()
+def second(unit): unit.ops.pop(0)
+def third(unit): unit.ops.reverse()
+def fourth(unit): unit.ops.sort()
+"""
+
+
+def test_a_list_of_passes_may_hold_each_in_a_record_and_what_runs_the_records_is_no_pass(found_in):
+    listed = """
+class Step:
+    def __init__(self, name, work): self.name, self.work = name, work
+PASSES = [Step("1", first), Step("2", second), Step("3", third), Step("4", work=fourth)]
+def apply(unit, step): step.work(unit)
+def once(unit, step): apply(unit, step)
+def optimize(unit):
+    for step in PASSES: once(unit, step)
+"""
+    assert found_in(IR + FOUR + listed, "optimize(Unit('abcde'))").passes == {"first", "second", "third", "fourth"}
+
+
+TRANSFORMERS = """
+class Transformer:
+    def visit(self, unit): return unit
+class First(Transformer):
+    def visit(self, unit): return Unit(unit.ops[1:])
+class Second(Transformer):
+    def visit(self, unit): return Unit(unit.ops[:-1])
+class Third(Transformer):
+    def visit(self, unit): return Unit(unit.ops[::-1])
+class Fourth(Transformer):
+    def visit(self, unit): return Unit(unit.ops * 2)
+"""
+EACH_TRANSFORMER = "for step in (First(), Second(), Third(), Fourth()): step.visit(Unit('abc'))\n"
+
+
+def test_a_function_that_names_many_passes_is_none_though_the_sample_ran_few_of_them_under_it(found_in):
+    driver = """
+def build(unit, level):
+    for step in [First() if level else None, Second() if level > 1 else None, level > 2 and (Third(), Fourth())]:
+        unit = step.visit(unit) if step else unit
+    return unit
+"""
+    found = found_in(IR + TRANSFORMERS + driver, EACH_TRANSFORMER + "build(Unit('abc'), 0); build(Unit('abc'), 1)")
+    assert found.passes == {"First", "Second", "Third", "Fourth"}
+
+
+def test_a_pass_class_that_makes_the_ir_of_the_others_is_a_lowering(found_in):
+    front = """
+class Source:
+    text = "abc"
+class Read(Transformer):
+    def visit(self, source): return Unit(source.text)
+"""
+    sources = (IR + TRANSFORMERS + front).replace("Transformer", "Pass")
+    found = found_in(sources, EACH_TRANSFORMER + "Read().visit(Source())")
+    assert [table["find"] for table in found.tables if table.get("noop") == "lowering"] == [["kiln.main:Read"]]
+
+
+def test_an_object_that_runs_those_it_holds_by_their_common_method_is_no_pass(found_in):
+    passes = """
+class FoldPass:
+    def run(self, unit): unit.ops.pop()
+class InlinePass:
+    def run(self, unit): unit.ops.pop(0)
+class Preprocessor:
+    def hold(self, *steps):
+        self.steps = steps
+        return self
+    def run(self, unit):
+        for step in self.steps: step.run(unit)
+def usual(): return Preprocessor().hold(FoldPass(), InlinePass())
+"""
+    test = """
+def together(): usual().run(Unit('abc'))
+def apart(): FoldPass().run(Unit('abc')); InlinePass().run(Unit('abc'))
+together(); apart()
+"""
+    found = found_in({"ir": IR, "passes": passes}, test)
+    assert (found.passes, found.pipelines) == ({"FoldPass", "InlinePass"}, ["Preprocessor.run"])
+
+
+def test_the_nodes_of_the_ir_are_no_passes_though_they_are_called_rules(found_in):
+    names = ["Any", "Start", "End", "Letter", "Digit", "Space"]
+    rules = "from .ir import Unit\nclass Rule(Unit): pass\n"
+    rules += "".join(f"class {name}(Rule):\n    def run(self, text): return text\n" for name in names)
+    driver = "def optimize(unit): first(unit); second(unit)"
+    found = found_in({"ir": IR, "rules": rules, "main": FOUR + driver}, "optimize(Unit('abc'))")
+    assert found.passes.isdisjoint(names)
+
+
+def test_a_utility_that_only_passes_use_is_none_though_it_has_tests_of_its_own(found_in):
+    helper = "def add_constant(unit): unit.ops.append('c')"
+    passes = """
+from .graph_utils import add_constant
+def insert_scale(unit): add_constant(unit)
+def insert_bias(unit): add_constant(unit)
+"""
+    sources = {"ir": IR, "transformations/graph_utils": helper, "transformations/insert": passes}
+    found = found_in(sources, "for step in (add_constant, insert_scale, insert_bias): step(Unit('a'))")
+    assert found.passes == {"insert_scale", "insert_bias"}

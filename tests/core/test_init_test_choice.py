@@ -154,3 +154,19 @@ def test_a_turn_says_at_which_module_it_is_aimed():
     assert turns.aimed_at is None
     turns.aim_at([Aim("fold", "kiln.folding", own.name, ())])
     assert turns.aimed_at == "kiln.folding"
+
+
+def test_a_file_whose_tests_take_too_long_gets_no_further_aimed_turn():
+    quick, slow = file("t/test_quick.py", size=5, endings=()), file("t/test_slow.py", size=5, endings=())
+    turns = Turns([quick, slow])
+    turns.aim_at([Aim(name, "passes", slow.name, ()) for name in ("fold", "inline")])
+    assert turns.next_file() is slow
+    turns.note(slow, WatchedTest(turns.next_test(slow), Ending.TOO_SLOW), seconds=10.0)
+    assert turns.next_file() is quick
+
+
+def test_the_first_tests_of_a_long_file_are_spread_over_it():
+    long = file("t/test_all.py", size=1000, endings=())
+    turns = Turns([long])
+    numbers = [int(turns.next_test(long).rpartition("_")[2]) for _ in range(10)]
+    assert {number // 200 for number in numbers} == {0, 1, 2, 3, 4}

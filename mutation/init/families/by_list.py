@@ -1,7 +1,7 @@
 """The items of each list or dict of functions and classes, and what is handed over as in `manager.add_pass(fold)`."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ..index import Index, Symbol
 from ..name_patterns import is_about_passes, is_called_pass
@@ -61,7 +61,8 @@ def _handed_over(index: Index, holder: Symbol) -> Iterator[Family]:
 def _as_family(index: Index, holder: Symbol, name: str, literal: ast.expr) -> Iterator[Family]:
     """The family of a list that stands in the code of `holder`, if at least half of its items could be passes."""
     items = list(literal_items(literal))
-    symbols = [_symbol_of(index, holder, item) for item in items]
+    in_records = _functions_in_records(index, holder, items) if is_called_pass(name) else []
+    symbols = in_records or [_symbol_of(index, holder, item) for item in items]
     usable = [symbol for symbol in symbols if symbol and (symbol.is_class or symbol.parameters)]
     is_whole_variable = holder.node is literal
     lambdas = sum(isinstance(item, ast.Lambda) for item in items) if is_whole_variable else 0
@@ -69,11 +70,28 @@ def _as_family(index: Index, holder: Symbol, name: str, literal: ast.expr) -> It
         return
     own = sum(symbol is not None and not symbol.is_foreign for symbol in symbols)
     # What a function makes of an item may be a record, in which `find` would see no pass.
-    has_records = not lambdas and any(_is_wrapped(index, holder, item) for item in items)
+    has_records = bool(in_records) or (not lambdas and any(_is_wrapped(index, holder, item) for item in items))
     variables = (holder,) if is_whole_variable and own + lambdas == len(items) and not has_records else ()
     reason = f"Listed in {holder.full_name}".rstrip(".")  # a module's symbol has an empty name
     registries = tuple(variable.reference for variable in variables)
     yield Family(Tie.LIST, holder, name, reason, tuple(dict.fromkeys(usable)), {}, variables, registries)
+
+
+def _functions_in_records(index: Index, holder: Symbol, items: Sequence[ast.expr]) -> list[Symbol | None]:
+    """The function in each item, if all are objects of one class that hold one, as `Step("fold", fold)`. Else none."""
+    calls = [item for item in items if isinstance(item, ast.Call)]
+    classes = {index.resolve(holder, call.func) for call in calls}
+    if len(calls) < max(len(items), 2) or len(classes) > 1 or not all(each and each.is_class for each in classes):
+        return []
+    functions = [_function_given_to(index, holder, call) for call in calls]
+    return functions if all(functions) and len(set(functions)) > 1 else []
+
+
+def _function_given_to(index: Index, holder: Symbol, call: ast.Call) -> Symbol | None:
+    """The first of the project's functions among the arguments of a call."""
+    arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
+    symbols = filter(None, (index.resolve(holder, argument) for argument in arguments))
+    return next((symbol for symbol in symbols if symbol.is_function), None)
 
 
 def _is_wrapped(index: Index, holder: Symbol, item: ast.expr) -> bool:

@@ -176,16 +176,18 @@ class Tracer:
         return self._until_return(on_return)
 
     def _until_return(self, on_return: Callable[[Any], None]) -> LocalTracer:
-        """The tracer of one frame, which calls `on_return` with its result unless an exception ends it."""
+        """The tracer of one frame, which calls `on_return` with its result or next item unless an exception ends it."""
         is_raising = False
 
-        def on_event(frame: FrameType, event: str, result: Any) -> LocalTracer:
+        def on_event(frame: FrameType, event: str, result: Any) -> LocalTracer | None:
             nonlocal is_raising
             if event == "return" and not is_raising:
                 started = time.perf_counter()
                 with suppress(Exception):
                     on_return(result)
                 self._seconds_looking += time.perf_counter() - started
+                frame.f_trace = None  # a generator's frame lives on
+                return None
             is_raising = event == "exception"
             frame.f_trace_lines = is_raising  # a further line shows that the exception was handled
             return on_event
@@ -201,7 +203,8 @@ class Tracer:
             return self._watch_constructor(code, receiver, list(variables.values()))
         function = _as_called(known, receiver)
         self._looks[function] += 1
-        if code.co_flags & inspect.CO_GENERATOR:  # it is noted as reached, but a rule that yields looks like any walk
+        is_generator = bool(code.co_flags & inspect.CO_GENERATOR)  # each of its steps comes here, and gives one item
+        if is_generator and receiver is not None:  # it is noted as reached, but is most likely a walk over its object
             return None
         history = self._histories[function]
         is_favoured = self._is_favoured(function)
@@ -245,6 +248,8 @@ class Tracer:
                 arguments.append(
                     Argument(place, name, kind_of(value), effect, came_from, is_collection(value), result is value)
                 )
+            if is_generator and not _has_yielded_a_new_version(arguments):
+                return
             is_internal = bool(own_methods)
             self.calls.append(Call(function, tuple(arguments), kind_of_result(result), callers, named_by, is_internal))
             if any(argument.effect.is_work for argument in arguments):
@@ -369,6 +374,12 @@ def _position_of_enclosing(nested: Function, callers: Sequence[Function], start:
     enclosing = nested.module, nested.name.partition(".<locals>")[0]
     further = enumerate(callers[start:], start)
     return next((position for position, caller in further if (caller.module, caller.name) == enclosing), start)
+
+
+def _has_yielded_a_new_version(arguments: Sequence[Argument]) -> bool:
+    """Whether what a generator has yielded is new, as a rule's items are, and no part of what it was given."""
+    effects = {argument.effect for argument in arguments}
+    return Effect.REPLACED in effects and effects.isdisjoint({Effect.PICKED, Effect.KEPT})
 
 
 def _could_be_ir(value: Any) -> bool:
