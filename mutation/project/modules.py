@@ -90,7 +90,7 @@ def project_modules(root: Path) -> dict[str, Module]:
 
     Tests, generated and vendored code, and what is kept beside the code, such as examples, are left out.
     """
-    folders = [root / name for name in _SOURCE_FOLDERS if not (root / name / "__init__.py").exists()]
+    folders = [root / name for name in _SOURCE_FOLDERS if not _is_imported_as_package(root / name)]
     modules: dict[str, Module] = {}
     tested = cache(lambda: imported_by_tests(root, modules))
     for source_folder in (root, *folders):
@@ -99,6 +99,14 @@ def project_modules(root: Path) -> dict[str, Module]:
             if not module.is_generated:
                 modules[module.name] = module
     return modules
+
+
+def _is_imported_as_package(folder: Path) -> bool:
+    """Whether a folder such as `src` is a package. Its `__init__.py` is a stray one if tests import from inside it."""
+    if not (folder / "__init__.py").exists():
+        return False
+    imported = imported_by_tests(folder.parent, {})
+    return folder.name in imported or imported.isdisjoint(child.stem for child in folder.iterdir())
 
 
 def imported_by_tests(root: Path, modules: Mapping[str, Module]) -> set[str]:

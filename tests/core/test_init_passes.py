@@ -506,15 +506,13 @@ class FoldPass:
 class InlinePass:
     def run(self, unit): unit.ops.pop(0)
 class Preprocessor:
-    def hold(self, *steps):
-        self.steps = steps
-        return self
+    def __init__(self, *steps): self.steps = steps
     def run(self, unit):
         for step in self.steps: step.run(unit)
-def usual(): return Preprocessor().hold(FoldPass(), InlinePass())
+def usual(): return Preprocessor(FoldPass(), InlinePass())
 """
     test = """
-def together(): usual().run(Unit('abc'))
+def together(): isinstance(usual(), Preprocessor) and usual().run(Unit('abc'))
 def apart(): FoldPass().run(Unit('abc')); InlinePass().run(Unit('abc'))
 together(); apart()
 """
@@ -541,3 +539,12 @@ def insert_bias(unit): add_constant(unit)
     sources = {"ir": IR, "transformations/graph_utils": helper, "transformations/insert": passes}
     found = found_in(sources, "for step in (add_constant, insert_scale, insert_bias): step(Unit('a'))")
     assert found.passes == {"insert_scale", "insert_bias"}
+
+
+@pytest.mark.parametrize(("imported", "module"), [("kiln.fold", "kiln.fold"), ("src.kiln.fold", "src.kiln.fold")])
+def test_a_source_folder_with_an_init_file_is_a_package_only_if_the_tests_import_it_so(tmp_path, imported, module):
+    (tmp_path / "src" / "kiln").mkdir(parents=True)
+    for name in ("__init__", "kiln/__init__", "kiln/fold"):
+        (tmp_path / "src" / f"{name}.py").touch()
+    (tmp_path / "test_fold.py").write_text(f"import {imported}\n")
+    assert [name for name in project_modules(tmp_path) if name.endswith("fold")] == [module]
