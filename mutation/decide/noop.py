@@ -18,6 +18,7 @@ from ..model.noop import (
     INHERITED,
     INPUT,
     NONE,
+    OTHER,
     TRUE,
     Basis,
     Field,
@@ -29,7 +30,7 @@ from ..model.noop import (
     in_a_list,
     yielding,
 )
-from ..model.notes import Note, Returned
+from ..model.notes import Declined, Note, Returned
 from ..ways import way_of
 from .lowering import lowering_noop
 from .noop_candidates import Candidates, explanations, from_fired_calls, from_idle_calls, holds_an_argument, plainness
@@ -42,16 +43,29 @@ def learn_noops(catalog: Catalog, notes: Iterable[Note]) -> Noops:
     """Chooses the no-op of every function of every pass, from the notes of what they returned."""
     returned: dict[tuple[str, str], dict[Returned, None]] = defaultdict(dict)  # without repeats, and in order
     idle_in_entry: dict[PassSpec, set[Shape]] = defaultdict(set)  # passes of one entry usually share a convention
+    declining_by_raising = set()
     for note in notes:
+        if isinstance(note, Declined):
+            declining_by_raising.add((note.pass_name, note.function))
         if isinstance(note, Returned):
             returned[note.pass_name, note.function][note] = None
             if note.idle and not note.product and isinstance(note.sketch, Field):
                 idle_in_entry[catalog.pass_named[note.pass_name].spec].update(explanations(note.sketch))
-    return {
-        (pass_.name, site.name): choose_noop(pass_, site, returned[pass_.name, site.name], idle_in_entry[pass_.spec])
-        for pass_ in catalog.passes
-        for site in pass_.sites
-    }
+    noops = {}
+    for pass_ in catalog.passes:
+        for site in pass_.sites:
+            key = pass_.name, site.name
+            noops[key] = choose_noop(pass_, site, returned[key], idle_in_entry[pass_.spec])
+            if key in declining_by_raising and _has_no_other_way_to_decline(pass_, site, returned[key]):
+                noops[key] = replace(noops[key], basis=Basis.GUESS, usual=noops[key].usual or RULE, may_misplace=True)
+    return noops
+
+
+def _has_no_other_way_to_decline(pass_: Pass, site: Site, seen: Collection[Returned]) -> bool:
+    """Whether a function that has declined by raising is switched off by a learnt value, which no call has shown."""
+    switch = way_of(pass_).switch
+    is_learnt = pass_.spec.noop == "auto" and switch.returns_noop and not switch.declines
+    return is_learnt and not _written_refusals(site) and not any(call.idle for call in seen)
 
 
 def choose_noop(pass_: Pass, site: Site, seen: Collection[Returned], idle_elsewhere: Collection[Shape]) -> Noop:
@@ -83,6 +97,11 @@ def _learnt(
 
     `usual` are the rough types of what it returns.
     """
+    override = pass_.override_of(site)
+    if site.is_handler and override and override.inherited is Inherited.WORKS:  # so the visitor still goes on below it
+        return Noop(INHERITED, usual=usual)
+    if any(call.builds_from_operands for call in seen):
+        return Noop(OTHER, Basis.GUESS, usual=usual)
     if site.declines_in_list:
         return Noop(_its_node_in_a_list(site), usual=usual)
     idle = [call.sketch for call in seen if call.idle]
@@ -93,10 +112,12 @@ def _learnt(
     elif idle:
         candidates = from_idle_calls(idle, fired, site)
         noop = candidates.as_noop(Basis.IDLE_CALLS if candidates.is_sure else Basis.UNCHECKED, usual)
+        if _is_a_measure(noop.shape):
+            noop = replace(noop, basis=Basis.GUESS, differs_from_idle=True)
     else:
-        candidates = _without_idle_calls(pass_, site, fired, idle_elsewhere)
+        candidates = _or_its_ir(_without_idle_calls(pass_, site, fired, idle_elsewhere), seen)
         noop = candidates.as_noop(Basis.CERTAIN if candidates.is_sure else Basis.GUESS, usual)
-    if seen and all(call.has_other_code for call in seen):
+    if _may_have_wrong_ir(seen):
         noop = replace(noop, basis=Basis.GUESS, may_misplace=True)
     always_fires = bool(replacement) or (bool(fired) and not idle)
     return _or_deletion(noop, pass_, site) if always_fires else noop
@@ -154,6 +175,28 @@ def _guess_from_source(site: Site, idle_elsewhere: Collection[Shape]) -> Shape:
         return min(idle_elsewhere, key=plainness)
     returns_a_variable = any(word.startswith("name:") for word in site.returns)
     return INPUT if returns_a_variable else NONE
+
+
+def _may_have_wrong_ir(seen: Collection[Returned]) -> bool:
+    """Whether a function's calls, `seen`, leave it open that its work is not on what was taken for its IR."""
+    only_writes_elsewhere = any(call.writes_elsewhere for call in seen) and not any(call.has_fired for call in seen)
+    return only_writes_elsewhere or (bool(seen) and all(call.has_other_code for call in seen))
+
+
+def _is_a_measure(shape: Shape) -> bool:
+    """Whether what idle calls returned is a number other than 0, and so may be a size that other inputs do not have."""
+    return shape[0] == "constant" and type(shape[1]) is int and shape[1] != 0
+
+
+def _or_its_ir(candidates: Candidates, seen: Collection[Returned]) -> Candidates:
+    """Puts the IR in place of no-ops that lack it, for a function that is known to decline by returning its IR.
+
+    What all its firing calls, `seen`, had in common is then its rewrite, such as an operand or a constant.
+    """
+    its_ir = next((call.declines_with for call in seen if call.declines_with), None)
+    if its_ir is None or holds_an_argument(candidates.likely[0]):
+        return candidates
+    return Candidates([its_ir], is_sure=True)
 
 
 def _its_node_in_a_list(site: Site) -> Shape:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from ..model.catalog import Inherited, Pass, Site
 from ..model.enums import How, kind_of, pass_of
 from ..model.gate import Proof
 from ..model.knowledge import Catch, Control, Knowledge
 from ..model.noop import DELETED, INHERITED, OTHER, Basis, Noop, Noops, Shape, after_work, family
-from ..model.notes import Returned
+from ..model.notes import Declined, Returned
 from ..model.outcome import Event
 from ..model.reason import Doubt, Reason
 from ..model.trial import Purpose, Trial, TrialRun
@@ -319,7 +320,8 @@ def idle_tests_for(proofs: Mapping[str, Proof], known: Knowledge) -> dict[str, s
     """
     catalog, baseline = known.suite.catalog, known.baseline
     firings = (note for note in baseline.notes if isinstance(note, Returned) and not note.idle)
-    from_firings = learn_noops(catalog, firings)
+    refusals = (note for note in baseline.notes if isinstance(note, Declined))
+    from_firings = learn_noops(catalog, chain(firings, refusals))
     tests = {}
     for mutant, proof in proofs.items():
         pass_ = catalog.pass_of(mutant)

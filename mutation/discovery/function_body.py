@@ -1,11 +1,13 @@
 """What a function's source says that it can do: what it returns, and which parameters it changes or hands back."""
 
 import ast
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from .syntax import Function, name_of, parameters_of
+from .syntax import Function, name_of, own_nodes, parameters_of
 
 _CHANGING_METHODS = frozenset({"append", "clear", "discard", "extend", "insert", "pop", "remove", "reverse", "sort"})
+_ASKS = re.compile(r"isinstance|hasattr|bool|any|all|startswith|endswith|_?(is|has|can)_\w+")
 
 
 def forwards_to_super(value: ast.expr | None, function: Function) -> bool:
@@ -33,6 +35,51 @@ def possible_returns(function: Function, statements: Iterable[ast.Return]) -> fr
         return frozenset(_returned_words(function.body, function))
     found = {kind for statement in statements for kind in _returned_words(statement.value, function)}
     return frozenset(found if _always_leaves(function.body) else found | {"none"})
+
+
+def ends_with_none(function: Function) -> bool:
+    """Whether a function gives None where it comes to the end of its body, or to its last `return`."""
+    if isinstance(function, ast.Lambda):
+        last: ast.expr | None = function.body
+    elif isinstance(function.body[-1], ast.Return):
+        last = function.body[-1].value
+    else:
+        return not _always_leaves(function.body)
+    *_, word = _returned_words(last, function)
+    return word == "none"
+
+
+def is_predicate(function: Function) -> bool:
+    """Whether a function can only give a truth value, as the first of `(applies, rewrite)` does."""
+    if isinstance(function, ast.Lambda):
+        return _is_truth_value(function.body)
+    returned = [node.value for node in own_nodes(function) if isinstance(node, ast.Return)]
+    return bool(returned) and all(map(_is_truth_value, returned))
+
+
+def _is_truth_value(value: ast.expr | None) -> bool:
+    """Whether an expression is a comparison, a negation, or a call of something like `isinstance`."""
+    match value:
+        case ast.Compare() | ast.UnaryOp(op=ast.Not()) | ast.Constant(value=bool()):
+            return True
+        case ast.BoolOp(values=[*_, last]):
+            return _is_truth_value(last)
+        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)):
+            return _ASKS.fullmatch(name) is not None
+    return False
+
+
+def read_at_a_position(function: Function, nodes: Iterable[ast.AST]) -> frozenset[str]:
+    """The parameters that the function's `nodes` index with another parameter, as `code` in `code[i + 1]`."""
+    parameters = set(parameters_of(function))
+    indexed = set()
+    for node in nodes:
+        match node:
+            case ast.Subscript(value=ast.Name(id=name), slice=position) if name in parameters:
+                variables = {part.id for part in ast.walk(position) if isinstance(part, ast.Name)}
+                if variables & (parameters - {name}):
+                    indexed.add(name)
+    return frozenset(indexed)
 
 
 def none_by_default(function: Function) -> frozenset[str]:
@@ -87,6 +134,8 @@ def passed_on(function: Function, statements: Iterable[ast.Return]) -> frozenset
         is_record = isinstance(part, ast.Call) and ast.unparse(part.func).rpartition(".")[2][:1].isupper()
         if is_record or isinstance(part, ast.Tuple | ast.List | ast.Dict | ast.keyword):
             parts += ast.iter_child_nodes(part)
+        elif isinstance(part, ast.IfExp):
+            parts += part.body, part.orelse
     return frozenset(part.id for part in parts if isinstance(part, ast.Name)).intersection(parameters_of(function))
 
 

@@ -14,8 +14,20 @@ from ..model.catalog import Locator
 from ..model.config import PassSpec
 from ..support.errors import UsageError
 from .faults import Faults
-from .objects import Leaf, attribute, derives_from, import_module, is_container, is_instance, items_of, load, unwrap
-from .source import Source, source_of_module
+from .function_body import is_predicate
+from .objects import (
+    ORIGINALS,
+    Leaf,
+    attribute,
+    derives_from,
+    import_module,
+    is_container,
+    is_instance,
+    items_of,
+    load,
+    unwrap,
+)
+from .source import Source, locate, source_of_module
 from .syntax import Definition, name_of
 from .tables import Entry, WrittenItem, written_items
 
@@ -181,21 +193,34 @@ def _row_of(leaf: Leaf, spec: PassSpec) -> Sequence[Any] | None:
     """The row around a value of a table, such as `(Add, fold)` around `fold`, or None if the value stands alone.
 
     A row is a short tuple or list within the table that puts one pass beside its pattern, name or settings. One with
-    several callables is taken for a group of passes, unless they are rules and only one is a function.
+    several callables is taken for a group of passes, unless they are rules and only one is a function that rewrites.
     """
     row = leaf.holder
     if leaf.depth < 2 or not isinstance(row, tuple | list) or not 1 < len(row) <= _LONGEST_ROW:
         return None
-    functions = sum(isinstance(part, FunctionType) for part in row)
-    is_rule_with_callable_pattern = functions == 1 and spec.fires == "matched"
+    is_rule_with_callable_pattern = spec.fires == "matched" and _rule_in(row) is not None
     return row if sum(map(callable, row)) == 1 or is_rule_with_callable_pattern else None
+
+
+def _rule_in(row: Sequence[Any]) -> FunctionType | None:
+    """The function of a row that is its rule: the only one, or the only one that is no predicate. Else None."""
+    functions = [ORIGINALS.get(part, part) for part in row if isinstance(part, FunctionType)]
+    if len(functions) > 1:
+        functions = [function for function in functions if not _only_asks(function)]
+    return functions[0] if len(functions) == 1 else None
+
+
+def _only_asks(function: FunctionType) -> bool:
+    located = locate(function)
+    return located is not None and is_predicate(located[1])
 
 
 def _is_pattern(leaf: Leaf, spec: PassSpec) -> bool:
     """Whether a value in a table of rules is no pass but what a rule matches, as `Add` is in `(Add, fold)`."""
     row = _row_of(leaf, spec) if spec.fires == "matched" and not spec.method else None
-    has_function = row is not None and isinstance(row[-1], FunctionType)
-    return has_function and not isinstance(leaf.value, FunctionType)
+    if row is None or not isinstance(row[-1], FunctionType):
+        return False
+    return leaf.value is not _rule_in(row)
 
 
 def _follow(module: ModuleType, dotted: str) -> tuple[Any, Locator]:

@@ -9,7 +9,7 @@ from ..model.catalog import Inherited, Override
 from .objects import unwrap
 from .pass_code import PassCode
 from .source import Source, locate
-from .syntax import Function, forwarded_arguments, own_nodes, yields_in
+from .syntax import Function, forwarded_arguments, own_nodes, parameters_of, yields_in
 
 _MARKERS = frozenset(
     {"classmethod", "override", "overrides", "final", "cache"}
@@ -24,9 +24,13 @@ def overrides_of(code: PassCode) -> tuple[Override, ...]:
             continue
         if _is_wrapped(function):
             continue
-        inherited = _inherited(_class_of(code, source, function), function)
-        if inherited:
-            found.append(Override(function.name, _super_call(function), _what_it_does(inherited)))
+        kind = _class_of(code, source, function)
+        if inherited := _inherited(kind, function):
+            call = _forwarding_call(f"super().{function.name}", function)
+            found.append(Override(function.name, call, _what_it_does(inherited)))
+        elif source.site(function).is_handler and (for_any_node := _generic_visit(kind, function)):
+            call = _forwarding_call(f"{parameters_of(function)[0]}.generic_visit", function)
+            found.append(Override(function.name, call, _what_it_does(for_any_node)))
     return tuple(found)
 
 
@@ -73,6 +77,15 @@ def _inherited(kind: Any, method: ast.FunctionDef) -> ast.FunctionDef | None:
     return node if isinstance(node, ast.FunctionDef) and not yields_in(node) else None
 
 
+def _generic_visit(kind: Any, handler: ast.FunctionDef) -> ast.FunctionDef | None:
+    """The `def` of the `generic_visit` to which the class `kind` would hand a deleted `handler`'s nodes, if any."""
+    bases = kind.__mro__ if isinstance(kind, type) else ()
+    if sum(handler.name in vars(base) for base in bases) != 1:
+        return None
+    node = _def_of(getattr(kind, "generic_visit", None), "generic_visit")
+    return node if isinstance(node, ast.FunctionDef) and not yields_in(node) else None
+
+
 def _def_of(method: Any, name: str) -> Function | None:
     """The `def` of a class's attribute `name`, under any decorators."""
     located = locate(unwrap(method, name))
@@ -103,8 +116,8 @@ def _what_it_does(function: ast.FunctionDef) -> Inherited:
     return Inherited.WORKS
 
 
-def _super_call(method: ast.FunctionDef) -> str:
+def _forwarding_call(callee: str, method: ast.FunctionDef) -> str:
     """The source of a call such as `super().visit(node)`, which can replace the method's body as if it were deleted."""
     receivers = 1 if method.args.posonlyargs or method.args.args else 0
     arguments = forwarded_arguments(method)[receivers:]
-    return f"super().{method.name}({', '.join(arguments)})"
+    return f"{callee}({', '.join(arguments)})"

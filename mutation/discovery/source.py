@@ -10,7 +10,15 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from ..model.catalog import Site, Span
-from .function_body import handed_back_in_list, none_by_default, passed_on, possible_returns, written_to
+from .function_body import (
+    ends_with_none,
+    handed_back_in_list,
+    none_by_default,
+    passed_on,
+    possible_returns,
+    read_at_a_position,
+    written_to,
+)
 from .syntax import (
     Definition,
     Function,
@@ -133,6 +141,8 @@ class Source:
             none_by_default=none_by_default(function),
             writes_to=written_to(function, nodes),
             declines_in_list=handed_back_in_list(function, nodes),
+            ends_with_none=ends_with_none(function),
+            read_at_a_position=read_at_a_position(function, nodes),
         )
 
     def span(self, node: ast.stmt | ast.expr) -> Span:

@@ -1,15 +1,14 @@
 """One call of a pass: what it was given, what it returned, and what it returns when it is off."""
 
-import copy
+import ast
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, reduce
 from inspect import CO_ASYNC_GENERATOR, CO_GENERATOR, CO_VARARGS, CO_VARKEYWORDS
-from types import CellType, FrameType, FunctionType
+from types import FrameType
 from typing import Any
 
-from ..decide.noop import choose_noop
 from ..discovery.objects import load, unwrap
 from ..model.catalog import Pass, Site
 from ..model.noop import (
@@ -19,7 +18,6 @@ from ..model.noop import (
     LOWERING,
     NONE,
     OTHER,
-    Basis,
     Field,
     Noop,
     Product,
@@ -27,13 +25,12 @@ from ..model.noop import (
     Shape,
     Sketch,
 )
-from ..model.notes import Returned
 from .later_use import may_be_used_later
 from .noop_value import build
-from .products import is_ordinary_result, is_record, product_in, replaces_a_part
+from .products import is_ordinary_result, is_record, near_parts, replaces_a_part
 from .replacements import is_code_like, replacement_among, replacement_in
-from .returns import MISSING, PLAIN_SKETCHES, Given, NoNoopError, better_ir, ir_in, is_like, is_subclass_of
-from .structure import UnseeableError, glance, is_atom
+from .returns import MISSING, Given, NoNoopError, ir_in, is_like, is_refusal, is_subclass_of
+from .structure import UnseeableError, is_atom
 
 _load = cache(load)
 _OPTION_TYPES = (bool, int, float)  # such as a level, which stands before the IR
@@ -52,6 +49,7 @@ class Call:
         self.frame = frame
         self.arguments = arguments
         self.is_off = False
+        self.switched_by: list[int] = []  # the numbers of the mutants that would switch it off
         self.stand_in: Shape | None = None  # it stays on, and then returns this around the IR that it has made
         self.is_in_place = False  # a generator was seen to change the list that it was given
         self.result: Any = None
@@ -59,8 +57,8 @@ class Call:
         self.yielded: list[Any] | None = [] if frame.f_code.co_flags & (CO_GENERATOR | CO_ASYNC_GENERATOR) else None
         self.ir_name: str | None = None  # where the IR has turned out not to be the first parameter
         self.ir = self.find_ir()
-        if not pass_.spec.ir and site.declines_in_list:
-            self.move_ir(site.declines_in_list)
+        if not pass_.spec.ir and site.ir_by_source:
+            self.move_ir(site.ir_by_source)
         if not pass_.spec.ir and type(self.ir) in _OPTION_TYPES and (others := self.other_arguments()):
             self.move_ir(next(iter(others)))
 
@@ -86,6 +84,15 @@ class Call:
         """The arguments that could be the IR, if `ir` is not: all by name but `self` and plain values."""
         named = list(self.arguments.items())[self.site.is_method : len(self.site.parameters)]
         return {name: held for name, held in named if held is not self.ir and not is_atom(held)}
+
+    def operands(self) -> list[str]:
+        """The names of the other arguments that are the same sort of code as its IR."""
+        return [name for name, held in self.other_arguments().items() if is_code_like(held, self.ir)]
+
+    @property
+    def receiver(self) -> Any:
+        """A method's `self`, or None for a function."""
+        return next(iter(self.arguments.values()), None) if self.site.is_method else None
 
     def move_ir(self, name: str) -> None:
         """Corrects the guess at where the IR is: from now on it is the argument of this name."""
@@ -147,6 +154,29 @@ class Call:
         return bool(name) and self.arguments.get(name) is self.ir
 
     @property
+    def is_rule_on_operands(self) -> bool:
+        """Whether it is given a node's operands and declines with None, so that to return one of them is a rewrite."""
+        if not self.site.ends_with_none or self.site.returns == {"none"} or self.can_write_to_its_ir:
+            return False
+        return not self.pass_.spec.ir and self.pass_.spec.noop in ("auto", "none") and bool(self.operands())
+
+    @property
+    def has_rewritten_its_object(self) -> bool:
+        """Whether a method has returned a new version of its `self`, where something else was taken for its IR."""
+        if self.pass_.spec.ir or self.ir_name or self.receiver is None or self.result is self.receiver:
+            return False
+        if not is_like(self.result, self.receiver) or is_like(self.result, self.ir):
+            return False
+        # A pass and its report may share a base class too, but only a node holds others like itself.
+        is_node = any(is_like(part, self.receiver) for part in near_parts(self.receiver))
+        return is_node or type(self.result) is type(self.receiver)
+
+    @property
+    def is_in_ast_transformer(self) -> bool:
+        """Whether it visits for an `ast.NodeTransformer`, which keeps what is returned and deletes for None."""
+        return self.site.name.startswith("visit") and issubclass(type(self.receiver), ast.NodeTransformer)
+
+    @property
     def is_plainly_idle(self) -> bool:
         """Whether the result is None, False or the IR itself, which any pass might return when it does nothing.
 
@@ -154,17 +184,24 @@ class Call:
         """
         if self.yielded is not None or self.deletes_its_node:
             return False
-        return self.result is None or self.result is False or self.result is self.ir
+        return self.result is None or self.result is False or self.has_handed_back_its_ir
+
+    @property
+    def has_handed_back_its_ir(self) -> bool:
+        """Whether it has returned the very IR that it was given, and not as one operand in place of their node."""
+        return self.result is self.ir and not self.is_rule_on_operands
 
     @property
     def deletes_its_node(self) -> bool:
         """Whether it has returned None where doing nothing is to return the IR, as a transformer's handler may.
 
-        A function that can return nothing else is taken to work in place.
+        Outside an `ast.NodeTransformer`, a function that can return nothing else is taken to work in place.
         """
-        if self.pass_.spec.noop != "input" or self.yielded is not None or self.site.returns == {"none"}:
+        if self.result is not None or self.ir is None or self.yielded is not None:
             return False
-        return self.result is None and self.ir is not None
+        if self.is_in_ast_transformer:
+            return not issubclass(type(self.ir), ast.mod)  # nothing holds the root
+        return self.pass_.spec.noop == "input" and self.site.returns != {"none"}
 
     @property
     def is_stream(self) -> bool:
@@ -217,12 +254,6 @@ class Call:
             return None
         return replacement_in(self.result, self.ir, self.ir_source)
 
-    def has_other_code(self) -> bool:
-        """Whether another argument could be the IR as well, as where it folds two operands or copies into a list."""
-        if self.pass_.spec.ir or self.ir_name or self.can_decline_with_its_ir:
-            return False
-        return any(is_code_like(held, self.ir) for held in self.other_arguments().values())
-
     def marked_if_plan(self, product: Product) -> Product:
         """What it builds, with a note of whether that may only be a plan which its caller applies to the same IR."""
         may_be_plan = bool(product.empty_results) and may_be_used_later(self.ir, self.frame)
@@ -243,6 +274,19 @@ class Call:
         return any(f"name:{name}" in self.site.returns for name, value in self.arguments.items() if value is self.ir)
 
     @property
+    def declines_only_with_its_ir(self) -> bool:
+        """Whether to return the IR is its one way to do nothing, by its source or by the rules of its base class."""
+        if self.yielded is not None:
+            return False
+        has_other_way = bool(self.site.returns & {"none", "false"})
+        return self.is_in_ast_transformer or (self.can_decline_with_its_ir and not has_other_way)
+
+    @property
+    def can_write_to_its_object(self) -> bool:
+        """Whether a method's own statements can change its `self`."""
+        return self.site.is_method and not self.site.writes_to.isdisjoint(self.site.parameters[:1])
+
+    @property
     def can_write_to_its_ir(self) -> bool:
         """Whether the function's own statements can change its IR in place."""
         return any(self.arguments.get(name) is self.ir for name in self.site.writes_to)
@@ -253,10 +297,12 @@ class Call:
         The description, a sketch, says where each part may have come from, as in "a tuple of the IR and False". `idle`
         says that the call left the IR as it was.
         """
+        if not is_refusal(self.result) and self.is_rule_on_operands:  # no operand is its no-op
+            return Field()
         returned = Given(self.ir, self.ir_source, self.arguments).sketch(self.result, idle)
         if self.yielded is None:
             return returned
-        return _generator_sketch(self._sketch_of_yields(self.ir_source, idle), returned)
+        return generator_sketch(self._sketch_of_yields(self.ir_source, idle), returned)
 
     def _sketch_of_yields(self, ir_source: Shape, idle: bool) -> Field:
         """Describes all that a generator yielded as one value, to learn what it should yield when it is off.
@@ -311,7 +357,7 @@ class Call:
         return build(self.stand_in, made, arguments)
 
     def _inherited(self, receiver: Any) -> Any:
-        """The method that the running one overrides, bound to `receiver`, as `super()` in it would find it."""
+        """The method of `receiver` that would run if this one were deleted, as `super()` in it would find it."""
         name = self.site.name
         own_class = receiver if isinstance(receiver, type) else type(receiver)
         for kind in own_class.__mro__:
@@ -319,67 +365,11 @@ class Call:
             if getattr(method, "__code__", None) is self.frame.f_code:
                 with suppress(AttributeError):
                     return getattr(super(kind, receiver), name)
+        if self.site.is_handler and hasattr(receiver, "generic_visit"):
+            return receiver.generic_visit
         raise NoNoopError(f"{name} overrides no method")
 
 
-def noop_from_copy(call: Call) -> Noop:
-    """Learns what a pass should return when it is off, where no baseline has shown that.
-
-    The pass is run once on a copy of this call's arguments, so that the test's own IR stays untouched.
-    """
-    must_be_learnt = call.pass_.spec.noop == "auto" and not call.inherits_noop
-    gives_something = call.site.returns != {"none"} or call.yielded is not None
-    seen = []
-    if must_be_learnt and gives_something:
-        with suppress(Exception):  # it cannot be copied, so its source must do
-            seen = [_returned_by_copy(call)]
-    noop = choose_noop(call.pass_, call.site, seen, idle_elsewhere=())
-    if noop.basis is Basis.MAY_BE_LOWERING:  # no trial can settle that here, and a catch holds with an empty result too
-        return Noop(noop.rivals[0], Basis.GUESS)
-    return noop
-
-
-def _returned_by_copy(call: Call) -> Returned:
-    """Describes what the pass returns for a copy of this call's arguments, to learn its value when off from.
-
-    A generator that returns nothing need not be run for that.
-    """
-    name, function = call.pass_.name, call.site.name
-    if call.yielded is not None and call.site.returns == {"none"}:
-        items = Field(same=frozenset([INPUT])) if call.is_stream else PLAIN_SKETCHES[None]
-        return Returned(name, function, _generator_sketch(items, PLAIN_SKETCHES[None]), idle=True)
-    again = Call(call.pass_, call.site, call.frame, copy.deepcopy(call.arguments))
-    before = glance(again.ir)
-    _run_again(again)
-    others = {} if call.pass_.spec.ir else again.other_arguments()
-    if ir_name := better_ir(again.result, again.ir, others):
-        again.move_ir(ir_name)
-    product = None
-    if again.may_be_lowering and glance(again.ir) == before:
-        product = product_in(again.result, again.ir, again.ir_source)
-    if product:
-        product = call.marked_if_plan(product)
-    return Returned(name, function, again.sketch(idle=False), again.is_plainly_idle, product)
-
-
-def _run_again(again: Call) -> None:
-    """Makes this call, whose arguments are copies of a real call's, and notes its result.
-
-    The function is rebuilt from the frame, which holds only its code. A generator or coroutine is run to its end.
-    """
-    frame = again.frame
-    cells = tuple(CellType(frame.f_locals.get(name)) for name in frame.f_code.co_freevars)
-    function = FunctionType(frame.f_code, frame.f_globals, closure=cells)
-    again.result = function(*again.positional(), **again.keywords())
-    if again.site.is_lazy:
-        running = again.result
-        try:
-            while True:
-                running.send(None)
-        except StopIteration as end:
-            again.result = end.value
-
-
-def _generator_sketch(yielded: Sketch, returned: Sketch) -> Sketch:
+def generator_sketch(yielded: Sketch, returned: Sketch) -> Sketch:
     """Joins the descriptions of what a generator yields and of what it returns into one."""
     return "parts", "generator", GENERATOR_KEYS, (yielded, returned)

@@ -6,12 +6,14 @@ from functools import reduce
 from numbers import Number
 from typing import Any, NamedTuple
 
+from ..discovery.objects import attributes_of
 from . import fingerprint
 from .call import Call
 from .fingerprint import Fingerprint
 from .place_in_tree import PlaceInTree
+from .products import holds_code
 from .returns import MISSING, are_sequences, better_ir, ir_in, is_like, is_refusal
-from .structure import UnseeableError, glance, structure
+from .structure import UnseeableError, glance, is_atom, structure
 
 _STREAMS = list | Iterator | AsyncIterator  # type: ignore[type-arg]
 _NOT_TAKEN = fingerprint.Printed("not taken", text=None)  # a fingerprint that equals that of no IR
@@ -51,6 +53,7 @@ class Look:
         self._others: dict[str, Any] = {}
         self._glances: dict[str, int | None] = {}
         self._own_glance: int | None = None
+        self._glances_at_self: dict[str, int | None] = {}  # and one of each attribute of a method's object
         self._others_before: dict[str, tuple[Fingerprint, object]] = {}  # if it is also for comparing
         if call.fires == "matched" and (call.ir is MISSING or not is_for_comparing):
             return
@@ -59,6 +62,7 @@ class Look:
         if is_wide and not (call.pass_.spec.ir or call.ir_name):
             self._others = call.other_arguments()
             self._glances = {name: glance(held) for name, held in self._others.items()}
+            self._glances_at_self = {name: glance(held) for name, held in self._parts_of_self().items()}
         if is_for_comparing:
             self._look_at_others()
         self._look_at(call.ir)
@@ -99,15 +103,22 @@ class Look:
         self._declined = is_untouched and (self.before is MISSING or self._fingerprint(call.ir) == self.before)
 
     def changed_arguments(self) -> list[str]:
-        """The names of the arguments, other than the IR, that the call has changed. One may be the real IR.
+        """The names of what else the call has changed, and may be the real IR: arguments, and code that `self` holds.
 
         It is empty unless they were hashed before the call, which `is_wide` asks for.
         """
-        return [name for name, held in self._others.items() if self._glances[name] not in (None, glance(held))]
+        changed = [name for name, held in self._others.items() if self._glances[name] not in (None, glance(held))]
+        parts = self._parts_of_self() if self._glances_at_self else {}
+        for name, held in parts.items():
+            if holds_code(held) and self._glances_at_self.get(name) not in (None, glance(held)):
+                changed.append(f"self.{name}")
+        return changed
 
-    def left_others_alone(self) -> bool:
-        """Whether the other arguments were hashed before the call, and none is seen to have changed."""
-        return bool(self._others) and not self.changed_arguments()
+    def _parts_of_self(self) -> dict[str, Any]:
+        """The attributes of a method's object that have parts, other than the IR itself."""
+        call = self._call
+        attributes = {} if call.receiver is None else attributes_of(call.receiver)
+        return {name: held for name, held in attributes.items() if held is not call.ir and not is_atom(held)}
 
     def changed_a_cache(self) -> bool:
         """Whether the call changed an attribute of the IR that is named like a cache, and so is not compared."""
@@ -137,9 +148,11 @@ class Look:
                 return True
         if call.yielded is not None and call.result is None and not call.is_stream:  # it yields its rewrites
             return bool(call.yielded) or self._changed(call.find_ir())
-        is_something = not is_refusal(call.result) and call.result is not call.ir
+        is_something = not is_refusal(call.result) and not call.has_handed_back_its_ir
         if call.fires == "matched":
             return is_something
+        if is_something and call.fires == "auto" and call.is_rule_on_operands:
+            return True
         after = self._ir_after()
         if after is not MISSING:
             return self._changed(after)
@@ -248,6 +261,7 @@ class Look:
         """Takes this argument's fingerprint as `before`, since the call has shown that it is the real IR."""
         self._call.move_ir(name)
         self._others = {}
+        self._glances_at_self = {}
         self._own_glance = None
         self._look_at(self._call.ir)
 
@@ -270,10 +284,10 @@ class Look:
         """Whether a result that is no IR still means that the pass fired, as where a rule gives a list of new nodes.
 
         It does if it is no flag and not empty, and the function has another way to say "no": its source can also return
-        None, False or the IR that it was given. Where that way is `[node]`, an empty list deletes the node.
+        None, False or the IR that it was given. Where it can only hand that back, an empty list deletes the node.
         """
         call = self._call
-        if call.declines_in_list:
+        if call.declines_in_list or (call.declines_only_with_its_ir and type(call.result) is list):
             return True
         is_empty = isinstance(call.result, list | tuple | dict) and not call.result
         return call.can_decline and not isinstance(call.result, bool) and not is_empty

@@ -1,10 +1,12 @@
 """Decides which pass, of those that share a function, a call belongs to."""
 
+import os
 import sys
 import weakref
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from types import FrameType, MethodType
 from typing import Any
 
@@ -64,10 +66,11 @@ class PassIdentifier:
         own_class = receiver if isinstance(receiver, type) else type(receiver)
         for base in own_class.__mro__:
             namesakes = self._by_class.get(base.__qualname__, ())
-            # The module counts only between namesakes, since one file can be imported under two names.
             for pass_ in namesakes:
-                if len(namesakes) == 1 or pass_.identity.class_name[0] == base.__module__:
+                if pass_.identity.class_name[0] == base.__module__:
                     return pass_
+            if len(namesakes) == 1 and _may_be_from(namesakes[0].file, base.__module__):
+                return namesakes[0]
         return None
 
     def _individual(self, frame: FrameType, receiver: Any) -> Pass | None:
@@ -119,6 +122,13 @@ class PassIdentifier:
 
 def _with_identity(passes: Sequence[Pass], *kinds: str) -> list[Pass]:
     return [pass_ for pass_ in passes if pass_.identity.kind in kinds]
+
+
+@cache
+def _may_be_from(file: str, module: str) -> bool:
+    """Whether a running module may be this file of a pass, which can be imported under two names."""
+    own_file = getattr(sys.modules.get(module), "__file__", None)
+    return own_file is None or os.path.realpath(own_file) == os.path.realpath(file)
 
 
 def _follow(locator: Locator) -> Any:

@@ -9,15 +9,17 @@ from dataclasses import replace
 from types import FrameType
 
 from ..model.catalog import Pass
-from ..model.notes import Note, Remark, Returned, Sample
+from ..model.notes import Declined, Note, Remark, Returned, Sample
 from ..model.outcome import Event
 from ..model.result import MAX_EXAMPLE
 from ..model.trial import Listener, WatchLevel
 from ..protocol.shared_flags import WATCH_LEVEL, SharedFlags
 from .allowance import Allowance
 from .call import Call
+from .doubts import with_doubts_of_noop
 from .fingerprint import text_of
 from .firing import Look
+from .handled_errors import is_awaited_by_caller
 from .products import is_empty_finding, product_in
 from .repeated_results import RepeatedResults
 from .structure import Effort, UnseeableError
@@ -130,6 +132,10 @@ class IrObserver:
         if kind not in (None, GeneratorExit):
             self._raised(call, numbers, error)
             return
+        if call.has_rewritten_its_object:  # so that is its IR, and the look was at something else
+            call.move_ir(next(iter(call.arguments)))
+            look = None
+            self.remark(call, Event.BLIND, numbers, 'it rewrites its own object; set `ir = "self"`')
         idle = False
         if look:
             with self.looking_at(call, numbers):
@@ -145,8 +151,8 @@ class IrObserver:
         is_old_news = (name, function) in self._ordinary and self._repeats.is_one(call, idle, self._shared.position)
         if not is_old_news and self._sketches[name, function, shows_noop] < _MOST_SKETCHES:
             with self.looking_at(call, numbers=[]):
-                returned = Returned(name, function, call.sketch(idle), shows_noop)
-                returned = _with_doubts_of_noop(returned, call, look, idle)
+                returned = Returned(name, function, call.sketch(idle), shows_noop, has_fired=name in self._has_fired)
+                returned = with_doubts_of_noop(returned, call, look, idle)
                 if self._note(self._with_signs_of_lowering(returned, call, look, numbers[0])):
                     self._sketches[name, function, shows_noop] += 1
 
@@ -197,6 +203,9 @@ class IrObserver:
     def _raised(self, call: Call, numbers: list[int], error: BaseException | None) -> None:
         """Marks these mutants as having raised, and sends passcov the text of the pass's first exception."""
         self._mark(Event.RAISED, numbers)
+        declined = Declined(call.pass_.name, call.site.name)
+        if error and declined not in self._noted and is_awaited_by_caller(error, call.frame):
+            self._note(declined)
         if call.pass_.name not in self._has_raised:
             self._has_raised.add(call.pass_.name)
             with self.looking_at(call, numbers=[]):
@@ -257,19 +266,3 @@ class IrObserver:
         self._noted.add(note)
         self._shared.notes.append(note)
         return True
-
-
-def _with_doubts_of_noop(returned: Returned, call: Call, look: Look | None, idle: bool) -> Returned:
-    """Adds to the description of a result the signs that a guess at the pass's no-op may lose or misplace code.
-
-    `look` is None if the IR was not looked at before the call, and `idle` says that it is unchanged. A pass that works
-    in place gives no such sign.
-    """
-    replacement, has_other_code = call.replacement(), call.has_other_code()
-    if not replacement and not has_other_code:
-        return returned
-    if look and not idle and not look.left_its_ir_alone():
-        return returned
-    if look and idle and look.left_others_alone():  # it has nothing to do, and so shows its no-op
-        has_other_code = has_other_code and replacement is not None
-    return replace(returned, replacement=replacement, has_other_code=has_other_code)

@@ -116,6 +116,12 @@ def is_record(value: Any) -> bool:
     return type(value).__module__ not in ("builtins", "collections") and not is_atom(value)
 
 
+def holds_code(value: Any) -> bool:
+    """Whether it is a collection of the compiler's objects, or an object around one, as a graph is."""
+    collections = near_parts(value) if is_record(value) else [value]
+    return any(is_record(item) for collection in collections for item in some_items(collection))
+
+
 def _parts(value: Any) -> Iterator[Any]:
     """The attributes and the items of a value, without running any of the compiler's code."""
     if is_atom(value):

@@ -18,9 +18,10 @@ from ..model.outcome import Event, SideEffect
 from ..model.trial import Listener
 from ..protocol.shared_flags import WATCHING, SharedFlags
 from ..ways import way_of
-from .call import Call, noop_from_copy
+from .call import Call
 from .identity import PassIdentifier
 from .ir_observer import IrObserver
+from .noop_from_copy import noop_from_copy
 from .probe_ids import LINES, RUNTIME, attribute_of_kind, pass_sites
 from .returns import MISSING, NoNoopError
 from .rewrite_recorder import Recorded, RewriteRecorder
@@ -272,6 +273,7 @@ class Runtime:
         for number in numbers:
             is_switched |= self.reach(number)
         call.is_off = is_switched and call.pass_.name in self._switched_by_probes
+        call.switched_by = numbers
         if call.is_off and route.event is Event.DIRECT:  # where `unwired` would have let the pass run
             self.shared.mark(Event.DIRECT, off)
         if call.is_off and is_after_work(shape := self._noops.get((call.pass_.name, call.site.name), _NO_VALUE).shape):
@@ -289,6 +291,7 @@ class Runtime:
         """Tells whether a pipeline, the pass itself or other code made the call, and so which mutants switch it off.
 
         `off` does for any call but a recursive one. Mutants that take the pass out of a pipeline do only for its calls.
+        Where the no-op of a call that is off leads back into the pass, that is off as well.
         """
         caller, frames = self._stack.nearest_caller(called_from)
         off = self._numbers[call.pass_.name]
@@ -296,6 +299,8 @@ class Runtime:
             return _Route([off, *self._left_out_by(call.pass_, caller, frames)], Event.WIRED)
         if caller is None or caller.pass_ is not call.pass_:
             return _Route([off], Event.DIRECT)
+        if caller.is_off:
+            return _Route(caller.switched_by, Event.NOTHING)
         is_recursive = caller.site is call.site
         return _Route([] if is_recursive else [off], Event.NOTHING)
 

@@ -93,7 +93,9 @@ class CallStack:
             if above in recursions:
                 outer_receiver = recursions[above]
             elif call := calls.get(above):
-                outer_receiver = next(iter(call.arguments.values()), None) if call.site.is_method else None
+                if call.is_off:  # its no-op is the inherited method, which must not lead back into the pass
+                    return None
+                outer_receiver = call.receiver
             else:
                 above = above.f_back
                 continue

@@ -37,6 +37,8 @@ class Site:
     none_by_default: frozenset[str] = frozenset()  # the parameters whose default is None
     writes_to: frozenset[str] = frozenset()  # the parameters that its own statements can change in place
     declines_in_list: str = ""  # the parameter X, if `return [X]` or `yield X` is its way to say "nothing to do"
+    ends_with_none: bool = False  # it returns None where none of its conditions holds
+    read_at_a_position: frozenset[str] = frozenset()  # the parameters that it indexes with another, as in `code[i]`
 
     @property
     def first_line(self) -> int:
@@ -47,6 +49,17 @@ class Site:
     def last_line(self) -> int:
         """The line on which its body ends."""
         return self.position[2]
+
+    @property
+    def ir_by_source(self) -> str:
+        """The parameter that is its IR, where its way to decline shows that: `return [node]`, or `return self`."""
+        may_replace_its_object = self.is_method and {"name:self", "other"} <= self.returns
+        return self.declines_in_list or ("self" if may_replace_its_object else "")
+
+    @property
+    def is_handler(self) -> bool:
+        """Whether it is a visitor's method for one class of node, such as `visit_Add`."""
+        return self.is_method and self.name.startswith("visit_")
 
     @property
     def declines_by_super(self) -> bool:
@@ -133,7 +146,7 @@ class Inherited(Enum):
 
 @dataclass(frozen=True)
 class Override:
-    """A method of a pass that could be deleted, since its class would then inherit another."""
+    """A method of a pass that could be deleted, since its class would then inherit another, or use `generic_visit`."""
 
     method: str
     super_call: str  # the source of a call that hands all its arguments on

@@ -107,7 +107,7 @@ class Noop:
     builds_ir: bool = False  # nothing about that result suggests a report, so it is work even if no test needs it
     replaces: bool = False  # its work is to return nodes for its caller to put in, and it has no way to decline
     may_misplace: bool = False  # as a guess, even the IR that it gives may not be what its caller puts in that place
-    differs_from_idle: bool = False  # it is not what idle calls return, and no test has shown that to be harmless
+    differs_from_idle: bool = False  # idle calls may return another value, and no test shows that to be harmless
 
     @property
     def may_break_code(self) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .noop import Product, Replacement, Sketch
+from .noop import Product, Replacement, Shape, Sketch
 from .outcome import Event, Outcome
 
 
@@ -18,7 +18,19 @@ class Returned:
     is_ordinary: bool = False  # the call shows that it is no lowering, as by changing its IR or returning a flag
     found_nothing: bool = False  # the result is empty though the IR is not, as that of an analysis may be
     replacement: Replacement | None = None  # the result, if it looks like nodes to put in place of the IR
-    has_other_code: bool = False  # it did not work in place, and another argument could be the IR as well
+    has_fired: bool = False  # the pass has been seen to, in this call or an earlier one
+    has_other_code: bool = False  # it did not work in place, and its result may stand for something else than its IR
+    writes_elsewhere: bool = False  # it changed other code than what was taken for its IR
+    builds_from_operands: bool = False  # it is a constructor such as `add(a, b)`, for which no argument is a no-op
+    declines_with: Shape | None = None  # its IR, where to return that is its only way to do nothing
+
+
+@dataclass(frozen=True)
+class Declined:
+    """A function of a pass has raised an exception that its caller awaits, as a rule does that declines so."""
+
+    pass_name: str
+    function: str
 
 
 @dataclass(frozen=True)
@@ -140,7 +152,8 @@ class Detour:
 
 
 Note = (
-    Returned
+    Declined
+    | Returned
     | Sample
     | Rewrite
     | Unrecorded

@@ -154,6 +154,9 @@ def _note_from(class_name: str, document: Any) -> Note:
     if note.product:
         empty_results = _sketch_from(document["product"].get("empty_results", []))
         note = replace(note, product=replace(note.product, empty_results=empty_results))
+    if note.replacement:
+        noop, rival = (_sketch_from(document["replacement"].get(key)) for key in ("noop", "rival"))
+        note = replace(note, replacement=replace(note.replacement, noop=noop, rival=rival))
     return replace(note, sketch=_sketch_from(document["sketch"]))
 
 

@@ -34,7 +34,7 @@ def recorded_calls(receivers):
     def visit(receiver, *deeper):
         frame = sys._getframe()
         if not stack.recursion(frame, receiver):
-            stack.calls[frame] = SimpleNamespace(arguments={"self": receiver}, site=SimpleNamespace(is_method=True))
+            stack.calls[frame] = SimpleNamespace(receiver=receiver, is_off=False)
         if deeper:
             visit(*deeper)
 

@@ -166,3 +166,31 @@ def test_an_assertion_proves_nothing_under_a_guess_that_may_break_the_program(gu
 def test_an_empty_result_is_no_such_guess_for_a_rule_that_is_said_to_match():
     known = with_pass(known_after(), spec={"fires": "matched"})
     assert verdict_by_assertion(with_noop(known, EMPTY, basis=Basis.GUESS)) is Verdict.CAUGHT
+
+
+def site_of(tmp_path, body):
+    (tmp_path / "rule.py").write_text(f"def rule(code, i):\n    {body}\n")
+    source = source_of(str(tmp_path / "rule.py"))
+    return source.site(source.named("rule"))
+
+
+@pytest.mark.parametrize(
+    ("body", "ends_so"),
+    [
+        ("if i: return code", True),
+        ("return code if i else None", True),
+        ("if i: return code\n    return None", True),
+        ("if i: return None\n    return code", False),
+        ("raise NoMatch", False),
+    ],
+)
+def test_the_source_shows_whether_a_rule_ends_with_none(tmp_path, body, ends_so):
+    assert site_of(tmp_path, body).ends_with_none is ends_so
+
+
+@pytest.mark.parametrize(
+    ("body", "names"),
+    [("return code[i + 1]", {"code"}), ("return code[i:]", {"code"}), ("return code[len(code) - 1]", set())],
+)
+def test_the_source_shows_which_list_is_read_at_a_given_position(tmp_path, body, names):
+    assert site_of(tmp_path, body).read_at_a_position == names

@@ -13,8 +13,8 @@ from test_report_samples import entry, every_verdict, hostile, mutant, result, s
 from passcov.formats.file_kinds import BASELINE
 from passcov.model.baseline import Baseline, BaselinePart, CachedCall
 from passcov.model.enums import How
-from passcov.model.noop import INPUT, Field, Product
-from passcov.model.notes import Launched, Note, Read, Remark, Returned
+from passcov.model.noop import INPUT, Field, Product, Replacement, in_a_list, yielding
+from passcov.model.notes import Declined, Launched, Note, Read, Remark, Returned
 from passcov.model.outcome import Event, Outcome, SideEffect, Status
 from passcov.model.result import Example, Result
 from passcov.model.shard import Shard
@@ -77,7 +77,9 @@ def part():
     sketch = "parts", "tuple", (0, 1), (Field(same=frozenset({INPUT}), as_wrapper=wrapper), Field(("constant", None)))
     product = Product("Block", empty_results=(("parts", "m:Block", ("lines",), (("empty", "list"),)),))
     outcome = Outcome(test, Status.FAILED, 0.5, How.CRASH, events={"fold": 3}, side_effects=SideEffect(5))
-    notes = Returned("fold", "run", sketch, True, product), Read(None), Remark("fold", Event.BLIND, "why")
+    replacement = Replacement(yielding(in_a_list(INPUT)), rival=("empty", "list"))
+    returned = Returned("fold", "run", sketch, True, product, replacement=replacement, declines_with=INPUT)
+    notes = returned, Declined("fold", "run"), Read(None), Remark("fold", Event.BLIND, "why")
     baseline = Baseline(
         outcomes={test: outcome},
         notes=(*notes, Launched(0, frozenset({"opt"}))),

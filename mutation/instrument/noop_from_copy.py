@@ -1,0 +1,73 @@
+"""Learns a pass's no-op in a test process that has no baseline, by running the pass once on a copy of its arguments."""
+
+import copy
+from contextlib import suppress
+from types import CellType, FunctionType
+
+from ..decide.noop import choose_noop
+from ..model.noop import INPUT, Basis, Field, Noop
+from ..model.notes import Returned
+from .call import Call, generator_sketch
+from .doubts import with_doubts_of_noop
+from .products import product_in
+from .returns import PLAIN_SKETCHES, better_ir
+from .structure import glance
+
+
+def noop_from_copy(call: Call) -> Noop:
+    """Learns what a pass should return when it is off, where no baseline has shown that.
+
+    The pass is run once on a copy of this call's arguments, so that the test's own IR stays untouched.
+    """
+    must_be_learnt = call.pass_.spec.noop == "auto" and not call.inherits_noop
+    gives_something = call.site.returns != {"none"} or call.yielded is not None
+    seen = []
+    if must_be_learnt and gives_something:
+        with suppress(Exception):  # it cannot be copied, so its source must do
+            seen = [_returned_by_copy(call)]
+    noop = choose_noop(call.pass_, call.site, seen, idle_elsewhere=())
+    if noop.basis is Basis.MAY_BE_LOWERING:  # no trial can settle that here, and a catch holds with an empty result too
+        return Noop(noop.rivals[0], Basis.GUESS)
+    return noop
+
+
+def _returned_by_copy(call: Call) -> Returned:
+    """Describes what the pass returns for a copy of this call's arguments, to learn its value when off from.
+
+    A generator that returns nothing need not be run for that.
+    """
+    name, function = call.pass_.name, call.site.name
+    if call.yielded is not None and call.site.returns == {"none"}:
+        items = Field(same=frozenset([INPUT])) if call.is_stream else PLAIN_SKETCHES[None]
+        return Returned(name, function, generator_sketch(items, PLAIN_SKETCHES[None]), idle=True)
+    again = Call(call.pass_, call.site, call.frame, copy.deepcopy(call.arguments))
+    before = glance(again.ir)
+    _run_again(again)
+    others = {} if call.pass_.spec.ir else again.other_arguments()
+    if ir_name := better_ir(again.result, again.ir, others):
+        again.move_ir(ir_name)
+    product = None
+    if again.may_be_lowering and glance(again.ir) == before:
+        product = product_in(again.result, again.ir, again.ir_source)
+    if product:
+        product = call.marked_if_plan(product)
+    returned = Returned(name, function, again.sketch(idle=False), again.is_plainly_idle, product)
+    return with_doubts_of_noop(returned, again, look=None, idle=False)
+
+
+def _run_again(again: Call) -> None:
+    """Makes this call, whose arguments are copies of a real call's, and notes its result.
+
+    The function is rebuilt from the frame, which holds only its code. A generator or coroutine is run to its end.
+    """
+    frame = again.frame
+    cells = tuple(CellType(frame.f_locals.get(name)) for name in frame.f_code.co_freevars)
+    function = FunctionType(frame.f_code, frame.f_globals, closure=cells)
+    again.result = function(*again.positional(), **again.keywords())
+    if again.site.is_lazy:
+        running = again.result
+        try:
+            while True:
+                running.send(None)
+        except StopIteration as end:
+            again.result = end.value
