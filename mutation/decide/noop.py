@@ -34,7 +34,7 @@ from ..model.notes import Declined, Note, Returned
 from ..ways import way_of
 from .lowering import lowering_noop
 from .noop_candidates import Candidates, explanations, from_fired_calls, from_idle_calls, holds_an_argument, plainness
-from .replacement import noop_for, usual_replacement
+from .replacement import noop_for, replacement_as_work
 
 RULE = frozenset(["decline"])  # stands for what a rule usually returns, which is never sketched
 
@@ -62,10 +62,10 @@ def learn_noops(catalog: Catalog, notes: Iterable[Note]) -> Noops:
 
 
 def _has_no_other_way_to_decline(pass_: Pass, site: Site, seen: Collection[Returned]) -> bool:
-    """Whether a function that has declined by raising is switched off by a learnt value, which no call has shown."""
+    """Whether a function's no-op must be learnt, and neither its source nor an idle call among `seen` shows one."""
     switch = way_of(pass_).switch
     is_learnt = pass_.spec.noop == "auto" and switch.returns_noop and not switch.declines
-    return is_learnt and not _written_refusals(site) and not any(call.idle for call in seen)
+    return is_learnt and not site.can_refuse and not any(call.idle for call in seen)
 
 
 def choose_noop(pass_: Pass, site: Site, seen: Collection[Returned], idle_elsewhere: Collection[Shape]) -> Noop:
@@ -87,7 +87,7 @@ def choose_noop(pass_: Pass, site: Site, seen: Collection[Returned], idle_elsewh
         noop = Noop(CONFIGURED.get(pass_.spec.noop, NONE), usual=usual)
     else:
         noop = _learnt(pass_, site, seen, idle_elsewhere, usual)
-    return replace(noop, replaces=usual_replacement(site, seen) is not None)
+    return replace(noop, replaces=replacement_as_work(site, seen) is not None)
 
 
 def _learnt(
@@ -98,15 +98,16 @@ def _learnt(
     `usual` are the rough types of what it returns.
     """
     override = pass_.override_of(site)
-    if site.is_handler and override and override.inherited is Inherited.WORKS:  # so the visitor still goes on below it
+    is_one_handler = site.is_handler and pass_.identity.kind == "function"
+    if is_one_handler and override and override.inherited is Inherited.WORKS:  # so the visitor still goes on below it
         return Noop(INHERITED, usual=usual)
     if any(call.builds_from_operands for call in seen):
         return Noop(OTHER, Basis.GUESS, usual=usual)
     if site.declines_in_list:
-        return Noop(_its_node_in_a_list(site), usual=usual)
+        return _its_node_in_a_list(site, usual)
     idle = [call.sketch for call in seen if call.idle]
     fired = [call.sketch for call in seen if not call.idle]
-    replacement = usual_replacement(site, seen)
+    replacement = replacement_as_work(site, seen)
     if replacement:
         noop = noop_for(replacement, usual)
     elif idle:
@@ -180,7 +181,8 @@ def _guess_from_source(site: Site, idle_elsewhere: Collection[Shape]) -> Shape:
 def _may_have_wrong_ir(seen: Collection[Returned]) -> bool:
     """Whether a function's calls, `seen`, leave it open that its work is not on what was taken for its IR."""
     only_writes_elsewhere = any(call.writes_elsewhere for call in seen) and not any(call.has_fired for call in seen)
-    return only_writes_elsewhere or (bool(seen) and all(call.has_other_code for call in seen))
+    may_stand_for_other_code = any(call.may_stand_for_other_code for call in seen)
+    return only_writes_elsewhere or (may_stand_for_other_code and not any(call.shows_its_ir for call in seen))
 
 
 def _is_a_measure(shape: Shape) -> bool:
@@ -199,10 +201,16 @@ def _or_its_ir(candidates: Candidates, seen: Collection[Returned]) -> Candidates
     return Candidates([its_ir], is_sure=True)
 
 
-def _its_node_in_a_list(site: Site) -> Shape:
-    """The no-op of a function whose source declines by `return [node]` or `yield node`."""
-    nodes = in_a_list(("parameter", site.declines_in_list))
-    return yielding(nodes) if site.returns == {"none"} else nodes
+def _its_node_in_a_list(site: Site, usual: frozenset[str]) -> Noop:
+    """The no-op of a function whose source declines by `return [node]` or `yield node`.
+
+    One that gives nothing else may instead find the nodes to delete, so a catch must also hold where it gives none.
+    """
+    its_node = in_a_list(("parameter", site.declines_in_list))
+    nothing: Shape = "empty", "list"
+    if site.returns == {"none"}:
+        its_node, nothing = yielding(its_node), yielding(NONE)
+    return Noop(its_node, rivals=(nothing,) if site.only_selects else (), usual=usual)
 
 
 def _or_deletion(noop: Noop, pass_: Pass, site: Site) -> Noop:

@@ -14,7 +14,7 @@ from ..model.notes import Returned
 from ..model.outcome import Event
 
 
-def usual_replacement(site: Site, seen: Collection[Returned]) -> Replacement | None:
+def replacement_as_work(site: Site, seen: Collection[Returned]) -> Replacement | None:
     """The most doubtful of the replacements that a function gave in its calls, `seen`, if those are all its work.
 
     They are not where a plain function also changes its IR, or where a generator can decline by yielding nothing. One
@@ -28,7 +28,8 @@ def usual_replacement(site: Site, seen: Collection[Returned]) -> Replacement | N
         has_other_work = not all(call.idle for call in others)
     if has_other_work or not replacements:
         return None
-    return min(replacements, key=lambda each: each.rival is not None)
+    may_have_any_noop = (replacement for replacement in replacements if replacement.rival is None)
+    return next(may_have_any_noop, replacements[0])
 
 
 def noop_for(replacement: Replacement, usual: frozenset[str]) -> Noop:

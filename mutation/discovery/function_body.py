@@ -134,49 +134,62 @@ def passed_on(function: Function, statements: Iterable[ast.Return]) -> frozenset
         is_record = isinstance(part, ast.Call) and ast.unparse(part.func).rpartition(".")[2][:1].isupper()
         if is_record or isinstance(part, ast.Tuple | ast.List | ast.Dict | ast.keyword):
             parts += ast.iter_child_nodes(part)
-        elif isinstance(part, ast.IfExp):
-            parts += part.body, part.orelse
     return frozenset(part.id for part in parts if isinstance(part, ast.Name)).intersection(parameters_of(function))
 
 
 def handed_back_in_list(function: Function, nodes: Sequence[ast.AST]) -> str:
     """The parameter that a function hands back by `return [node]` or `yield node`. It is empty if there is none.
 
-    That is how a rule that may give several nodes for one says that it has nothing to do, unless it has a plainer way.
-    `nodes` are those of the function's own body.
+    That is how a rule that may give several nodes for one says that it has nothing to do, unless it has a plainer way,
+    or hands on other parameters too. `nodes` are those of the function's own body.
     """
     parameters = parameters_of(function)
+    lists = _lists_given(function, nodes)
+    names = {item.id for items in lists for item in items if isinstance(item, ast.Name) and item.id in parameters}
+    if len(names) != 1:
+        return ""
+    (name,) = names
+    return name if [name] in (list(map(ast.unparse, items)) for items in lists) else ""
+
+
+def only_selects(function: Function, nodes: Sequence[ast.AST]) -> bool:
+    """Whether a function gives one variable or nothing, as a filter does, and as one does that finds what to delete."""
+    lists = _lists_given(function, nodes)
+    return bool(lists) and all(len(items) < 2 and all(type(item) is ast.Name for item in items) for items in lists)
+
+
+def _lists_given(function: Function, nodes: Sequence[ast.AST]) -> list[list[ast.expr]]:
+    """The items of each list that a function returns or yields in one statement. Empty if it has a plainer refusal.
+
+    Any other result, and the value of a `yield from`, stands for itself as a starred item.
+    """
     returns = [node for node in nodes if isinstance(node, ast.Return)]
     results = possible_returns(function, returns)
     if results == {"none"}:
-        names = _yielded_variables(nodes)
-    elif results.isdisjoint({"none", "false", "super", *(f"name:{name}" for name in parameters)}):
-        values = [function.body] if isinstance(function, ast.Lambda) else [node.value for node in returns]
-        names = {name for value in values for name in _variables_in_a_list(value)}
+        return [[_yielded_by(node.value)] for node in nodes if isinstance(node, ast.Expr) and _is_yield(node.value)]
+    if not results.isdisjoint({"none", "false", "super", *(f"name:{name}" for name in parameters_of(function))}):
+        return []
+    values = [function.body] if isinstance(function, ast.Lambda) else [node.value for node in returns if node.value]
+    branches = [branch for value in values for branch in _branches_of(value)]
+    return [branch.elts if isinstance(branch, ast.List) else [ast.Starred(branch)] for branch in branches]
+
+
+def _is_yield(value: ast.expr) -> bool:
+    return isinstance(value, ast.Yield | ast.YieldFrom)
+
+
+def _yielded_by(value: ast.expr) -> ast.expr:
+    """The item of a `yield`. That of a `yield from` is starred."""
+    return value.value if isinstance(value, ast.Yield) and value.value else ast.Starred(value)
+
+
+def _branches_of(value: ast.expr) -> Iterator[ast.expr]:
+    """The expressions between which `a if c else b` chooses, at any depth, or else the expression itself."""
+    if isinstance(value, ast.IfExp):
+        yield from _branches_of(value.body)
+        yield from _branches_of(value.orelse)
     else:
-        return ""
-    names.intersection_update(parameters)
-    return names.pop() if len(names) == 1 else ""
-
-
-def _yielded_variables(nodes: Iterable[ast.AST]) -> set[str]:
-    """The variables that stand in a statement `yield name`. A `yield` whose answer is used is a request."""
-    names = set()
-    for node in nodes:
-        match node:
-            case ast.Expr(value=ast.Yield(value=ast.Name(id=name))):
-                names.add(name)
-    return names
-
-
-def _variables_in_a_list(value: ast.expr | None) -> Iterator[str]:
-    """The variable of an expression such as `[node]`, or those of each branch."""
-    match value:
-        case ast.IfExp(body=then, orelse=otherwise):
-            yield from _variables_in_a_list(then)
-            yield from _variables_in_a_list(otherwise)
-        case ast.List(elts=[ast.Name(id=name)]):
-            yield name
+        yield value
 
 
 def _returned_words(value: ast.expr | None, function: Function) -> Iterator[str]:

@@ -28,7 +28,7 @@ def overrides_of(code: PassCode) -> tuple[Override, ...]:
         if inherited := _inherited(kind, function):
             call = _forwarding_call(f"super().{function.name}", function)
             found.append(Override(function.name, call, _what_it_does(inherited)))
-        elif source.site(function).is_handler and (for_any_node := _generic_visit(kind, function)):
+        elif _is_one_handler(code, source, function) and (for_any_node := _generic_visit(kind, function)):
             call = _forwarding_call(f"{parameters_of(function)[0]}.generic_visit", function)
             found.append(Override(function.name, call, _what_it_does(for_any_node)))
     return tuple(found)
@@ -38,6 +38,11 @@ def _is_plain_method(source: Source, function: ast.FunctionDef) -> bool:
     """Whether the function is written in a class, takes `self` or `cls`, and is no generator."""
     site = source.site(function)
     return isinstance(source.parents[function], ast.ClassDef) and site.is_method and not site.is_lazy
+
+
+def _is_one_handler(code: PassCode, source: Source, method: ast.FunctionDef) -> bool:
+    """Whether the pass is one handler of a visitor. For a whole class, `generic_visit` would lead on to its others."""
+    return code.identity.kind == "function" and source.site(method).is_handler
 
 
 def _is_wrapped(method: ast.FunctionDef) -> bool:
@@ -83,7 +88,10 @@ def _generic_visit(kind: Any, handler: ast.FunctionDef) -> ast.FunctionDef | Non
     if sum(handler.name in vars(base) for base in bases) != 1:
         return None
     node = _def_of(getattr(kind, "generic_visit", None), "generic_visit")
-    return node if isinstance(node, ast.FunctionDef) and not yields_in(node) else None
+    if not isinstance(node, ast.FunctionDef) or yields_in(node):
+        return None
+    takes_the_same = len(parameters_of(node)) == len(parameters_of(handler)) or node.args.vararg is not None
+    return node if takes_the_same else None
 
 
 def _def_of(method: Any, name: str) -> Function | None:

@@ -14,6 +14,7 @@ from .function_body import (
     ends_with_none,
     handed_back_in_list,
     none_by_default,
+    only_selects,
     passed_on,
     possible_returns,
     read_at_a_position,
@@ -141,6 +142,7 @@ class Source:
             none_by_default=none_by_default(function),
             writes_to=written_to(function, nodes),
             declines_in_list=handed_back_in_list(function, nodes),
+            only_selects=only_selects(function, nodes),
             ends_with_none=ends_with_none(function),
             read_at_a_position=read_at_a_position(function, nodes),
         )

@@ -153,7 +153,8 @@ class Selector:
     def _runs_a_family(self, step: Step, families: dict[Step, Family]) -> bool:
         """Whether over three passes of families are named in a function's source, or ran under it out of a list.
 
-        A class that never ran but under that function may be only its helper, and does not count.
+        A function names the classes that it runs, and one that never ran but under it may be only its helper. It does
+        not name the items of a list, so those count at any depth.
         """
         classes = {member for family in families.values() if family.tie is Tie.BASE for member in family.members}
         in_source = classes.intersection(self._index.references(step.definition) if step.definition else ())

@@ -28,7 +28,7 @@ from ..model.noop import (
 from .later_use import may_be_used_later
 from .noop_value import build
 from .products import is_ordinary_result, is_record, near_parts, replaces_a_part
-from .replacements import is_code_like, replacement_among, replacement_in
+from .replacements import is_code_like, returned_replacement, yielded_replacement
 from .returns import MISSING, Given, NoNoopError, ir_in, is_like, is_refusal, is_subclass_of
 from .structure import UnseeableError, is_atom
 
@@ -161,7 +161,7 @@ class Call:
         return not self.pass_.spec.ir and self.pass_.spec.noop in ("auto", "none") and bool(self.operands())
 
     @property
-    def has_rewritten_its_object(self) -> bool:
+    def has_returned_a_new_self(self) -> bool:
         """Whether a method has returned a new version of its `self`, where something else was taken for its IR."""
         if self.pass_.spec.ir or self.ir_name or self.receiver is None or self.result is self.receiver:
             return False
@@ -249,10 +249,10 @@ class Call:
             return None
         if self.yielded is not None:
             is_all_it_gives = self.result is None and not self.is_stream
-            return replacement_among(self.yielded, self.ir, self.ir_source) if is_all_it_gives else None
+            return yielded_replacement(self.yielded, self.ir, self.ir_source) if is_all_it_gives else None
         if self.can_decline or self.can_write_to_its_ir:
             return None
-        return replacement_in(self.result, self.ir, self.ir_source)
+        return returned_replacement(self.result, self.ir, self.ir_source)
 
     def marked_if_plan(self, product: Product) -> Product:
         """What it builds, with a note of whether that may only be a plan which its caller applies to the same IR."""
@@ -266,7 +266,7 @@ class Call:
     @property
     def can_decline(self) -> bool:
         """Whether the function's source can return None, False or the IR that it was given."""
-        return bool(self.site.returns & {"none", "false"}) or self.can_decline_with_its_ir
+        return self.site.can_refuse or self.can_decline_with_its_ir
 
     @property
     def can_decline_with_its_ir(self) -> bool:
@@ -278,8 +278,7 @@ class Call:
         """Whether to return the IR is its one way to do nothing, by its source or by the rules of its base class."""
         if self.yielded is not None:
             return False
-        has_other_way = bool(self.site.returns & {"none", "false"})
-        return self.is_in_ast_transformer or (self.can_decline_with_its_ir and not has_other_way)
+        return self.is_in_ast_transformer or (self.can_decline_with_its_ir and not self.site.can_refuse)
 
     @property
     def can_write_to_its_object(self) -> bool:

@@ -11,7 +11,7 @@ from . import fingerprint
 from .call import Call
 from .fingerprint import Fingerprint
 from .place_in_tree import PlaceInTree
-from .products import holds_code
+from .products import code_in
 from .returns import MISSING, are_sequences, better_ir, ir_in, is_like, is_refusal
 from .structure import UnseeableError, glance, is_atom, structure
 
@@ -110,15 +110,21 @@ class Look:
         changed = [name for name, held in self._others.items() if self._glances[name] not in (None, glance(held))]
         parts = self._parts_of_self() if self._glances_at_self else {}
         for name, held in parts.items():
-            if holds_code(held) and self._glances_at_self.get(name) not in (None, glance(held)):
+            if self._glances_at_self.get(name) not in (None, glance(held)) and self._may_be_worked_on(held):
                 changed.append(f"self.{name}")
         return changed
 
+    def _may_be_worked_on(self, part_of_self: Any) -> bool:
+        """Whether an attribute holds code, and not just what the pass has found out about the graph it was given."""
+        ir, nodes = self._call.ir, code_in(part_of_self)
+        return any(is_like(node, ir) for node in nodes) or (bool(nodes) and not code_in(ir))
+
     def _parts_of_self(self) -> dict[str, Any]:
-        """The attributes of a method's object that have parts, other than the IR itself."""
+        """The attributes of a method's object that have parts, other than the IR itself and tables to look in."""
         call = self._call
         attributes = {} if call.receiver is None else attributes_of(call.receiver)
-        return {name: held for name, held in attributes.items() if held is not call.ir and not is_atom(held)}
+        with_parts = {name: held for name, held in attributes.items() if held is not call.ir and not is_atom(held)}
+        return {name: held for name, held in with_parts.items() if not issubclass(type(held), dict | set)}
 
     def changed_a_cache(self) -> bool:
         """Whether the call changed an attribute of the IR that is named like a cache, and so is not compared."""

@@ -16,12 +16,12 @@ from ..model.trial import Listener, WatchLevel
 from ..protocol.shared_flags import WATCH_LEVEL, SharedFlags
 from .allowance import Allowance
 from .call import Call
-from .doubts import with_doubts_of_noop
 from .fingerprint import text_of
 from .firing import Look
 from .handled_errors import is_awaited_by_caller
 from .products import is_empty_finding, product_in
 from .repeated_results import RepeatedResults
+from .signs_of_noop import with_signs_of_noop
 from .structure import Effort, UnseeableError
 
 _MAX_REMARK = 200
@@ -132,16 +132,15 @@ class IrObserver:
         if kind not in (None, GeneratorExit):
             self._raised(call, numbers, error)
             return
-        if call.has_rewritten_its_object:  # so that is its IR, and the look was at something else
-            call.move_ir(next(iter(call.arguments)))
-            look = None
-            self.remark(call, Event.BLIND, numbers, 'it rewrites its own object; set `ir = "self"`')
         idle = False
-        if look:
-            with self.looking_at(call, numbers):
-                idle = self._compare(call, numbers, look, if_fired)
-                if idle and not self._has_marked(Event.REPLACED, numbers) and call.replacement():
-                    self._mark(Event.REPLACED, numbers)
+        with self.looking_at(call, numbers):
+            if call.has_returned_a_new_self:  # so that is its IR, and the look was at something else
+                call.move_ir(next(iter(call.arguments)))
+                look = None
+                self.remark(call, Event.BLIND, numbers, 'it rewrites its own object; set `ir = "self"`')
+            idle = look is not None and self._compare(call, numbers, look, if_fired)
+            if idle and not self._has_marked(Event.REPLACED, numbers) and call.replacement():
+                self._mark(Event.REPLACED, numbers)
         name, function = call.pass_.name, call.site.name
         if call.ir_name:
             self._ir_names[name, function] = call.ir_name
@@ -152,7 +151,7 @@ class IrObserver:
         if not is_old_news and self._sketches[name, function, shows_noop] < _MOST_SKETCHES:
             with self.looking_at(call, numbers=[]):
                 returned = Returned(name, function, call.sketch(idle), shows_noop, has_fired=name in self._has_fired)
-                returned = with_doubts_of_noop(returned, call, look, idle)
+                returned = with_signs_of_noop(returned, call, look, idle)
                 if self._note(self._with_signs_of_lowering(returned, call, look, numbers[0])):
                     self._sketches[name, function, shows_noop] += 1
 
@@ -204,7 +203,7 @@ class IrObserver:
         """Marks these mutants as having raised, and sends passcov the text of the pass's first exception."""
         self._mark(Event.RAISED, numbers)
         declined = Declined(call.pass_.name, call.site.name)
-        if error and declined not in self._noted and is_awaited_by_caller(error, call.frame):
+        if error is not None and declined not in self._noted and is_awaited_by_caller(error, call.frame):
             self._note(declined)
         if call.pass_.name not in self._has_raised:
             self._has_raised.add(call.pass_.name)

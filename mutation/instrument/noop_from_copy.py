@@ -8,9 +8,9 @@ from ..decide.noop import choose_noop
 from ..model.noop import INPUT, Basis, Field, Noop
 from ..model.notes import Returned
 from .call import Call, generator_sketch
-from .doubts import with_doubts_of_noop
 from .products import product_in
 from .returns import PLAIN_SKETCHES, better_ir
+from .signs_of_noop import with_signs_of_noop
 from .structure import glance
 
 
@@ -52,7 +52,7 @@ def _returned_by_copy(call: Call) -> Returned:
     if product:
         product = call.marked_if_plan(product)
     returned = Returned(name, function, again.sketch(idle=False), again.is_plainly_idle, product)
-    return with_doubts_of_noop(returned, again, look=None, idle=False)
+    return with_signs_of_noop(returned, again, look=None, idle=False)
 
 
 def _run_again(again: Call) -> None:

@@ -116,10 +116,10 @@ def is_record(value: Any) -> bool:
     return type(value).__module__ not in ("builtins", "collections") and not is_atom(value)
 
 
-def holds_code(value: Any) -> bool:
-    """Whether it is a collection of the compiler's objects, or an object around one, as a graph is."""
+def code_in(value: Any) -> list[Any]:
+    """Some of the compiler's objects in a collection, or in those of an object such as a graph."""
     collections = near_parts(value) if is_record(value) else [value]
-    return any(is_record(item) for collection in collections for item in some_items(collection))
+    return [item for collection in collections for item in some_items(collection) if is_record(item)]
 
 
 def _parts(value: Any) -> Iterator[Any]:

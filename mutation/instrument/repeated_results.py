@@ -26,9 +26,8 @@ class RepeatedResults:
         if test != self._test:
             self._test = test
             self._seen.clear()
-        if call.yielded is not None:
-            return False
-        parts = [_outline(part, call.ir) for part in (call.result, *_parts_of(call.result, call.ir))]
+        given = call.result, *_parts_of(call.result, call.ir), *(call.yielded or ())[:_MOST_PARTS]
+        parts = [_outline(part, call.ir) for part in given]
         key = call.pass_.name, call.site.name, idle, *parts
         self._seen[key] += 1
         return self._seen[key] > _FEW

@@ -4,18 +4,17 @@ One call can only suggest that, since an analysis may give nodes too. `decide/re
 """
 
 from collections.abc import Collection
-from enum import Enum
 from operator import is_
 from typing import Any
 
 from ..model.noop import NONE, Replacement, Shape, in_a_list, yielding
 from .products import classes_in, is_record, near_parts, objects_in, replaces_a_part, some_items
-from .returns import MISSING, ir_in, is_copy, is_like
+from .returns import MISSING, ir_in, is_copy, is_instruction, is_like
 
 _EMPTY_LIST = "empty", "list"
 
 
-def replacement_in(result: Any, ir: Any, ir_source: Shape) -> Replacement | None:
+def returned_replacement(result: Any, ir: Any, ir_source: Shape) -> Replacement | None:
     """Describes a result that is an operand of the IR, or a collection of nodes that is new. None for any other.
 
     `ir_source` names the argument that is the IR.
@@ -37,7 +36,7 @@ def replacement_in(result: Any, ir: Any, ir_source: Shape) -> Replacement | None
     return None
 
 
-def replacement_among(yielded: list[Any], ir: Any, ir_source: Shape) -> Replacement | None:
+def yielded_replacement(yielded: list[Any], ir: Any, ir_source: Shape) -> Replacement | None:
     """Describes what a generator has yielded, if that is nodes of its IR's sort. `ir_source` names that argument."""
     nodes = [node for node in some_items(yielded) if _is_node(node) and node is not MISSING]
     if not _is_node(ir) or not _are_of_the_ir(nodes, ir):
@@ -61,9 +60,7 @@ def _is_node(value: Any) -> bool:
     """Whether a value may be one node or instruction: an object, a dict of named fields, or a tuple with an opcode."""
     if type(value) is dict:
         return bool(value) and type(next(iter(value))) is str
-    if type(value) is tuple:
-        return bool(value) and isinstance(value[0], str | Enum)
-    return is_record(value)
+    return is_instruction(value) or is_record(value)
 
 
 def _stand_for_the_ir(nodes: list[Any], ir: Any) -> bool:

@@ -39,10 +39,14 @@ def are_sequences(value: Any, ir: Any) -> bool:
     return is_sequence and isinstance(ir, list | tuple | Iterator) and not _is_expansion(value, ir)
 
 
+def is_instruction(value: Any) -> bool:
+    """Whether a value is a plain tuple that starts with an opcode, as `("inc", 2)` does."""
+    return type(value) is tuple and bool(value) and issubclass(type(value[0]), str | Enum)
+
+
 def _is_expansion(value: Sequence[Any], ir: Any) -> bool:
-    """Whether the IR is one instruction such as `("inc", 2)`, and `value` is a list of those."""
-    is_instruction = type(ir) is tuple and bool(ir) and isinstance(ir[0], str | Enum)
-    return is_instruction and type(value) is list and bool(value) and type(value[0]) is tuple
+    """Whether the IR is one such instruction, and `value` is a list of them."""
+    return is_instruction(ir) and type(value) is list and bool(value) and is_instruction(value[0])
 
 
 def is_subclass_of(value: Any, ir: Any) -> bool:

@@ -37,6 +37,7 @@ class Site:
     none_by_default: frozenset[str] = frozenset()  # the parameters whose default is None
     writes_to: frozenset[str] = frozenset()  # the parameters that its own statements can change in place
     declines_in_list: str = ""  # the parameter X, if `return [X]` or `yield X` is its way to say "nothing to do"
+    only_selects: bool = False  # it gives that or nothing, so to give nothing may be its way instead
     ends_with_none: bool = False  # it returns None where none of its conditions holds
     read_at_a_position: frozenset[str] = frozenset()  # the parameters that it indexes with another, as in `code[i]`
 
@@ -55,6 +56,11 @@ class Site:
         """The parameter that is its IR, where its way to decline shows that: `return [node]`, or `return self`."""
         may_replace_its_object = self.is_method and {"name:self", "other"} <= self.returns
         return self.declines_in_list or ("self" if may_replace_its_object else "")
+
+    @property
+    def can_refuse(self) -> bool:
+        """Whether its source can return None or False, the usual ways to say "nothing done"."""
+        return not self.returns.isdisjoint({"none", "false"})
 
     @property
     def is_handler(self) -> bool:

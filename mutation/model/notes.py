@@ -19,7 +19,8 @@ class Returned:
     found_nothing: bool = False  # the result is empty though the IR is not, as that of an analysis may be
     replacement: Replacement | None = None  # the result, if it looks like nodes to put in place of the IR
     has_fired: bool = False  # the pass has been seen to, in this call or an earlier one
-    has_other_code: bool = False  # it did not work in place, and its result may stand for something else than its IR
+    may_stand_for_other_code: bool = False  # the result may replace two operands, say, and not the IR
+    shows_its_ir: bool = False  # the call changed its IR in place, or gave it back as it was
     writes_elsewhere: bool = False  # it changed other code than what was taken for its IR
     builds_from_operands: bool = False  # it is a constructor such as `add(a, b)`, for which no argument is a no-op
     declines_with: Shape | None = None  # its IR, where to return that is its only way to do nothing

@@ -8,7 +8,7 @@ from shorthands import IDLE, A, B, evidence_of, known_from, passed, with_noop, w
 from passcov.decide.replacement import with_replacements
 from passcov.decide.verdict import judge
 from passcov.discovery.source import source_of
-from passcov.instrument.replacements import is_code_like, replacement_among, replacement_in
+from passcov.instrument.replacements import is_code_like, returned_replacement, yielded_replacement
 from passcov.model.enums import How, Verdict
 from passcov.model.gate import Proof
 from passcov.model.noop import FALSE, INPUT, NONE, Basis, Field, Replacement, in_a_list, yielding
@@ -53,7 +53,7 @@ NODE_OR_NOTHING = Replacement(in_a_list(INPUT), rival=EMPTY)
     ],
 )
 def test_an_operand_and_new_nodes_are_replacements(result, ir, replacement):
-    assert replacement_in(result, ir, INPUT) == replacement
+    assert returned_replacement(result, ir, INPUT) == replacement
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_an_operand_and_new_nodes_are_replacements(result, ir, replacement):
     ],
 )
 def test_what_the_ir_holds_already_and_a_report_are_none(result, ir):
-    assert replacement_in(result, ir, INPUT) is None
+    assert returned_replacement(result, ir, INPUT) is None
 
 
 @pytest.mark.parametrize(
@@ -82,6 +82,7 @@ def test_what_the_ir_holds_already_and_a_report_are_none(result, ir):
         ("yield from split(node)\n    yield node", "node"),
         ("answer = yield node", ""),
         ("return [node, node]", ""),
+        ("return [node] if context.is_nop else [node, context]", ""),
         ("return [copy]", ""),
         ("return [node] if node.is_plain else [context]", ""),
         ("return [node] if node.is_plain else None", ""),
@@ -105,7 +106,7 @@ def test_the_source_shows_whether_a_rule_declines_with_its_node_in_a_list(tmp_pa
     ],
 )
 def test_a_generator_replaces_where_it_yields_nodes(yielded, ir, replacement):
-    assert replacement_among(yielded, ir, INPUT) == replacement
+    assert yielded_replacement(yielded, ir, INPUT) == replacement
 
 
 @pytest.mark.parametrize(
@@ -194,3 +195,16 @@ def test_the_source_shows_whether_a_rule_ends_with_none(tmp_path, body, ends_so)
 )
 def test_the_source_shows_which_list_is_read_at_a_given_position(tmp_path, body, names):
     assert site_of(tmp_path, body).read_at_a_position == names
+
+
+@pytest.mark.parametrize(
+    ("body", "selects"),
+    [
+        ("return [code] if i else []", True),
+        ("if i: yield code", True),
+        ("return [code] if i else split(code)", False),
+        ("yield code\n    yield from split(code)", False),
+    ],
+)
+def test_a_rule_that_only_gives_its_node_or_nothing_may_be_one_that_finds_what_to_delete(tmp_path, body, selects):
+    assert site_of(tmp_path, body).only_selects is selects

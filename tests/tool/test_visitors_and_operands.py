@@ -135,7 +135,7 @@ def test_a_rule_that_always_fires_is_not_switched_off_by_its_own_rewrite(project
 
 def test_a_constructor_and_a_rule_that_declines_by_raising_have_no_no_op_to_learn(project):
     check = "assert value(add(Num(1), Num(2))) == value(tried(Add(Num(1), Num(2)))) == value(add(Num(3), Num(0)))"
-    result = with_check(project, TREES, check, entry_for("add", "drop_zero")).run(code=3)
+    result = with_check(project, TREES, check, entry_for("add") + "\n[[passes]]\n" + entry_for("drop_zero")).run(code=3)
     assert verdicts(result) == {"add": "unknown", "drop_zero": "unknown"}
 
 
@@ -178,3 +178,53 @@ def test_a_class_of_the_same_name_in_another_module_stays_on(project):
     project.write("test_other.py", "from other import Trim\n\ndef test_it():\n    assert Trim().run([1, 2]) == [2]\n")
     project.write("passcov.toml", '[[passes]]\nfind = "listed:Trim"\nmethod = "run"')
     assert verdicts(project.run()) == {"Trim": "never-called"}
+
+
+LOOK_ALIKES = """
+import ast
+from dataclasses import dataclass
+
+@dataclass
+class Op:
+    n: int
+
+@dataclass
+class Graph:
+    ops: list
+
+def dead(op):
+    if not op.n:
+        yield op
+
+class Merge:
+    def __init__(self):
+        self.seen, self.order = {}, []
+
+    def run(self, graph):
+        self.order += graph.ops
+        graph.ops = [op for op in graph.ops if self.seen.setdefault(op.n, op) is op]
+
+class Fold(ast.NodeTransformer):
+    def visit_Module(self, node):
+        return self.generic_visit(node)
+
+    def visit_BinOp(self, node):
+        return node.left
+"""
+
+
+def test_a_finder_a_pass_with_tables_and_a_visitors_entry_are_not_taken_for_what_they_resemble(project):
+    checks = [
+        "graph = Graph([Op(1), Op(0), Op(2)])",
+        "Merge().run(graph)",
+        "assert sum(op.n for op in graph.ops if not list(dead(op))) == 3",
+    ]
+    entries = [
+        entry_for("dead"),
+        entry_for("Merge") + '\nmethod = "run"',
+        entry_for("Fold") + '\nmethod = "visit_Module"',
+    ]
+    with_check(project, LOOK_ALIKES, "; ".join(checks), "\n[[passes]]\n".join(entries))
+    folds = "assert ast.unparse(Fold().visit(ast.parse('a + 0'))) == 'a'"
+    project.write("test_fold.py", f"from kiln import *\n\ndef test_it():\n    {folds}\n")
+    assert verdicts(project.run(code=3)) == {"dead": "unknown", "Merge": "never-fired", "Fold": "caught"}

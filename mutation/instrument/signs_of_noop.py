@@ -1,7 +1,7 @@
-"""Finds the signs in one call that the usual guess at a pass's no-op would leave a wrong program behind.
+"""Finds what one call shows for or against the usual guess at a pass's no-op.
 
-That guess is to hand back the one argument that passcov took for the IR, with flags and counts reset. It is wrong where
-the pass's work is done to something else, or its result stands for something else.
+That guess is to hand back the one argument that passcov took for the IR, with flags and counts reset. It leaves a wrong
+program behind where the pass's work is done to something else, or its result stands for something else.
 """
 
 from dataclasses import replace
@@ -9,11 +9,11 @@ from dataclasses import replace
 from ..model.notes import Returned
 from .call import Call
 from .firing import Look
-from .products import holds_code
+from .products import code_in, near_parts
 from .returns import MISSING, is_like
 
 
-def with_doubts_of_noop(returned: Returned, call: Call, look: Look | None, idle: bool) -> Returned:
+def with_signs_of_noop(returned: Returned, call: Call, look: Look | None, idle: bool) -> Returned:
     """Adds those signs to the description of a call's result.
 
     `look` is None if the IR was not looked at before the call, and `idle` says that it was seen to be unchanged.
@@ -25,22 +25,24 @@ def with_doubts_of_noop(returned: Returned, call: Call, look: Look | None, idle:
         writes_elsewhere=look is not None and not returned.has_fired and _writes_elsewhere(call, look),
     )
     replacement = call.replacement()
-    has_other_code = _has_other_code(call)
-    if not replacement and not has_other_code:
+    may_stand_for_other_code = _may_stand_for_other_code(call)
+    if not replacement and not may_stand_for_other_code:
         return returned
     has_worked_in_place = look is not None and not idle and not look.left_its_ir_alone()
-    if has_worked_in_place:
-        return returned
-    shows_its_noop = idle and not replacement
-    return replace(returned, replacement=replacement, has_other_code=has_other_code and not shows_its_noop)
+    if has_worked_in_place or (idle and not replacement):
+        return replace(returned, shows_its_ir=True)
+    return replace(returned, replacement=replacement, may_stand_for_other_code=may_stand_for_other_code)
 
 
 def _builds_from_operands(call: Call) -> bool:
-    """Whether it is a constructor that simplifies, such as `add(a, b)`, which otherwise gives `Add(a, b)`."""
-    if call.pass_.spec.ir or call.site.returns & {"none", "false"} or not is_like(call.result, call.ir):
+    """Whether it has built a node of its IR and another argument, as the constructor `add(a, b)` builds `Add(a, b)`."""
+    if call.pass_.spec.ir or call.site.can_refuse or call.result is call.ir or not is_like(call.result, call.ir):
         return False
-    its_ir_is_passed_on = any(call.arguments.get(name) is call.ir for name in call.site.passes_on)
-    return its_ir_is_passed_on and "other" in call.site.returns and not call.site.passes_on.isdisjoint(call.operands())
+    operands = [call.arguments[name] for name in call.operands()]
+    if not operands:
+        return False
+    parts = set(map(id, near_parts(call.result))) - set(map(id, near_parts(call.ir)))
+    return id(call.ir) in parts and not parts.isdisjoint(map(id, operands))
 
 
 def _writes_elsewhere(call: Call, look: Look) -> bool:
@@ -49,16 +51,17 @@ def _writes_elsewhere(call: Call, look: Look) -> bool:
     return any(name in operands or name.startswith("self.") for name in look.changed_arguments())
 
 
-def _has_other_code(call: Call) -> bool:
-    """Whether its result may stand for something else than its IR: two operands, or a few of a list's instructions.
+def _may_stand_for_other_code(call: Call) -> bool:
+    """Whether its result may replace something else than its IR: two operands, or a few of a list's instructions.
 
-    Where it takes no IR, that may be a text or a graph that it has built. None does whose IR the user has named.
+    Where it takes no IR, that may be a text or a graph that it has built. It does not where the configuration or the
+    source shows which argument is the IR.
     """
     if call.pass_.spec.ir or call.ir_name or call.can_decline_with_its_ir or call.is_rule_on_operands:
         return False
     if call.ir is MISSING:
         is_text = type(call.result) is str and "\n" in call.result
-        is_code = call.result is not call.receiver and holds_code(call.result)
+        is_code = call.result is not call.receiver and bool(code_in(call.result))
         return is_text or (is_code and call.can_write_to_its_object)
     return call.result is not None and (bool(call.operands()) or _folds_numbers(call) or _looks_at_a_window(call))
 
