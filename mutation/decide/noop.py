@@ -101,7 +101,7 @@ def _learnt(
     is_one_handler = site.is_handler and pass_.identity.kind == "function"
     if is_one_handler and override and override.inherited is Inherited.WORKS:  # so the visitor still goes on below it
         return Noop(INHERITED, usual=usual)
-    if any(call.builds_from_operands for call in seen):
+    if _is_a_constructor(seen):
         return Noop(OTHER, Basis.GUESS, usual=usual)
     if site.declines_in_list:
         return _its_node_in_a_list(site, usual)
@@ -176,6 +176,12 @@ def _guess_from_source(site: Site, idle_elsewhere: Collection[Shape]) -> Shape:
         return min(idle_elsewhere, key=plainness)
     returns_a_variable = any(word.startswith("name:") for word in site.returns)
     return INPUT if returns_a_variable else NONE
+
+
+def _is_a_constructor(seen: Collection[Returned]) -> bool:
+    """Whether a function's calls show it to build a node of its operands, and never to refuse with None or False."""
+    has_refused = any(isinstance(call.sketch, Field) and call.sketch.value in (NONE, FALSE) for call in seen)
+    return not has_refused and any(call.builds_from_operands for call in seen)
 
 
 def _may_have_wrong_ir(seen: Collection[Returned]) -> bool:

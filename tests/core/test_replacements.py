@@ -11,7 +11,7 @@ from passcov.discovery.source import source_of
 from passcov.instrument.replacements import is_code_like, returned_replacement, yielded_replacement
 from passcov.model.enums import How, Verdict
 from passcov.model.gate import Proof
-from passcov.model.noop import FALSE, INPUT, NONE, Basis, Field, Replacement, in_a_list, yielding
+from passcov.model.noop import FALSE, INPUT, NONE, OTHER, Basis, Field, Replacement, in_a_list, yielding
 from passcov.model.notes import Returned
 from passcov.model.outcome import Event
 
@@ -208,3 +208,9 @@ def test_the_source_shows_which_list_is_read_at_a_given_position(tmp_path, body,
 )
 def test_a_rule_that_only_gives_its_node_or_nothing_may_be_one_that_finds_what_to_delete(tmp_path, body, selects):
     assert site_of(tmp_path, body).only_selects is selects
+
+
+@pytest.mark.parametrize(("others", "noop"), [([], OTHER), ([Returned("p", "p", Field(NONE, NONE), idle=True)], NONE)])
+def test_a_function_that_builds_a_node_of_its_operands_has_no_no_op_unless_it_also_refuses(others, noop):
+    building = Returned("p", "p", Field(ir=INPUT), idle=False, builds_from_operands=True)
+    assert known_after(building, *others).baseline.noops["p", "p"].shape == noop
