@@ -134,26 +134,40 @@ class IrObserver:
             return
         idle = False
         with self.looking_at(call, numbers):
-            if call.has_returned_a_new_self:  # so that is its IR, and the look was at something else
-                call.move_ir(next(iter(call.arguments)))
-                look = None
-                self.remark(call, Event.BLIND, numbers, 'it rewrites its own object; set `ir = "self"`')
+            if call.has_returned_a_new_self:
+                self._take_self_for_the_ir(call, numbers)
+                look = None  # it was at something else
             idle = look is not None and self._compare(call, numbers, look, if_fired)
             if idle and not self._has_marked(Event.REPLACED, numbers) and call.replacement():
                 self._mark(Event.REPLACED, numbers)
-        name, function = call.pass_.name, call.site.name
         if call.ir_name:
-            self._ir_names[name, function] = call.ir_name
+            self._ir_names[call.pass_.name, call.site.name] = call.ir_name
+        self._describe_result(call, look, idle, numbers[0])
+
+    def _take_self_for_the_ir(self, call: Call, numbers: list[int]) -> None:
+        """Makes a method's object its IR, for this call and later ones. Whether this one fired is then not known."""
+        own_name = next(iter(call.arguments))
+        call.move_ir(own_name)
+        self.remark(call, Event.BLIND, numbers, f'it rewrites its own object; set `ir = "{own_name}"`')
+
+    def _describe_result(self, call: Call, look: Look | None, idle: bool, number: int) -> None:
+        """Sends passcov a description of what the call returned, unless it has had enough like it.
+
+        `look` is None if the IR was not looked at, `idle` says that it is unchanged, and `number` is that of `off`.
+        """
+        name, function = call.pass_.name, call.site.name
         shows_noop = idle or call.is_plainly_idle
         if shows_noop:
-            self._shared.mark(Event.IDLE, numbers[0])
+            self._shared.mark(Event.IDLE, number)
         is_old_news = (name, function) in self._ordinary and self._repeats.is_one(call, idle, self._shared.position)
-        if not is_old_news and self._sketches[name, function, shows_noop] < _MOST_SKETCHES:
-            with self.looking_at(call, numbers=[]):
-                returned = Returned(name, function, call.sketch(idle), shows_noop, has_fired=name in self._has_fired)
-                returned = with_signs_of_noop(returned, call, look, idle)
-                if self._note(self._with_signs_of_lowering(returned, call, look, numbers[0])):
-                    self._sketches[name, function, shows_noop] += 1
+        if is_old_news or self._sketches[name, function, shows_noop] >= _MOST_SKETCHES:
+            return
+        with self.looking_at(call, numbers=[]):
+            returned = Returned(name, function, call.sketch(idle), shows_noop, has_fired=name in self._has_fired)
+            returned = with_signs_of_noop(returned, call, look, idle)
+            returned = self._with_signs_of_lowering(returned, call, look, number)
+            if self._note(returned):
+                self._sketches[name, function, shows_noop] += 1
 
     def _with_signs_of_lowering(self, returned: Returned, call: Call, look: Look | None, number: int) -> Returned:
         """Adds to the description of a result what the call shows for or against its pass being a lowering.
