@@ -214,3 +214,10 @@ def test_a_rule_that_only_gives_its_node_or_nothing_may_be_one_that_finds_what_t
 def test_a_function_that_builds_a_node_of_its_operands_has_no_no_op_unless_it_also_refuses(others, noop):
     building = Returned("p", "p", Field(ir=INPUT), idle=False, builds_from_operands=True)
     assert known_after(building, *others).baseline.noops["p", "p"].shape == noop
+
+
+@pytest.mark.parametrize(("shows_its_ir", "basis"), [(False, Basis.GUESS), (True, Basis.CERTAIN)])
+def test_only_a_call_that_shows_the_ir_clears_a_doubt_which_the_gate_would_have_from_one_test(shows_its_ir, basis):
+    doubtful = Returned("p", "p", Field(ir=INPUT), idle=False, may_stand_for_other_code=True)
+    other = Returned("p", "p", Field(ir=INPUT), idle=False, shows_its_ir=shows_its_ir)
+    assert known_after(doubtful, other).baseline.noops["p", "p"].basis is basis
