@@ -5,7 +5,8 @@ import re
 from collections.abc import Mapping
 
 from ..discovery.syntax import Function, first_line_of, forwarded_arguments
-from ..model.catalog import Catalog, Pass, Site
+from ..model.catalog import Catalog, Pass
+from ..model.site import Site
 from .in_python import EDIT_REACHED
 from .text import CannotEditError, File
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..discovery.syntax import position_of
-from ..model.catalog import Position
+from ..model.site import Position
 
 
 class CannotEditError(Exception):

@@ -8,12 +8,13 @@ pass's. Where its result could also be findings, a plan or a report, the tests m
 from collections.abc import Collection
 
 from ..model.baseline import Baseline
-from ..model.catalog import Catalog, Inherited, Pass, Site
+from ..model.catalog import Catalog, Inherited, Pass
 from ..model.enums import pass_of
 from ..model.knowledge import Knowledge
 from ..model.noop import INHERITED, INPUT, LOWERING, Basis, Noop, Product
 from ..model.notes import Returned
 from ..model.outcome import Event, Outcome
+from ..model.site import Site
 
 _MOST_EMPTY_RESULTS = 2
 
@@ -87,7 +88,7 @@ def with_built_irs(baseline: Baseline, catalog: Catalog) -> Baseline:
     """
     settled = ((name, noop) for (name, _), noop in baseline.noops.items() if noop.basis is not Basis.MAY_BE_LOWERING)
     builders = {name for name, noop in settled if noop.builds and noop.usual}
-    mutants = {mutant.name for mutant in catalog.mutants_of(builders) if not mutant.kind.is_inside_pass}
+    mutants = catalog.whole_mutants_of(builders)
     return baseline.with_firings(mutants, _has_returned)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from ..model.catalog import Catalog, Inherited, Pass, Site
+from ..model.catalog import Catalog, Inherited, Pass
 from ..model.config import PassSpec
 from ..model.noop import (
     CONFIGURED,
@@ -31,6 +31,7 @@ from ..model.noop import (
     yielding,
 )
 from ..model.notes import Declined, Note, Returned
+from ..model.site import Site
 from ..ways import way_of
 from .lowering import lowering_noop
 from .noop_candidates import Candidates, explanations, from_fired_calls, from_idle_calls, holds_an_argument, plainness
@@ -75,7 +76,7 @@ def choose_noop(pass_: Pass, site: Site, seen: Collection[Returned], idle_elsewh
     """
     switch = way_of(pass_).switch
     if switch.declines:  # `decide.tables` checks this, where it has an item to delete
-        is_written = pass_.item or pass_.spec.noop != "auto" or _written_refusals(site)
+        is_written = pass_.item or pass_.spec.noop != "auto" or site.can_refuse
         return declining(pass_, pass_.declines_with[0], Basis.CERTAIN if is_written else Basis.GUESS)
     usual: frozenset[str] = frozenset()
     if seen:
@@ -186,9 +187,12 @@ def _is_a_constructor(seen: Collection[Returned]) -> bool:
 
 def _may_have_wrong_ir(seen: Collection[Returned]) -> bool:
     """Whether a function's calls, `seen`, leave it open that its work is not on what was taken for its IR."""
-    only_writes_elsewhere = any(call.writes_elsewhere for call in seen) and not any(call.has_fired for call in seen)
-    may_stand_for_other_code = any(call.may_stand_for_other_code for call in seen)
-    return only_writes_elsewhere or (may_stand_for_other_code and not any(call.shows_its_ir for call in seen))
+    has_fired = any(call.has_fired for call in seen)
+    if not has_fired and any(call.writes_elsewhere for call in seen):
+        return True
+    if any(call.shows_its_ir for call in seen):
+        return False
+    return any(call.may_stand_for_other_code for call in seen)
 
 
 def _is_a_measure(shape: Shape) -> bool:

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, product
 
-from ..model.catalog import Site
 from ..model.noop import FALSE, INPUT, NONE, OTHER, Basis, Field, Noop, Shape, Sketch, family
+from ..model.site import Site
 
 _MOST_CANDIDATES = 6
 

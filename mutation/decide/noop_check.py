@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from ..model.catalog import Inherited, Pass, Site
+from ..model.catalog import Inherited, Pass
 from ..model.enums import How, kind_of, pass_of
 from ..model.gate import Proof
 from ..model.knowledge import Catch, Control, Knowledge
@@ -12,6 +12,7 @@ from ..model.noop import DELETED, INHERITED, OTHER, Basis, Noop, Noops, Shape, a
 from ..model.notes import Declined, Returned
 from ..model.outcome import Event
 from ..model.reason import Doubt, Reason
+from ..model.site import Site
 from ..model.trial import Purpose, Trial, TrialRun
 from ..ways import way_of
 from .knowledge import Experiment, Finding

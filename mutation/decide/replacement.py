@@ -8,10 +8,11 @@ the likeliest can only show a gap.
 from collections.abc import Collection
 
 from ..model.baseline import Baseline
-from ..model.catalog import Catalog, Site
+from ..model.catalog import Catalog
 from ..model.noop import Basis, Noop, Replacement
 from ..model.notes import Returned
 from ..model.outcome import Event
+from ..model.site import Site
 
 
 def replacement_as_work(site: Site, seen: Collection[Returned]) -> Replacement | None:
@@ -45,5 +46,5 @@ def with_replacements(baseline: Baseline, catalog: Catalog) -> Baseline:
     The probes take those calls for idle, since only all the calls together show that they are the rule's work.
     """
     rules = {name for (name, _), noop in baseline.noops.items() if noop.replaces}
-    mutants = {mutant.name for mutant in catalog.mutants_of(rules) if not mutant.kind.is_inside_pass}
+    mutants = catalog.whole_mutants_of(rules)
     return baseline.with_firings(mutants, lambda outcome, mutant: outcome.saw(mutant, Event.REPLACED))

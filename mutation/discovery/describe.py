@@ -4,9 +4,10 @@ import ast
 from collections import Counter, defaultdict
 from functools import cache
 
-from ..model.catalog import Item, Pass, Site, Span
+from ..model.catalog import Item, Pass, Span
 from ..model.config import PassSpec
 from ..model.noop import CONFIGURED, FALSE, INPUT, NONE, Shape
+from ..model.site import Site
 from .loops import loop_values
 from .names import has_weak_name, hashed_ids, name_with_class, one_line
 from .overrides import overrides_of

@@ -9,6 +9,8 @@ from .syntax import Function, name_of, own_nodes, parameters_of
 _CHANGING_METHODS = frozenset({"append", "clear", "discard", "extend", "insert", "pop", "remove", "reverse", "sort"})
 _ASKS = re.compile(r"isinstance|hasattr|bool|any|all|startswith|endswith|_?(is|has|can)_\w+")
 
+Items = list[ast.expr]  # of one list, as they are written
+
 
 def forwards_to_super(value: ast.expr | None, function: Function) -> bool:
     """Whether `value`, an expression in the method `function`, is like `super().visit(node)` in `visit(self, node)`.
@@ -137,28 +139,34 @@ def passed_on(function: Function, statements: Iterable[ast.Return]) -> frozenset
     return frozenset(part.id for part in parts if isinstance(part, ast.Name)).intersection(parameters_of(function))
 
 
-def handed_back_in_list(function: Function, nodes: Sequence[ast.AST]) -> str:
+def handed_back_in_list(function: Function, lists: Sequence[Items]) -> str:
     """The parameter that a function hands back by `return [node]` or `yield node`. It is empty if there is none.
 
-    That is how a rule that may give several nodes for one says that it has nothing to do, unless it has a plainer way,
-    or hands on other parameters too. `nodes` are those of the function's own body.
+    That is how a rule that may give several nodes for one says that it has nothing to do, unless it hands on other
+    parameters too. `lists` are those that `lists_given` finds in it.
     """
-    parameters = parameters_of(function)
-    lists = _lists_given(function, nodes)
-    names = {item.id for items in lists for item in items if isinstance(item, ast.Name) and item.id in parameters}
-    if len(names) != 1:
+    variables = {item.id for items in lists for item in items if isinstance(item, ast.Name)}
+    handed_on = variables.intersection(parameters_of(function))
+    if len(handed_on) != 1:
         return ""
-    (name,) = names
-    return name if [name] in (list(map(ast.unparse, items)) for items in lists) else ""
+    (name,) = handed_on
+    return name if name in map(_only_variable, lists) else ""
 
 
-def only_selects(function: Function, nodes: Sequence[ast.AST]) -> bool:
-    """Whether a function gives one variable or nothing, as a filter does, and as one does that finds what to delete."""
-    lists = _lists_given(function, nodes)
-    return bool(lists) and all(len(items) < 2 and all(type(item) is ast.Name for item in items) for items in lists)
+def only_selects(lists: Sequence[Items]) -> bool:
+    """Whether each of a function's `lists` is one variable or nothing, as those of a filter or a finder are."""
+    return bool(lists) and all(not items or _only_variable(items) for items in lists)
 
 
-def _lists_given(function: Function, nodes: Sequence[ast.AST]) -> list[list[ast.expr]]:
+def _only_variable(items: Items) -> str | None:
+    """The name in a list such as `[node]`, or None for any other list."""
+    match items:
+        case [ast.Name(id=name)]:
+            return name
+    return None
+
+
+def lists_given(function: Function, nodes: Sequence[ast.AST]) -> list[Items]:
     """The items of each list that a function returns or yields in one statement. Empty if it has a plainer refusal.
 
     Any other result, and the value of a `yield from`, stands for itself as a starred item.
@@ -166,16 +174,14 @@ def _lists_given(function: Function, nodes: Sequence[ast.AST]) -> list[list[ast.
     returns = [node for node in nodes if isinstance(node, ast.Return)]
     results = possible_returns(function, returns)
     if results == {"none"}:
-        return [[_yielded_by(node.value)] for node in nodes if isinstance(node, ast.Expr) and _is_yield(node.value)]
-    if not results.isdisjoint({"none", "false", "super", *(f"name:{name}" for name in parameters_of(function))}):
+        statements = [node.value for node in nodes if isinstance(node, ast.Expr)]
+        return [[_yielded_by(value)] for value in statements if isinstance(value, ast.Yield | ast.YieldFrom)]
+    its_parameters = {f"name:{name}" for name in parameters_of(function)}
+    if results & {"none", "false", "super", *its_parameters}:
         return []
     values = [function.body] if isinstance(function, ast.Lambda) else [node.value for node in returns if node.value]
     branches = [branch for value in values for branch in _branches_of(value)]
     return [branch.elts if isinstance(branch, ast.List) else [ast.Starred(branch)] for branch in branches]
-
-
-def _is_yield(value: ast.expr) -> bool:
-    return isinstance(value, ast.Yield | ast.YieldFrom)
 
 
 def _yielded_by(value: ast.expr) -> ast.expr:

@@ -8,7 +8,8 @@ from contextlib import suppress
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
-from ..model.catalog import PipelineEntry, Site, Span
+from ..model.catalog import PipelineEntry, Span
+from ..model.site import Site
 from ..support.errors import UsageError
 from .faults import Faults
 from .objects import import_module, is_container, leaves, load, unwrap

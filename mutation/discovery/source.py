@@ -9,10 +9,12 @@ from functools import cache, cached_property
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from ..model.catalog import Site, Span
+from ..model.catalog import Span
+from ..model.site import Site
 from .function_body import (
     ends_with_none,
     handed_back_in_list,
+    lists_given,
     none_by_default,
     only_selects,
     passed_on,
@@ -130,6 +132,7 @@ class Source:
         exits = [node for node in nodes if isinstance(node, ast.Return | ast.Yield | ast.YieldFrom)]
         returns = [node for node in exits if isinstance(node, ast.Return)]
         is_lazy = isinstance(function, ast.AsyncFunctionDef) or len(returns) < len(exits)
+        lists = lists_given(function, nodes)
         return Site(
             file=self.file,
             position=position_of(function),
@@ -141,8 +144,8 @@ class Source:
             is_lazy=is_lazy,
             none_by_default=none_by_default(function),
             writes_to=written_to(function, nodes),
-            declines_in_list=handed_back_in_list(function, nodes),
-            only_selects=only_selects(function, nodes),
+            declines_in_list=handed_back_in_list(function, lists),
+            only_selects=only_selects(lists),
             ends_with_none=ends_with_none(function),
             read_at_a_position=read_at_a_position(function, nodes),
         )

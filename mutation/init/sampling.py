@@ -161,7 +161,10 @@ def _varied_first(tests: Iterable[str]) -> list[str]:
     for test in tests:
         function = test.partition("[")[0]
         classes[function.rpartition("::")[0]][function].append(test)
-    of_each_class = [_in_turns(map(_spread, _spread(list(functions.values())))) for functions in classes.values()]
+    of_each_class = []
+    for functions in classes.values():
+        of_each_function = [_spread(cases) for cases in functions.values()]
+        of_each_class.append(_in_turns(_spread(of_each_function)))
     return _in_turns(_spread(of_each_class))
 
 

@@ -10,7 +10,7 @@ from types import FrameType
 from typing import Any
 
 from ..discovery.objects import load, unwrap
-from ..model.catalog import Pass, Site
+from ..model.catalog import Pass
 from ..model.noop import (
     GENERATOR_KEYS,
     INHERITED,
@@ -25,6 +25,7 @@ from ..model.noop import (
     Shape,
     Sketch,
 )
+from ..model.site import Site
 from .later_use import may_be_used_later
 from .noop_value import build
 from .products import is_ordinary_result, is_record, near_parts, replaces_a_part
@@ -93,6 +94,10 @@ class Call:
     def receiver(self) -> Any:
         """A method's `self`, or None for a function."""
         return next(iter(self.arguments.values()), None) if self.site.is_method else None
+
+    def is_its_ir_among(self, parameters: Iterable[str]) -> bool:
+        """Whether one of these parameters was given its IR."""
+        return any(self.arguments.get(name) is self.ir for name in parameters)
 
     def move_ir(self, name: str) -> None:
         """Corrects the guess at where the IR is: from now on it is the argument of this name."""
@@ -288,7 +293,7 @@ class Call:
     @property
     def can_write_to_its_ir(self) -> bool:
         """Whether the function's own statements can change its IR in place."""
-        return any(self.arguments.get(name) is self.ir for name in self.site.writes_to)
+        return self.is_its_ir_among(self.site.writes_to)
 
     def sketch(self, idle: bool) -> Sketch:
         """Describes this call's result, so that passcov can learn what the pass should return when it is off.

@@ -116,8 +116,14 @@ class Look:
 
     def _may_be_worked_on(self, part_of_self: Any) -> bool:
         """Whether an attribute holds code, and not just what the pass has found out about the graph it was given."""
-        ir, nodes = self._call.ir, code_in(part_of_self)
-        return any(is_like(node, ir) for node in nodes) or (bool(nodes) and not code_in(ir))
+        ir = self._call.ir
+        nodes = code_in(part_of_self)
+        if not nodes:
+            return False
+        if any(is_like(node, ir) for node in nodes):
+            return True
+        was_given_a_graph = bool(code_in(ir))
+        return not was_given_a_graph
 
     def _parts_of_self(self) -> dict[str, Any]:
         """The attributes of a method's object that have parts, other than the IR itself and tables to look in."""

@@ -16,7 +16,8 @@ from types import CodeType, FunctionType
 
 from ..discovery.source import source_of
 from ..discovery.syntax import Function, first_line_of, name_of, own_nodes, position_of
-from ..model.catalog import Catalog, CodePlace, Site, Span
+from ..model.catalog import Catalog, CodePlace, Span
+from ..model.site import Site
 from .audit_hook import Arguments, AuditHook
 from .import_hook import ImportHook, all_code, by_definition, file_of_module
 from .probe_ids import LINES, RUNTIME

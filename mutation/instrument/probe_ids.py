@@ -1,6 +1,7 @@
 """The names and numbers by which probes refer to the runtime and the catalog."""
 
-from ..model.catalog import Catalog, Pass, Site
+from ..model.catalog import Catalog, Pass
+from ..model.site import Site
 
 RUNTIME = "__passcov__"
 LINES = "__passcov_lines__"

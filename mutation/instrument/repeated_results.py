@@ -26,7 +26,8 @@ class RepeatedResults:
         if test != self._test:
             self._test = test
             self._seen.clear()
-        given = call.result, *_parts_of(call.result, call.ir), *(call.yielded or ())[:_MOST_PARTS]
+        first_yielded = (call.yielded or [])[:_MOST_PARTS]
+        given = [call.result, *_parts_of(call.result, call.ir), *first_yielded]
         parts = [_outline(part, call.ir) for part in given]
         key = call.pass_.name, call.site.name, idle, *parts
         self._seen[key] += 1

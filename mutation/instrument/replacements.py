@@ -52,8 +52,10 @@ def is_code_like(argument: Any, ir: Any) -> bool:
     """Whether an argument of a pass is the same sort of code as its IR, or a list that holds such."""
     if type(argument) is not list:
         return is_record(ir) and is_like(argument, ir)
-    likes = some_items(ir)[:1] if type(ir) is list else [ir]
-    return any(_is_node(item) and is_like(item, like) for item in argument[:1] for like in likes)
+    own_nodes = ir if type(ir) is list else [ir]
+    if not argument or not own_nodes:
+        return False
+    return _is_node(argument[0]) and is_like(argument[0], own_nodes[0])
 
 
 def _is_node(value: Any) -> bool:

@@ -21,8 +21,9 @@ from typing import Any, TypeVar
 from ..discovery.function_body import forwards_to_super, is_irrefutable
 from ..discovery.syntax import Function, own_nodes, position_of, yields_in
 from ..kinds import implementation_of
-from ..model.catalog import Catalog, CodePlace, Mutant, Position
+from ..model.catalog import Catalog, CodePlace, Mutant
 from ..model.enums import Kind
+from ..model.site import Position
 from ..protocol.shared_flags import line_offsets
 from .probe_ids import LINES, RUNTIME, attribute_of_kind, pass_sites
 from .rewrite_rules import RuleProber

@@ -14,7 +14,8 @@ PYTEST_DONT_REWRITE
 import ast
 
 from ..discovery.syntax import Function, own_nodes, parameters_of, position_of
-from ..model.catalog import Catalog, Pass, Position
+from ..model.catalog import Catalog, Pass
+from ..model.site import Position
 from .probe_ids import RUNTIME, rule_sites, shared_key
 
 _GIVEN = f"{RUNTIME}given__"

@@ -7,9 +7,10 @@ from collections.abc import Callable, Collection
 from types import CodeType
 from typing import Any
 
-from ..model.catalog import Catalog, Site
+from ..model.catalog import Catalog
 from ..model.notes import Launched
 from ..model.outcome import Event, SideEffect
+from ..model.site import Site
 from ..protocol.shared_flags import SharedFlags
 from .audit_hook import WRITING, Arguments, AuditHook
 from .import_hook import ImportHook, all_code

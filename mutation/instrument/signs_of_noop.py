@@ -74,5 +74,4 @@ def _folds_numbers(call: Call) -> bool:
 
 def _looks_at_a_window(call: Call) -> bool:
     """Whether it reads its list at a position that it is given, as `peephole(code, i)` does."""
-    is_read_at_a_position = any(call.arguments.get(name) is call.ir for name in call.site.read_at_a_position)
-    return is_read_at_a_position and type(call.ir) is list
+    return type(call.ir) is list and call.is_its_ir_among(call.site.read_at_a_position)

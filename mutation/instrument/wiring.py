@@ -9,8 +9,8 @@ from functools import cache
 from types import CodeType, FrameType
 from typing import Any
 
-from ..model.catalog import Site
 from ..model.outcome import SideEffect
+from ..model.site import Site
 from ..protocol.shared_flags import WATCHING, SharedFlags
 from .call import Call
 

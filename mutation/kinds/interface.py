@@ -7,8 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from types import FrameType
 from typing import Any, NamedTuple, Protocol
 
-from ..model.catalog import Catalog, Mutant, Pass, PipelineEntry, Position, Site
+from ..model.catalog import Catalog, Mutant, Pass, PipelineEntry
 from ..model.enums import Verdict
+from ..model.site import Position, Site
 
 
 class MutantKind:

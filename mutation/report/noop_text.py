@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from ..model.catalog import Pass, Site
+from ..model.catalog import Pass
 from ..model.noop import NONE, Shape
+from ..model.site import Site
 
 _NO_SOURCE = "NotImplemented"  # stands for a value that cannot be written down
 

@@ -5,9 +5,10 @@ from dataclasses import replace
 import pytest
 from simulation import suite_of
 
-from passcov.model.catalog import Catalog, Pass, Site, Span
+from passcov.model.catalog import Catalog, Pass, Span
 from passcov.model.config import PassSpec
 from passcov.model.gate import Lock
+from passcov.model.site import Site
 from passcov.project.change import Change
 from passcov.project.changed_files import sort_files
 from passcov.project.changed_passes import changed_passes, unlocked_native_passes

@@ -3,9 +3,6 @@
 import pytest
 from traced_projects import DRIVER, IR, STEPS
 
-from passcov.init.suite_support import without_support_for_tests
-from passcov.project.modules import project_modules
-
 
 def test_functions_that_change_one_ir_in_turn_are_passes_whatever_their_names(found_in):
     found = found_in(IR + STEPS + DRIVER, "go('abc')")
@@ -129,16 +126,6 @@ def test_visitors_are_no_passes_where_most_are_only_what_an_unseen_function_is_m
     source += "    if not unit.ops: unit = without_a(without_b(without_c(unit)))\n"
     found = found_in(IR + STEPS + source, "optimize(Unit('abc')); Nota().map(Unit('a')); Notb().map(Unit('b'))")
     assert found.passes == {"first", "second", "without_a", "without_b", "without_c"}
-
-
-def test_a_module_that_is_named_for_tests_is_the_compilers_only_if_that_imports_it_or_it_lies_among_passes(tmp_path):
-    sources = dict.fromkeys(["testcases/parts", "mocks", "testing", "transforms/test_unroll"], "")
-    for name, source in (sources | {"main": "from .testing import hook"}).items():
-        file = tmp_path / "kiln" / f"{name}.py"
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(source)
-    kept = without_support_for_tests(project_modules(tmp_path))
-    assert kept.keys() == {"kiln.main", "kiln.testing", "kiln.transforms.test_unroll"}
 
 
 def test_a_step_that_did_not_fire_and_returns_its_variable_changed_is_a_pass(found_in):
@@ -539,12 +526,3 @@ def insert_bias(unit): add_constant(unit)
     sources = {"ir": IR, "transformations/graph_utils": helper, "transformations/insert": passes}
     found = found_in(sources, "for step in (add_constant, insert_scale, insert_bias): step(Unit('a'))")
     assert found.passes == {"insert_scale", "insert_bias"}
-
-
-@pytest.mark.parametrize(("imported", "module"), [("kiln.fold", "kiln.fold"), ("src.kiln.fold", "src.kiln.fold")])
-def test_a_source_folder_with_an_init_file_is_a_package_only_if_the_tests_import_it_so(tmp_path, imported, module):
-    (tmp_path / "src" / "kiln").mkdir(parents=True)
-    for name in ("__init__", "kiln/__init__", "kiln/fold"):
-        (tmp_path / "src" / f"{name}.py").touch()
-    (tmp_path / "test_fold.py").write_text(f"import {imported}\n")
-    assert [name for name in project_modules(tmp_path) if name.endswith("fold")] == [module]

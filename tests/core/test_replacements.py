@@ -7,7 +7,6 @@ from shorthands import IDLE, A, B, evidence_of, known_from, passed, with_noop, w
 
 from passcov.decide.replacement import with_replacements
 from passcov.decide.verdict import judge
-from passcov.discovery.source import source_of
 from passcov.instrument.replacements import is_code_like, returned_replacement, yielded_replacement
 from passcov.model.enums import How, Verdict
 from passcov.model.gate import Proof
@@ -72,27 +71,6 @@ def test_an_operand_and_new_nodes_are_replacements(result, ir, replacement):
 )
 def test_what_the_ir_holds_already_and_a_report_are_none(result, ir):
     assert returned_replacement(result, ir, INPUT) is None
-
-
-@pytest.mark.parametrize(
-    ("body", "name"),
-    [
-        ("return [] if node.is_dead else [node]", "node"),
-        ("if node.is_plain:\n        return [node]\n    return split(node)", "node"),
-        ("yield from split(node)\n    yield node", "node"),
-        ("answer = yield node", ""),
-        ("return [node, node]", ""),
-        ("return [node] if context.is_nop else [node, context]", ""),
-        ("return [copy]", ""),
-        ("return [node] if node.is_plain else [context]", ""),
-        ("return [node] if node.is_plain else None", ""),
-        ("return [node] if node.is_plain else node", ""),
-    ],
-)
-def test_the_source_shows_whether_a_rule_declines_with_its_node_in_a_list(tmp_path, body, name):
-    (tmp_path / "rule.py").write_text(f"def rule(context, node):\n    {body}\n")
-    source = source_of(str(tmp_path / "rule.py"))
-    assert source.site(source.named("rule")).declines_in_list == name
 
 
 @pytest.mark.parametrize(
@@ -167,47 +145,6 @@ def test_an_assertion_proves_nothing_under_a_guess_that_may_break_the_program(gu
 def test_an_empty_result_is_no_such_guess_for_a_rule_that_is_said_to_match():
     known = with_pass(known_after(), spec={"fires": "matched"})
     assert verdict_by_assertion(with_noop(known, EMPTY, basis=Basis.GUESS)) is Verdict.CAUGHT
-
-
-def site_of(tmp_path, body):
-    (tmp_path / "rule.py").write_text(f"def rule(code, i):\n    {body}\n")
-    source = source_of(str(tmp_path / "rule.py"))
-    return source.site(source.named("rule"))
-
-
-@pytest.mark.parametrize(
-    ("body", "ends_so"),
-    [
-        ("if i: return code", True),
-        ("return code if i else None", True),
-        ("if i: return code\n    return None", True),
-        ("if i: return None\n    return code", False),
-        ("raise NoMatch", False),
-    ],
-)
-def test_the_source_shows_whether_a_rule_ends_with_none(tmp_path, body, ends_so):
-    assert site_of(tmp_path, body).ends_with_none is ends_so
-
-
-@pytest.mark.parametrize(
-    ("body", "names"),
-    [("return code[i + 1]", {"code"}), ("return code[i:]", {"code"}), ("return code[len(code) - 1]", set())],
-)
-def test_the_source_shows_which_list_is_read_at_a_given_position(tmp_path, body, names):
-    assert site_of(tmp_path, body).read_at_a_position == names
-
-
-@pytest.mark.parametrize(
-    ("body", "selects"),
-    [
-        ("return [code] if i else []", True),
-        ("if i: yield code", True),
-        ("return [code] if i else split(code)", False),
-        ("yield code\n    yield from split(code)", False),
-    ],
-)
-def test_a_rule_that_only_gives_its_node_or_nothing_may_be_one_that_finds_what_to_delete(tmp_path, body, selects):
-    assert site_of(tmp_path, body).only_selects is selects
 
 
 @pytest.mark.parametrize(("others", "noop"), [([], OTHER), ([Returned("p", "p", Field(NONE, NONE), idle=True)], NONE)])

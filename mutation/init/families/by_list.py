@@ -70,8 +70,10 @@ def _as_family(index: Index, holder: Symbol, name: str, literal: ast.expr) -> It
         return
     own = sum(symbol is not None and not symbol.is_foreign for symbol in symbols)
     # What a function makes of an item may be a record, in which `find` would see no pass.
-    has_records = bool(in_records) or (not lambdas and any(_is_wrapped(index, holder, item) for item in items))
-    variables = (holder,) if is_whole_variable and own + lambdas == len(items) and not has_records else ()
+    has_wrapped_items = not lambdas and any(_is_wrapped(index, holder, item) for item in items)
+    has_only_own_items = own + lambdas == len(items)
+    can_be_named = is_whole_variable and has_only_own_items and not in_records and not has_wrapped_items
+    variables = (holder,) if can_be_named else ()
     reason = f"Listed in {holder.full_name}".rstrip(".")  # a module's symbol has an empty name
     registries = tuple(variable.reference for variable in variables)
     yield Family(Tie.LIST, holder, name, reason, tuple(dict.fromkeys(usable)), {}, variables, registries)

@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from passcov.model.catalog import Catalog, Mutant, Pass, Site
+from passcov.model.catalog import Catalog, Mutant, Pass
 from passcov.model.config import Config, PassSpec
 from passcov.model.enums import How, Kind, Verdict, pass_of
 from passcov.model.outcome import Event, SideEffect
+from passcov.model.site import Site
 from passcov.model.suite import Collected, Suite
 from passcov.runners import RUNNERS
 
