@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..discovery.objects import load
+from .native_state import ADDRESS, defines, is_summary
 from .returns import is_like
-from .structure import ADDRESS, Effort, UnseeableError, defines, state_of, structure
+from .structure import Effort, UnseeableError, is_opaque, state_of, structure
 
 Fingerprint = Callable[[Any], object]  # gives equal values for an IR before and after, if it has not changed
 
@@ -149,7 +150,7 @@ def _is_whole(ir: Any, text: str, render: Fingerprint, walk: _Walk) -> bool:
     key = type(ir), render
     if key in _shows_all:
         return True
-    if str(id(ir)) in text:
+    if str(id(ir)) in text or (is_summary(text) and is_opaque(ir)):
         _shows_all[key] = False
         return False
     if text.count("\n") > 1:

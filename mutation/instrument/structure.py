@@ -13,12 +13,12 @@ from types import BuiltinFunctionType, FunctionType, MemberDescriptorType, Metho
 from typing import Any
 
 from ..discovery.objects import attributes_of
+from .native_state import ADDRESS, is_summary, native_parts
 
 MAX_OBJECTS = 2_000_000
 
 _ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, range, slice})
 _COMPARED_BY_NAME = (type, FunctionType, BuiltinFunctionType, MemberDescriptorType, MethodType, ModuleType)
-ADDRESS = re.compile(r"0x[0-9a-f]{9,12}\b")
 # The names of attributes that hold a cache, and so can change while the IR does not.
 _CACHE_NAME = re.compile(r"^_.*(cache|memo(?!ry))|(cache[sd]?|memo)$|^(cached|memoized)_|^_*hash_*$")
 _TAKEN_APART_OTHERWISE = (
@@ -49,11 +49,6 @@ _attribute_of = object.__getattribute__
 
 class UnseeableError(Exception):
     """The IR cannot be compared."""
-
-
-def defines(kind: type, method: str) -> bool:
-    """Whether a class has a method of this name other than that of `object`."""
-    return getattr(kind, method) is not getattr(object, method)
 
 
 def is_atom(value: Any) -> bool:
@@ -94,7 +89,7 @@ def structure(ir: Any, words: set[str] | None = None, most: int = MAX_OBJECTS, w
     Equal parts count alike, shared or not. The strings on the way are added to `words`, and attributes that are named
     like caches count only `with_caches`. Raises UnseeableError for an opaque IR, or one of over `most` objects.
     """
-    if _is_opaque(ir):
+    if is_opaque(ir):
         raise UnseeableError(f"a {type(ir).__name__} shows no state")
     digests: dict[int, int] = {}  # by the address of each object that was met
     kept: list[Any] = []  # so that no address is used twice
@@ -184,7 +179,6 @@ class _AttributeReader:
     """Takes the objects of one class apart, and works out only once which of their attributes count."""
 
     def __init__(self, kind: type) -> None:
-        self._has_repr = defines(kind, "__repr__")
         with_slots = [vars(base) for base in kind.__mro__ if "__slots__" in vars(base)]
         self._slots = [
             (name, slot) for own in with_slots for name, slot in own.items() if type(slot) is MemberDescriptorType
@@ -214,15 +208,15 @@ class _AttributeReader:
             layout = self._layouts[key] = label, None if all(counts) else counts
         label, counted = layout
         parts = list(state.values() if counted is None else compress(state.values(), counted))
-        if not parts and self._has_repr:
-            parts.append(ADDRESS.sub("", repr(value)))
-        return label, parts
+        return label, parts or native_parts(value)
 
 
-def _is_opaque(ir: Any) -> bool:
-    """Whether Python sees nothing in it, as in a native object's handle. An empty container or object is not."""
-    has_no_parts = _parts(ir) == (type(ir).__qualname__, [])
-    return has_no_parts and not hasattr(ir, "__dict__") and not isinstance(ir, list | tuple | dict)
+def is_opaque(ir: Any) -> bool:
+    """Whether Python sees no more of it than a summary, as of a native object. An empty container or object is not."""
+    if hasattr(ir, "__dict__") or isinstance(ir, _TAKEN_APART_OTHERWISE) or state_of(ir):
+        return False
+    _, parts = _parts(ir)
+    return all(type(part) is str and is_summary(part) for part in parts)
 
 
 def _parts(value: Any, with_caches: bool = False) -> tuple[str, list[Any]]:
@@ -245,8 +239,10 @@ def _parts(value: Any, with_caches: bool = False) -> tuple[str, list[Any]]:
         parts += [part for item in dict.items(value) for part in item]
     elif isinstance(value, list | tuple | set | frozenset | deque):
         parts += value
-    elif defines(kind, "__repr__") and (not state or isinstance(value, int | float | str)):
+    elif isinstance(value, int | float | str):
         parts.append(ADDRESS.sub("", repr(value)))
+    elif not state:
+        parts = native_parts(value)
     return kind.__qualname__ + "".join(map(str, state)), parts
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from passcov.instrument.fingerprint import automatic
-from passcov.instrument.structure import structure
+from passcov.instrument.structure import UnseeableError, structure
 
 
 class Step:
@@ -88,3 +88,33 @@ def test_a_change_is_seen_behind_the_summary_of_an_ir_that_holds_no_words():
     fingerprint, before = automatic(ir)
     ir.operators.pop()
     assert fingerprint(ir) != before
+
+
+def native_circuit(gates, can_pickle):
+    """An object with no attributes that Python can see, which prints only its size."""
+
+    class Circuit:
+        __slots__ = ()
+
+        def __repr__(self):
+            return f"<Circuit gate_count={len(gates)}>"
+
+    if can_pickle:
+        Circuit.__reduce__ = lambda _: (list, (list(gates),))
+    return Circuit()
+
+
+@pytest.mark.parametrize("is_held", [False, True])
+def test_a_change_is_seen_in_what_a_native_ir_would_pickle(is_held):
+    gates = ["S"]
+    circuit = native_circuit(gates, can_pickle=True)
+    ir = Step("module", circuit) if is_held else circuit
+    fingerprint, before = automatic(ir)
+    assert fingerprint(ir) == before
+    gates[0] = "RZ"
+    assert fingerprint(ir) != before
+
+
+def test_a_native_ir_that_shows_only_a_summary_cannot_be_compared():
+    with pytest.raises(UnseeableError, match="shows no state"):
+        automatic(native_circuit(["S"], can_pickle=False))
