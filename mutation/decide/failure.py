@@ -11,6 +11,7 @@ from ..model.outcome import Event, Outcome, Status
 from ..model.reason import Doubt, Flakiness, Reason
 from ..model.trial import Concurrency, Purpose, TrialRun, is_test
 from ..ways import way_of
+from .forks import failure_in_forks
 from .knowledge import Experiment, Finding
 from .limits import was_rushed
 
@@ -100,7 +101,8 @@ def read_failures(
 
     A failure is a catch if the test passed the control, had time enough, and failed after the mutant took effect.
     """
-    if known.forks_fail and not run.trial.fresh:
+    is_unfit_for_forks = known.forks_fail or not known.hanging_in_forks.isdisjoint(control.tests)
+    if is_unfit_for_forks and not run.trial.fresh:
         return Reading(try_again=control)
     caused = caused_failures(run, mutant)
     catches: list[Catch] = []
@@ -159,7 +161,7 @@ def find_passing_control(
         run = yield control.trial()
         if run.passes(test):
             needs_only_a_new_process = control == Control((test,), fresh=True)
-            return control, Finding(forks_fail=needs_only_a_new_process)
+            return control, failure_in_forks(outcome) if needs_only_a_new_process else Finding()
     return None, Finding(flaky={test: Reason(Flakiness.PASSED_ONLY_IN_BASELINE)}, stopped_passing=frozenset([test]))
 
 

@@ -26,6 +26,7 @@ class Finding:
     stopped_passing: frozenset[str] = frozenset()
     is_collision: bool = False
     forks_fail: bool = False
+    hanging_in_forks: frozenset[str] = frozenset()
     forks_mislead: bool = False
     working_switches: frozenset[PassSpec] = frozenset()
     to_delete: frozenset[str] = frozenset()  # rules for which declining is not the same as being deleted
@@ -51,6 +52,7 @@ def with_finding(known: Knowledge, finding: Finding) -> Knowledge:
         stopped_passing=known.stopped_passing | finding.stopped_passing,
         has_met_collision=known.has_met_collision | finding.is_collision,
         forks_fail=known.forks_fail | finding.forks_fail | finding.forks_mislead,
+        hanging_in_forks=known.hanging_in_forks | finding.hanging_in_forks,
         forks_mislead=known.forks_mislead | finding.forks_mislead,
         working_switches=known.working_switches | finding.working_switches,
     )

@@ -160,7 +160,7 @@ def _noops_of_mutants(trial: Trial, known: Knowledge) -> Noops:
 
 def _rules_out_forks(trial: Trial, known: Knowledge) -> bool:
     """Whether no fork will do, because of the suite or because a mutant must be there as the process starts."""
-    if trial.fresh or not known.can_fork or trial.watch_level >= WatchLevel.UNTUNED:
+    if trial.fresh or not known.can_fork_for(trial.tests) or trial.watch_level >= WatchLevel.UNTUNED:
         return True
     return any(way_of_mutant(name, known.suite.catalog).switch.needs_new_process for name in trial.mutants)
 
@@ -198,7 +198,7 @@ def key_of(trial: Trial, known: Knowledge) -> Hashable:
         trial.concurrency,
         trial.patience,
         known.restarts,
-        known.can_fork,
+        known.can_fork_for(trial.tests),
         frozenset(name for name in trial.mutants if is_deleted(name, known)),
     )
 

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from ..decide.failure import endings, find_passing_control, variation, with_losses
+from ..decide.forks import suspect_hang
 from ..decide.knowledge import Experiment, Finding, is_in_baseline, with_finding
 from ..decide.limits import with_times_of
 from ..decide.overlap import may_overlap, repeat_alone, stands_despite
@@ -143,7 +144,18 @@ class TrialRunner:
             self.is_out_of_time = True
 
     async def run(self, trial: Trial, live: Live | None = None) -> TrialRun:
-        """Runs a trial in one process. If a test ends that, the rest of the tests are in the run's `rest`."""
+        """Runs a trial in one process. If a test ends that, the rest of the tests are in the run's `rest`.
+
+        Where a test may have hung only because that process was a fork, the trial runs again in a new one.
+        """
+        run = await self._run_as_asked(trial, live)
+        if finding := suspect_hang(run, self.known):
+            self.learn(finding)
+            return await self._run_as_asked(trial, live)
+        return run
+
+    async def _run_as_asked(self, trial: Trial, live: Live | None) -> TrialRun:
+        """Gets a run of the trial, and learns what it shows of the suite."""
         if trial.purpose is Purpose.BASELINE:
             attempts = await self._attempts(trial, live)
         else:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from .baseline import Baseline
@@ -27,6 +27,8 @@ class Knowledge:
     stopped_passing: frozenset[str] = frozenset()  # the tests that passed in the baseline, and never since
     has_met_collision: bool = False  # two trials got in each other's way, so now one runs at a time
     forks_fail: bool = False  # some test does not work in a fork, so every trial gets a new process
+    # The tests that get a new process, as they may wait in a fork for a thread that it lacks
+    hanging_in_forks: frozenset[str] = frozenset()
     forks_mislead: bool = False  # a mutant did not act in a fork as it does in a new process
     working_switches: frozenset[PassSpec] = frozenset()  # the entries whose switch was seen to change a test
     control_seconds: Mapping[str, float] = field(default_factory=dict)  # where a control took longer than the baseline
@@ -46,6 +48,12 @@ class Knowledge:
     def can_fork(self) -> bool:
         """Whether a trial may be a fork of the process that has collected the tests."""
         return self.suite.collection.forkable and not self.forks_fail
+
+    def can_fork_for(self, tests: Iterable[str] | None) -> bool:
+        """Whether a trial of these tests may be such a fork. None stands for all tests."""
+        if tests is None:
+            return self.can_fork and not self.hanging_in_forks
+        return self.can_fork and self.hanging_in_forks.isdisjoint(tests)
 
     @property
     def reads(self) -> frozenset[str] | None:

@@ -174,6 +174,26 @@ def test_what_a_suite_sets_up_at_import_is_there_for_every_trial_and_is_cleaned_
     assert list(project.root.glob("started.*")) == []
 
 
+def test_only_the_tests_that_wait_for_a_native_thread_get_new_processes(project):
+    project.copy("tiny").write(
+        "test_z_last.py",
+        """
+        import _thread, queue
+
+        jobs = queue.SimpleQueue()
+        _thread.start_new_thread(lambda: [done.put(1) for done in iter(jobs.get, None)], ())
+
+        def test_uses_the_pool():
+            jobs.put(done := queue.SimpleQueue())
+            assert done.get()
+        """,
+    )
+    result = project.run()
+    assert (catchers(result), result["red"], result["flaky"]) == (TINY_CATCHERS, [], [])
+    proofs = [line for line in project.read(".passcov/journal/trials.log").splitlines() if " proof with " in line]
+    assert proofs and all("in a fork" in line for line in proofs)
+
+
 def test_a_native_thread_of_an_earlier_test_costs_a_later_catch_no_second_run(project):
     project.copy("tiny").write("conftest.py", "def pytest_sessionfinish():\n    pass").write(
         "test_a_first.py",
