@@ -28,6 +28,7 @@ from ..model.noop import (
     Sketch,
     family,
     in_a_list,
+    without_measures,
     yielding,
 )
 from ..model.notes import Declined, Note, Returned
@@ -112,17 +113,49 @@ def _learnt(
     if replacement:
         noop = noop_for(replacement, usual)
     elif idle:
-        candidates = from_idle_calls(idle, fired, site)
+        candidates = _or_its_node(from_idle_calls(idle, fired, site), fired, site)
         noop = candidates.as_noop(Basis.IDLE_CALLS if candidates.is_sure else Basis.UNCHECKED, usual)
-        if _is_a_measure(noop.shape):
+        if without_measures(noop.shape) != noop.shape:
             noop = replace(noop, basis=Basis.GUESS, differs_from_idle=True)
     else:
-        candidates = _or_its_ir(_without_idle_calls(pass_, site, fired, idle_elsewhere), seen)
-        noop = candidates.as_noop(Basis.CERTAIN if candidates.is_sure else Basis.GUESS, usual)
+        noop = _assumed(pass_, site, seen, idle_elsewhere, usual)
     if _may_have_wrong_ir(seen):
-        noop = replace(noop, basis=Basis.GUESS, may_misplace=True)
+        noop = replace(noop, basis=Basis.GUESS, may_misplace=True, needs_idle_call=False)
     always_fires = bool(replacement) or (bool(fired) and not idle)
     return _or_deletion(noop, pass_, site) if always_fires else noop
+
+
+def _assumed(
+    pass_: Pass, site: Site, seen: Collection[Returned], idle_elsewhere: Collection[Shape], usual: frozenset[str]
+) -> Noop:
+    """The no-op of a function that no test leaves idle, with the arguments of `_learnt`.
+
+    One that may be a constructor such as `neg(a)` has none. Unlike that, a pass comes to rest on its own output.
+    """
+    fired = [call.sketch for call in seen]
+    candidates = _or_its_ir(_without_idle_calls(pass_, site, fired, idle_elsewhere), seen)
+    noop = candidates.as_noop(Basis.CERTAIN if candidates.is_sure else Basis.GUESS, usual)
+    has_plain_output = bool(fired) and all(_count_irs(sketch) <= 1 for sketch in fired)
+    if not has_plain_output or site.is_lazy or pass_.spec.fires == "matched":
+        return noop
+    if any(call.wraps_its_ir for call in seen):
+        return replace(noop, basis=Basis.GUESS, may_misplace=True, needs_idle_call=True)
+    is_shown = site.returns == {"true"} or noop.shape in idle_elsewhere
+    return replace(noop, needs_idle_call=_reports_something(noop.shape) and not is_shown)
+
+
+def _count_irs(sketch: Sketch) -> int:
+    """How many parts of a described result look like the new IR. Of several, any may be something else."""
+    if isinstance(sketch, Field):
+        return int(sketch.ir is not None)
+    return sum(map(_count_irs, sketch[3]))
+
+
+def _reports_something(shape: Shape) -> bool:
+    """Whether this no-op is or holds a value that tells the caller something: a flag, a count or a collection."""
+    if shape[0] == "parts":
+        return any(map(_reports_something, shape[3]))
+    return shape != NONE and not holds_an_argument(shape)
 
 
 def declining(rule: Pass, shape: Shape, basis: Basis = Basis.CERTAIN) -> Noop:
@@ -195,9 +228,17 @@ def _may_have_wrong_ir(seen: Collection[Returned]) -> bool:
     return any(call.may_stand_for_other_code for call in seen)
 
 
-def _is_a_measure(shape: Shape) -> bool:
-    """Whether what idle calls returned is a number other than 0, and so may be a size that other inputs do not have."""
-    return shape[0] == "constant" and type(shape[1]) is int and shape[1] != 0
+def _or_its_node(candidates: Candidates, fired: Sequence[Sketch], site: Site) -> Candidates:
+    """Adds the node that a function replaces as a rival to None, if its source can also return that as it is.
+
+    None may then mean "delete it", and the calls that seemed idle were not. `fired` describes the others.
+    """
+    gives_new_nodes = any(isinstance(sketch, Field) and sketch.ir == INPUT for sketch in fired)
+    first_parameter = site.parameters[site.is_method :][:1]
+    can_keep_its_node = any(f"name:{name}" in site.returns for name in first_parameter)
+    if list(candidates.likely) == [NONE] and gives_new_nodes and can_keep_its_node:
+        return replace(candidates, likely=[NONE, INPUT])
+    return candidates
 
 
 def _or_its_ir(candidates: Candidates, seen: Collection[Returned]) -> Candidates:

@@ -8,7 +8,7 @@ from ..model.catalog import Inherited, Pass
 from ..model.enums import How, kind_of, pass_of
 from ..model.gate import Proof
 from ..model.knowledge import Catch, Control, Knowledge
-from ..model.noop import DELETED, INHERITED, OTHER, Basis, Noop, Noops, Shape, after_work, family
+from ..model.noop import DELETED, INHERITED, OTHER, Basis, Noop, Noops, Shape, after_work, family, without_measures
 from ..model.notes import Declined, Returned
 from ..model.outcome import Event
 from ..model.reason import Doubt, Reason
@@ -303,11 +303,19 @@ def against_guess(mutant: str, control: Control, catches: Sequence[Catch], known
     doubted = [catch for catch in standing if may_fail_by_guess(mutant, catch.how, known)]
     if not doubted:
         return finding
-    noops = {key: replace(noop, shape=after_work(noop.shape)) for key, noop in noops_of(mutant, known).items()}
+    noops = {key: _reset_after_work(noop) for key, noop in noops_of(mutant, known).items()}
     run = yield Trial(Purpose.NOOP, control.tests, frozenset([mutant]), fresh=control.fresh, noops=noops)
     failing = [catch for catch in doubted if not run.passes(catch.test)]
     guessed = {catch.test: Reason(Doubt.NOOP_GUESSED, catch.test, how=catch.how) for catch in failing}
     return replace(finding, spurious={**finding.spurious, **guessed})
+
+
+def _reset_after_work(noop: Noop) -> Noop:
+    """Has a function do its work, and then return this no-op around the new IR.
+
+    A size would be right for that IR and wrong for the old one, so it is given as 0.
+    """
+    return replace(noop, shape=after_work(without_measures(noop.shape)))
 
 
 # What the gate needs to come to the same no-op, since it runs only the tests in the lock

@@ -9,6 +9,7 @@ from ..decide.baseline_parts import kept_to, tests_of
 from ..decide.baseline_runs import baseline_of
 from ..decide.deletion import many_rules, rules_passed_over, trusting_declines
 from ..decide.disk_caches import find_disk_caches
+from ..decide.idle_call import check_by_idle_call, needing_idle_calls
 from ..decide.lowering import with_built_irs
 from ..decide.noop_check import needs_siblings, settle, unsettled
 from ..decide.replacement import with_replacements
@@ -129,6 +130,7 @@ async def settle_noops(trials: TrialRunner, mutants: Collection[str]) -> None:
         log.info("a matcher goes on after %d of %d rules where they decline", len(passed_over), len(rules))
         trials.use_baseline(trusting_declines(trials.baseline, passed_over))
     trials.use_baseline(with_replacements(trials.baseline, trials.suite.catalog))
+    await _bring_about_idle_calls(trials, mutants)
     await _settle_functions(trials, mutants)
     trials.use_baseline(with_built_irs(trials.baseline, trials.suite.catalog))
 
@@ -141,6 +143,14 @@ async def _settle_tables(trials: TrialRunner, mutants: Collection[str]) -> None:
         if declines:
             log.info("the matcher of %s takes %s for no", rules[0].table, declines)
             trials.use_baseline(with_declines(trials.baseline, rules, declines))
+
+
+async def _bring_about_idle_calls(trials: TrialRunner, mutants: Collection[str]) -> None:
+    """Checks the no-op of each function that no test leaves idle, by calling it on its own output."""
+    keys = needing_idle_calls(mutants, trials.known)
+    found = await together(trials.conduct(check_by_idle_call(key, trials.known)) for key in keys)
+    if keys:
+        trials.use_baseline(trials.baseline.with_noops(dict(zip(keys, found, strict=True))))
 
 
 async def _settle_functions(trials: TrialRunner, mutants: Collection[str]) -> None:

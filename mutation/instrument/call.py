@@ -353,12 +353,19 @@ class Call:
         """
         if self.stand_in is None:
             return result
-        ir = self.ir
-        made = ir_in(result, ir, strictly=True)
-        if made is MISSING or is_subclass_of(made, ir):
-            made = ir
-        arguments = {name: made if held is ir else held for name, held in self.arguments.items()}
-        return build(self.stand_in, made, arguments)
+        made = self.ir_made_in(result)
+        if is_subclass_of(made, self.ir):
+            made = self.ir
+        return build(self.stand_in, made, self.arguments_with(made))
+
+    def ir_made_in(self, result: Any) -> Any:
+        """The new IR that this result of the call is or carries, or else the one that it was given to work on."""
+        made = ir_in(result, self.ir, strictly=True)
+        return self.ir if made is MISSING else made
+
+    def arguments_with(self, new_ir: Any) -> dict[str, Any]:
+        """Its arguments by name, with this one in place of its IR."""
+        return {name: new_ir if held is self.ir else held for name, held in self.arguments.items()}
 
     def _inherited(self, receiver: Any) -> Any:
         """The method of `receiver` that would run if this one were deleted, as `super()` in it would find it."""

@@ -72,6 +72,11 @@ class IrObserver:
         self._has_raised: set[str] = set()
         self._has_fired: set[str] = set()
 
+    @property
+    def compares_structure(self) -> bool:
+        """Whether this trial compares IRs by their attributes, since to print them disturbs the tests."""
+        return self._shared.bytes[WATCH_LEVEL] == WatchLevel.STRUCTURE
+
     def before(self, call: Call, numbers: list[int]) -> None:
         """Takes the IR's fingerprint as a call of a pass begins, so that `after` can tell whether it fired.
 
@@ -92,12 +97,11 @@ class IrObserver:
         if self._allowance.is_spent(call.pass_):
             self.remark(call, Event.BLIND, numbers, TOO_COSTLY)
             return
-        by_structure = flags[WATCH_LEVEL] == WatchLevel.STRUCTURE
         is_wide = self._look_seconds[function] < _WIDE_LOOK_SECONDS
         started = _now()
         walked_before = Effort.objects
         with self.looking_at(call, numbers):
-            self._looks[call] = Look(call, by_structure, is_wide)
+            self._looks[call] = Look(call, self.compares_structure, is_wide)
         self._look_seconds[function] += _now() - started
         self._allowance.charge(call.pass_, self._shared.position, Effort.objects - walked_before)
         if self._listener and is_captured:
@@ -166,7 +170,7 @@ class IrObserver:
             returned = Returned(name, function, call.sketch(idle), shows_noop, has_fired=name in self._has_fired)
             returned = with_signs_of_noop(returned, call, look, idle)
             returned = self._with_signs_of_lowering(returned, call, look, number)
-            if self._note(returned):
+            if self.send(returned):
                 self._sketches[name, function, shows_noop] += 1
 
     def _with_signs_of_lowering(self, returned: Returned, call: Call, look: Look | None, number: int) -> Returned:
@@ -218,7 +222,7 @@ class IrObserver:
         self._mark(Event.RAISED, numbers)
         declined = Declined(call.pass_.name, call.site.name)
         if error is not None and declined not in self._noted and is_awaited_by_caller(error, call.frame):
-            self._note(declined)
+            self.send(declined)
         if call.pass_.name not in self._has_raised:
             self._has_raised.add(call.pass_.name)
             with self.looking_at(call, numbers=[]):
@@ -244,7 +248,7 @@ class IrObserver:
     def remark(self, call: Call, flag: Event, numbers: list[int], text: str) -> None:
         """Records an event for the mutants with these numbers, with a text that tells the user its cause."""
         self._mark(flag, numbers)
-        self._note(Remark(call.pass_.name, flag, text[:_MAX_REMARK]))
+        self.send(Remark(call.pass_.name, flag, text[:_MAX_REMARK]))
 
     def _sample(self, call: Call, look: Look, number: int, idle: bool) -> None:
         """Sends passcov the IR's text before and after a call, to show to the user.
@@ -261,7 +265,7 @@ class IrObserver:
         if is_example:
             self._smallest_example[name] = size
         if is_example or (self._shared.bytes[self._shared.captured + number] and not self._listener):
-            self._note(Sample(name, self._shared.position, before, after))
+            self.send(Sample(name, self._shared.position, before, after))
 
     def _has_marked(self, flag: Event, numbers: list[int]) -> bool:
         """Whether the running test has this event for all these mutants."""
@@ -272,7 +276,7 @@ class IrObserver:
         for number in numbers:
             self._shared.mark(flag, number)
 
-    def _note(self, note: Note) -> bool:
+    def send(self, note: Note) -> bool:
         """Sends passcov a note, unless this process has sent the same already. Tells whether it was new."""
         if note in self._noted:
             return False

@@ -2,13 +2,13 @@
 
 import copy
 from contextlib import suppress
-from types import CellType, FunctionType
 
 from ..decide.noop import choose_noop
 from ..model.noop import INPUT, Basis, Field, Noop
 from ..model.notes import Returned
 from .call import Call, generator_sketch
 from .products import product_in
+from .repetition import run_again
 from .returns import PLAIN_SKETCHES, better_ir
 from .signs_of_noop import with_signs_of_noop
 from .structure import glance
@@ -42,7 +42,7 @@ def _returned_by_copy(call: Call) -> Returned:
         return Returned(name, function, generator_sketch(items, PLAIN_SKETCHES[None]), idle=True)
     again = Call(call.pass_, call.site, call.frame, copy.deepcopy(call.arguments))
     before = glance(again.ir)
-    _run_again(again)
+    run_again(again)
     others = {} if call.pass_.spec.ir else again.other_arguments()
     if ir_name := better_ir(again.result, again.ir, others):
         again.move_ir(ir_name)
@@ -53,21 +53,3 @@ def _returned_by_copy(call: Call) -> Returned:
         product = call.marked_if_plan(product)
     returned = Returned(name, function, again.sketch(idle=False), again.is_plainly_idle, product)
     return with_signs_of_noop(returned, again, look=None, idle=False)
-
-
-def _run_again(again: Call) -> None:
-    """Makes this call, whose arguments are copies of a real call's, and notes its result.
-
-    The function is rebuilt from the frame, which holds only its code. A generator or coroutine is run to its end.
-    """
-    frame = again.frame
-    cells = tuple(CellType(frame.f_locals.get(name)) for name in frame.f_code.co_freevars)
-    function = FunctionType(frame.f_code, frame.f_globals, closure=cells)
-    again.result = function(*again.positional(), **again.keywords())
-    if again.site.is_lazy:
-        running = again.result
-        try:
-            while True:
-                running.send(None)
-        except StopIteration as end:
-            again.result = end.value

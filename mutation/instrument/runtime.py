@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import threading
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from inspect import CO_VARARGS, CO_VARKEYWORDS
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..kinds import implementation_of
 from ..model.catalog import Catalog, Mutant, Pass
-from ..model.noop import INHERITED, NONE, Noop, Noops, family, is_after_work
+from ..model.noop import INHERITED, NONE, REPEATED, Noop, Noops, Shape, family, is_after_work
 from ..model.outcome import Event, SideEffect
 from ..model.trial import Listener
 from ..protocol.shared_flags import WATCHING, SharedFlags
@@ -23,6 +24,7 @@ from .identity import PassIdentifier
 from .ir_observer import IrObserver
 from .noop_from_copy import noop_from_copy
 from .probe_ids import LINES, RUNTIME, attribute_of_kind, pass_sites
+from .repetition import Repeated
 from .returns import MISSING, NoNoopError
 from .rewrite_recorder import Recorded, RewriteRecorder
 from .rules import RuleProbes
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
 
 _NOT_A_PASS = nullcontext()
 _NO_VALUE = Noop(NONE)
+_MOST_REPEATED_CALLS = 4
 _FRAME_OF = {GeneratorType: "gi_frame", CoroutineType: "cr_frame", AsyncGeneratorType: "ag_frame"}
 
 
@@ -82,6 +85,7 @@ class Runtime:
         """Makes the probes obey and report to these flags from now on, as when a fork begins its trial."""
         self.shared = shared
         self._noops = dict(noops)
+        self._repeats: Counter[tuple[str, str]] = Counter()
         self._observer = IrObserver(shared, listener)
         self._recorder = RewriteRecorder(shared, self._observer)
         self._reached = shared.plane[Event.REACHED]
@@ -257,10 +261,23 @@ class Runtime:
         """Begins a call of a pass, and gives the context for the `with` around its body."""
         route = self._unstarted.pop(call.frame, None) or self._route(call, call.frame.f_back)
         running = self._running(call, route)
+        if call.is_off and self._shape_for(call) == REPEATED:
+            call.is_off = False
+            return self._repeating(running, call)
         is_recorded = bool(route.numbers) and self.shared.bytes[self.shared.recorded + route.numbers[0]]
         if is_recorded and self._recorder.can_afford(call.pass_):
             return Recorded(running, call, self._recorder)
         return running
+
+    def _repeating(self, running: Running, call: Call) -> AbstractContextManager[None]:
+        """The context in which a call is made again on its own output. That is done for a function's first few only."""
+        key = call.pass_.name, call.site.name
+        self._repeats[key] += 1
+        return Repeated(running, call, self._observer) if self._repeats[key] <= _MOST_REPEATED_CALLS else running
+
+    def _shape_for(self, call: Call) -> Shape:
+        """What this trial has the called function return while its pass is off."""
+        return self._noops.get((call.pass_.name, call.site.name), _NO_VALUE).shape
 
     def _running(self, call: Call, route: _Route) -> Running:
         """Records that a pass is called, and settles whether it is off and whether to see if it fires."""
@@ -276,7 +293,7 @@ class Runtime:
         call.switched_by = numbers
         if call.is_off and route.event is Event.DIRECT:  # where `unwired` would have let the pass run
             self.shared.mark(Event.DIRECT, off)
-        if call.is_off and is_after_work(shape := self._noops.get((call.pass_.name, call.site.name), _NO_VALUE).shape):
+        if call.is_off and is_after_work(shape := self._shape_for(call)):
             call.is_off, call.stand_in = False, shape[1]
             return Running(self._calls, call, self._observer, unobserved)
         if call.is_off or not (flags[WATCHING] or is_switched):

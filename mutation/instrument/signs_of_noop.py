@@ -5,11 +5,14 @@ program behind where the pass's work is done to something else, or its result st
 """
 
 from dataclasses import replace
+from inspect import isroutine
 
+from ..discovery.objects import attributes_of
 from ..model.notes import Returned
 from .call import Call
 from .firing import Look
-from .products import code_in, near_parts
+from .products import code_in, is_record, near_parts, objects_in
+from .replacements import is_code_like
 from .returns import MISSING, is_like
 
 
@@ -22,6 +25,7 @@ def with_signs_of_noop(returned: Returned, call: Call, look: Look | None, idle: 
         returned,
         declines_with=call.ir_source if call.declines_only_with_its_ir else None,
         builds_from_operands=_builds_from_operands(call),
+        wraps_its_ir=look is not None and _wraps_its_ir(call),
         writes_elsewhere=look is not None and not returned.has_fired and _writes_elsewhere(call, look),
     )
     replacement = call.replacement()
@@ -45,10 +49,42 @@ def _builds_from_operands(call: Call) -> bool:
     return id(call.ir) in parts and not parts.isdisjoint(map(id, operands))
 
 
+def _wraps_its_ir(call: Call) -> bool:
+    """Whether a function that cannot decline has built another kind of node around its IR, as `neg(a)` does."""
+    if call.pass_.spec.ir or call.can_decline or type(call.result) is type(call.ir):
+        return False
+    if not is_record(call.ir) or not is_like(call.result, call.ir):
+        return False
+    return any(part is call.ir for part in near_parts(call.result))
+
+
 def _writes_elsewhere(call: Call, look: Look) -> bool:
-    """Whether it has changed other code than its IR, as a pass does that copies what it keeps into a new graph."""
+    """Whether it may have left its work in another place than its IR or its result, so that to skip it loses code.
+
+    Such a pass copies what it keeps into another graph, stores the new code on its object, or gives it to a callback.
+    """
     operands = call.operands()
-    return any(name in operands or name.startswith("self.") for name in look.changed_arguments())
+    has_changed_other_code = any(name in operands or name.startswith("self.") for name in look.changed_arguments())
+    return has_changed_other_code or _holds_a_version_of_its_ir(call) or _may_emit_by_callback(call)
+
+
+def _holds_a_version_of_its_ir(call: Call) -> bool:
+    """Whether a method's object holds code that is no part of the IR, and that stands for its result or is that."""
+    if not call.can_write_to_its_object or call.ir is call.receiver:
+        return False
+    stored = [held for held in attributes_of(call.receiver).values() if held is not call.ir]
+    if call.result is None:
+        versions = [held for held in stored if type(held) is type(call.ir) and is_code_like(held, call.ir)]
+    else:
+        versions = [held for held in stored if held is call.result and code_in(held)]
+    return bool(versions) and not objects_in(call.ir).issuperset(map(id, versions))
+
+
+def _may_emit_by_callback(call: Call) -> bool:
+    """Whether a function that returns nothing, and does not write to its IR, is given a function to call."""
+    if call.site.returns != {"none"} or call.yielded is not None or call.can_write_to_its_ir:
+        return False
+    return any(map(isroutine, call.arguments.values()))
 
 
 def _may_stand_for_other_code(call: Call) -> bool:

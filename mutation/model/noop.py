@@ -15,6 +15,7 @@
 ("inherited",)                     what the overridden method gives, as if this override were deleted
 ("doubled", shape)                 the rule stays on, behind a copy of its item that declines with that shape
 ("after-work", shape)              the pass stays on, and then returns that shape around the IR that it has made
+("repeated",)                      the pass stays on, and is then called on that IR, to show what it returns when idle
 
 A sketch of what it really returned has the same "parts", with a `Field` in place of each plain shape.
 """
@@ -36,6 +37,7 @@ TRUE: Shape = ("constant", True)
 OTHER: Shape = ("other",)
 DELETED: Shape = ("deleted",)
 INHERITED: Shape = ("inherited",)
+REPEATED: Shape = ("repeated",)
 CONFIGURED = {"input": INPUT, "none": NONE, "false": FALSE}  # the values of the key `noop`
 LOWERING = "lowering"  # another, which says that there is none
 GENERATOR_KEYS = "yields", "returns"
@@ -108,11 +110,13 @@ class Noop:
     replaces: bool = False  # its work is to return nodes for its caller to put in, and it has no way to decline
     may_misplace: bool = False  # as a guess, even the IR that it gives may not be what its caller puts in that place
     differs_from_idle: bool = False  # idle calls may return another value, and no test shows that to be harmless
+    needs_idle_call: bool = False  # no test has one, and only that can show it to be right
 
     @property
     def may_break_code(self) -> bool:
         """Whether, as a guess, it is more than reset flags and counts, and so may leave a wrong program behind."""
-        return self.may_misplace or self.differs_from_idle or _is_emptied(self.shape)
+        loses_text = self.shape == ("constant", "")
+        return self.may_misplace or self.differs_from_idle or loses_text or _is_emptied(self.shape)
 
 
 Noops = Mapping[tuple[str, str], Noop]  # by the pass's name and the function's
@@ -153,6 +157,19 @@ def after_work(shape: Shape) -> Shape:
 def is_after_work(shape: Shape) -> bool:
     """Whether this no-op leaves its pass on, as `after_work` describes."""
     return shape[:1] == ("after-work",)
+
+
+def without_measures(shape: Shape) -> Shape:
+    """This no-op with 0 for a number that it is, or that it has in a plain tuple.
+
+    An idle call's number may be a size or a position, which is wrong for any other input.
+    """
+    match shape:
+        case ("parts", "tuple", keys, parts):
+            return "parts", "tuple", keys, tuple(map(without_measures, parts))
+        case ("constant", value) if type(value) is int:
+            return "constant", 0
+    return shape
 
 
 def _is_emptied(shape: Shape) -> bool:

@@ -21,8 +21,9 @@ class Returned:
     has_fired: bool = False  # the pass has been seen to, in this call or an earlier one
     may_stand_for_other_code: bool = False  # the result may replace two operands, say, and not the IR
     shows_its_ir: bool = False  # the call changed its IR in place, or gave it back as it was
-    writes_elsewhere: bool = False  # it changed other code than what was taken for its IR
+    writes_elsewhere: bool = False  # its work may be in another place than its IR or its result
     builds_from_operands: bool = False  # it is a constructor such as `add(a, b)`, for which no argument is a no-op
+    wraps_its_ir: bool = False  # it may be a constructor too, such as `neg(a)`
     declines_with: Shape | None = None  # its IR, where to return that is its only way to do nothing
 
 

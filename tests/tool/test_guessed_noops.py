@@ -125,3 +125,49 @@ def test_a_pass_that_returns_a_part_of_the_ir_that_its_object_holds_is_off_when_
     project.write("passcov.toml", '[[passes]]\nfind = "compiler:DropNops"\nmethod = "run"\nir = "self.graph"')
     assert project.run()["passes"]["DropNops"]["caught_by"] == ["test_it.py::test_drops"]
     assert "1 agree" in project.passcov("audit").out
+
+
+ELSEWHERE = """
+    import re
+    from dataclasses import dataclass
+
+    @dataclass
+    class Add:
+        n: int
+
+    def emits(code, emit):
+        for instruction in code:
+            if instruction.n:
+                emit(instruction)
+
+    class Stores:
+        def __call__(self, code):
+            self.result = [instruction for instruction in code if instruction.n]
+
+    def deletes(instruction):
+        if instruction.n == 0:
+            return None
+        if instruction.n > 1:
+            return Add(float(instruction.n))
+        return instruction
+
+    def shifts(match):
+        return "<<1"
+
+    CODE = [Add(0), Add(2)]
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "test"),
+    [
+        ("emits", "out = []; emits(CODE, out.append); assert sum(add.n for add in out) == 2"),
+        ("Stores", "stores = Stores(); stores(CODE); assert sum(add.n for add in stores.result) == 2"),
+        ("deletes", "assert sum(add.n for add in map(deletes, CODE) if add) == 2"),
+        ("shifts", "assert eval(re.sub('[*]2', shifts, '3*2')) == 6"),
+    ],
+)
+def test_a_test_of_meaning_does_not_catch_a_pass_by_a_no_op_that_loses_its_code(project, name, test):
+    project.write("compiler.py", ELSEWHERE).write("passcov.toml", f'[[passes]]\nfind = "compiler:{name}"')
+    project.write("test_it.py", f"from compiler import *\n\ndef test_runs():\n    {test}")
+    assert verdicts(project.run(code=3)) == {name: "unknown"}
