@@ -46,11 +46,16 @@ def idle_groups(plans: Mapping[str, Plan], evidence: Mapping[str, Evidence], kno
 
 
 def _likeliest_tests(mutant: str, idle: Collection[str], known: Knowledge) -> list[str]:
-    """The few of a mutant's idle tests that may well catch it: the pass raises in them, or they call it themselves."""
+    """The few of a mutant's idle tests that may well catch it: the pass raises in them, or they call it themselves.
+
+    A pass that fires nowhere may be an analysis that later passes need, so that any of its tests would do.
+    """
     baseline = known.baseline
     raising = set(baseline.tests_where(mutant, Event.RAISED))
     direct = set(baseline.tests_where(mutant, Event.DIRECT))
     likely = [test for test in idle if test in raising or test in direct]
+    if not likely and not baseline.tests_where(mutant, Event.FIRED | Event.BLIND):
+        likely = list(idle)
     return sorted(likely, key=lambda test: (test not in raising, baseline.cost_of(test)))[:_LIKELIEST_TESTS]
 
 

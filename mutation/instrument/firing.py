@@ -117,7 +117,7 @@ class Look:
     def _may_be_worked_on(self, part_of_self: Any) -> bool:
         """Whether an attribute holds code, and not just what the pass has found out about the graph it was given."""
         ir = self._call.ir
-        nodes = code_in(part_of_self)
+        nodes = [node for node in code_in(part_of_self) if not is_like(node, self._call.receiver)]  # no other passes
         if not nodes:
             return False
         if any(is_like(node, ir) for node in nodes):
