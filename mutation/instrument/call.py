@@ -1,7 +1,7 @@
 """One call of a pass: what it was given, what it returned, and what it returns when it is off."""
 
 import ast
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, reduce
@@ -30,7 +30,7 @@ from .later_use import may_be_used_later
 from .noop_value import build
 from .products import is_ordinary_result, is_record, near_parts, replaces_a_part
 from .replacements import is_code_like, returned_replacement, yielded_replacement
-from .returns import MISSING, Given, NoNoopError, ir_in, is_like, is_refusal, is_subclass_of
+from .returns import MISSING, Given, NoNoopError, better_ir, ir_in, is_like, is_refusal, is_subclass_of
 from .structure import UnseeableError, is_atom
 
 _load = cache(load)
@@ -98,6 +98,15 @@ class Call:
     def is_its_ir_among(self, parameters: Iterable[str]) -> bool:
         """Whether one of these parameters was given its IR."""
         return any(self.arguments.get(name) is self.ir for name in parameters)
+
+    def likelier_ir(self, others: Mapping[str, Any]) -> str | None:
+        """The name of the one among these other arguments that its result shows to be the real IR, if any.
+
+        A function that edits an object in place may well take one table and return another, so no dict replaces that.
+        """
+        if others and self.can_write_to_its_ir and is_record(self.ir):
+            others = {name: held for name, held in others.items() if type(held) is not dict}
+        return better_ir(self.result, self.ir, others)
 
     def move_ir(self, name: str) -> None:
         """Corrects the guess at where the IR is: from now on it is the argument of this name."""

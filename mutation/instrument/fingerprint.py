@@ -1,6 +1,7 @@
 """Chooses how to tell whether an IR has changed: by its text, by its structure, or by a function of the user's."""
 
 import re
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -16,7 +17,8 @@ Fingerprint = Callable[[Any], object]  # gives equal values for an IR before and
 # Signs that a text leaves something out. NumPy and torch print arrays rounded even where they do not cut them short.
 _SIGNS_OF_OMISSION = ("...", "\u2026", " at 0x", "array(", "tensor(")
 _RENDERS: dict[str, Callable[[Any], str]] = {"__repr__": repr, "__str__": str}
-_WORDS_TO_BE_SURE = 4
+_WORDS_TO_COUNT = 4  # with fewer, it says little how many of them a text names
+_WORDS_TO_BE_SURE = 100  # in all the IRs of a class whose texts have seemed whole
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _WORD_OR_NUMBER = re.compile(r"\w+")
 _MOST_OBJECTS_FOR_A_WORD = 3  # in a whole text: a node, and perhaps its lists of inputs and of attributes
@@ -49,6 +51,7 @@ def configured(name: str) -> Fingerprint:
 
 # Whether `repr` or `str` shows all of an IR of this class, once that is settled.
 _shows_all: dict[tuple[type, Fingerprint], bool] = {}
+_words_named: Counter[tuple[type, Fingerprint]] = Counter()  # by those texts until then
 
 
 def automatic(ir: Any) -> tuple[Fingerprint, object]:
@@ -163,9 +166,12 @@ def _is_whole(ir: Any, text: str, render: Fingerprint, walk: _Walk) -> bool:
     words = walk.words()
     named = sum(word in text for word in words)
     if words and named * 2 <= len(words):
+        _words_named[key] = 0
         return False
-    if len(words) >= _WORDS_TO_BE_SURE:
-        _shows_all[key] = True
+    if len(words) >= _WORDS_TO_COUNT:
+        _words_named[key] += named  # even a summary names most of an IR that is nearly empty
+        if _words_named[key] >= _WORDS_TO_BE_SURE:
+            _shows_all[key] = True
         return True
     # An IR may have its names as bytes or as numbers. A full text is then at least as large as the IR.
     return walk.objects() <= _MOST_OBJECTS_FOR_A_WORD * max(1, len(_WORD_OR_NUMBER.findall(text)))

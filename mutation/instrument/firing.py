@@ -12,7 +12,7 @@ from .call import Call
 from .fingerprint import Fingerprint
 from .place_in_tree import PlaceInTree
 from .products import code_in
-from .returns import MISSING, are_sequences, better_ir, ir_in, is_like, is_refusal
+from .returns import MISSING, are_sequences, ir_in, is_like, is_refusal
 from .structure import UnseeableError, glance, is_atom, structure
 
 _STREAMS = list | Iterator | AsyncIterator  # type: ignore[type-arg]
@@ -153,7 +153,7 @@ class Look:
             return True
         if call.declines_in_list and type(nodes := call.result if call.yielded is None else call.yielded) is list:
             return self._are_other_nodes(nodes)
-        if name := better_ir(call.result, call.ir, self._others) or self._stream_among_others():
+        if name := self._likelier_ir():
             has_changed = name in self.changed_arguments()
             self._move_to(name)
             if has_changed:
@@ -239,7 +239,7 @@ class Look:
 
     def _settle_which_is_the_ir(self) -> None:
         """Takes another argument for the IR if the result shows that it is, with `before` as that was at the start."""
-        name = better_ir(self._call.result, self._call.ir, self._others) or self._stream_among_others()
+        name = self._likelier_ir()
         if name is None:
             return
         self._move_to(name)
@@ -268,6 +268,10 @@ class Look:
         if isinstance(product, Number):  # a constant that it folded, if it can also hand back the node itself
             return product is not True and bool(call.site.passes_on)
         return True
+
+    def _likelier_ir(self) -> str | None:
+        """The name of another argument that the call's result shows to be its IR, if there is one."""
+        return self._call.likelier_ir(self._others) or self._stream_among_others()
 
     def _move_to(self, name: str) -> None:
         """Takes this argument's fingerprint as `before`, since the call has shown that it is the real IR."""

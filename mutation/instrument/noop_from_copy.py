@@ -9,7 +9,7 @@ from ..model.notes import Returned
 from .call import Call, generator_sketch
 from .products import product_in
 from .repetition import run_again
-from .returns import PLAIN_SKETCHES, better_ir
+from .returns import PLAIN_SKETCHES
 from .signs_of_noop import with_signs_of_noop
 from .structure import glance
 
@@ -44,7 +44,7 @@ def _returned_by_copy(call: Call) -> Returned:
     before = glance(again.ir)
     run_again(again)
     others = {} if call.pass_.spec.ir else again.other_arguments()
-    if ir_name := better_ir(again.result, again.ir, others):
+    if ir_name := again.likelier_ir(others):
         again.move_ir(ir_name)
     product = None
     if again.may_be_lowering and glance(again.ir) == before:

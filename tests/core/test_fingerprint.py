@@ -118,3 +118,18 @@ def test_a_change_is_seen_in_what_a_native_ir_would_pickle(is_held):
 def test_a_native_ir_that_shows_only_a_summary_cannot_be_compared():
     with pytest.raises(UnseeableError, match="shows no state"):
         automatic(native_circuit(["S"], can_pickle=False))
+
+
+def test_a_summary_is_not_trusted_for_naming_most_of_an_ir_that_is_nearly_empty():
+    class Function:
+        def __init__(self, *code):
+            self.names, self.code = ["main", "entry", "exit", "int"], list(code)
+
+        def __repr__(self):
+            return f"Function({self.names})"
+
+    automatic(Function())
+    ir = Function("load", "add", "mul", "store", "ret")
+    fingerprint, before = automatic(ir)
+    ir.code.remove("mul")
+    assert fingerprint(ir) != before

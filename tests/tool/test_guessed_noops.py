@@ -171,3 +171,18 @@ def test_a_test_of_meaning_does_not_catch_a_pass_by_a_no_op_that_loses_its_code(
     project.write("compiler.py", ELSEWHERE).write("passcov.toml", f'[[passes]]\nfind = "compiler:{name}"')
     project.write("test_it.py", f"from compiler import *\n\ndef test_runs():\n    {test}")
     assert verdicts(project.run(code=3)) == {name: "unknown"}
+
+
+def test_a_pass_that_edits_its_ir_and_turns_one_table_into_another_fires_by_the_edit(project):
+    compiler = """
+        class Module:
+            def __init__(self, *body):
+                self.body = list(body)
+
+        def collect(module, values):
+            module.body = [word for word in module.body if word not in values]
+            return {name: value for name, value in values.items()}
+    """
+    project.write("compiler.py", compiler).write("passcov.toml", '[[passes]]\nfind = "compiler:collect"')
+    project.write("test_it.py", "from compiler import *\n\ndef test_runs():\n    collect(Module('n'), {'n': 1})")
+    assert verdicts(project.run()) == {"collect": "missed"}
