@@ -247,7 +247,9 @@ class _Finder:
         for member in members:
             if member.is_function:
                 groups[()].append(member)
-            elif member.is_class and (methods := work_methods(self._index, [member], self._seen)):
+                continue
+            methods = work_methods(self._index, [member], self._seen) if member.is_class else ()
+            if not all(map(is_query_method, methods)):
                 groups[methods].append(member)
         return groups
 

@@ -47,6 +47,12 @@ class Group:
         return all(step.is_internal for step in self.steps)
 
     @property
+    def only_emits(self) -> bool:
+        """Whether several have done nothing but add to the end of what they were given, as emitters do."""
+        effects = [ir for step in self.steps for ir in step.irs if ir.effect is not Effect.NONE]
+        return self.size > 1 and all(ir.has_only_grown for ir in effects)
+
+    @property
     def kind(self) -> str:
         """The kind of IR that most of them take."""
         return Counter(step.kind for step in self.steps).most_common(1)[0][0]
@@ -78,6 +84,9 @@ class Grouper:
                 continue
             group = Group(steps, family)
             group.is_named = is_named = self._is_named_family(family, group)
+            if group.only_emits and not is_called_pass(family.name):
+                self.refuted.add(family)
+                continue
             if fronts := self._fronts_of(group):
                 self.refuted.add(family)
                 group = Group(fronts, is_named=is_about_passes(family.name), is_tied=True)
@@ -229,7 +238,7 @@ class Grouper:
             is_pipeline = is_named = says_it_runs_passes(owner.short_name) or self._roles.is_driver(owner)
             if not is_pipeline:
                 chain = in_turn(steps)
-                is_named = any(step.has_fired and self._roles.is_named(step) for step in chain)
+                is_named = any(step.has_fired and self._roles.is_named(step) and not step.is_internal for step in chain)
         fired = [step for step in steps if step.has_fired and step not in in_families]
         if not is_pipeline or len(steps) == 1:  # one private step is the helper of a pass that is called `optimize`
             fired = [step for step in fired if step.symbol and not step.symbol.is_private]

@@ -14,6 +14,7 @@ _REWRITES = re.compile(
 _READS = re.compile(
     r"get|is|has|count|check|verify|validate|assert|print|dump|copy|clone|parse|load|find|register|accept|visit"
 )
+_EXPORTS = re.compile(r"(as|to)_?(dict|json|list|tuple)")  # a whole name
 _HANDLER = re.compile(r"visit|[a-z]+_(?=[A-Z][a-z])")  # the start of a whole name
 _RUNS = re.compile(r"passes|pipeline|optimi[sz](e|ations)|rewrites|transforms|rules")
 _BESIDE_THE_IR = re.compile(
@@ -63,7 +64,7 @@ def says_it_reads(name: str) -> bool:
 
 def is_query_method(name: str) -> bool:
     """Whether a method's name says that it only reads. That of a visitor does not, since it may rewrite."""
-    return says_it_reads(name) and not name.startswith("visit")
+    return (says_it_reads(name) and not name.startswith("visit")) or _EXPORTS.fullmatch(name) is not None
 
 
 def handler_prefix(method: str) -> str | None:

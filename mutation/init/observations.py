@@ -56,6 +56,7 @@ class Argument:
     came_from: Function | None = None  # the call that last had this very object, or returned it
     is_collection: bool = False  # it is a list of values of that kind or the like, and not one of them
     is_returned: bool = False  # the result is this very value
+    has_only_grown: bool = False  # the call added to its end, and left all that it held
 
 
 @dataclass(frozen=True)

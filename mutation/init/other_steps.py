@@ -118,7 +118,7 @@ class StepJudge:
     def _why_no_pass(self, symbol: Symbol, is_threaded: bool, is_near: bool) -> str | None:
         """Why a step of a pipeline is left out. `is_threaded` says that its result becomes the pipeline's IR."""
         steps = self._seen.get(symbol, ())
-        if any(step.makes_something_else or step.builds_nodes for step in steps):
+        if any(step.makes_something_else or step.builds_nodes for step in steps) or self._siblings.is_a_measure(symbol):
             return _MAKES_SOMETHING_ELSE
         if not self._carriers.isdisjoint(step.function for step in steps):
             return "runs whatever it is handed"

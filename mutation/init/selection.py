@@ -70,7 +70,7 @@ class Selector:
         are tested like passes count too. If no name fits at all, the largest group says what the IR is.
         """
         named = [group for group in groups if group.is_named]
-        others = [group for group in groups if not group.is_named]
+        others = [group for group in groups if not group.is_named and not group.only_emits]
         if not named:
             return self._like_the_largest(others)
         counts = _passes_by_kind(named)

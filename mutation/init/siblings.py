@@ -3,6 +3,7 @@
 import ast
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence, Set
+from functools import cached_property
 
 from .entry import ProposedEntry
 from .entry_keys import StepsBySymbol
@@ -88,7 +89,21 @@ class Siblings:
         steps = self._seen.get(function, ())
         if any(step.makes_something_else or step.builds_nodes for step in steps):
             return False
+        if self.is_a_measure(function):
+            return False
         return not function.is_private and not says_it_reads(function.short_name) and bool(function.parameters)
+
+    def is_a_measure(self, function: Symbol) -> bool:
+        """Whether a function returns only a number or a truth value, where passes work by returning a new IR."""
+        has_fired = any(step.has_fired for step in self._seen.get(function, ()))
+        return self._leave_their_input and not has_fired and bool(function.parameters) and _style(function) == "flag"
+
+    @cached_property
+    def _leave_their_input(self) -> bool:
+        """Whether passes have been seen to fire, and none by changing its IR in place."""
+        fired = [step for symbol in self._passes for step in self._seen.get(symbol, ()) if step.has_fired]
+        in_place = [step for step in fired if step.has_worked_silently]
+        return bool(fired) and not in_place
 
     def beside_them(self) -> list[Symbol]:
         """The public functions at the passes' home that take and return what they do, and are no mere helpers."""

@@ -5,6 +5,7 @@ import os
 import re
 import tokenize
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
@@ -102,18 +103,16 @@ def project_modules(root: Path) -> dict[str, Module]:
 
 
 def _is_imported_as_package(folder: Path) -> bool:
-    """Whether a folder such as `src` is a package. Its `__init__.py` is a stray one if tests import from inside it."""
+    """Whether a folder such as `src` is a package. Its `__init__.py` is a stray one if most imports leave it out."""
     if not (folder / "__init__.py").exists():
         return False
-    imported = imported_by_tests(folder.parent, {})
-    return folder.name in imported or imported.isdisjoint(child.stem for child in folder.iterdir())
+    imports = Counter(name.partition(".")[0] for name in _imports_of_tests(folder.parent))
+    return imports[folder.name] >= sum(imports[child.stem] for child in folder.iterdir())
 
 
 def imported_by_tests(root: Path, modules: Mapping[str, Module]) -> set[str]:
     """The names of the modules that the tests import, themselves or through those of `modules`."""
-    pending: list[str] = []
-    for test in _test_modules(root):
-        pending += _imports_among(ast.walk(test.tree), test)
+    pending = list(_imports_of_tests(root))
     imported: set[str] = set()
     while pending:
         name = pending.pop()
@@ -124,6 +123,12 @@ def imported_by_tests(root: Path, modules: Mapping[str, Module]) -> set[str]:
         if module := modules.get(name):
             pending += _imports_among(_run_at_import(module.tree), module)
     return imported
+
+
+def _imports_of_tests(root: Path) -> Iterator[str]:
+    """The absolute name of each thing that the tests import themselves, as often as they do."""
+    for test in _test_modules(root):
+        yield from _imports_among(ast.walk(test.tree), test)
 
 
 def _test_modules(root: Path) -> Iterator[Module]:

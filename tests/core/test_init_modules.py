@@ -23,3 +23,12 @@ def test_a_source_folder_with_an_init_file_is_a_package_only_if_the_tests_import
         (tmp_path / "src" / f"{name}.py").touch()
     (tmp_path / "test_fold.py").write_text(f"import {imported}\n")
     assert [name for name in project_modules(tmp_path) if name.endswith("fold")] == [module]
+
+
+def test_one_test_that_imports_through_the_source_folder_does_not_make_it_a_package(tmp_path):
+    (tmp_path / "src" / "kiln").mkdir(parents=True)
+    for name in ("__init__", "kiln/__init__", "kiln/fold"):
+        (tmp_path / "src" / f"{name}.py").touch()
+    for name, module in {"a": "kiln.fold", "b": "kiln.fold", "c": "src.kiln.fold"}.items():
+        (tmp_path / f"test_{name}.py").write_text(f"import {module}\n")
+    assert "kiln.fold" in project_modules(tmp_path)

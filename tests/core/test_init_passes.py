@@ -136,7 +136,7 @@ def test_a_step_that_did_not_fire_and_returns_its_variable_changed_is_a_pass(fou
 
 @pytest.mark.parametrize(
     ("work", "passes"),
-    [("self.size = len(unit.ops)", {"first", "second"}), ("unit.ops.append(0)", {"Add", "Mul", "Neg"})],
+    [("self.size = len(unit.ops)", {"first", "second"}), ("unit.ops.reverse()", {"Add", "Mul", "Neg"})],
 )
 def test_a_node_that_only_updates_itself_is_no_pass_over_the_graph_that_holds_it(found_in, work, passes):
     source = "class Cell:\n    def settle(self, unit): raise NotImplementedError\n"

@@ -245,9 +245,9 @@ class Tracer:
             for place, name, before, came_from in snapshots:
                 effect = effect_at(place, before, result)
                 value = before.value
-                arguments.append(
-                    Argument(place, name, kind_of(value), effect, came_from, is_collection(value), result is value)
-                )
+                has_grown = effect is Effect.CHANGED and before.has_only_grown()
+                traits = is_collection(value), result is value, has_grown
+                arguments.append(Argument(place, name, kind_of(value), effect, came_from, *traits))
             if is_generator and not _has_yielded_a_new_version(arguments):
                 return
             is_internal = bool(own_methods)
@@ -383,8 +383,9 @@ def _has_yielded_a_new_version(arguments: Sequence[Argument]) -> bool:
 
 
 def _could_be_ir(value: Any) -> bool:
-    """Whether a value has parts. An empty list or dict is there to be filled, and is no IR."""
-    return has_parts(type(value)) and not (type(value) in (list, tuple, dict, set) and not value)
+    """Whether a value has parts, and is neither a set, which has no order, nor an empty list or dict to be filled."""
+    is_empty = type(value) in (list, tuple, dict) and not value
+    return has_parts(type(value)) and not is_empty and type(value) not in (set, frozenset)
 
 
 def _as_called(known: _Code, receiver: Any) -> Function:

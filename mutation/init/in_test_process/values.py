@@ -206,6 +206,17 @@ class Snapshot:
                 return True
         return False
 
+    def has_only_grown(self) -> bool:
+        """Whether the objects still hold all that they did, apart from further items and the value's own counters."""
+        for holder, state, items in self._contents:
+            new_state, new_items = _contents(holder)
+            if len(new_items) < len(items) or not all(map(_is_same, items, new_items)):
+                return False
+            edited = [new for name, new in new_state.items() if _is_edit(type(holder), name, state.get(name), new)]
+            if any(type(new) is not int or holder is not self.value for new in edited):
+                return False
+        return True
+
     def effect(self, result: Any) -> Effect:
         """What the call that has now returned `result` did with the value."""
         version = self._version_in(result)

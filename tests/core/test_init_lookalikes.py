@@ -1,0 +1,55 @@
+"""What changes a value as a pass does, and is none."""
+
+from traced_projects import DRIVER, IR, STEPS
+
+
+def test_emitters_that_only_add_to_the_code_are_no_passes_however_many_they_are(found_in):
+    emitters = "".join(f"def put_{op}(unit): unit.ops.append('{op}')\n" for op in "vwxyz")
+    emitters += "def build(unit):\n" + "".join(f"    put_{op}(unit)\n" for op in "vwxyz")
+    assert found_in({"main": IR + STEPS + DRIVER, "back": emitters}, "build(Unit('a')); go('ab')").passes == {
+        "first",
+        "second",
+    }
+
+
+def test_what_a_pass_calls_does_not_become_one_by_the_names_of_its_private_steps(found_in):
+    passes = """
+        from kiln.graphs import tree_of
+        class Pass:
+            def run(self, unit): ...
+        class Hoist(Pass):
+            def run(self, unit):
+                tree_of(unit)
+                self._move(unit)
+            def _move(self, unit): unit.ops.reverse()
+    """
+    graphs = "class Tree: pass\ndef tree_of(unit):\n    unit.ops.pop()\n    return Tree()"
+    sources = {"graphs": IR + graphs, "passes": passes}
+    assert found_in(sources, "tree_of(Unit('ab')); Hoist().run(Unit('abc'))").passes == {"Hoist"}
+
+
+def test_a_table_of_rules_that_only_emit_is_no_table_of_passes(found_in):
+    rules = "".join(f"def derive_{op}(unit): unit.ops.append('{op}')\n" for op in "xyz")
+    rules += "RULES = [derive_x, derive_y, derive_z]\ndef derive(unit):\n    for rule in RULES: rule(unit)\n"
+    assert found_in({"main": IR + STEPS + DRIVER, "back": rules}, "derive(Unit('a')); go('ab')").passes == {
+        "first",
+        "second",
+    }
+
+
+def test_measures_and_reports_are_no_passes_beside_passes_that_return_a_new_ir(found_in):
+    passes = """
+class FoldReport:
+    def __init__(self, counts): self.counts = counts
+    def as_dict(self): return {"folded": len(self.counts)}
+def fold(unit: Unit) -> Unit: return Unit(unit.ops[1:])
+def fuse(unit: Unit) -> Unit: return Unit(unit.ops[:-1])
+def size(unit: Unit) -> int: return len(unit.ops)
+def depth(unit: Unit) -> int: return 1
+def optimize(unit):
+    size(unit)
+    unit = fold(unit)
+    return fuse(unit)
+"""
+    found = found_in({"passes": IR + passes}, "optimize(Unit('abc')); FoldReport({'a': 1}).as_dict()")
+    assert found.passes == {"fold", "fuse"}
