@@ -51,22 +51,29 @@ class StepJudge:
         """Sorts some of the steps of a pipeline. Those `on_its_ir` are handed the same variable as its passes."""
         applied = applied_in_turn(self._index, pipeline)
         threaded = threaded_in(self._index, pipeline)
+        amid_passes = self._amid_passes([step for step, is_threaded in applied.items() if is_threaded])
         others = OtherSteps()
         for symbol in steps:
-            is_near = self._siblings.is_at_home(symbol) or symbol.module == pipeline.module or is_driver
+            is_beside = self._siblings.is_at_home(symbol) or symbol.module == pipeline.module
+            is_near = is_beside or is_driver or symbol in amid_passes
             if self._behaves_like_its_passes(symbol, pipeline):
                 why = None
             elif symbol in on_its_ir:
                 why = self._why_no_pass(symbol, applied[symbol], is_near)
             else:
                 why = self._why_no_pass_on_another_value(symbol, pipeline, symbol in threaded)
-            if symbol in on_its_ir and self._is_lowering(symbol):
+            if symbol in on_its_ir and self._is_lowering(symbol, applied[symbol]):
                 others.lowerings.append(symbol)
             elif why:
                 others.left_out[symbol] = why
             else:
                 others.passes.append(symbol)
         return others
+
+    def _amid_passes(self, in_order: Sequence[Symbol]) -> Sequence[Symbol]:
+        """Those of a pipeline's steps that come after one that is a pass, and before another."""
+        positions = [position for position, step in enumerate(in_order) if self._siblings.is_pass(step)]
+        return in_order[positions[0] : positions[-1]] if positions else ()
 
     def _behaves_like_its_passes(self, symbol: Symbol, pipeline: Symbol) -> bool:
         """Whether a pipeline was seen to call a function with the same kinds of IR and result as two of its passes.
@@ -106,14 +113,18 @@ class StepJudge:
             return None
         return "not seen to change the IR"
 
-    def _is_lowering(self, symbol: Symbol) -> bool:
-        """Whether a function was seen to turn the IR of some passes into that of others."""
-        kinds = self._kinds
+    def _is_lowering(self, symbol: Symbol, is_threaded: bool) -> bool:
+        """Whether a function was seen to turn one kind of IR into another.
+
+        Both are IRs if passes take them, or if the result `is_threaded`: it becomes the pipeline's IR.
+        """
+        if says_it_reads(symbol.short_name):
+            return False
         steps = self._seen.get(symbol, ())
-        results = {
-            call.result for step in steps if step.kind in kinds for call in step.calls if call.result != step.kind
-        }
-        return not kinds.isdisjoint(results) and not says_it_reads(symbol.short_name)
+        changes = {(step.kind, call.result) for step in steps for call in step.calls if call.result != step.kind}
+        if is_threaded and changes and all(step.makes_something_else for step in steps):
+            return all(is_a_class(given) and is_a_class(result) for given, result in changes)
+        return any(given in self._kinds and result in self._kinds for given, result in changes)
 
     def _why_no_pass(self, symbol: Symbol, is_threaded: bool, is_near: bool) -> str | None:
         """Why a step of a pipeline is left out. `is_threaded` says that its result becomes the pipeline's IR."""

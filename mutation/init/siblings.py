@@ -80,6 +80,10 @@ class Siblings:
         crowded = {folder for folder, number in homes.items() if number >= _HOMES_IN_A_FOLDER and "." in folder}
         self._folders = crowded | set(filter(is_about_passes, homes))
 
+    def is_pass(self, function: Symbol) -> bool:
+        """Whether it is one of the known passes."""
+        return function in self._passes
+
     def is_at_home(self, function: Symbol) -> bool:
         """Whether a function shares its module with a pass, or lies in a folder that is for passes."""
         return function.module in self._modules or self._index.package_of(function) in self._folders

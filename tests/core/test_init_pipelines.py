@@ -148,3 +148,25 @@ def go(unit):
     found = found_in(IR + STEPS + source, "go(Unit('abc'))", driver="kiln.main:go")
     assert found.passes == {"first", "second", "Inliner"}
     assert found.left_out == {"_whole": "a stage that runs other passes"}
+
+
+def test_each_step_that_hands_a_new_kind_of_ir_down_a_pipeline_is_a_lowering(found_in):
+    sources = {
+        "passes": IR + "def fold(unit): return Unit(unit.ops[1:])\ndef fuse(unit): return Unit(unit.ops[:-1])",
+        "front": "from kiln.passes import Unit\nclass Tree: ops = 'abc'\ndef flatten(tree): return Unit(tree.ops)",
+        "middle": "def close(unit): return unit",
+        "main": """
+            from kiln.front import flatten
+            from kiln.middle import close
+            from kiln.passes import fold, fuse
+            def build(program):
+                program = flatten(program)
+                program = fold(program)
+                program = close(program)
+                program = fuse(program)
+                return program
+        """,
+    }
+    found = found_in(sources, "build(Tree())")
+    assert found.passes == {"flatten", "fold", "close", "fuse"}
+    assert {"find": ["kiln.front:flatten"], "noop": "lowering"} in found.tables
