@@ -76,6 +76,11 @@ def automatic(ir: Any) -> tuple[Fingerprint, object]:
     return structure, structure(ir) if walk.digest is None else walk.digest
 
 
+def distrust(kind: type, render: Fingerprint) -> None:
+    """Has IRs of this class no longer compared by `render`, their `repr` or `str`, as that has missed a change."""
+    _shows_all[kind, render] = False
+
+
 def _renders_of(kind: type) -> list[Callable[[Any], str]]:
     """Those of `repr` and `str` that a class defines."""
     return [render for method, render in _RENDERS.items() if defines(kind, method)]

@@ -53,6 +53,7 @@ class Look:
         self._others: dict[str, Any] = {}
         self._glances: dict[str, int | None] = {}
         self._own_glance: int | None = None
+        self._behind_text: int | None = None  # a digest of the IR's attributes, where its text is one line
         self._glances_at_self: dict[str, int | None] = {}  # and one of each attribute of a method's object
         self._others_before: dict[str, tuple[Fingerprint, object]] = {}  # if it is also for comparing
         if call.fires == "matched" and (call.ir is MISSING or not is_for_comparing):
@@ -68,6 +69,13 @@ class Look:
         self._look_at(call.ir)
         if is_wide and type(self.before) is int:  # a digest of its structure
             self._own_glance = glance(call.ir)
+        if is_wide and self._is_one_line():
+            self._behind_text = glance(call.ir, with_caches=False)
+
+    def _is_one_line(self) -> bool:
+        """Whether passcov has chosen to compare the IR by a text of one line, which may leave out some field."""
+        is_own_choice = self._call.pass_.spec.fingerprint == "auto"
+        return is_own_choice and type(self.before) is str and "\n" not in self.before
 
     def _look_at(self, ir: Any) -> None:
         """Chooses how to compare this IR, and takes its fingerprint as `before`."""
@@ -142,7 +150,15 @@ class Look:
 
     def fired(self) -> bool:
         """Whether the call, which has now returned, did something to its IR or to the tree around that."""
-        return self._did_something_to_its_ir() or self._changed_tree_around()
+        return self._did_something_to_its_ir() or self._changed_tree_around() or self._changed_behind_text()
+
+    def _changed_behind_text(self) -> bool:
+        """Whether the call has changed a field that its IR's text leaves out. That text is then no longer used."""
+        ir = self._call.ir
+        if self._behind_text is None or self._call.inherits_noop or self._behind_text == glance(ir, with_caches=False):
+            return False
+        fingerprint.distrust(type(ir), self._fingerprint)
+        return True
 
     def _did_something_to_its_ir(self) -> bool:
         """Whether the call has changed its IR, or has given another in its place."""
@@ -278,7 +294,7 @@ class Look:
         self._call.move_ir(name)
         self._others = {}
         self._glances_at_self = {}
-        self._own_glance = None
+        self._own_glance = self._behind_text = None
         self._look_at(self._call.ir)
 
     def _stream_among_others(self) -> str | None:

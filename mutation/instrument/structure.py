@@ -67,13 +67,13 @@ def words_in(value: Any, most: int = _FEW_OBJECTS) -> set[str]:
     return words
 
 
-def glance(value: Any) -> int | None:
+def glance(value: Any, with_caches: bool = True) -> int | None:
     """A cheap hash of a value, to notice whether a pass changes it. None for one that is large or opaque.
 
-    Unlike an IR's fingerprint, it includes the attributes that are named like caches.
+    Unlike an IR's fingerprint, it includes by default the attributes that are named like caches.
     """
     with suppress(UnseeableError):
-        return structure(value, most=_FEW_OBJECTS, with_caches=True)
+        return structure(value, most=_FEW_OBJECTS, with_caches=with_caches)
     return None
 
 

@@ -186,3 +186,21 @@ def test_a_pass_that_edits_its_ir_and_turns_one_table_into_another_fires_by_the_
     project.write("compiler.py", compiler).write("passcov.toml", '[[passes]]\nfind = "compiler:collect"')
     project.write("test_it.py", "from compiler import *\n\ndef test_runs():\n    collect(Module('n'), {'n': 1})")
     assert verdicts(project.run()) == {"collect": "missed"}
+
+
+def test_a_pass_fires_by_a_field_that_the_one_line_text_of_its_ir_leaves_out(project):
+    compiler = """
+        class Cell:
+            def __init__(self, name):
+                self.name, self.params = name, {}
+
+            def __repr__(self):
+                return f"Cell({self.name!r})"
+
+        def tag(cells):
+            for cell in cells:
+                cell.params["width"] = 2
+    """
+    project.write("compiler.py", compiler).write("passcov.toml", '[[passes]]\nfind = "compiler:tag"')
+    project.write("test_it.py", "from compiler import *\n\ndef test_runs():\n    tag([Cell('add'), Cell('mul')])")
+    assert project.run()["passes"]["tag"]["fired_in"] == ["test_it.py::test_runs"]
