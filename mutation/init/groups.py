@@ -19,6 +19,7 @@ from .roles import Roles
 from .steps import Step, in_turn
 
 _MOST_KINDS = 3  # of IR that one family takes; a library of patterns takes anything
+_CALLS_TO_SHOW_IDLING = 30
 
 
 @dataclass(eq=False)
@@ -51,6 +52,12 @@ class Group:
         """Whether several have done nothing but add to the end of what they were given, as emitters do."""
         effects = [ir for step in self.steps for ir in step.irs if ir.effect is not Effect.NONE]
         return self.size > 1 and all(ir.has_only_grown for ir in effects)
+
+    @property
+    def is_never_idle(self) -> bool:
+        """Whether they have changed their value in place at each of many calls, as a parser's actions do."""
+        effects = [ir.effect for step in self.steps for ir in step.irs]
+        return len(effects) >= _CALLS_TO_SHOW_IDLING and all(effect is Effect.CHANGED for effect in effects)
 
     @property
     def kind(self) -> str:

@@ -78,6 +78,7 @@ class Selector:
         kinds = {kind for kind, number in counts.items() if is_a_class(kind) and number >= min(2, most)}
         largest = max(group.size for group in named)
         several = [group for group in others if group.size >= _SEVERAL and group.has_company]
+        several = [group for group in several if not group.is_never_idle]
         if any(group.family and group.size >= _SEVERAL for group in named):
             # The methods by which one object does its job, as an emitter's, do not outweigh such a family by number.
             several = [group for group in several if group.kind in kinds or not group.is_inside_an_object]

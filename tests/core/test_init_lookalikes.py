@@ -53,3 +53,12 @@ def optimize(unit):
 """
     found = found_in({"passes": IR + passes}, "optimize(Unit('abc')); FoldReport({'a': 1}).as_dict()")
     assert found.passes == {"fold", "fuse"}
+
+
+def test_a_parsers_actions_that_change_its_state_at_every_call_do_not_outnumber_a_named_pass(found_in):
+    parser = "class State: last = None\n"
+    parser += "".join(f"def on_{word}(state): state.last = object()\n" for word in "abcdefgh")
+    parser += f"ACTIONS = [{', '.join(f'on_{word}' for word in 'abcdefgh')}]\n"
+    parser += "def read(state):\n    for action in 5 * ACTIONS: action(state)\n"
+    sources = {"front": parser, "peephole": IR + "def optimize(unit): return Unit(unit.ops[1:])"}
+    assert found_in(sources, "read(State()); optimize(Unit('ab'))").passes == {"optimize"}
