@@ -1,6 +1,7 @@
 """Shares one trial of the baseline among the jobs while it runs, since nothing is known yet of what its tests cost."""
 
 import asyncio
+import math
 from dataclasses import dataclass, field, replace
 
 from ..decide.baseline_runs import baseline_of
@@ -11,6 +12,8 @@ from ..model.trial import Concurrency, Live, Trial, TrialRun
 from .trials import TrialRunner
 
 _POLL_SECONDS = 0.05
+_POLL_SECONDS_FOR_STALLS = 1.0
+_STALL_SECONDS = 60.0
 
 
 @dataclass
@@ -27,6 +30,12 @@ class _Stretch:
             return 0.0
         elapsed = asyncio.get_running_loop().time() - self.live.started
         return gain_by_splitting(len(self.tests), self.live.outcomes.values(), elapsed)
+
+    @property
+    def running_test(self) -> str | None:
+        """The first of its tests that has not ended, if a process is at work on them."""
+        waiting = (test for test in self.tests if test not in self.live.outcomes)
+        return next(waiting, None) if self.live.started is not None else None
 
     def give_up_half(self) -> tuple[str, ...]:
         """Drops the far half of the tests that have not run, and gives them."""
@@ -46,6 +55,7 @@ class SplitRun:
         self._may_split = trial.concurrency is Concurrency.SHARED
         self._stretches: list[_Stretch] = []
         self._running: dict[asyncio.Task[None], _Stretch] = {}
+        self._last_news = asyncio.get_running_loop().time()  # when a test last ended
 
     async def run(self) -> Baseline:
         """Runs all the trial's tests, and gives the baseline that they add up to."""
@@ -53,13 +63,24 @@ class SplitRun:
         self._trials.progress.stage("Running the baseline", len(tests))
         async with asyncio.TaskGroup() as group:
             self._start(group, tests, self._trial.fresh)
-            while self._running and self._may_split:
-                await asyncio.wait(self._running, timeout=_POLL_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+            while self._running:
+                pause = _POLL_SECONDS if self._may_split else _POLL_SECONDS_FOR_STALLS
+                await asyncio.wait(self._running, timeout=pause, return_when=asyncio.FIRST_COMPLETED)
                 self._running = {task: stretch for task, stretch in self._running.items() if not task.done()}
+                self._tell_of_stall()
                 if longest := self._worth_splitting():
                     self._start(group, longest.give_up_half(), fresh=False)
         runs = [run for stretch in self._stretches for run in stretch.runs]
         return replace(baseline_of(self._trials.suite, runs), was_split=len(self._stretches) > 1)
+
+    def _tell_of_stall(self) -> None:
+        """Names the test for which the baseline waits, if none has ended for a minute. It may hang in any run."""
+        now = asyncio.get_running_loop().time()
+        if now - self._last_news < _STALL_SECONDS or self._trials.suite.runner.runs_tests_together:
+            return
+        self._last_news = math.inf  # once is enough, until a test ends
+        for test in filter(None, (stretch.running_test for stretch in self._running.values())):
+            self._trials.progress.tell(f"no test has ended for a minute; if {test} hangs, leave it out of `tests`")
 
     def _worth_splitting(self) -> _Stretch | None:
         """The share of the tests with the most time left, if a job is free and taking some over would pay."""
@@ -94,5 +115,6 @@ class SplitRun:
     def _on_outcome(self, outcome: Outcome) -> None:
         """Counts a finished test, and stops all further splitting if it has failed or shares something."""
         self._trials.progress.advance()
+        self._last_news = asyncio.get_running_loop().time()
         if forbids_splitting(outcome, self._trials.suite.has_independent_files):
             self._may_split = False
