@@ -41,20 +41,18 @@ def check_by_idle_call(key: Key, known: Knowledge) -> Experiment[Noop]:
     site = next(site for site in pass_.sites if site.name == function)
     seen = [*_results_of(key, known.baseline.notes), *idle_calls]
     shown = choose_noop(pass_, site, seen, idle_elsewhere=())
-    return shown if shown.shape == assumed.shape else _with_both(assumed, shown)
+    return shown if shown.shape == assumed.shape else _undecided_between(assumed, shown)
 
 
 def _results_of(key: Key, notes: Iterable[Note]) -> list[Returned]:
     return [note for note in notes if isinstance(note, Returned) and (note.pass_name, note.function) == key]
 
 
-def _with_both(assumed: Noop, shown: Noop) -> Noop:
+def _undecided_between(assumed: Noop, shown: Noop) -> Noop:
     """The guess where an idle call has `shown` another no-op than was `assumed`. A catch must hold with both.
 
     The idle call does not win, since its result may still tell of the call before it, as through a counter in a global.
     """
     rivals = tuple(dict.fromkeys([shown.shape, *assumed.rivals]))
-    is_shown_surely = shown.basis is Basis.IDLE_CALLS
-    return Noop(
-        assumed.shape, Basis.GUESS, rivals, assumed.fallbacks, assumed.usual, differs_from_idle=not is_shown_surely
-    )
+    may_vary = shown.basis is not Basis.IDLE_CALLS  # from one idle call to the next, as a size does
+    return Noop(assumed.shape, Basis.GUESS, rivals, assumed.fallbacks, assumed.usual, differs_from_idle=may_vary)

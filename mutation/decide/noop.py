@@ -130,7 +130,8 @@ def _assumed(
 ) -> Noop:
     """The no-op of a function that no test leaves idle, with the arguments of `_learnt`.
 
-    One that may be a constructor such as `neg(a)` has none. Unlike that, a pass comes to rest on its own output.
+    It `needs_idle_call` where it holds a flag, a count or a collection. So does that of a function which wraps its IR:
+    an idle call shows that this is no constructor such as `neg(a)`, for which to return the IR would be wrong.
     """
     fired = [call.sketch for call in seen]
     candidates = _or_its_ir(_without_idle_calls(pass_, site, fired, idle_elsewhere), seen)

@@ -303,19 +303,22 @@ def against_guess(mutant: str, control: Control, catches: Sequence[Catch], known
     doubted = [catch for catch in standing if may_fail_by_guess(mutant, catch.how, known)]
     if not doubted:
         return finding
-    noops = {key: _reset_after_work(noop) for key, noop in noops_of(mutant, known).items()}
-    run = yield Trial(Purpose.NOOP, control.tests, frozenset([mutant]), fresh=control.fresh, noops=noops)
-    failing = [catch for catch in doubted if not run.passes(catch.test)]
+    failing = []
+    for noops in _guesses_after_work(noops_of(mutant, known)):
+        run = yield Trial(Purpose.NOOP, control.tests, frozenset([mutant]), fresh=control.fresh, noops=noops)
+        failing += [catch for catch in doubted if not run.passes(catch.test)]
     guessed = {catch.test: Reason(Doubt.NOOP_GUESSED, catch.test, how=catch.how) for catch in failing}
     return replace(finding, spurious={**finding.spurious, **guessed})
 
 
-def _reset_after_work(noop: Noop) -> Noop:
-    """Has a function do its work, and then return this no-op around the new IR.
+def _guesses_after_work(noops: Noops) -> list[Noops]:
+    """For each trial, how a pass's functions do their work and then return their no-ops around the new IR.
 
-    A size would be right for that IR and wrong for the old one, so it is given as 0.
+    A number in a no-op may be a size that happens to suit the new IR, and not the old. So it is also tried as 0.
     """
-    return replace(noop, shape=after_work(without_measures(noop.shape)))
+    as_they_are = {key: replace(noop, shape=after_work(noop.shape)) for key, noop in noops.items()}
+    with_zeros = {key: replace(noop, shape=after_work(without_measures(noop.shape))) for key, noop in noops.items()}
+    return [as_they_are] if with_zeros == as_they_are else [as_they_are, with_zeros]
 
 
 # What the gate needs to come to the same no-op, since it runs only the tests in the lock
@@ -361,7 +364,7 @@ def _will_do(from_firings: Noop, noop: Noop, proof: Proof) -> bool:
 
     That must be the same as the `noop` in use now, and sure enough for the way in which the test fails.
     """
-    if from_firings.shape != noop.shape or from_firings.rivals:
+    if from_firings.shape != noop.shape or from_firings.rivals or from_firings.needs_idle_call:
         return False
     return from_firings.basis is Basis.CERTAIN or (proof.how is How.ASSERTION and not from_firings.may_break_code)
 

@@ -51,7 +51,7 @@ class Group:
     def only_emits(self) -> bool:
         """Whether several have done nothing but add to the end of what they were given, as emitters do."""
         effects = [ir for step in self.steps for ir in step.irs if ir.effect is not Effect.NONE]
-        return self.size > 1 and all(ir.has_only_grown for ir in effects)
+        return self.size > 1 and bool(effects) and all(ir.has_only_grown for ir in effects)
 
     @property
     def is_never_idle(self) -> bool:

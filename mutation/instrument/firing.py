@@ -13,7 +13,7 @@ from .fingerprint import Fingerprint
 from .place_in_tree import PlaceInTree
 from .products import code_in
 from .returns import MISSING, are_sequences, ir_in, is_like, is_refusal
-from .structure import UnseeableError, glance, is_atom, structure
+from .structure import Fields, UnseeableError, glance, is_atom, structure
 
 _STREAMS = list | Iterator | AsyncIterator  # type: ignore[type-arg]
 _NOT_TAKEN = fingerprint.Printed("not taken", text=None)  # a fingerprint that equals that of no IR
@@ -70,7 +70,7 @@ class Look:
         if is_wide and type(self.before) is int:  # a digest of its structure
             self._own_glance = glance(call.ir)
         if is_wide and self._is_one_line():
-            self._behind_text = glance(call.ir, with_caches=False)
+            self._behind_text = glance(call.ir, Fields.PUBLIC)
 
     def _is_one_line(self) -> bool:
         """Whether passcov has chosen to compare the IR by a text of one line, which may leave out some field."""
@@ -150,15 +150,18 @@ class Look:
 
     def fired(self) -> bool:
         """Whether the call, which has now returned, did something to its IR or to the tree around that."""
-        return self._did_something_to_its_ir() or self._changed_tree_around() or self._changed_behind_text()
+        if self._did_something_to_its_ir() or self._changed_tree_around():
+            return True
+        if self._changed_behind_text():
+            fingerprint.distrust(type(self._call.ir), self._fingerprint)
+            return True
+        return False
 
     def _changed_behind_text(self) -> bool:
-        """Whether the call has changed a field that its IR's text leaves out. That text is then no longer used."""
-        ir = self._call.ir
-        if self._behind_text is None or self._call.inherits_noop or self._behind_text == glance(ir, with_caches=False):
+        """Whether the call has changed a public field of its IR, though the IR's one-line text is as it was."""
+        if self._behind_text is None or self._call.inherits_noop:
             return False
-        fingerprint.distrust(type(ir), self._fingerprint)
-        return True
+        return self._behind_text != glance(self._call.ir, Fields.PUBLIC)
 
     def _did_something_to_its_ir(self) -> bool:
         """Whether the call has changed its IR, or has given another in its place."""

@@ -1,7 +1,9 @@
 """Reads what can be read of an object that has no attributes, as one whose class is written in Rust or C++."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
+from io import IOBase
 from typing import Any
 
 ADDRESS = re.compile(r"0x[0-9a-f]{9,12}\b")
@@ -31,7 +33,8 @@ def native_parts(value: Any) -> list[Any]:
 
 def _pickled_parts(value: Any) -> list[Any]:
     """The arguments and the state from which `pickle` would make the object again. Empty if its class does not say."""
-    if any(defines(type(value), method) for method in _WAYS_TO_PICKLE):
+    is_stream = issubclass(type(value), IOBase | Iterator)  # such as a log, or a counter for names
+    if not is_stream and any(defines(type(value), method) for method in _WAYS_TO_PICKLE):
         with suppress(Exception):  # many classes have such a method only to refuse
             recipe = value.__reduce_ex__(2)
             return list(recipe[1:3]) if type(recipe) is tuple else []

@@ -3,9 +3,9 @@
 That disturbs the test, so it is only done in a trial whose outcome does not count. See `decide/idle_call.py`.
 """
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from types import CellType, FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..discovery.objects import attributes_of
 from ..model.notes import Returned
@@ -15,7 +15,15 @@ from .ir_observer import IrObserver
 from .products import is_record
 
 _MOST_REPEATS = 3
-_TALLY_TYPES = (bool, int, list, dict, set)  # in which a pass notes what it has done
+_TALLY_TYPES = (bool, int, list, dict, set)
+
+
+class _Tally(NamedTuple):
+    """An attribute in which a pass may note what it has done: a flag, a count or a collection."""
+
+    holder: Any
+    name: str
+    kind: type
 
 
 class Repeated:
@@ -27,7 +35,7 @@ class Repeated:
         self._call = call
         self._observer = observer
         self._look: Look | None = None
-        self._blank_tallies = _blank_tallies(call)
+        self._tallies = _unused_tallies_of(call)
 
     def __enter__(self) -> None:
         self._running.__enter__()
@@ -56,20 +64,28 @@ class Repeated:
         return None
 
     def _clear_tallies(self) -> None:
-        """Makes them blank again, so that a result such as `self.changed` does not tell of the call before."""
-        for holder, name, kind in self._blank_tallies:
-            if holder is not self._call.ir:
-                object.__setattr__(holder, name, kind())
+        """Sets the tallies back, so that a result such as `self.changed` does not tell of the call before."""
+        for holder, name, kind in self._tallies:
+            if holder is not self._call.ir:  # which may have turned out to be another argument
+                with suppress(AttributeError):  # the object may have no slot for a constant of its class
+                    object.__setattr__(holder, name, kind())
 
 
-def _blank_tallies(call: Call) -> list[tuple[Any, str, type]]:
-    """The flags, counts and collections in the call's arguments that are blank, each by its holder, name and type."""
+def _unused_tallies_of(call: Call) -> list[_Tally]:
+    """The tallies that are still False, 0 or empty as a call begins: on its other arguments, and on what those hold."""
+    arguments = [held for held in call.arguments.values() if is_record(held) and held is not call.ir]
+    their_parts = [part for held in arguments for part in attributes_of(held).values() if is_record(part)]
     tallies = []
-    for holder in filter(is_record, call.arguments.values()):
-        for name, value in attributes_of(holder).items():
+    for holder in arguments + [part for part in their_parts if part is not call.ir]:
+        for name, value in (_defaults_of(type(holder)) | attributes_of(holder)).items():
             if type(value) in _TALLY_TYPES and not value:
-                tallies.append((holder, name, type(value)))
+                tallies.append(_Tally(holder, name, type(value)))
     return tallies
+
+
+def _defaults_of(kind: type) -> dict[str, Any]:
+    """The attributes that the objects of a class have from it or its bases, such as `changed = False`."""
+    return {name: value for base in reversed(kind.__mro__) for name, value in vars(base).items() if name[:2] != "__"}
 
 
 def _on_its_output(call: Call) -> Call:

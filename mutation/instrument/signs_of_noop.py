@@ -69,7 +69,7 @@ def _writes_elsewhere(call: Call, look: Look) -> bool:
 
 
 def _holds_a_version_of_its_ir(call: Call) -> bool:
-    """Whether a method's object holds code that is no part of the IR, and that stands for its result or is that."""
+    """Whether a method keeps another IR on `self` in place of a result, or returns code that it keeps there."""
     if not call.can_write_to_its_object or call.ir is call.receiver:
         return False
     stored = [held for held in attributes_of(call.receiver).values() if held is not call.ir]

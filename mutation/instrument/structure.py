@@ -6,7 +6,7 @@ import weakref
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
-from enum import Enum
+from enum import Enum, auto
 from functools import cached_property, lru_cache
 from itertools import chain, compress
 from types import BuiltinFunctionType, FunctionType, MemberDescriptorType, MethodType, ModuleType
@@ -41,10 +41,18 @@ _NONE = hash(("None", 0))  # None's own hash differs between processes
 _FEW_OBJECTS = 5000
 _MOST_READERS = 4096
 
-_Reader = Callable[[Any, bool], tuple[str, Sequence[Any]]]
+_Reader = Callable[[Any, "Fields"], tuple[str, Sequence[Any]]]
 _READERS: dict[type, _Reader] = {}
 _address_of = object.__hash__  # `id` is slow under an audit hook
 _attribute_of = object.__getattribute__
+
+
+class Fields(Enum):
+    """Which of an object's attributes count as its state."""
+
+    ALL = auto()
+    BUT_CACHES = auto()  # by their names
+    PUBLIC = auto()  # also without those that start with an underscore, which may be filled when first needed
 
 
 class UnseeableError(Exception):
@@ -67,13 +75,13 @@ def words_in(value: Any, most: int = _FEW_OBJECTS) -> set[str]:
     return words
 
 
-def glance(value: Any, with_caches: bool = True) -> int | None:
+def glance(value: Any, fields: Fields = Fields.ALL) -> int | None:
     """A cheap hash of a value, to notice whether a pass changes it. None for one that is large or opaque.
 
     Unlike an IR's fingerprint, it includes by default the attributes that are named like caches.
     """
     with suppress(UnseeableError):
-        return structure(value, most=_FEW_OBJECTS, with_caches=with_caches)
+        return structure(value, most=_FEW_OBJECTS, fields=fields)
     return None
 
 
@@ -83,11 +91,13 @@ class Effort:
     objects = 0
 
 
-def structure(ir: Any, words: set[str] | None = None, most: int = MAX_OBJECTS, with_caches: bool = False) -> int:
+def structure(
+    ir: Any, words: set[str] | None = None, most: int = MAX_OBJECTS, fields: Fields = Fields.BUT_CACHES
+) -> int:
     """A hash of all the attributes, items and arrays that the IR reaches, to compare IRs without printing them.
 
-    Equal parts count alike, shared or not. The strings on the way are added to `words`, and attributes that are named
-    like caches count only `with_caches`. Raises UnseeableError for an opaque IR, or one of over `most` objects.
+    Equal parts count alike, shared or not. The strings on the way are added to `words`, and `fields` says which
+    attributes count. Raises UnseeableError for an opaque IR, or one of over `most` objects.
     """
     if is_opaque(ir):
         raise UnseeableError(f"a {type(ir).__name__} shows no state")
@@ -118,7 +128,7 @@ def structure(ir: Any, words: set[str] | None = None, most: int = MAX_OBJECTS, w
                 kept.append(part)
                 stack.append((address, parts, is_unordered, collected))
                 digests[key] = ~len(stack) - 1  # what a cycle back to it counts as
-                label, inner = (_READERS.get(kind) or _reader_of(kind))(part, with_caches)
+                label, inner = (_READERS.get(kind) or _reader_of(kind))(part, fields)
                 address, parts, is_unordered, collected = key, iter(inner), issubclass(kind, _SETS), [label]
                 break
         else:  # all of its parts are done
@@ -149,19 +159,19 @@ def _reader_of(kind: type) -> _Reader:
     return reader
 
 
-def _parts_of_sequence(value: Sequence[Any], _: bool) -> tuple[str, Sequence[Any]]:
+def _parts_of_sequence(value: Sequence[Any], _: Fields) -> tuple[str, Sequence[Any]]:
     return "list" if type(value) is list else "tuple", value
 
 
-def _parts_of_set(value: set[Any], _: bool) -> tuple[str, Sequence[Any]]:
+def _parts_of_set(value: set[Any], _: Fields) -> tuple[str, Sequence[Any]]:
     return type(value).__name__, [*value]
 
 
-def _name_alone(value: Any, _: bool) -> tuple[str, Sequence[Any]]:
+def _name_alone(value: Any, _: Fields) -> tuple[str, Sequence[Any]]:
     return str(getattr(value, "__qualname__", None) or value.__name__), ()
 
 
-def _parts_of_dict(value: dict[Any, Any], _: bool) -> tuple[str, Sequence[Any]]:
+def _parts_of_dict(value: dict[Any, Any], _: Fields) -> tuple[str, Sequence[Any]]:
     return "dict", [*chain.from_iterable(value.items())]
 
 
@@ -186,7 +196,7 @@ class _AttributeReader:
         # For the names of an object's attributes: its label, and whether each counts, or None if all do.
         self._layouts: dict[tuple[Any, ...], tuple[str, list[bool] | None]] = {}
 
-    def parts(self, value: Any, with_caches: bool) -> tuple[str, Sequence[Any]]:
+    def parts(self, value: Any, fields: Fields) -> tuple[str, Sequence[Any]]:
         """As `_parts`."""
         try:
             state = _attribute_of(value, "__dict__")
@@ -199,11 +209,11 @@ class _AttributeReader:
                     state[name] = slot.__get__(value)
                 except AttributeError:
                     pass
-        key = with_caches, *state
+        key = fields, *state
         layout = self._layouts.get(key)
         if layout is None:
             kind: type = type(value)
-            counts = [_is_state(kind, name, with_caches) for name in state]
+            counts = [_is_state(kind, name, fields) for name in state]
             label = kind.__qualname__ + "".join(map(str, compress(state, counts)))
             layout = self._layouts[key] = label, None if all(counts) else counts
         label, counted = layout
@@ -219,21 +229,21 @@ def is_opaque(ir: Any) -> bool:
     return all(type(part) is str and is_summary(part) for part in parts)
 
 
-def _parts(value: Any, with_caches: bool = False) -> tuple[str, list[Any]]:
+def _parts(value: Any, fields: Fields = Fields.BUT_CACHES) -> tuple[str, list[Any]]:
     """Takes one object of an IR apart for hashing: a label for its class and attributes, and what it holds directly.
 
     Functions and classes count by name alone, and weak references and loggers not at all.
     """
     kind: type = type(value)
     if isinstance(value, _COMPARED_BY_NAME):
-        return _name_alone(value, with_caches)[0], []
+        return _name_alone(value, fields)[0], []
     if isinstance(value, Enum):
         return kind.__qualname__, [value.name]
     if isinstance(value, weakref.ref) or kind.__module__ == "logging":
         return "", []
     if (data := _array_data(value)) is not None:
         return kind.__qualname__, data
-    state = state_of(value, with_caches)
+    state = state_of(value, fields)
     parts = list(state.values())
     if isinstance(value, dict):
         parts += [part for item in dict.items(value) for part in item]
@@ -246,20 +256,22 @@ def _parts(value: Any, with_caches: bool = False) -> tuple[str, list[Any]]:
     return kind.__qualname__ + "".join(map(str, state)), parts
 
 
-def state_of(value: Any, with_caches: bool = False) -> dict[str, Any]:
+def state_of(value: Any, fields: Fields = Fields.BUT_CACHES) -> dict[str, Any]:
     """The attributes of one object of an IR whose change counts as a change of the IR."""
     kind: type = type(value)
-    return {name: held for name, held in attributes_of(value).items() if _is_state(kind, name, with_caches)}
+    return {name: held for name, held in attributes_of(value).items() if _is_state(kind, name, fields)}
 
 
 @lru_cache(maxsize=4096)
-def _is_state(kind: type, name: object, with_caches: bool) -> bool:
+def _is_state(kind: type, name: object, fields: Fields) -> bool:
     """Whether a change of this attribute of the class `kind` counts as a change of the IR.
 
-    A cache can fill while the IR stays the same. So a `cached_property` never counts, and an attribute that is named
-    like a cache only `with_caches`.
+    A cache can fill while the IR stays the same. So a `cached_property` never counts, and any other attribute
+    only if it is among the `fields`.
     """
-    is_cache = not with_caches and _CACHE_NAME.search(str(name))
+    if fields is Fields.PUBLIC and str(name).startswith("_"):
+        return False
+    is_cache = fields is not Fields.ALL and _CACHE_NAME.search(str(name))
     return not is_cache and not isinstance(getattr(kind, str(name), None), cached_property)
 
 

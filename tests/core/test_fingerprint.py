@@ -1,9 +1,11 @@
 """Which IRs are compared by their text, and which by all that they hold."""
 
+from io import StringIO
+
 import pytest
 
 from passcov.instrument.fingerprint import automatic
-from passcov.instrument.structure import UnseeableError, structure
+from passcov.instrument.structure import Fields, UnseeableError, glance, structure
 
 
 class Step:
@@ -133,3 +135,19 @@ def test_a_summary_is_not_trusted_for_naming_most_of_an_ir_that_is_nearly_empty(
     fingerprint, before = automatic(ir)
     ir.code.remove("mul")
     assert fingerprint(ir) != before
+
+
+def test_a_line_in_a_log_that_the_ir_holds_is_no_change():
+    ir = Step("module", StringIO())
+    before = structure(ir)
+    ir.inputs[0].write("visited")
+    assert structure(ir) == before
+
+
+def test_a_private_field_that_is_filled_when_first_needed_is_no_change_of_the_public_ones():
+    ir = Step("module")
+    before = glance(ir, Fields.PUBLIC)
+    ir._uses = {"name": 1}
+    assert glance(ir, Fields.PUBLIC) == before
+    ir.op = "function"
+    assert glance(ir, Fields.PUBLIC) != before

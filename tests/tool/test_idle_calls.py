@@ -34,6 +34,14 @@ class Remembers:
         function.code = live(function.code)
         return len(self.removed)
 
+class Flags:
+    changed = False
+
+    def run(self, function):
+        self.changed = self.changed or "nop" in function.code
+        function.code = live(function.code)
+        return self.changed
+
 def hoists(function):
     return Function(live(function.code)), [word for word in function.code if word == "nop"]
 
@@ -57,6 +65,7 @@ def with_test(project, entry, test, source=COMPILER):
         ("succeeds", "f = sample(); assert succeeds(f) and f.code == ['inc', 'inc']", "caught"),
         ("measures", "f = sample(); n = measures(f); assert f.code[:n].count('inc') == 2", "unknown"),
         ("measures", "f = sample(); measures(f); assert len(f.code) == 2", "caught"),
+        ("measures", "assert measures(Function(['inc'] * 5)) == 5 and measures(sample()) <= 3", "unknown"),
         ("hoists", "assert hoists(sample())[0].code == ['inc', 'inc']", "caught"),
         ("splits", "assert splits(sample().code)[1].count('inc') == 2", "unknown"),
     ],
@@ -66,10 +75,11 @@ def test_a_pass_is_caught_for_want_of_its_work_and_not_by_what_it_reports(projec
     assert verdicts(project.run(code=3 if verdict == "unknown" else 0)) == {name: verdict}
 
 
-def test_a_count_that_the_pass_keeps_on_its_object_does_not_carry_over_into_the_idle_call(project):
-    entry = 'find = "kiln:Remembers"\nmethod = "run"'
-    result = with_test(project, entry, "assert Remembers().run(sample()) == 1").run()
-    assert (verdicts(result), result["warnings"]) == ({"Remembers": "caught"}, [])
+@pytest.mark.parametrize("name", ["Remembers", "Flags"])
+def test_what_the_pass_notes_on_its_object_does_not_carry_over_into_the_idle_call(project, name):
+    entry = f'find = "kiln:{name}"\nmethod = "run"'
+    result = with_test(project, entry, f"assert {name}().run(sample())").run()
+    assert (verdicts(result), result["warnings"]) == ({name: "caught"}, [])
 
 
 def test_the_gate_fails_once_a_test_checks_only_that_the_pass_succeeds(project):
