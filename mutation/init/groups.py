@@ -20,6 +20,7 @@ from .steps import Step, in_turn
 
 _MOST_KINDS = 3  # of IR that one family takes; a library of patterns takes anything
 _CALLS_TO_SHOW_IDLING = 30
+_SHARE_OF_A_FAMILY = 0.25
 
 
 @dataclass(eq=False)
@@ -41,6 +42,11 @@ class Group:
     def has_company(self) -> bool:
         """Whether more holds them together than that tests call them."""
         return bool(self.family or self.owner or self.is_tied)
+
+    @property
+    def is_much_of_its_family(self) -> bool:
+        """Whether they are of a family, and more than the odd few among its members, as of many visitors of types."""
+        return self.family is not None and self.size >= _SHARE_OF_A_FAMILY * len(self.family.members)
 
     @property
     def is_inside_an_object(self) -> bool:

@@ -85,7 +85,7 @@ class Selector:
         # Passes that the tests call one by one are many small groups, which together outweigh some function's steps.
         unnamed = []
         for group in several:
-            size_to_beat = largest if group.family else most
+            size_to_beat = largest if group.is_much_of_its_family else most
             is_run_on_their_ir = group.owner is not None and group.kind in kinds
             may_outnumber = most < _SEVERAL or group.kind in kinds or _is_close_family_on_an_ir(group)
             if is_run_on_their_ir or (may_outnumber and group.size > size_to_beat):

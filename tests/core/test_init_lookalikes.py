@@ -62,3 +62,15 @@ def test_a_parsers_actions_that_change_its_state_at_every_call_do_not_outnumber_
     parser += "def read(state):\n    for action in 5 * ACTIONS: action(state)\n"
     sources = {"front": parser, "peephole": IR + "def optimize(unit): return Unit(unit.ops[1:])"}
     assert found_in(sources, "read(State()); optimize(Unit('ab'))").passes == {"optimize"}
+
+
+def test_a_few_of_many_visitors_do_not_outweigh_more_passes_that_the_tests_call_one_by_one(found_in):
+    visitors = "class Type:\n    def __init__(self): self.parts = [1, 2]\n"
+    visitors += "class Walker:\n    def walk(self, kind): raise NotImplementedError\n"
+    for number in range(20):
+        visitors += f"class Walker{number}(Walker):\n    def walk(self, kind): kind.parts.reverse()\n"
+    names = ["fold", "fuse", "inline", "hoist"]
+    sources = {"ir": IR, "types": visitors} | {name: f"def {name}(unit): unit.ops.pop()" for name in names}
+    test = "for number in range(3): globals()[f'Walker{number}']().walk(Type())\n"
+    test += "".join(f"{name}(Unit('ab'))\n" for name in names)
+    assert found_in(sources, test).passes == set(names)
