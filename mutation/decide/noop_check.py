@@ -1,22 +1,18 @@
 """Holds a no-op against the tests: off must be the same as having nothing to do."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 
 from ..model.catalog import Inherited, Pass
-from ..model.enums import How, kind_of, pass_of
-from ..model.gate import Proof
+from ..model.enums import How, kind_of
 from ..model.knowledge import Catch, Control, Knowledge
 from ..model.noop import DELETED, INHERITED, OTHER, Basis, Noop, Noops, Shape, after_work, family, without_measures
-from ..model.notes import Declined, Returned
 from ..model.outcome import Event
 from ..model.reason import Doubt, Reason
 from ..model.site import Site
 from ..model.trial import Purpose, Trial, TrialRun
 from ..ways import way_of
 from .knowledge import Experiment, Finding
-from .noop import learn_noops
 
 _SAMPLE_SECONDS = 2.0
 _SAMPLE_TESTS = 20
@@ -84,10 +80,10 @@ def needs_siblings(mutant: str, known: Knowledge) -> bool:
     is_undecided = may_decline_either_way and not baseline.tests_where(pass_.name, Event.IDLE)
     if not is_undecided and not is_guess(mutant, known):
         return False
-    return any(baseline.tests_where(name, Event.REACHED) for name in _siblings(pass_, known))
+    return any(baseline.tests_where(name, Event.REACHED) for name in siblings_of(pass_, known))
 
 
-def _siblings(pass_: Pass, known: Knowledge) -> list[str]:
+def siblings_of(pass_: Pass, known: Knowledge) -> list[str]:
     """The other passes of its `[[passes]]` entry, which usually have the same convention."""
     return [other.name for other in known.suite.catalog.passes if other is not pass_ and other.spec == pass_.spec]
 
@@ -131,7 +127,7 @@ def settle(key: Key, known: Knowledge) -> Experiment[Noop]:
     noop, name = known.baseline.noops[key], key[0]
     if noop.basis is Basis.MAY_BE_LOWERING:
         return (yield from _settle_lowering(key, known))
-    all_idle, all_active = _idle_and_active(name, known)
+    all_idle, all_active = idle_and_active(name, known)
     idle, active = _sample(all_idle, known), _sample(all_active, known)
     tests = known.baseline.in_order(idle + active)
     likely = _likely_shapes(key, noop, known)
@@ -232,7 +228,7 @@ def _harm_in(run: TrialRun, idle: Sequence[str], active: Sequence[str]) -> _Harm
     return _Harm(failed_idle, broken_active)
 
 
-def _idle_and_active(name: str, known: Knowledge) -> tuple[list[str], list[str]]:
+def idle_and_active(name: str, known: Knowledge) -> tuple[list[str], list[str]]:
     """Divides the usable tests that call the pass into those in which it surely does nothing, and the rest."""
     called = known.usable_tests_where(name, Event.REACHED)
     idle = set(known.baseline.tests_where(name, Event.IDLE))
@@ -319,63 +315,3 @@ def _guesses_after_work(noops: Noops) -> list[Noops]:
     as_they_are = {key: replace(noop, shape=after_work(noop.shape)) for key, noop in noops.items()}
     with_zeros = {key: replace(noop, shape=after_work(without_measures(noop.shape))) for key, noop in noops.items()}
     return [as_they_are] if with_zeros == as_they_are else [as_they_are, with_zeros]
-
-
-# What the gate needs to come to the same no-op, since it runs only the tests in the lock
-
-
-def idle_tests_for(proofs: Mapping[str, Proof], known: Knowledge) -> dict[str, str]:
-    """Finds the extra test that a line of the lock needs, for the gate to learn the same no-op as this run did.
-
-    The gate runs only the locked tests. Where a proof's own would lead it to another no-op, the line gets a test in
-    which the pass is idle. They are keyed by mutant.
-    """
-    catalog, baseline = known.suite.catalog, known.baseline
-    firings = (note for note in baseline.notes if isinstance(note, Returned) and not note.idle)
-    refusals = (note for note in baseline.notes if isinstance(note, Declined))
-    from_firings = learn_noops(catalog, chain(firings, refusals))
-    tests = {}
-    for mutant, proof in proofs.items():
-        pass_ = catalog.pass_of(mutant)
-        if any(noop.builds for noop in noops_of(mutant, known).values()):
-            tests.update(_test_showing_product(mutant, proof, known))
-            continue
-        if way_of(pass_).switch.declines or not set(proof.tests).isdisjoint(
-            baseline.tests_where(pass_.name, Event.IDLE)
-        ):
-            continue
-        if all(_will_do(from_firings[key], noop, proof) for key, noop in noops_of(mutant, known).items()):
-            continue
-        if test := _test_showing_noop(pass_, known):
-            tests[mutant] = test
-    return tests
-
-
-def _test_showing_product(mutant: str, proof: Proof, known: Knowledge) -> dict[str, str]:
-    """The mutant with a test that shows its pass to be a lowering, if those of the proof lower too little to tell."""
-    showing = known.usable_tests_where(pass_of(mutant), Event.BUILT)
-    if not showing or not set(proof.tests).isdisjoint(showing):
-        return {}
-    return {mutant: known.baseline.cheapest(showing)}
-
-
-def _will_do(from_firings: Noop, noop: Noop, proof: Proof) -> bool:
-    """Whether the gate can repeat this proof with the no-op that it would learn `from_firings`, with no idle call.
-
-    That must be the same as the `noop` in use now, and sure enough for the way in which the test fails.
-    """
-    if from_firings.shape != noop.shape or from_firings.rivals or from_firings.needs_idle_call:
-        return False
-    return from_firings.basis is Basis.CERTAIN or (proof.how is How.ASSERTION and not from_firings.may_break_code)
-
-
-def _test_showing_noop(pass_: Pass, known: Knowledge) -> str | None:
-    """The cheapest test with an idle call of the pass, or else of another pass of its `[[passes]]` entry.
-
-    One with only idle calls is preferred.
-    """
-    for name in (pass_.name, *_siblings(pass_, known)):
-        if showing := known.usable_tests_where(name, Event.IDLE):
-            only_idle, _ = _idle_and_active(name, known)
-            return known.baseline.cheapest(only_idle or showing)
-    return None

@@ -6,14 +6,13 @@ from functools import reduce
 from numbers import Number
 from typing import Any, NamedTuple
 
-from ..discovery.objects import attributes_of
 from . import fingerprint
 from .call import Call
 from .fingerprint import Fingerprint
 from .place_in_tree import PlaceInTree
-from .products import code_in
 from .returns import MISSING, are_sequences, ir_in, is_like, is_refusal
-from .structure import Fields, UnseeableError, glance, is_atom, structure
+from .structure import Fields, UnseeableError, glance, structure
+from .surroundings import Surroundings
 
 _STREAMS = list | Iterator | AsyncIterator  # type: ignore[type-arg]
 _NOT_TAKEN = fingerprint.Printed("not taken", text=None)  # a fingerprint that equals that of no IR
@@ -49,23 +48,19 @@ class Look:
         self._fingerprint: Fingerprint = repr
         self._place: PlaceInTree | None = None  # unless the user says how to compare IRs
         self._declined: bool | None = None  # set where it hands over to the inherited method
-        # Only a wide look has the next three: the other arguments, a digest of each, and one of the IR with its caches.
-        self._others: dict[str, Any] = {}
-        self._glances: dict[str, int | None] = {}
-        self._own_glance: int | None = None
-        self._behind_text: int | None = None  # a digest of the IR's attributes, where its text is one line
-        self._glances_at_self: dict[str, int | None] = {}  # and one of each attribute of a method's object
+        # Only a wide look has the next three.
+        self._surroundings: Surroundings | None = None
+        self._own_glance: int | None = None  # a digest of the IR with its caches
+        self._behind_text: int | None = None  # or of its public fields, where its text is one line
         self._others_before: dict[str, tuple[Fingerprint, object]] = {}  # if it is also for comparing
         if call.fires == "matched" and (call.ir is MISSING or not is_for_comparing):
             return
         if call.ir is MISSING:
             raise UnseeableError("no IR is where `ir` says" if call.pass_.spec.ir else "it takes no IR; set `ir`")
         if is_wide and not (call.pass_.spec.ir or call.ir_name):
-            self._others = call.other_arguments()
-            self._glances = {name: glance(held) for name, held in self._others.items()}
-            self._glances_at_self = {name: glance(held) for name, held in self._parts_of_self().items()}
-        if is_for_comparing:
-            self._look_at_others()
+            self._surroundings = Surroundings(call)
+            if is_for_comparing:
+                self._look_at_others(self._surroundings.small_arguments())
         self._look_at(call.ir)
         if is_wide and type(self.before) is int:  # a digest of its structure
             self._own_glance = glance(call.ir)
@@ -91,12 +86,16 @@ class Look:
         function = structure if self._by_structure else fingerprint.configured(name)
         return function, function(ir)
 
-    def _look_at_others(self) -> None:
-        """Takes the fingerprints of the other arguments that are small, in case one turns out to be the IR."""
-        for name, held in self._others.items():
-            if self._glances[name] is not None:
-                with suppress(Exception):  # the user's `fingerprint` need take nothing but an IR
-                    self._others_before[name] = self._first_fingerprint(held)
+    def _look_at_others(self, arguments: dict[str, Any]) -> None:
+        """Takes the fingerprints of these other arguments, in case one turns out to be the IR."""
+        for name, held in arguments.items():
+            with suppress(Exception):  # the user's `fingerprint` need take nothing but an IR
+                self._others_before[name] = self._first_fingerprint(held)
+
+    @property
+    def _others(self) -> dict[str, Any]:
+        """The other arguments that may yet turn out to be the IR, by name."""
+        return self._surroundings.arguments if self._surroundings else {}
 
     def note_forwarding(self) -> None:
         """Notes whether the pass has changed nothing so far, as it comes to `return super().method(...)`.
@@ -111,34 +110,8 @@ class Look:
         self._declined = is_untouched and (self.before is MISSING or self._fingerprint(call.ir) == self.before)
 
     def changed_arguments(self) -> list[str]:
-        """The names of what else the call has changed, and may be the real IR: arguments, and code that `self` holds.
-
-        It is empty unless they were hashed before the call, which `is_wide` asks for.
-        """
-        changed = [name for name, held in self._others.items() if self._glances[name] not in (None, glance(held))]
-        parts = self._parts_of_self() if self._glances_at_self else {}
-        for name, held in parts.items():
-            if self._glances_at_self.get(name) not in (None, glance(held)) and self._may_be_worked_on(held):
-                changed.append(f"self.{name}")
-        return changed
-
-    def _may_be_worked_on(self, part_of_self: Any) -> bool:
-        """Whether an attribute holds code, and not just what the pass has found out about the graph it was given."""
-        ir = self._call.ir
-        nodes = [node for node in code_in(part_of_self) if not is_like(node, self._call.receiver)]  # no other passes
-        if not nodes:
-            return False
-        if any(is_like(node, ir) for node in nodes):
-            return True
-        was_given_a_graph = bool(code_in(ir))
-        return not was_given_a_graph
-
-    def _parts_of_self(self) -> dict[str, Any]:
-        """The attributes of a method's object that have parts, other than the IR itself and tables to look in."""
-        call = self._call
-        attributes = {} if call.receiver is None else attributes_of(call.receiver)
-        with_parts = {name: held for name, held in attributes.items() if held is not call.ir and not is_atom(held)}
-        return {name: held for name, held in with_parts.items() if not issubclass(type(held), dict | set)}
+        """The names of what else the call has changed, and may be the real IR. Only a wide look can tell."""
+        return self._surroundings.changed() if self._surroundings else []
 
     def changed_a_cache(self) -> bool:
         """Whether the call changed an attribute of the IR that is named like a cache, and so is not compared."""
@@ -295,8 +268,7 @@ class Look:
     def _move_to(self, name: str) -> None:
         """Takes this argument's fingerprint as `before`, since the call has shown that it is the real IR."""
         self._call.move_ir(name)
-        self._others = {}
-        self._glances_at_self = {}
+        self._surroundings = None
         self._own_glance = self._behind_text = None
         self._look_at(self._call.ir)
 

@@ -7,8 +7,9 @@ from typing import TypeVar
 
 from ..decide.caveats import caveats
 from ..decide.idle_catchers import is_idle_proof
+from ..decide.idle_tests import idle_tests_for
 from ..decide.markers import marker_faults
-from ..decide.noop_check import idle_tests_for, is_guess, learnt_noops
+from ..decide.noop_check import is_guess, learnt_noops
 from ..decide.verdict import Judgement, calls_and_firings, judge, required_step
 from ..model.catalog import Catalog, Mutant
 from ..model.enums import Verdict, pass_of

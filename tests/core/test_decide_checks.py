@@ -20,8 +20,9 @@ from shorthands import (
 )
 
 from passcov.decide.failure import unexpected_failures, with_losses
+from passcov.decide.idle_tests import idle_tests_for
 from passcov.decide.knowledge import with_finding
-from passcov.decide.noop_check import against_rivals, idle_tests_for, settle, unsettled
+from passcov.decide.noop_check import against_rivals, settle, unsettled
 from passcov.decide.switch_check import (
     MADE_UP_NAME,
     against_made_up_name,

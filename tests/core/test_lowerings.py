@@ -9,9 +9,10 @@ from types import SimpleNamespace
 import pytest
 from shorthands import IDLE, A, B, C, conduct, evidence_of, failed, known_from, passed, with_noop, with_pass
 
+from passcov.decide.idle_tests import idle_tests_for
 from passcov.decide.lowering import with_built_irs
 from passcov.decide.noop import learn_noops
-from passcov.decide.noop_check import idle_tests_for, settle, unsettled
+from passcov.decide.noop_check import settle, unsettled
 from passcov.decide.search import Depth, is_satisfied, needing_one_catch
 from passcov.decide.verdict import judge
 from passcov.discovery.source import source_of
