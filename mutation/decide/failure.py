@@ -11,7 +11,6 @@ from ..model.outcome import Event, Outcome, Status
 from ..model.reason import Doubt, Flakiness, Reason
 from ..model.trial import Concurrency, Purpose, TrialRun, is_test
 from ..ways import way_of
-from .forks import failure_in_forks
 from .knowledge import Experiment, Finding
 from .limits import was_rushed
 
@@ -161,7 +160,7 @@ def find_passing_control(
         run = yield control.trial()
         if run.passes(test):
             needs_only_a_new_process = control == Control((test,), fresh=True)
-            return control, failure_in_forks(outcome) if needs_only_a_new_process else Finding()
+            return control, Finding(forks_fail=needs_only_a_new_process)
     return None, Finding(flaky={test: Reason(Flakiness.PASSED_ONLY_IN_BASELINE)}, stopped_passing=frozenset([test]))
 
 

@@ -92,9 +92,9 @@ def test_a_test_that_fails_its_control_is_tried_after_ever_more_earlier_tests():
     assert elsewhere(passing_if(lambda trial: B in trial.tests))[0] == (Control((A, B, C, D)), Finding())
 
 
-def test_a_test_that_hangs_in_a_fork_goes_straight_to_a_new_process():
-    found, trials = elsewhere(passing_if(lambda trial: trial.fresh), failed(D, How.TIMEOUT))
-    assert (found, len(trials)) == ((Control((D,), True), Finding(hanging_in_forks={D})), 1)
+def test_a_test_that_crashes_in_a_fork_goes_straight_to_a_new_process_and_ends_the_forking():
+    found, trials = elsewhere(passing_if(lambda trial: trial.fresh), failed(D, How.CRASH))
+    assert (found, len(trials)) == ((Control((D,), True), Finding(forks_fail=True)), 1)
 
 
 def test_only_the_kinds_of_process_that_are_allowed_are_tried():

@@ -6,7 +6,7 @@ import pytest
 from shorthands import SWITCHED, A, B, C, failed, known_from, passed, run_of
 
 from passcov.decide.failure import read_failures
-from passcov.decide.forks import failure_in_forks, suspect_hang
+from passcov.decide.forks import suspect_hang
 from passcov.decide.knowledge import Finding
 from passcov.decide.schedule import prepare
 from passcov.model.enums import How
@@ -17,9 +17,11 @@ KNOWN = known_from(passed(A), passed(B), passed(C, seconds=60))
 A_HANGS = replace(KNOWN, hanging_in_forks=frozenset([A]))
 
 
-def test_a_hang_ends_the_forking_for_its_test_and_any_other_failure_for_all():
-    assert failure_in_forks(failed(A, How.TIMEOUT)) == Finding(hanging_in_forks={A})
-    assert failure_in_forks(failed(A, How.EXCEPTION)) == Finding(forks_fail=True)
+def test_a_hang_without_a_mutant_is_put_down_to_the_fork_unless_only_forks_are_allowed():
+    run = run_of(failed(A, How.TIMEOUT), detours={B: ("p",)})
+    assert suspect_hang(run, KNOWN) == Finding(hanging_in_forks={A})
+    assert suspect_hang(run, known_from(passed(A), isolation="fork")) is None
+    assert suspect_hang(run_of(failed(A, How.TIMEOUT), detours={A: ("p",)}), KNOWN) is None
 
 
 @pytest.mark.parametrize(("tests", "is_fresh"), [((B, C), False), ((A, B), True), (None, True)])
