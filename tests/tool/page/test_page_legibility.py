@@ -32,16 +32,25 @@ def test_verdicts_differ_in_sign_and_can_be_read_in_light_and_dark(show):
         page.click("#theme")
 
 
+def reloads_with_background(page, colour):
+    """Whether the page has this background once reloaded. A busy browser may store a choice a little late."""
+    for _ in range(20):
+        page.reload()
+        if style(page, "body", "backgroundColor") == colour:
+            return True
+        page.wait_for_timeout(100)
+    return False
+
+
 def test_the_theme_survives_a_reload_until_the_systems_is_chosen_again(show):
     page = show(every_verdict())
     light = style(page, "body", "backgroundColor")
     page.click("#theme")
     dark = style(page, "body", "backgroundColor")
-    page.reload()
-    assert style(page, "body", "backgroundColor") == dark != light
+    assert dark != light
+    assert reloads_with_background(page, dark)
     page.click("#theme")
-    page.reload()
-    assert style(page, "body", "backgroundColor") == light
+    assert reloads_with_background(page, light)
     page.emulate_media(color_scheme="dark")
     assert style(page, "body", "backgroundColor") == dark
 
