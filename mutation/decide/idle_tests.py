@@ -31,9 +31,10 @@ def idle_tests_for(proofs: Mapping[str, Proof], known: Knowledge) -> dict[str, s
         if any(noop.builds for noop in noops_of(mutant, known).values()):
             tests.update(_test_showing_product(mutant, proof, known))
             continue
-        if way_of(pass_).switch.declines or not set(proof.tests).isdisjoint(
-            baseline.tests_where(pass_.name, Event.IDLE)
-        ):
+        if way_of(pass_).switch.declines:
+            continue
+        has_idle_call = not set(proof.tests).isdisjoint(baseline.tests_where(pass_.name, Event.IDLE))
+        if has_idle_call:
             continue
         if all(_will_do(from_firings[key], noop, proof) for key, noop in noops_of(mutant, known).items()):
             continue

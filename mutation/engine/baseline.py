@@ -1,6 +1,6 @@
 """Takes the baseline, from which every trial with a mutant gets its no-ops and its limits."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -10,14 +10,17 @@ from ..decide.baseline_runs import baseline_of
 from ..decide.deletion import many_rules, rules_passed_over, trusting_declines
 from ..decide.disk_caches import find_disk_caches
 from ..decide.idle_call import check_by_idle_call, needing_idle_calls
+from ..decide.knowledge import Experiment
 from ..decide.lowering import with_built_irs
-from ..decide.noop_check import needs_siblings, settle, unsettled
+from ..decide.noop_check import Key, needs_siblings, settle, unsettled
 from ..decide.replacement import with_replacements
 from ..decide.tables import settle_table, tables_to_settle, with_declines
 from ..decide.unlisted import with_learnt_events
 from ..decide.unseen_programs import with_escapes
 from ..model.baseline import Baseline
 from ..model.enums import pass_of
+from ..model.knowledge import Knowledge
+from ..model.noop import Noop
 from ..model.shard import Shard
 from ..model.trial import Live, Trial, TrialRun
 from ..support.log import log
@@ -130,8 +133,8 @@ async def settle_noops(trials: TrialRunner, mutants: Collection[str]) -> None:
         log.info("a matcher goes on after %d of %d rules where they decline", len(passed_over), len(rules))
         trials.use_baseline(trusting_declines(trials.baseline, passed_over))
     trials.use_baseline(with_replacements(trials.baseline, trials.suite.catalog))
-    await _bring_about_idle_calls(trials, mutants)
-    await _settle_functions(trials, mutants)
+    await _settle_functions(trials, needing_idle_calls(mutants, trials.known), check_by_idle_call)
+    await _settle_functions(trials, unsettled(mutants, trials.known), settle)
     trials.use_baseline(with_built_irs(trials.baseline, trials.suite.catalog))
 
 
@@ -145,18 +148,11 @@ async def _settle_tables(trials: TrialRunner, mutants: Collection[str]) -> None:
             trials.use_baseline(with_declines(trials.baseline, rules, declines))
 
 
-async def _bring_about_idle_calls(trials: TrialRunner, mutants: Collection[str]) -> None:
-    """Checks the no-op of each function that no test leaves idle, by calling it on its own output."""
-    keys = needing_idle_calls(mutants, trials.known)
-    found = await together(trials.conduct(check_by_idle_call(key, trials.known)) for key in keys)
-    if keys:
-        trials.use_baseline(trials.baseline.with_noops(dict(zip(keys, found, strict=True))))
-
-
-async def _settle_functions(trials: TrialRunner, mutants: Collection[str]) -> None:
-    """Chooses the no-op of each function of a pass that has several candidates, or an unchecked one."""
-    keys = unsettled(mutants, trials.known)
-    found = await together(trials.conduct(settle(key, trials.known)) for key in keys)
+async def _settle_functions(
+    trials: TrialRunner, keys: Sequence[Key], experiment: Callable[[Key, Knowledge], Experiment[Noop]]
+) -> None:
+    """Runs this experiment on each of these functions of passes, and goes on with the no-ops that it finds."""
+    found = await together(trials.conduct(experiment(key, trials.known)) for key in keys)
     settled = dict(zip(keys, found, strict=True))
     for (name, function), noop in settled.items():
         log.info("the no-op of %s (%s) is %s, by %s", name, function, noop.shape, noop.basis.name.lower())

@@ -25,9 +25,10 @@ def with_signs_of_noop(returned: Returned, call: Call, look: Look | None, idle: 
         returned,
         declines_with=call.ir_source if call.declines_only_with_its_ir else None,
         builds_from_operands=_builds_from_operands(call),
-        wraps_its_ir=look is not None and _wraps_its_ir(call),
-        writes_elsewhere=look is not None and not returned.has_fired and _writes_elsewhere(call, look),
     )
+    if look is not None:
+        writes_elsewhere = not returned.has_fired and _writes_elsewhere(call, look)
+        returned = replace(returned, wraps_its_ir=_wraps_its_ir(call), writes_elsewhere=writes_elsewhere)
     replacement = call.replacement()
     may_stand_for_other_code = _may_stand_for_other_code(call)
     if not replacement and not may_stand_for_other_code:

@@ -6,7 +6,7 @@ import weakref
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 from functools import cached_property, lru_cache
 from itertools import chain, compress
 from types import BuiltinFunctionType, FunctionType, MemberDescriptorType, MethodType, ModuleType
@@ -47,7 +47,7 @@ _address_of = object.__hash__  # `id` is slow under an audit hook
 _attribute_of = object.__getattribute__
 
 
-class Fields(Enum):
+class Fields(IntEnum):  # it is hashed for each object of a walk, which a plain `Enum` does in Python
     """Which of an object's attributes count as its state."""
 
     ALL = auto()

@@ -245,9 +245,17 @@ class Tracer:
             for place, name, before, came_from in snapshots:
                 effect = effect_at(place, before, result)
                 value = before.value
-                has_grown = effect is Effect.CHANGED and before.has_only_grown()
-                traits = is_collection(value), result is value, has_grown
-                arguments.append(Argument(place, name, kind_of(value), effect, came_from, *traits))
+                argument = Argument(
+                    place,
+                    name,
+                    kind_of(value),
+                    effect,
+                    came_from,
+                    is_collection=is_collection(value),
+                    is_returned=result is value,
+                    has_only_grown=effect is Effect.CHANGED and before.has_only_grown(),
+                )
+                arguments.append(argument)
             if is_generator and not _has_yielded_a_new_version(arguments):
                 return
             is_internal = bool(own_methods)
