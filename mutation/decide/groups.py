@@ -17,13 +17,13 @@ from ..model.outcome import Event
 from ..model.trial import Priority, Purpose, Trial, TrialRun
 from ..ways import way_of, way_of_mutant
 from .failure import control_for, unexpected_failures
+from .idle_catchers import looks_idle
 from .knowledge import Experiment
 from .minimize import drop_each, halves
-from .plan import Plan, batches
+from .plan import LIKELIEST_TESTS, Plan, batches, likeliest_idle_tests, without_groups
 from .search import Depth, is_satisfied, runs_whole_suite, start_seconds, untried
 
 _FEW_ENOUGH = 2  # mutants, to try one by one
-_LIKELIEST_TESTS = 3  # of one mutant
 _SHARE_FOR_LIKELIEST = 0.1  # of the suite's time
 
 Groups = Mapping[str, Sequence[str]]  # each test's mutants
@@ -39,24 +39,26 @@ def idle_groups(plans: Mapping[str, Plan], evidence: Mapping[str, Evidence], kno
         if runs_whole_suite(name, known, depth) or is_satisfied(evidence[name], known, depth):
             continue
         if depth is not Depth.ALL and needs_all_off(evidence[name], known):  # that trial runs its idle tests too
-            likely[name] = _likeliest_tests(name, untried(plan.idle, evidence[name]), known)
+            likely[name] = _likely_catchers(plan, evidence[name], known)
         else:
             wanted[name] = plan.idle
     return _by_test(wanted | _affordable(likely, known))
 
 
-def _likeliest_tests(mutant: str, idle: Collection[str], known: Knowledge) -> list[str]:
-    """The few of a mutant's idle tests that may well catch it: the pass raises in them, or they call it themselves.
+def _likely_catchers(plan: Plan, evidence: Evidence, known: Knowledge) -> list[str]:
+    """The likeliest of the tests in which a mutant is idle, unless they have run with it already."""
+    idle = [test for test in plan.suspects if looks_idle(evidence.mutant, test, known)] + list(plan.idle)
+    likeliest = likeliest_idle_tests(evidence.mutant, idle, known.baseline)
+    return [test for test in untried(likeliest, evidence) if test in plan.idle]
 
-    A pass that fires nowhere may be an analysis that later passes need, so that any of its tests would do.
+
+def plan_for_list(plan: Plan, evidence: Evidence, known: Knowledge) -> Plan:
+    """The plan by which to complete a mutant's list. One that an idle test has caught, as an analysis, joins no group.
+
+    It would fail most of them, and each would have to be bisected.
     """
-    baseline = known.baseline
-    raising = set(baseline.tests_where(mutant, Event.RAISED))
-    direct = set(baseline.tests_where(mutant, Event.DIRECT))
-    likely = [test for test in idle if test in raising or test in direct]
-    if not likely and not baseline.tests_where(mutant, Event.FIRED | Event.BLIND):
-        likely = list(idle)
-    return sorted(likely, key=lambda test: (test not in raising, baseline.cost_of(test)))[:_LIKELIEST_TESTS]
+    has_idle_catch = any(looks_idle(evidence.mutant, test, known) for test in evidence.catches)
+    return without_groups(plan, known.baseline) if has_idle_catch else plan
 
 
 def _affordable(tests_of: Mapping[str, Sequence[str]], known: Knowledge) -> dict[str, Sequence[str]]:
@@ -82,7 +84,7 @@ def groups_among_failures(
     tests_of = {}
     for name, plan in plans.items():
         failed = [test for test in untried(plan.idle, evidence[name]) if test in failures]
-        tests_of[name] = sorted(failed, key=known.baseline.cost_of)[:_LIKELIEST_TESTS]
+        tests_of[name] = sorted(failed, key=known.baseline.cost_of)[:LIKELIEST_TESTS]
     return _by_test(tests_of)
 
 

@@ -2,8 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from ..model.baseline import Baseline
@@ -15,6 +15,7 @@ from ..ways import way_of
 SLOW_SECONDS = 0.25  # a test this slow gets a trial of its own, which needs no control unless it fails
 FORK_SECONDS = 0.03
 BATCH_SECONDS = 1.0
+LIKELIEST_TESTS = 3  # of one mutant
 _WORK_FOR_A_SET_UP = 8  # a batch may be so many times longer than the set-up of its shared fixtures
 _PARTS_FOR_A_JOB = 2
 _FIRST_BATCH_SECONDS = 0.05
@@ -58,7 +59,34 @@ def plan(mutant: Mutant, pass_: Pass, baseline: Baseline, share_with_off: bool) 
     if _can_join_idle_group(pass_, baseline):
         # A shared fixture outlasts its test, so the passes that it calls cannot be off for that test alone.
         idle = _without(own, tests_where(Event.FIRED | Event.BLIND | Event.IN_FIXTURE))
+    if _may_be_an_analysis(pass_, baseline):  # it would likely fail any group that it joined
+        idle = _without(idle, likeliest_idle_tests(mutant.name, idle, baseline))
     return Plan(suspects=_without(own, idle), idle=idle, shared_with_off=_without(reached, own))
+
+
+def _may_be_an_analysis(pass_: Pass, baseline: Baseline) -> bool:
+    """Whether a pass may only find things out for others: it fires nowhere, and its source writes to `self` alone."""
+    if not pass_.sites or baseline.tests_where(pass_.name, Event.FIRED | Event.BLIND):
+        return False
+    return all(site.writes_only_to_self for site in pass_.sites)
+
+
+def likeliest_idle_tests(mutant: str, idle: Collection[str], baseline: Baseline) -> list[str]:
+    """The few of a mutant's idle tests that may well catch it: the pass raises in them, or they call it themselves.
+
+    A pass that fires nowhere may be an analysis that later passes need, so that any of its tests would do.
+    """
+    raising = set(baseline.tests_where(mutant, Event.RAISED))
+    direct = set(baseline.tests_where(mutant, Event.DIRECT))
+    likely = [test for test in idle if test in raising or test in direct]
+    if not likely and not baseline.tests_where(mutant, Event.FIRED | Event.BLIND):
+        likely = list(idle)
+    return sorted(likely, key=lambda test: (test not in raising, baseline.cost_of(test)))[:LIKELIEST_TESTS]
+
+
+def without_groups(grouped: Plan, baseline: Baseline) -> Plan:
+    """The plan in which the idle tests, too, run with the mutant alone."""
+    return replace(grouped, suspects=baseline.in_order(grouped.suspects + grouped.idle), idle=())
 
 
 def for_every_test(narrow: Plan, baseline: Baseline) -> Plan:

@@ -3,11 +3,10 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 
 from ..decide.deletion import is_deleted
 from ..decide.evidence import MetWholeSuite
-from ..decide.groups import idle_groups
+from ..decide.groups import idle_groups, plan_for_list
 from ..decide.plan import Batch, Plan, shared_batches
 from ..decide.search import Depth, may_act, runs_whole_suite, start_seconds, untried
 from ..model.enums import pass_of
@@ -48,7 +47,9 @@ class ListSearch:
         known = self._trials.known
         catalog = known.suite.catalog
         if idle_suspects is None:
-            self._plans = {name: self._present_plan(name) for name in self._plans}
+            self._plans = {
+                name: plan_for_list(plan, self._finders[name].evidence, known) for name, plan in self._plans.items()
+            }
         acting = [name for name in self._plans if may_act(catalog.mutant_named[name], known.baseline)]
         with_whole_suite = [name for name in acting if runs_whole_suite(name, known, Depth.ALL)]
         planned = [name for name in acting if name not in with_whole_suite and name not in left_out]
@@ -61,16 +62,6 @@ class ListSearch:
         await together([try_idle(), own_tests, *map(self._try_whole_suite, with_whole_suite)])
         await self._has_verdicts.wait()
         await together(map(self._try_shared_tests, planned))
-
-    def _present_plan(self, name: str) -> Plan:
-        """The mutant's plan by what is known now. Once an idle test has caught it, as an analysis, all are suspects.
-
-        It would fail most groups that it joined, and each of those would have to be bisected.
-        """
-        plan = self._plans[name]
-        if self._finders[name].evidence.catches.keys().isdisjoint(plan.idle):
-            return plan
-        return replace(plan, suspects=self._trials.baseline.in_order(plan.suspects + plan.idle), idle=())
 
     async def _try_all(self, wanted: Mapping[str, Sequence[str]]) -> None:
         """Runs each mutant with these tests, but for those that have already run with it."""

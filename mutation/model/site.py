@@ -47,6 +47,11 @@ class Site:
         return not self.returns.isdisjoint({"none", "false"})
 
     @property
+    def writes_only_to_self(self) -> bool:
+        """Whether it is a method whose own statements can change its object, and none of its other arguments."""
+        return self.is_method and self.writes_to == set(self.parameters[:1])
+
+    @property
     def is_handler(self) -> bool:
         """Whether it is a visitor's method for one class of node, such as `visit_Add`."""
         return self.is_method and self.name.startswith("visit_")

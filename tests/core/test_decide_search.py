@@ -30,6 +30,7 @@ from passcov.decide.groups import (
     idle_trials,
     narrowed,
     needs_all_off,
+    plan_for_list,
     smallest_cover,
     switched_and_passed,
 )
@@ -70,6 +71,35 @@ def test_a_mutant_runs_alone_where_it_may_have_fired_and_in_a_group_where_it_was
     assert plan_of("p", with_pass(KNOWN, spec={"switch": "a:b"})) == Plan((A, B, BLIND, FIXTURE))
     assert plan_of("p", with_pass(KNOWN, sites=())) == Plan((A, B, C, BLIND, FIXTURE))
     assert plan_of("p", replace(KNOWN, baseline=replace(KNOWN.baseline, flaky={A}))).suspects == (BLIND, FIXTURE)
+
+
+def writing_to(*parameters, outcomes):
+    """What is known of a pass `p` that is a method `run(self, graph)`, and whose source writes to these parameters."""
+    known = known_from(*outcomes)
+    (site,) = known.suite.catalog.pass_of("p").sites
+    method = replace(site, is_method=True, parameters=("self", "graph"), writes_to=frozenset(parameters))
+    return with_pass(known, sites=(method,))
+
+
+IDLE_IN_ALL = [passed(test, seconds, p=IDLE) for test, seconds in [(A, 0.4), (B, 0.1), (C, 0.3), (D, 0.2)]]
+
+
+def test_what_may_be_an_analysis_runs_alone_in_its_cheapest_tests_and_joins_no_group_for_its_verdict():
+    known = writing_to("self", outcomes=IDLE_IN_ALL)
+    planned = plan_of("p", known)
+    assert planned == Plan((B, C, D), idle=(A,))
+    assert idle_groups({"p": planned}, {"p": evidence_of(tried={B, C, D})}, known, Depth.FIRST) == {}
+
+
+def test_a_pass_that_can_change_its_ir_or_has_fired_is_not_taken_for_an_analysis():
+    assert plan_of("p", writing_to("self", "graph", outcomes=IDLE_IN_ALL)) == Plan(idle=(A, B, C, D))
+    assert plan_of("p", writing_to("self", outcomes=[passed(A, p=FIRES), passed(B, p=IDLE)])) == Plan((A,), idle=(B,))
+
+
+def test_a_list_is_completed_without_groups_once_an_idle_test_has_caught_the_mutant():
+    grouped = plan_of("p")
+    assert plan_for_list(grouped, evidence_of(catches={A: How.ASSERTION}), KNOWN) == grouped
+    assert plan_for_list(grouped, evidence_of(catches={B: How.ASSERTION}), KNOWN) == Plan((A, B, BLIND, FIXTURE))
 
 
 @pytest.mark.parametrize(
