@@ -180,10 +180,14 @@ class Selector:
         return bool(steps) and 2 * sum(step in passes for step in steps) >= len(steps)
 
     def _on_main_irs(self, loose: Sequence[Step], members: Sequence[Step]) -> list[Step]:
-        """The loose passes, without any that is alone in taking its kind of value while many take another."""
+        """The loose passes, without any that is alone in taking its kind of value while many take another.
+
+        Many that have no name of a pass, such as a database's operators on its rows, do not outweigh one that has.
+        """
         counts = Counter(step.kind for step in (*loose, *members))
         fewest = 2 if max(counts.values(), default=0) >= _SEVERAL else 1
-        common = [step for step in loose if counts[step.kind] >= fewest]
+        named_kinds = {step.kind for step in (*loose, *members) if self._roles.is_named(step)}
+        common = [step for step in loose if counts[step.kind] >= fewest or named_kinds == {step.kind}]
         has_class_of_ir = any(is_a_class(kind) and number > 1 for kind, number in counts.items())
         return _without_helpers_on_containers(common) if has_class_of_ir else common
 

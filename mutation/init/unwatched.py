@@ -6,6 +6,7 @@ from .families.family import Family, Tie
 from .index import Index, Symbol
 from .name_patterns import is_about_passes, is_called_pass, says_it_reads, says_it_rewrites, says_it_runs_passes, words
 from .siblings import applied_in_turn
+from .syntax import required_parameters
 
 _MANY = 6
 
@@ -69,10 +70,18 @@ def functions_by_name(index: Index, driver: Symbol | None) -> Iterator[tuple[str
     if has_found:
         return
     public = [symbol for symbol in index.definitions if symbol.is_top_level and not symbol.is_private]
-    named = [symbol for symbol in public if says_it_rewrites(symbol.name) or is_called_pass(symbol.name)]
+    named = list(filter(_is_named_like_a_pass, public))
     usable = [symbol for symbol in named if symbol.parameters or (symbol.is_class and symbol not in index.subclasses)]
     helpers = index.helpers_of(set(usable))
     yield "Named like passes", [symbol for symbol in usable if symbol not in helpers]
+
+
+def _is_named_like_a_pass(symbol: Symbol) -> bool:
+    """Whether its own name says so, or it is a function in a module such as `passes`, and no query."""
+    if says_it_rewrites(symbol.name) or is_called_pass(symbol.name):
+        return True
+    may_take_an_ir = symbol.is_function and bool(required_parameters(symbol.node))
+    return may_take_an_ir and is_called_pass(symbol.module) and not says_it_reads(symbol.name)
 
 
 def holds_passes(symbol: Symbol) -> bool:

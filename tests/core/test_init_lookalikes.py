@@ -74,3 +74,21 @@ def test_a_few_of_many_visitors_do_not_outweigh_more_passes_that_the_tests_call_
     test = "for number in range(3): globals()[f'Walker{number}']().walk(Type())\n"
     test += "".join(f"{name}(Unit('ab'))\n" for name in names)
     assert found_in(sources, test).passes == set(names)
+
+
+def test_operators_on_rows_do_not_push_out_the_one_optimizer_of_plans(found_in):
+    engine = "class Rows:\n    def __init__(self, items): self.items = items\n"
+    engine += "".join(f"def {name}(rows): return Rows(rows.items[1:])\n" for name in ("select", "project", "order"))
+    engine += "def execute(rows): return order(project(select(rows)))\n"
+    optimizer = IR + "class Optimizer:\n    def improve(self, unit): return Unit(unit.ops[1:])\n"
+    sources = {"engine": engine, "optimizer": optimizer}
+    assert "Optimizer" in found_in(sources, "Optimizer().improve(Unit('ab')); execute(Rows([1, 2, 3, 4]))").passes
+
+
+def test_where_no_test_shows_a_pass_the_functions_of_a_module_called_passes_are_taken(found_in):
+    passes = """
+        def fresh_name(prefix="t"): return prefix
+        def is_atom(tree): return not tree
+        def lift_lambdas(tree): return tree[1:]
+    """
+    assert found_in({"passes": passes}, "pass").passes == {"lift_lambdas"}
