@@ -143,7 +143,8 @@ def _work_function(index: Index, member: Symbol, methods: Sequence[str]) -> Func
 
 def _are_rules(index: Index, members: Sequence[Symbol], methods: Sequence[str], seen: StepsBySymbol) -> bool:
     """Whether most of these either give a replacement or decline, and the result alone has told whether one fired."""
-    if "visit" in methods or any(step.has_worked_silently for member in members for step in seen.get(member, ())):
+    steps = [step for member in members for step in seen.get(member, ())]
+    if "visit" in methods or any(step.has_worked_silently or step.has_returned_a_copy for step in steps):
         return False
     functions = list(filter(None, (_work_function(index, member, methods) for member in members)))
     return 2 * sum(map(_can_replace_or_decline, functions)) > len(functions)

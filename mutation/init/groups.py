@@ -14,7 +14,7 @@ from .name_patterns import (
     says_it_rewrites,
     says_it_runs_passes,
 )
-from .observations import PLAIN, Effect, Function
+from .observations import PLAIN, Change, Effect, Function
 from .roles import Roles
 from .steps import Step, in_turn
 
@@ -57,7 +57,7 @@ class Group:
     def only_emits(self) -> bool:
         """Whether several have done nothing but add to the end of what they were given, as emitters do."""
         effects = [ir for step in self.steps for ir in step.irs if ir.effect is not Effect.NONE]
-        return self.size > 1 and bool(effects) and all(ir.has_only_grown for ir in effects)
+        return self.size > 1 and bool(effects) and all(ir.change is Change.GROWN for ir in effects)
 
     @property
     def is_never_idle(self) -> bool:

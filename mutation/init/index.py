@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..project.modules import Module
+from ..support.packages import is_general_module
 from .syntax import FunctionNode, assignments, call_receiver_self, dotted, parameters, statements
 
 _MOST_LOOK_UPS = 500  # for one name; a chain of `import *` can branch widely
-# A base class from one of these says nothing about what its subclasses do.
-_GENERIC_MODULES = frozenset({"abc", "typing", "typing_extensions", "enum", "collections"})
 
 
 @dataclass(frozen=True)
@@ -145,7 +144,7 @@ class Index:
         subclasses: dict[Symbol, list[Symbol]] = {}
         for symbol in self.classes:
             for base in self.ancestors(symbol):
-                if base.module not in _GENERIC_MODULES and (base.is_class or base.is_foreign):
+                if base.is_class or (base.is_foreign and not is_general_module(base.module)):
                     subclasses.setdefault(base, []).append(symbol)
         return subclasses
 

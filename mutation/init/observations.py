@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 from typing import NamedTuple
 
 from ..model.config import Config
@@ -45,6 +45,15 @@ class Effect(Enum):
         return self in (Effect.CHANGED, Effect.REPLACED)
 
 
+class Change(IntEnum):
+    """How far a call has changed a value in place, from the least to the most."""
+
+    NONE = 0
+    REBUILT = 1  # it replaced a list by another with the same items, as an idle `block.ops = kept` does
+    GROWN = 2  # it added to the end, and left all that the value held
+    EDITED = 3
+
+
 @dataclass(frozen=True)
 class Argument:
     """A value with parts that a call was given, and so perhaps an IR."""
@@ -56,7 +65,7 @@ class Argument:
     came_from: Function | None = None  # the call that last had this very object, or returned it
     is_collection: bool = False  # it is a list of values of that kind or the like, and not one of them
     is_returned: bool = False  # the result is this very value
-    has_only_grown: bool = False  # the call added to its end, and left all that it held
+    change: Change = Change.NONE
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from enum import Enum
 from ..model.catalog import Catalog, Pass
 from .index import Index
 from .name_patterns import METHODS_AFTER_A_MATCH, is_beside_the_ir
-from .observations import Call, Effect, Ending, Function, WatchedTest
+from .observations import Call, Change, Effect, Ending, Function, WatchedTest
 
 _TESTS_FOR_A_VERDICT = 8
 
@@ -97,5 +97,5 @@ def _places_of(pass_: Pass) -> list[Place]:
 def _has_fired(call: Call) -> bool:
     """Whether a pass's call did something to an argument, other than its own object or a context if it has such."""
     likely = [each for each in call.arguments if each.place != "self" and not is_beside_the_ir(each.name)]
-    effects = [each.effect for each in likely or call.arguments]
+    effects = [each.effect for each in likely or call.arguments if each.change is not Change.REBUILT]
     return Effect.PICKED in effects or any(effect.is_work for effect in effects)

@@ -91,6 +91,11 @@ class Step:
         return False
 
     @cached_property
+    def has_returned_a_copy(self) -> bool:
+        """Whether it has returned a new IR that equals the one it was given, as a pass does that rebuilds all."""
+        return any(ir.effect is Effect.KEPT and not ir.is_returned for ir in self.irs)
+
+    @cached_property
     def is_called_by_name(self) -> bool:
         """Whether its direct caller has always named it, so that it came out of no list and through no wrapper."""
         return all(call.named_by == 0 for call in self.calls)

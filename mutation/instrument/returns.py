@@ -7,11 +7,11 @@ from typing import Any
 
 from ..discovery.objects import attributes_of, is_instance
 from ..model.noop import FALSE, LENGTH, NONE, OTHER, TRUE, Field, Shape, Sketch
+from ..support.packages import is_general_module
 from .structure import glance, words_in
 
 MISSING: Any = object()  # in place of an IR or an item that is not there, since None can be one
 
-_GENERIC_MODULES = frozenset({"builtins", "abc", "typing", "collections.abc", "typing_extensions"})
 _CONTAINERS = (list, tuple, dict, set, frozenset)
 _MOST_FIELDS = 8
 _MOST_DEPTH = 3
@@ -30,7 +30,7 @@ def is_like(value: Any, ir: Any) -> bool:
         return False
     if type(value) is type(ir):
         return True
-    return any(base.__module__ not in _GENERIC_MODULES and is_instance(ir, base) for base in type(value).__mro__)
+    return any(is_instance(ir, base) and not is_general_module(str(base.__module__)) for base in type(value).__mro__)
 
 
 def are_sequences(value: Any, ir: Any) -> bool:

@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 from passcov.init.in_test_process.values import Snapshot, kind_of
-from passcov.init.observations import Effect
+from passcov.init.observations import Change, Effect
 
 
 @dataclass
@@ -31,6 +31,12 @@ class Outcome:
     changed: bool
 
 
+def effect_of(call, value):
+    before = Snapshot(value, most=100)
+    result = call(value)
+    return before.effect(result, before.change())
+
+
 @pytest.mark.parametrize(
     ("call", "effect"),
     [
@@ -50,14 +56,13 @@ class Outcome:
 )
 def test_each_kind_of_call_has_its_effect(call, effect):
     node = Node("add", [Node("neg", [Node("x")])])
-    before = Snapshot(node, most=100)
-    assert before.effect(call(node)) is effect
+    assert effect_of(call, node) is effect
 
 
 def test_an_ir_with_a_cycle_is_looked_at_once():
     node = Node("phi")
     node.inputs.append(node)
-    assert Snapshot(node, most=100).effect(copy.deepcopy(node)) is Effect.KEPT
+    assert effect_of(copy.deepcopy, node) is Effect.KEPT
 
 
 def test_nodes_their_subclasses_and_lists_of_them_are_of_one_kind():
@@ -73,16 +78,45 @@ def test_nodes_their_subclasses_and_lists_of_them_are_of_one_kind():
 )
 def test_what_an_analysis_gives_is_no_new_list_of_nodes(analysis):
     nodes = [Node("x"), Node("y")]
-    assert not Snapshot(nodes, most=100).effect(analysis(nodes)).is_work
+    assert not effect_of(analysis, nodes).is_work
 
 
 def test_a_new_function_does_not_wrap_the_old_one_by_sharing_a_scope_that_lists_it():
     scope = {}
     scope["f"] = function = Node("def", [Node("x"), scope])
-    assert Snapshot(function, most=100).effect(Node("def", [Node("y"), scope])) is Effect.REPLACED
+    assert effect_of(lambda _: Node("def", [Node("y"), scope]), function) is Effect.REPLACED
 
 
 def test_a_compiled_ir_is_compared_by_its_own_equality():
-    program = msgspec.Raw(b"add nop")  # a compiled class that shows Python nothing of its content
-    effects = [Snapshot(program, most=100).effect(msgspec.Raw(text)) for text in (b"add nop", b"add")]
-    assert effects == [Effect.KEPT, Effect.REPLACED]
+    compiled = pytest.importorskip("rpds").List  # it shows Python nothing of its content
+    program = compiled(["add", "nop"])
+    assert effect_of(lambda _: compiled(["add", "nop"]), program) is Effect.KEPT
+    assert effect_of(lambda _: compiled(["add"]), program) is Effect.REPLACED
+
+
+def test_records_are_not_of_one_kind_by_the_library_that_they_are_made_with():
+    class Query(msgspec.Struct):
+        tables: list
+
+    class Advice(msgspec.Struct):
+        text: str
+
+    assert kind_of(Query([])) != kind_of(Advice(""))
+    assert effect_of(lambda _: Advice("add an index"), Query(["t"])) is Effect.NONE
+
+
+@pytest.mark.parametrize(
+    ("call", "change"),
+    [
+        pytest.param(lambda node: None, Change.NONE, id="nothing"),
+        pytest.param(lambda node: setattr(node, "inputs", list(node.inputs)), Change.REBUILT, id="the same items"),
+        pytest.param(lambda node: node.inputs.append(Node("y")), Change.GROWN, id="a further item"),
+        pytest.param(lambda node: node.inputs.insert(0, Node("y")), Change.EDITED, id="an item in front"),
+        pytest.param(lambda node: setattr(node, "inputs", []), Change.EDITED, id="fewer items"),
+    ],
+)
+def test_a_change_in_place_has_its_extent(call, change):
+    node = Node("add", [Node("x")])
+    before = Snapshot(node, most=100)
+    call(node)
+    assert before.change() is change

@@ -19,7 +19,7 @@ from itertools import islice
 from types import CodeType, FrameType
 from typing import Any
 
-from ..observations import Argument, Call, Effect, Function
+from ..observations import Argument, Call, Change, Effect, Function
 from .functions import class_of, code_of_dispatcher, could_be_a_pass, is_class_object, is_method, is_property
 from .values import Snapshot, attributes, has_parts, is_collection, kind_of, kind_of_result
 
@@ -234,16 +234,17 @@ class Tracer:
             if receiver is not None and before.value is not receiver and before.reaches(receiver)
         }
 
-        def effect_at(place: str, before: Snapshot, result: Any) -> Effect:
-            effect = before.effect(result)
-            if effect is Effect.CHANGED and place in around_receiver and not around_receiver[place].has_changed():
+        def effect_at(place: str, before: Snapshot, result: Any, change: Change) -> Effect:
+            effect = before.effect(result, change)
+            if effect is Effect.CHANGED and place in around_receiver and not around_receiver[place].change():
                 return Effect.KEPT if result is before.value else Effect.NONE
             return effect
 
         def record(result: Any) -> None:
             arguments = []
             for place, name, before, came_from in snapshots:
-                effect = effect_at(place, before, result)
+                change = before.change()
+                effect = effect_at(place, before, result, change)
                 value = before.value
                 argument = Argument(
                     place,
@@ -253,7 +254,7 @@ class Tracer:
                     came_from,
                     is_collection=is_collection(value),
                     is_returned=result is value,
-                    has_only_grown=effect is Effect.CHANGED and before.has_only_grown(),
+                    change=change if effect is Effect.CHANGED else Change.NONE,
                 )
                 arguments.append(argument)
             if is_generator and not _has_yielded_a_new_version(arguments):

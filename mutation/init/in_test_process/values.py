@@ -4,7 +4,6 @@ It is asked thousands of times in one test, and so looks at only the nearest par
 """
 
 import re
-import sys
 from collections import deque
 from collections.abc import Callable, Set
 from enum import Enum
@@ -17,7 +16,8 @@ from os import PathLike
 from types import MemberDescriptorType, ModuleType, WrapperDescriptorType
 from typing import Any, TypeVar
 
-from ..observations import FLAG, NOTHING, PLAIN, Effect
+from ...support.packages import is_general_module
+from ..observations import FLAG, NOTHING, PLAIN, Change, Effect
 
 _MOST_COMPARED = 5000  # pairs of objects
 _MOST_ITEMS = 300  # of one container, which are looked into
@@ -26,7 +26,6 @@ _MOST_RESULT_FIELDS = 4
 _SEQUENCES = (list, tuple, deque)
 _CONTAINERS = (*_SEQUENCES, dict, set, frozenset)
 _WITHOUT_PARTS = (str, bytes, Number, Enum, type, ModuleType, IOBase, PathLike, BaseException)
-_STANDARD_IRS = frozenset({"ast", "_ast", "xml"})
 _CACHE_NAME = re.compile(r"cache|memo(?!ry)|hash", re.IGNORECASE)
 _ORIGIN_NAME = re.compile(r"provenance|origin|previous|history|derived_from", re.IGNORECASE)
 
@@ -49,13 +48,8 @@ def has_parts(kind: type) -> bool:
 
 @_once_for_each_class
 def _own_classes(kind: type) -> tuple[type, ...]:
-    """A class and its ancestors, without those of the standard library, which unrelated classes share."""
-
-    def is_own(ancestor: type) -> bool:
-        package = str(ancestor.__module__).partition(".")[0]
-        return package in _STANDARD_IRS or package not in sys.stdlib_module_names
-
-    return tuple(filter(is_own, kind.__mro__))
+    """A class and its ancestors, without those of the standard library and the like, which unrelated classes share."""
+    return tuple(ancestor for ancestor in kind.__mro__ if not is_general_module(str(ancestor.__module__)))
 
 
 @_once_for_each_class
@@ -194,38 +188,42 @@ class Snapshot:
         """Whether this very object was among the parts."""
         return id(value) in self._reached
 
-    def has_changed(self) -> bool:
-        """Whether any of the objects now holds something else, caches aside."""
+    def change(self) -> Change:
+        """How far the objects now hold something else, caches aside."""
+        found = Change.NONE
         for holder, state, items in self._contents:
             new_state, new_items = _contents(holder)
-            if len(items) != len(new_items) or not all(map(_is_same, items, new_items)):
-                return True
-            if len(state) == len(new_state) and all(map(is_, state.values(), new_state.values())):
+            found = max(found, _change_of_items(items, new_items))
+            if len(state) != len(new_state) or not all(map(is_, state.values(), new_state.values())):
+                found = max(found, self._change_of_attributes(holder, state, new_state))
+            if found is Change.EDITED:
+                break
+        return found
+
+    def _change_of_attributes(self, holder: Any, old_state: State, new_state: State) -> Change:
+        """How far one object's attributes have changed. A count on the value itself goes with its growing."""
+        found = Change.NONE
+        for name, new in new_state.items():
+            old = old_state.get(name)
+            if not _is_edit(type(holder), name, old, new):
                 continue
-            if any(_is_edit(type(holder), name, state.get(name), new) for name, new in new_state.items()):
-                return True
-        return False
+            if type(old) is type(new) is list and _change_of_items(old, new) is Change.NONE:
+                found = max(found, Change.REBUILT)
+            elif type(new) is int and holder is self.value:
+                found = max(found, Change.GROWN)
+            else:
+                return Change.EDITED
+        return found
 
-    def has_only_grown(self) -> bool:
-        """Whether the objects still hold all that they did, apart from further items and the value's own counters."""
-        for holder, state, items in self._contents:
-            new_state, new_items = _contents(holder)
-            if len(new_items) < len(items) or not all(map(_is_same, items, new_items)):
-                return False
-            edited = [new for name, new in new_state.items() if _is_edit(type(holder), name, state.get(name), new)]
-            if any(type(new) is not int or holder is not self.value for new in edited):
-                return False
-        return True
-
-    def effect(self, result: Any) -> Effect:
-        """What the call that has now returned `result` did with the value."""
+    def effect(self, result: Any, change: Change) -> Effect:
+        """What the call that has now returned `result` did with the value, in which it has made this `change`."""
         version = self._version_in(result)
         if version is None:
-            if self.has_changed():
+            if change:
                 return Effect.CHANGED
             is_held = has_parts(type(result)) and Snapshot(result, _NEAR_OBJECTS).reaches(self.value)
             return Effect.WRAPPED if is_held else Effect.NONE
-        if self.has_changed():
+        if change:
             is_wrapped = version is not self.value and self._is_wrapped_by(version)
             return Effect.WRAPPED if is_wrapped else Effect.CHANGED  # a node may learn of its new parent
         if version is self.value:
@@ -262,6 +260,12 @@ class Snapshot:
         if len(versions) != 1 or (versions[0] is self.value and not isinstance(result, tuple)):
             return None
         return versions[0]
+
+
+def _change_of_items(old: list[Any], new: list[Any]) -> Change:
+    if len(new) < len(old) or not all(map(_is_same, old, new)):
+        return Change.EDITED
+    return Change.GROWN if len(new) > len(old) else Change.NONE
 
 
 def _is_edit(kind: type, name: str, old: Any, new: Any) -> bool:
