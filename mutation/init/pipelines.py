@@ -46,7 +46,30 @@ def nearest_common_callers(index: Index, steps: Sequence[Step], passes: Set[Symb
             break
         chosen.append(best)
         covered |= under[best]
-    return chosen
+    return chosen + _stages_run_apart(index, steps, passes, chosen)[: _MOST_PIPELINES - len(chosen)]
+
+
+def _stages_run_apart(index: Index, steps: Sequence[Step], passes: Set[Symbol], chosen: list[Symbol]) -> list[Symbol]:
+    """The functions that name passes and run them for a `chosen` pipeline, and that tests also reach without it.
+
+    To take a pass out of such a stage fails those tests too, so they must count for `unwired`.
+    """
+    inside: set[Symbol] = set()
+    apart: dict[Symbol, set[object]] = defaultdict(set)
+    for step in steps:
+        for call in step.calls:
+            callers = [index.symbol(each.module, each.name) for each in _outer_callers(index, call, passes)]
+            stage = next((each for each in callers if each and _names_passes(index, each, passes)), None)
+            if stage and any(caller in chosen for caller in callers):
+                inside.add(stage)
+            elif stage:
+                apart[stage].add(step.symbol or step.function)
+    return [stage for stage in apart if stage in inside and len(apart[stage]) > 1 and _may_be_pipeline(stage)]
+
+
+def _names_passes(index: Index, function: Symbol, passes: Set[Symbol]) -> bool:
+    """Whether a function's source names a pass or a list of them, and so is not only handed those that it runs."""
+    return any(_passes_held(index, other, passes) for other in index.references(function))
 
 
 def _may_be_pipeline(symbol: Symbol) -> bool:

@@ -43,6 +43,26 @@ def test_the_pipeline_is_the_nearest_caller_of_all_the_passes_and_its_stages_are
     assert (found.passes, found.pipelines) == ({"first", "second", "third"}, ["go"])
 
 
+@pytest.mark.parametrize(
+    ("test", "pipelines"), [("go('abc')", ["go"]), ("go('abc'); early(Unit('ab'))", ["early", "go"])]
+)
+def test_a_stage_that_tests_also_run_by_itself_is_a_pipeline_too(found_in, test, pipelines):
+    driver = """
+        from .steps import *
+        from .ir import Unit
+        PASSES = first, second
+        def early(unit, steps=PASSES):
+            for step in steps:
+                step(unit)
+        def go(text):
+            unit = Unit(text)
+            early(unit)
+            fold(unit)
+    """
+    found = found_in({"ir": IR, "steps": STEPS + "def fold(unit): unit.ops.pop()", "main": driver}, test)
+    assert found.pipelines == pipelines
+
+
 def test_from_keeps_to_what_the_driver_runs(found_in):
     sources = {"main": IR + STEPS + DRIVER, "passes": "def fold(unit): unit.ops.pop()"}
     found = found_in(sources, "fold(go('abc'))", driver="kiln.main:go")
