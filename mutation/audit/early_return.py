@@ -22,7 +22,8 @@ def insert_return(file: File, site: Site, pass_: Pass, catalog: Catalog, learnt:
     reports that it was reached, which the patch that a user sees does not.
     """
     function = function_at(file, site)
-    statements = noop_of(file, site, pass_, learnt)
+    resets = [f"self.{name} = {value}" for name, value in pass_.resets_in(site)]
+    statements = resets + noop_of(file, site, pass_, learnt)
     condition = _condition_for_pass(pass_, site, function, catalog)
     if isinstance(function, ast.Lambda):
         value = value_of(statements)

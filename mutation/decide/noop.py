@@ -5,7 +5,7 @@ The best guide is what the pass returned in an *idle* call, one that changed not
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import chain
 
@@ -24,7 +24,6 @@ from ..model.noop import (
     Noop,
     Noops,
     Shape,
-    Sketch,
     family,
     in_a_list,
     without_measures,
@@ -113,7 +112,7 @@ def _learnt(
     if replacement:
         noop = noop_for(replacement, usual)
     elif idle:
-        candidates = _or_its_node(from_idle_calls(idle, fired, site), fired, site)
+        candidates = _or_its_node(from_idle_calls(idle, fired, site), seen, site)
         noop = candidates.as_noop(Basis.IDLE_CALLS if candidates.is_sure else Basis.UNCHECKED, usual)
         if without_measures(noop.shape) != noop.shape:
             noop = replace(noop, basis=Basis.GUESS, differs_from_idle=True)
@@ -151,15 +150,18 @@ def _may_have_wrong_ir(seen: Collection[Returned]) -> bool:
     return any(call.may_stand_for_other_code for call in seen)
 
 
-def _or_its_node(candidates: Candidates, fired: Sequence[Sketch], site: Site) -> Candidates:
-    """Adds the node that a function replaces as a rival to None, if its source can also return that as it is.
+def _or_its_node(candidates: Candidates, seen: Collection[Returned], site: Site) -> Candidates:
+    """Adds the node that a function replaces as a rival to None, where None may mean "delete it".
 
-    None may then mean "delete it", and the calls that seemed idle were not. `fired` describes the others.
+    It may if the source can also return the node as it is, or if no caller came back to the node after None. The calls
+    among `seen` that seemed idle then were not.
     """
+    fired = [call.sketch for call in seen if not call.idle]
     gives_new_nodes = any(isinstance(sketch, Field) and sketch.ir == INPUT for sketch in fired)
+    is_always_given_up = all(call.gives_up_its_ir for call in seen if call.idle)
     first_parameter = site.parameters[site.is_method :][:1]
     can_keep_its_node = any(f"name:{name}" in site.returns for name in first_parameter)
-    if list(candidates.likely) == [NONE] and gives_new_nodes and can_keep_its_node:
+    if list(candidates.likely) == [NONE] and gives_new_nodes and (can_keep_its_node or is_always_given_up):
         return replace(candidates, likely=[NONE, INPUT])
     return candidates
 

@@ -8,6 +8,7 @@ from .syntax import Function, name_of, own_nodes, parameters_of
 
 _CHANGING_METHODS = frozenset({"append", "clear", "discard", "extend", "insert", "pop", "remove", "reverse", "sort"})
 _ASKS = re.compile(r"isinstance|hasattr|bool|any|all|startswith|endswith|_?(is|has|can)_\w+")
+_BLANKS = frozenset({"False", "0", "[]", "{}", "set()"})
 
 Items = list[ast.expr]  # of one list, as they are written
 
@@ -93,6 +94,28 @@ def none_by_default(function: Function) -> frozenset[str]:
     return frozenset(name.arg for name, default in pairs if isinstance(default, ast.Constant) and default.value is None)
 
 
+def resets_of(method: Function) -> tuple[tuple[str, str], ...]:
+    """The attributes that a method blanks before it starts its work, as by `self.changed = False`, with those values.
+
+    They are those among its first assignments, up to any that computes something. A method that has only such
+    assignments does its work by them, and so has none.
+    """
+    resets: list[tuple[str, str]] = []
+    for statement in [] if isinstance(method, ast.Lambda) else method.body:
+        match statement:
+            case ast.Expr(value=ast.Constant()):  # the docstring
+                continue
+            case ast.Assign(targets=[target], value=value) | ast.AnnAssign(target=target, value=ast.expr() as value):
+                text = ast.unparse(value)
+                if text not in _BLANKS and not isinstance(value, ast.Name | ast.Constant):
+                    return tuple(resets)
+                if text in _BLANKS and isinstance(target, ast.Attribute) and ast.unparse(target.value) == "self":
+                    resets.append((target.attr, text))
+            case _:
+                return tuple(resets)
+    return ()
+
+
 def written_to(function: Function, nodes: Iterable[ast.AST]) -> frozenset[str]:
     """The parameters that the function's `nodes` can change, as by `graph.nodes = kept` or `graph.nodes.remove(node)`.
 
@@ -136,6 +159,8 @@ def passed_on(function: Function, statements: Iterable[ast.Return]) -> frozenset
         is_record = isinstance(part, ast.Call) and ast.unparse(part.func).rpartition(".")[2][:1].isupper()
         if is_record or isinstance(part, ast.Tuple | ast.List | ast.Dict | ast.keyword):
             parts += ast.iter_child_nodes(part)
+        elif isinstance(part, ast.IfExp):
+            parts += part.body, part.orelse
     return frozenset(part.id for part in parts if isinstance(part, ast.Name)).intersection(parameters_of(function))
 
 

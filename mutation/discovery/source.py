@@ -20,6 +20,7 @@ from .function_body import (
     passed_on,
     possible_returns,
     read_at_a_position,
+    resets_of,
     written_to,
 )
 from .syntax import (
@@ -148,6 +149,7 @@ class Source:
             only_selects=only_selects(lists),
             ends_with_none=ends_with_none(function),
             read_at_a_position=read_at_a_position(function, nodes),
+            resets=resets_of(function) if is_method else (),
         )
 
     def span(self, node: ast.stmt | ast.expr) -> Span:

@@ -355,6 +355,11 @@ class Call:
         parts = (value, None) if returns_nothing else (None, value)
         return dict(zip(GENERATOR_KEYS, parts, strict=True))
 
+    def reset_tallies(self) -> None:
+        """Sets back the flags and counts on the pass's object, as it does itself even where it has nothing to do."""
+        for name, value in self.pass_.resets_in(self.site):
+            setattr(self.receiver, name, ast.literal_eval(value))
+
     def with_stand_in(self, result: Any) -> Any:
         """What the call returns in place of its real `result`, if it has a `stand_in`.
 

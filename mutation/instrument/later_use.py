@@ -3,11 +3,14 @@
 After `block = lower(tree)` the tree is done with. After `plan = find_moves(tree)` comes `apply(plan, tree)`. That is
 the one difference between a lowering and a step that only makes a plan, since both results may look like an IR. In
 doubt the answer is yes, which only costs a trial.
+
+Likewise, a caller for whom None means "keep the node" must come back to that node. One for whom it deletes need not.
 """
 
 import dis
 from collections.abc import Iterable, Iterator
-from types import FrameType
+from functools import cache
+from types import CodeType, FrameType
 from typing import Any
 
 from ..discovery.objects import attributes_of
@@ -24,7 +27,8 @@ def may_be_used_later(ir: Any, frame: FrameType) -> bool:
             break
         variables = dict(caller.f_locals)
         names = [name for name, value in variables.items() if value is ir]
-        if _is_kept_elsewhere(ir, variables.values(), caller) or any(_is_read_again(name, caller) for name in names):
+        is_read_again = any(_is_read_again(name, caller.f_code, caller.f_lasti) for name in names)
+        if is_read_again or _is_kept_elsewhere(ir, variables.values(), caller):
             return True
         caller = caller.f_back
     return False
@@ -38,18 +42,19 @@ def _is_kept_elsewhere(ir: Any, variables: Iterable[Any], frame: FrameType) -> b
     return any(value is ir for value in kept)
 
 
-def _is_read_again(variable: str, frame: FrameType) -> bool:
-    """Whether a function that is handing this variable to a call also reads it for something else.
+@cache
+def _is_read_again(variable: str, code: CodeType, offset: int) -> bool:
+    """Whether a function that hands this variable to the call at this `offset` also reads it for something else.
 
     That may be in the same statement, as in `tree.apply(find_moves(tree))`, or anywhere below it. Nothing below counts
     if the statement gives the variable a new value.
     """
     statement: list[dis.Instruction] = []
-    instructions = dis.get_instructions(frame.f_code)
+    instructions = dis.get_instructions(code)
     for instruction in instructions:
         statement.append(instruction)
         if instruction.opname.startswith(_ENDS_A_STATEMENT):
-            if instruction.offset > frame.f_lasti:
+            if instruction.offset > offset:
                 break
             statement = [instruction]  # it may also begin the next statement
     accesses = [action for action, name in _accesses(statement) if name == variable]

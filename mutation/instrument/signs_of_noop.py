@@ -11,6 +11,7 @@ from ..discovery.objects import attributes_of
 from ..model.notes import Returned
 from .call import Call
 from .firing import Look
+from .later_use import may_be_used_later
 from .products import code_in, is_record, near_parts, objects_in
 from .replacements import is_code_like
 from .returns import MISSING, is_like
@@ -25,6 +26,7 @@ def with_signs_of_noop(returned: Returned, call: Call, look: Look | None, idle: 
         returned,
         declines_with=call.ir_source if call.declines_only_with_its_ir else None,
         builds_from_operands=_builds_from_operands(call),
+        gives_up_its_ir=_gives_up_its_ir(call),
     )
     if look is not None:
         writes_elsewhere = not returned.has_fired and _writes_elsewhere(call, look)
@@ -50,13 +52,25 @@ def _builds_from_operands(call: Call) -> bool:
     return id(call.ir) in parts and not parts.isdisjoint(map(id, operands))
 
 
+def _gives_up_its_ir(call: Call) -> bool:
+    """Whether a function that can give a replacement has returned None to callers that do not come back to its IR."""
+    if call.result is not None or call.yielded is not None or call.site.returns == {"none"}:
+        return False
+    if call.ir is MISSING or call.can_write_to_its_ir:
+        return False
+    return not may_be_used_later(call.ir, call.frame)
+
+
 def _wraps_its_ir(call: Call) -> bool:
-    """Whether a function that cannot decline has built another kind of node around its IR, as `neg(a)` does."""
-    if call.pass_.spec.ir or call.can_decline or type(call.result) is type(call.ir):
+    """Whether a function that cannot decline builds another kind of node around its IR, as `neg(a)` does.
+
+    Its source may show that, where this call has taken a shortcut such as that from `neg(Neg(x))` to `x`.
+    """
+    if call.pass_.spec.ir or call.can_decline or not is_record(call.ir) or not is_like(call.result, call.ir):
         return False
-    if not is_record(call.ir) or not is_like(call.result, call.ir):
-        return False
-    return any(part is call.ir for part in near_parts(call.result))
+    if call.is_its_ir_among(call.site.passes_on):  # though not by itself, so it is in a record such as `Neg(a)`
+        return True
+    return type(call.result) is not type(call.ir) and any(part is call.ir for part in near_parts(call.result))
 
 
 def _writes_elsewhere(call: Call, look: Look) -> bool:

@@ -24,6 +24,7 @@ class Returned:
     writes_elsewhere: bool = False  # its work may be in another place than its IR or its result
     builds_from_operands: bool = False  # it is a constructor such as `add(a, b)`, for which no argument is a no-op
     wraps_its_ir: bool = False  # it may be a constructor too, such as `neg(a)`
+    gives_up_its_ir: bool = False  # the result is None and no caller comes back to the node, so None may delete it
     declines_with: Shape | None = None  # its IR, where to return that is its only way to do nothing
 
 

@@ -24,6 +24,8 @@ class Site:
     only_selects: bool = False  # it gives that or nothing, so to give nothing may be its way instead
     ends_with_none: bool = False  # it returns None where none of its conditions holds
     read_at_a_position: frozenset[str] = frozenset()  # the parameters that it indexes with another, as in `code[i]`
+    # The flags, counts and logs that a method starts by setting back, each with the text of its value: `self.n = 0`.
+    resets: tuple[tuple[str, str], ...] = ()
 
     @property
     def first_line(self) -> int:

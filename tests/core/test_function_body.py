@@ -63,3 +63,17 @@ def test_the_source_shows_which_list_is_read_at_a_given_position(tmp_path, body,
 )
 def test_a_rule_that_only_gives_its_node_or_nothing_may_be_one_that_finds_what_to_delete(tmp_path, body, selects):
     assert site_of(tmp_path, body).only_selects is selects
+
+
+@pytest.mark.parametrize(
+    ("body", "resets"),
+    [
+        ("self.changed = False; self.seen: set = set(); walk(code)", (("changed", "False"), ("seen", "set()"))),
+        ("'Folds.'; self.code = code; done = False; self.count = 0; walk(code)", (("count", "0"),)),
+        ("old = self.out; self.out = []; walk(old)", ()),
+        ("walk(code); self.changed = False", ()),
+        ("self.names = []", ()),
+    ],
+)
+def test_the_source_shows_which_tallies_a_method_sets_back_before_its_work(tmp_path, body, resets):
+    assert site_of(tmp_path, body, "self, code").resets == resets

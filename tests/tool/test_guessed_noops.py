@@ -151,6 +151,19 @@ ELSEWHERE = """
             return Add(float(instruction.n))
         return instruction
 
+    def deletes_or_converts(instruction):
+        return Add(float(instruction.n)) if instruction.n else None
+
+    @dataclass
+    class Neg(Add):
+        pass
+
+    def neg(node):
+        return node.n if isinstance(node, Neg) else Neg(node)
+
+    def value(node):
+        return -value(node.n) if isinstance(node, Neg) else node.n
+
     def shifts(match):
         return "<<1"
 
@@ -164,6 +177,8 @@ ELSEWHERE = """
         ("emits", "out = []; emits(CODE, out.append); assert sum(add.n for add in out) == 2"),
         ("Stores", "stores = Stores(); stores(CODE); assert sum(add.n for add in stores.result) == 2"),
         ("deletes", "assert sum(add.n for add in map(deletes, CODE) if add) == 2"),
+        ("deletes_or_converts", "assert sum(add.n for add in map(deletes_or_converts, [Add(0), Add(2)]) if add) == 2"),
+        ("neg", "assert value(neg(Neg(Add(2)))) == 2"),
         ("shifts", "assert eval(re.sub('[*]2', shifts, '3*2')) == 6"),
     ],
 )
@@ -204,3 +219,28 @@ def test_a_pass_fires_by_a_field_that_the_one_line_text_of_its_ir_leaves_out(pro
     project.write("compiler.py", compiler).write("passcov.toml", '[[passes]]\nfind = "compiler:tag"')
     project.write("test_it.py", "from compiler import *\n\ndef test_runs():\n    tag([Cell('add'), Cell('mul')])")
     assert project.run()["passes"]["tag"]["fired_in"] == ["test_it.py::test_runs"]
+
+
+@pytest.mark.parametrize(("check", "verdict"), [("'add' in code", "missed"), ("code == ['add']", "caught")])
+def test_a_pass_that_is_off_still_sets_back_the_flag_by_which_its_driver_stops(project, check, verdict):
+    compiler = """
+        class DropNop:
+            def run(self, code):
+                self.changed = False
+                if "nop" in code:
+                    code.remove("nop")
+                    self.changed = True
+
+        def optimize(code):
+            step = DropNop()
+            step.run(code)
+            while step.changed:
+                step.run(code)
+    """
+    test = f"code = ['nop', 'add', 'nop']; optimize(code); assert {check}"
+    project.write("compiler.py", compiler).write(
+        "test_it.py", f"from compiler import *\n\ndef test_runs():\n    {test}"
+    )
+    project.write("passcov.toml", '[[passes]]\nfind = "compiler:DropNop"\nmethod = "run"')
+    assert verdicts(project.run()) == {"DropNop": verdict}
+    assert "1 agree" in project.passcov("audit").out
