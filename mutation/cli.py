@@ -1,7 +1,9 @@
 """The command line. Each command is a module of `commands/`, imported only when it runs."""
 
 import argparse
+import atexit
 import errno
+import gc
 import os
 import sys
 import warnings
@@ -91,6 +93,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # a caller may have put another kind of stream in its place
             stream.reconfigure(errors="backslashreplace")
+    atexit.register(gc.freeze)  # or Python would search all the parsed source for garbage before it ends
     # passcov reads and compiles the project's source, and Python's remarks on that are not its to pass on.
     quiet_about_syntax = warnings.catch_warnings(action="ignore", category=SyntaxWarning)
     with dropping_unread_output(), interrupted_once(), quiet_about_syntax:

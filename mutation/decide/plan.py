@@ -11,6 +11,7 @@ from ..model.catalog import Mutant, Pass
 from ..model.noop import DELETED
 from ..model.outcome import Event
 from ..ways import way_of
+from .likely import is_named_like
 
 SLOW_SECONDS = 0.25  # a test this slow gets a trial of its own, which needs no control unless it fails
 FORK_SECONDS = 0.03
@@ -203,6 +204,22 @@ def whole_files(tests: Sequence[str], baseline: Baseline, jobs: int, file_of: Ca
         parts[-1] += file
         seconds += baseline.cost(file)
     return parts
+
+
+def likeliest_first(
+    pass_name: str, tests: Sequence[str], baseline: Baseline, start_seconds: float = FORK_SECONDS
+) -> Iterator[Batch]:
+    """Trials for a search that ends at its first catch: one of quick tests that are named for the pass, then the rest.
+
+    Those were written to catch it. Others use it on their way, and are likelier to crash or hang without it.
+    """
+    quickest = min(map(baseline.cost_of, tests), default=0.0)
+    quick = [test for test in tests if baseline.cost_of(test) <= quickest + start_seconds]
+    named = [test for test in quick if is_named_like(test, pass_name)]
+    first = next(cheapest_first(named, baseline, start_seconds), ())
+    if first:
+        yield first
+    yield from cheapest_first(_without(tests, first), baseline, start_seconds)
 
 
 def cheapest_first(tests: Sequence[str], baseline: Baseline, start_seconds: float = FORK_SECONDS) -> Iterator[Batch]:
