@@ -190,3 +190,20 @@ def test_each_step_that_hands_a_new_kind_of_ir_down_a_pipeline_is_a_lowering(fou
     found = found_in(sources, "build(Tree())")
     assert found.passes == {"flatten", "fold", "close", "fuse"}
     assert {"find": ["kiln.front:flatten"], "noop": "lowering"} in found.tables
+
+
+def test_the_private_body_of_a_pass_is_no_pipeline_though_tests_call_it(found_in):
+    passes = """
+        def rewriter(function): return function
+        @rewriter
+        def drop_a(unit): unit.ops.remove("a")
+        @rewriter
+        def share(unit): _optimize(unit)
+        def _optimize(unit):
+            _head(unit)
+            _tail(unit)
+        def _head(unit): unit.ops.pop(0)
+        def _tail(unit): unit.ops.pop()
+    """
+    test = "from kiln.passes import _optimize; drop_a(Unit('a')); _optimize(Unit('abc'))"
+    assert found_in({"ir": IR, "passes": passes}, test).passes == {"drop_a", "share"}
