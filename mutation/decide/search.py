@@ -7,16 +7,18 @@ from enum import Enum, auto
 from ..model.baseline import Baseline
 from ..model.catalog import Mutant
 from ..model.enums import How
-from ..model.knowledge import Evidence, Knowledge
+from ..model.knowledge import Catch, Evidence, Knowledge
 from ..model.outcome import Event
 from ..ways import way_of_mutant
 from .deletion import is_deletable, is_deleted
 from .idle_catchers import looks_idle
+from .limits import time_limit
 from .lowering import is_lowering
 from .noop_check import can_check_guess, is_guess
 from .plan import FORK_SECONDS, SLOW_SECONDS, Plan, for_every_test, plan
 
 _MOST_RETRIES = 20
+_MOST_SECONDS_OF_HANGS = 20.0  # that a search waits in all, in the hope of a catch that is quicker to prove
 _STARTS_SAVED = 2  # of a trial for the rest of a list, and of its control
 
 
@@ -95,8 +97,13 @@ def is_satisfied(evidence: Evidence, known: Knowledge, depth: Depth) -> bool:
     if is_lowering(mutant, known):  # whatever uses its result raises, so an assertion is unlikely to be reached
         return bool(hows - {How.TIMEOUT})
     if depth is Depth.FIRST and (not is_guess(mutant, known) or can_check_guess(mutant, known)):
-        return bool(hows - {How.TIMEOUT})  # any other proof is quicker than a timeout's
+        return bool(hows - {How.TIMEOUT}) or _has_hung_enough(catches, known)
     return How.ASSERTION in hows
+
+
+def _has_hung_enough(hangs: Iterable[Catch], known: Knowledge) -> bool:
+    """Whether so many tests have hung that the rest will too, and proving one costs less than trying those."""
+    return sum(time_limit(catch.test, known) for catch in hangs) >= _MOST_SECONDS_OF_HANGS
 
 
 def has_only_hung(evidence: Evidence, known: Knowledge) -> bool:

@@ -31,6 +31,11 @@ class CatchFinder:
         """Whether some test that counts has failed with the mutant. It may not be proved yet."""
         return bool(self._evidence.catchers(self._trials.known))
 
+    @property
+    def has_failed_a_test(self) -> bool:
+        """Whether a test has failed by the mutant, even if that is no catch."""
+        return self.has_catcher or bool(self._evidence.spurious)
+
     def learn(self, news: News) -> None:
         """Adds to the mutant's evidence. A finding may also say something of the suite, which every mutant shares."""
         if isinstance(news, Finding):

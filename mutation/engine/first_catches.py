@@ -101,21 +101,19 @@ class FirstCatchSearch:
         if unsatisfied := [name for name in caught if not self._is_satisfied(name)]:
             await self.try_idle(unsatisfied)
 
-    async def blame_idle(self, mutants: Collection[str], failures: Collection[str]) -> bool:
-        """Looks for catchers among the tests that failed with all these mutants on, and says whether it found any.
+    async def blame_idle(self, mutants: Collection[str], failures: Collection[str]) -> None:
+        """Looks for catchers among the tests that failed with all these mutants on.
 
-        Each mutant gets a few of the `failures` in which it is idle. It repeats with others while that finds catchers.
+        Each mutant gets a few of the `failures` in which it is idle. It repeats with others while a mutant fails one.
         """
-        uncaught = [name for name in mutants if not self._finders[name].has_catcher]
+        uncaught = [name for name in mutants if not self._finders[name].has_failed_a_test]
         plans = {name: self._plans[name] for name in uncaught}
         evidence = {name: self._finders[name].evidence for name in uncaught}
         groups = groups_among_failures(plans, set(failures), evidence, self._trials.known)
         await self.try_suspects(await self._groups.suspects_among_idle(groups, Priority.LONG_RUN))
-        if not any(self._finders[name].has_catcher for name in uncaught):
-            return False
-        await self._improve_among_idle(uncaught)
-        await self.blame_idle(uncaught, [test for test in failures if test not in groups])
-        return True
+        if any(self._finders[name].has_failed_a_test for name in uncaught):
+            await self._improve_among_idle(uncaught)
+            await self.blame_idle(uncaught, [test for test in failures if test not in groups])
 
     async def try_suspects(self, suspects: Mapping[str, Sequence[str]]) -> None:
         """Runs each mutant with these tests of its own, until it has a proved catch that is good enough."""

@@ -38,18 +38,33 @@ class UncaughtSearch:
         """Gives the uncaught `mutants` their last chances, once they have had all the tests in which they fire.
 
         The suite runs with all of them on, and beside that the readers of cached results are looked for. If it fails,
-        `first` tries the failed tests for catchers, and it runs again without those mutants. Failing that, it is
-        bisected.
+        `first` tries the failed tests with each mutant, and it runs again without those that fail one. Failing that, it
+        is bisected. A mutant that fails a test without being caught, as by a doubtful no-op, gets the suite to itself.
         """
         uncaught = [name for name in mutants if needs_all_off(self._finders[name].evidence, self._trials.known)]
-        async with asyncio.TaskGroup() as group:
-            all_off = group.create_task(self._run_all_off(uncaught))
-            group.create_task(self._try_cache_readers(mutants))
+        group = self._blameless(uncaught)
+        async with asyncio.TaskGroup() as tasks:
+            all_off = tasks.create_task(self._run_all_off(group))
+            tasks.create_task(self._try_cache_readers(mutants))
         parts = all_off.result()
-        while (failures := _failures_in(parts)) and await first.blame_idle(uncaught, failures):
-            uncaught = [name for name in uncaught if not self._finders[name].has_catcher]
-            parts = await self._run_all_off(uncaught)
-        await self._try_culprits(uncaught, parts)
+        while failures := _failures_in(parts):
+            await first.blame_idle(group, failures)
+            if self._blameless(group) == group:
+                break
+            group = self._blameless(group)
+            parts = await self._run_all_off(group)
+        blamed = [name for name in uncaught if name not in group and not self._finders[name].has_catcher]
+        await together([self._try_culprits(group, parts), *map(self._try_whole_suite, blamed)])
+
+    def _blameless(self, mutants: Sequence[str]) -> list[str]:
+        """The mutants that are not yet known to fail a test by themselves."""
+        return [name for name in mutants if not self._finders[name].has_failed_a_test]
+
+    async def _try_whole_suite(self, mutant: str) -> None:
+        """Runs every test with just this mutant, which ends its search."""
+        finder = self._finders[mutant]
+        finder.learn(MetWholeSuite())
+        await finder.try_tests(self._trials.baseline.runnable)
 
     def _to_switch(self, uncaught: Sequence[str]) -> list[str]:
         """The uncaught mutants without those for which their pass's `off` does too."""
@@ -71,7 +86,7 @@ class UncaughtSearch:
         covered = covered_by_off(uncaught, known)
         culprits = await self._groups.culprits(self._to_switch(uncaught), parts)
         culprits += [name for name in covered if pass_of(name) in culprits]
-        await together(finders[name].try_tests(known.baseline.runnable) for name in culprits)
+        await together(map(self._try_whole_suite, culprits))
         for name in covered:
             reaching = known.baseline.tests_where(name, Event.REACHED)
             finders[name].learn(SwitchedIn(finders[pass_of(name)].evidence.switched_in.intersection(reaching)))

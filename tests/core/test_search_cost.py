@@ -192,6 +192,13 @@ def test_no_other_verdict_waits_for_the_proof_of_a_hang(depth):
     assert [found[name].verdict for name in "pqr"] == ["unknown", "caught", "missed"]
 
 
+def test_a_pass_without_which_every_test_hangs_is_not_tried_on_them_all():
+    rows = {f"test_b.py::test_{number}": catching("p", how="hang", seconds=0.5) for number in range(100)}
+    result, seconds = timed_matrix(executor_for(rows, ("p",)), Depth.FIRST)
+    assert result.passes["p"].verdict == "caught"
+    assert seconds < 300  # all their limits come to 550
+
+
 # Verdicts before lists
 
 
@@ -279,6 +286,17 @@ def test_the_tests_that_fail_with_all_uncaught_passes_off_show_who_is_to_blame_w
     result = matrix(executor, Depth.FIRST)
     assert [found.verdict for found in result.passes.values()] == 2 * ["never-fired"] + 6 * ["caught"]
     assert runs_of_the_suite(executor) == 2
+
+
+def test_a_pass_that_is_caught_while_all_uncaught_ones_are_off_is_not_looked_for_among_those():
+    filling = fires("p0", "p1", in_memory="key")
+    rows = {"test_b.py::test_fills": filling, IT: replace(filling, catches={"p0": "assertion"})}
+    rows["test_c.py::test_weak"] = fires(*PASSES[1:])
+    executor = executor_for(rows)
+    result = matrix(executor, Depth.FIRST)
+    assert [found.verdict for found in result.passes.values()] == ["caught"] + 7 * ["missed"]
+    in_groups = [run.trial.mutants for run in executor.runs if len(run.trial.mutants) > 1]
+    assert in_groups == [set(PASSES), set(PASSES[1:])]
 
 
 def test_an_idle_test_that_only_raises_does_not_end_the_search_for_an_assertion():
