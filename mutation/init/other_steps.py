@@ -56,7 +56,10 @@ class StepJudge:
         for symbol in steps:
             is_beside = self._siblings.is_at_home(symbol) or symbol.module == pipeline.module
             is_near = is_beside or is_driver or symbol in amid_passes
-            if self._behaves_like_its_passes(symbol, pipeline):
+            why: str | None
+            if any(step.is_a_utility for step in self._seen.get(symbol, ())):
+                why = "a helper that many functions use"
+            elif self._behaves_like_its_passes(symbol, pipeline):
                 why = None
             elif symbol in on_its_ir:
                 why = self._why_no_pass(symbol, applied[symbol], is_near)

@@ -40,7 +40,7 @@ class Roles:
 
     def could_be_pass(self, step: Step) -> bool:
         """Whether a step treats a value as a pass does, if it fires, and is no method of that value's own class."""
-        if step.place == "self" or step.builds_nodes or step.makes_something_else:
+        if step.place == "self" or step.builds_nodes or step.makes_something_else or step.is_a_utility:
             return False
         if self._serves_passes(step):
             return False

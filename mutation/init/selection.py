@@ -15,10 +15,9 @@ from .index import Index, Symbol
 from .name_patterns import is_about_passes, is_called_pass, says_it_rewrites, says_it_runs_passes
 from .observations import Effect, is_a_class
 from .roles import Roles
-from .steps import Step, in_turn
+from .steps import USERS_OF_A_UTILITY, Step, in_turn
 
 _SEVERAL = 3  # steps that fire, which make a group convincing whatever its names
-_USERS_OF_A_UTILITY = 3
 
 
 @dataclass
@@ -167,7 +166,7 @@ class Selector:
 
     def _is_utility(self, step: Step, families: dict[Step, Family]) -> bool:
         """Whether so many functions use a step that it is what passes are made of, as one that rebuilds a graph is."""
-        return step not in families and len(step.owners - {None}) >= _USERS_OF_A_UTILITY
+        return step not in families and len(step.owners - {None}) >= USERS_OF_A_UTILITY
 
     def _stands(self, group: Group, passes: Sequence[Step], runners: Sequence[Step]) -> bool:
         """Whether a family consists of passes, and not of the visitors or handlers that passes use."""

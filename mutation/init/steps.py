@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .index import Index, Symbol
-from .name_patterns import is_about_utilities, is_beside_the_ir
+from .name_patterns import is_about_utilities, is_beside_the_ir, says_it_rewrites
 from .observations import FLAG, NOTHING, PLAIN, Argument, Call, Effect, Function, is_a_class
 
 _SHARE_OF_A_CONSTRUCTOR = 0.25  # of its calls, in which the result holds the argument
+USERS_OF_A_UTILITY = 3
 _TIMES_AS_OFTEN = 3  # that a function returns another class as it hands its IR back, if that is mere chance
 
 
@@ -144,6 +145,12 @@ class Step:
     def owners(self) -> set[Function | None]:
         """The functions that run it, past any wrappers. None stands for a test."""
         return {owner_of(call) for call in self.calls}
+
+    @cached_property
+    def is_a_utility(self) -> bool:
+        """Whether it lies among shared helpers, several functions use it, and it is not named like a pass."""
+        is_widely_used = len(self.owners - {None, self.function}) >= USERS_OF_A_UTILITY
+        return is_widely_used and is_about_utilities(self.module) and not says_it_rewrites(self.function.short_name)
 
     def runs_only_inside(self, functions: Set[Function]) -> bool:
         """Whether another of these functions was on the stack at each of its calls.

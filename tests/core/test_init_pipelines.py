@@ -207,3 +207,21 @@ def test_the_private_body_of_a_pass_is_no_pipeline_though_tests_call_it(found_in
     """
     test = "from kiln.passes import _optimize; drop_a(Unit('a')); _optimize(Unit('abc'))"
     assert found_in({"ir": IR, "passes": passes}, test).passes == {"drop_a", "share"}
+
+
+def test_a_utility_that_a_pipeline_applies_to_its_ir_is_no_pass(found_in):
+    driver = """
+        from .steps import first, second
+        from .tools.utils import without_blanks
+        def size(unit): return len(without_blanks(unit).ops)
+        def text(unit): return "".join(without_blanks(unit).ops)
+        def go(unit):
+            unit = without_blanks(unit)
+            first(unit)
+            second(unit)
+    """
+    utils = "def without_blanks(unit): return type(unit)(filter(str.strip, unit.ops))"
+    sources = {"ir": IR, "steps": STEPS, "main": driver, "tools/utils": utils}
+    found = found_in(sources, "go(Unit('a b')); size(Unit('c')); text(Unit('c'))")
+    assert found.passes == {"first", "second"}
+    assert found.left_out == {"without_blanks": "a helper that many functions use"}
