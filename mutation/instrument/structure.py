@@ -9,7 +9,7 @@ from contextlib import suppress
 from enum import Enum, IntEnum, auto
 from functools import cached_property, lru_cache
 from itertools import chain, compress
-from types import BuiltinFunctionType, FunctionType, MemberDescriptorType, MethodType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any
 
 from ..discovery.objects import attributes_of
@@ -23,6 +23,7 @@ _COMPARED_BY_NAME = (type, FunctionType, BuiltinFunctionType, MemberDescriptorTy
 _CACHE_NAME = re.compile(r"^_.*(cache|memo(?!ry))|(cache[sd]?|memo)$|^(cached|memoized)_|^_*hash_*$")
 _TAKEN_APART_OTHERWISE = (
     *_COMPARED_BY_NAME,
+    CodeType,
     Enum,
     weakref.ref,
     dict,
@@ -101,6 +102,8 @@ def structure(
     """
     if is_opaque(ir):
         raise UnseeableError(f"a {type(ir).__name__} shows no state")
+    if type(ir) is FunctionType:  # unlike a function that some node holds, it is what the pass rewrites
+        ir = ir.__code__
     digests: dict[int, int] = {}  # by the address of each object that was met
     kept: list[Any] = []  # so that no address is used twice
     # The object at hand: its address, its parts that are left, and what stands for its label and the other parts.
@@ -237,6 +240,8 @@ def _parts(value: Any, fields: Fields = Fields.BUT_CACHES) -> tuple[str, list[An
     kind: type = type(value)
     if isinstance(value, _COMPARED_BY_NAME):
         return _name_alone(value, fields)[0], []
+    if isinstance(value, CodeType):
+        return "code", [value.co_code, value.co_consts, value.co_names, value.co_varnames]
     if isinstance(value, Enum):
         return kind.__qualname__, [value.name]
     if isinstance(value, weakref.ref) or kind.__module__ == "logging":

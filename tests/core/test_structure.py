@@ -61,3 +61,15 @@ def test_a_class_is_studied_once_and_not_for_each_of_its_objects(node, monkeypat
     monkeypatch.setattr("passcov.instrument.structure._is_state", lambda *question: asked.append(question) or True)
     structure([node(number) for number in range(1000)])
     assert len(asked) == 3
+
+
+def test_a_function_that_is_the_ir_is_compared_by_its_code_and_one_that_a_node_holds_by_its_name():
+    def size():
+        return 2 * len("ab")
+
+    as_ir, in_a_node = structure(size), structure([size])
+    size.__code__ = size.__code__.replace(co_firstlineno=1)
+    assert structure(size) == as_ir
+    size.__code__ = (lambda: 4).__code__
+    assert structure(size) != as_ir
+    assert structure([size]) == in_a_node
