@@ -171,14 +171,18 @@ def _is_sound(file: SampledFile) -> bool:
 
 
 def _as_arguments(chosen: Collection[str], all_files: Collection[str]) -> list[str]:
-    """The chosen files for pytest. A folder stands for its files if all are chosen, so that a new one counts too."""
+    """The chosen files for pytest. A folder stands for its files if all are chosen, so that a new one counts too.
+
+    Outer ones come first: pytest puts a file's folder on the path, and tests below may import helpers from there.
+    """
     partly_chosen = {folder for file in all_files if file not in chosen for folder in PurePath(file).parents}
     arguments = set()
     for file in map(PurePath, chosen):
         outermost_first = reversed(file.parents[:-1])  # without the root
         widest = next((folder for folder in outermost_first if folder not in partly_chosen), file)
-        arguments.add(widest.as_posix())
-    return sorted(arguments)
+        depth = len(file.parts) if widest == file else len(widest.parts) + 1
+        arguments.add((depth, widest.as_posix()))
+    return [argument for _, argument in sorted(arguments)]
 
 
 def _stopped(sample: Sample) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from .index import Index, Symbol
-from .name_patterns import METHODS_AFTER_A_MATCH, USUAL_METHODS, handler_prefix, is_beside_the_ir
+from .name_patterns import METHODS_AFTER_A_MATCH, USUAL_METHODS, handler_prefix, is_beside_the_ir, is_private_method
 from .steps import Step
 from .syntax import FunctionNode, assignments, dotted, is_abstract, parameters, required_parameters, statements
 
@@ -63,6 +63,7 @@ def _seen_method(index: Index, steps: Sequence[Step]) -> str | None:
     """The method that was seen to change an IR on the most classes.
 
     One that a base leaves abstract comes first, since callers can bypass a wrapper around it such as `__call__`.
+    A private one comes last, since tests may call it more often than the public one that it is a part of.
     """
     fired = [step for step in steps if step.has_fired and step.place != "self"]
     counts = Counter(step.function.short_name for step in fired if not step.is_internal)
@@ -77,7 +78,8 @@ def _seen_method(index: Index, steps: Sequence[Step]) -> str | None:
     shared = [name for name in depths if 2 * sum(bool(index.method(each, name)) for each in classes) >= len(classes)]
     if shared:
         return min(shared, key=lambda name: (depths[name], -counts[name]))
-    return counts.most_common(1)[0][0] if counts else None
+    public = [name for name in counts if not is_private_method(name)]
+    return max(public or counts, key=counts.__getitem__, default=None)
 
 
 def _hook_under(index: Index, classes: Sequence[Symbol], method: str) -> str:

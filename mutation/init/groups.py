@@ -11,6 +11,7 @@ from .index import Index, Symbol
 from .name_patterns import (
     is_about_passes,
     is_called_pass,
+    is_private_method,
     says_it_rewrites,
     says_it_runs_passes,
 )
@@ -129,7 +130,7 @@ class Grouper:
 
     def _is_named_family(self, family: Family, group: Group) -> bool:
         """Whether names say that a family consists of passes. One subclass of a `Transformer` may well be a parser."""
-        if family.tie is Tie.BASE and all(_is_private_method(step) for step in group.steps):
+        if family.tie is Tie.BASE and all(is_private_method(step.function.short_name) for step in group.steps):
             return is_called_pass(family.name)
         if is_called_pass(family.name) or 2 * sum(map(self._roles.is_named, group.steps)) > len(group.steps):
             return True
@@ -259,10 +260,6 @@ class Grouper:
             yield Group(together, owner=owner, is_named=is_named)
         if named := [step for step in fired if self._roles.is_named(step) and not step.is_internal]:
             yield Group(named, owner=owner, is_named=True)
-
-
-def _is_private_method(step: Step) -> bool:
-    return step.function.short_name.startswith("_") and step.function.short_name != "__call__"
 
 
 def _gives_replacement(step: Step) -> bool:

@@ -67,6 +67,11 @@ def is_query_method(name: str) -> bool:
     return (says_it_reads(name) and not name.startswith("visit")) or _EXPORTS.fullmatch(name) is not None
 
 
+def is_private_method(name: str) -> bool:
+    """Whether a method's name says that only its own class is to call it."""
+    return name.startswith("_") and name != "__call__"
+
+
 def handler_prefix(method: str) -> str | None:
     """How the names of a visitor's handlers start, if this is one: "visit" for `visit_if`, "map_" for `map_Add`."""
     found = _HANDLER.match(method)

@@ -81,3 +81,14 @@ class Third(Wrapping):
     test = "for rule in (First(), Second(), Third()): rule.apply(Unit('abc'))\nThird().wrap(Unit('abc'))"
     found = found_in(IR + passes, test)
     assert (found.passes, [table["method"] for table in found.tables]) == ({"First", "Second", "Third"}, ["apply"])
+
+
+def test_a_public_method_does_the_work_though_tests_call_a_private_part_of_it_more(found_in):
+    fusion = """
+class FusionPass:
+    def __init__(self, unit): self.unit = unit
+    def run(self): self._fuse(self.unit)
+    def _fuse(self, unit): unit.ops.pop()
+"""
+    test = "FusionPass(None)._fuse(Unit('ab')); FusionPass(Unit('ab')).run()"
+    assert [table["method"] for table in found_in(IR + fusion, test).tables] == ["run"]

@@ -24,6 +24,12 @@ def test_a_quick_suite_is_taken_whole_by_its_folder():
     assert (tests.arguments, tests.left_out) == (("tests",), ())
 
 
+def test_outer_files_come_before_the_folders_that_may_import_helpers_from_beside_them():
+    broken = file("t/test_broken.py", size=0, error="No module named 'matplotlib'")
+    tests = chosen(file("t/passes/test_fold.py"), file("t/test_tracer.py"), broken)
+    assert tests.arguments == ("t/test_tracer.py", "t/passes")
+
+
 def test_of_a_huge_file_only_the_watched_tests_are_taken_and_the_rest_is_named():
     tests = chosen(file("t/test_fold.py"), file("t/test_all.py", size=14_000), file("t/test_other.py"))
     assert tests.arguments == ("t/test_fold.py", "t/test_all.py::test_0", "t/test_all.py::test_1")
