@@ -22,8 +22,7 @@ def insert_return(file: File, site: Site, pass_: Pass, catalog: Catalog, learnt:
     reports that it was reached, which the patch that a user sees does not.
     """
     function = function_at(file, site)
-    resets = [f"self.{name} = {value}" for name, value in pass_.resets_in(site)]
-    statements = resets + noop_of(file, site, pass_, learnt)
+    statements = noop_of(file, site, pass_, learnt)
     condition = _condition_for_pass(pass_, site, function, catalog)
     if isinstance(function, ast.Lambda):
         value = value_of(statements)
@@ -101,6 +100,8 @@ def value_of(statements: list[str]) -> str:
     """The expression that a no-op's lines return, for use in a lambda: `["return ir"]` gives `ir`."""
     if len(statements) > 1:
         raise CannotEditError("its no-op yields, and so cannot stand in an expression")
+    if not statements[0].startswith("return"):
+        raise CannotEditError("its no-op sets attributes, and so cannot stand in an expression")
     return statements[0].removeprefix("return").strip() or "None"
 
 

@@ -84,7 +84,8 @@ class _Editor:
             self.refuse(pass_.obstacle)
         is_configured = pass_.spec.noop != "auto"
         gives_value = any(site.returns != {"none"} or site.is_lazy for site in pass_.sites)
-        needs_learnt = (gives_value or bool(pass_.overrides)) and not is_configured
+        may_do_more = bool(pass_.overrides) or any(site.resets for site in pass_.sites)
+        needs_learnt = (gives_value or may_do_more) and not is_configured
         learnt = self._learnt() if needs_learnt else {}
         for site in pass_.sites:
             insert_return(self._files[site.file], site, pass_, self.catalog, learnt)

@@ -55,4 +55,5 @@ def _undecided_between(assumed: Noop, shown: Noop) -> Noop:
     """
     rivals = tuple(dict.fromkeys([shown.shape, *assumed.rivals]))
     may_vary = shown.basis is not Basis.IDLE_CALLS  # from one idle call to the next, as a size does
-    return Noop(assumed.shape, Basis.GUESS, rivals, assumed.fallbacks, assumed.usual, differs_from_idle=may_vary)
+    guess = Noop(assumed.shape, Basis.GUESS, rivals, assumed.fallbacks, assumed.usual, differs_from_idle=may_vary)
+    return replace(guess, resets=assumed.resets)

@@ -30,7 +30,7 @@ from ..model.noop import (
     yielding,
 )
 from ..model.notes import Declined, Note, Returned
-from ..model.site import Site
+from ..model.site import Resets, Site
 from ..ways import way_of
 from .assumed_noop import assumed_noop, written_refusals
 from .lowering import lowering_noop
@@ -88,6 +88,7 @@ def choose_noop(pass_: Pass, site: Site, seen: Collection[Returned], idle_elsewh
         noop = Noop(CONFIGURED.get(pass_.spec.noop, NONE), usual=usual)
     else:
         noop = _learnt(pass_, site, seen, idle_elsewhere, usual)
+        noop = replace(noop, resets=_resets_borne_out(site, seen))
     return replace(noop, replaces=replacement_as_work(site, seen) is not None)
 
 
@@ -124,6 +125,12 @@ def _learnt(
     return _or_deletion(noop, pass_, site) if always_fires else noop
 
 
+def _resets_borne_out(site: Site, seen: Collection[Returned]) -> Resets:
+    """The resets that a method is still to make when it is off: those that some real call, among `seen`, has left."""
+    left = {reset for call in seen for reset in call.resets_left}
+    return tuple(reset for reset in site.resets if reset in left)
+
+
 def declining(rule: Pass, shape: Shape, basis: Basis = Basis.CERTAIN) -> Noop:
     """The no-op by which a rule in a table answers "no match" with this value, such as None.
 
@@ -158,10 +165,10 @@ def _or_its_node(candidates: Candidates, seen: Collection[Returned], site: Site)
     """
     fired = [call.sketch for call in seen if not call.idle]
     gives_new_nodes = any(isinstance(sketch, Field) and sketch.ir == INPUT for sketch in fired)
-    is_always_given_up = all(call.gives_up_its_ir for call in seen if call.idle)
+    may_always_delete = all(call.may_delete_its_ir for call in seen if call.idle)
     first_parameter = site.parameters[site.is_method :][:1]
     can_keep_its_node = any(f"name:{name}" in site.returns for name in first_parameter)
-    if list(candidates.likely) == [NONE] and gives_new_nodes and (can_keep_its_node or is_always_given_up):
+    if list(candidates.likely) == [NONE] and gives_new_nodes and (can_keep_its_node or may_always_delete):
         return replace(candidates, likely=[NONE, INPUT])
     return candidates
 

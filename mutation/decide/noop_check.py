@@ -34,8 +34,8 @@ def noops_of(mutant: str, known: Knowledge) -> dict[Key, Noop]:
     return noops
 
 
-def learnt_noops(pass_: Pass, known: Knowledge) -> dict[Site, Shape]:
-    """The values that passcov has chosen for the pass's functions to return, as against those that it was told."""
+def learnt_noops(pass_: Pass, known: Knowledge) -> dict[Site, Noop]:
+    """The no-ops that passcov has chosen for the pass's functions, as against those that it was told."""
     if pass_.spec.noop != "auto" or not way_of(pass_).switch.returns_noop:
         return {}
     noops = noops_of(pass_.name, known)
@@ -43,7 +43,7 @@ def learnt_noops(pass_: Pass, known: Knowledge) -> dict[Site, Shape]:
     for site in pass_.sites:
         noop = noops.get((pass_.name, site.name))
         if noop and noop.shape != DELETED and not site.declines_by_super:
-            learnt[site] = noop.shape
+            learnt[site] = noop
     return learnt
 
 

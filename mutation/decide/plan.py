@@ -206,10 +206,10 @@ def whole_files(tests: Sequence[str], baseline: Baseline, jobs: int, file_of: Ca
     return parts
 
 
-def likeliest_first(
+def named_first(
     pass_name: str, tests: Sequence[str], baseline: Baseline, start_seconds: float = FORK_SECONDS
 ) -> Iterator[Batch]:
-    """Trials for a search that ends at its first catch: one of quick tests that are named for the pass, then the rest.
+    """Trials for a search that ends at its first catch. As `cheapest_first`, but quick tests named for the pass lead.
 
     Those were written to catch it. Others use it on their way, and are likelier to crash or hang without it.
     """

@@ -102,7 +102,7 @@ def is_satisfied(evidence: Evidence, known: Knowledge, depth: Depth) -> bool:
 
 
 def _has_hung_enough(hangs: Iterable[Catch], known: Knowledge) -> bool:
-    """Whether so many tests have hung that the rest will too, and proving one costs less than trying those."""
+    """Whether the search has waited so long for these hung tests that it had better prove one than try more."""
     return sum(time_limit(catch.test, known) for catch in hangs) >= _MOST_SECONDS_OF_HANGS
 
 

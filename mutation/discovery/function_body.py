@@ -3,12 +3,15 @@
 import ast
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 
+from ..model.site import Resets
 from .syntax import Function, name_of, own_nodes, parameters_of
 
 _CHANGING_METHODS = frozenset({"append", "clear", "discard", "extend", "insert", "pop", "remove", "reverse", "sort"})
 _ASKS = re.compile(r"isinstance|hasattr|bool|any|all|startswith|endswith|_?(is|has|can)_\w+")
 _BLANKS = frozenset({"False", "0", "[]", "{}", "set()"})
+_OWN_ATTRIBUTE = re.compile(r"self\.((?!__)\w+)")  # Python renames one that starts with two underscores
 
 Items = list[ast.expr]  # of one list, as they are written
 
@@ -94,26 +97,31 @@ def none_by_default(function: Function) -> frozenset[str]:
     return frozenset(name.arg for name, default in pairs if isinstance(default, ast.Constant) and default.value is None)
 
 
-def resets_of(method: Function) -> tuple[tuple[str, str], ...]:
-    """The attributes that a method blanks before it starts its work, as by `self.changed = False`, with those values.
+def resets_of(method: Function) -> Resets:
+    """The attributes that a method resets before its work, as by `self.changed = False`, each with that value's text.
 
-    They are those among its first assignments, up to any that computes something. A method that has only such
-    assignments does its work by them, and so has none.
+    A method that does not use `self` again has none: nothing there could set them, so to reset them is its work.
     """
-    resets: list[tuple[str, str]] = []
-    for statement in [] if isinstance(method, ast.Lambda) else method.body:
+    body = [] if isinstance(method, ast.Lambda) else method.body
+    opening = list(takewhile(_computes_nothing, body))
+    later_nodes = (node for statement in body[len(opening) :] for node in ast.walk(statement))
+    if not any(isinstance(node, ast.Name) and node.id == "self" for node in later_nodes):
+        return ()
+    resets = []
+    for statement in opening:
         match statement:
-            case ast.Expr(value=ast.Constant()):  # the docstring
-                continue
             case ast.Assign(targets=[target], value=value) | ast.AnnAssign(target=target, value=ast.expr() as value):
-                text = ast.unparse(value)
-                if text not in _BLANKS and not isinstance(value, ast.Name | ast.Constant):
-                    return tuple(resets)
-                if text in _BLANKS and isinstance(target, ast.Attribute) and ast.unparse(target.value) == "self":
-                    resets.append((target.attr, text))
-            case _:
-                return tuple(resets)
-    return ()
+                attribute = _OWN_ATTRIBUTE.fullmatch(ast.unparse(target))
+                if attribute and ast.unparse(value) in _BLANKS:
+                    resets.append((attribute[1], ast.unparse(value)))
+    return tuple(resets)
+
+
+def _computes_nothing(statement: ast.stmt) -> bool:
+    """Whether a statement is a docstring, or assigns a constant, a variable or an empty collection."""
+    if not isinstance(statement, ast.Expr | ast.Assign | ast.AnnAssign) or statement.value is None:
+        return False
+    return isinstance(statement.value, ast.Name | ast.Constant) or ast.unparse(statement.value) in _BLANKS
 
 
 def written_to(function: Function, nodes: Iterable[ast.AST]) -> frozenset[str]:

@@ -149,7 +149,7 @@ class Source:
             only_selects=only_selects(lists),
             ends_with_none=ends_with_none(function),
             read_at_a_position=read_at_a_position(function, nodes),
-            resets=resets_of(function) if is_method else (),
+            resets=resets_of(function) if is_method and not is_lazy else (),
         )
 
     def span(self, node: ast.stmt | ast.expr) -> Span:

@@ -9,7 +9,7 @@ from itertools import islice
 from ..decide.earlier_catchers import best_shortening
 from ..decide.evidence import MetWholeSuite
 from ..decide.groups import groups_among_failures, idle_groups, needs_all_off
-from ..decide.plan import Plan, likeliest_first
+from ..decide.plan import Plan, named_first
 from ..decide.search import (
     Depth,
     has_only_hung,
@@ -221,12 +221,12 @@ class FirstCatchSearch:
         return has_only_hung(self._finders[name].evidence, self._trials.known)
 
     async def _try_until(self, name: str, tests: Sequence[str], is_done: Callable[[], bool]) -> None:
-        """Runs the tests with the mutant, the likeliest first, and stops at a catch after which it `is_done`.
+        """Runs the tests with the mutant, the cheapest first, and stops at a catch after which it `is_done`.
 
         Once there are more jobs than mutants to search for, several of its trials run side by side.
         """
         finder, trials = self._finders[name], self._trials
-        batches = likeliest_first(pass_of(name), tests, trials.baseline, start_seconds(name, trials.known))
+        batches = named_first(pass_of(name), tests, trials.baseline, start_seconds(name, trials.known))
         at_once = 1  # the first is the likeliest to be the last
         while not is_done() and (wave := list(islice(batches, at_once))):
             await together(finder.try_tests(batch, until=is_done, priority=Priority.FIRST_CATCH) for batch in wave)

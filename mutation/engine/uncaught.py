@@ -37,9 +37,12 @@ class UncaughtSearch:
     async def run(self, mutants: Collection[str], first: FirstCatchSearch) -> None:
         """Gives the uncaught `mutants` their last chances, once they have had all the tests in which they fire.
 
-        The suite runs with all of them on, and beside that the readers of cached results are looked for. If it fails,
-        `first` tries the failed tests with each mutant, and it runs again without those that fail one. Failing that, it
-        is bisected. A mutant that fails a test without being caught, as by a doubtful no-op, gets the suite to itself.
+        The suite runs with their passes off, and beside that the readers of cached results are looked for. While it is
+        red, `first` looks for mutants that fail one of those tests alone, and it runs again without them. If there are
+        none, it is bisected.
+
+        A mutant may fail a test and yet not be caught, as by a doubtful no-op. It would only turn that run red, and so
+        gets the suite to itself.
         """
         uncaught = [name for name in mutants if needs_all_off(self._finders[name].evidence, self._trials.known)]
         group = self._blameless(uncaught)
@@ -53,14 +56,14 @@ class UncaughtSearch:
                 break
             group = self._blameless(group)
             parts = await self._run_all_off(group)
-        blamed = [name for name in uncaught if name not in group and not self._finders[name].has_catcher]
-        await together([self._try_culprits(group, parts), *map(self._try_whole_suite, blamed)])
+        doubted = [name for name in uncaught if name not in group and not self._finders[name].has_catcher]
+        await together([self._try_culprits(group, parts), *map(self._run_suite_alone, doubted)])
 
     def _blameless(self, mutants: Sequence[str]) -> list[str]:
         """The mutants that are not yet known to fail a test by themselves."""
         return [name for name in mutants if not self._finders[name].has_failed_a_test]
 
-    async def _try_whole_suite(self, mutant: str) -> None:
+    async def _run_suite_alone(self, mutant: str) -> None:
         """Runs every test with just this mutant, which ends its search."""
         finder = self._finders[mutant]
         finder.learn(MetWholeSuite())
@@ -86,7 +89,7 @@ class UncaughtSearch:
         covered = covered_by_off(uncaught, known)
         culprits = await self._groups.culprits(self._to_switch(uncaught), parts)
         culprits += [name for name in covered if pass_of(name) in culprits]
-        await together(map(self._try_whole_suite, culprits))
+        await together(map(self._run_suite_alone, culprits))
         for name in covered:
             reaching = known.baseline.tests_where(name, Event.REACHED)
             finders[name].learn(SwitchedIn(finders[pass_of(name)].evidence.switched_in.intersection(reaching)))

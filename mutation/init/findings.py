@@ -135,18 +135,18 @@ class _Finder:
         inside = [step for step in objects if step.runs_only_inside(functions)]
         untied = self._passes.keys() - self._decorated - self._listed
         their_steps = [step for symbol in untied if symbol.is_function for step in self._seen.get(symbol, ())]
-        return inside + list(filter(self._is_run_by_the_body_of_a_pass, their_steps))
+        return inside + list(filter(self._is_run_by_a_helper_of_a_pass, their_steps))
 
-    def _is_run_by_the_body_of_a_pass(self, step: Step) -> bool:
-        """Whether only a private function beside a pass runs a step, as `_cse` does to which `cse` leaves its work.
+    def _is_run_by_a_helper_of_a_pass(self, step: Step) -> bool:
+        """Whether a step is run only by a private helper of a pass, such as a `_cse` that does the work of `cse`.
 
-        Tests may call that function themselves, which makes it look like a pipeline.
+        Tests may call that helper themselves, which makes it look like a pipeline.
         """
         passes = [symbol for symbol in self._decorated | self._listed if symbol in self._passes]
         used = {other for symbol in passes if symbol.module == step.module for other in self._index.references(symbol)}
-        bodies = {(each.module, each.name) for each in used if each.is_private and each.module == step.module}
+        helpers = {(each.module, each.name) for each in used if each.is_private and each.module == step.module}
         owners = step.owners - {step.function, None}
-        return bool(owners) and all(owner and (owner.module, owner.name) in bodies for owner in owners)
+        return bool(owners) and all(owner and (owner.module, owner.name) in helpers for owner in owners)
 
     def _are_nodes_of_the_ir(self, family: Family) -> bool:
         """Whether a family's classes are what the passes work on, as the `Rule`s of a grammar are."""

@@ -52,7 +52,8 @@ def nearest_common_callers(index: Index, steps: Sequence[Step], passes: Set[Symb
 def _stages_run_apart(index: Index, steps: Sequence[Step], passes: Set[Symbol], chosen: list[Symbol]) -> list[Symbol]:
     """The functions that name passes and run them for a `chosen` pipeline, and that tests also reach without it.
 
-    To take a pass out of such a stage fails those tests too, so they must count for `unwired`.
+    Tests must have run several passes that way. To take one out of such a stage fails those tests too, so they must
+    count for `unwired`.
     """
     inside: set[Symbol] = set()
     apart: dict[Symbol, set[object]] = defaultdict(set)

@@ -25,7 +25,7 @@ from ..model.noop import (
     Shape,
     Sketch,
 )
-from ..model.site import Site
+from ..model.site import Resets, Site
 from .later_use import may_be_used_later
 from .noop_value import build
 from .products import is_ordinary_result, is_record, near_parts, replaces_a_part
@@ -355,10 +355,10 @@ class Call:
         parts = (value, None) if returns_nothing else (None, value)
         return dict(zip(GENERATOR_KEYS, parts, strict=True))
 
-    def reset_tallies(self) -> None:
-        """Sets back the flags and counts on the pass's object, as it does itself even where it has nothing to do."""
-        for name, value in self.pass_.resets_in(self.site):
-            setattr(self.receiver, name, ast.literal_eval(value))
+    def make_resets(self, resets: Resets) -> None:
+        """Sets these flags, counts and logs on the pass's object back, as a call does that has nothing to do."""
+        for name, text in resets:
+            setattr(self.receiver, name, ast.literal_eval(text))
 
     def with_stand_in(self, result: Any) -> Any:
         """What the call returns in place of its real `result`, if it has a `stand_in`.

@@ -10,6 +10,8 @@ Likewise, a caller for whom None means "keep the node" must come back to that no
 import dis
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import repeat
+from operator import is_
 from types import CodeType, FrameType
 from typing import Any
 
@@ -26,12 +28,17 @@ def may_be_used_later(ir: Any, frame: FrameType) -> bool:
         if caller is None:
             break
         variables = dict(caller.f_locals)
-        names = [name for name, value in variables.items() if value is ir]
+        names = [name for name, value in variables.items() if _is_or_lists(value, ir)]
         is_read_again = any(_is_read_again(name, caller.f_code, caller.f_lasti) for name in names)
         if is_read_again or _is_kept_elsewhere(ir, variables.values(), caller):
             return True
         caller = caller.f_back
     return False
+
+
+def _is_or_lists(variable: Any, ir: Any) -> bool:
+    """Whether a variable's value is the IR, or a list in which the IR stays until the caller replaces it."""
+    return variable is ir or (type(variable) is list and any(map(is_, variable, repeat(ir))))
 
 
 def _is_kept_elsewhere(ir: Any, variables: Iterable[Any], frame: FrameType) -> bool:

@@ -126,7 +126,7 @@ class Runtime:
         call = self._calls[frame or _getframe(1)]
         learnt = self._learnt_noop(call)
         try:
-            call.reset_tallies()
+            call.make_resets(learnt.resets_made)
             call.result = call.noop(learnt)
         except Exception as error:
             is_inherited = call.inherits_noop or learnt.shape == INHERITED

@@ -4,11 +4,13 @@ That guess is to hand back the one argument that passcov took for the IR, with f
 program behind where the pass's work is done to something else, or its result stands for something else.
 """
 
+from ast import literal_eval
 from dataclasses import replace
 from inspect import isroutine
 
 from ..discovery.objects import attributes_of
 from ..model.notes import Returned
+from ..model.site import Resets
 from .call import Call
 from .firing import Look
 from .later_use import may_be_used_later
@@ -26,7 +28,8 @@ def with_signs_of_noop(returned: Returned, call: Call, look: Look | None, idle: 
         returned,
         declines_with=call.ir_source if call.declines_only_with_its_ir else None,
         builds_from_operands=_builds_from_operands(call),
-        gives_up_its_ir=_gives_up_its_ir(call),
+        may_delete_its_ir=_may_delete_its_ir(call),
+        resets_left=_resets_left(call, idle),
     )
     if look is not None:
         writes_elsewhere = not returned.has_fired and _writes_elsewhere(call, look)
@@ -52,7 +55,7 @@ def _builds_from_operands(call: Call) -> bool:
     return id(call.ir) in parts and not parts.isdisjoint(map(id, operands))
 
 
-def _gives_up_its_ir(call: Call) -> bool:
+def _may_delete_its_ir(call: Call) -> bool:
     """Whether a function that can give a replacement has returned None to callers that do not come back to its IR."""
     if call.result is not None or call.yielded is not None or call.site.returns == {"none"}:
         return False
@@ -61,14 +64,32 @@ def _gives_up_its_ir(call: Call) -> bool:
     return not may_be_used_later(call.ir, call.frame)
 
 
+def _resets_left(call: Call, idle: bool) -> Resets:
+    """The resets at a method's start that still hold at its end, so that it may be right to make them when it is off.
+
+    An empty collection counts only if the call was `idle`, as it may be an output of which the pass has kept nothing.
+    """
+    if not call.site.resets or call.ir is call.receiver:
+        return ()
+    attributes = attributes_of(call.receiver)
+    left = []
+    for name, text in call.site.resets:
+        blank, held = literal_eval(text), attributes.get(name)
+        is_still_blank = type(held) is type(blank) and not held
+        if is_still_blank and (idle or isinstance(blank, int)):
+            left.append((name, text))
+    return tuple(left)
+
+
 def _wraps_its_ir(call: Call) -> bool:
     """Whether a function that cannot decline builds another kind of node around its IR, as `neg(a)` does.
 
-    Its source may show that, where this call has taken a shortcut such as that from `neg(Neg(x))` to `x`.
+    Its source may show that, where this call has taken a shortcut to a part of its IR, as from `neg(Neg(x))` to `x`.
     """
     if call.pass_.spec.ir or call.can_decline or not is_record(call.ir) or not is_like(call.result, call.ir):
         return False
-    if call.is_its_ir_among(call.site.passes_on):  # though not by itself, so it is in a record such as `Neg(a)`
+    can_return_it_in_a_node = call.is_its_ir_among(call.site.passes_on)
+    if can_return_it_in_a_node and any(part is call.result for part in near_parts(call.ir)):
         return True
     return type(call.result) is not type(call.ir) and any(part is call.ir for part in near_parts(call.result))
 

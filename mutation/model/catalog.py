@@ -135,16 +135,6 @@ class Pass:
     listing: Item | None = None
     overrides: tuple[Override, ...] = ()
 
-    def resets_in(self, site: Site) -> list[tuple[str, str]]:
-        """The attributes that one of its methods still sets back when it is off, with their values as text.
-
-        None of them is its IR or a part of that, which would be work.
-        """
-        if site.ir_by_source == "self" or "self" in self.spec.ir:
-            return []
-        paths = [path.split(".")[:2] for path in self.spec.ir]
-        return [(name, value) for name, value in site.resets if ["self", name] not in paths]
-
     def override_of(self, site: Site) -> Override | None:
         """Describes the inherited method that would run if the pass's method at `site` were deleted, if any would."""
         return next((override for override in self.overrides if override.method == site.name), None)

@@ -27,6 +27,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
+from .site import Resets
+
 Shape = tuple[Any, ...]
 
 INPUT: Shape = ("input",)
@@ -111,6 +113,12 @@ class Noop:
     may_misplace: bool = False  # as a guess, even the IR that it gives may not be what its caller puts in that place
     differs_from_idle: bool = False  # idle calls may return another value, and no test shows that to be harmless
     needs_idle_call: bool = False  # no test has one, and only that can show it to be right
+    resets: Resets = ()  # which it makes first, since its driver may stop by `self.changed`
+
+    @property
+    def resets_made(self) -> Resets:
+        """Its resets, unless it stands for deleting the method or its rule."""
+        return () if self.shape in (INHERITED, DELETED) else self.resets
 
     @property
     def may_break_code(self) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from .noop import Product, Replacement, Shape, Sketch
 from .outcome import Event, Outcome
+from .site import Resets
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,8 @@ class Returned:
     writes_elsewhere: bool = False  # its work may be in another place than its IR or its result
     builds_from_operands: bool = False  # it is a constructor such as `add(a, b)`, for which no argument is a no-op
     wraps_its_ir: bool = False  # it may be a constructor too, such as `neg(a)`
-    gives_up_its_ir: bool = False  # the result is None and no caller comes back to the node, so None may delete it
+    may_delete_its_ir: bool = False  # the result is None, and no caller comes back to the node
+    resets_left: Resets = ()  # those of the method's resets that still held when it returned
     declines_with: Shape | None = None  # its IR, where to return that is its only way to do nothing
 
 

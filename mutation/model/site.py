@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 Position = tuple[int, int, int, int]  # first line and column, last line and column
+# Assignments that set a flag, a count or a log on `self` back, as `("changed", "False")` for `self.changed = False`.
+Resets = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
@@ -24,8 +26,7 @@ class Site:
     only_selects: bool = False  # it gives that or nothing, so to give nothing may be its way instead
     ends_with_none: bool = False  # it returns None where none of its conditions holds
     read_at_a_position: frozenset[str] = frozenset()  # the parameters that it indexes with another, as in `code[i]`
-    # The flags, counts and logs that a method starts by setting back, each with the text of its value: `self.n = 0`.
-    resets: tuple[tuple[str, str], ...] = ()
+    resets: Resets = ()  # with which a method starts
 
     @property
     def first_line(self) -> int:

@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 
 from ..model.catalog import Pass
-from ..model.noop import NONE, Shape
+from ..model.noop import NONE, Noop, Shape
 from ..model.site import Site
 
 _NO_SOURCE = "NotImplemented"  # stands for a value that cannot be written down
 
 
-def statements(shape: Shape, site: Site, pass_: Pass) -> str:
-    """The Python that switches the pass's function at `site` off, such as `return graph`, for reports and the audit.
+def statements(noop: Noop, site: Site, pass_: Pass) -> str:
+    """The Python that switches the pass's function at `site` off, such as `return graph`, for reports and the audit."""
+    resets = [f"self.{name} = {text}" for name, text in noop.resets_made]
+    return "; ".join([*resets, _returning(noop.shape, site, pass_)])
 
-    `shape` describes the value to return, in the forms that `model/noop.py` lists.
-    """
+
+def _returning(shape: Shape, site: Site, pass_: Pass) -> str:
+    """The statements that give the value which `shape` describes, in the forms that `model/noop.py` lists."""
     if shape[:2] != ("parts", "generator"):
         return f"return {_expression(shape, site, pass_)}"
     yields, returns = shape[3]

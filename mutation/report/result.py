@@ -153,7 +153,7 @@ def _grouped_by_pass(mutants: Collection[MutantResult], catalog: Catalog) -> dic
 def _with_details(result: PassResult, known: Knowledge) -> PassResult:
     """Adds what the baseline has shown of the pass: an example of its work, its no-op, and who calls it directly."""
     pass_ = known.suite.catalog.pass_named[result.name]
-    noops = {site.name: statements(shape, site, pass_) for site, shape in learnt_noops(pass_, known).items()}
+    noops = {site.name: statements(noop, site, pass_) for site, noop in learnt_noops(pass_, known).items()}
     return replace(
         result,
         example=known.baseline.examples.get(result.name),

@@ -7,7 +7,7 @@ from simulation import suite_of
 
 from passcov.decide.noop import choose_noop, learn_noops
 from passcov.instrument.returns import Given
-from passcov.model.noop import FALSE, GENERATOR_KEYS, INPUT, NONE, OTHER, Basis
+from passcov.model.noop import FALSE, GENERATOR_KEYS, INPUT, NONE, OTHER, Basis, Noop
 from passcov.model.notes import Returned
 from passcov.report.noop_text import statements
 
@@ -75,7 +75,7 @@ def chosen(source="other", idle=(), fired=(), elsewhere=(), extra=None, passes_o
 )
 def test_an_idle_call_decides_then_the_source_then_its_usual_result(facts, text, basis):
     noop = chosen(**facts)
-    assert (statements(noop.shape, SITE, PASS), noop.basis) == (f"return {text}", Basis[basis])
+    assert (statements(noop, SITE, PASS), noop.basis) == (f"return {text}", Basis[basis])
 
 
 def test_a_pass_that_only_ever_returns_a_subclass_has_only_a_guess():
@@ -114,4 +114,4 @@ def test_passes_of_one_entry_lend_each_other_their_idle_results():
     ],
 )
 def test_a_no_op_reads_as_the_statements_that_a_person_would_write(shape, ir, text):
-    assert statements(shape, SITE, replace(PASS, spec=replace(PASS.spec, ir=ir))) == text
+    assert statements(Noop(shape), SITE, replace(PASS, spec=replace(PASS.spec, ir=ir))) == text

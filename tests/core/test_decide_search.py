@@ -34,7 +34,7 @@ from passcov.decide.groups import (
     smallest_cover,
     switched_and_passed,
 )
-from passcov.decide.plan import Plan, batches, cheapest_first, likeliest_first, plan, shared_batches
+from passcov.decide.plan import Plan, batches, cheapest_first, named_first, plan, shared_batches
 from passcov.decide.search import Depth
 from passcov.model.enums import How, Kind
 from passcov.model.outcome import Event
@@ -151,8 +151,8 @@ def test_a_search_for_the_first_catch_starts_with_the_cheapest_tests_and_grows()
 def test_a_search_starts_with_the_tests_that_are_named_for_the_pass_where_they_are_about_as_quick():
     other, named, slow = "test_loops.py::test_a", "test_fold.py::test_b", "test_fold.py::test_c"
     baseline = known_from(passed(other, 0.001), passed(named, 0.02), passed(slow, 0.5)).baseline
-    assert list(likeliest_first("FoldPass", baseline.runnable, baseline)) == [(named,), (other,), (slow,)]
-    assert list(likeliest_first("Inline", baseline.runnable, baseline)) == [(other, named), (slow,)]
+    assert list(named_first("FoldPass", baseline.runnable, baseline)) == [(named,), (other,), (slow,)]
+    assert list(named_first("Inline", baseline.runnable, baseline)) == [(other, named), (slow,)]
 
 
 @pytest.mark.parametrize(

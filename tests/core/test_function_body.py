@@ -68,12 +68,13 @@ def test_a_rule_that_only_gives_its_node_or_nothing_may_be_one_that_finds_what_t
 @pytest.mark.parametrize(
     ("body", "resets"),
     [
-        ("self.changed = False; self.seen: set = set(); walk(code)", (("changed", "False"), ("seen", "set()"))),
-        ("'Folds.'; self.code = code; done = False; self.count = 0; walk(code)", (("count", "0"),)),
-        ("old = self.out; self.out = []; walk(old)", ()),
+        ("self.changed = False; self.seen: set = set(); self.walk(code)", (("changed", "False"), ("seen", "set()"))),
+        ("'Folds.'; self.code = code; done = False; self.count = 0; self.walk(code)", (("count", "0"),)),
+        ("old = self.out; self.out = []; self.walk(old)", ()),
         ("walk(code); self.changed = False", ()),
-        ("self.names = []", ()),
+        ("self.pending = []; return code", ()),
+        ("self.__count = 0; self.walk(code)", ()),
     ],
 )
-def test_the_source_shows_which_tallies_a_method_sets_back_before_its_work(tmp_path, body, resets):
+def test_the_source_shows_which_attributes_a_method_resets_before_its_work(tmp_path, body, resets):
     assert site_of(tmp_path, body, "self, code").resets == resets

@@ -244,3 +244,50 @@ def test_a_pass_that_is_off_still_sets_back_the_flag_by_which_its_driver_stops(p
     project.write("passcov.toml", '[[passes]]\nfind = "compiler:DropNop"\nmethod = "run"')
     assert verdicts(project.run()) == {"DropNop": verdict}
     assert "1 agree" in project.passcov("audit").out
+
+
+STAYS_WHOLE = """
+    from dataclasses import dataclass
+
+    class Finishes:
+        is_done = True
+
+        def __call__(self, code):
+            self.is_done = False
+            code[:] = [word for word in code if word != "nop"]
+            self.is_done = True
+
+    @dataclass
+    class Program:
+        code: list
+        parent: object = None
+
+    def keeps_its_parent(program):
+        return Program([word for word in program.code if word != "nop"], parent=program)
+
+    def folds(program):
+        return Program(["add"]) if program.code == ["nop"] else None
+
+    def count_folds(programs):
+        count = 0
+        for index in range(len(programs)):
+            folded = folds(programs[index])
+            if folded is not None:
+                programs[index] = folded
+                count += 1
+        return count
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "test", "verdict"),
+    [
+        ("Finishes", "step = Finishes(); step(['nop']); assert step.is_done", "missed"),
+        ("keeps_its_parent", "assert keeps_its_parent(Program(['nop'])).code == []", "caught"),
+        ("folds", "assert count_folds([Program(['add']), Program(['nop'])]) > 0", "caught"),
+    ],
+)
+def test_a_pass_that_only_resembles_one_with_a_harder_no_op_keeps_its_verdict(project, name, test, verdict):
+    project.write("compiler.py", STAYS_WHOLE).write("passcov.toml", f'[[passes]]\nfind = "compiler:{name}"')
+    project.write("test_it.py", f"from compiler import *\n\ndef test_runs():\n    {test}")
+    assert verdicts(project.run()) == {name: verdict}
