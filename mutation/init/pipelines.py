@@ -42,7 +42,8 @@ def nearest_common_callers(index: Index, steps: Sequence[Step], passes: Set[Symb
 
     while under and len(chosen) < _MOST_PIPELINES:
         best = max(under, key=merit)
-        if len(under[best] - covered) < fewest:
+        calls_a_pipeline = any(callee in chosen for callee in index.references(best))  # and so runs its passes too
+        if len(under[best] - covered) < (1 if calls_a_pipeline else fewest):
             break
         chosen.append(best)
         covered |= under[best]

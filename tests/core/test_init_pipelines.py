@@ -1,5 +1,7 @@
 """What `init` takes for the pipeline, what it says of the other steps there, and what `--from` changes."""
 
+from textwrap import dedent
+
 import pytest
 from traced_projects import DRIVER, IR, STEPS, TWO
 
@@ -225,3 +227,18 @@ def test_a_utility_that_a_pipeline_applies_to_its_ir_is_no_pass(found_in):
     found = found_in(sources, "go(Unit('a b')); size(Unit('c')); text(Unit('c'))")
     assert found.passes == {"first", "second"}
     assert found.left_out == {"without_blanks": "a helper that many functions use"}
+
+
+def test_a_driver_that_runs_one_pass_beside_a_pipeline_is_one_too_though_no_test_was_seen_to_run_both(found_in):
+    driver = """
+        def fold(unit): unit.ops.pop()
+        def optimize(unit):
+            first(unit)
+            second(unit)
+        def build(unit, level):
+            if level:
+                optimize(unit)
+            fold(unit)
+    """
+    found = found_in(IR + STEPS + dedent(driver), "optimize(Unit('abc')); build(Unit('c'), 0)")
+    assert found.pipelines == ["optimize", "build"]
