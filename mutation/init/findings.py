@@ -8,6 +8,7 @@ from .entry import ProposedEntry
 from .entry_keys import keys_for, place_of_ir, work_methods
 from .families.by_base_class import can_run, is_only_derived_from
 from .families.family import Family, Tie
+from .helpers import functions_under_helpers, objects_inside_passes
 from .index import Index, Symbol
 from .methods_of_the_ir import rewriting_methods
 from .name_patterns import is_called_pass, is_home_of_passes, is_query_method, says_it_reads
@@ -130,23 +131,10 @@ class _Finder:
 
     def helpers_among_passes(self) -> list[Step]:
         """The steps that were taken for passes on their own, and yet never ran but inside another of the passes."""
-        functions = {step.function for symbol in self._passes for step in self._seen.get(symbol, ())}
-        objects = [step for step in self._selection.loose if step.function.receiver and not step.is_internal]
-        inside = [step for step in objects if step.runs_only_inside(functions)]
-        untied = self._passes.keys() - self._decorated - self._listed
-        their_steps = [step for symbol in untied if symbol.is_function for step in self._seen.get(symbol, ())]
-        return inside + list(filter(self._is_run_by_a_helper_of_a_pass, their_steps))
-
-    def _is_run_by_a_helper_of_a_pass(self, step: Step) -> bool:
-        """Whether a step is run only by a private helper of a pass, such as a `_cse` that does the work of `cse`.
-
-        Tests may call that helper themselves, which makes it look like a pipeline.
-        """
-        passes = [symbol for symbol in self._decorated | self._listed if symbol in self._passes]
-        used = {other for symbol in passes if symbol.module == step.module for other in self._index.references(symbol)}
-        helpers = {(each.module, each.name) for each in used if each.is_private and each.module == step.module}
-        owners = step.owners - {step.function, None}
-        return bool(owners) and all(owner and (owner.module, owner.name) in helpers for owner in owners)
+        passes = self._passes.keys()
+        sure = passes & (self._decorated | self._listed)
+        objects = objects_inside_passes(self._selection.loose, passes, self._seen)
+        return objects + functions_under_helpers(self._index, passes, sure, self._seen)
 
     def _are_nodes_of_the_ir(self, family: Family) -> bool:
         """Whether a family's classes are what the passes work on, as the `Rule`s of a grammar are."""

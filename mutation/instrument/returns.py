@@ -30,7 +30,7 @@ def is_like(value: Any, ir: Any) -> bool:
         return False
     if type(value) is type(ir):
         return True
-    return any(is_instance(ir, base) and not is_general_module(str(base.__module__)) for base in type(value).__mro__)
+    return any(not is_general_module(str(base.__module__)) and is_instance(ir, base) for base in type(value).__mro__)
 
 
 def are_sequences(value: Any, ir: Any) -> bool:
