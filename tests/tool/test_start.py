@@ -164,9 +164,11 @@ def test_a_library_that_tests_import_as_they_run_is_not_imported_for_each_trial_
     assert catchers(result) == {f"drop_{word}": [f"test_late[{number}]"] for number, word in enumerate("abcdefgh")}
     journal = tiny.read(".passcov/journal/trials.log")
     assert ("preloaded" in journal, journal.count("in a new process")) == (True, 1)
-    searches = journal.count(" search with ") + journal.count(" control with ")
+    # On a busy machine each pass may get a run of the whole suite, which imports the library itself.
+    searches = [line for line in journal.splitlines() if " search with " in line or " control with " in line]
+    short_searches = sum(": 27 passed" not in line and ": 28 passed" not in line for line in searches)
     late_imports = len(list((tiny.root.parent / "imports-late").iterdir()))
-    assert late_imports <= journal.count(" of job ") - searches + 6 < journal.count(" of job ") - 6
+    assert late_imports <= journal.count(" of job ") - short_searches + 6 < journal.count(" of job ") - 6
 
 
 AT_IMPORT = """
