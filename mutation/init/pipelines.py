@@ -4,6 +4,7 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
+from functools import cache
 
 from .index import Index, Symbol
 from .name_patterns import USUAL_METHODS, is_about_passes, says_it_runs_passes
@@ -56,22 +57,24 @@ def _stages_run_apart(index: Index, steps: Sequence[Step], passes: Set[Symbol], 
     Tests must have run several passes that way. To take one out of such a stage fails those tests too, so they must
     count for `unwired`.
     """
+
+    @cache
+    def names_passes(function: Symbol) -> bool:
+        """Whether a function's source names a pass or a list of them, and so is not only handed those that it runs."""
+        return any(_passes_held(index, other, passes) for other in index.references(function))
+
     inside: set[Symbol] = set()
     apart: dict[Symbol, set[object]] = defaultdict(set)
     for step in steps:
         for call in step.calls:
-            callers = [index.symbol(each.module, each.name) for each in _outer_callers(index, call, passes)]
-            stage = next((each for each in callers if each and _names_passes(index, each, passes)), None)
+            symbols = (index.symbol(each.module, each.name) for each in _outer_callers(index, call, passes))
+            callers = list(filter(None, symbols))
+            stage = next(filter(names_passes, callers), None)
             if stage and any(caller in chosen for caller in callers):
                 inside.add(stage)
             elif stage:
                 apart[stage].add(step.symbol or step.function)
     return [stage for stage in apart if stage in inside and len(apart[stage]) > 1 and _may_be_pipeline(stage)]
-
-
-def _names_passes(index: Index, function: Symbol, passes: Set[Symbol]) -> bool:
-    """Whether a function's source names a pass or a list of them, and so is not only handed those that it runs."""
-    return any(_passes_held(index, other, passes) for other in index.references(function))
 
 
 def _may_be_pipeline(symbol: Symbol) -> bool:

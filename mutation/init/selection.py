@@ -183,10 +183,14 @@ class Selector:
 
         Many that have no name of a pass, such as a database's operators on its rows, do not outweigh one that has.
         """
-        counts = Counter(step.kind for step in (*loose, *members))
+        steps = [*loose, *members]
+        counts = Counter(step.kind for step in steps)
         fewest = 2 if max(counts.values(), default=0) >= _SEVERAL else 1
-        named_kinds = {step.kind for step in (*loose, *members) if self._roles.is_named(step)}
-        common = [step for step in loose if counts[step.kind] >= fewest or named_kinds == {step.kind}]
+        main_kinds = {kind for kind, number in counts.items() if number >= fewest}
+        named_kinds = {step.kind for step in steps if self._roles.is_named(step)}
+        if len(named_kinds) == 1:
+            main_kinds |= named_kinds
+        common = [step for step in loose if step.kind in main_kinds]
         has_class_of_ir = any(is_a_class(kind) and number > 1 for kind, number in counts.items())
         return _without_helpers_on_containers(common) if has_class_of_ir else common
 

@@ -92,3 +92,15 @@ class FusionPass:
 """
     test = "FusionPass(None)._fuse(Unit('ab')); FusionPass(Unit('ab')).run()"
     assert [table["method"] for table in found_in(IR + fusion, test).tables] == ["run"]
+
+
+@pytest.mark.parametrize(("when_idle", "fires"), [("None", "matched"), ("Unit(unit.ops)", None)])
+def test_a_pass_that_returns_an_equal_copy_is_no_rule_whose_result_says_that_it_fired(found_in, when_idle, fires):
+    fold = f"""
+def fold(unit):
+    if not unit.ops: return None
+    if "a" in unit.ops: return Unit(unit.ops[1:])
+    return {when_idle}
+"""
+    (table,) = found_in(IR + fold, "fold(Unit('ab')); fold(Unit('b'))").tables
+    assert table.get("fires") == fires
